@@ -17,6 +17,7 @@ import (
 
 // ids turns one command's items into documents with distinct ids.
 type ids struct {
+	inputs  []*input
 	maxBody int64
 	seen    *seenTable
 	seed    maphash.Seed
@@ -26,8 +27,8 @@ type ids struct {
 // An origin is a file or a folder, and what the numbers of its items count.
 type origin struct{ name, unit string }
 
-func newIDs(s *settings) *ids {
-	return &ids{maxBody: s.MaxTextBytes, seen: newSeenTable(), seed: maphash.MakeSeed()}
+func newIDs(inputs []*input, s *settings) *ids {
+	return &ids{inputs: inputs, maxBody: s.MaxTextBytes, seen: newSeenTable(), seed: maphash.MakeSeed()}
 }
 
 func (d *ids) close() { d.seen.close() }
@@ -35,46 +36,90 @@ func (d *ids) close() { d.seen.close() }
 func (d *ids) assign(f *file, it item) (Document, error) {
 	content := it.content()
 	here := sighting{content: maphash.Bytes(d.seed, content), origin: d.originOf(f, it), line: uint32(it.line)}
-	doc := Document{ID: it.id, Kind: f.format.kind, Body: it.text, Images: it.images, Meta: meta(it.others)}
-	if it.line == 0 && !f.stream {
-		doc.ID = pathID(f.id)
-	}
+	doc := Document{Kind: f.format.kind, Body: it.text, Images: it.images, Meta: meta(it.others)}
 
-	var err error
-	if doc.ID == "" {
-		doc.ID, err = d.numbered(contentID(content, it.others), here)
-	} else {
-		var clash *problem
-		doc.ID, doc.Repeat, clash, err = d.claim(doc.ID, content, here)
-		if clash != nil && it.problem != nil {
-			clash = &problem{reason: it.problem.reason, cause: it.problem.cause + "; also, " + clash.cause}
+	var (
+		clash *problem
+		err   error
+	)
+	switch {
+	case it.line == 0 && !f.stream:
+		if doc.ID, doc.Repeat, clash, err = d.ofFile(f, content, here); clash == nil {
+			doc.Path = printable(f.realPath())
 		}
-		it.problem = cmp.Or(clash, it.problem)
+	case it.id == "":
+		doc.ID, doc.Repeat, err = d.ofContent(f, it, contentID(content, it.others), here)
+	default:
+		doc.ID, doc.Repeat, clash, err = d.claim(it.id, content, here)
 	}
 	if err != nil {
 		return Document{}, fmt.Errorf("remember ids in a temporary file (see TMPDIR): %w", err)
 	}
-	if it.problem != nil {
+	if clash != nil && it.problem != nil {
+		clash = &problem{reason: it.problem.reason, cause: it.problem.cause + "; also, " + clash.cause}
+	}
+	if p := cmp.Or(clash, it.problem); p != nil {
 		doc.Images = nil
 		doc.Body = bytes.Clone(it.raw[:min(int64(len(it.raw)), d.maxBody)])
-		doc.Fault = &Fault{Reason: it.problem.reason, Message: printable(origin{f.name, it.unit}.place(it.line) + ": " + it.problem.cause)}
+		doc.Fault = &Fault{Reason: p.reason, Message: printable(origin{f.name, it.unit}.place(it.line) + ": " + p.cause)}
 	}
 	return doc, nil
 }
 
-// numbered returns base the first time, then base#2, base#3 and so on.
-func (d *ids) numbered(base string, here sighting) (string, error) {
+// ofFile gives a whole file the id of its path, from the first input that led to it.
+func (d *ids) ofFile(f *file, content []byte, here sighting) (id string, repeat bool, clash *problem, err error) {
+	place := d.placeOf(f, item{})
+	first, err := d.earlier(place)
+	switch {
+	case err != nil:
+		return "", false, nil, err
+	case first.count == 0:
+		if id, repeat, clash, err = d.claim(pathID(f.id), content, here); err == nil && clash == nil {
+			err = d.remember(place, sighting{origin: uint32(f.input.index)})
+		}
+		return id, repeat, clash, err
+	}
+	own := pathID(d.inputs[first.origin].idOf(f.realPath()))
+	if id, repeat, clash, err = d.claim(own, content, here); clash != nil {
+		clash = unreadable("the file was already read as %q, with other text: name it only once", own)
+	}
+	return id, repeat, clash, err
+}
+
+// ofContent gives an item with no id the hash of its content, numbered unless this very row has been read before.
+func (d *ids) ofContent(f *file, it item, hash string, here sighting) (id string, repeat bool, err error) {
+	place := d.placeOf(f, it)
+	first, err := d.earlier(place)
+	if err != nil || first.count > 0 && first.content == maphash.String(d.seed, hash) {
+		return numbered(hash, first.line), true, err
+	}
+	number, err := d.nextNumber(hash, here)
+	if err == nil {
+		err = d.remember(place, sighting{content: maphash.String(d.seed, hash), line: number})
+	}
+	return numbered(hash, number), false, err
+}
+
+// nextNumber takes the first number that gives base an id that is free.
+func (d *ids) nextNumber(base string, here sighting) (uint32, error) {
 	for {
 		first, err := d.seen.add(base, here)
 		if err != nil || first.count == 1 {
-			return base, err
+			return 1, err
 		}
 		// A row may have given itself this very id.
-		id := base + "#" + strconv.Itoa(int(first.count))
-		if other, err := d.seen.add(id, here); err != nil || other.count == 1 {
-			return id, err
+		if other, err := d.seen.add(numbered(base, first.count), here); err != nil || other.count == 1 {
+			return first.count, err
 		}
 	}
+}
+
+// numbered returns base for 1, then base#2, base#3 and so on.
+func numbered(base string, number uint32) string {
+	if number == 1 {
+		return base
+	}
+	return base + "#" + strconv.Itoa(int(number))
 }
 
 // claim gives a document its own id, unless other content has it. Then the id

@@ -15,11 +15,13 @@ const stdinArg = "-"
 
 // An input is one argument: a file, a folder, a pipe or standard input.
 type input struct {
-	path   string
-	base   string      // its own name, with which the ids of its files start
-	info   fs.FileInfo // nil for standard input
-	stream *file       // set by check for what can be read only once
-	pipe   io.Closer
+	index    int // among the command's inputs
+	path     string
+	resolved string      // as in Document.Path; "" for a stream
+	base     string      // its own name, with which the ids of its files start
+	info     fs.FileInfo // nil for standard input
+	stream   *file       // set by check for what can be read only once
+	pipe     io.Closer
 }
 
 func resolveInputs(args []string, s *settings) ([]*input, error) {
@@ -28,7 +30,7 @@ func resolveInputs(args []string, s *settings) ([]*input, error) {
 	}
 	inputs := make([]*input, len(args))
 	for i, arg := range args {
-		inputs[i] = &input{path: arg}
+		inputs[i] = &input{index: i, path: arg}
 		if arg == stdinArg {
 			if slices.Index(args, arg) != i {
 				return nil, errors.New("standard input (-) is named twice")
@@ -43,6 +45,9 @@ func resolveInputs(args []string, s *settings) ([]*input, error) {
 			return nil, fmt.Errorf("input %q is also this command's output", arg)
 		}
 		abs, err := filepath.Abs(arg)
+		if err == nil {
+			inputs[i].resolved, err = realPath(arg, info)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("input %q: %w", arg, err)
 		}

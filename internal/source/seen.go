@@ -44,25 +44,43 @@ func newSeenTable() *seenTable {
 
 // add counts one more use of id, and returns its first sighting: here, if it is new.
 func (t *seenTable) add(id string, here sighting) (sighting, error) {
+	s, offset, err := t.slotOf(id)
+	if err != nil {
+		return sighting{}, err
+	}
+	if s.free() {
+		s.fill(here)
+	}
+	s.countOne()
+	_, err = t.store.WriteAt(s, offset)
+	return s.sighting(), err
+}
+
+// find returns the first sighting of id, whose count is 0 if there has been none.
+func (t *seenTable) find(id string) (sighting, error) {
+	s, _, err := t.slotOf(id)
+	if err != nil {
+		return sighting{}, err
+	}
+	return s.sighting(), nil
+}
+
+// slotOf returns a copy of the slot that has id or is free to take it, and its place in the store.
+func (t *seenTable) slotOf(id string) (slot, int64, error) {
 	high, low := maphash.String(t.seeds[0], id), uint32(maphash.String(t.seeds[1], id))
 	for {
 		offset := int64(high>>(64-t.bits)) * bucketSize
 		if _, err := t.store.ReadAt(t.bucket, offset); err != nil {
-			return sighting{}, err
+			return nil, 0, err
 		}
 		for at := 0; at < bucketSize; at += slotSize {
-			s := slot(t.bucket[at : at+slotSize])
-			if s.free() {
-				s.fill(high, low, here)
-			} else if s.high() != high || s.low() != low {
-				continue
+			if s := slot(t.bucket[at : at+slotSize]); s.free() || s.high() == high && s.low() == low {
+				s.setHash(high, low)
+				return s, offset + int64(at), nil
 			}
-			s.countOne()
-			_, err := t.store.WriteAt(s, offset+int64(at))
-			return s.sighting(), err
 		}
 		if err := t.grow(); err != nil {
-			return sighting{}, err
+			return nil, 0, err
 		}
 	}
 }
@@ -117,9 +135,12 @@ func (s slot) low() uint32        { return s.word(8) }
 func (s slot) free() bool         { return s.word(28) == 0 }
 func (s slot) countOne()          { binary.LittleEndian.PutUint32(s[28:], s.word(28)+1) }
 
-func (s slot) fill(high uint64, low uint32, first sighting) {
+func (s slot) setHash(high uint64, low uint32) {
 	binary.LittleEndian.PutUint64(s, high)
 	binary.LittleEndian.PutUint32(s[8:], low)
+}
+
+func (s slot) fill(first sighting) {
 	binary.LittleEndian.PutUint64(s[12:], first.content)
 	binary.LittleEndian.PutUint32(s[20:], first.origin)
 	binary.LittleEndian.PutUint32(s[24:], first.line)

@@ -68,6 +68,10 @@ type Document struct {
 	// ID is valid UTF-8 with no NUL, of 1 to MaxIDBytes bytes, and the same
 	// whenever the same inputs are read.
 	ID string
+	// Path tells which file the document is, however the file was named: its absolute path,
+	// with the links in its folder resolved, and bytes that are not UTF-8 spelt as in an id.
+	// It is empty for a row, for a stream, and for a file that is rejected because its id is taken.
+	Path string
 	// Kind is the kind of file that it comes from, for people: "CSV", "PDF", "image".
 	Kind string
 	// Body is the text, verbatim. With a Fault it is the bytes that were
@@ -163,7 +167,7 @@ func newSettings(opts Options) (*settings, error) {
 // Standard input can be read only once.
 func (r *Reader) Documents() iter.Seq2[Document, error] {
 	return func(yield func(Document, error) bool) {
-		ids := newIDs(r.settings)
+		ids := newIDs(r.inputs, r.settings)
 		defer ids.close()
 		r.settings.skipped.Store(0)
 		for f, items := range convertingAhead(r.files, r.settings) {
