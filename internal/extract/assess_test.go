@@ -63,8 +63,8 @@ func TestRecover(t *testing.T) {
 	}
 
 	r.Version = mustCompile(t, Definition{Schema: laptopSchema})
-	if end, _ := r.Recover(r.doc, r.history(), Split{}); string(end.Record) != weightless.response.Reply {
-		t.Errorf("got %s, want the latest whole reply", end.Record)
+	if end, _ := r.Recover(r.doc, r.history(), Split{}); string(end.Record) != invented.response.Reply {
+		t.Errorf("got %s, want the earliest reply that passes", end.Record)
 	}
 	if r.attempts[0].Outcome != Ungrounded {
 		t.Errorf("the caller's attempts have changed: %+v", r.attempts[0])

@@ -2,20 +2,41 @@ package extract
 
 import "slices"
 
-// Recover looks for a record in a history that was made under another version, with the
-// split askedUnder. It prefers the latest, which had the benefit of every correction. A
-// record that a person has turned down is not taken; one that the checker has may be tried again.
+// Recover looks for a record in a history that was made under another version, with the split
+// askedUnder. It takes the one that the job would have ended with under this version: the earliest
+// that passes and met no objection. Failing that, one that the checker has turned down may be tried
+// again. It does not ask whether the other version forced the record, as [Task.Revalidate] does.
 func (t Task) Recover(doc Document, h History, askedUnder Split) (End, bool) {
 	doc = t.Version.Divide(doc)
-	h.Events = slices.DeleteFunc(slices.Clone(h.Events), func(e Event) bool { return e.Kind == VerifyEvent })
+	h.Attempts = t.Restore(doc, h.Attempts)
+	if doc.isSplit() && askedUnder != t.Version.Split {
+		h.Attempts = nil // the replies are about other parts of the text
+	}
+	return t.recoverFrom(doc, h)
+}
+
+// recoverFrom takes a divided document, and attempts that have been read under t.
+func (t Task) recoverFrom(doc Document, h History) (End, bool) {
+	if t.Version.Verify {
+		if end, ok := t.recordIn(doc, h); ok {
+			return end, true
+		}
+	}
+	h.Events = filter(h.Events, func(e Event) bool { return e.Kind != VerifyEvent })
+	return t.recordIn(doc, h)
+}
+
+// recordIn returns the first record of a history that nobody objected to. There is none
+// once a person has refused one, since an earlier reply is no way round that.
+func (t Task) recordIn(doc Document, h History) (End, bool) {
+	if slices.ContainsFunc(h.Events, func(e Event) bool { return e.Kind == ReviewEvent && e.Result == Denied }) {
+		return End{}, false
+	}
 	var end End
-	switch attempts := t.Restore(doc, h.Attempts); {
-	case !doc.isSplit():
-		attempts = withObjections(attempts, h.Events)
-		slices.Reverse(attempts)
-		end, _ = accepted(attempts)
-	case askedUnder == t.Version.Split: // else the replies are about other parts of the text
-		end, _ = nextOfParts(t, doc, attempts, Conditions{Batch: BatchParked}).(End)
+	if doc.isSplit() {
+		end, _ = nextOfParts(t, doc, h.Attempts, Conditions{Batch: BatchParked}).(End)
+	} else {
+		end, _ = accepted(withObjections(h.Attempts, h.Events))
 	}
 	if end.Status != Succeeded {
 		end, _ = t.taken(doc, h)

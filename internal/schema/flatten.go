@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
-	"strings"
 )
 
 // Unions multiply when they are combined. Past these bounds a shape gives up and allows anything.
@@ -20,11 +19,26 @@ type alternative []*node
 type flattener struct {
 	forms    map[string]*Form
 	expanded map[*node][]alternative
+	// gaveUp says that some union was too large, and was taken to allow anything.
+	gaveUp bool
+}
+
+func newFlattener() flattener {
+	return flattener{forms: map[string]*Form{}, expanded: map[*node][]alternative{}}
 }
 
 func buildShape(root *node) *Shape {
-	f := flattener{forms: map[string]*Form{}, expanded: map[*node][]alternative{}}
+	f := newFlattener()
 	return f.shape([]*node{root})
+}
+
+// alternatives lists the ways to satisfy all of the given subschemas.
+func (f *flattener) alternatives(all []*node) []alternative {
+	alternatives := []alternative{nil}
+	for _, n := range all {
+		alternatives = f.combine(alternatives, f.expand(n))
+	}
+	return alternatives
 }
 
 // shape outlines the values that fit all of the given subschemas.
@@ -32,12 +46,8 @@ func (f *flattener) shape(all []*node) *Shape {
 	if len(f.forms) > maxForms {
 		return nil
 	}
-	alternatives := []alternative{nil}
-	for _, n := range all {
-		alternatives = combine(alternatives, f.expand(n))
-	}
 	shape := &Shape{}
-	for _, parts := range alternatives {
+	for _, parts := range f.alternatives(all) {
 		if len(parts) == 0 {
 			return nil
 		}
@@ -91,10 +101,10 @@ func (f *flattener) expand(n *node) []alternative {
 		alternatives[0] = alternative{n}
 	}
 	if n.ref != nil {
-		alternatives = combine(alternatives, f.expand(n.ref))
+		alternatives = f.combine(alternatives, f.expand(n.ref))
 	}
 	for _, member := range n.get("allOf").list() {
-		alternatives = combine(alternatives, f.expand(member))
+		alternatives = f.combine(alternatives, f.expand(member))
 	}
 	for _, keyword := range []string{"anyOf", "oneOf"} {
 		if !n.has(keyword) {
@@ -104,7 +114,7 @@ func (f *flattener) expand(n *node) []alternative {
 		for _, branch := range n.get(keyword).children {
 			branches = append(branches, f.expand(branch)...)
 		}
-		alternatives = combine(alternatives, branches)
+		alternatives = f.combine(alternatives, branches)
 	}
 	f.expanded[n] = alternatives
 	return alternatives
@@ -119,8 +129,9 @@ func saysSomethingItself(keyword *node) bool {
 	}
 }
 
-func combine(left, right []alternative) []alternative {
+func (f *flattener) combine(left, right []alternative) []alternative {
 	if len(left)*len(right) > maxAlternatives {
+		f.gaveUp = true
 		return []alternative{nil}
 	}
 	var product []alternative
@@ -139,26 +150,29 @@ func combine(left, right []alternative) []alternative {
 }
 
 func (f *flattener) form(parts alternative) *Form {
-	var key strings.Builder
-	for _, part := range parts {
-		fmt.Fprintf(&key, "%p", part)
-	}
-	if form := f.forms[key.String()]; form != nil {
+	key := addresses(parts)
+	if form := f.forms[key]; form != nil {
 		return form
 	}
-	form := &Form{parts: parts, Types: anyType}
-	f.forms[key.String()] = form
-	for _, part := range parts {
-		form.narrow(part)
-	}
-	if form.Types == anyType {
-		form.Types = impliedType(form)
-	}
+	form := newForm(parts)
+	f.forms[key] = form
 	if form.Types&Object != 0 {
 		f.fillObject(form)
 	}
 	if form.Types&Array != 0 {
 		f.fillArray(form)
+	}
+	return form
+}
+
+// newForm works out a form's types and values, but not its members or items.
+func newForm(parts alternative) *Form {
+	form := &Form{parts: parts, Types: anyType}
+	for _, part := range parts {
+		form.narrow(part)
+	}
+	if form.Types == anyType {
+		form.Types = impliedType(form)
 	}
 	return form
 }

@@ -22,29 +22,35 @@ type Violation struct {
 // Validate checks a value made of map[string]any, []any, string, bool, json.Number and nil.
 // It returns at most limit violations, ordered by path, and how many more there are.
 func (s *Schema) Validate(value any, limit int) (violations []Violation, more int) {
-	defer func() {
-		if cause := recover(); cause != nil { // The validator panics on, among others, huge exponents.
-			violations, more = []Violation{{Message: "the record could not be checked: " + shorten(fmt.Sprint(cause))}}, 0
-		}
-	}()
-	if s.recursive && !affordable(s.root, value) {
-		return []Violation{{Message: "the record is nested too deeply to be checked against this schema"}}, 0
+	findings, err := s.check(value)
+	if err != nil {
+		return []Violation{{Message: err.Error()}}, 0
 	}
-	err := s.validator.Validate(value)
-	if err == nil {
-		return nil, 0
-	}
-	invalid, ok := errors.AsType[*jsonschema.ValidationError](err)
-	if !ok {
-		return []Violation{{Message: shorten(err.Error())}}, 0
-	}
-	findings := s.findings(invalid, value)
 	slices.SortFunc(findings, compareFindings)
 	findings = slices.CompactFunc(findings, func(a, b finding) bool { return compareFindings(a, b) == 0 })
 	for _, f := range findings[:min(limit, len(findings))] {
 		violations = append(violations, Violation{Path: pathIn(value, f.at), Message: f.message()})
 	}
 	return violations, len(findings) - len(violations)
+}
+
+// check lists what is wrong with a value, or says why it cannot.
+func (s *Schema) check(value any) (findings []finding, err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // The validator panics on, among others, huge exponents.
+			findings, err = nil, errors.New("the record could not be checked: "+shorten(fmt.Sprint(cause)))
+		}
+	}()
+	if s.recursive && !affordable(s.root, value) {
+		return nil, errors.New("the record is nested too deeply to be checked against this schema")
+	}
+	if err = s.validator.Validate(value); err == nil {
+		return nil, nil
+	}
+	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+		return s.findings(invalid, value), nil
+	}
+	return nil, errors.New(shorten(err.Error()))
 }
 
 // finding is a violation in parts, so that those of a union's branches can be joined.

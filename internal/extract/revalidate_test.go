@@ -1,0 +1,186 @@
+package extract
+
+import (
+	"strings"
+	"testing"
+)
+
+// An edit changes a definition.
+type edit = func(*Definition)
+
+func replacing(from, to string) edit {
+	return func(d *Definition) { d.Schema = strings.Replace(d.Schema, from, to, 1) }
+}
+
+func weighing(constraints string) edit { return replacing(`"number"`, `"number",`+constraints) }
+func brands(list string) edit          { return replacing(`"string"}`, `"string","enum":[`+list+`]}`) }
+func ruled(check string) edit          { return func(d *Definition) { d.Rules = []Rule{{Check: check}} } }
+func noRules(d *Definition)            { d.Rules = nil }
+func ungrounded(d *Definition)         { d.Grounded = nil }
+func noRepairs(d *Definition)          { d.NoRepair = true }
+
+func all(edits ...edit) edit {
+	return func(d *Definition) {
+		for _, apply := range edits {
+			apply(d)
+		}
+	}
+}
+
+func edited(e edit) Definition {
+	def := laptops()
+	e(&def)
+	return def
+}
+
+func weighs(kg string) event { return says(`{"brand":"Acme","weight_kg":` + kg + `}`) }
+
+// revalidated plays a job under one definition, and says how it ended and what it has under another.
+func revalidated(t *testing.T, was, now edit, events []event, settings ...setting) (ended, has string) {
+	t.Helper()
+	before := mustCompile(t, edited(was))
+	r := newRig(before).with(settings...)
+	steps := r.play(events...)
+	ended = steps[strings.LastIndex(steps, ", ")+2:]
+	end, ok := r.with(version(mustCompile(t, edited(now)))).Revalidate(r.doc, r.history(), before)
+	if !ok {
+		return ended, ""
+	}
+	return ended, strings.Join([]string{r.describe(end), end.Model, string(end.Record)}, " ")
+}
+
+func TestRevalidate(t *testing.T) {
+	const (
+		kept, noWeight = "succeeded a " + record, `succeeded a {"brand":"Acme","weight_kg":0}`
+		rejected       = "rejected invalid_output"
+	)
+	upTo := func(kg string) edit { return weighing(`"maximum":` + kg) }
+	passed, hit := gives(Good, ""), gives(Hit, record)
+	tests := []struct {
+		name       string
+		was, now   edit
+		events     []event
+		ended, has string
+	}{
+		{"a wider enum", brands(`"Acme"`), brands(`"Acme","Zenith"`), []event{good}, "succeeded", ""},
+		{"a narrower enum", brands(`"Acme","Zenith"`), brands(`"Acme"`), []event{good}, "succeeded", kept},
+		{"at a loosened bound", upTo("1.6"), upTo("2"), []event{good}, "succeeded", ""},
+		{"inside it", upTo("2"), upTo("3"), []event{good}, "succeeded", kept},
+		{"inside it, after a re-ask", upTo("2"), upTo("3"), []event{weighs("2.5"), good}, "succeeded", ""},
+		{"after a re-ask that would be worded otherwise", upTo("2"), upTo("3"), []event{weighs("9"), good}, "succeeded", ""},
+		{"after a re-ask about a tightened bound", upTo("3"), upTo("2"), []event{weighs("9"), good}, "succeeded", kept},
+		{"after a re-ask about something else", upTo("2"), upTo("3"), []event{brandOnly, good}, "succeeded", kept},
+		{"beyond a tightened bound", asItIs, upTo("1"), []event{good}, "succeeded", ""},
+		{"a rule dropped", asItIs, noRules, []event{good}, "succeeded", kept},
+		{"after a re-ask about that rule", asItIs, noRules, []event{weightless, good}, "succeeded", ""},
+		{"from a fallback, after that rule", asItIs, noRules, []event{weightless, weightless, good}, "succeeded as fallback", ""},
+		{"after a re-ask about it and more", asItIs, noRules, []event{says(`{"brand":"Zenith","weight_kg":0}`), good}, "succeeded", ""},
+		{"after a re-ask about a tightened rule", asItIs, ruled("record.weight_kg > 1"), []event{weightless, good}, "succeeded", kept},
+		{"a tightened schema hides the rule", asItIs, weighing(`"minimum":1`), []event{weightless, good}, "succeeded", kept},
+		{"after a re-ask about grounding", asItIs, ungrounded, []event{invented, good}, "succeeded", ""},
+		{"after a re-ask about syntax", asItIs, noRules, []event{garbled, good}, "succeeded", kept},
+		{"repairs turned on", noRepairs, asItIs, []event{says(`{"brand":"Acme","weight_kg":"1.6"}`), good}, "succeeded", kept},
+		{"after the checker's objection", verified, all(verified, noRules), []event{weighs("2"), objection, good, passed}, "succeeded", kept},
+		{"after that of a checker that is gone", verified, asItIs, []event{weighs("2"), objection, good, passed}, "succeeded", ""},
+		{"refused by a person", reviewed, all(reviewed, noRules), []event{weightless, good, gives(Denied, "")}, "rejected refused", ""},
+
+		{"a reject, of a rule dropped", asItIs, noRules, []event{weightless, weightless, weighs("-1"), weighs("-1")}, rejected, noWeight},
+		{"a reject, outside the enum", brands(`"Zenith"`), brands(`"Zenith","Acme"`), []event{good, good, good, good}, rejected, kept},
+		{
+			"a reject, inside the enum", brands(`"Acme"`), all(brands(`"Acme","Zenith"`), noRules),
+			[]event{weightless, weightless, weightless, weightless}, rejected, "",
+		},
+		{
+			"a reject that only the fallback answered", upTo("1"), all(upTo("2"), noRules),
+			[]event{chatter, chatter, good, good}, rejected, "succeeded as fallback b " + record,
+		},
+		{
+			"a reject that kept its value through a re-ask", asItIs, noRules,
+			[]event{says(`{"brand":"Zenith","weight_kg":0}`), weightless, chatter, chatter}, rejected, noWeight,
+		},
+		{
+			"a reject that gave way to one rule, and broke another", ruled("record.brand != 'X1'"), all(noRules, ungrounded, weighing(`"minimum":1`)),
+			[]event{says(`{"brand":"X1","weight_kg":0}`), invented, chatter, chatter}, rejected, "",
+		},
+	}
+	for _, tt := range tests {
+		if ended, has := revalidated(t, tt.was, tt.now, tt.events); ended != tt.ended || has != tt.has {
+			t.Errorf("%s: it ended as %q and has %q, want %q and %q", tt.name, ended, has, tt.ended, tt.has)
+		}
+	}
+
+	// What the model was told about a cached record is in another job's history.
+	for want, changes := range map[string][]edit{"": {upTo("3"), all(upTo("2"), noRules)}, "succeeded cached  " + record: {upTo("1.8")}} {
+		for _, now := range changes {
+			if ended, has := revalidated(t, upTo("2"), now, []event{hit}, cached(Cache{})); ended != "succeeded cached" || has != want {
+				t.Errorf("cached: it ended as %q and has %q, want %q", ended, has, want)
+			}
+		}
+	}
+}
+
+func TestRevalidateTheSimplerSchema(t *testing.T) {
+	simple := func(list string) edit { return func(d *Definition) { d.SimpleSchema = edited(brands(list)).Schema } }
+	was, now := simple(`"Acme"`), simple(`"Acme","Zenith"`)
+	if _, has := revalidated(t, was, now, []event{good}); has == "" {
+		t.Error("the first model never saw the simpler schema, but its record is out of date")
+	}
+	if ended, has := revalidated(t, was, now, []event{chatter, chatter, good}); ended != "succeeded as fallback" || has != "" {
+		t.Errorf("the fallback's job ended as %q and has %q", ended, has)
+	}
+}
+
+func TestRevalidateASplitDocument(t *testing.T) {
+	inParts := func(d *Definition) { d.Split = Split{PartTokens: 200} }
+	text := document(listing + strings.Repeat(" And so on.", 40) + "\n\n" + listing + strings.Repeat(" And so on.", 40))
+	const kept = "succeeded a " + record
+	tests := []struct {
+		name     string
+		was, now edit
+		events   []event
+		has      string
+	}{
+		{"a wider enum", brands(`"Acme"`), brands(`"Acme","Zenith"`), []event{good, good}, ""},
+		{"inside a loosened bound", weighing(`"maximum":2`), weighing(`"maximum":3`), []event{good, good}, kept},
+		{"a part was asked again", asItIs, ungrounded, []event{good, invented, good}, ""},
+		{"no part had to give the field", asItIs, replacing(`"brand","weight_kg"`, `"brand"`), []event{good, good}, kept},
+		{"a reject, of a rule on the whole", ruled("record.weight_kg > 2"), noRules, []event{good, good}, kept},
+		{"a reject, in its second part", asItIs, ungrounded, []event{says(`{"brand":null,"weight_kg":1.6}`), invented, invented, invented, invented}, "succeeded a " + invented.response.Reply},
+		{"other parts", asItIs, func(d *Definition) { d.Split.PartTokens++ }, []event{good, good}, ""},
+	}
+	for _, tt := range tests {
+		ended, has := revalidated(t, all(inParts, tt.was), all(inParts, tt.now), tt.events, text)
+		if strings.HasPrefix(tt.name, "a reject") == (ended == "succeeded") || has != tt.has {
+			t.Errorf("%s: it ended as %q and has %q, want %q", tt.name, ended, has, tt.has)
+		}
+	}
+}
+
+func TestRecoverCreditsTheModelThatWouldHaveEndedTheJob(t *testing.T) {
+	r := newRig(mustCompile(t, laptops()))
+	r.play(weightless, weightless, weighs("-1"), weighs("-1"))
+	end, _ := r.with(version(mustCompile(t, edited(noRules)))).Recover(r.doc, r.history(), Split{})
+	if end.Model != "a" || end.Fallback || string(end.Record) != weightless.response.Reply {
+		t.Errorf("got %+v", end)
+	}
+}
+
+func TestRecoverTriesARecordAgainOnlyIfTheCheckerTurnedDownAll(t *testing.T) {
+	for want, events := range map[string][]event{
+		record:                     {weighs("2"), objection, good, gives(Good, "")},
+		weighs("2").response.Reply: {weighs("2"), objection, good, objection},
+	} {
+		r := equipped(t, verified)
+		r.play(events...)
+		if end, _ := r.Recover(r.doc, r.history(), Split{}); string(end.Record) != want {
+			t.Errorf("got %s, want %s", end.Record, want)
+		}
+	}
+}
+
+func TestLoosens(t *testing.T) {
+	narrow, wide := edited(brands(`"Acme"`)), edited(brands(`"Acme","Zenith"`))
+	if !Loosens(narrow, wide) || Loosens(wide, narrow) || Loosens(laptops(), edited(noRules)) {
+		t.Error("only the wider enum loosens what a model is shown")
+	}
+}

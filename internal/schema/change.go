@@ -1,0 +1,157 @@
+package schema
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+// Change is the step from one schema to another, as far as it allows more. Where that cannot
+// be worked out, it is taken to allow more. A Change is not safe for concurrent use.
+type Change struct {
+	was, now *Schema
+	flat     flattener
+	// looser holds what is known of places, and assumed those taken to be no looser so that a recursion ends.
+	looser  map[string]bool
+	assumed []string
+}
+
+// place is the subschemas that apply to one value, before and after a change.
+type place struct{ was, now []*node }
+
+// Compare prepares the comparison of a schema with an earlier one.
+func Compare(was, now *Schema) *Change {
+	return &Change{was: was, now: now, flat: newFlattener(), looser: map[string]bool{}}
+}
+
+func (c *Change) root() place { return place{[]*node{c.was.root}, []*node{c.now.root}} }
+
+// Loosens reports whether the new schema may allow a record that the old one refused.
+func (c *Change) Loosens() bool {
+	return c.was.text != c.now.text && (c.loosens(c.root()) || c.flat.gaveUp)
+}
+
+// MayHaveForced reports whether a model that was shown the old schema may have bent a record to fit
+// a constraint that has been loosened. A constraint that the record breaks has plainly not bent it.
+func (c *Change) MayHaveForced(record any) bool {
+	if !c.Loosens() {
+		return false
+	}
+	broken, _ := c.was.check(record) // if it cannot be checked, it counts as breaking nothing
+	return c.forces(c.root(), record, nil, broken) || c.flat.gaveUp
+}
+
+func (c *Change) loosens(p place) bool {
+	if len(p.was) == 0 {
+		return false
+	}
+	key := addresses(p.was) + ">" + addresses(p.now)
+	if looser, known := c.looser[key]; known {
+		return looser
+	}
+	start := len(c.assumed)
+	c.looser[key], c.assumed = false, append(c.assumed, key)
+	olds := c.branches(p.was)
+	if !slices.ContainsFunc(c.branches(p.now), func(b *branch) bool { return !c.covered(olds, b) }) {
+		return false
+	}
+	for _, built := range c.assumed[start:] { // on an assumption that has proved wrong
+		delete(c.looser, built)
+	}
+	c.looser[key], c.assumed = true, c.assumed[:start]
+	return true
+}
+
+// covered reports whether one of the old branches allows all that b does.
+func (c *Change) covered(olds []*branch, b *branch) bool {
+	return slices.ContainsFunc(olds, func(old *branch) bool {
+		return old.kind == b.kind && len(c.loosenings(old, b)) == 0 && !slices.ContainsFunc(placesInside(old, b), c.loosens)
+	})
+}
+
+// forces is MayHaveForced for the value at one place. broken is what the old schema finds in the whole record.
+func (c *Change) forces(p place, value any, at []string, broken []finding) bool {
+	if !c.loosens(p) {
+		return false
+	}
+	olds, news, kind := c.branches(p.was), c.branches(p.now), kindOf(value)
+	if len(ofKind(olds, kind)) == 0 {
+		return false
+	}
+	for _, b := range news {
+		before, after := ofKind(olds, b.kind), ofKind(news, b.kind)
+		switch {
+		case c.covered(olds, b):
+		case len(before) != len(after): // a new type, or a new alternative
+			if b.kind != kind || !breaks(broken, at, "") {
+				return true
+			}
+		case c.branchForces(before[slices.Index(after, b)], b, value, at, broken):
+			return true
+		}
+	}
+	return false
+}
+
+func (c *Change) branchForces(old, b *branch, value any, at []string, broken []finding) bool {
+	own := kindOf(value) == b.kind
+	for _, l := range c.loosenings(old, b) {
+		// Null is a way to give no value, as an absent field is, except where it is one of a list of choices.
+		touched := own && l.touches(value) || !own && (value != nil || l.keyword == "enum")
+		if touched && !breaks(broken, at, l.keyword) {
+			return true
+		}
+	}
+	if !own {
+		return false
+	}
+	inside := func(p place, token string, value any) bool {
+		return c.forces(p, value, append(slices.Clip(at), token), broken)
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		for name, member := range value {
+			if inside(memberPlace(old, b, name), name, member) {
+				return true
+			}
+		}
+	case []any:
+		for i, item := range value {
+			if inside(itemPlace(old, b, i), strconv.Itoa(i), item) {
+				return true
+			}
+		}
+		return len(value) == 0 && c.addsChoices(itemPlace(old, b, 0)) // "none of these" is a choice too
+	}
+	return false
+}
+
+func (c *Change) addsChoices(p place) bool {
+	return c.loosens(p) && slices.ContainsFunc(c.branches(p.was), func(b *branch) bool { return b.choices != nil })
+}
+
+// breaks reports whether a value fails a keyword. The keyword "" stands for any, on the value or inside it.
+func breaks(broken []finding, at []string, keyword string) bool {
+	return slices.ContainsFunc(broken, func(f finding) bool {
+		switch f.keyword {
+		case "const":
+			f.keyword = "enum"
+		case backtrackingKeyword:
+			f.keyword = "pattern"
+		case "additionalProperties": // found at the unknown field
+			f.at = f.at[:len(f.at)-1]
+		}
+		if keyword == "" {
+			return len(f.at) >= len(at) && slices.Equal(f.at[:len(at)], at)
+		}
+		return f.keyword == keyword && slices.Equal(f.at, at)
+	})
+}
+
+func addresses(nodes []*node) string {
+	var key []byte
+	for _, n := range nodes {
+		key = fmt.Appendf(key, "%p", n)
+	}
+	return string(key)
+}
