@@ -31,7 +31,7 @@ type importer struct {
 func (c *corrector) correctFromFile() error {
 	im := &importer{corrector: c, given: map[string]int{}}
 	err := c.ledger.Snapshot(c.stop, c.summary.ID, store.Filter{}, func(s store.Snapshot) (err error) {
-		im.layout, err = c.layoutOf(s, c.shape, true)
+		im.layout, err = c.layoutOf(s, c.shape, grid.Options{Candidates: true})
 		return err
 	})
 	if err == nil {
@@ -96,6 +96,9 @@ func (im *importer) takeRow(row source.Row, now store.Standing) error {
 		return usagef("the batch has no document with the id %q", row.ID)
 	}
 	cells := grid.NewCells(row.Fields)
+	if cells.IsReplaced() {
+		return usagef("%s: the row is of a revision that has been replaced; edit an export that was made without --replaced", row.ID)
+	}
 	apply, err := im.editOf(row, cells)
 	if err != nil {
 		return usage(err)

@@ -88,21 +88,23 @@ func (p *printout) costs(r spend.Report, groups []string) *printout {
 	if len(r.Batches) == 0 {
 		return p
 	}
+	bounded := slices.ContainsFunc(slices.Concat(r.Models, r.Days), func(l spend.Line) bool { return l.MaxCost.Valid }) ||
+		slices.ContainsFunc(r.Batches, func(b spend.Account) bool { return b.MaxCost.Valid })
 	for _, group := range groups {
 		if r.Total.Calls == 0 && group != "batch" {
 			continue // with no call there is no model and no day
 		}
 		switch group {
 		case "batch":
-			table := costTable("BATCH", nil, "ACCEPTED", "PER ACCEPTED")
+			table := costTable("BATCH", nil, bounded, "ACCEPTED", "PER ACCEPTED")
 			for _, b := range r.Batches {
-				table.Add(append(costCells(b.Line), display.Number(b.Accepted), each(b.PerAccepted, b.Accepted))...)
+				table.Add(append(costCells(b.Line, bounded), display.Number(b.Accepted), each(b.PerAccepted, b.Accepted))...)
 			}
 			p.table(table)
 		case "model":
-			p.table(costTable("MODEL", r.Models))
+			p.table(costTable("MODEL", r.Models, bounded))
 		case "day":
-			p.table(costTable("DAY (UTC)", r.Days))
+			p.table(costTable("DAY (UTC)", r.Days, bounded))
 		}
 	}
 	var savings []string
@@ -127,17 +129,39 @@ func each(amount store.Money, count int64) string {
 	return amount.String()
 }
 
+// boundedCost adds the upper bound to a cost that has one.
+func boundedCost(cost, most store.Money) string {
+	if !most.Valid {
+		return cost.String()
+	}
+	return fmt.Sprintf("%s, at most %s", cost, most)
+}
+
+func whyUnsure(u store.Unsure) string {
+	return breakdown(
+		part{u.Lost, byNumber(u.Lost, "answer was lost", "answers were lost")},
+		part{u.Unmetered, byNumber(u.Unmetered, "answer has", "answers have") + " no reliable usage"},
+		part{u.InFlight, byNumber(u.InFlight, "call is", "calls are") + " in flight"})
+}
+
 func costSummary(total spend.Account) []string {
+	records := display.Count(total.Accepted, "accepted record")
+	if total.Corrected > 0 {
+		records += ", " + display.Number(total.Corrected) + " corrected by a person"
+	}
 	lines := []string{fmt.Sprintf("%s, cost %s, for %s and %s.", display.Count(total.Calls, "call"), total.Cost,
-		display.Count(total.Accepted, "accepted record"), display.Count(total.Rejected, "reject"))}
+		records, display.Count(total.Rejected, "reject"))}
 	if total.PerAccepted.Valid {
 		lines[0] += fmt.Sprintf(" That is %s for each accepted record.", total.PerAccepted)
 	}
 	if total.Unpriced > 0 {
 		lines = append(lines, fmt.Sprintf("%s went to a model with no price.", display.Count(total.Unpriced, "call")))
 		if total.Unpriced < total.Calls {
-			lines[1] += fmt.Sprintf(" The others cost %s.", total.Priced)
+			lines[1] += fmt.Sprintf(" The others cost %s.", boundedCost(total.Priced, total.Priced.UpperBound(total.Unsure.Excess)))
 		}
+	}
+	if total.MaxCost.Valid {
+		lines = append(lines, fmt.Sprintf("The bill may be higher, at most %s: %s.", total.MaxCost, whyUnsure(total.Unsure)))
 	}
 	if total.Estimated > 0 {
 		lines = append(lines, fmt.Sprintf("The tokens of %s are estimates.", display.Count(total.Estimated, "call")))
@@ -145,18 +169,25 @@ func costSummary(total spend.Account) []string {
 	return lines
 }
 
-func costTable(title string, lines []spend.Line, more ...string) *display.Table {
+func costTable(title string, lines []spend.Line, bounded bool, more ...string) *display.Table {
 	header := []string{title, "CALLS", "TOKENS IN", "OUT", "COST", "FIRST TRIES", "RE-ASKS", "FALLBACKS", "OTHER", "ON REJECTS"}
+	if bounded {
+		header = slices.Insert(header, slices.Index(header, "COST")+1, "AT MOST")
+	}
 	table := figuresTable(append(header, more...)...)
 	for _, l := range lines {
-		table.Add(costCells(l)...)
+		table.Add(costCells(l, bounded)...)
 	}
 	return table
 }
 
-func costCells(l spend.Line) []string {
+func costCells(l spend.Line, bounded bool) []string {
 	cells := []string{l.Name, display.Number(l.Calls), display.Number(l.InputTokens), display.Number(l.OutputTokens)}
-	for _, part := range []spend.Sum{l.Sum, l.First, l.Reask, l.Fallback, l.Other, l.OnRejects} {
+	cells = append(cells, each(l.Cost, l.Calls))
+	if bounded {
+		cells = append(cells, each(l.Cost.Add(store.Dollars(l.Unsure.Excess)), l.Calls))
+	}
+	for _, part := range []spend.Sum{l.First, l.Reask, l.Fallback, l.Other, l.OnRejects} {
 		cells = append(cells, each(part.Cost, part.Calls))
 	}
 	return cells
@@ -167,7 +198,7 @@ func retryingText(r spend.Retrying) []string {
 		return []string{"No reply had to be asked for again."}
 	}
 	retries := fmt.Sprintf("Retrying took %s and %s, cost %s, and rescued %s.", display.Count(r.Calls, "call"),
-		display.Count(r.InputTokens+r.OutputTokens, "token"), r.Cost, display.Count(r.Rescued, "document"))
+		display.Count(r.InputTokens+r.OutputTokens, "token"), boundedCost(r.Cost, r.MaxCost), display.Count(r.Rescued, "document"))
 	if r.Return == nil {
 		return []string{retries, "Give --review-minutes and --hourly-rate to set that against reviewing them."}
 	}

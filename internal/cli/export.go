@@ -35,6 +35,7 @@ func (a *app) exportCommand() *cobra.Command {
 The task can be left out if only one has this batch. ` + "`winnow correct`" + ` takes an edited export back.`,
 		Example: `  winnow export products --status succeeded > records.jsonl
   winnow export products --status rejected --candidates -o rejects.xlsx
+  winnow export products --replaced -o earlier.csv
   winnow export products --format gold > gold.jsonl`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error { return a.export(optional(args), f) },
@@ -43,8 +44,9 @@ The task can be left out if only one has this batch. ` + "`winnow correct`" + ` 
 	flags.StringVarP(&f.output, "output", "o", "", "write to this `file`, not to standard output")
 	flags.StringVar(&f.format, "format", "", "jsonl, csv, xlsx, or gold for people's corrections (default: by the file's name, or jsonl)")
 	flags.BoolVar(&f.asJSON, "json", false, "the same as --format jsonl")
-	flags.StringSliceVar(&f.Statuses, "status", nil, "only the documents with this `status`, such as succeeded or rejected")
+	flags.StringSliceVar(&f.Statuses, "status", nil, "only the documents with this `status`, such as succeeded, rejected or "+store.JudgedWrong)
 	flags.BoolVar(&f.Corrected, "corrected", false, "only the documents that a person has corrected")
+	flags.BoolVar(&f.Replaced, "replaced", false, "the earlier revisions that later submissions have replaced, in place of the latest")
 	flags.BoolVar(&f.candidates, "candidates", false, "in CSV and xlsx, fill a reject's fields with its nearest record, to be edited")
 	flags.BoolVar(&f.bom, "bom", false, "start CSV with a byte-order mark, by which Excel knows UTF-8")
 	return command
@@ -52,7 +54,7 @@ The task can be left out if only one has this batch. ` + "`winnow correct`" + ` 
 
 // settle checks the flags, and fills in the format.
 func (f *exportFlags) settle(toTerminal bool) error {
-	statuses := []extract.Status{extract.Succeeded, extract.Rejected, extract.Pending, extract.Waiting, extract.Cancelled}
+	statuses := []extract.Status{extract.Succeeded, store.JudgedWrong, extract.Rejected, extract.Pending, extract.Waiting, extract.Cancelled}
 	for _, status := range f.Statuses {
 		if !slices.Contains(statuses, extract.Status(status)) {
 			return usagef("--status %q is none of %v", status, statuses)
@@ -99,19 +101,18 @@ func (a *app) export(task string, f exportFlags) error {
 	e := exporter{app: a, exportFlags: f, shape: shape}
 	err = a.writeOutput(f.output, func(w io.Writer) error {
 		out := bufio.NewWriterSize(w, 64<<10)
-		err := a.ledger.Snapshot(a.stop, batch.ID, f.Filter, func(s store.Snapshot) error { return e.write(s, out) })
+		err := a.ledger.Snapshot(a.stop, batch.ID, f.Filter, func(s store.Snapshot) error {
+			if err := e.countLeftOut(s); err != nil {
+				return err
+			}
+			return e.write(s, out)
+		})
 		return cmp.Or(err, out.Flush())
 	})
 	if err != nil {
 		return a.explainStop(err)
 	}
-	a.sayf("Exported %s of %s/%s.", display.Count(e.written, "document"), batch.Task, batch.Batch)
-	if batch.Queued > 0 {
-		e.notes = append(e.notes, "Not among them: about "+display.Number(batch.Queued)+" that no worker has taken from the queue yet.")
-	}
-	for _, note := range e.notes {
-		a.sayf("%s", display.Line(note))
-	}
+	e.report(batch)
 	return nil
 }
 
@@ -132,7 +133,42 @@ type exporter struct {
 	shape *schema.Shape
 
 	written int
-	notes   []string
+	// wrong counts the written records that stand judged wrong, and leftOut those that were not written for that reason.
+	wrong, leftOut int64
+	notes          []string
+}
+
+func (e *exporter) countLeftOut(s store.Snapshot) (err error) {
+	if slices.Contains(e.Statuses, string(extract.Succeeded)) && !slices.Contains(e.Statuses, store.JudgedWrong) {
+		e.leftOut, err = s.CountJudgedWrong(e.stop)
+	}
+	return err
+}
+
+func (e *exporter) report(batch store.BatchSummary) {
+	what := "document"
+	if e.Replaced {
+		what = "replaced revision"
+	}
+	e.sayf("Exported %s of %s/%s.", display.Count(e.written, what), batch.Task, batch.Batch)
+	if e.wrong > 0 {
+		e.sayf("%s", judgedWrongWarning(e.wrong))
+	}
+	if e.leftOut > 0 {
+		e.sayf("Not among them: %s that an audit has judged wrong, which --status %s exports.", display.Count(e.leftOut, "record"), store.JudgedWrong)
+	}
+	for _, note := range e.notes {
+		e.sayf("%s", display.Line(note))
+	}
+	if batch.Queued > 0 && !e.Replaced {
+		e.sayf("Not among them: about %s that no worker has taken from the queue yet.", display.Number(batch.Queued))
+	}
+}
+
+// goldLine marks a replaced revision as the other formats do, so that `winnow correct` refuses it.
+type goldLine struct {
+	grade.Gold
+	ReplacedRevision int64 `json:"replaced_revision,omitempty"`
 }
 
 func (e *exporter) write(s store.Snapshot, out io.Writer) error {
@@ -141,7 +177,9 @@ func (e *exporter) write(s store.Snapshot, out io.Writer) error {
 	case "jsonl":
 		return e.each(s, func(o store.Outcome) error { return lines.Encode(o) })
 	case "gold":
-		return e.each(s, func(o store.Outcome) error { return lines.Encode(grade.Gold{ID: o.ID, Record: o.Record}) })
+		return e.each(s, func(o store.Outcome) error {
+			return lines.Encode(goldLine{grade.Gold{ID: o.ID, Record: o.Record}, o.ReplacedRevision})
+		})
 	case "csv":
 		if e.bom {
 			_, _ = io.WriteString(out, "\ufeff") // the next write reports it
@@ -154,13 +192,15 @@ func (e *exporter) write(s store.Snapshot, out io.Writer) error {
 
 func (e *exporter) each(s store.Snapshot, write func(store.Outcome) error) error {
 	return s.Outcomes(e.stop, func(o store.Outcome) error {
-		e.written++
+		if e.written++; o.Verdict == store.Wrong {
+			e.wrong++
+		}
 		return write(o)
 	})
 }
 
 func (e *exporter) writeTable(s store.Snapshot, out io.Writer, start func(io.Writer, []grid.Column) (grid.Writer, error)) error {
-	layout, err := e.layoutOf(s, e.shape, e.candidates)
+	layout, err := e.layoutOf(s, e.shape, grid.Options{Candidates: e.candidates, Replaced: e.Replaced})
 	if err != nil {
 		return err
 	}
@@ -174,13 +214,13 @@ func (e *exporter) writeTable(s store.Snapshot, out io.Writer, start func(io.Wri
 	return errors.Join(err, table.Close())
 }
 
-func (a *app) layoutOf(s store.Snapshot, shape *schema.Shape, candidates bool) (*grid.Layout, error) {
+func (a *app) layoutOf(s store.Snapshot, shape *schema.Shape, options grid.Options) (*grid.Layout, error) {
 	survey := grid.NewSurvey(shape)
 	err := s.Contents(a.stop, func(record, candidate, meta json.RawMessage) error {
-		if record == nil && candidates {
+		if record == nil && options.Candidates {
 			record = candidate
 		}
 		return usage(survey.See(record, meta))
 	})
-	return survey.Layout(candidates), err
+	return survey.Layout(options), err
 }

@@ -19,17 +19,21 @@ import (
 func (a *app) showCommand() *cobra.Command {
 	var (
 		task             string
+		revision         int
 		requests, asJSON bool
 	)
 	command := &cobra.Command{
 		Use:   "show [TASK] ID",
 		Short: "Tell one document's story: each request, reply, repair, error and cost",
 		Args:  cobra.RangeArgs(1, 2),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(command *cobra.Command, args []string) error {
+			if command.Flags().Changed("revision") && revision < 1 {
+				return usagef("--revision counts from 1")
+			}
 			if len(args) == 2 {
 				task = args[0]
 			}
-			story, err := a.findStory(task, args[len(args)-1])
+			story, err := a.findStory(task, args[len(args)-1], revision)
 			switch {
 			case err != nil:
 				return err
@@ -41,19 +45,22 @@ func (a *app) showCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&task, "task", "", "the `name` of the task, if several have a document with this id")
+	command.Flags().IntVar(&revision, "revision", 0, "the `number` of the revision, if the id has come with other content (default: the latest)")
 	command.Flags().BoolVar(&requests, "requests", false, "print every request whole, and not only what it adds to the one before")
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return command
 }
 
-func (a *app) findStory(task, id string) (*store.Story, error) {
+func (a *app) findStory(task, id string, revision int) (*store.Story, error) {
 	if err := a.connectToExisting(local.Need{Postgres: true}); err != nil {
 		return nil, err
 	}
-	stories, err := a.ledger.Stories(a.stop, task, a.batch, id)
+	stories, err := a.ledger.RevisionStories(a.stop, task, a.batch, id, revision)
 	switch {
 	case err != nil:
 		return nil, err
+	case len(stories) == 0 && revision > 0:
+		return nil, usagef("the ledger has no revision %d of a document with the id %q; without --revision, this says how many it has", revision, id)
 	case len(stories) == 0:
 		return nil, usagef("the ledger has no document with the id %q; one that is still queued is not in it yet", id)
 	case len(stories) > 1:
@@ -93,7 +100,14 @@ func writeStory(out io.Writer, s *store.Story, wholeRequests bool) error {
 	case s.CorrectedBy != "":
 		status += ", corrected by " + display.Line(s.CorrectedBy)
 	}
+	if s.Verdict != "" {
+		status += ", judged " + string(s.Verdict) + " in an audit"
+		if s.Latest && !s.WasJudged() {
+			status += " of an identical document"
+		}
+	}
 	fmt.Fprintf(w, "%s in %s/%s: %s\n", display.Line(s.ID), s.Task, s.Batch, status)
+	w.field("", "revision", revisionText(s))
 	w.field("", "record", string(s.Record))
 	w.field("", "error", s.Error)
 	w.field("", "nearest record", string(s.Candidate))
@@ -105,10 +119,7 @@ func writeStory(out io.Writer, s *store.Story, wholeRequests bool) error {
 	w.field("", "evidence", string(s.Evidence))
 	w.field("", "not checked, being in an image", string(s.Unchecked))
 	w.field("", "task version", s.Version)
-	w.field("", "cost", fmt.Sprintf("%s for %s", s.Cost, display.Count(len(s.Calls), "call")))
-	if s.Superseded > 0 {
-		w.field("", "earlier revisions", display.Number(s.Superseded))
-	}
+	w.field("", "cost", fmt.Sprintf("%s for %s", boundedCost(s.Cost, s.MaxCost), display.Count(len(s.Calls), "call")))
 
 	w.events(s.EventsAfter(0))
 	var previous store.Call
@@ -122,12 +133,28 @@ func writeStory(out io.Writer, s *store.Story, wholeRequests bool) error {
 			previous = call
 		}
 	}
+	for _, v := range s.Verdicts {
+		fmt.Fprintf(w, "\njudged %s by %s at %s\n", v.Verdict, display.Line(v.By), v.At.Format(time.DateTime))
+		w.field("  ", "record", string(v.Record))
+	}
 	for _, c := range s.Corrections {
 		fmt.Fprintf(w, "\ncorrected by %s at %s\n", display.Line(c.By), c.At.Format(time.DateTime))
 		w.field("  ", "was", cmp.Or(string(c.PreviousRecord), c.PreviousError, string(c.PreviousStatus)))
 		w.field("  ", "record", string(c.Record))
 	}
 	return w.Flush()
+}
+
+// revisionText is empty for a document that has only one revision.
+func revisionText(s *store.Story) string {
+	if s.Superseded == 0 {
+		return ""
+	}
+	state := "which a later submission has replaced"
+	if s.Latest {
+		state = "the latest"
+	}
+	return fmt.Sprintf("%d of %d, %s. Add --revision N to see another.", s.Revision, s.Superseded+1, state)
 }
 
 func (w storyWriter) events(events []store.PastEvent) {
@@ -143,7 +170,8 @@ func (w storyWriter) events(events []store.PastEvent) {
 
 // call prints an attempt, leaving out what its request shares with the previous one.
 func (w storyWriter) call(c, previous store.Call) {
-	tokens := fmt.Sprintf("%s tokens in, %s out, cost %s", display.Number(c.InputTokens), display.Number(c.OutputTokens), c.Cost)
+	tokens := fmt.Sprintf("%s tokens in, %s out, cost %s", display.Number(c.InputTokens), display.Number(c.OutputTokens),
+		boundedCost(c.Cost, c.MaxCost))
 	if c.Estimated {
 		tokens += " (estimated)"
 	}

@@ -48,7 +48,8 @@ func statementText(address jobs.Address, s runner.Statement) string {
 
 	line(s.Succeeded, "succeeded", breakdown(
 		part{s.Cached, "from the cache"}, part{s.FirstTry, "at the first try"}, part{s.Repaired, "after a local repair"},
-		part{s.Reasked, "after a re-ask"}, part{s.Fallbacks, "from a fallback model"}, part{s.Corrected, "corrected by a person"}))
+		part{s.Reasked, "after a re-ask"}, part{s.Recovered, "recovered from a stored reply"},
+		part{s.Fallbacks, "from a fallback model"}, part{s.Corrected, "corrected by a person"}))
 	var reasons []part
 	for _, reason := range slices.SortedFunc(maps.Keys(s.Reasons), func(a, b extract.Reason) int {
 		return cmp.Or(cmp.Compare(s.Reasons[b], s.Reasons[a]), cmp.Compare(a, b))
@@ -62,13 +63,16 @@ func statementText(address jobs.Address, s runner.Statement) string {
 		}
 	}
 
-	cost := "cost " + s.Cost.String()
+	cost := "cost " + boundedCost(s.Cost, s.Cost.UpperBound(s.Unsure.Excess))
 	if !s.Cost.Valid {
 		cost += ", since a model has no price"
+	} else if s.Unsure.Excess.IsPositive() {
+		cost += ": " + whyUnsure(s.Unsure)
 	}
 	var detail []string
 	if s.CallsNow != s.Calls {
-		detail = append(detail, fmt.Sprintf("this run: %s, cost %s", display.Count(s.CallsNow, "call"), s.CostNow))
+		detail = append(detail, fmt.Sprintf("this run: %s, cost %s", display.Count(s.CallsNow, "call"),
+			boundedCost(s.CostNow, s.CostNow.UpperBound(s.ExcessNow))))
 	}
 	if s.Estimated > 0 {
 		detail = append(detail, display.Number(s.Estimated)+" with estimated tokens")
@@ -101,6 +105,13 @@ func statementNotes(address jobs.Address, s runner.Statement) []string {
 	if s.Unchecked > 0 {
 		notes = append(notes, display.Count(s.Unchecked, "record")+" came from images, in which grounded values cannot be checked: see `unchecked`.")
 	}
+	if s.Empty > 0 {
+		notes = append(notes, fmt.Sprintf("warning: %s of %s %s empty, with no value in any field.",
+			display.Number(s.Empty), display.Count(s.Succeeded, "record"), byNumber(s.Empty, "is", "are")))
+	}
+	if s.JudgedWrong > 0 {
+		notes = append(notes, judgedWrongWarning(s.JudgedWrong))
+	}
 	if worker.FallbackRateIsHigh(s.Fallbacks, s.Succeeded) {
 		notes = append(notes, fallbackWarning(s.Fallbacks, s.Succeeded))
 	}
@@ -111,6 +122,18 @@ func statementNotes(address jobs.Address, s runner.Statement) []string {
 		notes = append(notes, "`winnow rejects` groups the rejects by cause, and `winnow show ID` tells the story of one.")
 	}
 	return notes
+}
+
+func judgedWrongWarning(records int64) string {
+	return "warning: an audit has judged " + display.Count(records, "record") + " wrong: see `audit_verdict`."
+}
+
+// byNumber picks the form of a word that goes with a count.
+func byNumber(n int64, one, many string) string {
+	if n == 1 {
+		return one
+	}
+	return many
 }
 
 func fallbackWarning(fallbacks, succeeded int64) string {

@@ -25,6 +25,9 @@ const CandidateColumn = "is_candidate"
 // stampColumn holds a row's [store.Outcome.Stamp].
 const stampColumn = "stamp"
 
+// replacedColumn holds a row's [store.Outcome.ReplacedRevision].
+const replacedColumn = "replaced_revision"
+
 // A place is one position in a record or in the meta.
 type place struct {
 	name     string
@@ -89,7 +92,7 @@ func (s *Survey) add(p *place, name string) *place {
 func (s *Survey) See(record, meta json.RawMessage) error {
 	s.see(s.record, record)
 	s.see(s.meta, meta)
-	if room := excelize.MaxColumns - len(leading) - len(trailing) - 1; s.places > room {
+	if room := excelize.MaxColumns - len(leading) - len(trailing) - 2; s.places > room {
 		return fmt.Errorf("the records and their meta have more than %d different fields, which no sheet has columns for; use JSON Lines", room)
 	}
 	return nil
@@ -117,24 +120,35 @@ func (p *place) spreads(value json.RawMessage) bool {
 var (
 	leading  = []Column{{"id", true}, {"status", true}}
 	trailing = []Column{{"reason", true}, {"error", true}, {"model", true}, {"fallback", false}, {"unchecked", true},
-		{"corrected_by", true}, {"attempts", false}, {"cost_usd", false}, {stampColumn, true}}
+		{"corrected_by", true}, {"attempts", false}, {"cost_usd", false}, {stampColumn, true}, {"audit_verdict", true}}
 )
 
 // Layout is the columns of a batch's table.
 type Layout struct {
 	Columns      []Column
 	record, meta *place
-	candidates   bool
+	options      Options
 }
 
-// Layout ends the survey. With candidates, a reject's fields show its nearest record.
-func (s *Survey) Layout(candidates bool) *Layout {
-	l := &Layout{Columns: slices.Clone(leading), record: s.record, meta: s.meta, candidates: candidates}
-	taken := map[string]bool{CandidateColumn: true}
+// Options add a column each.
+type Options struct {
+	// Candidates makes a reject's fields show its nearest record.
+	Candidates bool
+	// Replaced says that the rows are revisions which have been replaced.
+	Replaced bool
+}
+
+// Layout ends the survey.
+func (s *Survey) Layout(options Options) *Layout {
+	l := &Layout{Columns: slices.Clone(leading), record: s.record, meta: s.meta, options: options}
+	taken := map[string]bool{CandidateColumn: true, replacedColumn: true}
 	for _, c := range slices.Concat(leading, trailing) {
 		taken[c.Name] = true
 	}
-	if candidates {
+	if options.Replaced {
+		l.Columns = append(l.Columns, Column{Name: replacedColumn})
+	}
+	if options.Candidates {
 		l.Columns = append(l.Columns, Column{Name: CandidateColumn})
 	}
 	l.name(s.record, "", taken)
@@ -177,15 +191,20 @@ func (l *Layout) Row(o store.Outcome) []json.RawMessage {
 	}
 	row := make([]json.RawMessage, len(l.Columns))
 	row[0], row[1] = text(o.ID), text(string(o.Status))
-	if l.candidates && o.Record == nil && o.Candidate != nil {
-		o.Record, row[len(leading)] = o.Candidate, json.RawMessage("true")
+	next := len(leading)
+	if l.options.Replaced {
+		row[next] = strconv.AppendInt(nil, o.ReplacedRevision, 10)
+		next++
+	}
+	if l.options.Candidates && o.Record == nil && o.Candidate != nil {
+		o.Record, row[next] = o.Candidate, json.RawMessage("true")
 	}
 	l.record.fill(row, o.Record)
 	l.meta.fill(row, o.Meta)
 	cost, _ := o.Cost.MarshalJSON() // it cannot fail
 	copy(row[len(row)-len(trailing):], []json.RawMessage{
 		text(string(o.Reason)), text(o.Error), text(o.Model), strconv.AppendBool(nil, o.Fallback), o.Unchecked,
-		text(o.CorrectedBy), strconv.AppendInt(nil, o.Attempts, 10), cost, text(o.Stamp),
+		text(o.CorrectedBy), strconv.AppendInt(nil, o.Attempts, 10), cost, text(o.Stamp), text(string(o.Verdict)),
 	})
 	return row
 }

@@ -16,6 +16,13 @@ func Replacing(given json.RawMessage) func(json.RawMessage) (Edit, error) {
 	}
 }
 
+// IsReplaced reports whether a row was exported from a revision that had been replaced. Either mark is enough.
+func (c Cells) IsReplaced() bool {
+	revision, _ := c.Get(replacedColumn)
+	stamp, _ := c.Get(stampColumn)
+	return fold(revision) != "" || strings.HasPrefix(fold(stamp), store.ReplacedStampPrefix)
+}
+
 // Reconcile finds what a person has changed in an exported row. The document may have
 // been replayed, corrected or submitted anew since, and an old row must not undo that.
 func Reconcile(now store.Standing, cells Cells, apply func(record json.RawMessage) (Edit, error)) (Edit, error) {

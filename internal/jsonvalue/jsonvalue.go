@@ -130,6 +130,22 @@ func Equal(a, b json.RawMessage) bool {
 	}
 }
 
+// IsEmpty reports whether a value holds nothing but nulls and empty strings, lists and objects, at any depth.
+func IsEmpty(value json.RawMessage) bool {
+	switch KindOf(value) {
+	case Null:
+		return true
+	case String:
+		return Text(value) == ""
+	case Array:
+		return !slices.ContainsFunc(Items(value), func(item json.RawMessage) bool { return !IsEmpty(item) })
+	case Object:
+		return !slices.ContainsFunc(Members(value), func(m Member) bool { return !IsEmpty(m.Value) })
+	default:
+		return false
+	}
+}
+
 // Decode returns a value as map[string]any, []any, string, bool, json.Number and nil.
 func Decode(value json.RawMessage) (decoded any) {
 	decoder := json.NewDecoder(bytes.NewReader(value))

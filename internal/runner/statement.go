@@ -3,7 +3,10 @@ package runner
 import (
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"winnow/internal/extract"
+	"winnow/internal/jsonvalue"
 	"winnow/internal/store"
 )
 
@@ -14,10 +17,12 @@ type Statement struct {
 	Documents                                     int64
 	Succeeded, Rejected, Waiting, Cancelled, Left int64
 
-	// Succeeded is the sum of these six.
-	Cached, FirstTry, Repaired, Reasked, Fallbacks, Corrected int64
+	// Succeeded is the sum of these seven.
+	Cached, FirstTry, Repaired, Reasked, Recovered, Fallbacks, Corrected int64
 	// Unchecked counts the records with grounded values that only an image could bear out.
 	Unchecked int64
+	// Empty counts the models' records that hold no value, and JudgedWrong those that an audit has judged wrong.
+	Empty, JudgedWrong int64
 	// Rejected is the sum of these.
 	Reasons map[extract.Reason]int64
 
@@ -30,6 +35,9 @@ type Statement struct {
 	// Calls and Cost cover these documents' whole history, CallsNow and CostNow this run alone.
 	Calls, CallsNow int64
 	Cost, CostNow   store.Money
+	// Unsure is what Cost may leave out, and ExcessNow this run's part of its excess.
+	Unsure    store.Unsure
+	ExcessNow decimal.Decimal
 	// Estimated counts the calls whose tokens the provider did not report.
 	Estimated int64
 	Took      time.Duration
@@ -45,27 +53,11 @@ func (s *Statement) add(o store.Outcome, endedBefore bool) {
 	}
 	s.Calls, s.CallsNow, s.Estimated = s.Calls+o.Attempts, s.CallsNow+o.RecentAttempts, s.Estimated+o.Estimated
 	s.Cost, s.CostNow = s.Cost.Add(o.Cost), s.CostNow.Add(o.RecentCost)
+	s.Unsure, s.ExcessNow = s.Unsure.Add(o.Unsure), s.ExcessNow.Add(o.RecentExcess)
 
 	switch o.Status {
 	case extract.Succeeded:
-		s.Succeeded++
-		if o.Unchecked != nil {
-			s.Unchecked++
-		}
-		switch {
-		case o.CorrectedBy != "":
-			s.Corrected++
-		case o.Fallback:
-			s.Fallbacks++
-		case o.Cached:
-			s.Cached++
-		case o.Reasked:
-			s.Reasked++
-		case o.Repaired:
-			s.Repaired++
-		default:
-			s.FirstTry++
-		}
+		s.addRecord(o)
 	case extract.Rejected:
 		s.Rejected++
 		s.Reasons[o.Reason]++
@@ -75,6 +67,35 @@ func (s *Statement) add(o store.Outcome, endedBefore bool) {
 		s.Cancelled++
 	default:
 		s.Left++
+	}
+}
+
+func (s *Statement) addRecord(o store.Outcome) {
+	s.Succeeded++
+	if o.Unchecked != nil {
+		s.Unchecked++
+	}
+	if o.CorrectedBy == "" && jsonvalue.IsEmpty(o.Record) {
+		s.Empty++
+	}
+	if o.Verdict == store.Wrong {
+		s.JudgedWrong++
+	}
+	switch {
+	case o.CorrectedBy != "":
+		s.Corrected++
+	case o.Fallback:
+		s.Fallbacks++
+	case o.Cached:
+		s.Cached++
+	case o.Recovered:
+		s.Recovered++
+	case o.Reasked:
+		s.Reasked++
+	case o.Repaired:
+		s.Repaired++
+	default:
+		s.FirstTry++
 	}
 }
 

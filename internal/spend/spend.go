@@ -25,6 +25,9 @@ type Sum struct {
 	// Cost is unknown if any call is unpriced. Priced adds up the others.
 	Cost   store.Money `json:"cost_usd"`
 	Priced store.Money `json:"priced_usd"`
+	// MaxCost is set if the calls may have cost more than Cost, and Unsure says why.
+	MaxCost store.Money  `json:"max_cost_usd,omitzero"`
+	Unsure  store.Unsure `json:"-"`
 }
 
 func sum(all []store.Spending, counts func(store.Spending) bool) Sum {
@@ -33,12 +36,13 @@ func sum(all []store.Spending, counts func(store.Spending) bool) Sum {
 		if counts(s) {
 			total.Calls, total.Unpriced, total.Estimated = total.Calls+s.Calls, total.Unpriced+s.Unpriced, total.Estimated+s.Estimated
 			total.InputTokens, total.OutputTokens = total.InputTokens+s.InputTokens, total.OutputTokens+s.OutputTokens
-			total.Priced = total.Priced.Add(store.Dollars(s.Priced))
+			total.Priced, total.Unsure = total.Priced.Add(store.Dollars(s.Priced)), total.Unsure.Add(s.Unsure)
 		}
 	}
 	if total.Unpriced == 0 {
 		total.Cost = total.Priced
 	}
+	total.MaxCost = total.Cost.UpperBound(total.Unsure.Excess)
 	return total
 }
 
@@ -82,14 +86,16 @@ func linesBy(all []store.Spending, nameOf func(store.Spending) string) []Line {
 // Account is a Line with what its calls brought.
 type Account struct {
 	Line
-	Accepted int64 `json:"accepted"`
-	Rejected int64 `json:"rejected"`
+	// Accepted have a model's record, and Corrected a person's.
+	Accepted  int64 `json:"accepted"`
+	Corrected int64 `json:"corrected"`
+	Rejected  int64 `json:"rejected"`
 	// PerAccepted spreads the whole cost, that of rejects too. It is null with no accepted record.
 	PerAccepted store.Money `json:"cost_per_accepted_usd"`
 }
 
 func account(l Line, y store.Yield) Account {
-	return Account{l, y.Accepted, y.Rejected, per(l.Cost, y.Accepted)}
+	return Account{l, y.Accepted, y.Corrected, y.Rejected, per(l.Cost, y.Accepted)}
 }
 
 // per divides to ten decimals.
@@ -115,6 +121,7 @@ func NewReport(all []store.Spending, yields map[string]store.Yield, review *Revi
 	var total store.Yield
 	for _, y := range yields {
 		total.Accepted, total.Rejected, total.Rescued = total.Accepted+y.Accepted, total.Rejected+y.Rejected, total.Rescued+y.Rescued
+		total.Corrected += y.Corrected
 	}
 	r := Report{
 		Total:    account(line("", all), total),

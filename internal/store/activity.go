@@ -9,19 +9,33 @@ import (
 )
 
 // Funnel divides a batch's ended documents by what it took to end them, as a run's statement does.
-type Funnel struct{ Cached, FirstTry, Repaired, Reasked, Fallbacks, Corrected, Rejected int64 }
+type Funnel struct{ Cached, FirstTry, Repaired, Reasked, Recovered, Fallbacks, Corrected, Rejected int64 }
 
 // One statement, so that the totals and the rows are of the same moment.
 const selectFunnel = `
-	SELECT hits.cached, t.succeeded - hits.cached - mended.repaired - mended.reasked - t.fallbacks - people.corrected,
-	       mended.repaired, mended.reasked, t.fallbacks, people.corrected, t.rejected
+	SELECT hits.cached, t.succeeded - hits.cached - mended.repaired - mended.reasked - mended.recovered - t.fallbacks - people.corrected,
+	       mended.repaired, mended.reasked, mended.recovered, t.fallbacks, people.corrected, t.rejected
 	FROM winnow_private.batch_total t, (
-		SELECT count(*) FILTER (WHERE NOT reasked) AS repaired, count(*) FILTER (WHERE reasked) AS reasked
-		FROM (SELECT job, round, bool_or(purpose = 'reask') AS reasked FROM winnow_private.attempt
-		      WHERE batch = $1 AND (purpose = 'reask' OR outcome = 'accepted' AND cardinality(repairs) > 0)
-		      GROUP BY job, round) a
-		JOIN winnow_private.job j ON j.id = a.job AND j.round = a.round
-		WHERE j.latest AND j.status = 'succeeded' AND NOT j.fallback AND NOT j.cached AND j.correction IS NULL
+		SELECT count(*) FILTER (WHERE way = 'repaired') AS repaired, count(*) FILTER (WHERE way = 'reasked') AS reasked,
+		       count(*) FILTER (WHERE way = 'recovered') AS recovered
+		FROM (
+			SELECT CASE WHEN turned_down AND ` + hasNoAcceptedReply + ` THEN 'recovered'
+			            WHEN reasked THEN 'reasked' WHEN repaired THEN 'repaired' END AS way
+			FROM (
+				SELECT job, round, bool_or(reasked) AS reasked, bool_or(repaired) AS repaired, bool_or(turned_down) AS turned_down
+				FROM (
+					SELECT job, round, purpose = 'reask' AS reasked, outcome = 'accepted' AND cardinality(repairs) > 0 AS repaired,
+					       ` + wasTurnedDown + ` AS turned_down
+					FROM winnow_private.attempt WHERE batch = $1
+					UNION ALL
+					SELECT job, round, false, false, true FROM winnow_private.event WHERE kind = 'recovery'
+				) steps WHERE reasked OR repaired OR turned_down
+				GROUP BY job, round
+			) a
+			JOIN winnow_private.job j ON j.id = a.job AND j.round = a.round
+			WHERE j.batch = $1 AND j.latest AND j.status = 'succeeded' AND NOT j.fallback AND NOT j.cached AND j.correction IS NULL
+			OFFSET 0 -- so that the way is found once, and not for each count
+		) ways
 	) mended, (
 		SELECT count(*) AS corrected FROM winnow_private.correction c
 		WHERE (SELECT batch = $1 AND latest AND correction = c.id FROM winnow_private.job WHERE id = c.job)

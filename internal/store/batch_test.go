@@ -67,13 +67,13 @@ func TestBudget(t *testing.T) {
 		},
 		"the breaker on quality looks at the latest outcomes": func(t *testing.T, r *rig) {
 			ok(t, r.Guard(t.Context(), r.batch, Guards{Window: 3, AllowedRejects: 1}))
-			bad, good := reject(extract.InvalidOutput), success(`{}`)
-			for i, end := range []*Release{bad, good, good, bad, reject(extract.Unreadable), good, bad} {
+			bad, good := reject(extract.InvalidOutput), success(`{"n":0}`)
+			for i, end := range []*Release{bad, good, good, bad, reject(extract.Unreadable), good, success(`{"n":null}`)} {
 				r.record(r.calling(fmt.Sprint(i)), nil, end)
 			}
 			job := r.claim("next")
 			is(t, r.begin(job), ErrParked)
-			r.want(`SELECT state, reason FROM winnow.batches`, "paused|more than 1 of the latest 3 documents were rejected")
+			r.want(`SELECT state, reason FROM winnow.batches`, "paused|more than 1 of the latest 3 documents were rejected or empty")
 			ok(t, r.Resume(t.Context(), r.batch, decimal.NullDecimal{}))
 			r.record(job, nil, bad)
 			r.calling("after")

@@ -25,7 +25,7 @@ type Correction struct {
 const correctJob = `
 	WITH faulted AS (
 		SELECT * FROM winnow_private.job WHERE id = $1 AND record::jsonb IS DISTINCT FROM $2::text::jsonb FOR NO KEY UPDATE
-	), ` + doubtSource + `, noted AS (
+	), ` + doubtSource + `, ` + judgeCorrected + `, noted AS (
 		INSERT INTO winnow_private.correction (job, corrected_by, record, previous_status, previous_record, previous_error)
 		SELECT id, $3, $2::text::json, status, record, error FROM faulted
 		RETURNING id, job, record
@@ -100,7 +100,7 @@ func (s *Store) addCorrections(ctx context.Context, story *Story) (err error) {
 		FROM winnow_private.correction
 		WHERE job = ANY($1::bigint || ARRAY(
 			SELECT id FROM winnow_private.job
-			WHERE batch = (SELECT batch FROM winnow_private.job WHERE id = $1) AND document_id = $2 AND NOT latest))
-		ORDER BY id`, story.job, storable(story.ID))
+			WHERE batch = (SELECT batch FROM winnow_private.job WHERE id = $1) AND document_id = $2 AND NOT latest AND $3))
+		ORDER BY id`, story.job, storable(story.ID), story.Latest)
 	return err
 }

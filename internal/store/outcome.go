@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/shopspring/decimal"
 
 	"winnow/internal/extract"
 )
@@ -35,10 +36,14 @@ type Outcome struct {
 	Unchecked json.RawMessage `json:"unchecked,omitempty"`
 	// CorrectedBy is who gave the record, if a person did.
 	CorrectedBy string `json:"corrected_by,omitempty"`
-	Attempts    int64  `json:"attempts"`
-	Cost        Money  `json:"cost_usd"`
+	// Verdict is what an audit has found of the record.
+	Verdict  Verdict `json:"audit_verdict,omitempty"`
+	Attempts int64   `json:"attempts"`
+	Cost     Money   `json:"cost_usd"`
 	// Stamp changes with the batch, the document, and its record or candidate, so that an edited copy can be told from an old one.
 	Stamp string `json:"stamp,omitempty"`
+	// ReplacedRevision is the number of this revision if a later submission has replaced it, and otherwise 0.
+	ReplacedRevision int64 `json:"replaced_revision,omitempty"`
 
 	// Job is 0 for a document that is only in the stream.
 	Job        int64     `json:"-"`
@@ -48,37 +53,74 @@ type Outcome struct {
 	// Reasked and Repaired say what the job's current round took.
 	Reasked  bool `json:"-"`
 	Repaired bool `json:"-"`
+	// Recovered says that the record was found in a stored reply, by a replay or under a later version.
+	Recovered bool `json:"-"`
 	// Recent is the part of Attempts and Cost that came after a given time.
 	RecentAttempts int64 `json:"-"`
 	RecentCost     Money `json:"-"`
 	Estimated      int64 `json:"-"`
+	// Unsure is what Cost may leave out, and RecentExcess the recent part of its excess.
+	Unsure       Unsure          `json:"-"`
+	RecentExcess decimal.Decimal `json:"-"`
 }
 
-const selectOutcomes = `
-	SELECT k.id, coalesce(j.status, 'queued'), j.record, coalesce(j.reason, ''), coalesce(j.error, ''), j.candidate,
-	       (SELECT meta FROM winnow_private.document WHERE job = j.id), coalesce(j.model, ''), coalesce(j.fallback, false),
-	       coalesce(j.cached, false), j.unchecked, coalesce((SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction), ''),
-	       a.calls, a.cost, coalesce(j.id, 0), coalesce(j.version, ''), coalesce(j.models, ''), coalesce(j.finished_at, 'epoch'),
-	       a.reasked, a.repaired, a.recent_calls, a.recent_cost, a.estimated, int4send($1) || k.digest
-	FROM unnest($2::text[], $3::bytea[]) WITH ORDINALITY AS k(id, digest, place)
-	LEFT JOIN LATERAL (
-		(SELECT * FROM winnow_private.job WHERE batch = $1 AND document_id = k.id AND latest AND digest = k.digest)
-		UNION ALL
-		(SELECT * FROM winnow_private.job WHERE batch = $1 AND document_id = k.id AND NOT latest AND digest = k.digest ORDER BY id DESC)
-		LIMIT 1
-	) j ON true,
-	LATERAL (
-		SELECT count(*) AS calls,
-		       CASE WHEN count(*) = count(cost_usd) THEN coalesce(sum(cost_usd), 0) END AS cost,
-		       coalesce(bool_or(round = j.round AND purpose = 'reask'), false) AS reasked,
-		       coalesce(bool_or(round = j.round AND outcome = 'accepted' AND repairs <> '{}'), false) AS repaired,
-		       count(*) FILTER (WHERE started_at >= $4) AS recent_calls,
-		       CASE WHEN count(*) FILTER (WHERE started_at >= $4 AND cost_usd IS NULL) = 0
-		            THEN coalesce(sum(cost_usd) FILTER (WHERE started_at >= $4), 0) END AS recent_cost,
-		       count(*) FILTER (WHERE estimated) AS estimated
-		FROM winnow_private.attempt WHERE job = j.id
-	) a
-	ORDER BY k.place`
+// ReplacedStampPrefix begins the stamp of a revision that has been replaced.
+const ReplacedStampPrefix = "r"
+
+const (
+	// wasTurnedDown holds for an attempt whose reply was read and not taken.
+	wasTurnedDown = `reply IS NOT NULL AND outcome NOT IN ('accepted', 'tool_call', 'embedded')`
+	// hasNoAcceptedReply holds for a job j none of whose replies was accepted in its round and under its version.
+	hasNoAcceptedReply = `NOT EXISTS (
+		SELECT FROM winnow_private.attempt x WHERE x.job = j.id AND x.round = j.round AND x.outcome = 'accepted'
+		AND (SELECT version FROM winnow_private.request_head WHERE id = x.head) = j.version)`
+
+	// jobColumns are what outcomeColumns need of a job. Only a replaced revision's number is worth counting.
+	jobColumns = `
+		id, document_id, digest, round, status, record, reason, error, candidate, model, fallback, cached, unchecked, correction,
+		version, models, finished_at, audit_verdict, CASE WHEN NOT latest THEN revision END AS replaced
+		FROM winnow_private.job_detail`
+
+	// outcomeColumns are what [scanOutcome] reads after the id and the origin: of a job j, and of its outcomeCalls.
+	outcomeColumns = `
+		coalesce(j.status, 'queued'), j.record, coalesce(j.reason, ''), coalesce(j.error, ''), j.candidate,
+		(SELECT meta FROM winnow_private.document WHERE job = j.id), coalesce(j.model, ''), coalesce(j.fallback, false),
+		coalesce(j.cached, false), j.unchecked, coalesce((SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction), ''),
+		a.calls, a.cost, coalesce(j.id, 0), coalesce(j.version, ''), coalesce(j.models, ''), coalesce(j.finished_at, 'epoch'),
+		a.reasked, a.repaired, a.recent_calls, a.recent_cost, a.estimated,
+		coalesce(j.audit_verdict, ''), coalesce(j.replaced, 0),
+		CASE WHEN j.status = 'succeeded' AND NOT j.cached AND j.correction IS NULL AND (a.turned_down OR NOT a.accepted)
+		     THEN ` + hasNoAcceptedReply + ` ELSE false END,
+		a.lost, a.unmetered, a.in_flight, a.excess, a.recent_excess`
+
+	outcomeCalls = `
+		LATERAL (
+			SELECT count(*) AS calls,
+			       CASE WHEN count(*) = count(cost_usd) THEN coalesce(sum(cost_usd), 0) END AS cost,
+			       coalesce(bool_or(round = j.round AND purpose = 'reask'), false) AS reasked,
+			       coalesce(bool_or(round = j.round AND outcome = 'accepted' AND repairs <> '{}'), false) AS repaired,
+			       coalesce(bool_or(round = j.round AND outcome = 'accepted'), false) AS accepted,
+			       coalesce(bool_or(round = j.round AND ` + wasTurnedDown + `), false) AS turned_down,
+			       count(*) FILTER (WHERE started_at >= $2) AS recent_calls,
+			       CASE WHEN count(*) FILTER (WHERE started_at >= $2 AND cost_usd IS NULL) = 0
+			            THEN coalesce(sum(cost_usd) FILTER (WHERE started_at >= $2), 0) END AS recent_cost,
+			       coalesce(sum(ceiling_usd - cost_usd) FILTER (WHERE started_at >= $2), 0) AS recent_excess,
+			       count(*) FILTER (WHERE estimated) AS estimated, ` + unsureColumns + `
+			FROM winnow_private.attempt WHERE job = j.id
+		) a`
+
+	selectOutcomes = `
+		SELECT k.id, int4send($1) || k.digest, ` + outcomeColumns + `
+		FROM unnest($3::text[], $4::bytea[]) WITH ORDINALITY AS k(id, digest, place)
+		LEFT JOIN LATERAL (
+			(SELECT ` + jobColumns + ` WHERE batch = $1 AND document_id = k.id AND latest AND digest = k.digest)
+			UNION ALL
+			(SELECT ` + jobColumns + ` WHERE batch = $1 AND document_id = k.id AND NOT latest AND digest = k.digest ORDER BY id DESC)
+			LIMIT 1
+		) j ON true,
+		` + outcomeCalls + `
+		ORDER BY k.place`
+)
 
 // Outcomes returns one outcome for each key, in order. Calls from since on count as recent.
 func (s *Store) Outcomes(ctx context.Context, batch BatchID, keys []Key, since time.Time) ([]Outcome, error) {
@@ -86,7 +128,7 @@ func (s *Store) Outcomes(ctx context.Context, batch BatchID, keys []Key, since t
 		return nil, nil
 	}
 	args := columns(keys, func(k Key) []any { return []any{storable(k.ID), k.Digest[:]} })
-	outcomes, err := lookUp(ctx, s, scanOutcome, selectOutcomes, batch, args[0], args[1], since)
+	outcomes, err := lookUp(ctx, s, scanOutcome, selectOutcomes, batch, since, args[0], args[1])
 	if err != nil {
 		return nil, fmt.Errorf("reading outcomes: %w", err)
 	}
@@ -99,12 +141,16 @@ func scanOutcome(row pgx.CollectableRow) (Outcome, error) {
 		origin []byte // the batch and the digest
 	)
 	// As plain bytes, the JSON is passed on as it was stored, and not parsed.
-	err := row.Scan(&o.ID, &o.Status, (*[]byte)(&o.Record), &o.Reason, &o.Error, (*[]byte)(&o.Candidate),
+	err := row.Scan(&o.ID, &origin, &o.Status, (*[]byte)(&o.Record), &o.Reason, &o.Error, (*[]byte)(&o.Candidate),
 		(*[]byte)(&o.Meta), &o.Model, &o.Fallback, &o.Cached, (*[]byte)(&o.Unchecked), &o.CorrectedBy,
 		&o.Attempts, &o.Cost, &o.Job, &o.Version, &o.Models, &o.FinishedAt,
-		&o.Reasked, &o.Repaired, &o.RecentAttempts, &o.RecentCost, &o.Estimated, &origin)
-	// The letter keeps a spreadsheet from taking it for a number.
-	o.Stamp = fmt.Sprintf("s%.4x", sha256.Sum256(slices.Concat(origin, o.Record, []byte{0}, o.Candidate)))
+		&o.Reasked, &o.Repaired, &o.RecentAttempts, &o.RecentCost, &o.Estimated, &o.Verdict, &o.ReplacedRevision, &o.Recovered,
+		&o.Unsure.Lost, &o.Unsure.Unmetered, &o.Unsure.InFlight, &o.Unsure.Excess, &o.RecentExcess)
+	prefix := "s" // a letter keeps a spreadsheet from taking the stamp for a number
+	if o.ReplacedRevision > 0 {
+		prefix = ReplacedStampPrefix
+	}
+	o.Stamp = fmt.Sprintf("%s%.4x", prefix, sha256.Sum256(slices.Concat(origin, o.Record, []byte{0}, o.Candidate)))
 	return o, err
 }
 

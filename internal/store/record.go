@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"winnow/internal/extract"
+	"winnow/internal/jsonvalue"
 	"winnow/internal/price"
 )
 
@@ -88,17 +89,17 @@ func answerRow(r *recordWrite) []any {
 	}
 }
 
-// Unreadable input costs nothing and says nothing of the prompt, so the breaker
-// on quality does not count it. A job that a worker cancels before it has heard
-// that the batch was resumed is shelved as due instead.
+// The breaker on quality counts an empty record like a reject. It leaves out unreadable
+// input, which costs nothing and says nothing of the prompt. A job that a worker cancels
+// before it has heard that the batch was resumed is shelved as due instead.
 const releaseJobs = `
 	WITH given AS MATERIALIZED (
 		SELECT *, status = 'cancelled' AND (SELECT state FROM winnow_private.batch WHERE id = batch) <> 'cancelled' AS resumed
 		FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::timestamptz[], $5::text[], $6::text[], $7::text[],
 		            $8::boolean[], $9::text[], $10::text[], $11::text[], $12::text[], $13::text[], $14::text[], $15::integer[], $16::text[],
-		            $17::boolean[])
+		            $17::boolean[], $18::boolean[])
 		     AS u(job, claim, status, due_at, waits_for, models, model,
-		          fallback, record, evidence, reason, error, problems, candidate, batch, unchecked, cached)
+		          fallback, record, evidence, reason, error, problems, candidate, batch, unchecked, cached, empty)
 	), released AS (
 		UPDATE winnow_private.job j SET
 			worker = NULL, waits_for = u.waits_for, shelved = u.resumed OR u.due_at IS NOT NULL,
@@ -110,9 +111,9 @@ const releaseJobs = `
 			unchecked = u.unchecked::json, cached = u.cached
 		FROM given u
 		WHERE j.id = u.job AND j.claim = u.claim AND j.worker IS NOT NULL
-		RETURNING u.claim, j.batch, j.status, j.reason
+		RETURNING u.claim, j.batch, j.status, j.reason, u.empty
 	), outcomes AS (
-		SELECT batch, string_agg(CASE status WHEN 'rejected' THEN 'x' ELSE '.' END, '') AS marks
+		SELECT batch, string_agg(CASE WHEN status = 'rejected' OR empty THEN 'x' ELSE '.' END, '') AS marks
 		FROM released WHERE status = 'succeeded' OR reason <> 'unreadable'
 		GROUP BY batch
 	), watched AS (
@@ -141,7 +142,7 @@ func releaseRow(r *recordWrite) []any {
 		r.job.Number, r.job.claim, string(end.Status), dueAt, waitsFor, modelList(r.release.Models), textOrNull(end.Model),
 		end.Fallback, jsonOrNull(end.Record), jsonOrNull(encodeList(end.Evidence)),
 		textOrNull(string(end.Reason)), textOrNull(end.Error), jsonOrNull(encodeList(end.Problems)), jsonOrNull(end.Candidate),
-		int32(r.job.Batch), jsonOrNull(encodeList(end.Unchecked)), end.Cached,
+		int32(r.job.Batch), jsonOrNull(encodeList(end.Unchecked)), end.Cached, jsonvalue.IsEmpty(end.Record),
 	}
 }
 

@@ -11,22 +11,39 @@ import (
 	"winnow/internal/extract"
 )
 
-// Filter narrows a batch's documents. Its zero value takes all.
+// JudgedWrong is the name by which a Filter takes the records that stand judged wrong.
+const JudgedWrong = "judged_wrong"
+
+// Filter narrows a batch's documents. Its zero value takes the latest revisions of all.
 type Filter struct {
+	// Statuses may hold JudgedWrong. The status succeeded leaves those records out.
 	Statuses []string
 	// Corrected takes only those whose record is a person's.
 	Corrected bool
+	// Replaced takes the earlier revisions, in place of the latest.
+	Replaced bool
 }
 
 // Snapshot is some of a batch's documents as they stood at one moment, however long it is read.
 type Snapshot struct {
-	store *Store
-	tx    pgx.Tx
-	batch BatchID
-	args  []any
+	store  *Store
+	tx     pgx.Tx
+	batch  BatchID
+	filter Filter
 }
 
-const inSnapshot = `j.batch = $1 AND j.latest AND ($2::text[] IS NULL OR j.status = ANY($2)) AND (NOT $3 OR j.correction IS NOT NULL)`
+// from is the end of a query for the snapshot's jobs j, with its arguments.
+func (s Snapshot) from() (string, []any) {
+	revisions := "j.latest"
+	if s.filter.Replaced {
+		revisions = "NOT j.latest"
+	}
+	return `
+		FROM winnow_private.job_detail j
+		WHERE j.batch = $1 AND ` + revisions + ` AND (NOT $3 OR j.correction IS NOT NULL)
+		  AND ($2::text[] IS NULL OR CASE WHEN j.audit_verdict = 'wrong' THEN '` + JudgedWrong + `' ELSE j.status END = ANY($2))`,
+		[]any{s.batch, s.filter.Statuses, s.filter.Corrected}
+}
 
 // Snapshot lends a snapshot to read.
 func (s *Store) Snapshot(ctx context.Context, batch BatchID, f Filter, read func(Snapshot) error) error {
@@ -34,15 +51,23 @@ func (s *Store) Snapshot(ctx context.Context, batch BatchID, f Filter, read func
 		if _, err := tx.Exec(ctx, planForLargeTables); err != nil {
 			return err
 		}
-		return read(Snapshot{s, tx, batch, []any{batch, f.Statuses, f.Corrected}})
+		return read(Snapshot{s, tx, batch, f})
 	})
+}
+
+// CountJudgedWrong counts the records that the snapshot would hold if its only status were JudgedWrong.
+func (s Snapshot) CountJudgedWrong(ctx context.Context) (n int64, err error) {
+	s.filter.Statuses = []string{JudgedWrong}
+	from, args := s.from()
+	err = s.tx.QueryRow(ctx, s.store.sql(`SELECT count(*) `+from+` AND EXISTS (SELECT FROM winnow_private.audit WHERE NOT is_right)`), args...).Scan(&n)
+	return n, err
 }
 
 // Contents calls use with each document's record, candidate and meta, which are valid until it returns.
 func (s Snapshot) Contents(ctx context.Context, use func(record, candidate, meta json.RawMessage) error) error {
+	from, args := s.from()
 	rows, _ := s.tx.Query(ctx, s.store.sql(`
-		SELECT record, candidate, (SELECT meta FROM winnow_private.document WHERE job = j.id)
-		FROM winnow_private.job j WHERE `+inSnapshot+` ORDER BY submitted_at, sequence`), s.args...)
+		SELECT record, candidate, (SELECT meta FROM winnow_private.document WHERE job = j.id) `+from+` ORDER BY submitted_at, sequence`), args...)
 	var record, candidate, meta []byte
 	_, err := pgx.ForEachRow(rows, []any{&record, &candidate, &meta}, func() error { return use(record, candidate, meta) })
 	return err
@@ -50,37 +75,32 @@ func (s Snapshot) Contents(ctx context.Context, use func(record, candidate, meta
 
 // Outcomes calls use with each document's outcome, in the order of submission. It can be called once.
 func (s Snapshot) Outcomes(ctx context.Context, use func(Outcome) error) error {
-	_, err := s.tx.Exec(ctx, s.store.sql(`
-		DECLARE documents NO SCROLL CURSOR FOR
-		SELECT document_id, digest FROM winnow_private.job j WHERE `+inSnapshot+` ORDER BY submitted_at, sequence`), s.args...)
+	from, args := s.from()
+	_, err := s.tx.Exec(ctx, s.store.sql(`DECLARE documents NO SCROLL CURSOR FOR SELECT id `+from+` ORDER BY submitted_at, sequence`), args...)
 	if err != nil {
 		return fmt.Errorf("reading outcomes: %w", err)
 	}
 	for {
-		var page struct {
-			ids     []string
-			digests [][]byte
-		}
 		rows, _ := s.tx.Query(ctx, fmt.Sprintf(`FETCH %d FROM documents`, pageSize))
-		var (
-			id     string
-			digest []byte
-		)
-		_, err := pgx.ForEachRow(rows, []any{&id, &digest}, func() error {
-			page.ids, page.digests = append(page.ids, id), append(page.digests, digest)
-			return nil
-		})
-		if err != nil || page.ids == nil {
+		jobs, err := pgx.CollectRows(rows, pgx.RowTo[int64])
+		if err != nil || len(jobs) == 0 {
 			return err
 		}
-		if err := s.page(ctx, page.ids, page.digests, use); err != nil {
+		if err := s.page(ctx, jobs, use); err != nil {
 			return err
 		}
 	}
 }
 
-func (s Snapshot) page(ctx context.Context, ids []string, digests [][]byte, use func(Outcome) error) error {
-	rows, _ := s.tx.Query(ctx, s.store.sql(selectOutcomes), s.batch, ids, digests, time.Now())
+const selectOutcomesOfJobs = `
+	SELECT j.document_id, int4send($1) || j.digest, ` + outcomeColumns + `
+	FROM unnest($3::bigint[]) WITH ORDINALITY AS k(job, place)
+	JOIN (SELECT ` + jobColumns + `) j ON j.id = k.job,
+	` + outcomeCalls + `
+	ORDER BY k.place`
+
+func (s Snapshot) page(ctx context.Context, jobs []int64, use func(Outcome) error) error {
+	rows, _ := s.tx.Query(ctx, s.store.sql(selectOutcomesOfJobs), s.batch, time.Now(), jobs)
 	defer rows.Close()
 	for rows.Next() {
 		outcome, err := scanOutcome(rows)

@@ -28,11 +28,13 @@ type Spending struct {
 	Priced decimal.Decimal
 	// Echo is what the replies of those calls would cost as input.
 	Echo decimal.Decimal
+	Unsure
 }
 
-// Yield counts a batch's documents by what the models made of them, whatever a person did later.
+// Yield counts a batch's documents as they stand.
 type Yield struct {
-	Accepted, Rejected int64
+	// Accepted have a model's record, and Corrected a person's. Together they have succeeded.
+	Accepted, Corrected, Rejected int64
 	// Rescued counts the accepted documents that took a retry.
 	Rescued int64
 	// SparedCalls and Spared are what the records that came from a cache took to make.
@@ -60,12 +62,14 @@ const (
 	selectSpending = `
 		SELECT coalesce(b.task, ''), coalesce(b.name, ''), model, day, purpose, retry, on_reject, repaired, sum(calls), sum(unpriced),
 		       sum(estimated), sum(input_tokens), sum(output_tokens), coalesce(sum(priced), 0),
-		       coalesce(sum(output_tokens * (SELECT input_price FROM winnow_private.request_head WHERE id = head)), 0) * 0.000001
+		       coalesce(sum(output_tokens * (SELECT input_price FROM winnow_private.request_head WHERE id = head)), 0) * 0.000001,
+		       sum(lost), sum(unmetered), sum(in_flight), sum(excess)
 		FROM (
 			SELECT a.batch, a.head, a.model, (a.started_at AT TIME ZONE 'UTC')::date AS day, a.purpose, ` + isRetry + ` AS retry,
 			       r.job IS NOT NULL AS on_reject, a.outcome = 'accepted' AND a.repairs <> '{}' AS repaired,
 			       count(*) AS calls, count(*) - count(a.cost_usd) AS unpriced, count(*) FILTER (WHERE a.estimated) AS estimated,
-			       sum(a.input_tokens) AS input_tokens, sum(a.output_tokens) AS output_tokens, sum(a.cost_usd) AS priced
+			       sum(a.input_tokens) AS input_tokens, sum(a.output_tokens) AS output_tokens, sum(a.cost_usd) AS priced,
+			       ` + unsureColumns + `
 			FROM winnow_private.attempt a
 			LEFT JOIN (
 				SELECT id AS job FROM winnow_private.job WHERE status = 'rejected'
@@ -79,11 +83,12 @@ const (
 
 	selectYields = `
 		WITH chosen AS NOT MATERIALIZED (
-			SELECT j.id, j.batch, j.round, j.cached, coalesce(c.previous_status, j.status) AS status
-			FROM winnow_private.job j LEFT JOIN ` + firstCorrections + ` c ON c.job = j.id
+			SELECT j.id, j.batch, j.round, j.cached, CASE WHEN j.correction IS NULL THEN j.status ELSE 'corrected' END AS status
+			FROM winnow_private.job j
 			WHERE j.latest AND ($1::integer[] IS NULL OR j.batch = ANY($1))
 		), ended AS (
-			SELECT batch, count(*) FILTER (WHERE status = 'succeeded') AS accepted, count(*) FILTER (WHERE status = 'rejected') AS rejected
+			SELECT batch, count(*) FILTER (WHERE status = 'succeeded') AS accepted, count(*) FILTER (WHERE status = 'corrected') AS corrected,
+			       count(*) FILTER (WHERE status = 'rejected') AS rejected
 			FROM chosen GROUP BY batch
 		), rescued AS (
 			SELECT batch, count(*) FILTER (WHERE status = 'succeeded') AS jobs
@@ -98,7 +103,7 @@ const (
 			) hit
 			WHERE j.cached GROUP BY batch
 		)
-		SELECT b.task || '/' || b.name, accepted, rejected, coalesce(rescued.jobs, 0), coalesce(spared.calls, 0),
+		SELECT b.task || '/' || b.name, accepted, corrected, rejected, coalesce(rescued.jobs, 0), coalesce(spared.calls, 0),
 		       CASE WHEN spared.unpriced > 0 THEN NULL ELSE coalesce(spared.usd, 0) END
 		FROM ended LEFT JOIN rescued USING (batch) LEFT JOIN spared USING (batch)
 		JOIN winnow_private.batch b ON b.id = batch`
@@ -125,7 +130,7 @@ func (s *Store) Spending(ctx context.Context, task, batch string) (spending []Sp
 			y    Yield
 		)
 		rows, _ = tx.Query(ctx, s.sql(selectYields), chosen)
-		_, err := pgx.ForEachRow(rows, []any{&name, &y.Accepted, &y.Rejected, &y.Rescued, &y.SparedCalls, &y.Spared}, func() error {
+		_, err := pgx.ForEachRow(rows, []any{&name, &y.Accepted, &y.Corrected, &y.Rejected, &y.Rescued, &y.SparedCalls, &y.Spared}, func() error {
 			yields[name] = y
 			return nil
 		})

@@ -35,13 +35,21 @@ type Story struct {
 	Images     []chat.Image    `json:"images,omitempty"`
 	FinishedAt *time.Time      `json:"finished_at"`
 	// Superseded counts the document's other revisions.
-	Superseded int         `json:"other_revisions"`
-	Cost       Money       `json:"cost_usd"`
-	Calls      []Call      `json:"attempts"`
-	Events     []PastEvent `json:"events,omitempty"`
-	// Corrections covers every revision, oldest first. CorrectedBy is set if the record is the last of them.
+	Superseded int `json:"other_revisions"`
+	// Revision is this one's number, from 1. Latest is false if a later submission has replaced it.
+	Revision int   `json:"revision"`
+	Latest   bool  `json:"latest"`
+	Cost     Money `json:"cost_usd"`
+	// MaxCost is set if the calls may have cost more than Cost.
+	MaxCost Money       `json:"max_cost_usd,omitzero"`
+	Calls   []Call      `json:"attempts"`
+	Events  []PastEvent `json:"events,omitempty"`
+	// Corrections are oldest first, and those of the latest revision cover all. CorrectedBy is set if the record is the last of them.
 	Corrections []PastCorrection `json:"corrections,omitempty"`
 	CorrectedBy string           `json:"corrected_by,omitempty"`
+	// Verdict is the one that stands for the record, and Verdicts are all that this revision was given.
+	Verdict  Verdict       `json:"audit_verdict,omitempty"`
+	Verdicts []PastVerdict `json:"audits,omitempty"`
 
 	job int64
 }
@@ -62,6 +70,7 @@ type Call struct {
 	InputTokens  int       `json:"input_tokens"`
 	OutputTokens int       `json:"output_tokens"`
 	Cost         Money     `json:"cost_usd"`
+	MaxCost      Money     `json:"max_cost_usd,omitzero"`
 	Estimated    bool      `json:"estimated"`
 	StartedAt    time.Time `json:"started_at"`
 	DurationMS   *int      `json:"duration_ms"`
@@ -74,21 +83,32 @@ type Call struct {
 
 // Stories finds the latest jobs that have a document id. An empty task or batch matches all.
 func (s *Store) Stories(ctx context.Context, task, batch, id string) ([]*Story, error) {
+	return s.RevisionStories(ctx, task, batch, id, 0)
+}
+
+// RevisionStories is Stories for the revision with a number. 0 stands for the latest.
+func (s *Store) RevisionStories(ctx context.Context, task, batch, id string, revision int) ([]*Story, error) {
 	stories, err := lookUp(ctx, s, scanStory, `
 		SELECT j.id, b.task, b.name, j.document_id, j.status, j.record, j.evidence, coalesce(j.reason, ''), coalesce(j.error, ''),
 		       j.candidate, coalesce(j.model, ''), j.fallback, j.version, coalesce(d.raw, convert_to(d.text, 'UTF8')), d.meta, j.finished_at,
 		       (SELECT count(*) FROM winnow_private.job WHERE batch = b.id AND document_id = $3 AND NOT latest),
-		       d.images, j.unchecked, coalesce((SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction), ''), j.cached
+		       d.images, j.unchecked, coalesce((SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction), ''), j.cached,
+		       j.revision, j.latest, coalesce(j.audit_verdict, '')
 		FROM winnow_private.batch b,
-		LATERAL (SELECT * FROM winnow_private.job WHERE batch = b.id AND document_id = $3 AND latest LIMIT 1) j
+		LATERAL (
+			SELECT * FROM winnow_private.job_detail WHERE batch = b.id AND document_id = $3 AND latest AND $4::bigint IN (0, revision)
+			UNION ALL
+			SELECT * FROM winnow_private.job_detail WHERE batch = b.id AND document_id = $3 AND NOT latest AND $4 > 0 AND revision = $4
+			LIMIT 1
+		) j
 		JOIN winnow_private.document d ON d.job = j.id
 		WHERE $1 IN ('', b.task) AND $2 IN ('', b.name)
-		ORDER BY b.id`, task, batch, storable(id))
+		ORDER BY b.id`, task, batch, storable(id), revision)
 	if err != nil {
 		return nil, fmt.Errorf("reading a job: %w", err)
 	}
 	for _, story := range stories {
-		if err := errors.Join(s.addCalls(ctx, story), s.addPastEvents(ctx, story), s.addCorrections(ctx, story)); err != nil {
+		if err := errors.Join(s.addCalls(ctx, story), s.addPastEvents(ctx, story), s.addCorrections(ctx, story), s.addVerdicts(ctx, story)); err != nil {
 			return nil, fmt.Errorf("reading a job's attempts: %w", err)
 		}
 	}
@@ -102,7 +122,7 @@ func scanStory(row pgx.CollectableRow) (*Story, error) {
 	)
 	err := row.Scan(&t.job, &t.Task, &t.Batch, &t.ID, &t.Status, (*[]byte)(&t.Record), (*[]byte)(&t.Evidence), &t.Reason, &t.Error,
 		(*[]byte)(&t.Candidate), &t.Model, &t.Fallback, &t.Version, &document, (*[]byte)(&t.Meta), &t.FinishedAt, &t.Superseded,
-		&t.Images, (*[]byte)(&t.Unchecked), &t.CorrectedBy, &t.Cached)
+		&t.Images, (*[]byte)(&t.Unchecked), &t.CorrectedBy, &t.Cached, &t.Revision, &t.Latest, &t.Verdict)
 	t.Document = string(document)
 	return &t, err
 }
@@ -112,6 +132,7 @@ type storedCall struct {
 	Call
 	version        string
 	blind          bool
+	excess         decimal.Decimal
 	preamble, tail []byte
 }
 
@@ -119,12 +140,12 @@ func (s *Store) addCalls(ctx context.Context, story *Story) error {
 	calls, err := lookUp(ctx, s, func(row pgx.CollectableRow) (c storedCall, err error) {
 		err = row.Scan(&c.N, &c.Model, &c.Mode, &c.Purpose, &c.Outcome, &c.Reply, &c.Error, &c.Repairs,
 			&c.InputTokens, &c.OutputTokens, &c.Cost, &c.Estimated, &c.StartedAt, &c.DurationMS,
-			(*[]byte)(&c.Settings), &c.version, &c.blind, &c.preamble, &c.tail, &c.Round, &c.Part)
+			(*[]byte)(&c.Settings), &c.version, &c.blind, &c.preamble, &c.tail, &c.Round, &c.Part, &c.excess)
 		return c, err
 	}, `
 		SELECT n, model, output_mode, purpose, outcome, reply, coalesce(error, ''), repairs,
 		       input_tokens, output_tokens, cost_usd, estimated, started_at, duration_ms,
-		       h.settings, h.version, blind, h.preamble, coalesce(tail, '[]'), round, part
+		       h.settings, h.version, blind, h.preamble, coalesce(tail, '[]'), round, part, coalesce(ceiling_usd - cost_usd, 0)
 		FROM winnow_private.attempt a JOIN winnow_private.request_head h ON h.id = a.head
 		WHERE job = $1 ORDER BY n`, story.job)
 	if err != nil {
@@ -135,6 +156,7 @@ func (s *Store) addCalls(ctx context.Context, story *Story) error {
 	var (
 		version *extract.Version
 		doc     extract.Document
+		excess  decimal.Decimal
 	)
 	for i, c := range calls {
 		if version == nil || version.ID != c.version {
@@ -150,8 +172,10 @@ func (s *Store) addCalls(ctx context.Context, story *Story) error {
 		// The meta may have been replaced since, with one that the prompt cannot be filled in from.
 		document, _ := version.Shown(doc, extract.Call{Part: c.Part, Blind: c.blind})
 		c.Messages, c.WithImages = extract.Conversation(preamble, document, tail), len(story.Images) > 0 && !c.blind
+		c.MaxCost, excess = c.Cost.UpperBound(c.excess), excess.Add(c.excess)
 		story.Calls[i], story.Cost = c.Call, story.Cost.Add(c.Cost)
 	}
+	story.MaxCost = story.Cost.UpperBound(excess)
 	return nil
 }
 

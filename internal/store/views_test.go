@@ -45,6 +45,26 @@ func TestViews(t *testing.T) {
 				}
 			}
 		},
+		"say when only a person is awaited": func(t *testing.T, r *rig) {
+			last := r.calling("last")
+			r.record(r.claim("asks"), nil, &Release{End: &extract.End{Status: extract.Waiting}})
+			r.want(`SELECT state, reason, cost_usd, max_cost_usd FROM winnow.batches`, "active|NULL|0.1|1")
+			r.record(last, answer(extract.Accepted, "{}", "0.5"), success(`{}`))
+			r.want(`SELECT state, reason, cost_usd, max_cost_usd FROM winnow.batches`, "waiting|1 document is waiting for a person|0.5|0.5")
+		},
+		"tell a recovered record from a re-asked one": func(t *testing.T, r *rig) {
+			reask := r.request()
+			reask.Attempt.Purpose = extract.Reask
+			for id, last := range map[string]extract.Outcome{"reasked": extract.Accepted, "recovered": extract.Schema} {
+				job := r.calling(id)
+				r.record(job, answer(extract.Schema, "bad", "0.5"), nil)
+				ok(t, r.Begin(t.Context(), job, reask))
+				r.record(job, answer(last, "{}", "0.5"), success(`{}`))
+			}
+			funnel, err := r.Funnel(t.Context(), r.batch)
+			ok(t, err)
+			equal(t, funnel, Funnel{Reasked: 1, Recovered: 1})
+		},
 		"answer the cookbook": func(t *testing.T, r *rig) {
 			job, again, repaired := r.calling("a17"), r.request(), answer(extract.Accepted, "good", "0.25")
 			r.record(job, answer(extract.Syntax, "bad", "0.5"), nil)

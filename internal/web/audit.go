@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"net/http"
 
+	"winnow/internal/display"
 	"winnow/internal/forecast"
 	"winnow/internal/store"
 )
 
-// auditRate is the share of a batch's records that are right, going by its verdicts.
+// auditRate is the share of the models' records in a batch that are right, going by its verdicts.
 type auditRate struct{ store.AuditTally }
 
 func (a auditRate) Range() forecast.Range { return forecast.Share(a.Right, a.Judged) }
@@ -17,15 +18,35 @@ func (a auditRate) Range() forecast.Range { return forecast.Share(a.Right, a.Jud
 // Spread is the width of the range.
 func (a auditRate) Spread() float64 { return a.Range().High - a.Range().Low }
 
+// Caveats say where the figure is not about the batch's records as they are.
+func (a auditRate) Caveats() (caveats []string) {
+	for _, c := range []struct {
+		n    int
+		text string
+	}{
+		{a.Changed, "To judge again: %s with a new record. Until then, the earlier verdict counts."},
+		{a.Missed, "To judge before the figure covers the whole batch: %s that ended after the sample was drawn."},
+		{a.Mended, "Still counted as wrong: %s that came out right when done again, since the rest of the batch was not done again."},
+	} {
+		if c.n > 0 {
+			caveats = append(caveats, fmt.Sprintf(c.text, display.Count(c.n, "document")))
+		}
+	}
+	return caveats
+}
+
 type auditedView struct {
 	frame
 	Audit auditRate
 }
 
-// audit shows the next record of the sample.
+// audit shows the next record of the sample or, given its id, one whose verdict is to be changed.
 func (s *server) audit(w http.ResponseWriter, r *http.Request, f frame) (err error) {
-	if f.Here.ID, err = s.Ledger.NextToAudit(r.Context(), f.Batch.ID); err != nil {
-		return err
+	chosen := f.Here.ID != ""
+	if !chosen {
+		if f.Here.ID, err = s.Ledger.NextToAudit(r.Context(), f.Batch.ID); err != nil {
+			return err
+		}
 	}
 	if f.Here.ID == "" {
 		f.Title, f.Tab = "Audit", "audit"
@@ -38,6 +59,9 @@ func (s *server) audit(w http.ResponseWriter, r *http.Request, f frame) (err err
 	story, err := s.story(r.Context(), f.Here)
 	if err != nil {
 		return err
+	}
+	if chosen && !story.WasJudged() { // a record that was picked by hand would bias the sample
+		return redirect(w, r, f.Here.Whole().URL("audit"))
 	}
 	view, err := s.newAuditView(r.Context(), f, story, "")
 	if err != nil {
@@ -73,7 +97,7 @@ func (s *server) judge(w http.ResponseWriter, r *http.Request, f frame) error {
 		return s.handBack(w, view, e)
 	}
 
-	if err := s.Ledger.Judge(r.Context(), f.Batch.ID, e.story.ID, verdict == "right" && !edited, s.reviewer(r)); err != nil {
+	if err := s.Ledger.Judge(r.Context(), e.story, verdict == "right" && !edited, s.reviewer(r)); err != nil {
 		return err
 	}
 	var saved string
