@@ -70,7 +70,7 @@ func TestAnUnreadableMessageIsAFreeReject(t *testing.T) {
 func TestAnUnknownTaskWaitsAndHoldsUpNoOther(t *testing.T) {
 	p := newProject(t, settings{})
 	worker := p.worker()
-	p.winnow("enqueue", "phones", p.listings(3)).exits(0).says(`no running worker knows the task "phones"`)
+	p.winnow("enqueue", "phones", p.listings(3)).exits(0).says("no running worker serves phones/default")
 
 	p.enqueue(p.listings(2), "--wait")
 	worker.awaitSaying("a task that this worker does not know")

@@ -56,7 +56,7 @@ func (a *app) enqueue(task string, paths []string, f enqueueFlags) error {
 	if err := a.connect(local.Need{NATS: true, Postgres: withLedger}); err != nil {
 		return err
 	}
-	follower := runner.Follower{Queue: a.queue, Ledger: a.ledger, Address: address}
+	follower := runner.Follower{Queue: a.queue, Ledger: a.ledger, Address: address, Flags: a.placeFlags()}
 	if withLedger {
 		if follower.Before, err = a.findBatch(address, true); err != nil {
 			return err
@@ -78,8 +78,8 @@ func (a *app) enqueue(task string, paths []string, f enqueueFlags) error {
 	if err != nil {
 		return fmt.Errorf("%w. Run the same command again to send the rest: nothing is done twice", err)
 	}
-	if !a.queue.HasWorker(task) {
-		a.sayf("warning: no running worker knows the task %q. The documents wait until one does: check the name, or start `winnow worker`.", task)
+	if !a.queue.HasWorker(address) {
+		a.sayf("warning: no running worker serves %s. The documents wait until one does: check the task's name, or start `winnow worker%s`.", address, a.placeFlags())
 	}
 	if !f.wait {
 		return nil

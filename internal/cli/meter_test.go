@@ -93,9 +93,9 @@ func TestAWorkersProgressLeavesOutWhatCameBeforeIt(t *testing.T) {
 	before := map[store.BatchID]store.BatchSummary{1: {Ended: 100, Rejected: 10, Priced: usd("1").Decimal}}
 	got := sumProgress(before, []store.BatchSummary{
 		{ID: 1, Ended: 130, Rejected: 11, Queued: 20, Priced: usd("1.25").Decimal},
-		{ID: 2, Task: "phones", Batch: "may", Ended: 5, Open: 3, Priced: usd("0.5").Decimal, Reason: "no budget"},
-	})
-	const want = "35/58 done · 1 rejected · $0.750 · parked: phones/may: no budget"
+		{ID: 2, Task: "phones", Batch: "may", Ended: 5, Open: 3, Priced: usd("0.5").Decimal, State: store.Active, Stalled: "main is down"},
+	}, "")
+	const want = "35/58 done · 1 rejected · $0.750 · parked: phones/may: main is down"
 	if line := progressLine(got, 1); line != want {
 		t.Errorf("got  %s\nwant %s", line, want)
 	}

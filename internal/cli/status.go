@@ -4,15 +4,19 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/shopspring/decimal"
 	"github.com/spf13/cobra"
 
+	"winnow/internal/config"
 	"winnow/internal/display"
 	"winnow/internal/jobs"
 	"winnow/internal/local"
+	"winnow/internal/runner"
 	"winnow/internal/store"
 	"winnow/internal/worker"
 )
@@ -43,33 +47,70 @@ func (a *app) statusCommand() *cobra.Command {
 	return command
 }
 
-// batches summarises the ledger's batches, with the stream's own count of what is
-// queued where the stream is at hand, and the batches that no worker has seen yet.
+// batches summarises the ledger's batches and those that no worker has seen yet, and says how each stands.
 func (a *app) batches(task, name string) ([]store.BatchSummary, error) {
 	if a.ledger == nil {
 		return []store.BatchSummary{}, nil
 	}
 	batches, err := a.ledger.Batches(a.stop, task, name)
-	if err != nil || a.queue == nil {
-		return batches, err
-	}
-	backlog, err := a.queue.Backlog(a.stop)
 	if err != nil {
 		return nil, err
 	}
+	if a.queue != nil {
+		backlog, err := a.queue.Backlog(a.stop)
+		if err != nil {
+			return nil, err
+		}
+		batches = withBacklog(batches, backlog, task, name)
+	}
+	fleet, err := worker.Running(a.stop, a.ledger)
+	if err != nil {
+		return nil, err
+	}
+	missingKeys := sync.OnceValue(a.missingKeys)
+	for i, b := range batches {
+		c := runner.Circumstances{Unserved: !fleet.Serves(jobs.Address{Task: b.Task, Batch: b.Batch}), Flags: a.placeFlags()}
+		if c.Unserved && b.Queued+b.Open > 0 {
+			c.MissingKey = missingKeys()[b.Task]
+		}
+		batches[i].Explanation = runner.Explain(b, c)
+	}
+	return batches, nil
+}
+
+// withBacklog gives batches the stream's own count of what is queued, and adds those of a task and a name that only the stream has.
+func withBacklog(batches []store.BatchSummary, backlog map[jobs.Address]int64, task, name string) []store.BatchSummary {
 	for i := range batches {
 		address := jobs.Address{Task: batches[i].Task, Batch: batches[i].Batch}
 		batches[i].SeeMessages(backlog[address])
 		delete(backlog, address)
 	}
+	free := store.Dollars(decimal.Zero)
 	for _, address := range slices.SortedFunc(maps.Keys(backlog), func(a, b jobs.Address) int { return strings.Compare(a.String(), b.String()) }) {
 		if (task == "" || task == address.Task) && (name == "" || name == address.Batch) {
-			unseen := store.BatchSummary{Task: address.Task, Batch: address.Batch, State: store.Active, Cost: store.Dollars(decimal.Zero)}
-			unseen.SeeMessages(backlog[address])
-			batches = append(batches, unseen)
+			batches = append(batches, store.BatchSummary{
+				Task: address.Task, Batch: address.Batch, State: store.Active, Queued: backlog[address], Cost: free, MaxCost: free,
+			})
 		}
 	}
-	return batches, nil
+	return batches
+}
+
+// missingKeys says, for each task of the config, which key this environment lacks. Without a config that loads, it knows of none.
+func (a *app) missingKeys() map[string]string {
+	cfg, err := config.Load(a.configPath, os.LookupEnv)
+	if err != nil {
+		return nil
+	}
+	missing := map[string]string{}
+	for name, task := range cfg.Tasks {
+		for _, model := range task.Policy.Called() {
+			if err := cfg.Models[model].MissingKey; err != nil {
+				missing[name] = err.Error()
+			}
+		}
+	}
+	return missing
 }
 
 func (a *app) printStatus(w io.Writer, task, name string) error {
@@ -85,7 +126,7 @@ func (a *app) printStatus(w io.Writer, task, name string) error {
 		Header: []string{"TASK", "BATCH", "STATE", "QUEUED", "PENDING", "WAITING", "SUCCEEDED", "REJECTED", "CANCELLED", "FALLBACK", "CALLS", "COST", "BUDGET"},
 		Right:  map[int]bool{3: true, 4: true, 5: true, 6: true, 7: true, 8: true, 9: true, 10: true, 11: true, 12: true},
 	}
-	var notes []string
+	var notes noteList
 	for _, b := range batches {
 		budget := "none"
 		if b.Budget.Valid {
@@ -95,13 +136,13 @@ func (a *app) printStatus(w io.Writer, task, name string) error {
 			display.Number(b.Succeeded), display.Number(b.Rejected), display.Number(b.Cancelled),
 			display.Percent(float64(b.Fallbacks)/float64(max(1, b.Succeeded))), display.Number(b.Calls), b.Cost.String(), budget)
 		for _, note := range a.batchNotes(b) {
-			notes = append(notes, b.Task+"/"+b.Batch+": "+note)
+			notes.add(b.Task+"/"+b.Batch, note)
 		}
 	}
 	if err := table.Write(w); err != nil {
 		return err
 	}
-	for _, note := range notes {
+	for _, note := range notes.lines() {
 		fmt.Fprintln(w, display.Line(note))
 	}
 	return nil
@@ -109,14 +150,50 @@ func (a *app) printStatus(w io.Writer, task, name string) error {
 
 func (a *app) batchNotes(b store.BatchSummary) []string {
 	var notes []string
-	if b.Reason != "" {
-		notes = append(notes, b.Reason)
+	if note := b.Note(); note != "" {
+		notes = append(notes, note)
 	}
-	if b.State == store.Active && b.Queued+b.Open > 0 && a.queue != nil && !a.queue.HasWorker(b.Task) {
-		notes = append(notes, "no running worker knows this task; start `winnow worker`, or run the same `winnow run` again")
+	if b.Replaced > 0 {
+		export := runner.Command("export", jobs.Address{Task: b.Task, Batch: b.Batch}) + a.placeFlags()
+		notes = append(notes, fmt.Sprintf("later submissions have replaced %s. `%s --replaced` gives the earlier revisions",
+			display.Count(b.Replaced, "finished document"), export))
+	}
+	if b.HasLostAnswers() {
+		notes = append(notes, fmt.Sprintf("the cost is %s, at most %s, since the answers of some calls were lost", b.Cost, b.MaxCost))
 	}
 	if worker.FallbackRateIsHigh(b.Fallbacks, b.Succeeded) {
 		notes = append(notes, fallbackWarning(b.Fallbacks, b.Succeeded))
 	}
 	return notes
+}
+
+// noteList keeps a note that many batches share from being printed for each.
+type noteList struct {
+	notes   []string
+	batches map[string][]string
+}
+
+func (l *noteList) add(batch, note string) {
+	if l.batches == nil {
+		l.batches = map[string][]string{}
+	}
+	if l.batches[note] == nil {
+		l.notes = append(l.notes, note)
+	}
+	l.batches[note] = append(l.batches[note], batch)
+}
+
+func (l *noteList) lines() []string {
+	const mostNamed = 5
+	var lines []string
+	for _, note := range l.notes {
+		batches := l.batches[note]
+		if len(batches) > mostNamed {
+			batches = []string{batches[0] + " and " + display.Number(len(batches)-1) + " others"}
+		}
+		for _, batch := range batches {
+			lines = append(lines, batch+": "+note)
+		}
+	}
+	return lines
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -56,6 +57,7 @@ func (a *app) workerOptions(f workerFlags, maxText byteSize) (worker.Options, er
 	})
 	return worker.Options{
 		Config: a.config, AckWait: f.ackWait, MaxTextBytes: int(maxText), MaxHeldBytes: int64(f.maxHeld), Log: a.log, Telemetry: watcher,
+		Flags: a.placeFlags(),
 	}, nil
 }
 
@@ -109,7 +111,8 @@ func (a *app) work(flags workerFlags, maxText byteSize) error {
 func (a *app) watchBatches(ctx context.Context) {
 	meter := a.newMeter("")
 	var before map[store.BatchID]store.BatchSummary
-	for tick := time.Tick(time.Second); ; {
+	for {
+		began := time.Now()
 		if batches, err := a.ledger.Batches(ctx, "", ""); err == nil {
 			batches = slices.DeleteFunc(batches, func(b store.BatchSummary) bool { return a.config.Tasks[b.Task].Name == "" })
 			if before == nil {
@@ -118,25 +121,33 @@ func (a *app) watchBatches(ctx context.Context) {
 					before[b.ID] = b
 				}
 			}
-			meter.update(sumProgress(before, batches))
+			meter.update(sumProgress(before, batches, a.placeFlags()))
 		}
 		select {
-		case <-tick:
+		case <-time.After(max(time.Second, 20*time.Since(began))): // thousands of batches take a while to add up
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-func sumProgress(before map[store.BatchID]store.BatchSummary, batches []store.BatchSummary) runner.Progress {
+func sumProgress(before map[store.BatchID]store.BatchSummary, batches []store.BatchSummary, flags string) runner.Progress {
 	sum := runner.Progress{Count: runner.Count{Complete: true}, Spent: store.Dollars(decimal.Zero)}
+	parked := 0
 	for _, b := range batches {
 		p := runner.Since(before[b.ID], b)
 		sum.Total += p.Done + b.Queued + b.Open
 		sum.Done, sum.Rejected, sum.Spent = sum.Done+p.Done, sum.Rejected+p.Rejected, sum.Spent.Add(p.Spent)
-		if p.Parked != "" && b.Queued+b.Open > 0 {
-			sum.Parked = b.Task + "/" + b.Batch + ": " + p.Parked
+		if b.Queued+b.Open == 0 || b.State == store.Cancelled {
+			continue
 		}
+		if note := runner.Explain(b, runner.Circumstances{Flags: flags}).Note(); note != "" {
+			sum.Parked = b.Task + "/" + b.Batch + ": " + note
+			parked++
+		}
+	}
+	if parked > 1 {
+		sum.Parked += fmt.Sprintf(" (`winnow status%s` explains all %d batches that wait)", flags, parked)
 	}
 	return sum
 }

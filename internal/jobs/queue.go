@@ -181,32 +181,3 @@ func (q *Queue) Passed(ctx context.Context, address Address, sequence uint64) (b
 	}
 	return true, nil
 }
-
-// Announce answers [Queue.HasWorker] for some tasks until the returned function is called.
-func (q *Queue) Announce(tasks []string) (stop func(), err error) {
-	var subscriptions []*nats.Subscription
-	stop = func() {
-		for _, s := range subscriptions {
-			_ = s.Unsubscribe()
-		}
-	}
-	for _, task := range tasks {
-		s, err := q.conn.Subscribe(q.workersSubject(task), func(m *nats.Msg) { _ = m.Respond(nil) })
-		if err != nil {
-			stop()
-			return nil, fmt.Errorf("announcing the task %s: %w", task, err)
-		}
-		subscriptions = append(subscriptions, s)
-	}
-	return stop, nil
-}
-
-// HasWorker reports whether a running worker knows a task.
-func (q *Queue) HasWorker(task string) bool {
-	_, err := q.conn.Request(q.workersSubject(task), nil, time.Second)
-	return err == nil
-}
-
-func (q *Queue) workersSubject(task string) string {
-	return strings.TrimSuffix(q.prefix, "jobs.") + "workers." + task
-}

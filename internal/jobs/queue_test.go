@@ -32,11 +32,14 @@ func TestBindAndNamespaces(t *testing.T) {
 	other.publish(products(), document("a"))
 	equal(t, []uint64{r.held("WINNOW"), r.held("TEAM-A")}, []uint64{0, 1})
 
-	stop, err := r.Announce([]string{"products"})
+	march := Address{"products", "march"}
+	stop, err := r.Announce([]string{"products"}, "")
 	ok(t, err)
-	equal(t, []bool{r.HasWorker("products"), r.HasWorker("other"), other.HasWorker("products")}, []bool{true, false, false})
+	equal(t, []bool{r.HasWorker(march), r.HasWorker(Address{"other", "march"}), other.HasWorker(march)}, []bool{true, false, false})
 	stop()
-	equal(t, r.HasWorker("products"), false)
+	_, err = r.Announce([]string{"products"}, "march")
+	ok(t, err)
+	equal(t, []bool{r.HasWorker(march), r.HasWorker(products())}, []bool{true, false})
 }
 
 func TestPassed(t *testing.T) {

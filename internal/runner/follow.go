@@ -19,8 +19,6 @@ const (
 	firstLook   = 10 * time.Millisecond
 	slowestLook = 250 * time.Millisecond
 	lookTimeout = 5 * time.Second
-	// timeToWake is long enough for a job that is due to be taken off its shelf.
-	timeToWake = 2 * time.Second
 )
 
 var errCancelled = errors.New("the batch is cancelled")
@@ -54,18 +52,19 @@ type Follower struct {
 	// Before is the batch as it was before the documents were submitted.
 	Before store.BatchSummary
 
+	// Flags keep a command that is suggested to the same ledger.
+	Flags string
+
 	Count    func() Count
 	Progress func(Progress)
 
-	// stall is set when the follower has a worker of its own, whose models may need a person.
-	stall        func(models []string) worker.Stall
-	outage       func(task string) string
+	// own is set when the follower has a worker of its own, whose models may need a person.
+	own          *worker.Worker
 	firstChoices []string
 
 	receipt *Receipt
 	// lastJob is set once every message has been taken, and bounds the jobs to wait for.
-	lastJob         *int64
-	allShelvedSince time.Time
+	lastJob *int64
 }
 
 // Follow returns nil when the documents on the receipt have all ended. An outage
@@ -104,7 +103,7 @@ func (f *Follower) look(ctx context.Context) (done bool, err error) {
 		f.Progress(Progress{Count: f.Count(), Parked: "the database is not answering"})
 		return false, nil // an outage is waited out
 	}
-	f.Progress(f.progress(batch))
+	f.Progress(f.progress(batch, taken))
 
 	awaited := []string{""}
 	if taken && batch.Open == 0 {
@@ -123,7 +122,7 @@ func (f *Follower) look(ctx context.Context) (done bool, err error) {
 // hasWakesLeft reports whether the follower's worker has messages to drop: a job
 // that was due may have been finished through its document's message.
 func (f *Follower) hasWakesLeft(ctx context.Context, batch store.BatchSummary) bool {
-	if f.stall == nil || batch.State != store.Active {
+	if f.own == nil || batch.State != store.Active {
 		return false
 	}
 	passed, err := f.Queue.Passed(ctx, f.Address, math.MaxUint64)
@@ -150,41 +149,48 @@ func (f *Follower) passed(ctx context.Context) bool {
 func (f *Follower) lookAtStream(ctx context.Context) (done bool) {
 	done = f.passed(ctx)
 	if backlog, err := f.Queue.Backlog(ctx); err == nil {
+		batch := store.BatchSummary{Task: f.Address.Task, Batch: f.Address.Batch, State: store.Active, Queued: backlog[f.Address]}
 		count := f.Count()
-		f.Progress(Progress{Count: count, Done: max(0, count.Total-backlog[f.Address])})
+		f.Progress(Progress{Count: count, Done: max(0, count.Total-batch.Queued), Parked: f.explain(batch)})
 	}
 	return done
 }
 
-func (f *Follower) progress(batch store.BatchSummary) Progress {
+func (f *Follower) progress(batch store.BatchSummary, taken bool) Progress {
 	p := Since(f.Before, batch)
 	p.Count = f.Count()
 	p.Done = min(p.Total, p.EndedBefore+p.Done)
-	if f.stall != nil && batch.State == store.Active {
-		p.Parked = cmp.Or(f.stall(f.firstChoices).Reason, f.outage(f.Address.Task)) // the ledger's may be an earlier worker's
+	if !taken {
+		batch.Queued = max(1, batch.Queued) // the ledger learns of messages only from a worker
+	}
+	if batch.Queued+batch.Open > 0 && (batch.State != store.Cancelled || f.own == nil) {
+		p.Parked = f.explain(batch)
 	}
 	if p.Parked == "" && f.Ledger.Failing() {
 		p.Parked = "the database is refusing writes"
 	}
-	switch {
-	case batch.Shelved == 0 || p.Done+batch.Shelved < p.Total:
-		f.allShelvedSince = time.Time{}
-	case f.allShelvedSince.IsZero():
-		f.allShelvedSince = time.Now()
-	case p.Parked == "" && time.Since(f.allShelvedSince) > timeToWake:
-		p.Parked = fmt.Sprintf("the last %d wait for a model, or for their next try", batch.Shelved)
-	}
 	return p
+}
+
+// explain says why the batch is not moving, or is empty.
+func (f *Follower) explain(batch store.BatchSummary) string {
+	c := Circumstances{Flags: f.Flags}
+	switch {
+	case f.own != nil: // the ledger's reason may be an earlier worker's
+		batch.Stalled = cmp.Or(f.own.Stall(f.firstChoices).Reason, f.own.Outage(f.Address.Task))
+	case !f.Queue.IsConnected():
+		batch.Stalled = "NATS is not connected"
+	default:
+		c.Unserved = !f.Queue.HasWorker(f.Address)
+	}
+	return Explain(batch, c).Note()
 }
 
 // Since is what has happened in a batch between two summaries.
 func Since(before, now store.BatchSummary) Progress {
-	p := Progress{Done: max(0, now.Ended-before.Ended), Rejected: max(0, now.Rejected-before.Rejected), Parked: now.Reason}
+	p := Progress{Done: max(0, now.Ended-before.Ended), Rejected: max(0, now.Rejected-before.Rejected)}
 	if now.Unpriced == before.Unpriced {
 		p.Spent = store.Dollars(now.Priced.Sub(before.Priced))
-	}
-	if now.State == store.Paused {
-		p.Parked = fmt.Sprintf("paused; `%s` goes on", Command("resume", jobs.Address{Task: now.Task, Batch: now.Batch}))
 	}
 	return p
 }
@@ -192,19 +198,16 @@ func Since(before, now store.BatchSummary) Progress {
 // obstacle says what a person must do before the work can go on, or returns nil.
 // A pause by hand is none: whoever paused the batch can resume it.
 func (f *Follower) obstacle(batch store.BatchSummary, awaited []string) error {
-	resume := Command("resume", f.Address)
 	switch {
-	case batch.State == store.OutOfBudget && f.receipt != nil:
-		return fmt.Errorf("%s. Raise budget_usd in the config, or use `%s --budget USD`", batch.Reason, resume)
-	case batch.State == store.TooManyRejects && f.receipt != nil:
-		return fmt.Errorf("the batch paused itself: %s. Change the task, or go on as it is with `%s`", batch.Reason, resume)
-	case f.stall == nil || batch.State != store.Active:
+	case (batch.State == store.OutOfBudget || batch.State == store.TooManyRejects) && f.receipt != nil:
+		return Halted(batch, f.Flags)
+	case f.own == nil || batch.State != store.Active:
 		return nil
 	}
-	if stall := f.stall(f.firstChoices); stall.Stuck {
+	if stall := f.own.Stall(f.firstChoices); stall.Stuck {
 		return fmt.Errorf("no model can be used. %s", stall.Reason)
 	}
-	if stall := f.stall(awaited); stall.Stuck {
+	if stall := f.own.Stall(awaited); stall.Stuck {
 		return fmt.Errorf("the remaining documents need a fallback model that cannot be used. %s", stall.Reason)
 	}
 	return nil
@@ -223,15 +226,14 @@ func (f *Follower) whileWorking(stop, abort context.Context, options worker.Opti
 	defer halt(nil)
 
 	options.Only = &f.Address
-	w := worker.New(f.Queue, f.Ledger, options)
-	f.stall, f.outage = w.Stall, w.Outage
+	f.own, f.Flags = worker.New(f.Queue, f.Ledger, options), options.Flags
 	if f.firstChoices == nil {
 		f.firstChoices = options.Config.Tasks[f.Address.Task].Policy.FirstChoices()
 	}
 
 	var running sync.WaitGroup
 	running.Go(func() {
-		if err := w.Run(working, abort); err != nil {
+		if err := f.own.Run(working, abort); err != nil {
 			halt(err)
 		}
 	})

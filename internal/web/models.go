@@ -1,7 +1,6 @@
 package web
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -9,10 +8,8 @@ import (
 	"winnow/internal/display"
 	"winnow/internal/gate"
 	"winnow/internal/store"
+	"winnow/internal/worker"
 )
-
-// silentAfter is how long a worker may miss heartbeats and still be counted.
-const silentAfter = 5 * time.Second
 
 // modelState is a model as the ledger knows it: by its calls, and by the heartbeats of workers.
 type modelState struct {
@@ -24,15 +21,15 @@ type modelState struct {
 // Ended counts the calls that are no longer in flight.
 func (m modelState) Ended() int64 { return m.Calls - m.InFlight }
 
-func modelStates(activity []store.ModelActivity, workers []store.Peer) []modelState {
+func modelStates(activity []store.ModelActivity, fleet worker.Fleet) []modelState {
 	states := make([]modelState, len(activity))
 	for i, model := range activity {
 		m := modelState{ModelActivity: model}
 		var pause time.Duration
-		for _, worker := range workers {
-			if report, ok := reportOn(model.Model, worker); ok && worker.Age < silentAfter {
+		for _, w := range fleet {
+			if report, ok := reportOn(model.Model, w); ok {
 				m.Workers++
-				pause = max(pause, report.PausedFor-worker.Age)
+				pause = max(pause, report.PausedFor-w.Age)
 			}
 		}
 		switch {
@@ -53,10 +50,8 @@ func modelStates(activity []store.ModelActivity, workers []store.Peer) []modelSt
 }
 
 // reportOn finds a model in a heartbeat, where its key is its name, a dash and a hash.
-func reportOn(model string, worker store.Peer) (gate.Report, bool) {
-	var reports map[string]gate.Report
-	_ = json.Unmarshal(worker.Report, &reports) // one that cannot be read names no model
-	for key, report := range reports {
+func reportOn(model string, w worker.Report) (gate.Report, bool) {
+	for key, report := range w.Models {
 		if hash, ok := strings.CutPrefix(key, model+"-"); ok && !strings.Contains(hash, "-") {
 			return report, true
 		}

@@ -8,6 +8,7 @@ import (
 
 	"winnow/internal/jobs"
 	"winnow/internal/store"
+	"winnow/internal/worker"
 )
 
 const topFields = 6
@@ -99,11 +100,11 @@ func (s *server) addFigures(ctx context.Context, view *overviewView) error {
 	if err != nil || len(activity) == 0 {
 		return err
 	}
-	workers, err := s.Ledger.Workers(ctx)
+	fleet, err := worker.Running(ctx, s.Ledger)
 	if err != nil {
 		return err
 	}
-	view.Models = modelStates(activity, workers)
+	view.Models = modelStates(activity, fleet)
 
 	axis := axisOver(activity)
 	slots, err := s.Ledger.Timeline(ctx, view.Batch.ID, axis.from, axis.slot)

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"sync"
 	"time"
@@ -115,23 +114,16 @@ func (m *member) beat(ctx context.Context) (peers []store.Peer, err error) {
 	return peers, nil
 }
 
-// report is a heartbeat's content, by model key.
-type report map[string]gate.Report
-
-func (m *member) syncGates(others []store.Peer) report {
+func (m *member) syncGates(others []store.Peer) Report {
 	peers := map[string][]gate.Peer{}
 	for _, other := range others {
-		var theirs report
-		if json.Unmarshal(other.Report, &theirs) != nil {
-			continue
-		}
-		for key, r := range theirs {
+		for key, r := range reportOf(other).Models {
 			peers[key] = append(peers[key], gate.Peer{Report: r, Age: other.Age})
 		}
 	}
-	ours := report{}
+	ours := Report{Models: map[string]gate.Report{}, Tasks: m.taskNames(), Batch: m.onlyBatch()}
 	for _, model := range m.models {
-		ours[model.key] = model.gate.Sync(peers[model.key])
+		ours.Models[model.key] = model.gate.Sync(peers[model.key])
 	}
 	return ours
 }

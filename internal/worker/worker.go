@@ -36,11 +36,13 @@ import (
 // lastWrites is how long an aborted worker goes on trying to store the replies that it holds.
 const lastWrites = 3 * time.Second
 
-// Options are a worker's settings. All but Only and Telemetry are required.
+// Options are a worker's settings. All but Only, Flags and Telemetry are required.
 type Options struct {
 	Config *config.Config
 	// Only restricts the worker to one batch.
 	Only *jobs.Address
+	// Flags keep a command that is suggested to the same ledger.
+	Flags string
 	// AckWait is how soon the jobs of a worker that has died move to another.
 	AckWait time.Duration
 	// MaxTextBytes bounds one document, and MaxHeldBytes all that are in hand.
@@ -182,7 +184,7 @@ func (w *Worker) join(ctx context.Context) (leave func() error, err error) {
 	if err != nil {
 		return nil, err
 	}
-	unannounce, err := w.queue.Announce(w.taskNames())
+	unannounce, err := w.queue.Announce(w.taskNames(), w.onlyBatch())
 	if err != nil {
 		return nil, errors.Join(err, member.leave())
 	}
@@ -208,6 +210,14 @@ func (w *Worker) readiness(fetching context.Context) error {
 }
 
 func (w *Worker) taskNames() []string { return slices.Sorted(maps.Keys(w.tasks)) }
+
+// onlyBatch is empty for a worker that takes every batch.
+func (w *Worker) onlyBatch() string {
+	if w.Only == nil {
+		return ""
+	}
+	return w.Only.Batch
+}
 
 // sleep waits for d, or until signal or the end of ctx. It reports whether ctx is still live.
 func sleep(ctx context.Context, d time.Duration, signal <-chan struct{}) bool {

@@ -1,0 +1,118 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/shopspring/decimal"
+)
+
+// BatchSummary is what the ledger knows of a batch as a whole.
+type BatchSummary struct {
+	Task  string `json:"task"`
+	Batch string `json:"batch"`
+	// Explanation is left empty by the ledger, since it also depends on the stream and the workers.
+	Explanation
+
+	Queued    int64 `json:"queued"`
+	Pending   int64 `json:"pending"`
+	Waiting   int64 `json:"waiting"`
+	Succeeded int64 `json:"succeeded"`
+	Rejected  int64 `json:"rejected"`
+	Cancelled int64 `json:"cancelled"`
+	// Replaced counts the outcomes whose place a later submission has taken.
+	Replaced  int64 `json:"replaced"`
+	Fallbacks int64 `json:"fallbacks"`
+	Calls     int64 `json:"calls"`
+
+	Cost Money `json:"cost_usd"`
+	// MaxCost counts each call that is in flight, or whose answer was lost, at the most that it can have cost.
+	MaxCost Money `json:"max_cost_usd"`
+	Budget  Money `json:"budget_usd"`
+
+	ID    BatchID `json:"-"`
+	State State   `json:"-"`
+	// Stalled is why a worker could not go on when it last looked. That worker may be gone.
+	Stalled string `json:"-"`
+	// AllShelved says that every open job is shelved, and none is due yet.
+	AllShelved bool `json:"-"`
+	// Window and AllowedRejects are those of [Guards].
+	Window, AllowedRejects int `json:"-"`
+	// Open, Shelved and Ended count jobs of every revision.
+	Open, Shelved, Ended int64 `json:"-"`
+	// Priced adds up the calls whose price is known, and Unpriced counts the others.
+	Priced   decimal.Decimal `json:"-"`
+	Unpriced int64           `json:"-"`
+	// Unsure is what the calls whose answers were lost may have cost beyond what is booked.
+	Unsure decimal.Decimal `json:"-"`
+}
+
+// Explanation is a batch's state in words.
+type Explanation struct {
+	Label string `json:"state" db:"-"`
+	// Reason says why the batch is not moving, and Advice what to do about it.
+	Reason string `json:"reason,omitempty" db:"-"`
+	Advice string `json:"advice,omitempty" db:"-"`
+}
+
+// Note is the reason and the advice as one text. It is empty for a batch that is moving or done.
+func (e Explanation) Note() string {
+	if e.Advice == "" {
+		return e.Reason
+	}
+	return e.Reason + ". " + e.Advice
+}
+
+// HasLostAnswers reports whether the batch may have cost more than is booked.
+func (b BatchSummary) HasLostAnswers() bool { return b.Cost.Valid && b.Unsure.IsPositive() }
+
+// SeeMessages brings a summary up to date with the number of the batch's messages in the stream.
+func (b *BatchSummary) SeeMessages(messages int64) {
+	b.Queued = max(0, messages-(b.Open-b.Shelved))
+}
+
+const selectBatches = `
+	SELECT b.task, b.name, b.queued, t.pending, t.waiting, t.succeeded, t.rejected, t.cancelled,
+	       t.ended - t.waiting - t.succeeded - t.rejected - t.cancelled, t.fallbacks, t.calls,
+	       CASE WHEN t.unpriced_calls = 0 THEN t.priced_usd END,
+	       CASE WHEN t.unpriced_calls = 0 THEN trim_scale(t.charged_usd + t.reserved_usd) END, b.budget_usd,
+	       b.id, b.state, coalesce(b.stalled, ''),
+	       CASE WHEN t.open > 0 AND t.open = t.shelved THEN
+	           coalesce((SELECT min(due_at) FROM winnow_private.job WHERE batch = b.id AND due_at IS NOT NULL) > now(), false)
+	       ELSE false END,
+	       coalesce(b.recent_window, 0), coalesce(b.recent_allowed, 0),
+	       t.open, t.shelved, t.ended, t.priced_usd, t.unpriced_calls, greatest(0, t.charged_usd - t.priced_usd)
+	FROM winnow_private.batch b
+	JOIN winnow_private.batch_total t ON t.batch = b.id
+	WHERE (NOT b.pruned OR b.queued + t.open + t.ended > 0) AND `
+
+// Batches summarises the batches of a task and a name, oldest first. An empty one matches all.
+func (s *Store) Batches(ctx context.Context, task, name string) (batches []BatchSummary, err error) {
+	which := `$1 IN ('', b.task) AND $2 IN ('', b.name) ORDER BY b.id`
+	if task != "" && name != "" {
+		which = `b.task = $1 AND b.name = $2` // can use the index
+	}
+	b := &pgx.Batch{}
+	b.Queue(planForLargeTables)
+	b.Queue(s.sql(selectBatches+which), task, name).Query(func(rows pgx.Rows) (err error) {
+		batches, err = pgx.CollectRows(rows, pgx.RowToStructByPos[BatchSummary])
+		return err
+	})
+	if err := s.pool.SendBatch(ctx, b).Close(); err != nil {
+		return nil, fmt.Errorf("reading the batches: %w", err)
+	}
+	return batches, nil
+}
+
+// Batch summarises one batch.
+func (s *Store) Batch(ctx context.Context, task, name string) (BatchSummary, error) {
+	batches, err := s.Batches(ctx, task, name)
+	if err != nil {
+		return BatchSummary{}, err
+	}
+	if len(batches) == 0 {
+		return BatchSummary{}, fmt.Errorf("the batch %s/%s is %w", task, name, ErrNotFound)
+	}
+	return batches[0], nil
+}
