@@ -1,12 +1,16 @@
 package store
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
 	"log/slog"
 	"strings"
 	"sync"
 	"testing"
 
 	"winnow/internal/testenv"
+	"winnow/migrations"
 )
 
 func TestMigration(t *testing.T) {
@@ -58,6 +62,28 @@ func TestCheckNamespace(t *testing.T) {
 	for _, name := range []string{"", "A", "1a", "a.b", "a b", `a"`, "a'", "pg_a", "obj_winnow", "winnow_private", strings.Repeat("a", 41)} {
 		if CheckNamespace(name) == nil {
 			t.Errorf("%q was allowed", name)
+		}
+	}
+}
+
+// A database notes only how many migrations it has had, so each must keep its text and its place.
+func TestReleasedMigrationsAreUnchanged(t *testing.T) {
+	released := map[string]string{
+		"001_ledger.sql":   "c0c685c5a037ce73eab65ecd7373c23530059fb625fcc1876bbb84bc77e7dc09",
+		"002_tallies.sql":  "7ae19ef4e2dd2afcc392326d701a2c37bec984b4cfc439f9b3446647e6a1694f",
+		"003_claims.sql":   "babebc5bf10e9152b6d7ba11686226b45ea8452f420111da0ff9e898ee446437",
+		"004_views.sql":    "d611e32ec9f44bdb5f902c2f3c7338e3ee89afc9a6198ba6edaa97a72d454815",
+		"005_comments.sql": "7deeeedace464b783643aac2345d3d7332d83b345e88e09ec55df201dd02f53b",
+		"006_review.sql":   "74298b5504643027e23a7a4aa67590e1e8c2bfdd0adfdd5af870ebdf48f7bb97",
+		"007_events.sql":   "4b781eeb700bfa6a5de84f2667221701d3f5b3ec22d6e937f282ba0f10ee8dbc",
+	}
+	names, err := fs.Glob(migrations.Files, "*.sql")
+	ok(t, err)
+	for _, name := range names[:len(released)] {
+		text, err := fs.ReadFile(migrations.Files, name)
+		ok(t, err)
+		if fmt.Sprintf("%x", sha256.Sum256(text)) != released[name] {
+			t.Errorf("%s is not as it was released: put the change in a new migration", name)
 		}
 	}
 }
