@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# make test: installs Postgres and Chromium if they are missing and runs every test, under the
-# race detector wherever that can be built.
+# make test: installs Postgres, PgBouncer and Chromium if they are missing and runs every test,
+# under the race detector wherever that can be built.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/lib/postgres.sh
@@ -13,6 +13,7 @@ have_c_compiler() {
 
 # A green run in CI must mean that everything ran. Elsewhere, what cannot be had is skipped.
 ensure_postgres_with_pgvector
+ensure_pgbouncer || say "The tests behind a connection pooler need pgbouncer on PATH."
 have chromium || have chromium-browser || have google-chrome || apt_install chromium ||
 	say "The review page's browser tests need Chromium or Chrome on PATH: sudo apt-get install chromium"
 

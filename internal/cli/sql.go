@@ -80,15 +80,32 @@ func (a *app) psql() error {
 	if err != nil {
 		return err
 	}
-	target, password := withoutPassword(a.databaseURL)
+	target, password := withoutPassword(withoutDriverSettings(a.databaseURL))
 	psql := exec.Command(path, "--dbname", target) // no context: Ctrl-C is psql's to handle
 	psql.Stdin, psql.Stdout, psql.Stderr = a.stdin, a.stdout, os.Stderr
-	psql.Env = append(os.Environ(), "PGOPTIONS="+os.Getenv("PGOPTIONS")+" -c search_path="+a.ledger.SearchPath())
+	psql.Env = os.Environ()
+	if a.ledger.BehindPooler() { // it refuses PGOPTIONS, and a SET would stay behind for its other clients
+		a.sayf("The database is behind a pooler, so name each view with its schema, as in %s.results.", a.ledger.Schema())
+	} else {
+		psql.Env = append(psql.Env, "PGOPTIONS="+os.Getenv("PGOPTIONS")+" -c search_path="+a.ledger.SearchPath())
+	}
 	if password != "" {
 		psql.Env = append(psql.Env, "PGPASSWORD="+password)
 	}
 	a.ignoreSignals()
 	return psql.Run()
+}
+
+// driverSetting matches a setting that only pgx knows, in either form of address.
+var driverSetting = regexp.MustCompile(
+	`([?&\s]|^)(?:default_query_exec_mode|(?:statement|description)_cache_capacity|pool_\w+)\s*=\s*[^&\s]*&?`)
+
+// withoutDriverSettings takes out of an address what psql would refuse.
+func withoutDriverSettings(address string) string {
+	for driverSetting.MatchString(address) { // one match may take the separator of the next
+		address = driverSetting.ReplaceAllString(address, "$1")
+	}
+	return address
 }
 
 // The password in libpq's other form of address: host=db password='a b'.
@@ -110,7 +127,7 @@ func withoutPassword(address string) (rest, password string) {
 	password = query.Get("password")
 	if query.Has("password") {
 		query.Del("password")
-		u.RawQuery = query.Encode()
+		u.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20") // libpq takes a plus as itself
 	}
 	if inUser, ok := u.User.Password(); ok {
 		password, u.User = inUser, url.User(u.User.Username())

@@ -29,6 +29,20 @@ type write struct {
 
 // commit returns when a write is durable. If ctx ends first, it may still become so.
 func (s *Store) commit(ctx context.Context, w *write) error {
+	for {
+		err := s.commitOnce(ctx, w)
+		if err == nil || ctx.Err() != nil || classify(err) != unexpected || !s.hasWorker.Load() {
+			return err
+		}
+		// The write may hold a reply that is paid for. It waits here, where it holds up no other.
+		s.remind("a job cannot be stored, and is kept until it can", err)
+		if err := sleep(ctx, lastingPause); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Store) commitOnce(ctx context.Context, w *write) error {
 	w.done = make(chan error, 1)
 	select {
 	case s.writes <- w:
@@ -69,12 +83,12 @@ func (s *Store) gather(first *write) []*write {
 	return group
 }
 
-// commitGroup halves a group that Postgres refuses until the row at fault fails alone.
+// commitGroup halves a group that one row may have spoiled, until that row fails alone.
 func (s *Store) commitGroup(ctx context.Context, group []*write) {
-	err := s.persist(ctx, func(ctx context.Context) error {
+	err := s.retry(ctx, s.groupWaitsFor, func(ctx context.Context) error {
 		return s.pool.SendBatch(ctx, s.statements(group)).Close()
 	})
-	if IsDataError(err) && len(group) > 1 {
+	if err != nil && ctx.Err() == nil && classify(err).mayBeOneRow() && len(group) > 1 {
 		s.commitGroup(ctx, group[:len(group)/2])
 		s.commitGroup(ctx, group[len(group)/2:])
 		return
@@ -83,6 +97,9 @@ func (s *Store) commitGroup(ctx context.Context, group []*write) {
 		w.done <- err
 	}
 }
+
+// groupWaitsFor says which failures hold up every write, so that no call starts whose reply could not be stored.
+func (s *Store) groupWaitsFor(f failure) bool { return !f.mayBeOneRow() && s.waitsFor(f) }
 
 // A plan is made once for each connection, often while the tables are still
 // empty, when a scan looks cheapest. These settings leave only look-ups by key.

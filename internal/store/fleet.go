@@ -33,7 +33,7 @@ const brief = `SELECT set_config('idle_in_transaction_session_timeout', $1, true
 // stores the one that it returns. Workers beat one at a time, so each decides
 // on what the others really hold.
 func (s *Store) Beat(ctx context.Context, id WorkerID, lease time.Duration, decide func([]Peer) any) error {
-	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		var peers []Peer
 		b := &pgx.Batch{}
 		b.Queue(forgettable)
@@ -55,6 +55,10 @@ func (s *Store) Beat(ctx context.Context, id WorkerID, lease time.Duration, deci
 			ON CONFLICT (id) DO UPDATE SET beat_at = excluded.beat_at, report = excluded.report`), id, lease, string(report))
 		return err
 	})
+	if err == nil {
+		s.hasWorker.Store(true)
+	}
+	return s.withAdvice(err)
 }
 
 const selectPeers = `
@@ -67,7 +71,7 @@ func (s *Store) Workers(ctx context.Context) ([]Peer, error) {
 	rows, _ := s.pool.Query(ctx, s.sql(selectPeers), 0)
 	peers, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Peer])
 	if err != nil {
-		return nil, fmt.Errorf("listing the workers: %w", err)
+		return nil, fmt.Errorf("listing the workers: %w", s.withAdvice(err))
 	}
 	return peers, nil
 }

@@ -35,19 +35,18 @@ func (s *Store) migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	conn, err := s.pool.Acquire(ctx)
-	if err != nil {
-		return fmt.Errorf("connecting to Postgres: %w", err)
-	}
-	defer conn.Release()
-
-	err = pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		applied, err := s.lockSchema(ctx, tx)
 		if err != nil {
 			return err
 		}
 		if applied > len(names) {
 			return fmt.Errorf("it is at version %d, and this program knows only %d: upgrade Winnow", applied, len(names))
+		}
+		if applied < len(names) {
+			if err := s.prepareToMigrate(ctx, tx); err != nil {
+				return err
+			}
 		}
 		for i, name := range names[applied:] {
 			if err := s.apply(ctx, tx, applied+i+1, name); err != nil {
@@ -57,7 +56,7 @@ func (s *Store) migrate(ctx context.Context) error {
 		return tx.QueryRow(ctx, s.sql(`SELECT id::text FROM winnow_private.ledger`)).Scan(&s.id)
 	})
 	if err != nil {
-		return fmt.Errorf("preparing the database: %w", err)
+		return fmt.Errorf("preparing the database: %w", s.withAdvice(err))
 	}
 	return nil
 }
@@ -84,10 +83,29 @@ func (s *Store) lockSchema(ctx context.Context, tx pgx.Tx) (applied int, err err
 		err = tx.QueryRow(ctx, s.sql(`SELECT count(*) FROM winnow_private.migration`)).Scan(&applied)
 		return applied, err
 	}
-	_, err = tx.Exec(ctx, fmt.Sprintf(`CREATE SCHEMA IF NOT EXISTS %s; CREATE SCHEMA IF NOT EXISTS %s;`,
-		pgx.Identifier{s.namespace}.Sanitize(), pgx.Identifier{s.namespace + privateSuffix}.Sanitize())+
-		s.sql(`CREATE TABLE winnow_private.migration (n integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())`))
-	return 0, err
+	return 0, nil
+}
+
+// prepareToMigrate makes what the migrations need and an administrator has not made, or says what the role lacks for that.
+func (s *Store) prepareToMigrate(ctx context.Context, tx pgx.Tx) error {
+	a, err := s.readAccess(ctx, tx)
+	if err != nil {
+		return err
+	}
+	if err := a.check(); err != nil {
+		return err
+	}
+	for _, schema := range a.schemas {
+		// Even with IF NOT EXISTS, this takes the privilege to create schemas.
+		if !schema.Exists {
+			if _, err := tx.Exec(ctx, `CREATE SCHEMA `+quoted(schema.Name)); err != nil {
+				return err
+			}
+		}
+	}
+	_, err = tx.Exec(ctx, s.sql(`
+		CREATE TABLE IF NOT EXISTS winnow_private.migration (n integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())`))
+	return err
 }
 
 func (s *Store) apply(ctx context.Context, tx pgx.Tx, n int, name string) error {

@@ -27,34 +27,76 @@ const createNeighbours = `
 		dimensions integer NOT NULL,
 		task       text NOT NULL,
 		scope      text NOT NULL,
-		embedding  halfvec NOT NULL
+		embedding  pgvector.halfvec NOT NULL
 	);
 	CREATE INDEX IF NOT EXISTS neighbour_space ON winnow_private.neighbour (space)`
 
 // PrepareNeighbours makes the semantic cache's table, or says what is missing for it.
 func (s *Store) PrepareNeighbours(ctx context.Context) error {
 	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		// Left to itself, Postgres puts it in the schema that has the role's name, which may be a namespace's.
-		if _, err := tx.Exec(ctx, takeTurn+`; CREATE EXTENSION IF NOT EXISTS vector SCHEMA public`); err != nil {
+		if _, err := tx.Exec(ctx, takeTurn); err != nil {
 			return err
 		}
-		var recent bool
-		err := tx.QueryRow(ctx, `SELECT string_to_array(extversion, '.')::integer[] >= '{0,8}' FROM pg_extension WHERE extname = 'vector'`).Scan(&recent)
-		if err != nil {
+		if err := s.findPgvector(ctx, tx); err != nil {
 			return err
-		} else if !recent {
-			return errors.New("the one that is installed is older")
 		}
-		_, err = tx.Exec(ctx, s.sql(createNeighbours))
+		// Even with IF NOT EXISTS, only the table's owner could run the statements.
+		var exists bool
+		err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'neighbour')`,
+			s.namespace+privateSuffix).Scan(&exists)
+		if err == nil && !exists {
+			_, err = tx.Exec(ctx, s.vectorSQL(createNeighbours))
+		}
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("cache.semantic needs the Postgres extension pgvector, 0.8 or later (%w). Install it beside the server "+
-			"(conda-forge and Homebrew call it pgvector, Debian postgresql-NN-pgvector), have a superuser run "+
-			"`CREATE EXTENSION vector` if Winnow's role may not, or take semantic out of the task. "+
-			"For another local server, set WINNOW_POSTGRES_BIN and give a new --data-dir", err)
+		return fmt.Errorf("preparing the semantic cache: %w", err)
 	}
 	return nil
+}
+
+// findPgvector installs the extension unless the database has it, and notes which schema it is in.
+func (s *Store) findPgvector(ctx context.Context, tx pgx.Tx) error {
+	// Left to itself, Postgres puts it in the schema that has the role's name, which may be a namespace's.
+	if _, err := tx.Exec(ctx, `CREATE EXTENSION IF NOT EXISTS vector SCHEMA public`); err != nil {
+		return needsPgvector(err)
+	}
+	var (
+		schema         string
+		recent, usable bool
+	)
+	err := tx.QueryRow(ctx, `
+		SELECT nspname, string_to_array(extversion, '.')::integer[] >= '{0,8}', has_schema_privilege(n.oid, 'USAGE')
+		FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace WHERE extname = 'vector'`).Scan(&schema, &recent, &usable)
+	schema = quoted(schema)
+	switch {
+	case err != nil:
+		return err
+	case !recent:
+		return needsPgvector(errors.New("the one that is installed is older"))
+	case !usable:
+		role := quoted(s.pool.role)
+		return fmt.Errorf("the role %s may not use the schema that holds pgvector. %s", role,
+			askAdministrator(fmt.Sprintf("GRANT USAGE ON SCHEMA %s TO %s;", schema, role)))
+	}
+	s.vectorSchema.Store(&schema)
+	return nil
+}
+
+func needsPgvector(cause error) error {
+	return fmt.Errorf("cache.semantic needs the Postgres extension pgvector, 0.8 or later (%w). Install it beside the server "+
+		"(conda-forge and Homebrew call it pgvector, Debian postgresql-NN-pgvector), have a superuser run "+
+		"`CREATE EXTENSION vector` if Winnow's role may not, or take semantic out of the task. "+
+		"For another local server, set WINNOW_POSTGRES_BIN and give a new --data-dir", cause)
+}
+
+// vectorSQL is [Store.sql] for a statement that names pgvector's schema, which need not be on the search path.
+func (s *Store) vectorSQL(statement string) string {
+	before, after, found := strings.Cut(statement, "pgvector.")
+	if !found {
+		return s.sql(statement)
+	}
+	return s.sql(before) + *s.vectorSchema.Load() + "." + s.vectorSQL(after)
 }
 
 // The index is for one length of embedding, so the statements name that. Among the
@@ -63,16 +105,17 @@ func (s *Store) PrepareNeighbours(ctx context.Context) error {
 const (
 	indexNeighbours = `
 		CREATE INDEX IF NOT EXISTS neighbour_%[1]d ON winnow_private.neighbour
-		USING hnsw ((embedding::halfvec(%[1]d)) halfvec_cosine_ops) WHERE dimensions = %[1]d`
+		USING hnsw ((embedding::pgvector.halfvec(%[1]d)) pgvector.halfvec_cosine_ops) WHERE dimensions = %[1]d`
 
 	insertNeighbour = `
-		INSERT INTO winnow_private.neighbour VALUES ($1, $2, $3, $4, $5, $6::text::halfvec)
+		INSERT INTO winnow_private.neighbour VALUES ($1, $2, $3, $4, $5, $6::text::pgvector.halfvec)
 		ON CONFLICT (job) DO UPDATE SET
 			space = excluded.space, dimensions = excluded.dimensions, scope = excluded.scope, embedding = excluded.embedding`
 
 	selectNeighbour = `
 		WITH nearest AS MATERIALIZED (
-			SELECT job, embedding::halfvec(%[1]d) <=> $3::text::halfvec(%[1]d) AS distance FROM winnow_private.neighbour
+			SELECT job, embedding::pgvector.halfvec(%[1]d) OPERATOR(pgvector.<=>) $3::text::pgvector.halfvec(%[1]d) AS distance
+			FROM winnow_private.neighbour
 			WHERE dimensions = %[1]d AND space = $2 ORDER BY distance LIMIT 40
 		)
 		SELECT d.text, ` + selectSource + `
@@ -85,13 +128,16 @@ const (
 )
 
 // Recall stores a job's embedding, given as a JSON array, and finds the neighbour to learn from.
+// [Store.PrepareNeighbours] must have succeeded.
 func (s *Store) Recall(ctx context.Context, job *Job, l Lookup, vector string, threshold float64) (Found, error) {
 	dimensions, space := strings.Count(vector, ",")+1, int64(binary.BigEndian.Uint64(l.Key[:]))
 	if _, done := s.indexed.Load(dimensions); !done && dimensions <= mostIndexedDimensions {
-		// The index is only for speed, so a failure is left for the next job to mend.
-		if _, err := s.pool.Exec(ctx, takeTurn+";"+s.sql(fmt.Sprintf(indexNeighbours, dimensions))); err != nil {
+		// The index is only for speed, so a failure that may pass is left for the next job to mend.
+		_, err := s.pool.Exec(ctx, takeTurn+";"+s.vectorSQL(fmt.Sprintf(indexNeighbours, dimensions)))
+		if err != nil {
 			s.log.Warn("cannot index the semantic cache", "error", err)
-		} else {
+		}
+		if err == nil || classify(err) == refusal {
 			s.indexed.Store(dimensions, true)
 		}
 	}
@@ -102,7 +148,7 @@ func (s *Store) Recall(ctx context.Context, job *Job, l Lookup, vector string, t
 		// A small scope is read whole and a large one through the index, so the plan depends on the arguments.
 		b.Queue(`SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('plan_cache_mode', 'force_custom_plan', true),
 		                set_config('jit', 'off', true)`)
-		b.Queue(s.sql(fmt.Sprintf(selectNeighbour, dimensions)), job.Number, space, vector, threshold, l.TTL, job.Version).
+		b.Queue(s.vectorSQL(fmt.Sprintf(selectNeighbour, dimensions)), job.Number, space, vector, threshold, l.TTL, job.Version).
 			Query(func(rows pgx.Rows) error {
 				if !rows.Next() {
 					return nil
@@ -110,7 +156,7 @@ func (s *Store) Recall(ctx context.Context, job *Job, l Lookup, vector string, t
 				found.Result = extract.Hit
 				return rows.Scan(append([]any{&found.Input}, found.columns()...)...)
 			})
-		b.Queue(s.sql(insertNeighbour), job.Number, space, dimensions, l.Task, l.scopeText(), vector)
+		b.Queue(s.vectorSQL(insertNeighbour), job.Number, space, dimensions, l.Task, l.scopeText(), vector)
 	})
 	if IsDataError(err) { // pgvector cannot hold this embedding, which is no reason to fail the job
 		return Found{Event: extract.Event{Kind: extract.NeighbourEvent, Result: extract.Miss}}, nil

@@ -15,7 +15,7 @@ import (
 // inside functions, and the plans that a connection made while the tables were empty.
 func TestJobsAreFoundByKey(t *testing.T) {
 	t.Parallel()
-	url, separator := testenv.Postgres(t), "?"
+	url, separator := testenv.DirectPostgres(t), "?"
 	if strings.Contains(url, "?") {
 		separator = "&"
 	}

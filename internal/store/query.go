@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 )
@@ -52,35 +51,53 @@ type Table interface {
 	End() error
 }
 
-// Query runs a user's own SQL, with the views on the search path. It returns the
-// status of the last statement that gave no table, such as "CREATE VIEW".
+// Query runs a user's own SQL, with the views on the search path and under the server's
+// own limits. It returns the status of the last statement that gave no table, such as "CREATE VIEW".
 func (s *Store) Query(ctx context.Context, text string, table Table) (status string, err error) {
 	pooled, err := s.pool.Acquire(ctx)
 	if err != nil {
 		return "", err
 	}
-	conn := pooled.Hijack() // the statements may leave it in any state
+	conn := pooled.Hijack().PgConn() // the statements may leave it in any state
 	defer conn.Close(context.WithoutCancel(ctx))
 
-	if _, err := conn.Exec(ctx, "SET search_path = "+s.SearchPath()); err != nil {
+	shared, setUp := s.BehindPooler(), "RESET ALL; SET search_path = "
+	if shared {
+		setUp = "BEGIN; SET LOCAL search_path = "
+	}
+	if err := conn.Exec(ctx, setUp+s.SearchPath()).Close(); err != nil {
 		return "", err
 	}
-	results := conn.PgConn().Exec(ctx, text)
+	status, leftOpen, err := copyResults(conn.Exec(ctx, text), table)
+	if err == nil && shared && !leftOpen && conn.TxStatus() != idle {
+		// A pooler ends the session of a client that leaves inside a transaction.
+		// So nothing that the statements have set reaches another client.
+		err = conn.Exec(ctx, "COMMIT AND CHAIN").Close()
+	}
+	return status, err
+}
+
+// Schema is the quoted name of the schema that holds the views.
+func (s *Store) Schema() string { return quoted(s.namespace) }
+
+// SearchPath finds the views without their schema.
+func (s *Store) SearchPath() string { return s.Schema() + ",public" }
+
+// copyResults also reports whether the statements began a transaction and did not commit it.
+func copyResults(results *pgconn.MultiResultReader, table Table) (status string, leftOpen bool, err error) {
 	for results.NextResult() {
 		result := results.ResultReader()
 		if result.FieldDescriptions() != nil {
 			if err := copyRows(result, table); err != nil {
-				return "", err
+				return "", false, err
 			}
 		} else if tag, err := result.Close(); err == nil {
 			status = tag.String()
+			leftOpen = status == "BEGIN" || status == "START TRANSACTION" || leftOpen && status != "COMMIT"
 		}
 	}
-	return status, results.Close()
+	return status, leftOpen, results.Close()
 }
-
-// SearchPath finds the views without their schema.
-func (s *Store) SearchPath() string { return pgx.Identifier{s.namespace}.Sanitize() + ",public" }
 
 func copyRows(result *pgconn.ResultReader, table Table) error {
 	fields := result.FieldDescriptions()

@@ -4,33 +4,22 @@
 // share commits with those of other jobs. They return only once they are
 // durable, and they outlast an outage of the database: each is safe to repeat,
 // and is repeated until it succeeds or its context ends.
+//
+// No statement may rely on session state, or leave any behind: behind a pooler,
+// each transaction may run in another session.
 package store
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/semaphore"
-)
-
-const (
-	connectTimeout = 10 * time.Second
-	// tryTimeout gives up on a connection that has gone silent.
-	tryTimeout = time.Minute
-	firstPause = 20 * time.Millisecond
-	maxPause   = time.Second
-
-	readOnlyTransaction = "25006"
-	undefinedTable      = "42P01"
+	"golang.org/x/time/rate"
 )
 
 // ErrNotFound says that the ledger has no such batch, job or version.
@@ -38,7 +27,7 @@ var ErrNotFound = errors.New("not in the ledger")
 
 // Store is one namespace's ledger. It is safe for concurrent use.
 type Store struct {
-	pool      *pgxpool.Pool
+	pool      *pool
 	log       *slog.Logger
 	namespace string
 	rename    *strings.Replacer
@@ -47,9 +36,18 @@ type Store struct {
 	writes  chan *write
 	stop    context.CancelFunc
 	stopped sync.WaitGroup
-	failing atomic.Bool
+
+	// hasWorker is set by the first heartbeat. From then on the process may hold replies that are paid for.
+	hasWorker atomic.Bool
+	// waiting counts the statements that are being retried, and trouble says why, or is nil.
+	waiting atomic.Int64
+	trouble atomic.Pointer[string]
+	// reminders keeps an error that lasts from filling the log.
+	reminders rate.Sometimes
 
 	sideLanes *semaphore.Weighted
+	// vectorSchema holds the quoted name of pgvector's schema, once that has been looked up.
+	vectorSchema atomic.Pointer[string]
 	// indexed holds the lengths of embedding that are known to have an index.
 	indexed sync.Map
 }
@@ -59,38 +57,18 @@ func Open(ctx context.Context, url, namespace string, log *slog.Logger) (*Store,
 	if err := CheckNamespace(namespace); err != nil {
 		return nil, err
 	}
-	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
-		return nil, fmt.Errorf("reading the database URL: %w", err)
+	s := &Store{
+		log: log, namespace: namespace, writes: make(chan *write, maxGroupWrites),
+		reminders: rate.Sometimes{Interval: remindEvery}, sideLanes: semaphore.NewWeighted(2),
 	}
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = connectTimeout
-	}
-	if config.ConnConfig.RuntimeParams["application_name"] == "" {
-		config.ConnConfig.RuntimeParams["application_name"] = "winnow"
-	}
-	// Budgets and migrations rely on seeing what was committed while they waited for a lock.
-	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, `SET default_transaction_isolation = 'read committed'`)
-		return err
-	}
-	// A connection that is read-only, as to a server that was demoted, may stay so
-	// for life. Dropping it lets the next try find a server that takes writes.
-	keeps := config.ConnConfig.OnPgError
-	config.ConnConfig.OnPgError = func(conn *pgconn.PgConn, err *pgconn.PgError) bool {
-		return err.Code != readOnlyTransaction && keeps(conn, err)
-	}
-	pool, err := pgxpool.NewWithConfig(ctx, config)
-	if err != nil {
-		return nil, fmt.Errorf("connecting to Postgres: %w", err)
-	}
+	s.rename = strings.NewReplacer("winnow_private.", quoted(namespace+privateSuffix)+".", "winnow.", quoted(namespace)+".")
 
-	s := &Store{pool: pool, log: log, namespace: namespace, writes: make(chan *write, maxGroupWrites), sideLanes: semaphore.NewWeighted(2)}
-	s.rename = strings.NewReplacer(
-		"winnow_private.", pgx.Identifier{namespace + privateSuffix}.Sanitize()+".",
-		"winnow.", pgx.Identifier{namespace}.Sanitize()+".")
+	var err error
+	if s.pool, err = openPool(ctx, url, s.noticeRefusal); err != nil {
+		return nil, err
+	}
 	if err := s.migrate(ctx); err != nil {
-		pool.Close()
+		s.pool.Close()
 		return nil, err
 	}
 
@@ -109,57 +87,13 @@ func (s *Store) Close() {
 // ID tells this ledger from every other.
 func (s *Store) ID() string { return s.id }
 
-// Failing reports whether writes are waiting for the database to come back.
-func (s *Store) Failing() bool { return s.failing.Load() }
+// BehindPooler reports whether the server's sessions are shared with other clients, as PgBouncer shares them.
+func (s *Store) BehindPooler() bool { return s.pool.shared.Load() }
 
 // sql rewrites a statement, written for the default namespace, for this one.
 func (s *Store) sql(statement string) string { return s.rename.Replace(statement) }
 
-// persist tries until it succeeds, the fault is found to be in the data, or ctx ends.
-func (s *Store) persist(ctx context.Context, try func(context.Context) error) error {
-	for pause := firstPause; ; pause = min(2*pause, maxPause) {
-		tryCtx, cancel := context.WithTimeout(ctx, tryTimeout)
-		err := try(tryCtx)
-		cancel()
-		switch {
-		case err == nil:
-			if s.failing.CompareAndSwap(true, false) {
-				s.log.Info("the database is back")
-			}
-			return nil
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case IsDataError(err), errors.Is(err, ErrNotFound):
-			return err
-		case pause > firstPause && s.failing.CompareAndSwap(false, true): // one failure may be a stale connection
-			s.log.Error("the database is failing; no call starts, and replies are kept until it is back", "error", err)
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-}
-
-// IsDataError reports whether Postgres refused a value, so that trying again is useless.
-func IsDataError(err error) bool {
-	pgErr, ok := errors.AsType[*pgconn.PgError](err)
-	if !ok {
-		return false
-	}
-	switch pgErr.Code[:2] {
-	case "22", "23", "54": // bad data, a broken constraint, too large
-		return true
-	default:
-		return false
-	}
-}
-
-func hasCode(err error, code string) bool {
-	pgErr, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && pgErr.Code == code
-}
+func quoted(name string) string { return pgx.Identifier{name}.Sanitize() }
 
 func notFound(err error) error {
 	if errors.Is(err, pgx.ErrNoRows) {

@@ -75,7 +75,7 @@ func encodeList[T any](list []T) []byte {
 }
 
 // integer is the value for an integer column. A provider may report any number,
-// and one that the driver cannot send would be tried for ever, ahead of every other write.
+// and one that the driver cannot send would keep its job from ever being stored.
 func integer[T int | int64](n T) int32 { return int32(min(max(n, 0), math.MaxInt32)) }
 
 // moneyOrNull is the value for a text parameter that the statement casts to numeric.

@@ -22,7 +22,18 @@ var shared postgresServer
 
 // Postgres returns the URL of a new, empty database, which is dropped when the
 // test ends. The server is started on first use, and stopped by Main.
+//
+// With WINNOW_TEST_POOLED set, the URL goes through [PgBouncer], so that any test can be tried behind a pooler.
 func Postgres(t testing.TB) string {
+	t.Helper()
+	if os.Getenv("WINNOW_TEST_POOLED") != "" {
+		return PgBouncer(t, DirectPostgres(t))
+	}
+	return DirectPostgres(t)
+}
+
+// DirectPostgres is [Postgres] for a test that needs a session of its own.
+func DirectPostgres(t testing.TB) string {
 	t.Helper()
 	admin, err := shared.start()
 	if err != nil {
@@ -43,6 +54,22 @@ func Postgres(t testing.TB) string {
 	})
 	database.Path = "/" + name
 	return database.String()
+}
+
+// Role makes a login that has no privileges, and returns its name and its URL for the same database.
+// It lasts as long as the server, since roles belong to no database.
+func Role(t testing.TB, databaseURL string) (name, roleURL string) {
+	t.Helper()
+	name, password := "role_"+strings.ToLower(rand.Text()), rand.Text()
+	if err := execute(databaseURL, "SET password_encryption = 'scram-sha-256'; CREATE ROLE "+name+" LOGIN PASSWORD '"+password+"'"); err != nil {
+		t.Fatalf("create a role: %v", err)
+	}
+	address, err := url.Parse(databaseURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	address.User = url.UserPassword(name, password)
+	return name, address.String()
 }
 
 func execute(databaseURL, statement string) error {

@@ -36,6 +36,27 @@ apt_install() {
 	apt-get update -qq >&2 && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" >&2
 }
 
+# apt_unpack PREFIX PACKAGE unpacks a Debian package, with the libraries that it needs and the
+# machine lacks, into a folder. No script of the package runs, so no service is set up.
+apt_unpack() {
+	local prefix=$1 package=$2 libraries
+	[[ -f $prefix/.installed ]] && return
+	have apt-get || return
+	say "Unpacking $package into $prefix."
+	((EUID != 0)) || apt-get update -qq >&2 || return
+	libraries=$(apt-get install --simulate --no-install-recommends "$package" | awk '$1 == "Inst" && $2 ~ /^lib/ { print $2 }')
+	rm -rf "$prefix" && mkdir -p "$prefix" || return
+	(
+		cd "$prefix" || exit
+		# shellcheck disable=SC2086 # one word for each library
+		apt-get download -qq "$package" $libraries >&2 || exit
+		for archive in *.deb; do
+			dpkg-deb --extract "$archive" . && rm "$archive" || exit
+		done
+		touch .installed
+	)
+}
+
 fetch_micromamba() {
 	local releases=${MICROMAMBA_RELEASES:-https://github.com/mamba-org/micromamba-releases/releases/download}
 	local file=$cache/micromamba/micromamba platform sum

@@ -41,3 +41,16 @@ have_system_postgres() {
 }
 
 install_postgres() { conda_postgres || apt_install postgresql; }
+
+# The tests start a PgBouncer of their own. Like Postgres, it refuses to run as root.
+ensure_pgbouncer() {
+	[[ -n ${WINNOW_TEST_PGBOUNCER:-} ]] || have pgbouncer && return
+	local prefix=${conda_postgres%/*}/pgbouncer
+	apt_unpack "$prefix" pgbouncer || return
+	export WINNOW_TEST_PGBOUNCER=$prefix/pgbouncer
+	cat >"$WINNOW_TEST_PGBOUNCER" <<-SCRIPT
+		#!/bin/sh
+		LD_LIBRARY_PATH=\$(echo "$prefix"/usr/lib/*-linux-*) exec "$prefix/usr/sbin/pgbouncer" "\$@"
+	SCRIPT
+	chmod 755 "$WINNOW_TEST_PGBOUNCER"
+}

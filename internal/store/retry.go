@@ -1,0 +1,115 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+const (
+	// tryTimeout gives up on a connection that has gone silent.
+	tryTimeout = time.Minute
+	firstPause = 20 * time.Millisecond
+	maxPause   = time.Second
+	// lastingPause is for a single write whose error is unlikely to pass.
+	lastingPause = 5 * time.Second
+	remindEvery  = time.Minute
+)
+
+// Failing reports whether statements are waiting for the database.
+func (s *Store) Failing() bool { return s.trouble.Load() != nil }
+
+// Trouble says why statements are waiting for the database, and what to do. It is empty if none is.
+func (s *Store) Trouble() string {
+	if why := s.trouble.Load(); why != nil {
+		return *why
+	}
+	return ""
+}
+
+// persist tries until it succeeds, ctx ends, or the failure is not one to wait for.
+func (s *Store) persist(ctx context.Context, try func(context.Context) error) error {
+	return s.retry(ctx, s.waitsFor, try)
+}
+
+// waitsFor says which failures are waited out. A command ends at one that does not pass
+// by itself. A worker waits for it to be mended, or it would lose the replies that it holds.
+func (s *Store) waitsFor(f failure) bool { return f == outage || f != badData && s.hasWorker.Load() }
+
+func (s *Store) retry(ctx context.Context, waitsFor func(failure) bool, try func(context.Context) error) (err error) {
+	waiting := false
+	defer func() {
+		if waiting {
+			s.stopWaiting(err == nil)
+		}
+	}()
+	for pause := firstPause; ; pause = min(2*pause, maxPause) {
+		tryCtx, cancel := context.WithTimeout(ctx, tryTimeout)
+		err := try(tryCtx)
+		cancel()
+		switch f := classify(err); {
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case f == badData, errors.Is(err, ErrNotFound):
+			return err
+		case pause == firstPause: // one failure may be a stale connection, or a stale plan
+		case !waitsFor(f):
+			return s.withAdvice(err)
+		default:
+			if !waiting {
+				waiting = true
+				s.waiting.Add(1)
+			}
+			s.reportWaiting(f, s.withAdvice(err))
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+// reportWaiting logs why statements wait: when they begin to, and then now and again.
+func (s *Store) reportWaiting(f failure, err error) {
+	what := "the database is failing; no call starts, and replies are kept until it is back"
+	if f != outage {
+		what = "a statement fails for a reason that will not pass by itself; replies are kept until that is mended"
+	}
+	why := fmt.Sprintf("%s: %v", what, err)
+	if s.trouble.Swap(&why) == nil {
+		s.log.Error(what, "error", err)
+		s.reminders.Do(func() {}) // the next one is due a while from now
+	} else {
+		s.remind(what, err)
+	}
+}
+
+func (s *Store) stopWaiting(succeeded bool) {
+	if s.waiting.Add(-1) == 0 && s.trouble.Swap(nil) != nil && succeeded {
+		s.log.Info("the database is back")
+	}
+}
+
+// noticeRefusal covers a worker's heartbeats and sweeps, which their callers repeat without a word.
+func (s *Store) noticeRefusal(err *pgconn.PgError) {
+	if s.hasWorker.Load() && classify(err) == refusal && !s.Failing() {
+		s.remind("the database refuses a statement", s.withAdvice(err))
+	}
+}
+
+func (s *Store) remind(what string, err error) {
+	s.reminders.Do(func() { s.log.Error(what, "error", err) })
+}
+
+func sleep(ctx context.Context, pause time.Duration) error {
+	select {
+	case <-time.After(pause):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
