@@ -34,7 +34,7 @@ func TestPruningTextKeepsRecordsAndCostsAndBuysNothingAgain(t *testing.T) {
 	p.run(p.listings(2), "--redo").exits(0).prints(before.stdout.String())
 	p.provider.wantCalls(4)
 
-	p.run(p.write("changed.jsonl", strings.Replace(row(1), "kg.", "kg now.", 1))).succeedsWith(1)
+	p.run(p.write("changed.jsonl", strings.Replace(row(1), "kg.", "kg now.", 1)), "--redo").succeedsWith(1)
 	p.provider.wantCalls(5)
 }
 

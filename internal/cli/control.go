@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"github.com/shopspring/decimal"
 	"github.com/spf13/cobra"
 
 	"winnow/internal/jobs"
@@ -84,28 +85,18 @@ func (a *app) cancelCommand() *cobra.Command {
 			if err := a.ledger.Cancel(a.stop, batch.ID); err != nil {
 				return err
 			}
-			if _, configured, err := a.taskIfConfigured(address.Task); err != nil || !configured || a.queue == nil {
+			task, configured, err := a.taskIfConfigured(address.Task)
+			if err != nil || !configured || a.queue == nil {
 				a.sayf("The batch is cancelled. Its documents are marked so as a worker reaches them.")
 				return nil //nolint:nilerr // a broken config does not undo the cancel
 			}
-			return a.drain(address, batch)
+			meter, total := a.newMeter(address.String()), int64(0)
+			return worker.Canceller{
+				Queue: a.queue, Ledger: a.ledger, Address: address, Task: task.Task, AckWait: defaultAckWait, MaxTextBytes: source.DefaultMaxTextBytes,
+				Progress: func(left int64) {
+					total = max(total, left)
+					meter.update(runner.Progress{Count: runner.Count{Total: total, Complete: true}, Done: total - left, Spent: store.Dollars(decimal.Zero)})
+				},
+			}.Run(a.stop, batch.ID)
 		})
-}
-
-// drain runs a worker until a cancelled batch is empty.
-func (a *app) drain(address jobs.Address, batch store.BatchSummary) error {
-	options, err := a.workerOptions(workerFlags{ackWait: defaultAckWait, maxHeld: defaultMaxHeld}, source.DefaultMaxTextBytes)
-	if err != nil {
-		return err
-	}
-	backlog, err := a.queue.Backlog(a.stop)
-	if err != nil {
-		return err
-	}
-	follower := runner.Follower{
-		Queue: a.queue, Ledger: a.ledger, Address: address, Before: batch,
-		Count:    func() runner.Count { return runner.Count{Total: backlog[address] + batch.Shelved, Complete: true} },
-		Progress: a.newMeter(address.String()).update,
-	}
-	return follower.Drain(a.stop, a.abort, options)
 }

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -9,6 +11,7 @@ import (
 	"winnow/internal/display"
 	"winnow/internal/local"
 	"winnow/internal/store"
+	"winnow/internal/worker"
 )
 
 type pruneFlags struct {
@@ -48,9 +51,9 @@ func (a *app) prune(task string, f pruneFlags) error {
 		return nil
 	}
 
-	what, remove := "everything, records and costs included,", a.ledger.Prune
+	what := "everything, records and costs included,"
 	if f.textOnly {
-		what, remove = "the documents, requests and replies", a.ledger.PruneText
+		what = "the documents, requests and replies"
 	}
 	a.sayf("This removes %s of:", what)
 	for _, b := range batches {
@@ -63,24 +66,61 @@ func (a *app) prune(task string, f pruneFlags) error {
 			return err
 		}
 	}
+	var errs []error
 	for _, b := range batches {
-		if err := remove(a.stop, b.ID); err != nil {
-			return err
+		if err := a.pruneBatch(b, f.textOnly); err != nil {
+			errs = append(errs, fmt.Errorf("%s/%s: %w", b.Task, b.Batch, err))
 		}
 	}
-	a.sayf("Done.")
-	return nil
+	if errs == nil {
+		a.sayf("Done.")
+	}
+	return errors.Join(errs...)
 }
 
-func (a *app) prunable(task string, olderThan time.Duration) ([]store.BatchSummary, error) {
+// finishedBatch is a batch as it was shown to the person who agreed to prune it.
+type finishedBatch struct {
+	store.BatchSummary
+	lastActive time.Time
+}
+
+// pruneBatch removes only what was shown, and keeps runs off the batch meanwhile.
+func (a *app) pruneBatch(shown finishedBatch, textOnly bool) error {
+	held, release, err := worker.HoldLease(a.stop, a.ledger, store.Lease{Batch: shown.ID, Length: defaultAckWait, Command: "prune", Setup: "prune"})
+	if err != nil {
+		return fmt.Errorf("nothing was removed: %w", err)
+	}
+	defer release()
+	now, err := a.ledger.Batch(held, shown.Task, shown.Batch)
+	switch {
+	case err != nil:
+		return err
+	case now.Open > 0 || now.Ended != shown.Ended || now.Calls != shown.Calls:
+		return errors.New("nothing was removed: work on the batch has gone on meanwhile")
+	case textOnly:
+		return a.ledger.PruneText(held, shown.ID, shown.lastActive)
+	default:
+		return a.ledger.Prune(held, shown.ID, shown.lastActive)
+	}
+}
+
+func (a *app) prunable(task string, olderThan time.Duration) ([]finishedBatch, error) {
 	batches, err := a.batches(task, a.batch)
 	if err != nil {
 		return nil, err
 	}
-	var chosen []store.BatchSummary
+	leases, err := worker.LiveLeases(a.stop, a.ledger)
+	if err != nil {
+		return nil, err
+	}
+	var chosen []finishedBatch
 	for _, b := range batches {
 		if b.Queued+b.Open+b.Waiting > 0 {
 			a.sayf("%s/%s is not finished, so it stays.", b.Task, b.Batch)
+			continue
+		}
+		if i := slices.IndexFunc(leases, func(l store.Lease) bool { return l.Batch == b.ID }); i >= 0 {
+			a.sayf("%s/%s is not finished, so it stays: a `winnow %s` is at work on it.", b.Task, b.Batch, leases[i].Command)
 			continue
 		}
 		active, err := a.ledger.LastActive(a.stop, b.ID)
@@ -88,7 +128,7 @@ func (a *app) prunable(task string, olderThan time.Duration) ([]store.BatchSumma
 			return nil, err
 		}
 		if olderThan == 0 || time.Since(active) >= olderThan {
-			chosen = append(chosen, b)
+			chosen = append(chosen, finishedBatch{b, active})
 		}
 	}
 	return chosen, nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -41,7 +42,7 @@ The same command can always be run again: it calls no model for finished documen
 	f.input.addTo(command)
 	f.worker.addTo(command)
 	flags := command.Flags()
-	flags.BoolVar(&f.redo, "redo", false, "ask again for outcomes of another version of the task, or of other models")
+	flags.BoolVar(&f.redo, "redo", false, "ask again for outcomes of another version of the task or of other models, and replace documents whose content has changed")
 	flags.BoolVar(&f.keep, "keep", false, "keep such outcomes as they are")
 	flags.IntVar(&f.trial, "trial", 0, "work on a random sample of `N` documents, and forecast the whole input")
 	flags.DurationVar(&f.deadline, "deadline", 0, "stop after this long, such as 8h, and keep the rest for the next run")
@@ -108,6 +109,7 @@ func (a *app) runTask(name string, paths []string, f runFlags) error {
 	if statement.Unfinished != nil {
 		return unfinished(statement.Unfinished)
 	}
+	a.reportKept(statement.Stale)
 	if trial != nil {
 		if err := a.printForecast(trial, run.Task); err != nil {
 			return err
@@ -153,7 +155,20 @@ func (a *app) planRun(name string, f runFlags) (run runner.Run, err error) {
 		return run, err
 	}
 	run.NoCache = f.input.noCache
-	run.Settle = func(stale runner.Stale) (bool, error) { return a.settleStale(stale, f) }
+	// The question may come while work goes on, and the progress line would wipe it out.
+	var asking sync.Mutex
+	showProgress := run.Progress
+	run.Progress = func(p runner.Progress) {
+		if asking.TryLock() {
+			defer asking.Unlock()
+			showProgress(p)
+		}
+	}
+	run.Settle = func(stale runner.Stale) (bool, error) {
+		asking.Lock()
+		defer asking.Unlock()
+		return a.settleStale(stale, f)
+	}
 	return run, a.requireKeys(run.Task)
 }
 

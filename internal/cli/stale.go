@@ -9,23 +9,42 @@ import (
 	"winnow/internal/store"
 )
 
-// settleStale decides whether outcomes of another setup are bought again. That
-// never happens unless a person has said so.
+// settleStale decides whether outcomes that are out of date are bought again or
+// replaced. That never happens unless a person has said so.
 func (a *app) settleStale(stale runner.Stale, f runFlags) (redo bool, err error) {
-	situation := fmt.Sprintf("%s ended under another version of the task or other models. Asking again would cost %s.",
-		display.Count(stale.Rest, "document"), likelyCost(stale.LikelyCost))
-	if stale.Recovered > 0 {
-		situation += fmt.Sprintf(" (For %s more, the stored replies gave a record for free.)", display.Number(stale.Recovered))
+	a.console.Show("")
+	question, flags := "Ask again? No keeps those outcomes.", "give --redo to ask again, or --keep to keep those outcomes"
+	if stale.Rest > 0 {
+		situation := fmt.Sprintf("%s ended under another version of the task or other models. Asking again would cost %s.",
+			display.Count(stale.Rest, "document"), likelyCost(stale.LikelyCost))
+		if stale.Recovered > 0 {
+			situation += fmt.Sprintf(" (For %s more, the stored replies gave a record for free.)", display.Number(stale.Recovered))
+		}
+		a.sayf("%s", situation)
+	}
+	if stale.Replaced > 0 {
+		a.sayf("The input has other content for %s that the batch already has. The new content would replace them in the results, and cost %s.",
+			display.Count(stale.Replaced, "document"), likelyCost(stale.ReplacingCost))
+		question = "Replace them? No keeps what the batch has, and leaves the new content out."
+		flags = "give --redo to replace them, --keep to leave the new content out, or another --batch to have both"
+	}
+	if stale.Rest > 0 && stale.Replaced > 0 {
+		question = "Ask again and replace? No keeps what the batch has, and leaves the new content out."
 	}
 
-	a.sayf("%s", situation)
-	if f.redo || f.keep {
-		return f.redo, nil
-	}
-	if redo, err = a.confirm("Ask again? No keeps those outcomes."); errors.Is(err, errNoAnswer) {
-		return false, usagef("give --redo to ask again, or --keep to keep those outcomes")
+	if redo = f.redo; !f.redo && !f.keep {
+		if redo, err = a.confirm(question); errors.Is(err, errNoAnswer) {
+			return false, usage(errors.New(flags))
+		}
 	}
 	return redo, err
+}
+
+// reportKept says which of a run's lines are not about the content that it was given.
+func (a *app) reportKept(stale runner.Stale) {
+	if stale.Replaced > 0 && !stale.Redone {
+		a.sayf("warning: the new content of %s was left out. Their lines give the outcomes of the earlier content.", display.Count(stale.Replaced, "document"))
+	}
 }
 
 func likelyCost(cost store.Money) string {

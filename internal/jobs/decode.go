@@ -58,7 +58,7 @@ func (h *headers) get(name string) string {
 // set when it came by reference; fallbackID stands in for a missing or broken id.
 func decode(ctx context.Context, header nats.Header, body, meta []byte, fallbackID string, maxTextBytes int) Message {
 	h := headers{Header: header}
-	m := Message{ID: cmp.Or(h.get(headerID), fallbackID), Body: body, Pinned: h.get(headerPinned) != ""}
+	m := Message{ID: cmp.Or(h.get(headerID), fallbackID), Body: body, Path: h.get(headerFile), Pinned: h.get(headerPinned) != ""}
 
 	if cache := h.get(headerCache); strings.EqualFold(cache, bypassCache) {
 		m.NoCache = true

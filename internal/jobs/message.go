@@ -25,6 +25,8 @@ const (
 	headerFault = "Winnow-Fault"
 	// headerPinned asks for the task version of the batch's latest run.
 	headerPinned = "Winnow-Pinned"
+	// headerFile carries the absolute path of the file that the document is.
+	headerFile = "Winnow-File"
 	// headerObject names an object that holds the meta, a newline and the body.
 	headerObject = "Winnow-Object"
 	// headerDigest identifies that content, for a redelivery after the object is gone.
@@ -51,6 +53,8 @@ type Message struct {
 	Images []chat.Image
 	// Meta is a JSON object, or nil.
 	Meta json.RawMessage
+	// Path is that of the file which the document is, or empty.
+	Path string
 	// Fault is set when the document is to be rejected unread, keeping Body.
 	Fault *Fault
 	// Pinned asks for the task version of the batch's latest run, not the worker's own.
@@ -100,6 +104,9 @@ func (m Message) header() nats.Header {
 	}
 	if m.NoCache {
 		h.Set(headerCache, bypassCache)
+	}
+	if m.Path != "" {
+		h.Set(headerFile, escape(m.Path))
 	}
 	if m.Pinned {
 		h.Set(headerPinned, "true")

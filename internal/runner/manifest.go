@@ -8,7 +8,6 @@ import (
 	"github.com/shopspring/decimal"
 
 	"winnow/internal/extract"
-	"winnow/internal/jobs"
 	"winnow/internal/store"
 )
 
@@ -19,8 +18,8 @@ type manifest struct {
 	started time.Time
 
 	entries *spool[entry]
-	// unchecked are the latest documents, not yet looked for among those that had ended before the run.
-	unchecked []store.Key
+	// replaces says that the documents which would replace others were submitted.
+	replaces bool
 
 	total, endedBefore atomic.Int64
 	complete           atomic.Bool
@@ -28,7 +27,11 @@ type manifest struct {
 
 type entry struct {
 	store.Key
+	// Path is that of the file which the document is, or empty.
+	Path   string
 	Repeat bool
+	// Replaces is the job whose place the document would take, if there is one.
+	Replaces *store.Key
 }
 
 func newManifest(ledger *store.Store, batch store.BatchSummary, started time.Time) (*manifest, error) {
@@ -38,34 +41,11 @@ func newManifest(ledger *store.Store, batch store.BatchSummary, started time.Tim
 
 func (l *manifest) close() { l.entries.close() }
 
-func (l *manifest) add(ctx context.Context, m jobs.Message, repeat bool) error {
-	key := store.Key{ID: m.ID, Digest: m.Digest()}
-	if !repeat {
+func (l *manifest) add(e entry) error {
+	if !e.Repeat {
 		l.total.Add(1)
-		if l.batch.Ended > 0 {
-			l.unchecked = append(l.unchecked, key)
-		}
 	}
-	if len(l.unchecked) == chunkSize {
-		l.check(ctx)
-	}
-	return l.entries.add(entry{key, repeat})
-}
-
-func (l *manifest) finish(ctx context.Context) {
-	l.check(ctx)
-	l.complete.Store(true)
-}
-
-// check serves only the progress line, so a failure is not worth stopping for.
-func (l *manifest) check(ctx context.Context) {
-	outcomes, _ := l.ledger.Outcomes(ctx, l.batch.ID, l.unchecked, l.started)
-	for _, o := range outcomes {
-		if l.hadEnded(o) {
-			l.endedBefore.Add(1)
-		}
-	}
-	l.unchecked = l.unchecked[:0]
+	return l.entries.add(e)
 }
 
 func (l *manifest) hadEnded(o store.Outcome) bool {
@@ -80,11 +60,7 @@ func (l *manifest) count() Count {
 func (l *manifest) account(ctx context.Context, emit func(store.Outcome) error) (Statement, error) {
 	s := Statement{Reasons: map[extract.Reason]int64{}, Cost: store.Dollars(decimal.Zero), CostNow: store.Dollars(decimal.Zero)}
 	err := l.entries.eachChunk(func(entries []entry) error {
-		keys := make([]store.Key, len(entries))
-		for i, e := range entries {
-			keys[i] = e.Key
-		}
-		outcomes, err := l.ledger.Outcomes(ctx, l.batch.ID, keys, l.started)
+		outcomes, err := l.outcomes(ctx, entries)
 		if err != nil {
 			return err
 		}
@@ -101,4 +77,19 @@ func (l *manifest) account(ctx context.Context, emit func(store.Outcome) error) 
 		return nil
 	})
 	return s, err
+}
+
+func (l *manifest) outcomes(ctx context.Context, entries []entry) ([]store.Outcome, error) {
+	arrivals := make([]store.Arrival, len(entries))
+	for i, e := range entries {
+		arrivals[i] = store.Arrival{Key: e.Key, Path: e.Path}
+		if e.Replaces != nil && !l.replaces && l.complete.Load() {
+			arrivals[i] = store.Arrival{Key: *e.Replaces} // a person has chosen to keep it
+		}
+	}
+	keys, err := l.ledger.Keys(ctx, l.batch.ID, arrivals)
+	if err != nil {
+		return nil, err
+	}
+	return l.ledger.Outcomes(ctx, l.batch.ID, keys, l.started)
 }

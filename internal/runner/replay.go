@@ -48,20 +48,28 @@ func (r Run) PlanReplay(ctx context.Context, replay Replay) (ReplayPlan, error) 
 
 // Replay recovers what it can for free, tells announce of its plan, and makes the
 // other jobs due. With wait, it then works on them as [Run.Do] does; without, they
-// are left to workers, and the statement is empty.
+// are left to workers, and the statement is empty. If the batch would not let
+// those calls be made, it returns an error and changes no job.
 func (r Run) Replay(stop, abort context.Context, replay Replay, wait bool, announce func(ReplayPlan)) (Statement, error) {
 	started := time.Now()
-	if _, err := r.Ledger.Batch(stop, r.Address.Task, r.Address.Batch); err != nil {
-		return Statement{}, err
-	}
-	batch, err := r.prepare(stop)
+	batch, err := r.Ledger.Batch(stop, r.Address.Task, r.Address.Batch)
 	if err != nil {
 		return Statement{}, err
 	}
-	if !replay.FreeOnly {
-		if batch, err = r.pinVersion(stop, batch); err != nil {
+	if replay.FreeOnly {
+		err = r.Ledger.SaveVersion(stop, r.Task.Version)
+	} else {
+		var release func()
+		if stop, batch, release, err = r.prepare(stop, "replay"); err != nil {
 			return Statement{}, err
 		}
+		defer release()
+		if err = r.checkReplay(stop, batch, replay); err == nil {
+			batch, err = r.pinVersion(stop, batch)
+		}
+	}
+	if err != nil {
+		return Statement{}, err
 	}
 	list, err := newManifest(r.Ledger, batch, started)
 	if err != nil {
@@ -84,6 +92,18 @@ func (r Run) Replay(stop, abort context.Context, replay Replay, wait bool, annou
 	return r.finishDue(stop, abort, list, replay, queued)
 }
 
+// checkReplay says why a replay's calls could not be made, or returns nil.
+func (r Run) checkReplay(ctx context.Context, batch store.BatchSummary, replay Replay) error {
+	if batch.State == store.Active && !batch.Budget.Valid {
+		return nil
+	}
+	plan, err := r.beginReplay(ctx, batch.ID, replay, nil)
+	if err != nil || plan.Paid+plan.ToCheck == 0 {
+		return err
+	}
+	return r.checkCanRun(ctx, r.taskWith(replay.Model), plan.LikelyCost)
+}
+
 // finishDue works on the jobs that are due, and accounts for those on a list.
 func (r Run) finishDue(stop, abort context.Context, list *manifest, replay Replay, queued int64) (Statement, error) {
 	whyStopped := r.workOnDue(stop, abort, replay, queued)
@@ -96,10 +116,11 @@ func (r Run) finishDue(stop, abort context.Context, list *manifest, replay Repla
 // Continue works on the jobs that are due, as after a person's answer, and accounts for some documents.
 func (r Run) Continue(stop, abort context.Context, keys []store.Key) (Statement, error) {
 	started := time.Now()
-	batch, err := r.prepare(stop)
+	stop, batch, release, err := r.prepare(stop, "answer")
 	if err != nil {
 		return Statement{}, err
 	}
+	defer release()
 	list, err := newManifest(r.Ledger, batch, started)
 	if err != nil {
 		return Statement{}, err
@@ -126,7 +147,7 @@ func (r Run) queued(ctx context.Context, batch store.BatchSummary) (int64, error
 
 // beginReplay lists the jobs that it takes. With no list, it changes nothing.
 func (r Run) beginReplay(ctx context.Context, batch store.BatchID, replay Replay, list *manifest) (plan ReplayPlan, err error) {
-	sorted, err := r.newRereading()
+	sorted, err := r.newRereading(replay.Model)
 	if err != nil {
 		return plan, err
 	}
@@ -158,7 +179,7 @@ func (r Run) beginReplay(ctx context.Context, batch store.BatchID, replay Replay
 		return plan, err
 	}
 	plan.Free, plan.ToCheck, plan.Paid = sorted.free, int64(sorted.seeds.length), int64(sorted.rest.length-sorted.seeds.length)
-	plan.LikelyCost = sorted.likelyCost(cmp.Or(replay.Model, r.Task.Policy.Models[0].Name))
+	plan.LikelyCost = sorted.quote.total(r.Worker.Config.Models)
 	if list == nil {
 		return plan, nil
 	}
@@ -166,7 +187,7 @@ func (r Run) beginReplay(ctx context.Context, batch store.BatchID, replay Replay
 	if replay.FreeOnly {
 		return plan, nil
 	}
-	return plan, sorted.reopenRest(ctx, replay.Model)
+	return plan, sorted.reopenRest(ctx)
 }
 
 // sortSelected reads no success again: it was selected because its reply would not do.

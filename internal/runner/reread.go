@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"winnow/internal/chat"
 	"winnow/internal/extract"
 	"winnow/internal/store"
 )
@@ -14,6 +13,8 @@ import (
 // the run's task, and the rest, which would have to be asked again.
 type rereading struct {
 	Run
+	// model, if set, is asked in the place of the task's models.
+	model string
 	// dry stores no record.
 	dry bool
 
@@ -21,13 +22,12 @@ type rereading struct {
 	rest *spool[int64]
 	// seeds are the records of those among the rest that only need the checker or a person.
 	seeds *spool[store.Seed]
-	// usage is what the rest took last time, as a guide to the next.
-	usage chat.Usage
-	// definitions holds the task versions that have been loaded.
-	definitions map[string]extract.Definition
+	// quote is for the others among the rest.
+	quote    *quote
+	versions map[string]*extract.Version
 }
 
-func (r Run) newRereading() (*rereading, error) {
+func (r Run) newRereading(model string) (*rereading, error) {
 	rest, err := newSpool[int64]()
 	if err != nil {
 		return nil, err
@@ -37,16 +37,21 @@ func (r Run) newRereading() (*rereading, error) {
 		rest.close()
 		return nil, err
 	}
-	return &rereading{Run: r, rest: rest, seeds: seeds, definitions: map[string]extract.Definition{}}, nil
+	return &rereading{Run: r, model: model, rest: rest, seeds: seeds, quote: newQuote(r.taskWith(model)), versions: map[string]*extract.Version{}}, nil
+}
+
+// taskWith is the run's task with one model in the place of its own, if one is named.
+func (r Run) taskWith(model string) extract.Task {
+	task := r.Task.Task
+	if model != "" {
+		task.Policy = task.Policy.Only(r.Worker.Config.Models[model].Limits)
+	}
+	return task
 }
 
 func (r *rereading) close() {
 	r.rest.close()
 	r.seeds.close()
-}
-
-func (r Run) setup() store.Setup {
-	return store.Setup{Version: r.Task.Version.ID, Models: r.Task.Policy.ModelNames()}
 }
 
 // reread gives jobs the records that their replies hold, and adds the others to the rest.
@@ -62,11 +67,11 @@ func (r *rereading) reread(ctx context.Context, jobs []int64) error {
 			rest       []int64
 		)
 		for _, job := range stored {
-			was, err := r.definition(ctx, job.Version)
+			was, err := r.version(ctx, job.Version)
 			if err != nil {
 				return err
 			}
-			switch end, ok := r.Task.Recover(job.Document, job.History, was.Split); {
+			switch end, ok := r.Task.Revalidate(job.Document, job.History, was); {
 			case !ok:
 				rest = append(rest, job.Number)
 			case r.Task.IsCleared(job.Document, end, job.History):
@@ -91,42 +96,50 @@ func (r *rereading) reread(ctx context.Context, jobs []int64) error {
 	return nil
 }
 
-func (r *rereading) definition(ctx context.Context, version string) (extract.Definition, error) {
-	if _, known := r.definitions[version]; !known {
-		loaded, err := r.Ledger.Version(ctx, version)
-		if err != nil {
-			return extract.Definition{}, err
-		}
-		r.definitions[version] = loaded.Definition
+func (r *rereading) version(ctx context.Context, id string) (version *extract.Version, err error) {
+	if version = r.versions[id]; version == nil {
+		version, err = r.Ledger.Version(ctx, id)
+		r.versions[id] = version
 	}
-	return r.definitions[version], nil
+	return version, err
 }
 
 func (r *rereading) addToRest(ctx context.Context, jobs []int64) error {
-	usage, err := r.Ledger.Usage(ctx, jobs)
-	if err != nil {
-		return err
-	}
-	for _, u := range usage {
-		r.usage.Input, r.usage.Output = r.usage.Input+u.InputTokens, r.usage.Output+u.OutputTokens
-	}
 	for _, job := range jobs {
 		if err := r.rest.add(job); err != nil {
 			return err
 		}
 	}
+	return r.addToQuote(ctx, r.quote, jobs, nil)
+}
+
+// addToQuote counts some jobs as done again: with a text of a new size, where one is given.
+func (r *rereading) addToQuote(ctx context.Context, q *quote, jobs []int64, newSizes map[int64]int) error {
+	if len(jobs) == 0 {
+		return nil
+	}
+	precedents, err := r.Ledger.Precedents(ctx, jobs)
+	if err != nil {
+		return err
+	}
+	for job, p := range precedents {
+		was, err := r.version(ctx, p.Version)
+		if err != nil {
+			return err
+		}
+		size, isNew := newSizes[job]
+		if !isNew {
+			size = p.TextBytes
+		}
+		q.add(p, size, promptTokens(extract.Task{Version: was, Policy: r.Task.Policy}))
+	}
 	return nil
 }
 
-// likelyCost is what the rest would cost on a model, if each took what it took before.
-func (r *rereading) likelyCost(model string) store.Money {
-	return store.Money{NullDecimal: r.Worker.Config.Models[model].Price.Cost(r.usage)}
-}
-
-// reopenRest makes the rest due, for the task's models unless one is given.
-func (r *rereading) reopenRest(ctx context.Context, model string) error {
+// reopenRest makes the rest due.
+func (r *rereading) reopenRest(ctx context.Context) error {
 	if err := r.seeds.eachChunk(func(seeds []store.Seed) error { return r.Ledger.Sow(ctx, seeds) }); err != nil {
 		return err
 	}
-	return r.rest.eachChunk(func(jobs []int64) error { return r.Ledger.Reopen(ctx, jobs, r.Task.Version.ID, model) })
+	return r.rest.eachChunk(func(jobs []int64) error { return r.Ledger.Reopen(ctx, jobs, r.Task.Version.ID, r.model) })
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"winnow/internal/config"
@@ -32,7 +33,7 @@ type Run struct {
 	// NoCache asks the models about every document, whatever the caches hold.
 	NoCache bool
 
-	// Settle is asked what to do about outcomes of another version or other models.
+	// Settle is asked what to do about outcomes that are out of date. It may be called while work goes on.
 	Settle func(Stale) (redo bool, err error)
 	// Progress is called several times a second.
 	Progress func(Progress)
@@ -45,28 +46,50 @@ type Run struct {
 // calls in flight. An error means that there is no statement.
 func (r Run) Do(stop, abort context.Context, input Input) (Statement, error) {
 	started := time.Now()
-	batch, err := r.prepare(stop)
+	stop, batch, release, err := r.prepare(stop, "run")
 	if err != nil {
 		return Statement{}, err
 	}
-	stale, input, closeInput, err := r.settleStale(stop, batch, input)
-	if err != nil {
-		return Statement{}, err
-	}
-	defer closeInput()
-	if batch, err = r.pinVersion(stop, batch); err != nil {
-		return Statement{}, err
-	}
-
+	defer release()
 	list, err := newManifest(r.Ledger, batch, started)
 	if err != nil {
 		return Statement{}, err
 	}
 	defer list.close()
+	survey, err := r.newSurvey(list)
+	if err != nil {
+		return Statement{}, err
+	}
+	defer survey.close()
 
-	statement, err := r.account(abort, list, r.work(stop, abort, batch, input, list))
-	statement.Stale = stale
+	patience, err := r.timeToReadAhead(stop, batch)
+	if err != nil {
+		return Statement{}, err
+	}
+	screened, releaseInput, err := readAhead(survey.screen(stop, input), patience)
+	if err != nil {
+		return Statement{}, err
+	}
+	defer releaseInput()
+	if batch, err = r.pinVersion(stop, batch); err != nil {
+		return Statement{}, err
+	}
+
+	statement, err := r.account(abort, list, r.work(stop, abort, batch, screened, list))
+	statement.Stale = survey.stale
 	return statement, err
+}
+
+// timeToReadAhead is how long a run reads its input before it starts work, so that it can ask its
+// question first. An input that is slower than that does not hold up the documents that are new.
+func (r Run) timeToReadAhead(ctx context.Context, batch store.BatchSummary) (time.Duration, error) {
+	if batch.Ended+batch.Open == 0 {
+		return 0, nil
+	}
+	if changed, err := r.hasOtherSetups(ctx, batch.ID); changed || err != nil {
+		return math.MaxInt64, err // unfinished work would move to the new version
+	}
+	return 5 * time.Second, nil
 }
 
 // account prints and adds up what was done, whatever stopped the work.
@@ -98,10 +121,30 @@ func closingContext(abort context.Context) (context.Context, context.CancelFunc)
 	}
 }
 
-func (r Run) prepare(ctx context.Context) (store.BatchSummary, error) {
+// prepare readies the batch for a command. It takes a lease, so that no command with another
+// task version or other models works on the batch until release is called, and none prunes it.
+func (r Run) prepare(ctx context.Context, command string) (held context.Context, batch store.BatchSummary, release func(), err error) {
 	if err := r.Queue.Bind(ctx, r.Ledger.ID()); err != nil {
-		return store.BatchSummary{}, err
+		return nil, batch, nil, err
 	}
+	id, err := r.Ledger.EnsureBatch(ctx, r.Address.Task, r.Address.Batch)
+	if err != nil {
+		return nil, batch, nil, err
+	}
+	lease := store.Lease{Batch: id, Length: r.Worker.AckWait, Command: command, Setup: fmt.Sprint(r.setup())}
+	if held, release, err = worker.HoldLease(ctx, r.Ledger, lease); errors.As(err, new(worker.BusyError)) {
+		return nil, batch, nil, fmt.Errorf("%w, and not with this version of the task and these models. Let it end or stop it, or give another --batch", err)
+	} else if err != nil {
+		return nil, batch, nil, err
+	}
+	if batch, err = r.applyTask(held, id); err != nil {
+		release()
+	}
+	return held, batch, release, err
+}
+
+// applyTask stores what the ledger needs to know of the task, and returns the batch as it then stands.
+func (r Run) applyTask(ctx context.Context, id store.BatchID) (store.BatchSummary, error) {
 	if err := errors.Join(worker.DismissDead(ctx, r.Ledger), r.Ledger.SaveVersion(ctx, r.Task.Version)); err != nil {
 		return store.BatchSummary{}, err
 	}
@@ -110,32 +153,23 @@ func (r Run) prepare(ctx context.Context) (store.BatchSummary, error) {
 			return store.BatchSummary{}, err
 		}
 	}
-	id, err := r.Ledger.EnsureBatch(ctx, r.Address.Task, r.Address.Batch)
-	if err == nil {
-		err = r.Ledger.Guard(ctx, id, worker.GuardsOf(r.Task))
-	}
-	if err != nil {
+	if err := r.Ledger.Guard(ctx, id, worker.GuardsOf(r.Task)); err != nil {
 		return store.BatchSummary{}, err
 	}
 	batch, err := r.Ledger.Batch(ctx, r.Address.Task, r.Address.Batch)
 	if err == nil && batch.State == store.Cancelled {
-		err = fmt.Errorf("%w; use another --batch, or reopen this one with `%s`", errCancelled, Command("resume", r.Address))
+		err = fmt.Errorf("%w; use another --batch, or reopen this one with `%s`", errCancelled, Command("resume", r.Address)+r.Worker.Flags)
 	}
 	return batch, err
 }
 
 // work submits the input while a worker consumes it, and returns what ended the wait, if not success.
-func (r Run) work(stop, abort context.Context, batch store.BatchSummary, input Input, list *manifest) error {
+func (r Run) work(stop, abort context.Context, batch store.BatchSummary, input chunks, list *manifest) error {
 	follower := Follower{Queue: r.Queue, Ledger: r.Ledger, Address: r.Address, Before: batch, Count: list.count, Progress: r.Progress}
 	return follower.whileWorking(stop, abort, r.Worker, func(ctx context.Context) (Receipt, error) {
-		submitter := Submitter{
-			Queue: r.Queue, Address: r.Address, Pinned: true, NoCache: r.NoCache, MaxTextBytes: r.Worker.MaxTextBytes,
-			Seen: func(m jobs.Message, repeat bool) error { return list.add(ctx, m, repeat) },
-		}
-		receipt, err := submitter.Submit(ctx, abort, input)
-		if err == nil {
-			list.finish(ctx)
-		}
+		submitter := Submitter{Queue: r.Queue, Address: r.Address, Pinned: true, NoCache: r.NoCache, MaxTextBytes: r.Worker.MaxTextBytes}
+		receipt, err := submitter.submit(ctx, abort, input)
+		list.complete.Store(err == nil)
 		return receipt, err
 	})
 }

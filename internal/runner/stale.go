@@ -3,116 +3,179 @@ package runner
 import (
 	"context"
 	"slices"
-	"time"
 
 	"winnow/internal/extract"
 	"winnow/internal/source"
 	"winnow/internal/store"
+	"winnow/internal/worker"
 )
 
-// Stale is a run's documents whose outcomes came from another version of the
-// task or another list of models.
+// Stale is the outcomes that a run's input or task has put out of date.
 type Stale struct {
-	// Recovered were given a record under this version from their stored replies, for free.
+	// Recovered came from another version of the task, and were given a record under
+	// this one from their stored replies, for free.
 	Recovered int64
-	// Rest would have to be asked again, for about LikelyCost.
+	// Rest came from another version or other models, and would have to be asked again, for about LikelyCost.
 	Rest       int64
 	LikelyCost store.Money
-	// Redone says whether they were.
+	// Replaced have ids for which the input has other content, which would cost about ReplacingCost.
+	Replaced      int64
+	ReplacingCost store.Money
+	// Redone says whether the rest were asked again, and the replaced were replaced.
 	Redone bool
 }
 
-// survey sorts a run's stale outcomes into the free and the rest.
+// survey compares a run's input with the ledger, and lets nothing that is finished be
+// bought again or replaced until a person has said so.
 type survey struct {
 	*rereading
+	list   *manifest
+	models []string
+	// replacing holds the documents that would replace others, and replacingQuote their cost.
+	replacing      *spool[source.Document]
+	replacingQuote *quote
 	// sameWording holds, for each other version, whether its replies answer this one.
 	sameWording map[string]bool
+
+	stale Stale
 }
 
-// settleStale deals with stale outcomes before anything is submitted. To find them
-// it has to read the input, so it returns a copy, with a function that deletes it.
-func (r Run) settleStale(ctx context.Context, batch store.BatchSummary, input Input) (Stale, Input, func(), error) {
-	if found, err := r.Ledger.HasOtherSetups(ctx, batch.ID, r.setup()); err != nil || !found {
-		return Stale{}, input, func() {}, err
-	}
-	sorted, err := r.newRereading()
-	if err != nil {
-		return Stale{}, nil, nil, err
-	}
-	defer sorted.close()
-	kept, err := newSpool[source.Document]()
-	if err != nil {
-		return Stale{}, nil, nil, err
-	}
-	s := survey{sorted, map[string]bool{}}
-	stale, err := s.settle(ctx, batch.ID, input, kept)
-	if err != nil {
-		kept.close()
-		return Stale{}, nil, nil, err
-	}
-	return stale, kept.all(), kept.close, nil
-}
-
-func (s *survey) settle(ctx context.Context, batch store.BatchID, input Input, kept *spool[source.Document]) (Stale, error) {
-	keys, err := s.keep(ctx, input, kept)
-	if err != nil {
-		return Stale{}, err
-	}
-	defer keys.close()
-	if err := keys.eachChunk(func(keys []store.Key) error { return s.sort(ctx, batch, keys) }); err != nil {
-		return Stale{}, err
-	}
-
-	stale := Stale{Recovered: s.free, Rest: int64(s.rest.length), LikelyCost: s.likelyCost(s.Task.Policy.Models[0].Name)}
-	if stale.Rest == 0 {
-		return stale, nil
-	}
-	if stale.Redone, err = s.Settle(stale); err != nil || !stale.Redone {
-		return stale, err
-	}
-	return stale, s.reopenRest(ctx, "")
-}
-
-// keep copies the input, and lists its keys.
-func (s *survey) keep(ctx context.Context, input Input, kept *spool[source.Document]) (*spool[store.Key], error) {
-	keys, err := newSpool[store.Key]()
+func (r Run) newSurvey(list *manifest) (*survey, error) {
+	sorted, err := r.newRereading("")
 	if err != nil {
 		return nil, err
 	}
-	for doc, err := range readAhead(ctx, input) {
-		if err == nil {
-			err = kept.add(doc)
+	replacing, err := newSpool[source.Document]()
+	if err != nil {
+		sorted.close()
+		return nil, err
+	}
+	return &survey{
+		rereading: sorted, list: list, models: r.setup().Models,
+		replacing: replacing, replacingQuote: newQuote(r.Task.Task), sameWording: map[string]bool{},
+	}, nil
+}
+
+func (s *survey) close() {
+	s.rereading.close()
+	s.replacing.close()
+}
+
+// screen lists an input's documents, and yields those that may be submitted. Those
+// that would replace others come last, and only if a person agrees.
+func (s *survey) screen(ctx context.Context, input Input) chunks {
+	return func(yield func([]source.Document, error) bool) {
+		for docs, err := range inChunks(ctx, input) {
+			if err == nil {
+				docs, err = s.examine(ctx, docs)
+			}
+			if !yield(docs, err) || err != nil {
+				return
+			}
 		}
-		if err == nil && !doc.Repeat {
-			err = keys.add(store.Key{ID: doc.ID, Digest: message(doc, s.Worker.MaxTextBytes).Digest()})
+		if err := s.decide(ctx); err != nil {
+			yield(nil, err)
+			return
 		}
-		if err != nil {
-			keys.close()
+		if s.stale.Redone {
+			for doc, err := range s.replacing.all() {
+				if !yield([]source.Document{doc}, err) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// examine lists some documents, and returns those that replace nothing.
+func (s *survey) examine(ctx context.Context, docs []source.Document) (harmless []source.Document, err error) {
+	entries, arrivals := make([]entry, len(docs)), make([]store.Arrival, len(docs))
+	for i, doc := range docs {
+		key := store.Key{ID: doc.ID, Digest: message(doc, s.Worker.MaxTextBytes).Digest()}
+		entries[i], arrivals[i] = entry{Key: key, Path: doc.Path, Repeat: doc.Repeat}, store.Arrival{Key: key, Path: doc.Path, Meta: doc.Meta}
+	}
+	if len(docs) > 0 && s.list.batch.Ended+s.list.batch.Open > 0 {
+		if err := s.compare(ctx, docs, arrivals, entries); err != nil {
 			return nil, err
 		}
 	}
-	return keys, nil
+	for i, e := range entries {
+		if err := s.list.add(e); err != nil {
+			return nil, err
+		}
+		switch {
+		case e.Repeat:
+		case e.Replaces == nil:
+			harmless = append(harmless, docs[i])
+		default:
+			if err := s.replacing.add(docs[i]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return harmless, nil
 }
 
-func (s *survey) sort(ctx context.Context, batch store.BatchID, keys []store.Key) error {
-	outcomes, err := s.Ledger.Outcomes(ctx, batch, keys, time.Time{})
+// compare marks the entries that would replace a job, and sorts the outcomes that the others have.
+func (s *survey) compare(ctx context.Context, docs []source.Document, arrivals []store.Arrival, entries []entry) error {
+	batch := s.list.batch.ID
+	keys, err := s.Ledger.Keys(ctx, batch, arrivals)
 	if err != nil {
 		return err
 	}
+	for i, key := range keys {
+		arrivals[i].Key = key
+	}
+	replacements, err := s.Ledger.Replacements(ctx, batch, arrivals, worker.MetaUseOf(s.Task.Task))
+	if err != nil {
+		return err
+	}
+	var bought []int64
+	sizes := map[int64]int{}
+	for _, r := range replacements {
+		entries[r.Index].Replaces = &r.Key
+		if doc := docs[r.Index]; !r.Known && !doc.Repeat && doc.Fault == nil {
+			bought, sizes[r.Job] = append(bought, r.Job), len(doc.Body)
+		}
+	}
+	if err := s.addToQuote(ctx, s.replacingQuote, bought, sizes); err != nil {
+		return err
+	}
+
+	outcomes, err := s.Ledger.Outcomes(ctx, batch, keys, s.list.started)
+	if err != nil {
+		return err
+	}
+	var own []store.Outcome
+	for i, o := range outcomes {
+		// Where only the meta differs, the outcome that was found is the one to be replaced.
+		if e := entries[i]; !e.Repeat && (e.Replaces == nil || e.Replaces.Digest != e.Digest) {
+			own = append(own, o)
+		}
+	}
+	return s.sort(ctx, own)
+}
+
+// sort leaves current outcomes alone, reads again those whose replies may still do, and adds the others to the rest.
+func (s *survey) sort(ctx context.Context, outcomes []store.Outcome) error {
 	var readable, rest []int64
-	setup := s.setup()
 	for _, o := range outcomes {
-		if !setup.Differs(o) {
-			continue
+		if s.list.hadEnded(o) {
+			s.list.endedBefore.Add(1)
 		}
-		same, err := s.isSameWording(ctx, o.Version)
-		if err != nil {
-			return err
-		}
-		if same && setup.HasModelsOf(o) {
-			readable = append(readable, o.Job)
-		} else {
+		switch {
+		case store.ModelsOf(o) == nil:
+		case !cameFrom(o, s.Task.Policy, s.models):
 			rest = append(rest, o.Job)
+		case o.Version == s.Task.Version.ID:
+		default:
+			if same, err := s.isSameWording(ctx, o.Version); err != nil {
+				return err
+			} else if same {
+				readable = append(readable, o.Job)
+			} else {
+				rest = append(rest, o.Job)
+			}
 		}
 	}
 	if err := s.reread(ctx, readable); err != nil {
@@ -121,17 +184,47 @@ func (s *survey) sort(ctx context.Context, batch store.BatchID, keys []store.Key
 	return s.addToRest(ctx, rest)
 }
 
-func (s *survey) isSameWording(ctx context.Context, version string) (bool, error) {
-	same, known := s.sameWording[version]
+func (s *survey) isSameWording(ctx context.Context, id string) (bool, error) {
+	same, known := s.sameWording[id]
 	if !known {
-		other, err := s.definition(ctx, version)
+		other, err := s.version(ctx, id)
 		if err != nil {
 			return false, err
 		}
-		same = extract.SameWording(other, s.Task.Version.Definition)
-		s.sameWording[version] = same
+		same = extract.SameWording(other.Definition, s.Task.Version.Definition)
+		s.sameWording[id] = same
 	}
 	return same, nil
+}
+
+// decide asks what to do about all that was found, once the whole input has been read.
+func (s *survey) decide(ctx context.Context) error {
+	prices := s.Worker.Config.Models
+	s.stale = Stale{
+		Recovered: s.free, Rest: int64(s.rest.length), LikelyCost: s.quote.total(prices),
+		Replaced: int64(s.replacing.length), ReplacingCost: s.replacingQuote.total(prices),
+	}
+	if s.stale.Rest+s.stale.Replaced == 0 {
+		return nil
+	}
+	redo, err := s.Settle(s.stale)
+	if err != nil || !redo {
+		s.list.endedBefore.Add(s.stale.Replaced)
+		return err
+	}
+	if err := s.checkCanRun(ctx, s.taskWith(""), s.stale.LikelyCost.Add(s.stale.ReplacingCost)); err != nil {
+		return err
+	}
+	s.stale.Redone, s.list.replaces = true, true
+	s.list.endedBefore.Add(-s.stale.Rest)
+	return s.reopenRest(ctx)
+}
+
+// hasOtherSetups reports whether any of a batch's outcomes came from another version or other models.
+func (r Run) hasOtherSetups(ctx context.Context, batch store.BatchID) (bool, error) {
+	setups, err := r.Ledger.Setups(ctx, batch)
+	own := r.setup()
+	return slices.ContainsFunc(setups, func(s store.Setup) bool { return s.Version != own.Version || !sameModels(s.Models, own.Models) }), err
 }
 
 // pinVersion makes the run's version that of all the batch's unfinished work, so
@@ -154,7 +247,8 @@ func (r Run) pinVersion(ctx context.Context, batch store.BatchSummary) (store.Ba
 	for _, id := range slices.DeleteFunc(pending, func(id string) bool { return id == version.ID }) {
 		other, err := r.Ledger.Version(ctx, id)
 		if err == nil {
-			err = r.Ledger.MovePending(ctx, batch.ID, id, version.ID, extract.SameWording(other.Definition, version.Definition))
+			keepReplies := extract.SameWording(other.Definition, version.Definition) && !extract.Loosens(other.Definition, version.Definition)
+			err = r.Ledger.MovePending(ctx, batch.ID, id, version.ID, keepReplies)
 		}
 		if err != nil {
 			return batch, err

@@ -19,7 +19,7 @@ import (
 type Trial struct {
 	Population forecast.Population
 	sample     []drawn
-	outcomes   map[string]store.Outcome
+	outcomes   []store.Outcome
 }
 
 type drawn struct {
@@ -31,21 +31,22 @@ type drawn struct {
 // Draw reads a whole input and keeps the n documents whose ids hash lowest. So
 // the sample is the same each time, and a larger one contains a smaller.
 func Draw(ctx context.Context, input Input, n int) (*Trial, error) {
-	t := &Trial{outcomes: map[string]store.Outcome{}}
+	t := &Trial{}
 	trim := func() {
 		slices.SortFunc(t.sample, func(a, b drawn) int { return bytes.Compare(a.lot[:], b.lot[:]) })
 		t.sample = slices.Delete(t.sample, min(n, len(t.sample)), len(t.sample))
 	}
-	for doc, err := range readAhead(ctx, input) {
+	for docs, err := range inChunks(ctx, input) {
 		if err != nil {
 			return nil, err
 		}
-		if doc.Repeat {
-			continue
+		for _, doc := range docs {
+			if !doc.Repeat {
+				t.sample = append(t.sample, drawn{doc, t.Population.Count, sha256.Sum256([]byte(doc.ID))})
+				t.Population.Count++
+				t.Population.Size += size(doc)
+			}
 		}
-		t.sample = append(t.sample, drawn{doc, t.Population.Count, sha256.Sum256([]byte(doc.ID))})
-		t.Population.Count++
-		t.Population.Size += size(doc)
 		if len(t.sample)/2 > n {
 			trim()
 		}
@@ -73,8 +74,8 @@ func (t *Trial) Documents() Input {
 	}
 }
 
-// Note keeps a sampled document's outcome.
-func (t *Trial) Note(o store.Outcome) { t.outcomes[o.ID] = o }
+// Note keeps the outcome of the sample's next document.
+func (t *Trial) Note(o store.Outcome) { t.outcomes = append(t.outcomes, o) }
 
 // Forecast is what a whole input is likely to take, its sample included.
 type Forecast struct {
@@ -96,7 +97,7 @@ func (t *Trial) Forecast(ctx context.Context, ledger *store.Store, cfg *config.C
 	)
 	place := map[int64]int{}
 	for i, d := range t.sample {
-		o := t.outcomes[d.ID]
+		o := t.outcomes[i]
 		numbers, sizes, place[o.Job] = append(numbers, o.Job), append(sizes, size(d.Document)), i
 		if o.Status == extract.Rejected {
 			rejects++

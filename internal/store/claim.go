@@ -29,18 +29,27 @@ type Submission struct {
 	Digest      [16]byte
 	SubmittedAt time.Time
 	Sequence    uint64
+	// Path is that of the file which the document is, or empty. A file that the batch has keeps its id.
+	Path string
 
 	// Version is the worker's own version of the task. A new job takes it unless
 	// Pinned is set and a run has asked for another.
 	Version string
 	Pinned  bool
-	// MetaMatters makes other meta a new revision. Otherwise it replaces the old.
+	// MetaMatters and ScopeField are as in [MetaUse]. A pinned version's own use of meta comes first.
 	MetaMatters bool
-	// ScopeField names a field of the meta that always matters, since caches are divided by it.
-	ScopeField string
+	ScopeField  string
 	// DigestOnly says that the document's text and meta are no longer to be had,
 	// so what the ledger has under the digest must stay as it is.
 	DigestOnly bool
+}
+
+// MetaUse says which changes to a document's meta make a new revision. Any other replaces the old meta.
+type MetaUse struct {
+	// MetaMatters says that every change does.
+	MetaMatters bool
+	// ScopeField names a field that always matters, since caches are divided by it.
+	ScopeField string
 }
 
 type claimWrite struct {
@@ -58,6 +67,13 @@ type claimWrite struct {
 // Claim stores a document and gives its job to a worker, with all that has
 // happened to it so far. It returns ErrEnded or ErrBusy if there is nothing to do.
 func (s *Store) Claim(ctx context.Context, worker WorkerID, sub Submission) (*Job, error) {
+	if sub.Path != "" {
+		id, err := s.registerFile(ctx, sub)
+		if err != nil {
+			return nil, fmt.Errorf("storing a file's id: %w", err)
+		}
+		sub.Document.ID = id
+	}
 	c := &claimWrite{Submission: sub, images: encodeList(sub.Document.Images), worker: worker, claim: rand.Int64()}
 	size := len(sub.Document.Text) + len(sub.Document.Meta) + len(c.images)
 	if err := s.commit(ctx, &write{submit: c, bytes: size}); err != nil {
@@ -163,7 +179,9 @@ func (s *Store) queueSubmits(b *pgx.Batch, submits []*claimWrite) {
 
 const resubmitAndClaim = `
 	SELECT job, winnow_private.claim(job, $12, $13)
-	FROM winnow_private.resubmit($1, $2, $3, $4, $5, $6, $15, $7, $16, $14, $8, $9,
+	FROM winnow_private.resubmit($1, $2, $3, $4, $5, $6, $15,
+		coalesce((SELECT v.reads_meta FROM winnow_private.batch b JOIN winnow_private.version v ON v.id = b.version WHERE $11 AND b.id = $1), $7),
+		$16, $14, $8, $9,
 		coalesce((SELECT version FROM winnow_private.batch WHERE $11 AND id = $1), $10)) AS job`
 
 func (s *Store) queueResubmit(b *pgx.Batch, c *claimWrite) {

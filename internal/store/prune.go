@@ -16,19 +16,21 @@ func (s *Store) LastActive(ctx context.Context, batch BatchID) (at time.Time, er
 	return at, notFound(err)
 }
 
-// The statements take a batch's next jobs after a number, and return the last of them.
+// The statements take a batch's next jobs after a number, of those that had ended by some time, and return the last of them.
 const (
 	deleteJobs = `
 		WITH chosen AS MATERIALIZED (
 			SELECT id FROM winnow_private.job
-			WHERE batch = $1 AND id > $2 AND status IN ('succeeded', 'rejected', 'cancelled')
+			WHERE batch = $1 AND id > $2 AND finished_at <= $3 AND status IN ('succeeded', 'rejected', 'cancelled')
 			ORDER BY id LIMIT 5000 FOR UPDATE
 		), attempts AS (
 			DELETE FROM winnow_private.attempt WHERE job = ANY(ARRAY(SELECT id FROM chosen))
 		), documents AS (
 			DELETE FROM winnow_private.document WHERE job = ANY(ARRAY(SELECT id FROM chosen))
 		), jobs AS (
-			DELETE FROM winnow_private.job WHERE id = ANY(ARRAY(SELECT id FROM chosen))
+			DELETE FROM winnow_private.job WHERE id = ANY(ARRAY(SELECT id FROM chosen)) RETURNING document_id, latest
+		), files AS (
+			DELETE FROM winnow_private.file WHERE batch = $1 AND document_id = ANY(ARRAY(SELECT document_id FROM jobs WHERE latest))
 		)
 		SELECT coalesce(max(id), 0) FROM chosen`
 
@@ -37,7 +39,7 @@ const (
 	deleteText = `
 		WITH chosen AS MATERIALIZED (
 			SELECT id FROM winnow_private.job
-			WHERE batch = $1 AND id > $2 AND status IN ('succeeded', 'rejected')
+			WHERE batch = $1 AND id > $2 AND finished_at <= $3 AND status IN ('succeeded', 'rejected')
 			ORDER BY id LIMIT 5000 FOR UPDATE
 		), attempts AS (
 			UPDATE winnow_private.attempt SET tail = NULL, reply_raw = NULL, reply = CASE WHEN reply IS NOT NULL THEN '(pruned)' END
@@ -53,15 +55,15 @@ const (
 		SELECT coalesce(max(id), 0) FROM chosen`
 )
 
-// PruneText removes the documents, requests and replies of a batch's ended jobs.
-func (s *Store) PruneText(ctx context.Context, batch BatchID) error {
-	return s.pruneInSteps(ctx, batch, deleteText)
+// PruneText removes the documents, requests and replies of the jobs of a batch that had ended by some time.
+func (s *Store) PruneText(ctx context.Context, batch BatchID, endedBy time.Time) error {
+	return s.pruneInSteps(ctx, batch, endedBy, deleteText)
 }
 
-// Prune removes a batch's ended jobs. Its own row stays, out of sight and as if
-// new, because a worker may be about to add a job to it.
-func (s *Store) Prune(ctx context.Context, batch BatchID) error {
-	if err := s.pruneInSteps(ctx, batch, deleteJobs); err != nil {
+// Prune removes the jobs of a batch that had ended by some time. The batch's own row stays,
+// out of sight and as if new, because a worker may be about to add a job to it.
+func (s *Store) Prune(ctx context.Context, batch BatchID, endedBy time.Time) error {
+	if err := s.pruneInSteps(ctx, batch, endedBy, deleteJobs); err != nil {
 		return err
 	}
 	_, err := s.pool.Exec(ctx, s.sql(`
@@ -72,9 +74,9 @@ func (s *Store) Prune(ctx context.Context, batch BatchID) error {
 }
 
 // pruneInSteps keeps each transaction short, so that workers are not held up.
-func (s *Store) pruneInSteps(ctx context.Context, batch BatchID, statement string) error {
+func (s *Store) pruneInSteps(ctx context.Context, batch BatchID, endedBy time.Time, statement string) error {
 	for after := int64(0); ; {
-		last, err := lookUp(ctx, s, pgx.RowTo[int64], statement, batch, after)
+		last, err := lookUp(ctx, s, pgx.RowTo[int64], statement, batch, after, endedBy)
 		if err != nil {
 			return fmt.Errorf("pruning: %w", err)
 		}

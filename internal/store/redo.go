@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -12,27 +13,29 @@ import (
 // Setup is the task version and the models that an outcome came from.
 type Setup struct {
 	Version string
-	Models  []string
+	// Models are identities, not names: the stages' models in order, then any retry model.
+	Models []string
 }
 
-// Differs reports whether an outcome came from another setup.
-func (u Setup) Differs(o Outcome) bool {
+// ModelsOf lists the identities of the models that the task had when an outcome was made. It is
+// nil for an outcome that no change to the task could alter.
+func ModelsOf(o Outcome) []string {
 	if o.Status != extract.Succeeded && o.Status != extract.Rejected || o.Models == "" {
-		return false
+		return nil
 	}
-	return o.Version != u.Version || !u.HasModelsOf(o)
+	return strings.Split(o.Models, ", ")
 }
 
-// HasModelsOf reports whether an outcome came from the same list of models.
-func (u Setup) HasModelsOf(o Outcome) bool { return modelList(u.Models) == o.Models }
-
-// HasOtherSetups reports whether any of a batch's outcomes [Setup.Differs].
-func (s *Store) HasOtherSetups(ctx context.Context, batch BatchID, u Setup) (found bool, err error) {
-	err = s.pool.QueryRow(ctx, s.sql(`
-		SELECT EXISTS (SELECT FROM winnow_private.job
-		               WHERE batch = $1 AND status IN ('succeeded', 'rejected') AND models IS NOT NULL
-		                 AND (version <> $2 OR models <> $3))`), batch, u.Version, modelList(u.Models)).Scan(&found)
-	return found, err
+// Setups lists the setups that a batch's outcomes came from.
+func (s *Store) Setups(ctx context.Context, batch BatchID) ([]Setup, error) {
+	setups, err := survey(ctx, s, pgx.RowToStructByPos[Setup], `
+		SELECT version, string_to_array(models, ', ') FROM winnow_private.job
+		WHERE batch = $1 AND latest AND status IN ('succeeded', 'rejected') AND models IS NOT NULL
+		GROUP BY version, models`, batch)
+	if err != nil {
+		return nil, fmt.Errorf("listing the setups of the batch's outcomes: %w", err)
+	}
+	return setups, nil
 }
 
 // Pin makes a version the one for a batch's pinned messages, old and new. A
@@ -89,8 +92,8 @@ type Recovery struct {
 	End extract.End
 }
 
-// Recover gives ended jobs the records that their replies hold under a setup.
-// A job that has been reopened or corrected since it was loaded is left alone.
+// Recover gives ended jobs the records that their replies hold under a setup's version. They keep
+// their models, which gave those replies. A job that has been reopened or corrected since it was loaded is left alone.
 func (s *Store) Recover(ctx context.Context, recoveries []Recovery, under Setup) error {
 	if len(recoveries) == 0 {
 		return nil
@@ -103,12 +106,12 @@ func (s *Store) Recover(ctx context.Context, recoveries []Recovery, under Setup)
 	})
 	_, err := s.pool.Exec(ctx, s.sql(`
 		UPDATE winnow_private.job j SET
-			status = 'succeeded', version = $9, models = $10, cached = u.cached, model = u.model, fallback = u.fallback, unchecked = u.unchecked::json,
+			status = 'succeeded', version = $9, cached = u.cached, model = u.model, fallback = u.fallback, unchecked = u.unchecked::json,
 			record = u.record::json, evidence = u.evidence::json, reason = NULL, error = NULL, problems = NULL, candidate = NULL
 		FROM unnest($1::bigint[], $2::integer[], $3::text[], $4::boolean[], $5::text[], $6::text[], $7::text[], $8::boolean[])
 		     AS u(job, round, model, fallback, record, evidence, unchecked, cached)
 		WHERE j.id = u.job AND j.round = u.round AND j.status IN ('succeeded', 'rejected') AND j.correction IS NULL`),
-		append(args, under.Version, modelList(under.Models))...)
+		append(args, under.Version)...)
 	if err != nil {
 		return fmt.Errorf("storing recovered records: %w", err)
 	}

@@ -5,14 +5,19 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/extract"
 )
 
-// Usage adds up one job's answered calls to one model, in its current round.
+// Usage adds up one job's answered calls to one model, for one purpose, in its current round.
 type Usage struct {
 	Job          int64
 	Model        string
+	Stage        int
+	Purpose      extract.Purpose
 	Calls        int
 	InputTokens  int
+	CachedTokens int
 	OutputTokens int
 	DurationMS   int64
 	Cost         Money
@@ -21,13 +26,45 @@ type Usage struct {
 // Usage returns what some jobs took, as a guide to what others will.
 func (s *Store) Usage(ctx context.Context, jobs []int64) ([]Usage, error) {
 	usage, err := lookUp(ctx, s, pgx.RowToStructByPos[Usage], `
-		SELECT a.job, a.model, count(*), sum(input_tokens), sum(output_tokens), sum(duration_ms),
+		SELECT a.job, a.model, a.stage, a.purpose, count(*), sum(input_tokens), sum(cached_tokens), sum(output_tokens), sum(duration_ms),
 		       CASE WHEN count(*) = count(cost_usd) THEN sum(cost_usd) END
 		FROM winnow_private.job j JOIN winnow_private.attempt a ON a.job = j.id AND a.round = j.round
 		WHERE j.id = ANY($1) AND a.reply IS NOT NULL
-		GROUP BY a.job, a.model`, jobs)
+		GROUP BY a.job, a.model, a.stage, a.purpose`, jobs)
 	if err != nil {
 		return nil, fmt.Errorf("reading what jobs have used: %w", err)
 	}
 	return usage, nil
+}
+
+// Precedent is how a job went, as a guide to what doing it again will cost.
+type Precedent struct {
+	Job     int64
+	Version string
+	// Reason is empty unless the job was rejected.
+	Reason    extract.Reason
+	Cached    bool
+	TextBytes int
+	Usage     []Usage `db:"-"`
+}
+
+// Precedents returns how some jobs went.
+func (s *Store) Precedents(ctx context.Context, jobs []int64) (map[int64]Precedent, error) {
+	listed, err := lookUp(ctx, s, pgx.RowToStructByPos[Precedent], `
+		SELECT id, version, coalesce(reason, ''), cached, (SELECT octet_length(text) FROM winnow_private.document WHERE job = j.id)
+		FROM winnow_private.job j WHERE id = ANY($1)`, jobs)
+	if err != nil {
+		return nil, fmt.Errorf("reading how jobs went: %w", err)
+	}
+	precedents := make(map[int64]Precedent, len(listed))
+	for _, p := range listed {
+		precedents[p.Job] = p
+	}
+	usage, err := s.Usage(ctx, jobs)
+	for _, u := range usage {
+		p := precedents[u.Job]
+		p.Usage = append(p.Usage, u)
+		precedents[u.Job] = p
+	}
+	return precedents, err
 }

@@ -12,7 +12,9 @@ import (
 func (s *Store) SaveVersion(ctx context.Context, v *extract.Version) error {
 	definition, err := json.Marshal(v.Definition)
 	if err == nil {
-		_, err = s.pool.Exec(ctx, s.sql(`INSERT INTO winnow_private.version VALUES ($1, $2) ON CONFLICT DO NOTHING`), v.ID, definition)
+		_, err = s.pool.Exec(ctx, s.sql(`
+			INSERT INTO winnow_private.version AS v (id, definition, reads_meta) VALUES ($1, $2, $3)
+			ON CONFLICT (id) DO UPDATE SET reads_meta = excluded.reads_meta WHERE v.reads_meta IS NULL`), v.ID, definition, v.ReadsMeta())
 	}
 	if err != nil {
 		return fmt.Errorf("storing the task's version: %w", err)

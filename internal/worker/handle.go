@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"winnow/internal/extract"
 	"winnow/internal/jobs"
 	"winnow/internal/store"
 )
@@ -40,14 +39,6 @@ func (f *feed) handle(d *jobs.Delivery) {
 
 // work returns nil once the message is no longer needed.
 func (f *feed) work(d *jobs.Delivery) error {
-	if number, ok := d.Wakes(); ok {
-		stored, err := f.ledger.Wake(f.stages.writing, f.id, f.batchID(), number)
-		if err != nil {
-			return err
-		}
-		return f.runJob(d, stored, nil)
-	}
-
 	if d.IsLarge() {
 		weight := min(cmp.Or(d.LargeSize(), int64(f.MaxTextBytes)), f.MaxHeldBytes)
 		if err := f.largeBytes.Acquire(f.stages.fetching, weight); err != nil {
@@ -55,37 +46,9 @@ func (f *feed) work(d *jobs.Delivery) error {
 		}
 		defer f.largeBytes.Release(weight)
 	}
-	submission, err := d.Read(f.stages.fetching, f.MaxTextBytes)
+	stored, fault, err := claimer{f.ledger, f.id, f.batchID(), f.task.Task, f.MaxTextBytes}.claim(f.stages.fetching, f.stages.writing, d)
 	if err != nil {
 		return err
 	}
-	stored, err := f.claim(submission)
-	if err != nil {
-		return err
-	}
-	// A job that was shelved still has its document when the object is gone.
-	if submission.ObjectIsGone && (stored.Document.Text != "" || stored.Document.Images != nil) {
-		submission.Fault = nil
-	}
-	stored.Document.NoCache = submission.NoCache
-	return f.runJob(d, stored, submission.Fault)
-}
-
-func (f *feed) claim(s jobs.Submission) (*store.Job, error) {
-	var scope string
-	if cache := f.task.Policy.Cache; cache != nil {
-		scope = cache.Scope
-	}
-	return f.ledger.Claim(f.stages.writing, f.id, store.Submission{
-		Batch:       f.batchID(),
-		Document:    extract.Document{ID: s.ID, Text: string(s.Body), Meta: s.Meta, Images: s.Images},
-		Digest:      s.Digest,
-		SubmittedAt: s.SubmittedAt,
-		Sequence:    s.Sequence,
-		Version:     f.task.Version.ID,
-		Pinned:      s.Pinned,
-		MetaMatters: f.task.Version.ReadsMeta(),
-		ScopeField:  scope,
-		DigestOnly:  s.ObjectIsGone,
-	})
+	return f.runJob(d, stored, fault)
 }

@@ -144,7 +144,7 @@ func (j *job) wait(step extract.Wait) error {
 	return nil
 }
 
-func (j *job) end(end extract.End) error { return j.endUnder(j.feed.task.Policy.ModelNames(), end) }
+func (j *job) end(end extract.End) error { return j.endUnder(j.Config.Identities(j.feed.task), end) }
 
 // endUnder commits the job's end, with the models that had a bearing on it.
 func (j *job) endUnder(models []string, end extract.End) error {

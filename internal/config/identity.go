@@ -1,0 +1,42 @@
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/url"
+	"strings"
+)
+
+// identity says what a model is, whatever the config calls it: the provider's name for it, then
+// where it is served and the settings that shape its answers. Identities are stored with outcomes.
+func (m Model) identity() string {
+	e := m.Endpoint
+	settings, _ := json.Marshal([]any{place(e.BaseURL), e.Temperature, e.Body}) // all of it came from JSON
+	return fmt.Sprintf("%.6x-%.4x", sha256.Sum256([]byte(e.Model)), sha256.Sum256(settings))
+}
+
+// place leaves out what can change while the server stays the same: the scheme, the credentials,
+// the query, and the port of a server on this machine.
+func place(baseURL string) string {
+	address, err := url.Parse(baseURL)
+	if err != nil {
+		return ""
+	}
+	host := strings.ToLower(address.Host)
+	if name := address.Hostname(); name == "localhost" || net.ParseIP(name).IsLoopback() {
+		host = "localhost"
+	}
+	return host + strings.TrimRight(address.Path, "/")
+}
+
+// Identities says what each of a task's models is, in the order of [extract.Policy.ModelNames].
+func (c *Config) Identities(task Task) []string {
+	names := task.Policy.ModelNames()
+	identities := make([]string, len(names))
+	for i, name := range names {
+		identities[i] = c.Models[name].identity()
+	}
+	return identities
+}

@@ -1,0 +1,51 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Replacement is a job whose place in the results a submission would take.
+type Replacement struct {
+	// Index is the submission's place among those that were asked about.
+	Index int
+	Job   int64
+	Key   Key
+	// Known says that an earlier revision has the submission's content, so that nothing would be bought.
+	Known bool
+}
+
+// What makes a new revision is decided by the function resubmit, which this follows. A job
+// that was cancelled, or rejected with no call, has nothing to lose.
+const selectReplacements = `
+	SELECT d.place - 1, j.id, j.document_id, j.digest,
+	       EXISTS (SELECT FROM winnow_private.job e
+	               WHERE e.batch = $4 AND e.document_id = d.id AND NOT e.latest AND e.digest = d.digest AND j.digest <> d.digest
+	                 AND NOT $5 AND $6::text IS NULL)
+	FROM unnest($1::text[], $2::bytea[], $3::text[]) WITH ORDINALITY AS d(id, digest, meta, place),
+	LATERAL (SELECT * FROM winnow_private.job WHERE batch = $4 AND document_id = d.id AND latest LIMIT 1) j
+	WHERE j.status <> 'cancelled'
+	  AND (j.digest <> d.digest OR ($5 OR $6 IS NOT NULL) AND (
+		SELECT $5 AND meta::text IS DISTINCT FROM d.meta OR meta ->> $6 IS DISTINCT FROM d.meta::json ->> $6
+		FROM winnow_private.document WHERE job = j.id))
+	  AND (j.status <> 'rejected' OR EXISTS (SELECT FROM winnow_private.attempt WHERE job = j.id))`
+
+// Replacements lists the jobs that some documents would replace, were they submitted.
+func (s *Store) Replacements(ctx context.Context, batch BatchID, documents []Arrival, meta MetaUse) ([]Replacement, error) {
+	if len(documents) == 0 {
+		return nil, nil
+	}
+	args := columns(documents, func(d Arrival) []any { return []any{storable(d.ID), d.Digest[:], jsonOrNull(d.Meta)} })
+	found, err := lookUp(ctx, s, func(row pgx.CollectableRow) (r Replacement, err error) {
+		var digest []byte
+		err = row.Scan(&r.Index, &r.Job, &r.Key.ID, &digest, &r.Known)
+		copy(r.Key.Digest[:], digest)
+		return r, err
+	}, selectReplacements, append(args, batch, meta.MetaMatters, textOrNull(meta.ScopeField))...)
+	if err != nil {
+		return nil, fmt.Errorf("looking for documents that would be replaced: %w", err)
+	}
+	return found, nil
+}

@@ -1,0 +1,116 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"winnow/internal/extract"
+	"winnow/internal/jobs"
+	"winnow/internal/store"
+)
+
+// Canceller ends the unfinished jobs of a cancelled batch. It is no [Worker], and
+// has no model and no tool: whatever happens to the batch meanwhile, it cannot make a call.
+type Canceller struct {
+	Queue   *jobs.Queue
+	Ledger  *store.Store
+	Address jobs.Address
+	// Task gives its version to the jobs that the ledger does not have yet.
+	Task         extract.Task
+	AckWait      time.Duration
+	MaxTextBytes int
+	// Progress is told how many jobs are left, several times a second.
+	Progress func(left int64)
+}
+
+// Run returns when every job has ended, those that workers hold too, or when the batch has been resumed.
+func (c Canceller) Run(ctx context.Context, batch store.BatchID) error {
+	if err := c.prepare(ctx); err != nil {
+		return err
+	}
+	id := store.WorkerID(1 + rand.Int64N(1<<62))
+	for {
+		if err := DismissDead(ctx, c.Ledger); err != nil {
+			return err
+		}
+		if isCancelled, err := c.Ledger.CancelShelved(ctx, batch); err != nil || !isCancelled {
+			return err
+		}
+		// The stream is read first: a job is in the ledger before its message is gone.
+		backlog, err := c.Queue.Backlog(ctx)
+		if err != nil {
+			return err
+		}
+		summary, err := c.Ledger.Batch(ctx, c.Address.Task, c.Address.Batch)
+		if err != nil {
+			return err
+		}
+		left := max(backlog[c.Address], summary.Open)
+		if c.Progress(left); left == 0 {
+			return nil
+		}
+		if err := c.cancelSome(ctx, id, batch); err != nil {
+			return err
+		}
+	}
+}
+
+func (c Canceller) prepare(ctx context.Context) error {
+	if err := errors.Join(c.Queue.Bind(ctx, c.Ledger.ID()), c.Ledger.SaveVersion(ctx, c.Task.Version), DismissDead(ctx, c.Ledger)); err != nil {
+		return err
+	}
+	if workers, err := c.Ledger.Workers(ctx); err != nil || len(workers) > 0 {
+		return err
+	}
+	return c.Queue.ResetConsumers(ctx) // what a dead worker held need not wait for its ack timer
+}
+
+func (c Canceller) cancelSome(ctx context.Context, id store.WorkerID, batch store.BatchID) error {
+	consumer, err := c.Queue.Consumer(ctx, c.Address, c.AckWait)
+	if err != nil {
+		return err
+	}
+	var (
+		running sync.WaitGroup
+		once    sync.Once
+		failure error
+	)
+	large := make(chan struct{}, 1)
+	err = consumer.Pull(cancelWindow, func(d *jobs.Delivery) {
+		running.Go(func() {
+			if d.IsLarge() {
+				large <- struct{}{}
+				defer func() { <-large }()
+			}
+			switch err := c.cancel(ctx, id, batch, d); {
+			case err == nil:
+			case errors.Is(err, store.ErrBusy), errors.Is(err, store.ErrOvertaken):
+				d.Return(duplicateDelay)
+			default:
+				d.Return(0)
+				once.Do(func() { failure = err })
+			}
+		})
+	})
+	running.Wait()
+	return errors.Join(err, failure)
+}
+
+// cancel stores a message's document, so that the batch can be resumed, and ends its job.
+func (c Canceller) cancel(ctx context.Context, id store.WorkerID, batch store.BatchID, d *jobs.Delivery) error {
+	job, fault, err := claimer{c.Ledger, id, batch, c.Task, c.MaxTextBytes}.claim(ctx, ctx, d)
+	if err == nil {
+		end := extract.End{Status: extract.Cancelled}
+		if fault != nil {
+			end = extract.Reject(extract.Reason(fault.Reason), fault.Message)
+		}
+		err = c.Ledger.Record(ctx, job, nil, &store.Release{End: &end})
+	}
+	if err != nil && !errors.Is(err, store.ErrEnded) {
+		return err
+	}
+	return d.Done(ctx)
+}

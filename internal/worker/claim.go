@@ -1,0 +1,62 @@
+package worker
+
+import (
+	"context"
+
+	"winnow/internal/extract"
+	"winnow/internal/jobs"
+	"winnow/internal/store"
+)
+
+// claimer turns one batch's messages into claimed jobs.
+type claimer struct {
+	ledger       *store.Store
+	worker       store.WorkerID
+	batch        store.BatchID
+	task         extract.Task
+	maxTextBytes int
+}
+
+// claim returns a message's job, and the fault for which it is to be rejected unread, if it has one.
+func (c claimer) claim(reading, writing context.Context, d *jobs.Delivery) (*store.Job, *jobs.Fault, error) {
+	if number, ok := d.Wakes(); ok {
+		job, err := c.ledger.Wake(writing, c.worker, c.batch, number)
+		return job, nil, err
+	}
+	s, err := d.Read(reading, c.maxTextBytes)
+	if err != nil {
+		return nil, nil, err
+	}
+	meta := MetaUseOf(c.task)
+	job, err := c.ledger.Claim(writing, c.worker, store.Submission{
+		Batch:       c.batch,
+		Document:    extract.Document{ID: s.ID, Text: string(s.Body), Meta: s.Meta, Images: s.Images},
+		Digest:      s.Digest,
+		SubmittedAt: s.SubmittedAt,
+		Sequence:    s.Sequence,
+		Path:        s.Path,
+		Version:     c.task.Version.ID,
+		Pinned:      s.Pinned,
+		MetaMatters: meta.MetaMatters,
+		ScopeField:  meta.ScopeField,
+		DigestOnly:  s.ObjectIsGone,
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	// A job that was shelved still has its document when the object is gone.
+	if s.ObjectIsGone && (job.Document.Text != "" || job.Document.Images != nil) {
+		s.Fault = nil
+	}
+	job.Document.NoCache = s.NoCache
+	return job, s.Fault, nil
+}
+
+// MetaUseOf says which changes to a document's meta make a new revision under a task.
+func MetaUseOf(task extract.Task) store.MetaUse {
+	use := store.MetaUse{MetaMatters: task.Version.ReadsMeta()}
+	if cache := task.Policy.Cache; cache != nil {
+		use.ScopeField = cache.Scope
+	}
+	return use
+}
