@@ -51,28 +51,34 @@ services:
     entrypoint: [winnow]
     profiles: [commands]
 
+  # The NATS server that is built into Winnow. It confirms a message only once it is on disk.
   nats:
-    image: nats:2-alpine
-    command:
-      - --jetstream
-      - --store_dir=/data
-      - --http_port=8222
-      - --user=winnow
-      - --pass=${NATS_PASSWORD:?set it in .env, see docs/deployment.md}
+    build: .
+    command: [winnow, up, nats, --listen, "0.0.0.0:4222", --data-dir, /data]
+    environment:
+      WINNOW_NATS_PASSWORD: ${NATS_PASSWORD:?set it in .env, see docs/deployment.md}
+      WINNOW_NATS_URL: nats://winnow:${NATS_PASSWORD:?set it in .env, see docs/deployment.md}@127.0.0.1:4222
     ports: ["127.0.0.1:${NATS_PORT:-4222}:4222"]
-    volumes: ["nats:/data"]
+    volumes: ["nats:/data/nats"]
+    user: "0:0" # the volume's owner
+    read_only: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
     restart: unless-stopped
     healthcheck:
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8222/healthz"]
+      test: [CMD, winnow, up, nats, --check]
       interval: 5s
       timeout: 3s
       start_period: 60s
 
   postgres:
     image: pgvector/pgvector:pg17 # Postgres's own image, with the extension that the semantic cache needs
+    command: [postgres, -c, fsync=on, -c, synchronous_commit=on, -c, log_error_verbosity=terse] # an error's details may quote a document
     environment:
       POSTGRES_USER: winnow
       POSTGRES_DB: winnow
+      # The image trusts its own loopback, which is where some engines' forwarded ports seem to come from.
+      POSTGRES_INITDB_ARGS: --auth-host=scram-sha-256
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env, see docs/deployment.md}
     ports: ["127.0.0.1:${POSTGRES_PORT:-5432}:5432"]
     volumes: ["postgres:/var/lib/postgresql/data"]

@@ -2,15 +2,19 @@ package cli
 
 import (
 	"slices"
+	"sync"
+	"time"
 
 	"winnow/internal/jobs"
 	"winnow/internal/local"
+	"winnow/internal/local/disk"
 	"winnow/internal/store"
 )
 
 // connect opens the queue, the ledger or both. A service that was given no URL
 // runs out of the data directory.
 func (a *app) connect(need local.Need) error {
+	localNATS := a.nats.URL == ""
 	if err := a.startLocal(need); err != nil {
 		return err
 	}
@@ -20,6 +24,9 @@ func (a *app) connect(need local.Need) error {
 			return err
 		}
 		a.queue, a.closers = queue, append(a.closers, queue.Close)
+		if !localNATS {
+			a.watchDisk(queue.DiskFull)
+		}
 	}
 	if need.Postgres {
 		ledger, err := store.Open(a.stop, a.databaseURL, a.nats.Namespace, a.log)
@@ -47,6 +54,7 @@ func (a *app) startLocal(need local.Need) error {
 			a.log.Warn("stopping the local services failed", "error", err)
 		}
 	})
+	a.watchDisk(func() error { return disk.Check(services.DataDir) })
 	if need.NATS {
 		a.nats = jobs.Options{URL: services.NATSURL, Namespace: a.nats.Namespace}
 	}
@@ -54,6 +62,40 @@ func (a *app) startLocal(need local.Need) error {
 		a.databaseURL = services.DatabaseURL
 	}
 	return nil
+}
+
+// watchDisk says when a service's disk is full and when it has room again, until the
+// command ends. The errors that a full disk causes seldom name it.
+func (a *app) watchDisk(check func() error) {
+	wasFull := false
+	look := func() {
+		full := check()
+		if full != nil && !wasFull {
+			a.log.Warn("work waits until there is room", "error", full)
+		} else if full == nil && wasFull {
+			a.log.Info("the disk has room again")
+		}
+		wasFull = full != nil
+	}
+	look()
+
+	stop := make(chan struct{})
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		for tick := time.Tick(250 * time.Millisecond); ; {
+			select {
+			case <-tick:
+				look()
+			case <-stop:
+				look() // it may be why the command is ending
+				return
+			}
+		}
+	})
+	a.closers = append(a.closers, func() {
+		close(stop)
+		watching.Wait()
+	})
 }
 
 // hasData reports whether there is a ledger to read, short of making an empty one.

@@ -62,7 +62,7 @@ func (p *Publisher) Publish(ctx context.Context, m Message) error {
 		name := rand.Text()
 		var content []byte
 		msg, content = m.byReference(p.subject, name)
-		if err := persist(ctx, func() error { return p.queue.putObject(ctx, name, content) }); err != nil {
+		if err := p.persist(ctx, func() error { return p.queue.putObject(ctx, name, content) }); err != nil {
 			return fmt.Errorf("storing the large document %q: %w", m.ID, err)
 		}
 	}
@@ -149,7 +149,7 @@ func (p *Publisher) confirm(ctx context.Context, sent unconfirmed) (ack *jetstre
 		}
 		return nil, err
 	}
-	err = persist(ctx, func() (err error) {
+	err = p.persist(ctx, func() (err error) {
 		ctx, cancel := context.WithTimeout(ctx, resendTimeout)
 		defer cancel()
 		ack, err = p.queue.js.PublishMsg(ctx, &nats.Msg{Subject: p.subject, Header: sent.msg.Header, Data: sent.msg.Data})
@@ -159,14 +159,19 @@ func (p *Publisher) confirm(ctx context.Context, sent unconfirmed) (ack *jetstre
 }
 
 // persist tries until it succeeds, the server refuses, or patience runs out.
-func persist(ctx context.Context, try func() error) error {
+// A full disk is waited out, however long that takes.
+func (p *Publisher) persist(ctx context.Context, try func() error) error {
 	for deadline := (time.Time{}); ; {
-		err := try()
-		if deadline.IsZero() { // one try at a very large document can take longer than that
-			deadline = time.Now().Add(patience)
-		}
-		if err == nil || isRefusal(err) || time.Now().After(deadline) {
-			return err
+		if p.queue.DiskFull() != nil {
+			deadline = time.Time{}
+		} else {
+			err := try()
+			if deadline.IsZero() { // one try at a very large document can take longer than that
+				deadline = time.Now().Add(patience)
+			}
+			if err == nil || isRefusal(err) || time.Now().After(deadline) {
+				return err
+			}
 		}
 		select {
 		case <-time.After(retryPause):
@@ -191,7 +196,7 @@ func isRefusal(err error) bool {
 	case clusterNotReady, streamOffline, tooManyRequests:
 		return false
 	default:
-		// A server that is shutting down answers with the same code as a full stream.
-		return refusal.Description != "store is closed"
+		// A server that is shutting down, or whose disk is full, answers with the codes of lasting refusals.
+		return refusal.Description != "store is closed" && refusal.Description != "error creating store for stream"
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 )
@@ -143,8 +144,12 @@ func (c *cluster) run(ctx context.Context, path, input, program string, args ...
 
 // serve starts the server and waits until it accepts connections, however long its recovery takes.
 func (c *cluster) serve(ctx context.Context, port int) (*process, error) {
-	server, err := c.start(c.dir.cluster(), "", "postgres",
-		"-c", "listen_addresses="+loopback, "-c", "port="+strconv.Itoa(port), "-c", "unix_socket_directories=")
+	args := []string{"-c", "listen_addresses=" + loopback, "-c", "port=" + strconv.Itoa(port), "-c", "unix_socket_directories="}
+	if runtime.GOOS == "darwin" {
+		// There the default leaves a commit in the drive's cache.
+		args = append(args, "-c", "wal_sync_method=fsync_writethrough")
+	}
+	server, err := c.start(c.dir.cluster(), "", "postgres", args...)
 	if err != nil {
 		return nil, fmt.Errorf("postgres: %w", err)
 	}

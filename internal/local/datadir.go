@@ -59,7 +59,11 @@ func (l layout) hideFromGit() error {
 	if slices.ContainsFunc(entries, foreign) {
 		rules = "/" + strings.Join(ours, "\n/") + "\n"
 	}
-	return os.WriteFile(path, []byte(rules), 0o600)
+	if err := writeDurably(path, []byte(rules)); err != nil {
+		_ = os.Remove(path) // an empty one would stay for good, and hide nothing
+		return err
+	}
+	return nil
 }
 
 func owner(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Uid) }

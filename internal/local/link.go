@@ -24,7 +24,6 @@ type (
 		Need
 		Binaries search // the command's environment decides, not the supervisor's
 		Resume   bool   // the URLs are in use: change no port and create no database
-		Sync     bool   // NATS must sync each message to disk before confirming it
 	}
 	reply struct {
 		Granted  settings `json:",omitzero"`

@@ -32,8 +32,9 @@ func TestFirstRunAndRestart(t *testing.T) {
 	first := open(t, dir, both)
 	store(t, first, "kept")
 	settings, err := query(first.DatabaseURL,
-		`SELECT concat_ws(' ', current_setting('fsync'), current_setting('server_encoding'), current_setting('listen_addresses'))`)
-	if settings != "on UTF8 127.0.0.1" {
+		`SELECT concat_ws(' ', current_setting('fsync'), current_setting('synchronous_commit'), current_setting('full_page_writes'),
+			current_setting('server_encoding'), current_setting('listen_addresses'))`)
+	if settings != "on on on UTF8 127.0.0.1" {
 		t.Errorf("settings: %q, %v", settings, err)
 	}
 	must(t, first.Close())

@@ -8,8 +8,11 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
+
+	"winnow/internal/local/disk"
 )
 
 // Open starts the needed services of dataDir, or joins them if they are
@@ -22,20 +25,16 @@ func Open(ctx context.Context, dataDir string, need Need, log *slog.Logger) (*Se
 	if log == nil {
 		log = slog.New(slog.DiscardHandler)
 	}
-	syncAlways, err := wantsSync()
-	if err != nil && need.NATS {
-		return nil, err
-	}
 	path, err := filepath.Abs(dataDir)
 	dir := layout(path)
 	if err == nil {
 		err = dir.prepare()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("data directory %s: %w", dataDir, err)
+		return nil, blameDisk(path, fmt.Errorf("data directory %s: %w", dataDir, err))
 	}
 
-	h := &holder{dir: dir, log: log, request: request{Need: need, Sync: syncAlways}}
+	h := &holder{dir: dir, log: log, request: request{Need: need}}
 	if need.Postgres {
 		h.request.Binaries = searchFromEnvironment()
 		if !HasDatabase(path) {
@@ -48,7 +47,7 @@ func Open(ctx context.Context, dataDir string, need Need, log *slog.Logger) (*Se
 	defer slow.Stop()
 	link, err := connect(ctx, dir, h.request)
 	if err != nil {
-		return nil, fmt.Errorf("start the local services: %w", err)
+		return nil, blameDisk(path, fmt.Errorf("start the local services: %w", err))
 	}
 	h.granted = link.granted
 
@@ -60,6 +59,14 @@ func Open(ctx context.Context, dataDir string, need Need, log *slog.Logger) (*Se
 		services.DatabaseURL, services.DatabaseDir = h.granted.Postgres.databaseURL(), dir.cluster()
 	}
 	return services, nil
+}
+
+// blameDisk leads with a full disk, which shows as any kind of failure and keeps the logs from saying so.
+func blameDisk(dir string, failure error) error {
+	if full := disk.Check(dir); full != nil && !strings.Contains(failure.Error(), disk.ErrFull.Error()) {
+		return errors.Join(full, failure)
+	}
+	return failure
 }
 
 // A holder keeps one command linked to a supervisor, whichever that is.

@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+
+	"winnow/internal/local/disk"
 )
 
 // settings is what a data directory remembers between runs.
@@ -77,11 +79,7 @@ func renameDurably(from, to string) error {
 	if err := os.Rename(from, to); err != nil {
 		return err
 	}
-	dir, err := os.Open(filepath.Dir(to))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return disk.Sync(filepath.Dir(to))
 }
 
 // onPort calls start with the usual port or, when that is taken and need not

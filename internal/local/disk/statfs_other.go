@@ -1,0 +1,7 @@
+//go:build !linux && !darwin
+
+package disk
+
+import "errors"
+
+func isFull(string) (bool, error) { return false, errors.ErrUnsupported }
