@@ -43,8 +43,8 @@ func (s *Store) migrate(ctx context.Context) error {
 		if applied > len(names) {
 			return fmt.Errorf("it is at version %d, and this program knows only %d: upgrade Winnow", applied, len(names))
 		}
-		if applied < len(names) {
-			if err := s.prepareToMigrate(ctx, tx); err != nil {
+		if 0 < applied && applied < len(names) {
+			if _, err := s.checkAccess(ctx, tx); err != nil {
 				return err
 			}
 		}
@@ -83,16 +83,13 @@ func (s *Store) lockSchema(ctx context.Context, tx pgx.Tx) (applied int, err err
 		err = tx.QueryRow(ctx, s.sql(`SELECT count(*) FROM winnow_private.migration`)).Scan(&applied)
 		return applied, err
 	}
-	return 0, nil
+	return 0, s.createSchemas(ctx, tx)
 }
 
-// prepareToMigrate makes what the migrations need and an administrator has not made, or says what the role lacks for that.
-func (s *Store) prepareToMigrate(ctx context.Context, tx pgx.Tx) error {
-	a, err := s.readAccess(ctx, tx)
+// createSchemas makes those that an administrator has not made, and the table of migrations.
+func (s *Store) createSchemas(ctx context.Context, tx pgx.Tx) error {
+	a, err := s.checkAccess(ctx, tx)
 	if err != nil {
-		return err
-	}
-	if err := a.check(); err != nil {
 		return err
 	}
 	for _, schema := range a.schemas {
@@ -103,8 +100,7 @@ func (s *Store) prepareToMigrate(ctx context.Context, tx pgx.Tx) error {
 			}
 		}
 	}
-	_, err = tx.Exec(ctx, s.sql(`
-		CREATE TABLE IF NOT EXISTS winnow_private.migration (n integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())`))
+	_, err = tx.Exec(ctx, s.sql(`CREATE TABLE winnow_private.migration (n integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())`))
 	return err
 }
 

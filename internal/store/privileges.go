@@ -22,7 +22,8 @@ type schemaAccess struct {
 	Exists, MayCreate bool
 }
 
-func (s *Store) readAccess(ctx context.Context, tx pgx.Tx) (access, error) {
+// checkAccess fails if the role may not migrate.
+func (s *Store) checkAccess(ctx context.Context, tx pgx.Tx) (access, error) {
 	a := access{role: s.pool.role}
 	err := tx.QueryRow(ctx, `
 		SELECT current_database(), has_database_privilege(current_database(), 'CREATE'), coalesce((
@@ -37,7 +38,10 @@ func (s *Store) readAccess(ctx context.Context, tx pgx.Tx) (access, error) {
 		FROM unnest($1::text[]) AS name LEFT JOIN pg_namespace n ON n.nspname = name ORDER BY name`,
 		[]string{s.namespace, s.namespace + privateSuffix})
 	a.schemas, err = pgx.CollectRows(rows, pgx.RowToStructByPos[schemaAccess])
-	return a, err
+	if err != nil {
+		return a, err
+	}
+	return a, a.check()
 }
 
 // check says all that keeps the role from migrating, with the statements that mend it.

@@ -52,7 +52,7 @@ func TestARoleWithFewPrivileges(t *testing.T) {
 	t.Run("uses another role's tables, and cannot upgrade them", func(t *testing.T) {
 		admin.follow(refusal("winnow"))
 		works(t, "winnow")
-		admin.rows(`DELETE FROM winnow_private.migration WHERE n = 7`)
+		admin.rows(`DELETE FROM winnow_private.migration WHERE n > 1`)
 		failsWith(t, refusal("winnow"), `once as the role "`+admin.pool.role+`"`)
 	})
 	t.Run("finds pgvector in another schema", func(t *testing.T) {
