@@ -34,8 +34,16 @@ func check(e evidence) verdict {
 	for _, c := range e.calls {
 		of(c.document).calls = append(of(c.document).calls, c)
 	}
+	diverted := 0
 	for _, a := range e.attempts {
-		of(a.Document).attempts, total = append(of(a.Document).attempts, a), total.Add(a.Cost)
+		if total = total.Add(a.Cost); a.isDiverted() {
+			diverted++
+		} else {
+			of(a.Document).attempts = append(of(a.Document).attempts, a)
+		}
+	}
+	if diverted != e.diverted {
+		v.addf(booksAgree, "%d requests were checks or fell in an outage, and %d are booked so", e.diverted, diverted)
 	}
 	for _, o := range e.outcomes {
 		of(o.Document).outcomes = append(of(o.Document).outcomes, o)

@@ -40,6 +40,8 @@ func TestEachCheckCanFail(t *testing.T) {
 		"another call's record":   {func(e *evidence) { e.outcomes[0].Record = e.calls[1].record() }, oneOutcome},
 		"a job left pending":      {func(e *evidence) { e.outcomes[0] = outcome{Document: 1, Status: "pending"} }, oneOutcome},
 		"a request with no row":   {func(e *evidence) { e.calls = append(e.calls, call{ticket: 4, document: 1, depth: 2}) }, booksAgree},
+		"an outage with no row":   {func(e *evidence) { e.diverted = 1 }, booksAgree},
+		"a reject for an outage":  {func(e *evidence) { e.outcomes[0] = outcome{Document: 1, Status: "rejected", Reason: "too_long"} }, oneOutcome},
 		"a row left running":      {func(e *evidence) { e.attempts[1].Outcome = "running" }, booksAgree},
 		"one token off":           {func(e *evidence) { e.attempts[2].Output++ }, booksAgree},
 		"a total that is off":     {func(e *evidence) { e.total = e.total.Add(decimal.New(1, -12)) }, booksAgree},

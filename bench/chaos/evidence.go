@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/shopspring/decimal"
@@ -19,6 +20,9 @@ type evidence struct {
 	mayRepeat int
 	// heldInOutages counts the answers that were given while workers could not write.
 	heldInOutages int
+
+	// diverted counts the requests that an outage took, and the workers' checks.
+	diverted int
 
 	calls    []call
 	outcomes []outcome
@@ -51,6 +55,11 @@ type attempt struct {
 	GivenUp bool
 }
 
+// isDiverted reports whether the row is of a request that an outage took, or of a check.
+func (a attempt) isDiverted() bool {
+	return slices.Contains([]string{"unconfirmed", "transient", "unknown", "checked"}, a.Outcome)
+}
+
 // gather stops the workers, and reads the ledger, the stream and the model server's log.
 func (w *world) gather(ctx context.Context) (evidence, error) {
 	if err := w.stopWorkers(); err != nil {
@@ -71,6 +80,8 @@ func (w *world) gather(ctx context.Context) (evidence, error) {
 	var e evidence
 	w.note(func(seen *evidence) { e = *seen })
 	e.documents, e.calls, e.messages, e.objects = w.submitted, w.model.calls(), messages, objects
+
+	e.diverted = w.model.diversions()
 
 	var outcomesErr, attemptsErr error
 	e.outcomes, outcomesErr = query[outcome](ctx, w.db, `

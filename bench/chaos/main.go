@@ -30,10 +30,10 @@ func main() {
 	maybeServeNATS()
 	p := plan{workers: 3, concurrency: 16, awaitIdle: true}
 	flag.Uint64Var(&p.seed, "seed", 1, "decides the bad replies, and the order, moment and victim of each fault")
-	flag.IntVar(&p.documents, "documents", 20_000, "documents in each of the scenarios fleet, cluster and run")
+	flag.IntVar(&p.documents, "documents", 20_000, "documents in each of the scenarios fleet, cluster, run and outages")
 	flag.IntVar(&p.rounds, "rounds", 2, "how often each fault is injected")
 	flag.DurationVar(&p.ackWait, "ack-wait", 3*time.Second, "the workers' --ack-wait; an outage lasts half as long again")
-	only := flag.String("only", "", "run one `scenario`: fleet, cluster, run, poison or slow")
+	only := flag.String("only", "", "run one `scenario`: fleet, cluster, run, poison, outages or slow")
 	broken := flag.Bool("break-order", false, "build a winnow that acknowledges before it commits, to see the checks fail")
 
 	rig.MainBare(func(ctx context.Context, r *rig.Rig) error {

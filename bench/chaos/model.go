@@ -75,6 +75,9 @@ type model struct {
 	raised            chan struct{}
 	// serving counts each caller's calls in flight.
 	serving map[string]int
+	// diverted counts the requests that got no record. They are not in the log.
+	diverted int
+	outage   outage
 }
 
 func newModel(seed uint64) *model {
@@ -85,6 +88,10 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		return // the caller was killed while sending
+	}
+	if serve := m.divert(string(body)); serve != nil {
+		serve(w, r)
+		return
 	}
 	c, latency := m.receive(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), string(body))
 	defer m.release(c)

@@ -30,6 +30,7 @@ func scenarios() []scenario {
 		storm("cluster", 3, allFaults()),
 		{"run", (*world).killRuns},
 		{"poison", (*world).poison},
+		{"outages", (*world).outages},
 		{"slow", (*world).slowCalls},
 	}
 }

@@ -5,7 +5,9 @@ package chat
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -68,9 +70,34 @@ type Response struct {
 	// Refusal is the model's stated reason for not answering, if it gave one.
 	Refusal string
 	// Usage is nil when the provider reported none. A failed call may have one.
-	Usage   *Usage
-	Quota   Quota
-	Failure *Failure
+	Usage *Usage
+	// UsageEstimated says that a part of Usage is Winnow's count, since the provider's could not be true.
+	UsageEstimated bool
+	Quota          Quota
+	Failure        *Failure
+}
+
+// IsVoid reports whether a response ends the request with no attempt at an answer:
+// it is too long, filtered or refused, or the reply is empty.
+func (r Response) IsVoid() bool {
+	if f := r.Failure; f != nil {
+		return f.Class == ContextOverflow || f.Class == ContentFilter
+	}
+	return r.Refusal != "" || strings.TrimSpace(r.Reply) == "" && r.Calls == nil && r.FinishReason != FinishLength
+}
+
+// Summary says on one short line what came back.
+func (r Response) Summary() string {
+	switch {
+	case r.Failure != nil:
+		return r.Failure.Message
+	case r.Refusal != "":
+		return fmt.Sprintf("the model refused: %.200q", r.Refusal)
+	case strings.TrimSpace(r.Reply) == "":
+		return "the reply is empty"
+	default:
+		return fmt.Sprintf("the reply is %.200q", r.Reply)
+	}
 }
 
 // FinishLength is the FinishReason of a reply that reached the output cap.

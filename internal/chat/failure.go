@@ -26,6 +26,8 @@ type Failure struct {
 	Status int
 	// Message is one bounded line for people, with every key removed.
 	Message string
+	// Page is set if the body was no API's error, as a proxy's page is not. It is Message without any advice.
+	Page string
 	// RetryAfter is how long the provider asked us to wait; 0 when it did not say.
 	RetryAfter time.Duration
 	// Parameter is what an UnsupportedParameter failure objects to, if that is known.

@@ -11,5 +11,5 @@ type Image struct {
 // gpt-4o-mini counts for one of eight tiles, rounded up.
 const (
 	TypicalImageTokens = 1500
-	mostImageTokens    = 50_000
+	MostImageTokens    = 50_000
 )

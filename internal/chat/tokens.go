@@ -44,7 +44,7 @@ func (r Request) EstimateFraming() int {
 // MaxInput bounds the input tokens that r can be billed for. It rests on a
 // token covering at least one byte of text.
 func (r Request) MaxInput() int {
-	tokens := mostPerRequest + len(r.Images)*mostImageTokens
+	tokens := mostPerRequest + len(r.Images)*MostImageTokens
 	for _, m := range r.Messages {
 		tokens += mostPerMessage + sentBytes(m.Content) + len(m.CallID)
 		for _, c := range m.Calls {

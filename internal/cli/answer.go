@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -49,10 +50,10 @@ With one, give it to the documents named, go on with them from where they stoppe
 		RunE: func(_ *cobra.Command, args []string) error { return a.explainStop(a.answer(args[0], args[1:], f)) },
 	}
 	flags := command.Flags()
-	flags.BoolVar(&f.approve, "approve", false, "let the call run, or the record stand")
+	flags.BoolVar(&f.approve, "approve", false, "let the call run, the record stand, or the document be sent again")
 	flags.StringVar(&f.edit, "edit", "", "approve with this `JSON` in the place of the arguments or the record")
 	flags.StringVar(&f.reply, "reply", "", "give the model these `words`")
-	flags.BoolVar(&f.refuse, "refuse", false, "reject the record, or have the model do without the call or the answer")
+	flags.BoolVar(&f.refuse, "refuse", false, "reject the record or the document, or have the model do without the call or the answer")
 	flags.StringVar(&f.reason, "reason", "", "with --refuse, the `words` that say why")
 	flags.BoolVar(&f.all, "all", false, "answer every document of the batch that waits")
 	flags.StringVar(&f.by, "by", "", "the `name` to store the answer under (default: your user name)")
@@ -171,7 +172,7 @@ func (a *app) listQuestions(task string, ids []string, asJSON bool) error {
 	}
 	listed := []question{}
 	for _, q := range questions {
-		listed = append(listed, question{q.Key.ID, q.Kind, q.Prompt, q.Name, json.RawMessage(q.Input), q.Started})
+		listed = append(listed, question{q.Key.ID, q.Kind, q.Prompt, q.Name, json.RawMessage(cmp.Or(q.Input, "null")), q.Started})
 	}
 	if asJSON {
 		return a.printJSON(listed)
@@ -179,7 +180,7 @@ func (a *app) listQuestions(task string, ids []string, asJSON bool) error {
 
 	p := a.newPrintout()
 	for _, q := range listed {
-		if q.Kind != extract.QuestionEvent {
+		if slices.Contains(q.Kind.Answers(), extract.Edited) {
 			q.Prompt += "\n" + string(q.Subject)
 		}
 		p.quotation(fmt.Sprintf("%s: %s, since %s", q.ID, q.Kind, q.AskedAt.Format(time.DateTime)), q.Prompt)

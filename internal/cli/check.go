@@ -11,6 +11,7 @@ import (
 	"github.com/shopspring/decimal"
 	"github.com/spf13/cobra"
 
+	"winnow/internal/chat"
 	"winnow/internal/config"
 	"winnow/internal/display"
 	"winnow/internal/extract"
@@ -28,6 +29,11 @@ type taskCheck struct {
 	MaxCalls     int         `json:"max_calls"`
 	MaxCost      store.Money `json:"max_cost_usd"`
 	MaxCostPerKB store.Money `json:"max_cost_usd_per_kb"`
+	// MaxCostPerImage is added for each image, if a model of the task sees them.
+	MaxCostPerImage store.Money `json:"max_cost_usd_per_image,omitzero"`
+	// With answers that are lost, it takes up to MaxSends before it waits for a person. Each further one costs at most MaxCostPerSend, and its text.
+	MaxSends       int         `json:"max_sends"`
+	MaxCostPerSend store.Money `json:"max_cost_usd_per_send"`
 	// PerPart says that those figures are for each part of a document that is split.
 	PerPart bool         `json:"per_part,omitempty"`
 	Models  []modelCheck `json:"models,omitempty"`
@@ -137,11 +143,14 @@ func (a *app) probeModels(task config.Task) ([]modelCheck, error) {
 
 func checkTask(cfg *config.Config, task config.Task) taskCheck {
 	c := taskCheck{Task: task.Name, Version: task.Version.ID, Warnings: append([]string{}, task.Version.Warnings()...)}
-	var fixed, perKB []store.Money
+	var fixed, perKB, perImage []store.Money
 	for _, bound := range task.WorstCase("") {
 		price := cfg.Models[bound.Model].Price
 		fixed = append(fixed, store.Money{NullDecimal: price.Ceiling(bound.Input, bound.Output)})
 		perKB = append(perKB, store.Money{NullDecimal: price.Ceiling(1000, 0)}) // a token is at least a byte
+		if cfg.Models[bound.Model].Limits.SeesImages {
+			perImage = append(perImage, store.Money{NullDecimal: price.Ceiling(chat.MostImageTokens, 0)})
+		}
 	}
 	c.MaxCalls = len(task.Policy.Models) * (task.Policy.MaxRetries + 1)
 	if limit := task.Policy.Limits.Calls; limit < c.MaxCalls || task.Version.HasTools() {
@@ -149,6 +158,10 @@ func checkTask(cfg *config.Config, task config.Task) taskCheck {
 	}
 	c.PerPart = task.Version.Split != extract.Split{}
 	c.MaxCost, c.MaxCostPerKB = sumOfLargest(fixed, c.MaxCalls), sumOfLargest(perKB, c.MaxCalls)
+	if perImage != nil {
+		c.MaxCostPerImage = sumOfLargest(perImage, min(c.MaxCalls, len(perImage)))
+	}
+	c.MaxSends, c.MaxCostPerSend = task.Policy.Limits.Calls, sumOfLargest(fixed, 1)
 	return c
 }
 
@@ -175,6 +188,13 @@ func (c taskCheck) write(w io.Writer) {
 			c.MaxCost, c.MaxCostPerKB, display.Count(c.MaxCalls, "call"))
 	} else {
 		line("  one document takes at most %s; the cost is unknown, since a model has no price", display.Count(c.MaxCalls, "call"))
+	}
+	if c.MaxCostPerImage.Valid {
+		line("  each of its images adds at most %s", c.MaxCostPerImage)
+	}
+	if more := c.MaxSends - c.MaxCalls; more > 0 && c.MaxCostPerSend.Valid {
+		line("  lost answers can add %s, each for at most %s and the document, before it waits for a person",
+			display.Count(more, "call"), c.MaxCostPerSend)
 	}
 	if c.PerPart {
 		line("  a document that is split can take that much for each part, and once more to settle what they dispute")

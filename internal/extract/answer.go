@@ -11,10 +11,14 @@ import (
 
 // Answers lists the ways in which a person can answer a kind of event.
 func (k EventKind) Answers() []Result {
-	if k == QuestionEvent {
+	switch k {
+	case QuestionEvent:
 		return []Result{Replied, Denied}
+	case ResendEvent:
+		return []Result{Approved, Denied}
+	default:
+		return []Result{Approved, Edited, Replied, Denied}
 	}
-	return []Result{Approved, Edited, Replied, Denied}
 }
 
 // Answered returns a waiting event with a person's answer, or says why that does not fit it.
@@ -22,6 +26,8 @@ func (k EventKind) Answers() []Result {
 func (e Event) Answered(result Result, text, by string) (Event, error) {
 	e.Result, e.Output, e.By = result, strings.TrimSpace(text), by
 	switch {
+	case e.Kind == ResendEvent && !slices.Contains(e.Kind.Answers(), result):
+		return e, errors.New("it waits to be sent again: approve that, or refuse")
 	case !slices.Contains(e.Kind.Answers(), result):
 		return e, fmt.Errorf("a %s cannot be %s: reply to it, or refuse", e.Kind, result)
 	case e.Output == "" && (result == Replied || result == Edited):

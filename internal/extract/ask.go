@@ -16,7 +16,9 @@ type Ask struct {
 	Tail []chat.Message
 	// FailingSince is when this request first failed, or zero.
 	FailingSince time.Time
-	Company      Company
+	// DoubtedAt is when it last ended as [Unconfirmed], or zero.
+	DoubtedAt time.Time
+	Company   Company
 
 	form    *form
 	message string
@@ -46,6 +48,9 @@ func (a Ask) HasTools() bool { return len(a.functions) > 0 }
 func (a Ask) Request(d chat.Dialect) chat.Request {
 	if a.Purpose == Embed {
 		return chat.Request{Messages: a.Tail, Dialect: chat.Dialect{Mode: chat.Text}, Embed: true}
+	}
+	if a.form.preambles == nil { // a plain check
+		d.Mode = chat.Text
 	}
 	message, images := a.message, a.images
 	if a.Blind {
@@ -100,13 +105,12 @@ func Conversation(preamble []chat.Message, document string, tail []chat.Message)
 
 // Probe is a small request that shows whether a model takes this task's schema and tools, or gives an embedding.
 func (t Task) Probe(model string) Ask {
-	const test = "This is a test of the connection. There is no document."
 	if !slices.Contains(t.Policy.ModelNames(), model) {
-		return t.embedding(model, test)
+		return t.embedding(model, noDocument)
 	}
 	return Ask{
-		Call: Call{Model: model, Cap: minCap, Blind: true},
-		Tail: []chat.Message{{Role: chat.User, Content: test}},
+		Call: Call{Model: model, Purpose: Check, Cap: minCap, Blind: true},
+		Tail: []chat.Message{{Role: chat.User, Content: noDocument}},
 		form: t.Version.full, functions: t.functions(),
 	}
 }

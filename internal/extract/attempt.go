@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"winnow/internal/chat"
 	"winnow/internal/evidence"
 	"winnow/internal/parse"
@@ -25,6 +27,8 @@ const (
 	AfterTools Purpose = "tool"
 	// Embed asks for a document's embedding, for the semantic cache.
 	Embed Purpose = "embed"
+	// Check is a request with no document, which shows whether the endpoint is in order.
+	Check Purpose = "check"
 )
 
 // Outcome is how an attempt ended: one of the values below, or a [chat.Class].
@@ -42,6 +46,11 @@ const (
 	Refusal    Outcome = "refused"
 	ToolCall   Outcome = "tool_call"
 	Embedded   Outcome = "embedded"
+
+	// Checked is a check that passed.
+	Checked Outcome = "checked"
+	// Unconfirmed is a response that blamed the document while the endpoint was in doubt.
+	Unconfirmed Outcome = "unconfirmed"
 
 	Running     Outcome = "running"
 	Interrupted Outcome = "interrupted"
@@ -97,9 +106,13 @@ type Attempt struct {
 	// CutOff says that the reply reached Cap.
 	CutOff bool
 
+	// Billed says that the provider may have charged for the call, and MostCost how much at most.
+	Billed   bool
+	MostCost decimal.NullDecimal
+
 	// RetryAfter is the wait that the provider asked for.
 	RetryAfter time.Duration
-	// Isolated says that the call failed while the model answered other documents.
+	// Isolated says that the call failed, or its reply was bad, while the model answered other requests.
 	Isolated bool
 	// CapTooLarge says that the context overflowed on account of Cap.
 	CapTooLarge bool

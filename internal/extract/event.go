@@ -10,9 +10,9 @@ type History struct {
 	// Attempts and Events are those of the job's current round.
 	Attempts []Attempt
 	Events   []Event
-	// EarlierCalls counts the answered calls of the rounds before, and EarlierEvents lists their events.
-	EarlierCalls  int
-	EarlierEvents []Event
+	// EarlierCalls and EarlierWasted count the answered and the wasted calls of the rounds before, and EarlierEvents lists their events.
+	EarlierCalls, EarlierWasted int
+	EarlierEvents               []Event
 }
 
 // EventKind says what an Event is about, and so what its Name, Input and Output hold.
@@ -33,6 +33,8 @@ const (
 	ReviewEvent EventKind = "review"
 	// QuestionEvent puts a model's question to a person.
 	QuestionEvent EventKind = "question"
+	// ResendEvent asks a person whether a document may be sent again, after wasted sends up to its Attempt.
+	ResendEvent EventKind = "resend"
 
 	// CacheEvent is a look in the exact cache. A hit has the record that the model Name gave.
 	CacheEvent EventKind = "cache"

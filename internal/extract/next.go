@@ -10,14 +10,14 @@ func Next(task Task, doc Document, history History, now Conditions) Step {
 	switch {
 	case step != nil:
 	case doc.isSplit():
-		step = nextOfParts(task, doc, history.Attempts, now)
+		step = task.limitLifetime(nextOfParts(task, doc, history.Attempts, now), history)
 	default:
 		step = nextOfWhole(task, doc, history, now)
 	}
 	if end, ok := step.(End); ok && end.Status == Succeeded {
 		return task.clear(doc, end, history, now)
 	}
-	return step
+	return task.limitResends(step, history)
 }
 
 // nextOfWhole decides how to get a record from the models for a text that fits one request.

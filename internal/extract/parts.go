@@ -96,6 +96,21 @@ func nextOfParts(task Task, doc Document, attempts []Attempt, now Conditions) St
 	return end
 }
 
+// limitLifetime holds a split document as a whole to the one limit that is not a part's own.
+func (t Task) limitLifetime(step Step, h History) Step {
+	calls := h.EarlierCalls
+	for _, a := range h.Attempts {
+		if a.Outcome.Answered() {
+			calls++
+		}
+	}
+	limits := t.Policy.Limits
+	if _, asks := step.(Ask); asks && limits.LifetimeCalls > 0 && calls >= limits.LifetimeCalls {
+		return Reject(OverLimit, limits.lifetimeReached())
+	}
+	return step
+}
+
 func groupByPart(attempts []Attempt) map[int][]Attempt {
 	byPart := map[int][]Attempt{}
 	for _, a := range attempts {

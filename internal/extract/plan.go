@@ -80,6 +80,12 @@ func (j job) address(ask Ask, s stage, model Model) (*Ask, *giveUp) {
 		ask.FailingSince = tries[i].Started
 	}
 
+	for _, f := range s.failures {
+		if f.Model == model.Name && f.Outcome == Unconfirmed {
+			ask.DoubtedAt = f.ended()
+		}
+	}
+
 	previous := j.precedent(s, model)
 	ask.Cap = outputCap(model, previous, s.failures)
 	if size := model.ContextTokens; size > 0 {

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"winnow/internal/chat"
 )
 
@@ -43,6 +45,8 @@ type event struct {
 	took     time.Duration
 	// lost says that the worker died before the answer came.
 	lost bool
+	// billed says that a failed call may have cost a cent.
+	billed bool
 	// result and output are the answer of a tool, the checker, a person or a cache.
 	result Result
 	output string
@@ -137,6 +141,7 @@ func (r *rig) next() Step { return Next(r.Task, r.doc, r.history(), r.now) }
 
 func (r *rig) call(ask Ask, e event) {
 	a := Attempt{Call: ask.Call, N: len(r.attempts) + 1, Mode: chat.Text, Started: r.now.Now, Duration: e.took, Isolated: e.isolated, Outcome: Interrupted}
+	a.Billed, a.MostCost = e.billed, decimal.NewNullDecimal(decimal.New(1, -2))
 	if !e.lost {
 		a = r.Assess(r.doc, r.attempts, a, r.Vet(ask, e.response))
 	}

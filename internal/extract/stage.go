@@ -86,7 +86,7 @@ func (j job) gather(index int) stage {
 			s.answers, s.failures, s.calledTools = append(s.answers, a), nil, false
 		case a.Outcome == ToolCall:
 			s.failures, s.calledTools = nil, true
-		case a.Outcome != Running && a.Outcome != Interrupted:
+		case a.Outcome != Running && a.Outcome != Interrupted && a.Outcome != Checked:
 			s.failures = append(s.failures, a)
 		}
 	}
@@ -131,7 +131,7 @@ func (j job) spentOnFailures(s stage) *giveUp {
 		isolated++
 		patience := cmp.Or(j.now.Models[f.Model].Patience, defaultPatience)
 		if invalid >= badRequestPatience || isolated >= patience {
-			message := fmt.Sprintf("failed %d times while %s answered other documents: %s", isolated, f.Model, f.Error)
+			message := fmt.Sprintf("failed %d times while %s answered other requests: %s", isolated, f.Model, f.Error)
 			return &giveUp{ProviderError, message, f}
 		}
 	}

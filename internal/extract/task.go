@@ -60,7 +60,8 @@ type Model struct {
 	TimeLimit time.Duration
 }
 
-// Limits bound the effort spent on one document. Outages count towards none.
+// Limits bound the effort spent on one document. Outages end no document: a wasted
+// send counts too, but where it reaches a limit, the job waits for a person.
 type Limits struct {
 	// Calls counts answered calls.
 	Calls int

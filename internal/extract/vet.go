@@ -3,8 +3,6 @@ package extract
 import (
 	"fmt"
 	"math/bits"
-	"strings"
-	"unicode"
 
 	"winnow/internal/chat"
 )
@@ -14,7 +12,7 @@ import (
 func (t Task) Vet(ask Ask, response chat.Response) chat.Response {
 	failure := response.Failure
 	switch {
-	case ask.Purpose == Embed:
+	case ask.Purpose == Embed, ask.Purpose == Check:
 	case failure == nil && response.Usage != nil && promptWasCut(ask, response.Usage.Input):
 		response.Failure = &chat.Failure{
 			Class: chat.ContextOverflow,
@@ -53,34 +51,13 @@ func mayBlameTheCap(response chat.Response) bool {
 // prompt and answers all the same. Estimates are rough, so it takes either a
 // gross shortfall, or a clear one that stops just where a context would end.
 func promptWasCut(ask Ask, counted int) bool {
-	const smallestContext = 500
-	if counted < smallestContext {
+	if counted < chat.SmallestContext {
 		return false
 	}
 	var estimate int
 	for _, m := range ask.Request(chat.Dialect{Mode: chat.Text}).Messages {
-		estimate += thriftyTokens(m.Content)
+		estimate += chat.ThriftyTokens(m.Content)
 	}
 	nextPowerOfTwo := 1 << bits.Len(uint(counted-1))
 	return counted < estimate/2 || nextPowerOfTwo-counted < 8 && counted < estimate*4/5
-}
-
-// thriftyTokens estimates text for a tokenizer that suits it, since a false alarm
-// rejects a sound document. Such a one takes a ruled line as a token or two, and
-// spends a third less than is usual on the scripts that have no spaces.
-func thriftyTokens(text string) int {
-	var previous rune
-	var ideographs int
-	unruled := strings.Map(func(r rune) rune {
-		repeated := r == previous
-		previous = r
-		switch {
-		case repeated && !unicode.IsDigit(r):
-			return -1
-		case r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul):
-			ideographs++
-		}
-		return r
-	}, text)
-	return chat.EstimateTokens(unruled) - ideographs/3
 }

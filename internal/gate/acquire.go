@@ -21,6 +21,8 @@ type Call struct {
 	// FailingSince is the start of the first call in this document's current streak
 	// of failed calls to this model. It is zero for a fresh call.
 	FailingSince time.Time
+	// DoubtedAt is when this request last had a response that [Permit.Confirm] did not confirm, or zero.
+	DoubtedAt time.Time
 }
 
 func (c Call) fresh() bool { return c.FailingSince.IsZero() }
@@ -107,6 +109,9 @@ func (g *Gate) delay(now time.Time) (wait time.Duration, paced bool) {
 	if g.pause.active(now) {
 		return g.pause.remaining(now), true
 	}
+	if g.doubt.checking {
+		return never, false
+	}
 	if wait := g.slots.delay(now); wait > 0 {
 		return wait, false
 	}
@@ -124,6 +129,16 @@ func (g *Gate) start(now time.Time, call Call) *Permit {
 		slot:    g.slots.take(),
 		ticket:  g.breaker.enter(now, g.started),
 		turn:    g.epoch.start(now),
+	}
+	if p.Check = g.doubt.wants(call); p.Check == NoCheck && g.breaker.wantsCheck(call) {
+		p.Check = TaskCheck
+	}
+	if p.Check == NoCheck {
+		p.retrial = !call.DoubtedAt.IsZero()
+	} else {
+		// A check is no call of the document's, and says nothing of its size.
+		p.call, p.symptom, p.ticket.check = Call{Shape: call.Shape, HasTools: call.HasTools}, g.doubt.symptom, true
+		g.doubt.beginCheck(g.started)
 	}
 	g.pacing.charge(now, p.tokens)
 	return p

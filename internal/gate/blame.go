@@ -39,7 +39,7 @@ type blame struct {
 	latestBegan time.Time
 	// suspects are the numbers of the fresh calls that began after it and failed.
 	suspects []uint64
-	// untried says that a fresh call has been turned away since the last answer.
+	// untried says that a fresh call has been turned away, or a check has failed, since the last answer.
 	untried bool
 
 	failureRate average // of fresh calls
@@ -57,6 +57,8 @@ func (b *blame) answered(now time.Time, c Call, t ticket, room int) {
 	}
 }
 
+func (b *blame) hasAnswered() bool { return !b.answeredAt.IsZero() }
+
 func (b *blame) turnedAway(c Call) { b.untried = b.untried || c.fresh() }
 
 // failed takes a Transient, Unknown or BadRequest failure, and reports whether it is the document's own.
@@ -69,7 +71,7 @@ func (b *blame) failed(now time.Time, c Call, t ticket, f *chat.Failure, breaker
 			b.suspects = append(b.suspects, t.number)
 		}
 	}
-	if f.Unreached || b.answeredAt.IsZero() {
+	if f.Unreached || !b.hasAnswered() {
 		return false
 	}
 
@@ -79,8 +81,10 @@ func (b *blame) failed(now time.Time, c Call, t ticket, f *chat.Failure, breaker
 		// Calls sent after its first failure are being answered. In a busy batch with
 		// many bad documents there are always some suspects, so they do not count here.
 		return true
+	case unavailable(f) && !b.latestBegan.After(since):
+		return false
 	case f.Class == chat.BadRequest:
-		return alone || b.lastOfBatch(since)
+		return b.lastOfBatch(since)
 	case alone && !b.answeredAt.Before(since):
 		return true
 	default:
@@ -95,9 +99,10 @@ func (b *blame) lastOfBatch(failingSince time.Time) bool {
 	return failingSince.Sub(b.answeredAt) <= vouching && len(b.suspects) < min(b.outage, b.room) && !b.untried
 }
 
-// unavailable reports whether the endpoint takes the blame itself.
+// unavailable reports whether the endpoint takes the blame itself, or something on the way has turned the call back.
 func unavailable(f *chat.Failure) bool {
-	return f.Status == statusBadGateway || f.Status == statusUnavailable || f.Status == statusOverloaded
+	return f.Status == statusBadGateway || f.Status == statusUnavailable || f.Status == statusOverloaded ||
+		f.Status/100 == 4 && f.Page != ""
 }
 
 // patience is the length of a streak that chance, at the recent failure rate,

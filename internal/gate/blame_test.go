@@ -12,11 +12,17 @@ import (
 	"winnow/internal/chat"
 )
 
+// noDocument is what a check is about.
+const noDocument = -1
+
 // batch works documents as a worker would, rejecting those that the gate blames.
 type batch struct {
 	gate *Gate
 	// respond is the endpoint. Answers take about a second, and failures 20 ms.
 	respond func(document int, chance float64) chat.Response
+
+	// spare is how many more documents are held than the gate has room for, as a worker does while some wait.
+	spare int
 
 	mu       sync.Mutex
 	calls    map[int]int
@@ -26,12 +32,16 @@ type batch struct {
 
 // runBatch works every document to its end, or fails the test after a day.
 func runBatch(t *testing.T, s Settings, documents int, respond func(int, float64) chat.Response) *batch {
-	b := &batch{gate: New("main", s, discard()), respond: respond, calls: map[int]int{}}
+	return (&batch{gate: New("main", s, discard()), respond: respond}).run(t, documents)
+}
+
+func (b *batch) run(t *testing.T, documents int) *batch {
+	b.calls = map[int]int{}
 	b.gate.Sync(nil)
 	deadline := time.Now().Add(24 * time.Hour)
 	ended := make(chan struct{})
 	for next, held := 0, 0; next < documents || held > 0; held-- {
-		for ; next < documents && held < b.gate.Room(); next, held = next+1, held+1 {
+		for ; next < documents && held < b.gate.Room()+b.spare; next, held = next+1, held+1 {
 			go func(document int) {
 				b.work(t, document, deadline)
 				ended <- struct{}{}
@@ -56,19 +66,39 @@ func (b *batch) work(t *testing.T, document int, deadline time.Time) {
 			time.Sleep(max(time.Until(b.gate.Status().Until), 2*time.Second) + time.Duration(rng.IntN(1e6)))
 			continue
 		}
-		calls++
-		began, response := time.Now(), b.respond(document, rng.Float64())
-		if response.Failure == nil {
+		about := document
+		if permit.Check != NoCheck {
+			about = noDocument
+		} else {
+			calls++
+		}
+		began, response := time.Now(), b.gate.Vet(b.respond(about, rng.Float64()))
+		good := response.Reply == answer().Reply
+		if good {
 			time.Sleep(time.Duration((0.5 + rng.Float64()) * float64(time.Second)))
+		} else {
+			time.Sleep(20 * time.Millisecond)
+		}
+		switch {
+		case about == noDocument:
+			if permit.FinishCheck(response) == nil {
+				continue
+			}
+		case good:
 			permit.Finish(response)
 			b.end(document, calls, false)
 			return
-		}
-		time.Sleep(20 * time.Millisecond)
-		if permit.Finish(response) {
+		case response.IsVoid(), response.Failure == nil:
+			if permit.Finish(response); permit.Confirm(t.Context(), response) {
+				b.end(document, calls, true)
+				return
+			}
+			call.DoubtedAt = time.Now()
+			continue
+		case permit.Finish(response):
 			blamed++
 		}
-		if blamed >= b.gate.Status().Patience || blamed >= 2 && response.Failure.Class == chat.BadRequest {
+		if blamed >= b.gate.Status().Patience || blamed >= 2 && response.Failure != nil && response.Failure.Class == chat.BadRequest {
 			b.end(document, calls, true)
 			return
 		}

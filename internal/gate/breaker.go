@@ -13,6 +13,8 @@ const (
 	startupGrace = 8 * time.Second
 	// startupCooldown is the time between probes until then.
 	startupCooldown = time.Second
+	// jamGrace is how long a failure that seems to need a person is given to pass, where it may be an outage.
+	jamGrace = 5 * time.Second
 )
 
 // breaker takes a failing model out of use, and lets one call probe it after each cooldown.
@@ -31,6 +33,8 @@ type breaker struct {
 	probing     bool
 	until       time.Time
 	reason      string
+	// jammedAt is when such a failure was first seen; zero if there has been none since the last answer.
+	jammedAt time.Time
 
 	// reached says that some call has got through to the endpoint.
 	reached bool
@@ -44,12 +48,14 @@ type ticket struct {
 	number uint64
 	began  time.Time
 	probe  bool
+	// check says that the call holds no document.
+	check bool
 }
 
 // condition is the part of the breaker's state that is logged.
 type condition struct{ open, stuck bool }
 
-func (b *breaker) condition() condition { return condition{b.open, b.stuck} }
+func (b *breaker) condition() condition { return condition{b.reason != "", b.stuck} }
 
 func (b *breaker) cooling(now time.Time) bool { return b.open && now.Before(b.until) }
 
@@ -84,7 +90,7 @@ func (b *breaker) alive(t ticket) (closed bool) {
 	if t.era != b.era && !mistaken {
 		return false
 	}
-	b.streak, b.firstTry = streak{}, time.Time{}
+	b.streak, b.firstTry, b.jammedAt = streak{}, time.Time{}, time.Time{}
 	if !b.open {
 		return false
 	}
@@ -102,13 +108,30 @@ func (b *breaker) failed(now time.Time, t ticket, f *chat.Failure, inFlight int)
 		b.streak.add(t.number, f)
 		b.count(now, t, f, inFlight)
 	}
-	// Waiting does not mend an objection. But Stuck ends a run, so every call that
-	// might prove it wrong is heard first.
-	if b.open && !b.stuck && b.streak.objections >= b.threshold && (inFlight == 0 || t.probe) {
-		b.stuck = true
-		b.reason = fmt.Sprintf("the endpoint refuses every request (%s): check base_url, model and any extra fields of models.%s in winnow.yaml",
-			cause(f), b.model)
+}
+
+// wantsCheck reports whether a call that would probe the model should hold no document,
+// since the failures may be the documents' doing and this one would not show otherwise.
+func (b *breaker) wantsCheck(c Call) bool {
+	return b.open && (b.objects() || b.streak.crashed && !c.fresh())
+}
+
+// objects reports whether the endpoint has found fault with each of the latest requests.
+func (b *breaker) objects() bool { return b.streak.objections >= b.threshold }
+
+// failedCheck puts the model down. alike says that the check was blamed as the documents had been.
+func (b *breaker) failedCheck(now time.Time, t ticket, f *chat.Failure, alike, hasAnswered bool) {
+	if t.era != b.era {
+		return
 	}
+	b.streak.add(t.number, f)
+	if hasAnswered || !alike && !b.objects() {
+		b.trip(now, b.cooldown, false, b.outage(f, b.cooldown))
+		return
+	}
+	// Waiting does not mend an endpoint that has never done anything else.
+	const refuses = "the endpoint refuses every request (%s): check base_url, model and any extra fields of models.%s in winnow.yaml"
+	b.jam(now, t, fmt.Sprintf(refuses, cause(f), b.model), alike)
 }
 
 func (b *breaker) count(now time.Time, t ticket, f *chat.Failure, inFlight int) {
@@ -127,6 +150,8 @@ func (b *breaker) count(now time.Time, t ticket, f *chat.Failure, inFlight int) 
 	case !b.firstTry.IsZero() && b.streak.length < b.threshold:
 		// A server that has just opened its port may still be loading the model.
 		b.trip(now, soon, false, b.outage(f, soon))
+	case !b.open && b.objects() && b.streak.reaches(b.threshold, inFlight):
+		b.trip(now, 0, false, "") // nothing is said until a check has told whether the documents are at fault
 	case b.open || b.streak.reaches(b.threshold, inFlight):
 		b.trip(now, b.cooldown, false, b.outage(f, b.cooldown))
 	}
@@ -136,10 +161,19 @@ func (b *breaker) outage(f *chat.Failure, cooldown time.Duration) string {
 	return fmt.Sprintf("calls keep failing (%s): trying again every %s (see models.%s.breaker in winnow.yaml)", cause(f), cooldown, b.model)
 }
 
-// jam takes a failure that only a person can mend.
-func (b *breaker) jam(now time.Time, t ticket, reason string) {
+// jam takes a failure that only a person can mend. Being stuck ends a run, so
+// one that mayPass must first outlast the grace.
+func (b *breaker) jam(now time.Time, t ticket, reason string, mayPass bool) {
 	b.reach()
-	if t.era == b.era || b.sawOpening(t) && !b.stuck {
+	if t.era != b.era && (!b.sawOpening(t) || b.stuck) {
+		return
+	}
+	if b.jammedAt.IsZero() {
+		b.jammedAt = now
+	}
+	if mayPass && t.began.Sub(b.jammedAt) < jamGrace {
+		b.trip(now, min(b.cooldown, jamGrace), false, reason)
+	} else {
 		b.trip(now, b.cooldown, true, reason)
 	}
 }

@@ -110,9 +110,9 @@ func TestFailuresAreInARowByTheirStart(t *testing.T) {
 	})
 	t.Run("an answer from amid the streak", func(t *testing.T) {
 		withRig(t, Settings{}, func(_ *testing.T, r *rig) {
-			r.call(2, failure(chat.BadRequest, 400))
+			r.call(2, serverError())
 			slow := r.acquire(Call{})
-			r.call(3, failure(chat.BadRequest, 400))
+			r.call(3, serverError())
 			r.want(true, false, "keep failing")
 			slow.Finish(answer())
 			r.want(false, false, "")
@@ -126,6 +126,8 @@ func TestEndpointThatRefusesEverythingIsStuck(t *testing.T) {
 			for _, permit := range r.acquireMany(8) {
 				permit.Finish(refusal)
 			}
+			r.want(false, false, "") // the documents may be at fault
+			r.acquire(Call{}).FinishCheck(refusal)
 			r.want(true, true, "refuses every request")
 		})
 	}

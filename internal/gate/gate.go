@@ -55,6 +55,7 @@ type Gate struct {
 	share    share
 	breaker  breaker
 	blame    blame
+	doubt    doubt
 	dialects dialects
 }
 
@@ -69,6 +70,7 @@ func New(name string, s Settings, log *slog.Logger) *Gate {
 		pacing:   newPacing(s.RPM, s.TPM),
 		breaker:  breaker{model: name, threshold: failures, cooldown: cooldown},
 		blame:    blame{outage: failures, standoff: standoffCooldowns * cooldown},
+		doubt:    doubt{many: failures},
 		dialects: newDialects(name, s.Output, s.CapField),
 	}
 }

@@ -11,6 +11,8 @@ import (
 type Permit struct {
 	// Dialect is how the call must be asked.
 	Dialect chat.Dialect
+	// Check, if set, is what to send in the place of the document. Such a call ends with FinishCheck.
+	Check Check
 
 	gate   *Gate
 	call   Call
@@ -19,6 +21,12 @@ type Permit struct {
 	ticket ticket
 	turn   turn
 	ended  bool
+
+	// retrial says that the request was doubted, and that the endpoint has answered since.
+	retrial bool
+	// symptom is the reply that a plain check must not get, and failedAlike says that a check fared as the suspects did.
+	symptom     string
+	failedAlike bool
 }
 
 // Cancel ends a call that was not sent, or that our own shutdown abandoned.
@@ -42,6 +50,7 @@ func (p *Permit) cancel(now time.Time) {
 	g.pacing.refund(now, p.tokens)
 	g.epoch.withdraw(p.turn)
 	g.breaker.leave(p.ticket)
+	g.doubt.leave(now, p.ticket)
 }
 
 // Finish ends a call with its response. It reports whether the call failed in
@@ -61,8 +70,9 @@ func (p *Permit) Finish(r chat.Response) (isolated bool) {
 	p.settle(now, r)
 
 	before := g.breaker.condition()
-	isolated = p.judge(now, r.Failure)
+	isolated = p.judge(now, r)
 	g.breaker.leave(p.ticket)
+	g.doubt.leave(now, p.ticket)
 	g.logBreaker(before)
 	g.admit(now)
 	return isolated
@@ -74,7 +84,7 @@ func (p *Permit) settle(now time.Time, r chat.Response) {
 	switch {
 	case r.Usage != nil:
 		g.pacing.settle(now, float64(r.Usage.Input+r.Usage.Output)-p.tokens)
-		if r.Failure == nil {
+		if r.Failure == nil && p.Check == NoCheck {
 			g.estimate.calibrate(p.call, *r.Usage)
 		}
 	case r.Failure != nil && !r.Failure.MaybeBilled:
@@ -83,12 +93,14 @@ func (p *Permit) settle(now time.Time, r chat.Response) {
 }
 
 // judge hands the outcome to the state machines that it concerns.
-func (p *Permit) judge(now time.Time, f *chat.Failure) (isolated bool) {
-	g := p.gate
+func (p *Permit) judge(now time.Time, r chat.Response) (isolated bool) {
+	g, f := p.gate, r.Failure
 	if f == nil {
 		g.pause.answered(now)
-		p.showAlive()
-		g.blame.answered(now, p.call, p.ticket, min(g.room(now), max(g.slots.most, leastRoom)))
+		if p.showAlive(); !r.IsVoid() {
+			g.blame.answered(now, p.call, p.ticket, min(g.room(now), max(g.slots.most, leastRoom)))
+			g.doubt.answered(now, p.ticket, r.Reply)
+		}
 		return false
 	}
 	switch f.Class {
@@ -98,16 +110,28 @@ func (p *Permit) judge(now time.Time, f *chat.Failure) (isolated bool) {
 	case chat.RateLimited:
 		p.throttle(now, f)
 	case chat.Auth, chat.NoQuota, chat.ModelMissing:
-		g.breaker.jam(now, p.ticket, g.breaker.explain(f))
+		g.breaker.jam(now, p.ticket, g.breaker.explain(f), g.blame.hasAnswered())
 	case chat.UnsupportedParameter:
 		p.adapt(now, f)
 	default:
+		if p.Check != NoCheck {
+			p.failCheck(now, f)
+			return false
+		}
 		isolated = g.blame.failed(now, p.call, p.ticket, f, !g.breaker.open)
 		if !isolated || p.call.fresh() {
 			g.breaker.failed(now, p.ticket, f, g.slots.inFlight)
 		}
 	}
 	return isolated
+}
+
+// failCheck takes proof that the endpoint is at fault.
+func (p *Permit) failCheck(now time.Time, f *chat.Failure) {
+	g := p.gate
+	g.blame.untried = true
+	g.doubt.raised = g.doubt.raised || p.failedAlike
+	g.breaker.failedCheck(now, p.ticket, f, p.failedAlike, g.blame.hasAnswered())
 }
 
 func (p *Permit) showAlive() {
@@ -138,7 +162,7 @@ func (p *Permit) adapt(now time.Time, f *chat.Failure) {
 	g := p.gate
 	change, deadEnd := g.dialects.adapt(p.call, p.Dialect, f)
 	if deadEnd != "" {
-		g.breaker.jam(now, p.ticket, deadEnd)
+		g.breaker.jam(now, p.ticket, deadEnd, g.blame.hasAnswered())
 		return
 	}
 	g.breaker.reach()

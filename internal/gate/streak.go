@@ -12,14 +12,21 @@ type streak struct {
 	lowest, highest uint64
 	// objections counts the latest failures in which the endpoint found fault with the request.
 	objections int
+	// crashed says that the last was a server's error, which the document may have caused.
+	crashed bool
 }
 
-func (s *streak) add(number uint64, f *chat.Failure) {
+func (s *streak) extend(number uint64) {
 	if s.length == 0 {
 		s.lowest = number
 	}
 	s.length++
 	s.lowest, s.highest = min(s.lowest, number), max(s.highest, number)
+}
+
+func (s *streak) add(number uint64, f *chat.Failure) {
+	s.extend(number)
+	s.crashed = f.Status >= 500 && !f.MaybeBilled && !unavailable(f)
 	if f.Class == chat.BadRequest || f.Class == chat.Unknown && f.Status/100 == 4 {
 		s.objections++
 	} else {

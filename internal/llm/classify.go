@@ -31,6 +31,9 @@ func (c complaint) failure(status int, header http.Header, now time.Time) *chat.
 	}
 
 	f := failureOf(class, status, message)
+	if !c.structured {
+		f.Page = failureOf(class, status, c.shown()).Message
+	}
 	if class == chat.UnsupportedParameter {
 		f.Parameter = c.parameter(prose)
 	}

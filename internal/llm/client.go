@@ -63,7 +63,7 @@ func (c *Client) Close() {
 
 // Call sends req once and waits for the whole response.
 func (c *Client) Call(ctx context.Context, req chat.Request) chat.Response {
-	resp := c.call(ctx, req)
+	resp := req.VetUsage(c.call(ctx, req))
 	if len(resp.Reply) > c.endpoint.MaxReplyBytes {
 		resp.Reply, resp.Calls, resp.Failure = "", nil, c.tooLarge(resp.Usage == nil)
 	}
@@ -76,6 +76,7 @@ func (c *Client) Call(ctx context.Context, req chat.Request) chat.Response {
 	if resp.Failure != nil {
 		// Redact first: a key cut in half would no longer be recognised.
 		resp.Failure.Message = oneLine(c.redactor.String(resp.Failure.Message))
+		resp.Failure.Page = oneLine(c.redactor.String(resp.Failure.Page))
 	}
 	return resp
 }

@@ -106,7 +106,9 @@ func (c completion) fail(resp *chat.Response, status int, header http.Header, bo
 		resp.Failure = complaint.failure(status, header, now)
 		// A gateway that stops waiting does not stop the model behind it.
 		gaveUp := status == http.StatusGatewayTimeout || status == statusCloudflareTimeout
-		resp.Failure.MaybeBilled = resp.Usage == nil && (gaveUp || resp.Reply != "")
+		// A router that has sent 200 has already passed the request on.
+		brokeOff := status < 300 && resp.Failure.Class == chat.Transient
+		resp.Failure.MaybeBilled = resp.Usage == nil && (gaveUp || brokeOff || resp.Reply != "")
 		if len(complaint.header) > 0 && resp.Quota == (chat.Quota{}) {
 			resp.Quota = readQuota(complaint.header, now)
 		}

@@ -22,6 +22,8 @@ type usage struct {
 	Output        count `json:"output_tokens"`
 	CacheHit      count `json:"prompt_cache_hit_tokens"` // DeepSeek
 	Cached        count `json:"cached_tokens"`           // Moonshot
+	CacheRead     count `json:"cache_read_input_tokens"` // Anthropic, and gateways to it
+	CacheWrite    count `json:"cache_creation_input_tokens"`
 	PromptDetails struct {
 		Cached count `json:"cached_tokens"`
 	} `json:"prompt_tokens_details"`
@@ -50,12 +52,17 @@ func (c *count) UnmarshalJSON(raw []byte) error {
 func (u usage) billed() *chat.Usage {
 	input := cmp.Or(u.Prompt.n, u.Input.n)
 	output := cmp.Or(u.Completion, u.Output)
+	cached := cmp.Or(u.PromptDetails.Cached.n, u.CacheHit.n, u.Cached.n, u.CacheRead.n)
+	// Some count what went through the cache beside the input, and not as a part of it.
+	if apart := cached + u.CacheWrite.n; apart > input || !u.Prompt.known && (u.CacheRead.known || u.CacheWrite.known) {
+		input += apart
+	}
 	if input == 0 || !output.known && u.Total.n < input {
 		return nil
 	}
 	billed := &chat.Usage{
 		Input:  input,
-		Cached: min(cmp.Or(u.PromptDetails.Cached.n, u.CacheHit.n, u.Cached.n), input),
+		Cached: cached,
 		Output: max(output.n, u.Total.n-input), // Gemini counts thinking in the total alone
 	}
 	reasoning := u.CompletionDetails.Reasoning.n

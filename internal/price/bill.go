@@ -11,10 +11,10 @@ type Bill struct {
 	Usage chat.Usage
 	// Cost is null when the call used tokens and the price is unknown.
 	Cost decimal.NullDecimal
-	// Estimated says that the provider reported no usage, so Usage is our own count.
+	// Estimated says that the provider reported no usage, or none that can be true, so Usage is our own count.
 	Estimated bool
-	// Unsure says that the answer was lost, so the call may have cost anything up
-	// to its worst case. A budget goes on counting that much.
+	// Unsure says that the call may have cost anything up to its worst case, since
+	// an estimate cannot see what a model thinks. A budget goes on counting that much.
 	Unsure bool
 }
 
@@ -23,7 +23,7 @@ func (p *Price) Bill(inputTokens int, response chat.Response) Bill {
 	var b Bill
 	switch failure := response.Failure; {
 	case response.Usage != nil:
-		b.Usage = *response.Usage
+		b.Usage, b.Estimated = *response.Usage, response.UsageEstimated
 	case response.IsVector:
 		b.Usage, b.Estimated = chat.Usage{Input: inputTokens}, true
 	case failure == nil, response.Reply != "":
@@ -35,7 +35,7 @@ func (p *Price) Bill(inputTokens int, response chat.Response) Bill {
 		// A request that was turned away is free at any price.
 		return Bill{Cost: decimal.NewNullDecimal(decimal.Zero)}
 	}
-	b.Cost = p.Cost(b.Usage)
+	b.Cost, b.Unsure = p.Cost(b.Usage), b.Estimated
 	return b
 }
 

@@ -54,6 +54,7 @@ func TestBill(t *testing.T) {
 	const inputTokens = 100
 	p := newPrice("1", "1", "10")
 	reported, counted := chat.Usage{Input: 90, Output: 5}, chat.Usage{Input: inputTokens, Output: 2}
+	guessed := Bill{Usage: counted, Estimated: true, Unsure: true}
 	turnedAway, lost := &chat.Failure{Class: chat.RateLimited}, &chat.Failure{Class: chat.Transient, MaybeBilled: true}
 	tests := []struct {
 		name     string
@@ -64,9 +65,10 @@ func TestBill(t *testing.T) {
 	}{
 		{"reported usage", p, chat.Response{Usage: &reported}, Bill{Usage: reported}, "0.00014"},
 		{"a failure with usage", p, chat.Response{Usage: &reported, Failure: lost}, Bill{Usage: reported}, "0.00014"},
-		{"no usage", p, chat.Response{Reply: "two words"}, Bill{Usage: counted, Estimated: true}, "0.00012"},
-		{"a refusal with no usage", p, chat.Response{Refusal: "not this"}, Bill{Usage: counted, Estimated: true}, "0.00012"},
-		{"a failure with a reply", p, chat.Response{Reply: "two words", Failure: lost}, Bill{Usage: counted, Estimated: true}, "0.00012"},
+		{"no usage", p, chat.Response{Reply: "two words"}, guessed, "0.00012"},
+		{"a refusal with no usage", p, chat.Response{Refusal: "not this"}, guessed, "0.00012"},
+		{"a failure with a reply", p, chat.Response{Reply: "two words", Failure: lost}, guessed, "0.00012"},
+		{"usage that was not believed", p, chat.Response{Usage: &counted, UsageEstimated: true}, guessed, "0.00012"},
 		{"a lost answer", p, chat.Response{Failure: lost}, Bill{Usage: chat.Usage{Input: inputTokens}, Estimated: true, Unsure: true}, "0.0001"},
 		{"turned away", p, chat.Response{Failure: turnedAway}, Bill{}, "0"},
 		{"no price", nil, chat.Response{Usage: &reported}, Bill{Usage: reported}, "unknown"},

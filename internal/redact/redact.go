@@ -25,7 +25,7 @@ type Redactor struct {
 }
 
 // New returns a Redactor for the secrets. Placeholders, such as "none" or
-// "ollama", and anything shorter than six bytes are not treated as secret.
+// "ollama", and anything shorter than three bytes are not treated as secret.
 func New(secrets ...string) *Redactor {
 	return (*Redactor)(nil).With(secrets...)
 }
@@ -107,10 +107,11 @@ func removeWord(text, word string) string {
 func isPlaceholder(secret string) bool {
 	switch strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(secret)) {
 	case "ollama", "lmstudio", "llamacpp", "nokey", "notneeded", "notrequired", "notused", "unused",
-		"anything", "whatever", "placeholder", "apikey", "password", "postgres", "winnow":
+		"anything", "whatever", "placeholder", "apikey", "password", "postgres", "winnow",
+		"none", "null", "empty", "dummy", "local", "test", "key", "token", "true", "false":
 		return true
 	}
-	return len(secret) < 6
+	return len(secret) < 3
 }
 
 // couldBeText reports whether a document might well hold the same characters.

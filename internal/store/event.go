@@ -147,6 +147,8 @@ func (e PastEvent) Title() string {
 		return "tool " + e.Name
 	case extract.ApprovalEvent, extract.InterruptionEvent:
 		return string(e.Kind) + " of " + e.Name
+	case extract.ResendEvent:
+		return "approval of more sends"
 	case extract.RecoveryEvent:
 		return "record from a stored reply"
 	default:

@@ -67,3 +67,24 @@ func (s *Store) Answer(ctx context.Context, q Question) error {
 	}
 	return nil
 }
+
+const approveResends = `
+	WITH locked AS MATERIALIZED (
+		SELECT id FROM winnow_private.job WHERE batch = $1 AND latest AND status = 'waiting' ORDER BY id FOR NO KEY UPDATE
+	), ended AS (
+		UPDATE winnow_private.event SET result = 'approved', answered_by = 'winnow resume', ended_at = now()
+		WHERE job = ANY(ARRAY(SELECT id FROM locked)) AND kind = 'resend' AND result = 'waiting'
+		RETURNING job
+	)
+	UPDATE winnow_private.job SET status = 'pending', shelved = true, due_at = now(), finished_at = NULL, error = NULL, candidate = NULL
+	WHERE id = ANY(ARRAY(SELECT job FROM ended))`
+
+// ResendUnanswered approves more sends for every job of a batch that waits because
+// its earlier ones brought no answer. It makes them due, and returns how many.
+func (s *Store) ResendUnanswered(ctx context.Context, batch BatchID) (int64, error) {
+	tag, err := s.pool.Exec(ctx, s.sql(approveResends), batch)
+	if err != nil {
+		return 0, fmt.Errorf("approving more sends: %w", err)
+	}
+	return tag.RowsAffected(), nil
+}

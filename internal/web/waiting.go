@@ -19,7 +19,7 @@ const questionsAhead = 1000
 // questionView is what a job waits for, with what the visitor has typed so far.
 type questionView struct {
 	store.Question
-	// Subject is the arguments or the record to approve. A model's question has none.
+	// Subject is the arguments or the record to approve. Only what can be edited has one.
 	Subject, Words string
 	// Next is the address of the next document that waits, if there is one.
 	Next string
@@ -31,11 +31,18 @@ func (q questionView) Title() string {
 		return "This record needs review"
 	case extract.QuestionEvent:
 		return "The model asks"
+	case extract.ResendEvent:
+		return "Sends have brought no answer"
 	case extract.InterruptionEvent:
 		return "A call was interrupted"
 	default:
 		return "A call needs approval"
 	}
+}
+
+// Takes reports whether the question can be answered in some way.
+func (q questionView) Takes(answer extract.Result) bool {
+	return slices.Contains(q.Kind.Answers(), answer)
 }
 
 // waiting shows one document that waits: the one that is named, or else the oldest.
@@ -61,7 +68,7 @@ func (s *server) newWaitingView(r *http.Request, f frame) (jobView, error) {
 	}
 
 	q := &questionView{Question: chosen[0]}
-	if f.Here.ID = q.Key.ID; q.Kind != extract.QuestionEvent {
+	if f.Here.ID = q.Key.ID; q.Takes(extract.Edited) {
 		q.Subject = draft(json.RawMessage(q.Input), nil)
 	}
 	if i := slices.IndexFunc(oldest, func(other store.Question) bool { return other.Job > q.Job }); i >= 0 {
@@ -88,7 +95,7 @@ func (s *server) answer(w http.ResponseWriter, r *http.Request, f frame) error {
 	}
 	q.Subject, q.Words = strings.ReplaceAll(r.PostForm.Get("subject"), "\r\n", "\n"), r.PostForm.Get("words")
 	result, text := extract.Result(r.PostForm.Get("answer")), q.Words
-	if result == extract.Approved && !sameJSON(q.Subject, json.RawMessage(q.Input)) {
+	if result == extract.Approved && q.Takes(extract.Edited) && !sameJSON(q.Subject, json.RawMessage(q.Input)) {
 		result, text = extract.Edited, q.Subject
 	}
 

@@ -3,6 +3,7 @@ package worker
 import (
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"winnow/internal/chat"
@@ -31,6 +32,7 @@ func (j *job) ask(ask extract.Ask) error {
 		Shape:           ask.Shape(),
 		HasTools:        ask.HasTools(),
 		FailingSince:    ask.FailingSince,
+		DoubtedAt:       ask.DoubtedAt,
 	})
 	if errors.Is(err, gate.ErrDown) {
 		return nil
@@ -40,11 +42,17 @@ func (j *job) ask(ask extract.Ask) error {
 	defer permit.Cancel()
 	j.Telemetry.LimiterWait(ask.Model, time.Since(arrived))
 
+	if permit.Check != gate.NoCheck && ask.Purpose != extract.Embed {
+		ask = ask.Check(permit.Check == gate.PlainCheck)
+		inputTokens = ask.InputTokens()
+	}
 	request := ask.Request(permit.Dialect)
-	attempt := extract.Attempt{Call: ask.Call, Mode: permit.Dialect.Mode, Started: time.Now()}
+	attempt := extract.Attempt{Call: ask.Call, Mode: request.Dialect.Mode, Started: time.Now()}
 	inputTokens += request.EstimateFraming()
+	ceiling := m.ceiling(request)
 
-	switch err := j.begin(m, ask, request, attempt, inputTokens); {
+	call := store.Request{Attempt: attempt, Tail: ask.Tail, IfLost: m.price.Unanswered(inputTokens), Ceiling: ceiling}
+	switch err := j.begin(m, ask, request, call); {
 	case errors.Is(err, store.ErrParked):
 		j.state.CompareAndSwap(store.Active, refused)
 		return nil
@@ -59,9 +67,7 @@ func (j *job) ask(ask extract.Ask) error {
 	}
 
 	attempt.N, attempt.Started = j.stored.Calls(), time.Now()
-	m.inFlight.Add(1)
-	response := m.client.Call(j.stages.calling, request)
-	m.inFlight.Add(-1)
+	response := m.call(j.stages.calling, request)
 	attempt.Duration = time.Since(attempt.Started)
 	attempt.Outcome, attempt.Reply = extract.Interrupted, response.Reply
 	if response.Failure != nil && j.stages.calling.Err() != nil {
@@ -69,29 +75,45 @@ func (j *job) ask(ask extract.Ask) error {
 		return errStopping // the attempt is marked as interrupted when the worker leaves
 	}
 
+	bill := m.price.Bill(inputTokens, response)
+	if attempt.Billed, attempt.MostCost = bill.Usage.Input > 0, bill.Cost; bill.Unsure {
+		attempt.MostCost = ceiling
+	}
 	// Should reading the reply panic, the reply and its cost are stored all the same.
-	j.unsaved = &store.Answer{Attempt: attempt, Bill: m.price.Bill(inputTokens, response)}
-
-	response = j.task.Vet(ask, response)
-	attempt.Isolated = permit.Finish(response)
-	j.readers.do(func() { j.unsaved.Attempt = j.task.Assess(j.stored.Document, j.history.Attempts, attempt, response) })
-	j.history.Attempts, j.random = append(j.history.Attempts, j.unsaved.Attempt), rand.Float64()
-	j.watch.Called(telemetry.Call{
-		Attempt: j.unsaved.Attempt, Bill: j.unsaved.Bill, Host: m.host, Model: m.remoteName, FinishReason: response.FinishReason,
-	})
+	j.unsaved = &store.Answer{Attempt: attempt, Bill: bill}
+	attempt = j.assess(permit, attempt, j.task.Vet(ask, response))
+	j.unsaved.Attempt, j.history.Attempts, j.random = attempt, append(j.history.Attempts, attempt), rand.Float64()
+	j.watch.Called(telemetry.Call{Attempt: attempt, Bill: bill, Host: m.host, Model: m.remoteName, FinishReason: response.FinishReason})
 	return nil
 }
 
-func (j *job) begin(m *model, ask extract.Ask, request chat.Request, attempt extract.Attempt, inputTokens int) error {
-	head, err := m.head(j.stages.writing, j.ledger, j.task.Version.ID, ask, request)
-	if err != nil {
+// assess ends a call at the model's gate, and completes its attempt.
+func (j *job) assess(permit *gate.Permit, attempt extract.Attempt, response chat.Response) extract.Attempt {
+	if attempt.Purpose == extract.Check {
+		return extract.AssessCheck(attempt, permit.FinishCheck(response))
+	}
+	attempt.Isolated = permit.Finish(response)
+	var suspect bool
+	j.readers.do(func() {
+		history := j.history
+		attempt = j.task.Assess(j.stored.Document, history.Attempts, attempt, response)
+		history.Attempts = append(slices.Clip(history.Attempts), attempt)
+		suspect = j.task.Suspect(j.stored.Document, history, response)
+	})
+	if !suspect {
+		return attempt
+	}
+
+	defer j.makeRoom()() // it is the next documents that will tell
+	if attempt.Isolated = permit.Confirm(j.stages.calling, response); !attempt.Isolated {
+		return attempt.Doubted(response)
+	}
+	return attempt
+}
+
+func (j *job) begin(m *model, ask extract.Ask, request chat.Request, call store.Request) (err error) {
+	if call.Head, err = m.head(j.stages.writing, j.ledger, j.task.Version.ID, ask, request); err != nil {
 		return err
 	}
-	return j.ledger.Begin(j.stages.writing, j.stored, store.Request{
-		Attempt: attempt,
-		Head:    head,
-		Tail:    ask.Tail,
-		IfLost:  m.price.Unanswered(inputTokens),
-		Ceiling: m.price.Ceiling(request.MaxInput(), ask.Cap),
-	})
+	return j.ledger.Begin(j.stages.writing, j.stored, call)
 }

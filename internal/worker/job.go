@@ -130,9 +130,7 @@ func (j *job) wait(step extract.Wait) error {
 		return err
 	}
 	if !step.Blocking {
-		j.sleepers.Add(1)
-		defer j.sleepers.Add(-1)
-		nudge(j.roomMade)
+		defer j.makeRoom()()
 	}
 	pause := lookEvery
 	if !step.Until.IsZero() {
@@ -142,6 +140,13 @@ func (j *job) wait(step extract.Wait) error {
 		return errStopping
 	}
 	return nil
+}
+
+// makeRoom leaves the job's place in the window to another, until it is taken back.
+func (j *job) makeRoom() (takeBack func()) {
+	j.sleepers.Add(1)
+	nudge(j.roomMade)
+	return func() { j.sleepers.Add(-1) }
 }
 
 func (j *job) end(end extract.End) error { return j.endUnder(j.Config.Identities(j.feed.task), end) }

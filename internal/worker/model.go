@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/shopspring/decimal"
+
 	"winnow/internal/chat"
 	"winnow/internal/config"
 	"winnow/internal/extract"
@@ -34,6 +36,8 @@ type model struct {
 
 	inFlight atomic.Int64
 	heads    sync.Map // headKey to store.HeadID
+	// addedInput is the most tokens that the endpoint has counted beyond a request's worst case, as a gateway with a prompt of its own does.
+	addedInput atomic.Int64
 }
 
 func newModel(m config.Model, redactor *redact.Redactor, log *slog.Logger) *model {
@@ -52,23 +56,43 @@ func newModel(m config.Model, redactor *redact.Redactor, log *slog.Logger) *mode
 	}
 }
 
+// ceiling is the most that a request can cost.
+func (m *model) ceiling(request chat.Request) decimal.NullDecimal {
+	return m.price.Ceiling(request.MaxInput()+int(m.addedInput.Load()), request.MaxOutputTokens)
+}
+
+// call sends a request.
+func (m *model) call(ctx context.Context, request chat.Request) chat.Response {
+	m.inFlight.Add(1)
+	defer m.inFlight.Add(-1)
+	response := m.client.Call(ctx, request)
+	if u := response.Usage; u != nil {
+		if added := int64(u.Input - request.MaxInput()); added > m.addedInput.Load() {
+			m.addedInput.Store(added)
+		}
+	}
+	return m.gate.Vet(response)
+}
+
 type headKey struct {
 	version, shape    string
 	dialect           chat.Dialect
 	outputCap         int
+	preambleLength    int
 	mustAnswer, embed bool
 }
 
 // head returns the stored form of what a request shares with others.
 func (m *model) head(ctx context.Context, ledger *store.Store, version string, ask extract.Ask, request chat.Request) (store.HeadID, error) {
-	key := headKey{version, ask.Shape(), request.Dialect, ask.Cap, request.MustAnswer, request.Embed}
+	preamble := ask.Preamble(request.Dialect.Mode)
+	key := headKey{version, ask.Shape(), request.Dialect, ask.Cap, len(preamble), request.MustAnswer, request.Embed}
 	if id, ok := m.heads.Load(key); ok {
 		return id.(store.HeadID), nil
 	}
 	id, err := ledger.SaveHead(ctx, store.Head{
 		Version:  version,
 		Settings: m.client.Settings(request),
-		Preamble: ask.Preamble(request.Dialect.Mode),
+		Preamble: preamble,
 		Price:    m.price,
 	})
 	if err == nil {

@@ -13,9 +13,6 @@ import (
 	"winnow/internal/store"
 )
 
-// checkPurpose is the purpose of a probe's calls in the ledger.
-const checkPurpose extract.Purpose = "check"
-
 // Probe is what one small call showed of a model.
 type Probe struct {
 	// Mode is the output mode that the endpoint took. An embedding has none.
@@ -32,9 +29,6 @@ func ProbeModel(ctx context.Context, ledger *store.Store, cfg *config.Config, ta
 	defer m.client.Close()
 	m.gate.Sync(nil)
 	ask := task.Probe(name)
-	if ask.Purpose != extract.Embed {
-		ask.Purpose = checkPurpose
-	}
 
 	for {
 		permit, err := m.gate.Acquire(ctx, gate.Call{MaxOutputTokens: ask.Cap, Shape: ask.Shape(), HasTools: ask.HasTools()})

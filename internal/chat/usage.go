@@ -1,0 +1,68 @@
+package chat
+
+import (
+	"strings"
+	"unicode"
+)
+
+const (
+	// SmallestContext is below any model's window, so a smaller count is never that of a prompt which was cut to fit.
+	SmallestContext = 500
+	// implausible is how many times fewer tokens than a thrifty tokenizer needs no count can be.
+	implausible = 5
+)
+
+// VetUsage replaces a count of tokens that is far too low for the text with Winnow's own.
+// Only text is held against a count: schemas, tools and images are counted in too many ways.
+func (r Request) VetUsage(response Response) Response {
+	if response.Usage == nil {
+		return response
+	}
+	u := *response.Usage
+	var prompt []string
+	for _, m := range r.Messages {
+		prompt = append(prompt, m.Content)
+	}
+	if u.Input < SmallestContext && tooFew(u.Input, prompt...) {
+		u.Input, u.Cached, response.UsageEstimated = r.EstimateInput(), 0, true
+	}
+	if reply := response.Reply + response.Refusal; !response.IsVector && tooFew(u.Output, reply) {
+		u.Output, response.UsageEstimated = EstimateTokens(reply), true
+	}
+	response.Usage = &u
+	return response
+}
+
+func tooFew(counted int, texts ...string) bool {
+	var bytes, tokens int
+	for _, text := range texts {
+		bytes += len(text)
+	}
+	if counted*implausible >= bytes {
+		return false // the usual case, which needs no estimate
+	}
+	for _, text := range texts {
+		tokens += ThriftyTokens(text)
+	}
+	return counted*implausible < tokens
+}
+
+// ThriftyTokens estimates text for a tokenizer that suits it, for uses in which a false
+// alarm does harm. Such a one takes a ruled line as a token or two, and
+// spends a third less than is usual on the scripts that have no spaces.
+func ThriftyTokens(text string) int {
+	var previous rune
+	var ideographs int
+	unruled := strings.Map(func(r rune) rune {
+		repeated := r == previous
+		previous = r
+		switch {
+		case repeated && !unicode.IsDigit(r):
+			return -1
+		case r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul):
+			ideographs++
+		}
+		return r
+	}, text)
+	return EstimateTokens(unruled) - ideographs/3
+}

@@ -1,0 +1,67 @@
+package extract
+
+import (
+	"slices"
+
+	"winnow/internal/chat"
+)
+
+// An endpoint that is out of order can answer in ways that blame the document: too
+// long, filtered, an empty reply. Such an attempt is suspect. The model's gate, which
+// sees the other documents, confirms it or not; one that it does not is sent again.
+
+const (
+	// checkCap leaves a model that thinks first the room to answer a check.
+	checkCap   = 512
+	noDocument = "This is a test of the connection. There is no document."
+)
+
+// Suspect reports whether the latest attempt, which had this response, must be confirmed before it counts against the document.
+func (t Task) Suspect(doc Document, h History, response chat.Response) bool {
+	latest, earlier := h.Attempts[len(h.Attempts)-1], h.Attempts[:len(h.Attempts)-1]
+	void := response.IsVoid()
+	if latest.Purpose == Embed || capCanShrink(latest) || !void && latest.Outcome != Syntax && latest.Outcome != Schema {
+		return false
+	}
+	alike := slices.DeleteFunc(slices.Clone(earlier), func(a Attempt) bool {
+		return a.Model != latest.Model || a.Outcome != latest.Outcome || a.Reply != latest.Reply
+	})
+	switch {
+	case slices.ContainsFunc(alike, func(a Attempt) bool { return a.Isolated }):
+		return false // it has been confirmed before
+	case void, len(alike) > 0:
+		return true
+	default:
+		// Bad replies are common, so a new one is held up only if it would be the last.
+		end, ends := Next(t, doc, h, Conditions{}).(End)
+		return ends && end.Status == Rejected
+	}
+}
+
+// Doubted returns a suspect attempt, which had this response, as one that says nothing of the document.
+func (a Attempt) Doubted(response chat.Response) Attempt {
+	a.Outcome, a.Error = Unconfirmed, response.Summary()
+	a.Reply, a.Reading, a.Isolated, a.CapTooLarge = "", Reading{}, false, false
+	return a
+}
+
+// Check returns a request that holds no document, to be sent in the place of this one.
+// A plain one leaves out the task too, so that a model in good order cannot answer it as it does a document.
+func (a Ask) Check(plain bool) Ask {
+	check := Ask{Call: a.Call, Tail: []chat.Message{{Role: chat.User, Content: noDocument}}, form: a.form, functions: a.functions}
+	check.Purpose, check.Cap, check.Blind = Check, min(a.Cap, checkCap), true
+	if plain {
+		check.form, check.functions = &form{schema: a.form.schema}, nil
+		check.Tail[0].Content += " Answer with the word OK."
+	}
+	return check
+}
+
+// AssessCheck completes the attempt of a check, given why it failed or nil. Its reply is about no document, and is not kept.
+func AssessCheck(a Attempt, failure *chat.Failure) Attempt {
+	a.Outcome, a.Reply = Checked, ""
+	if failure != nil {
+		a.Outcome, a.Error, a.RetryAfter = Outcome(failure.Class), failure.Message, failure.RetryAfter
+	}
+	return a
+}

@@ -1,0 +1,126 @@
+package extract
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+)
+
+// A send that brings no usable answer may be billed all the same, so it cannot be
+// repeated for ever. But it may be an outage's doing, so it cannot reject the
+// document either. When such sends reach one of the job's limits, a person decides.
+
+// Wasted reports whether a call may have been billed and brought no answer. One
+// that a worker's end cut short is not counted: [crashes] bounds those.
+func (a Attempt) Wasted() bool {
+	return a.Billed && a.Purpose != Embed && !a.Outcome.Answered() && !slices.Contains([]Outcome{Checked, Running, Interrupted}, a.Outcome)
+}
+
+// limitResends returns the step, unless it leads to a send that needs a person's approval.
+func (t Task) limitResends(step Step, h History) Step {
+	var next Call
+	switch step := step.(type) {
+	case Ask:
+		next = step.Call
+	case Wait, Shelve: // nobody should sit out a backoff only to be asked at its end
+		if len(h.Attempts) == 0 || !h.Attempts[len(h.Attempts)-1].Wasted() {
+			return step
+		}
+		next.Part = h.Attempts[len(h.Attempts)-1].Part
+	default:
+		return step
+	}
+
+	switch asked := lastOf(h.Events, ResendEvent); asked.Result {
+	case Unanswered:
+		return Await{asked}
+	case Denied:
+		cause, _, _ := strings.Cut(asked.Prompt, "\n")
+		end := Reject(ProviderError, strings.TrimSuffix(cause+" Further sends were refused by "+asked.By+": "+asked.Output, ": "))
+		end.Candidate = nearestRecord(groupByPart(h.Attempts)[0])
+		return end
+	}
+	limit := t.Policy.reachedByWaste(h, next)
+	if limit == "" {
+		return step
+	}
+	e := Event{Kind: ResendEvent, Prompt: resendPrompt(h, limit)}
+	if len(h.Attempts) > 0 {
+		e.Attempt = h.Attempts[len(h.Attempts)-1].N
+	}
+	return Await{e}
+}
+
+// reachedByWaste names the limit that leaves no room for the next call once the
+// wasted sends since the last approval are counted too, or returns "".
+func (p Policy) reachedByWaste(h History, next Call) string {
+	var (
+		// lifetime is of the whole job, and the others are of the next call's part.
+		lifetime, calls, toModel int
+		spent                    time.Duration
+		anyWasted                bool
+	)
+	approval := lastOf(h.Events, ResendEvent)
+	if lifetime = h.EarlierCalls; approval.Result != Approved {
+		lifetime, anyWasted = lifetime+h.EarlierWasted, h.EarlierWasted > 0
+	}
+	for _, a := range h.Attempts {
+		wasted := a.Wasted() && a.N > approval.Attempt
+		if !wasted && !a.Outcome.Answered() {
+			continue
+		}
+		if lifetime, anyWasted = lifetime+1, anyWasted || wasted; a.Part != next.Part {
+			continue
+		}
+		calls, spent = calls+1, spent+a.Duration
+		if wasted && a.Model == next.Model {
+			toModel++
+		}
+	}
+
+	switch l := p.Limits; {
+	case !anyWasted:
+		return ""
+	case l.LifetimeCalls > 0 && lifetime >= l.LifetimeCalls:
+		return "limits.lifetime.calls"
+	case l.Calls > 0 && calls >= l.Calls:
+		return "limits.calls"
+	case l.Steps > 0 && calls >= l.Steps:
+		return "limits.steps"
+	case l.Time > 0 && spent >= l.Time && toModel >= max(1, p.Backoff.Tries):
+		// One long timeout could use up the time, so each model has its turn first.
+		return "limits.time"
+	default:
+		return ""
+	}
+}
+
+// resendPrompt gives the cause on its first line, and what to do on the second.
+func resendPrompt(h History, limit string) string {
+	var (
+		wasted int
+		last   Attempt
+	)
+	cost := decimal.NewNullDecimal(decimal.Zero)
+	for _, a := range h.Attempts {
+		if a.Wasted() {
+			wasted, last = wasted+1, a
+			cost = decimal.NullDecimal{Decimal: cost.Decimal.Add(a.MostCost.Decimal), Valid: cost.Valid && a.MostCost.Valid}
+		}
+	}
+
+	cause := fmt.Sprintf("%s in earlier runs brought no usable answer, and the document has reached %s.", count(h.EarlierWasted, "send"), limit)
+	if wasted > 0 {
+		billed := "may have been billed"
+		if cost.Valid {
+			billed = "may have cost up to $" + cost.Decimal.String()
+		}
+		cause = fmt.Sprintf("%s brought no usable answer and %s, and the document has reached %s. The last, to %s: %s.",
+			count(wasted, "send"), billed, limit, last.Model, strings.TrimSuffix(last.Error, "."))
+	}
+	return cause + "\nIf the model needs more time, raise its `timeout`. " +
+		"Then approve, or run `winnow resume`, to allow as many sends again. Refuse to reject the document."
+}

@@ -1,0 +1,90 @@
+package extract
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func mayBeBilled(e event) event { e.billed = true; return e }
+
+// noBackoff keeps the waits out of a scenario.
+func noBackoff(r *rig) { r.Policy.Backoff = Backoff{Tries: 2} }
+
+func earlier(answered, wasted int) setting {
+	return func(r *rig) { r.past.EarlierCalls, r.past.EarlierWasted = answered, wasted }
+}
+
+func TestWastedSendsAreBounded(t *testing.T) {
+	lost, approve, refuse := mayBeBilled(outage), gives(Approved, ""), gives(Denied, "")
+	three := given{noBackoff, limits(Limits{Calls: 3})}
+	run(t, []scenario{
+		{"over all models", three, calls{lost, lost, lost}, "first a, first a, fallback b, await resend"},
+		{"together with the answers", three, calls{garbled, lost, lost}, "first a, reask a, reask a, await resend"},
+		{"with no backoff first", given{limits(Limits{Calls: 1})}, calls{lost}, "first a, await resend"},
+		{"an approval allows as many again", given{noBackoff, models("a"), limits(Limits{Calls: 2})}, calls{lost, lost, approve, lost, lost},
+			"first a, first a, await resend, first a, first a, await resend"},
+		{"a refusal rejects", given{limits(Limits{Calls: 1})}, calls{lost, refuse}, "first a, await resend, rejected provider_error"},
+		{"the last allowed send may succeed", three, calls{lost, lost, good}, "first a, first a, fallback b, succeeded as fallback"},
+		{"failures that are free are waited out", append(three, models("a")), slices.Repeat(calls{outage}, 4), "first a, first a, first a, first a, first a"},
+		{"a crash is no waste", given{limits(Limits{Calls: 1})}, calls{mayBeBilled(crash)}, "first a, first a"},
+		{"each model has its turn within the time", given{noBackoff, limits(Limits{Time: time.Minute})}, slices.Repeat(calls{lost.taking(time.Minute)}, 4),
+			"first a, first a, fallback b, fallback b, await resend"},
+		{"earlier rounds count for life", given{noBackoff, limits(Limits{LifetimeCalls: 4}), earlier(1, 2)}, calls{lost}, "first a, await resend"},
+		{"until a person approves", given{limits(Limits{LifetimeCalls: 2}), earlier(0, 2)}, calls{approve}, "await resend, first a"},
+	})
+
+	r := newRig(mustCompile(t, laptops())).with(three...)
+	r.play(lost, lost, lost)
+	prompt := r.next().(Await).Prompt
+	for _, want := range []string{"3 sends", "up to $0.03", "limits.calls", "HTTP transient", "`timeout`", "winnow resume"} {
+		if !strings.Contains(prompt, want) {
+			t.Errorf("%q is not in %q", want, prompt)
+		}
+	}
+}
+
+func TestLimitsOfASplitDocument(t *testing.T) {
+	def := laptops()
+	def.Split = Split{PartTokens: 500}
+	inParts := func(more ...setting) given {
+		return append(given{version(mustCompile(t, def)), longDocument, noBackoff}, more...)
+	}
+	lost := mayBeBilled(outage)
+	run(t, []scenario{
+		{"the lifetime is of all parts and rounds", inParts(limits(Limits{LifetimeCalls: 5}), earlier(3, 0)), calls{good, good},
+			"first a, first a, rejected limit"},
+		{"a spent one buys nothing", inParts(limits(Limits{LifetimeCalls: 5}), earlier(5, 0)), nil, "rejected limit"},
+		{"each part may waste its own calls", inParts(limits(Limits{Calls: 2})), calls{lost, good, lost, lost},
+			"first a, first a, first a, first a, await resend"},
+	})
+}
+
+func TestWhichAttemptsAreSuspect(t *testing.T) {
+	empty := says("")
+	for name, tt := range map[string]struct {
+		given given
+		calls calls
+		want  bool
+	}{
+		"a record":                       {nil, calls{good}, false},
+		"a decline":                      {nil, calls{noWeight}, false},
+		"a failure":                      {nil, calls{outage}, false},
+		"a first bad reply":              {nil, calls{chatter}, false},
+		"a bad reply that is the last":   {given{models("a"), retries(0)}, calls{chatter}, true},
+		"the same bad reply again":       {nil, calls{chatter, chatter}, true},
+		"an empty reply":                 {nil, calls{empty}, true},
+		"one that was cut off":           {nil, calls{cutOff.withReply("")}, false},
+		"a refusal":                      {nil, calls{refusal}, true},
+		"a filter":                       {nil, calls{filtered}, true},
+		"an overflow":                    {nil, calls{overflow}, true},
+		"one that a smaller cap may end": {nil, calls{overflow.about("max_output_tokens")}, false},
+	} {
+		r := newRig(mustCompile(t, laptops())).with(tt.given...)
+		r.play(tt.calls...)
+		if got := r.Suspect(r.doc, r.history(), tt.calls[len(tt.calls)-1].response); got != tt.want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
