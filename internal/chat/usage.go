@@ -26,8 +26,9 @@ func (r Request) VetUsage(response Response) Response {
 	if u.Input < SmallestContext && tooFew(u.Input, prompt...) {
 		u.Input, u.Cached, response.UsageEstimated = r.EstimateInput(), 0, true
 	}
-	if reply := response.Reply + response.Refusal; !response.IsVector && tooFew(u.Output, reply) {
-		u.Output, response.UsageEstimated = EstimateTokens(reply), true
+	// The words of a refusal or a filter may be the provider's own, which it does not bill.
+	if !response.IsVector && !response.IsVoid() && tooFew(u.Output, response.Reply) {
+		u.Output, response.UsageEstimated = EstimateTokens(response.Reply), true
 	}
 	response.Usage = &u
 	return response

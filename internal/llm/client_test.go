@@ -91,7 +91,7 @@ func expect(t *testing.T, got chat.Response, want chat.Failure) {
 		t.Fatalf("got %+v, want a failure", got)
 	}
 	f := *got.Failure
-	if strings.Contains(f.Message, want.Message) {
+	if f.Page = ""; strings.Contains(f.Message, want.Message) {
 		f.Message = want.Message
 	}
 	if f != want {

@@ -258,3 +258,15 @@ func FuzzUnescape(f *testing.F) {
 		}
 	})
 }
+
+func TestAProxysPageIsToldFromAnAPIsError(t *testing.T) {
+	t.Parallel()
+	for body, want := range map[string]string{
+		"<html><title>Not Found</title></html>":  "HTTP 404: a web page: Not Found",
+		`{"error":{"message":"No such model."}}`: "",
+	} {
+		if got := Interpret(404, nil, []byte(body), noon()).Failure.Page; got != want {
+			t.Errorf("%s: got %q, want %q", body, got, want)
+		}
+	}
+}
