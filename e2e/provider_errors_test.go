@@ -192,5 +192,6 @@ func TestAnUnknownErrorIsShownAndCountsTowardsTheBreaker(t *testing.T) {
 	p.provider.script(when(toModel("main"), always(reply{status: 418, body: "short and stout"})))
 
 	p.run(p.listings(20)).succeedsWith(20).says("418", "short and stout")
-	p.wantRows("SELECT outcome, count(*) FROM attempts WHERE error LIKE '%418%short and stout%' GROUP BY 1", "unknown|5")
+	p.wantRows("SELECT purpose, outcome, count(*) FROM attempts WHERE error LIKE '%418%short and stout%' GROUP BY 1, 2 ORDER BY 1",
+		"check|unknown|1", "first|unknown|5")
 }

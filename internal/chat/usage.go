@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -13,7 +14,7 @@ const (
 )
 
 // VetUsage replaces a count of tokens that is far too low for the text with Winnow's own.
-// Only text is held against a count: schemas, tools and images are counted in too many ways.
+// Only text is held against a count: schemas, tools, calls to them and images are counted in too many ways.
 func (r Request) VetUsage(response Response) Response {
 	if response.Usage == nil {
 		return response
@@ -27,7 +28,8 @@ func (r Request) VetUsage(response Response) Response {
 		u.Input, u.Cached, response.UsageEstimated = r.EstimateInput(), 0, true
 	}
 	// The words of a refusal or a filter may be the provider's own, which it does not bill.
-	if !response.IsVector && !response.IsVoid() && tooFew(u.Output, response.Reply) {
+	callsTools := slices.ContainsFunc(response.Calls, func(c FunctionCall) bool { return c.Name != AnswerFunction })
+	if !response.IsVector && !response.IsVoid() && (u.Output == 0 || !callsTools) && tooFew(u.Output, response.Reply) {
 		u.Output, response.UsageEstimated = EstimateTokens(response.Reply), true
 	}
 	response.Usage = &u

@@ -79,8 +79,8 @@ func FuzzKeyNeverSurvives(f *testing.F) {
 }
 
 func TestAShortSecretLeavesMessagesAndStaysInRecords(t *testing.T) {
-	r := New("s3cr", "none")
-	if got, want := r.String("none takes the key s3cr"), "none takes the key "+Mark; got != want {
+	r := redact.New("s3cr", "none")
+	if got, want := r.String("none takes the key s3cr"), "none takes the key "+redact.Mark; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	if got := r.Data("part s3cr"); got != "part s3cr" {
