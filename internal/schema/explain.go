@@ -53,7 +53,7 @@ func (s *Schema) explain(invalid *jsonschema.ValidationError, record any) []find
 		f.expected = []string{"nothing here"}
 	case len(location) > 0 && location[len(location)-1] == "minContains":
 		owner := s.root.follow(location[:len(location)-1])
-		f.expected = []string{"more items that fit " + shorten(owner.get("contains").String())}
+		f.expected = []string{"more items that fit " + shorten(owner.get("contains").asWritten().String())}
 	case keyword == nil:
 		f.expected = []string{"a value that fits the schema (" + shorten(invalid.Message) + ")"}
 	case keyword.key == "required" || keyword.key == "additionalProperties":
@@ -99,7 +99,7 @@ func (s *Schema) expectation(keyword *node, fallback string) []string {
 		expected = []string{"a value that fits exactly one alternative (it fits several)"}
 	default:
 		if wording := boundWording[keyword.key]; wording != "" {
-			return []string{fmt.Sprintf(wording, shorten(keyword.String()))}
+			return []string{fmt.Sprintf(wording, shorten(keyword.asWritten().String()))}
 		}
 		expected = []string{"a value that fits " + keyword.key + " (" + shorten(fallback) + ")"}
 	}
@@ -129,7 +129,7 @@ func fieldFindings(keyword *node, object map[string]any, at []string) []finding 
 	for _, property := range keyword.parent.get("patternProperties").list() {
 		pattern := regexp.MustCompile(property.key) // It compiled when the schema was loaded.
 		maps.DeleteFunc(unknown, func(name string, _ any) bool { return pattern.MatchString(name) })
-		known = append(known, "names that match "+shorten(property.key))
+		known = append(known, "names that match "+shorten(property.written.key))
 	}
 	expected := "only the schema's fields (" + cut(listed(known, ", "), 4*maxQuoted) + ")"
 	for name := range unknown {

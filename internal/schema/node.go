@@ -2,6 +2,7 @@ package schema
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/url"
@@ -21,6 +22,8 @@ type node struct {
 	file string
 	line int
 	ref  *node // where its $ref leads, once resolved
+	// written has the author's key and text, where a pattern has been rewritten for the validator.
+	written *node
 }
 
 func newString(text string) *node   { return &node{kind: String, text: text} }
@@ -117,6 +120,16 @@ func (n *node) String() string {
 	var out bytes.Buffer
 	n.write(&out)
 	return out.String()
+}
+
+// asWritten is a copy of n with the author's patterns, for messages.
+func (n *node) asWritten() *node {
+	own := cmp.Or(n.written, n)
+	restored := &node{kind: n.kind, key: own.key, text: own.text}
+	for _, child := range n.children {
+		restored.children = append(restored.children, child.asWritten())
+	}
+	return restored
 }
 
 func (n *node) write(out *bytes.Buffer) {

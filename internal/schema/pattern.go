@@ -1,8 +1,6 @@
 package schema
 
 import (
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
@@ -16,21 +14,6 @@ const backtrackingKeyword = "x-backtracking-pattern"
 // backtrackingTimeout is far above any honest match, so that a busy machine fails none.
 const backtrackingTimeout = time.Second
 
-// ecmaEscape matches \uXXXX and \u{X}, and any other escape so that \\u is passed over.
-var ecmaEscape = regexp.MustCompile(`\\u[0-9a-fA-F]{4}|\\u\{[0-9a-fA-F]+\}|\\.`)
-
-// asRE2 gives an ECMA-262 pattern in Go's syntax, or fails if it needs backtracking.
-func asRE2(pattern string) (string, error) {
-	pattern = ecmaEscape.ReplaceAllStringFunc(pattern, func(escape string) string {
-		if len(escape) > 2 && escape[1] == 'u' {
-			return `\x{` + strings.Trim(escape[2:], "{}") + "}"
-		}
-		return escape
-	})
-	_, err := regexp.Compile(pattern)
-	return pattern, err
-}
-
 // adaptPatterns puts the patterns of a subschema in a form that the validator can compile.
 // It records in written how the author spelt each.
 func adaptPatterns(n *node, written map[*node]string) error {
@@ -39,13 +22,13 @@ func adaptPatterns(n *node, written map[*node]string) error {
 		if err != nil {
 			return property.errorf("patternProperties takes regular expressions without lookarounds or backreferences: %v", err)
 		}
-		property.key = key
+		property.written, property.key = &node{key: property.key, text: property.text}, key
 	}
 	pattern := n.get("pattern")
 	if !pattern.is(String) {
 		return nil
 	}
-	written[n] = pattern.text
+	written[n], pattern.written = pattern.text, &node{key: pattern.key, text: pattern.text}
 	if linear, err := asRE2(pattern.text); err == nil {
 		pattern.text = linear
 		return nil
@@ -58,9 +41,9 @@ func adaptPatterns(n *node, written map[*node]string) error {
 }
 
 func compileBacktracking(pattern string) (*regexp2.Regexp, error) {
-	re, err := regexp2.Compile(pattern, regexp2.ECMAScript|regexp2.Unicode)
+	re, err := regexp2.Compile(forUnicodeMode(pattern), regexp2.ECMAScript|regexp2.Unicode)
 	if err != nil {
-		// Unicode mode refuses needless escapes such as \_, which authors do write.
+		// Unicode mode also refuses a brace or a bracket that stands for itself.
 		if re, err = regexp2.Compile(pattern, regexp2.ECMAScript); err != nil {
 			return nil, err
 		}

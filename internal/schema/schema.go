@@ -108,7 +108,7 @@ func compileValidator(root *node) (*jsonschema.Schema, error) {
 	const address = "mem://schema/"
 	compiler := jsonschema.NewCompiler()
 	compiler.Draft = jsonschema.Draft2020
-	compiler.AssertFormat = true
+	assertFormats(compiler)
 	compiler.LoadURL = func(url string) (io.ReadCloser, error) { return nil, fmt.Errorf("%s is outside the schema", url) }
 	compiler.RegisterExtension(backtrackingKeyword, nil, backtracking{})
 	if err := compiler.AddResource(address, strings.NewReader(root.String())); err != nil {
