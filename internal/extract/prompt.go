@@ -3,7 +3,6 @@ package extract
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -111,9 +110,6 @@ func compilePrompt(text string) (*template.Template, error) {
 	// A dry run finds misspelt fields. Other errors may be due to the empty meta.
 	if err := t.Execute(io.Discard, promptData{}); err != nil && strings.Contains(err.Error(), "in type extract.promptData") {
 		return nil, fmt.Errorf("%w; %s", err, fields)
-	}
-	if !strings.Contains(text, ".Document") {
-		return nil, errors.New("the template has no {{.Document}}, so the model would never see the document")
 	}
 	return t.Option("missingkey=error"), nil
 }

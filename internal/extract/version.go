@@ -67,9 +67,10 @@ type Version struct {
 	// ID is a hash of the Definition.
 	ID string
 
-	full, simple  *form
-	template      *template.Template
-	rules, review []*rules.Program
+	full, simple    *form
+	template        *template.Template
+	rules, review   []*rules.Program
+	promptReadsMeta bool
 	// forParts is what the parts of a split document are asked under.
 	forParts *Version
 }
@@ -88,7 +89,14 @@ func (e *DefinitionError) Unwrap() error { return e.Err }
 
 // Compile checks a definition and prepares it for use. Its errors are of type
 // *DefinitionError.
-func Compile(def Definition) (*Version, error) {
+func Compile(def Definition) (*Version, error) { return compile(def, false) }
+
+// Load is Compile for a definition that has been stored. It does not ask whether the prompt
+// shows the document and the examples would be accepted: the jobs that were done under
+// it must stay readable, even if a later release is stricter about those.
+func Load(def Definition) (*Version, error) { return compile(def, true) }
+
+func compile(def Definition, stored bool) (*Version, error) {
 	encoded, err := json.Marshal(def)
 	if err != nil {
 		return nil, &DefinitionError{"examples", -1, err}
@@ -106,6 +114,10 @@ func Compile(def Definition) (*Version, error) {
 	}
 	if v.template, err = compilePrompt(def.Prompt); err != nil {
 		return nil, &DefinitionError{"prompt", -1, err}
+	}
+	use := useOf(v.template)
+	if v.promptReadsMeta = use.has("Meta"); v.template != nil && !use.has("Document") && !stored {
+		return nil, &DefinitionError{"prompt", -1, errors.New("the template has no {{.Document}}, so the model would never see the document")}
 	}
 	for i, r := range def.Rules {
 		program, err := rules.Compile(rules.Rule{Check: r.Check, Message: r.Message})
@@ -129,7 +141,7 @@ func Compile(def Definition) (*Version, error) {
 
 	shown := make([]shownExample, len(def.Examples))
 	for i, example := range def.Examples {
-		if shown[i], err = v.checkExample(example); err != nil {
+		if shown[i], err = v.checkExample(example, stored); err != nil {
 			return nil, &DefinitionError{"examples", i, err}
 		}
 	}
@@ -141,7 +153,7 @@ func Compile(def Definition) (*Version, error) {
 		if def.HasTools() {
 			return nil, &DefinitionError{"split", -1, errors.New("a task cannot both split documents and have tools or ask_person")}
 		}
-		if v.forParts, err = Compile(v.partDefinition()); err != nil {
+		if v.forParts, err = compile(v.partDefinition(), stored); err != nil {
 			return nil, &DefinitionError{"split", -1, err}
 		}
 	}
@@ -149,17 +161,21 @@ func Compile(def Definition) (*Version, error) {
 }
 
 // checkExample holds an example to the standard that replies are held to.
-func (v *Version) checkExample(e Example) (shownExample, error) {
+func (v *Version) checkExample(e Example, stored bool) (shownExample, error) {
 	doc := Document{ID: "example", Text: e.Document, Meta: e.Meta}
 	message, err := v.Render(doc)
 	if err != nil {
 		return shownExample{}, err
 	}
 	outcome, reading := v.read(doc, string(e.Record), readAs{exact: true})
-	if outcome != Accepted {
+	switch {
+	case outcome == Accepted:
+		return shownExample{message, reading.Record}, nil
+	case stored && reading.Candidate != nil:
+		return shownExample{message, reading.Candidate}, nil
+	default:
 		return shownExample{}, fmt.Errorf("the record would not be accepted: %s", reading.Summary())
 	}
-	return shownExample{message, reading.Record}, nil
 }
 
 // Schema returns the compiled schema.
@@ -167,8 +183,8 @@ func (v *Version) Schema() *schema.Schema { return v.full.schema }
 
 // ReadsMeta reports whether a document's meta can change its outcome.
 func (v *Version) ReadsMeta() bool {
-	namesMeta := func(r Rule) bool { return strings.Contains(r.Check, "meta") }
-	return v.Verify || strings.Contains(v.Prompt, "Meta") || slices.ContainsFunc(v.Rules, namesMeta) || slices.ContainsFunc(v.Review, namesMeta)
+	readsMeta := (*rules.Program).ReadsMeta
+	return v.Verify || v.promptReadsMeta || slices.ContainsFunc(v.rules, readsMeta) || slices.ContainsFunc(v.review, readsMeta)
 }
 
 // Warnings lists what is allowed but likely to cost money or give wrong records.

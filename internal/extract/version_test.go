@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 	"testing"
+
+	"winnow/internal/chat"
 )
 
 func everyPart() Definition {
@@ -93,6 +95,7 @@ func TestCompileNamesThePartAtFault(t *testing.T) {
 		{func(d *Definition) { d.Prompt = "{{.Document" }, "prompt", -1, "it can use {{.Document}}"},
 		{func(d *Definition) { d.Prompt = "{{.Document}} {{.Title}}" }, "prompt", -1, "Title"},
 		{func(d *Definition) { d.Prompt = "{{.ID}}" }, "prompt", -1, "never see the document"},
+		{func(d *Definition) { d.Prompt = "See .Document {{/* .Document */}} {{.Meta.Document}}" }, "prompt", -1, "never see the document"},
 		{func(d *Definition) { d.Rules = append(d.Rules, Rule{Check: "1 +"}) }, "rules", 1, ""},
 		{func(d *Definition) { d.Grounded = []string{"brand", "price"} }, "grounded", 1, `no field "price"`},
 		{example(brandOnly.response.Reply), "examples", 1, "weight_kg"},
@@ -123,17 +126,66 @@ func TestWarningsAboutGrounding(t *testing.T) {
 	}
 }
 
-func TestReadsMeta(t *testing.T) {
-	for _, tt := range []struct {
-		def  Definition
-		want bool
-	}{
-		{laptops(), false},
-		{Definition{Schema: brandSchema, Prompt: "{{.Meta.shop}} {{.Document}}"}, true},
-		{Definition{Schema: brandSchema, Rules: []Rule{{Check: "record.brand == meta.brand"}}}, true},
+func TestAStoredDefinitionLoadsThoughItWouldBeRefused(t *testing.T) {
+	def := Definition{
+		Schema:   `{"properties":{"site":{"format":"uri"}}}`,
+		Prompt:   "{{.Meta.Document}}",
+		Examples: []Example{{Meta: json.RawMessage(`{"Document":"a"}`), Record: json.RawMessage(`{"site": "Note: none"}`)}},
+	}
+	if _, err := Compile(def); err == nil {
+		t.Error("it compiles")
+	}
+	v, err := Load(def)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := v.full.preambles[chat.Text][2].Content; got != `{"site":"Note: none"}` {
+		t.Errorf("the example's record is shown as %s", got)
+	}
+}
+
+func TestWhichPromptsReadMeta(t *testing.T) {
+	for prompt, want := range map[string]bool{
+		`Metal, Meta and .Meta: {{.Document}} {{/* .Meta */}} {{"Meta"}}`: false,
+		`{{with .}}{{.Document}}{{end}}`:                                  false,
+		`{{with .Document}}{{.}}{{end}}`:                                  false,
+		`{{$all := .}}{{if $all}}{{($all).Document}}{{end}}`:              false,
+		`{{define "unused"}}{{.Meta}}{{end}}{{$.Document | printf "%q"}}`: false,
+		`{{define "t"}}{{.}}{{$}}{{end}}{{template "t" .Document}}`:       false,
+		`{{.Meta.shop}} {{.Document}}`:                                    true,
+		`{{.}}`:                                                           true,
+		`{{printf "%v" $}}`:                                               true,
+		`{{with .}}{{.}}{{end}}`:                                          true,
+		`{{with .Document}}{{.}}{{else}}{{.}}{{end}}`:                     true,
+		`{{with .Document}}{{index $.Meta "shop name"}}{{end}}`:           true,
+		`{{range $name, $_ := .Meta}}{{$name}}{{end}}{{.Document}}`:       true,
+		`{{$all := .}}{{.Document}}{{if $all.Meta}}!{{end}}`:              true,
+		`{{$x := 1}}{{range 2}}{{$x}}{{$x = $}}{{end}}`:                   true,
+		`{{define "t"}}{{$.Meta}}{{end}}{{.Document}}{{template "t" .}}`:  true,
 	} {
-		if got := mustCompile(t, tt.def).ReadsMeta(); got != tt.want {
-			t.Errorf("%+v: got %t", tt.def, got)
+		if got := mustCompile(t, Definition{Schema: brandSchema, Prompt: prompt}).ReadsMeta(); got != want {
+			t.Errorf("%s: got %t", prompt, got)
+		}
+	}
+}
+
+func TestWhichRulesReadMeta(t *testing.T) {
+	for check, want := range map[string]bool{
+		`record.metal == "meta" && record.meta > 0 // meta`:    false,
+		`record.tags.all(meta, meta != "")`:                    false,
+		`record.tags.exists(i, meta, meta == i)`:               false,
+		`cel.bind(meta, record.brand, meta != "")`:             false,
+		`record.brand == meta.brand`:                           true,
+		`size(meta["tags"]) * 1.5 > 2`:                         true,
+		`meta.all(meta, meta != "")`:                           true,
+		`record.tags.all(meta, meta != "") && has(meta.brand)`: true,
+		`record.tags.all(meta, meta in .meta)`:                 true,
+		`cel.bind(meta, meta.brand, meta != "")`:               true,
+	} {
+		for _, def := range []Definition{{Schema: brandSchema, Rules: []Rule{{Check: check}}}, {Schema: brandSchema, Review: []Rule{{Check: check}}}} {
+			if got := mustCompile(t, def).ReadsMeta(); got != want {
+				t.Errorf("%s: got %t", check, got)
+			}
 		}
 	}
 }

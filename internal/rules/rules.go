@@ -34,9 +34,10 @@ type Violation struct {
 
 // Program is a compiled Rule. Goroutines may share it.
 type Program struct {
-	message string
-	fields  []field
-	program cel.Program
+	message   string
+	fields    []field
+	readsMeta bool
+	program   cel.Program
 }
 
 // Compile checks r and prepares it for Check. Its error is one line.
@@ -60,11 +61,15 @@ func Compile(r Rule) (*Program, error) {
 		return nil, errors.New(oneLine(err.Error()))
 	}
 	return &Program{
-		message: cmp.Or(strings.TrimSpace(r.Message), "This must hold: "+oneLine(r.Check)),
-		fields:  namedFields(checked.NativeRep()),
-		program: program,
+		message:   cmp.Or(strings.TrimSpace(r.Message), "This must hold: "+oneLine(r.Check)),
+		fields:    namedFields(checked.NativeRep()),
+		readsMeta: reads(checked.NativeRep(), "meta"),
+		program:   program,
 	}, nil
 }
+
+// ReadsMeta reports whether the rule looks at a document's meta.
+func (p *Program) ReadsMeta() bool { return p.readsMeta }
 
 // Fields lists the paths in the record that the rule names, such as
 // "size.width", so that they can be compared with the schema.

@@ -1,0 +1,35 @@
+package rules
+
+import (
+	"slices"
+
+	"cel.dev/cel-go/common/ast"
+)
+
+// reads reports whether an expression reads a variable of the environment. A macro's own variable of that name hides it.
+func reads(tree *ast.AST, variable string) bool {
+	return slices.ContainsFunc(ast.MatchDescendants(ast.NavigateAST(tree), ast.KindMatcher(ast.IdentKind)), func(e ast.NavigableExpr) bool {
+		return e.AsIdent() == "."+variable || e.AsIdent() == variable && !isBound(e, variable)
+	})
+}
+
+// isBound reports whether a macro around an expression gives a name a value there.
+func isBound(e ast.NavigableExpr, name string) bool {
+	parent, ok := e.Parent()
+	if !ok {
+		return false
+	}
+	if parent.Kind() == ast.ComprehensionKind {
+		switch loop := parent.AsComprehension(); e.ID() {
+		case loop.LoopCondition().ID(), loop.LoopStep().ID():
+			if name == loop.IterVar() || name == loop.IterVar2() || name == loop.AccuVar() {
+				return true
+			}
+		case loop.Result().ID():
+			if name == loop.AccuVar() {
+				return true
+			}
+		}
+	}
+	return isBound(parent, name)
+}
