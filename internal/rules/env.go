@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -31,16 +32,44 @@ func newEnv() (*cel.Env, error) {
 // apart, and would refuse size(record.lines) * 1.5. So a check that it
 // refuses for that is tried again with its numbers made dynamic.
 func compile(env *cel.Env, source string) (*cel.Ast, *cel.Issues) {
-	checked, issues := env.Compile(source)
-	if !slices.ContainsFunc(issues.Errors(), mixesNumbers) {
+	check := func(dynamic bool) (*cel.Ast, *cel.Issues) {
+		parsed, issues := env.Parse(source)
+		if issues.Err() != nil {
+			return nil, issues
+		}
+		keepDigits(parsed.NativeRep(), []rune(source))
+		if dynamic {
+			loosen(parsed.NativeRep())
+		}
+		return env.Check(parsed)
+	}
+	if checked, issues := check(false); !slices.ContainsFunc(issues.Errors(), mixesNumbers) {
 		return checked, issues
 	}
-	parsed, issues := env.Parse(source)
-	if issues.Err() != nil {
-		return nil, issues
-	}
-	loosen(parsed.NativeRep())
-	return env.Check(parsed)
+	return check(true)
+}
+
+var doubleLiteral = regexp.MustCompile(`^(-?)\s*([\d.]+(?:[eE][+-]?\d+)?)`)
+
+// keepDigits turns a literal that CEL's parser has rounded into double("…"), which is exact.
+func keepDigits(tree *ast.AST, source []rune) {
+	factory, id := ast.NewExprFactory(), ast.MaxID(tree)
+	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
+		at, placed := tree.SourceInfo().GetOffsetRange(e.ID())
+		if _, isDouble := e.AsLiteral().(types.Double); !isDouble || !placed {
+			return
+		}
+		written := doubleLiteral.FindStringSubmatch(string(source[at.Start:]))
+		if written == nil {
+			return
+		}
+		digits := written[1] + written[2]
+		exact, ok := toRat(parseNumber(digits))
+		if rounded, _ := toRat(e.AsLiteral()); ok && exact.Cmp(rounded) != 0 {
+			id++
+			e.SetKindCase(factory.NewCall(e.ID(), overloads.TypeConvertDouble, factory.NewLiteral(id, types.String(digits))))
+		}
+	}))
 }
 
 // mixesNumbers recognises "found no matching overload for '_*_' applied to '(int, double)'".
