@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"sync"
@@ -34,7 +35,7 @@ func (f *file) open(s *settings) (items, error) {
 		return nil, err
 	}
 	f.closers = append(f.closers, content)
-	return f.format.open(f, content, s)
+	return f.format.open(f, io.NewSectionReader(content, 0, math.MaxInt64), s)
 }
 
 func (f *file) close() {
@@ -108,6 +109,14 @@ func (f *file) keep(s *settings) []byte {
 		return nil
 	}
 	defer content.Close()
-	raw, _ := readUpTo(content, s.MaxTextBytes, f.size)
+	raw, _ := readUpTo(content, f.keptBytes(s), f.size)
 	return raw
+}
+
+// keptBytes is how much of the file its reject keeps. Of one that is too large, that is enough to tell what it is.
+func (f *file) keptBytes(s *settings) int64 {
+	if f.size > s.MaxFileBytes {
+		return min(4<<10, s.MaxTextBytes)
+	}
+	return s.MaxTextBytes
 }

@@ -86,7 +86,7 @@ func refused(why string) format {
 func unsupported(why string) format {
 	return format{kind: otherKind, open: func(f *file, content io.Reader, s *settings) (items, error) {
 		return func(yield func(item, error) bool) {
-			raw, _ := readUpTo(content, s.MaxTextBytes, f.size) // it is refused either way
+			raw, _ := readUpTo(content, f.keptBytes(s), f.size) // it is refused either way
 			yield(item{raw: raw, problem: unreadable("%s", why)}, nil)
 		}, nil
 	}}

@@ -15,7 +15,9 @@ func gzipped(inner format) format {
 		if u.unpacked, err = gzip.NewReader(u.packed); err != nil {
 			return nil, u.blame(err)
 		}
-		f.size = 0 // not known until it is unpacked
+		if f.size <= s.MaxFileBytes { // else it is too large for one document even when packed
+			f.size = 0 // not known until it is unpacked
+		}
 		return inner.open(f, u, s)
 	}
 	return outer

@@ -18,8 +18,8 @@ func openJSON(f *file, content io.Reader, s *settings) (items, error) {
 	if bytes.HasPrefix(head, []byte("[{")) || string(head) == "[]" {
 		return openJSONValues(content, s)
 	}
-	// JSON Lines may have no lines, but JSON is never empty.
-	if len(head) == 0 && strings.EqualFold(filepath.Ext(f.name), ".json") {
+	// JSON Lines may have no lines, but JSON is never empty, and no rows come after a blank that is past the limit.
+	if len(head) == 0 && (strings.EqualFold(filepath.Ext(f.name), ".json") || f.size > s.MaxFileBytes) {
 		return openText(f, content, s)
 	}
 	return openJSONLines(f, content, s)

@@ -77,7 +77,7 @@ func checkJSONLines(start io.Reader, s *settings) (jsonShape, error) {
 		if fields, err := parser.parse(lines.content); err == nil {
 			columns.add(fields)
 		} else {
-			unparsed = append(append(unparsed, lines.content...), '\n')
+			unparsed = append(append(unparsed, lines.content[:min(len(lines.content), checkedBytes)]...), '\n')
 		}
 	}
 	switch {

@@ -53,11 +53,11 @@ func (l *lineReader) read() bool {
 			l.skipping = !ended
 			continue
 		}
-		l.raw = append(l.raw, part...)
-		if l.tooLong = int64(len(l.raw)) > l.limit; l.tooLong {
-			// The cut must not depend on how the input arrived, since it decides the id.
-			l.raw, l.skipping = l.raw[:l.limit+1], !ended
-		}
+		// The cut must not depend on how the input arrived, since it decides the id.
+		part = part[:min(int64(len(part)), l.limit+1-int64(len(l.raw)))]
+		l.raw = append(grow(l.raw, len(part), l.limit+1), part...)
+		l.tooLong = int64(len(l.raw)) > l.limit
+		l.skipping = l.tooLong && !ended
 		if ended || l.tooLong {
 			l.number++
 			return true

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -99,22 +98,35 @@ func checkHeader(row tableRow, s *settings) error {
 // A table turns the rows below a header into items.
 type table struct {
 	header tableRow
-	names  []string // distinct, or "" for a column with no name
+	names  []string        // distinct, or "" for a column with no name
+	taken  map[string]bool // the names that the header gives
 	fields []field
 	values []byte
 }
 
 func newTable(header tableRow) *table {
-	t := &table{header: header, names: make([]string, len(header.cells))}
-	taken := map[string]bool{}
+	t := &table{header: header, names: make([]string, len(header.cells)), taken: map[string]bool{}}
+	var repeats []int
 	for i, cell := range header.cells {
-		if name := trimName(cell); taken[name] {
-			t.names[i] = name + "_" + strconv.Itoa(i+1)
+		if name := trimName(cell); t.taken[name] {
+			repeats = append(repeats, i)
 		} else if name != "" {
-			t.names[i], taken[name] = name, true
+			t.names[i], t.taken[name] = name, true
 		}
 	}
+	for _, i := range repeats {
+		t.names[i] = t.nameAfterPosition(trimName(header.cells[i]), i)
+	}
 	return t
+}
+
+// nameAfterPosition gives a name that the header does not have, since one of two equal keys would be lost.
+func (t *table) nameAfterPosition(name string, index int) string {
+	suffix := "_" + strconv.Itoa(index+1)
+	for name += suffix; t.taken[name]; {
+		name += suffix
+	}
+	return name
 }
 
 // isData is false for titles, empty rows, and the header, which recurs where files were joined.
@@ -130,7 +142,7 @@ func (t *table) item(row tableRow, s *settings) item {
 		if name == "" && blankCell(cell) {
 			continue
 		} else if name == "" {
-			name = fmt.Sprintf("column_%d", i+1)
+			name = t.nameAfterPosition("column", i)
 		}
 		start := len(t.values)
 		t.values, _ = jsontext.AppendQuote(t.values, cell) // the caller sees to invalid UTF-8

@@ -139,3 +139,8 @@ func TestImagesArePartOfADocument(t *testing.T) {
 		t.Errorf("got %+v", docs[2:])
 	}
 }
+
+func TestAMadeUpColumnNameIsNeverOneThatTheHeaderHas(t *testing.T) {
+	docs := readFile(t, "in.csv", "id,text,price,price,,price_4,column_5\na,x,1,2,3,4,5\n", source.Options{})
+	want(t, docs, `a|x|{"price":"1","price_4_4":"2","column_5_5":"3","price_4":"4","column_5":"5"}`)
+}

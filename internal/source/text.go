@@ -29,7 +29,7 @@ func wholeFile(f *file, content io.Reader, s *settings, read func(raw []byte) it
 	return func(yield func(item, error) bool) {
 		limit := s.MaxFileBytes + 1
 		if f.size > s.MaxFileBytes {
-			limit = s.MaxTextBytes // only what the reject keeps
+			limit = f.keptBytes(s)
 		}
 		raw, err := readUpTo(content, limit, f.size)
 		switch {
@@ -72,19 +72,31 @@ func decodeText(raw []byte, s *settings) ([]byte, *problem) {
 
 // openTextOrRows reads content whose name does not say which it is.
 func openTextOrRows(f *file, content io.Reader, s *settings) (items, error) {
-	found := format{kind: "text", open: openText}
-	content = peek(content, func(start io.Reader) {
-		lines := newLineReader(s.charset.decode(io.LimitReader(start, s.MaxFileBytes)), s.MaxFileBytes)
-		switch {
-		case !lines.next():
-		case isHeaderLine(lines.content, s):
-			found = formatOf(".csv")
-		case startsWithRows(lines, f.stream, s):
-			found = formatOf(".json")
-		}
-	})
+	const glance = 1 << 20
+	var (
+		found format
+		inRow bool
+	)
+	content = peek(content, func(start io.Reader) { found, inRow = sniff(start, min(glance, s.MaxFileBytes), f.stream, s) })
+	if inRow { // only what may be a long row is worth reading further
+		content = peek(content, func(start io.Reader) { found, _ = sniff(start, s.MaxFileBytes, f.stream, s) })
+	}
 	f.format.kind = found.kind
 	return found.open(f, content, s)
+}
+
+// sniff tells a format from no more than limit bytes. inRow says that they ended in a line that starts like a row.
+func sniff(content io.Reader, limit int64, stream bool, s *settings) (found format, inRow bool) {
+	start := &io.LimitedReader{R: content, N: limit}
+	lines := newLineReader(s.charset.decode(start), limit)
+	switch {
+	case !lines.next():
+	case isHeaderLine(lines.content, s):
+		return formatOf(".csv"), false
+	case startsWithRows(lines, stream, s):
+		return formatOf(".json"), false
+	}
+	return format{kind: "text", open: openText}, start.N == 0 && bytes.HasPrefix(lines.content, []byte("{"))
 }
 
 // startsWithRows reports whether the lines from the current one are meant as
