@@ -5,7 +5,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/cookiejar"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
+	"path"
 	"strings"
 	"testing"
 
@@ -17,10 +22,26 @@ import (
 
 const markup = `<script>window.hacked=1</script><img src=x onerror="window.hacked=1"></textarea><b id=hacked>`
 
-func (p *project) review() (url string) {
+// startReview returns the page's process, and the link that it prints.
+func (p *project) startReview() (*process, *url.URL) {
 	page := p.winnow("review", "--listen", "0", "--by", "reviewer").awaitSaying("The review page is up")
 	await(p.t, "the page's address", func() bool { return strings.HasSuffix(page.stdout.String(), "\n") })
-	return strings.TrimSpace(page.stdout.String())
+	link, err := url.Parse(strings.TrimSpace(page.stdout.String()))
+	must(p.t, err)
+	return page, link
+}
+
+// review returns an address at which the page needs no signing in: that of a proxy which adds the token.
+func (p *project) review() string {
+	_, link := p.startReview()
+	proxy := httptest.NewServer(&httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.Out.URL.Scheme, r.Out.URL.Host = link.Scheme, link.Host
+			r.Out.Header.Set("Authorization", "Bearer "+link.Query().Get("token"))
+		},
+	})
+	p.t.Cleanup(proxy.Close)
+	return proxy.URL
 }
 
 // browser is a tab of headless Chromium, used by keyboard.
@@ -78,7 +99,8 @@ func TestAMorningInTheBrowserByKeyboard(t *testing.T) {
 	hostile := fmt.Sprintf(`{"id":%q,"note":%[1]q,"text":%q}`+"\n", markup, markup+listing(2))
 	p.worker()
 	p.enqueue(p.write("first.jsonl", row(1)+hostile), "--wait")
-	tab := newBrowser(t, p.review()).shows("2 of 2 documents")
+	_, link := p.startReview()
+	tab := newBrowser(t, link.String()).shows("2 of 2 documents")
 	p.enqueue(p.listingsFrom(3, 4))
 	tab.shows("3 of 4 documents").shows("1 waiting")
 
@@ -118,33 +140,125 @@ func TestTheEditorHasNoCautionAboutAnImage(t *testing.T) {
 	lacks(t, "the page", string(page), "Save it only if you know better")
 }
 
+// visitor keeps cookies as a browser does: by host and path, whatever the port.
+type visitor struct {
+	t      *testing.T
+	client *http.Client
+}
+
+func newVisitor(t *testing.T) visitor {
+	jar, err := cookiejar.New(nil)
+	must(t, err)
+	return visitor{t, &http.Client{Jar: jar}}
+}
+
+// visited is where a request ended, after any redirects.
+type visited struct {
+	status int
+	url    *url.URL
+	page   string
+}
+
+// asks takes headers as names and values in turn.
+func (v visitor) asks(method, address string, form url.Values, headers ...string) visited {
+	v.t.Helper()
+	request, err := http.NewRequestWithContext(v.t.Context(), method, address, strings.NewReader(form.Encode()))
+	must(v.t, err)
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	for i := 0; i < len(headers); i += 2 {
+		request.Header.Set(headers[i], headers[i+1])
+	}
+	request.Host = request.Header.Get("Host")
+	response, err := v.client.Do(request)
+	must(v.t, err)
+	defer response.Body.Close()
+	page, err := io.ReadAll(response.Body)
+	must(v.t, err)
+	return visited{response.StatusCode, response.Request.URL, string(page)}
+}
+
+func (v visitor) opens(address string, headers ...string) visited {
+	v.t.Helper()
+	return v.asks("GET", address, nil, headers...)
+}
+
+const rejectedJob = "/job?batch=default&id=d5&task=laptops"
+
 func TestOtherSitesAndStrangersAreKeptOut(t *testing.T) {
 	p := newMixedMorning(t)
-	const job, token = "/job?task=laptops&batch=default&id=d5", "a-token-of-some-length"
-	status := func(method, url string, headers ...string) int {
-		request, err := http.NewRequestWithContext(t.Context(), method, url, nil)
-		must(t, err)
-		for i := 0; i < len(headers); i += 2 {
-			request.Header.Set(headers[i], headers[i+1])
-		}
-		request.Host = request.Header.Get("Host")
-		response, err := http.DefaultClient.Do(request)
-		must(t, err)
-		defer response.Body.Close()
-		_, _ = io.Copy(io.Discard, response.Body)
-		return response.StatusCode
-	}
-	open := p.review()
-	equal(t, "a visit", status("GET", open+job), 200)
-	equal(t, "an unknown document", status("GET", open+job+"0"), 404)
-	equal(t, "another site's read", status("GET", open+job, "Sec-Fetch-Site", "cross-site"), 403)
-	equal(t, "another site's post", status("POST", open+job, "Origin", "https://other.example"), 403)
-	equal(t, "another name for this machine", status("GET", open+job, "Host", "other.example"), 403)
+	_, link := p.startReview()
+	origin, token, stranger := "http://"+link.Host, link.Query().Get("token"), newVisitor(t)
+	prefix := path.Dir(newVisitor(t).opens(link.String()).url.Path)
 
+	for _, route := range strings.Fields(`GET/ GET/batches GET/overview GET/rejects GET/beside GET/job POST/job POST/check
+		GET/waiting POST/waiting GET/image GET/audit POST/audit GET/replay POST/replay GET/unknown`) {
+		method, view, _ := strings.Cut(route, "/")
+		view = "/" + view + "?task=laptops&batch=default&id=d5"
+		refusal := stranger.asks(method, origin+view, nil)
+		equal(t, route, refusal.status, 401)
+		lacks(t, route, refusal.page, prefix)
+		equal(t, route+" under the prefix", stranger.asks(method, origin+prefix+view, nil).status, 401)
+	}
+	job, bearer := origin+rejectedJob, "Bearer "+token
+	equal(t, "an empty token", stranger.opens(job+"&token=", "Authorization", "Bearer ").status, 401)
+	equal(t, "a wrong token", stranger.opens(job, "Authorization", bearer+"!").status, 401)
+	equal(t, "a wrong link", stranger.opens(link.String()+"X").status, 401)
+	equal(t, "another name for this machine", stranger.opens(job, "Host", "other.example").status, 401)
+
+	equal(t, "a program", stranger.opens(job, "Authorization", bearer).status, 200)
+	equal(t, "an unknown batch", stranger.opens(job+"0", "Authorization", bearer).status, 404)
+	equal(t, "another site's read", stranger.opens(job, "Authorization", bearer, "Sec-Fetch-Site", "cross-site").status, 403)
+	equal(t, "another port's post", stranger.asks("POST", job, nil, "Authorization", bearer, "Sec-Fetch-Site", "same-site").status, 403)
+	equal(t, "another site's post", stranger.asks("POST", job, nil, "Authorization", bearer, "Origin", "https://other.example").status, 403)
+}
+
+func TestTheLinkSignsInToItsOwnPageAlone(t *testing.T) {
+	p := newMixedMorning(t)
+	process, first := p.startReview()
+	_, second := p.startReview()
+	user, token := newVisitor(t), first.Query().Get("token")
+
+	landed := user.opens(first.String())
+	contains(t, "the first view", landed.page, "5 documents")
+	lacks(t, "the address, the page and the log", landed.url.String()+landed.page+process.stderr.String(), token)
+	equal(t, "a second page", user.opens(second.String()).status, 200)
+	equal(t, "the first page after that", user.opens(landed.url.String()).status, 200)
+
+	prefix := path.Dir(landed.url.Path)
+	for _, view := range []string{"/batches", "/overview", "/rejects", "/job", "/audit", "/waiting", "/replay"} {
+		page := user.opens("http://" + first.Host + prefix + view + "?task=laptops&batch=default&id=d5")
+		equal(t, view, page.status, 200)
+		equal(t, "links of "+view+" under the prefix", strings.Count(page.page, `="`+prefix+"/"), strings.Count(page.page, `="/`)-strings.Count(page.page, `data-key="/"`))
+	}
+
+	neighbour := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.WriteString(w, r.Header.Get("Cookie"))
+	}))
+	defer neighbour.Close()
+	for _, view := range []string{"/", "/s/", "/job"} {
+		equal(t, "cookies sent to another port", user.opens(neighbour.URL+view).page, "")
+	}
+}
+
+func TestAGivenTokenIsAskedForAndNeverPrinted(t *testing.T) {
+	const token = "a-token-of-some-length"
+	p := newMixedMorning(t)
 	p.winnow("review", "--listen", "0.0.0.0:0").exits(2).says("WINNOW_REVIEW_TOKEN")
 	p.env = append(p.env, "WINNOW_REVIEW_TOKEN="+token)
-	guarded := p.review()
-	equal(t, "no token", status("GET", guarded+job), 401)
-	equal(t, "a wrong token", status("GET", guarded+job, "Authorization", "Bearer "+token+"!"), 401)
-	equal(t, "the token", status("GET", guarded+job, "Authorization", "Bearer "+token), 200)
+	process, link := p.startReview()
+	user, origin := newVisitor(t), link.String()
+	equal(t, "no token", user.opens(origin+rejectedJob).status, 401)
+	equal(t, "a program", user.opens(origin+rejectedJob, "Authorization", "Bearer "+token).status, 200)
+
+	// The visitor comes from a tab of a page that has since stopped.
+	form := url.Values{"token": {"wrong"}, "name": {"Ada"}, "then": {"/s/0123abcd" + rejectedJob}}
+	equal(t, "a wrong token", user.asks("POST", origin+"/signin", form).status, 401)
+	form.Set("token", token)
+	job := user.asks("POST", origin+"/signin", form)
+	contains(t, "the page that was asked for", job.page, "weighs 5.5 kg")
+	_, seen, _ := strings.Cut(job.page, `name="seen" value="`)
+	seen, _, _ = strings.Cut(seen, `"`)
+	user.asks("POST", job.url.String(), url.Values{"record": {record(5)}, "seen": {seen}})
+	p.wantRows("SELECT corrected_by FROM corrections", "Ada")
+	lacks(t, "the output", process.stdout.String()+process.stderr.String(), token)
 }

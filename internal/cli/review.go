@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
@@ -28,8 +29,9 @@ func (a *app) reviewCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "review",
 		Short: "Serve a page to watch batches, correct and replay rejects, and audit records",
-		Long: `Serve a page to watch batches, correct and replay rejects, and audit records, until stopped. It prints its URL.
-On any address but loopback it needs a token in ` + reviewTokenVariable + `, which visitors are asked for.`,
+		Long: `Serve a page to watch batches, correct and replay rejects, and audit records, until stopped.
+It prints a link that signs you in with a new token. With a token of your own in ` + reviewTokenVariable + `,
+which any address but loopback needs, it prints the bare URL, and visitors are asked for the token.`,
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return a.review(listen, by) },
 	}
@@ -57,7 +59,12 @@ func (a *app) review(listen, by string) error {
 	if shown.IP.IsUnspecified() {
 		shown.IP = net.IPv4(127, 0, 0, 1)
 	}
-	fmt.Fprintf(a.stdout, "http://%s\n", &shown)
+	link := "http://" + shown.String()
+	if token == "" { // the user's own token outlives this process, so it is never printed
+		token = rand.Text()
+		link = web.SignInLink(link, token)
+	}
+	fmt.Fprintln(a.stdout, link)
 	a.sayf("The review page is up. Ctrl-C stops it.")
 	defer a.announceStop()()
 	return web.Serve(a.stop, a.abort, listener, web.Options{
@@ -65,7 +72,7 @@ func (a *app) review(listen, by string) error {
 	})
 }
 
-// reviewAddress resolves an address, and refuses one that others could reach without a token.
+// reviewAddress resolves an address, and refuses one that other machines could reach unless the user has given a token.
 func reviewAddress(listen, token string) (*net.TCPAddr, error) {
 	if !strings.Contains(listen, ":") {
 		listen = ":" + listen

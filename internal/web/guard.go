@@ -2,9 +2,6 @@ package web
 
 import (
 	"net/http"
-	"net/netip"
-	"net/url"
-	"strings"
 )
 
 // maxRequestBytes holds a record as large as the largest reply, percent-encoded.
@@ -21,28 +18,19 @@ var securityHeaders = map[string]string{
 }
 
 // guard keeps other websites out. One that points its own name at this machine
-// passes for the same origin, but it has the wrong Host and no cookie.
-func guard(next http.Handler, hasToken bool) http.Handler {
+// passes for the same origin, but it has neither the token nor a cookie.
+func guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, value := range securityHeaders {
 			w.Header().Set(name, value)
 		}
-		switch {
-		case !hasToken && !isLoopback(r.Host):
-			http.Error(w, "Without a token, this page is served only as localhost or 127.0.0.1.", http.StatusForbidden)
-		case isCrossOrigin(r) && !followsLink(r):
+		if isCrossOrigin(r) && !followsLink(r) {
 			http.Error(w, "Another website may not read or post to this page.", http.StatusForbidden)
-		default:
-			r.Body = http.MaxBytesReader(w, r.Body, maxRequestBytes)
-			next.ServeHTTP(w, r)
+			return
 		}
+		r.Body = http.MaxBytesReader(w, r.Body, maxRequestBytes)
+		next.ServeHTTP(w, r)
 	})
-}
-
-func isLoopback(host string) bool {
-	name := (&url.URL{Host: host}).Hostname()
-	address, err := netip.ParseAddr(name)
-	return strings.EqualFold(name, "localhost") || err == nil && address.IsLoopback()
 }
 
 // isCrossOrigin holds a request of any method to the standard library's test for a post.

@@ -62,12 +62,12 @@ func (v views) part(w http.ResponseWriter, status int, view, name string, data a
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_, _ = html.WriteTo(w) // the visitor may have left
+	_, _ = w.Write(prefixLinks(html.Bytes(), prefixOf(w))) // the visitor may have left
 	return nil
 }
 
 func redirect(w http.ResponseWriter, r *http.Request, to string) error {
-	http.Redirect(w, r, to, http.StatusSeeOther)
+	http.Redirect(w, r, prefixOf(w)+to, http.StatusSeeOther)
 	return nil
 }
 

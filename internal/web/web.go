@@ -45,7 +45,7 @@ type Project interface {
 type Options struct {
 	Ledger  *store.Store
 	Project Project
-	// Token, if set, is asked of every visitor. Without one, only loopback host names are served.
+	// Token is asked of every visitor. With an empty one, nobody is let in.
 	Token string
 	// Reviewer signs the corrections and verdicts of a visitor who has given no name.
 	Reviewer string
@@ -101,9 +101,13 @@ func (s *server) handler() http.Handler {
 	private.Handle("GET /replay", s.inBatch(s.planReplay))
 	private.Handle("POST /replay", s.inBatch(s.startReplay))
 
-	all := http.NewServeMux()
-	all.Handle("GET /static/{file}", http.FileServerFS(files))
-	all.Handle("POST /signin", s.handle(s.signIn))
-	all.Handle("/", s.requireToken(private))
-	return guard(all, s.Token != "")
+	site := http.NewServeMux()
+	site.Handle("GET /static/{file}", http.FileServerFS(files)) // the sign-in form needs its styles
+	site.Handle("POST /signin", s.handle(s.signInByForm))
+	site.Handle("/", s.requireToken(private))
+
+	all, prefix := http.NewServeMux(), prefixFor(s.Token)
+	all.Handle("/", site)
+	all.Handle(prefix+"/", underPrefix(prefix, site))
+	return guard(all)
 }
