@@ -47,3 +47,9 @@ fi
 export KEY_VARIABLE=${OPENAI_API_KEY:+OPENAI_API_KEY}
 
 run_to_its_end bin/winnow run --config examples/products/winnow.yaml products examples/products/listings.jsonl "$@"
+
+say "" "These records fit the schema and the task's checks. That does not make their values right."
+if [[ -n ${server_url:-} ]]; then
+	say "A small local model gets many wrong, so compare them with examples/products/listings.jsonl."
+fi
+say "docs/evaluation.md says how to measure a model before you rely on it."
