@@ -45,6 +45,7 @@ func TestEvalScoresAndComparesBatches(t *testing.T) {
 	s := report.Batches[0]
 	equal(t, "unrepaired, first try, valid, correct, scored",
 		fmt.Sprint(s.Unaided.Count, s.FirstTry.Count, s.Valid.Count, s.Correct.Count, report.Scored), "2 3 4 3 5")
+	equal(t, "precision, recall and F1", fmt.Sprintf("%.3f %.3f %.3f", *report.Precision, *report.Recall, *report.F1), "0.875 0.700 0.778")
 	equal(t, "absent ids", strings.Join(s.Absent, ","), "d6")
 	equal(t, "the first retry", fmt.Sprint(s.Retries[1].Recovered.Count, s.Retries[1].Recovered.Of), "1 2")
 	equal(t, "the cost", s.Cost.String(), "0.0098")
@@ -53,7 +54,7 @@ func TestEvalScoresAndComparesBatches(t *testing.T) {
 	p.provider.script(right)
 	p.run(p.listings(5), "--batch", "better").succeedsWith(5)
 	p.winnow("eval", "laptops", "--gold", gold, "--batch", "better", "--against", "default", "--mistakes").
-		exits(0).prints("Scored 5 of 6", "not in the batch, and not scored: d6", "+40.0 [", "p=0.500", "d4  weight_kg  wrong")
+		exits(0).prints("Scored 5 of 6", "not in the batch, and not scored: d6", "+22.2 [", "recall is 58.3%", "+40.0 [", "p=0.500", "d4  weight_kg  wrong")
 
 	for content, complaint := range map[string]string{
 		goldLine(9):                             "nothing to score",
@@ -66,4 +67,92 @@ func TestEvalScoresAndComparesBatches(t *testing.T) {
 	}
 	p.winnow("eval", "laptops", "--gold", p.write("odd.jsonl", `{"id":"d1","record":{"name":"Acme-1","weight_kg":"1.5"}}`)).
 		exits(0).says("does not allow 1 gold record")
+}
+
+// evaluates scores a batch against the right records of the first n listings.
+func (p *project) evaluates(n int, args ...string) grade.Score {
+	p.t.Helper()
+	var gold strings.Builder
+	for i := range n {
+		gold.WriteString(goldLine(i + 1))
+	}
+	args = append([]string{"eval", "laptops", "--gold", p.write("gold.jsonl", gold.String()), "--json"}, args...)
+	var report grade.Report
+	must(p.t, json.Unmarshal([]byte(p.winnow(args...).exits(0).stdout.String()), &report))
+	return report.Batches[0]
+}
+
+// misweighing has the name right and the weight wrong.
+func misweighing(c call) reply {
+	return giving(c, fmt.Sprintf(`{"name":"Acme-%d","weight_kg":99}`, c.doc))
+}
+
+func TestEvalGivesNothingForAnEmptyRecord(t *testing.T) {
+	p := newProject(t, settings{main: "output: text", task: "schema: {type: object, properties: {name: {type: string}}}"})
+	p.provider.script(always(text("{}")))
+	p.run(p.listings(1)).ends("succeeded")
+	gold := p.write("gold.jsonl", `{"id":"d1","record":{"name":"Acme-1","a":null,"b":null,"c":[]}}`)
+	var report map[string]any
+	must(t, json.Unmarshal([]byte(p.winnow("eval", "laptops", "--gold", gold, "--json").exits(0).stdout.String()), &report))
+	precision, has := report["precision"]
+	equal(t, "precision, recall and F1", fmt.Sprint(has, precision, report["recall"], report["f1"]), "true <nil> 0 0")
+}
+
+func TestNothingDoneInReviewChangesAScore(t *testing.T) {
+	p := newProject(t, settings{task: `review: ["record.weight_kg > 50"]`})
+	p.provider.script(when(func(c call) bool { return c.doc > 1 && c.try == 1 }, misweighing))
+	p.run(p.listings(7)).exits(0)
+	summary := func(s grade.Score) string { return fmt.Sprint(s.Values, s.Correct.Count, s.FirstTry.Count, s.Valid.Of) }
+	const want = "{8 6 0 0} 1 7 7"
+	equal(t, "while they wait", summary(p.evaluates(7)), want)
+
+	p.answer("d2", "--approve").ends("succeeded")
+	p.answer("d3", "--edit", record(3)).exits(0)
+	p.answer("d4", "--refuse").ends("refused")
+	p.answer("d5", "--reply", "It weighs 5.5 kg.").exits(0).prints(record(5))
+	p.winnow("correct", "laptops", "d6", record(60)).exits(0)
+	p.winnow("correct", "laptops", "d6", record(6)).exits(0)
+	s := p.evaluates(7)
+	equal(t, "after the review", summary(s), want)
+	equal(t, "corrected, and reviewed", fmt.Sprint(s.Corrected, s.Reviewed), "2 3")
+
+	p.winnow("correct", "laptops", "d4", record(4)).exits(0)
+	p.winnow("correct", "laptops", "d5", record(50)).exits(0)
+	p.winnow("cancel", "laptops").exits(0)
+	equal(t, "after more corrections, and a cancel", summary(p.evaluates(7)), want)
+
+	p.winnow("prune", "laptops", "--batch", "default", "--text", "--yes").exits(0)
+	equal(t, "records that went with the text", p.evaluates(7).Pruned, 4)
+}
+
+func TestEvalGivesAModelNoCreditForAPersonsHelp(t *testing.T) {
+	p := newProject(t, settings{task: "ask_person: true"})
+	p.provider.script(when(func(c call) bool { return c.doc > 1 }, calling(`ask_person {"question":"How heavy?"}`)))
+	p.run(p.listings(3)).ends("succeeded", "waiting", "waiting")
+	p.answer("d2", "--reply", "2.5 kg.").ends("succeeded")
+	s := p.evaluates(3)
+	equal(t, "values, helped, open", fmt.Sprint(s.Values, s.Helped, s.Open), "{2 0 0 4} 1 1")
+}
+
+func TestEvalSeesThroughACorrectionInTheCache(t *testing.T) {
+	p := newProject(t, settings{task: "cache: {ttl: 1h}"})
+	p.provider.script(misweighing)
+	p.run(p.listings(1)).ends("succeeded")
+	p.winnow("correct", "laptops", "d1", record(1)).exits(0)
+	p.run(p.listings(1), "--batch", "copy").exits(0).prints(record(1))
+	s := p.evaluates(1, "--batch", "copy")
+	equal(t, "values, corrected", fmt.Sprint(s.Values, s.Corrected), "{1 1 0 0} 1")
+}
+
+func TestAReplayHidesNoAnswerFromEval(t *testing.T) {
+	p := newMixedMorning(t)
+	p.replay("d3", "d4", "d5", "--fresh", "--no-wait").exits(0)
+	p.winnow("correct", "laptops", "d4", record(4)).exits(0)
+	s := p.evaluates(5)
+	equal(t, "while it is pending", fmt.Sprint(s.Values, s.Open, s.Unfinished), "{7 1 0 2} 3 []")
+
+	p.provider.script(right)
+	p.run(p.listings(5)).succeedsWith(5)
+	s = p.evaluates(5)
+	equal(t, "values, valid at the first try, calls", fmt.Sprint(s.Values, s.FirstTry.Count, s.Calls), "{9 1 0 0} 3 9")
 }

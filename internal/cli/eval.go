@@ -29,7 +29,8 @@ func (a *app) evalCommand() *cobra.Command {
 		Use:   "eval TASK --gold FILE",
 		Short: "Score a batch against records that are known to be right",
 		Long: `Score a batch against records that are known to be right: one {"id": ..., "record": ...} on each line.
-It calls no model. Where a person has corrected a document, it scores what the model had answered.`,
+It gives precision, recall and F1 over values, and calls no model.
+Where a person has corrected or reviewed a document, it scores what the model had answered by itself.`,
 		Example: `  winnow eval products --gold gold.jsonl --mistakes
   winnow eval products --gold gold.jsonl --batch new-prompt --against default`,
 		Args: cobra.ExactArgs(1),

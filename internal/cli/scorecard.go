@@ -43,9 +43,17 @@ func evalNotes(r grade.Report) (notes []string) {
 			}
 		}
 		note(len(s.Absent), "gold id", "not in the batch, and not scored: "+someOf(s.Absent))
-		note(len(s.Unfinished), "gold id", "not finished by a model, and not scored: "+someOf(s.Unfinished))
+		note(len(s.Unfinished), "gold id", "with no reply from a model, and not scored: "+someOf(s.Unfinished))
+		if 0 < r.Scored && r.Scored < r.Gold {
+			notes = append(notes, fmt.Sprintf("%s: over all the gold, where a document with no answer is missed, recall is %s and F1 is %s",
+				s.Batch, measureText(s.OfAllGold.Recall), measureText(s.OfAllGold.F1)))
+		}
 		note(s.Corrected, "document", "corrected by a person, and scored as the model had answered")
-		note(s.Replayed, "document", "done more than once; only the latest round's calls and cost count")
+		note(s.Reviewed, "record", "held, refused or sent back in review, and scored as the model had answered")
+		note(s.Helped, "document", "scored as having no record, since a person helped the model before it gave one")
+		note(s.Open, "document", "not finished by a model, and scored by the replies so far")
+		note(s.Pruned, "document", "scored as having no record, since the model's own was pruned")
+		note(s.Replayed, "document", "done more than once; an earlier round counts only if it sent the same request")
 		note(s.Reread, "record", "recovered from stored replies after the task changed, and counted under no retry")
 	}
 	return notes
@@ -71,12 +79,26 @@ func rateText(r grade.Rate) string {
 	return shareText(r.Range)
 }
 
+func measureText(r *forecast.Range) string {
+	if r == nil {
+		return "none"
+	}
+	return shareText(*r)
+}
+
+func pointsText(r *forecast.Range) string {
+	if r == nil {
+		return "none"
+	}
+	return fmt.Sprintf("%+.1f [%+.1f, %+.1f]", 100*r.Likely, 100*r.Low, 100*r.High)
+}
+
 func leadText(d grade.Difference) string {
 	p := fmt.Sprintf("p=%.3f", d.P)
 	if d.P < 0.001 {
 		p = "p<0.001"
 	}
-	return fmt.Sprintf("%+.1f [%+.1f, %+.1f] %s", 100*d.Likely, 100*d.Low, 100*d.High, p)
+	return pointsText(&d.Range) + " " + p
 }
 
 func costText(s grade.Score) string {
@@ -106,9 +128,10 @@ func summaryTable(r grade.Report) *display.Table {
 	for _, s := range r.Batches {
 		header = append(header, s.Batch)
 	}
-	var correct, firstTry, valid string
+	var precision, recall, f1, correct, firstTry, valid string
 	if r.Paired != nil {
 		header = append(header, "LEAD IN POINTS")
+		precision, recall, f1 = pointsText(r.Paired.Precision), pointsText(r.Paired.Recall), pointsText(r.Paired.F1)
 		correct, firstTry, valid = leadText(r.Paired.Correct), leadText(r.Paired.FirstTry), leadText(r.Paired.Valid)
 	}
 	table := figuresTable(header...)
@@ -119,15 +142,18 @@ func summaryTable(r grade.Report) *display.Table {
 		}
 		table.Add(append(cells, lead)[:len(header)]...)
 	}
-	add("valid at the first try, unrepaired", "", func(s grade.Score) string { return rateText(s.Unaided) })
-	add("valid at the first try", firstTry, func(s grade.Score) string { return rateText(s.FirstTry) })
-	add("valid in the end", valid, func(s grade.Score) string { return rateText(s.Valid) })
-	add("correct in every field", correct, func(s grade.Score) string { return rateText(s.Correct) })
-	add("correct, of the valid", "", func(s grade.Score) string { return rateText(s.Trustworthy) })
-	add("fields right", "", func(s grade.Score) string { return shareText(s.FieldAccuracy) })
+	add("precision", precision, func(s grade.Score) string { return measureText(s.Precision) })
+	add("recall", recall, func(s grade.Score) string { return measureText(s.Recall) })
+	add("F1", f1, func(s grade.Score) string { return measureText(s.F1) })
+	add("right values", "", func(s grade.Score) string { return display.Number(s.Values.Right) })
 	add("wrong values", "", func(s grade.Score) string { return display.Number(s.Values.Wrong) })
 	add("invented values", "", func(s grade.Score) string { return display.Number(s.Values.Invented) })
 	add("missed values", "", func(s grade.Score) string { return display.Number(s.Values.Missed) })
+	add("correct in every field", correct, func(s grade.Score) string { return rateText(s.Correct) })
+	add("correct, of the valid", "", func(s grade.Score) string { return rateText(s.Trustworthy) })
+	add("valid at the first try, unrepaired", "", func(s grade.Score) string { return rateText(s.Unaided) })
+	add("valid at the first try", firstTry, func(s grade.Score) string { return rateText(s.FirstTry) })
+	add("valid in the end", valid, func(s grade.Score) string { return rateText(s.Valid) })
 	add("calls", "", func(s grade.Score) string { return display.Number(s.Calls) })
 	add("cost", "", costText)
 	add("cost per correct record", "", costPerCorrectText)
@@ -136,17 +162,17 @@ func summaryTable(r grade.Report) *display.Table {
 
 func pairedFieldsTable(r grade.Report) *display.Table {
 	first, second := r.Batches[0], r.Batches[1]
-	table := figuresTable("FIELD", first.Batch, second.Batch, "LEAD IN POINTS")
+	table := figuresTable("F1 OF THE FIELD", first.Batch, second.Batch, "LEAD IN POINTS")
 	for i, f := range first.Fields {
-		table.Add(f.Field, rateText(f.Accuracy), rateText(second.Fields[i].Accuracy), leadText(r.Paired.Fields[f.Field]))
+		table.Add(f.Field, measureText(f.F1), measureText(second.Fields[i].F1), pointsText(r.Paired.Fields[f.Field]))
 	}
 	return table
 }
 
 func fieldsTable(s grade.Score) *display.Table {
-	table := figuresTable("FIELD", "RIGHT, OF ALL", "RIGHT, OF THE VALID", "WRONG", "INVENTED", "MISSED")
+	table := figuresTable("FIELD", "PRECISION", "RECALL", "RIGHT", "WRONG", "INVENTED", "MISSED")
 	for _, f := range s.Fields {
-		table.Add(f.Field, rateText(f.Accuracy), rateText(f.OfValid),
+		table.Add(f.Field, measureText(f.Precision), measureText(f.Recall), display.Number(f.Values.Right),
 			display.Number(f.Values.Wrong), display.Number(f.Values.Invented), display.Number(f.Values.Missed))
 	}
 	return table

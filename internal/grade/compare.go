@@ -25,10 +25,7 @@ type Verdict string
 
 // The verdicts.
 const (
-	right Verdict = "right"
-	// blank is a field that neither side has a value for.
-	blank Verdict = "blank"
-
+	right    Verdict = "right"
 	Wrong    Verdict = "wrong"
 	Invented Verdict = "invented"
 	Missed   Verdict = "missed"
@@ -43,10 +40,10 @@ type Mark struct {
 	Got     json.RawMessage `json:"got"`
 }
 
-func (m Mark) isMistake() bool { return m.Verdict != right && m.Verdict != blank }
+func (m Mark) isMistake() bool { return m.Verdict != right }
 
 // compare marks every value of two records. Null, an absent field and an empty
-// list all say that there is no value.
+// list all say that there is no value, and where neither has one there is no mark.
 func (m Matching) compare(field string, gold, got json.RawMessage) []Mark {
 	goldKind, gotKind := jsonvalue.KindOf(gold), jsonvalue.KindOf(got)
 	neitherNull := goldKind != jsonvalue.Null && gotKind != jsonvalue.Null
@@ -60,8 +57,8 @@ func (m Matching) compare(field string, gold, got json.RawMessage) []Mark {
 	}
 	mark := Mark{field, Wrong, gold, got}
 	switch {
-	case goldKind == jsonvalue.Null && gotKind == jsonvalue.Null:
-		mark.Verdict = blank
+	case goldKind == jsonvalue.Null && gotKind == jsonvalue.Null, isEmptyText(gold) && isEmptyText(got):
+		return nil
 	case goldKind == jsonvalue.Null:
 		mark.Verdict = Invented
 	case gotKind == jsonvalue.Null:
@@ -70,6 +67,11 @@ func (m Matching) compare(field string, gold, got json.RawMessage) []Mark {
 		mark.Verdict = right
 	}
 	return []Mark{mark}
+}
+
+// isEmptyText finds what some schemas have in place of null. Agreeing on it earns nothing either.
+func isEmptyText(value json.RawMessage) bool {
+	return jsonvalue.KindOf(value) == jsonvalue.String && strings.TrimSpace(jsonvalue.Text(value)) == ""
 }
 
 func isNested(kind jsonvalue.Kind) bool { return kind == jsonvalue.Object || kind == jsonvalue.Array }
@@ -98,9 +100,6 @@ func (m Matching) compareObjects(field string, gold, got []jsonvalue.Member) (ma
 }
 
 func (m Matching) compareLists(field string, gold, got []json.RawMessage) (marks []Mark) {
-	if len(gold)+len(got) == 0 {
-		return []Mark{{Field: field, Verdict: blank}}
-	}
 	partners, taken := m.pair(gold, got), make([]bool, len(got))
 	for i, item := range gold {
 		var partner json.RawMessage

@@ -1,16 +1,17 @@
 // Package grade scores what models answered against gold records. It does no I/O.
 //
-// The document is the unit of every rate, since the values of one document are
+// Precision, recall and F1 count values, so a field that rightly has none earns nothing.
+// The document is the unit of every interval, since the values of one document are
 // right or wrong together far more often than chance would have it.
 package grade
 
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/shopspring/decimal"
 
+	"winnow/internal/forecast"
 	"winnow/internal/jsonvalue"
 )
 
@@ -22,19 +23,27 @@ type Gold struct {
 
 // Answer is what the models made of a document, before any person had a hand in it.
 type Answer struct {
-	// Ended says that there is a record or a reject.
-	Ended bool
-	// Record is nil for a reject.
+	// Answered says that a model has replied, or that the job ended without one. Only then is it scored.
+	Answered bool
+	// Record is nil if the models gave no valid one.
 	Record json.RawMessage
 	// Corrected says that a person has since given another record.
 	Corrected bool
+	// Reviewed says that the record waits for review, or was refused or sent back there.
+	Reviewed bool
+	// Helped says that a person's words reached the model before it had a record.
+	Helped bool
+	// Open says that the job had not ended.
+	Open bool
+	// Pruned says that there was a record, which is no longer stored.
+	Pruned bool
 	// Replies counts the replies it took. Of a split document, it counts the most that one part took.
 	Replies int
 	// Repaired says that an accepted reply needed a local repair.
 	Repaired bool
 	// Reread says that the record is from a reply that was refused when it came.
 	Reread bool
-	// Replayed says that there were earlier rounds, which no other field counts.
+	// Replayed says that there were earlier rounds. Other fields count only those that sent the same request.
 	Replayed bool
 	Calls    int
 	Cost     decimal.NullDecimal
@@ -48,101 +57,120 @@ type Batch struct {
 
 // Report scores one batch, or two on the same documents.
 type Report struct {
+	// Precision, Recall and F1 are those of the first batch, without their intervals.
+	Precision *float64 `json:"precision"`
+	Recall    *float64 `json:"recall"`
+	F1        *float64 `json:"f1"`
+
 	Gold int `json:"gold"`
-	// Scored counts the gold documents that have ended in every batch.
+	// Scored counts the gold documents that every batch has an answer for.
 	Scored  int     `json:"scored"`
 	Batches []Score `json:"batches"`
 	// Paired is set for two batches.
 	Paired *Paired `json:"paired,omitempty"`
 }
 
-// paper is one marked answer.
-type paper struct {
+// marked is an answer with the verdicts on its values.
+type marked struct {
 	Answer
-	id    string
-	marks []Mark
-	// spoilt holds the fields with a mistake, and forfeit says that all count as such.
-	spoilt  map[string]bool
-	forfeit bool
+	id     string
+	marks  []Mark
+	values Values
+	fields map[string]Values
+	// wanted says that the gold has a record.
+	wanted bool
 }
 
-func (p paper) valid() bool            { return p.Record != nil }
-func (p paper) validAtOnce() bool      { return p.valid() && p.Replies <= 1 && !p.Reread }
-func (p paper) correct() bool          { return !p.forfeit && len(p.spoilt) == 0 }
-func (p paper) hasRight(f string) bool { return !p.forfeit && !p.spoilt[f] }
+func (m marked) valid() bool       { return m.Record != nil }
+func (m marked) validAtOnce() bool { return m.valid() && m.Replies <= 1 && !m.Reread }
 
-func (m Matching) mark(gold Gold, answer Answer) paper {
-	p := paper{Answer: answer, id: gold.ID, marks: m.compare("", gold.Record, answer.Record), spoilt: map[string]bool{}}
-	p.forfeit = p.valid() != (jsonvalue.KindOf(gold.Record) != jsonvalue.Null)
-	for _, mark := range p.marks {
-		if mark.isMistake() {
-			p.spoilt[mark.Field] = true
-		}
+// correct gives no credit for the lack of a record unless the models' work ended in a reject.
+func (m marked) correct() bool {
+	if !m.valid() {
+		return !m.wanted && !m.Open && !m.Helped && !m.Pruned
 	}
-	return p
+	return m.wanted && !slices.ContainsFunc(m.marks, Mark.isMistake)
+}
+
+func (m Matching) mark(gold Gold, answer Answer) marked {
+	result := marked{
+		Answer: answer, id: gold.ID, marks: m.compare("", gold.Record, answer.Record),
+		fields: map[string]Values{}, wanted: jsonvalue.KindOf(gold.Record) != jsonvalue.Null,
+	}
+	for _, mark := range result.marks {
+		one := oneValue(mark.Verdict)
+		result.values, result.fields[mark.Field] = result.values.plus(one), result.fields[mark.Field].plus(one)
+	}
+	return result
 }
 
 // Grade scores one or two batches.
 func Grade(gold []Gold, matching Matching, batches ...Batch) Report {
-	papers := make([][]paper, len(batches))
+	scored, leftOut := make([][]marked, len(batches)), make([][]marked, len(batches))
 	for _, g := range gold {
-		if !slices.ContainsFunc(batches, func(b Batch) bool { return !b.Answers[g.ID].Ended }) {
-			for i, b := range batches {
-				papers[i] = append(papers[i], matching.mark(g, b.Answers[g.ID]))
-			}
+		into := scored
+		if slices.ContainsFunc(batches, func(b Batch) bool { return !b.Answers[g.ID].Answered }) {
+			into = leftOut
+		}
+		for i, b := range batches {
+			into[i] = append(into[i], matching.mark(g, b.Answers[g.ID]))
 		}
 	}
-	fields := fieldsOf(slices.Concat(papers...))
-	report := Report{Gold: len(gold), Scored: len(papers[0])}
+	fields := fieldsOf(slices.Concat(scored...))
+	report := Report{Gold: len(gold), Scored: len(scored[0])}
 	for i, b := range batches {
-		s := score(papers[i], fields)
+		s := score(scored[i], fields)
 		s.Batch, s.Absent, s.Unfinished = b.Name, []string{}, []string{}
-		for _, g := range gold {
-			if answer, present := b.Answers[g.ID]; !present {
-				s.Absent = append(s.Absent, g.ID)
-			} else if !answer.Ended {
-				s.Unfinished = append(s.Unfinished, g.ID)
+		s.OfAllGold = measure(valuesOf(slices.Concat(scored[i], leftOut[i])))
+		for _, m := range leftOut[i] {
+			if _, present := b.Answers[m.id]; !present {
+				s.Absent = append(s.Absent, m.id)
+			} else if !m.Answered {
+				s.Unfinished = append(s.Unfinished, m.id)
 			}
 		}
 		report.Batches = append(report.Batches, s)
 	}
+	first := report.Batches[0]
+	report.Precision, report.Recall, report.F1 = likely(first.Precision), likely(first.Recall), likely(first.F1)
 	if len(batches) == 2 {
-		report.Paired = pairUp(papers[0], papers[1], fields)
+		report.Paired = pairUp(scored[0], scored[1], fields)
 	}
 	return report
 }
 
-// fieldsOf lists the fields in the order first seen. A null in the place of an
-// object or a list is no field of its own.
-func fieldsOf(papers []paper) []string {
-	var fields []string
-	hasValue := map[string]bool{}
-	for _, p := range papers {
-		for _, mark := range p.marks {
-			had, seen := hasValue[mark.Field]
-			if !seen {
-				fields = append(fields, mark.Field)
+func likely(r *forecast.Range) *float64 {
+	if r == nil {
+		return nil
+	}
+	return &r.Likely
+}
+
+// fieldsOf lists the fields that have a value anywhere, in the order first seen.
+func fieldsOf(answers []marked) (fields []string) {
+	seen := map[string]bool{}
+	for _, m := range answers {
+		for _, mark := range m.marks {
+			if !seen[mark.Field] {
+				fields, seen[mark.Field] = append(fields, mark.Field), true
 			}
-			hasValue[mark.Field] = had || mark.Verdict != blank
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(fields), func(field string) bool {
-		return !hasValue[field] && (field == "" || slices.ContainsFunc(fields, func(other string) bool {
-			return strings.HasPrefix(other, field+".") || strings.HasPrefix(other, field+"[]")
-		}))
-	})
+	return fields
 }
 
-// Paired is the first batch's lead over the second.
+// Paired is the first batch's lead over the second. A lead in a measure that either lacks is nil.
 type Paired struct {
-	Correct  Difference            `json:"correct"`
-	FirstTry Difference            `json:"valid_first_try"`
-	Valid    Difference            `json:"valid"`
-	Fields   map[string]Difference `json:"fields"`
+	Measures
+	Correct  Difference `json:"correct"`
+	FirstTry Difference `json:"valid_first_try"`
+	Valid    Difference `json:"valid"`
+	// Fields holds each field's lead in F1.
+	Fields map[string]*forecast.Range `json:"fields"`
 }
 
-func pairUp(first, second []paper, fields []string) *Paired {
-	lead := func(passes func(paper) bool) Difference {
+func pairUp(first, second []marked, fields []string) *Paired {
+	lead := func(passes func(marked) bool) Difference {
 		var onlyFirst, onlySecond int
 		for i := range first {
 			switch a, b := passes(first[i]), passes(second[i]); {
@@ -154,9 +182,13 @@ func pairUp(first, second []paper, fields []string) *Paired {
 		}
 		return difference(onlyFirst, onlySecond, len(first))
 	}
-	paired := &Paired{lead(paper.correct), lead(paper.validAtOnce), lead(paper.valid), map[string]Difference{}}
+	paired := &Paired{
+		Measures: measureLead(valuesOf(first), valuesOf(second)),
+		Correct:  lead(marked.correct), FirstTry: lead(marked.validAtOnce), Valid: lead(marked.valid),
+		Fields: map[string]*forecast.Range{},
+	}
 	for _, field := range fields {
-		paired.Fields[field] = lead(func(p paper) bool { return p.hasRight(field) })
+		paired.Fields[field] = measureLead(valuesIn(field, first), valuesIn(field, second)).F1
 	}
 	return paired
 }

@@ -18,18 +18,89 @@ type Rate struct {
 
 func rate(hits, of int) Rate { return Rate{hits, of, forecast.Share(hits, of)} }
 
-// meanInterval is for values that lie from least to most. It counts one more at
-// each of those ends, or a few values that happen to agree would claim certainty.
-func meanInterval(values []float64, least, most float64) forecast.Range {
-	var sum, squares float64
-	for _, v := range values {
-		sum, squares = sum+v, squares+v*v
-	}
-	mean, n := sum/max(1, float64(len(values))), float64(len(values)+2)
-	centre := (sum + least + most) / n
-	margin := z * math.Sqrt(((squares+least*least+most*most)/n-centre*centre)/(n-1))
-	return forecast.Range{Low: max(least, min(mean, centre-margin)), Likely: mean, High: min(most, max(mean, centre+margin))}
+// fraction is one document's part in a share that is pooled over many.
+type fraction struct{ hits, of float64 }
+
+func (f fraction) plus(other fraction) fraction {
+	return fraction{f.hits + other.hits, f.of + other.of}
 }
+
+// pool is a share over documents, with two more that are made up: one all right and one all
+// wrong. Without them, a few documents that happen to agree would claim certainty.
+type pool struct {
+	observed float64
+	// centre and of count the made-up documents too, and size is how many values each of those has.
+	centre, of, size float64
+}
+
+// newPool gives the made-up documents a weight. It reports false if there are no values.
+func newPool(documents []fraction, weight float64) (pool, bool) {
+	var (
+		sum     fraction
+		squares float64
+	)
+	for _, d := range documents {
+		sum, squares = sum.plus(d), squares+d.of*d.of
+	}
+	if sum.of == 0 {
+		return pool{}, false
+	}
+	size := squares / sum.of // that of the document in which a random value stands
+	of := sum.of + 2*weight*size
+	return pool{observed: sum.hits / sum.of, centre: (sum.hits + weight*size) / of, of: of, size: size}, true
+}
+
+// pull is how far one document moves the share.
+func (p pool) pull(d fraction) float64 { return (d.hits - p.centre*d.of) / p.of }
+
+func (p pool) madeUpPulls() [2]float64 {
+	return [2]float64{p.pull(fraction{p.size, p.size}), p.pull(fraction{0, p.size})}
+}
+
+// pooledShare has the cluster-robust interval of a ratio. With one value in each document, it is Agresti and Coull's.
+func pooledShare(documents []fraction) *forecast.Range {
+	const weight = z * z / 2
+	p, ok := newPool(documents, weight)
+	if !ok {
+		return nil
+	}
+	var variance float64
+	for _, d := range documents {
+		variance += square(p.pull(d))
+	}
+	for _, pull := range p.madeUpPulls() {
+		variance += weight * square(pull)
+	}
+	return around(p.observed, p.centre, variance, 0)
+}
+
+// pooledLead is the difference of two such shares over the same documents. With one
+// value in each, its interval is Agresti and Min's.
+func pooledLead(first, second []fraction) *forecast.Range {
+	a, hasFirst := newPool(first, 1)
+	b, hasSecond := newPool(second, 1)
+	if !hasFirst || !hasSecond {
+		return nil
+	}
+	var variance float64
+	for i := range first {
+		variance += square(a.pull(first[i]) - b.pull(second[i]))
+	}
+	for _, pullA := range a.madeUpPulls() {
+		for _, pullB := range b.madeUpPulls() {
+			variance += square(pullA-pullB) / 2
+		}
+	}
+	return around(a.observed-b.observed, a.centre-b.centre, variance, -1)
+}
+
+// around is the interval about a centre, kept from least to 1, and widened to hold what was observed.
+func around(observed, centre, variance, least float64) *forecast.Range {
+	margin := z * math.Sqrt(variance)
+	return &forecast.Range{Low: max(least, min(observed, centre-margin)), Likely: observed, High: min(1, max(observed, centre+margin))}
+}
+
+func square(x float64) float64 { return x * x }
 
 // ratioInterval is for the sum of some costs over the sum of some gains, which is
 // above zero. It takes the delta method to the logarithm, so it stays positive.

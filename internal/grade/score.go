@@ -12,11 +12,22 @@ import (
 // Score is how one batch did.
 type Score struct {
 	Batch string `json:"batch"`
-	// Absent and Unfinished list the gold ids that the batch gives nothing to score for.
+	Measures
+	Values Values       `json:"values"`
+	Fields []FieldScore `json:"fields"`
+
+	// Absent lists the gold ids that the batch lacks, and Unfinished those that no model has replied to. They are not scored.
 	Absent     []string `json:"absent"`
 	Unfinished []string `json:"unfinished"`
-	// Corrected and Replayed count scored documents.
+	// OfAllGold leaves no document out: it takes the gold values of those two as missed.
+	OfAllGold Measures `json:"of_all_gold"`
+
+	// These count the scored documents that have the [Answer] field of the same name.
 	Corrected int `json:"corrected"`
+	Reviewed  int `json:"reviewed"`
+	Helped    int `json:"helped"`
+	Open      int `json:"open"`
+	Pruned    int `json:"pruned"`
 	Replayed  int `json:"replayed"`
 
 	Unaided  Rate `json:"valid_first_try_unrepaired"`
@@ -25,10 +36,6 @@ type Score struct {
 	Correct  Rate `json:"correct"`
 	// Trustworthy is the share of the records that is correct.
 	Trustworthy Rate `json:"correct_of_valid"`
-	// FieldAccuracy is the mean share of a document's fields that is right.
-	FieldAccuracy forecast.Range `json:"field_accuracy"`
-	Values        Values         `json:"values"`
-	Fields        []FieldScore   `json:"fields"`
 
 	Retries []Retry `json:"retries"`
 	// Reread counts the records that belong to no retry, since a changed task recovered them.
@@ -43,34 +50,11 @@ type Score struct {
 	Mistakes []Mistake `json:"mistakes,omitempty"`
 }
 
-// Values counts single values in the records. Those of a reject are not among them.
-type Values struct {
-	Right    int `json:"right"`
-	Wrong    int `json:"wrong"`
-	Invented int `json:"invented"`
-	Missed   int `json:"missed"`
-}
-
-func (v *Values) add(verdict Verdict) {
-	switch verdict {
-	case right:
-		v.Right++
-	case Wrong:
-		v.Wrong++
-	case Invented:
-		v.Invented++
-	case Missed:
-		v.Missed++
-	}
-}
-
 // FieldScore is how one field did.
 type FieldScore struct {
 	Field string `json:"field"`
-	// Accuracy is over all documents, so a reject counts against it. OfValid leaves the rejects out.
-	Accuracy Rate   `json:"accuracy"`
-	OfValid  Rate   `json:"accuracy_of_valid"`
-	Values   Values `json:"values"`
+	Measures
+	Values Values `json:"values"`
 }
 
 // Retry is what one retry brought. Number 0 is the first try.
@@ -83,88 +67,74 @@ type Retry struct {
 	SoFar Rate `json:"valid_so_far"`
 }
 
-// Mistake is one value of a record that is not as in the gold.
+// Mistake is one value that is not as in the gold.
 type Mistake struct {
 	ID string `json:"id"`
 	Mark
 }
 
-func score(papers []paper, fields []string) Score {
-	of := func(among []paper, passes func(paper) bool) Rate { return rate(count(among, passes), len(among)) }
-	records := slices.DeleteFunc(slices.Clone(papers), func(p paper) bool { return !p.valid() })
+func score(answers []marked, fields []string) Score {
+	of := func(among []marked, passes func(marked) bool) Rate { return rate(count(among, passes), len(among)) }
+	records := slices.DeleteFunc(slices.Clone(answers), func(m marked) bool { return !m.valid() })
+	values := valuesOf(answers)
 	s := Score{
-		Corrected:     count(papers, func(p paper) bool { return p.Corrected }),
-		Replayed:      count(papers, func(p paper) bool { return p.Replayed }),
-		Reread:        count(records, func(p paper) bool { return p.Reread }),
-		Unaided:       of(papers, func(p paper) bool { return p.validAtOnce() && !p.Repaired }),
-		FirstTry:      of(papers, paper.validAtOnce),
-		Valid:         of(papers, paper.valid),
-		Correct:       of(papers, paper.correct),
-		Trustworthy:   of(records, paper.correct),
-		FieldAccuracy: fieldAccuracy(papers, fields),
-		Retries:       retries(papers),
+		Measures:    measure(values),
+		Values:      total(values),
+		Fields:      []FieldScore{},
+		Corrected:   count(answers, func(m marked) bool { return m.Corrected }),
+		Reviewed:    count(answers, func(m marked) bool { return m.Reviewed }),
+		Helped:      count(answers, func(m marked) bool { return m.Helped }),
+		Open:        count(answers, func(m marked) bool { return m.Open }),
+		Pruned:      count(answers, func(m marked) bool { return m.Pruned }),
+		Replayed:    count(answers, func(m marked) bool { return m.Replayed }),
+		Reread:      count(records, func(m marked) bool { return m.Reread }),
+		Unaided:     of(answers, func(m marked) bool { return m.validAtOnce() && !m.Repaired }),
+		FirstTry:    of(answers, marked.validAtOnce),
+		Valid:       of(answers, marked.valid),
+		Correct:     of(answers, marked.correct),
+		Trustworthy: of(records, marked.correct),
+		Retries:     retries(answers),
 	}
-	s.addCost(papers)
-
-	values := map[string]Values{}
-	for _, p := range records {
-		for _, mark := range p.marks {
-			ofField := values[mark.Field]
-			ofField.add(mark.Verdict)
-			values[mark.Field] = ofField
-			if s.Values.add(mark.Verdict); mark.isMistake() {
-				s.Mistakes = append(s.Mistakes, Mistake{p.id, mark})
+	s.addCost(answers)
+	for _, field := range fields {
+		values := valuesIn(field, answers)
+		s.Fields = append(s.Fields, FieldScore{field, measure(values), total(values)})
+	}
+	for _, m := range answers {
+		for _, mark := range m.marks {
+			if mark.isMistake() {
+				s.Mistakes = append(s.Mistakes, Mistake{m.id, mark})
 			}
 		}
-	}
-	for _, field := range fields {
-		hasRight := func(p paper) bool { return p.hasRight(field) }
-		s.Fields = append(s.Fields, FieldScore{field, of(papers, hasRight), of(records, hasRight), values[field]})
 	}
 	return s
 }
 
-func fieldAccuracy(papers []paper, fields []string) forecast.Range {
-	// A field that a model has only ever made up counts against those records, and not in favour of the others.
-	expected := map[string]bool{}
-	for _, p := range papers {
-		for _, mark := range p.marks {
-			expected[mark.Field] = expected[mark.Field] || mark.Verdict != Invented
-		}
-	}
-	shares := make([]float64, len(papers))
-	for i, p := range papers {
-		own := slices.DeleteFunc(slices.Clone(fields), func(field string) bool { return !expected[field] && !p.spoilt[field] })
-		shares[i] = float64(count(own, p.hasRight)) / float64(max(1, len(own)))
-	}
-	return meanInterval(shares, 0, 1)
-}
-
-func retries(papers []paper) []Retry {
+func retries(answers []marked) []Retry {
 	list := []Retry{}
 	for number, soFar := 0, 0; ; number++ {
-		reached := count(papers, func(p paper) bool { return max(1, p.Replies) > number })
+		reached := count(answers, func(m marked) bool { return max(1, m.Replies) > number })
 		if reached == 0 {
 			return list
 		}
-		endsHere := func(p paper) bool { return p.valid() && !p.Reread && max(1, p.Replies) == number+1 }
-		recovered := count(papers, endsHere)
+		endsHere := func(m marked) bool { return m.valid() && !m.Reread && max(1, m.Replies) == number+1 }
+		recovered := count(answers, endsHere)
 		soFar += recovered
-		correct := count(papers, func(p paper) bool { return endsHere(p) && p.correct() })
-		list = append(list, Retry{number, rate(recovered, reached), correct, rate(soFar, len(papers))})
+		correct := count(answers, func(m marked) bool { return endsHere(m) && m.correct() })
+		list = append(list, Retry{number, rate(recovered, reached), correct, rate(soFar, len(answers))})
 	}
 }
 
-func (s *Score) addCost(papers []paper) {
+func (s *Score) addCost(answers []marked) {
 	var total decimal.Decimal
-	costs, gains := make([]float64, len(papers)), make([]float64, len(papers))
-	for i, p := range papers {
-		s.Calls, total = s.Calls+p.Calls, total.Add(p.Cost.Decimal)
-		if costs[i] = p.Cost.Decimal.InexactFloat64(); p.correct() {
+	costs, gains := make([]float64, len(answers)), make([]float64, len(answers))
+	for i, m := range answers {
+		s.Calls, total = s.Calls+m.Calls, total.Add(m.Cost.Decimal)
+		if costs[i] = m.Cost.Decimal.InexactFloat64(); m.correct() {
 			gains[i] = 1
 		}
 	}
-	if slices.ContainsFunc(papers, func(p paper) bool { return !p.Cost.Valid }) {
+	if slices.ContainsFunc(answers, func(m marked) bool { return !m.Cost.Valid }) {
 		return
 	}
 	if s.Cost = new(json.Number(total.String())); s.Correct.Count > 0 {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -11,44 +12,201 @@ import (
 	"winnow/internal/grade"
 )
 
-// A job's first correction holds what the models had made of it. A record with a
-// part that no accepted reply stands behind was recovered under a later version.
+// selectAnswers gathers what [answerFacts.modelsOwn] decides from.
 const selectAnswers = `
-	SELECT j.document_id, coalesce(c.previous_status, j.status) IN ('succeeded', 'rejected'),
-	       CASE WHEN c.id IS NULL THEN j.record ELSE c.previous_record END, c.id IS NOT NULL,
-	       coalesce(a.replies, 0), coalesce(a.repaired, false), coalesce(a.reread, j.round > 1) AND NOT j.cached, j.round > 1,
+	SELECT j.id, j.document_id, c.id IS NOT NULL, j.round > 1, coalesce(c.previous_status, j.status),
+	       CASE WHEN c.id IS NULL THEN j.record ELSE c.previous_record END,
+	       coalesce(hint.kind, ''), hint.input, coalesce(latest.kind, ''), coalesce(latest.result, ''), latest.record,
+	       coalesce(accepted.version, ''), coalesce(accepted.output_mode, ''), coalesce(accepted.reply, ''),
+	       coalesce((SELECT max(source) FROM winnow_private.event WHERE job = j.id AND round = r.round AND result = 'hit'), 0),
+	       coalesce(a.replied, false), coalesce(a.replies, 0), coalesce(a.repaired, false),
+	       coalesce(a.reread, false) OR EXISTS (SELECT FROM winnow_private.event WHERE job = j.id AND round > r.round AND kind = 'recovery'),
 	       coalesce(a.calls, 0), CASE WHEN coalesce(a.unpriced, 0) = 0 THEN coalesce(a.cost, 0) END
-	FROM unnest($2::text[]) AS k(id)
-	JOIN winnow_private.job j ON j.batch = $1 AND j.document_id = k.id AND j.latest
-	LEFT JOIN LATERAL (SELECT * FROM winnow_private.correction WHERE job = j.id ORDER BY id LIMIT 1) c ON true,
-	LATERAL (
-		SELECT max(replies) AS replies, bool_or(repaired) AS repaired, bool_or(NOT settled) AS reread,
+	FROM winnow_private.job j
+	-- The round that counts is the latest that has had an answer, so that starting a replay hides none.
+	CROSS JOIN LATERAL (
+		SELECT coalesce(greatest(
+			(SELECT max(round) FROM winnow_private.attempt WHERE job = j.id AND reply IS NOT NULL AND purpose <> 'embed'),
+			(SELECT max(round) FROM winnow_private.event WHERE job = j.id AND result = 'hit' AND kind <> 'recovery')), j.round) AS round
+	) r
+	-- The first correction holds how the job stood before any.
+	LEFT JOIN LATERAL (SELECT * FROM winnow_private.correction WHERE job = j.id ORDER BY id LIMIT 1) c ON true
+	-- The first time that a person's words went to the model.
+	LEFT JOIN LATERAL (
+		SELECT * FROM winnow_private.event
+		WHERE job = j.id AND round >= r.round
+		  AND (result = 'replied' OR kind <> 'review' AND (result = 'edited' OR result = 'refused' AND output IS NOT NULL))
+		ORDER BY n LIMIT 1
+	) hint ON true
+	-- The latest step that was about a valid record.
+	LEFT JOIN LATERAL (
+		SELECT kind, result, CASE result WHEN 'hit' THEN output ELSE input END AS record FROM winnow_private.event
+		WHERE job = j.id AND round >= r.round AND (kind IN ('review', 'verify') OR result = 'hit' AND kind <> 'neighbour')
+		ORDER BY n DESC LIMIT 1
+	) latest ON true
+	LEFT JOIN LATERAL (
+		SELECT h.version, t.output_mode, t.reply FROM winnow_private.attempt t JOIN winnow_private.request_head h ON h.id = t.head
+		WHERE t.job = j.id AND t.round = r.round AND t.part = 0 AND t.outcome = 'accepted'
+		  AND coalesce(c.previous_status, j.status) NOT IN ('succeeded', 'rejected')
+		ORDER BY t.n LIMIT 1
+	) accepted ON true
+	-- An earlier round that sent the same request was a try like any other. A part that
+	-- no accepted reply stands behind was recovered under a later version.
+	CROSS JOIN LATERAL (
+		SELECT bool_or(replied) AS replied, max(replies) AS replies, bool_or(repaired) AS repaired, bool_or(NOT settled) AS reread,
 		       sum(calls)::bigint AS calls, sum(unpriced) AS unpriced, sum(cost) AS cost
 		FROM (
-			SELECT count(reply) FILTER (WHERE outcome NOT IN ('tool_call', 'embedded')) AS replies,
-			       bool_or(outcome = 'accepted' AND repairs <> '{}') AS repaired,
-			       bool_or(outcome = 'accepted' OR part > 0 AND outcome = 'declined') AS settled,
+			SELECT bool_or(reply IS NOT NULL AND purpose <> 'embed') AS replied,
+			       count(reply) FILTER (WHERE unaided AND outcome NOT IN ('tool_call', 'embedded') AND (round = r.round OR outcome <> 'accepted')) AS replies,
+			       bool_or(valid AND repairs <> '{}') AS repaired,
+			       bool_or(valid OR part > 0 AND outcome = 'declined') AS settled,
 			       count(*) AS calls, count(*) - count(cost_usd) AS unpriced, sum(cost_usd) AS cost
-			FROM winnow_private.attempt WHERE job = j.id AND round = j.round GROUP BY part
+			FROM winnow_private.attempt t, LATERAL (
+				SELECT hint.n IS NULL OR t.n <= hint.attempt OR hint.attempt = 0 AND t.started_at < hint.started_at AS unaided,
+				       t.round = r.round AND CASE hint.kind WHEN 'review' THEN t.n = hint.attempt OR t.part <> 0 ELSE t.outcome = 'accepted' END AS valid
+			) facts
+			WHERE job = j.id AND (round >= r.round OR head IN (SELECT head FROM winnow_private.attempt WHERE job = j.id AND round = r.round))
+			GROUP BY part
 		) parts
 	) a`
 
-// Answers returns what the models made of some documents in their latest round,
-// by id. A document that the batch lacks is left out.
+const (
+	selectAnswersByID  = selectAnswers + ` WHERE j.batch = $1 AND j.document_id = ANY($2) AND j.latest`
+	selectAnswersByJob = selectAnswers + ` WHERE j.id = ANY($1)`
+)
+
+// answerFacts is what the ledger says of a job, as it stood before any correction.
+type answerFacts struct {
+	grade.Answer
+	job    int64
+	id     string
+	status extract.Status
+	// hint is the first question whose answer put a person's words before the model.
+	hint extract.EventKind
+	// hinted is the record that this question was about, if it was a review.
+	hinted []byte
+	// latest is the latest step that was about a valid record, and held is that record.
+	latest extract.Event
+	held   []byte
+	// accepted is a good reply of a job that has not ended, and version what it was asked under.
+	accepted extract.Attempt
+	version  string
+	// source is the job whose record a cache offered, or 0.
+	source int64
+}
+
+func scanAnswerFacts(row pgx.CollectableRow) (f answerFacts, err error) {
+	err = row.Scan(&f.job, &f.id, &f.Corrected, &f.Replayed, &f.status, (*[]byte)(&f.Record),
+		&f.hint, &f.hinted, &f.latest.Kind, &f.latest.Result, &f.held, &f.version, &f.accepted.Mode, &f.accepted.Reply, &f.source,
+		&f.Answered, &f.Replies, &f.Repaired, &f.Reread, &f.Calls, &f.Cost)
+	return f, err
+}
+
+// modelsOwn takes every person's part out of an answer.
+func (f answerFacts) modelsOwn() grade.Answer {
+	a := f.Answer
+	switch {
+	case f.hint == extract.ReviewEvent:
+		a.Record, a.Reviewed, a.Pruned = f.hinted, true, f.hinted == nil
+	case f.hint != "":
+		a.Record, a.Helped = nil, true
+	case f.status == extract.Succeeded:
+	case f.status == extract.Rejected && f.latest.Result != extract.Denied:
+	case f.latest.Kind == extract.ReviewEvent:
+		a.Record, a.Reviewed, a.Pruned = f.held, true, f.held == nil
+	case f.latest.Result == extract.Objected:
+		a.Open = true
+	default:
+		a.Record, a.Open = f.held, true
+	}
+	a.Answered = a.Answered || a.Record != nil || !a.Open
+	a.Reviewed = a.Reviewed && !a.Corrected
+	return a
+}
+
+// Answers returns what the models made of some documents by themselves, by id. A
+// document that the batch lacks is left out.
 func (s *Store) Answers(ctx context.Context, batch BatchID, ids []string) (map[string]grade.Answer, error) {
 	answers := map[string]grade.Answer{}
+	reader := answerReader{s, map[string]*extract.Version{}}
 	for some := range slices.Chunk(ids, pageSize) {
-		_, err := lookUp(ctx, s, func(row pgx.CollectableRow) (id string, err error) {
-			var a grade.Answer
-			err = row.Scan(&id, &a.Ended, (*[]byte)(&a.Record), &a.Corrected, &a.Replies, &a.Repaired, &a.Reread, &a.Replayed, &a.Calls, &a.Cost)
-			answers[id] = a
-			return id, err
-		}, selectAnswers, batch, some)
+		found, err := reader.read(ctx, selectAnswersByID, batch, some)
+		if err == nil {
+			err = reader.traceCopies(ctx, found)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("reading the models' answers: %w", err)
 		}
+		for _, f := range found {
+			answers[f.id] = f.Answer
+		}
 	}
 	return answers, nil
+}
+
+// answerReader keeps the versions that it has loaded.
+type answerReader struct {
+	*Store
+	versions map[string]*extract.Version
+}
+
+func (r answerReader) read(ctx context.Context, query string, args ...any) ([]answerFacts, error) {
+	found, err := lookUp(ctx, r.Store, scanAnswerFacts, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	for i := range found {
+		f := &found[i]
+		if f.Answer = f.modelsOwn(); f.Open && f.Record == nil && f.version != "" {
+			if f.Record, err = r.recordIn(ctx, f.accepted, f.version); err != nil {
+				return nil, err
+			}
+			f.Pruned = f.Record == nil
+		}
+	}
+	return found, nil
+}
+
+// recordIn reads the record of an accepted reply. The checks that need the document
+// have passed once, so a record that only they object to is taken too.
+func (r answerReader) recordIn(ctx context.Context, a extract.Attempt, version string) (record json.RawMessage, err error) {
+	if r.versions[version] == nil {
+		if r.versions[version], err = r.Version(ctx, version); err != nil {
+			return nil, err
+		}
+	}
+	a.Outcome = extract.Accepted
+	switch a = (extract.Task{Version: r.versions[version]}).Restore(extract.Document{}, []extract.Attempt{a})[0]; a.Outcome {
+	case extract.BrokenRule, extract.Ungrounded:
+		return a.Candidate, nil
+	default:
+		return a.Record, nil
+	}
+}
+
+// traceCopies gives each record from a cache the history of its original, which may have taken retries, or be a person's.
+func (r answerReader) traceCopies(ctx context.Context, found []answerFacts) error {
+	copies := map[int64][]*grade.Answer{}
+	var sources []int64
+	for i := range found {
+		if f := &found[i]; f.source != 0 && f.Replies == 0 && f.Record != nil {
+			copies[f.source], sources, f.Reread = append(copies[f.source], &f.Answer), append(sources, f.source), false
+		}
+	}
+	if sources == nil {
+		return nil
+	}
+	originals, err := r.read(ctx, selectAnswersByJob, sources)
+	for _, original := range originals {
+		for _, a := range copies[original.job] {
+			a.Replies, a.Repaired, a.Reread = original.Replies, original.Repaired, original.Reread
+			if original.Corrected || original.hint != "" {
+				a.Record, a.Pruned, a.Helped = original.Record, original.Pruned, original.Helped
+				a.Corrected, a.Reviewed = a.Corrected || original.Corrected, a.Reviewed || original.Reviewed
+			}
+		}
+	}
+	return err
 }
 
 // pageSize is how many jobs one statement reads.
