@@ -31,13 +31,15 @@ func (p *project) startReview() (*process, *url.URL) {
 	return page, link
 }
 
-// review returns an address at which the page needs no signing in: that of a proxy which adds the token.
+// review returns an address at which the page needs no signing in: that of a proxy which adds the printed token.
 func (p *project) review() string {
 	_, link := p.startReview()
 	proxy := httptest.NewServer(&httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.URL.Scheme, r.Out.URL.Host = link.Scheme, link.Host
-			r.Out.Header.Set("Authorization", "Bearer "+link.Query().Get("token"))
+			if token := link.Query().Get("token"); token != "" {
+				r.Out.Header.Set("Authorization", "Bearer "+token)
+			}
 		},
 	})
 	p.t.Cleanup(proxy.Close)

@@ -35,7 +35,8 @@ const selectAnswers = `
 	LEFT JOIN LATERAL (
 		SELECT * FROM winnow_private.event
 		WHERE job = j.id AND round >= r.round
-		  AND (result = 'replied' OR kind <> 'review' AND (result = 'edited' OR result = 'refused' AND output IS NOT NULL))
+		  AND CASE WHEN kind = 'review' THEN result = 'replied'
+		           WHEN kind IN ('question', 'approval', 'interruption') THEN result IN ('replied', 'edited', 'refused') AND output IS NOT NULL END
 		ORDER BY n LIMIT 1
 	) hint ON true
 	-- The latest step that was about a valid record.
