@@ -21,6 +21,7 @@ func TestManyDocumentsThatSuddenlyFailAlikeAreAnOutage(t *testing.T) {
 		"the same reply": text("<html>Down for maintenance</html>"),
 		"refusal":        {refusal: "I cannot help with that."},
 		"filter":         filtered(),
+		"page 200":       webPage(200),
 		"page 413":       webPage(413),
 		"page 400":       webPage(400),
 		"page 403":       webPage(403),
@@ -34,7 +35,7 @@ func TestManyDocumentsThatSuddenlyFailAlikeAreAnOutage(t *testing.T) {
 			run := p.run(p.listings(300)).succeedsWith(300)
 			lacks(t, "the messages", run.stderr.String(), "base_url", "api_key_env")
 			wasted := p.provider.count() - 300
-			if t.Logf("%d calls wasted", wasted); wasted > 150 {
+			if t.Logf("%d calls wasted", wasted); wasted > 200 {
 				t.Error("too many")
 			}
 		})
@@ -52,7 +53,7 @@ func TestDocumentsThatAreAtFaultAreRejectedHoweverManyAreAdjacent(t *testing.T) 
 		"empty, all of them":    {text(""), 1, 30, 30, "invalid_output", "5"},
 		"empty, alone":          {text(""), 1, 1, 1, "invalid_output", "4"},
 		"a 400, in a run":       {failure(400, "oops", "This request is odd."), 21, 70, 90, "provider_error", "12"},
-		"a 400, alone":          {failure(400, "oops", "This request is odd."), 1, 1, 1, "provider_error", "7"},
+		"a 400, alone":          {failure(400, "oops", "This request is odd."), 1, 1, 1, "provider_error", "9"},
 		"a 500, alone":          {failure(500, "oops", "This request broke us."), 1, 1, 1, "provider_error", "35"},
 	} {
 		t.Run(name, func(t *testing.T) {

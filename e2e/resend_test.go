@@ -77,3 +77,24 @@ func TestUsageThatCannotBeTrueDoesNotDefeatTheBudget(t *testing.T) {
 		})
 	}
 }
+
+func TestTheBudgetLearnsWhatAGatewayAddsToAPrompt(t *testing.T) {
+	p := newProject(t, settings{main: "concurrency: 1, max_output_tokens: 100", task: "budget_usd: 0.12"})
+	p.leavesWork = true
+	p.provider.script(func(c call) reply {
+		r := right(c)
+		r.usage = usage{input: 50_000, output: 20} // five cents
+		return r
+	})
+	p.run(p.listings(5)).exits(1).says("the budget of $0.12")
+	p.provider.wantCalls(2)
+}
+
+func TestMoreSendsCanBeApprovedOnThePage(t *testing.T) {
+	p := newProject(t, settings{task: "limits: {calls: 1}"})
+	p.provider.script(when(firstTries(1), always(reply{reset: true})))
+	p.run(p.listings(1)).ends("waiting")
+
+	newBrowser(t, p.review()).shows("Waiting").types("4").shows("1 send brought no usable answer").types("y")
+	p.awaitRows("SELECT succeeded FROM batches", "1")
+}

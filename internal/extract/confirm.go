@@ -17,10 +17,19 @@ const (
 )
 
 // Suspect reports whether the latest attempt, which had this response, must be confirmed before it counts against the document.
-func (t Task) Suspect(doc Document, h History, response chat.Response) bool {
+func (t Task) Suspect(doc Document, h History, response chat.Response, now Conditions) bool {
 	latest, earlier := h.Attempts[len(h.Attempts)-1], h.Attempts[:len(h.Attempts)-1]
 	void := response.IsVoid()
-	if latest.Purpose == Embed || capCanShrink(latest) || !void && latest.Outcome != Syntax && latest.Outcome != Schema {
+	rejects := func() bool {
+		end, ends := Next(t, doc, h, now).(End)
+		return ends && end.Status == Rejected
+	}
+	switch {
+	case latest.Purpose == Embed, capCanShrink(latest):
+		return false
+	case latest.Outcome.usesATry():
+		return latest.Isolated && rejects() // quick retries can all fall in an outage that has just begun
+	case !void && latest.Outcome != Syntax && latest.Outcome != Schema:
 		return false
 	}
 	alike := slices.DeleteFunc(slices.Clone(earlier), func(a Attempt) bool {
@@ -32,9 +41,7 @@ func (t Task) Suspect(doc Document, h History, response chat.Response) bool {
 	case void, len(alike) > 0:
 		return true
 	default:
-		// Bad replies are common, so a new one is held up only if it would be the last.
-		end, ends := Next(t, doc, h, Conditions{}).(End)
-		return ends && end.Status == Rejected
+		return rejects() // bad replies are common, so a new one is held up only if it would be the last
 	}
 }
 

@@ -71,6 +71,8 @@ func TestWhichAttemptsAreSuspect(t *testing.T) {
 		"a record":                       {nil, calls{good}, false},
 		"a decline":                      {nil, calls{noWeight}, false},
 		"a failure":                      {nil, calls{outage}, false},
+		"an isolated one":                {given{models("a"), patienceOfTwo}, calls{outage.alone()}, false},
+		"the one that would reject":      {given{models("a"), patienceOfTwo}, calls{outage.alone(), outage.alone()}, true},
 		"a first bad reply":              {nil, calls{chatter}, false},
 		"a bad reply that is the last":   {given{models("a"), retries(0)}, calls{chatter}, true},
 		"the same bad reply again":       {nil, calls{chatter, chatter}, true},
@@ -83,7 +85,7 @@ func TestWhichAttemptsAreSuspect(t *testing.T) {
 	} {
 		r := newRig(mustCompile(t, laptops())).with(tt.given...)
 		r.play(tt.calls...)
-		if got := r.Suspect(r.doc, r.history(), tt.calls[len(tt.calls)-1].response); got != tt.want {
+		if got := r.Suspect(r.doc, r.history(), tt.calls[len(tt.calls)-1].response, r.now); got != tt.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

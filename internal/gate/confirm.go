@@ -23,6 +23,7 @@ func (p *Permit) Confirm(ctx context.Context, r chat.Response) bool {
 	defer g.mu.Unlock()
 	now := time.Now()
 	s := suspect{symptom: symptomOf(r), ticket: p.ticket, ended: now, startedBefore: g.started}
+	s.failed = r.Failure != nil && !r.IsVoid() && r.Reply == ""
 	switch {
 	case p.retrial, !s.void() && !g.doubt.varied:
 		return true

@@ -126,6 +126,17 @@ func TestASuspectAfterAQuietSpellIsSentAgainAfterACheck(t *testing.T) {
 	})
 }
 
+func TestAFailureIsNotConfirmedWithoutAWitness(t *testing.T) {
+	withRig(t, Settings{}, func(t *testing.T, r *rig) {
+		again := Call{FailingSince: time.Now()}
+		time.Sleep(time.Millisecond)
+		r.call(1, answer()) // the last before an outage
+		if retry := r.acquire(again); !retry.Finish(serverError()) || retry.Confirm(t.Context(), serverError()) {
+			t.Error("it should look like the document's fault, and not be confirmed")
+		}
+	})
+}
+
 func TestAnEndpointThatHasOnlyEverBlamedIsStuck(t *testing.T) {
 	withRig(t, Settings{}, func(t *testing.T, r *rig) {
 		var held sync.WaitGroup

@@ -22,8 +22,10 @@ const (
 type suspect struct {
 	// symptom is a bad reply's text, or "" if the response is void.
 	symptom string
-	ticket  ticket
-	ended   time.Time
+	// failed says that it is a failure which names no fault of the document's.
+	failed bool
+	ticket ticket
+	ended  time.Time
 	// startedBefore is the number of the last call to start before it ended. A later one that is answered is a witness.
 	startedBefore uint64
 }
@@ -98,7 +100,7 @@ func (d *doubt) covers(s suspect) bool { return d.raised || s.ticket.number <= d
 // decide judges a suspect, if that can be done yet, while some calls are in flight and some wait to start.
 func (d *doubt) decide(now time.Time, s suspect, inFlight, waiting int) (confirmed, decided bool) {
 	// In an outage, the calls that follow fail in about the time that this one took.
-	overdue := now.Sub(d.lastSuspect) >= linger+2*s.ended.Sub(s.ticket.began)
+	overdue := now.Sub(d.lastSuspect) >= vouching+2*s.ended.Sub(s.ticket.began)
 	idle := inFlight == 0 && now.Sub(d.endedAt) >= linger
 	switch {
 	case d.covers(s):
@@ -107,6 +109,8 @@ func (d *doubt) decide(now time.Time, s suspect, inFlight, waiting int) (confirm
 		return true, true
 	case waiting > 0, !overdue && !idle:
 		return false, false
+	case s.failed:
+		return false, true
 	default:
 		// No witness has come. After a spell with no answers, an outage may have begun unseen.
 		afterASpell := !d.answeredAt.IsZero() && s.ticket.began.Sub(d.answeredAt) > linger

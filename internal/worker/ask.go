@@ -98,7 +98,7 @@ func (j *job) assess(permit *gate.Permit, attempt extract.Attempt, response chat
 		history := j.history
 		attempt = j.task.Assess(j.stored.Document, history.Attempts, attempt, response)
 		history.Attempts = append(slices.Clip(history.Attempts), attempt)
-		suspect = j.task.Suspect(j.stored.Document, history, response)
+		suspect = attempt.Outcome != extract.Accepted && j.task.Suspect(j.stored.Document, history, response, j.conditions())
 	})
 	if !suspect {
 		return attempt
