@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"math"
 	"strconv"
@@ -102,11 +103,16 @@ func leadText(d grade.Difference) string {
 }
 
 func costText(s grade.Score) string {
-	var cost store.Money
-	if s.Cost != nil {
-		cost = store.Dollars(decimal.RequireFromString(s.Cost.String()))
+	if s.Cost == nil {
+		return store.Money{}.String()
 	}
-	return cost.String()
+	dollars := func(amount *json.Number) string {
+		return store.Dollars(decimal.RequireFromString(amount.String())).String()
+	}
+	if *s.MaxCost == *s.Cost {
+		return dollars(s.Cost)
+	}
+	return dollars(s.Cost) + ", at most " + dollars(s.MaxCost)
 }
 
 func costPerCorrectText(s grade.Score) string {

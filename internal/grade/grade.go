@@ -47,6 +47,8 @@ type Answer struct {
 	Replayed bool
 	Calls    int
 	Cost     decimal.NullDecimal
+	// MaxCost has each call whose answer was lost at its worst case.
+	MaxCost decimal.Decimal
 }
 
 // Batch is a batch's answers, by id.
@@ -122,13 +124,15 @@ func Grade(gold []Gold, matching Matching, batches ...Batch) Report {
 		s := score(scored[i], fields)
 		s.Batch, s.Absent, s.Unfinished = b.Name, []string{}, []string{}
 		s.OfAllGold = measure(valuesOf(slices.Concat(scored[i], leftOut[i])))
+		billed := slices.Clone(scored[i])
 		for _, m := range leftOut[i] {
 			if _, present := b.Answers[m.id]; !present {
 				s.Absent = append(s.Absent, m.id)
 			} else if !m.Answered {
-				s.Unfinished = append(s.Unfinished, m.id)
+				s.Unfinished, billed = append(s.Unfinished, m.id), append(billed, m)
 			}
 		}
+		s.addCost(billed)
 		report.Batches = append(report.Batches, s)
 	}
 	first := report.Batches[0]

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"testing"
+
+	"github.com/shopspring/decimal"
 )
 
 // answered is a batch with a record, or "" for a reject, for the documents 0, 1 and so on.
@@ -89,5 +91,17 @@ func TestOnlyARejectMatchesANullRecord(t *testing.T) {
 	batch.Answers["2"], batch.Answers["3"] = Answer{Answered: true, Open: true}, Answer{Answered: true, Helped: true}
 	if got := Grade(goldOf(`null`, `null`, `null`, `null`), Matching{}, batch).Batches[0].Correct.Count; got != 1 {
 		t.Errorf("got %d correct, want 1", got)
+	}
+}
+
+func TestCallsThatBroughtNoReplyStillCost(t *testing.T) {
+	one := decimal.NewFromInt(1)
+	batch := Batch{Answers: map[string]Answer{
+		"0": {Answered: true, Record: json.RawMessage(`{"a":1}`), Calls: 1, Cost: decimal.NewNullDecimal(one), MaxCost: one},
+		"1": {Open: true, Calls: 3, Cost: decimal.NewNullDecimal(one), MaxCost: decimal.NewFromInt(6)},
+	}}
+	s := Grade(goldOf(`{"a":1}`, `{"a":1}`, `{"a":1}`), Matching{}, batch).Batches[0]
+	if got, want := fmt.Sprintln(s.Calls, s.Cost, s.MaxCost, s.CostPerCorrect.Likely), "4 2 7 2\n"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }

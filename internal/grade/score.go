@@ -41,9 +41,12 @@ type Score struct {
 	// Reread counts the records that belong to no retry, since a changed task recovered them.
 	Reread int `json:"reread"`
 
+	// Calls and the costs also count the unfinished documents, whose calls may have been billed.
 	Calls int `json:"calls"`
 	// Cost is exact, and nil when it is unknown.
 	Cost *json.Number `json:"cost_usd"`
+	// MaxCost is above Cost if answers were lost.
+	MaxCost *json.Number `json:"max_cost_usd"`
 	// CostPerCorrect is nil when the cost is unknown, or nothing is correct.
 	CostPerCorrect *forecast.Range `json:"cost_per_correct_usd"`
 
@@ -95,7 +98,6 @@ func score(answers []marked, fields []string) Score {
 		Trustworthy: of(records, marked.correct),
 		Retries:     retries(answers),
 	}
-	s.addCost(answers)
 	for _, field := range fields {
 		values := valuesIn(field, answers)
 		s.Fields = append(s.Fields, FieldScore{field, measure(values), total(values)})
@@ -126,10 +128,10 @@ func retries(answers []marked) []Retry {
 }
 
 func (s *Score) addCost(answers []marked) {
-	var total decimal.Decimal
+	var sum, most decimal.Decimal
 	costs, gains := make([]float64, len(answers)), make([]float64, len(answers))
 	for i, m := range answers {
-		s.Calls, total = s.Calls+m.Calls, total.Add(m.Cost.Decimal)
+		s.Calls, sum, most = s.Calls+m.Calls, sum.Add(m.Cost.Decimal), most.Add(m.MaxCost)
 		if costs[i] = m.Cost.Decimal.InexactFloat64(); m.correct() {
 			gains[i] = 1
 		}
@@ -137,8 +139,8 @@ func (s *Score) addCost(answers []marked) {
 	if slices.ContainsFunc(answers, func(m marked) bool { return !m.Cost.Valid }) {
 		return
 	}
-	if s.Cost = new(json.Number(total.String())); s.Correct.Count > 0 {
+	if s.Cost, s.MaxCost = new(json.Number(sum.String())), new(json.Number(most.String())); s.Correct.Count > 0 {
 		s.CostPerCorrect = new(ratioInterval(costs, gains))
-		s.CostPerCorrect.Likely = total.DivRound(decimal.NewFromInt(int64(s.Correct.Count)), 10).InexactFloat64()
+		s.CostPerCorrect.Likely = sum.DivRound(decimal.NewFromInt(int64(s.Correct.Count)), 10).InexactFloat64()
 	}
 }

@@ -21,7 +21,7 @@ const selectAnswers = `
 	       coalesce((SELECT max(source) FROM winnow_private.event WHERE job = j.id AND round = r.round AND result = 'hit'), 0),
 	       coalesce(a.replied, false), coalesce(a.replies, 0), coalesce(a.repaired, false),
 	       coalesce(a.reread, false) OR EXISTS (SELECT FROM winnow_private.event WHERE job = j.id AND round > r.round AND kind = 'recovery'),
-	       coalesce(a.calls, 0), CASE WHEN coalesce(a.unpriced, 0) = 0 THEN coalesce(a.cost, 0) END
+	       coalesce(a.calls, 0), CASE WHEN coalesce(a.unpriced, 0) = 0 THEN coalesce(a.cost, 0) END, coalesce(a.max_cost, 0)
 	FROM winnow_private.job j
 	-- The round that counts is the latest that has had an answer, so that starting a replay hides none.
 	CROSS JOIN LATERAL (
@@ -55,13 +55,14 @@ const selectAnswers = `
 	-- no accepted reply stands behind was recovered under a later version.
 	CROSS JOIN LATERAL (
 		SELECT bool_or(replied) AS replied, max(replies) AS replies, bool_or(repaired) AS repaired, bool_or(NOT settled) AS reread,
-		       sum(calls)::bigint AS calls, sum(unpriced) AS unpriced, sum(cost) AS cost
+		       sum(calls)::bigint AS calls, sum(unpriced) AS unpriced, sum(cost) AS cost, sum(max_cost) AS max_cost
 		FROM (
 			SELECT bool_or(reply IS NOT NULL AND purpose <> 'embed') AS replied,
 			       count(reply) FILTER (WHERE unaided AND outcome NOT IN ('tool_call', 'embedded') AND (round = r.round OR outcome <> 'accepted')) AS replies,
 			       bool_or(valid AND repairs <> '{}') AS repaired,
 			       bool_or(valid OR part > 0 AND outcome = 'declined') AS settled,
-			       count(*) AS calls, count(*) - count(cost_usd) AS unpriced, sum(cost_usd) AS cost
+			       count(*) AS calls, count(*) - count(cost_usd) AS unpriced, sum(cost_usd) AS cost,
+			       sum(coalesce(ceiling_usd, cost_usd)) AS max_cost
 			FROM winnow_private.attempt t, LATERAL (
 				SELECT hint.n IS NULL OR t.n <= hint.attempt OR hint.attempt = 0 AND t.started_at < hint.started_at AS unaided,
 				       t.round = r.round AND CASE hint.kind WHEN 'review' THEN t.n = hint.attempt OR t.part <> 0 ELSE t.outcome = 'accepted' END AS valid
@@ -99,7 +100,7 @@ type answerFacts struct {
 func scanAnswerFacts(row pgx.CollectableRow) (f answerFacts, err error) {
 	err = row.Scan(&f.job, &f.id, &f.Corrected, &f.Replayed, &f.status, (*[]byte)(&f.Record),
 		&f.hint, &f.hinted, &f.latest.Kind, &f.latest.Result, &f.held, &f.version, &f.accepted.Mode, &f.accepted.Reply, &f.source,
-		&f.Answered, &f.Replies, &f.Repaired, &f.Reread, &f.Calls, &f.Cost)
+		&f.Answered, &f.Replies, &f.Repaired, &f.Reread, &f.Calls, &f.Cost, &f.MaxCost)
 	return f, err
 }
 
