@@ -56,6 +56,9 @@ func (a *app) enqueue(task string, paths []string, f enqueueFlags) error {
 	if err := a.connect(local.Need{NATS: true, Postgres: withLedger}); err != nil {
 		return err
 	}
+	if err := a.queue.Check(a.stop); err != nil {
+		return err
+	}
 	follower := runner.Follower{Queue: a.queue, Ledger: a.ledger, Address: address, Flags: a.placeFlags()}
 	if withLedger {
 		if follower.Before, err = a.findBatch(address, true); err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -33,6 +34,7 @@ func (a *app) statusCommand() *cobra.Command {
 					return err
 				}
 			}
+			defer a.warnOfStream()
 			if !asJSON {
 				return a.printStatus(a.stdout, optional(args), a.batch)
 			}
@@ -45,6 +47,19 @@ func (a *app) statusCommand() *cobra.Command {
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return command
+}
+
+// warnOfStream says what is wrong with the stream as a whole.
+func (a *app) warnOfStream() {
+	if a.queue == nil {
+		return
+	}
+	if survey, _ := a.queue.Survey(a.stop); len(survey.Strays) > 0 {
+		a.sayf("warning: %s.", a.queue.ExplainStrays(survey.Strays))
+	}
+	if unsafe, ok := errors.AsType[jobs.UnsafeError](a.queue.Check(a.stop)); ok {
+		a.sayf("warning: %s.", unsafe)
+	}
 }
 
 // batches summarises the ledger's batches and those that no worker has seen yet, and says how each stands.

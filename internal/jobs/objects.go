@@ -3,6 +3,7 @@ package jobs
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"time"
@@ -19,6 +20,10 @@ const (
 	chunkBytes = 128 << 10
 )
 
+func timeToMove(size int) time.Duration {
+	return objectTimeout + time.Duration(size/slowestBytesPerSecond)*time.Second
+}
+
 // objects opens the store of documents that are too large for a message, making
 // it on first use.
 func (q *Queue) objects(ctx context.Context) (jetstream.ObjectStore, error) {
@@ -28,7 +33,7 @@ func (q *Queue) objects(ctx context.Context) (jetstream.ObjectStore, error) {
 	}
 	// This is the stream that CreateObjectStore makes, but without direct reads: a
 	// replica that is behind would answer one by saying that the document is gone.
-	_, err = q.js.CreateStream(ctx, jetstream.StreamConfig{
+	err = q.createStream(ctx, jetstream.StreamConfig{
 		Name:        "OBJ_" + q.name,
 		Subjects:    []string{"$O." + q.name + ".C.>", "$O." + q.name + ".M.>"},
 		Storage:     jetstream.FileStorage,
@@ -36,7 +41,7 @@ func (q *Queue) objects(ctx context.Context) (jetstream.ObjectStore, error) {
 		Discard:     jetstream.DiscardNew,
 		AllowRollup: true,
 	})
-	if err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+	if err != nil {
 		return nil, err
 	}
 	return q.js.ObjectStore(ctx, q.name)
@@ -44,7 +49,7 @@ func (q *Queue) objects(ctx context.Context) (jetstream.ObjectStore, error) {
 
 // withObjects runs one operation on the object store, in the time that its size allows.
 func (q *Queue) withObjects(ctx context.Context, size int, use func(context.Context, jetstream.ObjectStore) error) error {
-	ctx, cancel := context.WithTimeout(ctx, objectTimeout+time.Duration(size/slowestBytesPerSecond)*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, timeToMove(size))
 	defer cancel()
 	store, err := q.objects(ctx)
 	if err != nil {
@@ -61,20 +66,47 @@ func (q *Queue) putObject(ctx context.Context, name string, content []byte) erro
 	})
 }
 
-func (q *Queue) getObject(ctx context.Context, name string) (content []byte, err error) {
-	var info *jetstream.ObjectInfo
+func (q *Queue) objectInfo(ctx context.Context, name string) (info *jetstream.ObjectInfo, err error) {
 	err = q.withObjects(ctx, 0, func(ctx context.Context, store jetstream.ObjectStore) (err error) {
 		info, err = store.GetInfo(ctx, name)
 		return err
 	})
+	return info, err
+}
+
+// getObject reads the chunks one by one. The library's reader would make a consumer
+// for each object, and an account may allow only a few.
+func (q *Queue) getObject(ctx context.Context, name string) ([]byte, error) {
+	info, err := q.objectInfo(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	err = q.withObjects(ctx, int(info.Size), func(ctx context.Context, store jetstream.ObjectStore) (err error) {
-		content, err = store.GetBytes(ctx, name)
-		return err
-	})
-	return content, err
+	ctx, cancel := context.WithTimeout(ctx, timeToMove(int(info.Size)))
+	defer cancel()
+	stream, err := q.js.Stream(ctx, "OBJ_"+q.name)
+	if err != nil {
+		return nil, err
+	}
+	var content []byte
+	for next := uint64(1); uint64(len(content)) < info.Size; {
+		chunk, err := stream.GetMsg(ctx, next, jetstream.WithGetMsgSubject("$O."+q.name+".C."+info.NUID))
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
+			return nil, jetstream.ErrObjectNotFound
+		} else if err != nil {
+			return nil, err
+		}
+		content, next = append(content, chunk.Data...), chunk.Sequence+1
+	}
+	if objectDigest(content) != info.Digest {
+		return nil, jetstream.ErrDigestMismatch
+	}
+	return content, nil
+}
+
+func objectDigest(content []byte) string {
+	hash := sha256.New()
+	hash.Write(content)
+	return jetstream.GetObjectDigestValue(hash)
 }
 
 // deleteObject removes an object, if it is there, and the marker that the object

@@ -2,22 +2,21 @@ package jobs
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"net/url"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-const (
-	ledgerKey      = "winnow_ledger"
-	confirmTimeout = 10 * time.Second
-)
+const confirmTimeout = 10 * time.Second
 
 // Options say where the queue is and how to get in.
 type Options struct {
@@ -37,6 +36,13 @@ type Queue struct {
 	name     string
 	prefix   string
 	replicas int
+
+	// id tells this connection's questions from others'.
+	id string
+	// open counts the consumers that it has open.
+	open atomic.Int64
+	// madePlace is when it last looked for consumers to delete.
+	madePlace atomic.Pointer[time.Time]
 }
 
 // Open connects, and makes the stream if no command has yet.
@@ -47,13 +53,16 @@ func Open(ctx context.Context, o Options, log *slog.Logger) (*Queue, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("connecting to NATS: %w", err)
 	}
-	q := &Queue{conn: conn, name: strings.ToUpper(o.Namespace), prefix: o.Namespace + ".jobs.", replicas: max(1, o.Replicas)}
+	q := &Queue{conn: conn, id: rand.Text(), name: strings.ToUpper(o.Namespace), prefix: o.Namespace + ".jobs.", replicas: max(1, o.Replicas)}
 	if q.js, err = jetstream.New(conn, jetstream.WithPublishAsyncTimeout(confirmTimeout)); err == nil {
 		err = q.ensureStream(ctx)
 	}
 	if err != nil {
 		conn.Close()
-		return nil, fmt.Errorf("opening the JetStream stream %s (the server must run with -js): %w", q.name, err)
+		if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
+			err = fmt.Errorf("%w (the server must run with -js)", err)
+		}
+		return nil, fmt.Errorf("opening the JetStream stream %s: %w", q.name, err)
 	}
 	return q, nil
 }
@@ -84,26 +93,6 @@ func (o Options) connectOptions(log *slog.Logger) []nats.Option {
 	return options
 }
 
-func (q *Queue) ensureStream(ctx context.Context) error {
-	_, err := q.js.Stream(ctx, q.name)
-	if !errors.Is(err, jetstream.ErrStreamNotFound) {
-		return err
-	}
-	_, err = q.js.CreateStream(ctx, jetstream.StreamConfig{
-		Name:      q.name,
-		Subjects:  []string{q.prefix + ">"},
-		Retention: jetstream.WorkQueuePolicy,
-		Storage:   jetstream.FileStorage,
-		Replicas:  q.replicas,
-		// At a limit the publisher gets an error; the default would drop old jobs silently.
-		Discard: jetstream.DiscardNew,
-	})
-	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
-		return nil // another command was quicker
-	}
-	return err
-}
-
 // Close sends the acknowledgements that are still buffered, and disconnects.
 func (q *Queue) Close() {
 	if q.conn.IsConnected() {
@@ -115,59 +104,74 @@ func (q *Queue) Close() {
 // IsConnected reports whether the server can be reached just now.
 func (q *Queue) IsConnected() bool { return q.conn.IsConnected() }
 
-// Bind ties the stream to a ledger, or refuses if it is tied to another. Two
-// ledgers on one stream would each get a random part of every batch.
-func (q *Queue) Bind(ctx context.Context, ledgerID string) error {
-	stream, err := q.js.Stream(ctx, q.name)
-	if err != nil {
-		return fmt.Errorf("reading the stream: %w", err)
-	}
-	config := stream.CachedInfo().Config
-	switch config.Metadata[ledgerKey] {
-	case ledgerID:
-		return nil
-	case "":
-		metadata := map[string]string{}
-		maps.Copy(metadata, config.Metadata)
-		metadata[ledgerKey] = ledgerID
-		config.Metadata = metadata
-		if _, err := q.js.UpdateStream(ctx, config); err != nil {
-			return fmt.Errorf("recording the database on the stream: %w", err)
-		}
-		return nil
-	default:
-		return fmt.Errorf("the stream %s belongs to another database: give the --database-url that its other workers use, or a --namespace of your own", q.name)
-	}
+// Survey is what the stream holds.
+type Survey struct {
+	// Backlog counts each batch's messages that are not yet acknowledged.
+	Backlog map[Address]int64
+	// Strays lists, in order, the subjects that have messages and name no valid batch.
+	Strays []string
+	// Unsafe says how the stream's settings can lose documents, or is nil.
+	Unsafe error
 }
 
-// Backlog counts each batch's messages that are not yet acknowledged. Subjects
-// that name no valid batch are left out.
+// Survey reads the counts of all batches in one request.
+func (q *Queue) Survey(ctx context.Context) (Survey, error) { return q.survey(ctx, q.prefix+">") }
+
+// SurveyOf is Survey for one batch. It is quick however many others there are.
+func (q *Queue) SurveyOf(ctx context.Context, address Address) (Survey, error) {
+	return q.survey(ctx, address.subjects(q.prefix)...)
+}
+
+// Backlog is that of a [Queue.Survey].
 func (q *Queue) Backlog(ctx context.Context) (map[Address]int64, error) {
-	stream, err := q.js.Stream(ctx, q.name)
+	survey, err := q.Survey(ctx)
+	return survey.Backlog, err
+}
+
+func (q *Queue) survey(ctx context.Context, filters ...string) (Survey, error) {
+	stream, err := q.jobStream(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("reading the stream: %w", err)
+		return Survey{}, err
 	}
-	backlog := map[Address]int64{}
+	s := Survey{Backlog: map[Address]int64{}, Unsafe: checkJobStream(stream.CachedInfo().Config)}
 	if stream.CachedInfo().State.Msgs == 0 {
-		return backlog, nil
+		return s, nil
 	}
-	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(q.prefix+">"))
-	if err != nil {
-		return nil, fmt.Errorf("reading the stream: %w", err)
-	}
-	for subject, count := range info.State.Subjects {
-		if address, err := parseSubject(q.prefix, subject); err == nil {
-			backlog[address] += int64(count)
+	for _, filter := range filters {
+		info, err := stream.Info(ctx, jetstream.WithSubjectFilter(filter))
+		if err != nil {
+			return Survey{}, fmt.Errorf("reading the stream: %w", err)
+		}
+		for subject, count := range info.State.Subjects {
+			if address, err := parseSubject(q.prefix, subject); err == nil {
+				s.Backlog[address] += int64(count)
+			} else {
+				s.Strays = append(s.Strays, subject)
+			}
 		}
 	}
-	return backlog, nil
+	slices.Sort(s.Strays)
+	return s, nil
+}
+
+// ExplainStrays says what to do about the subjects in [Survey.Strays]. It is empty if there are none.
+func (q *Queue) ExplainStrays(subjects []string) string {
+	if len(subjects) == 0 {
+		return ""
+	}
+	where := fmt.Sprintf("the subject %.300q, which names", subjects[0])
+	if len(subjects) > 1 {
+		where = fmt.Sprintf("%d subjects, such as %.300q, which name", len(subjects), subjects[0])
+	}
+	return fmt.Sprintf("no worker takes the messages on %s no valid task and batch. Publish them again on a valid subject, "+
+		"and remove them with `nats stream purge %s --subject SUBJECT`", where, q.name)
 }
 
 // Passed reports whether all of a batch's messages up to a sequence number are acknowledged.
 func (q *Queue) Passed(ctx context.Context, address Address, sequence uint64) (bool, error) {
-	stream, err := q.js.Stream(ctx, q.name)
+	stream, err := q.jobStream(ctx)
 	if err != nil {
-		return false, fmt.Errorf("reading the stream: %w", err)
+		return false, err
 	}
 	for _, subject := range address.subjects(q.prefix) {
 		oldest, err := stream.GetMsg(ctx, 1, jetstream.WithGetMsgSubject(subject))
@@ -180,4 +184,24 @@ func (q *Queue) Passed(ctx context.Context, address Address, sequence uint64) (b
 		}
 	}
 	return true, nil
+}
+
+// HasWaited reports whether any of a batch's messages has been in the stream for at least a while.
+func (q *Queue) HasWaited(ctx context.Context, address Address, while time.Duration) (bool, error) {
+	stream, err := q.jobStream(ctx)
+	if err != nil {
+		return false, err
+	}
+	oldest, err := stream.GetMsg(ctx, 1, jetstream.WithGetMsgSubject(address.subjects(q.prefix)[0]))
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return false, nil
+	} else if err != nil {
+		return false, fmt.Errorf("reading the stream: %w", err)
+	}
+	return stream.CachedInfo().TimeStamp.Sub(oldest.Time) >= while, nil
+}
+
+func hasCode(err error, code jetstream.ErrorCode) bool {
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && refusal.ErrorCode == code
 }

@@ -94,6 +94,7 @@ func (r rig) pull(from Address, n int) (got []*Delivery) {
 	defer cancel()
 	consumer, err := r.Consumer(ctx, from, time.Hour)
 	ok(r.t, err)
+	defer consumer.Leave()
 	for len(got) < n {
 		ok(r.t, errors.Join(ctx.Err(), consumer.Pull(n-len(got), func(d *Delivery) { got = append(got, d) })))
 	}

@@ -100,7 +100,9 @@ func (f *Follower) look(ctx context.Context) (done bool, err error) {
 	taken := f.allTaken(ctx)
 	batch, err := f.Ledger.Batch(ctx, f.Address.Task, f.Address.Batch)
 	if err != nil {
-		f.Progress(Progress{Count: f.Count(), Parked: "the database is not answering"})
+		if !errors.Is(ctx.Err(), context.Canceled) {
+			f.Progress(Progress{Count: f.Count(), Parked: "the database is not answering"})
+		}
 		return false, nil // an outage is waited out
 	}
 	f.Progress(f.progress(batch, taken))
@@ -148,8 +150,8 @@ func (f *Follower) passed(ctx context.Context) bool {
 
 func (f *Follower) lookAtStream(ctx context.Context) (done bool) {
 	done = f.passed(ctx)
-	if backlog, err := f.Queue.Backlog(ctx); err == nil {
-		batch := store.BatchSummary{Task: f.Address.Task, Batch: f.Address.Batch, State: store.Active, Queued: backlog[f.Address]}
+	if survey, err := f.Queue.SurveyOf(ctx, f.Address); err == nil {
+		batch := store.BatchSummary{Task: f.Address.Task, Batch: f.Address.Batch, State: store.Active, Queued: survey.Backlog[f.Address]}
 		count := f.Count()
 		f.Progress(Progress{Count: count, Done: max(0, count.Total-batch.Queued), Parked: f.explain(batch)})
 	}
@@ -177,7 +179,7 @@ func (f *Follower) explain(batch store.BatchSummary) string {
 	c := Circumstances{Flags: f.Flags}
 	switch {
 	case f.own != nil: // the ledger's reason may be an earlier worker's
-		batch.Stalled = cmp.Or(f.own.Stall(f.firstChoices).Reason, f.own.Outage(f.Address.Task))
+		batch.Stalled = cmp.Or(f.own.Obstacle().Reason, f.own.Stall(f.firstChoices).Reason, f.own.Outage(f.Address.Task))
 	case !f.Queue.IsConnected():
 		batch.Stalled = "NATS is not connected"
 	default:
@@ -203,6 +205,9 @@ func (f *Follower) obstacle(batch store.BatchSummary, awaited []string) error {
 		return Halted(batch, f.Flags)
 	case f.own == nil || batch.State != store.Active:
 		return nil
+	}
+	if stall := f.own.Obstacle(); stall.Stuck {
+		return errors.New(stall.Reason)
 	}
 	if stall := f.own.Stall(f.firstChoices); stall.Stuck {
 		return fmt.Errorf("no model can be used. %s", stall.Reason)

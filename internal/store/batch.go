@@ -47,10 +47,43 @@ func (s *Store) EnsureBatch(ctx context.Context, task, name string) (BatchID, er
 	return id, nil
 }
 
+// EnsureBatches is EnsureBatch for many batches of a task. The ids are in the order of the names.
+func (s *Store) EnsureBatches(ctx context.Context, task string, names []string) (ids []BatchID, err error) {
+	err = s.persist(ctx, func(ctx context.Context) error {
+		b := &pgx.Batch{}
+		b.Queue(planForLargeTables)
+		// In order, so that two workers cannot deadlock.
+		b.Queue(s.sql(`
+			INSERT INTO winnow_private.batch (task, name)
+			SELECT $1, u.name FROM unnest($2::text[]) AS u(name)
+			WHERE (SELECT id FROM winnow_private.batch WHERE task = $1 AND name = u.name) IS NULL
+			ORDER BY u.name ON CONFLICT DO NOTHING`), task, names)
+		b.Queue(s.sql(`
+			SELECT (SELECT id FROM winnow_private.batch WHERE task = $1 AND name = u.name)
+			FROM unnest($2::text[]) WITH ORDINALITY AS u(name, place) ORDER BY place`), task, names).Query(func(rows pgx.Rows) (err error) {
+			ids, err = pgx.CollectRows(rows, pgx.RowTo[BatchID])
+			return err
+		})
+		return s.pool.SendBatch(ctx, b).Close()
+	})
+	if err != nil {
+		return nil, fmt.Errorf("adding batches: %w", err)
+	}
+	return ids, nil
+}
+
 // Guard applies a config's guards to a batch. A batch that ran out of budget is
 // let go again, since the budget or the calls' worst case may have changed; if
 // neither has, its next call parks it once more.
 func (s *Store) Guard(ctx context.Context, batch BatchID, g Guards) error {
+	return s.GuardAll(ctx, []BatchID{batch}, g)
+}
+
+// GuardAll is Guard for many batches.
+func (s *Store) GuardAll(ctx context.Context, batches []BatchID, g Guards) error {
+	if len(batches) == 0 {
+		return nil
+	}
 	err := s.persist(ctx, func(ctx context.Context) error {
 		_, err := s.pool.Exec(ctx, s.sql(`
 			UPDATE winnow_private.batch SET
@@ -59,7 +92,8 @@ func (s *Store) Guard(ctx context.Context, batch BatchID, g Guards) error {
 				configured_budget_usd = $2::text::numeric,
 				recent_window = nullif($3, 0), recent_allowed = $4,
 				state = CASE WHEN state = 'out_of_budget' THEN 'active' ELSE state END
-			WHERE id = $1`), batch, moneyOrNull(g.Budget), g.Window, g.AllowedRejects)
+			WHERE id = ANY(ARRAY(SELECT id FROM winnow_private.batch WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE))`),
+			batches, moneyOrNull(g.Budget), g.Window, g.AllowedRejects)
 		return err
 	})
 	if err != nil {
@@ -96,30 +130,4 @@ func (s *Store) Resume(ctx context.Context, batch BatchID, budget decimal.NullDe
 		UPDATE winnow_private.job SET status = 'pending', finished_at = NULL, shelved = true, due_at = now()
 		WHERE batch = $1 AND status = 'cancelled'`), batch)
 	return s.pool.SendBatch(ctx, b).Close()
-}
-
-// Sighting is what a worker sees of a batch outside the ledger.
-type Sighting struct {
-	Batch BatchID
-	// Messages counts those in the stream, the ones being worked on included.
-	Messages int64
-	// Stalled says why no model can take the batch's jobs, or is empty.
-	Stalled string
-}
-
-const noteSighting = `
-	UPDATE winnow_private.batch b SET queued = seen.queued, stalled = $3
-	FROM (SELECT greatest(0, $2 - (open - shelved)) AS queued FROM winnow_private.batch_total WHERE batch = $1) seen
-	WHERE b.id = $1 AND (b.queued, b.stalled) IS DISTINCT FROM (seen.queued, $3)`
-
-// Observe notes what a worker sees of a batch, and returns the batch's state.
-func (s *Store) Observe(ctx context.Context, seen Sighting) (State, error) {
-	var state State
-	b := &pgx.Batch{}
-	b.Queue(forgettable)
-	b.Queue(s.sql(noteSighting), seen.Batch, seen.Messages, textOrNull(seen.Stalled))
-	b.Queue(s.sql(`SELECT state FROM winnow_private.batch WHERE id = $1`), seen.Batch).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&state) })
-	err := s.pool.SendBatch(ctx, b).Close()
-	return state, notFound(err)
 }

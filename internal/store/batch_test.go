@@ -103,6 +103,10 @@ func TestShelves(t *testing.T) {
 			is(t, err, down)
 			equal(t, r.wakeDue(), []int64{due.Number})
 			equal(t, r.wakeDue(), "[]")
+			r.want(`SELECT open, shelved FROM winnow_private.batch_total`, "2|1") // its message is not counted as a second document
+			r.rows(`UPDATE winnow_private.job SET due_at = now() WHERE NOT shelved`)
+			ok(t, r.PostponeWoken(t.Context(), r.batch))
+			equal(t, r.wakeDue(), "[]")
 
 			_, err = r.Wake(t.Context(), us, r.batch+1, due.Number)
 			is(t, err, ErrEnded)

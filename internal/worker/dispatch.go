@@ -1,122 +1,184 @@
 package worker
 
 import (
+	"cmp"
 	"context"
-	"sync"
+	"errors"
+	"maps"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"winnow/internal/jobs"
+	"winnow/internal/store"
 )
 
 const (
 	// lookEvery is how often the worker looks for batches and at their states.
 	lookEvery   = 250 * time.Millisecond
 	lookTimeout = 5 * time.Second
-	// feedIdleLife is how long the worker keeps asking for an empty batch's jobs.
-	feedIdleLife = 30 * time.Second
-	// unstrandEvery is how often the worker looks for messages that their consumer has lost track of.
-	unstrandEvery = 2 * time.Second
+	// checkEvery is how often it makes the checks that cost more, and refreshEvery how often it tells the ledger everything anew.
+	checkEvery   = 2 * time.Second
+	refreshEvery = 5 * time.Second
 )
 
-// dispatcher keeps one feed running for each batch that has work.
+// dispatcher watches every batch that has messages, and gives them turns at a bounded number of feeds.
 type dispatcher struct {
 	*Worker
 	stages  shutdown
-	feeds   map[jobs.Address]*feed
-	running sync.WaitGroup
-	// strangers are the unknown tasks that have been warned of.
-	strangers map[string]bool
-	// marks are the consumers' as of markedAt.
-	marks    map[jobs.Address]jobs.AckMark
-	markedAt time.Time
+	batches map[jobs.Address]*watched
+	// guarded holds the batches to which the worker has applied its config's guards.
+	guarded map[store.BatchID]bool
+	// stalls says, for each task, why its models or tools take no calls.
+	stalls        map[string]string
+	streamTrouble trouble
+	warnings      warnings
+
+	// feeding holds the batches that have a feed, each with the time since which it had waited.
+	feeding     map[*watched]time.Time
+	feedsByTask map[string]int
+	ended       chan *watched
+	line        line
+	// places is how many feeds NATS is thought to allow.
+	places int
+	// noPlaceSince is set while NATS allows none.
+	noPlaceSince time.Time
+	startAfter   time.Time
+	contended    atomic.Bool
+	rivals       map[string]*atomic.Int64
+
+	// marks are the consumers' as of checkedAt.
+	marks                  map[jobs.Address]jobs.AckMark
+	checkedAt, refreshedAt time.Time
 }
 
 // dispatch returns when fetching has ended and every job in hand is settled.
 func (w *Worker) dispatch(stages shutdown) {
-	d := dispatcher{Worker: w, stages: stages, feeds: map[jobs.Address]*feed{}, strangers: map[string]bool{}}
+	d := &dispatcher{
+		Worker: w, stages: stages, batches: map[jobs.Address]*watched{}, guarded: map[store.BatchID]bool{}, stalls: map[string]string{},
+		warnings: warnings{w.Log, map[[2]string]time.Time{}},
+		feeding:  map[*watched]time.Time{}, feedsByTask: map[string]int{}, ended: make(chan *watched, maxFeeds), places: maxFeeds,
+		rivals: map[string]*atomic.Int64{},
+	}
+	for _, task := range w.tasks {
+		d.rivals[task.Policy.Models[0].Name] = new(atomic.Int64)
+	}
 	if w.Only != nil {
-		d.start(*w.Only)
+		d.watch(*w.Only)
 	}
-	for ok := true; ok; ok = sleep(stages.fetching, lookEvery, nil) {
-		d.look(stages.fetching)
+	d.look(stages.fetching)
+	if w.Only != nil && len(d.feeding) == 0 && d.watch(*w.Only).mayGoOn() {
+		d.start(d.watch(*w.Only)) // its messages are on their way
 	}
-	d.running.Wait()
+
+	for timer := time.NewTimer(lookEvery); stages.fetching.Err() == nil; {
+		select {
+		case b := <-d.ended:
+			d.takeBack(b)
+			d.startFeeds()
+		case <-timer.C:
+			d.look(stages.fetching)
+			timer.Reset(lookEvery)
+		case <-stages.fetching.Done():
+		}
+	}
+	for len(d.feeding) > 0 {
+		d.takeBack(<-d.ended)
+	}
 	d.look(stages.calling) // leaves the ledger with a true count of what is still queued
 }
 
+// look costs a few requests, however many batches there are.
 func (d *dispatcher) look(ctx context.Context) {
 	for name, m := range d.models {
 		status := m.gate.Status()
 		d.Telemetry.Breaker(name, status.Down, status.Stuck)
 	}
+	for name, task := range d.tasks {
+		d.stalls[name] = cmp.Or(d.Stall(task.Policy.FirstChoices()).Reason, d.Outage(name))
+	}
 
-	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
-	defer cancel()
-	backlog, err := d.queue.Backlog(ctx)
-	if err != nil {
-		d.Log.Debug("looking for batches failed", "error", err)
+	streamErr := within(ctx, d.readStream)
+	d.streamTrouble.note(streamErr)
+	checking := time.Since(d.checkedAt) >= checkEvery
+	ledgerErr := within(ctx, func(ctx context.Context) error { return d.readLedger(ctx, checking) })
+	if d.stages.fetching.Err() != nil {
 		return
 	}
-	if d.Only == nil && d.stages.fetching.Err() == nil {
-		d.adjustFeeds(backlog)
+	if err := errors.Join(streamErr, ledgerErr); err != nil {
+		d.Log.Debug("looking at the batches failed", "error", err)
 	}
-
-	// Batches that want more jobs share the window of the model that they start with.
-	rivals := map[string]int{}
-	for address, f := range d.feeds {
-		d.Telemetry.Queue(address.Task, address.Batch, backlog[address])
-		if f.observe(ctx, backlog[address]) {
-			rivals[f.task.Policy.Models[0].Name]++
+	d.giveTurns()
+	d.announceObstacles()
+	if checking {
+		if streamErr == nil {
+			d.unstrand(ctx)
 		}
-	}
-	for _, f := range d.feeds {
-		f.shareWith(rivals[f.task.Policy.Models[0].Name])
-	}
-	if time.Since(d.markedAt) >= unstrandEvery {
-		d.unstrand(ctx, backlog)
+		d.warnings.forgetOld()
+		d.checkedAt = time.Now()
 	}
 }
 
-func (d *dispatcher) unstrand(ctx context.Context, backlog map[jobs.Address]int64) {
+func within(ctx context.Context, do func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+	defer cancel()
+	return do(ctx)
+}
+
+func (d *dispatcher) readLedger(ctx context.Context, checking bool) error {
+	if d.stages.fetching.Err() != nil {
+		return d.observe(ctx)
+	}
+	var refreshErr error
+	if time.Since(d.refreshedAt) >= refreshEvery {
+		refreshErr, d.refreshedAt = d.refresh(ctx), time.Now()
+	}
+	unchecked, adoptErr := d.adopt(ctx)
+	if checking {
+		unchecked = slices.Collect(maps.Values(d.batches))
+	}
+	return errors.Join(refreshErr, adoptErr, d.findReplays(ctx, unchecked), d.observe(ctx))
+}
+
+// announceObstacles leaves it to a command that watches its own batch to speak.
+func (d *dispatcher) announceObstacles() {
+	if d.Only != nil {
+		d.obstacleOfOnly.Store(new(d.obstacle(d.watch(*d.Only))))
+		return
+	}
+	reasons := map[string]bool{d.obstacle(&watched{}).Reason: true} // some apply when there is no batch
+	for _, b := range d.batches {
+		reasons[d.obstacle(b).Reason] = true
+	}
+	delete(reasons, "")
+	for reason := range reasons {
+		d.warnings.say("some work cannot go on", "reason", reason)
+	}
+}
+
+// Obstacle says what keeps a worker that has only one batch from it, other than the batch's state and its task's models and tools.
+func (w *Worker) Obstacle() Stall {
+	if obstacle := w.obstacleOfOnly.Load(); obstacle != nil {
+		return *obstacle
+	}
+	return Stall{}
+}
+
+// unstrand looks for messages that their consumer has lost track of. It leaves out turns that are soon over.
+func (d *dispatcher) unstrand(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+	defer cancel()
 	marks := map[jobs.Address]jobs.AckMark{}
-	for address, f := range d.feeds {
-		if backlog[address] == 0 {
+	for b := range d.feeding {
+		if b.messages == 0 || !b.feed.isOpen.Load() || d.contended.Load() && time.Since(b.since) < turnLength {
 			continue
 		}
-		mark, reset, err := d.queue.Unstrand(ctx, address, d.marks[address])
-		if marks[address] = mark; reset {
-			f.log.Warn("NATS had lost track of some messages; they will be delivered again")
+		mark, reset, err := d.queue.Unstrand(ctx, b.address, d.marks[b.address])
+		if marks[b.address] = mark; reset {
+			b.feed.log.Warn("NATS had lost track of some messages; they will be delivered again")
 		} else if err != nil {
-			f.log.Debug("looking for stranded messages failed", "error", err)
+			b.feed.log.Debug("looking for stranded messages failed", "error", err)
 		}
 	}
-	d.marks, d.markedAt = marks, time.Now()
-}
-
-func (d *dispatcher) adjustFeeds(backlog map[jobs.Address]int64) {
-	for address := range backlog {
-		_, known := d.tasks[address.Task]
-		switch {
-		case known && d.feeds[address] == nil:
-			d.start(address)
-		case !known && !d.strangers[address.Task]:
-			d.strangers[address.Task] = true
-			d.Log.Warn("the stream has jobs of a task that this worker does not know; they wait for one that does", "task", address.Task, "known", d.taskNames())
-		}
-	}
-	for address, f := range d.feeds {
-		if backlog[address] > 0 {
-			f.lastWork = time.Now()
-		} else if time.Since(f.lastWork) > feedIdleLife {
-			f.retire()
-			delete(d.feeds, address)
-			d.Telemetry.ForgetQueue(address.Task, address.Batch)
-		}
-	}
-}
-
-func (d *dispatcher) start(address jobs.Address) {
-	f := newFeed(d.Worker, address, d.stages)
-	d.feeds[address] = f
-	d.running.Go(f.run)
+	d.marks = marks
 }

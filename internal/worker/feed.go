@@ -1,8 +1,8 @@
 package worker
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -19,127 +19,144 @@ const (
 	cancelWindow = 512
 	// Jobs that are sleeping off a backoff leave their place in the window to
 	// others, up to this many.
-	maxSleepers = 1024
+	maxSleepers  = 1024
+	closeTimeout = 2 * time.Second
 )
 
-// feed pulls one batch's messages, no faster than their jobs can start, and runs
-// a goroutine for each.
+// refused stands for a batch's state between the ledger's refusal of a call and the next look.
+const refused store.State = "refused"
+
+// feed pulls one batch's messages for one turn, no faster than their jobs can
+// start, and runs a goroutine for each.
 type feed struct {
 	*Worker
 	address jobs.Address
+	batch   store.BatchID
 	task    config.Task
 	log     *slog.Logger
 	stages  shutdown
 
-	pulling context.Context
-	retire  context.CancelFunc
-	// lastWork belongs to the dispatcher.
-	lastWork time.Time
+	// The dispatcher sets these.
+	state atomic.Value // a store.State
+	// dismissed asks the feed to end once its jobs have. It may be taken back.
+	dismissed atomic.Bool
+	// stalled says that the task's models or tools take no calls.
+	stalled atomic.Bool
+	// contended says that other batches wait for a turn.
+	contended *atomic.Bool
+	// rivals counts the feeds that share the window of this one's first model.
+	rivals *atomic.Int64
 
-	batch    atomic.Int32 // a store.BatchID, or 0 until it is known
-	state    atomic.Value // a store.State
-	rivals   atomic.Int64
+	// These belong to the feed's own goroutine until it ends.
+	consumer *jobs.Consumer
+	// expected is how many more messages the batch is known to have for this turn.
+	expected int64
+	// foundNoPlace and wasWanted say why it ended.
+	foundNoPlace, wasWanted bool
+
+	isOpen atomic.Bool
+	// yielding makes jobs that wait for a model or a tool go back to the stream, so that the turn can end.
+	yielding atomic.Bool
+	trouble  *trouble
 	sleepers atomic.Int64
 	hand     hand
 	// roomMade and budgetFreed wake the feed and a job that waits for budget.
 	roomMade, budgetFreed chan struct{}
-	fallbacks             fallbackWatch
+	fallbacks             *fallbackWatch
 }
 
-func newFeed(w *Worker, address jobs.Address, stages shutdown) *feed {
-	f := &feed{
-		Worker:      w,
-		address:     address,
-		task:        w.tasks[address.Task],
-		log:         w.Log.With("task", address.Task, "batch", address.Batch),
-		stages:      stages,
-		lastWork:    time.Now(),
-		roomMade:    make(chan struct{}, 1),
-		budgetFreed: make(chan struct{}, 1),
-	}
-	f.pulling, f.retire = context.WithCancel(stages.fetching)
-	f.state.Store(store.Active)
-	return f
-}
-
+// run returns when the turn is over and every job in hand is settled.
 func (f *feed) run() {
-	defer f.retire()
-	if err := f.adopt(); err != nil {
-		if f.pulling.Err() == nil {
-			f.log.Error("cannot work on the batch", "error", err)
-		}
-		return
-	}
-
 	holding, dropAll := context.WithCancel(context.Background())
 	var keeper, jobsInHand sync.WaitGroup
 	keeper.Go(func() { f.hand.keepAlive(holding) })
-	for f.pulling.Err() == nil {
-		if err := f.pull(&jobsInHand); err != nil {
+	for f.stages.fetching.Err() == nil {
+		if over := f.turnIsOver(); over && f.hand.size() == 0 {
+			break
+		} else if over {
+			sleep(f.stages.fetching, lookEvery, f.roomMade)
+			continue
+		}
+		err := f.pull(&jobsInHand)
+		if f.foundNoPlace = errors.Is(err, jobs.ErrNoPlace); f.foundNoPlace && f.hand.size() == 0 {
+			break
+		} else if err != nil && f.stages.fetching.Err() == nil {
 			f.log.Debug("pulling failed", "error", err)
-			sleep(f.pulling, lookEvery, nil)
+			f.trouble.note(err)
+			sleep(f.stages.fetching, lookEvery, nil)
 		}
 	}
 	jobsInHand.Wait()
 	dropAll()
 	keeper.Wait()
+
+	if f.consumer != nil {
+		ctx, cancel := context.WithTimeout(f.stages.writing, closeTimeout)
+		defer cancel()
+		f.wasWanted = f.consumer.IsWanted()
+		f.consumer.Close(ctx)
+	}
 }
 
-// adopt finds the batch in the ledger. The config's guards are applied once in
-// a worker's life, so that they do not undo what a person has set since.
-func (f *feed) adopt() error {
-	id, err := f.ledger.EnsureBatch(f.pulling, f.address.Task, f.address.Batch)
+// turnIsOver reports whether the feed should pull no more.
+func (f *feed) turnIsOver() bool {
+	timeIsUp := f.dismissed.Load() || f.consumer != nil && f.consumer.IsWanted() && f.consumer.Age() > turnLength
+	f.yielding.Store(timeIsUp && f.stalled.Load())
+	return timeIsUp || f.expected <= 0 && f.contended.Load()
+}
+
+// pull takes some messages, or waits a short while for them or for room.
+func (f *feed) pull(jobsInHand *sync.WaitGroup) error {
+	if f.consumer == nil {
+		return f.open()
+	}
+	// Until it arrives, every message must be taken to be of the largest size.
+	largest := f.consumer.MaxMessageBytes()
+	n := min(int64(f.room()), (f.MaxHeldBytes-f.heldBytes.Load()+largest-1)/largest)
+	if f.contended.Load() {
+		n = min(n, f.expected) // a pull that is filled returns at once
+	}
+	if n <= 0 {
+		sleep(f.stages.fetching, lookEvery, f.roomMade)
+		return nil
+	}
+
+	before := f.expected
+	err := f.consumer.Pull(int(n), func(d *jobs.Delivery) {
+		f.expected--
+		f.hand.add(d)
+		f.heldBytes.Add(int64(d.Size()))
+		jobsInHand.Go(func() {
+			f.handle(d)
+			f.heldBytes.Add(-int64(d.Size()))
+			f.hand.remove(d)
+			nudge(f.roomMade)
+		})
+	})
 	if err != nil {
+		f.consumer.Leave()
+		f.consumer = nil
+		f.isOpen.Store(false)
 		return err
 	}
-	if _, done := f.guarded.Load(id); !done {
-		if err := f.ledger.Guard(f.pulling, id, GuardsOf(f.task)); err != nil {
-			return err
-		}
-		f.guarded.Store(id, true)
+	f.trouble.note(nil)
+	if f.expected == before {
+		f.expected = 0 // other workers have the rest
+	} else if !f.contended.Load() {
+		f.expected = max(f.expected, n) // more may have been published since the turn began
 	}
-	f.batch.Store(int32(id))
 	return nil
 }
 
-// GuardsOf returns the settings of a task that can stop its batches.
-func GuardsOf(task config.Task) store.Guards {
-	guards := store.Guards{Budget: task.Budget}
-	if q := task.Quality; q != nil {
-		guards.Window, guards.AllowedRejects = q.Window, q.AllowedRejects()
-	}
-	return guards
-}
-
-// pull opens the batch's consumer and takes messages from it until it fails.
-func (f *feed) pull(jobsInHand *sync.WaitGroup) error {
-	consumer, err := f.queue.Consumer(f.pulling, f.address, f.AckWait)
-	if err != nil {
+func (f *feed) open() (err error) {
+	if f.consumer, err = f.queue.Consumer(f.stages.fetching, f.address, f.AckWait); err != nil {
 		return err
 	}
-	f.hand.setAckWait(consumer.AckWait())
-
-	for f.pulling.Err() == nil {
-		// Until it arrives, every message must be taken to be of the largest size.
-		affordable := (f.MaxHeldBytes - f.heldBytes.Load() + consumer.MaxMessageBytes() - 1) / consumer.MaxMessageBytes()
-		n := min(f.room(), int(affordable))
-		if n <= 0 {
-			sleep(f.pulling, lookEvery, f.roomMade)
-			continue
-		}
-		err := consumer.Pull(n, func(d *jobs.Delivery) {
-			f.hand.add(d)
-			f.heldBytes.Add(int64(d.Size()))
-			jobsInHand.Go(func() {
-				f.handle(d)
-				f.heldBytes.Add(-int64(d.Size()))
-				f.hand.remove(d)
-				nudge(f.roomMade)
-			})
-		})
-		if err != nil {
-			return err
-		}
+	f.hand.setAckWait(f.consumer.AckWait())
+	f.isOpen.Store(true)
+	// Workers that kept joining an old consumer in turn would never let it give up its place.
+	if f.consumer.Age() > turnLength && f.contended.Load() {
+		f.expected = 0
 	}
 	return nil
 }
@@ -158,53 +175,15 @@ func (f *feed) room() int {
 	}
 }
 
-func (f *feed) batchID() store.BatchID { return store.BatchID(f.batch.Load()) }
+func (f *feed) batchID() store.BatchID { return f.batch }
 
 func (f *feed) batchState() extract.BatchState {
-	switch f.state.Load() {
-	case store.Active:
-		return extract.BatchActive
-	case store.Cancelled:
+	switch state := f.state.Load(); {
+	case state == store.Cancelled:
 		return extract.BatchCancelled
+	case state == store.Active && !f.yielding.Load():
+		return extract.BatchActive
 	default:
 		return extract.BatchParked
 	}
-}
-
-// observe tells the ledger how many messages the batch has, and learns its state.
-// It reports whether the batch has jobs that this feed could yet take.
-func (f *feed) observe(ctx context.Context, messages int64) (wantsMore bool) {
-	if f.batchID() == 0 {
-		return true
-	}
-	state, err := f.ledger.Observe(ctx, store.Sighting{
-		Batch:    f.batchID(),
-		Messages: messages,
-		Stalled:  cmp.Or(f.Stall(f.task.Policy.FirstChoices()).Reason, f.Outage(f.address.Task)),
-	})
-	if err != nil {
-		f.log.Debug("reading the batch's state failed", "error", err)
-	} else if previous := f.state.Swap(state); previous != state {
-		f.logState(state)
-	}
-	return f.batchState() == extract.BatchActive && messages > int64(f.hand.size())
-}
-
-// refused stands for a batch's state between the ledger's refusal of a call and the next look.
-const refused store.State = "refused"
-
-func (f *feed) logState(state store.State) {
-	if f.Only != nil {
-		return // the command that watches the batch says it better
-	}
-	level := slog.LevelInfo
-	if state == store.OutOfBudget || state == store.TooManyRejects {
-		level = slog.LevelWarn
-	}
-	f.log.Log(context.Background(), level, "the batch's state has changed", "state", state)
-}
-
-func (f *feed) shareWith(rivals int) {
-	f.rivals.Store(int64(rivals))
-	nudge(f.roomMade)
 }

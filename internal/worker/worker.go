@@ -70,9 +70,10 @@ type Worker struct {
 	// not in hand until a job fetches one, for which it takes from largeBytes.
 	heldBytes  atomic.Int64
 	largeBytes *semaphore.Weighted
-	// guarded holds the batches to which this worker has applied its config's guards.
-	guarded     sync.Map
-	beatFailing atomic.Bool
+	// wakeTrouble is the sweeper's.
+	wakeTrouble    trouble
+	obstacleOfOnly atomic.Pointer[Stall]
+	beatFailing    atomic.Bool
 }
 
 // shutdown is the three stages of stopping, each of which implies those before.
@@ -172,7 +173,9 @@ func (w *Worker) equip(ctx context.Context) (err error) {
 
 // join makes the worker known to the stream and to the other workers.
 func (w *Worker) join(ctx context.Context) (leave func() error, err error) {
-	if err := w.queue.Bind(ctx, w.ledger.ID()); err != nil {
+	// A stream that must be made anew is emptied first, with a warning from the dispatcher.
+	err = w.queue.Bind(ctx, w.ledger.ID())
+	if unsafe, _ := errors.AsType[jobs.UnsafeError](err); err != nil && !unsafe.DrainFirst {
 		return nil, err
 	}
 	for _, task := range w.tasks {

@@ -1,0 +1,97 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Sighting is what a worker sees of a batch outside the ledger.
+type Sighting struct {
+	Batch BatchID
+	// Messages counts those in the stream, the ones being worked on included.
+	Messages int64
+	// Stalled says why the worker cannot go on with the batch, or is empty.
+	Stalled string
+	// Unchanged says that the ledger knows this already, and only the batch's state is wanted.
+	Unchanged bool
+}
+
+// Batches are locked in the order of their ids, as in every commit.
+const noteSightings = `
+	WITH changed AS MATERIALIZED (
+		SELECT b.id, seen.*
+		FROM unnest($1::integer[], $2::bigint[], $3::text[]) AS u(batch, messages, stalled)
+		JOIN winnow_private.batch b ON b.id = u.batch,
+		LATERAL (
+			SELECT greatest(0, u.messages - coalesce(sum(open - shelved), 0))::bigint AS queued,
+			       CASE WHEN u.messages + coalesce(sum(open), 0) > 0 THEN u.stalled END AS stalled
+			FROM winnow_private.job_tally WHERE batch = b.id
+		) seen
+		WHERE (b.queued, b.stalled) IS DISTINCT FROM (seen.queued, seen.stalled)
+		ORDER BY b.id FOR NO KEY UPDATE OF b
+	)
+	UPDATE winnow_private.batch b SET queued = c.queued, stalled = c.stalled FROM changed c WHERE b.id = c.id`
+
+// Observe notes what a worker sees of some batches, and returns the states of those that are not active.
+func (s *Store) Observe(ctx context.Context, seen ...Sighting) (map[BatchID]State, error) {
+	var (
+		all     = make([]int32, len(seen))
+		changed []Sighting
+	)
+	for i, one := range seen {
+		if all[i] = int32(one.Batch); !one.Unchanged {
+			changed = append(changed, one)
+		}
+	}
+	b := &pgx.Batch{}
+	b.Queue(forgettable)
+	b.Queue(planForLargeTables)
+	if len(changed) > 0 {
+		b.Queue(s.sql(noteSightings), columns(changed, func(one Sighting) []any {
+			return []any{int32(one.Batch), one.Messages, textOrNull(one.Stalled)}
+		})...)
+	}
+	states := map[BatchID]State{}
+	b.Queue(s.sql(`SELECT id, state FROM winnow_private.batch WHERE id = ANY($1) AND state <> 'active'`), all).Query(func(rows pgx.Rows) error {
+		var (
+			id    BatchID
+			state State
+		)
+		_, err := pgx.ForEachRow(rows, []any{&id, &state}, func() error {
+			states[id] = state
+			return nil
+		})
+		return err
+	})
+	if err := s.pool.SendBatch(ctx, b).Close(); err != nil {
+		return nil, fmt.Errorf("reading the batches' states: %w", err)
+	}
+	return states, nil
+}
+
+// Sighted lists the names of a task's batches that a worker last saw with messages queued, or stalled.
+func (s *Store) Sighted(ctx context.Context, task string) ([]string, error) {
+	rows, _ := s.pool.Query(ctx, s.sql(`SELECT name FROM winnow_private.batch WHERE task = $1 AND (queued > 0 OR stalled IS NOT NULL)`), task)
+	return pgx.CollectRows(rows, pgx.RowTo[string])
+}
+
+// Replaying is a batch's jobs that have a message and are being replayed to a model that a worker cannot call.
+type Replaying struct {
+	Batch BatchID
+	// Model is one of those models.
+	Model string
+	Jobs  int64
+	// Claimed says that another worker is at work on some.
+	Claimed bool
+}
+
+// ReplayingToOthers finds the jobs of some batches that are being replayed to none of the given models.
+func (s *Store) ReplayingToOthers(ctx context.Context, batches []BatchID, models []string) ([]Replaying, error) {
+	return lookUp(ctx, s, pgx.RowToStructByPos[Replaying], `
+		SELECT batch, min(replay_model), count(*), bool_or(EXISTS (SELECT FROM winnow_private.worker w WHERE w.id = j.worker))
+		FROM winnow_private.job j
+		WHERE batch = ANY($1) AND due_at IS NOT NULL AND NOT shelved AND replay_model <> ALL($2)
+		GROUP BY batch`, batches, models)
+}
