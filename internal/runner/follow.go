@@ -218,13 +218,6 @@ func (f *Follower) obstacle(batch store.BatchSummary, awaited []string) error {
 	return nil
 }
 
-// Drain works on all that the batch holds, with a worker of its own, until none is left.
-func (f *Follower) Drain(stop, abort context.Context, options worker.Options) error {
-	return f.whileWorking(stop, abort, options, func(context.Context) (Receipt, error) {
-		return Receipt{LastSequence: math.MaxUint64}, nil
-	})
-}
-
 // whileWorking follows what submit publishes, while a worker of its own consumes it.
 func (f *Follower) whileWorking(stop, abort context.Context, options worker.Options, submit func(context.Context) (Receipt, error)) error {
 	working, halt := context.WithCancelCause(stop)
