@@ -1,0 +1,54 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Content is what tells one revision of a document from another.
+type Content struct {
+	Key
+	Meta      json.RawMessage
+	TextBytes int
+}
+
+// Latest is how the latest revision of an id compares with some content. It is zero if the batch has no such id.
+type Latest struct {
+	Job      int64
+	Sequence int64
+	// Same says that it has exactly that content, and Pending that it has not ended.
+	Same, Pending bool
+	// Woken says that a wake message for it is due, or was sent lately.
+	Woken bool
+}
+
+const selectLatest = `
+	SELECT coalesce(j.id, 0), coalesce(j.sequence, 0),
+	       coalesce(j.digest = c.digest AND (
+	           SELECT (coalesce(octet_length(d.raw), octet_length(d.text)) = c.bytes OR d.text = '(pruned)')
+	                  AND d.meta::text IS NOT DISTINCT FROM c.meta
+	           FROM winnow_private.document d WHERE d.job = j.id), false),
+	       coalesce(j.status = 'pending', false),
+	       coalesce(j.due_at <= now() OR NOT j.shelved AND j.due_at >= now() + interval '15 minutes' - $6::interval, false)
+	FROM unnest($1::text[], $2::bytea[], $3::text[], $4::integer[]) WITH ORDINALITY AS c(id, digest, meta, bytes, place)
+	LEFT JOIN LATERAL (SELECT * FROM winnow_private.job WHERE batch = $5 AND document_id = c.id AND latest LIMIT 1) j ON true
+	ORDER BY c.place`
+
+// CompareWithLatest returns a [Latest] for each content. lately is how far back a wake message counts.
+func (s *Store) CompareWithLatest(ctx context.Context, batch BatchID, contents []Content, lately time.Duration) ([]Latest, error) {
+	if len(contents) == 0 {
+		return nil, nil
+	}
+	args := columns(contents, func(c Content) []any {
+		return []any{storable(c.ID), c.Digest[:], jsonOrNull(c.Meta), integer(c.TextBytes)}
+	})
+	latest, err := lookUp(ctx, s, pgx.RowToStructByPos[Latest], selectLatest, append(args, batch, lately)...)
+	if err != nil {
+		return nil, fmt.Errorf("comparing documents with the batch's: %w", err)
+	}
+	return latest, nil
+}
