@@ -51,22 +51,16 @@ services:
     entrypoint: [winnow]
     profiles: [commands]
 
-  # The NATS server that is built into Winnow. It confirms a message only once it is on disk.
   nats:
-    build: .
-    command: [winnow, up, nats, --listen, "0.0.0.0:4222", --data-dir, /data]
-    environment:
-      WINNOW_NATS_PASSWORD: ${NATS_PASSWORD:?set it in .env, see docs/deployment.md}
-      WINNOW_NATS_URL: nats://winnow:${NATS_PASSWORD:?set it in .env, see docs/deployment.md}@127.0.0.1:4222
+    image: nats:2-alpine
+    command: [--config, /etc/nats/winnow.conf]
+    configs:
+      - {source: nats, target: /etc/nats/winnow.conf}
     ports: ["127.0.0.1:${NATS_PORT:-4222}:4222"]
-    volumes: ["nats:/data/nats"]
-    user: "0:0" # the volume's owner
-    read_only: true
-    cap_drop: [ALL]
-    security_opt: ["no-new-privileges:true"]
+    volumes: ["nats:/data"]
     restart: unless-stopped
     healthcheck:
-      test: [CMD, winnow, up, nats, --check]
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8222/healthz"]
       interval: 5s
       timeout: 3s
       start_period: 60s
@@ -90,6 +84,14 @@ services:
       interval: 5s
       timeout: 3s
       start_period: 60s
+
+configs:
+  nats:
+    content: |
+      http_port: 8222
+      authorization { user: winnow, password: "${NATS_PASSWORD:?set it in .env, see docs/deployment.md}" }
+      # A message is confirmed only once it is on disk.
+      jetstream { store_dir: /data, sync_interval: always }
 
 volumes:
   nats:

@@ -2,52 +2,30 @@ package e2e
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/goccy/go-yaml"
+	"github.com/nats-io/nats-server/v2/server"
 )
 
-func composeCommand(t *testing.T, service string) []string {
-	t.Helper()
+func TestTheComposeServicesConfirmOnlyWhatIsOnDisk(t *testing.T) {
 	content, err := os.ReadFile("../docker-compose.yml")
 	must(t, err)
 	var file struct {
 		Services map[string]struct{ Command []string }
+		Configs  map[string]struct{ Content string }
 	}
 	must(t, yaml.UnmarshalWithOptions(content, &file, yaml.AllowDuplicateMapKey())) // as after a merge key
-	return file.Services[service].Command
-}
+	contains(t, "Postgres's command", strings.Join(file.Services["postgres"].Command, " "), "fsync=on", "synchronous_commit=on")
 
-// composeNATS runs the Compose file's NATS service on loopback, and points later commands at it.
-func (p *project) composeNATS(dataDir string) *process {
-	p.t.Helper()
-	const password = "made-for-this-test"
-	args := composeCommand(p.t, "nats")
-	args[slices.Index(args, "--listen")+1], args[slices.Index(args, "--data-dir")+1] = "127.0.0.1:0", dataDir
-	server := p.command(args[0], args[1:]...)
-	server.cmd.Env = append(server.cmd.Env, "WINNOW_NATS_PASSWORD="+password)
-	server.start().awaitSaying("NATS is listening on")
-	p.natsURL = "nats://winnow:" + password + "@" + regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(server.stderr.String())
-	p.env = append(p.env, "WINNOW_NATS_URL="+p.natsURL)
-	p.processes = p.processes[:len(p.processes)-1] // it must outlive the checks at the test's end
-	p.t.Cleanup(func() {
-		p.close()
-		server.kill()
-	})
-	return server
-}
-
-func TestTheComposeServicesAreSafeByDefault(t *testing.T) {
-	p := newProject(t, settings{})
-	contains(t, "Postgres's command", strings.Join(composeCommand(t, "postgres"), " "), "fsync=on", "synchronous_commit=on")
-
-	p.winnow("up", "nats", "--listen", "127.0.0.1:0").exits(2).says("WINNOW_NATS_PASSWORD")
-	p.composeNATS("data")
-	p.winnow("up", "nats", "--check").exits(0)
-	_, address, _ := strings.Cut(p.natsURL, "@")
-	p.winnow("up", "nats", "--check", "--nats-url", address).exits(1).says("Authorization Violation")
-	p.run(p.listings(2)).succeedsWith(2)
+	const password = "1e5f00d" // NATS would take it for a number, were it not quoted
+	config := filepath.Join(t.TempDir(), "nats.conf")
+	must(t, os.WriteFile(config, regexp.MustCompile(`\$\{NATS_PASSWORD.*?\}`).ReplaceAll([]byte(file.Configs["nats"].Content), []byte(password)), 0o600))
+	options, err := server.ProcessConfigFile(config)
+	must(t, err)
+	equal(t, "NATS syncs before it confirms", options.SyncAlways, true)
+	equal(t, "NATS's password", options.Password, password)
 }

@@ -65,18 +65,32 @@ func largeRow(n int) string {
 	return fmt.Sprintf(`{"id":"d%d","text":%q,"note":%q}`+"\n", n, listing(n), strings.Repeat("x", 40<<10))
 }
 
+// useLocalNATS holds the NATS server of a data directory open, and points later commands at it.
+func (p *project) useLocalNATS(dataDir string) {
+	p.t.Helper()
+	p.env = append(p.env, "WINNOW_NATS_URL=")
+	up := p.winnow("up", "--data-dir", dataDir).awaitSaying("The services are up")
+	await(p.t, "the URL", func() bool { return strings.HasSuffix(up.stdout.String(), "\n") })
+	p.natsURL = strings.TrimPrefix(strings.TrimSpace(up.stdout.String()), "WINNOW_NATS_URL=")
+	p.env = append(p.env, "WINNOW_NATS_URL="+p.natsURL)
+	p.processes = p.processes[:len(p.processes)-1] // it must outlive the checks at the test's end
+	p.t.Cleanup(func() {
+		p.close()
+		up.signal(syscall.SIGINT).exits(0)
+	})
+}
+
 func TestAPowerCutLosesNothingThatNATSConfirmed(t *testing.T) {
 	p := newProject(t, settings{})
 	dir, cutPower := p.mountDisk("disk")
-	server := p.composeNATS(dir)
+	p.useLocalNATS(dir)
 	p.enqueue(p.listings(50), p.write("large.jsonl", largeRow(51)))
 	p.publish("winnow.jobs.laptops", listing(52), "Winnow-Id", "d52")
-	server.kill()
 
 	survivor := cutPower()
 	_, err := os.Stat(filepath.Join(survivor, "nats", "jetstream", "$G", "streams", "OBJ_WINNOW"))
 	must(t, err) // so the large document did go to the object store
-	p.composeNATS(survivor)
+	p.useLocalNATS(survivor)
 	p.worker()
 	p.awaitRows("SELECT count(*) FROM results", "52")
 }

@@ -10,14 +10,11 @@
 package local
 
 import (
-	"log/slog"
 	"net"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strconv"
-
-	"winnow/internal/local/natsd"
 )
 
 // Need says which services a command uses. The others are not started for it.
@@ -54,12 +51,6 @@ func Exists(dataDir string) bool {
 func HasDatabase(dataDir string) bool {
 	_, err := os.Stat(layout(dataDir).cluster())
 	return err == nil
-}
-
-// ServeNATS runs the NATS server of dataDir in this process, for clients that
-// are given its address and password. Their user name is winnow.
-func ServeNATS(dataDir, address, password string, log *slog.Logger) (*natsd.Server, error) {
-	return natsd.Start(natsd.Options{Dir: layout(dataDir).streams(), Address: address, User: userName, Password: password, Log: log})
 }
 
 // layout is a data directory, and names what is in it.
