@@ -36,7 +36,7 @@ func (s *Store) Version(ctx context.Context, id string) (*extract.Version, error
 		err = json.Unmarshal(stored, &definition)
 	}
 	if err == nil {
-		version, err = extract.Compile(definition)
+		version, err = extract.Load(definition)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("loading the task version %s: %w", id, err)
