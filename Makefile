@@ -57,7 +57,7 @@ chaos: ## Inject faults into real processes, and check that nothing is lost or b
 dist: ## Pack the binaries, docs and example into dist/ (GOOS and GOARCH choose the platform)
 	rm -rf dist/$(RELEASE)
 	$(BUILD) -o dist/$(RELEASE)/ ./cmd/...
-	tar -cf - --exclude .winnow README.md $(wildcard LICENSE) docs examples | tar -xf - -C dist/$(RELEASE)
+	tar -cf - --exclude .winnow README.md CHANGELOG.md $(wildcard LICENSE) docs examples | tar -xf - -C dist/$(RELEASE)
 	tar -czf dist/$(RELEASE).tar.gz -C dist $(RELEASE)
 	rm -rf dist/$(RELEASE)
 

@@ -4,6 +4,7 @@ import (
 	"github.com/shopspring/decimal"
 	"github.com/spf13/cobra"
 
+	"winnow/internal/display"
 	"winnow/internal/jobs"
 	"winnow/internal/local"
 	"winnow/internal/runner"
@@ -57,7 +58,7 @@ func (a *app) pauseCommand() *cobra.Command {
 
 func (a *app) resumeCommand() *cobra.Command {
 	var budget dollars
-	command := a.batchCommand("resume", "Let a batch go on that is paused, out of budget or cancelled",
+	command := a.batchCommand("resume", "Let a batch go on that is paused, out of budget or cancelled, or whose calls brought no answer",
 		func(address jobs.Address, batch store.BatchSummary) error {
 			task, configured, err := a.taskIfConfigured(address.Task)
 			if err != nil {
@@ -73,7 +74,14 @@ func (a *app) resumeCommand() *cobra.Command {
 					return err
 				}
 			}
-			return a.ledger.Resume(a.stop, batch.ID, budget.NullDecimal)
+			if err := a.ledger.Resume(a.stop, batch.ID, budget.NullDecimal); err != nil {
+				return err
+			}
+			resent, err := a.ledger.ResendUnanswered(a.stop, batch.ID)
+			if resent > 0 {
+				a.sayf("%s whose calls brought no answer may be sent again.", display.Count(resent, "document"))
+			}
+			return err
 		})
 	command.Flags().Var(&budget, "budget", "a new budget for the whole batch (default: the config's, if that has changed)")
 	return command

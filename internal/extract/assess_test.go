@@ -56,14 +56,15 @@ func TestAPromptThatWasCutSilently(t *testing.T) {
 }
 
 func TestRecover(t *testing.T) {
-	r := newRig(mustCompile(t, laptops()))
+	was := mustCompile(t, laptops())
+	r := newRig(was)
 	r.play(invented, weightless, cutOff.withReply(record), filtered.withReply(record))
-	if end, ok := r.Recover(r.doc, r.history(), Split{}); ok {
+	if end, ok := r.Revalidate(r.doc, r.history(), was); ok {
 		t.Errorf("the same version recovers %s", end.Record)
 	}
 
 	r.Version = mustCompile(t, Definition{Schema: laptopSchema})
-	if end, _ := r.Recover(r.doc, r.history(), Split{}); string(end.Record) != invented.response.Reply {
+	if end, _ := r.Revalidate(r.doc, r.history(), was); string(end.Record) != invented.response.Reply {
 		t.Errorf("got %s, want the earliest reply that passes", end.Record)
 	}
 	if r.attempts[0].Outcome != Ungrounded {
@@ -75,7 +76,7 @@ func TestRecoverPrefersAReplyToTheCachedRecordThatItReplaced(t *testing.T) {
 	const better = `{"brand":"Acme","weight_kg":0.5}`
 	r := equipped(t, verified).with(cached(Cache{}))
 	r.play(gives(Hit, record), objection, says(better), gives(Good, ""))
-	if end, _ := r.Recover(r.doc, r.history(), Split{}); string(end.Record) != better {
+	if end, _ := r.Revalidate(r.doc, r.history(), r.Version); string(end.Record) != better {
 		t.Errorf("got %s, want %s", end.Record, better)
 	}
 }

@@ -2,19 +2,6 @@ package extract
 
 import "slices"
 
-// Recover looks for a record in a history that was made under another version, with the split
-// askedUnder. It takes the one that the job would have ended with under this version: the earliest
-// that passes and met no objection. Failing that, one that the checker has turned down may be tried
-// again. It does not ask whether the other version forced the record, as [Task.Revalidate] does.
-func (t Task) Recover(doc Document, h History, askedUnder Split) (End, bool) {
-	doc = t.Version.Divide(doc)
-	h.Attempts = t.Restore(doc, h.Attempts)
-	if doc.isSplit() && askedUnder != t.Version.Split {
-		h.Attempts = nil // the replies are about other parts of the text
-	}
-	return t.recoverFrom(doc, h)
-}
-
 // recoverFrom takes a divided document, and attempts that have been read under t.
 func (t Task) recoverFrom(doc Document, h History) (End, bool) {
 	if t.Version.Verify {

@@ -8,11 +8,14 @@ import (
 	"winnow/internal/schema"
 )
 
-// Revalidate is [Task.Recover] for a history that was made under was, without the records that
-// was may have forced: those bent to fit a constraint that has since been loosened, and those given
+// Revalidate looks for a record in a history that was made under the version was. It leaves out the
+// records that was may have forced: those bent to fit a constraint that has since been loosened, and those given
 // after a complaint that would no longer be made. A job that had succeeded keeps its own record or
 // gets none. A reject gets the earliest of its replies that passes and was not forced.
 func (t Task) Revalidate(doc Document, h History, was *Version) (End, bool) {
+	if redescribesAField(was.Definition, t.Version.Definition) {
+		return End{}, false // an old value could pass, and mean something else
+	}
 	doc = t.Version.Divide(doc)
 	if doc.isSplit() && was.Split != t.Version.Split {
 		h.Attempts = nil // the replies are about other parts of the text

@@ -71,6 +71,7 @@ func TestRevalidate(t *testing.T) {
 		{"after a re-ask about a tightened bound", upTo("3"), upTo("2"), []event{weighs("9"), good}, "succeeded", kept},
 		{"after a re-ask about something else", upTo("2"), upTo("3"), []event{brandOnly, good}, "succeeded", kept},
 		{"beyond a tightened bound", asItIs, upTo("1"), []event{good}, "succeeded", ""},
+		{"a reject whose field has changed its meaning", asItIs, all(noRules, weighing(`"description":"in grams"`)), []event{weightless, weightless, weightless, weightless}, rejected, ""},
 		{"a rule dropped", asItIs, noRules, []event{good}, "succeeded", kept},
 		{"after a re-ask about that rule", asItIs, noRules, []event{weightless, good}, "succeeded", ""},
 		{"from a fallback, after that rule", asItIs, noRules, []event{weightless, weightless, good}, "succeeded as fallback", ""},
@@ -157,9 +158,10 @@ func TestRevalidateASplitDocument(t *testing.T) {
 }
 
 func TestRecoverCreditsTheModelThatWouldHaveEndedTheJob(t *testing.T) {
-	r := newRig(mustCompile(t, laptops()))
+	was := mustCompile(t, laptops())
+	r := newRig(was)
 	r.play(weightless, weightless, weighs("-1"), weighs("-1"))
-	end, _ := r.with(version(mustCompile(t, edited(noRules)))).Recover(r.doc, r.history(), Split{})
+	end, _ := r.with(version(mustCompile(t, edited(noRules)))).Revalidate(r.doc, r.history(), was)
 	if end.Model != "a" || end.Fallback || string(end.Record) != weightless.response.Reply {
 		t.Errorf("got %+v", end)
 	}
@@ -172,7 +174,7 @@ func TestRecoverTriesARecordAgainOnlyIfTheCheckerTurnedDownAll(t *testing.T) {
 	} {
 		r := equipped(t, verified)
 		r.play(events...)
-		if end, _ := r.Recover(r.doc, r.history(), Split{}); string(end.Record) != want {
+		if end, _ := r.Revalidate(r.doc, r.history(), r.Version); string(end.Record) != want {
 			t.Errorf("got %s, want %s", end.Record, want)
 		}
 	}

@@ -18,8 +18,8 @@ func SameWording(a, b Definition) bool {
 		a.Split == b.Split &&
 		a.AskPerson == b.AskPerson && slices.Equal(a.Tools, b.Tools) &&
 		slices.EqualFunc(a.Examples, b.Examples, sameExample) &&
-		maps.Equal(schemaWording(a.Schema), schemaWording(b.Schema)) &&
-		maps.Equal(schemaWording(a.SimpleSchema), schemaWording(b.SimpleSchema))
+		maps.EqualFunc(schemaWording(a.Schema), schemaWording(b.Schema), maps.Equal) &&
+		maps.EqualFunc(schemaWording(a.SimpleSchema), schemaWording(b.SimpleSchema), maps.Equal)
 }
 
 // sameExample compares stored forms, since storing changes the spacing and the escapes of JSON.
@@ -29,18 +29,31 @@ func sameExample(a, b Example) bool {
 	return errA == nil && errB == nil && bytes.Equal(storedA, storedB)
 }
 
-// schemaWording is the set of a schema's field names and of the prose about them.
-func schemaWording(text string) map[string]bool {
+// redescribesAField reports whether a field that two definitions share is described otherwise.
+func redescribesAField(a, b Definition) bool {
+	other := schemaWording(b.Schema)
+	for field, prose := range schemaWording(a.Schema) {
+		if otherProse, shared := other[field]; shared && field != "" && !maps.Equal(prose, otherProse) {
+			return true
+		}
+	}
+	return false
+}
+
+// wording holds the prose about each field of a schema, by path. The root's path is empty.
+type wording map[string]map[string]bool
+
+func schemaWording(text string) wording {
 	var root any
 	if err := json.Unmarshal([]byte(text), &root); err != nil {
-		return map[string]bool{text: true}
+		return wording{"": {text: true}}
 	}
-	words := map[string]bool{}
+	words := wording{"": {}}
 	collectWording(root, "", words)
 	return words
 }
 
-func collectWording(node any, field string, words map[string]bool) {
+func collectWording(node any, field string, words wording) {
 	switch node := node.(type) {
 	case []any:
 		for _, item := range node {
@@ -50,12 +63,15 @@ func collectWording(node any, field string, words map[string]bool) {
 		for keyword, value := range node {
 			switch keyword {
 			case "title", "description", "examples":
-				words[fmt.Sprint(field, " ", keyword, " ", value)] = true
+				words[field][fmt.Sprint(keyword, " ", value)] = true
 			case "properties", "$defs", "definitions":
 				members, _ := value.(map[string]any)
 				for name, member := range members {
-					words[field+"/"+name] = true
-					collectWording(member, field+"/"+name, words)
+					path := field + "/" + name
+					if words[path] == nil {
+						words[path] = map[string]bool{}
+					}
+					collectWording(member, path, words)
 				}
 			case "enum", "const", "default": // data, not schemas
 			default:
