@@ -87,7 +87,7 @@ func TestADocumentThatChangesItsScopeIsDoneAgain(t *testing.T) {
 	p.run(p.copies(1, listing(1), `,"tenant":"a"`)).ends("succeeded")
 	p.run(p.copies(1, listing(1), `,"tenant":"a","shelf":2`)).ends("succeeded")
 	p.provider.wantCalls(1)
-	p.run(p.copies(1, listing(1), `,"tenant":"b"`)).ends("succeeded")
+	p.run(p.copies(1, listing(1), `,"tenant":"b"`), "--redo").ends("succeeded")
 	p.provider.wantCalls(2)
 }
 

@@ -61,7 +61,7 @@ func TestACorrectionIsCheckedAndStands(t *testing.T) {
 	equal(t, "gold", p.winnow("export", "--format", "gold").exits(0).stdout.String(), goldLine(4)+goldLine(5))
 
 	changed := p.write("changed.jsonl", `{"id":"d5","text":"The Acme-5 has been renamed."}`)
-	p.run(changed).exits(0).says("set aside a person's correction")
+	p.run(changed, "--redo").exits(0).says("set aside a person's correction")
 }
 
 func TestAnExportKeepsTextAndNumbersAndComesBackEdited(t *testing.T) {
@@ -104,7 +104,7 @@ func TestAnOldExportUndoesNothing(t *testing.T) {
 			export := func() string { return p.winnow("export", "--format", format).exits(0).stdout.String() }
 			old := export()
 
-			p.run(p.write("anew.jsonl", strings.Replace(row(7), "d7", "d1", 1))).ends("succeeded")
+			p.run(p.write("anew.jsonl", strings.Replace(row(7), "d7", "d1", 1)), "--redo").ends("succeeded")
 			p.correct("d2", `{"name":"Acme-2","weight_kg":25}`).exits(0)
 			p.correct("d3", `{"name":"Acme-3","weight_kg":35}`).exits(0)
 			p.correct("--from", p.write("old."+format, strings.Replace(old, "Acme-2", "Acme-II", 1))).

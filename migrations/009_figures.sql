@@ -200,7 +200,7 @@ SELECT b.task, b.name AS batch,
             WHEN b.state = 'out_of_budget' THEN
                 format('the budget of $%s has no room for the next call''s worst case', b.budget_usd) ||
                 CASE WHEN t.charged_usd > t.priced_usd THEN
-                    format(' ($%s of it is held for calls whose answers were lost)', t.charged_usd - t.priced_usd)
+                    format(' ($%s of it is held for calls whose answers or usage were lost)', t.charged_usd - t.priced_usd)
                 ELSE '' END
             WHEN b.state <> 'active' THEN NULL
             WHEN b.queued + t.open > 0 THEN b.stalled
@@ -267,3 +267,6 @@ COMMENT ON COLUMN winnow.revisions.finished_at IS 'When the job ended.';
 COMMENT ON COLUMN winnow.revisions.corrected_by IS 'Who gave the record, if a person did.';
 COMMENT ON COLUMN winnow.revisions.audit_verdict IS 'right or wrong, if an audit''s verdict stands for the record.';
 COMMENT ON COLUMN winnow.revisions.job IS 'The number of this revision. It joins the views to each other.';
+
+COMMENT ON COLUMN winnow.events.kind IS 'tool, verify, approval, interruption, resend, review, question, cache, neighbour or recovery.';
+COMMENT ON COLUMN winnow.questions.kind IS 'approval, interruption, resend, review or question.';

@@ -69,7 +69,7 @@ func documentsAre(n int64) string {
 func budgetReason(b store.BatchSummary) string {
 	reason := fmt.Sprintf("the budget of %s has no room for the next call's worst case", b.Budget)
 	if b.HasLostAnswers() {
-		reason += fmt.Sprintf(" (%s of it is held for calls whose answers were lost)", store.Dollars(b.Unsure))
+		reason += fmt.Sprintf(" (%s of it is held for calls whose answers or usage were lost)", store.Dollars(b.Unsure))
 	}
 	return reason
 }
