@@ -93,6 +93,8 @@ func TestReplayingWhatAnAuditFoundWrongDoesNotRaiseItsFigure(t *testing.T) {
 	p.provider.script(anotherWeight)
 	lacks(t, "another record", p.replay(sample[3]).exits(0).stdout.String(), "audit_verdict")
 	a.counts(3, 4)
+	contains(t, "the page", a.send("GET", auditPath, nil), "To judge again: 1 document")
+	contains(t, "the overview", a.send("GET", "/overview?task=laptops&batch=default", nil), "Not the batch as it is now")
 	equal(t, "the record that is drawn next", a.judges("right")[0], sample[3])
 	a.counts(3, 4)
 
@@ -140,6 +142,7 @@ func TestARecordThatWasJudgedWrongSaysSoEverywhere(t *testing.T) {
 	must(t, err)
 	equal(t, "the sheet's row", rows[1][0]+" "+rows[1][len(rows[1])-1], bad+" wrong")
 
+	contains(t, "its page", a.send("GET", "/job?task=laptops&batch=default&id="+bad, nil), "judged wrong", "Judge again")
 	equal(t, "a verdict that is changed", a.judgeAt(auditPath+"&id="+bad, "right"), bad)
 	a.counts(2, 2)
 	p.winnow("export", "--status", "succeeded").exits(0).says("Exported 3 documents")

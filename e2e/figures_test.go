@@ -66,6 +66,7 @@ func TestAFreeReplayIsNotCreditedToAReask(t *testing.T) {
 	p.write("laptop.schema.json", strings.Replace(laptopSchema, `"number"`, `["number", "string"]`, 1))
 	p.replay().exits(0).says("1 succeeded (1 recovered from a stored reply)")
 	p.provider.wantCalls(2)
+	contains(t, "the funnel", p.auditor().send("GET", "/overview?task=laptops&batch=default", nil), "Stored reply")
 }
 
 func TestCostCountsDocumentsAsStatusDoes(t *testing.T) {
@@ -96,4 +97,11 @@ func TestReplacedRevisionsCanBeReadAndExported(t *testing.T) {
 		p.correct("--from", name).exits(2).says("d2: the row is of a revision that has been replaced", "0 corrected")
 	}
 	p.wantRows("SELECT record->>'name' FROM results ORDER BY id", "Acme-7", "Acme-8")
+}
+
+func TestALostCheckHasAnUpperBound(t *testing.T) {
+	p := newProject(t, settings{main: "timeout: 200ms"})
+	p.provider.script(rightAfter(nil))
+	p.winnow("check").exits(1)
+	p.wantRows("SELECT bool_and(max_cost_usd > cost_usd) FROM attempts WHERE purpose = 'check'", "t")
 }

@@ -53,11 +53,12 @@ func (s *Store) BeginErrand(ctx context.Context, r Request) (*Job, error) {
 	// It starts as interrupted, since no worker would mark it so after a crash.
 	err := s.pool.QueryRow(ctx, s.sql(`
 		INSERT INTO winnow_private.attempt (job, n, round, stage, blind, outcome, claim, head, model, purpose, output_mode,
-		                                    output_cap, started_at, tail, input_tokens, cost_usd)
-		VALUES (nextval('winnow_private.job_id_seq'), 1, 1, 0, true, 'interrupted', $1, $2, $3, $4, $5, $6, $7, $8, $9, $10::text::numeric)
+		                                    output_cap, started_at, tail, input_tokens, cost_usd, ceiling_usd)
+		VALUES (nextval('winnow_private.job_id_seq'), 1, 1, 0, true, 'interrupted', $1, $2, $3, $4, $5, $6, $7, $8, $9, $10::text::numeric,
+		        $11::text::numeric)
 		RETURNING job`),
 		job.claim, r.Head, storable(a.Model), a.Purpose, a.Mode, integer(a.Cap), a.Started, encodeList(r.Tail),
-		integer(r.IfLost.Usage.Input), moneyOrNull(r.IfLost.Cost),
+		integer(r.IfLost.Usage.Input), moneyOrNull(r.IfLost.Cost), moneyOrNull(r.Ceiling),
 	).Scan(&job.Number)
 	if err != nil {
 		return nil, fmt.Errorf("booking a call: %w", err)

@@ -127,6 +127,9 @@ func funnelStages(f store.Funnel) []funnelStage {
 		{Name: "Corrected", Class: "corrected", Ended: f.Corrected},
 		{Name: "Rejected", Class: "rejected", Ended: f.Rejected},
 	}
+	if f.Recovered > 0 {
+		stages = slices.Insert(stages, len(stages)-2, funnelStage{Name: "Stored reply", Class: "repaired", Ended: f.Recovered})
+	}
 	if f.Cached > 0 {
 		stages = slices.Insert(stages, 0, funnelStage{Name: "Cache", Class: "cached", Ended: f.Cached})
 	}

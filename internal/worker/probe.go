@@ -68,6 +68,7 @@ func (m *model) errand(ctx context.Context, ledger *store.Store, version string,
 	}
 	booked, err := ledger.BeginErrand(ctx, store.Request{
 		Attempt: attempt, Head: head, Tail: ask.Tail, IfLost: m.price.Unanswered(request.EstimateInput()),
+		Ceiling: m.price.Ceiling(request.MaxInput(), ask.Cap),
 	})
 	if err != nil {
 		return attempt, chat.Response{}, err
