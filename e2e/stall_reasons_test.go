@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"encoding/json"
+	"html"
 	"strings"
 	"syscall"
 	"testing"
@@ -76,7 +77,7 @@ func TestARunServesNoOtherBatchAndADeadOneLeavesNoReason(t *testing.T) {
 func TestASpentBudgetReadsTheSameEverywhere(t *testing.T) {
 	p := newProject(t, settings{task: "budget_usd: 0.000001"})
 	p.leavesWork = true
-	run := p.run(p.listings(2), "--batch", "may", "--namespace", "winnow", "--config", "./winnow.yaml").exits(1)
+	run := p.run(p.listings(2), "--batch", "may", "--config", "./winnow.yaml").exits(1)
 	status := p.batchStatus("--config", "./winnow.yaml")
 	contains(t, "the advice", status.Advice, "`winnow resume laptops --batch may --config ./winnow.yaml --budget USD`")
 
@@ -84,6 +85,8 @@ func TestASpentBudgetReadsTheSameEverywhere(t *testing.T) {
 	run.says(note)
 	p.winnow("status", "--config", "./winnow.yaml").exits(0).prints(note)
 	p.worker("--config", "./winnow.yaml").awaitSaying(note)
+	page := newVisitor(t).opens(p.review() + "/overview?task=laptops&batch=may").page
+	contains(t, "the page", html.UnescapeString(page), strings.Replace(note, " --config ./winnow.yaml", "", 1))
 }
 
 func TestAWorkerWithoutAReplaysKeySaysSoAndLeavesItAlone(t *testing.T) {
@@ -128,4 +131,7 @@ func TestStatusCountsReplacedDocumentsAndBoundsLostAnswers(t *testing.T) {
 		t.Errorf("the status is %+v", status)
 	}
 	p.winnow("status").exits(0).prints("replaced 1 finished document", "`winnow export laptops --replaced`", ", at most $"+p.query("SELECT max_cost_usd FROM batches"))
+	address := p.review()
+	contains(t, "the overview", newVisitor(t).opens(address+"/overview?task=laptops&batch=default").page, "replaced 1 finished document", "at most $")
+	contains(t, "the list", newVisitor(t).opens(address+"/batches").page, "at most $")
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/shopspring/decimal"
 	"github.com/spf13/cobra"
 
+	"winnow/internal/jobs"
 	"winnow/internal/runner"
 	"winnow/internal/source"
 	"winnow/internal/store"
@@ -119,6 +120,11 @@ func (a *app) watchBatches(ctx context.Context) {
 				before = map[store.BatchID]store.BatchSummary{}
 				for _, b := range batches {
 					before[b.ID] = b
+				}
+			}
+			if backlog, err := a.queue.Backlog(ctx); err == nil { // the ledger's count lags behind
+				for i, b := range batches {
+					batches[i].SeeMessages(backlog[jobs.Address{Task: b.Task, Batch: b.Batch}])
 				}
 			}
 			meter.update(sumProgress(before, batches, a.placeFlags()))

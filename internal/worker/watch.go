@@ -230,7 +230,10 @@ func (d *dispatcher) obstacle(b *watched) Stall {
 		return Stall{Stuck: true, Reason: fmt.Sprintf("a replay of %s needs the model %s, %s. Then start the worker or the command again",
 			display.Count(b.replaying.Jobs, "document"), b.replaying.Model, why)}
 	}
-	reason := cmp.Or(d.streamTrouble.reason(), b.trouble.reason(), d.wakeTrouble.reason())
+	reason := cmp.Or(d.streamTrouble.reason(), b.trouble.reason())
+	if b.messages == 0 { // otherwise it has other work
+		reason = cmp.Or(reason, d.wakeTrouble.reason())
+	}
 	if reason != "" {
 		return Stall{Reason: reason + ". Look at the NATS server and its limits; the worker keeps trying"}
 	}
