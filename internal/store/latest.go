@@ -12,6 +12,8 @@ import (
 // Content is what tells one revision of a document from another.
 type Content struct {
 	Key
+	// Path is that of the file which the document is, or empty.
+	Path      string
 	Meta      json.RawMessage
 	TextBytes int
 }
@@ -28,14 +30,15 @@ type Latest struct {
 
 const selectLatest = `
 	SELECT coalesce(j.id, 0), coalesce(j.sequence, 0),
-	       coalesce(j.digest = c.digest AND (
+	       coalesce(j.digest = c.digest AND (c.path IS NULL OR c.id = (
+	           SELECT document_id FROM winnow_private.file WHERE batch = $6 AND path_hash = sha256(convert_to(c.path, 'UTF8')))) AND (
 	           SELECT (coalesce(octet_length(d.raw), octet_length(d.text)) = c.bytes OR d.text = '(pruned)')
 	                  AND d.meta::text IS NOT DISTINCT FROM c.meta
 	           FROM winnow_private.document d WHERE d.job = j.id), false),
 	       coalesce(j.status = 'pending', false),
-	       coalesce(j.due_at <= now() OR NOT j.shelved AND j.due_at >= now() + interval '15 minutes' - $6::interval, false)
-	FROM unnest($1::text[], $2::bytea[], $3::text[], $4::integer[]) WITH ORDINALITY AS c(id, digest, meta, bytes, place)
-	LEFT JOIN LATERAL (SELECT * FROM winnow_private.job WHERE batch = $5 AND document_id = c.id AND latest LIMIT 1) j ON true
+	       coalesce(j.due_at <= now() OR NOT j.shelved AND j.due_at >= now() + interval '15 minutes' - $7::interval, false)
+	FROM unnest($1::text[], $2::bytea[], $3::text[], $4::integer[], $5::text[]) WITH ORDINALITY AS c(id, digest, meta, bytes, path, place)
+	LEFT JOIN LATERAL (SELECT * FROM winnow_private.job WHERE batch = $6 AND document_id = c.id AND latest LIMIT 1) j ON true
 	ORDER BY c.place`
 
 // CompareWithLatest returns a [Latest] for each content. lately is how far back a wake message counts.
