@@ -75,7 +75,7 @@ func (r *resumption) missing(ctx context.Context, docs []source.Document) []sour
 	messages, contents := make([]jobs.Message, len(docs)), make([]store.Content, len(docs))
 	for i, doc := range docs {
 		m := message(doc, r.Worker.MaxTextBytes)
-		messages[i], contents[i] = m, store.Content{Key: store.Key{ID: m.ID, Digest: m.Digest()}, Meta: m.Meta, TextBytes: len(m.Body)}
+		messages[i], contents[i] = m, store.Content{Key: store.Key{ID: m.ID, Digest: m.Digest()}, Path: m.Path, Meta: m.Meta, TextBytes: len(m.Body)}
 	}
 	latest, err := r.Ledger.CompareWithLatest(ctx, r.batch.ID, contents, time.Since(r.started))
 

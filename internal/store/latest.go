@@ -22,7 +22,7 @@ type Content struct {
 type Latest struct {
 	Job      int64
 	Sequence int64
-	// Same says that it has exactly that content, and Pending that it has not ended.
+	// Same says that it has exactly that content and is known as that file, and Pending that it has not ended.
 	Same, Pending bool
 	// Woken says that a wake message for it is due, or was sent lately.
 	Woken bool
@@ -47,7 +47,7 @@ func (s *Store) CompareWithLatest(ctx context.Context, batch BatchID, contents [
 		return nil, nil
 	}
 	args := columns(contents, func(c Content) []any {
-		return []any{storable(c.ID), c.Digest[:], jsonOrNull(c.Meta), integer(c.TextBytes)}
+		return []any{storable(c.ID), c.Digest[:], jsonOrNull(c.Meta), integer(c.TextBytes), textOrNull(c.Path)}
 	})
 	latest, err := lookUp(ctx, s, pgx.RowToStructByPos[Latest], selectLatest, append(args, batch, lately)...)
 	if err != nil {
