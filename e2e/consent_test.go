@@ -184,6 +184,7 @@ func TestAFileIsOneJobHoweverItsPathIsTyped(t *testing.T) {
 	// A ledger that was written before paths were stored.
 	p.query("DELETE FROM winnow_private.file")
 	equal(t, "the id", p.run("./inv/b.txt").ends("succeeded")[0].ID, "inv/b.txt")
+	p.run("inv").ends("succeeded", "succeeded")
 
 	// Both ids are in the queue before the ledger has either.
 	p.write("more/c.txt", listing(3))

@@ -166,9 +166,11 @@ func (r Run) applyTask(ctx context.Context, id store.BatchID) (store.BatchSummar
 // work submits the input while a worker consumes it, and returns what ended the wait, if not success.
 func (r Run) work(stop, abort context.Context, batch store.BatchSummary, input chunks, list *manifest) error {
 	follower := Follower{Queue: r.Queue, Ledger: r.Ledger, Address: r.Address, Before: batch, Count: list.count, Progress: r.Progress}
+	earlier := r.newResumption(batch)
 	return follower.whileWorking(stop, abort, r.Worker, func(ctx context.Context) (Receipt, error) {
 		submitter := Submitter{Queue: r.Queue, Address: r.Address, Pinned: true, NoCache: r.NoCache, MaxTextBytes: r.Worker.MaxTextBytes}
-		receipt, err := submitter.submit(ctx, abort, input)
+		receipt, err := submitter.submit(ctx, abort, earlier.filter(ctx, input))
+		receipt.LastSequence = max(receipt.LastSequence, earlier.lastSequence)
 		list.complete.Store(err == nil)
 		return receipt, err
 	})

@@ -70,9 +70,13 @@ func (c Canceller) prepare(ctx context.Context) error {
 
 func (c Canceller) cancelSome(ctx context.Context, id store.WorkerID, batch store.BatchID) error {
 	consumer, err := c.Queue.Consumer(ctx, c.Address, c.AckWait)
-	if err != nil {
+	if errors.Is(err, jobs.ErrNoPlace) { // workers soon give one up
+		sleep(ctx, lookEvery, nil)
+		return nil
+	} else if err != nil {
 		return err
 	}
+	defer consumer.Leave()
 	var (
 		running sync.WaitGroup
 		once    sync.Once
