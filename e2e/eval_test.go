@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"winnow/internal/grade"
+	"winnow/internal/accuracy"
 )
 
 func goldLine(n int) string { return fmt.Sprintf(`{"id":"d%d","record":%s}`+"\n", n, record(n)) }
@@ -40,7 +40,7 @@ func TestEvalScoresAndComparesBatches(t *testing.T) {
 	p := newMixedMorning(t)
 	gold := p.write("gold.jsonl", goldLine(1)+goldLine(2)+goldLine(3)+goldLine(4)+goldLine(5)+goldLine(6))
 
-	var report grade.Report
+	var report accuracy.Report
 	must(t, json.Unmarshal([]byte(p.winnow("eval", "laptops", "--gold", gold, "--json").exits(0).stdout.String()), &report))
 	s := report.Batches[0]
 	equal(t, "unrepaired, first try, valid, correct, scored",
@@ -70,14 +70,14 @@ func TestEvalScoresAndComparesBatches(t *testing.T) {
 }
 
 // evaluates scores a batch against the right records of the first n listings.
-func (p *project) evaluates(n int, args ...string) grade.Score {
+func (p *project) evaluates(n int, args ...string) accuracy.Score {
 	p.t.Helper()
 	var gold strings.Builder
 	for i := range n {
 		gold.WriteString(goldLine(i + 1))
 	}
 	args = append([]string{"eval", "laptops", "--gold", p.write("gold.jsonl", gold.String()), "--json"}, args...)
-	var report grade.Report
+	var report accuracy.Report
 	must(p.t, json.Unmarshal([]byte(p.winnow(args...).exits(0).stdout.String()), &report))
 	return report.Batches[0]
 }
@@ -102,7 +102,9 @@ func TestNothingDoneInReviewChangesAScore(t *testing.T) {
 	p := newProject(t, settings{task: `review: ["record.weight_kg > 50"]`})
 	p.provider.script(when(func(c call) bool { return c.doc > 1 && c.try == 1 }, misweighing))
 	p.run(p.listings(7)).exits(0)
-	summary := func(s grade.Score) string { return fmt.Sprint(s.Values, s.Correct.Count, s.FirstTry.Count, s.Valid.Of) }
+	summary := func(s accuracy.Score) string {
+		return fmt.Sprint(s.Values, s.Correct.Count, s.FirstTry.Count, s.Valid.Of)
+	}
 	const want = "{8 6 0 0} 1 7 7"
 	equal(t, "while they wait", summary(p.evaluates(7)), want)
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"winnow/internal/convert/sample"
+	"winnow/internal/source/convert/sample"
 )
 
 // writeEveryKind fills the folder "in" with documents 1 to 12 as text, and then two as pictures.

@@ -49,11 +49,11 @@ func TestChangedTextIsANewRevision(t *testing.T) {
 	version := func(n int) string { return p.write("one.jsonl", fmt.Sprintf(`{"id":"a","text":%q}`, listing(n))) }
 
 	p.run(version(1)).exits(0).prints(record(1))
-	p.run(version(2)).exits(0).prints(record(2))
+	p.run(version(2), "--redo").exits(0).prints(record(2))
 	p.wantRows("SELECT id, record->>'name' FROM results", "a|Acme-2")
 	p.wantAttempts("a", "main first accepted", "main first accepted")
 
-	p.run(version(1)).exits(0).prints(record(1))
+	p.run(version(1), "--redo").exits(0).prints(record(1))
 	p.wantRows("SELECT id, record->>'name' FROM results", "a|Acme-1")
 	p.provider.wantCalls(2)
 }
@@ -150,7 +150,7 @@ func TestAnOlderRevisionThatEndsLaterDoesNotWin(t *testing.T) {
 	older := p.run(p.listings(1))
 	p.provider.awaitCalls(1)
 
-	newer := p.run(p.write("newer.jsonl", fmt.Sprintf(`{"id":"d1","text":%q}`, listing(2))))
+	newer := p.run(p.write("newer.jsonl", fmt.Sprintf(`{"id":"d1","text":%q}`, listing(2))), "--redo")
 	p.awaitRows("SELECT record->>'name' FROM results", "Acme-2")
 	close(revised)
 

@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"winnow/bench/internal/rig"
-	"winnow/internal/simulate"
+	"winnow/internal/llm/simulate"
 )
 
 // level is what came of one number of calls in flight.

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"winnow/bench/internal/rig"
-	"winnow/internal/simulate"
+	"winnow/internal/llm/simulate"
 )
 
 // sideBySide leaves two cores some room. A worker that is starved of CPU misses its turns, and its heartbeats.

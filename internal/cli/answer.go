@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"winnow/internal/app"
 	"winnow/internal/display"
 	"winnow/internal/extract"
 	"winnow/internal/local"
-	"winnow/internal/runner"
 	"winnow/internal/store"
 )
 
@@ -35,7 +35,7 @@ type question struct {
 	AskedAt time.Time         `json:"asked_at"`
 }
 
-func (a *app) answerCommand() *cobra.Command {
+func (a *invocation) answerCommand() *cobra.Command {
 	var f answerFlags
 	command := &cobra.Command{
 		Use:   "answer TASK [ID... | -]",
@@ -85,7 +85,7 @@ func (f answerFlags) answer(ids int) (result extract.Result, text string, err er
 	return result, f.edit + f.reply + f.reason, usage(err)
 }
 
-func (a *app) answer(task string, ids []string, f answerFlags) (err error) {
+func (a *invocation) answer(task string, ids []string, f answerFlags) (err error) {
 	if ids, err = a.readIDs(ids); err != nil {
 		return err
 	}
@@ -110,14 +110,14 @@ func (a *app) answer(task string, ids []string, f answerFlags) (err error) {
 	if err != nil || f.noWait {
 		return err
 	}
-	return a.workOnLedger(run.Address, func(emit func(store.Outcome) error) (runner.Statement, error) {
+	return a.workOnLedger(run.Address, func(emit func(store.Outcome) error) (app.Statement, error) {
 		run.Print = emit
 		return run.Continue(a.stop, a.abort, keys)
 	})
 }
 
 // giveAnswer answers none of the documents unless the answer suits them all.
-func (a *app) giveAnswer(run runner.Run, ids []string, result extract.Result, text, by string) (answered []store.Key, err error) {
+func (a *invocation) giveAnswer(run app.Run, ids []string, result extract.Result, text, by string) (answered []store.Key, err error) {
 	batch, err := a.findBatch(run.Address, false)
 	if err != nil {
 		return nil, err
@@ -131,12 +131,12 @@ func (a *app) giveAnswer(run runner.Run, ids []string, result extract.Result, te
 			return nil, usagef("%s: %w", q.Key.ID, err)
 		}
 	}
-	corrector, err := runner.NewCorrector(a.stop, a.ledger, batch.ID, run.Task.Version)
+	corrector, err := app.NewCorrector(a.stop, a.ledger, batch.ID, run.Task.Version)
 	if err != nil {
 		return nil, err
 	}
 	for _, q := range questions {
-		if err := corrector.Answer(a.stop, q, result, text, by); errors.As(err, new(runner.UnfitError)) {
+		if err := corrector.Answer(a.stop, q, result, text, by); errors.As(err, new(app.UnfitError)) {
 			return answered, usagef("%s: %w", q.Key.ID, err)
 		} else if err != nil {
 			return answered, fmt.Errorf("%s: %w", q.Key.ID, err)
@@ -146,7 +146,7 @@ func (a *app) giveAnswer(run runner.Run, ids []string, result extract.Result, te
 	return answered, nil
 }
 
-func (a *app) questions(batch store.BatchSummary, ids []string) ([]store.Question, error) {
+func (a *invocation) questions(batch store.BatchSummary, ids []string) ([]store.Question, error) {
 	questions, err := a.ledger.Questions(a.stop, batch.ID, ids, 0)
 	if err != nil {
 		return nil, err
@@ -161,7 +161,7 @@ func (a *app) questions(batch store.BatchSummary, ids []string) ([]store.Questio
 	return questions, nil
 }
 
-func (a *app) listQuestions(task string, ids []string, asJSON bool) error {
+func (a *invocation) listQuestions(task string, ids []string, asJSON bool) error {
 	batch, err := a.batchToRead(task)
 	if err != nil {
 		return err

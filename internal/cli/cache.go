@@ -7,7 +7,7 @@ import (
 	"winnow/internal/local"
 )
 
-func (a *app) cacheCommand() *cobra.Command {
+func (a *invocation) cacheCommand() *cobra.Command {
 	var scope string
 	clearing := &cobra.Command{
 		Use:     "clear [TASK]",

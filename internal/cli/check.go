@@ -11,12 +11,12 @@ import (
 	"github.com/shopspring/decimal"
 	"github.com/spf13/cobra"
 
-	"winnow/internal/chat"
 	"winnow/internal/config"
+	"winnow/internal/cost"
 	"winnow/internal/display"
 	"winnow/internal/extract"
+	"winnow/internal/llm"
 	"winnow/internal/local"
-	"winnow/internal/store"
 	"winnow/internal/worker"
 )
 
@@ -26,14 +26,14 @@ type taskCheck struct {
 	Version  string   `json:"task_version"`
 	Warnings []string `json:"warnings"`
 	// One document costs at most MaxCost, plus MaxCostPerKB for each 1,000 bytes of it.
-	MaxCalls     int         `json:"max_calls"`
-	MaxCost      store.Money `json:"max_cost_usd"`
-	MaxCostPerKB store.Money `json:"max_cost_usd_per_kb"`
+	MaxCalls     int        `json:"max_calls"`
+	MaxCost      cost.Money `json:"max_cost_usd"`
+	MaxCostPerKB cost.Money `json:"max_cost_usd_per_kb"`
 	// MaxCostPerImage is added for each image, if a model of the task sees them.
-	MaxCostPerImage store.Money `json:"max_cost_usd_per_image,omitzero"`
+	MaxCostPerImage cost.Money `json:"max_cost_usd_per_image,omitzero"`
 	// With answers that are lost, it takes up to MaxSends before it waits for a person. Each further one costs at most MaxCostPerSend, and its text.
-	MaxSends       int         `json:"max_sends"`
-	MaxCostPerSend store.Money `json:"max_cost_usd_per_send"`
+	MaxSends       int        `json:"max_sends"`
+	MaxCostPerSend cost.Money `json:"max_cost_usd_per_send"`
 	// PerPart says that those figures are for each part of a document that is split.
 	PerPart bool         `json:"per_part,omitempty"`
 	Models  []modelCheck `json:"models,omitempty"`
@@ -46,7 +46,7 @@ type modelCheck struct {
 	Trouble   string `json:"error,omitempty"`
 }
 
-func (a *app) checkCommand() *cobra.Command {
+func (a *invocation) checkCommand() *cobra.Command {
 	var offline, asJSON bool
 	command := &cobra.Command{
 		Use:   "check [TASK]",
@@ -61,7 +61,7 @@ Each model of each task gets one small call, which is booked in the ledger.`,
 	return command
 }
 
-func (a *app) check(name string, offline, asJSON bool) error {
+func (a *invocation) check(name string, offline, asJSON bool) error {
 	tasks, err := a.tasksToCheck(name)
 	if err != nil {
 		return err
@@ -106,7 +106,7 @@ func (a *app) check(name string, offline, asJSON bool) error {
 	return errors.Join(missingKeys, trouble)
 }
 
-func (a *app) tasksToCheck(name string) ([]config.Task, error) {
+func (a *invocation) tasksToCheck(name string) ([]config.Task, error) {
 	if name != "" {
 		task, err := a.loadTask(name)
 		return []config.Task{task}, err
@@ -118,7 +118,7 @@ func (a *app) tasksToCheck(name string) ([]config.Task, error) {
 }
 
 // equip does for a task what a worker does as it starts.
-func (a *app) equip(task config.Task) (config.Task, error) {
+func (a *invocation) equip(task config.Task) (config.Task, error) {
 	if cache := task.Policy.Cache; cache != nil && cache.Semantic != nil {
 		if err := a.ledger.PrepareNeighbours(a.stop); err != nil {
 			return task, err
@@ -127,7 +127,7 @@ func (a *app) equip(task config.Task) (config.Task, error) {
 	return worker.DescribeTools(a.stop, a.config, task)
 }
 
-func (a *app) probeModels(task config.Task) ([]modelCheck, error) {
+func (a *invocation) probeModels(task config.Task) ([]modelCheck, error) {
 	var checks []modelCheck
 	for _, name := range modelsOf([]config.Task{task}) {
 		a.console.Show("calling " + name)
@@ -143,13 +143,13 @@ func (a *app) probeModels(task config.Task) ([]modelCheck, error) {
 
 func checkTask(cfg *config.Config, task config.Task) taskCheck {
 	c := taskCheck{Task: task.Name, Version: task.Version.ID, Warnings: append([]string{}, task.Version.Warnings()...)}
-	var fixed, perKB, perImage []store.Money
+	var fixed, perKB, perImage []cost.Money
 	for _, bound := range task.WorstCase("") {
 		price := cfg.Models[bound.Model].Price
-		fixed = append(fixed, store.Money{NullDecimal: price.Ceiling(bound.Input, bound.Output)})
-		perKB = append(perKB, store.Money{NullDecimal: price.Ceiling(1000, 0)}) // a token is at least a byte
+		fixed = append(fixed, cost.Money{NullDecimal: price.Ceiling(bound.Input, bound.Output)})
+		perKB = append(perKB, cost.Money{NullDecimal: price.Ceiling(1000, 0)}) // a token is at least a byte
 		if cfg.Models[bound.Model].Limits.SeesImages {
-			perImage = append(perImage, store.Money{NullDecimal: price.Ceiling(chat.MostImageTokens, 0)})
+			perImage = append(perImage, cost.Money{NullDecimal: price.Ceiling(llm.MostImageTokens, 0)})
 		}
 	}
 	c.MaxCalls = len(task.Policy.Models) * (task.Policy.MaxRetries + 1)
@@ -165,12 +165,12 @@ func checkTask(cfg *config.Config, task config.Task) taskCheck {
 	return c
 }
 
-func sumOfLargest(amounts []store.Money, n int) store.Money {
-	if slices.ContainsFunc(amounts, func(m store.Money) bool { return !m.Valid }) {
-		return store.Money{}
+func sumOfLargest(amounts []cost.Money, n int) cost.Money {
+	if slices.ContainsFunc(amounts, func(m cost.Money) bool { return !m.Valid }) {
+		return cost.Money{}
 	}
-	slices.SortFunc(amounts, func(a, b store.Money) int { return b.Decimal.Cmp(a.Decimal) })
-	sum := store.Dollars(decimal.Zero)
+	slices.SortFunc(amounts, func(a, b cost.Money) int { return b.Decimal.Cmp(a.Decimal) })
+	sum := cost.Dollars(decimal.Zero)
 	for _, amount := range amounts[:n] {
 		sum = sum.Add(amount)
 	}

@@ -44,21 +44,21 @@ func usage(err error) error {
 func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, args...)) }
 
 // Winnow is the main function of the program with every command.
-func Winnow() { run((*app).winnowCommand) }
+func Winnow() { run((*invocation).winnowCommand) }
 
 // Worker is the main function of the program that is `winnow worker` alone.
-func Worker() { run((*app).workerCommand) }
+func Worker() { run((*invocation).workerCommand) }
 
 // Enqueue is the main function of the program that is `winnow enqueue` alone.
-func Enqueue() { run((*app).enqueueCommand) }
+func Enqueue() { run((*invocation).enqueueCommand) }
 
-func run(command func(*app) *cobra.Command) {
+func run(command func(*invocation) *cobra.Command) {
 	local.MaybeSupervise()
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, console: display.NewConsole(os.Stderr)}
+	a := &invocation{stdin: os.Stdin, stdout: os.Stdout, console: display.NewConsole(os.Stderr)}
 	os.Exit(a.execute(command(a), os.Args[1:]))
 }
 
-func (a *app) execute(root *cobra.Command, args []string) int {
+func (a *invocation) execute(root *cobra.Command, args []string) int {
 	release := a.watchSignals()
 	defer release()
 
@@ -99,7 +99,7 @@ func programVersion() string {
 	return version
 }
 
-func (a *app) winnowCommand() *cobra.Command {
+func (a *invocation) winnowCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "winnow",
 		Short: "Turn documents into records that fit a JSON Schema, using language models",

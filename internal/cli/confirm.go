@@ -13,7 +13,7 @@ import (
 var errNoAnswer = errors.New("no answer")
 
 // confirm asks a person at a terminal a question of yes or no.
-func (a *app) confirm(question string) (bool, error) {
+func (a *invocation) confirm(question string) (bool, error) {
 	if !display.IsTerminal(a.stdin) || !a.console.IsLive() {
 		return false, errNoAnswer
 	}

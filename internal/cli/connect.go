@@ -13,7 +13,7 @@ import (
 
 // connect opens the queue, the ledger or both. A service that was given no URL
 // runs out of the data directory.
-func (a *app) connect(need local.Need) error {
+func (a *invocation) connect(need local.Need) error {
 	localNATS := a.nats.URL == ""
 	if err := a.startLocal(need); err != nil {
 		return err
@@ -38,9 +38,9 @@ func (a *app) connect(need local.Need) error {
 	return nil
 }
 
-func (a *app) connectBoth() error { return a.connect(local.Need{NATS: true, Postgres: true}) }
+func (a *invocation) connectBoth() error { return a.connect(local.Need{NATS: true, Postgres: true}) }
 
-func (a *app) startLocal(need local.Need) error {
+func (a *invocation) startLocal(need local.Need) error {
 	need = local.Need{NATS: need.NATS && a.nats.URL == "", Postgres: need.Postgres && a.databaseURL == ""}
 	if need == (local.Need{}) {
 		return nil
@@ -66,7 +66,7 @@ func (a *app) startLocal(need local.Need) error {
 
 // watchDisk says when a service's disk is full and when it has room again, until the
 // command ends. The errors that a full disk causes seldom name it.
-func (a *app) watchDisk(check func() error) {
+func (a *invocation) watchDisk(check func() error) {
 	wasFull := false
 	look := func() {
 		full := check()
@@ -99,20 +99,20 @@ func (a *app) watchDisk(check func() error) {
 }
 
 // hasData reports whether there is a ledger to read, short of making an empty one.
-func (a *app) hasData() bool { return a.databaseURL != "" || local.Exists(a.dataDir) }
+func (a *invocation) hasData() bool { return a.databaseURL != "" || local.Exists(a.dataDir) }
 
 // hasQueue is hasData for the stream.
-func (a *app) hasQueue() bool { return a.nats.URL != "" || local.Exists(a.dataDir) }
+func (a *invocation) hasQueue() bool { return a.nats.URL != "" || local.Exists(a.dataDir) }
 
 // connectToExisting is connect for a command that is of no use before anything has run.
-func (a *app) connectToExisting(need local.Need) error {
+func (a *invocation) connectToExisting(need local.Need) error {
 	if !a.hasData() {
 		return usagef("nothing has run here yet: there is no %s. Go to the project's folder, or give --data-dir or --database-url", a.dataDir)
 	}
 	return a.connect(need)
 }
 
-func (a *app) close() {
+func (a *invocation) close() {
 	for _, closeOne := range slices.Backward(a.closers) {
 		closeOne()
 	}

@@ -4,17 +4,18 @@ import (
 	"github.com/shopspring/decimal"
 	"github.com/spf13/cobra"
 
+	"winnow/internal/app"
+	"winnow/internal/cost"
 	"winnow/internal/display"
 	"winnow/internal/jobs"
 	"winnow/internal/local"
-	"winnow/internal/runner"
 	"winnow/internal/source"
 	"winnow/internal/store"
 	"winnow/internal/worker"
 )
 
 // batchCommand makes a command that acts on one batch, and then shows it.
-func (a *app) batchCommand(use, short string, act func(jobs.Address, store.BatchSummary) error) *cobra.Command {
+func (a *invocation) batchCommand(use, short string, act func(jobs.Address, store.BatchSummary) error) *cobra.Command {
 	return &cobra.Command{
 		Use:   use + " TASK",
 		Short: short,
@@ -34,7 +35,7 @@ func (a *app) batchCommand(use, short string, act func(jobs.Address, store.Batch
 }
 
 // openBatch finds a batch that the ledger has, or that is so far only in the stream.
-func (a *app) openBatch(task string) (address jobs.Address, batch store.BatchSummary, err error) {
+func (a *invocation) openBatch(task string) (address jobs.Address, batch store.BatchSummary, err error) {
 	if address, err = a.address(task); err != nil {
 		return address, batch, err
 	}
@@ -51,12 +52,12 @@ func (a *app) openBatch(task string) (address jobs.Address, batch store.BatchSum
 	return address, batch, err
 }
 
-func (a *app) pauseCommand() *cobra.Command {
+func (a *invocation) pauseCommand() *cobra.Command {
 	return a.batchCommand("pause", "Start no more calls for a batch; those in flight finish",
 		func(_ jobs.Address, batch store.BatchSummary) error { return a.ledger.Pause(a.stop, batch.ID) })
 }
 
-func (a *app) resumeCommand() *cobra.Command {
+func (a *invocation) resumeCommand() *cobra.Command {
 	var budget dollars
 	command := a.batchCommand("resume", "Let a batch go on that is paused, out of budget or cancelled, or whose calls brought no answer",
 		func(address jobs.Address, batch store.BatchSummary) error {
@@ -87,7 +88,7 @@ func (a *app) resumeCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) cancelCommand() *cobra.Command {
+func (a *invocation) cancelCommand() *cobra.Command {
 	return a.batchCommand("cancel", "End a batch's unfinished documents as cancelled, with no more calls",
 		func(address jobs.Address, batch store.BatchSummary) error {
 			if err := a.ledger.Cancel(a.stop, batch.ID); err != nil {
@@ -103,7 +104,7 @@ func (a *app) cancelCommand() *cobra.Command {
 				Queue: a.queue, Ledger: a.ledger, Address: address, Task: task.Task, AckWait: defaultAckWait, MaxTextBytes: source.DefaultMaxTextBytes,
 				Progress: func(left int64) {
 					total = max(total, left)
-					meter.update(runner.Progress{Count: runner.Count{Total: total, Complete: true}, Done: total - left, Spent: store.Dollars(decimal.Zero)})
+					meter.update(app.Progress{Count: app.Count{Total: total, Complete: true}, Done: total - left, Spent: cost.Dollars(decimal.Zero)})
 				},
 			}.Run(a.stop, batch.ID)
 		})

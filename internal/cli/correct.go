@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"winnow/internal/app"
 	"winnow/internal/extract"
-	"winnow/internal/runner"
-	"winnow/internal/schema"
 	"winnow/internal/source"
 	"winnow/internal/store"
+	"winnow/internal/task/schema"
 )
 
 type correctFlags struct {
@@ -20,14 +20,14 @@ type correctFlags struct {
 
 // corrector stores a person's records in one batch.
 type corrector struct {
-	*app
+	*invocation
 	correctFlags
-	runner.Corrector
+	app.Corrector
 	summary store.BatchSummary
 	shape   *schema.Shape
 }
 
-func (a *app) correctCommand() *cobra.Command {
+func (a *invocation) correctCommand() *cobra.Command {
 	var f correctFlags
 	command := &cobra.Command{
 		Use:   "correct TASK (ID RECORD | --from FILE)",
@@ -64,12 +64,12 @@ Each is checked against the schema and the rules, and stored with who gave it an
 }
 
 // newCorrector holds records to the task as it is now or, where no config has it, as the batch was run.
-func (a *app) newCorrector(name string, f correctFlags) (*corrector, error) {
+func (a *invocation) newCorrector(name string, f correctFlags) (*corrector, error) {
 	task, configured, err := a.taskIfConfigured(name)
 	if err != nil {
 		return nil, err
 	}
-	c := &corrector{app: a, correctFlags: f}
+	c := &corrector{invocation: a, correctFlags: f}
 	if c.summary, err = a.batchToRead(name); err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func (a *app) newCorrector(name string, f correctFlags) (*corrector, error) {
 		}
 	}
 	c.shape = task.Version.Schema().Shape()
-	c.Corrector, err = runner.NewCorrector(a.stop, a.ledger, c.summary.ID, task.Version)
+	c.Corrector, err = app.NewCorrector(a.stop, a.ledger, c.summary.ID, task.Version)
 	return c, err
 }
 

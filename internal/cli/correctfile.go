@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"winnow/internal/display"
-	"winnow/internal/grid"
+	"winnow/internal/export"
 	"winnow/internal/source"
 	"winnow/internal/store"
 )
@@ -21,7 +21,7 @@ const (
 // importer takes the changed rows of an edited export. Each row stands or falls alone, so the file can be mended and given again.
 type importer struct {
 	*corrector
-	layout *grid.Layout
+	layout *export.Layout
 
 	rows, corrected, faulty, retyped, notes int
 	// given holds the line of each document's correction.
@@ -31,7 +31,7 @@ type importer struct {
 func (c *corrector) correctFromFile() error {
 	im := &importer{corrector: c, given: map[string]int{}}
 	err := c.ledger.Snapshot(c.stop, c.summary.ID, store.Filter{}, func(s store.Snapshot) (err error) {
-		im.layout, err = c.layoutOf(s, c.shape, grid.Options{Candidates: true})
+		im.layout, err = c.layoutOf(s, c.shape, export.Options{Candidates: true})
 		return err
 	})
 	if err == nil {
@@ -70,7 +70,7 @@ func (im *importer) readFile() error {
 func (im *importer) take(rows []source.Row) error {
 	ids := make([]string, len(rows))
 	for i, row := range rows {
-		ids[i] = grid.Unescape(row.ID)
+		ids[i] = export.Unescape(row.ID)
 	}
 	standings, err := im.ledger.Standings(im.stop, im.summary.ID, ids)
 	if err != nil {
@@ -95,7 +95,7 @@ func (im *importer) takeRow(row source.Row, now store.Standing) error {
 	} else if now.ID == "" {
 		return usagef("the batch has no document with the id %q", row.ID)
 	}
-	cells := grid.NewCells(row.Fields)
+	cells := export.NewCells(row.Fields)
 	if cells.IsReplaced() {
 		return usagef("%s: the row is of a revision that has been replaced; edit an export that was made without --replaced", row.ID)
 	}
@@ -103,7 +103,7 @@ func (im *importer) takeRow(row source.Row, now store.Standing) error {
 	if err != nil {
 		return usage(err)
 	}
-	edit, err := grid.Reconcile(now, cells, apply)
+	edit, err := export.Reconcile(now, cells, apply)
 	for _, r := range edit.Retyped {
 		im.retyped++
 		im.note(row, "%s: %s: kept %q, since %q looks like %s", row.ID, r.Column, r.Stored, r.Found, r.Cause)
@@ -128,18 +128,18 @@ func (im *importer) takeRow(row source.Row, now store.Standing) error {
 }
 
 // editOf returns what a row does to a record: a JSON line replaces it, and a table's row changes its fields.
-func (im *importer) editOf(row source.Row, cells grid.Cells) (func(json.RawMessage) (grid.Edit, error), error) {
+func (im *importer) editOf(row source.Row, cells export.Cells) (func(json.RawMessage) (export.Edit, error), error) {
 	record, err := recordOf(row)
 	if isLine := err == nil && record != nil; isLine || !im.layout.HasFields(cells) {
 		if _, hasStatus := cells.Get("status"); err == nil && !isLine && !hasStatus {
 			err = errors.New(`the row has no "record", and no column of a field`)
 		}
-		return grid.Replacing(record), err
+		return export.Replacing(record), err
 	}
 	if unknown := im.layout.Unknown(cells); unknown != nil && im.rows == 1 {
 		im.sayf("note: these columns are not read: %s", display.Line(strings.Join(unknown, ", ")))
 	}
-	return func(record json.RawMessage) (grid.Edit, error) { return im.layout.Edit(record, cells, im.asTyped) }, nil
+	return func(record json.RawMessage) (export.Edit, error) { return im.layout.Edit(record, cells, im.asTyped) }, nil
 }
 
 func (im *importer) note(row source.Row, format string, args ...any) {

@@ -8,6 +8,7 @@ import (
 	"github.com/shopspring/decimal"
 	"github.com/spf13/cobra"
 
+	"winnow/internal/cost"
 	"winnow/internal/display"
 	"winnow/internal/local"
 	"winnow/internal/spend"
@@ -23,7 +24,7 @@ type costFlags struct {
 
 var costGroups = []string{"batch", "model", "day"}
 
-func (a *app) costCommand() *cobra.Command {
+func (a *invocation) costCommand() *cobra.Command {
 	var f costFlags
 	command := &cobra.Command{
 		Use:   "cost [TASK]",
@@ -54,7 +55,7 @@ func (f costFlags) review() (*spend.Review, error) {
 	return &spend.Review{Minutes: minutes, HourlyRate: f.rate.Decimal}, nil
 }
 
-func (a *app) cost(task string, f costFlags) error {
+func (a *invocation) cost(task string, f costFlags) error {
 	review, err := f.review()
 	if err != nil {
 		return err
@@ -122,7 +123,7 @@ func (p *printout) costs(r spend.Report, groups []string) *printout {
 	return p
 }
 
-func each(amount store.Money, count int64) string {
+func each(amount cost.Money, count int64) string {
 	if count == 0 {
 		return "-"
 	}
@@ -130,7 +131,7 @@ func each(amount store.Money, count int64) string {
 }
 
 // boundedCost adds the upper bound to a cost that has one.
-func boundedCost(cost, most store.Money) string {
+func boundedCost(cost, most cost.Money) string {
 	if !most.Valid {
 		return cost.String()
 	}
@@ -185,7 +186,7 @@ func costCells(l spend.Line, bounded bool) []string {
 	cells := []string{l.Name, display.Number(l.Calls), display.Number(l.InputTokens), display.Number(l.OutputTokens)}
 	cells = append(cells, each(l.Cost, l.Calls))
 	if bounded {
-		cells = append(cells, each(l.Cost.Add(store.Dollars(l.Unsure.Excess)), l.Calls))
+		cells = append(cells, each(l.Cost.Add(cost.Dollars(l.Unsure.Excess)), l.Calls))
 	}
 	for _, part := range []spend.Sum{l.First, l.Reask, l.Fallback, l.Other, l.OnRejects} {
 		cells = append(cells, each(part.Cost, part.Calls))
@@ -207,7 +208,7 @@ func retryingText(r spend.Retrying) []string {
 	case !net.Valid:
 		verdict += "; the net return is unknown"
 	case net.Decimal.IsNegative():
-		verdict += fmt.Sprintf(", so retrying lost %s", store.Dollars(net.Decimal.Neg()))
+		verdict += fmt.Sprintf(", so retrying lost %s", cost.Dollars(net.Decimal.Neg()))
 	default:
 		verdict += fmt.Sprintf(", so retrying gained %s", net)
 	}

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"winnow/internal/chat"
 	"winnow/internal/config"
 	"winnow/internal/display"
 	"winnow/internal/extract"
+	"winnow/internal/llm"
 	"winnow/internal/worker"
 )
 
@@ -26,11 +26,11 @@ type diagnosis struct {
 	Rejects  int64             `json:"rejects"`
 	Symptoms []extract.Symptom `json:"problems"`
 	// A dry run has the Request, and any other the Advice.
-	Request []chat.Message `json:"request,omitempty"`
+	Request []llm.Message  `json:"request,omitempty"`
 	Advice  *worker.Advice `json:"diagnosis,omitempty"`
 }
 
-func (a *app) diagnoseCommand() *cobra.Command {
+func (a *invocation) diagnoseCommand() *cobra.Command {
 	var f diagnoseFlags
 	command := &cobra.Command{
 		Use:   "diagnose TASK",
@@ -49,7 +49,7 @@ The model is sent the task, and the start of a few documents and replies. The ca
 	return command
 }
 
-func (a *app) modelToConsult(name string, f diagnoseFlags) (task config.Task, model config.Model, err error) {
+func (a *invocation) modelToConsult(name string, f diagnoseFlags) (task config.Task, model config.Model, err error) {
 	if task, err = a.loadTask(name); err != nil {
 		return task, model, err
 	}
@@ -63,7 +63,7 @@ func (a *app) modelToConsult(name string, f diagnoseFlags) (task config.Task, mo
 	return task, model, usage(err)
 }
 
-func (a *app) diagnose(name string, f diagnoseFlags) error {
+func (a *invocation) diagnose(name string, f diagnoseFlags) error {
 	task, model, err := a.modelToConsult(name, f)
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func (a *app) diagnose(name string, f diagnoseFlags) error {
 
 	asks := version.Diagnoses(model.Limits, d.Symptoms)
 	if f.dryRun {
-		d.Request = asks[0].Request(chat.Dialect{Mode: chat.Text}).Messages
+		d.Request = asks[0].Request(llm.Dialect{Mode: llm.Text}).Messages
 		return a.printDiagnosis(d, f.asJSON)
 	}
 	a.console.Show("asking " + model.Name)
@@ -102,7 +102,7 @@ func (a *app) diagnose(name string, f diagnoseFlags) error {
 	return errors.Join(err, a.printDiagnosis(d, f.asJSON))
 }
 
-func (a *app) printDiagnosis(d diagnosis, asJSON bool) error {
+func (a *invocation) printDiagnosis(d diagnosis, asJSON bool) error {
 	if asJSON {
 		return a.printJSON(d)
 	} else if len(d.Symptoms) == 0 {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"winnow/internal/chat"
 	"winnow/internal/display"
 	"winnow/internal/extract"
 	"winnow/internal/jobs"
+	"winnow/internal/llm"
 	"winnow/internal/source"
 )
 
@@ -38,7 +38,7 @@ type preview struct {
 
 type kindCount struct{ documents, rejects, images, tokens int64 }
 
-func (a *app) dryRun(task string, reader *source.Reader, show, maxText int) error {
+func (a *invocation) dryRun(task string, reader *source.Reader, show, maxText int) error {
 	out := bufio.NewWriter(a.stdout)
 	p := preview{out: out, show: show, whole: a.verbose, kinds: map[string]*kindCount{},
 		render: func(doc extract.Document) (string, error) { return doc.Text, nil }}
@@ -93,7 +93,7 @@ func (p *preview) add(doc source.Document, maxText int) {
 	one := kindCount{documents: 1, rejects: 1}
 	if rejection == "" {
 		images := int64(len(doc.Images))
-		one = kindCount{documents: 1, images: images, tokens: int64(chat.EstimateTokens(text)) + images*chat.TypicalImageTokens}
+		one = kindCount{documents: 1, images: images, tokens: int64(llm.EstimateTokens(text)) + images*llm.TypicalImageTokens}
 		if p.total.documents-p.total.rejects < int64(p.show) {
 			p.print(doc, text)
 		}

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"winnow/internal/app"
 	"winnow/internal/display"
 	"winnow/internal/jobs"
 	"winnow/internal/local"
-	"winnow/internal/runner"
 )
 
 type enqueueFlags struct {
@@ -17,7 +17,7 @@ type enqueueFlags struct {
 	show         int
 }
 
-func (a *app) enqueueCommand() *cobra.Command {
+func (a *invocation) enqueueCommand() *cobra.Command {
 	var f enqueueFlags
 	command := &cobra.Command{
 		Use:   "enqueue TASK INPUT...",
@@ -36,7 +36,7 @@ It needs only NATS, and no config. Documents that have already ended cost nothin
 	return command
 }
 
-func (a *app) enqueue(task string, paths []string, f enqueueFlags) error {
+func (a *invocation) enqueue(task string, paths []string, f enqueueFlags) error {
 	if f.dryRun && f.wait {
 		return usagef("give --dry-run or --wait, not both")
 	}
@@ -59,7 +59,7 @@ func (a *app) enqueue(task string, paths []string, f enqueueFlags) error {
 	if err := a.queue.Check(a.stop); err != nil {
 		return err
 	}
-	follower := runner.Follower{Queue: a.queue, Ledger: a.ledger, Address: address, Flags: a.placeFlags()}
+	follower := app.Follower{Queue: a.queue, Ledger: a.ledger, Address: address, Flags: a.placeFlags()}
 	if withLedger {
 		if follower.Before, err = a.findBatch(address, true); err != nil {
 			return err
@@ -68,7 +68,7 @@ func (a *app) enqueue(task string, paths []string, f enqueueFlags) error {
 
 	var read int64
 	meter := a.newMeter(address.String())
-	submitter := runner.Submitter{Queue: a.queue, Address: address, NoCache: f.input.noCache, MaxTextBytes: int(f.input.maxText),
+	submitter := app.Submitter{Queue: a.queue, Address: address, NoCache: f.input.noCache, MaxTextBytes: int(f.input.maxText),
 		Seen: func(jobs.Message, bool) error {
 			read++
 			meter.reading(read)
@@ -88,7 +88,7 @@ func (a *app) enqueue(task string, paths []string, f enqueueFlags) error {
 		return nil
 	}
 
-	follower.Count = func() runner.Count { return runner.Count{Total: receipt.Confirmed, Complete: true} }
+	follower.Count = func() app.Count { return app.Count{Total: receipt.Confirmed, Complete: true} }
 	follower.Progress = meter.update
 	if err := follower.Follow(a.stop, receipt); err != nil {
 		return fmt.Errorf("stopped waiting, and the documents stay queued: %w", err)
@@ -101,7 +101,7 @@ func (a *app) enqueue(task string, paths []string, f enqueueFlags) error {
 	return nil
 }
 
-func (a *app) reportReceipt(address jobs.Address, receipt runner.Receipt) {
+func (a *invocation) reportReceipt(address jobs.Address, receipt app.Receipt) {
 	a.sayf("Enqueued %s in %s.", display.Count(receipt.Confirmed, "document"), address)
 	if receipt.Faulty > 0 {
 		a.sayf("%s of them could not be read, and will be among the rejects with the cause.", display.Number(receipt.Faulty))
@@ -109,7 +109,7 @@ func (a *app) reportReceipt(address jobs.Address, receipt runner.Receipt) {
 	a.reportRepeats(receipt.Repeats)
 }
 
-func (a *app) reportRepeats(n int64) {
+func (a *invocation) reportRepeats(n int64) {
 	if n > 0 {
 		a.sayf("Left out %s with the id and text of an earlier one.", display.Count(n, "row"))
 	}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"winnow/internal/accuracy"
 	"winnow/internal/display"
-	"winnow/internal/grade"
 	"winnow/internal/jobs"
 	"winnow/internal/jsonvalue"
 	"winnow/internal/local"
@@ -18,12 +18,12 @@ import (
 )
 
 type evalFlags struct {
-	grade.Matching
+	accuracy.Matching
 	gold, against, encoding string
 	mistakes, asJSON        bool
 }
 
-func (a *app) evalCommand() *cobra.Command {
+func (a *invocation) evalCommand() *cobra.Command {
 	var f evalFlags
 	command := &cobra.Command{
 		Use:   "eval TASK --gold FILE",
@@ -47,7 +47,7 @@ Where a person has corrected or reviewed a document, it scores what the model ha
 	return command
 }
 
-func (a *app) eval(task string, f evalFlags) error {
+func (a *invocation) eval(task string, f evalFlags) error {
 	addresses, err := a.addressesToScore(task, f.against)
 	if err != nil {
 		return err
@@ -55,7 +55,7 @@ func (a *app) eval(task string, f evalFlags) error {
 	if f.gold == "" {
 		return usagef("give the file of right records with --gold")
 	}
-	gold, err := interruptible(a.stop, func() ([]grade.Gold, error) {
+	gold, err := interruptible(a.stop, func() ([]accuracy.Gold, error) {
 		gold, err := readGold(f.gold, source.Options{Stdin: a.stdin, Encoding: f.encoding})
 		return gold, usage(err)
 	})
@@ -65,14 +65,14 @@ func (a *app) eval(task string, f evalFlags) error {
 	if err := a.connectToExisting(local.Need{Postgres: true}); err != nil {
 		return err
 	}
-	batches := make([]grade.Batch, len(addresses))
+	batches := make([]accuracy.Batch, len(addresses))
 	for i, address := range addresses {
 		if batches[i], err = a.answersOf(address, gold); err != nil {
 			return err
 		}
 	}
 
-	report := grade.Grade(gold, f.Matching, batches...)
+	report := accuracy.Grade(gold, f.Matching, batches...)
 	if report.Scored == 0 {
 		return usagef("there is nothing to score.\n%s", strings.Join(evalNotes(report), "\n"))
 	}
@@ -87,7 +87,7 @@ func (a *app) eval(task string, f evalFlags) error {
 	return a.newPrintout().evaluation(report).flush()
 }
 
-func (a *app) addressesToScore(task, against string) ([]jobs.Address, error) {
+func (a *invocation) addressesToScore(task, against string) ([]jobs.Address, error) {
 	first, err := a.address(task)
 	if err != nil || against == "" {
 		return []jobs.Address{first}, err
@@ -102,9 +102,9 @@ func (a *app) addressesToScore(task, against string) ([]jobs.Address, error) {
 	return []jobs.Address{first, second}, usage(second.Validate())
 }
 
-func readGold(path string, options source.Options) ([]grade.Gold, error) {
+func readGold(path string, options source.Options) ([]accuracy.Gold, error) {
 	type sighting struct{ line, index int }
-	var gold []grade.Gold
+	var gold []accuracy.Gold
 	seen := map[string]sighting{}
 	for row, err := range source.Rows(path, options) {
 		if err != nil {
@@ -116,7 +116,7 @@ func readGold(path string, options source.Options) ([]grade.Gold, error) {
 		case record == nil:
 			err = errors.New(`the row has no "record"; give null for a document that should be rejected`)
 		case !repeated:
-			seen[row.ID], gold = sighting{row.Line, len(gold)}, append(gold, grade.Gold{ID: row.ID, Record: record})
+			seen[row.ID], gold = sighting{row.Line, len(gold)}, append(gold, accuracy.Gold{ID: row.ID, Record: record})
 		case !jsonvalue.Equal(record, gold[first.index].Record):
 			err = fmt.Errorf("line %d has another record for the id %q; keep one", first.line, row.ID)
 		}
@@ -130,10 +130,10 @@ func readGold(path string, options source.Options) ([]grade.Gold, error) {
 	return gold, nil
 }
 
-func (a *app) answersOf(address jobs.Address, gold []grade.Gold) (grade.Batch, error) {
+func (a *invocation) answersOf(address jobs.Address, gold []accuracy.Gold) (accuracy.Batch, error) {
 	batch, err := a.findBatch(address, false)
 	if err != nil {
-		return grade.Batch{}, err
+		return accuracy.Batch{}, err
 	}
 	ids := make([]string, len(gold))
 	for i, g := range gold {
@@ -143,11 +143,11 @@ func (a *app) answersOf(address jobs.Address, gold []grade.Gold) (grade.Batch, e
 	if err == nil && len(answers) > 0 {
 		err = a.warnOfUnfitGold(address, batch.ID, gold)
 	}
-	return grade.Batch{Name: address.String(), Answers: answers}, err
+	return accuracy.Batch{Name: address.String(), Answers: answers}, err
 }
 
 // warnOfUnfitGold points out gold records that no accepted record could equal, such as with "5" for 5.
-func (a *app) warnOfUnfitGold(address jobs.Address, batch store.BatchID, gold []grade.Gold) error {
+func (a *invocation) warnOfUnfitGold(address jobs.Address, batch store.BatchID, gold []accuracy.Gold) error {
 	version, err := a.ledger.BatchVersion(a.stop, batch)
 	if err != nil {
 		return err

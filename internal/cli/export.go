@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"winnow/internal/accuracy"
 	"winnow/internal/display"
+	"winnow/internal/export"
 	"winnow/internal/extract"
-	"winnow/internal/grade"
-	"winnow/internal/grid"
-	"winnow/internal/schema"
 	"winnow/internal/store"
+	"winnow/internal/task/schema"
 )
 
 type exportFlags struct {
@@ -26,7 +26,7 @@ type exportFlags struct {
 	candidates, bom, asJSON bool
 }
 
-func (a *app) exportCommand() *cobra.Command {
+func (a *invocation) exportCommand() *cobra.Command {
 	var f exportFlags
 	command := &cobra.Command{
 		Use:   "export [TASK]",
@@ -86,7 +86,7 @@ func (f *exportFlags) settle(toTerminal bool) error {
 	}
 }
 
-func (a *app) export(task string, f exportFlags) error {
+func (a *invocation) export(task string, f exportFlags) error {
 	if err := f.settle(display.IsTerminal(a.stdout)); err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (a *app) export(task string, f exportFlags) error {
 	if err != nil {
 		return err
 	}
-	e := exporter{app: a, exportFlags: f, shape: shape}
+	e := exporter{invocation: a, exportFlags: f, shape: shape}
 	err = a.writeOutput(f.output, func(w io.Writer) error {
 		out := bufio.NewWriterSize(w, 64<<10)
 		err := a.ledger.Snapshot(a.stop, batch.ID, f.Filter, func(s store.Snapshot) error {
@@ -117,7 +117,7 @@ func (a *app) export(task string, f exportFlags) error {
 }
 
 // shapeOf is nil for a batch that has no job yet.
-func (a *app) shapeOf(batch store.BatchSummary) (*schema.Shape, error) {
+func (a *invocation) shapeOf(batch store.BatchSummary) (*schema.Shape, error) {
 	version, err := a.ledger.BatchVersion(a.stop, batch.ID)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
@@ -128,7 +128,7 @@ func (a *app) shapeOf(batch store.BatchSummary) (*schema.Shape, error) {
 }
 
 type exporter struct {
-	*app
+	*invocation
 	exportFlags
 	shape *schema.Shape
 
@@ -167,7 +167,7 @@ func (e *exporter) report(batch store.BatchSummary) {
 
 // goldLine marks a replaced revision as the other formats do, so that `winnow correct` refuses it.
 type goldLine struct {
-	grade.Gold
+	accuracy.Gold
 	ReplacedRevision int64 `json:"replaced_revision,omitempty"`
 }
 
@@ -178,15 +178,15 @@ func (e *exporter) write(s store.Snapshot, out io.Writer) error {
 		return e.each(s, func(o store.Outcome) error { return lines.Encode(o) })
 	case "gold":
 		return e.each(s, func(o store.Outcome) error {
-			return lines.Encode(goldLine{grade.Gold{ID: o.ID, Record: o.Record}, o.ReplacedRevision})
+			return lines.Encode(goldLine{accuracy.Gold{ID: o.ID, Record: o.Record}, o.ReplacedRevision})
 		})
 	case "csv":
 		if e.bom {
 			_, _ = io.WriteString(out, "\ufeff") // the next write reports it
 		}
-		return e.writeTable(s, out, grid.NewCSV)
+		return e.writeTable(s, out, export.NewCSV)
 	default:
-		return e.writeTable(s, out, grid.NewXLSX)
+		return e.writeTable(s, out, export.NewXLSX)
 	}
 }
 
@@ -199,8 +199,8 @@ func (e *exporter) each(s store.Snapshot, write func(store.Outcome) error) error
 	})
 }
 
-func (e *exporter) writeTable(s store.Snapshot, out io.Writer, start func(io.Writer, []grid.Column) (grid.Writer, error)) error {
-	layout, err := e.layoutOf(s, e.shape, grid.Options{Candidates: e.candidates, Replaced: e.Replaced})
+func (e *exporter) writeTable(s store.Snapshot, out io.Writer, start func(io.Writer, []export.Column) (export.Writer, error)) error {
+	layout, err := e.layoutOf(s, e.shape, export.Options{Candidates: e.candidates, Replaced: e.Replaced})
 	if err != nil {
 		return err
 	}
@@ -214,8 +214,8 @@ func (e *exporter) writeTable(s store.Snapshot, out io.Writer, start func(io.Wri
 	return errors.Join(err, table.Close())
 }
 
-func (a *app) layoutOf(s store.Snapshot, shape *schema.Shape, options grid.Options) (*grid.Layout, error) {
-	survey := grid.NewSurvey(shape)
+func (a *invocation) layoutOf(s store.Snapshot, shape *schema.Shape, options export.Options) (*export.Layout, error) {
+	survey := export.NewSurvey(shape)
 	err := s.Contents(a.stop, func(record, candidate, meta json.RawMessage) error {
 		if record == nil && options.Candidates {
 			record = candidate

@@ -52,7 +52,7 @@ func TestWithoutPassword(t *testing.T) {
 }
 
 func TestASuggestedCommandKeepsToTheLedger(t *testing.T) {
-	a := app{configPath: defaultConfig, dataDir: "my data", databaseURL: "postgres://me:password@db"}
+	a := invocation{configPath: defaultConfig, dataDir: "my data", databaseURL: "postgres://me:password@db"}
 	a.nats.Namespace = "rehearsal"
 	if got, want := a.placeFlags(), " --data-dir 'my data' --namespace rehearsal"; got != want {
 		t.Errorf("got %q, want %q", got, want)

@@ -9,7 +9,7 @@ import (
 	"winnow/internal/config"
 )
 
-func (a *app) initCommand() *cobra.Command {
+func (a *invocation) initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "init [FOLDER]",
 		Short: "Write a starter project: a config, a schema and three documents",

@@ -35,7 +35,7 @@ func (f *inputFlags) addTo(command *cobra.Command) {
 }
 
 // openInputs checks the inputs before anything is started or sent.
-func (a *app) openInputs(paths []string, f inputFlags) (*source.Reader, error) {
+func (a *invocation) openInputs(paths []string, f inputFlags) (*source.Reader, error) {
 	options := f.Options
 	options.Stdin, options.MaxFileBytes, options.MaxTextBytes = a.stdin, int64(f.maxFile), int64(f.maxText)
 	options.TextField, options.Note = strings.Join(f.textFields, ","), a.firstNotes()
@@ -60,7 +60,7 @@ func (a *app) openInputs(paths []string, f inputFlags) (*source.Reader, error) {
 }
 
 // firstNotes prints a reader's notes, but not one for each of 100,000 files.
-func (a *app) firstNotes() func(string) {
+func (a *invocation) firstNotes() func(string) {
 	const most = 20
 	count := 0
 	return func(note string) {
@@ -72,7 +72,7 @@ func (a *app) firstNotes() func(string) {
 	}
 }
 
-func (a *app) reportSkips(reader *source.Reader) {
+func (a *invocation) reportSkips(reader *source.Reader) {
 	if n := reader.Skipped(); n > 0 {
 		a.sayf("Skipped %s in folders: hidden, of the system, or Winnow's own.", display.Count(n, "item"))
 	}

@@ -5,16 +5,16 @@ import (
 	"errors"
 	"os"
 
+	"winnow/internal/app"
 	"winnow/internal/config"
 	"winnow/internal/display"
 	"winnow/internal/jobs"
 	"winnow/internal/local"
-	"winnow/internal/runner"
 	"winnow/internal/store"
 )
 
 // findBatch returns a batch from the ledger, adding it first if it may be new.
-func (a *app) findBatch(address jobs.Address, mayBeNew bool) (store.BatchSummary, error) {
+func (a *invocation) findBatch(address jobs.Address, mayBeNew bool) (store.BatchSummary, error) {
 	if mayBeNew {
 		if _, err := a.ledger.EnsureBatch(a.stop, address.Task, address.Batch); err != nil {
 			return store.BatchSummary{}, err
@@ -28,7 +28,7 @@ func (a *app) findBatch(address jobs.Address, mayBeNew bool) (store.BatchSummary
 }
 
 // batchToRead finds a batch in the ledger. The task can be left out where only one has that batch.
-func (a *app) batchToRead(task string) (store.BatchSummary, error) {
+func (a *invocation) batchToRead(task string) (store.BatchSummary, error) {
 	address, err := a.address(cmp.Or(task, "any"))
 	if err == nil {
 		err = a.connectToExisting(local.Need{Postgres: true})
@@ -47,7 +47,7 @@ func (a *app) batchToRead(task string) (store.BatchSummary, error) {
 	return batches[0], nil
 }
 
-func (a *app) batchesToRead(task string) ([]store.BatchSummary, error) {
+func (a *invocation) batchesToRead(task string) ([]store.BatchSummary, error) {
 	if err := a.connectToExisting(local.Need{Postgres: true}); err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (a *app) batchesToRead(task string) ([]store.BatchSummary, error) {
 }
 
 // taskIfConfigured returns a task from the config, for a command that can do without either.
-func (a *app) taskIfConfigured(name string) (task config.Task, ok bool, err error) {
+func (a *invocation) taskIfConfigured(name string) (task config.Task, ok bool, err error) {
 	if _, err := os.Stat(a.configPath); errors.Is(err, os.ErrNotExist) {
 		return task, false, nil
 	}
@@ -71,7 +71,7 @@ func (a *app) taskIfConfigured(name string) (task config.Task, ok bool, err erro
 }
 
 // placeFlags keep a command that is suggested to the same ledger. A URL is left out, since it may hold a password.
-func (a *app) placeFlags() string {
-	return runner.Flag("config", a.configPath, defaultConfig) + runner.Flag("data-dir", a.dataDir, defaultDataDir) +
-		runner.Flag("namespace", a.nats.Namespace, defaultNamespace)
+func (a *invocation) placeFlags() string {
+	return app.Flag("config", a.configPath, defaultConfig) + app.Flag("data-dir", a.dataDir, defaultDataDir) +
+		app.Flag("namespace", a.nats.Namespace, defaultNamespace)
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"winnow/internal/app"
 	"winnow/internal/display"
-	"winnow/internal/runner"
 )
 
 const (
@@ -27,7 +27,7 @@ type meter struct {
 
 	readings []reading
 	shown    time.Time
-	logged   runner.Progress
+	logged   app.Progress
 }
 
 type reading struct {
@@ -35,7 +35,7 @@ type reading struct {
 	done int64
 }
 
-func (a *app) newMeter(batch string) *meter {
+func (a *invocation) newMeter(batch string) *meter {
 	m := &meter{console: a.console, log: a.log, live: a.console.IsLive() && a.logFormat == "text", shown: time.Now()}
 	if batch != "" {
 		m.log = m.log.With("batch", batch)
@@ -66,7 +66,7 @@ func (m *meter) reading(documents int64) {
 	}
 }
 
-func (m *meter) update(p runner.Progress) {
+func (m *meter) update(p app.Progress) {
 	now := time.Now()
 	rate := m.rate(now, p.Done-p.EndedBefore)
 	due := m.isDue(now)
@@ -101,7 +101,7 @@ func (m *meter) rate(now time.Time, done int64) float64 {
 	return 0
 }
 
-func progressLine(p runner.Progress, rate float64) string {
+func progressLine(p app.Progress, rate float64) string {
 	total := display.Number(p.Total)
 	if !p.Complete {
 		total += "+"
@@ -125,7 +125,7 @@ func progressLine(p runner.Progress, rate float64) string {
 	return strings.Join(parts, " · ")
 }
 
-func timeLeft(p runner.Progress, rate float64) string {
+func timeLeft(p app.Progress, rate float64) string {
 	if !p.Complete || rate <= 0 || p.Done >= p.Total {
 		return ""
 	}

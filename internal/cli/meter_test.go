@@ -8,29 +8,30 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"winnow/internal/app"
+	"winnow/internal/cost"
 	"winnow/internal/display"
-	"winnow/internal/runner"
 	"winnow/internal/store"
 )
 
-func usd(amount string) store.Money { return store.Dollars(decimal.RequireFromString(amount)) }
+func usd(amount string) cost.Money { return cost.Dollars(decimal.RequireFromString(amount)) }
 
 func TestProgressLine(t *testing.T) {
-	whole := runner.Count{Total: 100_000, Complete: true}
+	whole := app.Count{Total: 100_000, Complete: true}
 	for _, c := range []struct {
-		progress runner.Progress
+		progress app.Progress
 		rate     float64
 		want     string
 	}{
-		{runner.Progress{Count: whole, Done: 28_000, Rejected: 12, Spent: usd("3.456")}, 10,
+		{app.Progress{Count: whole, Done: 28_000, Rejected: 12, Spent: usd("3.456")}, 10,
 			"28,000/100,000 done · 12 rejected · 10.0/s · $3.46 · 2h0m left"},
-		{runner.Progress{Count: whole, Done: 99_990, Spent: usd("0.0012345")}, 0.5,
+		{app.Progress{Count: whole, Done: 99_990, Spent: usd("0.0012345")}, 0.5,
 			"99,990/100,000 done · 0 rejected · 30.0/min · $0.00123 · 20s left"},
-		{runner.Progress{Count: runner.Count{Total: 500}, Done: 7}, 2,
+		{app.Progress{Count: app.Count{Total: 500}, Done: 7}, 2,
 			"7/500+ done · 0 rejected · 2.0/s · cost unknown"},
-		{runner.Progress{Count: whole, Spent: usd("0")}, 0,
+		{app.Progress{Count: whole, Spent: usd("0")}, 0,
 			"0/100,000 done · 0 rejected · 0.0/s · $0.00"},
-		{runner.Progress{Count: whole, Done: 5, Spent: usd("1"), Parked: "main: the key was refused"}, 3,
+		{app.Progress{Count: whole, Done: 5, Spent: usd("1"), Parked: "main: the key was refused"}, 3,
 			"5/100,000 done · 0 rejected · $1.00 · parked: main: the key was refused"},
 	} {
 		if got := progressLine(c.progress, c.rate); got != c.want {
@@ -42,12 +43,12 @@ func TestProgressLine(t *testing.T) {
 func TestOffATerminalOnlyChangesAreLogged(t *testing.T) {
 	var log strings.Builder
 	m := meter{log: slog.New(display.NewLogHandler(&log, nil)), shown: time.Now().Add(time.Hour)}
-	working := runner.Progress{Count: runner.Count{Total: 9}, Done: 4, Spent: usd("0.5")}
+	working := app.Progress{Count: app.Count{Total: 9}, Done: 4, Spent: usd("0.5")}
 	parked := working
 	parked.Parked = "paused"
 
 	m.update(working) // too soon
-	for _, p := range []runner.Progress{working, working, parked, parked} {
+	for _, p := range []app.Progress{working, working, parked, parked} {
 		m.shown = time.Time{}
 		m.update(p)
 	}
@@ -84,7 +85,7 @@ func TestTheRateFollowsTheLatestPace(t *testing.T) {
 }
 
 func TestTimeLeftDoesNotOverflow(t *testing.T) {
-	if got := timeLeft(runner.Progress{Count: runner.Count{Total: 1 << 60, Complete: true}}, 1e-9); got != "876000h0m" {
+	if got := timeLeft(app.Progress{Count: app.Count{Total: 1 << 60, Complete: true}}, 1e-9); got != "876000h0m" {
 		t.Errorf("got %s, want a century", got)
 	}
 }

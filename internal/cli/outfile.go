@@ -11,7 +11,7 @@ import (
 
 // writeOutput writes to standard output, or to a file that takes its name only
 // once it is whole, so that a failure leaves an earlier file as it was.
-func (a *app) writeOutput(path string, write func(io.Writer) error) error {
+func (a *invocation) writeOutput(path string, write func(io.Writer) error) error {
 	if path == "" {
 		return write(a.stdout)
 	}

@@ -14,7 +14,7 @@ type printout struct {
 	begun bool
 }
 
-func (a *app) newPrintout() *printout { return &printout{out: bufio.NewWriter(a.stdout)} }
+func (a *invocation) newPrintout() *printout { return &printout{out: bufio.NewWriter(a.stdout)} }
 
 func (p *printout) separate() {
 	if p.begun {

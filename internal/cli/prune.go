@@ -19,7 +19,7 @@ type pruneFlags struct {
 	textOnly, yes bool
 }
 
-func (a *app) pruneCommand() *cobra.Command {
+func (a *invocation) pruneCommand() *cobra.Command {
 	var f pruneFlags
 	command := &cobra.Command{
 		Use:   "prune [TASK]",
@@ -35,7 +35,7 @@ func (a *app) pruneCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) prune(task string, f pruneFlags) error {
+func (a *invocation) prune(task string, f pruneFlags) error {
 	if task == "" && a.batch == "" && !f.olderThan.isSet {
 		return usagef("say what to prune: a task, --batch or --older-than")
 	}
@@ -85,7 +85,7 @@ type finishedBatch struct {
 }
 
 // pruneBatch removes only what was shown, and keeps runs off the batch meanwhile.
-func (a *app) pruneBatch(shown finishedBatch, textOnly bool) error {
+func (a *invocation) pruneBatch(shown finishedBatch, textOnly bool) error {
 	held, release, err := worker.HoldLease(a.stop, a.ledger, store.Lease{Batch: shown.ID, Length: defaultAckWait, Command: "prune", Setup: "prune"})
 	if err != nil {
 		return fmt.Errorf("nothing was removed: %w", err)
@@ -104,7 +104,7 @@ func (a *app) pruneBatch(shown finishedBatch, textOnly bool) error {
 	}
 }
 
-func (a *app) prunable(task string, olderThan time.Duration) ([]finishedBatch, error) {
+func (a *invocation) prunable(task string, olderThan time.Duration) ([]finishedBatch, error) {
 	batches, err := a.batches(task, a.batch)
 	if err != nil {
 		return nil, err

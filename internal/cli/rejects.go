@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"winnow/internal/app"
 	"winnow/internal/display"
 	"winnow/internal/jobs"
-	"winnow/internal/runner"
 	"winnow/internal/store"
 )
 
@@ -25,7 +25,7 @@ type rejectCause struct {
 	Replay string `json:"replay,omitempty"`
 }
 
-func (a *app) rejectsCommand() *cobra.Command {
+func (a *invocation) rejectsCommand() *cobra.Command {
 	var (
 		examples, limit uint16
 		asJSON          bool
@@ -64,13 +64,13 @@ A reject with several problems is in several groups.`,
 	return command
 }
 
-func (a *app) rejectCauses(batch store.BatchSummary, examples int) ([]rejectCause, error) {
+func (a *invocation) rejectCauses(batch store.BatchSummary, examples int) ([]rejectCause, error) {
 	groups, err := a.ledger.RejectGroups(a.stop, batch, examples)
 	causes := make([]rejectCause, len(groups))
 	for i, group := range groups {
 		causes[i] = rejectCause{Task: batch.Task, Batch: batch.Batch, RejectGroup: group}
 		if group.Replayable > 0 {
-			causes[i].Replay = runner.ReplayCommand(jobs.Address{Task: batch.Task, Batch: batch.Batch}, group.Cause) + a.placeFlags()
+			causes[i].Replay = app.ReplayCommand(jobs.Address{Task: batch.Task, Batch: batch.Batch}, group.Cause) + a.placeFlags()
 		}
 	}
 	return causes, err

@@ -11,23 +11,23 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"winnow/internal/app"
 	"winnow/internal/config"
 	"winnow/internal/display"
 	"winnow/internal/extract"
 	"winnow/internal/jobs"
 	"winnow/internal/local"
-	"winnow/internal/runner"
 	"winnow/internal/source"
 	"winnow/internal/store"
 )
 
 type replayFlags struct {
-	runner.Replay
+	app.Replay
 	worker                 workerFlags
 	dryRun, noWait, asJSON bool
 }
 
-func (a *app) replayCommand() *cobra.Command {
+func (a *invocation) replayCommand() *cobra.Command {
 	var f replayFlags
 	command := &cobra.Command{
 		Use:   "replay TASK [ID... | -]",
@@ -74,7 +74,7 @@ func (f replayFlags) check() error {
 	}
 }
 
-func (a *app) replay(name string, ids []string, f replayFlags) error {
+func (a *invocation) replay(name string, ids []string, f replayFlags) error {
 	run, err := a.planReplay(name, f)
 	if err != nil {
 		return err
@@ -101,14 +101,14 @@ func (a *app) replay(name string, ids []string, f replayFlags) error {
 		return err
 	}
 
-	return a.workOnLedger(run.Address, func(emit func(store.Outcome) error) (runner.Statement, error) {
+	return a.workOnLedger(run.Address, func(emit func(store.Outcome) error) (app.Statement, error) {
 		run.Print = emit
-		return run.Replay(a.stop, a.abort, f.Replay, !f.noWait, func(plan runner.ReplayPlan) { a.sayf("%s", replayText(plan, f)) })
+		return run.Replay(a.stop, a.abort, f.Replay, !f.noWait, func(plan app.ReplayPlan) { a.sayf("%s", replayText(plan, f)) })
 	})
 }
 
 // workOnLedger prints the outcomes and the statement of work that has no input files.
-func (a *app) workOnLedger(address jobs.Address, work func(emit func(store.Outcome) error) (runner.Statement, error)) error {
+func (a *invocation) workOnLedger(address jobs.Address, work func(emit func(store.Outcome) error) (app.Statement, error)) error {
 	statement, err := a.printingOutcomes(work)
 	if err != nil {
 		return err
@@ -123,7 +123,7 @@ func (a *app) workOnLedger(address jobs.Address, work func(emit func(store.Outco
 }
 
 // planReplay checks all of a replay that can be checked without the ledger.
-func (a *app) planReplay(name string, f replayFlags) (run runner.Run, err error) {
+func (a *invocation) planReplay(name string, f replayFlags) (run app.Run, err error) {
 	if err := f.check(); err != nil {
 		return run, err
 	}
@@ -147,7 +147,7 @@ func (a *app) planReplay(name string, f replayFlags) (run runner.Run, err error)
 }
 
 // readIDs puts the lines of standard input in the place of a dash.
-func (a *app) readIDs(args []string) ([]string, error) {
+func (a *invocation) readIDs(args []string) ([]string, error) {
 	dash := slices.Index(args, "-")
 	if dash < 0 {
 		return args, nil
@@ -163,14 +163,14 @@ func (a *app) readIDs(args []string) ([]string, error) {
 	return slices.Replace(args, dash, dash+1, lines...), nil
 }
 
-func (a *app) readStdin() (string, error) {
+func (a *invocation) readStdin() (string, error) {
 	return interruptible(a.stop, func() (string, error) {
 		text, err := io.ReadAll(transform.NewReader(a.stdin, unicode.BOMOverride(transform.Nop)))
 		return string(text), err
 	})
 }
 
-func replayText(plan runner.ReplayPlan, f replayFlags) string {
+func replayText(plan app.ReplayPlan, f replayFlags) string {
 	lines := []string{display.Count(plan.Selected, "document") + " selected."}
 	add := func(n int64, what string) {
 		if n > 0 {

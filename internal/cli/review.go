@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"winnow/internal/app"
 	"winnow/internal/config"
 	"winnow/internal/jobs"
 	"winnow/internal/local"
-	"winnow/internal/runner"
 	"winnow/internal/store"
 	"winnow/internal/web"
 )
@@ -24,7 +24,7 @@ const (
 	shortestReviewToken = 16
 )
 
-func (a *app) reviewCommand() *cobra.Command {
+func (a *invocation) reviewCommand() *cobra.Command {
 	var listen, by string
 	command := &cobra.Command{
 		Use:   "review",
@@ -40,7 +40,7 @@ which any address but loopback needs, it prints the bare URL, and visitors are a
 	return command
 }
 
-func (a *app) review(listen, by string) error {
+func (a *invocation) review(listen, by string) error {
 	token := strings.TrimSpace(os.Getenv(reviewTokenVariable))
 	address, err := reviewAddress(listen, token)
 	if err != nil {
@@ -95,7 +95,7 @@ func reviewAddress(listen, token string) (*net.TCPAddr, error) {
 
 // reviewedProject serves the page's requests, many at once. So whatever loads
 // the config does it on a copy of the app.
-type reviewedProject struct{ *app }
+type reviewedProject struct{ *invocation }
 
 func (p reviewedProject) Batches(task, name string) ([]store.BatchSummary, error) {
 	return p.batches(task, cmp.Or(name, p.batch))
@@ -106,16 +106,16 @@ func (p reviewedProject) Notes(batch store.BatchSummary) []string { return p.bat
 func (p reviewedProject) Flags() string { return p.placeFlags() }
 
 func (p reviewedProject) Config() (*config.Config, error) {
-	own := *p.app
+	own := *p.invocation
 	_, _, err := own.taskIfConfigured("")
 	return own.config, err
 }
 
-func (p reviewedProject) PrepareReplay(address jobs.Address, replay runner.Replay, dry bool) (runner.Run, func(), error) {
+func (p reviewedProject) PrepareReplay(address jobs.Address, replay app.Replay, dry bool) (app.Run, func(), error) {
 	if p.queue == nil {
-		return runner.Run{}, nil, errors.New("a replay needs the queue: start `winnow review` with --nats-url too")
+		return app.Run{}, nil, errors.New("a replay needs the queue: start `winnow review` with --nats-url too")
 	}
-	own := *p.app
+	own := *p.invocation
 	own.batch, own.closers = address.Batch, nil
 	run, err := own.planReplay(address.Task, replayFlags{
 		Replay: replay, dryRun: dry, worker: workerFlags{ackWait: defaultAckWait, maxHeld: defaultMaxHeld},

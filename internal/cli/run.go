@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"winnow/internal/app"
 	"winnow/internal/display"
-	"winnow/internal/runner"
 	"winnow/internal/store"
 )
 
@@ -24,7 +24,7 @@ type runFlags struct {
 	maxRejectRate share
 }
 
-func (a *app) runCommand() *cobra.Command {
+func (a *invocation) runCommand() *cobra.Command {
 	var f runFlags
 	command := &cobra.Command{
 		Use:   "run TASK INPUT...",
@@ -63,7 +63,7 @@ func (f runFlags) check() error {
 	}
 }
 
-func (a *app) runTask(name string, paths []string, f runFlags) error {
+func (a *invocation) runTask(name string, paths []string, f runFlags) error {
 	if f.deadline > 0 {
 		defer a.setDeadline(f.deadline)()
 	}
@@ -82,7 +82,7 @@ func (a *app) runTask(name string, paths []string, f runFlags) error {
 	run.Queue, run.Ledger = a.queue, a.ledger
 
 	input := reader.Documents()
-	var trial *runner.Trial
+	var trial *app.Trial
 	if f.trial > 0 {
 		if trial, err = a.drawTrial(a.stop, run.Address, input, f.trial); err != nil {
 			return err
@@ -90,7 +90,7 @@ func (a *app) runTask(name string, paths []string, f runFlags) error {
 		input = trial.Documents()
 	}
 
-	statement, err := a.printingOutcomes(func(emit func(store.Outcome) error) (runner.Statement, error) {
+	statement, err := a.printingOutcomes(func(emit func(store.Outcome) error) (app.Statement, error) {
 		run.Print = func(o store.Outcome) error {
 			if trial != nil {
 				trial.Note(o)
@@ -122,7 +122,7 @@ func (a *app) runTask(name string, paths []string, f runFlags) error {
 }
 
 // printingOutcomes lends work a function that prints an outcome as a line of JSON.
-func (a *app) printingOutcomes(work func(emit func(store.Outcome) error) (runner.Statement, error)) (runner.Statement, error) {
+func (a *invocation) printingOutcomes(work func(emit func(store.Outcome) error) (app.Statement, error)) (app.Statement, error) {
 	defer a.announceStop()()
 	out := bufio.NewWriter(a.stdout)
 	lines := newEncoder(out)
@@ -138,7 +138,7 @@ func unfinished(why error) error {
 }
 
 // explainStop names the signal or the deadline behind a step that only knows that its context has ended.
-func (a *app) explainStop(err error) error {
+func (a *invocation) explainStop(err error) error {
 	cause := context.Cause(a.stop)
 	if isStop(cause) && (errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)) {
 		return unfinished(cause)
@@ -147,7 +147,7 @@ func (a *app) explainStop(err error) error {
 }
 
 // planRun checks all of a run that can be checked without its input.
-func (a *app) planRun(name string, f runFlags) (run runner.Run, err error) {
+func (a *invocation) planRun(name string, f runFlags) (run app.Run, err error) {
 	if err := f.check(); err != nil {
 		return run, err
 	}
@@ -158,13 +158,13 @@ func (a *app) planRun(name string, f runFlags) (run runner.Run, err error) {
 	// The question may come while work goes on, and the progress line would wipe it out.
 	var asking sync.Mutex
 	showProgress := run.Progress
-	run.Progress = func(p runner.Progress) {
+	run.Progress = func(p app.Progress) {
 		if asking.TryLock() {
 			defer asking.Unlock()
 			showProgress(p)
 		}
 	}
-	run.Settle = func(stale runner.Stale) (bool, error) {
+	run.Settle = func(stale app.Stale) (bool, error) {
 		asking.Lock()
 		defer asking.Unlock()
 		return a.settleStale(stale, f)
@@ -173,7 +173,7 @@ func (a *app) planRun(name string, f runFlags) (run runner.Run, err error) {
 }
 
 // newRun prepares to work on one batch of a task.
-func (a *app) newRun(name string, f workerFlags, maxText byteSize) (run runner.Run, err error) {
+func (a *invocation) newRun(name string, f workerFlags, maxText byteSize) (run app.Run, err error) {
 	if run.Task, err = a.loadTask(name); err != nil {
 		return run, err
 	}

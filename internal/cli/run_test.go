@@ -9,7 +9,7 @@ import (
 
 func TestAStepThatIsCutShortNamesTheCause(t *testing.T) {
 	cutShort := fmt.Errorf("opening the ledger: %w", context.DeadlineExceeded)
-	a := &app{stop: t.Context(), abort: t.Context()}
+	a := &invocation{stop: t.Context(), abort: t.Context()}
 	if err := a.explainStop(cutShort); !errors.Is(err, cutShort) {
 		t.Errorf("with no deadline: %v", err)
 	}

@@ -10,13 +10,13 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"winnow/internal/accuracy"
+	"winnow/internal/cost"
 	"winnow/internal/display"
-	"winnow/internal/forecast"
-	"winnow/internal/grade"
-	"winnow/internal/store"
+	"winnow/internal/stats"
 )
 
-func (p *printout) evaluation(r grade.Report) *printout {
+func (p *printout) evaluation(r accuracy.Report) *printout {
 	headline := fmt.Sprintf("Scored %s of %s. Brackets hold 95%% intervals.", display.Number(r.Scored), display.Count(r.Gold, "gold document"))
 	p.paragraph(append([]string{headline}, evalNotes(r)...)...)
 	p.table(summaryTable(r))
@@ -36,7 +36,7 @@ func (p *printout) evaluation(r grade.Report) *printout {
 	return p
 }
 
-func evalNotes(r grade.Report) (notes []string) {
+func evalNotes(r accuracy.Report) (notes []string) {
 	for _, s := range r.Batches {
 		note := func(n int, noun, what string) {
 			if n > 0 {
@@ -69,32 +69,32 @@ func someOf(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-func shareText(r forecast.Range) string {
+func shareText(r stats.Range) string {
 	return fmt.Sprintf("%s [%.1f, %.1f]", display.Percent(r.Likely), 100*r.Low, 100*r.High)
 }
 
-func rateText(r grade.Rate) string {
+func rateText(r accuracy.Rate) string {
 	if r.Of == 0 {
 		return "none"
 	}
 	return shareText(r.Range)
 }
 
-func measureText(r *forecast.Range) string {
+func measureText(r *stats.Range) string {
 	if r == nil {
 		return "none"
 	}
 	return shareText(*r)
 }
 
-func pointsText(r *forecast.Range) string {
+func pointsText(r *stats.Range) string {
 	if r == nil {
 		return "none"
 	}
 	return fmt.Sprintf("%+.1f [%+.1f, %+.1f]", 100*r.Likely, 100*r.Low, 100*r.High)
 }
 
-func leadText(d grade.Difference) string {
+func leadText(d accuracy.Difference) string {
 	p := fmt.Sprintf("p=%.3f", d.P)
 	if d.P < 0.001 {
 		p = "p<0.001"
@@ -102,12 +102,12 @@ func leadText(d grade.Difference) string {
 	return pointsText(&d.Range) + " " + p
 }
 
-func costText(s grade.Score) string {
+func costText(s accuracy.Score) string {
 	if s.Cost == nil {
-		return store.Money{}.String()
+		return cost.Money{}.String()
 	}
 	dollars := func(amount *json.Number) string {
-		return store.Dollars(decimal.RequireFromString(amount.String())).String()
+		return cost.Dollars(decimal.RequireFromString(amount.String())).String()
 	}
 	if *s.MaxCost == *s.Cost {
 		return dollars(s.Cost)
@@ -115,7 +115,7 @@ func costText(s grade.Score) string {
 	return dollars(s.Cost) + ", at most " + dollars(s.MaxCost)
 }
 
-func costPerCorrectText(s grade.Score) string {
+func costPerCorrectText(s accuracy.Score) string {
 	r := s.CostPerCorrect
 	switch {
 	case s.Cost == nil:
@@ -129,7 +129,7 @@ func costPerCorrectText(s grade.Score) string {
 	return fmt.Sprintf("$%.[1]*[2]f [%.[1]*[3]f, %.[1]*[4]f]", decimals, r.Likely, r.Low, r.High)
 }
 
-func summaryTable(r grade.Report) *display.Table {
+func summaryTable(r accuracy.Report) *display.Table {
 	header := []string{""}
 	for _, s := range r.Batches {
 		header = append(header, s.Batch)
@@ -141,32 +141,32 @@ func summaryTable(r grade.Report) *display.Table {
 		correct, firstTry, valid = leadText(r.Paired.Correct), leadText(r.Paired.FirstTry), leadText(r.Paired.Valid)
 	}
 	table := figuresTable(header...)
-	add := func(label, lead string, figure func(grade.Score) string) {
+	add := func(label, lead string, figure func(accuracy.Score) string) {
 		cells := []string{label}
 		for _, s := range r.Batches {
 			cells = append(cells, figure(s))
 		}
 		table.Add(append(cells, lead)[:len(header)]...)
 	}
-	add("precision", precision, func(s grade.Score) string { return measureText(s.Precision) })
-	add("recall", recall, func(s grade.Score) string { return measureText(s.Recall) })
-	add("F1", f1, func(s grade.Score) string { return measureText(s.F1) })
-	add("right values", "", func(s grade.Score) string { return display.Number(s.Values.Right) })
-	add("wrong values", "", func(s grade.Score) string { return display.Number(s.Values.Wrong) })
-	add("invented values", "", func(s grade.Score) string { return display.Number(s.Values.Invented) })
-	add("missed values", "", func(s grade.Score) string { return display.Number(s.Values.Missed) })
-	add("correct in every field", correct, func(s grade.Score) string { return rateText(s.Correct) })
-	add("correct, of the valid", "", func(s grade.Score) string { return rateText(s.Trustworthy) })
-	add("valid at the first try, unrepaired", "", func(s grade.Score) string { return rateText(s.Unaided) })
-	add("valid at the first try", firstTry, func(s grade.Score) string { return rateText(s.FirstTry) })
-	add("valid in the end", valid, func(s grade.Score) string { return rateText(s.Valid) })
-	add("calls", "", func(s grade.Score) string { return display.Number(s.Calls) })
+	add("precision", precision, func(s accuracy.Score) string { return measureText(s.Precision) })
+	add("recall", recall, func(s accuracy.Score) string { return measureText(s.Recall) })
+	add("F1", f1, func(s accuracy.Score) string { return measureText(s.F1) })
+	add("right values", "", func(s accuracy.Score) string { return display.Number(s.Values.Right) })
+	add("wrong values", "", func(s accuracy.Score) string { return display.Number(s.Values.Wrong) })
+	add("invented values", "", func(s accuracy.Score) string { return display.Number(s.Values.Invented) })
+	add("missed values", "", func(s accuracy.Score) string { return display.Number(s.Values.Missed) })
+	add("correct in every field", correct, func(s accuracy.Score) string { return rateText(s.Correct) })
+	add("correct, of the valid", "", func(s accuracy.Score) string { return rateText(s.Trustworthy) })
+	add("valid at the first try, unrepaired", "", func(s accuracy.Score) string { return rateText(s.Unaided) })
+	add("valid at the first try", firstTry, func(s accuracy.Score) string { return rateText(s.FirstTry) })
+	add("valid in the end", valid, func(s accuracy.Score) string { return rateText(s.Valid) })
+	add("calls", "", func(s accuracy.Score) string { return display.Number(s.Calls) })
 	add("cost", "", costText)
 	add("cost per correct record", "", costPerCorrectText)
 	return table
 }
 
-func pairedFieldsTable(r grade.Report) *display.Table {
+func pairedFieldsTable(r accuracy.Report) *display.Table {
 	first, second := r.Batches[0], r.Batches[1]
 	table := figuresTable("F1 OF THE FIELD", first.Batch, second.Batch, "LEAD IN POINTS")
 	for i, f := range first.Fields {
@@ -175,7 +175,7 @@ func pairedFieldsTable(r grade.Report) *display.Table {
 	return table
 }
 
-func fieldsTable(s grade.Score) *display.Table {
+func fieldsTable(s accuracy.Score) *display.Table {
 	table := figuresTable("FIELD", "PRECISION", "RECALL", "RIGHT", "WRONG", "INVENTED", "MISSED")
 	for _, f := range s.Fields {
 		table.Add(f.Field, measureText(f.Precision), measureText(f.Recall), display.Number(f.Values.Right),
@@ -184,7 +184,7 @@ func fieldsTable(s grade.Score) *display.Table {
 	return table
 }
 
-func retriesTable(s grade.Score) *display.Table {
+func retriesTable(s accuracy.Score) *display.Table {
 	table := figuresTable("TRY", "DOCUMENTS", "VALID", "SHARE", "CORRECT", "VALID SO FAR")
 	for _, r := range s.Retries {
 		label := "first"
@@ -197,7 +197,7 @@ func retriesTable(s grade.Score) *display.Table {
 	return table
 }
 
-func mistakesTable(s grade.Score) *display.Table {
+func mistakesTable(s accuracy.Score) *display.Table {
 	table := &display.Table{Header: []string{"ID", "FIELD", "MISTAKE", "GOLD", "GOT"}, MaxCell: terminalCell}
 	for _, m := range s.Mistakes {
 		table.Add(m.ID, m.Field, string(m.Verdict), cmp.Or(string(m.Gold), "null"), cmp.Or(string(m.Got), "null"))

@@ -16,7 +16,7 @@ import (
 	"winnow/internal/store"
 )
 
-func (a *app) showCommand() *cobra.Command {
+func (a *invocation) showCommand() *cobra.Command {
 	var (
 		task             string
 		revision         int
@@ -51,7 +51,7 @@ func (a *app) showCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) findStory(task, id string, revision int) (*store.Story, error) {
+func (a *invocation) findStory(task, id string, revision int) (*store.Story, error) {
 	if err := a.connectToExisting(local.Need{Postgres: true}); err != nil {
 		return nil, err
 	}

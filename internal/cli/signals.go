@@ -25,7 +25,7 @@ func isStop(err error) bool { return errors.Is(err, errInterrupted) || errors.Is
 
 // watchSignals ends a.stop at the first signal and a.abort at the second. A third
 // kills the process, which is safe too.
-func (a *app) watchSignals() (release func()) {
+func (a *invocation) watchSignals() (release func()) {
 	var stop, abort context.CancelCauseFunc
 	a.abort, abort = context.WithCancelCause(context.Background())
 	a.stop, stop = context.WithCancelCause(a.abort)
@@ -55,7 +55,7 @@ func (a *app) watchSignals() (release func()) {
 }
 
 // setDeadline makes the clock act as the two signals do, on whatever the command is waiting for.
-func (a *app) setDeadline(after time.Duration) (release func()) {
+func (a *invocation) setDeadline(after time.Duration) (release func()) {
 	var stop, abort context.CancelFunc
 	a.stop, stop = context.WithTimeoutCause(a.stop, after, errDeadline)
 	a.abort, abort = context.WithTimeoutCause(a.abort, after+deadlineGrace, errDeadline)
@@ -66,7 +66,7 @@ func (a *app) setDeadline(after time.Duration) (release func()) {
 }
 
 // announceStop tells a person who has just pressed Ctrl-C what happens next.
-func (a *app) announceStop() (release func() bool) {
+func (a *invocation) announceStop() (release func() bool) {
 	return context.AfterFunc(a.stop, func() {
 		if errors.Is(context.Cause(a.stop), errInterrupted) {
 			a.console.Show("")
@@ -96,4 +96,4 @@ func interruptible[T any](ctx context.Context, do func() (T, error)) (T, error) 
 }
 
 // ignoreSignals keeps any number of Ctrl-Cs from ending this process, for when they are meant for a child.
-func (*app) ignoreSignals() { signal.Notify(make(chan os.Signal, 1), os.Interrupt) }
+func (*invocation) ignoreSignals() { signal.Notify(make(chan os.Signal, 1), os.Interrupt) }

@@ -12,10 +12,10 @@ import (
 
 	"winnow/internal/display"
 	"winnow/internal/extract"
-	"winnow/internal/simulate"
+	"winnow/internal/llm/simulate"
 )
 
-func (a *app) simulateCommand() *cobra.Command {
+func (a *invocation) simulateCommand() *cobra.Command {
 	var (
 		options   simulate.Options
 		malformed share
@@ -48,7 +48,7 @@ Its base URL goes to standard output, and its counters follow as JSON when it st
 	return command
 }
 
-func (a *app) simulate(task, listen string, options simulate.Options) error {
+func (a *invocation) simulate(task, listen string, options simulate.Options) error {
 	versions, err := a.loadVersions(task)
 	if err != nil {
 		return err
@@ -81,7 +81,7 @@ func (a *app) simulate(task, listen string, options simulate.Options) error {
 }
 
 // loadVersions loads the config, and returns one of its tasks or, for no name, all.
-func (a *app) loadVersions(name string) (map[string]*extract.Version, error) {
+func (a *invocation) loadVersions(name string) (map[string]*extract.Version, error) {
 	if name != "" {
 		task, err := a.loadTask(name)
 		return map[string]*extract.Version{name: task.Version}, err

@@ -16,7 +16,7 @@ import (
 	"winnow/internal/store"
 )
 
-func (a *app) sqlCommand() *cobra.Command {
+func (a *invocation) sqlCommand() *cobra.Command {
 	var (
 		format        string
 		asCSV, asJSON bool
@@ -45,7 +45,7 @@ With no query, open psql.`,
 	return command
 }
 
-func (a *app) sql(args []string, format string) error {
+func (a *invocation) sql(args []string, format string) error {
 	out := bufio.NewWriter(a.stdout)
 	var table store.Table
 	switch format {
@@ -75,7 +75,7 @@ func (a *app) sql(args []string, format string) error {
 	return errors.Join(err, out.Flush())
 }
 
-func (a *app) psql() error {
+func (a *invocation) psql() error {
 	path, err := local.FindPsql()
 	if err != nil {
 		return err

@@ -4,14 +4,14 @@ import (
 	"errors"
 	"fmt"
 
+	"winnow/internal/app"
+	"winnow/internal/cost"
 	"winnow/internal/display"
-	"winnow/internal/runner"
-	"winnow/internal/store"
 )
 
 // settleStale decides whether outcomes that are out of date are bought again or
 // replaced. That never happens unless a person has said so.
-func (a *app) settleStale(stale runner.Stale, f runFlags) (redo bool, err error) {
+func (a *invocation) settleStale(stale app.Stale, f runFlags) (redo bool, err error) {
 	a.console.Show("")
 	question, flags := "Ask again? No keeps those outcomes.", "give --redo to ask again, or --keep to keep those outcomes"
 	if stale.Rest > 0 {
@@ -41,13 +41,13 @@ func (a *app) settleStale(stale runner.Stale, f runFlags) (redo bool, err error)
 }
 
 // reportKept says which of a run's lines are not about the content that it was given.
-func (a *app) reportKept(stale runner.Stale) {
+func (a *invocation) reportKept(stale app.Stale) {
 	if stale.Replaced > 0 && !stale.Redone {
 		a.sayf("warning: the new content of %s was left out. Their lines give the outcomes of the earlier content.", display.Count(stale.Replaced, "document"))
 	}
 }
 
-func likelyCost(cost store.Money) string {
+func likelyCost(cost cost.Money) string {
 	if !cost.Valid {
 		return "an unknown amount, since the model has no price"
 	}

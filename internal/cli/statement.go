@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"winnow/internal/app"
 	"winnow/internal/display"
 	"winnow/internal/extract"
 	"winnow/internal/jobs"
-	"winnow/internal/runner"
 	"winnow/internal/worker"
 )
 
-func (a *app) printStatement(address jobs.Address, s runner.Statement) {
+func (a *invocation) printStatement(address jobs.Address, s app.Statement) {
 	a.sayf("%s", statementText(address, s))
 }
 
@@ -35,7 +35,7 @@ func breakdown(parts ...part) string {
 	return strings.Join(words, ", ")
 }
 
-func statementText(address jobs.Address, s runner.Statement) string {
+func statementText(address jobs.Address, s app.Statement) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s: %s in %s", address, display.Count(s.Documents, "document"), display.Duration(s.Took))
 	width := len(display.Number(max(s.Documents, s.Calls)))
@@ -85,7 +85,7 @@ func statementText(address jobs.Address, s runner.Statement) string {
 	return b.String()
 }
 
-func statementNotes(address jobs.Address, s runner.Statement) []string {
+func statementNotes(address jobs.Address, s app.Statement) []string {
 	var notes []string
 	if s.EndedBefore > 0 {
 		notes = append(notes, display.Number(s.EndedBefore)+" had ended in an earlier run, and needed no call.")
@@ -116,7 +116,7 @@ func statementNotes(address jobs.Address, s runner.Statement) []string {
 		notes = append(notes, fallbackWarning(s.Fallbacks, s.Succeeded))
 	}
 	if s.Waiting > 0 {
-		notes = append(notes, "`"+runner.Command("answer", address)+"` lists what is waiting for you, and so does `winnow review`.")
+		notes = append(notes, "`"+app.Command("answer", address)+"` lists what is waiting for you, and so does `winnow review`.")
 	}
 	if s.Rejected > 0 {
 		notes = append(notes, "`winnow rejects` groups the rejects by cause, and `winnow show ID` tells the story of one.")

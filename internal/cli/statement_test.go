@@ -5,31 +5,31 @@ import (
 	"testing"
 	"time"
 
+	"winnow/internal/app"
+	"winnow/internal/cost"
 	"winnow/internal/extract"
-	"winnow/internal/forecast"
 	"winnow/internal/jobs"
-	"winnow/internal/runner"
-	"winnow/internal/store"
+	"winnow/internal/stats"
 )
 
 func TestStatementText(t *testing.T) {
 	for name, c := range map[string]struct {
-		statement runner.Statement
+		statement app.Statement
 		want      string
 	}{
 		"one document with no price": {
-			runner.Statement{Documents: 1, Succeeded: 1, FirstTry: 1, Calls: 1, CallsNow: 1, Took: 1234 * time.Millisecond},
+			app.Statement{Documents: 1, Succeeded: 1, FirstTry: 1, Calls: 1, CallsNow: 1, Took: 1234 * time.Millisecond},
 			`laptops/may: 1 document in 1.2s
   1 succeeded (1 at the first try)
   0 rejected
   1 call, cost unknown, since a model has no price`,
 		},
 		"a night's work, cut short": {
-			runner.Statement{
+			app.Statement{
 				Documents: 10_000, Succeeded: 9000, Rejected: 70, Cancelled: 30, Left: 900,
 				FirstTry: 5000, Repaired: 700, Reasked: 300, Fallbacks: 3000,
 				Reasons: map[extract.Reason]int64{extract.TooLong: 10, extract.NotInDocument: 50, extract.Refused: 10},
-				Repeats: 2, EndedBefore: 1500, Stale: runner.Stale{Recovered: 40, Rest: 60},
+				Repeats: 2, EndedBefore: 1500, Stale: app.Stale{Recovered: 40, Rest: 60},
 				Calls: 12_345, CallsNow: 10_000, Cost: usd("12.3456789"), CostNow: usd("10"), Estimated: 3, Took: 8 * time.Hour,
 			},
 			`laptops/may: 10,000 documents in 8h0m
@@ -53,7 +53,7 @@ warning: the fallback rate is high: 33.3% of the records did not come from the f
 }
 
 func TestRangeText(t *testing.T) {
-	for want, r := range map[string]forecast.Range{
+	for want, r := range map[string]stats.Range{
 		"$12.00 ($0.0500 to $20.50)":                   {Low: 0.05, Likely: 12, High: 20.5},
 		"$12.00 (the sample is too small for a range)": {Likely: 12, High: math.Inf(1)},
 	} {
@@ -64,10 +64,10 @@ func TestRangeText(t *testing.T) {
 }
 
 func TestSumOfLargest(t *testing.T) {
-	if got := sumOfLargest([]store.Money{usd("1"), usd("30"), usd("0.2")}, 2); got.String() != "$31.00" {
+	if got := sumOfLargest([]cost.Money{usd("1"), usd("30"), usd("0.2")}, 2); got.String() != "$31.00" {
 		t.Errorf("got %s, want $31.00", got)
 	}
-	if got := sumOfLargest([]store.Money{usd("1"), {}}, 1); got.Valid {
+	if got := sumOfLargest([]cost.Money{usd("1"), {}}, 1); got.Valid {
 		t.Errorf("with an unknown amount: got %s", got)
 	}
 }

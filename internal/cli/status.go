@@ -13,16 +13,17 @@ import (
 	"github.com/shopspring/decimal"
 	"github.com/spf13/cobra"
 
+	"winnow/internal/app"
 	"winnow/internal/config"
+	"winnow/internal/cost"
 	"winnow/internal/display"
 	"winnow/internal/jobs"
 	"winnow/internal/local"
-	"winnow/internal/runner"
 	"winnow/internal/store"
 	"winnow/internal/worker"
 )
 
-func (a *app) statusCommand() *cobra.Command {
+func (a *invocation) statusCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use:   "status [TASK]",
@@ -50,7 +51,7 @@ func (a *app) statusCommand() *cobra.Command {
 }
 
 // warnOfStream says what is wrong with the stream as a whole.
-func (a *app) warnOfStream() {
+func (a *invocation) warnOfStream() {
 	if a.queue == nil {
 		return
 	}
@@ -63,7 +64,7 @@ func (a *app) warnOfStream() {
 }
 
 // batches summarises the ledger's batches and those that no worker has seen yet, and says how each stands.
-func (a *app) batches(task, name string) ([]store.BatchSummary, error) {
+func (a *invocation) batches(task, name string) ([]store.BatchSummary, error) {
 	if a.ledger == nil {
 		return []store.BatchSummary{}, nil
 	}
@@ -84,11 +85,11 @@ func (a *app) batches(task, name string) ([]store.BatchSummary, error) {
 	}
 	missingKeys := sync.OnceValue(a.missingKeys)
 	for i, b := range batches {
-		c := runner.Circumstances{Unserved: !fleet.Serves(jobs.Address{Task: b.Task, Batch: b.Batch}), Flags: a.placeFlags()}
+		c := app.Circumstances{Unserved: !fleet.Serves(jobs.Address{Task: b.Task, Batch: b.Batch}), Flags: a.placeFlags()}
 		if c.Unserved && b.Queued+b.Open > 0 {
 			c.MissingKey = missingKeys()[b.Task]
 		}
-		batches[i].Explanation = runner.Explain(b, c)
+		batches[i].Explanation = app.Explain(b, c)
 	}
 	return batches, nil
 }
@@ -100,7 +101,7 @@ func withBacklog(batches []store.BatchSummary, backlog map[jobs.Address]int64, t
 		batches[i].SeeMessages(backlog[address])
 		delete(backlog, address)
 	}
-	free := store.Dollars(decimal.Zero)
+	free := cost.Dollars(decimal.Zero)
 	for _, address := range slices.SortedFunc(maps.Keys(backlog), func(a, b jobs.Address) int { return strings.Compare(a.String(), b.String()) }) {
 		if (task == "" || task == address.Task) && (name == "" || name == address.Batch) {
 			batches = append(batches, store.BatchSummary{
@@ -112,7 +113,7 @@ func withBacklog(batches []store.BatchSummary, backlog map[jobs.Address]int64, t
 }
 
 // missingKeys says, for each task of the config, which key this environment lacks. Without a config that loads, it knows of none.
-func (a *app) missingKeys() map[string]string {
+func (a *invocation) missingKeys() map[string]string {
 	cfg, err := config.Load(a.configPath, os.LookupEnv)
 	if err != nil {
 		return nil
@@ -128,7 +129,7 @@ func (a *app) missingKeys() map[string]string {
 	return missing
 }
 
-func (a *app) printStatus(w io.Writer, task, name string) error {
+func (a *invocation) printStatus(w io.Writer, task, name string) error {
 	batches, err := a.batches(task, name)
 	if err != nil {
 		return err
@@ -163,13 +164,13 @@ func (a *app) printStatus(w io.Writer, task, name string) error {
 	return nil
 }
 
-func (a *app) batchNotes(b store.BatchSummary) []string {
+func (a *invocation) batchNotes(b store.BatchSummary) []string {
 	var notes []string
 	if note := b.Note(); note != "" {
 		notes = append(notes, note)
 	}
 	if b.Replaced > 0 {
-		export := runner.Command("export", jobs.Address{Task: b.Task, Batch: b.Batch}) + a.placeFlags()
+		export := app.Command("export", jobs.Address{Task: b.Task, Batch: b.Batch}) + a.placeFlags()
 		notes = append(notes, fmt.Sprintf("later submissions have replaced %s. `%s --replaced` gives the earlier revisions",
 			display.Count(b.Replaced, "finished document"), export))
 	}

@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"math"
 
+	"winnow/internal/app"
 	"winnow/internal/config"
 	"winnow/internal/display"
-	"winnow/internal/forecast"
 	"winnow/internal/jobs"
-	"winnow/internal/runner"
+	"winnow/internal/stats"
 )
 
-func (a *app) drawTrial(ctx context.Context, address jobs.Address, input runner.Input, n int) (*runner.Trial, error) {
+func (a *invocation) drawTrial(ctx context.Context, address jobs.Address, input app.Input, n int) (*app.Trial, error) {
 	backlog, err := a.queue.Backlog(ctx)
 	if err != nil {
 		return nil, err
@@ -23,10 +23,10 @@ func (a *app) drawTrial(ctx context.Context, address jobs.Address, input runner.
 		return nil, usagef("%s already has %s queued, and a trial would work on them too. Finish or cancel them, or give another --batch",
 			address, display.Count(queued, "document"))
 	}
-	return runner.Draw(ctx, input, n)
+	return app.Draw(ctx, input, n)
 }
 
-func (a *app) printForecast(trial *runner.Trial, task config.Task) error {
+func (a *invocation) printForecast(trial *app.Trial, task config.Task) error {
 	f, err := trial.Forecast(a.abort, a.ledger, a.config)
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func (a *app) printForecast(trial *runner.Trial, task config.Task) error {
 	return nil
 }
 
-func rangeText(r forecast.Range, format func(float64) string) string {
+func rangeText(r stats.Range, format func(float64) string) string {
 	if math.IsInf(r.High, 1) {
 		return format(r.Likely) + " (the sample is too small for a range)"
 	}

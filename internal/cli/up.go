@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func (a *app) upCommand() *cobra.Command {
+func (a *invocation) upCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "up",
 		Short: "Hold the local services open and print their URLs, for psql, DBeaver or nats",

@@ -13,8 +13,9 @@ import (
 	"github.com/shopspring/decimal"
 	"github.com/spf13/cobra"
 
+	"winnow/internal/app"
+	"winnow/internal/cost"
 	"winnow/internal/jobs"
-	"winnow/internal/runner"
 	"winnow/internal/source"
 	"winnow/internal/store"
 	"winnow/internal/telemetry"
@@ -41,7 +42,7 @@ func (f *workerFlags) addTo(command *cobra.Command) {
 	command.Flags().StringVar(&f.listen, "listen", "", "serve /healthz, /readyz and /metrics at this `address`; a bare port is on loopback")
 }
 
-func (a *app) workerOptions(f workerFlags, maxText byteSize) (worker.Options, error) {
+func (a *invocation) workerOptions(f workerFlags, maxText byteSize) (worker.Options, error) {
 	if f.ackWait < minAckWait {
 		return worker.Options{}, usagef("--ack-wait must be at least %s", minAckWait)
 	}
@@ -62,7 +63,7 @@ func (a *app) workerOptions(f workerFlags, maxText byteSize) (worker.Options, er
 	}, nil
 }
 
-func (a *app) workerCommand() *cobra.Command {
+func (a *invocation) workerCommand() *cobra.Command {
 	var flags workerFlags
 	maxText := byteSize(source.DefaultMaxTextBytes)
 	command := &cobra.Command{
@@ -78,7 +79,7 @@ The first SIGTERM or Ctrl-C lets the calls in flight finish; a second abandons t
 	return command
 }
 
-func (a *app) work(flags workerFlags, maxText byteSize) error {
+func (a *invocation) work(flags workerFlags, maxText byteSize) error {
 	if err := a.loadConfig(); err != nil {
 		return err
 	}
@@ -109,7 +110,7 @@ func (a *app) work(flags workerFlags, maxText byteSize) error {
 }
 
 // watchBatches shows what all workers have done to the config's tasks since it began.
-func (a *app) watchBatches(ctx context.Context) {
+func (a *invocation) watchBatches(ctx context.Context) {
 	meter := a.newMeter("")
 	var before map[store.BatchID]store.BatchSummary
 	for {
@@ -137,17 +138,17 @@ func (a *app) watchBatches(ctx context.Context) {
 	}
 }
 
-func sumProgress(before map[store.BatchID]store.BatchSummary, batches []store.BatchSummary, flags string) runner.Progress {
-	sum := runner.Progress{Count: runner.Count{Complete: true}, Spent: store.Dollars(decimal.Zero)}
+func sumProgress(before map[store.BatchID]store.BatchSummary, batches []store.BatchSummary, flags string) app.Progress {
+	sum := app.Progress{Count: app.Count{Complete: true}, Spent: cost.Dollars(decimal.Zero)}
 	parked := 0
 	for _, b := range batches {
-		p := runner.Since(before[b.ID], b)
+		p := app.Since(before[b.ID], b)
 		sum.Total += p.Done + b.Queued + b.Open
 		sum.Done, sum.Rejected, sum.Spent = sum.Done+p.Done, sum.Rejected+p.Rejected, sum.Spent.Add(p.Spent)
 		if b.Queued+b.Open == 0 || b.State == store.Cancelled {
 			continue
 		}
-		if note := runner.Explain(b, runner.Circumstances{Flags: flags}).Note(); note != "" {
+		if note := app.Explain(b, app.Circumstances{Flags: flags}).Note(); note != "" {
 			sum.Parked = b.Task + "/" + b.Batch + ": " + note
 			parked++
 		}

@@ -10,10 +10,10 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"winnow/internal/cost"
 	"winnow/internal/extract"
-	"winnow/internal/gate"
-	"winnow/internal/llm"
-	"winnow/internal/price"
+	"winnow/internal/llm/openai"
+	"winnow/internal/ratelimit"
 	"winnow/internal/tool"
 )
 
@@ -34,11 +34,11 @@ type Config struct {
 // Model is one entry of models.
 type Model struct {
 	Name     string
-	Endpoint llm.Endpoint
-	Gate     gate.Settings
+	Endpoint openai.Endpoint
+	Gate     ratelimit.Settings
 	Limits   extract.Model
 	// Price is nil when it is unknown.
-	Price *price.Price
+	Price *cost.Price
 	// KeyVariable is the value of api_key_env.
 	KeyVariable string
 	// MissingKey is set when KeyVariable names a variable that is not set. It

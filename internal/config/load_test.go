@@ -12,11 +12,11 @@ import (
 	"github.com/shopspring/decimal"
 	"golang.org/x/text/encoding/unicode"
 
-	"winnow/internal/chat"
+	"winnow/internal/cost"
 	"winnow/internal/extract"
-	"winnow/internal/gate"
 	"winnow/internal/llm"
-	"winnow/internal/price"
+	"winnow/internal/llm/openai"
+	"winnow/internal/ratelimit"
 )
 
 const productSchema = `{"type":"object","properties":{"weight":{"type":"number"},"brand":{"type":"string"}}}`
@@ -93,8 +93,8 @@ func TestDefaults(t *testing.T) {
 	limits := extract.Model{Name: "m", MaxOutputTokens: 4096}
 	equal(t, c.Models["m"], Model{
 		Name:     "m",
-		Endpoint: llm.Endpoint{BaseURL: "http://127.0.0.1/v1", Model: "x", Timeout: 2 * time.Minute, Concurrency: 64, MaxReplyBytes: 8 << 20},
-		Gate:     gate.Settings{Concurrency: 64, BreakerFailures: 5, BreakerCooldown: 30 * time.Second},
+		Endpoint: openai.Endpoint{BaseURL: "http://127.0.0.1/v1", Model: "x", Timeout: 2 * time.Minute, Concurrency: 64, MaxReplyBytes: 8 << 20},
+		Gate:     ratelimit.Settings{Concurrency: 64, BreakerFailures: 5, BreakerCooldown: 30 * time.Second},
 		Limits:   limits,
 	})
 	task := c.Tasks["t"]
@@ -132,7 +132,7 @@ breaker: {failures: 2, cooldown: 500ms}`, ""), nil, "KEY= first-secret\r\n", "HE
 	input := decimal.RequireFromString("0.1000000000000000000001")
 	equal(t, c.Models["m"], Model{
 		Name: "m",
-		Endpoint: llm.Endpoint{
+		Endpoint: openai.Endpoint{
 			BaseURL: "http://127.0.0.1/v1", Model: "x", APIKey: "first-secret",
 			Headers: map[string]string{"api-key": "second-secret", "X-Request2026010100000000": "1.10"},
 			Body: map[string]json.RawMessage{
@@ -140,12 +140,12 @@ breaker: {failures: 2, cooldown: 500ms}`, ""), nil, "KEY= first-secret\r\n", "HE
 			},
 			Temperature: new(0.0), Timeout: 90 * time.Minute, Concurrency: 8, MaxReplyBytes: 1000,
 		},
-		Gate: gate.Settings{
+		Gate: ratelimit.Settings{
 			RPM: 100, TPM: 2_000_000, Concurrency: 8, BreakerFailures: 2, BreakerCooldown: 500 * time.Millisecond,
-			Output: chat.Tool, CapField: chat.ParamMaxCompletionTokens,
+			Output: llm.Tool, CapField: llm.ParamMaxCompletionTokens,
 		},
 		Limits:      extract.Model{Name: "m", MaxOutputTokens: 300, ContextTokens: 9000, TimeLimit: 36 * time.Hour},
-		Price:       &price.Price{Input: input, CachedInput: input, Output: decimal.NewFromInt(2)},
+		Price:       &cost.Price{Input: input, CachedInput: input, Output: decimal.NewFromInt(2)},
 		KeyVariable: "KEY",
 	})
 	equal(t, c.Secrets(), []string{"first-secret", "second-secret"})

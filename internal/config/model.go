@@ -6,11 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"winnow/internal/chat"
+	"winnow/internal/cost"
 	"winnow/internal/extract"
-	"winnow/internal/gate"
 	"winnow/internal/llm"
-	"winnow/internal/price"
+	"winnow/internal/llm/openai"
+	"winnow/internal/ratelimit"
 )
 
 const keyAdvice = "keep the key in an environment variable and give that variable's name, as in `api_key_env: OPENAI_API_KEY`"
@@ -18,12 +18,12 @@ const keyAdvice = "keep the key in an environment variable and give that variabl
 func defaultModel(name string) Model {
 	return Model{
 		Name: name,
-		Endpoint: llm.Endpoint{
-			Timeout:       llm.DefaultTimeout,
-			Concurrency:   llm.DefaultConcurrency,
-			MaxReplyBytes: llm.DefaultMaxReplyBytes,
+		Endpoint: openai.Endpoint{
+			Timeout:       openai.DefaultTimeout,
+			Concurrency:   openai.DefaultConcurrency,
+			MaxReplyBytes: openai.DefaultMaxReplyBytes,
 		},
-		Gate:   gate.Settings{BreakerFailures: 5, BreakerCooldown: 30 * time.Second},
+		Gate:   ratelimit.Settings{BreakerFailures: 5, BreakerCooldown: 30 * time.Second},
 		Limits: extract.Model{Name: name, MaxOutputTokens: 4096},
 	}
 }
@@ -46,11 +46,11 @@ func (m *Model) keys() keys {
 		"context_tokens":    count(&m.Limits.ContextTokens, 1),
 		"images":            flag(&m.Limits.SeesImages),
 		"time_limit":        delay(&m.Limits.TimeLimit),
-		"output": oneOf(&m.Gate.Output, map[string]chat.Mode{
-			"auto": "", "json_schema": chat.JSONSchema, "json_object": chat.JSONObject, "tool": chat.Tool, "text": chat.Text,
+		"output": oneOf(&m.Gate.Output, map[string]llm.Mode{
+			"auto": "", "json_schema": llm.JSONSchema, "json_object": llm.JSONObject, "tool": llm.Tool, "text": llm.Text,
 		}),
-		"max_tokens_field": oneOf(&m.Gate.CapField, map[string]chat.Parameter{
-			"auto": "", "max_tokens": chat.ParamMaxTokens, "max_completion_tokens": chat.ParamMaxCompletionTokens,
+		"max_tokens_field": oneOf(&m.Gate.CapField, map[string]llm.Parameter{
+			"auto": "", "max_tokens": llm.ParamMaxTokens, "max_completion_tokens": llm.ParamMaxCompletionTokens,
 		}),
 		"breaker": section(keys{
 			"failures": count(&m.Gate.BreakerFailures, 1),
@@ -68,21 +68,21 @@ func readModel(v value) Model {
 }
 
 // checkEndpoint validates the endpoint one setting at a time, so that each fault gets its line.
-func checkEndpoint(v value, e llm.Endpoint) {
-	check := func(place value, part llm.Endpoint) {
+func checkEndpoint(v value, e openai.Endpoint) {
+	check := func(place value, part openai.Endpoint) {
 		part.BaseURL = cmp.Or(part.BaseURL, "http://example.invalid") // so that only the part is at fault
 		if err := part.Validate(); err != nil {
 			cause := strings.ReplaceAll(err.Error(), place.name, shownName(place.name))
 			place.failf("%s", strings.TrimPrefix(cause, "base_url "))
 		}
 	}
-	check(v.at("base_url"), llm.Endpoint{BaseURL: e.BaseURL})
-	check(v.at("api_key_env"), llm.Endpoint{APIKey: e.APIKey})
+	check(v.at("base_url"), openai.Endpoint{BaseURL: e.BaseURL})
+	check(v.at("api_key_env"), openai.Endpoint{APIKey: e.APIKey})
 	for name, header := range e.Headers {
-		check(v.at("headers").at(name), llm.Endpoint{Headers: map[string]string{name: header}})
+		check(v.at("headers").at(name), openai.Endpoint{Headers: map[string]string{name: header}})
 	}
 	for name, field := range e.Body {
-		check(v.at("body").at(name), llm.Endpoint{Body: map[string]json.RawMessage{name: field}})
+		check(v.at("body").at(name), openai.Endpoint{Body: map[string]json.RawMessage{name: field}})
 	}
 }
 
@@ -115,7 +115,7 @@ func (m *Model) readTemperature(v value) {
 }
 
 func (m *Model) readPrice(v value) {
-	m.Price = &price.Price{}
+	m.Price = &cost.Price{}
 	v.read(keys{
 		"input":        dollars(&m.Price.Input),
 		"cached_input": dollars(&m.Price.CachedInput),

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"winnow/internal/schema"
+	"winnow/internal/task/schema"
 )
 
 // schemaText reads a schema, inline or from a file, and stores its canonical text.

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"winnow/internal/chat"
 	"winnow/internal/extract"
 	"winnow/internal/llm"
-	"winnow/internal/schema"
+	"winnow/internal/llm/openai"
+	"winnow/internal/task/schema"
 	"winnow/internal/tool"
 )
 
@@ -90,8 +90,8 @@ func readTool(v value) Tool {
 	v.read(t.keys(&parameters))
 	t.MaxResultBytes = t.Limits.MaxResultBytes
 
-	if !toolName.MatchString(t.Name) || t.Name == chat.AnswerFunction || t.Name == extract.AskPerson {
-		v.failf("a tool's name has up to 64 letters, digits, _ and -, and is neither %s nor %s", chat.AnswerFunction, extract.AskPerson)
+	if !toolName.MatchString(t.Name) || t.Name == llm.AnswerFunction || t.Name == extract.AskPerson {
+		v.failf("a tool's name has up to 64 letters, digits, _ and -, and is neither %s nor %s", llm.AnswerFunction, extract.AskPerson)
 	}
 	if v.has("backoff") && !t.Safe {
 		v.at("backoff").failf("a call is sent again only if the tool is safe to repeat; add `safe: true` if it is")
@@ -128,7 +128,7 @@ func checkAddress(v value, e tool.Endpoint) []string {
 	if err != nil && e.URL != "" {
 		v.at("url").failf("%v", err)
 	}
-	checkEndpoint(v, llm.Endpoint{Headers: e.Headers})
+	checkEndpoint(v, openai.Endpoint{Headers: e.Headers})
 	return blanks
 }
 
@@ -224,7 +224,7 @@ func toolLimitKeys(l *extract.ToolLimits) keys {
 // serviceSecrets lists the credentials of the tools, the MCP servers and the checkers.
 func (c *Config) serviceSecrets() (secrets []string) {
 	add := func(address string, named map[string]string) {
-		secrets = append(secrets, llm.Endpoint{BaseURL: address, Headers: named}.Secrets()...)
+		secrets = append(secrets, openai.Endpoint{BaseURL: address, Headers: named}.Secrets()...)
 	}
 	for _, t := range c.Tools {
 		add(t.Endpoint.URL, t.Endpoint.Headers)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"winnow/internal/schema"
+	"winnow/internal/task/schema"
 )
 
 // Answers lists the ways in which a person can answer a kind of event.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 )
 
 // Ask is the step that calls a model. It leaves the dialect open, because the
@@ -13,7 +13,7 @@ import (
 type Ask struct {
 	Call
 	// Tail is what follows the document: the only part that a re-ask adds.
-	Tail []chat.Message
+	Tail []llm.Message
 	// FailingSince is when this request first failed, or zero.
 	FailingSince time.Time
 	// DoubtedAt is when it last ended as [Unconfirmed], or zero.
@@ -22,15 +22,15 @@ type Ask struct {
 
 	form    *form
 	message string
-	images  []chat.Image
-	// functions and mustAnswer are as in [chat.Request].
-	functions  []chat.Function
+	images  []llm.Image
+	// functions and mustAnswer are as in [llm.Request].
+	functions  []llm.Function
 	mustAnswer bool
 }
 
 // Preamble returns the messages that are the same for every document. They
 // come first, so that providers' prompt caches hit.
-func (a Ask) Preamble(mode chat.Mode) []chat.Message { return a.form.preambles[mode] }
+func (a Ask) Preamble(mode llm.Mode) []llm.Message { return a.form.preambles[mode] }
 
 // Shape identifies the schema that the model is asked for, and the tools that it is offered.
 func (a Ask) Shape() string {
@@ -45,18 +45,18 @@ func (a Ask) Shape() string {
 func (a Ask) HasTools() bool { return len(a.functions) > 0 }
 
 // Request builds the request in a dialect.
-func (a Ask) Request(d chat.Dialect) chat.Request {
+func (a Ask) Request(d llm.Dialect) llm.Request {
 	if a.Purpose == Embed {
-		return chat.Request{Messages: a.Tail, Dialect: chat.Dialect{Mode: chat.Text}, Embed: true}
+		return llm.Request{Messages: a.Tail, Dialect: llm.Dialect{Mode: llm.Text}, Embed: true}
 	}
 	if a.form.preambles == nil { // a plain check
-		d.Mode = chat.Text
+		d.Mode = llm.Text
 	}
 	message, images := a.message, a.images
 	if a.Blind {
 		message, images = "", nil
 	}
-	return chat.Request{
+	return llm.Request{
 		Messages:        Conversation(a.Preamble(d.Mode), message, a.Tail),
 		Images:          images,
 		ImagesAt:        len(a.Preamble(d.Mode)),
@@ -73,7 +73,7 @@ func (a Ask) Request(d chat.Dialect) chat.Request {
 func (a Ask) InputTokens() int {
 	n := a.form.preambleTokens
 	if !a.Blind {
-		n += chat.EstimateTokens(a.message) + len(a.images)*chat.TypicalImageTokens
+		n += llm.EstimateTokens(a.message) + len(a.images)*llm.TypicalImageTokens
 	}
 	for _, m := range a.Tail {
 		n += m.EstimateTokens()
@@ -85,11 +85,11 @@ func (a Ask) InputTokens() int {
 }
 
 // ahead is the role of a tail's first message if that goes before the document, as the user's.
-const ahead chat.Role = "ahead"
+const ahead llm.Role = "ahead"
 
 // Conversation joins the three stored parts of a request. User messages in a
 // row become one, since some chat templates insist that the roles alternate.
-func Conversation(preamble []chat.Message, document string, tail []chat.Message) []chat.Message {
+func Conversation(preamble []llm.Message, document string, tail []llm.Message) []llm.Message {
 	var parts []string
 	if len(tail) > 0 && tail[0].Role == ahead {
 		parts, tail = append(parts, tail[0].Content), tail[1:]
@@ -97,10 +97,10 @@ func Conversation(preamble []chat.Message, document string, tail []chat.Message)
 	if document != "" {
 		parts = append(parts, document)
 	}
-	for ; len(tail) > 0 && tail[0].Role == chat.User; tail = tail[1:] {
+	for ; len(tail) > 0 && tail[0].Role == llm.User; tail = tail[1:] {
 		parts = append(parts, tail[0].Content)
 	}
-	return slices.Concat(preamble, []chat.Message{{Role: chat.User, Content: strings.Join(parts, "\n\n")}}, tail)
+	return slices.Concat(preamble, []llm.Message{{Role: llm.User, Content: strings.Join(parts, "\n\n")}}, tail)
 }
 
 // Probe is a small request that shows whether a model takes this task's schema and tools, or gives an embedding.
@@ -110,7 +110,7 @@ func (t Task) Probe(model string) Ask {
 	}
 	return Ask{
 		Call: Call{Model: model, Purpose: Check, Cap: minCap, Blind: true},
-		Tail: []chat.Message{{Role: chat.User, Content: noDocument}},
+		Tail: []llm.Message{{Role: llm.User, Content: noDocument}},
 		form: t.Version.full, functions: t.functions(),
 	}
 }

@@ -3,22 +3,22 @@ package extract
 import (
 	"slices"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 )
 
 // Assess completes an attempt, which follows some earlier ones, with its response.
-func (t Task) Assess(doc Document, earlier []Attempt, a Attempt, response chat.Response) Attempt {
-	a.Reply, a.CutOff = response.Reply, response.FinishReason == chat.FinishLength
+func (t Task) Assess(doc Document, earlier []Attempt, a Attempt, response llm.Response) Attempt {
+	a.Reply, a.CutOff = response.Reply, response.FinishReason == llm.FinishLength
 	switch f := response.Failure; {
 	case f != nil && !faultsTheReply(response):
 		a.Outcome, a.Error, a.RetryAfter = Outcome(f.Class), f.Message, f.RetryAfter
-		a.CapTooLarge = f.Class == chat.ContextOverflow && f.Parameter != ""
+		a.CapTooLarge = f.Class == llm.ContextOverflow && f.Parameter != ""
 		return a
 	case a.Purpose == Embed && response.IsVector:
 		a.Outcome = Embedded
 		return a
 	case a.Purpose == Embed:
-		a.Outcome, a.Error = Outcome(chat.Unknown), "the response holds no embedding"
+		a.Outcome, a.Error = Outcome(llm.Unknown), "the response holds no embedding"
 		return a
 	case response.Refusal != "":
 		a.Outcome, a.Error = Refusal, "the model refused: "+response.Refusal
@@ -37,8 +37,8 @@ func (t Task) Assess(doc Document, earlier []Attempt, a Attempt, response chat.R
 
 // faultsTheReply reports whether a failure is the provider's own complaint about
 // a reply that it sends along. That reply is read like any other.
-func faultsTheReply(response chat.Response) bool {
-	return response.Failure.Class == chat.BadRequest && response.Reply != ""
+func faultsTheReply(response llm.Response) bool {
+	return response.Failure.Class == llm.BadRequest && response.Reply != ""
 }
 
 // Restore reads stored attempts' replies again, under this task's version.

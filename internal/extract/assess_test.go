@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 )
 
 func TestOutcomes(t *testing.T) {
@@ -48,7 +48,7 @@ func TestAPromptThatWasCutSilently(t *testing.T) {
 	v := mustCompile(t, laptops())
 	for _, tt := range tests {
 		r := newRig(v).with(document(listing + tt.text))
-		r.play(event{response: chat.Response{Reply: record, Usage: &chat.Usage{Input: tt.counted}}})
+		r.play(event{response: llm.Response{Reply: record, Usage: &llm.Usage{Input: tt.counted}}})
 		if got := r.attempts[0].Outcome; got != tt.want {
 			t.Errorf("%s: got %s, want %s", tt.name, got, tt.want)
 		}

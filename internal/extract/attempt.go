@@ -8,9 +8,9 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"winnow/internal/chat"
-	"winnow/internal/evidence"
+	"winnow/internal/llm"
 	"winnow/internal/parse"
+	"winnow/internal/task/evidence"
 )
 
 // Purpose says why a call was made.
@@ -31,7 +31,7 @@ const (
 	Check Purpose = "check"
 )
 
-// Outcome is how an attempt ended: one of the values below, or a [chat.Class].
+// Outcome is how an attempt ended: one of the values below, or a [llm.Class].
 type Outcome string
 
 // The outcomes of answered calls, and of calls with no known end.
@@ -71,10 +71,10 @@ func (o Outcome) wasRead() bool {
 // usesATry reports whether a failure counts in the backoff. The others are
 // rate limits and faults of configuration, which the model's gate waits out.
 func (o Outcome) usesATry() bool {
-	return o.is(chat.Transient) || o.is(chat.Unknown) || o.is(chat.BadRequest)
+	return o.is(llm.Transient) || o.is(llm.Unknown) || o.is(llm.BadRequest)
 }
 
-func (o Outcome) is(class chat.Class) bool { return o == Outcome(class) }
+func (o Outcome) is(class llm.Class) bool { return o == Outcome(class) }
 
 // Call is what was decided about a request before it was sent.
 type Call struct {
@@ -95,7 +95,7 @@ type Attempt struct {
 	Call
 	// N is the attempt's place among all of its job's, from 1.
 	N        int
-	Mode     chat.Mode
+	Mode     llm.Mode
 	Started  time.Time
 	Duration time.Duration
 

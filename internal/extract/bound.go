@@ -3,7 +3,7 @@ package extract
 import (
 	"strings"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 )
 
 const (
@@ -29,7 +29,7 @@ func (t Task) WorstCase(text string) []Bound {
 	var bounds []Bound
 	for stage, own := range t.Policy.Models {
 		// No mode sends more than the one that sends the schema twice.
-		opening := Ask{form: t.form(stage), message: text}.Request(chat.Dialect{Mode: chat.JSONSchema}).MaxInput()
+		opening := Ask{form: t.form(stage), message: text}.Request(llm.Dialect{Mode: llm.JSONSchema}).MaxInput()
 		if t.Policy.SecondOpinion {
 			opening += framingTokens + maxDoubtBytes
 		}
@@ -67,7 +67,7 @@ func (t Task) toolBound(reply int) int {
 		largest = max(largest, t.Policy.Tools[d.Name].MaxResultBytes)
 	}
 	limits := t.Policy.Limits
-	return chat.Request{Functions: t.functions()}.MaxInput() + limits.Calls*(reply+framingTokens) + limits.Tools.All*largest
+	return llm.Request{Functions: t.functions()}.MaxInput() + limits.Calls*(reply+framingTokens) + limits.Tools.All*largest
 }
 
 // largestCap bounds a model's cap in a stage whose replies so far had at most

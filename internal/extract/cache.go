@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"winnow/internal/chat"
-	"winnow/internal/evidence"
 	"winnow/internal/jsonvalue"
+	"winnow/internal/llm"
 	"winnow/internal/parse"
+	"winnow/internal/task/evidence"
 )
 
 const (
@@ -93,7 +93,7 @@ func (c Cache) scopeOf(doc Document) (string, bool) {
 	return string(value), strings.TrimSpace(jsonvalue.Text(value)) != ""
 }
 
-func contentHash(message string, images []chat.Image) [sha256.Size]byte {
+func contentHash(message string, images []llm.Image) [sha256.Size]byte {
 	sum := sha256.Sum256([]byte(message))
 	for _, image := range images {
 		sum = sha256.Sum256(append(sum[:], image.Data...))
@@ -110,7 +110,7 @@ func (t Task) seekNeighbour(doc Document, scope string, h History, now Condition
 	for _, a := range h.Attempts {
 		if a.Outcome == Embedded && a.Model == semantic.Model.Name {
 			return Recall{Vector: a.Reply, Scope: scope}
-		} else if a.Outcome != Interrupted && !a.Outcome.is(chat.RateLimited) {
+		} else if a.Outcome != Interrupted && !a.Outcome.is(llm.RateLimited) {
 			return nil
 		}
 	}
@@ -123,7 +123,7 @@ func (t Task) seekNeighbour(doc Document, scope string, h History, now Condition
 func (t Task) embedding(model, text string) Ask {
 	return Ask{
 		Call: Call{Stage: -1, Model: model, Purpose: Embed, Blind: true},
-		Tail: []chat.Message{{Role: chat.User, Content: text}},
+		Tail: []llm.Message{{Role: llm.User, Content: text}},
 		form: &form{schema: t.Version.full.schema},
 	}
 }
@@ -161,11 +161,11 @@ func Reusable(document, similar string, record json.RawMessage) bool {
 }
 
 // neighbourExample shows the model a similar document's record, if there is one that fits the schema.
-func (v *Version) neighbourExample(h History) []chat.Message {
+func (v *Version) neighbourExample(h History) []llm.Message {
 	e := lastOf(h.Events, NeighbourEvent)
 	if e.Result != Hit || len(e.Output) > MaxNeighbourBytes || parse.Read(e.Output, v.full.schema, parse.Options{NoRepair: true}).Record == nil {
 		return nil
 	}
 	const example = "An example first. This other document:\n%s\n\ngave this record:\n%s\n\nTake no value from the example. The document to read is:"
-	return []chat.Message{{Role: ahead, Content: fmt.Sprintf(example, e.Input, e.Output)}}
+	return []llm.Message{{Role: ahead, Content: fmt.Sprintf(example, e.Input, e.Output)}}
 }

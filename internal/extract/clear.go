@@ -9,7 +9,7 @@ import (
 
 	"winnow/internal/jsonvalue"
 	"winnow/internal/parse"
-	"winnow/internal/rules"
+	"winnow/internal/task/rules"
 )
 
 // Checker is the name under which a task's checker stands among its tools. No tool can have it.

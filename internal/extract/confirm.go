@@ -3,7 +3,7 @@ package extract
 import (
 	"slices"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 )
 
 // An endpoint that is out of order can answer in ways that blame the document: too
@@ -17,7 +17,7 @@ const (
 )
 
 // Suspect reports whether the latest attempt, which had this response, must be confirmed before it counts against the document.
-func (t Task) Suspect(doc Document, h History, response chat.Response, now Conditions) bool {
+func (t Task) Suspect(doc Document, h History, response llm.Response, now Conditions) bool {
 	latest, earlier := h.Attempts[len(h.Attempts)-1], h.Attempts[:len(h.Attempts)-1]
 	void := response.IsVoid()
 	rejects := func() bool {
@@ -46,7 +46,7 @@ func (t Task) Suspect(doc Document, h History, response chat.Response, now Condi
 }
 
 // Doubted returns a suspect attempt, which had this response, as one that says nothing of the document.
-func (a Attempt) Doubted(response chat.Response) Attempt {
+func (a Attempt) Doubted(response llm.Response) Attempt {
 	a.Outcome, a.Error = Unconfirmed, response.Summary()
 	a.Reply, a.Reading, a.Isolated, a.CapTooLarge = "", Reading{}, false, false
 	return a
@@ -55,7 +55,7 @@ func (a Attempt) Doubted(response chat.Response) Attempt {
 // Check returns a request that holds no document, to be sent in the place of this one.
 // A plain one leaves out the task too, so that a model in good order cannot answer it as it does a document.
 func (a Ask) Check(plain bool) Ask {
-	check := Ask{Call: a.Call, Tail: []chat.Message{{Role: chat.User, Content: noDocument}}, form: a.form, functions: a.functions}
+	check := Ask{Call: a.Call, Tail: []llm.Message{{Role: llm.User, Content: noDocument}}, form: a.form, functions: a.functions}
 	check.Purpose, check.Cap, check.Blind = Check, min(a.Cap, checkCap), true
 	if plain {
 		check.form, check.functions = &form{schema: a.form.schema}, nil
@@ -65,7 +65,7 @@ func (a Ask) Check(plain bool) Ask {
 }
 
 // AssessCheck completes the attempt of a check, given why it failed or nil. Its reply is about no document, and is not kept.
-func AssessCheck(a Attempt, failure *chat.Failure) Attempt {
+func AssessCheck(a Attempt, failure *llm.Failure) Attempt {
 	a.Outcome, a.Reply = Checked, ""
 	if failure != nil {
 		a.Outcome, a.Error, a.RetryAfter = Outcome(failure.Class), failure.Message, failure.RetryAfter

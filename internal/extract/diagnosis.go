@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 )
 
 // Diagnose is the purpose of a call that asks why documents were rejected.
@@ -69,11 +69,11 @@ func (v *Version) diagnosis(model Model, symptoms []Symptom, detail Detail) Ask 
 	}
 	b.WriteString("\nExplain the root cause of each problem, and propose a change to the task.")
 
-	brief := []chat.Message{{Role: chat.System, Content: diagnosisBrief}}
+	brief := []llm.Message{{Role: llm.System, Content: diagnosisBrief}}
 	ask := Ask{
 		Call: Call{Model: model.Name, Purpose: Diagnose, Cap: model.MaxOutputTokens, Blind: true},
-		Tail: []chat.Message{{Role: chat.User, Content: b.String()}},
-		form: &form{schema: v.full.schema, preambles: map[chat.Mode][]chat.Message{chat.Text: brief}, preambleTokens: chat.EstimateTokens(diagnosisBrief)},
+		Tail: []llm.Message{{Role: llm.User, Content: b.String()}},
+		form: &form{schema: v.full.schema, preambles: map[llm.Mode][]llm.Message{llm.Text: brief}, preambleTokens: llm.EstimateTokens(diagnosisBrief)},
 	}
 	if model.ContextTokens > 0 {
 		ask.Cap = min(ask.Cap, max(minCap, model.ContextTokens/capShrink))
@@ -87,7 +87,7 @@ func (v *Version) Diagnoses(model Model, symptoms []Symptom) []Ask {
 	for i, detail := range Details {
 		asks[i] = v.diagnosis(model, symptoms, detail)
 	}
-	asks = slices.CompactFunc(asks, func(a, b Ask) bool { return slices.EqualFunc(a.Tail, b.Tail, chat.Message.Equal) })
+	asks = slices.CompactFunc(asks, func(a, b Ask) bool { return slices.EqualFunc(a.Tail, b.Tail, llm.Message.Equal) })
 	for len(asks) > 1 && model.ContextTokens > 0 && asks[0].InputTokens()+asks[0].Cap > model.ContextTokens {
 		asks = asks[1:]
 	}

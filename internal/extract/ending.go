@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 	"winnow/internal/parse"
 )
 
@@ -62,7 +62,7 @@ func (j job) overLimit() (End, bool) {
 			steps++
 			spent += a.Duration
 			last = a
-		case a.Isolated, a.Outcome.is(chat.ContextOverflow), a.Outcome.is(chat.ContentFilter):
+		case a.Isolated, a.Outcome.is(llm.ContextOverflow), a.Outcome.is(llm.ContentFilter):
 			steps++
 		}
 	}

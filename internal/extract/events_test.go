@@ -7,16 +7,16 @@ import (
 	"testing"
 	"time"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 	"winnow/internal/parse"
-	"winnow/internal/schema"
+	"winnow/internal/task/schema"
 )
 
 // calling is a reply that calls tools, each given as "name arguments".
 func calling(calls ...string) (e event) {
 	for _, c := range calls {
 		name, arguments, _ := strings.Cut(c, " ")
-		e.response.Calls = append(e.response.Calls, chat.FunctionCall{Name: name, Arguments: arguments})
+		e.response.Calls = append(e.response.Calls, llm.FunctionCall{Name: name, Arguments: arguments})
 	}
 	return e
 }
@@ -33,7 +33,7 @@ const (
 var (
 	found     = gives(Good, "in stock")
 	objection = gives(Objected, ObjectionsText([]parse.Problem{{Kind: "rule", Path: "brand", Message: "no such brand"}}))
-	embedding = event{response: chat.Response{Reply: "[1,0]", IsVector: true}}
+	embedding = event{response: llm.Response{Reply: "[1,0]", IsVector: true}}
 )
 
 // equipped gives a rig a safe tool, an unsafe one, one that needs approval, and whatever change adds.
@@ -156,7 +156,7 @@ func TestStepsBeyondTheModels(t *testing.T) {
 		if got := r.play(c.events...); got != c.want {
 			t.Errorf("%s:\ngot  %s\nwant %s", name, got, c.want)
 		} else if c.told != "" {
-			request, _ := json.Marshal(r.next().(Ask).Request(chat.Dialect{Mode: chat.Text}).Messages)
+			request, _ := json.Marshal(r.next().(Ask).Request(llm.Dialect{Mode: llm.Text}).Messages)
 			if !strings.Contains(string(request), c.told) {
 				t.Errorf("%s: the model is not told %q in %s", name, c.told, request)
 			}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 )
 
 // maxProblemBytes bounds the list of problems in one re-ask, and so its cost. It
@@ -14,7 +14,7 @@ const maxProblemBytes = 16 << 10
 
 // feedback shows a model its latest reply and what is wrong with it. Older
 // replies are left out: they cost tokens and invite the same mistakes.
-func feedback(last Attempt, failures int, hasTools bool) []chat.Message {
+func feedback(last Attempt, failures int, hasTools bool) []llm.Message {
 	request := "Answer again, whole, as JSON alone. Keep what was right, and take every value from the document."
 	if hasTools {
 		request = strings.TrimSuffix(request, ".") + " or the tools."
@@ -23,23 +23,23 @@ func feedback(last Attempt, failures int, hasTools bool) []chat.Message {
 	if strings.TrimSpace(reply) == "" {
 		reply = "(empty)" // some providers refuse a blank message
 	}
-	return []chat.Message{
-		{Role: chat.Assistant, Content: reply},
-		{Role: chat.User, Content: complaint(last, failures, request)},
+	return []llm.Message{
+		{Role: llm.Assistant, Content: reply},
+		{Role: llm.User, Content: complaint(last, failures, request)},
 	}
 }
 
 // freshStart follows a reply that was cut off. That reply is left out: it would
 // take the room that the next one needs, and one that ran in circles would do so again.
-func freshStart(last Attempt, failures int) chat.Message {
+func freshStart(last Attempt, failures int) llm.Message {
 	const request = "Answer again, whole, as compact JSON alone."
-	return chat.Message{Role: chat.User, Content: endOfDocument + complaint(last, failures, request)}
+	return llm.Message{Role: llm.User, Content: endOfDocument + complaint(last, failures, request)}
 }
 
 // fixRequest asks for a reply's syntax to be mended, with no document to look at.
-func fixRequest(last Attempt, failures int) []chat.Message {
+func fixRequest(last Attempt, failures int) []llm.Message {
 	const request = "The document is not shown again. Write the same answer as valid JSON, and add, drop or change no value."
-	return []chat.Message{{Role: chat.User, Content: "Your answer was:\n" + last.Reply + "\n\n" + complaint(last, failures, request)}}
+	return []llm.Message{{Role: llm.User, Content: "Your answer was:\n" + last.Reply + "\n\n" + complaint(last, failures, request)}}
 }
 
 // complaint puts the problems last, where a model heeds them most.
@@ -62,21 +62,21 @@ const endOfDocument = "(End of the document.) "
 const maxDoubtBytes = 2 << 10
 
 // secondOpinion shows a model another's claim that a value is missing, if there is one.
-func secondOpinion(doubt string) []chat.Message {
+func secondOpinion(doubt string) []llm.Message {
 	if doubt == "" {
 		return nil
 	}
 	text := endOfDocument + "Another reader said that it lacks a value: \"" + clip(doubt, maxDoubtBytes) +
 		"\". Check for yourself. If you agree, answer with not_in_document."
-	return []chat.Message{{Role: chat.User, Content: text}}
+	return []llm.Message{{Role: llm.User, Content: text}}
 }
 
 // turnedBack passes on the latest objections to a record that came from a cache or a recovery, and so has no reply to follow.
-func turnedBack(events []Event) []chat.Message {
+func turnedBack(events []Event) []llm.Message {
 	for _, e := range slices.Backward(events) {
 		if problems := e.Objections(); e.Attempt == 0 && problems != nil {
 			text := endOfDocument + "This record for it was sent back:\n" + clip(e.Input, MaxNeighbourBytes) + "\nThe reason: " + Reading{Problems: problems}.Summary()
-			return []chat.Message{{Role: chat.User, Content: text}}
+			return []llm.Message{{Role: llm.User, Content: text}}
 		}
 	}
 	return nil

@@ -1,6 +1,6 @@
 package extract
 
-import "winnow/internal/chat"
+import "winnow/internal/llm"
 
 // Next decides the next step of a job. A record comes from a cache or else from
 // the models, and is the job's once the checker and a person have had their say.
@@ -70,8 +70,8 @@ type job struct {
 	Task
 	// message is the document as the model sees it, and example what the semantic cache adds.
 	message string
-	example []chat.Message
-	images  []chat.Image
+	example []llm.Message
+	images  []llm.Image
 	// attempts are the history's, with the objections to their records.
 	attempts []Attempt
 	turns    []turn

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 )
 
 type (
@@ -56,7 +56,7 @@ func TestBadReplies(t *testing.T) {
 		{"a model that repeats itself is left", given{retries(3)}, calls{garbled, garbled}, "first a, reask a, fallback b"},
 		{"unless it is the last", given{retries(3), models("a")}, calls{garbled, garbled}, "first a, reask a, reask a"},
 		{"a delay before re-asks only", given{delayedReasks}, calls{misfit(1), misfit(2)}, "first a, wait 5s, reask a, fallback b"},
-		{"the provider's complaint about a reply", nil, calls{fails(chat.BadRequest).withReply("{oops").alone()}, "first a, reask a"},
+		{"the provider's complaint about a reply", nil, calls{fails(llm.BadRequest).withReply("{oops").alone()}, "first a, reask a"},
 	})
 }
 
@@ -112,7 +112,7 @@ func TestSayingNo(t *testing.T) {
 }
 
 func TestCutOffRefusedAndTooLong(t *testing.T) {
-	capRefused := fails(chat.UnsupportedParameter).about(chat.ParamOutputCap)
+	capRefused := fails(llm.UnsupportedParameter).about(llm.ParamOutputCap)
 	run(t, []scenario{
 		{"the cap doubles, up to a point", given{retries(9)}, calls{cutOff, cutOff, cutOff, cutOff},
 			"first a, reask a cap 2000, reask a cap 4000, reask a cap 8000, fallback b"},
@@ -123,9 +123,9 @@ func TestCutOffRefusedAndTooLong(t *testing.T) {
 		{"nor is a retry model that is also the fallback", given{retryModel(model("b"))}, calls{garbled, cutOff},
 			"first a, reask b, fallback b cap 2000"},
 		{"the endpoint refuses the larger cap", nil, calls{cutOff, capRefused}, "first a, reask a cap 2000, fallback b"},
-		{"the endpoint refuses something else", nil, calls{cutOff, fails(chat.UnsupportedParameter).about(chat.ParamTemperature)},
+		{"the endpoint refuses something else", nil, calls{cutOff, fails(llm.UnsupportedParameter).about(llm.ParamTemperature)},
 			"first a, reask a cap 2000, reask a cap 2000"},
-		{"the provider faults a reply under the larger cap", given{retries(2)}, calls{cutOff, fails(chat.BadRequest).withReply("{oops")},
+		{"the provider faults a reply under the larger cap", given{retries(2)}, calls{cutOff, fails(llm.BadRequest).withReply("{oops")},
 			"first a, reask a cap 2000, reask a cap 2000"},
 
 		{"refusals and filters go to the next model", given{staysOnInvalid, waitsOutOutages}, calls{refusal, filtered}, "first a, fallback b, rejected refused"},
@@ -135,14 +135,14 @@ func TestCutOffRefusedAndTooLong(t *testing.T) {
 		{"with room nowhere, nothing is sent", given{longDocument, contextOf(0, 2000), contextOf(1, 2000)}, nil, "rejected too_long"},
 		{"the only model with room is waited for", given{longDocument, contextOf(0, 2000), down("b", time.Minute)}, nil, "shelve 1m0s for b"},
 		{"an overflowing re-ask is the reply's fault", given{models("a")}, calls{garbled, overflow}, "first a, reask a, rejected invalid_output"},
-		{"a cap that fills the context shrinks", given{models("a")}, calls{overflow.about(chat.ParamOutputCap), overflow.about(chat.ParamOutputCap)},
+		{"a cap that fills the context shrinks", given{models("a")}, calls{overflow.about(llm.ParamOutputCap), overflow.about(llm.ParamOutputCap)},
 			"first a, first a cap 250, rejected too_long"},
 		{"a bad reply says more than a lack of room", given{retries(0)}, calls{garbled, overflow}, "first a, fallback b, rejected invalid_output"},
 	})
 }
 
 func TestFailedCalls(t *testing.T) {
-	invalid := fails(chat.BadRequest).alone()
+	invalid := fails(llm.BadRequest).alone()
 	run(t, []scenario{
 		{"models take turns of three tries", nil, slices.Repeat(calls{outage}, 6),
 			"first a, wait 1s, first a, wait 2s, first a, fallback b, wait 1s, fallback b, wait 2s, fallback b, wait 1s"},

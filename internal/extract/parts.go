@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"winnow/internal/parse"
-	"winnow/internal/split"
+	"winnow/internal/task/split"
 )
 
 // Each part of a split document is a job in small, with the task's policy and a

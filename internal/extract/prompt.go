@@ -8,8 +8,8 @@ import (
 	"strings"
 	"text/template"
 
-	"winnow/internal/chat"
-	"winnow/internal/schema"
+	"winnow/internal/llm"
+	"winnow/internal/task/schema"
 )
 
 // The blanks in the prompt's example of saying no. A reply that copies them has said nothing.
@@ -23,7 +23,7 @@ type form struct {
 	schema         *schema.Schema
 	wire           json.RawMessage
 	strict         bool
-	preambles      map[chat.Mode][]chat.Message
+	preambles      map[llm.Mode][]llm.Message
 	preambleTokens int
 }
 
@@ -43,22 +43,22 @@ func newForm(text string) (*form, error) {
 }
 
 func (f *form) writePreambles(def Definition, examples []shownExample) {
-	f.preambles = map[chat.Mode][]chat.Message{}
-	for _, mode := range []chat.Mode{chat.JSONSchema, chat.JSONObject, chat.Tool, chat.Text} {
-		messages := []chat.Message{{Role: chat.System, Content: f.systemMessage(def, mode)}}
+	f.preambles = map[llm.Mode][]llm.Message{}
+	for _, mode := range []llm.Mode{llm.JSONSchema, llm.JSONObject, llm.Tool, llm.Text} {
+		messages := []llm.Message{{Role: llm.System, Content: f.systemMessage(def, mode)}}
 		for _, e := range examples {
 			messages = append(messages,
-				chat.Message{Role: chat.User, Content: e.message},
-				chat.Message{Role: chat.Assistant, Content: f.answer(string(e.record), mode)})
+				llm.Message{Role: llm.User, Content: e.message},
+				llm.Message{Role: llm.Assistant, Content: f.answer(string(e.record), mode)})
 		}
 		f.preambles[mode] = messages
 	}
-	for _, m := range f.preambles[chat.Text] {
-		f.preambleTokens += chat.EstimateTokens(m.Content)
+	for _, m := range f.preambles[llm.Text] {
+		f.preambleTokens += llm.EstimateTokens(m.Content)
 	}
 }
 
-func (f *form) systemMessage(def Definition, mode chat.Mode) string {
+func (f *form) systemMessage(def Definition, mode llm.Mode) string {
 	var b strings.Builder
 	if instructions := strings.TrimSpace(def.Instructions); instructions != "" {
 		b.WriteString(instructions + "\n\n")
@@ -81,15 +81,15 @@ func (f *form) systemMessage(def Definition, mode chat.Mode) string {
 }
 
 // answer wraps a record as a mode requires. JSONObject allows no array at the root.
-func (f *form) answer(record string, mode chat.Mode) string {
-	if usesWire(mode) || mode == chat.JSONObject && f.schema.IsArray() {
+func (f *form) answer(record string, mode llm.Mode) string {
+	if usesWire(mode) || mode == llm.JSONObject && f.schema.IsArray() {
 		return `{"record": ` + record + `}`
 	}
 	return record
 }
 
 // usesWire reports whether a mode sends the derived schema to the endpoint.
-func usesWire(mode chat.Mode) bool { return mode == chat.JSONSchema || mode == chat.Tool }
+func usesWire(mode llm.Mode) bool { return mode == llm.JSONSchema || mode == llm.Tool }
 
 // promptData is what a task's prompt template can use.
 type promptData struct {

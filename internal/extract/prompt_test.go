@@ -8,14 +8,14 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 	"winnow/internal/parse"
 )
 
-var modes = []chat.Mode{chat.JSONSchema, chat.Tool, chat.JSONObject, chat.Text}
+var modes = []llm.Mode{llm.JSONSchema, llm.Tool, llm.JSONObject, llm.Text}
 
 // transcript writes a request's messages, each under its role.
-func transcript(messages []chat.Message) string {
+func transcript(messages []llm.Message) string {
 	var b strings.Builder
 	for _, m := range messages {
 		b.WriteString("\n[" + string(m.Role) + "]\n" + m.Content)
@@ -23,8 +23,8 @@ func transcript(messages []chat.Message) string {
 	return b.String()
 }
 
-func (r *rig) request(mode chat.Mode) chat.Request {
-	return r.next().(Ask).Request(chat.Dialect{Mode: mode})
+func (r *rig) request(mode llm.Mode) llm.Request {
+	return r.next().(Ask).Request(llm.Dialect{Mode: mode})
 }
 
 func TestFirstPrompt(t *testing.T) {
@@ -51,7 +51,7 @@ example from shop 7: A Bolt.
 {"brand":"Bolt"}
 [user]
 x1 from shop 12345678901234567890: <b>{{.ID}}</b> & 联想`
-	if got := transcript(r.request(chat.Text).Messages); got != want {
+	if got := transcript(r.request(llm.Text).Messages); got != want {
 		t.Errorf("got:%s\n\nwant:%s", got, want)
 	}
 }
@@ -62,10 +62,10 @@ func TestEveryModeTeachesAnswersThatAreAccepted(t *testing.T) {
 		for _, mode := range modes {
 			messages := r.request(mode).Messages
 			answer := messages[2].Content
-			if a := r.Assess(r.doc, nil, Attempt{Mode: mode}, chat.Response{Reply: answer}); string(a.Record) != example || len(a.Repairs) > 0 {
+			if a := r.Assess(r.doc, nil, Attempt{Mode: mode}, llm.Response{Reply: answer}); string(a.Record) != example || len(a.Repairs) > 0 {
 				t.Errorf("%s: the example %s gives %s %s, with repairs %v", mode, answer, a.Outcome, a.Error, a.Repairs)
 			}
-			if mode != chat.Text && answer[0] != '{' {
+			if mode != llm.Text && answer[0] != '{' {
 				t.Errorf("%s allows only an object, but the example is %s", mode, answer)
 			}
 
@@ -75,7 +75,7 @@ func TestEveryModeTeachesAnswersThatAreAccepted(t *testing.T) {
 				no = `{"record": {"not_in_document": {"field": "<field>", "reason": "<why>"}}}` // as the wire schema has it
 			}
 			no = strings.NewReplacer(blankField, "brand", blankReason, "none is named").Replace(no)
-			if a := r.Assess(r.doc, nil, Attempt{Mode: mode}, chat.Response{Reply: no}); a.Outcome != Declined || a.Error != "brand: none is named" {
+			if a := r.Assess(r.doc, nil, Attempt{Mode: mode}, llm.Response{Reply: no}); a.Outcome != Declined || a.Error != "brand: none is named" {
 				t.Errorf("%s: %s gives %s %s", mode, no, a.Outcome, a.Error)
 			}
 		}
@@ -120,9 +120,9 @@ func TestLaterPrompts(t *testing.T) {
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			r := newRig(v).with(tt.given...)
-			system := r.request(chat.Text).Messages[0]
+			system := r.request(llm.Text).Messages[0]
 			r.play(tt.calls...)
-			messages := r.request(chat.Text).Messages
+			messages := r.request(llm.Text).Messages
 			if !messages[0].Equal(system) {
 				t.Errorf("the fixed part has changed to %q", messages[0].Content)
 			}
@@ -141,7 +141,7 @@ func TestTheSimplerSchemaIsAllThatItsModelSees(t *testing.T) {
 	r := newRig(withSimpleSchema(t))
 	full := r.next().(Ask).Shape()
 	r.play(refusal, says(`{"brand":[]}`))
-	request := r.request(chat.JSONSchema)
+	request := r.request(llm.JSONSchema)
 	if seen := transcript(request.Messages) + string(request.Schema); strings.Contains(seen, "weight_kg") || !strings.Contains(seen, brandSchema) {
 		t.Errorf("the model sees:%s", seen)
 	}
@@ -170,7 +170,7 @@ func TestMetaThatThePromptLacksIsUnreadable(t *testing.T) {
 
 func TestAProbeHasTheTasksFixedPart(t *testing.T) {
 	r := newRig(mustCompile(t, laptops()))
-	probe, job := r.Probe("a").Request(chat.Dialect{Mode: chat.Tool}), r.request(chat.Tool)
+	probe, job := r.Probe("a").Request(llm.Dialect{Mode: llm.Tool}), r.request(llm.Tool)
 	if len(probe.Messages) != 2 || !probe.Messages[0].Equal(job.Messages[0]) || !reflect.DeepEqual(probe.Schema, job.Schema) {
 		t.Errorf("got %+v", probe)
 	}

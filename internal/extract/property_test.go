@@ -11,19 +11,19 @@ import (
 
 	"pgregory.net/rapid"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 )
 
 var (
 	// troubles are no fault of the document.
 	troubles = []event{
 		outage, outage.retryAfter(time.Hour), throttled, throttled.retryAfter(time.Second), badKey, crash,
-		fails(chat.NoQuota), fails(chat.ModelMissing), fails(chat.Unknown), fails(chat.UnsupportedParameter).about(chat.ParamOutput),
+		fails(llm.NoQuota), fails(llm.ModelMissing), fails(llm.Unknown), fails(llm.UnsupportedParameter).about(llm.ParamOutput),
 	}
 	// verdicts are what a model that is up makes of a document. Success is rare, so that jobs are long.
 	verdicts = []event{
 		cutOff, misfit(1), garbled, cutOff, misfit(2), twoWeights, chatter, brandOnly, weightless, invented, says(""), manyProblems(),
-		noColour, outage.alone(), fails(chat.BadRequest).alone(), overflow.about(chat.ParamOutputCap), overflow, filtered, refusal,
+		noColour, outage.alone(), fails(llm.BadRequest).alone(), overflow.about(llm.ParamOutputCap), overflow, filtered, refusal,
 		noWeight, says(`{"not_in_document":{"field":"weight_kg","reason":"` + strings.Repeat("none ", 190) + `"}}`), good,
 	}
 )
@@ -174,7 +174,7 @@ func TestNoIdenticalRequestFollowsACutOffReply(t *testing.T) {
 		sent = append(sent[:len(r.attempts)], ask)
 		var last Attempt
 		for i, a := range r.attempts {
-			text := chat.Dialect{Mode: chat.Text}
+			text := llm.Dialect{Mode: llm.Text}
 			if a.Outcome == Truncated && a.Model == ask.Model && reflect.DeepEqual(sent[i].Request(text), ask.Request(text)) {
 				t.Fatalf("the request of attempt %d is sent again", i)
 			}
@@ -207,7 +207,7 @@ func TestWorstCaseBoundsTheAnsweredRequests(t *testing.T) {
 		case Ask:
 			request := Bound{Model: step.Model, Output: step.Cap}
 			for _, mode := range modes {
-				request.Input = max(request.Input, step.Request(chat.Dialect{Mode: mode}).MaxInput())
+				request.Input = max(request.Input, step.Request(llm.Dialect{Mode: mode}).MaxInput())
 			}
 			made = append(made[:len(r.attempts)], request)
 		case End:

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"winnow/internal/evidence"
 	"winnow/internal/parse"
-	"winnow/internal/rules"
+	"winnow/internal/task/evidence"
+	"winnow/internal/task/rules"
 )
 
 // readAs says how a reply was asked for and how it ended.

@@ -5,7 +5,7 @@ import (
 
 	"winnow/internal/jsonvalue"
 	"winnow/internal/parse"
-	"winnow/internal/schema"
+	"winnow/internal/task/schema"
 )
 
 // Revalidate looks for a record in a history that was made under the version was. It leaves out the

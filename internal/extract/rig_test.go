@@ -8,7 +8,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 )
 
 const (
@@ -39,7 +39,7 @@ func mustCompile(t testing.TB, def Definition) *Version {
 
 // An event is what a model does with one call.
 type event struct {
-	response chat.Response
+	response llm.Response
 	// isolated is the gate's verdict that the document is at fault.
 	isolated bool
 	took     time.Duration
@@ -52,10 +52,10 @@ type event struct {
 	output string
 }
 
-func says(reply string) event { return event{response: chat.Response{Reply: reply}} }
+func says(reply string) event { return event{response: llm.Response{Reply: reply}} }
 
-func fails(class chat.Class) event {
-	return event{response: chat.Response{Failure: &chat.Failure{Class: class, Message: "HTTP " + string(class)}}}
+func fails(class llm.Class) event {
+	return event{response: llm.Response{Failure: &llm.Failure{Class: class, Message: "HTTP " + string(class)}}}
 }
 
 func (e event) alone() event { e.isolated = true; return e }
@@ -63,14 +63,14 @@ func (e event) alone() event { e.isolated = true; return e }
 func (e event) taking(d time.Duration) event { e.took = d; return e }
 
 func (e event) retryAfter(d time.Duration) event {
-	return e.withFailure(func(f *chat.Failure) { f.RetryAfter = d })
+	return e.withFailure(func(f *llm.Failure) { f.RetryAfter = d })
 }
 
-func (e event) about(p chat.Parameter) event {
-	return e.withFailure(func(f *chat.Failure) { f.Parameter = p })
+func (e event) about(p llm.Parameter) event {
+	return e.withFailure(func(f *llm.Failure) { f.Parameter = p })
 }
 
-func (e event) withFailure(change func(*chat.Failure)) event {
+func (e event) withFailure(change func(*llm.Failure)) event {
 	failure := *e.response.Failure
 	change(&failure)
 	e.response.Failure = &failure
@@ -92,14 +92,14 @@ var (
 	invented   = says(`{"brand":"Zenith","weight_kg":1.6}`)
 	noWeight   = says(`{"not_in_document":{"field":"weight_kg","reason":"no weight is given"}}`)
 	noColour   = says(`{"not_in_document":{"field":"colour","reason":"no colour is given"}}`)
-	cutOff     = event{response: chat.Response{Reply: `{"brand":"Acme","wei`, FinishReason: chat.FinishLength}}
-	refusal    = event{response: chat.Response{Refusal: "I cannot help with that"}}
+	cutOff     = event{response: llm.Response{Reply: `{"brand":"Acme","wei`, FinishReason: llm.FinishLength}}
+	refusal    = event{response: llm.Response{Refusal: "I cannot help with that"}}
 
-	outage    = fails(chat.Transient)
-	throttled = fails(chat.RateLimited)
-	badKey    = fails(chat.Auth)
-	overflow  = fails(chat.ContextOverflow).alone()
-	filtered  = fails(chat.ContentFilter).alone()
+	outage    = fails(llm.Transient)
+	throttled = fails(llm.RateLimited)
+	badKey    = fails(llm.Auth)
+	overflow  = fails(llm.ContextOverflow).alone()
+	filtered  = fails(llm.ContentFilter).alone()
 	crash     = event{lost: true}
 )
 
@@ -140,7 +140,7 @@ func (r *rig) history() History {
 func (r *rig) next() Step { return Next(r.Task, r.doc, r.history(), r.now) }
 
 func (r *rig) call(ask Ask, e event) {
-	a := Attempt{Call: ask.Call, N: len(r.attempts) + 1, Mode: chat.Text, Started: r.now.Now, Duration: e.took, Isolated: e.isolated, Outcome: Interrupted}
+	a := Attempt{Call: ask.Call, N: len(r.attempts) + 1, Mode: llm.Text, Started: r.now.Now, Duration: e.took, Isolated: e.isolated, Outcome: Interrupted}
 	a.Billed, a.MostCost = e.billed, decimal.NewNullDecimal(decimal.New(1, -2))
 	if !e.lost {
 		a = r.Assess(r.doc, r.attempts, a, r.Vet(ask, e.response))

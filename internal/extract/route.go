@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 )
 
 const (
@@ -92,7 +92,7 @@ func (j job) readyAt(s stage) time.Time {
 	switch {
 	case last.Outcome.usesATry():
 		return last.ended().Add(max(j.Policy.Backoff.Delay(len(s.tries()), j.now.Random), last.RetryAfter))
-	case last.Outcome.is(chat.RateLimited) && last.RetryAfter <= longWait:
+	case last.Outcome.is(llm.RateLimited) && last.RetryAfter <= longWait:
 		// The gate waits too, but a gate does not outlive its worker.
 		return last.ended().Add(last.RetryAfter)
 	default:

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"sync"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 	"winnow/internal/parse"
-	"winnow/internal/split"
+	"winnow/internal/task/split"
 )
 
 // Settling is the Part of the calls that choose among the values that parts dispute.
@@ -81,7 +81,7 @@ func unsettled(step Step, merged split.Merged) Step {
 	case Ask:
 		// The question goes in the tail, which is stored, since it cannot be worked out from the document.
 		if !step.Blind {
-			step.Tail = slices.Insert(step.Tail, 0, chat.Message{Role: chat.User, Content: step.message})
+			step.Tail = slices.Insert(step.Tail, 0, llm.Message{Role: llm.User, Content: step.message})
 		}
 		if step.message = ""; step.Purpose == First {
 			step.Purpose = Settle

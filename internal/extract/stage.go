@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 )
 
 const (
@@ -119,13 +119,13 @@ func (j job) spentOnFailures(s stage) *giveUp {
 	var isolated, invalid int
 	for _, f := range s.failures {
 		switch {
-		case f.Outcome == Refusal, f.Outcome.is(chat.ContentFilter):
+		case f.Outcome == Refusal, f.Outcome.is(llm.ContentFilter):
 			return giveUpOn(Refused, f)
-		case f.Outcome.is(chat.ContextOverflow) && !capCanShrink(f):
+		case f.Outcome.is(llm.ContextOverflow) && !capCanShrink(f):
 			return s.outOfRoom(f.Error, f)
 		case !f.Isolated:
 			continue
-		case f.Outcome.is(chat.BadRequest):
+		case f.Outcome.is(llm.BadRequest):
 			invalid++
 		}
 		isolated++

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"time"
 
-	"winnow/internal/evidence"
 	"winnow/internal/parse"
+	"winnow/internal/task/evidence"
 )
 
 // Conditions is the state of the world at the moment of a decision.

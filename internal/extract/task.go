@@ -10,7 +10,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 )
 
 // Task is what to extract and how hard to try.
@@ -89,7 +89,7 @@ type Document struct {
 	Text string
 	// Meta is a JSON object, or nil.
 	Meta   json.RawMessage
-	Images []chat.Image
+	Images []llm.Image
 	// NoCache says that the caches are not to answer for it.
 	NoCache bool
 

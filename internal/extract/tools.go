@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync"
 
-	"winnow/internal/chat"
 	"winnow/internal/jsonvalue"
-	"winnow/internal/schema"
+	"winnow/internal/llm"
+	"winnow/internal/task/schema"
 )
 
 // AskPerson is the name of the tool by which a model puts a question to a person.
@@ -60,10 +60,10 @@ func (t Task) tool(name string) (Tool, bool) {
 	return tool, tool.Parameters != nil && slices.Contains(t.toolNames(), name)
 }
 
-func (t Task) functions() (functions []chat.Function) {
+func (t Task) functions() (functions []llm.Function) {
 	for _, name := range t.toolNames() {
 		if tool, ok := t.tool(name); ok {
-			functions = append(functions, chat.Function{Name: name, Description: tool.Description, Parameters: json.RawMessage(tool.Parameters.Text())})
+			functions = append(functions, llm.Function{Name: name, Description: tool.Description, Parameters: json.RawMessage(tool.Parameters.Text())})
 		}
 	}
 	return functions

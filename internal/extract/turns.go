@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"winnow/internal/chat"
 	"winnow/internal/jsonvalue"
+	"winnow/internal/llm"
 	"winnow/internal/parse"
-	"winnow/internal/schema"
+	"winnow/internal/task/schema"
 )
 
 // turn is a reply that calls tools.
@@ -22,7 +22,7 @@ type turn struct {
 
 // toolCall is one call of a turn, read.
 type toolCall struct {
-	chat.FunctionCall
+	llm.FunctionCall
 	attempt, slot int
 	// arguments fit the tool's schema. If they are empty, fault says why the call cannot run.
 	arguments, fault string
@@ -33,14 +33,14 @@ type toolCall struct {
 
 // storedTurn is the form in which an attempt keeps a turn as its reply.
 type storedTurn struct {
-	Content string              `json:"content,omitempty"`
-	Calls   []chat.FunctionCall `json:"tool_calls"`
+	Content string             `json:"content,omitempty"`
+	Calls   []llm.FunctionCall `json:"tool_calls"`
 }
 
-func callsATool(c chat.FunctionCall) bool { return c.Name != chat.AnswerFunction }
+func callsATool(c llm.FunctionCall) bool { return c.Name != llm.AnswerFunction }
 
 // assessCalls completes an attempt whose reply calls tools.
-func (t Task) assessCalls(a Attempt, response chat.Response) Attempt {
+func (t Task) assessCalls(a Attempt, response llm.Response) Attempt {
 	var reply strings.Builder
 	encoder := json.NewEncoder(&reply)
 	encoder.SetEscapeHTML(false)
@@ -119,9 +119,9 @@ func readArguments(text string, parameters *schema.Schema, exact bool) (argument
 }
 
 // toolMessages shows the job's turns and their results: those before an attempt, and those after it.
-func (j job) toolMessages(attempt int) (before, after []chat.Message) {
+func (j job) toolMessages(attempt int) (before, after []llm.Message) {
 	for _, t := range j.turns {
-		messages := []chat.Message{{Role: chat.Assistant, Content: t.remark}}
+		messages := []llm.Message{{Role: llm.Assistant, Content: t.remark}}
 		for _, c := range t.calls {
 			result, _ := j.resolve(c)
 			echo := c.FunctionCall
@@ -131,7 +131,7 @@ func (j job) toolMessages(attempt int) (before, after []chat.Message) {
 				echo.Arguments, result = "{}", result+"\nYour arguments were: "+clip(c.Arguments, maxDoubtBytes)
 			}
 			messages[0].Calls = append(messages[0].Calls, echo)
-			messages = append(messages, chat.Message{Role: chat.Result, CallID: c.ID, Content: cmp.Or(result, "(empty)")})
+			messages = append(messages, llm.Message{Role: llm.Result, CallID: c.ID, Content: cmp.Or(result, "(empty)")})
 		}
 		if t.attempt < attempt {
 			before = append(before, messages...)

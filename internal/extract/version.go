@@ -10,8 +10,8 @@ import (
 	"strings"
 	"text/template"
 
-	"winnow/internal/rules"
-	"winnow/internal/schema"
+	"winnow/internal/task/rules"
+	"winnow/internal/task/schema"
 )
 
 // Definition is all that shapes a task's records. Its JSON form is stored and

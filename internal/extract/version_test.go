@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 )
 
 func everyPart() Definition {
@@ -139,7 +139,7 @@ func TestAStoredDefinitionLoadsThoughItWouldBeRefused(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := v.full.preambles[chat.Text][2].Content; got != `{"site":"Note: none"}` {
+	if got := v.full.preambles[llm.Text][2].Content; got != `{"site":"Note: none"}` {
 		t.Errorf("the example's record is shown as %s", got)
 	}
 }

@@ -4,25 +4,25 @@ import (
 	"fmt"
 	"math/bits"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 )
 
 // Vet restates a response whose true meaning shows only beside the request, so
 // that neither the model's gate nor the job draws the wrong lesson from it.
-func (t Task) Vet(ask Ask, response chat.Response) chat.Response {
+func (t Task) Vet(ask Ask, response llm.Response) llm.Response {
 	failure := response.Failure
 	switch {
 	case ask.Purpose == Embed, ask.Purpose == Check:
 	case failure == nil && response.Usage != nil && promptWasCut(ask, response.Usage.Input):
-		response.Failure = &chat.Failure{
-			Class: chat.ContextOverflow,
+		response.Failure = &llm.Failure{
+			Class: llm.ContextOverflow,
 			Message: fmt.Sprintf("the server read only %d of about %d tokens of the prompt and did not say so; give the model a larger context",
 				response.Usage.Input, ask.InputTokens()),
 		}
 	case failure != nil && t.raisedCap(ask) && mayBlameTheCap(response):
 		// Only this document needed the larger cap, so the endpoint is not at fault.
 		restated := *failure
-		restated.Class, restated.Parameter = chat.ContextOverflow, ""
+		restated.Class, restated.Parameter = llm.ContextOverflow, ""
 		response.Failure = &restated
 	}
 	return response
@@ -36,12 +36,12 @@ func (t Task) raisedCap(ask Ask) bool {
 	return ask.Cap > model.MaxOutputTokens
 }
 
-func mayBlameTheCap(response chat.Response) bool {
+func mayBlameTheCap(response llm.Response) bool {
 	switch f := response.Failure; f.Class {
-	case chat.BadRequest:
+	case llm.BadRequest:
 		return !faultsTheReply(response)
-	case chat.UnsupportedParameter:
-		return f.Parameter != chat.ParamOutput && f.Parameter != chat.ParamTemperature
+	case llm.UnsupportedParameter:
+		return f.Parameter != llm.ParamOutput && f.Parameter != llm.ParamTemperature
 	default:
 		return false
 	}
@@ -51,12 +51,12 @@ func mayBlameTheCap(response chat.Response) bool {
 // prompt and answers all the same. Estimates are rough, so it takes either a
 // gross shortfall, or a clear one that stops just where a context would end.
 func promptWasCut(ask Ask, counted int) bool {
-	if counted < chat.SmallestContext {
+	if counted < llm.SmallestContext {
 		return false
 	}
 	var estimate int
-	for _, m := range ask.Request(chat.Dialect{Mode: chat.Text}).Messages {
-		estimate += chat.ThriftyTokens(m.Content)
+	for _, m := range ask.Request(llm.Dialect{Mode: llm.Text}).Messages {
+		estimate += llm.ThriftyTokens(m.Content)
 	}
 	nextPowerOfTwo := 1 << bits.Len(uint(counted-1))
 	return counted < estimate/2 || nextPowerOfTwo-counted < 8 && counted < estimate*4/5

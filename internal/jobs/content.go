@@ -7,8 +7,8 @@ import (
 	"mime"
 	"strings"
 
-	"winnow/internal/chat"
-	"winnow/internal/convert"
+	"winnow/internal/llm"
+	"winnow/internal/source/convert"
 )
 
 // illustratedType is the Content-Type of a body that is an illustrated, as JSON.
@@ -16,8 +16,8 @@ const illustratedType = "application/vnd.winnow.document+json"
 
 // illustrated is a document that has images.
 type illustrated struct {
-	Text   string       `json:"text"`
-	Images []chat.Image `json:"images"`
+	Text   string      `json:"text"`
+	Images []llm.Image `json:"images"`
 }
 
 // payload is the message's body as it travels.

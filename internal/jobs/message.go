@@ -11,7 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 )
 
 // The headers of a job. The first four are for any client; Winnow's own
@@ -50,7 +50,7 @@ const (
 type Message struct {
 	ID     string
 	Body   []byte
-	Images []chat.Image
+	Images []llm.Image
 	// Meta is a JSON object, or nil.
 	Meta json.RawMessage
 	// Path is that of the file which the document is, or empty.

@@ -1,74 +1,71 @@
 package llm
 
 import (
-	"bytes"
-	"cmp"
-	"math"
-	"strconv"
-
-	"winnow/internal/chat"
+	"slices"
+	"strings"
+	"unicode"
 )
 
-// maxTokenCount is far past any context window. A larger count is a fault, and
-// billing it would empty a budget.
-const maxTokenCount = 100_000_000
+const (
+	// SmallestContext is below any model's window, so a smaller count is never that of a prompt which was cut to fit.
+	SmallestContext = 500
+	// implausible is how many times fewer tokens than a thrifty tokenizer needs no count can be.
+	implausible = 5
+)
 
-// usage holds the token counts under the names that providers give them.
-type usage struct {
-	Prompt        count `json:"prompt_tokens"`
-	Completion    count `json:"completion_tokens"`
-	Total         count `json:"total_tokens"`
-	Input         count `json:"input_tokens"`
-	Output        count `json:"output_tokens"`
-	CacheHit      count `json:"prompt_cache_hit_tokens"` // DeepSeek
-	Cached        count `json:"cached_tokens"`           // Moonshot
-	CacheRead     count `json:"cache_read_input_tokens"` // Anthropic, and gateways to it
-	CacheWrite    count `json:"cache_creation_input_tokens"`
-	PromptDetails struct {
-		Cached count `json:"cached_tokens"`
-	} `json:"prompt_tokens_details"`
-	CompletionDetails struct {
-		Reasoning count `json:"reasoning_tokens"`
-	} `json:"completion_tokens_details"`
+// VetUsage replaces a count of tokens that is far too low for the text with Winnow's own.
+// Only text is held against a count: schemas, tools, calls to them and images are counted in too many ways.
+func (r Request) VetUsage(response Response) Response {
+	if response.Usage == nil {
+		return response
+	}
+	u := *response.Usage
+	var prompt []string
+	for _, m := range r.Messages {
+		prompt = append(prompt, m.Content)
+	}
+	if u.Input < SmallestContext && tooFew(u.Input, prompt...) {
+		u.Input, u.Cached, response.UsageEstimated = r.EstimateInput(), 0, true
+	}
+	// The words of a refusal or a filter may be the provider's own, which it does not bill.
+	callsTools := slices.ContainsFunc(response.Calls, func(c FunctionCall) bool { return c.Name != AnswerFunction })
+	if !response.IsVector && !response.IsVoid() && (u.Output == 0 || !callsTools) && tooFew(u.Output, response.Reply) {
+		u.Output, response.UsageEstimated = EstimateTokens(response.Reply), true
+	}
+	response.Usage = &u
+	return response
 }
 
-// count is a number of tokens that may be absent.
-type count struct {
-	n     int
-	known bool
+func tooFew(counted int, texts ...string) bool {
+	var bytes, tokens int
+	for _, text := range texts {
+		bytes += len(text)
+	}
+	if counted*implausible >= bytes {
+		return false // the usual case, which needs no estimate
+	}
+	for _, text := range texts {
+		tokens += ThriftyTokens(text)
+	}
+	return counted*implausible < tokens
 }
 
-// UnmarshalJSON implements json.Unmarshaler. Anything but a believable count is absent.
-func (c *count) UnmarshalJSON(raw []byte) error {
-	n, err := strconv.ParseFloat(string(bytes.Trim(raw, `"`)), 64)
-	if err == nil && n >= 0 && n <= maxTokenCount && n == math.Trunc(n) {
-		*c = count{n: int(n), known: true}
-	}
-	return nil
-}
-
-// billed returns nil unless both sides of the bill are known: half of one would
-// pass for an exact cost. No prompt is empty, so a 0 there is a server's filler.
-func (u usage) billed() *chat.Usage {
-	input := cmp.Or(u.Prompt.n, u.Input.n)
-	output := cmp.Or(u.Completion, u.Output)
-	cached := cmp.Or(u.PromptDetails.Cached.n, u.CacheHit.n, u.Cached.n, u.CacheRead.n)
-	// Some count what went through the cache beside the input, and not as a part of it.
-	if apart := cached + u.CacheWrite.n; apart > input || !u.Prompt.known && (u.CacheRead.known || u.CacheWrite.known) {
-		input += apart
-	}
-	if input == 0 || !output.known && u.Total.n < input {
-		return nil
-	}
-	billed := &chat.Usage{
-		Input:  input,
-		Cached: cached,
-		Output: max(output.n, u.Total.n-input), // Gemini counts thinking in the total alone
-	}
-	reasoning := u.CompletionDetails.Reasoning.n
-	if reasoning == 0 && output.known {
-		reasoning = billed.Output - output.n
-	}
-	billed.Reasoning = min(reasoning, billed.Output)
-	return billed
+// ThriftyTokens estimates text for a tokenizer that suits it, for uses in which a false
+// alarm does harm. Such a one takes a ruled line as a token or two, and
+// spends a third less than is usual on the scripts that have no spaces.
+func ThriftyTokens(text string) int {
+	var previous rune
+	var ideographs int
+	unruled := strings.Map(func(r rune) rune {
+		repeated := r == previous
+		previous = r
+		switch {
+		case repeated && !unicode.IsDigit(r):
+			return -1
+		case r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul):
+			ideographs++
+		}
+		return r
+	}, text)
+	return EstimateTokens(unruled) - ideographs/3
 }

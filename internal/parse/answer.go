@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"winnow/internal/schema"
+	"winnow/internal/task/schema"
 )
 
 // maxWrappers bounds the layers around a record. A tool call in a list has four.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"winnow/internal/schema"
+	"winnow/internal/task/schema"
 )
 
 // BenchmarkCleanReply reports the cost of Read as a multiple of a plain decode plus validation.

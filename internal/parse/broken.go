@@ -3,7 +3,7 @@ package parse
 import (
 	"strings"
 
-	"winnow/internal/schema"
+	"winnow/internal/task/schema"
 )
 
 const closedEarly = `expected nothing more of the JSON after its closing bracket, found that it goes on; check the brackets, and write a quote inside a string as \"`

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"winnow/internal/schema"
+	"winnow/internal/task/schema"
 )
 
 type replyCase struct {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"winnow/internal/schema"
+	"winnow/internal/task/schema"
 )
 
 // convert gives a scalar the type that the schema asks for, if it has one meaning in that type.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"winnow/internal/schema"
+	"winnow/internal/task/schema"
 )
 
 // maxEncodings bounds how often a value may be JSON inside a string inside JSON.

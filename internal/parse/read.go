@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"winnow/internal/schema"
+	"winnow/internal/task/schema"
 )
 
 // reader holds what has been found in one reply.

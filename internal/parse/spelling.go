@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"winnow/internal/schema"
+	"winnow/internal/task/schema"
 )
 
 // fold drops what does not tell two names apart: case, blanks at the ends, and the way that

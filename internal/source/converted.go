@@ -9,7 +9,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"winnow/internal/convert"
+	"winnow/internal/source/convert"
 )
 
 // converted is a format whose every file is one document, which package convert reads.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"winnow/internal/convert"
+	"winnow/internal/source/convert"
 )
 
 // A format is one kind of file.

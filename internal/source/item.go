@@ -6,7 +6,7 @@ import (
 	"iter"
 	"slices"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 )
 
 // items are what a format finds in a file. An error is a failure of I/O,
@@ -19,7 +19,7 @@ type item struct {
 	unit    string // what line counts; "" means lines
 	id      string // a row's own id, if it has a usable one
 	text    []byte // the caller's to keep; unused with a problem
-	images  []chat.Image
+	images  []llm.Image
 	omitted []string // as in convert.Content
 	others  []field  // a row's other fields; valid until the next item
 	raw     []byte   // what a problem is about; valid until the next item

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
-	"winnow/internal/convert/sample"
 	"winnow/internal/source"
+	"winnow/internal/source/convert/sample"
 )
 
 func encode(t *testing.T, e encoding.Encoding, text string) string {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"winnow/internal/convert"
+	"winnow/internal/source/convert"
 )
 
 // A workbook is held in memory as it is packed, so unlike other files of rows it has a limit: this many files of one document.

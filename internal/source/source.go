@@ -19,7 +19,7 @@ import (
 	"sync/atomic"
 	"unicode/utf8"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 )
 
 // The limits that apply unless Options sets others.
@@ -78,7 +78,7 @@ type Document struct {
 	// read, up to the text limit, and may be empty.
 	Body []byte
 	// Images are pictures and scanned pages, in order. With any, Body may be empty.
-	Images []chat.Image
+	Images []llm.Image
 	// Meta is a row's other fields as a compact JSON object, or nil.
 	Meta  json.RawMessage
 	Fault *Fault

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 
-	"winnow/internal/convert/sample"
 	"winnow/internal/source"
+	"winnow/internal/source/convert/sample"
 )
 
 func TestTablesAsPeopleSaveThem(t *testing.T) {

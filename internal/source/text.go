@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/transform"
 
-	"winnow/internal/convert"
+	"winnow/internal/source/convert"
 )
 
 // openText reads a file as one document.

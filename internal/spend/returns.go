@@ -5,15 +5,16 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"winnow/internal/cost"
 	"winnow/internal/store"
 )
 
 // Saving is calls that were never made, thanks to something.
 type Saving struct {
-	Source    string      `json:"source"`
-	Calls     int64       `json:"calls"`
-	Cost      store.Money `json:"cost_usd"`
-	Estimated bool        `json:"estimated"`
+	Source    string     `json:"source"`
+	Calls     int64      `json:"calls"`
+	Cost      cost.Money `json:"cost_usd"`
+	Estimated bool       `json:"estimated"`
 }
 
 // savedByRepair counts one re-ask for each repaired reply: the same call again, with that reply added to its input.
@@ -22,7 +23,7 @@ func savedByRepair(all []store.Spending) Saving {
 	saving := Saving{Source: "local repair", Calls: repaired.Calls, Cost: repaired.Cost, Estimated: true}
 	for _, s := range all {
 		if s.Repaired {
-			saving.Cost = saving.Cost.Add(store.Dollars(s.Echo))
+			saving.Cost = saving.Cost.Add(cost.Dollars(s.Echo))
 		}
 	}
 	return saving
@@ -30,7 +31,7 @@ func savedByRepair(all []store.Spending) Saving {
 
 // savedByCache counts, for each record from a cache, the calls that made it.
 func savedByCache(yields map[string]store.Yield) Saving {
-	saving := Saving{Source: "the cache", Cost: store.Dollars(decimal.Zero)}
+	saving := Saving{Source: "the cache", Cost: cost.Dollars(decimal.Zero)}
 	for _, y := range yields {
 		saving.Calls, saving.Cost = saving.Calls+y.SparedCalls, saving.Cost.Add(y.Spared)
 	}
@@ -43,18 +44,18 @@ type Review struct{ Minutes, HourlyRate decimal.Decimal }
 // Retrying is the calls that followed a bad reply, successful or not, and the documents that they rescued.
 type Retrying struct {
 	Sum
-	Rescued    int64       `json:"rescued"`
-	PerRescued store.Money `json:"cost_per_rescued_usd"`
-	Return     *Return     `json:"return,omitempty"`
+	Rescued    int64      `json:"rescued"`
+	PerRescued cost.Money `json:"cost_per_rescued_usd"`
+	Return     *Return    `json:"return,omitempty"`
 }
 
 // Return sets the reviews that retries made needless against their cost.
 type Return struct {
 	Hours   json.Number `json:"review_hours_avoided"`
-	Avoided store.Money `json:"review_usd_avoided"`
-	Net     store.Money `json:"net_usd"`
+	Avoided cost.Money  `json:"review_usd_avoided"`
+	Net     cost.Money  `json:"net_usd"`
 	// PerDollar is the review avoided for each dollar spent. It is null if the cost is 0 or unknown.
-	PerDollar store.Money `json:"avoided_per_usd"`
+	PerDollar cost.Money `json:"avoided_per_usd"`
 }
 
 func retrying(all []store.Spending, rescued int64, review *Review) Retrying {
@@ -64,12 +65,12 @@ func retrying(all []store.Spending, rescued int64, review *Review) Retrying {
 	}
 	minutes, hour := review.Minutes.Mul(decimal.NewFromInt(rescued)), decimal.NewFromInt(60)
 	avoided := minutes.Mul(review.HourlyRate).DivRound(hour, 10)
-	r.Return = &Return{Hours: json.Number(minutes.DivRound(hour, 4).String()), Avoided: store.Dollars(avoided)}
+	r.Return = &Return{Hours: json.Number(minutes.DivRound(hour, 4).String()), Avoided: cost.Dollars(avoided)}
 	if r.Cost.Valid {
-		r.Return.Net = store.Dollars(avoided.Sub(r.Cost.Decimal))
+		r.Return.Net = cost.Dollars(avoided.Sub(r.Cost.Decimal))
 	}
 	if r.Cost.Valid && r.Cost.Decimal.IsPositive() {
-		r.Return.PerDollar = store.Dollars(avoided.DivRound(r.Cost.Decimal, 2))
+		r.Return.PerDollar = cost.Dollars(avoided.DivRound(r.Cost.Decimal, 2))
 	}
 	return r
 }

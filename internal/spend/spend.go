@@ -8,6 +8,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"winnow/internal/cost"
 	"winnow/internal/extract"
 	"winnow/internal/store"
 )
@@ -23,20 +24,20 @@ type Sum struct {
 	InputTokens  int64 `json:"input_tokens"`
 	OutputTokens int64 `json:"output_tokens"`
 	// Cost is unknown if any call is unpriced. Priced adds up the others.
-	Cost   store.Money `json:"cost_usd"`
-	Priced store.Money `json:"priced_usd"`
+	Cost   cost.Money `json:"cost_usd"`
+	Priced cost.Money `json:"priced_usd"`
 	// MaxCost is set if the calls may have cost more than Cost, and Unsure says why.
-	MaxCost store.Money  `json:"max_cost_usd,omitzero"`
+	MaxCost cost.Money   `json:"max_cost_usd,omitzero"`
 	Unsure  store.Unsure `json:"-"`
 }
 
 func sum(all []store.Spending, counts func(store.Spending) bool) Sum {
-	total := Sum{Priced: store.Dollars(decimal.Zero)}
+	total := Sum{Priced: cost.Dollars(decimal.Zero)}
 	for _, s := range all {
 		if counts(s) {
 			total.Calls, total.Unpriced, total.Estimated = total.Calls+s.Calls, total.Unpriced+s.Unpriced, total.Estimated+s.Estimated
 			total.InputTokens, total.OutputTokens = total.InputTokens+s.InputTokens, total.OutputTokens+s.OutputTokens
-			total.Priced, total.Unsure = total.Priced.Add(store.Dollars(s.Priced)), total.Unsure.Add(s.Unsure)
+			total.Priced, total.Unsure = total.Priced.Add(cost.Dollars(s.Priced)), total.Unsure.Add(s.Unsure)
 		}
 	}
 	if total.Unpriced == 0 {
@@ -91,7 +92,7 @@ type Account struct {
 	Corrected int64 `json:"corrected"`
 	Rejected  int64 `json:"rejected"`
 	// PerAccepted spreads the whole cost, that of rejects too. It is null with no accepted record.
-	PerAccepted store.Money `json:"cost_per_accepted_usd"`
+	PerAccepted cost.Money `json:"cost_per_accepted_usd"`
 }
 
 func account(l Line, y store.Yield) Account {
@@ -99,11 +100,11 @@ func account(l Line, y store.Yield) Account {
 }
 
 // per divides to ten decimals.
-func per(amount store.Money, count int64) store.Money {
+func per(amount cost.Money, count int64) cost.Money {
 	if !amount.Valid || count == 0 {
-		return store.Money{}
+		return cost.Money{}
 	}
-	return store.Dollars(amount.Decimal.DivRound(decimal.NewFromInt(count), 10))
+	return cost.Dollars(amount.Decimal.DivRound(decimal.NewFromInt(count), 10))
 }
 
 // Report is the whole account.

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/cost"
 )
 
 // Funnel divides a batch's ended documents by what it took to end them, as a run's statement does.
@@ -60,7 +62,7 @@ func (s *Store) Funnel(ctx context.Context, batch BatchID) (Funnel, error) {
 type ModelActivity struct {
 	Model                     string
 	Calls, InFlight, Answered int64
-	Cost                      Money
+	Cost                      cost.Money
 	MeanAnswerMS              int64
 	FirstCall, LastCall       time.Time
 	// Failures counts the calls that have failed since the last answered one, and Failure is the latest's error.
@@ -100,7 +102,7 @@ type Slot struct {
 	Index int
 	// The Extra figures are the part of the others that went on re-asks and fallbacks.
 	Calls, ExtraCalls int64
-	Cost, ExtraCost   Money
+	Cost, ExtraCost   cost.Money
 }
 
 // Timeline adds up a batch's calls in slots of a length, from a time on. Empty slots are left out.

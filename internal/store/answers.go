@@ -8,8 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"winnow/internal/accuracy"
 	"winnow/internal/extract"
-	"winnow/internal/grade"
 )
 
 // selectAnswers gathers what [answerFacts.modelsOwn] decides from.
@@ -79,7 +79,7 @@ const (
 
 // answerFacts is what the ledger says of a job, as it stood before any correction.
 type answerFacts struct {
-	grade.Answer
+	accuracy.Answer
 	job    int64
 	id     string
 	status extract.Status
@@ -105,7 +105,7 @@ func scanAnswerFacts(row pgx.CollectableRow) (f answerFacts, err error) {
 }
 
 // modelsOwn takes every person's part out of an answer.
-func (f answerFacts) modelsOwn() grade.Answer {
+func (f answerFacts) modelsOwn() accuracy.Answer {
 	a := f.Answer
 	switch {
 	case f.hint == extract.ReviewEvent:
@@ -128,8 +128,8 @@ func (f answerFacts) modelsOwn() grade.Answer {
 
 // Answers returns what the models made of some documents by themselves, by id. A
 // document that the batch lacks is left out.
-func (s *Store) Answers(ctx context.Context, batch BatchID, ids []string) (map[string]grade.Answer, error) {
-	answers := map[string]grade.Answer{}
+func (s *Store) Answers(ctx context.Context, batch BatchID, ids []string) (map[string]accuracy.Answer, error) {
+	answers := map[string]accuracy.Answer{}
 	reader := answerReader{s, map[string]*extract.Version{}}
 	for some := range slices.Chunk(ids, pageSize) {
 		found, err := reader.read(ctx, selectAnswersByID, batch, some)
@@ -188,7 +188,7 @@ func (r answerReader) recordIn(ctx context.Context, a extract.Attempt, version s
 
 // traceCopies gives each record from a cache the history of its original, which may have taken retries, or be a person's.
 func (r answerReader) traceCopies(ctx context.Context, found []answerFacts) error {
-	copies := map[int64][]*grade.Answer{}
+	copies := map[int64][]*accuracy.Answer{}
 	var sources []int64
 	for i := range found {
 		if f := &found[i]; f.source != 0 && f.Replies == 0 && f.Record != nil {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"winnow/internal/audit"
+	"winnow/internal/accuracy"
 )
 
 // Verdict is what an audit has found of a record. It is empty for one that nobody has judged.
@@ -82,7 +82,7 @@ const judgeCorrected = `
 	)`
 
 // AuditTally is what a batch's verdicts say of its records.
-type AuditTally = audit.Tally
+type AuditTally = accuracy.Tally
 
 const (
 	withEarlierRounds = `
@@ -115,20 +115,20 @@ const (
 // Audited tallies a batch's verdicts.
 func (s *Store) Audited(ctx context.Context, batch BatchID) (AuditTally, error) {
 	lastPlace := int64(math.MinInt64)
-	sample, err := survey(ctx, s, func(row pgx.CollectableRow) (d audit.Sampled, err error) {
+	sample, err := survey(ctx, s, func(row pgx.CollectableRow) (d accuracy.Sampled, err error) {
 		var place int64
 		err = row.Scan(&d.Times, &d.Version, &d.ReplayModel, &d.Right, &d.EverWrong, &d.Changed, &d.NoRecord, &place)
 		lastPlace = max(lastPlace, place)
 		return d, err
 	}, selectSample, batch)
-	var rest []audit.Unsampled
+	var rest []accuracy.Unsampled
 	if err == nil && len(sample) > 0 {
-		rest, err = survey(ctx, s, pgx.RowToStructByPos[audit.Unsampled], selectUnsampled, batch, lastPlace)
+		rest, err = survey(ctx, s, pgx.RowToStructByPos[accuracy.Unsampled], selectUnsampled, batch, lastPlace)
 	}
 	if err != nil {
 		return AuditTally{}, fmt.Errorf("counting the verdicts: %w", err)
 	}
-	return audit.Count(sample, rest), nil
+	return accuracy.Count(sample, rest), nil
 }
 
 // PastVerdict is a verdict in a Story.

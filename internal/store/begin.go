@@ -8,9 +8,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/shopspring/decimal"
 
-	"winnow/internal/chat"
+	"winnow/internal/cost"
 	"winnow/internal/extract"
-	"winnow/internal/price"
+	"winnow/internal/llm"
 )
 
 // The reasons for which a call may not begin.
@@ -28,9 +28,9 @@ type Request struct {
 	// Attempt holds what is known beforehand.
 	Attempt extract.Attempt
 	Head    HeadID
-	Tail    []chat.Message
+	Tail    []llm.Message
 	// IfLost is the bill that stands should the answer never be recorded.
-	IfLost price.Bill
+	IfLost cost.Bill
 	// Ceiling is the most that the call can cost. It is reserved from the budget.
 	Ceiling decimal.NullDecimal
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"winnow/internal/cost"
 	"winnow/internal/extract"
 )
 
@@ -14,7 +15,7 @@ import (
 type Source struct {
 	Job   int64
 	Calls int
-	Cost  Money
+	Cost  cost.Money
 }
 
 const insertEvent = `

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 
-	"winnow/internal/chat"
-	"winnow/internal/price"
+	"winnow/internal/cost"
+	"winnow/internal/llm"
 )
 
 // HeadID names a stored Head.
@@ -19,8 +19,8 @@ type Head struct {
 	Version string
 	// Settings is the request's body without its messages.
 	Settings []byte
-	Preamble []chat.Message
-	Price    *price.Price
+	Preamble []llm.Message
+	Price    *cost.Price
 }
 
 // SaveHead stores a head unless it is there already.

@@ -6,20 +6,20 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"winnow/internal/chat"
+	"winnow/internal/llm"
 )
 
 // Image loads one image of a document's latest revision. n counts from 1.
-func (s *Store) Image(ctx context.Context, batch BatchID, id string, n int) (chat.Image, error) {
-	images, err := lookUp(ctx, s, pgx.RowToStructByPos[chat.Image], `
+func (s *Store) Image(ctx context.Context, batch BatchID, id string, n int) (llm.Image, error) {
+	images, err := lookUp(ctx, s, pgx.RowToStructByPos[llm.Image], `
 		SELECT media_type, bytes FROM winnow.images
 		WHERE job = (SELECT id FROM winnow_private.job WHERE batch = $1 AND document_id = $2 AND latest) AND n = $3`,
 		batch, storable(id), n)
 	if err != nil {
-		return chat.Image{}, fmt.Errorf("loading an image: %w", err)
+		return llm.Image{}, fmt.Errorf("loading an image: %w", err)
 	}
 	if len(images) == 0 {
-		return chat.Image{}, fmt.Errorf("image %d of %q is %w", n, id, ErrNotFound)
+		return llm.Image{}, fmt.Errorf("image %d of %q is %w", n, id, ErrNotFound)
 	}
 	return images[0], nil
 }

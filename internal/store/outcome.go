@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/shopspring/decimal"
 
+	"winnow/internal/cost"
 	"winnow/internal/extract"
 )
 
@@ -37,9 +38,9 @@ type Outcome struct {
 	// CorrectedBy is who gave the record, if a person did.
 	CorrectedBy string `json:"corrected_by,omitempty"`
 	// Verdict is what an audit has found of the record.
-	Verdict  Verdict `json:"audit_verdict,omitempty"`
-	Attempts int64   `json:"attempts"`
-	Cost     Money   `json:"cost_usd"`
+	Verdict  Verdict    `json:"audit_verdict,omitempty"`
+	Attempts int64      `json:"attempts"`
+	Cost     cost.Money `json:"cost_usd"`
 	// Stamp changes with the batch, the document, and its record or candidate, so that an edited copy can be told from an old one.
 	Stamp string `json:"stamp,omitempty"`
 	// ReplacedRevision is the number of this revision if a later submission has replaced it, and otherwise 0.
@@ -56,9 +57,9 @@ type Outcome struct {
 	// Recovered says that the record was found in a stored reply, by a replay or under a later version.
 	Recovered bool `json:"-"`
 	// Recent is the part of Attempts and Cost that came after a given time.
-	RecentAttempts int64 `json:"-"`
-	RecentCost     Money `json:"-"`
-	Estimated      int64 `json:"-"`
+	RecentAttempts int64      `json:"-"`
+	RecentCost     cost.Money `json:"-"`
+	Estimated      int64      `json:"-"`
 	// Unsure is what Cost may leave out, and RecentExcess the recent part of its excess.
 	Unsure       Unsure          `json:"-"`
 	RecentExcess decimal.Decimal `json:"-"`

@@ -8,15 +8,15 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"winnow/internal/cost"
 	"winnow/internal/extract"
 	"winnow/internal/jsonvalue"
-	"winnow/internal/price"
 )
 
 // Answer is how the job's latest call ended.
 type Answer struct {
 	Attempt extract.Attempt
-	Bill    price.Bill
+	Bill    cost.Bill
 }
 
 // Release lets go of a job. With no field set, the job stays pending and its

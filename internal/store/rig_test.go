@@ -14,9 +14,9 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"winnow/internal/chat"
+	"winnow/internal/cost"
 	"winnow/internal/extract"
-	"winnow/internal/price"
+	"winnow/internal/llm"
 	"winnow/internal/testenv"
 )
 
@@ -101,8 +101,8 @@ func (r *rig) claim(id string) *Job {
 // request may cost $1, and is booked at $0.10 if its answer is lost.
 func (r *rig) request() Request {
 	return Request{
-		Attempt: extract.Attempt{Call: extract.Call{Model: "main", Purpose: extract.First}, Mode: chat.Text, Started: time.Now()},
-		Head:    r.head, IfLost: price.Bill{Cost: usd("0.1")}, Ceiling: usd("1"),
+		Attempt: extract.Attempt{Call: extract.Call{Model: "main", Purpose: extract.First}, Mode: llm.Text, Started: time.Now()},
+		Head:    r.head, IfLost: cost.Bill{Cost: usd("0.1")}, Ceiling: usd("1"),
 	}
 }
 
@@ -121,10 +121,10 @@ func (r *rig) record(job *Job, a *Answer, release *Release) {
 	ok(r.t, r.Record(r.t.Context(), job, a, release))
 }
 
-func answer(outcome extract.Outcome, reply, cost string) *Answer {
+func answer(outcome extract.Outcome, reply, dollars string) *Answer {
 	return &Answer{
 		Attempt: extract.Attempt{Outcome: outcome, Reply: reply, Started: time.Now()},
-		Bill:    price.Bill{Usage: chat.Usage{Input: 10, Output: 5}, Cost: usd(cost)},
+		Bill:    cost.Bill{Usage: llm.Usage{Input: 10, Output: 5}, Cost: usd(dollars)},
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/shopspring/decimal"
+
+	"winnow/internal/cost"
 )
 
 // Spending adds up the calls that are alike in every field before Calls.
@@ -39,7 +41,7 @@ type Yield struct {
 	Rescued int64
 	// SparedCalls and Spared are what the records that came from a cache took to make.
 	SparedCalls int64
-	Spared      Money
+	Spared      cost.Money
 }
 
 const (

@@ -10,8 +10,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/shopspring/decimal"
 
-	"winnow/internal/chat"
+	"winnow/internal/cost"
 	"winnow/internal/extract"
+	"winnow/internal/llm"
 )
 
 // Story is all that the ledger knows of one job.
@@ -32,16 +33,16 @@ type Story struct {
 	Version    string          `json:"task_version"`
 	Document   string          `json:"document"`
 	Meta       json.RawMessage `json:"meta,omitempty"`
-	Images     []chat.Image    `json:"images,omitempty"`
+	Images     []llm.Image     `json:"images,omitempty"`
 	FinishedAt *time.Time      `json:"finished_at"`
 	// Superseded counts the document's other revisions.
 	Superseded int `json:"other_revisions"`
 	// Revision is this one's number, from 1. Latest is false if a later submission has replaced it.
-	Revision int   `json:"revision"`
-	Latest   bool  `json:"latest"`
-	Cost     Money `json:"cost_usd"`
+	Revision int        `json:"revision"`
+	Latest   bool       `json:"latest"`
+	Cost     cost.Money `json:"cost_usd"`
 	// MaxCost is set if the calls may have cost more than Cost.
-	MaxCost Money       `json:"max_cost_usd,omitzero"`
+	MaxCost cost.Money  `json:"max_cost_usd,omitzero"`
 	Calls   []Call      `json:"attempts"`
 	Events  []PastEvent `json:"events,omitempty"`
 	// Corrections are oldest first, and those of the latest revision cover all. CorrectedBy is set if the record is the last of them.
@@ -59,24 +60,24 @@ type Call struct {
 	N     int `json:"n"`
 	Round int `json:"round"`
 	// Part is as in [extract.Call].
-	Part         int       `json:"part,omitempty"`
-	Model        string    `json:"model"`
-	Mode         string    `json:"output_mode"`
-	Purpose      string    `json:"purpose"`
-	Outcome      string    `json:"outcome"`
-	Reply        *string   `json:"reply"`
-	Error        string    `json:"error,omitempty"`
-	Repairs      []string  `json:"repairs"`
-	InputTokens  int       `json:"input_tokens"`
-	OutputTokens int       `json:"output_tokens"`
-	Cost         Money     `json:"cost_usd"`
-	MaxCost      Money     `json:"max_cost_usd,omitzero"`
-	Estimated    bool      `json:"estimated"`
-	StartedAt    time.Time `json:"started_at"`
-	DurationMS   *int      `json:"duration_ms"`
+	Part         int        `json:"part,omitempty"`
+	Model        string     `json:"model"`
+	Mode         string     `json:"output_mode"`
+	Purpose      string     `json:"purpose"`
+	Outcome      string     `json:"outcome"`
+	Reply        *string    `json:"reply"`
+	Error        string     `json:"error,omitempty"`
+	Repairs      []string   `json:"repairs"`
+	InputTokens  int        `json:"input_tokens"`
+	OutputTokens int        `json:"output_tokens"`
+	Cost         cost.Money `json:"cost_usd"`
+	MaxCost      cost.Money `json:"max_cost_usd,omitzero"`
+	Estimated    bool       `json:"estimated"`
+	StartedAt    time.Time  `json:"started_at"`
+	DurationMS   *int       `json:"duration_ms"`
 	// Settings and Messages are together the request as it was sent.
 	Settings json.RawMessage `json:"settings"`
-	Messages []chat.Message  `json:"messages"`
+	Messages []llm.Message   `json:"messages"`
 	// WithImages says that the story's images went with the document.
 	WithImages bool `json:"with_images,omitempty"`
 }
@@ -152,7 +153,7 @@ func (s *Store) addCalls(ctx context.Context, story *Story) error {
 		return err
 	}
 
-	story.Cost, story.Calls = Dollars(decimal.Zero), make([]Call, len(calls))
+	story.Cost, story.Calls = cost.Dollars(decimal.Zero), make([]Call, len(calls))
 	var (
 		version *extract.Version
 		doc     extract.Document
@@ -165,7 +166,7 @@ func (s *Store) addCalls(ctx context.Context, story *Story) error {
 			}
 			doc = version.Divide(story.Submitted())
 		}
-		var preamble, tail []chat.Message
+		var preamble, tail []llm.Message
 		if err := errors.Join(json.Unmarshal(c.preamble, &preamble), json.Unmarshal(c.tail, &tail)); err != nil {
 			return err
 		}

@@ -6,6 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/shopspring/decimal"
+
+	"winnow/internal/cost"
 )
 
 // BatchSummary is what the ledger knows of a batch as a whole.
@@ -26,10 +28,10 @@ type BatchSummary struct {
 	Fallbacks int64 `json:"fallbacks"`
 	Calls     int64 `json:"calls"`
 
-	Cost Money `json:"cost_usd"`
+	Cost cost.Money `json:"cost_usd"`
 	// MaxCost counts each call that is in flight, or whose answer was lost, at the most that it can have cost.
-	MaxCost Money `json:"max_cost_usd"`
-	Budget  Money `json:"budget_usd"`
+	MaxCost cost.Money `json:"max_cost_usd"`
+	Budget  cost.Money `json:"budget_usd"`
 
 	ID    BatchID `json:"-"`
 	State State   `json:"-"`

@@ -1,6 +1,8 @@
 package store
 
-import "github.com/shopspring/decimal"
+import (
+	"github.com/shopspring/decimal"
+)
 
 // Unsure adds up the calls that may have cost more than is booked for them.
 type Unsure struct {
@@ -20,12 +22,4 @@ const unsureColumns = `
 // Add returns the sum.
 func (u Unsure) Add(other Unsure) Unsure {
 	return Unsure{u.Lost + other.Lost, u.Unmetered + other.Unmetered, u.InFlight + other.InFlight, u.Excess.Add(other.Excess)}
-}
-
-// UpperBound adds an excess to a cost. It is not valid if the cost is unknown, or is exact and needs no bound.
-func (m Money) UpperBound(excess decimal.Decimal) Money {
-	if !excess.IsPositive() {
-		return Money{}
-	}
-	return m.Add(Dollars(excess))
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"winnow/internal/cost"
 	"winnow/internal/extract"
 )
 
@@ -20,7 +21,7 @@ type Usage struct {
 	CachedTokens int
 	OutputTokens int
 	DurationMS   int64
-	Cost         Money
+	Cost         cost.Money
 }
 
 // Usage returns what some jobs took, as a guide to what others will.

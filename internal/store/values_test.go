@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"winnow/internal/chat"
 	"winnow/internal/extract"
+	"winnow/internal/llm"
 )
 
 func (r *rig) selectEveryView() {
@@ -28,9 +28,9 @@ func TestAwkwardValues(t *testing.T) {
 				"bad":  {Status: extract.Rejected, Model: text, Reason: extract.InvalidOutput, Error: text, Candidate: value},
 			} {
 				sub, request, a := r.submission(id, text), r.request(), answer(extract.Schema, text, "1e30")
-				sub.Document.Meta, request.Attempt.Model, request.Tail = value, text, []chat.Message{{Content: text}}
+				sub.Document.Meta, request.Attempt.Model, request.Tail = value, text, []llm.Message{{Content: text}}
 				a.Attempt.Error, a.Attempt.RetryAfter, a.Attempt.Duration = text, math.MaxInt64, math.MaxInt64
-				a.Bill.Usage = chat.Usage{Input: math.MaxInt, Cached: math.MaxInt, Output: math.MaxInt, Reasoning: -1}
+				a.Bill.Usage = llm.Usage{Input: math.MaxInt, Cached: math.MaxInt, Output: math.MaxInt, Reasoning: -1}
 				job, err := r.Claim(t.Context(), us, sub)
 				ok(t, err)
 				ok(t, r.Begin(t.Context(), job, request))
@@ -99,14 +99,14 @@ func TestReading(t *testing.T) {
 
 			document, err := version.Render(sub.Document)
 			ok(t, err)
-			head := Head{Version: version.ID, Settings: []byte(`{"temperature":0}`), Preamble: []chat.Message{{Role: chat.System, Content: "Extract."}}}
+			head := Head{Version: version.ID, Settings: []byte(`{"temperature":0}`), Preamble: []llm.Message{{Role: llm.System, Content: "Extract."}}}
 			r.head, err = r.SaveHead(t.Context(), head)
 			ok(t, err)
-			var sent [][]chat.Message
-			for i, tail := range [][]chat.Message{
+			var sent [][]llm.Message
+			for i, tail := range [][]llm.Message{
 				nil,
-				{{Role: chat.Assistant, Content: "{\x00"}, {Role: chat.User, Content: "Again."}},
-				{{Role: chat.User, Content: "Mend this."}},
+				{{Role: llm.Assistant, Content: "{\x00"}, {Role: llm.User, Content: "Again."}},
+				{{Role: llm.User, Content: "Mend this."}},
 			} {
 				request := r.request()
 				if request.Tail = tail; i == 2 {

@@ -14,8 +14,8 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
+	"winnow/internal/cost"
 	"winnow/internal/extract"
-	"winnow/internal/price"
 )
 
 func (t *Telemetry) startTracing(ctx context.Context, o Options) error {
@@ -66,7 +66,7 @@ func (t *Telemetry) StartJob(task, batch string, number int64, header func(name 
 // Call is one finished request.
 type Call struct {
 	Attempt extract.Attempt
-	Bill    price.Bill
+	Bill    cost.Bill
 	// Host and Model are the endpoint's own names.
 	Host, Model  string
 	FinishReason string

@@ -11,7 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"winnow/internal/extract"
-	"winnow/internal/schema"
+	"winnow/internal/task/schema"
 )
 
 // keyField is where a call's _meta holds its idempotency key. The protocol has no place of its own for one.

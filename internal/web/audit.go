@@ -6,14 +6,14 @@ import (
 	"net/http"
 
 	"winnow/internal/display"
-	"winnow/internal/forecast"
+	"winnow/internal/stats"
 	"winnow/internal/store"
 )
 
 // auditRate is the share of the models' records in a batch that are right, going by its verdicts.
 type auditRate struct{ store.AuditTally }
 
-func (a auditRate) Range() forecast.Range { return forecast.Share(a.Right, a.Judged) }
+func (a auditRate) Range() stats.Range { return stats.Share(a.Right, a.Judged) }
 
 // Spread is the width of the range.
 func (a auditRate) Spread() float64 { return a.Range().High - a.Range().Low }

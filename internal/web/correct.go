@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"strings"
 
-	"winnow/internal/runner"
+	"winnow/internal/app"
 	"winnow/internal/store"
 )
 
@@ -33,7 +33,7 @@ func (s *server) readEntry(r *http.Request, f frame) (entry, error) {
 		e.editor = uncheckedEditor(typed, whyNot)
 		return e, nil // shown in the editor, which keeps what was typed
 	}
-	corrector, err := runner.NewCorrector(r.Context(), s.Ledger, f.Batch.ID, version)
+	corrector, err := app.NewCorrector(r.Context(), s.Ledger, f.Batch.ID, version)
 	if err != nil {
 		return e, err
 	}

@@ -11,7 +11,7 @@ import (
 	"winnow/internal/extract"
 	"winnow/internal/jsonvalue"
 	"winnow/internal/parse"
-	"winnow/internal/schema"
+	"winnow/internal/task/schema"
 )
 
 // editor is a record as text, with each problem on the line that it is about.

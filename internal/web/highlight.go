@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"slices"
 
-	"winnow/internal/evidence"
 	"winnow/internal/jsonvalue"
 	"winnow/internal/store"
+	"winnow/internal/task/evidence"
 )
 
 // passage is a stretch of a document, with the paths of the values that stand in it.

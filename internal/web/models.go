@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"winnow/internal/display"
-	"winnow/internal/gate"
+	"winnow/internal/ratelimit"
 	"winnow/internal/store"
 	"winnow/internal/worker"
 )
@@ -50,11 +50,11 @@ func modelStates(activity []store.ModelActivity, fleet worker.Fleet) []modelStat
 }
 
 // reportOn finds a model in a heartbeat, where its key is its name, a dash and a hash.
-func reportOn(model string, w worker.Report) (gate.Report, bool) {
+func reportOn(model string, w worker.Report) (ratelimit.Report, bool) {
 	for key, report := range w.Models {
 		if hash, ok := strings.CutPrefix(key, model+"-"); ok && !strings.Contains(hash, "-") {
 			return report, true
 		}
 	}
-	return gate.Report{}, false
+	return ratelimit.Report{}, false
 }

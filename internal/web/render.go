@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"winnow/internal/cost"
 	"winnow/internal/display"
 	"winnow/internal/jobs"
 	"winnow/internal/store"
@@ -74,12 +75,12 @@ func redirect(w http.ResponseWriter, r *http.Request, to string) error {
 func share(part, whole int64) float64 { return float64(part) / float64(max(1, whole)) }
 
 // dollars rounds an amount to cents or, below a dollar, to three digits.
-func dollars(m store.Money) string {
+func dollars(m cost.Money) string {
 	if !m.Valid {
 		return m.String()
 	}
 	magnitude := int32(m.Decimal.NumDigits()) + m.Decimal.Exponent()
-	return store.Dollars(m.Decimal.Round(max(2, 3-magnitude))).String()
+	return cost.Dollars(m.Decimal.Round(max(2, 3-magnitude))).String()
 }
 
 // badRequest is an error that is the visitor's to mend.

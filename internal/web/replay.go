@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strconv"
 
-	"winnow/internal/runner"
+	"winnow/internal/app"
 )
 
 type replayView struct {
 	frame
-	Plan runner.ReplayPlan
+	Plan app.ReplayPlan
 	// Version is that of the task which the plan was made under.
 	Version string
 	// Model is the one of Models that takes the place of the task's, if any.
@@ -34,7 +34,7 @@ func (s *server) planReplay(w http.ResponseWriter, r *http.Request, f frame) err
 
 func (s *server) newReplayView(ctx context.Context, f frame, model string) (replayView, error) {
 	f.Title, f.Tab = "Replay", "rejects"
-	view := replayView{frame: f, Model: model, Command: runner.ReplayCommand(f.Here.Address, f.Here.Cause) + s.Project.Flags()}
+	view := replayView{frame: f, Model: model, Command: app.ReplayCommand(f.Here.Address, f.Here.Cause) + s.Project.Flags()}
 	run, release, whyNot := s.Project.PrepareReplay(f.Here.Address, view.replay(), true)
 	if whyNot != nil {
 		view.Obstacle = whyNot.Error()
@@ -47,8 +47,8 @@ func (s *server) newReplayView(ctx context.Context, f frame, model string) (repl
 	return view, err
 }
 
-func (v replayView) replay() runner.Replay {
-	return runner.Replay{Selection: v.Here.Selection(), Model: v.Model}
+func (v replayView) replay() app.Replay {
+	return app.Replay{Selection: v.Here.Selection(), Model: v.Model}
 }
 
 // wasAgreed reports whether the plan is, in effect, the one that a form was shown.
@@ -77,7 +77,7 @@ func (s *server) startReplay(w http.ResponseWriter, r *http.Request, f frame) er
 	return redirect(w, r, f.Here.Whole().URL("overview"))
 }
 
-func (s *server) launch(here place, replay runner.Replay) error {
+func (s *server) launch(here place, replay app.Replay) error {
 	run, release, err := s.Project.PrepareReplay(here.Address, replay, false)
 	if err != nil {
 		return err

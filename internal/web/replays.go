@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"winnow/internal/app"
 	"winnow/internal/jobs"
-	"winnow/internal/runner"
 	"winnow/internal/store"
 )
 
@@ -24,21 +24,21 @@ type replays struct {
 // replayState is how a replay stands.
 type replayState struct {
 	address jobs.Address
-	Plan    runner.ReplayPlan
+	Plan    app.ReplayPlan
 	// Statement is nil while the replay runs.
-	Statement *runner.Statement
+	Statement *app.Statement
 	// Trouble says why it waits, or why it ended early.
 	Trouble string
 }
 
 // start returns once the free records are stored and the other jobs are due.
-func (rs *replays) start(run runner.Run, replay runner.Replay, release func()) error {
+func (rs *replays) start(run app.Run, replay app.Replay, release func()) error {
 	state, begun := &replayState{address: run.Address}, make(chan error, 2)
 	run.Print = func(store.Outcome) error { return nil }
-	run.Progress = func(p runner.Progress) { rs.update(func() { state.Trouble = p.Parked }) }
+	run.Progress = func(p app.Progress) { rs.update(func() { state.Trouble = p.Parked }) }
 
 	err := rs.inBackground(release, func() {
-		statement, err := run.Replay(rs.stop, rs.abort, replay, true, func(plan runner.ReplayPlan) {
+		statement, err := run.Replay(rs.stop, rs.abort, replay, true, func(plan app.ReplayPlan) {
 			state.Plan = plan
 			rs.add(state)
 			begun <- nil
@@ -58,8 +58,8 @@ func (rs *replays) start(run runner.Run, replay runner.Replay, release func()) e
 }
 
 // carryOn works on the jobs that answers have made due. If it cannot, they are left to workers.
-func (rs *replays) carryOn(run runner.Run, release func()) error {
-	run.Progress = func(runner.Progress) {}
+func (rs *replays) carryOn(run app.Run, release func()) error {
+	run.Progress = func(app.Progress) {}
 	return rs.inBackground(release, func() {
 		if _, err := run.Continue(rs.stop, rs.abort, nil); err != nil && rs.stop.Err() == nil {
 			run.Worker.Log.Error("cannot go on with an answered document", "error", err)

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"winnow/internal/app"
 	"winnow/internal/extract"
-	"winnow/internal/runner"
 	"winnow/internal/store"
 )
 
@@ -100,14 +100,14 @@ func (s *server) answer(w http.ResponseWriter, r *http.Request, f frame) error {
 	}
 
 	err = s.storeAnswer(r, view, result, text)
-	if errors.As(err, new(runner.UnfitError)) || errors.Is(err, store.ErrAnswered) {
+	if errors.As(err, new(app.UnfitError)) || errors.Is(err, store.ErrAnswered) {
 		view.Notice = "Nothing was saved: " + err.Error()
 		return s.views.page(w, http.StatusUnprocessableEntity, "job", view)
 	} else if err != nil {
 		return err
 	}
 
-	run, release, err := s.Project.PrepareReplay(f.Here.Address, runner.Replay{}, false)
+	run, release, err := s.Project.PrepareReplay(f.Here.Address, app.Replay{}, false)
 	if err == nil {
 		err = s.replays.carryOn(run, release)
 	}
@@ -122,7 +122,7 @@ func (s *server) storeAnswer(r *http.Request, view jobView, result extract.Resul
 	if err != nil {
 		return err
 	}
-	corrector, err := runner.NewCorrector(r.Context(), s.Ledger, view.Batch.ID, version)
+	corrector, err := app.NewCorrector(r.Context(), s.Ledger, view.Batch.ID, version)
 	if err != nil {
 		return err
 	}

@@ -12,9 +12,9 @@ import (
 	"net/http"
 	"time"
 
+	"winnow/internal/app"
 	"winnow/internal/config"
 	"winnow/internal/jobs"
-	"winnow/internal/runner"
 	"winnow/internal/store"
 )
 
@@ -38,7 +38,7 @@ type Project interface {
 	// Config returns nil if there is no config file.
 	Config() (*config.Config, error)
 	// PrepareReplay returns a run that can plan a replay and, unless dry, carry it out.
-	PrepareReplay(address jobs.Address, replay runner.Replay, dry bool) (run runner.Run, release func(), err error)
+	PrepareReplay(address jobs.Address, replay app.Replay, dry bool) (run app.Run, release func(), err error)
 }
 
 // Options are the settings of a review page.

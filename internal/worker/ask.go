@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"winnow/internal/chat"
 	"winnow/internal/extract"
-	"winnow/internal/gate"
+	"winnow/internal/llm"
+	"winnow/internal/ratelimit"
 	"winnow/internal/store"
 	"winnow/internal/telemetry"
 )
@@ -26,7 +26,7 @@ func (j *job) ask(ask extract.Ask) error {
 
 	m := j.models[ask.Model]
 	arrived, inputTokens := time.Now(), ask.InputTokens()
-	permit, err := m.gate.Acquire(j.stages.fetching, gate.Call{
+	permit, err := m.gate.Acquire(j.stages.fetching, ratelimit.Call{
 		InputTokens:     inputTokens,
 		MaxOutputTokens: ask.Cap,
 		Shape:           ask.Shape(),
@@ -34,7 +34,7 @@ func (j *job) ask(ask extract.Ask) error {
 		FailingSince:    ask.FailingSince,
 		DoubtedAt:       ask.DoubtedAt,
 	})
-	if errors.Is(err, gate.ErrDown) {
+	if errors.Is(err, ratelimit.ErrDown) {
 		return nil
 	} else if err != nil {
 		return errStopping
@@ -42,8 +42,8 @@ func (j *job) ask(ask extract.Ask) error {
 	defer permit.Cancel()
 	j.Telemetry.LimiterWait(ask.Model, time.Since(arrived))
 
-	if permit.Check != gate.NoCheck && ask.Purpose != extract.Embed {
-		ask = ask.Check(permit.Check == gate.PlainCheck)
+	if permit.Check != ratelimit.NoCheck && ask.Purpose != extract.Embed {
+		ask = ask.Check(permit.Check == ratelimit.PlainCheck)
 		inputTokens = ask.InputTokens()
 	}
 	request := ask.Request(permit.Dialect)
@@ -88,7 +88,7 @@ func (j *job) ask(ask extract.Ask) error {
 }
 
 // assess ends a call at the model's gate, and completes its attempt.
-func (j *job) assess(permit *gate.Permit, attempt extract.Attempt, response chat.Response) extract.Attempt {
+func (j *job) assess(permit *ratelimit.Permit, attempt extract.Attempt, response llm.Response) extract.Attempt {
 	if attempt.Purpose == extract.Check {
 		return extract.AssessCheck(attempt, permit.FinishCheck(response))
 	}
@@ -111,7 +111,7 @@ func (j *job) assess(permit *gate.Permit, attempt extract.Attempt, response chat
 	return attempt
 }
 
-func (j *job) begin(m *model, ask extract.Ask, request chat.Request, call store.Request) (err error) {
+func (j *job) begin(m *model, ask extract.Ask, request llm.Request, call store.Request) (err error) {
 	if call.Head, err = m.head(j.stages.writing, j.ledger, j.task.Version.ID, ask, request); err != nil {
 		return err
 	}

@@ -9,10 +9,11 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"winnow/internal/chat"
 	"winnow/internal/config"
+	"winnow/internal/cost"
 	"winnow/internal/extract"
-	"winnow/internal/gate"
+	"winnow/internal/llm"
+	"winnow/internal/ratelimit"
 	"winnow/internal/redact"
 	"winnow/internal/store"
 )
@@ -25,24 +26,24 @@ type Advice struct {
 	Model string `json:"model"`
 	Text  string `json:"text"`
 	// CutOff says that the text reached the output cap.
-	CutOff bool        `json:"cut_off"`
-	Calls  int         `json:"calls"`
-	Cost   store.Money `json:"cost_usd"`
+	CutOff bool       `json:"cut_off"`
+	Calls  int        `json:"calls"`
+	Cost   cost.Money `json:"cost_usd"`
 }
 
 // Consult asks a model for plain text, and books every call. Each of asks is a
 // shorter form of the one before, for when that overflows the model's context.
 func Consult(ctx context.Context, ledger *store.Store, cfg *config.Config, version string, asks []extract.Ask) (Advice, error) {
-	advice := Advice{Model: asks[0].Model, Cost: store.Dollars(decimal.Zero)}
+	advice := Advice{Model: asks[0].Model, Cost: cost.Dollars(decimal.Zero)}
 	settings := cfg.Models[advice.Model]
-	settings.Gate.Output = chat.Text
+	settings.Gate.Output = llm.Text
 	m := newModel(settings, redact.New(cfg.Secrets()...), slog.New(slog.DiscardHandler))
 	defer m.client.Close()
 	m.gate.Sync(nil)
 
 	for tries := 1; ; {
 		ask := asks[0]
-		permit, err := m.gate.Acquire(ctx, gate.Call{InputTokens: ask.InputTokens(), MaxOutputTokens: ask.Cap, Shape: ask.Shape()})
+		permit, err := m.gate.Acquire(ctx, ratelimit.Call{InputTokens: ask.InputTokens(), MaxOutputTokens: ask.Cap, Shape: ask.Shape()})
 		if err != nil {
 			return advice, err
 		}
@@ -52,8 +53,8 @@ func Consult(ctx context.Context, ledger *store.Store, cfg *config.Config, versi
 		}
 		permit.Finish(response)
 		bill := m.price.Bill(ask.Request(permit.Dialect).EstimateInput(), response)
-		advice.Calls, advice.Cost = advice.Calls+1, advice.Cost.Add(store.Money{NullDecimal: bill.Cost})
-		advice.Text, advice.CutOff = strings.TrimSpace(response.Reply), response.FinishReason == chat.FinishLength
+		advice.Calls, advice.Cost = advice.Calls+1, advice.Cost.Add(cost.Money{NullDecimal: bill.Cost})
+		advice.Text, advice.CutOff = strings.TrimSpace(response.Reply), response.FinishReason == llm.FinishLength
 
 		switch f, status := response.Failure, m.gate.Status(); {
 		case f == nil && advice.Text != "":
@@ -62,10 +63,10 @@ func Consult(ctx context.Context, ledger *store.Store, cfg *config.Config, versi
 			return advice, fmt.Errorf("%s gave no answer: %s", ask.Model, cmp.Or(response.Refusal, "its reply was empty"))
 		case status.Down:
 			return advice, fmt.Errorf("%s: %s", ask.Model, status.Reason)
-		case f.Class == chat.UnsupportedParameter: // the gate has another dialect to try
-		case f.Class == chat.ContextOverflow && len(asks) > 1:
+		case f.Class == llm.UnsupportedParameter: // the gate has another dialect to try
+		case f.Class == llm.ContextOverflow && len(asks) > 1:
 			asks = asks[1:]
-		case (f.Class == chat.Transient || f.Class == chat.RateLimited) && tries < consultTries:
+		case (f.Class == llm.Transient || f.Class == llm.RateLimited) && tries < consultTries:
 			tries++
 		default:
 			return advice, fmt.Errorf("%s: %s", ask.Model, f.Message)

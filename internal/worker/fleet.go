@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"winnow/internal/gate"
+	"winnow/internal/ratelimit"
 	"winnow/internal/store"
 )
 
@@ -115,13 +115,13 @@ func (m *member) beat(ctx context.Context) (peers []store.Peer, err error) {
 }
 
 func (m *member) syncGates(others []store.Peer) Report {
-	peers := map[string][]gate.Peer{}
+	peers := map[string][]ratelimit.Peer{}
 	for _, other := range others {
 		for key, r := range reportOf(other).Models {
-			peers[key] = append(peers[key], gate.Peer{Report: r, Age: other.Age})
+			peers[key] = append(peers[key], ratelimit.Peer{Report: r, Age: other.Age})
 		}
 	}
-	ours := Report{Models: map[string]gate.Report{}, Tasks: m.taskNames(), Batch: m.onlyBatch()}
+	ours := Report{Models: map[string]ratelimit.Report{}, Tasks: m.taskNames(), Batch: m.onlyBatch()}
 	for _, model := range m.models {
 		ours.Models[model.key] = model.gate.Sync(peers[model.key])
 	}

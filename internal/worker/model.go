@@ -13,12 +13,12 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"winnow/internal/chat"
 	"winnow/internal/config"
+	"winnow/internal/cost"
 	"winnow/internal/extract"
-	"winnow/internal/gate"
 	"winnow/internal/llm"
-	"winnow/internal/price"
+	"winnow/internal/llm/openai"
+	"winnow/internal/ratelimit"
 	"winnow/internal/redact"
 	"winnow/internal/store"
 )
@@ -30,9 +30,9 @@ type model struct {
 	// host and remoteName are what the endpoint goes by.
 	host, remoteName string
 
-	client *llm.Client
-	gate   *gate.Gate
-	price  *price.Price
+	client *openai.Client
+	gate   *ratelimit.Gate
+	price  *cost.Price
 
 	inFlight atomic.Int64
 	heads    sync.Map // headKey to store.HeadID
@@ -50,19 +50,19 @@ func newModel(m config.Model, redactor *redact.Redactor, log *slog.Logger) *mode
 		key:        fmt.Sprintf("%s-%x", m.Name, sum[:4]),
 		host:       address.Hostname(),
 		remoteName: m.Endpoint.Model,
-		client:     llm.New(m.Endpoint, redactor),
-		gate:       gate.New(m.Name, m.Gate, log),
+		client:     openai.New(m.Endpoint, redactor),
+		gate:       ratelimit.New(m.Name, m.Gate, log),
 		price:      m.Price,
 	}
 }
 
 // ceiling is the most that a request can cost.
-func (m *model) ceiling(request chat.Request) decimal.NullDecimal {
+func (m *model) ceiling(request llm.Request) decimal.NullDecimal {
 	return m.price.Ceiling(request.MaxInput()+int(m.addedInput.Load()), request.MaxOutputTokens)
 }
 
 // call sends a request.
-func (m *model) call(ctx context.Context, request chat.Request) chat.Response {
+func (m *model) call(ctx context.Context, request llm.Request) llm.Response {
 	m.inFlight.Add(1)
 	defer m.inFlight.Add(-1)
 	response := m.client.Call(ctx, request)
@@ -76,14 +76,14 @@ func (m *model) call(ctx context.Context, request chat.Request) chat.Response {
 
 type headKey struct {
 	version, shape    string
-	dialect           chat.Dialect
+	dialect           llm.Dialect
 	outputCap         int
 	preambleLength    int
 	mustAnswer, embed bool
 }
 
 // head returns the stored form of what a request shares with others.
-func (m *model) head(ctx context.Context, ledger *store.Store, version string, ask extract.Ask, request chat.Request) (store.HeadID, error) {
+func (m *model) head(ctx context.Context, ledger *store.Store, version string, ask extract.Ask, request llm.Request) (store.HeadID, error) {
 	preamble := ask.Preamble(request.Dialect.Mode)
 	key := headKey{version, ask.Shape(), request.Dialect, ask.Cap, len(preamble), request.MustAnswer, request.Embed}
 	if id, ok := m.heads.Load(key); ok {

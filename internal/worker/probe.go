@@ -5,10 +5,10 @@ import (
 	"log/slog"
 	"time"
 
-	"winnow/internal/chat"
 	"winnow/internal/config"
 	"winnow/internal/extract"
-	"winnow/internal/gate"
+	"winnow/internal/llm"
+	"winnow/internal/ratelimit"
 	"winnow/internal/redact"
 	"winnow/internal/store"
 )
@@ -16,7 +16,7 @@ import (
 // Probe is what one small call showed of a model.
 type Probe struct {
 	// Mode is the output mode that the endpoint took. An embedding has none.
-	Mode    chat.Mode
+	Mode    llm.Mode
 	Latency time.Duration
 	// Trouble is the cause and the fix, or empty if the model answered.
 	Trouble string
@@ -31,7 +31,7 @@ func ProbeModel(ctx context.Context, ledger *store.Store, cfg *config.Config, ta
 	ask := task.Probe(name)
 
 	for {
-		permit, err := m.gate.Acquire(ctx, gate.Call{MaxOutputTokens: ask.Cap, Shape: ask.Shape(), HasTools: ask.HasTools()})
+		permit, err := m.gate.Acquire(ctx, ratelimit.Call{MaxOutputTokens: ask.Cap, Shape: ask.Shape(), HasTools: ask.HasTools()})
 		if err != nil {
 			return Probe{}, err
 		}
@@ -49,7 +49,7 @@ func ProbeModel(ctx context.Context, ledger *store.Store, cfg *config.Config, ta
 		case response.Failure == nil, response.Reply != "":
 		case status.Down:
 			probe.Trouble = status.Reason
-		case response.Failure.Class == chat.UnsupportedParameter:
+		case response.Failure.Class == llm.UnsupportedParameter:
 			continue // the gate has another dialect to try
 		default:
 			probe.Trouble = response.Failure.Message
@@ -59,19 +59,19 @@ func ProbeModel(ctx context.Context, ledger *store.Store, cfg *config.Config, ta
 }
 
 // errand makes and books a call that serves no document.
-func (m *model) errand(ctx context.Context, ledger *store.Store, version string, ask extract.Ask, dialect chat.Dialect) (extract.Attempt, chat.Response, error) {
+func (m *model) errand(ctx context.Context, ledger *store.Store, version string, ask extract.Ask, dialect llm.Dialect) (extract.Attempt, llm.Response, error) {
 	request := ask.Request(dialect)
 	attempt := extract.Attempt{Call: ask.Call, Mode: dialect.Mode, Started: time.Now()}
 	head, err := m.head(ctx, ledger, version, ask, request)
 	if err != nil {
-		return attempt, chat.Response{}, err
+		return attempt, llm.Response{}, err
 	}
 	booked, err := ledger.BeginErrand(ctx, store.Request{
 		Attempt: attempt, Head: head, Tail: ask.Tail, IfLost: m.price.Unanswered(request.EstimateInput()),
 		Ceiling: m.price.Ceiling(request.MaxInput(), ask.Cap),
 	})
 	if err != nil {
-		return attempt, chat.Response{}, err
+		return attempt, llm.Response{}, err
 	}
 
 	response := m.client.Call(ctx, request)

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"winnow/internal/gate"
 	"winnow/internal/jobs"
+	"winnow/internal/ratelimit"
 	"winnow/internal/store"
 )
 
@@ -17,8 +17,8 @@ const silentAfter = 5 * time.Second
 // Report is the content of a worker's heartbeat.
 type Report struct {
 	// Models is keyed by a model's name, a dash and a hash of its address.
-	Models map[string]gate.Report `json:"models"`
-	Tasks  []string               `json:"tasks"`
+	Models map[string]ratelimit.Report `json:"models"`
+	Tasks  []string                    `json:"tasks"`
 	// Batch is set for a worker that takes no other.
 	Batch string `json:"batch,omitempty"`
 	// Age is the time since the heartbeat.

@@ -12,7 +12,7 @@ import (
 	"slices"
 
 	"winnow/internal/parse"
-	"winnow/internal/schema"
+	"winnow/internal/task/schema"
 )
 
 type testCase struct {

@@ -10,7 +10,7 @@ import (
 	"os"
 	"strings"
 
-	"winnow/internal/simulate"
+	"winnow/internal/llm/simulate"
 )
 
 // Endpoint is `winnow simulate`, in a process of its own.

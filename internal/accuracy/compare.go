@@ -1,0 +1,162 @@
+package accuracy
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"winnow/internal/jsonvalue"
+)
+
+// Matching says which differences do not count.
+type Matching struct {
+	// Loose ignores the case of strings, and how they are spaced.
+	Loose bool
+	// Ordered compares lists place by place. Otherwise their order does not count.
+	Ordered bool
+}
+
+// Verdict is how a value compares with the gold one.
+type Verdict string
+
+// The verdicts.
+const (
+	right    Verdict = "right"
+	Wrong    Verdict = "wrong"
+	Invented Verdict = "invented"
+	Missed   Verdict = "missed"
+)
+
+// Mark is the verdict on one value.
+type Mark struct {
+	// Field is a path without indexes, such as lines[].sku.
+	Field   string          `json:"field"`
+	Verdict Verdict         `json:"verdict"`
+	Gold    json.RawMessage `json:"gold"`
+	Got     json.RawMessage `json:"got"`
+}
+
+func (m Mark) isMistake() bool { return m.Verdict != right }
+
+// compare marks every value of two records. Null, an absent field and an empty
+// list all say that there is no value, and where neither has one there is no mark.
+func (m Matching) compare(field string, gold, got json.RawMessage) []Mark {
+	goldKind, gotKind := jsonvalue.KindOf(gold), jsonvalue.KindOf(got)
+	neitherNull := goldKind != jsonvalue.Null && gotKind != jsonvalue.Null
+	switch {
+	case neitherNull && goldKind != gotKind && (isNested(goldKind) || isNested(gotKind)):
+		return append(m.compare(field, gold, nil), m.compare(field, nil, got)...)
+	case goldKind == jsonvalue.Object, gotKind == jsonvalue.Object:
+		return m.compareObjects(field, jsonvalue.Members(gold), jsonvalue.Members(got))
+	case goldKind == jsonvalue.Array, gotKind == jsonvalue.Array:
+		return m.compareLists(field+"[]", jsonvalue.Items(gold), jsonvalue.Items(got))
+	}
+	mark := Mark{field, Wrong, gold, got}
+	switch {
+	case goldKind == jsonvalue.Null && gotKind == jsonvalue.Null, isEmptyText(gold) && isEmptyText(got):
+		return nil
+	case goldKind == jsonvalue.Null:
+		mark.Verdict = Invented
+	case gotKind == jsonvalue.Null:
+		mark.Verdict = Missed
+	case jsonvalue.Equal(gold, got), goldKind == jsonvalue.String && gotKind == goldKind && m.fold(gold) == m.fold(got):
+		mark.Verdict = right
+	}
+	return []Mark{mark}
+}
+
+// isEmptyText finds what some schemas have in place of null. Agreeing on it earns nothing either.
+func isEmptyText(value json.RawMessage) bool {
+	return jsonvalue.KindOf(value) == jsonvalue.String && strings.TrimSpace(jsonvalue.Text(value)) == ""
+}
+
+func isNested(kind jsonvalue.Kind) bool { return kind == jsonvalue.Object || kind == jsonvalue.Array }
+
+func (m Matching) fold(value json.RawMessage) string {
+	text := norm.NFC.String(jsonvalue.Text(value))
+	if m.Loose {
+		return cases.Fold().String(strings.Join(strings.Fields(text), " "))
+	}
+	return text
+}
+
+func (m Matching) compareObjects(field string, gold, got []jsonvalue.Member) (marks []Mark) {
+	if field != "" {
+		field += "."
+	}
+	for _, member := range gold {
+		marks = append(marks, m.compare(field+member.Name, member.Value, jsonvalue.Find(got, member.Name))...)
+	}
+	for _, member := range got {
+		if jsonvalue.Find(gold, member.Name) == nil {
+			marks = append(marks, m.compare(field+member.Name, nil, member.Value)...)
+		}
+	}
+	return marks
+}
+
+func (m Matching) compareLists(field string, gold, got []json.RawMessage) (marks []Mark) {
+	partners, taken := m.pair(gold, got), make([]bool, len(got))
+	for i, item := range gold {
+		var partner json.RawMessage
+		if j, ok := partners[i]; ok {
+			partner, taken[j] = got[j], true
+		}
+		marks = append(marks, m.compare(field, item, partner)...)
+	}
+	for j, item := range got {
+		if !taken[j] {
+			marks = append(marks, m.compare(field, nil, item)...)
+		}
+	}
+	return marks
+}
+
+// pair gives gold items their partners, by index: first those that match, then the
+// most alike. So one missing item is one mistake, and does not shift all that follow.
+func (m Matching) pair(gold, got []json.RawMessage) map[int]int {
+	partners, taken := map[int]int{}, make([]bool, len(got))
+	if m.Ordered {
+		for i := range min(len(gold), len(got)) {
+			partners[i] = i
+		}
+		return partners
+	}
+	type likeness struct{ gold, got, shared int }
+	var alike []likeness
+	for i := range gold {
+		for j := range got {
+			if taken[j] {
+				continue
+			}
+			marks := m.compare("", gold[i], got[j])
+			if !slices.ContainsFunc(marks, Mark.isMistake) {
+				partners[i], taken[j] = j, true
+				break
+			}
+			if shared := count(marks, func(mark Mark) bool { return mark.Verdict == right }); shared > 0 {
+				alike = append(alike, likeness{i, j, shared})
+			}
+		}
+	}
+	slices.SortStableFunc(alike, func(a, b likeness) int { return cmp.Compare(b.shared, a.shared) })
+	for _, l := range alike {
+		if _, paired := partners[l.gold]; !paired && !taken[l.got] {
+			partners[l.gold], taken[l.got] = l.got, true
+		}
+	}
+	return partners
+}
+
+func count[T any](items []T, counts func(T) bool) (n int) {
+	for _, item := range items {
+		if counts(item) {
+			n++
+		}
+	}
+	return n
+}

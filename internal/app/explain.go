@@ -1,0 +1,85 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+
+	"winnow/internal/cost"
+	"winnow/internal/display"
+	"winnow/internal/jobs"
+	"winnow/internal/store"
+)
+
+// Circumstances are what bears on a batch outside its summary.
+type Circumstances struct {
+	// Unserved says that no running worker takes this batch's jobs.
+	Unserved bool
+	// MissingKey says which key a worker that was started here would lack.
+	MissingKey string
+	// Flags keep a suggested command to the same ledger.
+	Flags string
+}
+
+// Explain says what state a batch is in and, if it is not moving, why and what
+// to do. Every command and the review page take their words from here.
+func Explain(b store.BatchSummary, c Circumstances) store.Explanation {
+	command := func(name, more string) string {
+		return "`" + Command(name, jobs.Address{Task: b.Task, Batch: b.Batch}) + c.Flags + more + "`"
+	}
+	say := func(label, reason, advice string) store.Explanation {
+		return store.Explanation{Label: label, Reason: reason, Advice: advice}
+	}
+	startWorker := "`winnow worker" + c.Flags + "`, or run the same `winnow run` again"
+
+	switch toDo := b.Queued + b.Open; {
+	case b.State == store.Cancelled:
+		return say("cancelled", "the batch is cancelled", command("resume", "")+" reopens it")
+	case b.State == store.Paused:
+		return say("paused", "the batch is paused", command("resume", "")+" goes on")
+	case b.State == store.TooManyRejects:
+		return say("paused",
+			fmt.Sprintf("the batch paused itself: more than %d of the latest %d documents were rejected or empty", b.AllowedRejects, b.Window),
+			"Change the task, or go on as it is with "+command("resume", ""))
+	case b.State == store.OutOfBudget:
+		return say("out_of_budget", budgetReason(b), "Raise budget_usd in the config, or use "+command("resume", " --budget USD"))
+	case toDo == 0 && b.Waiting > 0:
+		return say("waiting", documentsAre(b.Waiting)+" waiting for a person",
+			command("answer", "")+" lists the questions, and so does `winnow review"+c.Flags+"`")
+	case toDo == 0:
+		return say("done", "", "")
+	case c.Unserved && c.MissingKey != "":
+		return say("active", "no running worker serves this batch, and none can start here: "+c.MissingKey, "Then start "+startWorker)
+	case c.Unserved:
+		return say("active", "no running worker serves this batch", "Start "+startWorker)
+	case b.Stalled != "":
+		return say("parked", b.Stalled, "") // a worker's reason holds its own advice
+	case b.Queued == 0 && b.AllShelved:
+		return say("active", documentsAre(b.Shelved)+" waiting for a model, or for the next try", "The work goes on by itself")
+	default:
+		return say("active", "", "")
+	}
+}
+
+func documentsAre(n int64) string {
+	if n == 1 {
+		return "1 document is"
+	}
+	return display.Count(n, "document") + " are"
+}
+
+func budgetReason(b store.BatchSummary) string {
+	reason := fmt.Sprintf("the budget of %s has no room for the next call's worst case", b.Budget)
+	if b.HasLostAnswers() {
+		reason += fmt.Sprintf(" (%s of it is held for calls whose answers or usage were lost)", cost.Dollars(b.Unsure))
+	}
+	return reason
+}
+
+// Halted says why no call can start in a batch until a person acts: it is paused,
+// stopped by the breaker on quality, out of budget or cancelled. Otherwise it returns nil.
+func Halted(b store.BatchSummary, flags string) error {
+	if b.State == store.Active {
+		return nil
+	}
+	return errors.New(Explain(b, Circumstances{Flags: flags}).Note())
+}

@@ -1,0 +1,96 @@
+package app
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"winnow/internal/cost"
+	"winnow/internal/extract"
+	"winnow/internal/store"
+)
+
+// manifest lists a run's documents in input order.
+type manifest struct {
+	ledger  *store.Store
+	batch   store.BatchSummary
+	started time.Time
+
+	entries *spool[entry]
+	// replaces says that the documents which would replace others were submitted.
+	replaces bool
+
+	total, endedBefore atomic.Int64
+	complete           atomic.Bool
+}
+
+type entry struct {
+	store.Key
+	// Path is that of the file which the document is, or empty.
+	Path   string
+	Repeat bool
+	// Replaces is the job whose place the document would take, if there is one.
+	Replaces *store.Key
+}
+
+func newManifest(ledger *store.Store, batch store.BatchSummary, started time.Time) (*manifest, error) {
+	entries, err := newSpool[entry]()
+	return &manifest{ledger: ledger, batch: batch, started: started, entries: entries}, err
+}
+
+func (l *manifest) close() { l.entries.close() }
+
+func (l *manifest) add(e entry) error {
+	if !e.Repeat {
+		l.total.Add(1)
+	}
+	return l.entries.add(e)
+}
+
+func (l *manifest) hadEnded(o store.Outcome) bool {
+	return o.Status != extract.Queued && o.Status != extract.Pending && o.FinishedAt.Before(l.started)
+}
+
+func (l *manifest) count() Count {
+	return Count{Total: l.total.Load(), EndedBefore: l.endedBefore.Load(), Complete: l.complete.Load()}
+}
+
+// account prints every document's outcome, and adds them up.
+func (l *manifest) account(ctx context.Context, emit func(store.Outcome) error) (Statement, error) {
+	s := Statement{Reasons: map[extract.Reason]int64{}, Cost: cost.Dollars(decimal.Zero), CostNow: cost.Dollars(decimal.Zero)}
+	err := l.entries.eachChunk(func(entries []entry) error {
+		outcomes, err := l.outcomes(ctx, entries)
+		if err != nil {
+			return err
+		}
+		for i, o := range outcomes {
+			if err := emit(o); err != nil {
+				return err
+			}
+			if entries[i].Repeat {
+				s.Repeats++
+			} else {
+				s.add(o, l.hadEnded(o))
+			}
+		}
+		return nil
+	})
+	return s, err
+}
+
+func (l *manifest) outcomes(ctx context.Context, entries []entry) ([]store.Outcome, error) {
+	arrivals := make([]store.Arrival, len(entries))
+	for i, e := range entries {
+		arrivals[i] = store.Arrival{Key: e.Key, Path: e.Path}
+		if e.Replaces != nil && !l.replaces && l.complete.Load() {
+			arrivals[i] = store.Arrival{Key: *e.Replaces} // a person has chosen to keep it
+		}
+	}
+	keys, err := l.ledger.Keys(ctx, l.batch.ID, arrivals)
+	if err != nil {
+		return nil, err
+	}
+	return l.ledger.Outcomes(ctx, l.batch.ID, keys, l.started)
+}

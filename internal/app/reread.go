@@ -1,0 +1,145 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"winnow/internal/extract"
+	"winnow/internal/store"
+)
+
+// rereading sorts ended jobs into those whose stored replies give a record under
+// the run's task, and the rest, which would have to be asked again.
+type rereading struct {
+	Run
+	// model, if set, is asked in the place of the task's models.
+	model string
+	// dry stores no record.
+	dry bool
+
+	free int64
+	rest *spool[int64]
+	// seeds are the records of those among the rest that only need the checker or a person.
+	seeds *spool[store.Seed]
+	// quote is for the others among the rest.
+	quote    *quote
+	versions map[string]*extract.Version
+}
+
+func (r Run) newRereading(model string) (*rereading, error) {
+	rest, err := newSpool[int64]()
+	if err != nil {
+		return nil, err
+	}
+	seeds, err := newSpool[store.Seed]()
+	if err != nil {
+		rest.close()
+		return nil, err
+	}
+	return &rereading{Run: r, model: model, rest: rest, seeds: seeds, quote: newQuote(r.taskWith(model)), versions: map[string]*extract.Version{}}, nil
+}
+
+// taskWith is the run's task with one model in the place of its own, if one is named.
+func (r Run) taskWith(model string) extract.Task {
+	task := r.Task.Task
+	if model != "" {
+		task.Policy = task.Policy.Only(r.Worker.Config.Models[model].Limits)
+	}
+	return task
+}
+
+func (r *rereading) close() {
+	r.rest.close()
+	r.seeds.close()
+}
+
+// reread gives jobs the records that their replies hold, and adds the others to the rest.
+func (r *rereading) reread(ctx context.Context, jobs []int64) error {
+	// A few at a time, since each is loaded with its document and its replies.
+	for numbers := range slices.Chunk(jobs, 100) {
+		stored, err := r.Ledger.Jobs(ctx, numbers)
+		if err != nil {
+			return err
+		}
+		var (
+			recoveries []store.Recovery
+			rest       []int64
+		)
+		for _, job := range stored {
+			was, err := r.version(ctx, job.Version)
+			if err != nil {
+				return err
+			}
+			switch end, ok := r.Task.Revalidate(job.Document, job.History, was); {
+			case !ok:
+				rest = append(rest, job.Number)
+			case r.Task.IsCleared(job.Document, end, job.History):
+				recoveries = append(recoveries, store.Recovery{Job: job, End: end})
+			default:
+				seed := store.Seed{Job: job.Number, Record: end.Record, Model: end.Model, Fallback: end.Fallback}
+				if err := errors.Join(r.seeds.add(seed), r.rest.add(job.Number)); err != nil {
+					return err
+				}
+			}
+		}
+		r.free += int64(len(recoveries))
+		if !r.dry {
+			if err := r.Ledger.Recover(ctx, recoveries, r.setup()); err != nil {
+				return err
+			}
+		}
+		if err := r.addToRest(ctx, rest); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *rereading) version(ctx context.Context, id string) (version *extract.Version, err error) {
+	if version = r.versions[id]; version == nil {
+		version, err = r.Ledger.Version(ctx, id)
+		r.versions[id] = version
+	}
+	return version, err
+}
+
+func (r *rereading) addToRest(ctx context.Context, jobs []int64) error {
+	for _, job := range jobs {
+		if err := r.rest.add(job); err != nil {
+			return err
+		}
+	}
+	return r.addToQuote(ctx, r.quote, jobs, nil)
+}
+
+// addToQuote counts some jobs as done again: with a text of a new size, where one is given.
+func (r *rereading) addToQuote(ctx context.Context, q *quote, jobs []int64, newSizes map[int64]int) error {
+	if len(jobs) == 0 {
+		return nil
+	}
+	precedents, err := r.Ledger.Precedents(ctx, jobs)
+	if err != nil {
+		return err
+	}
+	for job, p := range precedents {
+		was, err := r.version(ctx, p.Version)
+		if err != nil {
+			return err
+		}
+		size, isNew := newSizes[job]
+		if !isNew {
+			size = p.TextBytes
+		}
+		q.add(p, size, promptTokens(extract.Task{Version: was, Policy: r.Task.Policy}))
+	}
+	return nil
+}
+
+// reopenRest makes the rest due.
+func (r *rereading) reopenRest(ctx context.Context) error {
+	if err := r.seeds.eachChunk(func(seeds []store.Seed) error { return r.Ledger.Sow(ctx, seeds) }); err != nil {
+		return err
+	}
+	return r.rest.eachChunk(func(jobs []int64) error { return r.Ledger.Reopen(ctx, jobs, r.Task.Version.ID, r.model) })
+}

@@ -1,0 +1,34 @@
+package app
+
+import (
+	"slices"
+	"strings"
+
+	"winnow/internal/extract"
+	"winnow/internal/store"
+)
+
+// anyModel is the stored identity of a model of which nothing is known.
+const anyModel = "*"
+
+// sameModel compares a stored identity with a present one. A stored one may lack its end.
+func sameModel(stored, present string) bool {
+	return stored == anyModel || strings.HasPrefix(present, stored)
+}
+
+func sameModels(stored, present []string) bool { return slices.EqualFunc(stored, present, sameModel) }
+
+// cameFrom reports whether an outcome came from a task's present models. A record that the
+// first model gave by itself owes nothing to the others, so they may have changed.
+func cameFrom(o store.Outcome, policy extract.Policy, identities []string) bool {
+	stored := store.ModelsOf(o)
+	byFirstAlone := !o.Reasked || policy.RetryModel == nil && o.Model == policy.Models[0].Name
+	if o.Status == extract.Succeeded && !o.Fallback && byFirstAlone {
+		return sameModel(stored[0], identities[0])
+	}
+	return sameModels(stored, identities)
+}
+
+func (r Run) setup() store.Setup {
+	return store.Setup{Version: r.Task.Version.ID, Models: r.Worker.Config.Identities(r.Task)}
+}

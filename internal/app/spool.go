@@ -1,0 +1,78 @@
+package app
+
+import (
+	"bufio"
+	"encoding/gob"
+	"fmt"
+	"io"
+	"iter"
+	"math"
+	"os"
+)
+
+// spool is a list kept in a temporary file, so that memory stays flat however long the input.
+type spool[T any] struct {
+	file    *os.File
+	buffer  *bufio.Writer
+	encoder *gob.Encoder
+	length  int
+}
+
+func newSpool[T any]() (*spool[T], error) {
+	file, err := os.CreateTemp("", "winnow-spool-")
+	if err != nil {
+		return nil, fmt.Errorf("making a temporary file: %w", err)
+	}
+	_ = os.Remove(file.Name()) // where the system allows it, not even a crash leaves it behind
+	buffer := bufio.NewWriter(file)
+	return &spool[T]{file: file, buffer: buffer, encoder: gob.NewEncoder(buffer)}, nil
+}
+
+func (s *spool[T]) add(item T) error {
+	s.length++
+	if err := s.encoder.Encode(item); err != nil {
+		return fmt.Errorf("writing a temporary file: %w", err)
+	}
+	return nil
+}
+
+func (s *spool[T]) all() iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		err := s.buffer.Flush()
+		decoder := gob.NewDecoder(io.NewSectionReader(s.file, 0, math.MaxInt64))
+		for range s.length {
+			var item T
+			if err == nil {
+				err = decoder.Decode(&item)
+			}
+			if !yield(item, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// eachChunk calls use with the items in order, a chunk at a time.
+func (s *spool[T]) eachChunk(use func([]T) error) error {
+	chunk := make([]T, 0, chunkSize)
+	for item, err := range s.all() {
+		if err != nil {
+			return fmt.Errorf("reading a temporary file: %w", err)
+		}
+		if chunk = append(chunk, item); len(chunk) == chunkSize {
+			if err := use(chunk); err != nil {
+				return err
+			}
+			chunk = chunk[:0]
+		}
+	}
+	if len(chunk) == 0 {
+		return nil
+	}
+	return use(chunk)
+}
+
+func (s *spool[T]) close() {
+	_ = s.file.Close()
+	_ = os.Remove(s.file.Name())
+}

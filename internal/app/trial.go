@@ -1,0 +1,158 @@
+package app
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"slices"
+	"time"
+
+	"winnow/internal/config"
+	"winnow/internal/extract"
+	"winnow/internal/source"
+	"winnow/internal/stats"
+	"winnow/internal/store"
+)
+
+// Trial is a random sample of an input, and what has come of it.
+type Trial struct {
+	Population stats.Population
+	sample     []drawn
+	outcomes   []store.Outcome
+}
+
+type drawn struct {
+	source.Document
+	place int
+	lot   [sha256.Size]byte
+}
+
+// Draw reads a whole input and keeps the n documents whose ids hash lowest. So
+// the sample is the same each time, and a larger one contains a smaller.
+func Draw(ctx context.Context, input Input, n int) (*Trial, error) {
+	t := &Trial{}
+	trim := func() {
+		slices.SortFunc(t.sample, func(a, b drawn) int { return bytes.Compare(a.lot[:], b.lot[:]) })
+		t.sample = slices.Delete(t.sample, min(n, len(t.sample)), len(t.sample))
+	}
+	for docs, err := range inChunks(ctx, input) {
+		if err != nil {
+			return nil, err
+		}
+		for _, doc := range docs {
+			if !doc.Repeat {
+				t.sample = append(t.sample, drawn{doc, t.Population.Count, sha256.Sum256([]byte(doc.ID))})
+				t.Population.Count++
+				t.Population.Size += size(doc)
+			}
+		}
+		if len(t.sample)/2 > n {
+			trim()
+		}
+	}
+	trim()
+	slices.SortFunc(t.sample, func(a, b drawn) int { return cmp.Compare(a.place, b.place) })
+	return t, nil
+}
+
+func size(doc source.Document) float64 {
+	if doc.Fault != nil {
+		return 0
+	}
+	return float64(len(doc.Body))
+}
+
+// Documents yields the sample in input order.
+func (t *Trial) Documents() Input {
+	return func(yield func(source.Document, error) bool) {
+		for _, d := range t.sample {
+			if !yield(d.Document, nil) {
+				return
+			}
+		}
+	}
+}
+
+// Note keeps the outcome of the sample's next document.
+func (t *Trial) Note(o store.Outcome) { t.outcomes = append(t.outcomes, o) }
+
+// Forecast is what a whole input is likely to take, its sample included.
+type Forecast struct {
+	Sampled, Documents int
+	// Cost is in US dollars, and nil when a model that was used has no price.
+	Cost *stats.Range
+	// Seconds is the time for one worker, held back by Bottleneck.
+	Seconds    stats.Range
+	Bottleneck string
+	RejectRate stats.Range
+}
+
+// Forecast extends the sample's outcomes to the whole input.
+func (t *Trial) Forecast(ctx context.Context, ledger *store.Store, cfg *config.Config) (Forecast, error) {
+	var (
+		numbers []int64
+		sizes   []float64
+		rejects int
+	)
+	place := map[int64]int{}
+	for i, d := range t.sample {
+		o := t.outcomes[i]
+		numbers, sizes, place[o.Job] = append(numbers, o.Job), append(sizes, size(d.Document)), i
+		if o.Status == extract.Rejected {
+			rejects++
+		}
+	}
+	usage, err := ledger.Usage(ctx, numbers)
+	if err != nil {
+		return Forecast{}, err
+	}
+	total := func(of func(store.Usage) float64) stats.Range {
+		values := make([]float64, len(sizes))
+		for _, u := range usage {
+			values[place[u.Job]] += of(u)
+		}
+		return t.Population.Total(sizes, values)
+	}
+
+	f := Forecast{Sampled: len(t.sample), Documents: t.Population.Count, RejectRate: stats.Share(rejects, len(t.sample))}
+	if !slices.ContainsFunc(usage, func(u store.Usage) bool { return !u.Cost.Valid }) {
+		f.Cost = new(total(func(u store.Usage) float64 { return u.Cost.Decimal.InexactFloat64() }))
+	}
+	for _, limit := range limitsOf(cfg) {
+		seconds := total(limit.seconds)
+		if seconds.Likely > f.Seconds.Likely {
+			f.Bottleneck = limit.name
+		}
+		f.Seconds = f.Seconds.Max(seconds)
+	}
+	return f, nil
+}
+
+// limit is a setting that bounds a batch's pace.
+type limit struct {
+	name string
+	// seconds is how much of the limit's time some usage takes up.
+	seconds func(store.Usage) float64
+}
+
+func limitsOf(cfg *config.Config) []limit {
+	var limits []limit
+	for name, model := range cfg.Models {
+		add := func(setting string, perSecond float64, amount func(store.Usage) float64) {
+			if perSecond > 0 {
+				limits = append(limits, limit{"models." + name + "." + setting, func(u store.Usage) float64 {
+					if u.Model != name {
+						return 0
+					}
+					return amount(u) / perSecond
+				}})
+			}
+		}
+		minute := time.Minute.Seconds()
+		add("rpm", float64(model.Gate.RPM)/minute, func(u store.Usage) float64 { return float64(u.Calls) })
+		add("tpm", float64(model.Gate.TPM)/minute, func(u store.Usage) float64 { return float64(u.InputTokens + u.OutputTokens) })
+		add("concurrency", float64(model.Gate.Concurrency), func(u store.Usage) float64 { return float64(u.DurationMS) / 1000 })
+	}
+	return limits
+}

@@ -1,0 +1,37 @@
+// Package cost turns tokens into exact dollars.
+package cost
+
+import (
+	"github.com/shopspring/decimal"
+
+	"winnow/internal/llm"
+)
+
+// Price is in US dollars per million tokens. A nil *Price is an unknown one,
+// whose costs are unknown too, never zero.
+type Price struct {
+	Input, CachedInput, Output decimal.Decimal
+}
+
+// Cost is what a usage comes to. Cached tokens are part of the input, and
+// reasoning tokens part of the output, so neither is added.
+func (p *Price) Cost(u llm.Usage) decimal.NullDecimal {
+	if p == nil {
+		return decimal.NullDecimal{}
+	}
+	cached := min(u.Cached, u.Input)
+	return decimal.NewNullDecimal(
+		times(p.Input, u.Input-cached).Add(times(p.CachedInput, cached)).Add(times(p.Output, u.Output)))
+}
+
+// Ceiling is the most that so many tokens can cost, cached or not.
+func (p *Price) Ceiling(input, output int) decimal.NullDecimal {
+	if p == nil {
+		return decimal.NullDecimal{}
+	}
+	return decimal.NewNullDecimal(times(decimal.Max(p.Input, p.CachedInput), input).Add(times(p.Output, output)))
+}
+
+func times(perMillion decimal.Decimal, tokens int) decimal.Decimal {
+	return perMillion.Mul(decimal.New(int64(tokens), -6))
+}

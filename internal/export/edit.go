@@ -1,0 +1,196 @@
+package export
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"winnow/internal/display"
+	"winnow/internal/jsonvalue"
+	"winnow/internal/task/schema"
+)
+
+// Cells is a row that has been read back.
+type Cells map[string]string
+
+// NewCells takes a row's fields, as a JSON object.
+func NewCells(fields json.RawMessage) Cells {
+	cells := Cells{}
+	for _, m := range jsonvalue.Members(fields) {
+		cells[fold(Unescape(m.Name))] = jsonvalue.Text(m.Value)
+	}
+	return cells
+}
+
+// Get finds a cell by its column's name, in any case.
+func (c Cells) Get(column string) (cell string, ok bool) {
+	cell, ok = c[fold(column)]
+	return cell, ok
+}
+
+// Unescape takes off the apostrophe that keeps text from running as a formula.
+func Unescape(cell string) string {
+	if rest, ok := strings.CutPrefix(cell, "'"); ok && display.SpreadsheetText(rest) == cell {
+		return rest
+	}
+	return cell
+}
+
+// Unknown lists a row's columns that no export of the batch has.
+func (l *Layout) Unknown(cells Cells) (names []string) {
+	for name := range cells {
+		if !slices.ContainsFunc(l.Columns, func(c Column) bool { return fold(c.Name) == name }) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// HasFields reports whether a row has a column for any field of the record.
+func (l *Layout) HasFields(cells Cells) bool { return l.record.isIn(cells) }
+
+func (p *place) isIn(cells Cells) bool {
+	_, ok := cells.Get(p.column.Name)
+	return p.whole && ok || slices.ContainsFunc(p.children, func(child *place) bool { return child.isIn(cells) })
+}
+
+// Retyped is a cell that differs from its value in a way that a spreadsheet brings about by itself.
+type Retyped struct {
+	Column string `json:"column"`
+	Stored string `json:"stored"`
+	Found  string `json:"found"`
+	Cause  string `json:"cause"`
+}
+
+// Edit is what a row makes of a record.
+type Edit struct {
+	Record  json.RawMessage
+	Changed bool
+	// Retyped lists the cells that were not taken.
+	Retyped []Retyped
+}
+
+// Edit applies a row to the record that it was exported from, which is nil if
+// there was none. A field whose cell is unchanged, or has no column, keeps its
+// exact value. With asTyped, no cell is put down to a spreadsheet.
+func (l *Layout) Edit(record json.RawMessage, cells Cells, asTyped bool) (Edit, error) {
+	e := editor{cells: cells, asTyped: asTyped}
+	record, changed := e.apply(l.record, record)
+	return Edit{record, changed, e.retyped}, errors.Join(e.problems...)
+}
+
+type editor struct {
+	cells    Cells
+	asTyped  bool
+	retyped  []Retyped
+	problems []error
+}
+
+// apply returns a place's value after the edit, which is nil if it was cleared.
+func (e *editor) apply(p *place, value json.RawMessage) (json.RawMessage, bool) {
+	if p.whole {
+		shown := value
+		if p.spreads(value) {
+			shown = nil
+		}
+		if typed, changed := e.read(p, shown); changed {
+			return typed, true
+		}
+	}
+	members, changed := jsonvalue.Members(value), false
+	for _, child := range p.children {
+		if typed, differs := e.apply(child, jsonvalue.Find(members, child.name)); differs {
+			members, changed = set(members, child.name, typed), true
+		}
+	}
+	if !changed {
+		return value, false
+	}
+	return p.object(members), true
+}
+
+func set(members []jsonvalue.Member, name string, value json.RawMessage) []jsonvalue.Member {
+	if i := slices.IndexFunc(members, func(m jsonvalue.Member) bool { return m.Name == name }); i >= 0 {
+		members[i].Value = value
+		return members
+	}
+	return append(members, jsonvalue.Member{Name: name, Value: value})
+}
+
+// object joins members. An empty cell is null where the schema requires the field
+// and allows that, and otherwise no field. An object of nothing else is itself empty.
+func (p *place) object(members []jsonvalue.Member) json.RawMessage {
+	mayBeEmpty := p.name != "" && (!p.required || p.shape.Allows(schema.Null))
+	if mayBeEmpty && !slices.ContainsFunc(members, func(m jsonvalue.Member) bool { return jsonvalue.KindOf(m.Value) != jsonvalue.Null }) {
+		return nil
+	}
+	for _, child := range p.children {
+		switch {
+		case !child.required, jsonvalue.Find(members, child.name) != nil:
+		case child.shape.Allows(schema.Null):
+			members = set(members, child.name, json.RawMessage("null"))
+		case child.spread:
+			members = set(members, child.name, child.object(nil))
+		}
+	}
+	return jsonvalue.Join(slices.DeleteFunc(members, func(m jsonvalue.Member) bool { return m.Value == nil }))
+}
+
+// read returns a cell's value, if a person has changed it.
+func (e *editor) read(p *place, value json.RawMessage) (json.RawMessage, bool) {
+	cell, present := e.cells.Get(p.column.Name)
+	if !present || shows(cell, value) {
+		return nil, false
+	}
+	text, cell := jsonvalue.Text(value), Unescape(cell)
+	if cause := retyping(text, cell); cause != "" && !e.asTyped {
+		e.retyped = append(e.retyped, Retyped{p.column.Name, text, cell, cause})
+		return nil, false
+	}
+	typed, err := parseCell(cell, p.shape, jsonvalue.KindOf(value) == jsonvalue.String)
+	switch {
+	case strings.Contains(cell, cutMark) && strings.HasSuffix(fitCell(text), cutMark):
+		err = errors.New("the cell holds only the start of the value; correct it in CSV or JSON Lines")
+	case scientific.MatchString(cell) && !e.asTyped:
+		err = fmt.Errorf("%s looks like a long number that a spreadsheet has shortened; type it as text, or give --as-typed", cell)
+	}
+	if err != nil {
+		e.problems = append(e.problems, fmt.Errorf("%s: %w", p.column.Name, err))
+	}
+	return typed, true
+}
+
+var types = map[jsonvalue.Kind]schema.Type{
+	jsonvalue.Number: schema.Integer | schema.Number, jsonvalue.True: schema.Boolean, jsonvalue.False: schema.Boolean,
+	jsonvalue.Object: schema.Object, jsonvalue.Array: schema.Array, jsonvalue.Null: schema.Null,
+}
+
+// parseCell reads a cell as its field's type. Where that may be text or something else, text stays text.
+func parseCell(cell string, shape *schema.Shape, wasText bool) (json.RawMessage, error) {
+	bare := strings.TrimSpace(cell)
+	if strings.EqualFold(bare, "true") || strings.EqualFold(bare, "false") {
+		bare = strings.ToLower(bare)
+	}
+	value, mayBeText := json.RawMessage(bare), shape.Allows(schema.String)
+	switch {
+	case bare == "":
+		return nil, nil
+	case mayBeText && (wasText || bare == "null"):
+		return jsonvalue.Quote(cell), nil
+	case json.Valid(value) && shape.Allows(types[jsonvalue.KindOf(value)]) && jsonvalue.KindOf(value) != jsonvalue.String:
+		return value, nil
+	case mayBeText:
+		return jsonvalue.Quote(cell), nil
+	case shape.Allows(schema.Integer | schema.Number):
+		return nil, fmt.Errorf("expected a number such as 1234.5, with a point and no separators or units, found %.80q", cell)
+	case shape.Allows(schema.Boolean):
+		return nil, fmt.Errorf("expected true or false, found %.80q", cell)
+	case shape.Allows(schema.Object | schema.Array):
+		return nil, fmt.Errorf(`expected JSON, such as ["a", "b"] for a list, found %.80q`, cell)
+	default:
+		return nil, errors.New("the schema allows no value here; clear the cell")
+	}
+}

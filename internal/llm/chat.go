@@ -1,0 +1,129 @@
+// Package llm is the vocabulary of one exchange with a model: what is asked,
+// what comes back, and why a call can fail. It does no I/O, so that the code
+// that decides and the code that calls can share it.
+package llm
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Role says who speaks in a Message.
+type Role string
+
+// The roles of a conversation.
+const (
+	System    Role = "system"
+	User      Role = "user"
+	Assistant Role = "assistant"
+	// Result is the role of what a function has returned.
+	Result Role = "tool"
+)
+
+// Message is one turn of a conversation.
+type Message struct {
+	Role    Role   `json:"role"`
+	Content string `json:"content"`
+	// Calls are those of an assistant's turn, and CallID is the one that a Result answers.
+	Calls  []FunctionCall `json:"tool_calls,omitempty"`
+	CallID string         `json:"tool_call_id,omitempty"`
+}
+
+// Equal reports whether two messages are the same in every part.
+func (m Message) Equal(other Message) bool {
+	return m.Role == other.Role && m.Content == other.Content && m.CallID == other.CallID && slices.Equal(m.Calls, other.Calls)
+}
+
+// Request is everything that varies between two calls to one model.
+type Request struct {
+	Messages []Message
+	// Images go with Messages[ImagesAt].
+	Images   []Image
+	ImagesAt int
+	Dialect  Dialect
+	// Schema is the shape of the answer, for the modes JSONSchema and Tool.
+	Schema json.RawMessage
+	// Strict says that Schema keeps to the subset that providers can enforce.
+	Strict          bool
+	MaxOutputTokens int
+	// Functions are what the model may call before it answers. With MustAnswer they
+	// are still described, since the conversation names them, but may not be called.
+	Functions  []Function
+	MustAnswer bool
+	// Embed asks for the embedding of the one message, in place of an answer.
+	Embed bool
+}
+
+// Response is how a call ended: with a reply, or with a Failure.
+type Response struct {
+	// Reply is the model's whole text or, in the mode Tool, its arguments.
+	Reply        string
+	FinishReason string
+	// Calls are the functions that the model has called, and Remark any text beside them.
+	Calls  []FunctionCall
+	Remark string
+	// IsVector says that Reply is an embedding, as a JSON array.
+	IsVector bool
+	// Refusal is the model's stated reason for not answering, if it gave one.
+	Refusal string
+	// Usage is nil when the provider reported none. A failed call may have one.
+	Usage *Usage
+	// UsageEstimated says that a part of Usage is Winnow's count, since the provider's could not be true.
+	UsageEstimated bool
+	Quota          Quota
+	Failure        *Failure
+}
+
+// IsVoid reports whether a response ends the request with no attempt at an answer:
+// it is too long, filtered or refused, or the reply is empty.
+func (r Response) IsVoid() bool {
+	if f := r.Failure; f != nil {
+		return f.Class == ContextOverflow || f.Class == ContentFilter
+	}
+	return r.Refusal != "" || strings.TrimSpace(r.Reply) == "" && r.Calls == nil && r.FinishReason != FinishLength
+}
+
+// Summary says on one short line what came back.
+func (r Response) Summary() string {
+	switch {
+	case r.Failure != nil:
+		return r.Failure.Message
+	case r.Refusal != "":
+		return fmt.Sprintf("the model refused: %.200q", r.Refusal)
+	case strings.TrimSpace(r.Reply) == "":
+		return "the reply is empty"
+	default:
+		return fmt.Sprintf("the reply is %.200q", r.Reply)
+	}
+}
+
+// FinishLength is the FinishReason of a reply that reached the output cap.
+const FinishLength = "length"
+
+// Usage counts the tokens that a call is billed for.
+type Usage struct {
+	// Input includes Cached.
+	Input  int
+	Cached int
+	// Output includes Reasoning.
+	Output    int
+	Reasoning int
+}
+
+// Quota is what a response's headers say of the account's rate limits.
+type Quota struct {
+	Requests, Tokens Allowance
+}
+
+// Allowance is one rate limit as a provider reports it.
+type Allowance struct {
+	// Limit is 0 when it was not reported.
+	Limit int
+	// Remaining is nil when it was not reported.
+	Remaining *int
+	// Reset is how long until the allowance is whole again; 0 when not reported.
+	Reset time.Duration
+}

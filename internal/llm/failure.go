@@ -1,0 +1,41 @@
+package llm
+
+import "time"
+
+// Class sorts failed calls by who can mend them. The names appear in the ledger.
+type Class string
+
+// The classes of failure.
+const (
+	Transient            Class = "transient"
+	RateLimited          Class = "rate_limited"
+	Auth                 Class = "auth"
+	NoQuota              Class = "quota"
+	ModelMissing         Class = "model_missing"
+	ContextOverflow      Class = "context_overflow"
+	UnsupportedParameter Class = "unsupported_parameter"
+	ContentFilter        Class = "content_filter"
+	BadRequest           Class = "bad_request"
+	Unknown              Class = "unknown"
+)
+
+// Failure says why a call brought no reply.
+type Failure struct {
+	Class Class
+	// Status is the HTTP status, or 0 when no response arrived.
+	Status int
+	// Message is one bounded line for people, with every key removed.
+	Message string
+	// Page is set if the body was no API's error, as a proxy's page is not. It is Message without any advice.
+	Page string
+	// RetryAfter is how long the provider asked us to wait; 0 when it did not say.
+	RetryAfter time.Duration
+	// Parameter is what an UnsupportedParameter failure objects to, if that is known.
+	// On a ContextOverflow it is ParamOutputCap when a smaller cap might fit.
+	Parameter Parameter
+	// Unreached says that no connection was made, so the provider saw nothing.
+	Unreached bool
+	// MaybeBilled says that the request was sent and its answer was lost or
+	// unreadable, so the provider may have charged for it.
+	MaybeBilled bool
+}

@@ -1,0 +1,131 @@
+package openai
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// The values of an Endpoint's zero fields.
+const (
+	DefaultTimeout       = 120 * time.Second
+	DefaultConcurrency   = 64
+	DefaultMaxReplyBytes = 8 << 20
+)
+
+// Endpoint is one model behind an OpenAI-compatible API.
+type Endpoint struct {
+	// BaseURL is the address up to "/chat/completions". It may carry a query.
+	BaseURL string
+	Model   string
+	// APIKey is sent as a bearer token; when empty, no Authorization header is sent.
+	APIKey string
+	// Headers are added to every request, and replace ours of the same name.
+	Headers map[string]string
+	// Body holds extra fields for every request. See Validate for those it cannot set.
+	Body map[string]json.RawMessage
+	// Temperature is left to the provider when nil. A 0 is really sent.
+	Temperature *float64
+	// Timeout bounds a whole call, to the last byte of the response.
+	Timeout time.Duration
+	// Concurrency is how many connections are kept open. It does not limit calls.
+	Concurrency   int
+	MaxReplyBytes int
+}
+
+// Validate reports a setting with which no request can be made. A Client for
+// such an Endpoint sends nothing, and fails each call with the same words.
+func (e Endpoint) Validate() error {
+	// The parser's own error is left out: it would repeat a key in the URL.
+	u, err := url.Parse(e.BaseURL)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return errors.New("base_url must be a URL that starts with http:// or https://")
+	}
+	if strings.ContainsFunc(e.key(), unicode.IsControl) {
+		return errors.New("the API key holds a line break or another control character")
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
+		if name == "" || strings.ContainsFunc(name, notInHeaderName) {
+			return fmt.Errorf("headers: %q is not a header name", name)
+		}
+		if strings.ContainsFunc(strings.TrimSpace(e.Headers[name]), unicode.IsControl) {
+			return fmt.Errorf("headers: the value of %s holds a line break or another control character", name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.Body)) {
+		if reason := reserved(name); reason != "" {
+			return fmt.Errorf("body cannot set %s: %s", name, reason)
+		}
+		if !json.Valid(e.Body[name]) {
+			return fmt.Errorf("body: the value of %s is not JSON", name)
+		}
+	}
+	return nil
+}
+
+// reserved says why Body may not set a field, or returns "". Budgets and the
+// reading of replies depend on these fields.
+func reserved(field string) string {
+	switch field {
+	case "model", "temperature":
+		return "use the model's own setting of that name"
+	case "max_tokens", "max_completion_tokens":
+		return "use max_output_tokens and max_tokens_field"
+	case "response_format", "tools", "tool_choice":
+		return "use output"
+	case "messages", "stream", "n":
+		return "Winnow sends its own messages and reads one whole reply"
+	}
+	return ""
+}
+
+func notInHeaderName(r rune) bool {
+	return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
+}
+
+// key drops the line break that comes with a key read from a file.
+func (e Endpoint) key() string { return strings.TrimSpace(e.APIKey) }
+
+// Secrets lists the key, the URL's password, and the headers, query parameters
+// and body fields that are named like credentials.
+func (e Endpoint) Secrets() []string {
+	secrets := []string{e.APIKey}
+	add := func(name, value string) {
+		if words := strings.Fields(value); len(words) > 0 && namesCredential(name) {
+			secrets = append(secrets, words[len(words)-1]) // without a scheme such as Bearer
+		}
+	}
+	for name, value := range e.Headers {
+		add(name, value)
+	}
+	for name, raw := range e.Body {
+		var value string
+		if json.Unmarshal(raw, &value) == nil {
+			add(name, value)
+		}
+	}
+	if u, err := url.Parse(e.BaseURL); err == nil {
+		password, _ := u.User.Password()
+		add("password", password)
+		for name, values := range u.Query() {
+			add(name, values[0])
+		}
+	}
+	return secrets
+}
+
+func namesCredential(name string) bool {
+	name = strings.ToLower(name)
+	if strings.Contains(name, "cache") {
+		return false // prompt_cache_key is a label
+	}
+	return slices.ContainsFunc(
+		[]string{"key", "token", "secret", "password", "auth", "authorization", "cookie", "sig", "_pat"},
+		func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+}

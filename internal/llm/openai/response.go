@@ -1,0 +1,183 @@
+package openai
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"winnow/internal/llm"
+)
+
+// completion is the body of a response, as far as Winnow reads it.
+type completion struct {
+	Choices []choice `json:"choices"`
+	// Data is what an embeddings endpoint has in the place of choices.
+	Data []struct {
+		Embedding []float32 `json:"embedding"`
+	} `json:"data"`
+	Usage usage           `json:"usage"`
+	Error json.RawMessage `json:"error"`
+	// PromptFeedback is how Gemini says that it blocked the prompt.
+	PromptFeedback struct {
+		BlockReason string `json:"blockReason"`
+	} `json:"promptFeedback"`
+}
+
+type choice struct {
+	Message *struct {
+		Content   content `json:"content"`
+		Refusal   text    `json:"refusal"`
+		ToolCalls []struct {
+			ID       text            `json:"id"`
+			Function function        `json:"function"`
+			Extra    json.RawMessage `json:"extra_content"`
+		} `json:"tool_calls"`
+		FunctionCall *function `json:"function_call"`
+	} `json:"message"`
+	FinishReason string          `json:"finish_reason"`
+	Error        json.RawMessage `json:"error"`
+}
+
+type function struct {
+	Name      text `json:"name"`
+	Arguments text `json:"arguments"`
+}
+
+// Interpret reads an HTTP response from any provider. It is pure: now serves
+// headers that give a date. Nothing in the result is redacted or shortened yet.
+func Interpret(status int, header http.Header, body []byte, now time.Time) llm.Response {
+	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
+	var c completion
+	err := json.Unmarshal(body, &c)
+	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
+		err = nil // the other fields were decoded, and a paid reply may be among them
+	}
+	resp := llm.Response{Usage: c.Usage.billed(), Quota: readQuota(header, now)}
+
+	if status < 300 && len(c.Data) == 1 && slices.ContainsFunc(c.Data[0].Embedding, func(x float32) bool { return x != 0 }) {
+		vector, _ := json.Marshal(c.Data[0].Embedding) // JSON gave only finite numbers
+		resp.Reply, resp.IsVector = string(vector), true
+		return resp
+	}
+	if status >= 300 || err != nil || len(c.Choices) == 0 {
+		c.fail(&resp, status, header, body, now)
+		return resp
+	}
+	first := c.Choices[0]
+	first.answer(&resp)
+	resp.FinishReason = normalFinish(first.FinishReason)
+	switch {
+	case isSet(first.Error):
+		resp.Failure = readComplaint(first.Error).failure(status, header, now)
+	case isSet(c.Error):
+		resp.Failure = readComplaint(body).failure(status, header, now)
+	case resp.FinishReason == finishFiltered:
+		resp.Failure = failureOf(llm.ContentFilter, status, "a content filter stopped the reply: finish_reason is "+first.FinishReason)
+	case resp.FinishReason == finishError:
+		resp.Failure = failureOf(llm.Transient, status, "the provider gave up on the reply: finish_reason is "+first.FinishReason)
+	case resp.FinishReason == finishRefusal && resp.Refusal == "":
+		resp.Refusal = cmp.Or(resp.Reply, "the model declined to answer")
+	case first.Message == nil && resp.FinishReason != llm.FinishLength:
+		resp.Failure = failureOf(llm.Transient, status, "the response has no message: "+string(body))
+	}
+	if resp.Failure != nil {
+		resp.Failure.MaybeBilled = resp.Usage == nil
+	}
+	return resp
+}
+
+// fail fills in resp for a response that has no choice to read.
+func (c completion) fail(resp *llm.Response, status int, header http.Header, body []byte, now time.Time) {
+	complaint := readComplaint(body)
+	switch {
+	case status < 300 && c.PromptFeedback.BlockReason != "":
+		resp.Failure = failureOf(llm.ContentFilter, status, "the prompt was blocked: "+c.PromptFeedback.BlockReason)
+	case status < 300 && !complaint.structured:
+		resp.Failure = failureOf(llm.Transient, status, "the response is not a chat completion: "+complaint.shown())
+		resp.Failure.MaybeBilled = resp.Usage == nil
+	default:
+		resp.Reply = complaint.generation
+		resp.Failure = complaint.failure(status, header, now)
+		// A gateway that stops waiting does not stop the model behind it.
+		gaveUp := status == http.StatusGatewayTimeout || status == statusCloudflareTimeout
+		// A router that has sent 200 has already passed the request on.
+		brokeOff := status < 300 && resp.Failure.Class == llm.Transient
+		resp.Failure.MaybeBilled = resp.Usage == nil && (gaveUp || brokeOff || resp.Reply != "")
+		if len(complaint.header) > 0 && resp.Quota == (llm.Quota{}) {
+			resp.Quota = readQuota(complaint.header, now)
+		}
+	}
+}
+
+const statusCloudflareTimeout = 524
+
+func failureOf(class llm.Class, status int, message string) *llm.Failure {
+	return &llm.Failure{Class: class, Status: status, Message: fmt.Sprintf("HTTP %d: %s", status, message)}
+}
+
+// answer takes as the reply the arguments of the choice's calls, or else its text.
+// Several calls are given one to a line, so that the reader sees every candidate.
+func (c choice) answer(resp *llm.Response) {
+	m := c.Message
+	if m == nil {
+		return
+	}
+	for _, call := range m.ToolCalls {
+		resp.Calls = append(resp.Calls, call.Function.call(string(call.ID), call.Extra))
+	}
+	if resp.Calls == nil && m.FunctionCall != nil {
+		resp.Calls = append(resp.Calls, m.FunctionCall.call("", nil))
+	}
+	var arguments []string
+	for _, call := range resp.Calls {
+		arguments, resp.Remark = append(arguments, call.Arguments), m.Content.reply
+	}
+	resp.Reply, resp.Refusal = cmp.Or(strings.Join(arguments, "\n"), m.Content.reply), cmp.Or(string(m.Refusal), m.Content.refusal)
+}
+
+func (f function) call(id string, extra json.RawMessage) llm.FunctionCall {
+	if string(extra) == "null" {
+		extra = nil
+	}
+	return llm.FunctionCall{ID: id, Name: string(f.Name), Arguments: string(f.Arguments), Extra: string(extra)}
+}
+
+const (
+	finishFiltered = "content_filter"
+	finishError    = "error"
+	finishRefusal  = "refusal"
+)
+
+// normalFinish gives one spelling to the finish reasons that change what happens next.
+func normalFinish(reason string) string {
+	reason = strings.ToLower(reason)
+	name, _, _ := strings.Cut(reason, ":") // Gemini: "content_filter: RECITATION"
+	switch name {
+	case "length", "max_tokens", "max_output_tokens", "max_completion_tokens", "max_new_tokens", "max_length",
+		"model_length", "token_limit", "context_length", "model_context_window_exceeded":
+		return llm.FinishLength
+	case "content_filter", "content_filtered", "safety", "recitation", "prohibited_content", "blocklist",
+		"spii", "sensitive", "guardrail_intervened", "error_toxic":
+		return finishFiltered
+	case "error", "abort", "aborted", "cancelled", "timeout", "network_error", "insufficient_system_resource":
+		return finishError
+	}
+	return reason
+}
+
+// isSet reports whether an "error" member says anything: some servers send an
+// empty one with every reply.
+func isSet(raw json.RawMessage) bool {
+	switch string(raw) {
+	case "", "null", "false", "0", `""`, "[]":
+		return false
+	}
+	c := readComplaint(raw)
+	return raw[0] != '{' || c.message != "" || c.status != 0 || len(c.codes) > 0
+}

@@ -1,0 +1,104 @@
+package simulate
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"winnow/internal/task/evidence"
+)
+
+const (
+	// excerptBytes and maxChoices bound the work for one document.
+	excerptBytes = 2048
+	maxChoices   = 12
+)
+
+// A term is a date, a number or a word.
+var term = regexp.MustCompile(`\d{4}-\d\d-\d\d|\d+(?:[.,]\d+)*|\pL{2,20}`)
+
+// ground replaces a record's grounded values with the first of the document's
+// terms that the schema allows, or else with null, or else leaves them.
+func (t *task) ground(record, document string) string {
+	if len(t.version.Grounded) == 0 {
+		return record
+	}
+	words, numbers := t.termsOf(document)
+	root := decode(record)
+	fits := func() bool {
+		violations, _ := t.version.Schema().Validate(root, 1)
+		return len(violations) == 0
+	}
+	for _, path := range t.version.Grounded {
+		eachLeaf(root, strings.FieldsFunc(path, isPathSeparator), func(old any, set func(any)) {
+			var choices []any
+			switch old.(type) {
+			case string:
+				choices = words
+			case json.Number:
+				choices = numbers
+			default:
+				return
+			}
+			for _, choice := range slices.Concat(choices, []any{nil}) {
+				if set(choice); fits() && isWrittenIn(document, choice) {
+					return
+				}
+			}
+			set(old)
+		})
+	}
+	return encode(root)
+}
+
+func isPathSeparator(r rune) bool { return r == '.' || r == '[' || r == ']' }
+
+// termsOf passes over terms that may come from the task's prompt and not the document.
+func (t *task) termsOf(document string) (words, numbers []any) {
+	for _, text := range term.FindAllString(document[:min(len(document), excerptBytes)], -1) {
+		switch {
+		case strings.Contains(t.version.Prompt, text):
+		case text[0] <= '9' && json.Valid([]byte(text)):
+			numbers = append(numbers, json.Number(text))
+		default:
+			words = append(words, text)
+		}
+	}
+	// A prompt tends to put the meta first, so the last terms are the safest.
+	slices.Reverse(words)
+	slices.Reverse(numbers)
+	return words[:min(len(words), maxChoices)], numbers[:min(len(numbers), maxChoices)]
+}
+
+func isWrittenIn(document string, value any) bool {
+	_, missing := evidence.Find(document, map[string]any{"value": value}, []string{"value"})
+	return len(missing) == 0
+}
+
+// eachLeaf visits the scalars at or below a path, which steps through arrays.
+func eachLeaf(value any, path []string, visit func(old any, set func(any))) {
+	descend := func(child any, rest []string, set func(any)) {
+		switch child.(type) {
+		case map[string]any, []any:
+			eachLeaf(child, rest, visit)
+		default:
+			if len(rest) == 0 {
+				visit(child, set)
+			}
+		}
+	}
+	switch value := value.(type) {
+	case []any:
+		for i, item := range value {
+			descend(item, path, func(v any) { value[i] = v })
+		}
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			if len(path) == 0 || path[0] == name {
+				descend(value[name], path[min(1, len(path)):], func(v any) { value[name] = v })
+			}
+		}
+	}
+}

@@ -1,0 +1,192 @@
+package simulate_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"winnow/internal/extract"
+	"winnow/internal/llm"
+	"winnow/internal/llm/openai"
+	"winnow/internal/llm/simulate"
+	"winnow/internal/redact"
+	"winnow/internal/testenv"
+)
+
+func modes() []llm.Mode { return []llm.Mode{llm.JSONSchema, llm.Tool, llm.JSONObject, llm.Text} }
+
+// attemptsAt asks for a document in each output mode, and judges the replies, as a worker does.
+func attemptsAt(t *testing.T, s http.Handler, version *extract.Version, text string) (attempts []extract.Attempt) {
+	t.Helper()
+	server := httptest.NewServer(s)
+	defer server.Close()
+	client := openai.New(openai.Endpoint{BaseURL: server.URL + "/v1", Model: "any"}, redact.New())
+	defer client.Close()
+
+	doc := extract.Document{ID: "1", Text: text}
+	task := extract.Task{Version: version, Policy: extract.Policy{
+		Models: []extract.Model{{Name: "any", MaxOutputTokens: 4096}},
+		Limits: extract.Limits{Calls: 1, Steps: 1, Time: time.Minute},
+	}}
+	var ask extract.Ask
+	switch step := extract.Next(task, doc, extract.History{}, extract.Conditions{Now: time.Now()}).(type) {
+	case extract.Ask:
+		ask = step
+	default:
+		t.Fatalf("the first step is %#v", step)
+	}
+	for _, mode := range modes() {
+		response := task.Vet(ask, client.Call(t.Context(), ask.Request(llm.Dialect{Mode: mode})))
+		attempts = append(attempts, task.Assess(doc, nil, extract.Attempt{Call: ask.Call, Mode: mode}, response))
+	}
+	return attempts
+}
+
+func wantAccepted(t *testing.T, s http.Handler, version *extract.Version, text string) {
+	t.Helper()
+	for _, a := range attemptsAt(t, s, version, text) {
+		if a.Outcome != extract.Accepted || len(a.Repairs) > 0 {
+			t.Errorf("%s: %s %s, repairs %v, for %.300s", a.Mode, a.Outcome, a.Error, a.Repairs, a.Reply)
+		}
+	}
+}
+
+func checkSchema(t *testing.T, version *extract.Version) {
+	t.Helper()
+	s := standIn(t, version, simulate.Options{})
+	if warnings := s.Warnings(); len(warnings) > 0 {
+		t.Errorf("warnings: %q", warnings)
+	}
+	wantAccepted(t, s, version, "A document.")
+	for _, a := range attemptsAt(t, standIn(t, version, simulate.Options{Malformed: 1}), version, "A document.") {
+		if a.Outcome != extract.Syntax && a.Outcome != extract.Truncated {
+			t.Errorf("%s: the malformed reply %.300q is %s", a.Mode, a.Reply, a.Outcome)
+		}
+	}
+}
+
+func TestRepliesFitTheSchema(t *testing.T) {
+	for name, field := range map[string]string{
+		"pattern":      `{"type":"string","pattern":"^[A-Z]{2}-\\d+(x|y)$","minLength":12}`,
+		"lookahead":    `{"type":"string","pattern":"^(?=.*\\d)[a-z0-9]{4}$","examples":["ab12"]}`,
+		"short":        `{"type":"string","maxLength":1}`,
+		"format":       `{"type":"string","format":"date-time"}`,
+		"open bounds":  `{"type":"number","exclusiveMinimum":0,"exclusiveMaximum":0.1}`,
+		"negative":     `{"type":"integer","maximum":-1000}`,
+		"cents":        `{"type":"number","multipleOf":0.01,"minimum":19.99}`,
+		"unique items": `{"type":"array","items":{"enum":[1,2,3]},"minItems":3,"uniqueItems":true}`,
+		"tuple":        `{"type":"array","prefixItems":[{"const":"a"},{"type":"boolean"}],"minItems":2}`,
+		"map":          `{"type":"object","patternProperties":{"^x[0-9]+$":{"type":"integer"}},"additionalProperties":false,"minProperties":1}`,
+		"allOf":        `{"allOf":[{"type":"integer","minimum":500},{"maximum":501}]}`,
+		"oneOf":        `{"type":"object","properties":{"a":{},"b":{}},"oneOf":[{"required":["a"]},{"required":["b"]}]}`,
+		"recursive":    `{"anyOf":[{"$ref":"#"},{"type":"null"}]}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			checkSchema(t, compile(t, extract.Definition{Schema: `{"type":"object","properties":{"f":` + field + `},"required":["f"]}`}))
+		})
+	}
+	t.Run("array at the root", func(t *testing.T) {
+		checkSchema(t, compile(t, extract.Definition{Schema: `{"type":"array","items":` + product + `}`}))
+	})
+}
+
+func TestRepliesFitRealSchemas(t *testing.T) {
+	lines, err := os.ReadFile(testenv.Shared(t, "data/schemas.jsonl"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Each of these requires all its fields, and also a oneOf that no object with all of them passes.
+	unsatisfiable := []string{
+		"Glaiveai2K/calculate_area_e6818129", "Glaiveai2K/calculate_area_92ac029d",
+		"Glaiveai2K/calculate_area_e8f1513d", "Glaiveai2K/calculate_area_8db9d7ff",
+	}
+	for line := range bytes.Lines(lines) {
+		var c struct {
+			ID     string
+			Schema json.RawMessage
+		}
+		if err := json.Unmarshal(line, &c); err != nil {
+			t.Fatal(err)
+		}
+		t.Run(c.ID, func(t *testing.T) {
+			version := compile(t, extract.Definition{Schema: string(c.Schema)})
+			if !slices.Contains(unsatisfiable, c.ID) {
+				checkSchema(t, version)
+			} else if _, err := simulate.New(map[string]*extract.Version{"task": version}, simulate.Options{}); err == nil {
+				t.Error("the stand-in started, though no record fits")
+			}
+		})
+	}
+}
+
+func TestASchemaBeyondTheStandInNeedsAnExample(t *testing.T) {
+	def := extract.Definition{Schema: `{"type":"object","properties":{"code":{"type":"string","pattern":"^(..)\\1$"}},"required":["code"]}`}
+	_, err := simulate.New(map[string]*extract.Version{"codes": compile(t, def)}, simulate.Options{})
+	if err == nil || !strings.Contains(err.Error(), "task codes: no record that fits the schema could be made up (code: ") {
+		t.Errorf("got %v, want an error that names the task and the field", err)
+	}
+	def.Examples = []extract.Example{{Document: "abab", Record: json.RawMessage(`{"code":"abab"}`)}}
+	checkSchema(t, compile(t, def))
+}
+
+func TestRules(t *testing.T) {
+	checkSchema(t, compile(t, extract.Definition{Schema: product, Rules: []extract.Rule{{Check: "record.ram_gb > 90"}}}))
+
+	strict := compile(t, extract.Definition{Schema: product, Rules: []extract.Rule{{Check: `record.brand == "Acme"`, Message: "Only Acme."}}})
+	if warnings := standIn(t, strict, simulate.Options{}).Warnings(); len(warnings) != 1 || !strings.Contains(warnings[0], "Only Acme.") {
+		t.Errorf("got the warnings %q, want one that quotes the rule", warnings)
+	}
+}
+
+func TestGroundedValuesComeFromTheDocument(t *testing.T) {
+	version := compile(t, extract.Definition{
+		Schema:   `{"type":"object","properties":{"items":{"type":"array","items":` + product + `,"minItems":2}},"required":["items"]}`,
+		Grounded: []string{"items[].brand", "items.ram_gb", "items.kg"},
+		Prompt:   "{{.Document}}\nAnswer within 99 words",
+		Examples: []extract.Example{{
+			Document: "Zed 4, Zed 4",
+			Record:   json.RawMessage(`{"items":[{"brand":"Zed","ram_gb":4,"kg":4},{"brand":"Zed","ram_gb":4,"kg":null}]}`),
+		}},
+	})
+	s := standIn(t, version, simulate.Options{})
+	if warnings := s.Warnings(); len(warnings) > 0 {
+		t.Errorf("warnings: %q", warnings)
+	}
+	for _, text := range []string{"Norvane Aero with 16 GB, 1.2 kg, $1,299.", "联想小新，内存32GB，重1.4千克"} {
+		wantAccepted(t, s, version, text)
+	}
+}
+
+func TestGroundingThatCannotBeMetIsAnnounced(t *testing.T) {
+	version := compile(t, extract.Definition{
+		Schema:   `{"type":"object","properties":{"sku":{"type":"string","pattern":"^SKU-\\d{6}$"}},"required":["sku"]}`,
+		Grounded: []string{"sku"},
+	})
+	if warnings := standIn(t, version, simulate.Options{}).Warnings(); len(warnings) != 1 || !strings.Contains(warnings[0], "sku") {
+		t.Errorf("got the warnings %q, want one about sku", warnings)
+	}
+}
+
+func TestEachOfSeveralTasksGetsItsOwnRecord(t *testing.T) {
+	tasks := map[string]*extract.Version{
+		"products": compile(t, extract.Definition{Schema: product}),
+		"large":    compile(t, extract.Definition{Schema: product, Instructions: "Large ones.", Rules: []extract.Rule{{Check: "record.ram_gb > 90"}}}),
+		"numbers":  compile(t, extract.Definition{Schema: `{"type":"array","items":{"type":"integer"}}`}),
+	}
+	s, err := simulate.New(tasks, simulate.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, version := range tasks {
+		wantAccepted(t, s, version, "A document.")
+	}
+	if w := post(s, plainCall); w.Code != http.StatusBadRequest {
+		t.Errorf("a prompt of no task gave %d %s", w.Code, w.Body)
+	}
+}

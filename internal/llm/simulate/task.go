@@ -1,0 +1,103 @@
+package simulate
+
+import (
+	"fmt"
+	"iter"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"winnow/internal/extract"
+	"winnow/internal/llm"
+	"winnow/internal/task/schema"
+)
+
+const (
+	// tries bounds the search for a record that a task accepts.
+	tries = 300
+	// sampleDocument shows at start whether grounded fields can be filled from ordinary text.
+	sampleDocument = "Sample text of 2024-05-17 from Acme in London, which lists 1 or 2 or 16 parts, 250 or 1999 in all, at 0.5 and 12.5 each."
+)
+
+// task is the record that the stand-in gives for one of Winnow's tasks.
+type task struct {
+	version *extract.Version
+	// schemas are those that the task's prompts may show.
+	schemas []string
+	record  string
+	replies [wrappings]reply
+}
+
+// newTask looks for a record that the task accepts, and settles for one that
+// fits its schema. Then objection says what the task will hold against it.
+func newTask(version *extract.Version, seed uint64) (t *task, objection string, err error) {
+	t = &task{version: version, schemas: []string{version.Schema().Text()}}
+	if simple, err := schema.Compile([]byte(version.SimpleSchema), nil); err == nil {
+		t.schemas = append(t.schemas, simple.Text())
+	}
+
+	var misfit string
+	for record := range candidates(version, rand.New(rand.NewPCG(seed, 1))) {
+		if violations, _ := version.Schema().Validate(decode(record), 1); len(violations) > 0 {
+			misfit = strings.TrimPrefix(violations[0].Path+": "+violations[0].Message, ": ")
+			continue
+		}
+		complaint := t.complaintAbout(record)
+		if t.record == "" || complaint == "" {
+			t.record, objection = record, complaint
+		}
+		if complaint == "" {
+			break
+		}
+	}
+	if t.record == "" {
+		return nil, "", fmt.Errorf("no record that fits the schema could be made up (%s); if the schema allows one, give it as an example of the task", misfit)
+	}
+	for w := range wrappings {
+		t.replies[w] = w.around(t.record)
+	}
+	if objection != "" {
+		objection = "the made-up records fit the schema, but expect re-asks and rejects: " + objection
+	}
+	return t, objection, nil
+}
+
+// candidates yields the records of a task's examples, then made-up ones with
+// ever fewer optional parts.
+func candidates(version *extract.Version, random *rand.Rand) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, example := range version.Examples {
+			if !yield(encode(decode(string(example.Record)))) {
+				return
+			}
+		}
+		root := decode(version.Schema().Text())
+		for try := range tries {
+			m := maker{root: root, random: random, fullness: 1 - 1.5*float64(try)/tries}
+			if !yield(encode(m.value([]any{root}, 0))) {
+				return
+			}
+		}
+	}
+}
+
+// complaintAbout judges a record as a worker would, and returns "" if it passes.
+func (t *task) complaintAbout(record string) string {
+	judge := extract.Task{Version: t.version, Policy: extract.Policy{Models: []extract.Model{{Name: Model}}}}
+	reply := envelope.around(t.ground(record, sampleDocument))
+	attempt := judge.Assess(extract.Document{Text: sampleDocument}, nil, extract.Attempt{Mode: llm.JSONSchema}, llm.Response{Reply: reply.text})
+	return attempt.Error
+}
+
+func (t *task) isShownIn(prompt string) bool {
+	return slices.ContainsFunc(t.schemas, func(text string) bool { return strings.Contains(prompt, text) })
+}
+
+func (t *task) answer(messages []llm.Message, w wrapping) reply {
+	if len(t.version.Grounded) == 0 || len(messages) == 0 {
+		return t.replies[w]
+	}
+	// The document follows the system message and two messages for each example.
+	document := messages[min(1+2*len(t.version.Examples), len(messages)-1)].Content
+	return w.around(t.ground(t.record, document))
+}

@@ -1,0 +1,178 @@
+package ratelimit
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// ErrDown is returned by Acquire when the model is down and no probe is free.
+// Status says why, and until when.
+var ErrDown = errors.New("the model is down")
+
+// Call describes a call that wants to start.
+type Call struct {
+	// InputTokens is an estimate; the gate corrects for its bias.
+	InputTokens, MaxOutputTokens int
+	// Shape identifies the schema, since an endpoint may refuse an output mode for one schema only.
+	Shape string
+	// HasTools says that the model is offered tools, which calls for another output mode.
+	HasTools bool
+	// FailingSince is the start of the first call in this document's current streak
+	// of failed calls to this model. It is zero for a fresh call.
+	FailingSince time.Time
+	// DoubtedAt is when this request last had a response that [Permit.Confirm] did not confirm, or zero.
+	DoubtedAt time.Time
+}
+
+func (c Call) fresh() bool { return c.FailingSince.IsZero() }
+
+type waiter struct {
+	call Call
+	// verdict receives the permit, or nil when the model is down.
+	verdict chan *Permit
+}
+
+// never is a wait that only an event can end.
+const never = time.Duration(1<<63 - 1)
+
+// Acquire waits until the call may start; calls start in the order they asked.
+// It returns ErrDown as soon as the model is down, and ctx's error when ctx ends.
+func (g *Gate) Acquire(ctx context.Context, call Call) (*Permit, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	w := &waiter{call: call, verdict: make(chan *Permit, 1)}
+	g.mu.Lock()
+	place := g.queue.PushBack(w)
+	g.admit(time.Now())
+	g.mu.Unlock()
+
+	select {
+	case permit := <-w.verdict:
+		if permit == nil {
+			return nil, ErrDown
+		}
+		return permit, nil
+	case <-ctx.Done():
+	}
+
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	now := time.Now()
+	g.queue.Remove(place)
+	select {
+	case permit := <-w.verdict:
+		if permit != nil {
+			permit.cancel(now)
+		}
+	default:
+	}
+	g.admit(now)
+	return nil, ctx.Err()
+}
+
+// admit answers every waiter that can be answered, and sets the timer for the
+// next. Every change of state ends here, so a new limit applies at once.
+func (g *Gate) admit(now time.Time) {
+	if g.epoch.struck() && !g.pause.active(now) {
+		g.beginEpoch(now)
+	}
+	g.slots.grow(now)
+	g.pacing.retune(now, g.learning.curve.at(now), g.share.held)
+
+	wait, paced := never, false
+	for g.queue.Len() > 0 {
+		head := g.queue.Front()
+		w := head.Value.(*waiter)
+		var permit *Permit
+		if g.status(now).Down {
+			g.blame.turnedAway(w.call)
+		} else if wait, paced = g.delay(now); wait > 0 {
+			break
+		} else {
+			permit = g.start(now, w.call)
+		}
+		g.queue.Remove(head)
+		w.verdict <- permit
+		wait = never
+	}
+
+	if g.share.observe(now, paced) {
+		g.askForSync()
+	}
+	g.wakeAfter(wait)
+}
+
+// delay is how long the next call must wait, and whether for the quota rather than for a slot.
+func (g *Gate) delay(now time.Time) (wait time.Duration, paced bool) {
+	if g.pause.active(now) {
+		return g.pause.remaining(now), true
+	}
+	if g.doubt.checking {
+		return never, false
+	}
+	if wait := g.slots.delay(now); wait > 0 {
+		return wait, false
+	}
+	wait = g.pacing.delay(now)
+	return wait, wait > 0
+}
+
+func (g *Gate) start(now time.Time, call Call) *Permit {
+	g.started++
+	p := &Permit{
+		Dialect: g.dialects.current(call),
+		gate:    g,
+		call:    call,
+		tokens:  g.estimate.tokens(call),
+		slot:    g.slots.take(),
+		ticket:  g.breaker.enter(now, g.started),
+		turn:    g.epoch.start(now),
+	}
+	if p.Check = g.doubt.wants(call); p.Check == NoCheck && g.breaker.wantsCheck(call) {
+		p.Check = TaskCheck
+	}
+	if p.Check == NoCheck {
+		p.retrial = !call.DoubtedAt.IsZero()
+	} else {
+		// A check is no call of the document's, and says nothing of its size.
+		p.call, p.symptom, p.ticket.check = Call{Shape: call.Shape, HasTools: call.HasTools}, g.doubt.symptom, true
+		g.doubt.beginCheck(g.started)
+	}
+	g.pacing.charge(now, p.tokens)
+	return p
+}
+
+func (g *Gate) wakeAfter(wait time.Duration) {
+	switch {
+	case wait == never:
+		if g.timer != nil {
+			g.timer.Stop()
+		}
+	case g.timer == nil:
+		g.timer = time.AfterFunc(wait, g.wake)
+	default:
+		g.timer.Reset(wait)
+	}
+}
+
+func (g *Gate) wake() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.admit(time.Now())
+}
+
+// beginEpoch draws the lessons of the epoch whose pause has just ended. By now
+// the calls that were in flight at its first 429 have had time to be refused too.
+func (g *Gate) beginEpoch(now time.Time) {
+	if probed := g.slots.crowd.judge(now); !probed {
+		g.learning.resume(now, &g.epoch, g.pause.until)
+	}
+	g.learning.dismiss()
+	g.slots.resume(g.epoch.accepted > 0)
+	g.pacing.retune(now, g.learning.curve.at(now), g.share.held)
+	g.pacing.stagger(now, g.share.resume())
+	g.pause.resume()
+	g.epoch.next()
+}

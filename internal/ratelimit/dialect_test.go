@@ -1,0 +1,60 @@
+package ratelimit
+
+import (
+	"testing"
+
+	"winnow/internal/llm"
+)
+
+func TestOutputModeStepsDownForEachShape(t *testing.T) {
+	withRig(t, Settings{}, func(t *testing.T, r *rig) {
+		for _, want := range []llm.Mode{llm.JSONSchema, llm.JSONObject, llm.Tool, llm.Text} {
+			if other := r.acquire(Call{Shape: "b"}); other.Dialect.Mode != llm.JSONSchema {
+				t.Errorf("another shape has the mode %s", other.Dialect.Mode)
+			}
+			first, second := r.acquire(Call{Shape: "a"}), r.acquire(Call{Shape: "a"})
+			if first.Dialect.Mode != want {
+				t.Fatalf("got %s, want %s", first.Dialect.Mode, want)
+			}
+			first.Finish(unsupported(llm.ParamOutput))
+			second.Finish(unsupported(llm.ParamOutput))
+		}
+		r.want(true, true, "models.main")
+		r.wantLogged(3, "adapted")
+	})
+}
+
+func TestAdaptationsAddUp(t *testing.T) {
+	withRig(t, Settings{}, func(t *testing.T, r *rig) {
+		r.call(1, unsupported(llm.ParamMaxTokens))
+		r.call(1, unsupported(llm.ParamTemperature))
+		want := llm.Dialect{Mode: llm.JSONSchema, CapField: llm.ParamMaxCompletionTokens, OmitTemperature: true}
+		if got := r.acquire(Call{}).Dialect; got != want {
+			t.Errorf("got %+v", got)
+		}
+		r.want(false, false, "")
+	})
+}
+
+func TestDeadEndNamesTheSetting(t *testing.T) {
+	for name, c := range map[string]struct {
+		settings Settings
+		refused  llm.Parameter
+		times    int
+		want     string
+	}{
+		"fixed mode":        {Settings{Output: llm.Tool}, llm.ParamOutput, 1, "models.main.output"},
+		"fixed cap field":   {Settings{CapField: llm.ParamMaxTokens}, llm.ParamMaxTokens, 1, "models.main.max_tokens_field"},
+		"both cap fields":   {Settings{}, llm.ParamMaxTokens, 2, "models.main.max_tokens_field"},
+		"cap too large":     {Settings{}, llm.ParamOutputCap, 1, "lower models.main.max_output_tokens"},
+		"temperature twice": {Settings{}, llm.ParamTemperature, 2, "remove it from models.main"},
+		"unknown parameter": {Settings{}, "", 1, "remove it from models.main"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withRig(t, c.settings, func(_ *testing.T, r *rig) {
+				r.call(c.times, unsupported(c.refused))
+				r.want(true, true, c.want)
+			})
+		})
+	}
+}

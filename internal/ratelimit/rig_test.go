@@ -1,0 +1,126 @@
+package ratelimit
+
+import (
+	"bytes"
+	"log/slog"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"winnow/internal/llm"
+)
+
+// rig is a lone worker's gate in a synctest bubble, with its log.
+type rig struct {
+	*Gate
+	t     *testing.T
+	lines bytes.Buffer
+}
+
+func withRig(t *testing.T, s Settings, test func(*testing.T, *rig)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		r := &rig{t: t}
+		r.Gate = New("main", s, slog.New(slog.NewTextHandler(&r.lines, nil)))
+		r.Sync(nil)
+		test(t, r)
+	})
+}
+
+func discard() *slog.Logger { return slog.New(slog.DiscardHandler) }
+
+func (r *rig) acquire(c Call) *Permit {
+	r.t.Helper()
+	permit, err := r.Acquire(r.t.Context(), c)
+	if err != nil {
+		r.t.Fatalf("Acquire: %v (%+v)", err, r.Status())
+	}
+	return permit
+}
+
+func (r *rig) acquireMany(n int) []*Permit {
+	r.t.Helper()
+	permits := make([]*Permit, n)
+	for i := range permits {
+		permits[i] = r.acquire(Call{})
+	}
+	return permits
+}
+
+// call makes n fresh calls, one after another, that all end in the same way.
+func (r *rig) call(n int, response llm.Response) {
+	r.t.Helper()
+	for range n {
+		r.acquire(Call{}).Finish(response)
+	}
+}
+
+// waitFor is how long a call must wait to start.
+func (r *rig) waitFor(c Call) (*Permit, time.Duration) {
+	r.t.Helper()
+	asked := time.Now()
+	return r.acquire(c), time.Since(asked)
+}
+
+// queue starts a call that waits in the background.
+func (r *rig) queue() <-chan error {
+	verdict := make(chan error, 1)
+	go func() {
+		_, err := r.Acquire(r.t.Context(), Call{})
+		verdict <- err
+	}()
+	synctest.Wait()
+	return verdict
+}
+
+func (r *rig) want(down, stuck bool, inReason string) {
+	r.t.Helper()
+	s := r.Status()
+	if s.Down != down || s.Stuck != stuck || !strings.Contains(s.Reason, inReason) || inReason == "" && s.Reason != "" {
+		r.t.Fatalf("status is %+v; want Down %v, Stuck %v and %q in the reason", s, down, stuck, inReason)
+	}
+}
+
+func (r *rig) wantLogged(times int, text string) {
+	r.t.Helper()
+	if got := strings.Count(r.lines.String(), text); got != times {
+		r.t.Errorf("%q was logged %d times, want %d:\n%s", text, got, times, &r.lines)
+	}
+}
+
+func (r *rig) wantAbout(what string, got, want time.Duration) {
+	r.t.Helper()
+	if (got - want).Abs() > want/50+10*time.Millisecond {
+		r.t.Errorf("%s is %v, want about %v", what, got, want)
+	}
+}
+
+func signalled(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+func answer() llm.Response { return llm.Response{Reply: "{}"} }
+
+func failure(class llm.Class, status int) llm.Response {
+	return llm.Response{Failure: &llm.Failure{Class: class, Status: status, Message: "no"}}
+}
+
+func serverError() llm.Response { return failure(llm.Transient, 500) }
+
+func unreached() llm.Response {
+	return llm.Response{Failure: &llm.Failure{Class: llm.Transient, Unreached: true}}
+}
+
+func throttled(wait time.Duration) llm.Response {
+	return llm.Response{Failure: &llm.Failure{Class: llm.RateLimited, Status: 429, RetryAfter: wait}}
+}
+
+func unsupported(p llm.Parameter) llm.Response {
+	return llm.Response{Failure: &llm.Failure{Class: llm.UnsupportedParameter, Status: 400, Parameter: p}}
+}

@@ -1,0 +1,76 @@
+package ratelimit
+
+import (
+	"math"
+	"time"
+)
+
+// Status says whether a model can be called.
+type Status struct {
+	// Down says that Acquire would return ErrDown. It is false when a probe is free.
+	Down bool
+	// Until is when a model that is Down may next be tried; zero while a probe is in flight.
+	Until time.Time
+	// Stuck says that a person must act. It stays set until a probe succeeds.
+	Stuck bool
+	// Reason is the cause and the fix, in one line. It is also set during a pause
+	// after a 429 and while a probe is awaited, and is "" when all is well.
+	Reason string
+	// Patience is how many isolated transient failures show that a document is at fault.
+	Patience int
+}
+
+// Status reports the model's state now. It is cheap.
+func (g *Gate) Status() Status {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.status(time.Now())
+}
+
+func (g *Gate) status(now time.Time) Status {
+	s := Status{Stuck: g.breaker.stuck, Reason: g.breaker.reason, Patience: g.blame.patience()}
+	if s.Reason == "" && g.pause.active(now) {
+		s.Reason = g.pause.reason
+	}
+	if g.breaker.probing {
+		s.Down = true
+		return s
+	}
+	if g.breaker.cooling(now) {
+		s.Down, s.Until = true, g.breaker.until
+	}
+	if g.pause.long(now) && g.pause.until.After(s.Until) {
+		s.Down, s.Until = true, g.pause.until
+	}
+	return s
+}
+
+const (
+	// horizon is how soon a call must be able to start for its job to be worth holding.
+	horizon   = 2 * time.Second
+	leastRoom = 2
+)
+
+// Room is how many jobs a worker should hold for this model: those in flight and
+// those that can start soon. It is 1 while the model is down or awaits a probe,
+// and otherwise at least 2, so that one failing document never hides the next.
+func (g *Gate) Room() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.room(time.Now())
+}
+
+func (g *Gate) room(now time.Time) int {
+	if g.breaker.open || g.pause.long(now) {
+		return 1
+	}
+	open := horizon - g.pause.remaining(now)
+	if open <= 0 {
+		return max(g.slots.inFlight, leastRoom)
+	}
+	// The lookahead covers the time that jobs spend being fetched and committed.
+	lookahead := min(g.pacing.recentStarts(now), 2*float64(g.slots.most))
+	byConcurrency := float64(g.slots.most) + lookahead
+	byRate := float64(g.slots.inFlight) + g.pacing.callsPerSecond(g.estimate.typical())*open.Seconds()
+	return max(int(math.Ceil(min(byConcurrency, byRate))), leastRoom)
+}

@@ -1,0 +1,92 @@
+// Package split cuts a long text into parts that overlap, and merges the records
+// that the parts give. It is pure.
+package split
+
+import (
+	"sort"
+	"strings"
+	"unicode/utf8"
+
+	"winnow/internal/llm"
+)
+
+// Part is a stretch of a text.
+type Part struct {
+	Text string
+	// Shared is how many bytes at its start also end the part before.
+	Shared int
+}
+
+// boundaries are the places to cut after, best first.
+var boundaries = [][]string{{"\f"}, {"\n\n", "\n\r\n"}, {"\n"}, {". ", "? ", "! ", "。", "？", "！"}, {"; ", ", ", "；", "，"}, {" "}}
+
+// Divide cuts text into parts of at most size tokens, each of which starts with
+// up to overlap tokens of the one before. Stored attempts name their parts by
+// number alone, so the same arguments must give the same parts in every release.
+func Divide(text string, size, overlap int) []Part {
+	var parts []Part
+	for shared := 0; ; {
+		end := reach(text, size)
+		if end == len(text) {
+			return append(parts, Part{text, shared})
+		}
+		end = cutBefore(text, max(end/2, shared+1), end)
+		parts = append(parts, Part{text[:end], shared})
+		next := cutAfter(text, end-end*overlap/size, end)
+		text, shared = text[next:], end-next
+	}
+}
+
+// reach is how many bytes from the start of text make at most so many tokens.
+func reach(text string, tokens int) int {
+	const mostBytesPerToken = 16
+	window := text[:min(len(text), tokens*mostBytesPerToken)]
+	if llm.EstimateTokens(window) <= tokens {
+		return runeStart(text, len(window))
+	}
+	return runeStart(text, sort.Search(len(window), func(n int) bool {
+		return llm.EstimateTokens(window[:runeStart(window, n+1)]) > tokens
+	}))
+}
+
+// cutBefore returns the last of the best boundaries between from and to, or else to.
+func cutBefore(text string, from, to int) int {
+	from = min(from, to)
+	for _, marks := range boundaries {
+		best := -1
+		for _, mark := range marks {
+			if i := strings.LastIndex(text[from:to], mark); i >= 0 {
+				best = max(best, from+i+len(mark))
+			}
+		}
+		if best >= 0 {
+			return best
+		}
+	}
+	return to
+}
+
+// cutAfter returns the first of the best boundaries that leaves at least half of
+// what is between from and to, or else from.
+func cutAfter(text string, from, to int) int {
+	for _, marks := range boundaries {
+		best := to
+		for _, mark := range marks {
+			if i := strings.Index(text[from:(from+to)/2], mark); i >= 0 {
+				best = min(best, from+i+len(mark))
+			}
+		}
+		if best < to {
+			return best
+		}
+	}
+	return runeStart(text, from)
+}
+
+// runeStart moves a position back to the start of the character that it is in.
+func runeStart(text string, at int) int {
+	for least := at - utf8.UTFMax; at > max(0, least) && at < len(text) && !utf8.RuneStart(text[at]); {
+		at--
+	}
+	return at
+}

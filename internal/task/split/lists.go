@@ -1,0 +1,147 @@
+package split
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"winnow/internal/task/evidence"
+	"winnow/internal/task/schema"
+)
+
+// mergeLists joins the parts' lists in order. An item that two neighbours both
+// took from the text that they share becomes one.
+func (m *merger) mergeLists(findings []finding, shape *schema.Shape, path string) []any {
+	// Each item is what one part said of it, or two.
+	var items [][]finding
+	for _, f := range findings {
+		earlier := len(items)
+		seam := newSeam(m.parts[f.part])
+		for _, value := range f.value.([]any) {
+			twin := findTwin(items[:earlier], f.part, value)
+			switch {
+			case shape.HasUniqueItems() && slices.ContainsFunc(items, func(item []finding) bool { return same(item[0].value, value) }):
+			case twin >= 0 && seam.take(items[twin][len(items[twin])-1].value, value):
+				items[twin] = append(items[twin], finding{f.part, value})
+			default:
+				items = append(items, []finding{{f.part, value}})
+			}
+		}
+	}
+	merged := make([]any, len(items))
+	for i, item := range items {
+		merged[i] = m.merge(item, shape.Item(i), fmt.Sprintf("%s[%d]", path, i), true)
+	}
+	return merged
+}
+
+// findTwin returns the place of the last item from the previous part that may be
+// the same thing as value, and that has no twin in this part yet; or -1.
+func findTwin(items [][]finding, part int, value any) int {
+	partial := -1
+	for i, item := range slices.Backward(items) {
+		switch last := item[len(item)-1]; {
+		case item[0].part < part-2:
+			return partial
+		case last.part != part-1:
+		case same(last.value, value):
+			return i
+		case partial < 0 && agree(last.value, value):
+			partial = i
+		}
+	}
+	return partial
+}
+
+// agree reports whether two objects may be one item that a boundary has cut
+// through: they share a value, and differ in none that both have.
+func agree(a, b any) bool {
+	x, _ := a.(map[string]any)
+	y, _ := b.(map[string]any)
+	shared := false
+	for name, value := range x {
+		_, isList := value.([]any)
+		switch other := y[name]; {
+		case value == nil, other == nil, isHollow(value), isHollow(other):
+		case same(value, other), agree(value, other):
+			shared = true
+		case !isList: // a list is what a boundary most often cuts through
+			return false
+		}
+	}
+	return shared
+}
+
+// seam is the text that a part shares with the one before.
+type seam struct {
+	part Part
+	// taken counts the duplicates so far, by their values.
+	taken map[string]int
+}
+
+func newSeam(part Part) seam { return seam{part, map[string]int{}} }
+
+// take reports whether two items that look alike are one, which is so only as
+// often as the shared text has their values: an invoice may well repeat a line.
+func (s seam) take(earlier, later any) bool {
+	values := commonValues(earlier, later)
+	key := string(encode(values))
+	if s.taken[key] >= s.occurrences(values) {
+		return false
+	}
+	s.taken[key]++
+	return true
+}
+
+// occurrences is how often the shared text has all of some values. Those that
+// the part does not spell out anywhere, such as a category, tell nothing.
+func (s seam) occurrences(values []any) int {
+	least := -1
+	for _, value := range values {
+		if _, _, written := locate(s.part.Text, value); !written {
+			continue
+		}
+		n := 0
+		for rest := s.part.Text[:s.part.Shared]; ; n++ {
+			_, end, found := locate(rest, value)
+			if !found {
+				break
+			}
+			rest = rest[end:]
+		}
+		if least < 0 || n < least {
+			least = n
+		}
+	}
+	if least < 0 {
+		return min(1, s.part.Shared)
+	}
+	return least
+}
+
+// commonValues lists the values that two items both have.
+func commonValues(a, b any) []any {
+	x, isObject := a.(map[string]any)
+	if !isObject {
+		if a == nil || !same(a, b) {
+			return nil
+		}
+		return []any{a}
+	}
+	y, _ := b.(map[string]any)
+	var values []any
+	for _, name := range slices.Sorted(maps.Keys(x)) {
+		values = append(values, commonValues(x[name], y[name])...)
+	}
+	return values
+}
+
+// locate finds the bytes of text that spell a value, or the first value inside it.
+func locate(text string, value any) (start, end int, found bool) {
+	spans, _ := evidence.Find(text, map[string]any{"value": value}, []string{"value"})
+	if len(spans) == 0 {
+		return 0, 0, false
+	}
+	characters := []rune(text)
+	return len(string(characters[:spans[0].Start])), len(string(characters[:spans[0].End])), true
+}
