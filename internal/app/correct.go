@@ -48,7 +48,7 @@ func (c Corrector) Answer(ctx context.Context, q store.Question, result extract.
 	if err != nil {
 		return err
 	} else if problems != nil {
-		return UnfitError{errors.New(extract.Reading{Problems: problems}.Summary())}
+		return UnfitError{errors.New(extract.ParsedReply{Problems: problems}.Summary())}
 	}
 	correction.By = by
 	_, err = c.ledger.Correct(ctx, correction)

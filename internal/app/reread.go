@@ -21,7 +21,7 @@ type rereading struct {
 	free int64
 	rest *spool[int64]
 	// seeds are the records of those among the rest that only need the checker or a person.
-	seeds *spool[store.Seed]
+	seeds *spool[store.RecoveredRecord]
 	// quote is for the others among the rest.
 	quote    *quote
 	versions map[string]*extract.Version
@@ -32,7 +32,7 @@ func (r Run) newRereading(model string) (*rereading, error) {
 	if err != nil {
 		return nil, err
 	}
-	seeds, err := newSpool[store.Seed]()
+	seeds, err := newSpool[store.RecoveredRecord]()
 	if err != nil {
 		rest.close()
 		return nil, err
@@ -74,10 +74,10 @@ func (r *rereading) reread(ctx context.Context, jobs []int64) error {
 			switch end, ok := r.Task.Revalidate(job.Document, job.History, was); {
 			case !ok:
 				rest = append(rest, job.Number)
-			case r.Task.IsCleared(job.Document, end, job.History):
+			case r.Task.NeedsNoVerdict(job.Document, end, job.History):
 				recoveries = append(recoveries, store.Recovery{Job: job, End: end})
 			default:
-				seed := store.Seed{Job: job.Number, Record: end.Record, Model: end.Model, Fallback: end.Fallback}
+				seed := store.RecoveredRecord{Job: job.Number, Record: end.Record, Model: end.Model, Fallback: end.Fallback}
 				if err := errors.Join(r.seeds.add(seed), r.rest.add(job.Number)); err != nil {
 					return err
 				}
@@ -138,7 +138,7 @@ func (r *rereading) addToQuote(ctx context.Context, q *quote, jobs []int64, newS
 
 // reopenRest makes the rest due.
 func (r *rereading) reopenRest(ctx context.Context) error {
-	if err := r.seeds.eachChunk(func(seeds []store.Seed) error { return r.Ledger.Sow(ctx, seeds) }); err != nil {
+	if err := r.seeds.eachChunk(func(seeds []store.RecoveredRecord) error { return r.Ledger.AddRecoveredRecords(ctx, seeds) }); err != nil {
 		return err
 	}
 	return r.rest.eachChunk(func(jobs []int64) error { return r.Ledger.Reopen(ctx, jobs, r.Task.Version.ID, r.model) })

@@ -33,8 +33,8 @@ type Run struct {
 	// NoCache asks the models about every document, whatever the caches hold.
 	NoCache bool
 
-	// Settle is asked what to do about outcomes that are out of date. It may be called while work goes on.
-	Settle func(Stale) (redo bool, err error)
+	// Confirm is asked what to do about outcomes that are out of date. It may be called while work goes on.
+	Confirm func(Stale) (redo bool, err error)
 	// Progress is called several times a second.
 	Progress func(Progress)
 	// Print is given each document's outcome at the end, in input order.

@@ -208,7 +208,7 @@ func (s *survey) decide(ctx context.Context) error {
 	if s.stale.Rest+s.stale.Replaced == 0 {
 		return nil
 	}
-	redo, err := s.Settle(s.stale)
+	redo, err := s.Confirm(s.stale)
 	if err != nil || !redo {
 		s.list.endedBefore.Add(s.stale.Replaced)
 		return err

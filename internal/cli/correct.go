@@ -111,7 +111,7 @@ func (c *corrector) store(id, record string) (changed bool, err error) {
 	case err != nil:
 		return false, err
 	case problems != nil:
-		return false, usagef("%s: %s", id, extract.Reading{Problems: problems}.Summary())
+		return false, usagef("%s: %s", id, extract.ParsedReply{Problems: problems}.Summary())
 	case c.checkOnly:
 		return true, nil
 	}

@@ -164,7 +164,7 @@ func (a *invocation) planRun(name string, f runFlags) (run app.Run, err error) {
 			showProgress(p)
 		}
 	}
-	run.Settle = func(stale app.Stale) (bool, error) {
+	run.Confirm = func(stale app.Stale) (bool, error) {
 		asking.Lock()
 		defer asking.Unlock()
 		return a.settleStale(stale, f)

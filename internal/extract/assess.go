@@ -60,14 +60,14 @@ func (t Task) judge(doc Document, earlier []Attempt, a Attempt) Attempt {
 	case doc.hasPart(a.Part):
 		t.Version, doc = t.Version.forParts, doc.part(a.Part)
 	default: // it was asked under a version that divides the document otherwise
-		a.Outcome, a.Reading = Interrupted, Reading{}
+		a.Outcome, a.ParsedReply = Interrupted, ParsedReply{}
 		return a
 	}
 	read := t.Version.read
 	if t.form(a.Stage) == t.Version.simple {
 		read = t.Version.readSimple
 	}
-	a.Outcome, a.Reading = read(doc, a.Reply, readAs{wire: usesWire(a.Mode), cutOff: a.CutOff})
+	a.Outcome, a.ParsedReply = read(doc, a.Reply, readAs{wire: usesWire(a.Mode), cutOff: a.CutOff})
 	a.Error = a.Summary()
 	return a
 }

@@ -122,14 +122,14 @@ type Attempt struct {
 	// sentBack says that a person has objected to the reply's record.
 	sentBack bool
 
-	// Reading follows from Reply, so [Task.Restore] can derive it again.
-	Reading
+	// ParsedReply follows from Reply, so [Task.Restore] can derive it again.
+	ParsedReply
 }
 
 func (a Attempt) ended() time.Time { return a.Started.Add(a.Duration) }
 
-// Reading is what a reply means under a version.
-type Reading struct {
+// ParsedReply is what a reply means under a version.
+type ParsedReply struct {
 	// Record, Evidence and Unchecked are set when the reply is accepted.
 	Record    json.RawMessage
 	Evidence  []evidence.Span
@@ -150,7 +150,7 @@ func asProblem(d parse.Decline) parse.Problem {
 }
 
 // Summary says on one line why there is no record.
-func (r Reading) Summary() string {
+func (r ParsedReply) Summary() string {
 	if d := r.Decline; d != nil {
 		return asProblem(*d).String()
 	}

@@ -18,15 +18,15 @@ const Checker = "(verify)"
 // checkerBackoff never gives up, since only the checker can pass or fail a record.
 var checkerBackoff = Backoff{Initial: 250 * time.Millisecond, Factor: 2, Max: time.Minute, Jitter: true}
 
-// clear takes a valid record past the checker and then past a person, where the task asks for them.
-func (t Task) clear(doc Document, end End, h History, now Conditions) Step {
+// verifyAndReview takes a valid record past the checker and then past a person, where the task asks for them.
+func (t Task) verifyAndReview(doc Document, end End, h History, now Conditions) Step {
 	if !t.Version.Verify && t.Version.review == nil {
 		return end
 	}
 	verdicts := h.verdictsOn(end)
 	if problems := objections(verdicts); problems != nil {
 		// Only a merged record gets here: no single reply can be asked for again.
-		return rejectRecord(end, InvalidOutput, Reading{Problems: problems}.Summary(), problems)
+		return rejectRecord(end, InvalidOutput, ParsedReply{Problems: problems}.Summary(), problems)
 	}
 
 	var step Step
@@ -52,9 +52,9 @@ func (t Task) clear(doc Document, end End, h History, now Conditions) Step {
 	return step
 }
 
-// IsCleared reports whether a recovered record needs no further word from the checker or a person.
-func (t Task) IsCleared(doc Document, end End, h History) bool {
-	final, _ := t.clear(doc, end, h, Conditions{}).(End)
+// NeedsNoVerdict reports whether a recovered record needs no further word from the checker or a person.
+func (t Task) NeedsNoVerdict(doc Document, end End, h History) bool {
+	final, _ := t.verifyAndReview(doc, end, h, Conditions{}).(End)
 	return final.Status == Succeeded
 }
 
@@ -119,7 +119,7 @@ func withObjections(attempts []Attempt, events []Event) []Attempt {
 		}
 		verdicts := History{Events: events}.verdictsOn(End{Record: a.Record, attempt: a.N})
 		if problems := objections(verdicts); problems != nil {
-			a.Outcome, a.Reading = BrokenRule, Reading{Repairs: a.Repairs, Problems: problems, Candidate: a.Record}
+			a.Outcome, a.ParsedReply = BrokenRule, ParsedReply{Repairs: a.Repairs, Problems: problems, Candidate: a.Record}
 			a.Error, a.sentBack = a.Summary(), lastOf(verdicts, ReviewEvent).Result == Replied
 		}
 	}

@@ -48,7 +48,7 @@ func (t Task) Suspect(doc Document, h History, response llm.Response, now Condit
 // Doubted returns a suspect attempt, which had this response, as one that says nothing of the document.
 func (a Attempt) Doubted(response llm.Response) Attempt {
 	a.Outcome, a.Error = Unconfirmed, response.Summary()
-	a.Reply, a.Reading, a.Isolated, a.CapTooLarge = "", Reading{}, false, false
+	a.Reply, a.ParsedReply, a.Isolated, a.CapTooLarge = "", ParsedReply{}, false, false
 	return a
 }
 

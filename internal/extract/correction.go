@@ -16,7 +16,7 @@ func (v *Version) CheckCorrection(doc Document, record string) (End, []parse.Pro
 	if problems := v.brokenRules(doc, result.Value); problems != nil {
 		return End{}, problems
 	}
-	var reading Reading
+	var reading ParsedReply
 	v.ground(doc, result.Value, &reading)
 	return End{Status: Succeeded, Record: result.Record, Evidence: reading.Evidence, Problems: reading.Problems}, nil
 }

@@ -75,7 +75,7 @@ func secondOpinion(doubt string) []llm.Message {
 func turnedBack(events []Event) []llm.Message {
 	for _, e := range slices.Backward(events) {
 		if problems := e.Objections(); e.Attempt == 0 && problems != nil {
-			text := endOfDocument + "This record for it was sent back:\n" + clip(e.Input, MaxNeighbourBytes) + "\nThe reason: " + Reading{Problems: problems}.Summary()
+			text := endOfDocument + "This record for it was sent back:\n" + clip(e.Input, MaxNeighbourBytes) + "\nThe reason: " + ParsedReply{Problems: problems}.Summary()
 			return []llm.Message{{Role: llm.User, Content: text}}
 		}
 	}

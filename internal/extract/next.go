@@ -15,7 +15,7 @@ func Next(task Task, doc Document, history History, now Conditions) Step {
 		step = nextOfWhole(task, doc, history, now)
 	}
 	if end, ok := step.(End); ok && end.Status == Succeeded {
-		return task.clear(doc, end, history, now)
+		return task.verifyAndReview(doc, end, history, now)
 	}
 	return task.limitResends(step, history)
 }

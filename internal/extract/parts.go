@@ -160,7 +160,7 @@ func (v *Version) conclude(doc Document, merged split.Merged) End {
 		for _, path := range merged.Gaps {
 			end.Problems = append(end.Problems, asProblem(parse.Decline{Field: path, Reason: "no part of the document gives it"}))
 		}
-		end.Error = Reading{Problems: end.Problems}.Summary()
+		end.Error = ParsedReply{Problems: end.Problems}.Summary()
 		return end
 	}
 	outcome, reading := v.read(doc, `{"record":`+string(merged.Record)+`}`, readAs{wire: true, exact: true})

@@ -19,7 +19,7 @@ const (
 // plan writes a stage's next request, or says why none would do. doubt is
 // another model's claim that a value is missing, for this one to check.
 func (j job) plan(s stage, doubt string) (*Ask, *giveUp) {
-	ask := j.word(s, doubt)
+	ask := j.compose(s, doubt)
 	own, retry := j.Policy.Models[s.index], j.Policy.reaskModel(s.index)
 	if len(s.answers) == 0 || retry.Name == own.Name {
 		return j.address(ask, s, own)
@@ -34,8 +34,8 @@ func (j job) plan(s stage, doubt string) (*Ask, *giveUp) {
 	return toRetry, retryUnfit
 }
 
-// word writes what a stage's next request says, whichever model takes it.
-func (j job) word(s stage, doubt string) Ask {
+// compose writes what a stage's next request says, whichever model takes it.
+func (j job) compose(s stage, doubt string) Ask {
 	ask := Ask{Call: Call{Stage: s.index, Purpose: Reask}, form: j.form(s.index), message: j.message, images: j.images}
 	ask.Company, ask.functions, ask.mustAnswer = companyFor(j.attempts), j.functions(), j.reachedToolLimit() >= 0
 

@@ -192,7 +192,7 @@ func TestRestoredAttemptsGiveTheSameStep(t *testing.T) {
 	forAllJobs(t, func(t *rapid.T, r *rig, step Step) {
 		stored := slices.Clone(r.attempts)
 		for i := range stored {
-			stored[i].Reading = Reading{}
+			stored[i].ParsedReply = ParsedReply{}
 		}
 		if got := Next(r.Task, r.doc, History{Attempts: r.Restore(r.doc, stored)}, r.now); !reflect.DeepEqual(got, step) {
 			t.Fatalf("got %+v, want %+v", got, step)

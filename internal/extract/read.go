@@ -20,9 +20,9 @@ func (v *Version) options(as readAs) parse.Options {
 }
 
 // read holds a reply against the schema, the rules and the document.
-func (v *Version) read(doc Document, reply string, as readAs) (Outcome, Reading) {
+func (v *Version) read(doc Document, reply string, as readAs) (Outcome, ParsedReply) {
 	result := parse.Read(reply, v.full.schema, v.options(as))
-	reading := Reading{Repairs: result.Repairs, Problems: result.Problems, Candidate: result.Candidate}
+	reading := ParsedReply{Repairs: result.Repairs, Problems: result.Problems, Candidate: result.Candidate}
 
 	switch {
 	case result.Decline != nil && copiesTheBlanks(*result.Decline):
@@ -55,7 +55,7 @@ func (v *Version) brokenRules(doc Document, record any) []parse.Problem {
 
 // ground looks for the grounded values in the text. One that is not there may
 // still stand in an image, so with images it is unchecked, and no problem.
-func (v *Version) ground(doc Document, record any, reading *Reading) {
+func (v *Version) ground(doc Document, record any, reading *ParsedReply) {
 	if len(v.Grounded) == 0 {
 		return
 	}
@@ -92,7 +92,7 @@ func (v *Version) objectionsTo(d parse.Decline) []parse.Problem {
 // readSimple reads the reply of a model that was asked for the simpler schema.
 // It is a record only if it passes the full one, but it is corrected only
 // against what the model was shown.
-func (v *Version) readSimple(doc Document, reply string, as readAs) (Outcome, Reading) {
+func (v *Version) readSimple(doc Document, reply string, as readAs) (Outcome, ParsedReply) {
 	outcome, reading := v.read(doc, reply, as)
 	if outcome != Schema && outcome != Syntax {
 		return outcome, reading

@@ -37,7 +37,7 @@ func (t Task) Revalidate(doc Document, h History, was *Version) (End, bool) {
 			change, text = versionChange{was.forParts, t.Version.forParts}, doc.part(a.Part)
 		}
 		if onlyOwn && judged[i].Outcome != Accepted || change.forced(text, then.Attempts[:i+1], h.Attempts[:i+1], h.Events) {
-			attempts[i].Outcome, attempts[i].Reading = Interrupted, Reading{}
+			attempts[i].Outcome, attempts[i].ParsedReply = Interrupted, ParsedReply{}
 		}
 	}
 	h.Attempts = attempts
@@ -125,7 +125,7 @@ func (c versionChange) withdrawn(doc Document, then, now Attempt) []parse.Proble
 		// A tightened schema keeps the rules from being heard.
 		candidate := jsonvalue.Decode(then.Candidate)
 		now.Problems = c.now.brokenRules(doc, candidate)
-		c.now.ground(doc, candidate, &now.Reading)
+		c.now.ground(doc, candidate, &now.ParsedReply)
 	}
 	return slices.DeleteFunc(slices.Clone(then.Problems), func(p parse.Problem) bool {
 		switch Outcome(p.Kind) {

@@ -114,7 +114,7 @@ func readArguments(text string, parameters *schema.Schema, exact bool) (argument
 	case result.Decline != nil:
 		return "", nil, "expected the tool's arguments, found not_in_document"
 	default:
-		return "", nil, "the arguments cannot be used: " + Reading{Problems: result.Problems}.Summary()
+		return "", nil, "the arguments cannot be used: " + ParsedReply{Problems: result.Problems}.Summary()
 	}
 }
 

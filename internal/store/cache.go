@@ -44,7 +44,7 @@ func (f *Found) columns() []any {
 // with the same key, whose record will soon be there. With bypass it finds nothing.
 func (s *Store) LookUp(ctx context.Context, job *Job, l Lookup, bypass bool) (Found, error) {
 	var found Found
-	err := s.aside(ctx, func(b *pgx.Batch) {
+	err := s.outsideGroupCommit(ctx, func(b *pgx.Batch) {
 		b.Queue(planForLargeTables)
 		b.Queue(s.sql(`SELECT verdict, `+selectSource+` FROM (SELECT verdict, (source).* FROM winnow_private.look_up($1, $2, $3, $4, $5, $6)) source`),
 			l.Key[:], job.Number, l.Task, l.scopeText(), l.TTL, bypass,
@@ -74,16 +74,16 @@ const doubtSource = `
 		ON CONFLICT (job) DO UPDATE SET since = excluded.since
 	)`
 
-// aside runs a cache's statements. They lock rows that other workers want too, so
+// outsideGroupCommit runs a cache's statements. They lock rows that other workers want too, so
 // they stay out of the shared commits, and they leave connections free for those.
-func (s *Store) aside(ctx context.Context, queue func(*pgx.Batch)) error {
-	if err := s.sideLanes.Acquire(ctx, 1); err != nil {
+func (s *Store) outsideGroupCommit(ctx context.Context, queue func(*pgx.Batch)) error {
+	if err := s.cacheConnections.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer s.sideLanes.Release(1)
+	defer s.cacheConnections.Release(1)
 	return s.persist(ctx, func(ctx context.Context) error {
 		b := &pgx.Batch{}
-		b.Queue(forgettable)
+		b.Queue(asyncCommit)
 		queue(b)
 		return s.pool.SendBatch(ctx, b).Close()
 	})

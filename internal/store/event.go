@@ -59,7 +59,7 @@ const sendBack = `
 	SELECT count(*) FROM ended`
 
 func objectionsOrNull(e extract.Event) any {
-	return textOrNull(extract.Reading{Problems: e.Objections()}.Summary())
+	return textOrNull(extract.ParsedReply{Problems: e.Objections()}.Summary())
 }
 
 // EndEvent stores the answer to a call. One that comes late still completes its own row.

@@ -23,11 +23,11 @@ type Peer struct {
 	Report json.RawMessage
 }
 
-// forgettable skips the wait for the disk, for a write that the next one replaces.
-const forgettable = `SELECT set_config('synchronous_commit', 'off', true)`
+// asyncCommit skips the wait for the disk, for a write that the next one replaces.
+const asyncCommit = `SELECT set_config('synchronous_commit', 'off', true)`
 
-// brief keeps a worker that freezes inside a transaction from holding up the others.
-const brief = `SELECT set_config('idle_in_transaction_session_timeout', $1, true)`
+// limitIdleTime keeps a worker that freezes inside a transaction from holding up the others.
+const limitIdleTime = `SELECT set_config('idle_in_transaction_session_timeout', $1, true)`
 
 // Beat renews a worker's lease. It shows decide the other workers' reports and
 // stores the one that it returns. Workers beat one at a time, so each decides
@@ -36,8 +36,8 @@ func (s *Store) Beat(ctx context.Context, id WorkerID, lease time.Duration, deci
 	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		var peers []Peer
 		b := &pgx.Batch{}
-		b.Queue(forgettable)
-		b.Queue(brief, "1s")
+		b.Queue(asyncCommit)
+		b.Queue(limitIdleTime, "1s")
 		b.Queue(`SELECT pg_advisory_xact_lock(hashtext($1), 1)`, s.namespace)
 		b.Queue(s.sql(selectPeers), id).Query(func(rows pgx.Rows) (err error) {
 			peers, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Peer])

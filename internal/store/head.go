@@ -45,9 +45,9 @@ func (s *Store) SaveHead(ctx context.Context, h Head) (HeadID, error) {
 	return id, nil
 }
 
-// BeginErrand is Begin for a call that serves no document, such as a check of an
+// BeginStandaloneCall is Begin for a call that serves no document, such as a check of an
 // endpoint. Its answer is written by passing the returned job to [Store.Record].
-func (s *Store) BeginErrand(ctx context.Context, r Request) (*Job, error) {
+func (s *Store) BeginStandaloneCall(ctx context.Context, r Request) (*Job, error) {
 	job := &Job{calls: 1, claim: rand.Int64()}
 	a := r.Attempt
 	// It starts as interrupted, since no worker would mark it so after a crash.

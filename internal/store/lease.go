@@ -27,7 +27,7 @@ const selectLeases = `
 func (s *Store) TakeLease(ctx context.Context, l Lease) (conflicts []Lease, err error) {
 	const conflicting = selectLeases + ` AND batch = $1 AND setup <> $2`
 	b := &pgx.Batch{}
-	b.Queue(forgettable)
+	b.Queue(asyncCommit)
 	b.Queue(s.sql(`SELECT FROM winnow_private.batch WHERE id = $1 FOR NO KEY UPDATE`), l.Batch)
 	b.Queue(s.sql(conflicting), l.Batch, l.Setup).Query(func(rows pgx.Rows) (err error) {
 		conflicts, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Lease])

@@ -143,7 +143,7 @@ func (s *Store) Recall(ctx context.Context, job *Job, l Lookup, vector string, t
 	}
 
 	var found Found
-	err := s.aside(ctx, func(b *pgx.Batch) {
+	err := s.outsideGroupCommit(ctx, func(b *pgx.Batch) {
 		found = Found{Event: extract.Event{Kind: extract.NeighbourEvent, Result: extract.Miss}}
 		// A small scope is read whole and a large one through the index, so the plan depends on the arguments.
 		b.Queue(`SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('plan_cache_mode', 'force_custom_plan', true),

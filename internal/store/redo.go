@@ -118,17 +118,19 @@ func (s *Store) Recover(ctx context.Context, recoveries []Recovery, under Setup)
 	return nil
 }
 
-// Seed is a recovered record that the checker or a person has yet to see.
-type Seed struct {
+// RecoveredRecord is a recovered record that the checker or a person has yet to see.
+type RecoveredRecord struct {
 	Job      int64
 	Record   []byte
 	Model    string
 	Fallback bool
 }
 
-// Sow gives ended jobs a record to begin their next round with.
-func (s *Store) Sow(ctx context.Context, seeds []Seed) error {
-	args := columns(seeds, func(s Seed) []any { return []any{s.Job, jsonOrNull(s.Record), textOrNull(s.Model), s.Fallback} })
+// AddRecoveredRecords gives ended jobs a record to begin their next round with.
+func (s *Store) AddRecoveredRecords(ctx context.Context, seeds []RecoveredRecord) error {
+	args := columns(seeds, func(s RecoveredRecord) []any {
+		return []any{s.Job, jsonOrNull(s.Record), textOrNull(s.Model), s.Fallback}
+	})
 	_, err := s.pool.Exec(ctx, s.sql(`
 		INSERT INTO winnow_private.event (job, n, round, kind, result, output, name, fallback, started_at, ended_at)
 		SELECT j.id, (SELECT coalesce(max(n), 0) + 1 FROM winnow_private.event WHERE job = j.id), j.round + 1,

@@ -35,7 +35,7 @@ func (s *Store) DueShelves(ctx context.Context) ([]Shelf, error) {
 func (s *Store) WakeDue(ctx context.Context, batch BatchID, publish func(jobs []int64) error) (int, error) {
 	var jobs []int64
 	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) (err error) {
-		if _, err := tx.Exec(ctx, brief, "10s"); err != nil {
+		if _, err := tx.Exec(ctx, limitIdleTime, "10s"); err != nil {
 			return err
 		}
 		rows, _ := tx.Query(ctx, s.sql(`

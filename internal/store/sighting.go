@@ -46,7 +46,7 @@ func (s *Store) Observe(ctx context.Context, seen ...Sighting) (map[BatchID]Stat
 		}
 	}
 	b := &pgx.Batch{}
-	b.Queue(forgettable)
+	b.Queue(asyncCommit)
 	b.Queue(planForLargeTables)
 	if len(changed) > 0 {
 		b.Queue(s.sql(noteSightings), columns(changed, func(one Sighting) []any {

@@ -45,7 +45,7 @@ type Store struct {
 	// reminders keeps an error that lasts from filling the log.
 	reminders rate.Sometimes
 
-	sideLanes *semaphore.Weighted
+	cacheConnections *semaphore.Weighted
 	// vectorSchema holds the quoted name of pgvector's schema, once that has been looked up.
 	vectorSchema atomic.Pointer[string]
 	// indexed holds the lengths of embedding that are known to have an index.
@@ -59,7 +59,7 @@ func Open(ctx context.Context, url, namespace string, log *slog.Logger) (*Store,
 	}
 	s := &Store{
 		log: log, namespace: namespace, writes: make(chan *write, maxGroupWrites),
-		reminders: rate.Sometimes{Interval: remindEvery}, sideLanes: semaphore.NewWeighted(2),
+		reminders: rate.Sometimes{Interval: remindEvery}, cacheConnections: semaphore.NewWeighted(2),
 	}
 	s.rename = strings.NewReplacer("winnow_private.", quoted(namespace+privateSuffix)+".", "winnow.", quoted(namespace)+".")
 

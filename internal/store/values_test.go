@@ -128,7 +128,7 @@ func TestReading(t *testing.T) {
 		"an errand is booked with no document": func(t *testing.T, r *rig) {
 			request := r.request()
 			request.Attempt.Purpose = "check"
-			job, err := r.BeginErrand(t.Context(), request)
+			job, err := r.BeginStandaloneCall(t.Context(), request)
 			ok(t, err)
 			r.record(job, answer(extract.Accepted, "hello", "0.5"), nil)
 			r.want(`SELECT id, purpose, outcome, cost_usd FROM winnow.attempts`, "NULL|check|accepted|0.5")

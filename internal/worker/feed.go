@@ -59,7 +59,7 @@ type feed struct {
 	yielding atomic.Bool
 	trouble  *trouble
 	sleepers atomic.Int64
-	hand     hand
+	hand     unackedMessages
 	// roomMade and budgetFreed wake the feed and a job that waits for budget.
 	roomMade, budgetFreed chan struct{}
 	fallbacks             *fallbackWatch

@@ -10,15 +10,15 @@ import (
 	"winnow/internal/jobs"
 )
 
-// hand is the messages that a feed holds. It keeps their ack timers from running
+// unackedMessages is the messages that a feed holds. It keeps their ack timers from running
 // out, however long a gate, a model or the database takes.
-type hand struct {
+type unackedMessages struct {
 	mu       sync.Mutex
 	messages map[*jobs.Delivery]struct{}
 	ackWait  time.Duration
 }
 
-func (h *hand) add(d *jobs.Delivery) {
+func (h *unackedMessages) add(d *jobs.Delivery) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.messages == nil {
@@ -27,25 +27,25 @@ func (h *hand) add(d *jobs.Delivery) {
 	h.messages[d] = struct{}{}
 }
 
-func (h *hand) remove(d *jobs.Delivery) {
+func (h *unackedMessages) remove(d *jobs.Delivery) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	delete(h.messages, d)
 }
 
-func (h *hand) size() int {
+func (h *unackedMessages) size() int {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return len(h.messages)
 }
 
-func (h *hand) setAckWait(d time.Duration) {
+func (h *unackedMessages) setAckWait(d time.Duration) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.ackWait = d
 }
 
-func (h *hand) keepAlive(ctx context.Context) {
+func (h *unackedMessages) keepAlive(ctx context.Context) {
 	const tick = 50 * time.Millisecond // short, since the ack wait is the consumer's and may change
 	for last := time.Now(); sleep(ctx, tick, nil); {
 		var due []*jobs.Delivery

@@ -66,7 +66,7 @@ func (m *model) errand(ctx context.Context, ledger *store.Store, version string,
 	if err != nil {
 		return attempt, llm.Response{}, err
 	}
-	booked, err := ledger.BeginErrand(ctx, store.Request{
+	booked, err := ledger.BeginStandaloneCall(ctx, store.Request{
 		Attempt: attempt, Head: head, Tail: ask.Tail, IfLost: m.price.Unanswered(request.EstimateInput()),
 		Ceiling: m.price.Ceiling(request.MaxInput(), ask.Cap),
 	})

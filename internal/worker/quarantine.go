@@ -11,14 +11,14 @@ import (
 // wardSize is more than any number of ordinary calls.
 const wardSize = 1 << 30
 
-// ward gives a call the company that it asks for. An ordinary call takes next to
+// quarantine gives a call the company that it asks for. An ordinary call takes next to
 // no room in it, and one that must be alone takes all. Calls enter in order, so
 // the others drain away for that one.
-type ward struct{ room *semaphore.Weighted }
+type quarantine struct{ room *semaphore.Weighted }
 
-func newWard() ward { return ward{semaphore.NewWeighted(wardSize)} }
+func newWard() quarantine { return quarantine{semaphore.NewWeighted(wardSize)} }
 
-func (w ward) enter(ctx context.Context, company extract.Company) (leave func(), err error) {
+func (w quarantine) enter(ctx context.Context, company extract.Company) (leave func(), err error) {
 	weight := int64(1)
 	switch company {
 	case extract.FewOthers:

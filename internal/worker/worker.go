@@ -63,7 +63,7 @@ type Worker struct {
 	models   map[string]*model
 	services *services
 	versions versions
-	ward     ward
+	ward     quarantine
 	readers  readers
 
 	// heldBytes counts the messages in hand. Documents in the object store are
