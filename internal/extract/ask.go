@@ -19,6 +19,8 @@ type Ask struct {
 	// DoubtedAt is when it last ended as [Unconfirmed], or zero.
 	DoubtedAt time.Time
 	Company   Company
+	// Concurrent says that other readings may have work too, so decide again as soon as this attempt has begun.
+	Concurrent bool
 
 	form    *form
 	message string

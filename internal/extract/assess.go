@@ -53,16 +53,12 @@ func (t Task) Restore(doc Document, attempts []Attempt) []Attempt {
 }
 
 func (t Task) judge(doc Document, earlier []Attempt, a Attempt) Attempt {
-	switch {
-	case a.Part == 0 && !doc.isSplit():
-	case a.Part == Settling && doc.isSplit():
-		t.Version, doc = settling(), t.Version.question(doc, t.Version.merge(doc, groupByPart(earlier), nil))
-	case doc.hasPart(a.Part):
-		t.Version, doc = t.Version.forParts, doc.part(a.Part)
-	default: // it was asked under a version that divides the document otherwise
+	r, ok := t.readingOf(doc, History{Attempts: earlier}, a.Part)
+	if !ok { // it was asked under a version that divides the document otherwise
 		a.Outcome, a.ParsedReply = Interrupted, ParsedReply{}
 		return a
 	}
+	t, doc = r.Task, r.doc
 	read := t.Version.read
 	if t.form(a.Stage) == t.Version.simple {
 		read = t.Version.readSimple

@@ -126,6 +126,8 @@ type Attempt struct {
 	ParsedReply
 }
 
+func (a Attempt) isRunning() bool { return a.Outcome == Running }
+
 func (a Attempt) ended() time.Time { return a.Started.Add(a.Duration) }
 
 // ParsedReply is what a reply means under a version.

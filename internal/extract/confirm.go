@@ -16,12 +16,14 @@ const (
 	noDocument = "This is a test of the connection. There is no document."
 )
 
-// Suspect reports whether the latest attempt, which had this response, must be confirmed before it counts against the document.
-func (t Task) Suspect(doc Document, h History, response llm.Response, now Conditions) bool {
-	latest, earlier := h.Attempts[len(h.Attempts)-1], h.Attempts[:len(h.Attempts)-1]
+// NeedsConfirmation reports whether an attempt that has just had a response must be confirmed before it
+// counts against the document. The history may hold the attempt, running or complete, or lack it.
+func (t Task) NeedsConfirmation(doc Document, h History, latest Attempt, response llm.Response, now Conditions) bool {
 	void := response.IsVoid()
 	rejects := func() bool {
-		end, ends := Next(t, doc, h, now).(End)
+		h := h.With(latest)
+		r, _ := t.readingOf(t.Version.Divide(doc), h, latest.Part)
+		end, ends := r.next(h.lifetimeCalls(), now).(End)
 		return ends && end.Status == Rejected
 	}
 	switch {
@@ -32,8 +34,8 @@ func (t Task) Suspect(doc Document, h History, response llm.Response, now Condit
 	case !void && latest.Outcome != Syntax && latest.Outcome != Schema:
 		return false
 	}
-	alike := slices.DeleteFunc(slices.Clone(earlier), func(a Attempt) bool {
-		return a.Model != latest.Model || a.Outcome != latest.Outcome || a.Reply != latest.Reply
+	alike := slices.DeleteFunc(slices.Clone(h.Attempts), func(a Attempt) bool {
+		return a.N == latest.N || a.Model != latest.Model || a.Outcome != latest.Outcome || a.Reply != latest.Reply
 	})
 	switch {
 	case slices.ContainsFunc(alike, func(a Attempt) bool { return a.Isolated }):
@@ -55,7 +57,7 @@ func (a Attempt) Doubted(response llm.Response) Attempt {
 // Check returns a request that holds no document, to be sent in the place of this one.
 // A plain one leaves out the task too, so that a model in good order cannot answer it as it does a document.
 func (a Ask) Check(plain bool) Ask {
-	check := Ask{Call: a.Call, Tail: []llm.Message{{Role: llm.User, Content: noDocument}}, form: a.form, functions: a.functions}
+	check := Ask{Call: a.Call, Concurrent: a.Concurrent, Tail: []llm.Message{{Role: llm.User, Content: noDocument}}, form: a.form, functions: a.functions}
 	check.Purpose, check.Cap, check.Blind = Check, min(a.Cap, checkCap), true
 	if plain {
 		check.form, check.functions = &form{schema: a.form.schema}, nil

@@ -49,7 +49,7 @@ func (j job) exhausted(stages []stage) (End, bool) {
 	return j.reject(*heaviest), true
 }
 
-func (j job) overLimit() (End, bool) {
+func (j job) overLimit(lifetimeCalls int) (End, bool) {
 	var (
 		calls, steps int
 		spent        time.Duration
@@ -71,8 +71,8 @@ func (j job) overLimit() (End, bool) {
 	switch limits := j.Policy.Limits; {
 	case limits.Calls > 0 && calls >= limits.Calls:
 		message = fmt.Sprintf("reached the limit of %s (limits.calls)", count(limits.Calls, "call"))
-	case limits.LifetimeCalls > 0 && calls+j.history.EarlierCalls >= limits.LifetimeCalls:
-		message = limits.lifetimeReached()
+	case limits.LifetimeCalls > 0 && lifetimeCalls >= limits.LifetimeCalls:
+		message = fmt.Sprintf("reached the limit of %s over all its runs (limits.lifetime.calls)", count(limits.LifetimeCalls, "call"))
 	case j.ignoredToolLimit() != "":
 		message = "went on calling tools after it had reached " + j.ignoredToolLimit()
 	case limits.Steps > 0 && steps >= limits.Steps:
@@ -86,10 +86,6 @@ func (j job) overLimit() (End, bool) {
 		message += "; the last reply: " + last.Error
 	}
 	return j.reject(giveUp{OverLimit, message, last}), true
-}
-
-func (l Limits) lifetimeReached() string {
-	return fmt.Sprintf("reached the limit of %s over all its runs (limits.lifetime.calls)", count(l.LifetimeCalls, "call"))
 }
 
 func (j job) reject(g giveUp) End {

@@ -7,12 +7,36 @@ import (
 
 // History is all that has happened to a job, oldest first.
 type History struct {
-	// Attempts and Events are those of the job's current round.
+	// Attempts and Events are those of the job's current round, in the order of their N.
 	Attempts []Attempt
 	Events   []Event
 	// EarlierCalls and EarlierWasted count the answered and the wasted calls of the rounds before, and EarlierEvents lists their events.
 	EarlierCalls, EarlierWasted int
 	EarlierEvents               []Event
+}
+
+// With returns a copy of the history in which an attempt replaces the one with the same N, or is added.
+func (h History) With(a Attempt) History {
+	h.Attempts = slices.Clone(h.Attempts)
+	i, found := slices.BinarySearchFunc(h.Attempts, a.N, func(other Attempt, n int) int { return other.N - n })
+	if found {
+		h.Attempts[i] = a
+	} else {
+		h.Attempts = slices.Insert(h.Attempts, i, a)
+	}
+	return h
+}
+
+// lifetimeCalls counts the answered attempts of all rounds and readings. It counts
+// the running ones too, so that attempts in flight together cannot pass a limit.
+func (h History) lifetimeCalls() int {
+	n := h.EarlierCalls
+	for _, a := range h.Attempts {
+		if a.Outcome.Answered() || a.isRunning() {
+			n++
+		}
+	}
+	return n
 }
 
 // EventKind says what an Event is about, and so what its Name, Input and Output hold.

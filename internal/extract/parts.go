@@ -2,7 +2,7 @@ package extract
 
 import (
 	"encoding/json"
-	"fmt"
+	"slices"
 	"strings"
 
 	"winnow/internal/parse"
@@ -68,47 +68,25 @@ func (v *Version) partDefinition() Definition {
 	}
 }
 
-// nextOfParts is Next for a document that is split. Its parts go one at a time.
-func nextOfParts(task Task, doc Document, attempts []Attempt, now Conditions) Step {
-	byPart := groupByPart(attempts)
-	var last End
-	fallback := false
-	for n := 1; doc.hasPart(n); n++ {
-		step := nextOfWhole(Task{task.Version.forParts, task.Policy}, doc.part(n), History{Attempts: byPart[n]}, now)
-		end, ended := step.(End)
-		if !ended || end.Status != Succeeded {
-			return inPart(step, n, fmt.Sprintf("part %d of %d", n, len(doc.division.parts)))
-		}
-		last, fallback = end, fallback || end.Fallback
+// combine makes one record of the records of a job's readings. Where parts give
+// different values, it needs one more reading first, the tie-break.
+func (t Task) combine(doc Document, records []End, h History, now Conditions) Step {
+	if !doc.isSplit() {
+		return records[0]
 	}
-
-	merged := task.Version.merge(doc, byPart, nil)
+	model, byPart := records[len(records)-1].Model, groupByPart(h.Attempts)
+	merged := t.Version.merge(doc, byPart, nil)
 	if merged.Disputes != nil {
-		step := nextOfWhole(Task{settling(), task.Policy}, task.Version.question(doc, merged), History{Attempts: byPart[Settling]}, now)
-		end, ended := step.(End)
-		if !ended || end.Status != Succeeded {
-			return unsettled(step, merged)
+		chosen, step := t.advance([]reading{t.tieBreak(doc, merged, byPart[Settling])}, h, now)
+		if step != nil {
+			return step
 		}
-		merged, fallback = task.Version.merge(doc, byPart, choices(end.Record)), fallback || end.Fallback
+		merged, records = t.Version.merge(doc, byPart, choices(chosen[0].Record)), append(records, chosen...)
 	}
-	end := task.Version.conclude(doc, merged)
-	end.Model, end.Fallback = last.Model, fallback && end.Status == Succeeded
+	end := t.Version.conclude(doc, merged)
+	end.Model = model
+	end.Fallback = end.Status == Succeeded && slices.ContainsFunc(records, func(r End) bool { return r.Fallback })
 	return end
-}
-
-// limitLifetime holds a split document as a whole to the one limit that is not a part's own.
-func (t Task) limitLifetime(step Step, h History) Step {
-	calls := h.EarlierCalls
-	for _, a := range h.Attempts {
-		if a.Outcome.Answered() {
-			calls++
-		}
-	}
-	limits := t.Policy.Limits
-	if _, asks := step.(Ask); asks && limits.LifetimeCalls > 0 && calls >= limits.LifetimeCalls {
-		return Reject(OverLimit, limits.lifetimeReached())
-	}
-	return step
 }
 
 func groupByPart(attempts []Attempt) map[int][]Attempt {
@@ -119,25 +97,18 @@ func groupByPart(attempts []Attempt) map[int][]Attempt {
 	return byPart
 }
 
-// inPart makes a part's step the document's.
-func inPart(step Step, part int, name string) Step {
-	switch step := step.(type) {
-	case Ask:
-		step.Part = part
-		return step
-	case End:
-		if step.Status != Rejected {
-			return step
-		}
-		// To take a decline as "nothing here" could lose the items of a list unseen.
-		if step.Reason == NotInDocument {
-			step.Reason = InvalidOutput
-		}
-		step.Error, step.Candidate = name+": "+step.Error, nil
-		return step
-	default:
+// nameReject says in a reject which reading it came from. It leaves any other step as it is.
+func nameReject(step Step, name string) Step {
+	end, ok := step.(End)
+	if !ok || end.Status != Rejected {
 		return step
 	}
+	// To take a decline as "nothing here" could lose the items of a list unseen.
+	if end.Reason == NotInDocument {
+		end.Reason = InvalidOutput
+	}
+	end.Error, end.Candidate = name+": "+end.Error, nil
+	return end
 }
 
 // merge joins the parts' records. It gives nothing while one is missing.

@@ -66,15 +66,19 @@ func drawPolicy(t *rapid.T) Policy {
 	}
 }
 
-// forAllJobs drives random jobs through a storm, in which models come and go and
-// calls fail, and then through calm to their end. It shows inspect every step.
-func forAllJobs(t *testing.T, inspect func(t *rapid.T, r *rig, step Step)) {
-	t.Helper()
+func fixSeed() {
 	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "600"} {
 		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
 			_ = f.Value.Set(value) // the same cases on every run, unless others are asked for
 		}
 	}
+}
+
+// forAllJobs drives random jobs through a storm, in which models come and go and
+// calls fail, and then through calm to their end. It shows inspect every step.
+func forAllJobs(t *testing.T, inspect func(t *rapid.T, r *rig, step Step)) {
+	t.Helper()
+	fixSeed()
 	templated := laptops()
 	templated.Prompt = strings.Repeat("Read with care. ", 100) + "{{.Document}} Once more: {{.Document}}"
 	versions := []*Version{mustCompile(t, laptops()), withSimpleSchema(t), mustCompile(t, templated)}

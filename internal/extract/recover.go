@@ -21,7 +21,7 @@ func (t Task) recordIn(doc Document, h History) (End, bool) {
 	}
 	var end End
 	if doc.isSplit() {
-		end, _ = nextOfParts(t, doc, h.Attempts, Conditions{Batch: BatchParked}).(End)
+		end, _ = t.askModels(doc, h, Conditions{Batch: BatchParked}).(End)
 	} else {
 		end, _ = accepted(withObjections(h.Attempts, h.Events))
 	}

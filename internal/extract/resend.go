@@ -20,16 +20,15 @@ func (a Attempt) Wasted() bool {
 }
 
 // limitResends returns the step, unless it leads to a send that needs a person's approval.
-func (t Task) limitResends(step Step, h History) Step {
-	var next Call
+func (t Task) limitResends(step Step, h History, part int) Step {
+	next := Call{Part: part}
 	switch step := step.(type) {
 	case Ask:
-		next = step.Call
+		next.Model = step.Model
 	case Wait, Shelve: // nobody should sit out a backoff only to be asked at its end
-		if len(h.Attempts) == 0 || !h.Attempts[len(h.Attempts)-1].Wasted() {
+		if own := groupByPart(h.Attempts)[part]; len(own) == 0 || !own[len(own)-1].Wasted() {
 			return step
 		}
-		next.Part = h.Attempts[len(h.Attempts)-1].Part
 	default:
 		return step
 	}
@@ -58,21 +57,20 @@ func (t Task) limitResends(step Step, h History) Step {
 // wasted sends since the last approval are counted too, or returns "".
 func (p Policy) reachedByWaste(h History, next Call) string {
 	var (
-		// lifetime is of the whole job, and the others are of the next call's part.
-		lifetime, calls, toModel int
-		spent                    time.Duration
-		anyWasted                bool
+		// ofJob counts the wasted sends of the whole job. The others are about the next call's reading.
+		ofJob, calls, toModel int
+		spent                 time.Duration
 	)
 	approval := lastOf(h.Events, ResendEvent)
-	if lifetime = h.EarlierCalls; approval.Result != Approved {
-		lifetime, anyWasted = lifetime+h.EarlierWasted, h.EarlierWasted > 0
+	if approval.Result != Approved {
+		ofJob = h.EarlierWasted
 	}
 	for _, a := range h.Attempts {
 		wasted := a.Wasted() && a.N > approval.Attempt
-		if !wasted && !a.Outcome.Answered() {
-			continue
+		if wasted {
+			ofJob++
 		}
-		if lifetime, anyWasted = lifetime+1, anyWasted || wasted; a.Part != next.Part {
+		if a.Part != next.Part || !wasted && !a.Outcome.Answered() {
 			continue
 		}
 		calls, spent = calls+1, spent+a.Duration
@@ -82,9 +80,9 @@ func (p Policy) reachedByWaste(h History, next Call) string {
 	}
 
 	switch l := p.Limits; {
-	case !anyWasted:
+	case ofJob == 0:
 		return ""
-	case l.LifetimeCalls > 0 && lifetime >= l.LifetimeCalls:
+	case l.LifetimeCalls > 0 && h.lifetimeCalls()+ofJob >= l.LifetimeCalls:
 		return "limits.lifetime.calls"
 	case l.Calls > 0 && calls >= l.Calls:
 		return "limits.calls"

@@ -85,7 +85,7 @@ func TestWhichAttemptsAreSuspect(t *testing.T) {
 	} {
 		r := newRig(mustCompile(t, laptops())).with(tt.given...)
 		r.play(tt.calls...)
-		if got := r.Suspect(r.doc, r.history(), tt.calls[len(tt.calls)-1].response, r.now); got != tt.want {
+		if got := r.NeedsConfirmation(r.doc, r.history(), r.attempts[len(r.attempts)-1], tt.calls[len(tt.calls)-1].response, r.now); got != tt.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

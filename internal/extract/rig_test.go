@@ -139,13 +139,23 @@ func (r *rig) history() History {
 
 func (r *rig) next() Step { return Next(r.Task, r.doc, r.history(), r.now) }
 
-func (r *rig) call(ask Ask, e event) {
-	a := Attempt{Call: ask.Call, N: len(r.attempts) + 1, Mode: llm.Text, Started: r.now.Now, Duration: e.took, Isolated: e.isolated, Outcome: Interrupted}
+func (r *rig) call(ask Ask, e event) { r.complete(r.begin(ask), ask, e) }
+
+// begin adds a running attempt to the history.
+func (r *rig) begin(ask Ask) Attempt {
+	a := Attempt{Call: ask.Call, N: len(r.attempts) + 1, Mode: llm.Text, Started: r.now.Now, Outcome: Running}
+	r.attempts = append(r.attempts, a)
+	return a
+}
+
+func (r *rig) complete(a Attempt, ask Ask, e event) {
+	r.now.Now = r.now.Now.Add(e.took)
+	a.Duration, a.Isolated, a.Outcome = r.now.Now.Sub(a.Started), e.isolated, Interrupted
 	a.Billed, a.MostCost = e.billed, decimal.NewNullDecimal(decimal.New(1, -2))
 	if !e.lost {
 		a = r.Assess(r.doc, r.attempts, a, r.Vet(ask, e.response))
 	}
-	r.attempts, r.now.Now = append(r.attempts, a), a.ended()
+	r.attempts = r.history().With(a).Attempts
 }
 
 // play answers the job's calls with events, sitting out any waits before them.
@@ -192,17 +202,6 @@ func (r *rig) answer(step Step, with event) bool {
 	return true
 }
 
-func wakeTime(step Step) time.Time {
-	switch step := step.(type) {
-	case Wait:
-		return step.Until
-	case Shelve:
-		return step.Until
-	default:
-		return time.Time{}
-	}
-}
-
 func (r *rig) describe(step Step) string {
 	var words []string
 	add := func(when bool, word ...any) {
@@ -233,6 +232,9 @@ func (r *rig) describe(step Step) string {
 	case Shelve:
 		add(true, "shelve ", s.Until.Sub(r.now.Now))
 		add(s.Model != "", "for ", s.Model)
+	case AwaitCalls:
+		add(true, "await calls")
+		add(!s.Until.IsZero(), s.Until.Sub(r.now.Now))
 	case Park:
 		add(true, "park")
 	case End:

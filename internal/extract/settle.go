@@ -33,6 +33,13 @@ var settling = sync.OnceValue(func() *Version {
 	return v
 })
 
+func (t Task) tieBreak(doc Document, merged split.Merged, attempts []Attempt) reading {
+	return reading{
+		Task: Task{settling(), t.Policy}, part: Settling, doc: t.Version.question(doc, merged), history: History{Attempts: attempts},
+		adapt: func(s Step) Step { return unsettled(s, merged) },
+	}
+}
+
 // question is the document that the settling call is about.
 func (v *Version) question(doc Document, merged split.Merged) Document {
 	fields := [][]string{}
@@ -77,7 +84,7 @@ func unsettled(step Step, merged split.Merged) Step {
 		paths = append(paths, dispute.Path)
 		problems = append(problems, parse.Problem{Kind: parse.Schema, Path: dispute.Path, Message: "expected one value, and the document's parts give several"})
 	}
-	switch step := inPart(step, Settling, "the parts disagree on "+strings.Join(paths, ", ")).(type) {
+	switch step := nameReject(step, "the parts disagree on "+strings.Join(paths, ", ")).(type) {
 	case Ask:
 		// The question goes in the tail, which is stored, since it cannot be worked out from the document.
 		if !step.Blind {

@@ -86,7 +86,7 @@ func (j job) gather(index int) stage {
 			s.answers, s.failures, s.calledTools = append(s.answers, a), nil, false
 		case a.Outcome == ToolCall:
 			s.failures, s.calledTools = nil, true
-		case a.Outcome != Running && a.Outcome != Interrupted && a.Outcome != Checked:
+		case a.Outcome != Interrupted && a.Outcome != Checked:
 			s.failures = append(s.failures, a)
 		}
 	}

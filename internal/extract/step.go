@@ -41,7 +41,7 @@ type Health struct {
 	Patience int
 }
 
-// A Step is one of [Ask], [Invoke], [LookUp], [Recall], [Await], [Wait], [Shelve], [Park] and [End].
+// A Step is one of [Ask], [Invoke], [LookUp], [Recall], [AwaitCalls], [Await], [Wait], [Shelve], [Park] and [End].
 type Step interface{ step() }
 
 // Wait holds the job in its worker. The decision may be taken again at any time.
@@ -51,6 +51,10 @@ type Wait struct {
 	// Blocking says that any new job would be waiting too, so none should be fetched.
 	Blocking bool
 }
+
+// AwaitCalls holds the job in its worker until one of its running attempts completes, or until
+// Until if that is not zero. As with [Wait], the decision may be taken again at any time.
+type AwaitCalls struct{ Until time.Time }
 
 // Shelve puts the job away in the ledger, where it holds no worker and no message.
 type Shelve struct {
@@ -91,15 +95,16 @@ type Invoke struct{ Event }
 // Await puts the job away until a person has answered its event. One with an N is stored already.
 type Await struct{ Event }
 
-func (Ask) step()    {}
-func (Invoke) step() {}
-func (LookUp) step() {}
-func (Recall) step() {}
-func (Await) step()  {}
-func (Wait) step()   {}
-func (Shelve) step() {}
-func (Park) step()   {}
-func (End) step()    {}
+func (Ask) step()        {}
+func (Invoke) step()     {}
+func (LookUp) step()     {}
+func (Recall) step()     {}
+func (Await) step()      {}
+func (AwaitCalls) step() {}
+func (Wait) step()       {}
+func (Shelve) step()     {}
+func (Park) step()       {}
+func (End) step()        {}
 
 // Status is where a job stands.
 type Status string
