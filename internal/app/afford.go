@@ -14,7 +14,7 @@ import (
 // checkCanRun says why the batch would not let a task do work of some likely cost, or returns nil.
 // It comes before any job is reopened, since a job that is reopened loses its outcome.
 func (r Run) checkCanRun(ctx context.Context, task extract.Task, likely cost.Money) error {
-	batch, err := r.Ledger.Batch(ctx, r.Address.Task, r.Address.Batch)
+	batch, err := r.Ledger.Reports.Batch(ctx, r.Address.Task, r.Address.Batch)
 	if err != nil {
 		return err
 	}
@@ -42,6 +42,6 @@ func (r Run) checkCanRun(ctx context.Context, task extract.Task, likely cost.Mon
 
 // liftsBreaker reports whether the run's version is new to the batch, which ends a pause for too many rejects.
 func (r Run) liftsBreaker(ctx context.Context, batch store.BatchID) bool {
-	pinned, err := r.Ledger.BatchVersion(ctx, batch)
+	pinned, err := r.Ledger.Reports.BatchVersion(ctx, batch)
 	return err == nil && pinned.ID != r.Task.Version.ID
 }

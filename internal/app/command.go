@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"winnow/internal/jobs"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 // ReplayCommand is what a person types to replay the rejects that have a cause.
-func ReplayCommand(a jobs.Address, cause store.Cause) string {
-	if cause.Field == store.NoField && cause.Kind == cause.Reason {
+func ReplayCommand(a jobs.Address, cause report.Cause) string {
+	if cause.Field == report.NoField && cause.Kind == cause.Reason {
 		cause.Field = "" // no reply was at fault, so none of these has a field
 	}
 	return Command("replay", a) + Flag("reason", cause.Reason, "") + Flag("kind", cause.Kind, "") + Flag("field", cause.Field, "")

@@ -8,6 +8,7 @@ import (
 	"winnow/internal/display"
 	"winnow/internal/jobs"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 // Circumstances are what bears on a batch outside its summary.
@@ -22,12 +23,12 @@ type Circumstances struct {
 
 // Explain says what state a batch is in and, if it is not moving, why and what
 // to do. Every command and the review page take their words from here.
-func Explain(b store.BatchSummary, c Circumstances) store.Explanation {
+func Explain(b report.BatchSummary, c Circumstances) report.Explanation {
 	command := func(name, more string) string {
 		return "`" + Command(name, jobs.Address{Task: b.Task, Batch: b.Batch}) + c.Flags + more + "`"
 	}
-	say := func(label, reason, advice string) store.Explanation {
-		return store.Explanation{Label: label, Reason: reason, Advice: advice}
+	say := func(label, reason, advice string) report.Explanation {
+		return report.Explanation{Label: label, Reason: reason, Advice: advice}
 	}
 	startWorker := "`winnow worker" + c.Flags + "`, or run the same `winnow run` again"
 
@@ -67,7 +68,7 @@ func documentsAre(n int64) string {
 	return display.Count(n, "document") + " are"
 }
 
-func budgetReason(b store.BatchSummary) string {
+func budgetReason(b report.BatchSummary) string {
 	reason := fmt.Sprintf("the budget of %s has no room for the next call's worst case", b.Budget)
 	if b.HasLostAnswers() {
 		reason += fmt.Sprintf(" (%s of it is held for calls whose answers or usage were lost)", cost.Dollars(b.Unsure))
@@ -77,7 +78,7 @@ func budgetReason(b store.BatchSummary) string {
 
 // Halted says why no call can start in a batch until a person acts: it is paused,
 // stopped by the breaker on quality, out of budget or cancelled. Otherwise it returns nil.
-func Halted(b store.BatchSummary, flags string) error {
+func Halted(b report.BatchSummary, flags string) error {
 	if b.State == store.Active {
 		return nil
 	}

@@ -8,10 +8,11 @@ import (
 
 	"winnow/internal/cost"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 func TestExplain(t *testing.T) {
-	type batch = store.BatchSummary
+	type batch = report.BatchSummary
 	dollar := cost.Dollars(decimal.NewFromInt(1))
 	for _, c := range []struct {
 		batch       batch

@@ -12,6 +12,7 @@ import (
 	"winnow/internal/cost"
 	"winnow/internal/jobs"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 	"winnow/internal/worker"
 )
 
@@ -51,7 +52,7 @@ type Follower struct {
 	// Ledger may be nil. A document then counts as done when it leaves the stream.
 	Ledger *store.Store
 	// Before is the batch as it was before the documents were submitted.
-	Before store.BatchSummary
+	Before report.BatchSummary
 
 	// Flags keep a command that is suggested to the same ledger.
 	Flags string
@@ -99,7 +100,7 @@ func (f *Follower) look(ctx context.Context) (done bool, err error) {
 
 	// The stream is read first: a job is in the ledger before its message is gone.
 	taken := f.allTaken(ctx)
-	batch, err := f.Ledger.Batch(ctx, f.Address.Task, f.Address.Batch)
+	batch, err := f.Ledger.Reports.Batch(ctx, f.Address.Task, f.Address.Batch)
 	if err != nil {
 		if !errors.Is(ctx.Err(), context.Canceled) {
 			f.Progress(Progress{Count: f.Count(), Parked: "the database is not answering"})
@@ -112,7 +113,7 @@ func (f *Follower) look(ctx context.Context) (done bool, err error) {
 	if taken && batch.Open == 0 {
 		return !f.hasWakesLeft(ctx, batch), nil
 	} else if taken {
-		if models, err := f.Ledger.Awaited(ctx, batch.ID, *f.lastJob); err == nil {
+		if models, err := f.Ledger.Reports.Awaited(ctx, batch.ID, *f.lastJob); err == nil {
 			awaited = models
 		}
 	}
@@ -124,7 +125,7 @@ func (f *Follower) look(ctx context.Context) (done bool, err error) {
 
 // hasWakesLeft reports whether the follower's worker has messages to drop: a job
 // that was due may have been finished through its document's message.
-func (f *Follower) hasWakesLeft(ctx context.Context, batch store.BatchSummary) bool {
+func (f *Follower) hasWakesLeft(ctx context.Context, batch report.BatchSummary) bool {
 	if f.own == nil || batch.State != store.Active {
 		return false
 	}
@@ -134,7 +135,7 @@ func (f *Follower) hasWakesLeft(ctx context.Context, batch store.BatchSummary) b
 
 func (f *Follower) allTaken(ctx context.Context) bool {
 	if f.lastJob == nil && f.passed(ctx) {
-		if last, err := f.Ledger.LastJob(ctx); err == nil {
+		if last, err := f.Ledger.Reports.LastJob(ctx); err == nil {
 			f.lastJob = &last
 		}
 	}
@@ -152,14 +153,14 @@ func (f *Follower) passed(ctx context.Context) bool {
 func (f *Follower) lookAtStream(ctx context.Context) (done bool) {
 	done = f.passed(ctx)
 	if survey, err := f.Queue.SurveyOf(ctx, f.Address); err == nil {
-		batch := store.BatchSummary{Task: f.Address.Task, Batch: f.Address.Batch, State: store.Active, Queued: survey.Backlog[f.Address]}
+		batch := report.BatchSummary{Task: f.Address.Task, Batch: f.Address.Batch, State: store.Active, Queued: survey.Backlog[f.Address]}
 		count := f.Count()
 		f.Progress(Progress{Count: count, Done: max(0, count.Total-batch.Queued), Parked: f.explain(batch)})
 	}
 	return done
 }
 
-func (f *Follower) progress(batch store.BatchSummary, taken bool) Progress {
+func (f *Follower) progress(batch report.BatchSummary, taken bool) Progress {
 	p := Since(f.Before, batch)
 	p.Count = f.Count()
 	p.Done = min(p.Total, p.EndedBefore+p.Done)
@@ -176,7 +177,7 @@ func (f *Follower) progress(batch store.BatchSummary, taken bool) Progress {
 }
 
 // explain says why the batch is not moving, or is empty.
-func (f *Follower) explain(batch store.BatchSummary) string {
+func (f *Follower) explain(batch report.BatchSummary) string {
 	c := Circumstances{Flags: f.Flags}
 	switch {
 	case f.own != nil: // the ledger's reason may be an earlier worker's
@@ -190,7 +191,7 @@ func (f *Follower) explain(batch store.BatchSummary) string {
 }
 
 // Since is what has happened in a batch between two summaries.
-func Since(before, now store.BatchSummary) Progress {
+func Since(before, now report.BatchSummary) Progress {
 	p := Progress{Done: max(0, now.Ended-before.Ended), Rejected: max(0, now.Rejected-before.Rejected)}
 	if now.Unpriced == before.Unpriced {
 		p.Spent = cost.Dollars(now.Priced.Sub(before.Priced))
@@ -200,7 +201,7 @@ func Since(before, now store.BatchSummary) Progress {
 
 // obstacle says what a person must do before the work can go on, or returns nil.
 // A pause by hand is none: whoever paused the batch can resume it.
-func (f *Follower) obstacle(batch store.BatchSummary, awaited []string) error {
+func (f *Follower) obstacle(batch report.BatchSummary, awaited []string) error {
 	switch {
 	case (batch.State == store.OutOfBudget || batch.State == store.TooManyRejects) && f.receipt != nil:
 		return Halted(batch, f.Flags)

@@ -10,12 +10,13 @@ import (
 	"winnow/internal/cost"
 	"winnow/internal/extract"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 // manifest lists a run's documents in input order.
 type manifest struct {
 	ledger  *store.Store
-	batch   store.BatchSummary
+	batch   report.BatchSummary
 	started time.Time
 
 	entries *spool[entry]
@@ -35,7 +36,7 @@ type entry struct {
 	Replaces *store.Key
 }
 
-func newManifest(ledger *store.Store, batch store.BatchSummary, started time.Time) (*manifest, error) {
+func newManifest(ledger *store.Store, batch report.BatchSummary, started time.Time) (*manifest, error) {
 	entries, err := newSpool[entry]()
 	return &manifest{ledger: ledger, batch: batch, started: started, entries: entries}, err
 }
@@ -49,7 +50,7 @@ func (l *manifest) add(e entry) error {
 	return l.entries.add(e)
 }
 
-func (l *manifest) hadEnded(o store.Outcome) bool {
+func (l *manifest) hadEnded(o report.Outcome) bool {
 	return o.Status != extract.Queued && o.Status != extract.Pending && o.FinishedAt.Before(l.started)
 }
 
@@ -58,7 +59,7 @@ func (l *manifest) count() Count {
 }
 
 // account prints every document's outcome, and adds them up.
-func (l *manifest) account(ctx context.Context, emit func(store.Outcome) error) (Statement, error) {
+func (l *manifest) account(ctx context.Context, emit func(report.Outcome) error) (Statement, error) {
 	s := Statement{Reasons: map[extract.Reason]int64{}, Cost: cost.Dollars(decimal.Zero), CostNow: cost.Dollars(decimal.Zero)}
 	err := l.entries.eachChunk(func(entries []entry) error {
 		outcomes, err := l.outcomes(ctx, entries)
@@ -80,7 +81,7 @@ func (l *manifest) account(ctx context.Context, emit func(store.Outcome) error) 
 	return s, err
 }
 
-func (l *manifest) outcomes(ctx context.Context, entries []entry) ([]store.Outcome, error) {
+func (l *manifest) outcomes(ctx context.Context, entries []entry) ([]report.Outcome, error) {
 	arrivals := make([]store.Arrival, len(entries))
 	for i, e := range entries {
 		arrivals[i] = store.Arrival{Key: e.Key, Path: e.Path}
@@ -92,5 +93,5 @@ func (l *manifest) outcomes(ctx context.Context, entries []entry) ([]store.Outco
 	if err != nil {
 		return nil, err
 	}
-	return l.ledger.Outcomes(ctx, l.batch.ID, keys, l.started)
+	return l.ledger.Reports.Outcomes(ctx, l.batch.ID, keys, l.started)
 }

@@ -10,7 +10,7 @@ import (
 	"winnow/internal/cost"
 	"winnow/internal/extract"
 	"winnow/internal/llm"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 const (
@@ -38,11 +38,11 @@ func newQuote(task extract.Task) *quote {
 func promptTokens(task extract.Task) int { return task.Probe(task.Policy.Models[0].Name).InputTokens() }
 
 // add counts a document of some size, whose precedent was asked with a prompt of oldPromptTokens.
-func (q *quote) add(p store.Precedent, textBytes, oldPromptTokens int) {
+func (q *quote) add(p report.Precedent, textBytes, oldPromptTokens int) {
 	if p.Cached && q.policy.Cache != nil {
 		return // it is likely to be a copy again
 	}
-	var calls []store.Usage
+	var calls []report.Usage
 	for _, u := range p.Usage {
 		if u.Purpose != extract.Embed {
 			calls = append(calls, u)
@@ -57,7 +57,7 @@ func (q *quote) add(p store.Precedent, textBytes, oldPromptTokens int) {
 	}
 
 	// Models that were down are asked this time, so the first stage that answered counts as the first.
-	byStage := func(a, b store.Usage) int { return cmp.Compare(a.Stage, b.Stage) }
+	byStage := func(a, b report.Usage) int { return cmp.Compare(a.Stage, b.Stage) }
 	first, last := slices.MinFunc(calls, byStage).Stage, slices.MaxFunc(calls, byStage).Stage
 	goesOn := q.policy.FallbackOnInvalid && p.Reason == extract.InvalidOutput || p.Reason == extract.Refused
 	growth := q.promptTokens - oldPromptTokens + (textBytes-p.TextBytes)/bytesPerToken

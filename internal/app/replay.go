@@ -10,11 +10,12 @@ import (
 	"winnow/internal/cost"
 	"winnow/internal/extract"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 // Replay says which ended jobs of a batch to do again, and how.
 type Replay struct {
-	store.Selection
+	report.Selection
 	// Model, if set, takes the place of the task's models.
 	Model string
 	// Fresh leaves the stored replies unread. FreeOnly leaves it at reading them.
@@ -40,7 +41,7 @@ type ReplayPlan struct {
 
 // PlanReplay says what a replay would do, and changes nothing. It needs no queue.
 func (r Run) PlanReplay(ctx context.Context, replay Replay) (ReplayPlan, error) {
-	batch, err := r.Ledger.Batch(ctx, r.Address.Task, r.Address.Batch)
+	batch, err := r.Ledger.Reports.Batch(ctx, r.Address.Task, r.Address.Batch)
 	if err != nil {
 		return ReplayPlan{}, err
 	}
@@ -53,7 +54,7 @@ func (r Run) PlanReplay(ctx context.Context, replay Replay) (ReplayPlan, error) 
 // those calls be made, it returns an error and changes no job.
 func (r Run) Replay(stop, abort context.Context, replay Replay, wait bool, announce func(ReplayPlan)) (Statement, error) {
 	started := time.Now()
-	batch, err := r.Ledger.Batch(stop, r.Address.Task, r.Address.Batch)
+	batch, err := r.Ledger.Reports.Batch(stop, r.Address.Task, r.Address.Batch)
 	if err != nil {
 		return Statement{}, err
 	}
@@ -94,7 +95,7 @@ func (r Run) Replay(stop, abort context.Context, replay Replay, wait bool, annou
 }
 
 // checkReplay says why a replay's calls could not be made, or returns nil.
-func (r Run) checkReplay(ctx context.Context, batch store.BatchSummary, replay Replay) error {
+func (r Run) checkReplay(ctx context.Context, batch report.BatchSummary, replay Replay) error {
 	if batch.State == store.Active && !batch.Budget.Valid {
 		return nil
 	}
@@ -141,7 +142,7 @@ func (r Run) Continue(stop, abort context.Context, keys []store.Key) (Statement,
 }
 
 // queued is how many of a batch's messages, at the least, belong to no job that has begun.
-func (r Run) queued(ctx context.Context, batch store.BatchSummary) (int64, error) {
+func (r Run) queued(ctx context.Context, batch report.BatchSummary) (int64, error) {
 	backlog, err := r.Queue.Backlog(ctx)
 	return backlog[r.Address] - batch.Open, err
 }
@@ -154,13 +155,13 @@ func (r Run) beginReplay(ctx context.Context, batch store.BatchID, replay Replay
 	}
 	defer sorted.close()
 	sorted.dry = list == nil
-	taken, err := newSpool[store.Selected]()
+	taken, err := newSpool[report.Selected]()
 	if err != nil {
 		return plan, err
 	}
 	defer taken.close()
 
-	err = r.Ledger.Select(ctx, batch, replay.Selection, func(job store.Selected) error {
+	err = r.Ledger.Reports.Select(ctx, batch, replay.Selection, func(job report.Selected) error {
 		switch plan.Selected++; {
 		case job.Corrected:
 			plan.Corrected++
@@ -174,7 +175,7 @@ func (r Run) beginReplay(ctx context.Context, batch store.BatchID, replay Replay
 		return nil
 	})
 	if err == nil {
-		err = taken.eachChunk(func(jobs []store.Selected) error { return sorted.sortSelected(ctx, jobs, replay.Fresh) })
+		err = taken.eachChunk(func(jobs []report.Selected) error { return sorted.sortSelected(ctx, jobs, replay.Fresh) })
 	}
 	if err != nil {
 		return plan, err
@@ -192,7 +193,7 @@ func (r Run) beginReplay(ctx context.Context, batch store.BatchID, replay Replay
 }
 
 // sortSelected reads no success again: it was selected because its reply would not do.
-func (r *rereading) sortSelected(ctx context.Context, jobs []store.Selected, fresh bool) error {
+func (r *rereading) sortSelected(ctx context.Context, jobs []report.Selected, fresh bool) error {
 	var rejects, others []int64
 	for _, job := range jobs {
 		if job.Status == extract.Rejected && !fresh {
@@ -211,7 +212,7 @@ func (r *rereading) sortSelected(ctx context.Context, jobs []store.Selected, fre
 // A worker takes a batch's messages in order, so it starts none where that would
 // first buy documents that nobody has asked it for.
 func (r Run) workOnDue(stop, abort context.Context, replay Replay, queued int64) error {
-	batch, err := r.Ledger.Batch(stop, r.Address.Task, r.Address.Batch)
+	batch, err := r.Ledger.Reports.Batch(stop, r.Address.Task, r.Address.Batch)
 	if err != nil || batch.Open == 0 || replay.FreeOnly {
 		return err
 	}

@@ -118,7 +118,7 @@ func (r *rereading) addToQuote(ctx context.Context, q *quote, jobs []int64, newS
 	if len(jobs) == 0 {
 		return nil
 	}
-	precedents, err := r.Ledger.Precedents(ctx, jobs)
+	precedents, err := r.Ledger.Reports.Precedents(ctx, jobs)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"winnow/internal/jobs"
 	"winnow/internal/source"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 // resumption keeps a run from publishing what its batch has already, as a queued message or as a
@@ -16,7 +17,7 @@ import (
 // In any doubt the document is published, which costs nothing else.
 type resumption struct {
 	Run
-	batch   store.BatchSummary
+	batch   report.BatchSummary
 	started time.Time
 
 	// queued holds the last message under each id, and under each file's path.
@@ -35,7 +36,7 @@ type queuedCopy struct {
 }
 
 // newResumption must be called before the run's worker starts.
-func (r Run) newResumption(batch store.BatchSummary) *resumption {
+func (r Run) newResumption(batch report.BatchSummary) *resumption {
 	return &resumption{Run: r, batch: batch, started: time.Now(), queued: map[hash]queuedCopy{}, woken: map[int64]bool{}}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"winnow/internal/jobs"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 func TestWhatAResumedRunLeavesOut(t *testing.T) {
@@ -36,7 +37,7 @@ func TestWhatAResumedRunLeavesOut(t *testing.T) {
 		"pending, and its message lost":      {nil, pending, false},
 		"pending, with a wake message":       {stream{{Sequence: 5, Wakes: 1}}, pending, true},
 	} {
-		r := Run{}.newResumption(store.BatchSummary{})
+		r := Run{}.newResumption(report.BatchSummary{})
 		for _, queued := range c.stream {
 			r.note(queued)
 		}

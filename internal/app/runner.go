@@ -13,6 +13,7 @@ import (
 	"winnow/internal/config"
 	"winnow/internal/jobs"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 	"winnow/internal/worker"
 )
 
@@ -38,7 +39,7 @@ type Run struct {
 	// Progress is called several times a second.
 	Progress func(Progress)
 	// Print is given each document's outcome at the end, in input order.
-	Print func(store.Outcome) error
+	Print func(report.Outcome) error
 }
 
 // Do works until every document of the input has ended, or until it cannot go on
@@ -82,7 +83,7 @@ func (r Run) Do(stop, abort context.Context, input Input) (Statement, error) {
 
 // timeToReadAhead is how long a run reads its input before it starts work, so that it can ask its
 // question first. An input that is slower than that does not hold up the documents that are new.
-func (r Run) timeToReadAhead(ctx context.Context, batch store.BatchSummary) (time.Duration, error) {
+func (r Run) timeToReadAhead(ctx context.Context, batch report.BatchSummary) (time.Duration, error) {
 	if batch.Ended+batch.Open == 0 {
 		return 0, nil
 	}
@@ -98,7 +99,7 @@ func (r Run) account(abort context.Context, list *manifest, whyStopped error) (S
 	defer cancel()
 	statement, err := list.account(ctx, r.Print)
 	if err == nil {
-		statement.SetAside, err = r.Ledger.SetAside(ctx, list.batch.ID, list.started)
+		statement.SetAside, err = r.Ledger.Reports.SetAside(ctx, list.batch.ID, list.started)
 	}
 	if err != nil {
 		return Statement{}, errors.Join(whyStopped, err)
@@ -123,7 +124,7 @@ func closingContext(abort context.Context) (context.Context, context.CancelFunc)
 
 // prepare readies the batch for a command. It takes a lease, so that no command with another
 // task version or other models works on the batch until release is called, and none prunes it.
-func (r Run) prepare(ctx context.Context, command string) (held context.Context, batch store.BatchSummary, release func(), err error) {
+func (r Run) prepare(ctx context.Context, command string) (held context.Context, batch report.BatchSummary, release func(), err error) {
 	if err := r.Queue.Bind(ctx, r.Ledger.ID()); err != nil {
 		return nil, batch, nil, err
 	}
@@ -144,19 +145,19 @@ func (r Run) prepare(ctx context.Context, command string) (held context.Context,
 }
 
 // applyTask stores what the ledger needs to know of the task, and returns the batch as it then stands.
-func (r Run) applyTask(ctx context.Context, id store.BatchID) (store.BatchSummary, error) {
+func (r Run) applyTask(ctx context.Context, id store.BatchID) (report.BatchSummary, error) {
 	if err := errors.Join(worker.DismissDead(ctx, r.Ledger), r.Ledger.SaveVersion(ctx, r.Task.Version)); err != nil {
-		return store.BatchSummary{}, err
+		return report.BatchSummary{}, err
 	}
 	if cache := r.Task.Policy.Cache; cache != nil && cache.Semantic != nil {
 		if err := r.Ledger.PrepareNeighbours(ctx); err != nil { // before anything is queued
-			return store.BatchSummary{}, err
+			return report.BatchSummary{}, err
 		}
 	}
 	if err := r.Ledger.Guard(ctx, id, worker.GuardsOf(r.Task)); err != nil {
-		return store.BatchSummary{}, err
+		return report.BatchSummary{}, err
 	}
-	batch, err := r.Ledger.Batch(ctx, r.Address.Task, r.Address.Batch)
+	batch, err := r.Ledger.Reports.Batch(ctx, r.Address.Task, r.Address.Batch)
 	if err == nil && batch.State == store.Cancelled {
 		err = fmt.Errorf("%w; use another --batch, or reopen this one with `%s`", errCancelled, Command("resume", r.Address)+r.Worker.Flags)
 	}
@@ -164,7 +165,7 @@ func (r Run) applyTask(ctx context.Context, id store.BatchID) (store.BatchSummar
 }
 
 // work submits the input while a worker consumes it, and returns what ended the wait, if not success.
-func (r Run) work(stop, abort context.Context, batch store.BatchSummary, input chunks, list *manifest) error {
+func (r Run) work(stop, abort context.Context, batch report.BatchSummary, input chunks, list *manifest) error {
 	follower := Follower{Queue: r.Queue, Ledger: r.Ledger, Address: r.Address, Before: batch, Count: list.count, Progress: r.Progress}
 	earlier := r.newResumption(batch)
 	return follower.whileWorking(stop, abort, r.Worker, func(ctx context.Context) (Receipt, error) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"winnow/internal/extract"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 // anyModel is the stored identity of a model of which nothing is known.
@@ -20,8 +20,8 @@ func sameModels(stored, present []string) bool { return slices.EqualFunc(stored,
 
 // cameFrom reports whether an outcome came from a task's present models. A record that the
 // first model gave by itself owes nothing to the others, so they may have changed.
-func cameFrom(o store.Outcome, policy extract.Policy, identities []string) bool {
-	stored := store.ModelsOf(o)
+func cameFrom(o report.Outcome, policy extract.Policy, identities []string) bool {
+	stored := report.ModelsOf(o)
 	byFirstAlone := !o.Reasked || policy.RetryModel == nil && o.Model == policy.Models[0].Name
 	if o.Status == extract.Succeeded && !o.Fallback && byFirstAlone {
 		return sameModel(stored[0], identities[0])
@@ -29,6 +29,6 @@ func cameFrom(o store.Outcome, policy extract.Policy, identities []string) bool 
 	return sameModels(stored, identities)
 }
 
-func (r Run) setup() store.Setup {
-	return store.Setup{Version: r.Task.Version.ID, Models: r.Worker.Config.Identities(r.Task)}
+func (r Run) setup() report.Setup {
+	return report.Setup{Version: r.Task.Version.ID, Models: r.Worker.Config.Identities(r.Task)}
 }

@@ -8,6 +8,7 @@ import (
 	"winnow/internal/extract"
 	"winnow/internal/source"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 	"winnow/internal/worker"
 )
 
@@ -143,11 +144,11 @@ func (s *survey) compare(ctx context.Context, docs []source.Document, arrivals [
 		return err
 	}
 
-	outcomes, err := s.Ledger.Outcomes(ctx, batch, keys, s.list.started)
+	outcomes, err := s.Ledger.Reports.Outcomes(ctx, batch, keys, s.list.started)
 	if err != nil {
 		return err
 	}
-	var own []store.Outcome
+	var own []report.Outcome
 	for i, o := range outcomes {
 		// Where only the meta differs, the outcome that was found is the one to be replaced.
 		if e := entries[i]; !e.Repeat && (e.Replaces == nil || e.Replaces.Digest != e.Digest) {
@@ -158,14 +159,14 @@ func (s *survey) compare(ctx context.Context, docs []source.Document, arrivals [
 }
 
 // sort leaves current outcomes alone, reads again those whose replies may still do, and adds the others to the rest.
-func (s *survey) sort(ctx context.Context, outcomes []store.Outcome) error {
+func (s *survey) sort(ctx context.Context, outcomes []report.Outcome) error {
 	var readable, rest []int64
 	for _, o := range outcomes {
 		if s.list.hadEnded(o) {
 			s.list.endedBefore.Add(1)
 		}
 		switch {
-		case store.ModelsOf(o) == nil:
+		case report.ModelsOf(o) == nil:
 		case !cameFrom(o, s.Task.Policy, s.models):
 			rest = append(rest, o.Job)
 		case o.Version == s.Task.Version.ID:
@@ -223,15 +224,15 @@ func (s *survey) decide(ctx context.Context) error {
 
 // hasOtherSetups reports whether any of a batch's outcomes came from another version or other models.
 func (r Run) hasOtherSetups(ctx context.Context, batch store.BatchID) (bool, error) {
-	setups, err := r.Ledger.Setups(ctx, batch)
+	setups, err := r.Ledger.Reports.Setups(ctx, batch)
 	own := r.setup()
-	return slices.ContainsFunc(setups, func(s store.Setup) bool { return s.Version != own.Version || !sameModels(s.Models, own.Models) }), err
+	return slices.ContainsFunc(setups, func(s report.Setup) bool { return s.Version != own.Version || !sameModels(s.Models, own.Models) }), err
 }
 
 // pinVersion makes the run's version that of all the batch's unfinished work, so
 // that a prompt mended halfway applies to what an earlier run left in the stream.
 // It returns the batch as it then stands.
-func (r Run) pinVersion(ctx context.Context, batch store.BatchSummary) (store.BatchSummary, error) {
+func (r Run) pinVersion(ctx context.Context, batch report.BatchSummary) (report.BatchSummary, error) {
 	version := r.Task.Version
 	if err := r.Ledger.Pin(ctx, batch.ID, version.ID); err != nil {
 		return batch, err
@@ -241,7 +242,7 @@ func (r Run) pinVersion(ctx context.Context, batch store.BatchSummary) (store.Ba
 		err     error
 	)
 	if batch.Open > 0 {
-		if pending, err = r.Ledger.PendingVersions(ctx, batch.ID); err != nil {
+		if pending, err = r.Ledger.Reports.PendingVersions(ctx, batch.ID); err != nil {
 			return batch, err
 		}
 	}
@@ -255,5 +256,5 @@ func (r Run) pinVersion(ctx context.Context, batch store.BatchSummary) (store.Ba
 			return batch, err
 		}
 	}
-	return r.Ledger.Batch(ctx, r.Address.Task, r.Address.Batch)
+	return r.Ledger.Reports.Batch(ctx, r.Address.Task, r.Address.Batch)
 }

@@ -8,7 +8,7 @@ import (
 	"winnow/internal/cost"
 	"winnow/internal/extract"
 	"winnow/internal/jsonvalue"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 // Statement accounts for a run's documents. It is added up from the very
@@ -37,7 +37,7 @@ type Statement struct {
 	Calls, CallsNow int64
 	Cost, CostNow   cost.Money
 	// Unsure is what Cost may leave out, and ExcessNow this run's part of its excess.
-	Unsure    store.Unsure
+	Unsure    report.Unsure
 	ExcessNow decimal.Decimal
 	// Estimated counts the calls whose tokens the provider did not report.
 	Estimated int64
@@ -47,7 +47,7 @@ type Statement struct {
 	Unfinished error
 }
 
-func (s *Statement) add(o store.Outcome, endedBefore bool) {
+func (s *Statement) add(o report.Outcome, endedBefore bool) {
 	s.Documents++
 	if endedBefore {
 		s.EndedBefore++
@@ -71,7 +71,7 @@ func (s *Statement) add(o store.Outcome, endedBefore bool) {
 	}
 }
 
-func (s *Statement) addRecord(o store.Outcome) {
+func (s *Statement) addRecord(o report.Outcome) {
 	s.Succeeded++
 	if o.Unchecked != nil {
 		s.Unchecked++
@@ -79,7 +79,7 @@ func (s *Statement) addRecord(o store.Outcome) {
 	if o.CorrectedBy == "" && jsonvalue.IsEmpty(o.Record) {
 		s.Empty++
 	}
-	if o.Verdict == store.Wrong {
+	if o.Verdict == report.Wrong {
 		s.JudgedWrong++
 	}
 	switch {

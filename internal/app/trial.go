@@ -13,13 +13,14 @@ import (
 	"winnow/internal/source"
 	"winnow/internal/stats"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 // Trial is a random sample of an input, and what has come of it.
 type Trial struct {
 	Population stats.Population
 	sample     []drawn
-	outcomes   []store.Outcome
+	outcomes   []report.Outcome
 }
 
 type drawn struct {
@@ -75,7 +76,7 @@ func (t *Trial) Documents() Input {
 }
 
 // Note keeps the outcome of the sample's next document.
-func (t *Trial) Note(o store.Outcome) { t.outcomes = append(t.outcomes, o) }
+func (t *Trial) Note(o report.Outcome) { t.outcomes = append(t.outcomes, o) }
 
 // Forecast is what a whole input is likely to take, its sample included.
 type Forecast struct {
@@ -103,11 +104,11 @@ func (t *Trial) Forecast(ctx context.Context, ledger *store.Store, cfg *config.C
 			rejects++
 		}
 	}
-	usage, err := ledger.Usage(ctx, numbers)
+	usage, err := ledger.Reports.Usage(ctx, numbers)
 	if err != nil {
 		return Forecast{}, err
 	}
-	total := func(of func(store.Usage) float64) stats.Range {
+	total := func(of func(report.Usage) float64) stats.Range {
 		values := make([]float64, len(sizes))
 		for _, u := range usage {
 			values[place[u.Job]] += of(u)
@@ -116,8 +117,8 @@ func (t *Trial) Forecast(ctx context.Context, ledger *store.Store, cfg *config.C
 	}
 
 	f := Forecast{Sampled: len(t.sample), Documents: t.Population.Count, RejectRate: stats.Share(rejects, len(t.sample))}
-	if !slices.ContainsFunc(usage, func(u store.Usage) bool { return !u.Cost.Valid }) {
-		f.Cost = new(total(func(u store.Usage) float64 { return u.Cost.Decimal.InexactFloat64() }))
+	if !slices.ContainsFunc(usage, func(u report.Usage) bool { return !u.Cost.Valid }) {
+		f.Cost = new(total(func(u report.Usage) float64 { return u.Cost.Decimal.InexactFloat64() }))
 	}
 	for _, limit := range limitsOf(cfg) {
 		seconds := total(limit.seconds)
@@ -133,15 +134,15 @@ func (t *Trial) Forecast(ctx context.Context, ledger *store.Store, cfg *config.C
 type limit struct {
 	name string
 	// seconds is how much of the limit's time some usage takes up.
-	seconds func(store.Usage) float64
+	seconds func(report.Usage) float64
 }
 
 func limitsOf(cfg *config.Config) []limit {
 	var limits []limit
 	for name, model := range cfg.Models {
-		add := func(setting string, perSecond float64, amount func(store.Usage) float64) {
+		add := func(setting string, perSecond float64, amount func(report.Usage) float64) {
 			if perSecond > 0 {
-				limits = append(limits, limit{"models." + name + "." + setting, func(u store.Usage) float64 {
+				limits = append(limits, limit{"models." + name + "." + setting, func(u report.Usage) float64 {
 					if u.Model != name {
 						return 0
 					}
@@ -150,9 +151,9 @@ func limitsOf(cfg *config.Config) []limit {
 			}
 		}
 		minute := time.Minute.Seconds()
-		add("rpm", float64(model.Gate.RPM)/minute, func(u store.Usage) float64 { return float64(u.Calls) })
-		add("tpm", float64(model.Gate.TPM)/minute, func(u store.Usage) float64 { return float64(u.InputTokens + u.OutputTokens) })
-		add("concurrency", float64(model.Gate.Concurrency), func(u store.Usage) float64 { return float64(u.DurationMS) / 1000 })
+		add("rpm", float64(model.Gate.RPM)/minute, func(u report.Usage) float64 { return float64(u.Calls) })
+		add("tpm", float64(model.Gate.TPM)/minute, func(u report.Usage) float64 { return float64(u.InputTokens + u.OutputTokens) })
+		add("concurrency", float64(model.Gate.Concurrency), func(u report.Usage) float64 { return float64(u.DurationMS) / 1000 })
 	}
 	return limits
 }

@@ -15,6 +15,7 @@ import (
 	"winnow/internal/extract"
 	"winnow/internal/local"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 type answerFlags struct {
@@ -110,7 +111,7 @@ func (a *invocation) answer(task string, ids []string, f answerFlags) (err error
 	if err != nil || f.noWait {
 		return err
 	}
-	return a.workOnLedger(run.Address, func(emit func(store.Outcome) error) (app.Statement, error) {
+	return a.workOnLedger(run.Address, func(emit func(report.Outcome) error) (app.Statement, error) {
 		run.Print = emit
 		return run.Continue(a.stop, a.abort, keys)
 	})
@@ -146,7 +147,7 @@ func (a *invocation) giveAnswer(run app.Run, ids []string, result extract.Result
 	return answered, nil
 }
 
-func (a *invocation) questions(batch store.BatchSummary, ids []string) ([]store.Question, error) {
+func (a *invocation) questions(batch report.BatchSummary, ids []string) ([]store.Question, error) {
 	questions, err := a.ledger.Questions(a.stop, batch.ID, ids, 0)
 	if err != nil {
 		return nil, err

@@ -10,12 +10,12 @@ import (
 	"winnow/internal/jobs"
 	"winnow/internal/local"
 	"winnow/internal/source"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 	"winnow/internal/worker"
 )
 
 // batchCommand makes a command that acts on one batch, and then shows it.
-func (a *invocation) batchCommand(use, short string, act func(jobs.Address, store.BatchSummary) error) *cobra.Command {
+func (a *invocation) batchCommand(use, short string, act func(jobs.Address, report.BatchSummary) error) *cobra.Command {
 	return &cobra.Command{
 		Use:   use + " TASK",
 		Short: short,
@@ -35,7 +35,7 @@ func (a *invocation) batchCommand(use, short string, act func(jobs.Address, stor
 }
 
 // openBatch finds a batch that the ledger has, or that is so far only in the stream.
-func (a *invocation) openBatch(task string) (address jobs.Address, batch store.BatchSummary, err error) {
+func (a *invocation) openBatch(task string) (address jobs.Address, batch report.BatchSummary, err error) {
 	if address, err = a.address(task); err != nil {
 		return address, batch, err
 	}
@@ -54,13 +54,13 @@ func (a *invocation) openBatch(task string) (address jobs.Address, batch store.B
 
 func (a *invocation) pauseCommand() *cobra.Command {
 	return a.batchCommand("pause", "Start no more calls for a batch; those in flight finish",
-		func(_ jobs.Address, batch store.BatchSummary) error { return a.ledger.Pause(a.stop, batch.ID) })
+		func(_ jobs.Address, batch report.BatchSummary) error { return a.ledger.Pause(a.stop, batch.ID) })
 }
 
 func (a *invocation) resumeCommand() *cobra.Command {
 	var budget dollars
 	command := a.batchCommand("resume", "Let a batch go on that is paused, out of budget or cancelled, or whose calls brought no answer",
-		func(address jobs.Address, batch store.BatchSummary) error {
+		func(address jobs.Address, batch report.BatchSummary) error {
 			task, configured, err := a.taskIfConfigured(address.Task)
 			if err != nil {
 				return err
@@ -90,7 +90,7 @@ func (a *invocation) resumeCommand() *cobra.Command {
 
 func (a *invocation) cancelCommand() *cobra.Command {
 	return a.batchCommand("cancel", "End a batch's unfinished documents as cancelled, with no more calls",
-		func(address jobs.Address, batch store.BatchSummary) error {
+		func(address jobs.Address, batch report.BatchSummary) error {
 			if err := a.ledger.Cancel(a.stop, batch.ID); err != nil {
 				return err
 			}

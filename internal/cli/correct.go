@@ -9,6 +9,7 @@ import (
 	"winnow/internal/extract"
 	"winnow/internal/source"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 	"winnow/internal/task/schema"
 )
 
@@ -23,7 +24,7 @@ type corrector struct {
 	*invocation
 	correctFlags
 	app.Corrector
-	summary store.BatchSummary
+	summary report.BatchSummary
 	shape   *schema.Shape
 }
 
@@ -74,7 +75,7 @@ func (a *invocation) newCorrector(name string, f correctFlags) (*corrector, erro
 		return nil, err
 	}
 	if !configured {
-		if task.Version, err = a.ledger.BatchVersion(a.stop, c.summary.ID); err != nil {
+		if task.Version, err = a.ledger.Reports.BatchVersion(a.stop, c.summary.ID); err != nil {
 			return nil, err
 		}
 	}

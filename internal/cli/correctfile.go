@@ -9,7 +9,7 @@ import (
 	"winnow/internal/display"
 	"winnow/internal/export"
 	"winnow/internal/source"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 const (
@@ -30,7 +30,7 @@ type importer struct {
 
 func (c *corrector) correctFromFile() error {
 	im := &importer{corrector: c, given: map[string]int{}}
-	err := c.ledger.Snapshot(c.stop, c.summary.ID, store.Filter{}, func(s store.Snapshot) (err error) {
+	err := c.ledger.Reports.Snapshot(c.stop, c.summary.ID, report.Filter{}, func(s report.Snapshot) (err error) {
 		im.layout, err = c.layoutOf(s, c.shape, export.Options{Candidates: true})
 		return err
 	})
@@ -72,7 +72,7 @@ func (im *importer) take(rows []source.Row) error {
 	for i, row := range rows {
 		ids[i] = export.Unescape(row.ID)
 	}
-	standings, err := im.ledger.Standings(im.stop, im.summary.ID, ids)
+	standings, err := im.ledger.Reports.Standings(im.stop, im.summary.ID, ids)
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (im *importer) take(rows []source.Row) error {
 	return nil
 }
 
-func (im *importer) takeRow(row source.Row, now store.Standing) error {
+func (im *importer) takeRow(row source.Row, now report.Standing) error {
 	if now.ID == "" && strings.Trim(row.ID, "0123456789") == "" {
 		return usagef("the batch has no document with the id %q; if a spreadsheet has dropped its zeros, edit an xlsx export", row.ID)
 	} else if now.ID == "" {

@@ -12,7 +12,7 @@ import (
 	"winnow/internal/display"
 	"winnow/internal/local"
 	"winnow/internal/spend"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 type costFlags struct {
@@ -73,7 +73,7 @@ func (a *invocation) cost(task string, f costFlags) error {
 	if err != nil {
 		return err
 	}
-	spending, yields, err := a.ledger.Spending(a.stop, task, a.batch)
+	spending, yields, err := a.ledger.Reports.Spending(a.stop, task, a.batch)
 	if err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func boundedCost(cost, most cost.Money) string {
 	return fmt.Sprintf("%s, at most %s", cost, most)
 }
 
-func whyUnsure(u store.Unsure) string {
+func whyUnsure(u report.Unsure) string {
 	return breakdown(
 		part{u.Lost, byNumber(u.Lost, "answer was lost", "answers were lost")},
 		part{u.Unmetered, byNumber(u.Unmetered, "answer has", "answers have") + " no reliable usage"},

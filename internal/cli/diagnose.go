@@ -73,7 +73,7 @@ func (a *invocation) diagnose(name string, f diagnoseFlags) error {
 		return err
 	}
 	d := diagnosis{Rejects: min(batch.Rejected, int64(f.latest))}
-	if d.Symptoms, err = a.ledger.Symptoms(a.stop, batch.ID, f.latest, extract.Details[0]); err != nil {
+	if d.Symptoms, err = a.ledger.Reports.Symptoms(a.stop, batch.ID, f.latest, extract.Details[0]); err != nil {
 		return err
 	}
 	if len(d.Symptoms) == 0 {
@@ -81,7 +81,7 @@ func (a *invocation) diagnose(name string, f diagnoseFlags) error {
 		return a.printDiagnosis(d, f.asJSON)
 	}
 	// The rejects are explained by the task that gave them, which the config may no longer hold.
-	version, err := a.ledger.BatchVersion(a.stop, batch.ID)
+	version, err := a.ledger.Reports.BatchVersion(a.stop, batch.ID)
 	if err != nil {
 		return err
 	}

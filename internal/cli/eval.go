@@ -139,7 +139,7 @@ func (a *invocation) answersOf(address jobs.Address, gold []accuracy.Gold) (accu
 	for i, g := range gold {
 		ids[i] = g.ID
 	}
-	answers, err := a.ledger.Answers(a.stop, batch.ID, ids)
+	answers, err := a.ledger.Reports.Answers(a.stop, batch.ID, ids)
 	if err == nil && len(answers) > 0 {
 		err = a.warnOfUnfitGold(address, batch.ID, gold)
 	}
@@ -148,7 +148,7 @@ func (a *invocation) answersOf(address jobs.Address, gold []accuracy.Gold) (accu
 
 // warnOfUnfitGold points out gold records that no accepted record could equal, such as with "5" for 5.
 func (a *invocation) warnOfUnfitGold(address jobs.Address, batch store.BatchID, gold []accuracy.Gold) error {
-	version, err := a.ledger.BatchVersion(a.stop, batch)
+	version, err := a.ledger.Reports.BatchVersion(a.stop, batch)
 	if err != nil {
 		return err
 	}

@@ -17,11 +17,12 @@ import (
 	"winnow/internal/export"
 	"winnow/internal/extract"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 	"winnow/internal/task/schema"
 )
 
 type exportFlags struct {
-	store.Filter
+	report.Filter
 	format, output          string
 	candidates, bom, asJSON bool
 }
@@ -44,7 +45,7 @@ The task can be left out if only one has this batch. ` + "`winnow correct`" + ` 
 	flags.StringVarP(&f.output, "output", "o", "", "write to this `file`, not to standard output")
 	flags.StringVar(&f.format, "format", "", "jsonl, csv, xlsx, or gold for people's corrections (default: by the file's name, or jsonl)")
 	flags.BoolVar(&f.asJSON, "json", false, "the same as --format jsonl")
-	flags.StringSliceVar(&f.Statuses, "status", nil, "only the documents with this `status`, such as succeeded, rejected or "+store.JudgedWrong)
+	flags.StringSliceVar(&f.Statuses, "status", nil, "only the documents with this `status`, such as succeeded, rejected or "+report.JudgedWrong)
 	flags.BoolVar(&f.Corrected, "corrected", false, "only the documents that a person has corrected")
 	flags.BoolVar(&f.Replaced, "replaced", false, "the earlier revisions that later submissions have replaced, in place of the latest")
 	flags.BoolVar(&f.candidates, "candidates", false, "in CSV and xlsx, fill a reject's fields with its nearest record, to be edited")
@@ -54,7 +55,7 @@ The task can be left out if only one has this batch. ` + "`winnow correct`" + ` 
 
 // settle checks the flags, and fills in the format.
 func (f *exportFlags) settle(toTerminal bool) error {
-	statuses := []extract.Status{extract.Succeeded, store.JudgedWrong, extract.Rejected, extract.Pending, extract.Waiting, extract.Cancelled}
+	statuses := []extract.Status{extract.Succeeded, report.JudgedWrong, extract.Rejected, extract.Pending, extract.Waiting, extract.Cancelled}
 	for _, status := range f.Statuses {
 		if !slices.Contains(statuses, extract.Status(status)) {
 			return usagef("--status %q is none of %v", status, statuses)
@@ -101,7 +102,7 @@ func (a *invocation) export(task string, f exportFlags) error {
 	e := exporter{invocation: a, exportFlags: f, shape: shape}
 	err = a.writeOutput(f.output, func(w io.Writer) error {
 		out := bufio.NewWriterSize(w, 64<<10)
-		err := a.ledger.Snapshot(a.stop, batch.ID, f.Filter, func(s store.Snapshot) error {
+		err := a.ledger.Reports.Snapshot(a.stop, batch.ID, f.Filter, func(s report.Snapshot) error {
 			if err := e.countLeftOut(s); err != nil {
 				return err
 			}
@@ -117,8 +118,8 @@ func (a *invocation) export(task string, f exportFlags) error {
 }
 
 // shapeOf is nil for a batch that has no job yet.
-func (a *invocation) shapeOf(batch store.BatchSummary) (*schema.Shape, error) {
-	version, err := a.ledger.BatchVersion(a.stop, batch.ID)
+func (a *invocation) shapeOf(batch report.BatchSummary) (*schema.Shape, error) {
+	version, err := a.ledger.Reports.BatchVersion(a.stop, batch.ID)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
 	} else if err != nil {
@@ -138,14 +139,14 @@ type exporter struct {
 	notes          []string
 }
 
-func (e *exporter) countLeftOut(s store.Snapshot) (err error) {
-	if slices.Contains(e.Statuses, string(extract.Succeeded)) && !slices.Contains(e.Statuses, store.JudgedWrong) {
+func (e *exporter) countLeftOut(s report.Snapshot) (err error) {
+	if slices.Contains(e.Statuses, string(extract.Succeeded)) && !slices.Contains(e.Statuses, report.JudgedWrong) {
 		e.leftOut, err = s.CountJudgedWrong(e.stop)
 	}
 	return err
 }
 
-func (e *exporter) report(batch store.BatchSummary) {
+func (e *exporter) report(batch report.BatchSummary) {
 	what := "document"
 	if e.Replaced {
 		what = "replaced revision"
@@ -155,7 +156,7 @@ func (e *exporter) report(batch store.BatchSummary) {
 		e.sayf("%s", judgedWrongWarning(e.wrong))
 	}
 	if e.leftOut > 0 {
-		e.sayf("Not among them: %s that an audit has judged wrong, which --status %s exports.", display.Count(e.leftOut, "record"), store.JudgedWrong)
+		e.sayf("Not among them: %s that an audit has judged wrong, which --status %s exports.", display.Count(e.leftOut, "record"), report.JudgedWrong)
 	}
 	for _, note := range e.notes {
 		e.sayf("%s", display.Line(note))
@@ -171,13 +172,13 @@ type goldLine struct {
 	ReplacedRevision int64 `json:"replaced_revision,omitempty"`
 }
 
-func (e *exporter) write(s store.Snapshot, out io.Writer) error {
+func (e *exporter) write(s report.Snapshot, out io.Writer) error {
 	lines := newEncoder(out)
 	switch e.format {
 	case "jsonl":
-		return e.each(s, func(o store.Outcome) error { return lines.Encode(o) })
+		return e.each(s, func(o report.Outcome) error { return lines.Encode(o) })
 	case "gold":
-		return e.each(s, func(o store.Outcome) error {
+		return e.each(s, func(o report.Outcome) error {
 			return lines.Encode(goldLine{accuracy.Gold{ID: o.ID, Record: o.Record}, o.ReplacedRevision})
 		})
 	case "csv":
@@ -190,23 +191,23 @@ func (e *exporter) write(s store.Snapshot, out io.Writer) error {
 	}
 }
 
-func (e *exporter) each(s store.Snapshot, write func(store.Outcome) error) error {
-	return s.Outcomes(e.stop, func(o store.Outcome) error {
-		if e.written++; o.Verdict == store.Wrong {
+func (e *exporter) each(s report.Snapshot, write func(report.Outcome) error) error {
+	return s.Outcomes(e.stop, func(o report.Outcome) error {
+		if e.written++; o.Verdict == report.Wrong {
 			e.wrong++
 		}
 		return write(o)
 	})
 }
 
-func (e *exporter) writeTable(s store.Snapshot, out io.Writer, start func(io.Writer, []export.Column) (export.Writer, error)) error {
+func (e *exporter) writeTable(s report.Snapshot, out io.Writer, start func(io.Writer, []export.Column) (export.Writer, error)) error {
 	layout, err := e.layoutOf(s, e.shape, export.Options{Candidates: e.candidates, Replaced: e.Replaced})
 	if err != nil {
 		return err
 	}
 	table, err := start(out, layout.Columns)
 	if err == nil {
-		err = e.each(s, func(o store.Outcome) error { return table.Write(layout.Row(o)) })
+		err = e.each(s, func(o report.Outcome) error { return table.Write(layout.Row(o)) })
 	}
 	if err == nil {
 		e.notes, err = table.Finish()
@@ -214,7 +215,7 @@ func (e *exporter) writeTable(s store.Snapshot, out io.Writer, start func(io.Wri
 	return errors.Join(err, table.Close())
 }
 
-func (a *invocation) layoutOf(s store.Snapshot, shape *schema.Shape, options export.Options) (*export.Layout, error) {
+func (a *invocation) layoutOf(s report.Snapshot, shape *schema.Shape, options export.Options) (*export.Layout, error) {
 	survey := export.NewSurvey(shape)
 	err := s.Contents(a.stop, func(record, candidate, meta json.RawMessage) error {
 		if record == nil && options.Candidates {

@@ -12,6 +12,7 @@ import (
 	"winnow/internal/cost"
 	"winnow/internal/display"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 func usd(amount string) cost.Money { return cost.Dollars(decimal.RequireFromString(amount)) }
@@ -91,8 +92,8 @@ func TestTimeLeftDoesNotOverflow(t *testing.T) {
 }
 
 func TestAWorkersProgressLeavesOutWhatCameBeforeIt(t *testing.T) {
-	before := map[store.BatchID]store.BatchSummary{1: {Ended: 100, Rejected: 10, Priced: usd("1").Decimal}}
-	got := sumProgress(before, []store.BatchSummary{
+	before := map[store.BatchID]report.BatchSummary{1: {Ended: 100, Rejected: 10, Priced: usd("1").Decimal}}
+	got := sumProgress(before, []report.BatchSummary{
 		{ID: 1, Ended: 130, Rejected: 11, Queued: 20, Priced: usd("1.25").Decimal},
 		{ID: 2, Task: "phones", Batch: "may", Ended: 5, Open: 3, Priced: usd("0.5").Decimal, State: store.Active, Stalled: "main is down"},
 	}, "")

@@ -11,6 +11,7 @@ import (
 	"winnow/internal/display"
 	"winnow/internal/local"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 	"winnow/internal/worker"
 )
 
@@ -80,7 +81,7 @@ func (a *invocation) prune(task string, f pruneFlags) error {
 
 // finishedBatch is a batch as it was shown to the person who agreed to prune it.
 type finishedBatch struct {
-	store.BatchSummary
+	report.BatchSummary
 	lastActive time.Time
 }
 
@@ -91,7 +92,7 @@ func (a *invocation) pruneBatch(shown finishedBatch, textOnly bool) error {
 		return fmt.Errorf("nothing was removed: %w", err)
 	}
 	defer release()
-	now, err := a.ledger.Batch(held, shown.Task, shown.Batch)
+	now, err := a.ledger.Reports.Batch(held, shown.Task, shown.Batch)
 	switch {
 	case err != nil:
 		return err
@@ -123,7 +124,7 @@ func (a *invocation) prunable(task string, olderThan time.Duration) ([]finishedB
 			a.sayf("%s/%s is not finished, so it stays: a `winnow %s` is at work on it.", b.Task, b.Batch, leases[i].Command)
 			continue
 		}
-		active, err := a.ledger.LastActive(a.stop, b.ID)
+		active, err := a.ledger.Reports.LastActive(a.stop, b.ID)
 		if err != nil {
 			return nil, err
 		}

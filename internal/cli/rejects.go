@@ -10,7 +10,7 @@ import (
 	"winnow/internal/app"
 	"winnow/internal/display"
 	"winnow/internal/jobs"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 // exampleColumns is the widest that an example's line is printed. JSON has it whole.
@@ -20,7 +20,7 @@ const exampleColumns = 160
 type rejectCause struct {
 	Task  string `json:"task"`
 	Batch string `json:"batch"`
-	store.RejectGroup
+	report.RejectGroup
 	// Replay is the command for the group, if any of it can be replayed.
 	Replay string `json:"replay,omitempty"`
 }
@@ -64,8 +64,8 @@ A reject with several problems is in several groups.`,
 	return command
 }
 
-func (a *invocation) rejectCauses(batch store.BatchSummary, examples int) ([]rejectCause, error) {
-	groups, err := a.ledger.RejectGroups(a.stop, batch, examples)
+func (a *invocation) rejectCauses(batch report.BatchSummary, examples int) ([]rejectCause, error) {
+	groups, err := a.ledger.Reports.RejectGroups(a.stop, batch, examples)
 	causes := make([]rejectCause, len(groups))
 	for i, group := range groups {
 		causes[i] = rejectCause{Task: batch.Task, Batch: batch.Batch, RejectGroup: group}
@@ -76,7 +76,7 @@ func (a *invocation) rejectCauses(batch store.BatchSummary, examples int) ([]rej
 	return causes, err
 }
 
-func writeRejectCauses(out io.Writer, batch store.BatchSummary, causes []rejectCause, limit int) error {
+func writeRejectCauses(out io.Writer, batch report.BatchSummary, causes []rejectCause, limit int) error {
 	w := bufio.NewWriter(out)
 	fmt.Fprintf(w, "%s: %s of %s\n", display.Line(batch.Task+"/"+batch.Batch),
 		display.Count(batch.Rejected, "reject"), display.Count(batch.Succeeded+batch.Rejected, "ended document"))

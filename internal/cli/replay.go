@@ -18,7 +18,7 @@ import (
 	"winnow/internal/jobs"
 	"winnow/internal/local"
 	"winnow/internal/source"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 type replayFlags struct {
@@ -101,14 +101,14 @@ func (a *invocation) replay(name string, ids []string, f replayFlags) error {
 		return err
 	}
 
-	return a.workOnLedger(run.Address, func(emit func(store.Outcome) error) (app.Statement, error) {
+	return a.workOnLedger(run.Address, func(emit func(report.Outcome) error) (app.Statement, error) {
 		run.Print = emit
 		return run.Replay(a.stop, a.abort, f.Replay, !f.noWait, func(plan app.ReplayPlan) { a.sayf("%s", replayText(plan, f)) })
 	})
 }
 
 // workOnLedger prints the outcomes and the statement of work that has no input files.
-func (a *invocation) workOnLedger(address jobs.Address, work func(emit func(store.Outcome) error) (app.Statement, error)) error {
+func (a *invocation) workOnLedger(address jobs.Address, work func(emit func(report.Outcome) error) (app.Statement, error)) error {
 	statement, err := a.printingOutcomes(work)
 	if err != nil {
 		return err

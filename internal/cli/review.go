@@ -15,7 +15,7 @@ import (
 	"winnow/internal/config"
 	"winnow/internal/jobs"
 	"winnow/internal/local"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 	"winnow/internal/web"
 )
 
@@ -97,11 +97,11 @@ func reviewAddress(listen, token string) (*net.TCPAddr, error) {
 // the config does it on a copy of the app.
 type reviewedProject struct{ *invocation }
 
-func (p reviewedProject) Batches(task, name string) ([]store.BatchSummary, error) {
+func (p reviewedProject) Batches(task, name string) ([]report.BatchSummary, error) {
 	return p.batches(task, cmp.Or(name, p.batch))
 }
 
-func (p reviewedProject) Notes(batch store.BatchSummary) []string { return p.batchNotes(batch) }
+func (p reviewedProject) Notes(batch report.BatchSummary) []string { return p.batchNotes(batch) }
 
 func (p reviewedProject) Flags() string { return p.placeFlags() }
 

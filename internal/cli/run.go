@@ -12,7 +12,7 @@ import (
 
 	"winnow/internal/app"
 	"winnow/internal/display"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 type runFlags struct {
@@ -90,8 +90,8 @@ func (a *invocation) runTask(name string, paths []string, f runFlags) error {
 		input = trial.Documents()
 	}
 
-	statement, err := a.printingOutcomes(func(emit func(store.Outcome) error) (app.Statement, error) {
-		run.Print = func(o store.Outcome) error {
+	statement, err := a.printingOutcomes(func(emit func(report.Outcome) error) (app.Statement, error) {
+		run.Print = func(o report.Outcome) error {
 			if trial != nil {
 				trial.Note(o)
 			}
@@ -122,11 +122,11 @@ func (a *invocation) runTask(name string, paths []string, f runFlags) error {
 }
 
 // printingOutcomes lends work a function that prints an outcome as a line of JSON.
-func (a *invocation) printingOutcomes(work func(emit func(store.Outcome) error) (app.Statement, error)) (app.Statement, error) {
+func (a *invocation) printingOutcomes(work func(emit func(report.Outcome) error) (app.Statement, error)) (app.Statement, error) {
 	defer a.announceStop()()
 	out := bufio.NewWriter(a.stdout)
 	lines := newEncoder(out)
-	statement, err := work(func(o store.Outcome) error {
+	statement, err := work(func(o report.Outcome) error {
 		a.console.Show("")
 		return lines.Encode(o)
 	})

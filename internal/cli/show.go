@@ -13,7 +13,7 @@ import (
 	"winnow/internal/display"
 	"winnow/internal/extract"
 	"winnow/internal/local"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 func (a *invocation) showCommand() *cobra.Command {
@@ -51,11 +51,11 @@ func (a *invocation) showCommand() *cobra.Command {
 	return command
 }
 
-func (a *invocation) findStory(task, id string, revision int) (*store.Story, error) {
+func (a *invocation) findStory(task, id string, revision int) (*report.Story, error) {
 	if err := a.connectToExisting(local.Need{Postgres: true}); err != nil {
 		return nil, err
 	}
-	stories, err := a.ledger.RevisionStories(a.stop, task, a.batch, id, revision)
+	stories, err := a.ledger.Reports.RevisionStories(a.stop, task, a.batch, id, revision)
 	switch {
 	case err != nil:
 		return nil, err
@@ -87,7 +87,7 @@ func (w storyWriter) field(indent, label, text string) {
 	}
 }
 
-func writeStory(out io.Writer, s *store.Story, wholeRequests bool) error {
+func writeStory(out io.Writer, s *report.Story, wholeRequests bool) error {
 	w := storyWriter{bufio.NewWriter(out)}
 	status := string(s.Status)
 	switch {
@@ -122,7 +122,7 @@ func writeStory(out io.Writer, s *store.Story, wholeRequests bool) error {
 	w.field("", "cost", fmt.Sprintf("%s for %s", boundedCost(s.Cost, s.MaxCost), display.Count(len(s.Calls), "call")))
 
 	w.events(s.EventsAfter(0))
-	var previous store.Call
+	var previous report.Call
 	for i, call := range s.Calls {
 		if i > 0 && call.Round != s.Calls[i-1].Round {
 			fmt.Fprint(w, "\nThe job was sent again.\n")
@@ -146,7 +146,7 @@ func writeStory(out io.Writer, s *store.Story, wholeRequests bool) error {
 }
 
 // revisionText is empty for a document that has only one revision.
-func revisionText(s *store.Story) string {
+func revisionText(s *report.Story) string {
 	if s.Superseded == 0 {
 		return ""
 	}
@@ -157,7 +157,7 @@ func revisionText(s *store.Story) string {
 	return fmt.Sprintf("%d of %d, %s. Add --revision N to see another.", s.Revision, s.Superseded+1, state)
 }
 
-func (w storyWriter) events(events []store.PastEvent) {
+func (w storyWriter) events(events []report.PastEvent) {
 	for _, e := range events {
 		fmt.Fprintf(w, "\n%s: %s\n  %s\n", display.Line(e.Title()), e.Result, e.StartedAt.Format(time.DateTime))
 		w.field("  ", "asked", e.Prompt)
@@ -169,7 +169,7 @@ func (w storyWriter) events(events []store.PastEvent) {
 }
 
 // call prints an attempt, leaving out what its request shares with the previous one.
-func (w storyWriter) call(c, previous store.Call) {
+func (w storyWriter) call(c, previous report.Call) {
 	tokens := fmt.Sprintf("%s tokens in, %s out, cost %s", display.Number(c.InputTokens), display.Number(c.OutputTokens),
 		boundedCost(c.Cost, c.MaxCost))
 	if c.Estimated {

@@ -20,6 +20,7 @@ import (
 	"winnow/internal/jobs"
 	"winnow/internal/local"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 	"winnow/internal/worker"
 )
 
@@ -64,11 +65,11 @@ func (a *invocation) warnOfStream() {
 }
 
 // batches summarises the ledger's batches and those that no worker has seen yet, and says how each stands.
-func (a *invocation) batches(task, name string) ([]store.BatchSummary, error) {
+func (a *invocation) batches(task, name string) ([]report.BatchSummary, error) {
 	if a.ledger == nil {
-		return []store.BatchSummary{}, nil
+		return []report.BatchSummary{}, nil
 	}
-	batches, err := a.ledger.Batches(a.stop, task, name)
+	batches, err := a.ledger.Reports.Batches(a.stop, task, name)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +96,7 @@ func (a *invocation) batches(task, name string) ([]store.BatchSummary, error) {
 }
 
 // withBacklog gives batches the stream's own count of what is queued, and adds those of a task and a name that only the stream has.
-func withBacklog(batches []store.BatchSummary, backlog map[jobs.Address]int64, task, name string) []store.BatchSummary {
+func withBacklog(batches []report.BatchSummary, backlog map[jobs.Address]int64, task, name string) []report.BatchSummary {
 	for i := range batches {
 		address := jobs.Address{Task: batches[i].Task, Batch: batches[i].Batch}
 		batches[i].SeeMessages(backlog[address])
@@ -104,7 +105,7 @@ func withBacklog(batches []store.BatchSummary, backlog map[jobs.Address]int64, t
 	free := cost.Dollars(decimal.Zero)
 	for _, address := range slices.SortedFunc(maps.Keys(backlog), func(a, b jobs.Address) int { return strings.Compare(a.String(), b.String()) }) {
 		if (task == "" || task == address.Task) && (name == "" || name == address.Batch) {
-			batches = append(batches, store.BatchSummary{
+			batches = append(batches, report.BatchSummary{
 				Task: address.Task, Batch: address.Batch, State: store.Active, Queued: backlog[address], Cost: free, MaxCost: free,
 			})
 		}
@@ -164,7 +165,7 @@ func (a *invocation) printStatus(w io.Writer, task, name string) error {
 	return nil
 }
 
-func (a *invocation) batchNotes(b store.BatchSummary) []string {
+func (a *invocation) batchNotes(b report.BatchSummary) []string {
 	var notes []string
 	if note := b.Note(); note != "" {
 		notes = append(notes, note)

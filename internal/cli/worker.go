@@ -18,6 +18,7 @@ import (
 	"winnow/internal/jobs"
 	"winnow/internal/source"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 	"winnow/internal/telemetry"
 	"winnow/internal/worker"
 )
@@ -112,13 +113,13 @@ func (a *invocation) work(flags workerFlags, maxText byteSize) error {
 // watchBatches shows what all workers have done to the config's tasks since it began.
 func (a *invocation) watchBatches(ctx context.Context) {
 	meter := a.newMeter("")
-	var before map[store.BatchID]store.BatchSummary
+	var before map[store.BatchID]report.BatchSummary
 	for {
 		began := time.Now()
-		if batches, err := a.ledger.Batches(ctx, "", ""); err == nil {
-			batches = slices.DeleteFunc(batches, func(b store.BatchSummary) bool { return a.config.Tasks[b.Task].Name == "" })
+		if batches, err := a.ledger.Reports.Batches(ctx, "", ""); err == nil {
+			batches = slices.DeleteFunc(batches, func(b report.BatchSummary) bool { return a.config.Tasks[b.Task].Name == "" })
 			if before == nil {
-				before = map[store.BatchID]store.BatchSummary{}
+				before = map[store.BatchID]report.BatchSummary{}
 				for _, b := range batches {
 					before[b.ID] = b
 				}
@@ -138,7 +139,7 @@ func (a *invocation) watchBatches(ctx context.Context) {
 	}
 }
 
-func sumProgress(before map[store.BatchID]store.BatchSummary, batches []store.BatchSummary, flags string) app.Progress {
+func sumProgress(before map[store.BatchID]report.BatchSummary, batches []report.BatchSummary, flags string) app.Progress {
 	sum := app.Progress{Count: app.Count{Complete: true}, Spent: cost.Dollars(decimal.Zero)}
 	parked := 0
 	for _, b := range batches {

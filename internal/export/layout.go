@@ -12,7 +12,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"winnow/internal/jsonvalue"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 	"winnow/internal/task/schema"
 )
 
@@ -22,10 +22,10 @@ const maxDepth = 4
 // CandidateColumn marks the rows whose fields are a reject's nearest record.
 const CandidateColumn = "is_candidate"
 
-// stampColumn holds a row's [store.Outcome.Stamp].
+// stampColumn holds a row's [report.Outcome.Stamp].
 const stampColumn = "stamp"
 
-// replacedColumn holds a row's [store.Outcome.ReplacedRevision].
+// replacedColumn holds a row's [report.Outcome.ReplacedRevision].
 const replacedColumn = "replaced_revision"
 
 // A place is one position in a record or in the meta.
@@ -182,7 +182,7 @@ func (l *Layout) name(p *place, path string, taken map[string]bool) {
 }
 
 // Row returns an outcome's value for each column, or nil where it has none.
-func (l *Layout) Row(o store.Outcome) []json.RawMessage {
+func (l *Layout) Row(o report.Outcome) []json.RawMessage {
 	text := func(s string) json.RawMessage {
 		if s == "" {
 			return nil

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"winnow/internal/jsonvalue"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 // Replacing is the edit of a row that holds a whole record. A row with none changes nothing.
@@ -20,12 +20,12 @@ func Replacing(given json.RawMessage) func(json.RawMessage) (Edit, error) {
 func (c Cells) IsReplaced() bool {
 	revision, _ := c.Get(replacedColumn)
 	stamp, _ := c.Get(stampColumn)
-	return fold(revision) != "" || strings.HasPrefix(fold(stamp), store.ReplacedStampPrefix)
+	return fold(revision) != "" || strings.HasPrefix(fold(stamp), report.ReplacedStampPrefix)
 }
 
 // Reconcile finds what a person has changed in an exported row. The document may have
 // been replayed, corrected or submitted anew since, and an old row must not undo that.
-func Reconcile(now store.Standing, cells Cells, apply func(record json.RawMessage) (Edit, error)) (Edit, error) {
+func Reconcile(now report.Standing, cells Cells, apply func(record json.RawMessage) (Edit, error)) (Edit, error) {
 	says := func(column, value string) bool {
 		cell, _ := cells.Get(column)
 		return strings.EqualFold(strings.TrimSpace(cell), value)

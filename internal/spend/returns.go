@@ -6,7 +6,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"winnow/internal/cost"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 // Saving is calls that were never made, thanks to something.
@@ -18,8 +18,8 @@ type Saving struct {
 }
 
 // savedByRepair counts one re-ask for each repaired reply: the same call again, with that reply added to its input.
-func savedByRepair(all []store.Spending) Saving {
-	repaired := sum(all, func(s store.Spending) bool { return s.Repaired })
+func savedByRepair(all []report.Spending) Saving {
+	repaired := sum(all, func(s report.Spending) bool { return s.Repaired })
 	saving := Saving{Source: "local repair", Calls: repaired.Calls, Cost: repaired.Cost, Estimated: true}
 	for _, s := range all {
 		if s.Repaired {
@@ -30,7 +30,7 @@ func savedByRepair(all []store.Spending) Saving {
 }
 
 // savedByCache counts, for each record from a cache, the calls that made it.
-func savedByCache(yields map[string]store.Yield) Saving {
+func savedByCache(yields map[string]report.Yield) Saving {
 	saving := Saving{Source: "the cache", Cost: cost.Dollars(decimal.Zero)}
 	for _, y := range yields {
 		saving.Calls, saving.Cost = saving.Calls+y.SparedCalls, saving.Cost.Add(y.Spared)
@@ -58,8 +58,8 @@ type Return struct {
 	PerDollar cost.Money `json:"avoided_per_usd"`
 }
 
-func retrying(all []store.Spending, rescued int64, review *Review) Retrying {
-	r := Retrying{Sum: sum(all, func(s store.Spending) bool { return s.Retry }), Rescued: rescued}
+func retrying(all []report.Spending, rescued int64, review *Review) Retrying {
+	r := Retrying{Sum: sum(all, func(s report.Spending) bool { return s.Retry }), Rescued: rescued}
 	if r.PerRescued = per(r.Cost, rescued); review == nil {
 		return r
 	}

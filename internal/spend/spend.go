@@ -10,7 +10,7 @@ import (
 
 	"winnow/internal/cost"
 	"winnow/internal/extract"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 // NoBatch is the name under which calls stand that serve no document.
@@ -27,11 +27,11 @@ type Sum struct {
 	Cost   cost.Money `json:"cost_usd"`
 	Priced cost.Money `json:"priced_usd"`
 	// MaxCost is set if the calls may have cost more than Cost, and Unsure says why.
-	MaxCost cost.Money   `json:"max_cost_usd,omitzero"`
-	Unsure  store.Unsure `json:"-"`
+	MaxCost cost.Money    `json:"max_cost_usd,omitzero"`
+	Unsure  report.Unsure `json:"-"`
 }
 
-func sum(all []store.Spending, counts func(store.Spending) bool) Sum {
+func sum(all []report.Spending, counts func(report.Spending) bool) Sum {
 	total := Sum{Priced: cost.Dollars(decimal.Zero)}
 	for _, s := range all {
 		if counts(s) {
@@ -60,20 +60,20 @@ type Line struct {
 	OnRejects Sum `json:"on_rejects"`
 }
 
-func line(name string, all []store.Spending) Line {
+func line(name string, all []report.Spending) Line {
 	purposes := []extract.Purpose{extract.First, extract.Reask, extract.Fallback}
 	byPurpose := func(index int) Sum {
-		return sum(all, func(s store.Spending) bool { return slices.Index(purposes, extract.Purpose(s.Purpose)) == index })
+		return sum(all, func(s report.Spending) bool { return slices.Index(purposes, extract.Purpose(s.Purpose)) == index })
 	}
 	return Line{
-		Name: name, Sum: sum(all, func(store.Spending) bool { return true }),
+		Name: name, Sum: sum(all, func(report.Spending) bool { return true }),
 		First: byPurpose(0), Reask: byPurpose(1), Fallback: byPurpose(2), Other: byPurpose(-1),
-		OnRejects: sum(all, func(s store.Spending) bool { return s.OnReject }),
+		OnRejects: sum(all, func(s report.Spending) bool { return s.OnReject }),
 	}
 }
 
-func linesBy(all []store.Spending, nameOf func(store.Spending) string) []Line {
-	groups := map[string][]store.Spending{}
+func linesBy(all []report.Spending, nameOf func(report.Spending) string) []Line {
+	groups := map[string][]report.Spending{}
 	for _, s := range all {
 		groups[nameOf(s)] = append(groups[nameOf(s)], s)
 	}
@@ -95,7 +95,7 @@ type Account struct {
 	PerAccepted cost.Money `json:"cost_per_accepted_usd"`
 }
 
-func account(l Line, y store.Yield) Account {
+func account(l Line, y report.Yield) Account {
 	return Account{l, y.Accepted, y.Corrected, y.Rejected, per(l.Cost, y.Accepted)}
 }
 
@@ -118,8 +118,8 @@ type Report struct {
 }
 
 // NewReport accounts for some spending. review is nil if its price is not given.
-func NewReport(all []store.Spending, yields map[string]store.Yield, review *Review) Report {
-	var total store.Yield
+func NewReport(all []report.Spending, yields map[string]report.Yield, review *Review) Report {
+	var total report.Yield
 	for _, y := range yields {
 		total.Accepted, total.Rejected, total.Rescued = total.Accepted+y.Accepted, total.Rejected+y.Rejected, total.Rescued+y.Rescued
 		total.Corrected += y.Corrected
@@ -127,8 +127,8 @@ func NewReport(all []store.Spending, yields map[string]store.Yield, review *Revi
 	r := Report{
 		Total:    account(line("", all), total),
 		Batches:  []Account{},
-		Models:   linesBy(all, func(s store.Spending) string { return s.Model }),
-		Days:     linesBy(all, func(s store.Spending) string { return s.Day.Format(time.DateOnly) }),
+		Models:   linesBy(all, func(s report.Spending) string { return s.Model }),
+		Days:     linesBy(all, func(s report.Spending) string { return s.Day.Format(time.DateOnly) }),
 		Savings:  []Saving{savedByRepair(all), savedByCache(yields)},
 		Retrying: retrying(all, total.Rescued, review),
 	}
@@ -144,7 +144,7 @@ func NewReport(all []store.Spending, yields map[string]store.Yield, review *Revi
 	return r
 }
 
-func batchName(s store.Spending) string {
+func batchName(s report.Spending) string {
 	if s.Task == "" {
 		return NoBatch
 	}

@@ -2,64 +2,23 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"math"
-	"slices"
-	"time"
 
-	"github.com/jackc/pgx/v5"
-
-	"winnow/internal/accuracy"
+	"winnow/internal/store/internal/db"
+	"winnow/internal/store/report"
 )
-
-// Verdict is what an audit has found of a record. It is empty for one that nobody has judged.
-type Verdict string
-
-// The verdicts.
-const (
-	Right Verdict = "right"
-	Wrong Verdict = "wrong"
-)
-
-const (
-	// isModelRecord holds for the jobs j that an audit is about.
-	isModelRecord = `j.latest AND j.status = 'succeeded' AND j.correction IS NULL`
-	// canBeJudged leaves out a record whose document was pruned.
-	canBeJudged = isModelRecord + ` AND j.models IS NOT NULL`
-	// drawOrder is random but fixed, so that nobody biases the sample by passing over a hard case.
-	drawOrder = `hashint8extended(j.id, j.batch)`
-	// sampledIDs are the documents of the batch $1 that have ever been judged.
-	sampledIDs = `SELECT document_id FROM winnow_private.verdict WHERE batch = $1`
-)
-
-// NextToAudit returns the id of a model's record that has no verdict, or "" if there is none.
-// A document of the sample that has been given another record comes before any new one.
-func (s *Store) NextToAudit(ctx context.Context, batch BatchID) (string, error) {
-	ids, err := survey(ctx, s, pgx.RowTo[string], `
-		SELECT document_id FROM winnow_private.job j
-		WHERE batch = $1 AND `+canBeJudged+` AND id NOT IN (SELECT job FROM winnow_private.verdict WHERE batch = $1 AND stands)
-		ORDER BY document_id IN (`+sampledIDs+`) DESC, `+drawOrder+` LIMIT 1`, batch)
-	if err != nil {
-		return "", fmt.Errorf("drawing a record: %w", err)
-	}
-	if len(ids) == 0 {
-		return "", nil
-	}
-	return ids[0], nil
-}
 
 const insertVerdict = `INSERT INTO winnow_private.audit (job, round, record, digest, cached, is_right, audited_by)`
 
 // Judge stores a person's verdict on the model's record in a story. It returns
 // ErrNotFound if the document has another record by now.
-func (s *Store) Judge(ctx context.Context, story *Story, isRight bool, by string) error {
+func (s *Store) Judge(ctx context.Context, story *report.Story, isRight bool, by string) error {
 	tag, err := s.pool.Exec(ctx, s.sql(`
 		WITH judged AS (
-			SELECT * FROM winnow_private.job j WHERE id = $1 AND record::jsonb = $2::text::jsonb AND `+isModelRecord+` FOR NO KEY UPDATE
+			SELECT * FROM winnow_private.job j WHERE id = $1 AND record::jsonb = $2::text::jsonb AND `+db.IsModelRecord+` FOR NO KEY UPDATE
 		), faulted AS (SELECT * FROM judged WHERE NOT $3), `+doubtSource+`
 		`+insertVerdict+` SELECT id, round, record, digest, cached, $3, $4 FROM judged`),
-		story.job, jsonOrNull(story.Record), isRight, storable(by))
+		story.Job, jsonOrNull(story.Record), isRight, storable(by))
 	if err != nil {
 		return fmt.Errorf("storing a verdict: %w", err)
 	}
@@ -75,83 +34,8 @@ const judgeCorrected = `
 	judged AS (
 		` + insertVerdict + `
 		SELECT id, round, record, digest, cached, false, $3 FROM faulted j
-		WHERE ` + isModelRecord + `
+		WHERE ` + db.IsModelRecord + `
 		  AND EXISTS (SELECT FROM winnow_private.audit WHERE job = ANY(j.id || ARRAY(
 			SELECT id FROM winnow_private.job WHERE batch = j.batch AND document_id = j.document_id AND NOT latest)))
 		  AND NOT EXISTS (SELECT FROM winnow_private.verdict WHERE job = j.id AND stands AND NOT is_right)
 	)`
-
-// AuditTally is what a batch's verdicts say of its records.
-type AuditTally = accuracy.Tally
-
-const (
-	withEarlierRounds = `
-		WITH earlier AS (
-			SELECT document_id, sum(round) AS rounds FROM winnow_private.job WHERE batch = $1 AND NOT latest GROUP BY document_id
-		)`
-	treatmentColumns = `j.round + coalesce(earlier.rounds, 0), j.version, coalesce(j.replay_model, '')`
-
-	selectSample = withEarlierRounds + `, sampled AS (
-			SELECT v.document_id, bool_or(NOT v.is_right) AS ever_wrong, bool_or(v.stands) AS stands,
-			       (array_agg(v.is_right ORDER BY v.stands DESC, v.audited_at DESC))[1] AS is_right,
-			       (array_agg(` + drawOrder + ` ORDER BY v.audited_at))[1] AS place
-			FROM winnow_private.verdict v JOIN winnow_private.job j ON j.id = v.job
-			WHERE v.batch = $1 AND v.final GROUP BY v.document_id
-		)
-		SELECT ` + treatmentColumns + `, s.is_right, s.ever_wrong, NOT s.stands AND ` + canBeJudged + `,
-		       NOT s.stands AND (j.status = 'rejected' OR j.correction IS NOT NULL), s.place
-		FROM sampled s
-		JOIN winnow_private.job j ON j.batch = $1 AND j.document_id = s.document_id AND j.latest
-		LEFT JOIN earlier ON earlier.document_id = j.document_id`
-
-	// A record that comes before the place $2 in the draw, and was not drawn, came after the draw had passed it.
-	selectUnsampled = withEarlierRounds + `
-		SELECT ` + treatmentColumns + `, count(*) FILTER (WHERE ` + drawOrder + ` < $2 AND earlier.rounds IS NULL AND ` + canBeJudged + `)
-		FROM winnow_private.job j LEFT JOIN earlier USING (document_id)
-		WHERE j.batch = $1 AND ` + isModelRecord + ` AND j.document_id NOT IN (` + sampledIDs + `)
-		GROUP BY 1, 2, 3`
-)
-
-// Audited tallies a batch's verdicts.
-func (s *Store) Audited(ctx context.Context, batch BatchID) (AuditTally, error) {
-	lastPlace := int64(math.MinInt64)
-	sample, err := survey(ctx, s, func(row pgx.CollectableRow) (d accuracy.Sampled, err error) {
-		var place int64
-		err = row.Scan(&d.Times, &d.Version, &d.ReplayModel, &d.Right, &d.EverWrong, &d.Changed, &d.NoRecord, &place)
-		lastPlace = max(lastPlace, place)
-		return d, err
-	}, selectSample, batch)
-	var rest []accuracy.Unsampled
-	if err == nil && len(sample) > 0 {
-		rest, err = survey(ctx, s, pgx.RowToStructByPos[accuracy.Unsampled], selectUnsampled, batch, lastPlace)
-	}
-	if err != nil {
-		return AuditTally{}, fmt.Errorf("counting the verdicts: %w", err)
-	}
-	return accuracy.Count(sample, rest), nil
-}
-
-// PastVerdict is a verdict in a Story.
-type PastVerdict struct {
-	Verdict Verdict   `json:"verdict"`
-	By      string    `json:"audited_by"`
-	At      time.Time `json:"audited_at"`
-	// Record is the one that was judged.
-	Record json.RawMessage `json:"record"`
-	Stands bool            `json:"stands"`
-}
-
-func (s *Store) addVerdicts(ctx context.Context, story *Story) (err error) {
-	story.Verdicts, err = lookUp(ctx, s, func(row pgx.CollectableRow) (v PastVerdict, err error) {
-		err = row.Scan(&v.Verdict, &v.By, &v.At, (*[]byte)(&v.Record), &v.Stands)
-		return v, err
-	}, `
-		SELECT CASE WHEN is_right THEN 'right' ELSE 'wrong' END, audited_by, audited_at, record, stands
-		FROM winnow_private.verdict WHERE job = $1 ORDER BY audited_at, id`, story.job)
-	return err
-}
-
-// WasJudged reports whether an audit has judged the story's record, for this very document.
-func (s *Story) WasJudged() bool {
-	return s.CorrectedBy == "" && slices.ContainsFunc(s.Verdicts, func(v PastVerdict) bool { return v.Stands })
-}

@@ -7,7 +7,9 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
+	"winnow/internal/store/internal/db"
 	"winnow/internal/testenv"
 	"winnow/migrations"
 )
@@ -28,7 +30,10 @@ func TestAnUpgradeKeepsVerdictsAndReaders(t *testing.T) {
 	t.Parallel()
 	url := testenv.Postgres(t)
 	r := newRig(t, url, "winnow")
-	old := &rig{t: t, Store: &Store{pool: r.pool, namespace: "old", rename: strings.NewReplacer("winnow_private.", "old_private.", "winnow.", "old.")}}
+	pool, err := db.Open(t.Context(), url, strings.NewReplacer("winnow_private.", "old_private.", "winnow.", "old."), func(*pgconn.PgError) {})
+	ok(t, err)
+	defer pool.Close()
+	old := &rig{t: t, Store: &Store{pool: pool, namespace: "old"}}
 	names, err := fs.Glob(migrations.Files, "00[1-7]_*.sql")
 	ok(t, err)
 	ok(t, pgx.BeginFunc(t.Context(), r.pool, func(tx pgx.Tx) error {

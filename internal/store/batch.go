@@ -8,21 +8,6 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-// BatchID names a batch in the ledger.
-type BatchID int32
-
-// State is whether a batch may go on, and if not, why.
-type State string
-
-// The states of a batch.
-const (
-	Active         State = "active"
-	Paused         State = "paused"
-	TooManyRejects State = "too_many_rejects"
-	OutOfBudget    State = "out_of_budget"
-	Cancelled      State = "cancelled"
-)
-
 // Guards are the settings that stop a batch by themselves.
 type Guards struct {
 	// Budget is null when there is none.

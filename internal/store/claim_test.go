@@ -121,7 +121,7 @@ func TestRevisions(t *testing.T) {
 				job, err := r.Claim(t.Context(), us, sub)
 				ok(t, err)
 				r.record(job, nil, success(`{"z":1.50,"a":"`+text+`"}`))
-				keys = append(keys, Key{"a", sub.Digest})
+				keys = append(keys, Key{ID: "a", Digest: sub.Digest})
 			}
 			_, err := r.Claim(t.Context(), us, r.submission("a", "A"))
 			is(t, err, ErrEnded)

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/store/internal/db"
 )
 
 // A group is bounded so that a commit stays short and a split stays cheap.
@@ -101,12 +103,7 @@ func (s *Store) commitGroup(ctx context.Context, group []*write) {
 // groupWaitsFor says which failures hold up every write, so that no call starts whose reply could not be stored.
 func (s *Store) groupWaitsFor(f failure) bool { return !f.mayBeOneRow() && s.waitsFor(f) }
 
-// A plan is made once for each connection, often while the tables are still
-// empty, when a scan looks cheapest. These settings leave only look-ups by key.
-const planForLargeTables = `
-	SELECT set_config('enable_seqscan', 'off', true), set_config('enable_hashjoin', 'off', true),
-	       set_config('enable_mergejoin', 'off', true), set_config('jit', 'off', true),
-	       set_config('plan_cache_mode', 'force_generic_plan', true)`
+const planForLargeTables = db.PlanByKey
 
 // Workers take turns at a batch that has a budget or a breaker on quality, and
 // with [Store.Resume] at one that is cancelled.

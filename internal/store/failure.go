@@ -7,11 +7,12 @@ import (
 	"net"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"winnow/internal/store/internal/db"
 )
 
 // Some of Postgres's error codes.
 const (
-	readOnlyTransaction   = "25006"
 	insufficientPrivilege = "42501"
 	undefinedTable        = "42P01"
 )
@@ -65,7 +66,7 @@ func isDisconnection(err error) bool {
 	if _, ok := errors.AsType[net.Error](err); ok {
 		return true
 	}
-	for _, cause := range []error{io.EOF, io.ErrUnexpectedEOF, context.Canceled, pgconn.ErrConnClosed, errShared} {
+	for _, cause := range []error{io.EOF, io.ErrUnexpectedEOF, context.Canceled, pgconn.ErrConnClosed, db.ErrShared} {
 		if errors.Is(err, cause) {
 			return true
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"winnow/internal/extract"
+	"winnow/internal/store/internal/db"
 	"winnow/internal/testenv"
 )
 
@@ -24,7 +25,7 @@ func TestClassify(t *testing.T) {
 	for want, errs := range map[failure][]error{
 		outage: {
 			code("08P01"), code("25006"), code("40P01"), code("53100"), code("57P01"), io.ErrUnexpectedEOF,
-			&net.OpError{Op: "read", Err: syscall.ECONNRESET}, context.DeadlineExceeded, pgconn.ErrConnClosed, errShared,
+			&net.OpError{Op: "read", Err: syscall.ECONNRESET}, context.DeadlineExceeded, pgconn.ErrConnClosed, db.ErrShared,
 		},
 		badData:    {code("22021"), code("23514"), code("54000")},
 		refusal:    {code("42501"), code("42703"), code("42P01"), code("28P01"), code("3D000")},

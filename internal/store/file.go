@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/store/internal/db"
 )
 
 // Arrival is a document that a command has read and is about to submit.
@@ -28,7 +30,7 @@ func (s *Store) Keys(ctx context.Context, batch BatchID, documents []Arrival) ([
 		return keys, nil
 	}
 	args := columns(documents, func(d Arrival) []any { return []any{textOrNull(d.Path), storable(d.ID), d.Digest[:]} })
-	ids, err := lookUp(ctx, s, pgx.RowTo[string], `
+	ids, err := db.LookUp(ctx, s.pool, pgx.RowTo[string], `
 		SELECT CASE WHEN path IS NULL THEN id ELSE winnow_private.file_id($4, path, id, digest) END
 		FROM unnest($1::text[], $2::text[], $3::bytea[]) WITH ORDINALITY AS d(path, id, digest, place) ORDER BY place`,
 		append(args, batch)...)

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/store/internal/db"
 )
 
 // Content is what tells one revision of a document from another.
@@ -49,7 +51,7 @@ func (s *Store) CompareWithLatest(ctx context.Context, batch BatchID, contents [
 	args := columns(contents, func(c Content) []any {
 		return []any{storable(c.ID), c.Digest[:], jsonOrNull(c.Meta), integer(c.TextBytes), textOrNull(c.Path)}
 	})
-	latest, err := lookUp(ctx, s, pgx.RowToStructByPos[Latest], selectLatest, append(args, batch, lately)...)
+	latest, err := db.LookUp(ctx, s.pool, pgx.RowToStructByPos[Latest], selectLatest, append(args, batch, lately)...)
 	if err != nil {
 		return nil, fmt.Errorf("comparing documents with the batch's: %w", err)
 	}

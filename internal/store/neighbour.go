@@ -75,7 +75,7 @@ func (s *Store) findPgvector(ctx context.Context, tx pgx.Tx) error {
 	case !recent:
 		return needsPgvector(errors.New("the one that is installed is older"))
 	case !usable:
-		role := quoted(s.pool.role)
+		role := quoted(s.pool.Role)
 		return fmt.Errorf("the role %s may not use the schema that holds pgvector. %s", role,
 			askAdministrator(fmt.Sprintf("GRANT USAGE ON SCHEMA %s TO %s;", schema, role)))
 	}

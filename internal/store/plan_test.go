@@ -45,7 +45,7 @@ func TestJobsAreFoundByKey(t *testing.T) {
 		sub := r.submission(id, "other text")
 		_, err = r.Claim(t.Context(), us, sub)
 		ok(t, err)
-		_, err = r.Outcomes(t.Context(), r.batch, []Key{{id, sub.Digest}}, time.Now())
+		_, err = r.Outcomes(t.Context(), r.batch, []Key{{ID: id, Digest: sub.Digest}}, time.Now())
 		ok(t, err)
 		_, err = r.Usage(t.Context(), []int64{job.Number})
 		ok(t, err)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"winnow/internal/store/internal/db"
 	"winnow/internal/testenv"
 )
 
@@ -49,7 +50,7 @@ func TestEveryKindOfStatementHasTheSettings(t *testing.T) {
 		ok(t, err)
 		equal(t, all, []string{want, want})
 
-		all, err = lookUp(ctx, r.Store, pgx.RowTo[string], current)
+		all, err = db.LookUp(ctx, r.pool, pgx.RowTo[string], current)
 		ok(t, err)
 		equal(t, all, []string{want})
 

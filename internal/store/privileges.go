@@ -24,7 +24,7 @@ type schemaAccess struct {
 
 // checkAccess fails if the role may not migrate.
 func (s *Store) checkAccess(ctx context.Context, tx pgx.Tx) (access, error) {
-	a := access{role: s.pool.role}
+	a := access{role: s.pool.Role}
 	err := tx.QueryRow(ctx, `
 		SELECT current_database(), has_database_privilege(current_database(), 'CREATE'), coalesce((
 			SELECT tableowner FROM pg_tables
@@ -71,7 +71,7 @@ func (s *Store) withAdvice(err error) error {
 	if !hasCode(err, insufficientPrivilege) {
 		return err
 	}
-	schemas := fmt.Sprintf("SCHEMA %s, %s TO %s;", quoted(s.namespace), quoted(s.namespace+privateSuffix), quoted(s.pool.role))
+	schemas := fmt.Sprintf("SCHEMA %s, %s TO %s;", quoted(s.namespace), quoted(s.namespace+privateSuffix), quoted(s.pool.Role))
 	return fmt.Errorf("%w. %s", err, askAdministrator(
 		"GRANT USAGE ON "+schemas,
 		"GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN "+schemas,

@@ -53,7 +53,7 @@ func TestARoleWithFewPrivileges(t *testing.T) {
 		admin.follow(refusal("winnow"))
 		works(t, "winnow")
 		admin.rows(`DELETE FROM winnow_private.migration WHERE n > 1`)
-		failsWith(t, refusal("winnow"), `once as the role "`+admin.pool.role+`"`)
+		failsWith(t, refusal("winnow"), `once as the role "`+admin.pool.Role+`"`)
 	})
 	t.Run("finds pgvector in another schema", func(t *testing.T) {
 		testenv.NeedPgvector(t, admin.url)

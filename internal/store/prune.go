@@ -6,15 +6,9 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-)
 
-// LastActive is when a job of a batch last ended, or else when the batch began.
-func (s *Store) LastActive(ctx context.Context, batch BatchID) (at time.Time, err error) {
-	err = s.pool.QueryRow(ctx, s.sql(`
-		SELECT coalesce((SELECT max(finished_at) FROM winnow_private.job WHERE batch = $1), created_at)
-		FROM winnow_private.batch WHERE id = $1`), batch).Scan(&at)
-	return at, notFound(err)
-}
+	"winnow/internal/store/internal/db"
+)
 
 // The statements take a batch's next jobs after a number, of those that had ended by some time, and return the last of them.
 const (
@@ -76,7 +70,7 @@ func (s *Store) Prune(ctx context.Context, batch BatchID, endedBy time.Time) err
 // pruneInSteps keeps each transaction short, so that workers are not held up.
 func (s *Store) pruneInSteps(ctx context.Context, batch BatchID, endedBy time.Time, statement string) error {
 	for after := int64(0); ; {
-		last, err := lookUp(ctx, s, pgx.RowTo[int64], statement, batch, after, endedBy)
+		last, err := db.LookUp(ctx, s.pool, pgx.RowTo[int64], statement, batch, after, endedBy)
 		if err != nil {
 			return fmt.Errorf("pruning: %w", err)
 		}

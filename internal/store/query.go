@@ -7,6 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"winnow/internal/store/internal/db"
 )
 
 // Cell is one value of a query's result.
@@ -69,7 +71,7 @@ func (s *Store) Query(ctx context.Context, text string, table Table) (status str
 		return "", err
 	}
 	status, leftOpen, err := copyResults(conn.Exec(ctx, text), table)
-	if err == nil && shared && !leftOpen && conn.TxStatus() != idle {
+	if err == nil && shared && !leftOpen && conn.TxStatus() != db.Idle {
 		// A pooler ends the session of a client that leaves inside a transaction.
 		// So nothing that the statements have set reaches another client.
 		err = conn.Exec(ctx, "COMMIT AND CHAIN").Close()

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"winnow/internal/extract"
+	"winnow/internal/store/internal/db"
 )
 
 // ErrAnswered says that a question is no longer waiting.
@@ -26,7 +27,7 @@ func (s *Store) Questions(ctx context.Context, batch BatchID, ids []string, limi
 	for _, id := range ids {
 		wanted = append(wanted, storable(id))
 	}
-	questions, err := survey(ctx, s, func(row pgx.CollectableRow) (q Question, err error) {
+	questions, err := db.Scan(ctx, s.pool, func(row pgx.CollectableRow) (q Question, err error) {
 		var digest []byte
 		q.Event, err = scanEvent(row, &q.Job, &q.Key.ID, &digest)
 		copy(q.Key.Digest[:], digest)

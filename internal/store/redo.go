@@ -3,40 +3,10 @@ package store
 import (
 	"context"
 	"fmt"
-	"strings"
-
-	"github.com/jackc/pgx/v5"
 
 	"winnow/internal/extract"
+	"winnow/internal/store/report"
 )
-
-// Setup is the task version and the models that an outcome came from.
-type Setup struct {
-	Version string
-	// Models are identities, not names: the stages' models in order, then any retry model.
-	Models []string
-}
-
-// ModelsOf lists the identities of the models that the task had when an outcome was made. It is
-// nil for an outcome that no change to the task could alter.
-func ModelsOf(o Outcome) []string {
-	if o.Status != extract.Succeeded && o.Status != extract.Rejected || o.Models == "" {
-		return nil
-	}
-	return strings.Split(o.Models, ", ")
-}
-
-// Setups lists the setups that a batch's outcomes came from.
-func (s *Store) Setups(ctx context.Context, batch BatchID) ([]Setup, error) {
-	setups, err := survey(ctx, s, pgx.RowToStructByPos[Setup], `
-		SELECT version, string_to_array(models, ', ') FROM winnow_private.job
-		WHERE batch = $1 AND latest AND status IN ('succeeded', 'rejected') AND models IS NOT NULL
-		GROUP BY version, models`, batch)
-	if err != nil {
-		return nil, fmt.Errorf("listing the setups of the batch's outcomes: %w", err)
-	}
-	return setups, nil
-}
 
 // Pin makes a version the one for a batch's pinned messages, old and new. A
 // change of version also lifts a pause for too many rejects, whose cure it is.
@@ -46,12 +16,6 @@ func (s *Store) Pin(ctx context.Context, batch BatchID, version string) error {
 			version = $2, recent = '', state = CASE WHEN state = 'too_many_rejects' AND version IS NOT NULL THEN 'active' ELSE state END
 		WHERE id = $1 AND version IS DISTINCT FROM $2`), batch, version)
 	return err
-}
-
-// PendingVersions lists the versions of a batch's pending jobs.
-func (s *Store) PendingVersions(ctx context.Context, batch BatchID) ([]string, error) {
-	rows, _ := s.pool.Query(ctx, s.sql(`SELECT DISTINCT version FROM winnow_private.job WHERE batch = $1 AND status = 'pending'`), batch)
-	return pgx.CollectRows(rows, pgx.RowTo[string])
 }
 
 // MovePending gives another version to a batch's pending jobs that no live worker
@@ -94,7 +58,7 @@ type Recovery struct {
 
 // Recover gives ended jobs the records that their replies hold under a setup's version. They keep
 // their models, which gave those replies. A job that has been reopened or corrected since it was loaded is left alone.
-func (s *Store) Recover(ctx context.Context, recoveries []Recovery, under Setup) error {
+func (s *Store) Recover(ctx context.Context, recoveries []Recovery, under report.Setup) error {
 	if len(recoveries) == 0 {
 		return nil
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/store/internal/db"
 )
 
 // Replacement is a job whose place in the results a submission would take.
@@ -38,7 +40,7 @@ func (s *Store) Replacements(ctx context.Context, batch BatchID, documents []Arr
 		return nil, nil
 	}
 	args := columns(documents, func(d Arrival) []any { return []any{storable(d.ID), d.Digest[:], jsonOrNull(d.Meta)} })
-	found, err := lookUp(ctx, s, func(row pgx.CollectableRow) (r Replacement, err error) {
+	found, err := db.LookUp(ctx, s.pool, func(row pgx.CollectableRow) (r Replacement, err error) {
 		var digest []byte
 		err = row.Scan(&r.Index, &r.Job, &r.Key.ID, &digest, &r.Known)
 		copy(r.Key.Digest[:], digest)

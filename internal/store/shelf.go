@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/store/internal/db"
 )
 
 // Shelf is a batch that has shelved jobs which are due.
@@ -16,7 +18,7 @@ type Shelf struct {
 // DueShelves lists the batches whose shelved jobs can go on now.
 func (s *Store) DueShelves(ctx context.Context) ([]Shelf, error) {
 	// It steps through the index from one batch's earliest job to the next's, so batches with none cost nothing.
-	return lookUp(ctx, s, pgx.RowToStructByPos[Shelf], `
+	return db.LookUp(ctx, s.pool, pgx.RowToStructByPos[Shelf], `
 		WITH RECURSIVE earliest AS (
 			(SELECT batch, due_at FROM winnow_private.job WHERE due_at IS NOT NULL ORDER BY batch, due_at LIMIT 1)
 			UNION ALL
@@ -66,20 +68,4 @@ func (s *Store) PostponeWoken(ctx context.Context, batch BatchID) error {
 		return fmt.Errorf("waking shelved jobs: %w", err)
 	}
 	return nil
-}
-
-// LastJob is the highest job number so far.
-func (s *Store) LastJob(ctx context.Context) (int64, error) {
-	var last int64
-	err := s.pool.QueryRow(ctx, s.sql(`SELECT coalesce(max(id), 0) FROM winnow_private.job`)).Scan(&last)
-	return last, err
-}
-
-// Awaited lists what a batch's pending jobs, up to a job number, are waiting
-// for: the names of models, and "" for anything else.
-func (s *Store) Awaited(ctx context.Context, batch BatchID, lastJob int64) ([]string, error) {
-	rows, _ := s.pool.Query(ctx, s.sql(`
-		SELECT DISTINCT coalesce(waits_for, '') FROM winnow_private.job
-		WHERE batch = $1 AND id <= $2 AND status = 'pending'`), batch, lastJob)
-	return pgx.CollectRows(rows, pgx.RowTo[string])
 }

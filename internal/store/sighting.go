@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/store/internal/db"
 )
 
 // Sighting is what a worker sees of a batch outside the ledger.
@@ -89,7 +91,7 @@ type Replaying struct {
 
 // ReplayingToOthers finds the jobs of some batches that are being replayed to none of the given models.
 func (s *Store) ReplayingToOthers(ctx context.Context, batches []BatchID, models []string) ([]Replaying, error) {
-	return lookUp(ctx, s, pgx.RowToStructByPos[Replaying], `
+	return db.LookUp(ctx, s.pool, pgx.RowToStructByPos[Replaying], `
 		SELECT batch, min(replay_model), count(*), bool_or(EXISTS (SELECT FROM winnow_private.worker w WHERE w.id = j.worker))
 		FROM winnow_private.job j
 		WHERE batch = ANY($1) AND due_at IS NOT NULL AND NOT shelved AND replay_model <> ALL($2)

@@ -1,4 +1,5 @@
-// Package store is the ledger: every SQL statement that Winnow runs.
+// Package store is the ledger's write path: claims, writes, and the reads that decide them.
+// The queries that only describe the ledger are in package report.
 //
 // The writes that each job makes ([Store.Claim], [Store.Begin], [Store.Record])
 // share commits with those of other jobs. They return only once they are
@@ -11,7 +12,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"strings"
 	"sync"
@@ -20,17 +20,41 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
+
+	"winnow/internal/store/internal/db"
+	"winnow/internal/store/report"
 )
 
 // ErrNotFound says that the ledger has no such batch, job or version.
-var ErrNotFound = errors.New("not in the ledger")
+var ErrNotFound = db.ErrNotFound
+
+type (
+	// BatchID names a batch in the ledger.
+	BatchID = db.BatchID
+	// State is whether a batch may go on, and if not, why.
+	State = db.State
+	// Key names a submitted document within its batch.
+	Key = db.Key
+)
+
+// The states of a batch.
+const (
+	Active         = db.Active
+	Paused         = db.Paused
+	TooManyRejects = db.TooManyRejects
+	OutOfBudget    = db.OutOfBudget
+	Cancelled      = db.Cancelled
+)
 
 // Store is one namespace's ledger. It is safe for concurrent use.
 type Store struct {
-	pool      *pool
+	// Reports has the queries that only read.
+	Reports *report.Reader
+	transition
+
+	pool      *db.Pool
 	log       *slog.Logger
 	namespace string
-	rename    *strings.Replacer
 	id        string
 
 	writes  chan *write
@@ -61,16 +85,19 @@ func Open(ctx context.Context, url, namespace string, log *slog.Logger) (*Store,
 		log: log, namespace: namespace, writes: make(chan *write, maxGroupWrites),
 		reminders: rate.Sometimes{Interval: remindEvery}, cacheConnections: semaphore.NewWeighted(2),
 	}
-	s.rename = strings.NewReplacer("winnow_private.", quoted(namespace+privateSuffix)+".", "winnow.", quoted(namespace)+".")
+	rename := strings.NewReplacer("winnow_private.", quoted(namespace+privateSuffix)+".", "winnow.", quoted(namespace)+".")
 
 	var err error
-	if s.pool, err = openPool(ctx, url, s.noticeRefusal); err != nil {
+	if s.pool, err = db.Open(ctx, url, rename, s.noticeRefusal); err != nil {
 		return nil, err
 	}
 	if err := s.migrate(ctx); err != nil {
 		s.pool.Close()
 		return nil, err
 	}
+
+	s.Reports = report.NewReader(s.pool, s.Version)
+	s.transition.Reader = s.Reports
 
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.stopped.Go(func() { s.commitLoop(ctx) })
@@ -88,16 +115,9 @@ func (s *Store) Close() {
 func (s *Store) ID() string { return s.id }
 
 // BehindPooler reports whether the server's sessions are shared with other clients, as PgBouncer shares them.
-func (s *Store) BehindPooler() bool { return s.pool.shared.Load() }
+func (s *Store) BehindPooler() bool { return s.pool.BehindPooler() }
 
 // sql rewrites a statement, written for the default namespace, for this one.
-func (s *Store) sql(statement string) string { return s.rename.Replace(statement) }
+func (s *Store) sql(statement string) string { return s.pool.SQL(statement) }
 
 func quoted(name string) string { return pgx.Identifier{name}.Sanitize() }
-
-func notFound(err error) error {
-	if errors.Is(err, pgx.ErrNoRows) {
-		return ErrNotFound
-	}
-	return err
-}

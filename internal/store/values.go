@@ -5,24 +5,16 @@ import (
 	"math"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/shopspring/decimal"
+
+	"winnow/internal/store/internal/db"
 )
 
 // Go's strings hold things that Postgres refuses. Everything that a user, a
 // model or a provider wrote passes through this file on its way in.
 
-const replacement = "\uFFFD"
-
-func isStorable(s string) bool { return utf8.ValidString(s) && strings.IndexByte(s, 0) < 0 }
-
-func storable(s string) string {
-	if isStorable(s) {
-		return s
-	}
-	return strings.ReplaceAll(strings.ToValidUTF8(s, replacement), "\x00", replacement)
-}
+func storable(s string) string { return db.Text(s) }
 
 // textOrNull is the value for a text column.
 func textOrNull(s string) any {
@@ -34,7 +26,7 @@ func textOrNull(s string) any {
 
 // rawIfAltered is the value for a column that keeps what storable would lose.
 func rawIfAltered(s string) any {
-	if isStorable(s) {
+	if db.Text(s) == s {
 		return nil
 	}
 	return []byte(s)

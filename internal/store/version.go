@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"winnow/internal/extract"
+	"winnow/internal/store/internal/db"
 )
 
 // SaveVersion stores a task version, so that any worker can finish its jobs.
@@ -30,7 +31,7 @@ func (s *Store) Version(ctx context.Context, id string) (*extract.Version, error
 		version    *extract.Version
 	)
 	err := s.persist(ctx, func(ctx context.Context) error {
-		return notFound(s.pool.QueryRow(ctx, s.sql(`SELECT definition FROM winnow_private.version WHERE id = $1`), id).Scan(&stored))
+		return db.NotFound(s.pool.QueryRow(ctx, s.sql(`SELECT definition FROM winnow_private.version WHERE id = $1`), id).Scan(&stored))
 	})
 	if err == nil {
 		err = json.Unmarshal(stored, &definition)

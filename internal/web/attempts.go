@@ -8,12 +8,12 @@ import (
 	"github.com/sergi/go-diff/diffmatchpatch"
 
 	"winnow/internal/extract"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 // attemptView is a call, beside the last one about the same text that had a reply.
 type attemptView struct {
-	store.Call
+	report.Call
 	// Against is that call's number, or 0 if there is none.
 	Against int
 	// Changes is nil if the two replies are the same.
@@ -32,9 +32,9 @@ func (a attemptView) Took() int64 {
 	return int64(*a.DurationMS)
 }
 
-func attemptViews(calls []store.Call) []attemptView {
+func attemptViews(calls []report.Call) []attemptView {
 	attempts := make([]attemptView, len(calls))
-	lastReplies := map[int]store.Call{} // by part
+	lastReplies := map[int]report.Call{} // by part
 	for i, call := range calls {
 		a := attemptView{Call: call, Replayed: i > 0 && call.Round != calls[i-1].Round}
 		if call.Purpose == string(extract.Reask) && len(call.Messages) > 0 {

@@ -7,11 +7,11 @@ import (
 
 	"winnow/internal/display"
 	"winnow/internal/stats"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 // auditRate is the share of the models' records in a batch that are right, going by its verdicts.
-type auditRate struct{ store.AuditTally }
+type auditRate struct{ report.AuditTally }
 
 func (a auditRate) Range() stats.Range { return stats.Share(a.Right, a.Judged) }
 
@@ -44,13 +44,13 @@ type auditedView struct {
 func (s *server) audit(w http.ResponseWriter, r *http.Request, f frame) (err error) {
 	chosen := f.Here.ID != ""
 	if !chosen {
-		if f.Here.ID, err = s.Ledger.NextToAudit(r.Context(), f.Batch.ID); err != nil {
+		if f.Here.ID, err = s.Ledger.Reports.NextToAudit(r.Context(), f.Batch.ID); err != nil {
 			return err
 		}
 	}
 	if f.Here.ID == "" {
 		f.Title, f.Tab = "Audit", "audit"
-		tally, err := s.Ledger.Audited(r.Context(), f.Batch.ID)
+		tally, err := s.Ledger.Reports.Audited(r.Context(), f.Batch.ID)
 		if err != nil {
 			return err
 		}
@@ -70,9 +70,9 @@ func (s *server) audit(w http.ResponseWriter, r *http.Request, f frame) (err err
 	return s.views.page(w, http.StatusOK, "job", view)
 }
 
-func (s *server) newAuditView(ctx context.Context, f frame, story *store.Story, typed string) (jobView, error) {
+func (s *server) newAuditView(ctx context.Context, f frame, story *report.Story, typed string) (jobView, error) {
 	view := s.newJobView(ctx, f, story, typed)
-	tally, err := s.Ledger.Audited(ctx, f.Batch.ID)
+	tally, err := s.Ledger.Reports.Audited(ctx, f.Batch.ID)
 	view.Tab, view.Audit = "audit", &auditRate{tally}
 	return view, err
 }

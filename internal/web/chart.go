@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"winnow/internal/display"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 const (
@@ -29,9 +29,9 @@ type axis struct {
 }
 
 // axisOver covers the calls to some models, of which the first was called first.
-func axisOver(models []store.ModelActivity) axis {
+func axisOver(models []report.ModelActivity) axis {
 	first := models[0].FirstCall
-	last := slices.MaxFunc(models, func(a, b store.ModelActivity) int { return a.LastCall.Compare(b.LastCall) }).LastCall
+	last := slices.MaxFunc(models, func(a, b report.ModelActivity) int { return a.LastCall.Compare(b.LastCall) }).LastCall
 	least := last.Sub(first) / (mostBars - 1)
 	slot := least.Truncate(day) + day
 	if i := slices.IndexFunc(slotLengths, func(d time.Duration) bool { return d > least }); i >= 0 {
@@ -64,10 +64,10 @@ type bar struct {
 	Label                         string
 }
 
-func newChart(a axis, slots []store.Slot) chart {
+func newChart(a axis, slots []report.Slot) chart {
 	c := chart{From: a.label(0), Middle: a.label(a.bars / 2), To: a.label(a.bars), Slot: display.Duration(a.slot)}
-	c.InDollars = !slices.ContainsFunc(slots, func(s store.Slot) bool { return !s.Cost.Valid }) &&
-		slices.ContainsFunc(slots, func(s store.Slot) bool { return s.Cost.Decimal.IsPositive() })
+	c.InDollars = !slices.ContainsFunc(slots, func(s report.Slot) bool { return !s.Cost.Valid }) &&
+		slices.ContainsFunc(slots, func(s report.Slot) bool { return s.Cost.Decimal.IsPositive() })
 
 	var peak float64
 	for _, s := range slots {

@@ -6,6 +6,7 @@ import (
 
 	"winnow/internal/app"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 const changedMeanwhile = "This document or its record changed while you had it open, so nothing was saved. " +
@@ -13,7 +14,7 @@ const changedMeanwhile = "This document or its record changed while you had it o
 
 // entry is a record that a visitor has posted for a job.
 type entry struct {
-	story  *store.Story
+	story  *report.Story
 	editor editor
 	// correction is ready to be stored if the editor has no problems.
 	correction store.Correction

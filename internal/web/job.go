@@ -10,11 +10,12 @@ import (
 
 	"winnow/internal/extract"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 type jobView struct {
 	frame
-	Story    *store.Story
+	Story    *report.Story
 	Passages []passage
 	Attempts []attemptView
 	Editor   editor
@@ -48,8 +49,8 @@ func (s *server) job(w http.ResponseWriter, r *http.Request, f frame) error {
 	return s.views.page(w, http.StatusOK, "job", s.newJobView(r.Context(), f, story, ""))
 }
 
-func (s *server) story(ctx context.Context, here place) (*store.Story, error) {
-	stories, err := s.Ledger.Stories(ctx, here.Task, here.Batch, here.ID)
+func (s *server) story(ctx context.Context, here place) (*report.Story, error) {
+	stories, err := s.Ledger.Reports.Stories(ctx, here.Task, here.Batch, here.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +61,7 @@ func (s *server) story(ctx context.Context, here place) (*store.Story, error) {
 }
 
 // newJobView puts typed in the editor, or if that is empty the best start that there is.
-func (s *server) newJobView(ctx context.Context, f frame, story *store.Story, typed string) jobView {
+func (s *server) newJobView(ctx context.Context, f frame, story *report.Story, typed string) jobView {
 	f.Title, f.Tab = story.ID, "rejects"
 	record := story.Record
 	if record == nil {
@@ -86,7 +87,7 @@ func (s *server) newJobView(ctx context.Context, f frame, story *store.Story, ty
 
 // version is what a person's record is held to: the task as it is now or,
 // where the config does not have it, as the job was done.
-func (s *server) version(ctx context.Context, story *store.Story) (*extract.Version, error) {
+func (s *server) version(ctx context.Context, story *report.Story) (*extract.Version, error) {
 	config, err := s.Project.Config()
 	if err != nil {
 		return nil, err
@@ -99,7 +100,7 @@ func (s *server) version(ctx context.Context, story *store.Story) (*extract.Vers
 	return s.Ledger.Version(ctx, story.Version)
 }
 
-func fingerprint(story *store.Story) string {
+func fingerprint(story *report.Story) string {
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q %q", story.Document, story.Record)
 	for _, image := range story.Images {
@@ -113,7 +114,7 @@ var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 
 func (s *server) image(w http.ResponseWriter, r *http.Request, f frame) error {
 	n, _ := strconv.Atoi(r.Form.Get("n"))
-	image, err := s.Ledger.Image(r.Context(), f.Batch.ID, f.Here.ID, n)
+	image, err := s.Ledger.Reports.Image(r.Context(), f.Batch.ID, f.Here.ID, n)
 	if err != nil {
 		return err
 	}

@@ -7,13 +7,13 @@ import (
 
 	"winnow/internal/display"
 	"winnow/internal/ratelimit"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 	"winnow/internal/worker"
 )
 
 // modelState is a model as the ledger knows it: by its calls, and by the heartbeats of workers.
 type modelState struct {
-	store.ModelActivity
+	report.ModelActivity
 	Workers       int64
 	State, Detail string
 }
@@ -21,7 +21,7 @@ type modelState struct {
 // Ended counts the calls that are no longer in flight.
 func (m modelState) Ended() int64 { return m.Calls - m.InFlight }
 
-func modelStates(activity []store.ModelActivity, fleet worker.Fleet) []modelState {
+func modelStates(activity []report.ModelActivity, fleet worker.Fleet) []modelState {
 	states := make([]modelState, len(activity))
 	for i, model := range activity {
 		m := modelState{ModelActivity: model}

@@ -8,6 +8,7 @@ import (
 
 	"winnow/internal/jobs"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 	"winnow/internal/worker"
 )
 
@@ -43,7 +44,7 @@ func (s *server) batches(w http.ResponseWriter, _ *http.Request) error {
 }
 
 // progress is how far a batch has come.
-type progress struct{ store.BatchSummary }
+type progress struct{ report.BatchSummary }
 
 func (p progress) ToDo() int64  { return p.Queued + p.Pending }
 func (p progress) Done() int64  { return p.Succeeded + p.Rejected + p.Cancelled }
@@ -56,7 +57,7 @@ type overviewView struct {
 	Replays  []replayState
 	Funnel   []funnelStage
 	Spend    chart
-	Fields   []store.FailingField
+	Fields   []report.FailingField
 	Models   []modelState
 	Audit    auditRate
 }
@@ -84,19 +85,19 @@ func (s *server) overview(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) addFigures(ctx context.Context, view *overviewView) error {
-	funnel, err := s.Ledger.Funnel(ctx, view.Batch.ID)
+	funnel, err := s.Ledger.Reports.Funnel(ctx, view.Batch.ID)
 	if err != nil {
 		return err
 	}
 	view.Funnel = funnelStages(funnel)
-	if view.Fields, err = s.Ledger.FailingFields(ctx, view.Batch, topFields); err != nil {
+	if view.Fields, err = s.Ledger.Reports.FailingFields(ctx, view.Batch, topFields); err != nil {
 		return err
 	}
-	if view.Audit.AuditTally, err = s.Ledger.Audited(ctx, view.Batch.ID); err != nil {
+	if view.Audit.AuditTally, err = s.Ledger.Reports.Audited(ctx, view.Batch.ID); err != nil {
 		return err
 	}
 
-	activity, err := s.Ledger.ModelActivity(ctx, view.Batch.ID)
+	activity, err := s.Ledger.Reports.ModelActivity(ctx, view.Batch.ID)
 	if err != nil || len(activity) == 0 {
 		return err
 	}
@@ -107,7 +108,7 @@ func (s *server) addFigures(ctx context.Context, view *overviewView) error {
 	view.Models = modelStates(activity, fleet)
 
 	axis := axisOver(activity)
-	slots, err := s.Ledger.Timeline(ctx, view.Batch.ID, axis.from, axis.slot)
+	slots, err := s.Ledger.Reports.Timeline(ctx, view.Batch.ID, axis.from, axis.slot)
 	view.Spend = newChart(axis, slots)
 	return err
 }
@@ -118,7 +119,7 @@ type funnelStage struct {
 	Reached, Ended int64
 }
 
-func funnelStages(f store.Funnel) []funnelStage {
+func funnelStages(f report.Funnel) []funnelStage {
 	stages := []funnelStage{
 		{Name: "First try", Class: "first", Ended: f.FirstTry},
 		{Name: "Local repair", Class: "repaired", Ended: f.Repaired},

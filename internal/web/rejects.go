@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"strconv"
 
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 const (
@@ -15,9 +15,9 @@ const (
 
 type rejectsView struct {
 	frame
-	Groups      []store.RejectGroup
+	Groups      []report.RejectGroup
 	OtherGroups int64
-	Rejects     []store.ListedReject
+	Rejects     []report.ListedReject
 	// First and Last are the places of this page's rejects among the Total.
 	First, Last, Total int64
 	Previous, Next     string
@@ -26,14 +26,14 @@ type rejectsView struct {
 func (s *server) rejects(w http.ResponseWriter, r *http.Request, f frame) error {
 	f.Title, f.Tab = "Rejects", "rejects"
 	here, offset := f.Here, (f.Here.Page-1)*rejectsPerPage
-	rejects, total, err := s.Ledger.ListRejects(r.Context(), f.Batch.ID, here.RejectFilter, offset, rejectsPerPage)
+	rejects, total, err := s.Ledger.Reports.ListRejects(r.Context(), f.Batch.ID, here.RejectFilter, offset, rejectsPerPage)
 	if err != nil {
 		return err
 	}
 	if len(rejects) == 0 && here.Page > 1 {
 		return redirect(w, r, here.URL("rejects"))
 	}
-	groups, err := s.Ledger.RejectGroups(r.Context(), f.Batch, 0)
+	groups, err := s.Ledger.Reports.RejectGroups(r.Context(), f.Batch, 0)
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (s *server) beside(w http.ResponseWriter, r *http.Request, f frame) error {
 
 // urlBeside is that of the list once there are no more rejects on that side.
 func (s *server) urlBeside(ctx context.Context, f frame, before bool, saved string) (string, error) {
-	id, err := s.Ledger.RejectBeside(ctx, f.Batch.ID, f.Here.RejectFilter, f.Here.ID, before)
+	id, err := s.Ledger.Reports.RejectBeside(ctx, f.Batch.ID, f.Here.RejectFilter, f.Here.ID, before)
 	if id == "" {
 		return f.Here.At("").URL("rejects", "saved", saved), err
 	}

@@ -15,6 +15,7 @@ import (
 	"winnow/internal/display"
 	"winnow/internal/jobs"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 // frame is what every view has around it.
@@ -23,7 +24,7 @@ type frame struct {
 	// Tab is the view to mark in the bar. Without one, the view is of no batch.
 	Tab   string
 	Here  place
-	Batch store.BatchSummary
+	Batch report.BatchSummary
 }
 
 // views holds each page's template by its file's name.
@@ -40,7 +41,7 @@ func parseViews() views {
 		"ms":      func(ms int64) string { return display.Duration(time.Duration(ms) * time.Millisecond) },
 		"words":   func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") },
 		"join":    strings.Join,
-		"placeOf": func(b store.BatchSummary) place { return place{Address: jobs.Address{Task: b.Task, Batch: b.Batch}} },
+		"placeOf": func(b report.BatchSummary) place { return place{Address: jobs.Address{Task: b.Task, Batch: b.Batch}} },
 	}).ParseFS(files, "templates/layout.html"))
 
 	names, _ := fs.Glob(files, "templates/*.html") // the pattern is sound
@@ -130,7 +131,7 @@ func (s *server) inBatch(serve func(http.ResponseWriter, *http.Request, frame) e
 		if err := errors.Join(r.ParseForm(), here.Validate()); err != nil {
 			return badRequest{err}
 		}
-		batch, err := s.Ledger.Batch(r.Context(), here.Task, here.Batch)
+		batch, err := s.Ledger.Reports.Batch(r.Context(), here.Task, here.Batch)
 		if err != nil {
 			return err
 		}

@@ -8,7 +8,7 @@ import (
 
 	"winnow/internal/app"
 	"winnow/internal/jobs"
-	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 // replays carries out the page's replays. Each has a worker of its own, as
@@ -34,7 +34,7 @@ type replayState struct {
 // start returns once the free records are stored and the other jobs are due.
 func (rs *replays) start(run app.Run, replay app.Replay, release func()) error {
 	state, begun := &replayState{address: run.Address}, make(chan error, 2)
-	run.Print = func(store.Outcome) error { return nil }
+	run.Print = func(report.Outcome) error { return nil }
 	run.Progress = func(p app.Progress) { rs.update(func() { state.Trouble = p.Parked }) }
 
 	err := rs.inBackground(release, func() {

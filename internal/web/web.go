@@ -16,6 +16,7 @@ import (
 	"winnow/internal/config"
 	"winnow/internal/jobs"
 	"winnow/internal/store"
+	"winnow/internal/store/report"
 )
 
 //go:embed templates static
@@ -30,9 +31,9 @@ const (
 // afresh, since mending the task is part of a review.
 type Project interface {
 	// Batches is [store.Store.Batches], with what the stream knows.
-	Batches(task, name string) ([]store.BatchSummary, error)
+	Batches(task, name string) ([]report.BatchSummary, error)
 	// Notes says why a batch is not moving, and what else deserves a look.
-	Notes(store.BatchSummary) []string
+	Notes(report.BatchSummary) []string
 	// Flags are those that a command needs to reach the same ledger.
 	Flags() string
 	// Config returns nil if there is no config file.

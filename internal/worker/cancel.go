@@ -44,7 +44,7 @@ func (c Canceller) Run(ctx context.Context, batch store.BatchID) error {
 		if err != nil {
 			return err
 		}
-		summary, err := c.Ledger.Batch(ctx, c.Address.Task, c.Address.Batch)
+		summary, err := c.Ledger.Reports.Batch(ctx, c.Address.Task, c.Address.Batch)
 		if err != nil {
 			return err
 		}

@@ -1,4 +1,4 @@
-package store
+package report
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"winnow/internal/extract"
+	"winnow/internal/store/internal/db"
 )
 
 // The examples of a symptom are its latest rejects, those with different messages first.
@@ -36,8 +37,8 @@ const selectSymptoms = `
 	LIMIT $5`
 
 // Symptoms groups the problems of a batch's latest rejects, commonest first.
-func (s *Store) Symptoms(ctx context.Context, batch BatchID, latest int, detail extract.Detail) ([]extract.Symptom, error) {
-	symptoms, err := lookUp(ctx, s, pgx.RowToStructByPos[extract.Symptom], selectSymptoms,
+func (r *Reader) Symptoms(ctx context.Context, batch db.BatchID, latest int, detail extract.Detail) ([]extract.Symptom, error) {
+	symptoms, err := db.LookUp(ctx, r.pool, pgx.RowToStructByPos[extract.Symptom], selectSymptoms,
 		batch, latest, detail.Cases, detail.Characters, detail.Symptoms)
 	if err != nil {
 		return nil, fmt.Errorf("grouping the rejects: %w", err)

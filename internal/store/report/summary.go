@@ -1,13 +1,15 @@
-package store
+package report
 
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/shopspring/decimal"
 
 	"winnow/internal/cost"
+	"winnow/internal/store/internal/db"
 )
 
 // BatchSummary is what the ledger knows of a batch as a whole.
@@ -33,8 +35,8 @@ type BatchSummary struct {
 	MaxCost cost.Money `json:"max_cost_usd"`
 	Budget  cost.Money `json:"budget_usd"`
 
-	ID    BatchID `json:"-"`
-	State State   `json:"-"`
+	ID    db.BatchID `json:"-"`
+	State db.State   `json:"-"`
 	// Stalled is why a worker could not go on when it last looked. That worker may be gone.
 	Stalled string `json:"-"`
 	// AllShelved says that every open job is shelved, and none is due yet.
@@ -90,31 +92,55 @@ const selectBatches = `
 	WHERE (NOT b.pruned OR b.queued + t.open + t.ended > 0) AND `
 
 // Batches summarises the batches of a task and a name, oldest first. An empty one matches all.
-func (s *Store) Batches(ctx context.Context, task, name string) (batches []BatchSummary, err error) {
+func (r *Reader) Batches(ctx context.Context, task, name string) (batches []BatchSummary, err error) {
 	which := `$1 IN ('', b.task) AND $2 IN ('', b.name) ORDER BY b.id`
 	if task != "" && name != "" {
 		which = `b.task = $1 AND b.name = $2` // can use the index
 	}
 	b := &pgx.Batch{}
-	b.Queue(planForLargeTables)
-	b.Queue(s.sql(selectBatches+which), task, name).Query(func(rows pgx.Rows) (err error) {
+	b.Queue(db.PlanByKey)
+	b.Queue(r.pool.SQL(selectBatches+which), task, name).Query(func(rows pgx.Rows) (err error) {
 		batches, err = pgx.CollectRows(rows, pgx.RowToStructByPos[BatchSummary])
 		return err
 	})
-	if err := s.pool.SendBatch(ctx, b).Close(); err != nil {
+	if err := r.pool.SendBatch(ctx, b).Close(); err != nil {
 		return nil, fmt.Errorf("reading the batches: %w", err)
 	}
 	return batches, nil
 }
 
 // Batch summarises one batch.
-func (s *Store) Batch(ctx context.Context, task, name string) (BatchSummary, error) {
-	batches, err := s.Batches(ctx, task, name)
+func (r *Reader) Batch(ctx context.Context, task, name string) (BatchSummary, error) {
+	batches, err := r.Batches(ctx, task, name)
 	if err != nil {
 		return BatchSummary{}, err
 	}
 	if len(batches) == 0 {
-		return BatchSummary{}, fmt.Errorf("the batch %s/%s is %w", task, name, ErrNotFound)
+		return BatchSummary{}, fmt.Errorf("the batch %s/%s is %w", task, name, db.ErrNotFound)
 	}
 	return batches[0], nil
+}
+
+// LastActive is when a job of a batch last ended, or else when the batch began.
+func (r *Reader) LastActive(ctx context.Context, batch db.BatchID) (at time.Time, err error) {
+	err = r.pool.QueryRow(ctx, r.pool.SQL(`
+		SELECT coalesce((SELECT max(finished_at) FROM winnow_private.job WHERE batch = $1), created_at)
+		FROM winnow_private.batch WHERE id = $1`), batch).Scan(&at)
+	return at, db.NotFound(err)
+}
+
+// LastJob is the highest job number so far.
+func (r *Reader) LastJob(ctx context.Context) (int64, error) {
+	var last int64
+	err := r.pool.QueryRow(ctx, r.pool.SQL(`SELECT coalesce(max(id), 0) FROM winnow_private.job`)).Scan(&last)
+	return last, err
+}
+
+// Awaited lists what a batch's pending jobs, up to a job number, are waiting
+// for: the names of models, and "" for anything else.
+func (r *Reader) Awaited(ctx context.Context, batch db.BatchID, lastJob int64) ([]string, error) {
+	rows, _ := r.pool.Query(ctx, r.pool.SQL(`
+		SELECT DISTINCT coalesce(waits_for, '') FROM winnow_private.job
+		WHERE batch = $1 AND id <= $2 AND status = 'pending'`), batch, lastJob)
+	return pgx.CollectRows(rows, pgx.RowTo[string])
 }

@@ -1,4 +1,4 @@
-package store
+package report
 
 import (
 	"context"
@@ -7,19 +7,20 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"winnow/internal/llm"
+	"winnow/internal/store/internal/db"
 )
 
 // Image loads one image of a document's latest revision. n counts from 1.
-func (s *Store) Image(ctx context.Context, batch BatchID, id string, n int) (llm.Image, error) {
-	images, err := lookUp(ctx, s, pgx.RowToStructByPos[llm.Image], `
+func (r *Reader) Image(ctx context.Context, batch db.BatchID, id string, n int) (llm.Image, error) {
+	images, err := db.LookUp(ctx, r.pool, pgx.RowToStructByPos[llm.Image], `
 		SELECT media_type, bytes FROM winnow.images
 		WHERE job = (SELECT id FROM winnow_private.job WHERE batch = $1 AND document_id = $2 AND latest) AND n = $3`,
-		batch, storable(id), n)
+		batch, db.Text(id), n)
 	if err != nil {
 		return llm.Image{}, fmt.Errorf("loading an image: %w", err)
 	}
 	if len(images) == 0 {
-		return llm.Image{}, fmt.Errorf("image %d of %q is %w", n, id, ErrNotFound)
+		return llm.Image{}, fmt.Errorf("image %d of %q is %w", n, id, db.ErrNotFound)
 	}
 	return images[0], nil
 }

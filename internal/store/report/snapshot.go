@@ -1,4 +1,4 @@
-package store
+package report
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"winnow/internal/extract"
+	"winnow/internal/store/internal/db"
 )
 
 // JudgedWrong is the name by which a Filter takes the records that stand judged wrong.
@@ -26,9 +27,9 @@ type Filter struct {
 
 // Snapshot is some of a batch's documents as they stood at one moment, however long it is read.
 type Snapshot struct {
-	store  *Store
+	pool   *db.Pool
 	tx     pgx.Tx
-	batch  BatchID
+	batch  db.BatchID
 	filter Filter
 }
 
@@ -46,12 +47,12 @@ func (s Snapshot) from() (string, []any) {
 }
 
 // Snapshot lends a snapshot to read.
-func (s *Store) Snapshot(ctx context.Context, batch BatchID, f Filter, read func(Snapshot) error) error {
-	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, planForLargeTables); err != nil {
+func (r *Reader) Snapshot(ctx context.Context, batch db.BatchID, f Filter, read func(Snapshot) error) error {
+	return pgx.BeginTxFunc(ctx, r.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, db.PlanByKey); err != nil {
 			return err
 		}
-		return read(Snapshot{s, tx, batch, f})
+		return read(Snapshot{r.pool, tx, batch, f})
 	})
 }
 
@@ -59,14 +60,14 @@ func (s *Store) Snapshot(ctx context.Context, batch BatchID, f Filter, read func
 func (s Snapshot) CountJudgedWrong(ctx context.Context) (n int64, err error) {
 	s.filter.Statuses = []string{JudgedWrong}
 	from, args := s.from()
-	err = s.tx.QueryRow(ctx, s.store.sql(`SELECT count(*) `+from+` AND EXISTS (SELECT FROM winnow_private.audit WHERE NOT is_right)`), args...).Scan(&n)
+	err = s.tx.QueryRow(ctx, s.pool.SQL(`SELECT count(*) `+from+` AND EXISTS (SELECT FROM winnow_private.audit WHERE NOT is_right)`), args...).Scan(&n)
 	return n, err
 }
 
 // Contents calls use with each document's record, candidate and meta, which are valid until it returns.
 func (s Snapshot) Contents(ctx context.Context, use func(record, candidate, meta json.RawMessage) error) error {
 	from, args := s.from()
-	rows, _ := s.tx.Query(ctx, s.store.sql(`
+	rows, _ := s.tx.Query(ctx, s.pool.SQL(`
 		SELECT record, candidate, (SELECT meta FROM winnow_private.document WHERE job = j.id) `+from+` ORDER BY submitted_at, sequence`), args...)
 	var record, candidate, meta []byte
 	_, err := pgx.ForEachRow(rows, []any{&record, &candidate, &meta}, func() error { return use(record, candidate, meta) })
@@ -76,7 +77,7 @@ func (s Snapshot) Contents(ctx context.Context, use func(record, candidate, meta
 // Outcomes calls use with each document's outcome, in the order of submission. It can be called once.
 func (s Snapshot) Outcomes(ctx context.Context, use func(Outcome) error) error {
 	from, args := s.from()
-	_, err := s.tx.Exec(ctx, s.store.sql(`DECLARE documents NO SCROLL CURSOR FOR SELECT id `+from+` ORDER BY submitted_at, sequence`), args...)
+	_, err := s.tx.Exec(ctx, s.pool.SQL(`DECLARE documents NO SCROLL CURSOR FOR SELECT id `+from+` ORDER BY submitted_at, sequence`), args...)
 	if err != nil {
 		return fmt.Errorf("reading outcomes: %w", err)
 	}
@@ -100,7 +101,7 @@ const selectOutcomesOfJobs = `
 	ORDER BY k.place`
 
 func (s Snapshot) page(ctx context.Context, jobs []int64, use func(Outcome) error) error {
-	rows, _ := s.tx.Query(ctx, s.store.sql(selectOutcomesOfJobs), s.batch, time.Now(), jobs)
+	rows, _ := s.tx.Query(ctx, s.pool.SQL(selectOutcomesOfJobs), s.batch, time.Now(), jobs)
 	defer rows.Close()
 	for rows.Next() {
 		outcome, err := scanOutcome(rows)
@@ -121,9 +122,9 @@ type Standing struct {
 }
 
 // Standings finds the latest revisions of some documents, by id. One that the batch lacks is left out.
-func (s *Store) Standings(ctx context.Context, batch BatchID, ids []string) (map[string]Standing, error) {
+func (r *Reader) Standings(ctx context.Context, batch db.BatchID, ids []string) (map[string]Standing, error) {
 	standings := map[string]Standing{}
-	keys, err := lookUp(ctx, s, func(row pgx.CollectableRow) (Key, error) {
+	keys, err := db.LookUp(ctx, r.pool, func(row pgx.CollectableRow) (db.Key, error) {
 		var (
 			id       string
 			digest   []byte
@@ -131,13 +132,13 @@ func (s *Store) Standings(ctx context.Context, batch BatchID, ids []string) (map
 			standing Standing
 		)
 		if err := row.Scan(&id, &digest, &replaced); err != nil {
-			return Key{}, err
+			return db.Key{}, err
 		}
 		for _, record := range replaced {
 			standing.Replaced = append(standing.Replaced, json.RawMessage(record))
 		}
 		standings[id] = standing
-		return Key{id, [16]byte(digest)}, nil
+		return db.Key{ID: id, Digest: [16]byte(digest)}, nil
 	}, `
 		SELECT j.document_id, j.digest,
 		       ARRAY(SELECT previous_record::text FROM winnow_private.correction WHERE job = j.id AND previous_status = $3)
@@ -146,7 +147,7 @@ func (s *Store) Standings(ctx context.Context, batch BatchID, ids []string) (map
 	if err != nil {
 		return nil, fmt.Errorf("finding documents: %w", err)
 	}
-	outcomes, err := s.Outcomes(ctx, batch, keys, time.Now())
+	outcomes, err := r.Outcomes(ctx, batch, keys, time.Now())
 	for _, o := range outcomes {
 		standings[o.ID] = Standing{o, standings[o.ID].Replaced}
 	}

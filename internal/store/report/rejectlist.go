@@ -1,10 +1,12 @@
-package store
+package report
 
 import (
 	"context"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/store/internal/db"
 )
 
 // RejectFilter narrows a batch's rejects.
@@ -14,8 +16,8 @@ type RejectFilter struct {
 	Search string
 }
 
-func (f RejectFilter) args(batch BatchID, more ...any) []any {
-	return append([]any{batch, storable(f.Reason), storable(f.Kind), storable(f.Field), storable(f.Search)}, more...)
+func (f RejectFilter) args(batch db.BatchID, more ...any) []any {
+	return append([]any{batch, db.Text(f.Reason), db.Text(f.Kind), db.Text(f.Field), db.Text(f.Search)}, more...)
 }
 
 // The cause is matched as in selectForReplay, so that a replay takes what is listed.
@@ -32,10 +34,10 @@ type ListedReject struct{ ID, Error, Document string }
 
 // ListRejects returns a page of the rejects that pass a filter, oldest first. The
 // total counts them all, or is 0 if the page is past their end.
-func (s *Store) ListRejects(ctx context.Context, batch BatchID, f RejectFilter, offset, limit int) (page []ListedReject, total int64, err error) {
-	page, err = survey(ctx, s, func(row pgx.CollectableRow) (r ListedReject, err error) {
-		err = row.Scan(&r.ID, &r.Error, &r.Document, &total)
-		return r, err
+func (r *Reader) ListRejects(ctx context.Context, batch db.BatchID, f RejectFilter, offset, limit int) (page []ListedReject, total int64, err error) {
+	page, err = db.Scan(ctx, r.pool, func(row pgx.CollectableRow) (l ListedReject, err error) {
+		err = row.Scan(&l.ID, &l.Error, &l.Document, &total)
+		return l, err
 	}, `
 		SELECT j.document_id, left(coalesce(j.error, ''), 300), left(d.text, 300), page.total
 		FROM (SELECT id, count(*) OVER () AS total`+fromFilteredRejects+` ORDER BY id OFFSET $6 LIMIT $7) page
@@ -50,13 +52,13 @@ func (s *Store) ListRejects(ctx context.Context, batch BatchID, f RejectFilter, 
 
 // RejectBeside returns the id of the nearest reject after a document, or before it, that
 // passes a filter. The document itself need not be a reject any more. With none, the id is empty.
-func (s *Store) RejectBeside(ctx context.Context, batch BatchID, f RejectFilter, id string, before bool) (string, error) {
+func (r *Reader) RejectBeside(ctx context.Context, batch db.BatchID, f RejectFilter, id string, before bool) (string, error) {
 	const here = `(SELECT id FROM winnow_private.job WHERE batch = $1 AND document_id = $6 AND latest)`
 	side := ` AND id > ` + here + ` ORDER BY id LIMIT 1`
 	if before {
 		side = ` AND id < ` + here + ` ORDER BY id DESC LIMIT 1`
 	}
-	ids, err := survey(ctx, s, pgx.RowTo[string], `SELECT document_id`+fromFilteredRejects+side, f.args(batch, storable(id))...)
+	ids, err := db.Scan(ctx, r.pool, pgx.RowTo[string], `SELECT document_id`+fromFilteredRejects+side, f.args(batch, db.Text(id))...)
 	if err != nil {
 		return "", fmt.Errorf("finding the next reject: %w", err)
 	}

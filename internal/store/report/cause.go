@@ -1,13 +1,15 @@
-package store
+package report
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/jackc/pgx/v5"
 
 	"winnow/internal/extract"
+	"winnow/internal/store/internal/db"
 )
 
 // NoField is the Field of a problem that is no one field's.
@@ -94,8 +96,8 @@ const selectRejectGroups = `
 	ORDER BY count(*) DESC, 1, 2, 3`
 
 // RejectGroups groups a batch's rejects by cause, largest first, each with its oldest as examples.
-func (s *Store) RejectGroups(ctx context.Context, batch BatchSummary, examples int) ([]RejectGroup, error) {
-	groups, err := survey(ctx, s, func(row pgx.CollectableRow) (g RejectGroup, err error) {
+func (r *Reader) RejectGroups(ctx context.Context, batch BatchSummary, examples int) ([]RejectGroup, error) {
+	groups, err := db.Scan(ctx, r.pool, func(row pgx.CollectableRow) (g RejectGroup, err error) {
 		var ids, messages []string
 		err = row.Scan(&g.Reason, &g.Kind, &g.Field, &g.Rejects, &g.Replayable, &ids, &messages)
 		g.Examples = make([]RejectExample, len(ids))
@@ -103,7 +105,7 @@ func (s *Store) RejectGroups(ctx context.Context, batch BatchSummary, examples i
 			g.Examples[i] = RejectExample{id, messages[i]}
 		}
 		return g, err
-	}, selectRejectGroups, batch.Task, batch.Batch, batch.ID, integer(examples))
+	}, selectRejectGroups, batch.Task, batch.Batch, batch.ID, min(max(examples, 0), math.MaxInt32))
 	if err != nil {
 		return nil, fmt.Errorf("grouping the rejects: %w", err)
 	}
@@ -117,8 +119,8 @@ type FailingField struct {
 }
 
 // FailingFields lists the fields that most of a batch's rejects have a problem in.
-func (s *Store) FailingFields(ctx context.Context, batch BatchSummary, limit int) ([]FailingField, error) {
-	fields, err := survey(ctx, s, pgx.RowToStructByPos[FailingField], `
+func (r *Reader) FailingFields(ctx context.Context, batch BatchSummary, limit int) ([]FailingField, error) {
+	fields, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[FailingField], `
 		SELECT field COLLATE "C", count(DISTINCT job) FROM winnow.problems
 		WHERE task = $1 AND batch = $2 AND field IS NOT NULL
 		GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT $3`, batch.Task, batch.Batch, limit)

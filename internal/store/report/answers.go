@@ -1,4 +1,4 @@
-package store
+package report
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 
 	"winnow/internal/accuracy"
 	"winnow/internal/extract"
+	"winnow/internal/store/internal/db"
 )
 
 // selectAnswers gathers what [answerFacts.modelsOwn] decides from.
@@ -128,9 +129,9 @@ func (f answerFacts) modelsOwn() accuracy.Answer {
 
 // Answers returns what the models made of some documents by themselves, by id. A
 // document that the batch lacks is left out.
-func (s *Store) Answers(ctx context.Context, batch BatchID, ids []string) (map[string]accuracy.Answer, error) {
+func (r *Reader) Answers(ctx context.Context, batch db.BatchID, ids []string) (map[string]accuracy.Answer, error) {
 	answers := map[string]accuracy.Answer{}
-	reader := answerReader{s, map[string]*extract.Version{}}
+	reader := answerReader{r, map[string]*extract.Version{}}
 	for some := range slices.Chunk(ids, pageSize) {
 		found, err := reader.read(ctx, selectAnswersByID, batch, some)
 		if err == nil {
@@ -148,12 +149,12 @@ func (s *Store) Answers(ctx context.Context, batch BatchID, ids []string) (map[s
 
 // answerReader keeps the versions that it has loaded.
 type answerReader struct {
-	*Store
+	*Reader
 	versions map[string]*extract.Version
 }
 
 func (r answerReader) read(ctx context.Context, query string, args ...any) ([]answerFacts, error) {
-	found, err := lookUp(ctx, r.Store, scanAnswerFacts, query, args...)
+	found, err := db.LookUp(ctx, r.pool, scanAnswerFacts, query, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -173,7 +174,7 @@ func (r answerReader) read(ctx context.Context, query string, args ...any) ([]an
 // have passed once, so a record that only they object to is taken too.
 func (r answerReader) recordIn(ctx context.Context, a extract.Attempt, version string) (record json.RawMessage, err error) {
 	if r.versions[version] == nil {
-		if r.versions[version], err = r.Version(ctx, version); err != nil {
+		if r.versions[version], err = r.version(ctx, version); err != nil {
 			return nil, err
 		}
 	}
@@ -215,13 +216,13 @@ func (r answerReader) traceCopies(ctx context.Context, found []answerFacts) erro
 const pageSize = 1000
 
 // BatchVersion loads the version that a batch was last run under, or else that of its newest job.
-func (s *Store) BatchVersion(ctx context.Context, batch BatchID) (*extract.Version, error) {
+func (r *Reader) BatchVersion(ctx context.Context, batch db.BatchID) (*extract.Version, error) {
 	var id string
-	err := s.pool.QueryRow(ctx, s.sql(`
+	err := r.pool.QueryRow(ctx, r.pool.SQL(`
 		SELECT coalesce(version, (SELECT version FROM winnow_private.job WHERE batch = $1 ORDER BY id DESC LIMIT 1), '')
 		FROM winnow_private.batch WHERE id = $1`), batch).Scan(&id)
 	if err != nil {
-		return nil, fmt.Errorf("finding the batch's version: %w", notFound(err))
+		return nil, fmt.Errorf("finding the batch's version: %w", db.NotFound(err))
 	}
-	return s.Version(ctx, id)
+	return r.version(ctx, id)
 }

@@ -1,10 +1,13 @@
-package store
+// Package db is what the write path and the reports share: the connection pool, the
+// ways to run a query, and the types that name a batch and a document.
+package db
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -36,27 +39,32 @@ func settings(local bool) string {
 		       CASE WHEN current_setting('transaction_timeout', true) <> '' THEN set_config('transaction_timeout', '0', %[1]t) END`, local)
 }
 
-var errShared = errors.New("the connection goes through a pooler")
+// ReadOnlyTransaction is the code of Postgres's error for a write on a read-only connection.
+const ReadOnlyTransaction = "25006"
 
-// pool runs every statement with the same [settings], whatever the server's defaults are.
+// ErrShared ends a connection that turned out to go through a pooler. The next one will work.
+var ErrShared = errors.New("the connection goes through a pooler")
+
+// Pool runs every statement with the same [settings], whatever the server's defaults are.
 //
 // A direct connection is given them once, and keeps prepared statements. Behind a
 // pooler such as PgBouncer, sessions are shared with other clients. There each
 // transaction is given them, and statements have no names.
-type pool struct {
+type Pool struct {
 	*pgxpool.Pool
-	// role is the user that the statements run as.
-	role   string
+	// Role is the user that the statements run as.
+	Role   string
+	rename *strings.Replacer
 	shared atomic.Bool
 }
 
-// openPool connects. It shows notice every error that the server sends.
-func openPool(ctx context.Context, url string, notice func(*pgconn.PgError)) (*pool, error) {
+// Open connects. The pool rewrites statements with rename, and shows notice every error that the server sends.
+func Open(ctx context.Context, url string, rename *strings.Replacer, notice func(*pgconn.PgError)) (*Pool, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, fmt.Errorf("reading the database URL: %w", err)
 	}
-	p, c := &pool{}, config.ConnConfig
+	p, c := &Pool{rename: rename}, config.ConnConfig
 	// A URL that turns prepared statements off was written for a pooler.
 	p.shared.Store(c.DefaultQueryExecMode != pgx.QueryExecModeCacheStatement || c.StatementCacheCapacity <= 0)
 	config.BeforeConnect, config.AfterConnect = p.chooseMode, p.setUpSession
@@ -69,14 +77,14 @@ func openPool(ctx context.Context, url string, notice func(*pgconn.PgError)) (*p
 	keeps := c.OnPgError
 	c.OnPgError = func(conn *pgconn.PgConn, err *pgconn.PgError) bool {
 		notice(err)
-		return err.Code != readOnlyTransaction && keeps(conn, err)
+		return err.Code != ReadOnlyTransaction && keeps(conn, err)
 	}
 
 	if p.Pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, fmt.Errorf("connecting to Postgres: %w", err)
 	}
-	readRole := func() error { return p.QueryRow(ctx, `SELECT current_user`).Scan(&p.role) }
-	if err = readRole(); errors.Is(err, errShared) {
+	readRole := func() error { return p.QueryRow(ctx, `SELECT current_user`).Scan(&p.Role) }
+	if err = readRole(); errors.Is(err, ErrShared) {
 		err = readRole()
 	}
 	if err != nil {
@@ -86,9 +94,15 @@ func openPool(ctx context.Context, url string, notice func(*pgconn.PgError)) (*p
 	return p, nil
 }
 
+// SQL rewrites a statement, written for the default namespace, for the pool's.
+func (p *Pool) SQL(statement string) string { return p.rename.Replace(statement) }
+
+// BehindPooler reports whether the server's sessions are shared with other clients.
+func (p *Pool) BehindPooler() bool { return p.shared.Load() }
+
 // chooseMode picks the one mode that keeps nothing in the session and still learns the types of
 // a statement's parameters. Without those, pgx cannot encode the arrays that the writes send.
-func (p *pool) chooseMode(_ context.Context, c *pgx.ConnConfig) error {
+func (p *Pool) chooseMode(_ context.Context, c *pgx.ConnConfig) error {
 	if p.shared.Load() {
 		c.DefaultQueryExecMode, c.DescriptionCacheCapacity = pgx.QueryExecModeCacheDescribe, cachedDescriptions
 	}
@@ -97,7 +111,7 @@ func (p *pool) chooseMode(_ context.Context, c *pgx.ConnConfig) error {
 
 // setUpSession applies the settings to a session that is ours alone. A pooler
 // shows itself by greeting each client with a process id that it has made up.
-func (p *pool) setUpSession(ctx context.Context, conn *pgx.Conn) error {
+func (p *Pool) setUpSession(ctx context.Context, conn *pgx.Conn) error {
 	if conn.Config().DefaultQueryExecMode == pgx.QueryExecModeCacheDescribe {
 		return nil
 	}
@@ -108,7 +122,7 @@ func (p *pool) setUpSession(ctx context.Context, conn *pgx.Conn) error {
 	}
 	if len(results[1].Rows) == 0 {
 		p.shared.Store(true)
-		return errShared // this connection's mode cannot be changed
+		return ErrShared // this connection's mode cannot be changed
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package store
+package report
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"winnow/internal/cost"
+	"winnow/internal/store/internal/db"
 )
 
 // Spending adds up the calls that are alike in every field before Calls.
@@ -113,17 +114,17 @@ const (
 
 // Spending returns the calls of a task and a batch, and the yield of each batch
 // under TASK/BATCH, as of one moment. An empty name matches all.
-func (s *Store) Spending(ctx context.Context, task, batch string) (spending []Spending, yields map[string]Yield, err error) {
+func (r *Reader) Spending(ctx context.Context, task, batch string) (spending []Spending, yields map[string]Yield, err error) {
 	yields = map[string]Yield{}
-	err = pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, planForThisBatch+preferHashing); err != nil {
+	err = pgx.BeginTxFunc(ctx, r.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, db.PlanEachTime+preferHashing); err != nil {
 			return err
 		}
 		var chosen []int32
-		if err := tx.QueryRow(ctx, s.sql(selectChosen), task, batch).Scan(&chosen); err != nil {
+		if err := tx.QueryRow(ctx, r.pool.SQL(selectChosen), task, batch).Scan(&chosen); err != nil {
 			return err
 		}
-		rows, _ := tx.Query(ctx, s.sql(selectSpending), chosen)
+		rows, _ := tx.Query(ctx, r.pool.SQL(selectSpending), chosen)
 		if spending, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Spending]); err != nil {
 			return err
 		}
@@ -131,7 +132,7 @@ func (s *Store) Spending(ctx context.Context, task, batch string) (spending []Sp
 			name string
 			y    Yield
 		)
-		rows, _ = tx.Query(ctx, s.sql(selectYields), chosen)
+		rows, _ = tx.Query(ctx, r.pool.SQL(selectYields), chosen)
 		_, err := pgx.ForEachRow(rows, []any{&name, &y.Accepted, &y.Corrected, &y.Rejected, &y.Rescued, &y.SparedCalls, &y.Spared}, func() error {
 			yields[name] = y
 			return nil

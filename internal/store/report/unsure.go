@@ -1,4 +1,4 @@
-package store
+package report
 
 import (
 	"github.com/shopspring/decimal"

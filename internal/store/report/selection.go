@@ -1,4 +1,4 @@
-package store
+package report
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"winnow/internal/extract"
+	"winnow/internal/store/internal/db"
 )
 
 // Selection picks ended jobs of a batch. With no field set it picks the rejects,
@@ -34,7 +35,7 @@ type Selected struct {
 }
 
 // Key is the job's key in its batch.
-func (s Selected) Key() Key { return Key{s.ID, [16]byte(s.Digest)} }
+func (s Selected) Key() db.Key { return db.Key{ID: s.ID, Digest: [16]byte(s.Digest)} }
 
 const selectForReplay = `
 	SELECT id, document_id, digest, status, correction IS NOT NULL, models IS NOT NULL
@@ -48,14 +49,14 @@ const selectForReplay = `
 	ORDER BY submitted_at, sequence`
 
 // Select calls use for each job that a selection picks, in the order of submission.
-func (s *Store) Select(ctx context.Context, batch BatchID, choice Selection, use func(Selected) error) error {
+func (r *Reader) Select(ctx context.Context, batch db.BatchID, choice Selection, use func(Selected) error) error {
 	var ids []string
 	for _, id := range choice.IDs {
-		ids = append(ids, storable(id))
+		ids = append(ids, db.Text(id))
 	}
 	// Planned for these very arguments, since they decide which index serves.
-	rows, _ := s.pool.Query(ctx, s.sql(selectForReplay), pgx.QueryExecModeDescribeExec,
-		batch, choice.Fallbacks, ids, choice.Reasons, storable(choice.Field), storable(choice.Kind))
+	rows, _ := r.pool.Query(ctx, r.pool.SQL(selectForReplay), pgx.QueryExecModeDescribeExec,
+		batch, choice.Fallbacks, ids, choice.Reasons, db.Text(choice.Field), db.Text(choice.Kind))
 	var job Selected
 	_, err := pgx.ForEachRow(rows, []any{&job.Job, &job.ID, &job.Digest, &job.Status, &job.Corrected, &job.Askable},
 		func() error { return use(job) })

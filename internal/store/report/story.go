@@ -1,4 +1,4 @@
-package store
+package report
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"winnow/internal/cost"
 	"winnow/internal/extract"
 	"winnow/internal/llm"
+	"winnow/internal/store/internal/db"
 )
 
 // Story is all that the ledger knows of one job.
@@ -52,7 +53,8 @@ type Story struct {
 	Verdict  Verdict       `json:"audit_verdict,omitempty"`
 	Verdicts []PastVerdict `json:"audits,omitempty"`
 
-	job int64
+	// Job is the job's number.
+	Job int64 `json:"-"`
 }
 
 // Call is one attempt in a Story.
@@ -83,13 +85,13 @@ type Call struct {
 }
 
 // Stories finds the latest jobs that have a document id. An empty task or batch matches all.
-func (s *Store) Stories(ctx context.Context, task, batch, id string) ([]*Story, error) {
-	return s.RevisionStories(ctx, task, batch, id, 0)
+func (r *Reader) Stories(ctx context.Context, task, batch, id string) ([]*Story, error) {
+	return r.RevisionStories(ctx, task, batch, id, 0)
 }
 
 // RevisionStories is Stories for the revision with a number. 0 stands for the latest.
-func (s *Store) RevisionStories(ctx context.Context, task, batch, id string, revision int) ([]*Story, error) {
-	stories, err := lookUp(ctx, s, scanStory, `
+func (r *Reader) RevisionStories(ctx context.Context, task, batch, id string, revision int) ([]*Story, error) {
+	stories, err := db.LookUp(ctx, r.pool, scanStory, `
 		SELECT j.id, b.task, b.name, j.document_id, j.status, j.record, j.evidence, coalesce(j.reason, ''), coalesce(j.error, ''),
 		       j.candidate, coalesce(j.model, ''), j.fallback, j.version, coalesce(d.raw, convert_to(d.text, 'UTF8')), d.meta, j.finished_at,
 		       (SELECT count(*) FROM winnow_private.job WHERE batch = b.id AND document_id = $3 AND NOT latest),
@@ -104,12 +106,12 @@ func (s *Store) RevisionStories(ctx context.Context, task, batch, id string, rev
 		) j
 		JOIN winnow_private.document d ON d.job = j.id
 		WHERE $1 IN ('', b.task) AND $2 IN ('', b.name)
-		ORDER BY b.id`, task, batch, storable(id), revision)
+		ORDER BY b.id`, task, batch, db.Text(id), revision)
 	if err != nil {
 		return nil, fmt.Errorf("reading a job: %w", err)
 	}
 	for _, story := range stories {
-		if err := errors.Join(s.addCalls(ctx, story), s.addPastEvents(ctx, story), s.addCorrections(ctx, story), s.addVerdicts(ctx, story)); err != nil {
+		if err := errors.Join(r.addCalls(ctx, story), r.addPastEvents(ctx, story), r.addCorrections(ctx, story), r.addVerdicts(ctx, story)); err != nil {
 			return nil, fmt.Errorf("reading a job's attempts: %w", err)
 		}
 	}
@@ -121,7 +123,7 @@ func scanStory(row pgx.CollectableRow) (*Story, error) {
 		t        Story
 		document []byte
 	)
-	err := row.Scan(&t.job, &t.Task, &t.Batch, &t.ID, &t.Status, (*[]byte)(&t.Record), (*[]byte)(&t.Evidence), &t.Reason, &t.Error,
+	err := row.Scan(&t.Job, &t.Task, &t.Batch, &t.ID, &t.Status, (*[]byte)(&t.Record), (*[]byte)(&t.Evidence), &t.Reason, &t.Error,
 		(*[]byte)(&t.Candidate), &t.Model, &t.Fallback, &t.Version, &document, (*[]byte)(&t.Meta), &t.FinishedAt, &t.Superseded,
 		&t.Images, (*[]byte)(&t.Unchecked), &t.CorrectedBy, &t.Cached, &t.Revision, &t.Latest, &t.Verdict)
 	t.Document = string(document)
@@ -137,8 +139,8 @@ type storedCall struct {
 	preamble, tail []byte
 }
 
-func (s *Store) addCalls(ctx context.Context, story *Story) error {
-	calls, err := lookUp(ctx, s, func(row pgx.CollectableRow) (c storedCall, err error) {
+func (r *Reader) addCalls(ctx context.Context, story *Story) error {
+	calls, err := db.LookUp(ctx, r.pool, func(row pgx.CollectableRow) (c storedCall, err error) {
 		err = row.Scan(&c.N, &c.Model, &c.Mode, &c.Purpose, &c.Outcome, &c.Reply, &c.Error, &c.Repairs,
 			&c.InputTokens, &c.OutputTokens, &c.Cost, &c.Estimated, &c.StartedAt, &c.DurationMS,
 			(*[]byte)(&c.Settings), &c.version, &c.blind, &c.preamble, &c.tail, &c.Round, &c.Part, &c.excess)
@@ -148,7 +150,7 @@ func (s *Store) addCalls(ctx context.Context, story *Story) error {
 		       input_tokens, output_tokens, cost_usd, estimated, started_at, duration_ms,
 		       h.settings, h.version, blind, h.preamble, coalesce(tail, '[]'), round, part, coalesce(ceiling_usd - cost_usd, 0)
 		FROM winnow_private.attempt a JOIN winnow_private.request_head h ON h.id = a.head
-		WHERE job = $1 ORDER BY n`, story.job)
+		WHERE job = $1 ORDER BY n`, story.Job)
 	if err != nil {
 		return err
 	}
@@ -161,7 +163,7 @@ func (s *Store) addCalls(ctx context.Context, story *Story) error {
 	)
 	for i, c := range calls {
 		if version == nil || version.ID != c.version {
-			if version, err = s.Version(ctx, c.version); err != nil {
+			if version, err = r.version(ctx, c.version); err != nil {
 				return err
 			}
 			doc = version.Divide(story.Submitted())

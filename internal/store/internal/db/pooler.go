@@ -1,4 +1,4 @@
-package store
+package db
 
 import (
 	"cmp"
@@ -14,16 +14,16 @@ import (
 // transaction that has the settings. Its COMMIT is sent along with it, so there is
 // no further round trip, and a process that freezes holds no lock.
 
-// idle is the status of a connection that is in no transaction.
-const idle = 'I'
+// Idle is the status of a connection that is in no transaction.
+const Idle = 'I'
 
 var transactionSettings = settings(true)
 
 // Begin starts a transaction.
-func (p *pool) Begin(ctx context.Context) (pgx.Tx, error) { return p.BeginTx(ctx, pgx.TxOptions{}) }
+func (p *Pool) Begin(ctx context.Context) (pgx.Tx, error) { return p.BeginTx(ctx, pgx.TxOptions{}) }
 
 // BeginTx starts a transaction, which is read committed unless the options say otherwise.
-func (p *pool) BeginTx(ctx context.Context, o pgx.TxOptions) (pgx.Tx, error) {
+func (p *Pool) BeginTx(ctx context.Context, o pgx.TxOptions) (pgx.Tx, error) {
 	if p.shared.Load() {
 		o.BeginQuery = fmt.Sprintf("BEGIN ISOLATION LEVEL %s %s %s; %s",
 			cmp.Or(o.IsoLevel, pgx.ReadCommitted), o.AccessMode, o.DeferrableMode, transactionSettings)
@@ -32,7 +32,7 @@ func (p *pool) BeginTx(ctx context.Context, o pgx.TxOptions) (pgx.Tx, error) {
 }
 
 // SendBatch runs statements as one transaction, in one round trip.
-func (p *pool) SendBatch(ctx context.Context, b *pgx.Batch) pgx.BatchResults {
+func (p *Pool) SendBatch(ctx context.Context, b *pgx.Batch) pgx.BatchResults {
 	if !p.shared.Load() {
 		return p.Pool.SendBatch(ctx, b)
 	}
@@ -55,7 +55,7 @@ func (p *pool) SendBatch(ctx context.Context, b *pgx.Batch) pgx.BatchResults {
 }
 
 // Exec runs a statement or, if there are no arguments, any number of them.
-func (p *pool) Exec(ctx context.Context, sql string, args ...any) (tag pgconn.CommandTag, err error) {
+func (p *Pool) Exec(ctx context.Context, sql string, args ...any) (tag pgconn.CommandTag, err error) {
 	switch {
 	case !p.shared.Load():
 		return p.Pool.Exec(ctx, sql, args...)
@@ -73,7 +73,7 @@ func (p *pool) Exec(ctx context.Context, sql string, args ...any) (tag pgconn.Co
 }
 
 // Query runs a statement that gives rows. As in pgx, the rows report an error too.
-func (p *pool) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+func (p *Pool) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
 	if !p.shared.Load() {
 		return p.Pool.Query(ctx, sql, args...)
 	}
@@ -87,7 +87,7 @@ func (p *pool) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, er
 }
 
 // QueryRow runs a statement that gives one row.
-func (p *pool) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
+func (p *Pool) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
 	if !p.shared.Load() {
 		return p.Pool.QueryRow(ctx, sql, args...)
 	}
@@ -119,7 +119,7 @@ func (r *pooledResults) Close() error {
 		return err
 	}
 	// After an error, Postgres has skipped the COMMIT.
-	if c := r.conn.Conn(); !c.IsClosed() && c.PgConn().TxStatus() != idle {
+	if c := r.conn.Conn(); !c.IsClosed() && c.PgConn().TxStatus() != Idle {
 		_, _ = c.Exec(r.ctx, `ROLLBACK`) // if it fails, Release drops the connection
 	}
 	r.conn.Release()

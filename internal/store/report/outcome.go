@@ -1,4 +1,4 @@
-package store
+package report
 
 import (
 	"context"
@@ -13,13 +13,8 @@ import (
 
 	"winnow/internal/cost"
 	"winnow/internal/extract"
+	"winnow/internal/store/internal/db"
 )
-
-// Key names a submitted document within its batch.
-type Key struct {
-	ID     string
-	Digest [16]byte
-}
 
 // Outcome is where a document stands. Its JSON form is a line of a run's output.
 type Outcome struct {
@@ -124,12 +119,15 @@ const (
 )
 
 // Outcomes returns one outcome for each key, in order. Calls from since on count as recent.
-func (s *Store) Outcomes(ctx context.Context, batch BatchID, keys []Key, since time.Time) ([]Outcome, error) {
+func (r *Reader) Outcomes(ctx context.Context, batch db.BatchID, keys []db.Key, since time.Time) ([]Outcome, error) {
 	if len(keys) == 0 {
 		return nil, nil
 	}
-	args := columns(keys, func(k Key) []any { return []any{storable(k.ID), k.Digest[:]} })
-	outcomes, err := lookUp(ctx, s, scanOutcome, selectOutcomes, batch, since, args[0], args[1])
+	ids, digests := make([]string, len(keys)), make([][]byte, len(keys))
+	for i, k := range keys {
+		ids[i], digests[i] = db.Text(k.ID), k.Digest[:]
+	}
+	outcomes, err := db.LookUp(ctx, r.pool, scanOutcome, selectOutcomes, batch, since, ids, digests)
 	if err != nil {
 		return nil, fmt.Errorf("reading outcomes: %w", err)
 	}
@@ -153,17 +151,4 @@ func scanOutcome(row pgx.CollectableRow) (Outcome, error) {
 	}
 	o.Stamp = fmt.Sprintf("%s%.4x", prefix, sha256.Sum256(slices.Concat(origin, o.Record, []byte{0}, o.Candidate)))
 	return o, err
-}
-
-// lookUp runs a query that finds its rows by key.
-func lookUp[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T], query string, args ...any) ([]T, error) {
-	var found []T
-	b := &pgx.Batch{}
-	b.Queue(planForLargeTables)
-	b.Queue(s.sql(query), args...).Query(func(rows pgx.Rows) (err error) {
-		found, err = pgx.CollectRows(rows, scan)
-		return err
-	})
-	err := s.pool.SendBatch(ctx, b).Close()
-	return found, err
 }

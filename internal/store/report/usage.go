@@ -1,4 +1,4 @@
-package store
+package report
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 
 	"winnow/internal/cost"
 	"winnow/internal/extract"
+	"winnow/internal/store/internal/db"
 )
 
 // Usage adds up one job's answered calls to one model, for one purpose, in its current round.
@@ -25,8 +26,8 @@ type Usage struct {
 }
 
 // Usage returns what some jobs took, as a guide to what others will.
-func (s *Store) Usage(ctx context.Context, jobs []int64) ([]Usage, error) {
-	usage, err := lookUp(ctx, s, pgx.RowToStructByPos[Usage], `
+func (r *Reader) Usage(ctx context.Context, jobs []int64) ([]Usage, error) {
+	usage, err := db.LookUp(ctx, r.pool, pgx.RowToStructByPos[Usage], `
 		SELECT a.job, a.model, a.stage, a.purpose, count(*), sum(input_tokens), sum(cached_tokens), sum(output_tokens), sum(duration_ms),
 		       CASE WHEN count(*) = count(cost_usd) THEN sum(cost_usd) END
 		FROM winnow_private.job j JOIN winnow_private.attempt a ON a.job = j.id AND a.round = j.round
@@ -50,8 +51,8 @@ type Precedent struct {
 }
 
 // Precedents returns how some jobs went.
-func (s *Store) Precedents(ctx context.Context, jobs []int64) (map[int64]Precedent, error) {
-	listed, err := lookUp(ctx, s, pgx.RowToStructByPos[Precedent], `
+func (r *Reader) Precedents(ctx context.Context, jobs []int64) (map[int64]Precedent, error) {
+	listed, err := db.LookUp(ctx, r.pool, pgx.RowToStructByPos[Precedent], `
 		SELECT id, version, coalesce(reason, ''), cached, (SELECT octet_length(text) FROM winnow_private.document WHERE job = j.id)
 		FROM winnow_private.job j WHERE id = ANY($1)`, jobs)
 	if err != nil {
@@ -61,7 +62,7 @@ func (s *Store) Precedents(ctx context.Context, jobs []int64) (map[int64]Precede
 	for _, p := range listed {
 		precedents[p.Job] = p
 	}
-	usage, err := s.Usage(ctx, jobs)
+	usage, err := r.Usage(ctx, jobs)
 	for _, u := range usage {
 		p := precedents[u.Job]
 		p.Usage = append(p.Usage, u)

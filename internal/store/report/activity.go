@@ -1,4 +1,4 @@
-package store
+package report
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"winnow/internal/cost"
+	"winnow/internal/store/internal/db"
 )
 
 // Funnel divides a batch's ended documents by what it took to end them, as a run's statement does.
@@ -47,8 +48,8 @@ const selectFunnel = `
 	WHERE t.batch = $1`
 
 // Funnel is all zeros for a batch that the ledger does not have.
-func (s *Store) Funnel(ctx context.Context, batch BatchID) (Funnel, error) {
-	funnels, err := survey(ctx, s, pgx.RowToStructByPos[Funnel], selectFunnel, batch)
+func (r *Reader) Funnel(ctx context.Context, batch db.BatchID) (Funnel, error) {
+	funnels, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[Funnel], selectFunnel, batch)
 	if err != nil {
 		return Funnel{}, fmt.Errorf("reading the funnel: %w", err)
 	}
@@ -88,8 +89,8 @@ const selectModelActivity = `
 	ORDER BY first_call`
 
 // ModelActivity lists the models that a batch has called, in the order of their first calls.
-func (s *Store) ModelActivity(ctx context.Context, batch BatchID) ([]ModelActivity, error) {
-	models, err := survey(ctx, s, pgx.RowToStructByPos[ModelActivity], selectModelActivity, batch)
+func (r *Reader) ModelActivity(ctx context.Context, batch db.BatchID) ([]ModelActivity, error) {
+	models, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[ModelActivity], selectModelActivity, batch)
 	if err != nil {
 		return nil, fmt.Errorf("reading the models' calls: %w", err)
 	}
@@ -106,8 +107,8 @@ type Slot struct {
 }
 
 // Timeline adds up a batch's calls in slots of a length, from a time on. Empty slots are left out.
-func (s *Store) Timeline(ctx context.Context, batch BatchID, from time.Time, length time.Duration) ([]Slot, error) {
-	slots, err := survey(ctx, s, pgx.RowToStructByPos[Slot], `
+func (r *Reader) Timeline(ctx context.Context, batch db.BatchID, from time.Time, length time.Duration) ([]Slot, error) {
+	slots, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[Slot], `
 		SELECT floor(date_part('epoch', started_at - $2) / $3)::integer, count(*), count(*) FILTER (WHERE purpose IN ('reask', 'fallback')),
 		       CASE WHEN count(*) = count(cost_usd) THEN sum(cost_usd) END,
 		       CASE WHEN count(*) = count(cost_usd) THEN coalesce(sum(cost_usd) FILTER (WHERE purpose IN ('reask', 'fallback')), 0) END

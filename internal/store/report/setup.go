@@ -1,0 +1,46 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/extract"
+	"winnow/internal/store/internal/db"
+)
+
+// Setup is the task version and the models that an outcome came from.
+type Setup struct {
+	Version string
+	// Models are identities, not names: the stages' models in order, then any retry model.
+	Models []string
+}
+
+// ModelsOf lists the identities of the models that the task had when an outcome was made. It is
+// nil for an outcome that no change to the task could alter.
+func ModelsOf(o Outcome) []string {
+	if o.Status != extract.Succeeded && o.Status != extract.Rejected || o.Models == "" {
+		return nil
+	}
+	return strings.Split(o.Models, ", ")
+}
+
+// Setups lists the setups that a batch's outcomes came from.
+func (r *Reader) Setups(ctx context.Context, batch db.BatchID) ([]Setup, error) {
+	setups, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[Setup], `
+		SELECT version, string_to_array(models, ', ') FROM winnow_private.job
+		WHERE batch = $1 AND latest AND status IN ('succeeded', 'rejected') AND models IS NOT NULL
+		GROUP BY version, models`, batch)
+	if err != nil {
+		return nil, fmt.Errorf("listing the setups of the batch's outcomes: %w", err)
+	}
+	return setups, nil
+}
+
+// PendingVersions lists the versions of a batch's pending jobs.
+func (r *Reader) PendingVersions(ctx context.Context, batch db.BatchID) ([]string, error) {
+	rows, _ := r.pool.Query(ctx, r.pool.SQL(`SELECT DISTINCT version FROM winnow_private.job WHERE batch = $1 AND status = 'pending'`), batch)
+	return pgx.CollectRows(rows, pgx.RowTo[string])
+}
