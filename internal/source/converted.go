@@ -9,6 +9,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"winnow/internal/charset"
 	"winnow/internal/source/convert"
 )
 
@@ -35,7 +36,7 @@ func kindOf(mediaType string) string {
 }
 
 func convertFile(mediaType string, raw []byte, s *settings) item {
-	// Pages and e-mails come from many hands, and those in UTF-8 need no help.
+	// Pages and e-mails come from many senders, so --encoding applies only to those that are not UTF-8.
 	if s.Encoding != "" && (!utf8.Valid(raw) || notText(raw, nil) != nil) {
 		mediaType = mime.FormatMediaType(mediaType, map[string]string{"charset": s.Encoding})
 	}
@@ -46,12 +47,15 @@ func convertFile(mediaType string, raw []byte, s *settings) item {
 	return item{text: []byte(content.Text), images: content.Images, omitted: content.Omitted}
 }
 
-// problemOf takes an error of package convert.
+// problemOf turns an error in decoding or converting into the reason for a reject.
 func problemOf(err error) *problem {
+	invalid, isInvalid := errors.AsType[*charset.Error](err)
 	switch {
 	case errors.Is(err, convert.ErrTooLong):
 		return &problem{reason: TooLong, cause: err.Error()}
-	case errors.Is(err, convert.ErrEncoding):
+	case isInvalid && invalid.Charset != charset.UTF8:
+		return unreadable("%v: check --encoding", err)
+	case isInvalid, errors.Is(err, convert.ErrBinary):
 		return unreadable("%v: %s", err, encodingHint)
 	default:
 		return unreadable("%v", err)

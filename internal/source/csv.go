@@ -21,7 +21,7 @@ func openCSV(f *file, content io.Reader, usual string, s *settings) (items, erro
 	const sampleBytes = 1 << 20
 	var start []byte
 	var err error
-	content = peek(content, func(r io.Reader) { start, err = readUpTo(s.charset.decode(r), sampleBytes, f.size) })
+	content = peek(content, func(r io.Reader) { start, err = readUpTo(s.charset.NewReader(r), sampleBytes, f.size) })
 	if err != nil && len(start) == 0 {
 		return nil, err // after any text, it comes again in its turn
 	}
@@ -35,7 +35,7 @@ func openCSV(f *file, content io.Reader, usual string, s *settings) (items, erro
 	return func(yield func(item, error) bool) {
 		noteTitles(f.name, layout.sample, layout.header, s)
 		table := newTable(layout.sample[layout.header])
-		reader := newCSVReader(s.charset.decode(bufio.NewReaderSize(content, 64<<10)), layout.delimiter, s.MaxFileBytes)
+		reader := newCSVReader(s.charset.NewReader(bufio.NewReaderSize(content, 64<<10)), layout.delimiter, s.MaxFileBytes)
 		spaced := isSpaced(table.header)
 		for row, ok := reader.next(); ok; row, ok = reader.next() {
 			for i := 1; spaced && i < len(row.cells); i++ {
@@ -68,8 +68,8 @@ func csvItem(row csvRow, t *table, s *settings) item {
 		it.problem = unreadable("the row has %d cells, and the header %d: put quotes around a cell that holds the delimiter", row.reach(), width)
 	default:
 		it = t.item(row.tableRow, s)
-		if garbled, _ := s.charset.garbled(raw); garbled != nil {
-			it.problem, it.others = garbled, nil
+		if invalid := s.invalidText(raw); invalid != nil {
+			it.problem, it.others = invalid, nil
 			if strings.ContainsRune(it.id, '\ufffd') {
 				it.id = ""
 			}
@@ -108,8 +108,8 @@ func findLayout(start []byte, usual string, s *settings) (csvLayout, error) {
 	slices.SortStableFunc(layouts, compareLayouts)
 	best := layouts[0]
 	header := best.sample[best.header]
-	if garbled, _ := s.charset.garbled([]byte(strings.Join(header.cells, ","))); garbled != nil {
-		return best, flagErrorf("in the header, %s", garbled.cause)
+	if invalid := s.invalidText([]byte(strings.Join(header.cells, ","))); invalid != nil {
+		return best, flagErrorf("in the header, %s", invalid.cause)
 	}
 	switch {
 	case best.err != nil:

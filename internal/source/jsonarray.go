@@ -14,7 +14,7 @@ import (
 // openJSON reads rows in any of the ways that JSON holds them.
 func openJSON(f *file, content io.Reader, s *settings) (items, error) {
 	var head []byte
-	content = peek(content, func(start io.Reader) { head = readHead(s.charset.decode(io.LimitReader(start, s.MaxFileBytes))) })
+	content = peek(content, func(start io.Reader) { head = readHead(s.charset.NewReader(io.LimitReader(start, s.MaxFileBytes))) })
 	if bytes.HasPrefix(head, []byte("[{")) || string(head) == "[]" {
 		return openJSONValues(content, s)
 	}
@@ -62,8 +62,8 @@ func openJSONValues(content io.Reader, s *settings) (items, error) {
 			if fields, err := parser.parse(values.value); err == nil {
 				it = rowItem(fields, s)
 			}
-			if garbled, _ := s.charset.garbled(values.value); garbled != nil {
-				it.problem, it.others = garbled, nil
+			if invalid := s.invalidText(values.value); invalid != nil {
+				it.problem, it.others = invalid, nil
 			}
 			if it.line, it.unit, it.raw = values.number, "item", values.value; !yield(it, nil) {
 				return
@@ -87,7 +87,7 @@ type valueReader struct {
 }
 
 func newValueReader(content io.Reader, s *settings) *valueReader {
-	source := &io.LimitedReader{R: s.charset.decode(content)}
+	source := &io.LimitedReader{R: s.charset.NewReader(content)}
 	decoder := jsontext.NewDecoder(source, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	return &valueReader{decoder: decoder, source: source, limit: s.MaxFileBytes}
 }

@@ -24,7 +24,7 @@ func openJSONLines(f *file, content io.Reader, s *settings) (items, error) {
 	}
 	return func(yield func(item, error) bool) {
 		// The decoder asks for 4 KiB at a time, which makes for too many system calls.
-		lines := newLineReader(s.charset.decode(bufio.NewReaderSize(content, 64<<10)), s.MaxFileBytes)
+		lines := newLineReader(s.charset.NewReader(bufio.NewReaderSize(content, 64<<10)), s.MaxFileBytes)
 		var parser rowParser
 		for lines.next() {
 			if !yield(readRow(lines, &parser, s), nil) {
@@ -42,15 +42,15 @@ func readRow(line *lineReader, parser *rowParser, s *settings) item {
 	if line.tooLong {
 		it.problem = tooLong("the row", s.MaxFileBytes)
 	} else {
-		garbled, _ := s.charset.garbled(line.content)
+		invalid := s.invalidText(line.content)
 		fields, err := parser.parse(line.content)
 		if err == nil {
 			it = rowItem(fields, s)
 		} else {
 			it.problem = unreadable("%s", describeSyntax(line, err))
 		}
-		if garbled != nil {
-			it.problem, it.others = garbled, nil
+		if invalid != nil {
+			it.problem, it.others = invalid, nil
 		}
 	}
 	it.line, it.raw = line.number, line.raw
@@ -68,7 +68,7 @@ const (
 // checkJSONLines reads rows until it has seen the fields that are needed, or
 // enough to conclude that they are not there.
 func checkJSONLines(start io.Reader, s *settings) (jsonShape, error) {
-	lines := newLineReader(s.charset.decode(start), s.MaxFileBytes)
+	lines := newLineReader(s.charset.NewReader(start), s.MaxFileBytes)
 	columns := newColumnCheck(s)
 	var parser rowParser
 	var unparsed []byte

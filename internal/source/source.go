@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 	"unicode/utf8"
 
+	"winnow/internal/charset"
 	"winnow/internal/llm"
 )
 
@@ -102,7 +103,7 @@ type Reader struct {
 // settings is Options with the defaults filled in.
 type settings struct {
 	Options
-	charset    charset
+	charset    charset.Charset
 	textFields []string // none for the whole row
 	skipped    atomic.Int64
 }
@@ -157,7 +158,10 @@ func newSettings(opts Options) (*settings, error) {
 	case opts.HeaderRow < 0:
 		return nil, errors.New("--header-row takes the number of a row, from 1")
 	}
-	set, charsetErr := findCharset(opts.Encoding)
+	set, charsetErr := charset.Named(opts.Encoding)
+	if charsetErr != nil {
+		charsetErr = fmt.Errorf("unknown --encoding %q: use a name such as gb18030, windows-1252, shift_jis or utf-16le", opts.Encoding)
+	}
 	textFields, fieldsErr := splitFields(opts.TextField)
 	return &settings{Options: opts, charset: set, textFields: textFields}, errors.Join(charsetErr, fieldsErr)
 }

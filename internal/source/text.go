@@ -3,12 +3,12 @@ package source
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
 
-	"golang.org/x/text/transform"
-
+	"winnow/internal/charset"
 	"winnow/internal/source/convert"
 )
 
@@ -51,18 +51,17 @@ func wholeFile(f *file, content io.Reader, s *settings, read func(raw []byte) it
 }
 
 func decodeText(raw []byte, s *settings) ([]byte, *problem) {
-	text, _, err := transform.Bytes(s.charset.decoder(), raw)
-	if err != nil {
-		return raw, unreadable("%v: %s", err, encodingHint)
-	}
+	text, err := s.charset.Decode(raw)
 	if blank(text) {
 		return text, unreadable("the file holds no text")
 	}
 	if p := notText(text, raw); p != nil {
 		return text, p
 	}
-	if p, at := s.charset.garbled(text); p != nil {
-		return text, unreadable("on line %d, %s", 1+bytes.Count(text[:at], []byte("\n")), p.cause)
+	if invalid, ok := errors.AsType[*charset.Error](err); ok {
+		return text, problemOf(fmt.Errorf("on line %d, %w", invalid.Line, err))
+	} else if err != nil {
+		return text, problemOf(err)
 	}
 	if int64(len(text)) > s.MaxTextBytes {
 		return text, tooLong("the text", s.MaxTextBytes)
@@ -88,7 +87,7 @@ func openTextOrRows(f *file, content io.Reader, s *settings) (items, error) {
 // sniff tells a format from no more than limit bytes. inRow says that they ended in a line that starts like a row.
 func sniff(content io.Reader, limit int64, stream bool, s *settings) (found format, inRow bool) {
 	start := &io.LimitedReader{R: content, N: limit}
-	lines := newLineReader(s.charset.decode(start), limit)
+	lines := newLineReader(s.charset.NewReader(start), limit)
 	switch {
 	case !lines.next():
 	case isHeaderLine(lines.content, s):

@@ -1,4 +1,4 @@
-// Package convert turns one file's bytes into what a model can be shown: text
+// Package convert slots one file's bytes into what a model can be shown: text
 // and images. It opens no other file and no URL, whatever the bytes refer to.
 package convert
 
@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 
+	"winnow/internal/charset"
 	"winnow/internal/llm"
 )
 
@@ -53,12 +54,12 @@ type Content struct {
 const Parallel = 4
 
 // No more work than there are processors, since time that a PDF spends waiting for one counts against it.
-var turns = make(chan struct{}, min(Parallel, runtime.GOMAXPROCS(0)))
+var slots = make(chan struct{}, min(Parallel, runtime.GOMAXPROCS(0)))
 
-// A reader adds what it finds in a file to a draft. charset is the media type's, if it has one.
-type reader func(ctx context.Context, d *draft, data []byte, charset string) error
+// A reader adds what it finds in a file to a draft. encoding is the media type's charset, if it has one.
+type reader func(ctx context.Context, d *draft, data []byte, encoding string) error
 
-func readerOf(mediaType string) (read reader, charset string) {
+func readerOf(mediaType string) (read reader, encoding string) {
 	name, parameters, _ := mime.ParseMediaType(mediaType) // a broken parameter leaves the name
 	switch {
 	case name == PDF:
@@ -87,7 +88,7 @@ func Reads(mediaType string) bool {
 // ended, the error is its own and says nothing of the file. Any other means
 // that the file is unreadable, and names the cause.
 func Read(ctx context.Context, mediaType string, data []byte, maxTextBytes int) (content Content, err error) {
-	read, charset := readerOf(mediaType)
+	read, encoding := readerOf(mediaType)
 	switch {
 	case read == nil:
 		return Content{}, fmt.Errorf("files of the type %s are not supported", mediaType)
@@ -95,20 +96,36 @@ func Read(ctx context.Context, mediaType string, data []byte, maxTextBytes int) 
 		return Content{}, errors.New("the file is empty")
 	}
 	select {
-	case turns <- struct{}{}:
-		defer func() { <-turns }()
+	case slots <- struct{}{}:
+		defer func() { <-slots }()
 	case <-ctx.Done():
 		return Content{}, ctx.Err()
 	}
 	defer blamePanicOnFile(&err)
 
 	d := &draft{maxText: maxTextBytes}
-	if err := read(ctx, d, data, charset); ctx.Err() != nil {
+	if err := read(ctx, d, data, encoding); ctx.Err() != nil {
 		return Content{}, ctx.Err()
 	} else if err != nil {
 		return Content{}, err
 	}
 	return d.content()
+}
+
+// ErrBinary is the error for a page or a part of an e-mail that does not decode to text.
+var ErrBinary = errors.New("the content is binary, not text")
+
+// decode returns data as UTF-8 text.
+func decode(data []byte, encoding string) ([]byte, error) {
+	set, err := charset.Named(encoding)
+	if err != nil {
+		return nil, err
+	}
+	text, err := set.Decode(data)
+	if err == nil && charset.IsBinary(text) {
+		return nil, ErrBinary
+	}
+	return text, err
 }
 
 // blamePanicOnFile is deferred around decoders: one file that trips them must not end a night's work.

@@ -130,6 +130,26 @@ func TestEmail(t *testing.T) {
 	wantError(t, Email, sample.Email(sample.Attachment("long.txt", strings.Repeat("x", roomy+1))), "long.txt", true)
 }
 
+func TestEmailEncodings(t *testing.T) {
+	for contentType, body := range map[string]string{
+		"text/plain":                        "café",
+		"text/plain; charset=us-ascii":      "café",
+		"text/plain; charset=ISO_8859-1":    "caf\xe9",
+		"text/plain; charset=utf-7":         "caf+AOk-",
+		"text/plain; charset=utf-16":        "\xfe\xff\x00c\x00a\x00f\x00\xe9",
+		"text/html; charset=\"iso-8859-1\"": "<meta charset=gbk>caf\xe9",
+		"text/html":                         "<meta charset=latin1>caf\xe9",
+	} {
+		t.Run(contentType, func(t *testing.T) { want(t, read(t, Email, "Content-Type: "+contentType+"\n\n"+body), "café", 0) })
+	}
+	want(t, read(t, Email+"; charset=windows-1252", "Subject: caf\xe9\n\ncaf\xe9"), "Subject: café\n\ncafé", 0)
+	want(t, read(t, Email, "Subject: =?gbk?Q?=C1=AA=CF?=\n =?gbk?Q?=EB?=\n\nx"), "Subject: 联想\n\nx", 0)
+	wantError(t, Email, "Subject: =?gbk?Q?=C1=AA=CF?=\n\nx", "not valid gbk", false)
+	wantError(t, Email, "Content-Type: text/plain; charset=gbk\n\ncaf\xe9 au lait", "not valid gbk", false)
+	wantError(t, Email, "Content-Type: text/plain; charset=klingon\n\ncaf\xe9", "not valid UTF-8", false)
+	wantError(t, Email, "Content-Transfer-Encoding: base64\nSubject: x\n\nY2Fm*?ZQ", "damaged", false)
+}
+
 func TestCellsKeepTheirDigits(t *testing.T) {
 	for _, tt := range []struct{ shown, stored, want string }{
 		{"00420", "420", "00420"},

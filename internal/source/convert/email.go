@@ -6,10 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/mail"
-	"net/textproto"
 	"slices"
 	"strings"
+
+	"github.com/jhillyerd/enmime/v2"
 )
 
 // maxMailDepth bounds parts within parts, forwarded messages included.
@@ -38,13 +38,15 @@ func (m mailReader) message(ctx context.Context, data []byte) error {
 	if bytes.HasPrefix(data, []byte("From ")) { // the separator of a mailbox
 		_, data, _ = bytes.Cut(data, []byte("\n"))
 	}
-	message, err := mail.ReadMessage(bytes.NewReader(data))
-	if err != nil {
-		return fmt.Errorf("the file is not an e-mail: %.200s", strings.ToValidUTF8(err.Error(), ""))
+	root, err := mailParser.ReadParts(bytes.NewReader(data))
+	if _, tooMany := errors.AsType[*enmime.TooManyPartsError](err); tooMany {
+		return tooLong("the e-mail has more than the limit of %d parts", maxMailParts)
+	} else if err != nil {
+		return fmt.Errorf("the file is not an e-mail, or is damaged: %.200s", strings.ToValidUTF8(err.Error(), ""))
 	}
 	var headers strings.Builder
 	for _, name := range []string{"From", "To", "Cc", "Reply-To", "Date", "Subject"} {
-		if values := message.Header[name]; len(values) > 0 {
+		if values := root.Header[name]; len(values) > 0 {
 			value, err := decodeHeader(strings.Join(values, ", "), m.charset)
 			if err != nil {
 				return fmt.Errorf("in the header %s, %w", name, err)
@@ -52,14 +54,10 @@ func (m mailReader) message(ctx context.Context, data []byte) error {
 			headers.WriteString(name + ": " + value + "\n")
 		}
 	}
-	if headers.Len() == 0 && message.Header.Get("Content-Type") == "" {
+	if headers.Len() == 0 && root.Header.Get("Content-Type") == "" {
 		return errors.New("the file is not an e-mail: it has no sender, recipient, date or subject")
 	}
-	root, err := readPart(textproto.MIMEHeader(message.Header), message.Body)
-	if err != nil {
-		return err
-	}
-	return cmp.Or(m.paragraph(headers.String()), m.part(ctx, root))
+	return cmp.Or(m.paragraph(headers.String()), m.part(ctx, mailPart{root}))
 }
 
 func (m mailReader) part(ctx context.Context, p mailPart) error {
@@ -69,28 +67,28 @@ func (m mailReader) part(ctx context.Context, p mailPart) error {
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case p.mediaType == "multipart/encrypted", strings.HasSuffix(p.mediaType, "pkcs7-mime"):
+	case p.ContentType == "multipart/encrypted", strings.HasSuffix(p.ContentType, "pkcs7-mime"):
 		return errors.New("the e-mail is encrypted, or sealed by its signature: save it from a mail program as plain text")
-	case strings.HasPrefix(p.mediaType, "multipart/"):
+	case strings.HasPrefix(p.ContentType, "multipart/"):
 		return m.multipart(ctx, p)
-	case strings.HasSuffix(p.mediaType, "-signature"):
+	case strings.HasSuffix(p.ContentType, "-signature"):
 		return nil
 	case p.isBody():
 		return m.content(ctx, p)
-	case p.inline && isOrnament(p.data):
-		return m.paragraph(fmt.Sprintf("[Small image %q, not shown]", p.name))
+	case p.isInline() && isSmallImage(p.Content):
+		return m.paragraph(fmt.Sprintf("[Small image %q, not shown]", p.name()))
 	default:
 		return m.attachment(ctx, p)
 	}
 }
 
 func (m mailReader) multipart(ctx context.Context, p mailPart) error {
-	parts, err := p.split()
-	if err != nil {
+	if err := p.damage(); err != nil {
 		return err
 	}
-	if p.mediaType == "multipart/alternative" && slices.ContainsFunc(parts, mailPart.isRich) {
-		// The plain version loses the tables, and is often only a plea to read the other.
+	parts := p.children()
+	if p.ContentType == "multipart/alternative" && slices.ContainsFunc(parts, mailPart.isRich) {
+		// The plain version loses the tables, and often only asks the reader to open the other.
 		parts = slices.DeleteFunc(parts, func(p mailPart) bool { return p.isBody() && !p.isRich() })
 	}
 	for _, part := range parts {
@@ -101,9 +99,9 @@ func (m mailReader) multipart(ctx context.Context, p mailPart) error {
 	return nil
 }
 
-// attachment notes one that cannot be read, in the text and for the user, and lets the rest go on.
+// attachment adds an attachment. One that cannot be read is noted in the text and for the user, and is no error.
 func (m mailReader) attachment(ctx context.Context, p mailPart) error {
-	name := cmp.Or(p.name, p.mediaType)
+	name := cmp.Or(p.name(), p.mediaType())
 	if err := m.paragraph(fmt.Sprintf("[Attachment %q]", name)); err != nil {
 		return err
 	}
@@ -121,19 +119,19 @@ func (m mailReader) attachment(ctx context.Context, p mailPart) error {
 // content adds all of a part or, with an error, none of it.
 func (m mailReader) content(ctx context.Context, p mailPart) error {
 	inner := &draft{maxText: m.maxText}
-	mediaType, charset := cmp.Or(TypeOf(p.name), p.mediaType), cmp.Or(p.charset, m.charset)
+	mediaType, charset := cmp.Or(TypeOf(p.name()), p.mediaType()), p.encoding(m.charset)
 	var err error
 	switch read, _ := readerOf(mediaType); {
-	case p.damage != nil:
-		err = p.damage
+	case p.damage() != nil:
+		err = p.damage()
 	case mediaType == Email:
-		err = mailReader{draft: inner, charset: m.charset, depth: m.depth}.message(ctx, p.data)
+		err = mailReader{draft: inner, charset: m.charset, depth: m.depth}.message(ctx, p.Content)
 	case read != nil:
-		err = read(ctx, inner, p.data, charset)
+		err = read(ctx, inner, p.Content, charset)
 	case p.hasExtension(".xlsx", ".xlsm"):
-		err = readSheets(inner, p.data)
+		err = readSheets(inner, p.Content)
 	case strings.HasPrefix(mediaType, "text/"), p.hasExtension(".txt", ".md", ".csv", ".tsv", ".json", ".xml", ".log"):
-		err = readPlain(inner, p.data, charset)
+		err = readPlain(inner, p.Content, charset)
 	default:
 		err = errors.New("files of this kind are not supported")
 	}

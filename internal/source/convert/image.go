@@ -12,6 +12,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/bep/imagemeta"
 	_ "golang.org/x/image/bmp" // registers a format
 	"golang.org/x/image/draw"
 	"golang.org/x/image/math/f64"
@@ -54,7 +55,7 @@ func readImage(ctx context.Context, d *draft, data []byte, _ string) error {
 	}
 	turn := upright
 	if format == "jpeg" {
-		turn = exifOf(data).orientation()
+		turn = orientationOf(data, imagemeta.JPEG)
 	}
 	taken := format == "png" || format == "jpeg" || format == "webp" // a GIF only if it is not animated
 	if taken && turn == upright && len(data) <= maxSentBytes && max(config.Width, config.Height) <= maxSentSide {
@@ -82,7 +83,7 @@ func readTIFF(ctx context.Context, d *draft, data []byte) error {
 		if err != nil {
 			return damagedImage(err)
 		}
-		if err := d.showJPEG(redraw(picture, page.orientation())); err != nil {
+		if err := d.showJPEG(redraw(picture, orientationOf(file, imagemeta.TIFF))); err != nil {
 			return err
 		}
 	}
@@ -101,9 +102,9 @@ func checkPixels(config image.Config, err error) error {
 	return nil
 }
 
-// isOrnament reports whether a picture is too small to be more than a logo or
+// isSmallImage reports whether a picture is too small to be more than a logo or
 // a spacer, for which no document should need a model that sees images.
-func isOrnament(data []byte) bool {
+func isSmallImage(data []byte) bool {
 	const pixels = 400 * 300
 	config, _, err := image.DecodeConfig(bytes.NewReader(data))
 	return err == nil && config.Width*config.Height < pixels

@@ -3,123 +3,123 @@ package convert
 import (
 	"bytes"
 	"cmp"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
 	"mime"
-	"mime/multipart"
-	"mime/quotedprintable"
-	"net/textproto"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/jhillyerd/enmime/v2"
+	"github.com/jhillyerd/enmime/v2/mediatype"
+)
+
+const maxMailParts = 1000
+
+// undeclared stands for the charset of a part that does not really give one. The parser
+// knows no such charset, so it leaves the bytes alone instead of guessing.
+const undeclared = "undeclared"
+
+var mailParser = enmime.NewParser(
+	enmime.MaxMIMEParts(maxMailParts),
+	enmime.DisableCharacterDetection(true),
+	enmime.SetCustomParseMediaType(func(header string) (string, map[string]string, []string, error) {
+		name, parameters, invalid, err := mediatype.Parse(header)
+		// Mail programs say us-ascii of much that is UTF-8, and utf-16 leaves the order of bytes to the mark.
+		if parameters != nil && slices.Contains([]string{"", "us-ascii", "utf-16"}, strings.ToLower(parameters["charset"])) {
+			parameters["charset"] = undeclared
+		}
+		return name, parameters, invalid, err
+	}),
 )
 
 // A mailPart is one MIME part, with its transfer encoding undone.
-type mailPart struct {
-	mediaType, charset, boundary string
-	name                         string
-	attached, inline             bool
-	data                         []byte
-	damage                       error // why data is not whole
+type mailPart struct{ *enmime.Part }
+
+func (p mailPart) children() (parts []mailPart) {
+	for child := p.FirstChild; child != nil; child = child.NextSibling {
+		parts = append(parts, mailPart{child})
+	}
+	return parts
 }
 
-func readPart(header textproto.MIMEHeader, body io.Reader) (mailPart, error) {
-	mediaType, parameters := parseHeader(header.Get("Content-Type"))
-	disposition, details := parseHeader(header.Get("Content-Disposition"))
-	p := mailPart{
-		mediaType: cmp.Or(mediaType, "text/plain"), charset: parameters["charset"], boundary: parameters["boundary"],
-		attached: disposition == "attachment",
-		inline:   disposition == "inline" || disposition == "" && header.Get("Content-Id") != "",
-	}
-	if strings.EqualFold(p.charset, "us-ascii") {
-		p.charset = "" // said of much that is not, and true of nothing that UTF-8 would misread
-	}
-	name := cmp.Or(details["filename"], parameters["name"])
-	decoded, _ := decodeHeader(name, "") // the content matters more than its name
-	p.name = cmp.Or(decoded, strings.ToValidUTF8(name, "\ufffd"))
+func (p mailPart) name() string      { return strings.ToValidUTF8(p.FileName, "\ufffd") }
+func (p mailPart) mediaType() string { return cmp.Or(p.ContentType, "text/plain") }
 
-	raw, err := io.ReadAll(body)
-	if err != nil {
-		return p, cutShort(err)
-	}
-	switch strings.ToLower(header.Get("Content-Transfer-Encoding")) {
-	case "base64":
-		p.data, err = base64.RawStdEncoding.AppendDecode(nil, bytes.TrimRight(slices.DeleteFunc(raw, isSpace), "="))
-	case "quoted-printable":
-		p.data, err = io.ReadAll(quotedprintable.NewReader(bytes.NewReader(raw)))
+// isConverted reports whether the parser has converted Content to UTF-8.
+func (p mailPart) isConverted() bool {
+	return strings.HasPrefix(p.ContentType, "text/") && p.Charset != undeclared
+}
+
+// encoding returns the encoding of Content.
+func (p mailPart) encoding(otherwise string) string {
+	switch {
+	case p.isConverted():
+		return "utf-8"
+	case p.Charset == undeclared:
+		return otherwise
 	default:
-		p.data = raw
+		return cmp.Or(p.Charset, otherwise)
 	}
-	if err != nil {
-		p.damage = fmt.Errorf("its content is damaged: %w", err)
-	}
-	return p, nil
 }
 
-func isSpace(b byte) bool { return b <= ' ' }
-
-// parseHeader splits a header such as Content-Type. Mail programs often leave
-// out the quotes that a parameter needs, so one that is malformed is taken as it stands.
-func parseHeader(value string) (string, map[string]string) {
-	if name, parameters, err := mime.ParseMediaType(value); err == nil {
-		return name, parameters
+// damage says why some of the part's content is missing, or returns nil.
+func (p mailPart) damage() error {
+	// The parser puts U+FFFD in place of bytes that are not valid in the declared charset.
+	if p.isConverted() && !strings.Contains(strings.ToLower(p.Charset), "utf") && bytes.Contains(p.Content, []byte("\ufffd")) {
+		return fmt.Errorf("the text is not valid %.50s, which it declares", p.Charset)
 	}
-	name, rest, _ := strings.Cut(value, ";")
-	parameters := map[string]string{}
-	for parameter := range strings.SplitSeq(rest, ";") {
-		key, value, _ := strings.Cut(parameter, "=")
-		parameters[strings.ToLower(strings.TrimSpace(key))] = strings.Trim(value, ` "`)
-	}
-	return strings.ToLower(strings.TrimSpace(name)), parameters
-}
-
-func (p mailPart) split() (parts []mailPart, err error) {
-	const maxParts = 1000
-	reader := multipart.NewReader(bytes.NewReader(p.data), p.boundary)
-	for len(parts) <= maxParts {
-		next, err := reader.NextRawPart()
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF means that the last boundary is missing
-			return parts, nil
-		} else if err != nil {
-			return nil, cutShort(err)
+	for _, problem := range p.Errors {
+		switch problem.Name {
+		case enmime.ErrorMissingBoundary:
+			return errors.New("the e-mail is damaged or cut short: its last part has no end")
+		case enmime.ErrorMalformedBase64, enmime.ErrorContentEncoding:
+			return fmt.Errorf("its content is damaged: %.200s", strings.ToValidUTF8(problem.Detail, ""))
 		}
-		part, err := readPart(next.Header, next)
-		if err != nil {
-			return nil, err
-		}
-		parts = append(parts, part)
 	}
-	return nil, tooLong("the e-mail has more than the limit of %d parts", maxParts)
+	return nil
 }
 
-func cutShort(err error) error { return fmt.Errorf("the e-mail is damaged or cut short: %w", err) }
+func (p mailPart) isInline() bool {
+	return p.Disposition == "inline" || p.Disposition == "" && p.ContentID != ""
+}
 
 func (p mailPart) isBody() bool {
-	return !p.attached && p.name == "" && (p.mediaType == "text/plain" || p.mediaType == HTML)
+	return p.Disposition != "attachment" && p.FileName == "" && (p.mediaType() == "text/plain" || p.ContentType == HTML)
 }
 
 // isRich reports whether a version of the body is HTML, alone or with its pictures.
 func (p mailPart) isRich() bool {
-	return (p.mediaType == HTML || strings.HasPrefix(p.mediaType, "multipart/")) && len(bytes.TrimSpace(p.data)) > 0
+	return p.FirstChild != nil || p.ContentType == HTML && len(bytes.TrimSpace(p.Content)) > 0
 }
 
 func (p mailPart) hasExtension(extensions ...string) bool {
-	return slices.Contains(extensions, strings.ToLower(path.Ext(p.name)))
+	return slices.Contains(extensions, strings.ToLower(path.Ext(p.FileName)))
 }
 
-// decodeHeader reads words such as =?gb2312?B?…?=, and takes the rest to be in charset.
-func decodeHeader(value, charset string) (string, error) {
-	plain, err := decode([]byte(value), charset)
+// decodeHeader reads words such as =?gb2312?B?…?=, and takes the rest to be in encoding.
+func decodeHeader(value, encoding string) (string, error) {
+	plain, err := decode([]byte(value), encoding)
 	if err != nil {
 		return "", err
 	}
-	words := mime.WordDecoder{CharsetReader: func(charset string, word io.Reader) (io.Reader, error) {
-		data, readErr := io.ReadAll(word)
-		text, err := decode(data, charset)
-		return bytes.NewReader(text), errors.Join(readErr, err)
+	// Mail programs split long words even inside a character, so a word that is not valid waits for the next.
+	const maxSplitWord = 1000
+	var pending []byte
+	var invalid error
+	words := mime.WordDecoder{CharsetReader: func(encoding string, word io.Reader) (io.Reader, error) {
+		data, err := io.ReadAll(word)
+		if pending = append(pending, data...); len(pending) > len(data)+maxSplitWord {
+			return nil, invalid
+		}
+		var text []byte
+		if text, invalid = decode(pending, encoding); invalid != nil {
+			return strings.NewReader(""), err
+		}
+		pending = nil
+		return bytes.NewReader(text), err
 	}}
 	text, err := words.DecodeHeader(string(plain))
-	return strings.ToValidUTF8(text, "\ufffd"), err
+	return strings.ToValidUTF8(text, "\ufffd"), cmp.Or(err, invalid)
 }

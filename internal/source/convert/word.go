@@ -80,7 +80,7 @@ func readPastedScans(ctx context.Context, d *draft, pictures []*zip.File, limit 
 		if err := errors.Join(err, content.Close()); err != nil {
 			return damagedPart(picture, err)
 		}
-		if d.text.Len() > 0 && (TypeOf(picture.Name) == "" || isOrnament(data)) {
+		if d.text.Len() > 0 && (TypeOf(picture.Name) == "" || isSmallImage(data)) {
 			continue // a logo or a drawing beside a short note
 		}
 		if err := cmp.Or(ctx.Err(), readImage(ctx, d, data, "")); err != nil {
