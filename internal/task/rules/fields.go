@@ -25,8 +25,8 @@ func (f field) String() string {
 	return strings.TrimPrefix(path.String(), ".")
 }
 
-// lack says which part of f is null or absent in record, or returns "".
-func (f field) lack(record any) string {
+// find returns the field's value in a record. If there is none, lack says which part of the path is null or absent.
+func (f field) find(record any) (value any, lack string) {
 	for i, step := range f {
 		var present bool
 		switch step := step.(type) {
@@ -40,13 +40,13 @@ func (f field) lack(record any) string {
 			}
 		}
 		if !present {
-			return f[:i+1].String() + " is absent"
+			return nil, f[:i+1].String() + " is absent"
 		}
 		if record == nil {
-			return f[:i+1].String() + " is null"
+			return nil, f[:i+1].String() + " is null"
 		}
 	}
-	return ""
+	return record, ""
 }
 
 func (f field) leadsTo(other field) bool {

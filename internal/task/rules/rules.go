@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -81,6 +82,18 @@ func (p *Program) Fields() []string {
 	return paths
 }
 
+// SameInputs reports whether two decoded records agree on every field that the rule names.
+func (p *Program) SameInputs(a, b any) bool {
+	if len(p.fields) == 0 {
+		return reflect.DeepEqual(a, b)
+	}
+	return !slices.ContainsFunc(p.fields, func(f field) bool {
+		x, _ := f.find(a)
+		y, _ := f.find(b)
+		return !reflect.DeepEqual(x, y)
+	})
+}
+
 // Check evaluates every program, and returns the violations in their order.
 // The record is decoded JSON with json.Number; meta is a JSON object or empty.
 func Check(programs []*Program, record any, document string, meta json.RawMessage) []Violation {
@@ -119,7 +132,7 @@ func (p *Program) cause(record any, result ref.Val, err error) string {
 	var causes []string
 	explained := false
 	for _, f := range p.fields {
-		if lack := f.lack(record); lack != "" {
+		if _, lack := f.find(record); lack != "" {
 			causes = append(causes, lack)
 			explained = explained || err != nil && followsFromLack(err, f)
 		}

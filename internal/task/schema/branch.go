@@ -101,19 +101,16 @@ func kindOf(value any) Type {
 // placesInside lists every different place one level inside an object or an array.
 func placesInside(old, b *branch) []place {
 	var places []place
-	both := slices.Concat(old.parts, b.parts)
 	switch b.kind {
 	case Object:
 		const undeclared = "\x00" // no record has a NUL
 		places = append(places, memberPlace(old, b, undeclared))
-		for _, properties := range keywords(both, "properties") {
-			for _, property := range properties.children {
-				places = append(places, memberPlace(old, b, property.key))
-			}
+		for _, name := range declaredNames(old, b) {
+			places = append(places, memberPlace(old, b, name))
 		}
 	case Array:
 		longest := 0
-		for _, tuple := range keywords(both, "prefixItems") {
+		for _, tuple := range keywords(slices.Concat(old.parts, b.parts), "prefixItems") {
 			longest = max(longest, len(tuple.children))
 		}
 		for i := range longest + 1 {
@@ -121,6 +118,16 @@ func placesInside(old, b *branch) []place {
 		}
 	}
 	return places
+}
+
+// declaredNames lists the properties that either branch declares.
+func declaredNames(old, b *branch) (names []string) {
+	for _, properties := range keywords(slices.Concat(old.parts, b.parts), "properties") {
+		for _, property := range properties.children {
+			names = append(names, property.key)
+		}
+	}
+	return names
 }
 
 func memberPlace(old, b *branch, name string) place {

@@ -19,6 +19,8 @@ type Change struct {
 // place is the subschemas that apply to one value, before and after a change.
 type place struct{ was, now []*node }
 
+func (p place) key() string { return addresses(p.was) + ">" + addresses(p.now) }
+
 // Compare prepares the comparison of a schema with an earlier one.
 func Compare(was, now *Schema) *Change {
 	return &Change{was: was, now: now, flat: newFlattener(), looser: map[string]bool{}}
@@ -45,7 +47,7 @@ func (c *Change) loosens(p place) bool {
 	if len(p.was) == 0 {
 		return false
 	}
-	key := addresses(p.was) + ">" + addresses(p.now)
+	key := p.key()
 	if looser, known := c.looser[key]; known {
 		return looser
 	}
@@ -74,6 +76,9 @@ func (c *Change) forces(p place, value any, at []string, broken []finding) bool 
 	if !c.loosens(p) {
 		return false
 	}
+	if isEmpty(value) && c.addsChoices(p, map[string]bool{}) {
+		return true
+	}
 	olds, news, kind := c.branches(p.was), c.branches(p.now), kindOf(value)
 	if len(ofKind(olds, kind)) == 0 {
 		return false
@@ -96,8 +101,8 @@ func (c *Change) forces(p place, value any, at []string, broken []finding) bool 
 func (c *Change) branchForces(old, b *branch, value any, at []string, broken []finding) bool {
 	own := kindOf(value) == b.kind
 	for _, l := range c.loosenings(old, b) {
-		// Null is a way to give no value, as an absent field is, except where it is one of a list of choices.
-		touched := own && l.touches(value) || !own && (value != nil || l.keyword == "enum")
+		// A value of another kind may have been given to avoid the constraint. Null only says that there is no value.
+		touched := own && l.touches(value) || !own && value != nil
 		if touched && !breaks(broken, at, l.keyword) {
 			return true
 		}
@@ -115,19 +120,45 @@ func (c *Change) branchForces(old, b *branch, value any, at []string, broken []f
 				return true
 			}
 		}
+		return slices.ContainsFunc(declaredNames(old, b), func(name string) bool {
+			_, present := value[name]
+			return !present && c.addsChoices(memberPlace(old, b, name), map[string]bool{})
+		})
 	case []any:
 		for i, item := range value {
 			if inside(itemPlace(old, b, i), strconv.Itoa(i), item) {
 				return true
 			}
 		}
-		return len(value) == 0 && c.addsChoices(itemPlace(old, b, 0)) // "none of these" is a choice too
 	}
 	return false
 }
 
-func (c *Change) addsChoices(p place) bool {
-	return c.loosens(p) && slices.ContainsFunc(c.branches(p.was), func(b *branch) bool { return b.choices != nil })
+// addsChoices reports whether an enum has been widened at a place, or anywhere inside it. A model that
+// finds no fitting choice may give no value, so an absent, null or empty value there may be forced.
+// known holds the answers so far, and false for the places that the search is still inside.
+func (c *Change) addsChoices(p place, known map[string]bool) bool {
+	key := p.key()
+	if adds, ok := known[key]; ok || !c.loosens(p) {
+		return adds
+	}
+	known[key] = false
+	olds := c.branches(p.was)
+	known[key] = slices.ContainsFunc(c.branches(p.now), func(b *branch) bool {
+		alike := ofKind(olds, b.kind)
+		if len(alike) == 0 {
+			return b.kind != Null && slices.ContainsFunc(olds, func(old *branch) bool { return old.choices != nil })
+		}
+		hadAllChoices := func(old *branch) bool {
+			return !widensEnum(old, b) && !slices.ContainsFunc(placesInside(old, b), func(p place) bool { return c.addsChoices(p, known) })
+		}
+		return !slices.ContainsFunc(alike, hadAllChoices)
+	})
+	return known[key]
+}
+
+func isEmpty(value any) bool {
+	return value == nil || kindOf(value)&(Object|Array) != 0 && measure(value).Sign() == 0
 }
 
 // breaks reports whether a value fails a keyword. The keyword "" stands for any, on the value or inside it.

@@ -3,6 +3,7 @@ package schema
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,6 +31,14 @@ func TestChange(t *testing.T) {
 		{"an enum beside null", `{"anyOf":[{"enum":["a"]},{"type":"null"}]}`, `{"anyOf":[{"enum":["a","b"]},{"type":"null"}]}`, `"a" null`, `"b"`},
 		{"two enums at once", `{"allOf":[{"enum":[1]},{"enum":[1,2]}]}`, `{"allOf":[{"enum":[1,2]},{"enum":[1,2]}]}`, `1`, `2`},
 		{"a list of choices", `{"items":{"enum":["a"]}}`, `{"items":{"enum":["a","b"]}}`, `["a"] ["b","a"] []`, `["b"]`},
+		{"a list of choices, or null", `{"type":["array","null"],"items":{"enum":["a"]}}`, `{"type":["array","null"],"items":{"enum":["a","b"]}}`, `null []`, `["b"]`},
+		{
+			"a choice inside an object", `{"type":["object","null"],"properties":{"c":{"enum":["a"]},"n":{}}}`,
+			`{"type":["object","null"],"properties":{"c":{"enum":["a","b"]},"n":{}}}`, `null {} {"n":1}`, `{"c":"b"}`,
+		},
+		{"a choice in a map", `{"additionalProperties":{"enum":["a"]}}`, `{"additionalProperties":{"enum":["a","b"]}}`, `{} {"k":"a"}`, `{"k":"b"}`},
+		{"a choice of a new type", `{"enum":["a"]}`, `{"enum":["a",1,null]}`, `"a" null`, ``},
+		{"only null added to an enum", `{"enum":["a"]}`, `{"enum":["a",null]}`, `"a"`, `null`},
 		{"a maximum", `{"type":["number","null"],"maximum":10}`, `{"type":["number","null"],"maximum":20}`, `10 1e1`, `9 9.99 15 null`},
 		{"a bound with no type", `{"minimum":0}`, `{}`, `0`, `1 -1`},
 		{"a tighter bound", `{"maximum":10}`, `{"exclusiveMaximum":10,"minimum":1}`, ``, `9 1`},
@@ -75,6 +84,11 @@ func TestChange(t *testing.T) {
 		{"a condition dropped", `{"if":{"required":["a"]},"then":{"required":["b"]}}`, `{}`, `{"a":1,"b":1}`, `{"a":1}`},
 		{"a condition kept", `{"if":{"required":["a"]},"then":{"required":["b"]}}`, `{"then":{"required":["b"]},"if":{"required":["a"]}}`, ``, `{"a":1,"b":1}`},
 	}
+	// After these changes, the field may have been left out because no choice fitted.
+	addChoices := []string{
+		"a wider enum", "an enum dropped", "a const", "an enum beside null", "two enums at once", "a list of choices", "a new alternative",
+		"another alternative", "through a $ref", "a list of choices, or null", "a choice inside an object", "a choice of a new type", "a choice in a map",
+	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			load := func(field string) *Schema {
@@ -89,8 +103,8 @@ func TestChange(t *testing.T) {
 			if got := change.Loosens(); got != (tt.forced != "") {
 				t.Errorf("Loosens = %t", got)
 			}
-			if change.MayHaveForced(map[string]any{}) {
-				t.Error("an absent field is forced")
+			if got := change.MayHaveForced(map[string]any{"other": true}); got != slices.Contains(addChoices, tt.name) {
+				t.Errorf("an absent field: MayHaveForced = %t", got)
 			}
 			for want, values := range map[bool]string{true: tt.forced, false: tt.free} {
 				for value := range strings.FieldsSeq(values) {

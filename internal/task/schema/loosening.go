@@ -65,7 +65,7 @@ func (c *Change) loosenings(old, b *branch) []loosening {
 	}
 	sameText := func(now, was *node) bool { return now.text == was.text }
 
-	note("enum", old.choices != nil && !isSubset(b.choices, old.choices))
+	note("enum", widensEnum(old, b))
 	switch b.kind {
 	case String:
 		note("format", dropped("format", sameText))
@@ -93,7 +93,9 @@ func (c *Change) loosenings(old, b *branch) []loosening {
 	return found
 }
 
-// isSubset takes nil for every value.
+func widensEnum(old, b *branch) bool { return old.choices != nil && !isSubset(b.choices, old.choices) }
+
+// isSubset takes nil to mean the set of all values.
 func isSubset(part, whole map[string]bool) bool {
 	for key := range part {
 		if !whole[key] {
