@@ -193,7 +193,7 @@ func (s *survey) isSameWording(ctx context.Context, id string) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		same = extract.SameWording(other.Definition, s.Task.Version.Definition)
+		same = extract.SameWording(other, s.Task.Version)
 		s.sameWording[id] = same
 	}
 	return same, nil
@@ -249,7 +249,7 @@ func (r Run) pinVersion(ctx context.Context, batch report.BatchSummary) (report.
 	for _, id := range slices.DeleteFunc(pending, func(id string) bool { return id == version.ID }) {
 		other, err := r.Ledger.Version(ctx, id)
 		if err == nil {
-			keepReplies := extract.SameWording(other.Definition, version.Definition) && !extract.Loosens(other.Definition, version.Definition)
+			keepReplies := extract.SameWording(other, version) && !extract.Loosens(other, version)
 			err = r.Ledger.MovePending(ctx, batch.ID, id, version.ID, keepReplies)
 		}
 		if err != nil {

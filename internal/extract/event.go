@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"encoding/json"
 	"slices"
 	"time"
 )
@@ -13,6 +14,8 @@ type History struct {
 	// EarlierCalls and EarlierWasted count the answered and the wasted calls of the rounds before, and EarlierEvents lists their events.
 	EarlierCalls, EarlierWasted int
 	EarlierEvents               []Event
+	// Record is nil unless the round has ended with one.
+	Record json.RawMessage
 }
 
 // With returns a copy of the history in which an attempt replaces the one with the same N, or is added.

@@ -1,10 +1,13 @@
 package extract
 
 import (
+	"encoding/json"
+	"reflect"
 	"slices"
 
 	"winnow/internal/jsonvalue"
 	"winnow/internal/parse"
+	"winnow/internal/task/rules"
 	"winnow/internal/task/schema"
 )
 
@@ -13,18 +16,18 @@ import (
 // after a complaint that would no longer be made. A job that had succeeded keeps its own record or
 // gets none. A reject gets the earliest of its replies that passes and was not forced.
 func (t Task) Revalidate(doc Document, h History, was *Version) (End, bool) {
-	if redescribesAField(was.Definition, t.Version.Definition) {
+	if !SameWording(was, t.Version) {
 		return End{}, false // an old value could pass, and mean something else
 	}
 	doc = t.Version.Divide(doc)
-	if doc.isSplit() && was.Split != t.Version.Split {
-		h.Attempts = nil // the replies are about other parts of the text
-	}
 	before, then := Task{was.withRepairsOf(t.Version), t.Policy}, h
 	then.Attempts, h.Attempts = before.Restore(doc, h.Attempts), t.Restore(doc, h.Attempts)
-	_, succeeded := before.recordIn(before.Version.Divide(doc), then)
+	merged, _ := before.recordIn(doc, then)
+	if doc.isSplit() && h.Record != nil && !sameJSON(merged.Record, h.Record) {
+		return End{}, false // it is not known which of the replies the record was made from
+	}
 	// The choices of a settling call name the values of the replies that were taken then.
-	onlyOwn := succeeded || slices.ContainsFunc(h.Attempts, func(a Attempt) bool { return a.Part == Settling })
+	onlyOwn := h.Record != nil || slices.ContainsFunc(h.Attempts, func(a Attempt) bool { return a.Part == Settling })
 	judged := withObjections(then.Attempts, h.Events)
 
 	attempts := slices.Clone(h.Attempts)
@@ -36,7 +39,8 @@ func (t Task) Revalidate(doc Document, h History, was *Version) (End, bool) {
 		if a.Part > 0 {
 			change, text = versionChange{was.forParts, t.Version.forParts}, doc.part(a.Part)
 		}
-		if onlyOwn && judged[i].Outcome != Accepted || change.forced(text, then.Attempts[:i+1], h.Attempts[:i+1], h.Events) {
+		own := judged[i].Outcome == Accepted && (a.Part > 0 || h.Record == nil || sameJSON(judged[i].Record, h.Record))
+		if onlyOwn && !own || change.forced(text, then.Attempts[:i+1], h.Attempts[:i+1], h.Events) {
 			attempts[i].Outcome, attempts[i].ParsedReply = Interrupted, ParsedReply{}
 		}
 	}
@@ -48,13 +52,13 @@ func (t Task) Revalidate(doc Document, h History, was *Version) (End, bool) {
 	return t.recoverFrom(doc, h)
 }
 
-// Loosens reports whether a reply that was asked for under one definition may have been
-// forced by a constraint of its schemas that another definition has loosened.
-func Loosens(was, now Definition) bool {
-	before, errBefore := Compile(Definition{Schema: was.Schema, SimpleSchema: was.SimpleSchema})
-	after, errAfter := Compile(Definition{Schema: now.Schema, SimpleSchema: now.SimpleSchema})
-	return errBefore != nil || errAfter != nil || versionChange{before, after}.loosens()
+func sameJSON(a, b json.RawMessage) bool {
+	return reflect.DeepEqual(jsonvalue.Decode(a), jsonvalue.Decode(b))
 }
+
+// Loosens reports whether a reply that was asked for under one version may have been
+// forced by a constraint of its schemas that another version has loosened.
+func Loosens(was, now *Version) bool { return versionChange{was, now}.loosens() }
 
 // withRepairsOf returns v as it would read replies with another's setting for repairs, which forces nothing.
 func (v *Version) withRepairsOf(other *Version) *Version {
@@ -88,13 +92,19 @@ func (c versionChange) loosens() bool {
 
 func (c versionChange) dropsChecker() bool { return c.was.Verify && !c.now.Verify }
 
-// relaxesAnything takes a rule that has been changed as relaxed, since expressions cannot be compared.
-func (c versionChange) relaxesAnything() bool {
-	ruleIsGone := func(was Rule) bool {
-		return !slices.ContainsFunc(c.now.Rules, func(now Rule) bool { return now.Check == was.Check })
+// relaxedRules takes a rule that has been changed as relaxed, since expressions cannot be compared.
+func (c versionChange) relaxedRules() (relaxed []*rules.Program) {
+	for i, was := range c.was.Rules {
+		if !slices.ContainsFunc(c.now.Rules, func(now Rule) bool { return now.Check == was.Check }) {
+			relaxed = append(relaxed, c.was.rules[i])
+		}
 	}
+	return relaxed
+}
+
+func (c versionChange) relaxesAnything() bool {
 	pathIsGone := func(path string) bool { return !slices.Contains(c.now.Grounded, path) }
-	return c.dropsChecker() || slices.ContainsFunc(c.was.Rules, ruleIsGone) || slices.ContainsFunc(c.was.Grounded, pathIsGone) || c.loosens()
+	return c.dropsChecker() || len(c.relaxedRules()) > 0 || slices.ContainsFunc(c.was.Grounded, pathIsGone) || c.loosens()
 }
 
 // forced judges the last of some attempts, which are given as each version reads them.
@@ -110,12 +120,24 @@ func (c versionChange) forced(doc Document, then, now []Attempt, events []Event)
 		}
 		// A complaint that the final reply still earned has not moved the model.
 		heeded := func(p parse.Problem) bool { return !slices.Contains(final.Problems, p) }
-		if slices.ContainsFunc(c.withdrawn(doc, earlier, now[i]), heeded) {
+		if slices.ContainsFunc(c.withdrawn(doc, earlier, now[i]), heeded) || c.gaveWay(doc, earlier, record) {
 			return true
 		}
 	}
 	return c.dropsChecker() && slices.ContainsFunc(events, func(e Event) bool {
 		return e.Kind == VerifyEvent && e.Result == Objected && e.Attempt < final.N
+	})
+}
+
+// gaveWay reports whether a record differs from an earlier reply where that broke a rule that has been relaxed.
+// The reply may break the new rule too, but the model was told the old one's limit.
+func (c versionChange) gaveWay(doc Document, earlier Attempt, record any) bool {
+	if earlier.Outcome != BrokenRule && earlier.Outcome != Ungrounded {
+		return false
+	}
+	candidate := jsonvalue.Decode(earlier.Candidate)
+	return slices.ContainsFunc(c.relaxedRules(), func(rule *rules.Program) bool {
+		return len(rules.Check([]*rules.Program{rule}, candidate, doc.Text, doc.Meta)) > 0 && !rule.SameInputs(candidate, record)
 	})
 }
 

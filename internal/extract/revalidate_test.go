@@ -42,6 +42,9 @@ func revalidated(t *testing.T, was, now edit, events []event, settings ...settin
 	r := newRig(before).with(settings...)
 	steps := r.play(events...)
 	ended = steps[strings.LastIndex(steps, ", ")+2:]
+	if end, ok := r.next().(End); ok && end.Status == Succeeded {
+		r.past.Record = end.Record
+	}
 	end, ok := r.with(version(mustCompile(t, edited(now)))).Revalidate(r.doc, r.history(), before)
 	if !ok {
 		return ended, ""
@@ -76,7 +79,9 @@ func TestRevalidate(t *testing.T) {
 		{"after a re-ask about that rule", asItIs, noRules, []event{weightless, good}, "succeeded", ""},
 		{"from a fallback, after that rule", asItIs, noRules, []event{weightless, weightless, good}, "succeeded as fallback", ""},
 		{"after a re-ask about it and more", asItIs, noRules, []event{says(`{"brand":"Zenith","weight_kg":0}`), good}, "succeeded", ""},
-		{"after a re-ask about a tightened rule", asItIs, ruled("record.weight_kg > 1"), []event{weightless, good}, "succeeded", kept},
+		{"a rule changed", asItIs, ruled("record.weight_kg > 1"), []event{good}, "succeeded", kept},
+		{"after a re-ask that the changed rule would cause too", ruled("record.weight_kg <= 1.6"), ruled("record.weight_kg <= 2"), []event{weighs("9"), good}, "succeeded", ""},
+		{"other instructions", asItIs, func(d *Definition) { d.Instructions += " Give grams." }, []event{good}, "succeeded", ""},
 		{"a tightened schema hides the rule", asItIs, weighing(`"minimum":1`), []event{weightless, good}, "succeeded", kept},
 		{"after a re-ask about grounding", asItIs, ungrounded, []event{invented, good}, "succeeded", ""},
 		{"after a re-ask about syntax", asItIs, noRules, []event{garbled, good}, "succeeded", kept},
@@ -181,8 +186,18 @@ func TestRecoverTriesARecordAgainOnlyIfTheCheckerTurnedDownAll(t *testing.T) {
 }
 
 func TestLoosens(t *testing.T) {
-	narrow, wide := edited(brands(`"Acme"`)), edited(brands(`"Acme","Zenith"`))
-	if !Loosens(narrow, wide) || Loosens(wide, narrow) || Loosens(laptops(), edited(noRules)) {
+	narrow, wide := mustCompile(t, edited(brands(`"Acme"`))), mustCompile(t, edited(brands(`"Acme","Zenith"`)))
+	if !Loosens(narrow, wide) || Loosens(wide, narrow) || Loosens(mustCompile(t, laptops()), mustCompile(t, edited(noRules))) {
 		t.Error("only the wider enum loosens what a model is shown")
+	}
+}
+
+func TestASecondChangeKeepsTheRecordThatTheFirstRecovered(t *testing.T) {
+	first, second := mustCompile(t, edited(noRules)), mustCompile(t, edited(all(noRules, weighing(`"maximum":9`))))
+	r := newRig(mustCompile(t, laptops()))
+	r.play(weightless, good)
+	r.past.Record = []byte(record) // the first reply passes by now, but is not the job's record
+	if end, _ := r.with(version(second)).Revalidate(r.doc, r.history(), first); string(end.Record) != record {
+		t.Errorf("got %s, want %s", end.Record, record)
 	}
 }

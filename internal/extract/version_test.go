@@ -35,8 +35,8 @@ func TestAStoredDefinitionIsTheSameVersion(t *testing.T) {
 		t.Fatal(err)
 	}
 	before, after := mustCompile(t, everyPart()), mustCompile(t, stored)
-	if before.ID != after.ID || !SameWording(everyPart(), stored) {
-		t.Errorf("ids %s and %s, same wording %t", before.ID, after.ID, SameWording(everyPart(), stored))
+	if before.ID != after.ID || !SameWording(before, after) {
+		t.Errorf("ids %s and %s, same wording %t", before.ID, after.ID, SameWording(before, after))
 	}
 	if a, b := transcript(newRig(before).request("text").Messages), transcript(newRig(after).request("text").Messages); a != b {
 		t.Errorf("the prompt was:%s\n\nand is:%s", a, b)
@@ -72,7 +72,7 @@ func TestEveryChangeIsANewVersionButNotANewWording(t *testing.T) {
 		if mustCompile(t, def).ID == original.ID {
 			t.Errorf("%s: the id is unchanged", tt.name)
 		}
-		if got := SameWording(original.Definition, def); got != tt.sameWording {
+		if got := SameWording(original, mustCompile(t, def)); got != tt.sameWording {
 			t.Errorf("%s: SameWording = %t", tt.name, got)
 		}
 	}

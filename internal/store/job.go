@@ -36,7 +36,7 @@ func (j *Job) Calls() int { return j.calls }
 
 const selectJobs = `
 	SELECT j.id, j.batch, j.version, j.round, j.document_id, coalesce(d.raw, convert_to(d.text, 'UTF8')), d.meta,
-	       d.images, coalesce(j.replay_model, '')
+	       d.images, coalesce(j.replay_model, ''), CASE WHEN j.status = 'succeeded' THEN j.record::text END
 	FROM winnow_private.job j JOIN winnow_private.document d ON d.job = j.id
 	WHERE j.id = ANY($1)
 	ORDER BY j.id`
@@ -74,11 +74,11 @@ func (s *Store) Jobs(ctx context.Context, numbers []int64) ([]*Job, error) {
 
 func scanJob(row pgx.CollectableRow) (*Job, error) {
 	var (
-		j          Job
-		text, meta []byte
+		j                  Job
+		text, meta, record []byte
 	)
-	err := row.Scan(&j.Number, &j.Batch, &j.Version, &j.round, &j.Document.ID, &text, &meta, &j.Document.Images, &j.ReplayModel)
-	j.Document.Text, j.Document.Meta = string(text), meta
+	err := row.Scan(&j.Number, &j.Batch, &j.Version, &j.round, &j.Document.ID, &text, &meta, &j.Document.Images, &j.ReplayModel, &record)
+	j.Document.Text, j.Document.Meta, j.Record = string(text), meta, record
 	return &j, err
 }
 
