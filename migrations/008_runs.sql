@@ -68,16 +68,22 @@ END $$;
 -- job.models held the models' names in the config. It holds their identities: a hash of the
 -- provider's name for the model, a dash, and a hash of its address and settings. Stored requests
 -- give the first part, and a model that was never asked is a star. A part that is absent matches any.
-WITH head AS MATERIALIZED (
-    SELECT id, left(encode(sha256(convert_to(convert_from(settings, 'UTF8')::json ->> 'model', 'UTF8')), 'hex'), 12) AS identity
-    FROM winnow_private.request_head WHERE position('\u0000' IN convert_from(settings, 'UTF8')) = 0
-)
+ALTER TABLE winnow_private.request_head ADD COLUMN model_identity text;
+
+UPDATE winnow_private.request_head
+SET model_identity = left(encode(sha256(convert_to(convert_from(settings, 'UTF8')::json ->> 'model', 'UTF8')), 'hex'), 12)
+WHERE position('\u0000' IN convert_from(settings, 'UTF8')) = 0;
+
 UPDATE winnow_private.job j SET models = (
     SELECT string_agg(coalesce((
-        SELECT head.identity FROM winnow_private.attempt a JOIN head ON head.id = a.head
+        SELECT head.model_identity FROM winnow_private.attempt a JOIN winnow_private.request_head head ON head.id = a.head
         WHERE a.job = ANY(j.id || ARRAY(SELECT source FROM winnow_private.event WHERE j.cached AND job = j.id))
           AND a.model = listed.name AND (a.job <> j.id OR a.round = j.round)
         ORDER BY a.started_at DESC LIMIT 1
     ), '*'), ', ' ORDER BY listed.place)
     FROM unnest(string_to_array(j.models, ', ')) WITH ORDINALITY AS listed(name, place))
 WHERE models IS NOT NULL;
+
+CREATE FUNCTION winnow_private.same_models(stored text, present text) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT stored IS NULL OR present LIKE replace(replace(stored, '*', ''), ', ', '%, ') || '%'
+$$;

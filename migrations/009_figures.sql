@@ -73,10 +73,12 @@ CREATE OR REPLACE FUNCTION winnow_private.may_serve(j winnow_private.job, ttl in
         AND NOT EXISTS (SELECT FROM winnow_private.doubt d WHERE d.job = j.id AND d.since >= j.finished_at)
 $$;
 
--- look_up changes in one point. Once a model has repeated a record that was judged wrong,
--- identical documents stop waiting for each other, as they do after a reject.
-CREATE OR REPLACE FUNCTION winnow_private.look_up(
-    in_key bytea, in_job bigint, in_task text, in_scope text, ttl interval, bypass boolean,
+DROP FUNCTION winnow_private.look_up(bytea, bigint, text, text, interval, boolean);
+
+-- look_up changes in two points. A record serves only the models that made it. And once a model has
+-- repeated a record that was judged wrong, identical documents stop waiting for each other, as after a reject.
+CREATE FUNCTION winnow_private.look_up(
+    in_key bytea, in_job bigint, in_task text, in_scope text, in_models text, ttl interval, bypass boolean,
     OUT verdict text, OUT source winnow_private.job
 ) LANGUAGE plpgsql AS $$
 DECLARE
@@ -97,7 +99,7 @@ BEGIN
 
         SELECT * INTO source FROM winnow_private.job WHERE id = entry.job;
         IF NOT bypass AND source.version = asker.version AND source.replay_model IS NOT DISTINCT FROM asker.replay_model THEN
-            IF winnow_private.may_serve(source, ttl) THEN
+            IF winnow_private.may_serve(source, ttl) AND winnow_private.same_models(source.models, in_models) THEN
                 verdict := 'hit';
                 EXIT;
             ELSIF source.status = 'pending' AND EXISTS (SELECT FROM winnow_private.worker WHERE id = source.worker) THEN

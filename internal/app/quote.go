@@ -29,18 +29,29 @@ type quote struct {
 	// unanswered counts the documents with no reply to go by. Each is taken to need one reply of the usual length.
 	unanswered           int
 	replies, replyTokens int
+
+	// With a cache, the copies of one record cost one answer between them, and none if their source is asked too.
+	copies map[int64]int // the source's job to the size of a copy's text
+	asked  map[int64]bool
 }
 
 func newQuote(task extract.Task) *quote {
-	return &quote{policy: task.Policy, promptTokens: promptTokens(task), usage: map[string]llm.Usage{}}
+	return &quote{
+		policy: task.Policy, promptTokens: promptTokens(task),
+		usage: map[string]llm.Usage{}, copies: map[int64]int{}, asked: map[int64]bool{},
+	}
 }
 
 func promptTokens(task extract.Task) int { return task.Probe(task.Policy.Models[0].Name).InputTokens() }
 
 // add counts a document of some size, whose precedent was asked with a prompt of oldPromptTokens.
 func (q *quote) add(p report.Precedent, textBytes, oldPromptTokens int) {
-	if p.Cached && q.policy.Cache != nil {
-		return // it is likely to be a copy again
+	if q.policy.Cache != nil {
+		if p.Source != 0 {
+			q.copies[p.Source] = textBytes
+			return
+		}
+		q.asked[p.Job] = true
 	}
 	var calls []report.Usage
 	for _, u := range p.Usage {
@@ -51,8 +62,7 @@ func (q *quote) add(p report.Precedent, textBytes, oldPromptTokens int) {
 		}
 	}
 	if calls == nil {
-		q.unanswered++
-		q.spend(q.policy.Models[0].Name, llm.Usage{Input: q.promptTokens + textBytes/bytesPerToken})
+		q.addUnanswered(textBytes)
 		return
 	}
 
@@ -73,6 +83,11 @@ func (q *quote) add(p report.Precedent, textBytes, oldPromptTokens int) {
 	}
 }
 
+func (q *quote) addUnanswered(textBytes int) {
+	q.unanswered++
+	q.spend(q.policy.Models[0].Name, llm.Usage{Input: q.promptTokens + textBytes/bytesPerToken})
+}
+
 func (q *quote) modelFor(stage int, purpose extract.Purpose) string {
 	if stage == 0 && purpose == extract.Reask && q.policy.RetryModel != nil {
 		return q.policy.RetryModel.Name
@@ -87,6 +102,12 @@ func (q *quote) spend(model string, more llm.Usage) {
 
 // total is unknown if a model that would be asked has no price.
 func (q *quote) total(models map[string]config.Model) cost.Money {
+	for source, textBytes := range q.copies {
+		if !q.asked[source] {
+			q.asked[source] = true
+			q.addUnanswered(textBytes)
+		}
+	}
 	reply := usualReplyTokens
 	if q.replies > 0 {
 		reply = q.replyTokens / q.replies

@@ -66,7 +66,7 @@ func (r Run) Replay(stop, abort context.Context, replay Replay, wait bool, annou
 			return Statement{}, err
 		}
 		defer release()
-		if err = r.checkReplay(stop, batch, replay); err == nil {
+		if err = r.checkReplay(stop, batch, replay, wait); err == nil {
 			batch, err = r.pinVersion(stop, batch)
 		}
 	}
@@ -95,13 +95,19 @@ func (r Run) Replay(stop, abort context.Context, replay Replay, wait bool, annou
 }
 
 // checkReplay says why a replay's calls could not be made, or returns nil.
-func (r Run) checkReplay(ctx context.Context, batch report.BatchSummary, replay Replay) error {
-	if batch.State == store.Active && !batch.Budget.Valid {
-		return nil
+func (r Run) checkReplay(ctx context.Context, batch report.BatchSummary, replay Replay, wait bool) error {
+	queued, err := r.queued(ctx, batch)
+	behindOthers := wait && queued > 0
+	if err != nil || batch.State == store.Active && !batch.Budget.Valid && !behindOthers {
+		return err
 	}
 	plan, err := r.beginReplay(ctx, batch.ID, replay, nil)
 	if err != nil || plan.Paid+plan.ToCheck == 0 {
 		return err
+	}
+	if behindOthers {
+		return fmt.Errorf("about %d other documents of the batch are queued ahead of this replay, so nothing was changed. "+
+			"Finish them with `winnow run` first, or give --no-wait to leave all of it to a worker", queued)
 	}
 	return r.checkCanRun(ctx, r.taskWith(replay.Model), plan.LikelyCost)
 }

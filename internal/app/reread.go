@@ -128,7 +128,9 @@ func (r *rereading) addToQuote(ctx context.Context, q *quote, jobs []int64, newS
 			return err
 		}
 		size, isNew := newSizes[job]
-		if !isNew {
+		if isNew {
+			p.Source = 0 // other content is no copy of the same record
+		} else {
 			size = p.TextBytes
 		}
 		q.add(p, size, promptTokens(extract.Task{Version: was, Policy: r.Task.Policy}))

@@ -9,9 +9,9 @@ import (
 	"strings"
 )
 
-// identity says what a model is, whatever the config calls it: the provider's name for it, then
+// Identity says what a model is, whatever the config calls it: the provider's name for it, then
 // where it is served and the settings that shape its answers. Identities are stored with outcomes.
-func (m Model) identity() string {
+func (m Model) Identity() string {
 	e := m.Endpoint
 	settings, _ := json.Marshal([]any{place(e.BaseURL), e.Temperature, e.Body}) // all of it came from JSON
 	return fmt.Sprintf("%.6x-%.4x", sha256.Sum256([]byte(e.Model)), sha256.Sum256(settings))
@@ -36,7 +36,7 @@ func (c *Config) Identities(task Task) []string {
 	names := task.Policy.ModelNames()
 	identities := make([]string, len(names))
 	for i, name := range names {
-		identities[i] = c.Models[name].identity()
+		identities[i] = c.Models[name].Identity()
 	}
 	return identities
 }

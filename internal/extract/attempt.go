@@ -94,10 +94,12 @@ type Call struct {
 type Attempt struct {
 	Call
 	// N is the attempt's place among all of its job's, from 1.
-	N        int
-	Mode     llm.Mode
-	Started  time.Time
-	Duration time.Duration
+	N int
+	// ModelIdentity says what the model was when it was asked. It may be the start of an identity, or empty.
+	ModelIdentity string
+	Mode          llm.Mode
+	Started       time.Time
+	Duration      time.Duration
 
 	Outcome Outcome
 	Reply   string

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -19,7 +20,11 @@ type Lookup struct {
 	// Task and Scope serve to clear entries. Scope is JSON, or empty.
 	Task, Scope string
 	TTL         time.Duration
+	// Models are the identities of the task's models, which must be those that made the record.
+	Models []string
 }
+
+func (l Lookup) models() string { return strings.Join(l.Models, ", ") }
 
 func (l Lookup) scopeText() string { return storable(jsonvalue.Text(json.RawMessage(l.Scope))) }
 
@@ -46,8 +51,8 @@ func (s *Store) LookUp(ctx context.Context, job *Job, l Lookup, bypass bool) (Fo
 	var found Found
 	err := s.outsideGroupCommit(ctx, func(b *pgx.Batch) {
 		b.Queue(planForLargeTables)
-		b.Queue(s.sql(`SELECT verdict, `+selectSource+` FROM (SELECT verdict, (source).* FROM winnow_private.look_up($1, $2, $3, $4, $5, $6)) source`),
-			l.Key[:], job.Number, l.Task, l.scopeText(), l.TTL, bypass,
+		b.Queue(s.sql(`SELECT verdict, `+selectSource+` FROM (SELECT verdict, (source).* FROM winnow_private.look_up($1, $2, $3, $4, $5, $6, $7)) source`),
+			l.Key[:], job.Number, l.Task, l.scopeText(), l.models(), l.TTL, bypass,
 		).QueryRow(func(row pgx.Row) error { return row.Scan(append([]any{&found.Result}, found.columns()...)...) })
 	})
 	switch {

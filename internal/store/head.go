@@ -17,6 +17,8 @@ type HeadID int64
 // Head is what many requests have in common, stored once.
 type Head struct {
 	Version string
+	// ModelIdentity says what the model is, whatever the config calls it.
+	ModelIdentity string
 	// Settings is the request's body without its messages.
 	Settings []byte
 	Preamble []llm.Message
@@ -25,7 +27,7 @@ type Head struct {
 
 // SaveHead stores a head unless it is there already.
 func (s *Store) SaveHead(ctx context.Context, h Head) (HeadID, error) {
-	row := []any{textOrNull(h.Version), h.Settings, encodeList(h.Preamble), nil, nil, nil}
+	row := []any{textOrNull(h.Version), h.Settings, encodeList(h.Preamble), nil, nil, nil, textOrNull(h.ModelIdentity)}
 	if p := h.Price; p != nil {
 		row[3], row[4], row[5] = p.Input.String(), p.CachedInput.String(), p.Output.String()
 	}
@@ -34,8 +36,8 @@ func (s *Store) SaveHead(ctx context.Context, h Head) (HeadID, error) {
 
 	err := s.persist(ctx, func(ctx context.Context) error {
 		_, err := s.pool.Exec(ctx, s.sql(`
-			INSERT INTO winnow_private.request_head (version, settings, preamble, input_price, cached_input_price, output_price, id)
-			VALUES ($1, coalesce($2::bytea, '{}'), coalesce($3::bytea, '[]'), $4::text::numeric, $5::text::numeric, $6::text::numeric, $7)
+			INSERT INTO winnow_private.request_head (version, settings, preamble, input_price, cached_input_price, output_price, model_identity, id)
+			VALUES ($1, coalesce($2::bytea, '{}'), coalesce($3::bytea, '[]'), $4::text::numeric, $5::text::numeric, $6::text::numeric, $7, $8)
 			ON CONFLICT DO NOTHING`), append(row, id)...)
 		return err
 	})

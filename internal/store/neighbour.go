@@ -123,7 +123,8 @@ const (
 		JOIN winnow_private.job source ON source.id = nearest.job
 		JOIN winnow_private.document d ON d.job = nearest.job
 		WHERE 1 - distance >= $4 AND source.id <> $1 AND winnow_private.may_serve(source, $5) AND NOT source.cached
-		  AND (source.version = $6 OR source.correction IS NOT NULL) AND d.text <> '(pruned)'
+		  AND (source.version = $6 AND winnow_private.same_models(source.models, $7) OR source.correction IS NOT NULL)
+		  AND d.text <> '(pruned)'
 		ORDER BY source.correction IS NULL, distance LIMIT 1`
 )
 
@@ -148,7 +149,7 @@ func (s *Store) Recall(ctx context.Context, job *Job, l Lookup, vector string, t
 		// A small scope is read whole and a large one through the index, so the plan depends on the arguments.
 		b.Queue(`SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('plan_cache_mode', 'force_custom_plan', true),
 		                set_config('jit', 'off', true)`)
-		b.Queue(s.vectorSQL(fmt.Sprintf(selectNeighbour, dimensions)), job.Number, space, vector, threshold, l.TTL, job.Version).
+		b.Queue(s.vectorSQL(fmt.Sprintf(selectNeighbour, dimensions)), job.Number, space, vector, threshold, l.TTL, job.Version, l.models()).
 			Query(func(rows pgx.Rows) error {
 				if !rows.Next() {
 					return nil

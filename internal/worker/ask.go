@@ -47,7 +47,7 @@ func (j *job) ask(ask extract.Ask) error {
 		inputTokens = ask.InputTokens()
 	}
 	request := ask.Request(permit.Dialect)
-	attempt := extract.Attempt{Call: ask.Call, Mode: request.Dialect.Mode, Started: time.Now()}
+	attempt := extract.Attempt{Call: ask.Call, ModelIdentity: m.identity, Mode: request.Dialect.Mode, Started: time.Now()}
 	inputTokens += request.EstimateFraming()
 	ceiling := m.ceiling(request)
 

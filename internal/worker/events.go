@@ -105,7 +105,7 @@ func (j *job) recall(step extract.Recall) error {
 func (j *job) lookup(scope string, shared ...string) store.Lookup {
 	cache := j.task.Policy.Cache
 	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", j.address.Task, cache.Scope, scope, shared))
-	return store.Lookup{Key: key, Task: j.address.Task, Scope: scope, TTL: cache.TTL}
+	return store.Lookup{Key: key, Task: j.address.Task, Scope: scope, TTL: cache.TTL, Models: j.Config.Identities(j.feed.task)}
 }
 
 // note adds a look in a cache to the history. A miss is not stored: after a crash it is worth another look.

@@ -149,7 +149,13 @@ func (j *job) makeRoom() (takeBack func()) {
 	return func() { j.sleepers.Add(-1) }
 }
 
-func (j *job) end(end extract.End) error { return j.endUnder(j.Config.Identities(j.feed.task), end) }
+func (j *job) end(end extract.End) error {
+	models := j.Config.Identities(j.feed.task)
+	if j.stored.ReplayModel == "" { // a replay's model stands for the task's
+		models = j.history.Authors(models)
+	}
+	return j.endUnder(models, end)
+}
 
 // endUnder commits the job's end, with the models that had a bearing on it.
 func (j *job) endUnder(models []string, end extract.End) error {

@@ -27,6 +27,8 @@ import (
 type model struct {
 	// key is the same in every worker that draws on the same limits.
 	key string
+	// identity is [config.Model.Identity].
+	identity string
 	// host and remoteName are what the endpoint goes by.
 	host, remoteName string
 
@@ -48,6 +50,7 @@ func newModel(m config.Model, redactor *redact.Redactor, log *slog.Logger) *mode
 	sum := sha256.Sum256([]byte(address.Host + address.Path + " " + m.Endpoint.Model))
 	return &model{
 		key:        fmt.Sprintf("%s-%x", m.Name, sum[:4]),
+		identity:   m.Identity(),
 		host:       address.Hostname(),
 		remoteName: m.Endpoint.Model,
 		client:     openai.New(m.Endpoint, redactor),
@@ -90,10 +93,11 @@ func (m *model) head(ctx context.Context, ledger *store.Store, version string, a
 		return id.(store.HeadID), nil
 	}
 	id, err := ledger.SaveHead(ctx, store.Head{
-		Version:  version,
-		Settings: m.client.Settings(request),
-		Preamble: preamble,
-		Price:    m.price,
+		Version:       version,
+		ModelIdentity: m.identity,
+		Settings:      m.client.Settings(request),
+		Preamble:      preamble,
+		Price:         m.price,
 	})
 	if err == nil {
 		m.heads.Store(key, id)

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -37,8 +38,8 @@ func (w *Worker) sweep(ctx context.Context) {
 		}
 		for _, shelf := range shelves {
 			address := jobs.Address{Task: shelf.Task, Batch: shelf.Name}
-			if _, known := w.tasks[shelf.Task]; known && (w.Only == nil || *w.Only == address) && err == nil {
-				err = w.wake(ctx, shelf.Batch, address)
+			if _, known := w.tasks[shelf.Task]; known && (w.Only == nil || *w.Only == address) {
+				err = cmp.Or(w.wake(ctx, shelf.Batch, address), err) // one batch's trouble holds up no other
 			}
 		}
 		w.wakeTrouble.note(err)

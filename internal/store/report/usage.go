@@ -44,8 +44,9 @@ type Precedent struct {
 	Job     int64
 	Version string
 	// Reason is empty unless the job was rejected.
-	Reason    extract.Reason
-	Cached    bool
+	Reason extract.Reason
+	// Source is the job that its record was copied from, or 0.
+	Source    int64
 	TextBytes int
 	Usage     []Usage `db:"-"`
 }
@@ -53,7 +54,9 @@ type Precedent struct {
 // Precedents returns how some jobs went.
 func (r *Reader) Precedents(ctx context.Context, jobs []int64) (map[int64]Precedent, error) {
 	listed, err := db.LookUp(ctx, r.pool, pgx.RowToStructByPos[Precedent], `
-		SELECT id, version, coalesce(reason, ''), cached, (SELECT octet_length(text) FROM winnow_private.document WHERE job = j.id)
+		SELECT id, version, coalesce(reason, ''),
+		       coalesce((SELECT max(source) FROM winnow_private.event WHERE j.cached AND job = j.id AND round = j.round), 0),
+		       (SELECT octet_length(text) FROM winnow_private.document WHERE job = j.id)
 		FROM winnow_private.job j WHERE id = ANY($1)`, jobs)
 	if err != nil {
 		return nil, fmt.Errorf("reading how jobs went: %w", err)
