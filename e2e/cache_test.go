@@ -64,6 +64,8 @@ func TestWhatTheCacheMayAnswer(t *testing.T) {
 	p.winnow("cache", "clear", "laptops", "--scope", "a").exits(0).says("Cleared 1 document")
 	want("a cleared one", a, false)
 	want("one that was not cleared", b, true)
+	p.configure(settings{task: task, main: "temperature: 0.7"})
+	want("another temperature's", b, false)
 	p.configure(settings{task: strings.Replace(task, "1h", "1ms", 1)})
 	want("an old one", b, false)
 	p.configure(settings{task: task + ", models: [spare]"})

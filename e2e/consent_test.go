@@ -281,4 +281,35 @@ func TestEachQuoteIsCloseToItsBill(t *testing.T) {
 	redo("a redo with a longer prompt", p.listings(10))
 	redo("longer documents", p.write("long.jsonl", strings.ReplaceAll(row(1)+row(2), "The ", strings.Repeat("More text. ", 300))))
 	replay("a replay to one model", "--model", "spare")
+
+	p.provider.script(right)
+	p.run(p.copies(2, listing(50), "")).exits(0)
+	copied := p.query("SELECT id FROM results WHERE cached")
+	replay("a replay of a copy, which has no calls of its own", copied)
+}
+
+func TestARunAsksBeforeItDoesAnotherRunsDocumentsUnderItsOwnTask(t *testing.T) {
+	p := newProject(t, settings{})
+	p.run(p.listings(30), "--budget", "0.000001").exits(1).says("budget")
+	p.winnow("resume", "laptops", "--budget", "10").exits(0)
+	p.configure(settings{task: newWording})
+
+	other := p.listingsFrom(30, 31)
+	p.run(other).exits(2).says("left 29 documents unfinished", "--redo")
+	p.run(other, "--keep").exits(1).says("another --batch")
+	p.provider.wantCalls(0)
+	p.run(p.listings(31)).succeedsWith(31)
+}
+
+func TestEarlierMetaDoesNotBringBackAnOutdatedRecord(t *testing.T) {
+	const rule = `rules: ["record.weight_kg < meta.most"]`
+	p := newProject(t, settings{task: rule})
+	under := func(most int) string { return p.copies(1, listing(1), fmt.Sprintf(`,"most":%d`, most)) }
+	p.run(under(50)).ends("succeeded")
+	p.run(under(60), "--redo").ends("succeeded")
+	p.configure(settings{task: rule + ", " + newWording})
+
+	p.run(under(50)).exits(2).says("1 document ended under another version")
+	p.run(under(50), "--redo").ends("succeeded")
+	p.provider.wantCalls(3)
 }

@@ -89,9 +89,11 @@ func TestAReplayDoesNotBuyTheBatchsQueue(t *testing.T) {
 	p.enqueue(p.listingsFrom(2, 9))
 
 	p.provider.script(right)
-	p.winnow("replay", "laptops").exits(1).says("queued ahead of it")
+	p.winnow("replay", "laptops").exits(1).says("queued ahead of this replay")
 	p.provider.wantCalls(1)
-	p.run(p.listings(9)).succeedsWith(9)
+	p.wantRows("SELECT id FROM rejects", "d1")
+	p.run(p.listingsFrom(2, 9)).exits(0)
+	p.replay().ends("succeeded")
 }
 
 func TestAReplayThatIsRunAgainSaysWhyItCannotFinish(t *testing.T) {

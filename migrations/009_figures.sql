@@ -191,7 +191,7 @@ SELECT b.task, b.name AS batch,
        CASE WHEN b.state = 'too_many_rejects' THEN 'paused'
             WHEN b.state <> 'active' THEN b.state
             WHEN b.queued + t.open = 0 THEN CASE WHEN t.waiting > 0 THEN 'waiting' ELSE 'done' END
-            WHEN b.stalled IS NOT NULL THEN 'parked'
+            WHEN b.stalled IS NOT NULL AND w.alive THEN 'parked'
             ELSE 'active' END AS state,
        b.queued, t.pending, t.waiting, t.succeeded, t.rejected, t.cancelled,
        CASE WHEN t.unpriced_calls = 0 THEN t.priced_usd END AS cost_usd,
@@ -205,14 +205,16 @@ SELECT b.task, b.name AS batch,
                     format(' ($%s of it is held for calls whose answers or usage were lost)', t.charged_usd - t.priced_usd)
                 ELSE '' END
             WHEN b.state <> 'active' THEN NULL
-            WHEN b.queued + t.open > 0 THEN b.stalled
+            WHEN b.queued + t.open > 0 THEN CASE WHEN w.alive THEN b.stalled END
             WHEN t.waiting = 1 THEN '1 document is waiting for a person'
             WHEN t.waiting > 1 THEN format('%s documents are waiting for a person', t.waiting) END AS reason,
        b.created_at,
        CASE WHEN t.unpriced_calls = 0 THEN trim_scale(t.charged_usd + t.reserved_usd) END AS max_cost_usd,
        t.ended - t.waiting - t.succeeded - t.rejected - t.cancelled AS replaced
 FROM winnow_private.batch b
-JOIN winnow_private.batch_total t ON t.batch = b.id
+JOIN winnow_private.batch_total t ON t.batch = b.id,
+-- What a worker said of a stall is out of date once no worker is left to take it back.
+(SELECT EXISTS (SELECT FROM winnow_private.worker WHERE beat_at + lease > now()) AS alive) w
 WHERE NOT b.pruned OR b.queued + t.open + t.ended > 0;
 
 -- Default privileges cover only the role that 006 made, and only if the same role migrates.

@@ -170,9 +170,7 @@ func (f *Follower) progress(batch report.BatchSummary, taken bool) Progress {
 	if batch.Queued+batch.Open > 0 && (batch.State != store.Cancelled || f.own == nil) {
 		p.Parked = f.explain(batch)
 	}
-	if p.Parked == "" && f.Ledger.Failing() {
-		p.Parked = "the database is refusing writes"
-	}
+	p.Parked = cmp.Or(p.Parked, f.Ledger.Trouble())
 	return p
 }
 

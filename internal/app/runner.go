@@ -63,7 +63,10 @@ func (r Run) Do(stop, abort context.Context, input Input) (Statement, error) {
 	}
 	defer survey.close()
 
-	patience, err := r.timeToReadAhead(stop, batch)
+	if survey.leftovers, err = r.findLeftovers(stop, batch); err != nil {
+		return Statement{}, err
+	}
+	patience, err := r.timeToReadAhead(stop, batch, survey.leftovers != nil)
 	if err != nil {
 		return Statement{}, err
 	}
@@ -83,7 +86,10 @@ func (r Run) Do(stop, abort context.Context, input Input) (Statement, error) {
 
 // timeToReadAhead is how long a run reads its input before it starts work, so that it can ask its
 // question first. An input that is slower than that does not hold up the documents that are new.
-func (r Run) timeToReadAhead(ctx context.Context, batch report.BatchSummary) (time.Duration, error) {
+func (r Run) timeToReadAhead(ctx context.Context, batch report.BatchSummary, hasLeftovers bool) (time.Duration, error) {
+	if hasLeftovers {
+		return math.MaxInt64, nil
+	}
 	if batch.Ended+batch.Open == 0 {
 		return 0, nil
 	}

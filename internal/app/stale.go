@@ -23,6 +23,8 @@ type Stale struct {
 	// Replaced have ids for which the input has other content, which would cost about ReplacingCost.
 	Replaced      int64
 	ReplacingCost cost.Money
+	// Unfinished were left by an earlier run under another version, and are not in this run's input.
+	Unfinished int64
 	// Redone says whether the rest were asked again, and the replaced were replaced.
 	Redone bool
 }
@@ -38,6 +40,7 @@ type survey struct {
 	replacingQuote *quote
 	// sameWording holds, for each other version, whether its replies answer this one.
 	sameWording map[string]bool
+	leftovers   *leftovers
 
 	stale Stale
 }
@@ -93,7 +96,9 @@ func (s *survey) screen(ctx context.Context, input Input) chunks {
 func (s *survey) examine(ctx context.Context, docs []source.Document) (harmless []source.Document, err error) {
 	entries, arrivals := make([]entry, len(docs)), make([]store.Arrival, len(docs))
 	for i, doc := range docs {
-		key := store.Key{ID: doc.ID, Digest: message(doc, s.Worker.MaxTextBytes).Digest()}
+		m := message(doc, s.Worker.MaxTextBytes)
+		s.leftovers.excludeQueued(m)
+		key := store.Key{ID: doc.ID, Digest: m.Digest()}
 		entries[i], arrivals[i] = entry{Key: key, Path: doc.Path, Repeat: doc.Repeat}, store.Arrival{Key: key, Path: doc.Path, Meta: doc.Meta}
 	}
 	if len(docs) > 0 && s.list.batch.Ended+s.list.batch.Open > 0 {
@@ -132,11 +137,15 @@ func (s *survey) compare(ctx context.Context, docs []source.Document, arrivals [
 	if err != nil {
 		return err
 	}
-	var bought []int64
+	var bought, revived []int64
 	sizes := map[int64]int{}
 	for _, r := range replacements {
 		entries[r.Index].Replaces = &r.Key
-		if doc := docs[r.Index]; !r.Known && !doc.Repeat && doc.Fault == nil {
+		switch doc := docs[r.Index]; {
+		case doc.Repeat:
+		case r.Earlier != 0:
+			revived = append(revived, r.Earlier)
+		case doc.Fault == nil:
 			bought, sizes[r.Job] = append(bought, r.Job), len(doc.Body)
 		}
 	}
@@ -148,10 +157,12 @@ func (s *survey) compare(ctx context.Context, docs []source.Document, arrivals [
 	if err != nil {
 		return err
 	}
-	var own []report.Outcome
+	own, err := s.Ledger.Reports.OutcomesOfJobs(ctx, batch, revived, s.list.started)
+	if err != nil {
+		return err
+	}
 	for i, o := range outcomes {
-		// Where only the meta differs, the outcome that was found is the one to be replaced.
-		if e := entries[i]; !e.Repeat && (e.Replaces == nil || e.Replaces.Digest != e.Digest) {
+		if e := entries[i]; !e.Repeat && e.Replaces == nil {
 			own = append(own, o)
 		}
 	}
@@ -166,6 +177,8 @@ func (s *survey) sort(ctx context.Context, outcomes []report.Outcome) error {
 			s.list.endedBefore.Add(1)
 		}
 		switch {
+		case o.Status == extract.Pending:
+			s.leftovers.excludePending()
 		case report.ModelsOf(o) == nil:
 		case !cameFrom(o, s.Task.Policy, s.models):
 			rest = append(rest, o.Job)
@@ -204,12 +217,15 @@ func (s *survey) decide(ctx context.Context) error {
 	prices := s.Worker.Config.Models
 	s.stale = Stale{
 		Recovered: s.free, Rest: int64(s.rest.length), LikelyCost: s.quote.total(prices),
-		Replaced: int64(s.replacing.length), ReplacingCost: s.replacingQuote.total(prices),
+		Replaced: int64(s.replacing.length), ReplacingCost: s.replacingQuote.total(prices), Unfinished: s.leftovers.count(),
 	}
-	if s.stale.Rest+s.stale.Replaced == 0 {
+	if s.stale.Rest+s.stale.Replaced+s.stale.Unfinished == 0 {
 		return nil
 	}
 	redo, err := s.Confirm(s.stale)
+	if err == nil && !redo && s.stale.Unfinished > 0 {
+		return errLeftovers
+	}
 	if err != nil || !redo {
 		s.list.endedBefore.Add(s.stale.Replaced)
 		return err

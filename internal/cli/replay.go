@@ -8,10 +8,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"winnow/internal/app"
+	"winnow/internal/charset"
 	"winnow/internal/config"
 	"winnow/internal/display"
 	"winnow/internal/extract"
@@ -165,7 +164,7 @@ func (a *invocation) readIDs(args []string) ([]string, error) {
 
 func (a *invocation) readStdin() (string, error) {
 	return interruptible(a.stop, func() (string, error) {
-		text, err := io.ReadAll(transform.NewReader(a.stdin, unicode.BOMOverride(transform.Nop)))
+		text, err := io.ReadAll(charset.UTF8.NewReader(a.stdin))
 		return string(text), err
 	})
 }

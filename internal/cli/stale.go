@@ -31,6 +31,11 @@ func (a *invocation) settleStale(stale app.Stale, f runFlags) (redo bool, err er
 	if stale.Rest > 0 && stale.Replaced > 0 {
 		question = "Ask again and replace? No keeps what the batch has, and leaves the new content out."
 	}
+	if stale.Unfinished > 0 {
+		a.sayf("An earlier run left %s unfinished that this input does not have. This run would do them too, under its own version of the task.",
+			display.Count(stale.Unfinished, "document"))
+		question, flags = "Go on with all of that? No stops this run.", "give --redo to go on with all of that, or another --batch to leave this one as it is"
+	}
 
 	if redo = f.redo; !f.redo && !f.keep {
 		if redo, err = a.confirm(question); errors.Is(err, errNoAnswer) {

@@ -10,11 +10,7 @@ import (
 // long, filtered, an empty reply. Such an attempt is suspect. The model's gate, which
 // sees the other documents, confirms it or not; one that it does not is sent again.
 
-const (
-	// checkCap leaves a model that thinks first the room to answer a check.
-	checkCap   = 512
-	noDocument = "This is a test of the connection. There is no document."
-)
+const noDocument = "This is a test of the connection. There is no document."
 
 // NeedsConfirmation reports whether an attempt that has just had a response must be confirmed before it
 // counts against the document. The history may hold the attempt, running or complete, or lack it.
@@ -58,7 +54,7 @@ func (a Attempt) Doubted(response llm.Response) Attempt {
 // A plain one leaves out the task too, so that a model in good order cannot answer it as it does a document.
 func (a Ask) Check(plain bool) Ask {
 	check := Ask{Call: a.Call, Concurrent: a.Concurrent, Tail: []llm.Message{{Role: llm.User, Content: noDocument}}, form: a.form, functions: a.functions}
-	check.Purpose, check.Cap, check.Blind = Check, min(a.Cap, checkCap), true
+	check.Purpose, check.Blind = Check, true // the cap stays, since a model may think at length before any answer
 	if plain {
 		check.form, check.functions = &form{schema: a.form.schema}, nil
 		check.Tail[0].Content += " Answer with the word OK."

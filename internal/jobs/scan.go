@@ -17,7 +17,7 @@ const scanners = 8
 
 // Queued is a message that is still in the stream.
 type Queued struct {
-	// Message has only its ID and Path unless IsWhole.
+	// Message has only its ID, Path and Pinned unless IsWhole.
 	Message
 	IsWhole  bool
 	Sequence uint64
@@ -63,7 +63,7 @@ func (q *Queue) Scan(ctx context.Context, address Address, maxTextBytes int, vis
 // readQueued leaves a file for a worker to convert, and does without an object that cannot be fetched.
 func (q *Queue) readQueued(ctx context.Context, msg *jetstream.RawStreamMsg, maxTextBytes int) Queued {
 	h := headers{Header: msg.Header}
-	queued := Queued{Message: Message{ID: h.get(headerID), Path: h.get(headerFile)}, Sequence: msg.Sequence}
+	queued := Queued{Message: Message{ID: h.get(headerID), Path: h.get(headerFile), Pinned: h.get(headerPinned) != ""}, Sequence: msg.Sequence}
 	if job, err := strconv.ParseInt(h.get(headerWake), 10, 64); err == nil && len(msg.Data) == 0 {
 		queued.Wakes = job
 		return queued

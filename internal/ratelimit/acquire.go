@@ -137,7 +137,8 @@ func (g *Gate) start(now time.Time, call Call) *Permit {
 		p.retrial = !call.DoubtedAt.IsZero()
 	} else {
 		// A check is no call of the document's, and says nothing of its size.
-		p.call, p.symptom, p.ticket.check = Call{Shape: call.Shape, HasTools: call.HasTools}, g.doubt.symptom, true
+		p.call, p.ticket.check = Call{Shape: call.Shape, HasTools: call.HasTools}, true
+		p.symptom, p.refusal = g.doubt.symptom, g.doubt.refusal
 		g.doubt.beginCheck(g.started)
 	}
 	g.pacing.charge(now, p.tokens)

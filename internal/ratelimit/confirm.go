@@ -22,7 +22,7 @@ func (p *Permit) Confirm(ctx context.Context, r llm.Response) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	now := time.Now()
-	s := suspect{symptom: symptomOf(r), ticket: p.ticket, ended: now, startedBefore: g.started}
+	s := suspect{symptom: symptomOf(r), refusal: r.Refusal, ticket: p.ticket, ended: now, startedBefore: g.started}
 	s.failed = r.Failure != nil && !r.IsVoid() && r.Reply == ""
 	switch {
 	case p.retrial, !s.void() && !g.doubt.varied:
@@ -69,6 +69,8 @@ func needsAPerson(f *llm.Failure) bool {
 // why the check failed, in a class that blames no document, or nil if it passed.
 func (p *Permit) FinishCheck(r llm.Response) *llm.Failure {
 	switch f := r.Failure; {
+	case f == nil && r.Refusal != "" && r.Refusal != p.refusal:
+		r.Reply, r.Refusal = r.Refusal, "" // a model that finds new words to decline the check is in order
 	case r.IsVoid(), f == nil && p.Check == PlainCheck && r.Reply == p.symptom:
 		r.Failure = &llm.Failure{Class: llm.Transient, Message: "even with no document: " + r.Summary()}
 		p.failedAlike = true

@@ -106,6 +106,20 @@ func TestABatchThatIsAllAtFaultIsRejected(t *testing.T) {
 	}
 }
 
+func TestAModelThatDeclinesTheCheckInOtherWordsIsInOrder(t *testing.T) {
+	simulate(t, "refusals", func(t *testing.T) {
+		b := runBatch(t, Settings{}, 100, func(document int, _ float64) llm.Response {
+			if document == noDocument {
+				return llm.Response{Refusal: "There is nothing here to read."}
+			}
+			return blames["refusal"]
+		})
+		if len(b.rejected) != 100 {
+			t.Errorf("rejected %d", len(b.rejected))
+		}
+	})
+}
+
 func TestASuspectAfterAQuietSpellIsSentAgainAfterACheck(t *testing.T) {
 	withRig(t, Settings{}, func(t *testing.T, r *rig) {
 		r.call(1, answer())

@@ -22,6 +22,8 @@ const (
 type suspect struct {
 	// symptom is a bad reply's text, or "" if the response is void.
 	symptom string
+	// refusal is the model's words, if it refused.
+	refusal string
 	// failed says that it is a failure which names no fault of the document's.
 	failed bool
 	ticket ticket
@@ -48,6 +50,7 @@ type doubt struct {
 	// streak is of the latest suspects, which have the same symptom.
 	streak      streak
 	symptom     string
+	refusal     string
 	lastSuspect time.Time
 
 	raised, checking bool
@@ -91,6 +94,7 @@ func (d *doubt) add(s suspect, inFlight int) {
 		d.symptom, d.streak = s.symptom, streak{}
 	}
 	d.streak.extend(s.ticket.number)
+	d.refusal = s.refusal
 	d.lastSuspect, d.raised = s.ended, d.streak.reaches(d.many, inFlight)
 }
 

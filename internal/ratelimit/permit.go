@@ -24,8 +24,9 @@ type Permit struct {
 
 	// retrial says that the request was doubted, and that the endpoint has answered since.
 	retrial bool
-	// symptom is the reply that a plain check must not get, and failedAlike says that a check fared as the suspects did.
+	// symptom and refusal are the words that a check must not get, and failedAlike says that a check fared as the suspects did.
 	symptom     string
+	refusal     string
 	failedAlike bool
 }
 

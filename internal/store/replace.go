@@ -15,17 +15,18 @@ type Replacement struct {
 	Index int
 	Job   int64
 	Key   Key
-	// Known says that an earlier revision has the submission's content, so that nothing would be bought.
-	Known bool
+	// Earlier is the earlier revision that has the submission's content and would come back, or 0.
+	Earlier int64
 }
 
 // What makes a new revision is decided by the function resubmit, which this follows. A job
 // that was cancelled, or rejected with no call, has nothing to lose.
 const selectReplacements = `
 	SELECT d.place - 1, j.id, j.document_id, j.digest,
-	       EXISTS (SELECT FROM winnow_private.job e
-	               WHERE e.batch = $4 AND e.document_id = d.id AND NOT e.latest AND e.digest = d.digest AND j.digest <> d.digest
-	                 AND NOT $5 AND $6::text IS NULL)
+	       (SELECT coalesce(max(e.id), 0) FROM winnow_private.job e
+	        WHERE e.batch = $4 AND e.document_id = d.id AND NOT e.latest AND e.digest = d.digest AND (NOT $5 AND $6::text IS NULL OR (
+	          SELECT (NOT $5 OR meta::text IS NOT DISTINCT FROM d.meta) AND meta ->> $6 IS NOT DISTINCT FROM d.meta::json ->> $6
+	          FROM winnow_private.document WHERE job = e.id)))
 	FROM unnest($1::text[], $2::bytea[], $3::text[]) WITH ORDINALITY AS d(id, digest, meta, place),
 	LATERAL (SELECT * FROM winnow_private.job WHERE batch = $4 AND document_id = d.id AND latest LIMIT 1) j
 	WHERE j.status <> 'cancelled'
@@ -42,7 +43,7 @@ func (s *Store) Replacements(ctx context.Context, batch BatchID, documents []Arr
 	args := columns(documents, func(d Arrival) []any { return []any{storable(d.ID), d.Digest[:], jsonOrNull(d.Meta)} })
 	found, err := db.LookUp(ctx, s.pool, func(row pgx.CollectableRow) (r Replacement, err error) {
 		var digest []byte
-		err = row.Scan(&r.Index, &r.Job, &r.Key.ID, &digest, &r.Known)
+		err = row.Scan(&r.Index, &r.Job, &r.Key.ID, &digest, &r.Earlier)
 		copy(r.Key.Digest[:], digest)
 		return r, err
 	}, selectReplacements, append(args, batch, meta.MetaMatters, textOrNull(meta.ScopeField))...)

@@ -105,7 +105,8 @@ func (c Canceller) cancelSome(ctx context.Context, id store.WorkerID, batch stor
 
 // cancel stores a message's document, so that the batch can be resumed, and ends its job.
 func (c Canceller) cancel(ctx context.Context, id store.WorkerID, batch store.BatchID, d *jobs.Delivery) error {
-	job, fault, err := claimer{c.Ledger, id, batch, c.Task, c.MaxTextBytes}.claim(ctx, ctx, d)
+	maxTextBytes := max(c.MaxTextBytes, int(d.LargeSize())) // its run or its workers may have had a higher limit
+	job, fault, err := claimer{c.Ledger, id, batch, c.Task, maxTextBytes}.claim(ctx, ctx, d)
 	if err == nil {
 		end := extract.End{Status: extract.Cancelled}
 		if fault != nil {

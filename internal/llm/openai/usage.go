@@ -54,8 +54,11 @@ func (u usage) billed() *llm.Usage {
 	output := cmp.Or(u.Completion, u.Output)
 	cached := cmp.Or(u.PromptDetails.Cached.n, u.CacheHit.n, u.Cached.n, u.CacheRead.n)
 	// Some count what went through the cache beside the input, and not as a part of it.
-	if apart := cached + u.CacheWrite.n; apart > input || !u.Prompt.known && (u.CacheRead.known || u.CacheWrite.known) {
-		input += apart
+	switch {
+	case cached > input, !u.Prompt.known && (u.CacheRead.known || u.CacheWrite.known):
+		input += cached + u.CacheWrite.n
+	case cached+u.CacheWrite.n > input:
+		input += u.CacheWrite.n
 	}
 	if input == 0 || !output.known && u.Total.n < input {
 		return nil

@@ -134,6 +134,18 @@ func (r *Reader) Outcomes(ctx context.Context, batch db.BatchID, keys []db.Key, 
 	return outcomes, nil
 }
 
+// OutcomesOfJobs is Outcomes for particular revisions.
+func (r *Reader) OutcomesOfJobs(ctx context.Context, batch db.BatchID, jobs []int64, since time.Time) ([]Outcome, error) {
+	if len(jobs) == 0 {
+		return nil, nil
+	}
+	outcomes, err := db.LookUp(ctx, r.pool, scanOutcome, selectOutcomesOfJobs, batch, since, jobs)
+	if err != nil {
+		return nil, fmt.Errorf("reading outcomes: %w", err)
+	}
+	return outcomes, nil
+}
+
 func scanOutcome(row pgx.CollectableRow) (Outcome, error) {
 	var (
 		o      Outcome

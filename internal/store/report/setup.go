@@ -44,3 +44,9 @@ func (r *Reader) PendingVersions(ctx context.Context, batch db.BatchID) ([]strin
 	rows, _ := r.pool.Query(ctx, r.pool.SQL(`SELECT DISTINCT version FROM winnow_private.job WHERE batch = $1 AND status = 'pending'`), batch)
 	return pgx.CollectRows(rows, pgx.RowTo[string])
 }
+
+// PinnedVersion is the version of a batch's latest run, or empty if it has had none.
+func (r *Reader) PinnedVersion(ctx context.Context, batch db.BatchID) (version string, err error) {
+	err = r.pool.QueryRow(ctx, r.pool.SQL(`SELECT coalesce(version, '') FROM winnow_private.batch WHERE id = $1`), batch).Scan(&version)
+	return version, err
+}
