@@ -283,14 +283,14 @@ func TestEachQuoteIsCloseToItsBill(t *testing.T) {
 	replay("a replay to one model", "--model", "spare")
 
 	p.provider.script(right)
+	p.configure(settings{spare: dear, task: "max_retries: 1, cache: {ttl: 1h}"})
 	p.run(p.copies(2, listing(50), "")).exits(0)
-	copied := p.query("SELECT id FROM results WHERE cached")
-	replay("a replay of a copy, which has no calls of its own", copied)
+	replay("a replay of a copy, which has no calls of its own", p.query("SELECT id FROM results WHERE cached"))
 }
 
 func TestARunAsksBeforeItDoesAnotherRunsDocumentsUnderItsOwnTask(t *testing.T) {
-	p := newProject(t, settings{})
-	p.run(p.listings(30), "--budget", "0.000001").exits(1).says("budget")
+	p := newProject(t, settings{task: "budget_usd: 0.000001"})
+	p.run(p.listings(30)).exits(1).says("budget")
 	p.winnow("resume", "laptops", "--budget", "10").exits(0)
 	p.configure(settings{task: newWording})
 

@@ -63,7 +63,7 @@ func TestRecover(t *testing.T) {
 		t.Errorf("the same version recovers %s", end.Record)
 	}
 
-	r.Version = mustCompile(t, Definition{Schema: laptopSchema})
+	r.Version = mustCompile(t, Definition{Schema: laptopSchema, Instructions: laptops().Instructions})
 	if end, _ := r.Revalidate(r.doc, r.history(), was); string(end.Record) != invented.response.Reply {
 		t.Errorf("got %s, want the earliest reply that passes", end.Record)
 	}

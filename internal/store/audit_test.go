@@ -5,11 +5,12 @@ import (
 	"testing"
 
 	"winnow/internal/extract"
+	"winnow/internal/store/report"
 )
 
-func (r *rig) storyOf(id string) *Story {
+func (r *rig) storyOf(id string) *report.Story {
 	r.t.Helper()
-	stories, err := r.Stories(r.t.Context(), "", "", id)
+	stories, err := r.Reports.Stories(r.t.Context(), "", "", id)
 	ok(r.t, err)
 	return stories[0]
 }
@@ -29,15 +30,15 @@ func (r *rig) withRecords(first, last int) map[string]*Job {
 
 func (r *rig) judgeNext(isRight bool) string {
 	r.t.Helper()
-	id, err := r.NextToAudit(r.t.Context(), r.batch)
+	id, err := r.Reports.NextToAudit(r.t.Context(), r.batch)
 	ok(r.t, err)
 	ok(r.t, r.Judge(r.t.Context(), r.storyOf(id), isRight, "auditor"))
 	return id
 }
 
-func (r *rig) wantTally(want AuditTally) {
+func (r *rig) wantTally(want report.AuditTally) {
 	r.t.Helper()
-	got, err := r.Audited(r.t.Context(), r.batch)
+	got, err := r.Reports.Audited(r.t.Context(), r.batch)
 	ok(r.t, err)
 	if got != want {
 		r.t.Fatalf("got %+v, want %+v", got, want)
@@ -52,25 +53,25 @@ func TestAudits(t *testing.T) {
 			judged := r.storyOf(id)
 			r.rows(`UPDATE winnow_private.job SET record = '{"n":0}' WHERE document_id = '` + id + `'`) // as a free recovery does
 			equal(t, r.storyOf(id).Verdict, "")
-			r.wantTally(AuditTally{Judged: 1, Right: 1, Changed: 1})
+			r.wantTally(report.AuditTally{Judged: 1, Right: 1, Changed: 1})
 			is(t, r.Judge(t.Context(), judged, true, "late"), ErrNotFound)
 
 			equal(t, r.judgeNext(false), id)
-			r.wantTally(AuditTally{Judged: 1})
+			r.wantTally(report.AuditTally{Judged: 1})
 			r.want(`SELECT is_right, stands FROM winnow.audits ORDER BY audited_at`, "t|f; f|t")
 
 			r.rows(fmt.Sprintf(`UPDATE winnow_private.job SET record = '{ "n": %s.0 }' WHERE id = %d`, id, jobs[id].Number))
-			equal(t, r.storyOf(id).Verdict, Right)
+			equal(t, r.storyOf(id).Verdict, report.Right)
 		},
 		"new content does not take a wrong document out of the sample": func(t *testing.T, r *rig) {
 			r.withRecords(1, 3)
 			id := r.judgeNext(false)
 			job, err := r.Claim(t.Context(), us, r.submission(id, "an easier text"))
 			ok(t, err)
-			r.wantTally(AuditTally{Judged: 1})
+			r.wantTally(report.AuditTally{Judged: 1})
 			r.record(job, nil, success(`{"n":0}`))
 			equal(t, r.judgeNext(true), id)
-			r.wantTally(AuditTally{Judged: 1, Mended: 1})
+			r.wantTally(report.AuditTally{Judged: 1, Mended: 1})
 		},
 		"records that come later must be drawn too": func(t *testing.T, r *rig) {
 			r.withRecords(1, 4)
@@ -78,19 +79,19 @@ func TestAudits(t *testing.T) {
 				r.judgeNext(true)
 			}
 			r.withRecords(5, 20)
-			tally, err := r.Audited(t.Context(), r.batch)
+			tally, err := r.Reports.Audited(t.Context(), r.batch)
 			ok(t, err)
 			equal(t, tally.Missed > 0, true)
 			for range tally.Missed {
 				r.judgeNext(true)
 			}
-			r.wantTally(AuditTally{Judged: 4 + tally.Missed, Right: 4 + tally.Missed})
+			r.wantTally(report.AuditTally{Judged: 4 + tally.Missed, Right: 4 + tally.Missed})
 		},
 		"a correction outside the sample is no verdict": func(t *testing.T, r *rig) {
 			job := r.withRecords(1, 1)["1"]
 			_, err := r.Correct(t.Context(), Correction{Job: job.Number, End: extract.End{Record: []byte(`{"n":2}`)}, Version: "v1", By: "editor"})
 			ok(t, err)
-			r.wantTally(AuditTally{})
+			r.wantTally(report.AuditTally{})
 		},
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"winnow/internal/store/internal/db"
+	"winnow/internal/store/report"
 	"winnow/internal/testenv"
 	"winnow/migrations"
 )
@@ -53,7 +54,7 @@ func TestAnUpgradeKeepsVerdictsAndReaders(t *testing.T) {
 	}
 
 	upgraded := newRig(t, url, "old")
-	upgraded.wantTally(AuditTally{Judged: 3, Right: 1})
+	upgraded.wantTally(report.AuditTally{Judged: 3, Right: 1})
 	read := `SELECT id, r.audit_verdict FROM winnow.revisions JOIN winnow.results r USING (id) ORDER BY id`
 	if mayMakeRoles {
 		read = `BEGIN; SET LOCAL ROLE ` + analyst + `; ` + read + `; COMMIT`

@@ -11,6 +11,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"winnow/internal/extract"
+	"winnow/internal/store/report"
 )
 
 func TestBudget(t *testing.T) {
@@ -141,7 +142,7 @@ func TestShelves(t *testing.T) {
 			old := r.calling("a")
 			r.record(old, answer(extract.Schema, "{}", "0.5"), reject(extract.InvalidOutput))
 			ok(t, r.Reopen(t.Context(), []int64{old.Number}, "v2", ""))
-			ok(t, r.Recover(t.Context(), []Recovery{{old, *success(`{}`).End}}, Setup{Version: "v3"}))
+			ok(t, r.Recover(t.Context(), []Recovery{{old, *success(`{}`).End}}, report.Setup{Version: "v3"}))
 			job, err := r.Wake(t.Context(), us, r.batch, r.wakeDue()[0])
 			ok(t, err)
 			equal(t, []any{job.Version, len(job.Attempts)}, "[v2 0]")
@@ -176,7 +177,7 @@ func TestTallies(t *testing.T) {
 				err = errors.Join(r.Dismiss(ctx, us), r.MovePending(ctx, r.batch, "v1", "v2", false))
 				r.beat(us)
 			case 13:
-				err = errors.Join(r.Recover(ctx, []Recovery{{job, *fallback.End}}, Setup{Version: "v2"}), r.Reopen(ctx, []int64{random.Int64N(40)}, "v2", ""))
+				err = errors.Join(r.Recover(ctx, []Recovery{{job, *fallback.End}}, report.Setup{Version: "v2"}), r.Reopen(ctx, []int64{random.Int64N(40)}, "v2", ""))
 			case 14:
 				err = r.Resume(ctx, r.batch, decimal.NullDecimal{})
 			case 15:

@@ -127,7 +127,7 @@ func TestRevisions(t *testing.T) {
 			is(t, err, ErrEnded)
 			r.want(`SELECT record->>'a' FROM winnow.results`, "A")
 
-			got, err := r.Outcomes(t.Context(), r.batch, append(keys, Key{ID: "absent\x00"}), time.Now())
+			got, err := r.Reports.Outcomes(t.Context(), r.batch, append(keys, Key{ID: "absent\x00"}), time.Now())
 			ok(t, err)
 			equal(t, []any{string(got[0].Record), string(got[1].Record), got[2].Status}, `[{"z":1.50,"a":"A"} {"z":1.50,"a":"B"} queued]`)
 		},

@@ -101,13 +101,14 @@ func addAttempts(jobs []*Job, rows pgx.Rows) error {
 			jobs = jobs[1:]
 		}
 		jobs[0].calls = a.N
-		if round == jobs[0].round {
+		switch {
+		case round == jobs[0].round:
 			a.Reply = string(reply)
 			a.Duration, a.RetryAfter = time.Duration(durationMS)*time.Millisecond, time.Duration(retryAfterMS)*time.Millisecond
 			jobs[0].Attempts = append(jobs[0].Attempts, a)
-		} else if a.Outcome.Answered() {
+		case a.Outcome.Answered():
 			jobs[0].EarlierCalls++
-		} else if a.Wasted() {
+		case a.Wasted():
 			jobs[0].EarlierWasted++
 		}
 		return nil

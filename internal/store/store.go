@@ -50,7 +50,6 @@ const (
 type Store struct {
 	// Reports has the queries that only read.
 	Reports *report.Reader
-	transition
 
 	pool      *db.Pool
 	log       *slog.Logger
@@ -97,7 +96,6 @@ func Open(ctx context.Context, url, namespace string, log *slog.Logger) (*Store,
 	}
 
 	s.Reports = report.NewReader(s.pool, s.Version)
-	s.transition.Reader = s.Reports
 
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.stopped.Go(func() { s.commitLoop(ctx) })

@@ -117,7 +117,7 @@ func TestReading(t *testing.T) {
 				sent = append(sent, extract.Conversation(head.Preamble, document, tail))
 			}
 
-			stories, err := r.Stories(t.Context(), "", "", "a")
+			stories, err := r.Reports.Stories(t.Context(), "", "", "a")
 			ok(t, err)
 			equal(t, []any{len(stories), len(stories[0].Calls), stories[0].Cost}, "[1 3 $0.75]")
 			for i, call := range stories[0].Calls {
@@ -132,7 +132,7 @@ func TestReading(t *testing.T) {
 			ok(t, err)
 			r.record(job, answer(extract.Accepted, "hello", "0.5"), nil)
 			r.want(`SELECT id, purpose, outcome, cost_usd FROM winnow.attempts`, "NULL|check|accepted|0.5")
-			summary, err := r.Batch(t.Context(), "products", "default")
+			summary, err := r.Reports.Batch(t.Context(), "products", "default")
 			ok(t, err)
 			equal(t, []any{summary.Calls, summary.Cost}, "[0 $0.00]")
 		},

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"winnow/internal/extract"
+	"winnow/internal/store/report"
 )
 
 func TestViews(t *testing.T) {
@@ -45,7 +46,7 @@ func TestViews(t *testing.T) {
 				}
 			}
 		},
-		"say when only a person is awaited": func(t *testing.T, r *rig) {
+		"say when only a person is awaited": func(_ *testing.T, r *rig) {
 			last := r.calling("last")
 			r.record(r.claim("asks"), nil, &Release{End: &extract.End{Status: extract.Waiting}})
 			r.want(`SELECT state, reason, cost_usd, max_cost_usd FROM winnow.batches`, "active|NULL|0.1|1")
@@ -61,9 +62,9 @@ func TestViews(t *testing.T) {
 				ok(t, r.Begin(t.Context(), job, reask))
 				r.record(job, answer(last, "{}", "0.5"), success(`{}`))
 			}
-			funnel, err := r.Funnel(t.Context(), r.batch)
+			funnel, err := r.Reports.Funnel(t.Context(), r.batch)
 			ok(t, err)
-			equal(t, funnel, Funnel{Reasked: 1, Recovered: 1})
+			equal(t, funnel, report.Funnel{Reasked: 1, Recovered: 1})
 		},
 		"answer the cookbook": func(t *testing.T, r *rig) {
 			job, again, repaired := r.calling("a17"), r.request(), answer(extract.Accepted, "good", "0.25")

@@ -3,7 +3,6 @@ package worker
 import (
 	"errors"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"winnow/internal/extract"
@@ -95,10 +94,8 @@ func (j *job) assess(permit *ratelimit.Permit, attempt extract.Attempt, response
 	attempt.Isolated = permit.Finish(response)
 	var suspect bool
 	j.readers.do(func() {
-		history := j.history
-		attempt = j.task.Assess(j.stored.Document, history.Attempts, attempt, response)
-		history.Attempts = append(slices.Clip(history.Attempts), attempt)
-		suspect = attempt.Outcome != extract.Accepted && j.task.Suspect(j.stored.Document, history, response, j.conditions())
+		attempt = j.task.Assess(j.stored.Document, j.history.Attempts, attempt, response)
+		suspect = attempt.Outcome != extract.Accepted && j.task.NeedsConfirmation(j.stored.Document, j.history, attempt, response, j.conditions())
 	})
 	if !suspect {
 		return attempt

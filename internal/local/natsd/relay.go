@@ -39,7 +39,7 @@ func relay(client, server net.Conn, sync func() error) {
 	chunks := readAhead(server)
 	defer func() {
 		_ = server.Close()
-		for range chunks { //nolint:revive // lets the reader end
+		for range chunks { // lets the reader end
 		}
 	}()
 
