@@ -48,7 +48,7 @@ func TestEverySendThatMayBeBilledIsBoundedByDefault(t *testing.T) {
 }
 
 func TestALongOutageOfLostAnswersIsSharedAmongTheDocuments(t *testing.T) {
-	p := newProject(t, settings{main: "concurrency: 4, breaker: {cooldown: 20ms}", task: "limits: {calls: 6}"})
+	p := newProject(t, settings{main: "concurrency: 4, breaker: {cooldown: 20ms}", task: "limits: {calls: 12}"})
 	p.provider.script(when(func(c call) bool { return 20 < c.number && c.number <= 50 }, always(reply{reset: true})))
 	p.run(p.listings(100)).succeedsWith(100)
 }

@@ -30,15 +30,14 @@ type quote struct {
 	unanswered           int
 	replies, replyTokens int
 
-	// With a cache, the copies of one record cost one answer between them, and none if their source is asked too.
-	copies map[int64]int // the source's job to the size of a copy's text
-	asked  map[int64]bool
+	// answered holds the jobs that are counted. With a cache, a record and its copies cost one answer between them.
+	answered map[int64]bool
 }
 
 func newQuote(task extract.Task) *quote {
 	return &quote{
 		policy: task.Policy, promptTokens: promptTokens(task),
-		usage: map[string]llm.Usage{}, copies: map[int64]int{}, asked: map[int64]bool{},
+		usage: map[string]llm.Usage{}, answered: map[int64]bool{},
 	}
 }
 
@@ -47,11 +46,11 @@ func promptTokens(task extract.Task) int { return task.Probe(task.Policy.Models[
 // add counts a document of some size, whose precedent was asked with a prompt of oldPromptTokens.
 func (q *quote) add(p report.Precedent, textBytes, oldPromptTokens int) {
 	if q.policy.Cache != nil {
-		if p.Source != 0 {
-			q.copies[p.Source] = textBytes
+		original := cmp.Or(p.Source, p.Job)
+		if q.answered[original] {
 			return
 		}
-		q.asked[p.Job] = true
+		q.answered[original] = true
 	}
 	var calls []report.Usage
 	for _, u := range p.Usage {
@@ -102,12 +101,6 @@ func (q *quote) spend(model string, more llm.Usage) {
 
 // total is unknown if a model that would be asked has no price.
 func (q *quote) total(models map[string]config.Model) cost.Money {
-	for source, textBytes := range q.copies {
-		if !q.asked[source] {
-			q.asked[source] = true
-			q.addUnanswered(textBytes)
-		}
-	}
 	reply := usualReplyTokens
 	if q.replies > 0 {
 		reply = q.replyTokens / q.replies

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -45,7 +46,7 @@ type Precedent struct {
 	Version string
 	// Reason is empty unless the job was rejected.
 	Reason extract.Reason
-	// Source is the job that its record was copied from, or 0.
+	// Source is the job that its record was copied from, or 0. Usage is then that job's.
 	Source    int64
 	TextBytes int
 	Usage     []Usage `db:"-"`
@@ -61,15 +62,19 @@ func (r *Reader) Precedents(ctx context.Context, jobs []int64) (map[int64]Preced
 	if err != nil {
 		return nil, fmt.Errorf("reading how jobs went: %w", err)
 	}
-	precedents := make(map[int64]Precedent, len(listed))
-	for _, p := range listed {
-		precedents[p.Job] = p
+	answered := make([]int64, len(listed))
+	for i, p := range listed {
+		answered[i] = cmp.Or(p.Source, p.Job)
 	}
-	usage, err := r.Usage(ctx, jobs)
+	usage, err := r.Usage(ctx, answered)
+	usageOf := map[int64][]Usage{}
 	for _, u := range usage {
-		p := precedents[u.Job]
-		p.Usage = append(p.Usage, u)
-		precedents[u.Job] = p
+		usageOf[u.Job] = append(usageOf[u.Job], u)
+	}
+	precedents := make(map[int64]Precedent, len(listed))
+	for i, p := range listed {
+		p.Usage = usageOf[answered[i]]
+		precedents[p.Job] = p
 	}
 	return precedents, err
 }
