@@ -109,7 +109,10 @@ func readAhead(input chunks, patience time.Duration) (all chunks, release func()
 				return
 			}
 		}
-		for docs, err, ok := next(); ok && yield(docs, err); docs, err, ok = next() {
+		for {
+			if docs, err, ok := next(); !ok || !yield(docs, err) {
+				return
+			}
 		}
 	}, release, nil
 }
