@@ -66,7 +66,7 @@ func TestARoleWithFewPrivileges(t *testing.T) {
 
 		for _, want := range []extract.Result{extract.Miss, extract.Hit} {
 			job := r.claim(string(want))
-			found, err := r.Recall(t.Context(), job, Lookup{Task: "products", TTL: time.Hour}, "[1,2,3]", 0.9)
+			found, err := r.Recall(t.Context(), job, Lookup{Task: "products", TTL: time.Hour, Models: []string{"main"}}, "[1,2,3]", 0.9)
 			ok(t, err)
 			equal(t, found.Result, want)
 			r.record(job, nil, success(`{}`))
