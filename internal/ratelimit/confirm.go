@@ -28,14 +28,15 @@ func (p *Permit) Confirm(ctx context.Context, r llm.Response) bool {
 	case p.retrial, !s.void() && !g.doubt.varied:
 		return true
 	case g.breaker.open:
-		return false
+		return g.doubt.rulesOut(s)
 	}
 	g.doubt.add(s, g.slots.inFlight)
 
 	for ctx.Err() == nil {
-		confirmed, decided := g.doubt.decide(time.Now(), s, g.slots.inFlight, g.queue.Len())
-		if decided || g.breaker.open {
+		if confirmed, decided := g.doubt.decide(time.Now(), s, g.slots.inFlight, g.queue.Len()); decided {
 			return confirmed
+		} else if g.breaker.open {
+			return g.doubt.rulesOut(s)
 		}
 		g.mu.Unlock()
 		time.Sleep(confirmEvery)

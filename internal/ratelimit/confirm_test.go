@@ -140,6 +140,31 @@ func TestASuspectAfterAQuietSpellIsSentAgainAfterACheck(t *testing.T) {
 	})
 }
 
+func TestABadReplyCountsThoughAnOutageOfAnotherShapeFollows(t *testing.T) {
+	for name, blame := range blames {
+		simulate(t, name, func(t *testing.T) {
+			b := &batch{gate: New("main", Settings{Concurrency: 64}, discard()), spare: 8}
+			var calls atomic.Int64
+			ends := sync.OnceValue(func() time.Time { return time.Now().Add(3 * time.Second) })
+			var faulty int
+			b.respond = func(document int, _ float64) llm.Response {
+				switch n := calls.Add(1); {
+				case n == 250:
+					faulty = document
+					return llm.Response{Reply: "The model's own words."}
+				case n > 250 && time.Now().Before(ends()):
+					return blame
+				default:
+					return answer()
+				}
+			}
+			if b.run(t, 500); !slices.Equal(b.rejected, []int{faulty}) || b.calls[faulty] != 1 {
+				t.Errorf("rejected %v, and asked %d times about %d", b.rejected, b.calls[faulty], faulty)
+			}
+		})
+	}
+}
+
 func TestAFailureIsNotConfirmedWithoutAWitness(t *testing.T) {
 	withRig(t, Settings{}, func(t *testing.T, r *rig) {
 		again := Call{FailingSince: time.Now()}

@@ -54,6 +54,8 @@ type doubt struct {
 	lastSuspect time.Time
 
 	raised, checking bool
+	// raisedBy is the symptom that last raised doubt.
+	raisedBy string
 	// upTo is the number of the last call to start before the latest check.
 	upTo uint64
 
@@ -94,12 +96,19 @@ func (d *doubt) add(s suspect, inFlight int) {
 		d.symptom, d.streak = s.symptom, streak{}
 	}
 	d.streak.extend(s.ticket.number)
-	d.refusal = s.refusal
-	d.lastSuspect, d.raised = s.ended, d.streak.reaches(d.many, inFlight)
+	d.refusal, d.lastSuspect = s.refusal, s.ended
+	if d.streak.reaches(d.many, inFlight) {
+		d.raise()
+	}
 }
+
+func (d *doubt) raise() { d.raised, d.raisedBy = true, d.symptom }
 
 // covers reports whether a suspect's call was under way while the endpoint was in doubt.
 func (d *doubt) covers(s suspect) bool { return d.raised || s.ticket.number <= d.upTo }
+
+// rulesOut reports whether an outage cannot be the source of a suspect: it is a reply, and not the one that raised doubt.
+func (d *doubt) rulesOut(s suspect) bool { return !s.void() && s.symptom != d.raisedBy }
 
 // decide judges a suspect, if that can be done yet, while some calls are in flight and some wait to start.
 func (d *doubt) decide(now time.Time, s suspect, inFlight, waiting int) (confirmed, decided bool) {
@@ -108,7 +117,7 @@ func (d *doubt) decide(now time.Time, s suspect, inFlight, waiting int) (confirm
 	idle := inFlight == 0 && now.Sub(d.endedAt) >= linger
 	switch {
 	case d.covers(s):
-		return false, true
+		return d.rulesOut(s), true
 	case d.latest > s.startedBefore && d.latestReply != s.symptom:
 		return true, true
 	case waiting > 0, !overdue && !idle:

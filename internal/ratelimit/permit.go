@@ -131,7 +131,9 @@ func (p *Permit) judge(now time.Time, r llm.Response) (isolated bool) {
 func (p *Permit) failCheck(now time.Time, f *llm.Failure) {
 	g := p.gate
 	g.blame.untried = true
-	g.doubt.raised = g.doubt.raised || p.failedAlike
+	if p.failedAlike {
+		g.doubt.raise()
+	}
 	g.breaker.failedCheck(now, p.ticket, f, p.failedAlike, g.blame.hasAnswered())
 }
 
