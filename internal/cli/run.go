@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -130,7 +131,7 @@ func (a *invocation) printingOutcomes(work func(emit func(report.Outcome) error)
 		a.console.Show("")
 		return lines.Encode(o)
 	})
-	return statement, errors.Join(err, out.Flush())
+	return statement, cmp.Or(err, out.Flush())
 }
 
 func unfinished(why error) error {

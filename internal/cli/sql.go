@@ -2,7 +2,7 @@ package cli
 
 import (
 	"bufio"
-	"errors"
+	"cmp"
 	"net/url"
 	"os"
 	"os/exec"
@@ -72,7 +72,7 @@ func (a *invocation) sql(args []string, format string) error {
 	if status != "" && err == nil {
 		a.sayf("%s", status)
 	}
-	return errors.Join(err, out.Flush())
+	return cmp.Or(err, out.Flush())
 }
 
 func (a *invocation) psql() error {
