@@ -43,7 +43,7 @@ type Answer struct {
 	Repaired bool
 	// Reread says that the record is from a reply that was refused when it came.
 	Reread bool
-	// Replayed says that there were earlier rounds. Other fields count only those that sent the same request.
+	// Replayed says that there were earlier rounds. Other fields count only those with the same task and model.
 	Replayed bool
 	Calls    int
 	Cost     decimal.NullDecimal

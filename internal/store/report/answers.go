@@ -52,7 +52,7 @@ const selectAnswers = `
 		  AND coalesce(c.previous_status, j.status) NOT IN ('succeeded', 'rejected')
 		ORDER BY t.n LIMIT 1
 	) accepted ON true
-	-- An earlier round that sent the same request was a try like any other. A part that
+	-- An earlier round with the same task and model was a try like any other. A part that
 	-- no accepted reply stands behind was recovered under a later version.
 	CROSS JOIN LATERAL (
 		SELECT bool_or(replied) AS replied, max(replies) AS replies, bool_or(repaired) AS repaired, bool_or(NOT settled) AS reread,
