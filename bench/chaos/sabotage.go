@@ -15,7 +15,7 @@ import (
 const (
 	handlerFile = "internal/worker/handle.go"
 	handlerHead = "func (f *feed) handle(d *jobs.Delivery) {\n"
-	earlyAck    = "\t_ = d.Done(f.stages.writing)\n"
+	earlyAck    = "\t_ = d.Ack(f.stages.writing)\n"
 )
 
 // breakOrder gives the rig a winnow that acknowledges each message before its job

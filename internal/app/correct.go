@@ -42,7 +42,7 @@ func (c Corrector) Answer(ctx context.Context, q store.Question, result extract.
 		return UnfitError{err}
 	}
 	if q.Kind != extract.ReviewEvent || result != extract.Edited {
-		return c.ledger.Answer(ctx, q)
+		return c.ledger.AnswerQuestion(ctx, q)
 	}
 	correction, problems, err := c.Check(ctx, q.Key.ID, text)
 	if err != nil {

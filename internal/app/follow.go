@@ -129,7 +129,7 @@ func (f *Follower) hasWakesLeft(ctx context.Context, batch report.BatchSummary) 
 	if f.own == nil || batch.State != store.Active {
 		return false
 	}
-	passed, err := f.Queue.Passed(ctx, f.Address, math.MaxUint64)
+	passed, err := f.Queue.AckedUpTo(ctx, f.Address, math.MaxUint64)
 	return err == nil && !passed
 }
 
@@ -146,7 +146,7 @@ func (f *Follower) passed(ctx context.Context) bool {
 	if f.receipt == nil {
 		return false
 	}
-	passed, _ := f.Queue.Passed(ctx, f.Address, f.receipt.LastSequence)
+	passed, _ := f.Queue.AckedUpTo(ctx, f.Address, f.receipt.LastSequence)
 	return passed
 }
 

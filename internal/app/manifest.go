@@ -82,11 +82,11 @@ func (l *manifest) account(ctx context.Context, emit func(report.Outcome) error)
 }
 
 func (l *manifest) outcomes(ctx context.Context, entries []entry) ([]report.Outcome, error) {
-	arrivals := make([]store.Arrival, len(entries))
+	arrivals := make([]store.Content, len(entries))
 	for i, e := range entries {
-		arrivals[i] = store.Arrival{Key: e.Key, Path: e.Path}
+		arrivals[i] = store.Content{Key: e.Key, Path: e.Path}
 		if e.Replaces != nil && !l.replaces && l.complete.Load() {
-			arrivals[i] = store.Arrival{Key: *e.Replaces} // a person has chosen to keep it
+			arrivals[i] = store.Content{Key: *e.Replaces} // a person has chosen to keep it
 		}
 	}
 	keys, err := l.ledger.Keys(ctx, l.batch.ID, arrivals)

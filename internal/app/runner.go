@@ -152,15 +152,15 @@ func (r Run) prepare(ctx context.Context, command string) (held context.Context,
 
 // applyTask stores what the ledger needs to know of the task, and returns the batch as it then stands.
 func (r Run) applyTask(ctx context.Context, id store.BatchID) (report.BatchSummary, error) {
-	if err := errors.Join(worker.DismissDead(ctx, r.Ledger), r.Ledger.SaveVersion(ctx, r.Task.Version)); err != nil {
+	if err := errors.Join(worker.RemoveDeadWorkers(ctx, r.Ledger), r.Ledger.SaveVersion(ctx, r.Task.Version)); err != nil {
 		return report.BatchSummary{}, err
 	}
 	if cache := r.Task.Policy.Cache; cache != nil && cache.Semantic != nil {
-		if err := r.Ledger.PrepareNeighbours(ctx); err != nil { // before anything is queued
+		if err := r.Ledger.PrepareSemanticCache(ctx); err != nil { // before anything is queued
 			return report.BatchSummary{}, err
 		}
 	}
-	if err := r.Ledger.Guard(ctx, id, worker.GuardsOf(r.Task)); err != nil {
+	if err := r.Ledger.SetLimits(ctx, worker.BatchLimitsOf(r.Task), id); err != nil {
 		return report.BatchSummary{}, err
 	}
 	batch, err := r.Ledger.Reports.Batch(ctx, r.Address.Task, r.Address.Batch)

@@ -94,12 +94,12 @@ func (s *survey) screen(ctx context.Context, input Input) chunks {
 
 // examine lists some documents, and returns those that replace nothing.
 func (s *survey) examine(ctx context.Context, docs []source.Document) (harmless []source.Document, err error) {
-	entries, arrivals := make([]entry, len(docs)), make([]store.Arrival, len(docs))
+	entries, arrivals := make([]entry, len(docs)), make([]store.Content, len(docs))
 	for i, doc := range docs {
 		m := message(doc, s.Worker.MaxTextBytes)
 		s.leftovers.excludeQueued(m)
 		key := store.Key{ID: doc.ID, Digest: m.Digest()}
-		entries[i], arrivals[i] = entry{Key: key, Path: doc.Path, Repeat: doc.Repeat}, store.Arrival{Key: key, Path: doc.Path, Meta: doc.Meta}
+		entries[i], arrivals[i] = entry{Key: key, Path: doc.Path, Repeat: doc.Repeat}, store.Content{Key: key, Path: doc.Path, Meta: doc.Meta}
 	}
 	if len(docs) > 0 && s.list.batch.Ended+s.list.batch.Open > 0 {
 		if err := s.compare(ctx, docs, arrivals, entries); err != nil {
@@ -124,7 +124,7 @@ func (s *survey) examine(ctx context.Context, docs []source.Document) (harmless 
 }
 
 // compare marks the entries that would replace a job, and sorts the outcomes that the others have.
-func (s *survey) compare(ctx context.Context, docs []source.Document, arrivals []store.Arrival, entries []entry) error {
+func (s *survey) compare(ctx context.Context, docs []source.Document, arrivals []store.Content, entries []entry) error {
 	batch := s.list.batch.ID
 	keys, err := s.Ledger.Keys(ctx, batch, arrivals)
 	if err != nil {
@@ -250,7 +250,7 @@ func (r Run) hasOtherSetups(ctx context.Context, batch store.BatchID) (bool, err
 // It returns the batch as it then stands.
 func (r Run) pinVersion(ctx context.Context, batch report.BatchSummary) (report.BatchSummary, error) {
 	version := r.Task.Version
-	if err := r.Ledger.Pin(ctx, batch.ID, version.ID); err != nil {
+	if err := r.Ledger.PinVersion(ctx, batch.ID, version.ID); err != nil {
 		return batch, err
 	}
 	var (

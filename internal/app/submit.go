@@ -82,5 +82,5 @@ func message(doc source.Document, maxTextBytes int) jobs.Message {
 	if f := doc.Fault; f != nil {
 		m.Fault = &jobs.Fault{Reason: f.Reason, Message: f.Message}
 	}
-	return m.Vetted(maxTextBytes)
+	return m.Validated(maxTextBytes)
 }

@@ -120,7 +120,7 @@ func (a *invocation) tasksToCheck(name string) ([]config.Task, error) {
 // equip does for a task what a worker does as it starts.
 func (a *invocation) equip(task config.Task) (config.Task, error) {
 	if cache := task.Policy.Cache; cache != nil && cache.Semantic != nil {
-		if err := a.ledger.PrepareNeighbours(a.stop); err != nil {
+		if err := a.ledger.PrepareSemanticCache(a.stop); err != nil {
 			return task, err
 		}
 	}

@@ -71,14 +71,14 @@ func (a *invocation) resumeCommand() *cobra.Command {
 						return usagef("a budget needs a price for every model of the task, and %s has none", name)
 					}
 				}
-				if err := a.ledger.Guard(a.stop, batch.ID, worker.GuardsOf(task)); err != nil {
+				if err := a.ledger.SetLimits(a.stop, worker.BatchLimitsOf(task), batch.ID); err != nil {
 					return err
 				}
 			}
 			if err := a.ledger.Resume(a.stop, batch.ID, budget.NullDecimal); err != nil {
 				return err
 			}
-			resent, err := a.ledger.ResendUnanswered(a.stop, batch.ID)
+			resent, err := a.ledger.ApproveResends(a.stop, batch.ID)
 			if resent > 0 {
 				a.sayf("%s whose calls brought no answer may be sent again.", display.Count(resent, "document"))
 			}

@@ -26,8 +26,8 @@ type diagnosis struct {
 	Rejects  int64             `json:"rejects"`
 	Symptoms []extract.Symptom `json:"problems"`
 	// A dry run has the Request, and any other the Advice.
-	Request []llm.Message  `json:"request,omitempty"`
-	Advice  *worker.Advice `json:"diagnosis,omitempty"`
+	Request []llm.Message     `json:"request,omitempty"`
+	Advice  *worker.TextReply `json:"diagnosis,omitempty"`
 }
 
 func (a *invocation) diagnoseCommand() *cobra.Command {
@@ -95,7 +95,7 @@ func (a *invocation) diagnose(name string, f diagnoseFlags) error {
 		return a.printDiagnosis(d, f.asJSON)
 	}
 	a.console.Show("asking " + model.Name)
-	advice, err := worker.Consult(a.stop, a.ledger, a.config, version.ID, asks)
+	advice, err := worker.AskForText(a.stop, a.ledger, a.config, version.ID, asks)
 	if a.console.Show(""); err == nil {
 		d.Advice = &advice
 	}

@@ -84,7 +84,7 @@ func (p *preview) add(doc source.Document, maxText int) {
 	var err error
 	if doc.Fault != nil {
 		rejection = doc.Fault.Reason + ": " + doc.Fault.Message
-	} else if fault := (jobs.Message{ID: doc.ID, Body: doc.Body, Meta: doc.Meta, Images: doc.Images}).Vetted(maxText).Fault; fault != nil {
+	} else if fault := (jobs.Message{ID: doc.ID, Body: doc.Body, Meta: doc.Meta, Images: doc.Images}).Validated(maxText).Fault; fault != nil {
 		rejection = fmt.Sprintf("%s: %s: %s", fault.Reason, doc.ID, fault.Message)
 	} else if text, err = p.render(extract.Document{ID: doc.ID, Text: string(doc.Body), Meta: doc.Meta}); err != nil {
 		rejection = fmt.Sprintf("%s: %s: %v", source.Unreadable, doc.ID, err)

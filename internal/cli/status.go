@@ -56,8 +56,8 @@ func (a *invocation) warnOfStream() {
 	if a.queue == nil {
 		return
 	}
-	if survey, _ := a.queue.Survey(a.stop); len(survey.Strays) > 0 {
-		a.sayf("warning: %s.", a.queue.ExplainStrays(survey.Strays))
+	if survey, _ := a.queue.Survey(a.stop); len(survey.InvalidSubjects) > 0 {
+		a.sayf("warning: %s.", a.queue.ExplainInvalidSubjects(survey.InvalidSubjects))
 	}
 	if unsafe, ok := errors.AsType[jobs.UnsafeError](a.queue.Check(a.stop)); ok {
 		a.sayf("warning: %s.", unsafe)

@@ -30,8 +30,8 @@ const (
 	tooManyConsumers   jetstream.ErrorCode = 10026
 )
 
-// ErrNoPlace says that the stream has as many consumers as NATS allows.
-var ErrNoPlace = errors.New("the stream has as many consumers as NATS allows")
+// ErrConsumerLimit says that the stream has as many consumers as NATS allows.
+var ErrConsumerLimit = errors.New("the stream has as many consumers as NATS allows")
 
 // Consumer hands out one batch's messages. All workers share it, and the last to close it deletes it.
 //
@@ -71,7 +71,7 @@ func (q *Queue) Consumer(ctx context.Context, address Address, ackWait time.Dura
 	if err != nil {
 		_ = c.inUse.Unsubscribe()
 		if hasCode(err, tooManyConsumers) {
-			return nil, ErrNoPlace
+			return nil, ErrConsumerLimit
 		}
 		return nil, fmt.Errorf("opening the batch's consumer: %w", err)
 	}
@@ -125,8 +125,8 @@ func (c *Consumer) AckWait() time.Duration { return c.consumer.CachedInfo().Conf
 // Age is the time since any worker made the consumer.
 func (c *Consumer) Age() time.Duration { return time.Since(c.created) }
 
-// IsWanted reports whether another process has found no place for any consumer of its own since this one was opened.
-func (c *Consumer) IsWanted() bool { return c.wanted.Load() }
+// IsPlaceWanted reports whether another process has found no place for any consumer of its own since this one was opened.
+func (c *Consumer) IsPlaceWanted() bool { return c.wanted.Load() }
 
 // MaxMessageBytes is the size of the largest message that a pull can bring.
 func (c *Consumer) MaxMessageBytes() int64 { return max(1, c.queue.conn.MaxPayload()) }

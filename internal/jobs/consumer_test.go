@@ -10,7 +10,7 @@ import (
 
 // A power cut can lose the stream's last writes and keep the consumer's. New
 // messages then get places that the consumer has already passed.
-func TestUnstrandAfterAPowerCut(t *testing.T) {
+func TestAStuckConsumerIsResetAfterAPowerCut(t *testing.T) {
 	t.Parallel()
 	dir, saved := t.TempDir(), t.TempDir()
 	messages := filepath.Join(dir, "jetstream", "$G", "streams", "WINNOW", "msgs")
@@ -23,9 +23,9 @@ func TestUnstrandAfterAPowerCut(t *testing.T) {
 		s.WaitForShutdown()
 	}
 	unstrand := func(r rig) bool {
-		mark, _, err := r.Unstrand(t.Context(), products(), AckMark{})
+		mark, _, err := r.ResetIfStuck(t.Context(), products(), AckMark{})
 		ok(t, err)
-		_, reset, err := r.Unstrand(t.Context(), products(), mark)
+		_, reset, err := r.ResetIfStuck(t.Context(), products(), mark)
 		ok(t, err)
 		return reset
 	}
@@ -38,7 +38,7 @@ func TestUnstrandAfterAPowerCut(t *testing.T) {
 		deliveries := r.pull(products(), 3)
 		equal(t, unstrand(r), false)
 		for _, d := range deliveries {
-			ok(t, d.Done(t.Context()))
+			ok(t, d.Ack(t.Context()))
 		}
 		eventually(t, func() bool { return r.held("WINNOW") == 0 })
 		equal(t, unstrand(r), false)

@@ -88,9 +88,9 @@ func decode(ctx context.Context, header nats.Header, body, meta []byte, fallback
 	return m
 }
 
-// Vetted returns the message with the Fault that a worker would find in its body
+// Validated returns the message with the Fault that a worker would find in its body
 // or meta, so that its sender knows the Digest that it will be stored under.
-func (m Message) Vetted(maxTextBytes int) Message {
+func (m Message) Validated(maxTextBytes int) Message {
 	if m.Fault == nil && len(m.Meta) > 0 {
 		m.Fault = faultInMeta(m.Meta)
 	}

@@ -103,9 +103,9 @@ func (d *Delivery) Read(ctx context.Context, maxTextBytes int) (Submission, erro
 	return s, nil
 }
 
-// Done removes the message, whose job is safe in the ledger. The object goes
+// Ack removes the message, whose job is safe in the ledger. The object goes
 // first: a message without its object is harmless, the reverse is a leak.
-func (d *Delivery) Done(ctx context.Context) error {
+func (d *Delivery) Ack(ctx context.Context) error {
 	if d.IsLarge() {
 		if err := d.queue.deleteObject(ctx, d.object()); err != nil {
 			return fmt.Errorf("deleting a large document: %w", err)
@@ -114,8 +114,8 @@ func (d *Delivery) Done(ctx context.Context) error {
 	return d.msg.Ack()
 }
 
-// Return gives the message back, to be delivered again after a delay.
-func (d *Delivery) Return(delay time.Duration) { _ = d.msg.NakWithDelay(delay) }
+// Nak gives the message back, to be delivered again after a delay.
+func (d *Delivery) Nak(delay time.Duration) { _ = d.msg.NakWithDelay(delay) }
 
-// KeepAlive restarts the message's ack timer.
-func (d *Delivery) KeepAlive() { _ = d.msg.InProgress() }
+// InProgress restarts the message's ack timer.
+func (d *Delivery) InProgress() { _ = d.msg.InProgress() }

@@ -89,8 +89,8 @@ func TestTheLastToCloseAConsumerDeletesIt(t *testing.T) {
 	ours.Close(t.Context())
 	equal(t, r.consumers(), 1)
 
-	ok(t, got[0].Done(t.Context()))
-	got[1].Return(time.Hour)
+	ok(t, got[0].Ack(t.Context()))
+	got[1].Nak(time.Hour)
 	ok(t, r.conn.Flush())
 	eventually(t, func() bool { return r.held("WINNOW") == 1 })
 	theirs.Close(t.Context())
@@ -102,11 +102,11 @@ func TestAPlaceIsTakenFromTheDeadAndAskedOfTheLiving(t *testing.T) {
 	r := limited(t, server.JSLimitOpts{}, server.JetStreamAccountLimits{MaxStore: -1, MaxConsumers: 1})
 	must(r.Consumer(t.Context(), Address{"products", "of-the-dead"}, time.Hour)).Leave()
 	living := must(r.Consumer(t.Context(), products(), time.Hour))
-	equal(t, living.IsWanted(), false)
+	equal(t, living.IsPlaceWanted(), false)
 
 	_, err := r.another().Consumer(t.Context(), Address{"products", "late"}, time.Hour)
-	equal(t, err, ErrNoPlace)
-	equal(t, living.IsWanted(), true)
+	equal(t, err, ErrConsumerLimit)
+	equal(t, living.IsPlaceWanted(), true)
 }
 
 func TestSettingsThatLoseDocumentsAreRefused(t *testing.T) {

@@ -19,7 +19,7 @@ func TestMessagesArriveAsSent(t *testing.T) {
 		{ID: "fault", Body: []byte("\xff"), Fault: &Fault{Unreadable, "row 3: not JSON: \n"}},
 		{ID: "large", Body: large, Meta: json.RawMessage(`{"a":1}`)},
 		{ID: "large meta", Body: text, Meta: json.RawMessage(`{"a":"` + strings.Repeat("é", 20_000) + `"}`)},
-		Message{ID: "too long", Body: bytes.Repeat(large, 3)}.Vetted(maxText),
+		Message{ID: "too long", Body: bytes.Repeat(large, 3)}.Validated(maxText),
 	}
 	for spare := 0; spare < 100; spare += 20 { // either side of the largest that fits
 		messages = append(messages, Message{ID: "edge", Body: large[:int(r.conn.MaxPayload())-spare]})
@@ -29,7 +29,7 @@ func TestMessagesArriveAsSent(t *testing.T) {
 		got := r.read(d)
 		equal(t, got.Message, messages[i])
 		equal(t, got.Digest, messages[i].Digest())
-		ok(t, d.Done(t.Context()))
+		ok(t, d.Ack(t.Context()))
 	}
 	eventually(t, func() bool { return r.held("WINNOW") == 0 })
 	equal(t, r.held("OBJ_WINNOW"), 0)
@@ -43,7 +43,7 @@ func TestALargeDocumentKeepsItsDigestWhenItsObjectIsGone(t *testing.T) {
 	ok(t, r.deleteObject(t.Context(), d.object()))
 	got := r.read(d)
 	equal(t, []any{got.ID, got.ObjectIsGone, got.Digest, got.Fault.Reason}, []any{"a", true, m.Digest(), Unreadable})
-	ok(t, d.Done(t.Context()))
+	ok(t, d.Ack(t.Context()))
 }
 
 func TestAnIDTooLongForAHeaderIsRejectedAlone(t *testing.T) {
@@ -68,7 +68,7 @@ func TestAnyClientCanSubmit(t *testing.T) {
 	first := r.read(got[0])
 	equal(t, first.Fault, nil)
 	equal(t, first.ID == r.read(got[1]).ID, false)
-	got[0].Return(0)
+	got[0].Nak(0)
 	equal(t, r.read(r.pull(products(), 1)[0]), first)
 }
 

@@ -32,7 +32,7 @@ func TestDropOrphans(t *testing.T) {
 	ok(t, r.DropOrphans(ctx, 0))
 	equal(t, r.read(delivery).Body, body)
 
-	ok(t, delivery.Done(ctx))
+	ok(t, delivery.Ack(ctx))
 	eventually(t, func() bool { return r.held("WINNOW") == 0 })
 	equal(t, r.held("OBJ_WINNOW"), orphans)
 	ok(t, r.DropOrphans(ctx, 0))

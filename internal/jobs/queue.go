@@ -108,8 +108,8 @@ func (q *Queue) IsConnected() bool { return q.conn.IsConnected() }
 type Survey struct {
 	// Backlog counts each batch's messages that are not yet acknowledged.
 	Backlog map[Address]int64
-	// Strays lists, in order, the subjects that have messages and name no valid batch.
-	Strays []string
+	// InvalidSubjects lists, in order, the subjects that have messages and name no valid batch.
+	InvalidSubjects []string
 	// Unsafe says how the stream's settings can lose documents, or is nil.
 	Unsafe error
 }
@@ -146,16 +146,16 @@ func (q *Queue) survey(ctx context.Context, filters ...string) (Survey, error) {
 			if address, err := parseSubject(q.prefix, subject); err == nil {
 				s.Backlog[address] += int64(count)
 			} else {
-				s.Strays = append(s.Strays, subject)
+				s.InvalidSubjects = append(s.InvalidSubjects, subject)
 			}
 		}
 	}
-	slices.Sort(s.Strays)
+	slices.Sort(s.InvalidSubjects)
 	return s, nil
 }
 
-// ExplainStrays says what to do about the subjects in [Survey.Strays]. It is empty if there are none.
-func (q *Queue) ExplainStrays(subjects []string) string {
+// ExplainInvalidSubjects says what to do about the subjects in [Survey.InvalidSubjects]. It is empty if there are none.
+func (q *Queue) ExplainInvalidSubjects(subjects []string) string {
 	if len(subjects) == 0 {
 		return ""
 	}
@@ -167,8 +167,8 @@ func (q *Queue) ExplainStrays(subjects []string) string {
 		"and remove them with `nats stream purge %s --subject SUBJECT`", where, q.name)
 }
 
-// Passed reports whether all of a batch's messages up to a sequence number are acknowledged.
-func (q *Queue) Passed(ctx context.Context, address Address, sequence uint64) (bool, error) {
+// AckedUpTo reports whether all of a batch's messages up to a sequence number are acknowledged.
+func (q *Queue) AckedUpTo(ctx context.Context, address Address, sequence uint64) (bool, error) {
 	stream, err := q.jobStream(ctx)
 	if err != nil {
 		return false, err

@@ -42,28 +42,28 @@ func TestBindAndNamespaces(t *testing.T) {
 	equal(t, []bool{r.HasWorker(march), r.HasWorker(products())}, []bool{true, false})
 }
 
-func TestPassed(t *testing.T) {
+func TestAckedUpTo(t *testing.T) {
 	r := newRig(t)
 	r.publish(Address{"products", "other"}, document("earlier"))
 	last := r.publish(products(), document("a"), document("b"))
 	r.publish(products(), document("later"))
 	passed := func() bool {
-		passed, err := r.Passed(t.Context(), products(), last)
+		passed, err := r.AckedUpTo(t.Context(), products(), last)
 		ok(t, err)
 		return passed
 	}
 	got := r.pull(products(), 2)
-	ok(t, got[1].Done(t.Context()))
+	ok(t, got[1].Ack(t.Context()))
 	eventually(t, func() bool { return r.held("WINNOW") == 3 })
 	equal(t, passed(), false)
-	ok(t, got[0].Done(t.Context()))
+	ok(t, got[0].Ack(t.Context()))
 	eventually(t, passed)
 }
 
 func TestResetConsumersKeepsMessages(t *testing.T) {
 	r := newRig(t)
 	r.publish(products(), document("done"), document("held"), document("unread"))
-	ok(t, r.pull(products(), 2)[0].Done(t.Context()))
+	ok(t, r.pull(products(), 2)[0].Ack(t.Context()))
 	eventually(t, func() bool { return r.held("WINNOW") == 2 })
 
 	joined, err := r.Consumer(t.Context(), products(), time.Second)

@@ -77,11 +77,11 @@ type AckMark struct {
 	floor   uint64
 }
 
-// Unstrand resets a batch's consumer if the stream still holds a message that it had
+// ResetIfStuck resets a batch's consumer if the stream still holds a message that it had
 // passed at an earlier mark, and so would never deliver. A server that is killed or
 // loses power can leave the two at odds. It returns the mark for the next call,
 // which should come late enough for acknowledged messages to have been removed.
-func (q *Queue) Unstrand(ctx context.Context, address Address, earlier AckMark) (now AckMark, reset bool, err error) {
+func (q *Queue) ResetIfStuck(ctx context.Context, address Address, earlier AckMark) (now AckMark, reset bool, err error) {
 	name := consumerName(address)
 	consumer, err := q.js.Consumer(ctx, q.name, name)
 	if err != nil {
@@ -92,7 +92,7 @@ func (q *Queue) Unstrand(ctx context.Context, address Address, earlier AckMark) 
 	if !now.created.Equal(earlier.created) {
 		return now, false, nil
 	}
-	if passed, err := q.Passed(ctx, address, min(earlier.floor, now.floor)); passed || err != nil {
+	if passed, err := q.AckedUpTo(ctx, address, min(earlier.floor, now.floor)); passed || err != nil {
 		return now, false, err
 	}
 	if err := q.js.DeleteConsumer(ctx, q.name, name); err != nil {

@@ -10,9 +10,9 @@ import (
 
 const insertVerdict = `INSERT INTO winnow_private.audit (job, round, record, digest, cached, is_right, audited_by)`
 
-// Judge stores a person's verdict on the model's record in a story. It returns
+// SaveVerdict stores a person's verdict on the model's record in a story. It returns
 // ErrNotFound if the document has another record by now.
-func (s *Store) Judge(ctx context.Context, story *report.Story, isRight bool, by string) error {
+func (s *Store) SaveVerdict(ctx context.Context, story *report.Story, isRight bool, by string) error {
 	tag, err := s.pool.Exec(ctx, s.sql(`
 		WITH judged AS (
 			SELECT * FROM winnow_private.job j WHERE id = $1 AND record::jsonb = $2::text::jsonb AND `+db.IsModelRecord+` FOR NO KEY UPDATE

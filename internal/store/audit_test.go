@@ -32,7 +32,7 @@ func (r *rig) judgeNext(isRight bool) string {
 	r.t.Helper()
 	id, err := r.Reports.NextToAudit(r.t.Context(), r.batch)
 	ok(r.t, err)
-	ok(r.t, r.Judge(r.t.Context(), r.storyOf(id), isRight, "auditor"))
+	ok(r.t, r.SaveVerdict(r.t.Context(), r.storyOf(id), isRight, "auditor"))
 	return id
 }
 
@@ -54,7 +54,7 @@ func TestAudits(t *testing.T) {
 			r.rows(`UPDATE winnow_private.job SET record = '{"n":0}' WHERE document_id = '` + id + `'`) // as a free recovery does
 			equal(t, r.storyOf(id).Verdict, "")
 			r.wantTally(report.AuditTally{Judged: 1, Right: 1, Changed: 1})
-			is(t, r.Judge(t.Context(), judged, true, "late"), ErrNotFound)
+			is(t, r.SaveVerdict(t.Context(), judged, true, "late"), ErrNotFound)
 
 			equal(t, r.judgeNext(false), id)
 			r.wantTally(report.AuditTally{Judged: 1})

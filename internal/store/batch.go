@@ -8,8 +8,8 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-// Guards are the settings that stop a batch by themselves.
-type Guards struct {
+// BatchLimits are the settings that stop a batch by themselves.
+type BatchLimits struct {
 	// Budget is null when there is none.
 	Budget decimal.NullDecimal
 	// The batch pauses when more than AllowedRejects of its latest Window
@@ -57,15 +57,10 @@ func (s *Store) EnsureBatches(ctx context.Context, task string, names []string) 
 	return ids, nil
 }
 
-// Guard applies a config's guards to a batch. A batch that ran out of budget is
-// let go again, since the budget or the calls' worst case may have changed; if
+// SetLimits applies a config's limits to some batches. A batch that ran out of budget
+// becomes active again, since the budget or the calls' worst case may have changed. If
 // neither has, its next call parks it once more.
-func (s *Store) Guard(ctx context.Context, batch BatchID, g Guards) error {
-	return s.GuardAll(ctx, []BatchID{batch}, g)
-}
-
-// GuardAll is Guard for many batches.
-func (s *Store) GuardAll(ctx context.Context, batches []BatchID, g Guards) error {
+func (s *Store) SetLimits(ctx context.Context, limits BatchLimits, batches ...BatchID) error {
 	if len(batches) == 0 {
 		return nil
 	}
@@ -78,7 +73,7 @@ func (s *Store) GuardAll(ctx context.Context, batches []BatchID, g Guards) error
 				recent_window = nullif($3, 0), recent_allowed = $4,
 				state = CASE WHEN state = 'out_of_budget' THEN 'active' ELSE state END
 			WHERE id = ANY(ARRAY(SELECT id FROM winnow_private.batch WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE))`),
-			batches, moneyOrNull(g.Budget), g.Window, g.AllowedRejects)
+			batches, moneyOrNull(limits.Budget), limits.Window, limits.AllowedRejects)
 		return err
 	})
 	if err != nil {

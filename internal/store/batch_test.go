@@ -17,10 +17,10 @@ import (
 func TestBudget(t *testing.T) {
 	inOneDatabase(t, map[string]func(*testing.T, *rig){
 		"a call waits for reservations, parks at the cap, and goes on when it is raised": func(t *testing.T, r *rig) {
-			guards := Guards{Budget: usd("1.5")}
-			ok(t, r.Guard(t.Context(), r.batch, guards))
+			guards := BatchLimits{Budget: usd("1.5")}
+			ok(t, r.SetLimits(t.Context(), guards, r.batch))
 			a, b := r.calling("a"), r.claim("b")
-			is(t, r.begin(b), ErrReserved)
+			is(t, r.begin(b), ErrBudgetReserved)
 			r.record(a, answer(extract.Syntax, "", "0.5"), nil)
 			ok(t, r.begin(b))
 			r.record(b, answer(extract.Syntax, "", "0.5"), nil)
@@ -28,23 +28,23 @@ func TestBudget(t *testing.T) {
 			r.want(`SELECT state, rejected, calls, cost_usd FROM winnow.batches`, "out_of_budget|0|2|1")
 
 			ok(t, r.Resume(t.Context(), r.batch, usd("2")))
-			ok(t, r.Guard(t.Context(), r.batch, guards)) // an unchanged config does not undo it
+			ok(t, r.SetLimits(t.Context(), guards, r.batch)) // an unchanged config does not undo it
 			ok(t, r.begin(a))
-			ok(t, r.Dismiss(t.Context(), us))
+			ok(t, r.RemoveDeadWorker(t.Context(), us))
 			is(t, r.begin(b), ErrParked) // the lost call counts at its worst case
 			r.want(`SELECT reason LIKE '%$0.9 of it is held%' FROM winnow.batches`, "t")
-			ok(t, r.Guard(t.Context(), r.batch, Guards{Budget: usd("3")}))
+			ok(t, r.SetLimits(t.Context(), BatchLimits{Budget: usd("3")}, r.batch))
 			ok(t, r.begin(b))
 		},
 		"two stores never overspend": func(t *testing.T, r *rig) {
-			ok(t, r.Guard(t.Context(), r.batch, Guards{Budget: usd("40.5")}))
+			ok(t, r.SetLimits(t.Context(), BatchLimits{Budget: usd("40.5")}, r.batch))
 			stores := []*Store{r.Store, open(t, r.url, r.namespace)}
 			var spenders sync.WaitGroup
 			for i := range 12 {
 				s, job := stores[i%2], r.claim(fmt.Sprint(i))
 				spenders.Go(func() {
 					var err error
-					for err == nil || errors.Is(err, ErrReserved) {
+					for err == nil || errors.Is(err, ErrBudgetReserved) {
 						if err = s.Begin(t.Context(), job, r.request()); err == nil {
 							err = s.Record(t.Context(), job, answer(extract.Syntax, "", "1"), nil)
 						}
@@ -67,7 +67,7 @@ func TestBudget(t *testing.T) {
 				FROM winnow.results r, winnow.batches b, winnow.costs c`, "NULL|NULL|NULL|2|1")
 		},
 		"the breaker on quality looks at the latest outcomes": func(t *testing.T, r *rig) {
-			ok(t, r.Guard(t.Context(), r.batch, Guards{Window: 3, AllowedRejects: 1}))
+			ok(t, r.SetLimits(t.Context(), BatchLimits{Window: 3, AllowedRejects: 1}, r.batch))
 			bad, good := reject(extract.InvalidOutput), success(`{"n":0}`)
 			for i, end := range []*Release{bad, good, good, bad, reject(extract.Unreadable), good, success(`{"n":null}`)} {
 				r.record(r.calling(fmt.Sprint(i)), nil, end)
@@ -95,9 +95,9 @@ func TestShelves(t *testing.T) {
 			due := r.claim("due")
 			r.record(due, nil, shelve(-time.Minute))
 			r.record(r.claim("later"), nil, shelve(time.Hour))
-			shelves, err := r.DueShelves(t.Context())
+			shelves, err := r.DueBatches(t.Context())
 			ok(t, err)
-			equal(t, shelves, []Shelf{{r.batch, "products", "default"}})
+			equal(t, shelves, []DueBatch{{r.batch, "products", "default"}})
 
 			down := errors.New("NATS is down")
 			_, err = r.WakeDue(t.Context(), r.batch, func([]int64) error { return down })
@@ -174,7 +174,7 @@ func TestTallies(t *testing.T) {
 				a.Bill.Cost.Valid, a.Bill.Unsure = random.IntN(5) > 0, random.IntN(5) == 0
 				err = r.Record(ctx, job, a, releases[random.IntN(len(releases))])
 			case 12:
-				err = errors.Join(r.Dismiss(ctx, us), r.MovePending(ctx, r.batch, "v1", "v2", false))
+				err = errors.Join(r.RemoveDeadWorker(ctx, us), r.MovePending(ctx, r.batch, "v1", "v2", false))
 				r.beat(us)
 			case 13:
 				err = errors.Join(r.Recover(ctx, []Recovery{{job, *fallback.End}}, report.Setup{Version: "v2"}), r.Reopen(ctx, []int64{random.Int64N(40)}, "v2", ""))
@@ -183,7 +183,7 @@ func TestTallies(t *testing.T) {
 			case 15:
 				err = r.Cancel(ctx, r.batch)
 			}
-			if !errors.Is(err, ErrBusy) && !errors.Is(err, ErrEnded) && !errors.Is(err, ErrOvertaken) && !errors.Is(err, ErrParked) {
+			if !errors.Is(err, ErrBusy) && !errors.Is(err, ErrEnded) && !errors.Is(err, ErrClaimLost) && !errors.Is(err, ErrParked) {
 				ok(t, err)
 			}
 			if random.IntN(5) == 0 {

@@ -15,12 +15,12 @@ import (
 
 // The reasons for which a call may not begin.
 var (
-	// ErrOvertaken says that the job has passed to another worker.
-	ErrOvertaken = errors.New("another worker has taken the job over")
+	// ErrClaimLost says that the job has passed to another worker.
+	ErrClaimLost = errors.New("another worker has taken the job over")
 	// ErrParked says that the batch is not active, or has just run out of budget.
 	ErrParked = errors.New("the batch is not active")
-	// ErrReserved says that the budget has room only once other calls have ended.
-	ErrReserved = errors.New("the budget is reserved for calls in flight")
+	// ErrBudgetReserved says that the budget has room only once other calls have ended.
+	ErrBudgetReserved = errors.New("the budget is reserved for calls in flight")
 )
 
 // Request is a call that is about to be sent.
@@ -55,11 +55,11 @@ func (s *Store) Begin(ctx context.Context, job *Job, r Request) error {
 		job.calls++
 		return nil
 	case "reserved":
-		return ErrReserved
+		return ErrBudgetReserved
 	case "parked", "over_budget":
 		return ErrParked
 	default:
-		return ErrOvertaken
+		return ErrClaimLost
 	}
 }
 

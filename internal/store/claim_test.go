@@ -22,21 +22,21 @@ func TestClaims(t *testing.T) {
 			r.record(job, nil, success(`{}`))
 			_, err := r.Claim(t.Context(), them, r.submission("a", "text"))
 			is(t, err, ErrEnded)
-			is(t, r.begin(job), ErrOvertaken)
-			is(t, r.Record(t.Context(), job, nil, reject(extract.Internal)), ErrOvertaken)
+			is(t, r.begin(job), ErrClaimLost)
+			is(t, r.Record(t.Context(), job, nil, reject(extract.Internal)), ErrClaimLost)
 		},
 		"a late answer completes its row but cannot end the job": func(t *testing.T, r *rig) {
 			old := r.calling("a")
 			r.record(old, answer(extract.Syntax, "{", "0.2"), nil)
 			ok(t, r.begin(old))
-			ok(t, r.Dismiss(t.Context(), us))
+			ok(t, r.RemoveDeadWorker(t.Context(), us))
 			r.want(`SELECT outcome, estimated, cost_usd FROM winnow.attempts ORDER BY n`, "syntax|f|0.2; interrupted|t|0.1")
 
 			job, err := r.Claim(t.Context(), them, r.submission("a", "text"))
 			ok(t, err)
 			equal(t, []any{len(job.Attempts), job.Attempts[0].Reply, job.Attempts[1].Outcome}, "[2 { interrupted]")
-			is(t, r.Record(t.Context(), old, answer(extract.Accepted, "late", "0.3"), success(`{"by":1}`)), ErrOvertaken)
-			is(t, r.begin(old), ErrOvertaken)
+			is(t, r.Record(t.Context(), old, answer(extract.Accepted, "late", "0.3"), success(`{"by":1}`)), ErrClaimLost)
+			is(t, r.begin(old), ErrClaimLost)
 			r.want(`SELECT status, last_reply FROM winnow.jobs`, "pending|late")
 
 			ok(t, r.begin(job))
@@ -44,7 +44,7 @@ func TestClaims(t *testing.T) {
 			r.want(`SELECT record, attempts, cost_usd FROM winnow.results`, `{"by": 2}|3|0.9`)
 		},
 		"each write can be repeated after an unknown commit": func(t *testing.T, r *rig) {
-			ok(t, r.Guard(t.Context(), r.batch, Guards{Budget: usd("1"), Window: 5, AllowedRejects: 1}))
+			ok(t, r.SetLimits(t.Context(), BatchLimits{Budget: usd("1"), Window: 5, AllowedRejects: 1}, r.batch))
 			twice := func(w *write) {
 				for range 2 {
 					ok(t, r.commit(t.Context(), w))
@@ -75,7 +75,7 @@ func TestClaims(t *testing.T) {
 			killer.want(`SELECT id, cost_usd FROM winnow.results`, "a|0.2")
 		},
 		"a silent worker lapses": func(t *testing.T, r *rig) {
-			ok(t, r.Beat(t.Context(), them, time.Microsecond, func(peers []Peer) any {
+			ok(t, r.Heartbeat(t.Context(), them, time.Microsecond, func(peers []Peer) any {
 				equal(t, []any{len(peers), peers[0].ID, peers[0].Lapsed, string(peers[0].Report)}, "[1 1 false 1]")
 				return nil
 			}))

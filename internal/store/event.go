@@ -44,7 +44,7 @@ func (s *Store) AddEvent(ctx context.Context, job *Job, e extract.Event, from So
 	if err != nil {
 		return e, fmt.Errorf("booking a step: %w", err)
 	} else if !added {
-		return e, ErrOvertaken
+		return e, ErrClaimLost
 	}
 	job.events++
 	return e, nil

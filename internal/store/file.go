@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -11,25 +10,17 @@ import (
 	"winnow/internal/store/internal/db"
 )
 
-// Arrival is a document that a command has read and is about to submit.
-type Arrival struct {
-	Key
-	// Path is that of the file which the document is, or empty.
-	Path string
-	Meta json.RawMessage
-}
-
 // Keys returns the key under which a batch has each document, or will have it. That is the
 // document's own, except for a file that the batch has under another id.
-func (s *Store) Keys(ctx context.Context, batch BatchID, documents []Arrival) ([]Key, error) {
+func (s *Store) Keys(ctx context.Context, batch BatchID, documents []Content) ([]Key, error) {
 	keys := make([]Key, len(documents))
 	for i, d := range documents {
 		keys[i] = d.Key
 	}
-	if !slices.ContainsFunc(documents, func(d Arrival) bool { return d.Path != "" }) {
+	if !slices.ContainsFunc(documents, func(d Content) bool { return d.Path != "" }) {
 		return keys, nil
 	}
-	args := columns(documents, func(d Arrival) []any { return []any{textOrNull(d.Path), storable(d.ID), d.Digest[:]} })
+	args := columns(documents, func(d Content) []any { return []any{textOrNull(d.Path), storable(d.ID), d.Digest[:]} })
 	ids, err := db.LookUp(ctx, s.pool, pgx.RowTo[string], `
 		SELECT CASE WHEN path IS NULL THEN id ELSE winnow_private.file_id($4, path, id, digest) END
 		FROM unnest($1::text[], $2::text[], $3::bytea[]) WITH ORDINALITY AS d(path, id, digest, place) ORDER BY place`,

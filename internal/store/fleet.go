@@ -29,10 +29,10 @@ const asyncCommit = `SELECT set_config('synchronous_commit', 'off', true)`
 // limitIdleTime keeps a worker that freezes inside a transaction from holding up the others.
 const limitIdleTime = `SELECT set_config('idle_in_transaction_session_timeout', $1, true)`
 
-// Beat renews a worker's lease. It shows decide the other workers' reports and
+// Heartbeat renews a worker's lease. It shows decide the other workers' reports and
 // stores the one that it returns. Workers beat one at a time, so each decides
 // on what the others really hold.
-func (s *Store) Beat(ctx context.Context, id WorkerID, lease time.Duration, decide func([]Peer) any) error {
+func (s *Store) Heartbeat(ctx context.Context, id WorkerID, lease time.Duration, decide func([]Peer) any) error {
 	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		var peers []Peer
 		b := &pgx.Batch{}
@@ -76,11 +76,15 @@ func (s *Store) Workers(ctx context.Context) ([]Peer, error) {
 	return peers, nil
 }
 
-// Dismiss ends a dead worker's claims, and marks the calls that it left open as interrupted.
-func (s *Store) Dismiss(ctx context.Context, id WorkerID) error { return s.endClaims(ctx, id, true) }
+// RemoveDeadWorker ends a dead worker's claims, and marks the calls that it left open as interrupted.
+func (s *Store) RemoveDeadWorker(ctx context.Context, id WorkerID) error {
+	return s.endClaims(ctx, id, true)
+}
 
-// Leave is Dismiss for a worker that stops of its own accord, which casts no suspicion on its documents.
-func (s *Store) Leave(ctx context.Context, id WorkerID) error { return s.endClaims(ctx, id, false) }
+// RemoveWorker is RemoveDeadWorker for a worker that stops of its own accord, which casts no suspicion on its documents.
+func (s *Store) RemoveWorker(ctx context.Context, id WorkerID) error {
+	return s.endClaims(ctx, id, false)
+}
 
 func (s *Store) endClaims(ctx context.Context, id WorkerID, died bool) error {
 	_, err := s.pool.Exec(ctx, s.sql(`

@@ -11,12 +11,13 @@ import (
 	"winnow/internal/store/internal/db"
 )
 
-// Content is what tells one revision of a document from another.
+// Content describes a document that is about to be submitted: all that tells one revision from another.
 type Content struct {
 	Key
 	// Path is that of the file which the document is, or empty.
-	Path      string
-	Meta      json.RawMessage
+	Path string
+	Meta json.RawMessage
+	// TextBytes is needed only by [Store.CompareWithLatest].
 	TextBytes int
 }
 

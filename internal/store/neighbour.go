@@ -31,8 +31,8 @@ const createNeighbours = `
 	);
 	CREATE INDEX IF NOT EXISTS neighbour_space ON winnow_private.neighbour (space)`
 
-// PrepareNeighbours makes the semantic cache's table, or says what is missing for it.
-func (s *Store) PrepareNeighbours(ctx context.Context) error {
+// PrepareSemanticCache makes the semantic cache's table, or says what is missing for it.
+func (s *Store) PrepareSemanticCache(ctx context.Context) error {
 	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, takeTurn); err != nil {
 			return err
@@ -128,9 +128,9 @@ const (
 		ORDER BY source.correction IS NULL, distance LIMIT 1`
 )
 
-// Recall stores a job's embedding, given as a JSON array, and finds the neighbour to learn from.
-// [Store.PrepareNeighbours] must have succeeded.
-func (s *Store) Recall(ctx context.Context, job *Job, l Lookup, vector string, threshold float64) (Found, error) {
+// FindNeighbour stores a job's embedding, given as a JSON array, and finds the neighbour to learn from.
+// [Store.PrepareSemanticCache] must have succeeded.
+func (s *Store) FindNeighbour(ctx context.Context, job *Job, l Lookup, vector string, threshold float64) (Found, error) {
 	dimensions, space := strings.Count(vector, ",")+1, int64(binary.BigEndian.Uint64(l.Key[:]))
 	if _, done := s.indexed.Load(dimensions); !done && dimensions <= mostIndexedDimensions {
 		// The index is only for speed, so a failure that may pass is left for the next job to mend.

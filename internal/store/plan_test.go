@@ -23,7 +23,7 @@ func TestJobsAreFoundByKey(t *testing.T) {
 	if version, _ := strconv.Atoi(r.rows(`SHOW server_version_num`)); version < 150000 {
 		t.Skip("needs pg_stat_force_next_flush, which came with Postgres 15")
 	}
-	ok(t, r.Guard(t.Context(), r.batch, Guards{Budget: usd("1000"), Window: 10, AllowedRejects: 5}))
+	ok(t, r.SetLimits(t.Context(), BatchLimits{Budget: usd("1000"), Window: 10, AllowedRejects: 5}, r.batch))
 
 	rowsRead := func() int {
 		r.rows(`SELECT pg_stat_force_next_flush()`)

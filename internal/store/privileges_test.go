@@ -59,14 +59,14 @@ func TestARoleWithFewPrivileges(t *testing.T) {
 		testenv.NeedPgvector(t, admin.url)
 		admin.follow(refusal("semantic"))
 		r := works(t, "semantic")
-		failsWith(t, r.PrepareNeighbours(t.Context()), "CREATE EXTENSION vector")
+		failsWith(t, r.PrepareSemanticCache(t.Context()), "CREATE EXTENSION vector")
 		admin.rows(`CREATE SCHEMA "Add-ons"; CREATE EXTENSION vector SCHEMA "Add-ons"`)
-		admin.follow(r.PrepareNeighbours(t.Context()))
-		ok(t, r.PrepareNeighbours(t.Context()))
+		admin.follow(r.PrepareSemanticCache(t.Context()))
+		ok(t, r.PrepareSemanticCache(t.Context()))
 
 		for _, want := range []extract.Result{extract.Miss, extract.Hit} {
 			job := r.claim(string(want))
-			found, err := r.Recall(t.Context(), job, Lookup{Task: "products", TTL: time.Hour, Models: []string{"main"}}, "[1,2,3]", 0.9)
+			found, err := r.FindNeighbour(t.Context(), job, Lookup{Task: "products", TTL: time.Hour, Models: []string{"main"}}, "[1,2,3]", 0.9)
 			ok(t, err)
 			equal(t, found.Result, want)
 			r.record(job, nil, success(`{}`))

@@ -56,8 +56,8 @@ const answerQuestion = `
 		WHERE id = (SELECT job FROM ended)
 	), ` + sendBack
 
-// Answer stores a person's answer, which is in the question's event, and makes its job due.
-func (s *Store) Answer(ctx context.Context, q Question) error {
+// AnswerQuestion stores a person's answer, which is in the question's event, and makes its job due.
+func (s *Store) AnswerQuestion(ctx context.Context, q Question) error {
 	var answered int
 	err := s.pool.QueryRow(ctx, s.sql(answerQuestion),
 		objectionsOrNull(q.Event), q.Job, q.N, q.Result, textOrNull(q.Output), storable(q.By)).Scan(&answered)
@@ -80,9 +80,9 @@ const approveResends = `
 	UPDATE winnow_private.job SET status = 'pending', shelved = true, due_at = now(), finished_at = NULL, error = NULL, candidate = NULL
 	WHERE id = ANY(ARRAY(SELECT job FROM ended))`
 
-// ResendUnanswered approves more sends for every job of a batch that waits because
+// ApproveResends approves more sends for every job of a batch that waits because
 // its earlier ones brought no answer. It makes them due, and returns how many.
-func (s *Store) ResendUnanswered(ctx context.Context, batch BatchID) (int64, error) {
+func (s *Store) ApproveResends(ctx context.Context, batch BatchID) (int64, error) {
 	tag, err := s.pool.Exec(ctx, s.sql(approveResends), batch)
 	if err != nil {
 		return 0, fmt.Errorf("approving more sends: %w", err)

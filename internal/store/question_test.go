@@ -7,7 +7,7 @@ import (
 	"winnow/internal/extract"
 )
 
-func TestResendUnansweredApprovesOnlyMoreSends(t *testing.T) {
+func TestApproveResendsAnswersNoOtherQuestion(t *testing.T) {
 	inOneDatabase(t, map[string]func(*testing.T, *rig){"of two that wait": func(t *testing.T, r *rig) {
 		var batch BatchID
 		for _, kind := range []extract.EventKind{extract.ResendEvent, extract.ReviewEvent} {
@@ -18,7 +18,7 @@ func TestResendUnansweredApprovesOnlyMoreSends(t *testing.T) {
 			batch = job.Batch
 		}
 		for _, want := range []int64{1, 0} {
-			approved, err := r.ResendUnanswered(t.Context(), batch)
+			approved, err := r.ApproveResends(t.Context(), batch)
 			ok(t, err)
 			equal(t, approved, want)
 		}

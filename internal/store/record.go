@@ -38,7 +38,7 @@ type recordWrite struct {
 }
 
 // Record writes an answer, a release or both, in one transaction. A late answer
-// still completes its own attempt, but a late release returns ErrOvertaken and
+// still completes its own attempt, but a late release returns ErrClaimLost and
 // changes nothing. An answer is kept even if the release's data is refused.
 func (s *Store) Record(ctx context.Context, job *Job, answer *Answer, release *Release) error {
 	r := &recordWrite{job: job, n: job.calls, answer: answer, release: release}
@@ -53,7 +53,7 @@ func (s *Store) Record(ctx context.Context, job *Job, answer *Answer, release *R
 		return fmt.Errorf("recording a job's progress: %w", err)
 	}
 	if release != nil && !r.released {
-		return ErrOvertaken
+		return ErrClaimLost
 	}
 	return nil
 }

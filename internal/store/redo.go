@@ -8,9 +8,9 @@ import (
 	"winnow/internal/store/report"
 )
 
-// Pin makes a version the one for a batch's pinned messages, old and new. A
+// PinVersion makes a version the one for a batch's pinned messages, old and new. A
 // change of version also lifts a pause for too many rejects, whose cure it is.
-func (s *Store) Pin(ctx context.Context, batch BatchID, version string) error {
+func (s *Store) PinVersion(ctx context.Context, batch BatchID, version string) error {
 	_, err := s.pool.Exec(ctx, s.sql(`
 		UPDATE winnow_private.batch SET
 			version = $2, recent = '', state = CASE WHEN state = 'too_many_rejects' AND version IS NOT NULL THEN 'active' ELSE state END

@@ -36,11 +36,11 @@ const selectReplacements = `
 	  AND (j.status <> 'rejected' OR EXISTS (SELECT FROM winnow_private.attempt WHERE job = j.id))`
 
 // Replacements lists the jobs that some documents would replace, were they submitted.
-func (s *Store) Replacements(ctx context.Context, batch BatchID, documents []Arrival, meta MetaUse) ([]Replacement, error) {
+func (s *Store) Replacements(ctx context.Context, batch BatchID, documents []Content, meta MetaUse) ([]Replacement, error) {
 	if len(documents) == 0 {
 		return nil, nil
 	}
-	args := columns(documents, func(d Arrival) []any { return []any{storable(d.ID), d.Digest[:], jsonOrNull(d.Meta)} })
+	args := columns(documents, func(d Content) []any { return []any{storable(d.ID), d.Digest[:], jsonOrNull(d.Meta)} })
 	found, err := db.LookUp(ctx, s.pool, func(row pgx.CollectableRow) (r Replacement, err error) {
 		var digest []byte
 		err = row.Scan(&r.Index, &r.Job, &r.Key.ID, &digest, &r.Earlier)

@@ -42,7 +42,7 @@ func TestAwkwardValues(t *testing.T) {
 				ok(t, err)
 				equal(t, []string{loaded[0].Document.Text, loaded[0].Attempts[0].Reply}, []string{text, text})
 			}
-			_, err := r.Observe(t.Context(), Sighting{Batch: r.batch, Messages: 1, Stalled: text})
+			_, err := r.ReportQueues(t.Context(), QueueStatus{Batch: r.batch, Messages: 1, Stalled: text})
 			ok(t, err)
 			r.selectEveryView()
 			r.want(`SELECT state, queued, reason FROM winnow.batches`, "parked|1|"+shown)
@@ -90,7 +90,7 @@ func TestReading(t *testing.T) {
 			})
 			ok(t, err)
 			ok(t, r.SaveVersion(t.Context(), version))
-			ok(t, r.Pin(t.Context(), r.batch, version.ID))
+			ok(t, r.PinVersion(t.Context(), r.batch, version.ID))
 			sub := r.submission("a", "Acme\x00 <笔记本>")
 			sub.Pinned, sub.Document.Meta = true, json.RawMessage(`{"shop":"north"}`)
 			job, err := r.Claim(t.Context(), us, sub)

@@ -97,7 +97,7 @@ func (s *server) judge(w http.ResponseWriter, r *http.Request, f frame) error {
 		return s.handBack(w, view, e)
 	}
 
-	if err := s.Ledger.Judge(r.Context(), e.story, verdict == "right" && !edited, s.reviewer(r)); err != nil {
+	if err := s.Ledger.SaveVerdict(r.Context(), e.story, verdict == "right" && !edited, s.reviewer(r)); err != nil {
 		return err
 	}
 	var saved string

@@ -55,11 +55,11 @@ func (j *job) ask(ask extract.Ask) error {
 	case errors.Is(err, store.ErrParked):
 		j.state.CompareAndSwap(store.Active, refused)
 		return nil
-	case errors.Is(err, store.ErrReserved):
+	case errors.Is(err, store.ErrBudgetReserved):
 		permit.Cancel() // other batches can use the model meanwhile
 		sleep(j.stages.fetching, lookEvery, j.budgetFreed)
 		return nil
-	case errors.Is(err, store.ErrOvertaken):
+	case errors.Is(err, store.ErrClaimLost):
 		return errors.Join(err, j.record(&store.Release{})) // in case the claim is ours and only the attempt is not
 	case err != nil:
 		return err

@@ -33,7 +33,7 @@ func (c Canceller) Run(ctx context.Context, batch store.BatchID) error {
 	}
 	id := store.WorkerID(1 + rand.Int64N(1<<62))
 	for {
-		if err := DismissDead(ctx, c.Ledger); err != nil {
+		if err := RemoveDeadWorkers(ctx, c.Ledger); err != nil {
 			return err
 		}
 		if isCancelled, err := c.Ledger.CancelShelved(ctx, batch); err != nil || !isCancelled {
@@ -59,7 +59,7 @@ func (c Canceller) Run(ctx context.Context, batch store.BatchID) error {
 }
 
 func (c Canceller) prepare(ctx context.Context) error {
-	if err := errors.Join(c.Queue.Bind(ctx, c.Ledger.ID()), c.Ledger.SaveVersion(ctx, c.Task.Version), DismissDead(ctx, c.Ledger)); err != nil {
+	if err := errors.Join(c.Queue.Bind(ctx, c.Ledger.ID()), c.Ledger.SaveVersion(ctx, c.Task.Version), RemoveDeadWorkers(ctx, c.Ledger)); err != nil {
 		return err
 	}
 	if workers, err := c.Ledger.Workers(ctx); err != nil || len(workers) > 0 {
@@ -70,7 +70,7 @@ func (c Canceller) prepare(ctx context.Context) error {
 
 func (c Canceller) cancelSome(ctx context.Context, id store.WorkerID, batch store.BatchID) error {
 	consumer, err := c.Queue.Consumer(ctx, c.Address, c.AckWait)
-	if errors.Is(err, jobs.ErrNoPlace) { // workers soon give one up
+	if errors.Is(err, jobs.ErrConsumerLimit) { // workers soon give one up
 		sleep(ctx, lookEvery, nil)
 		return nil
 	} else if err != nil {
@@ -91,10 +91,10 @@ func (c Canceller) cancelSome(ctx context.Context, id store.WorkerID, batch stor
 			}
 			switch err := c.cancel(ctx, id, batch, d); {
 			case err == nil:
-			case errors.Is(err, store.ErrBusy), errors.Is(err, store.ErrOvertaken):
-				d.Return(duplicateDelay)
+			case errors.Is(err, store.ErrBusy), errors.Is(err, store.ErrClaimLost):
+				d.Nak(duplicateDelay)
 			default:
-				d.Return(0)
+				d.Nak(0)
 				once.Do(func() { failure = err })
 			}
 		})
@@ -117,5 +117,5 @@ func (c Canceller) cancel(ctx context.Context, id store.WorkerID, batch store.Ba
 	if err != nil && !errors.Is(err, store.ErrEnded) {
 		return err
 	}
-	return d.Done(ctx)
+	return d.Ack(ctx)
 }

@@ -21,8 +21,8 @@ import (
 // consultTries is how often a passing failure is met before a person, who is waiting, is told.
 const consultTries = 3
 
-// Advice is a model's answer in its own words.
-type Advice struct {
+// TextReply is a model's answer in its own words.
+type TextReply struct {
 	Model string `json:"model"`
 	Text  string `json:"text"`
 	// CutOff says that the text reached the output cap.
@@ -31,10 +31,10 @@ type Advice struct {
 	Cost   cost.Money `json:"cost_usd"`
 }
 
-// Consult asks a model for plain text, and books every call. Each of asks is a
+// AskForText asks a model for plain text, and books every call. Each of asks is a
 // shorter form of the one before, for when that overflows the model's context.
-func Consult(ctx context.Context, ledger *store.Store, cfg *config.Config, version string, asks []extract.Ask) (Advice, error) {
-	advice := Advice{Model: asks[0].Model, Cost: cost.Dollars(decimal.Zero)}
+func AskForText(ctx context.Context, ledger *store.Store, cfg *config.Config, version string, asks []extract.Ask) (TextReply, error) {
+	advice := TextReply{Model: asks[0].Model, Cost: cost.Dollars(decimal.Zero)}
 	settings := cfg.Models[advice.Model]
 	settings.Gate.Output = llm.Text
 	m := newModel(settings, redact.New(cfg.Secrets()...), slog.New(slog.DiscardHandler))

@@ -173,7 +173,7 @@ func (d *dispatcher) unstrand(ctx context.Context) {
 		if b.messages == 0 || !b.feed.isOpen.Load() || d.contended.Load() && time.Since(b.since) < turnLength {
 			continue
 		}
-		mark, reset, err := d.queue.Unstrand(ctx, b.address, d.marks[b.address])
+		mark, reset, err := d.queue.ResetIfStuck(ctx, b.address, d.marks[b.address])
 		if marks[b.address] = mark; reset {
 			b.feed.log.Warn("NATS had lost track of some messages; they will be delivered again")
 		} else if err != nil {

@@ -98,7 +98,7 @@ func (j *job) recall(step extract.Recall) error {
 	}
 	semantic := j.task.Policy.Cache.Semantic
 	lookup := j.lookup(step.Scope, j.models[semantic.Model.Name].key)
-	return j.note(j.ledger.Recall(j.stages.writing, j.stored, lookup, step.Vector, semantic.Threshold))
+	return j.note(j.ledger.FindNeighbour(j.stages.writing, j.stored, lookup, step.Vector, semantic.Threshold))
 }
 
 // lookup finds only what has the job's task, a scope, and all that is shared.

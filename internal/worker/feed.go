@@ -78,7 +78,7 @@ func (f *feed) run() {
 			continue
 		}
 		err := f.pull(&jobsInHand)
-		if f.foundNoPlace = errors.Is(err, jobs.ErrNoPlace); f.foundNoPlace && f.hand.size() == 0 {
+		if f.foundNoPlace = errors.Is(err, jobs.ErrConsumerLimit); f.foundNoPlace && f.hand.size() == 0 {
 			break
 		} else if err != nil && f.stages.fetching.Err() == nil {
 			f.log.Debug("pulling failed", "error", err)
@@ -93,14 +93,14 @@ func (f *feed) run() {
 	if f.consumer != nil {
 		ctx, cancel := context.WithTimeout(f.stages.writing, closeTimeout)
 		defer cancel()
-		f.wasWanted = f.consumer.IsWanted()
+		f.wasWanted = f.consumer.IsPlaceWanted()
 		f.consumer.Close(ctx)
 	}
 }
 
 // turnIsOver reports whether the feed should pull no more.
 func (f *feed) turnIsOver() bool {
-	timeIsUp := f.dismissed.Load() || f.consumer != nil && f.consumer.IsWanted() && f.consumer.Age() > turnLength
+	timeIsUp := f.dismissed.Load() || f.consumer != nil && f.consumer.IsPlaceWanted() && f.consumer.Age() > turnLength
 	f.yielding.Store(timeIsUp && f.stalled.Load())
 	return timeIsUp || f.expected <= 0 && f.contended.Load()
 }

@@ -37,7 +37,7 @@ func (w *Worker) joinFleet(ctx context.Context) (*member, error) {
 	beating, stop := context.WithCancel(context.WithoutCancel(ctx))
 	m.stop = stop
 
-	err := DismissDead(ctx, w.ledger)
+	err := RemoveDeadWorkers(ctx, w.ledger)
 	if err == nil {
 		var peers []store.Peer
 		if peers, err = m.beat(ctx); err == nil && len(peers) == 0 {
@@ -73,7 +73,7 @@ func (m *member) leave() error {
 	m.stopped.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), lastWrites)
 	defer cancel()
-	err := m.ledger.Leave(ctx, m.id)
+	err := m.ledger.RemoveWorker(ctx, m.id)
 	m.presence.end(err == nil)
 	return err
 }
@@ -99,7 +99,7 @@ func (m *member) keepBeating(ctx context.Context, urgent <-chan struct{}) {
 func (m *member) beat(ctx context.Context) (peers []store.Peer, err error) {
 	ctx, cancel := context.WithTimeout(ctx, beatTimeout)
 	defer cancel()
-	err = m.ledger.Beat(ctx, m.id, m.AckWait, func(others []store.Peer) any {
+	err = m.ledger.Heartbeat(ctx, m.id, m.AckWait, func(others []store.Peer) any {
 		peers = others
 		return m.syncGates(others)
 	})
@@ -128,8 +128,8 @@ func (m *member) syncGates(others []store.Peer) Report {
 	return ours
 }
 
-// DismissDead ends the claims of workers that are known to be gone, or whose lease has lapsed.
-func DismissDead(ctx context.Context, ledger *store.Store) error {
+// RemoveDeadWorkers ends the claims of workers that are known to be gone, or whose lease has lapsed.
+func RemoveDeadWorkers(ctx context.Context, ledger *store.Store) error {
 	workers, err := ledger.Workers(ctx)
 	for _, peer := range workers {
 		if peer.Lapsed || isDead(peer.ID) {
@@ -140,7 +140,7 @@ func DismissDead(ctx context.Context, ledger *store.Store) error {
 }
 
 func dismiss(ctx context.Context, ledger *store.Store, id store.WorkerID) error {
-	if err := ledger.Dismiss(ctx, id); err != nil {
+	if err := ledger.RemoveDeadWorker(ctx, id); err != nil {
 		return err
 	}
 	forgetPresence(id)

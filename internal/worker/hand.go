@@ -55,7 +55,7 @@ func (h *unackedMessages) keepAlive(ctx context.Context) {
 		}
 		h.mu.Unlock()
 		for _, d := range due {
-			d.KeepAlive()
+			d.InProgress()
 		}
 	}
 }

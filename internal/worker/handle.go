@@ -23,17 +23,17 @@ var errGivenBack = errors.New("the job was given back")
 func (f *feed) handle(d *jobs.Delivery) {
 	err := f.work(d)
 	if err == nil || errors.Is(err, store.ErrEnded) {
-		err = d.Done(f.stages.writing)
+		err = d.Ack(f.stages.writing)
 	}
 	switch {
 	case err == nil:
-	case errors.Is(err, store.ErrBusy), errors.Is(err, store.ErrOvertaken):
-		d.Return(duplicateDelay)
+	case errors.Is(err, store.ErrBusy), errors.Is(err, store.ErrClaimLost):
+		d.Nak(duplicateDelay)
 	case errors.Is(err, errGivenBack), f.stages.fetching.Err() != nil:
-		d.Return(0)
+		d.Nak(0)
 	default:
 		f.log.Error("a job goes back to the stream", "error", err)
-		d.Return(errorDelay)
+		d.Nak(errorDelay)
 	}
 }
 

@@ -31,7 +31,7 @@ func (w *Worker) dropOrphans(ctx context.Context) {
 // sweeps; row locks give each job to one of them.
 func (w *Worker) sweep(ctx context.Context) {
 	for ok := true; ok; ok = sleep(ctx, sweepEvery, nil) {
-		shelves, err := w.ledger.DueShelves(ctx)
+		shelves, err := w.ledger.DueBatches(ctx)
 		if err != nil {
 			w.Log.Debug("looking for shelved jobs failed", "error", err)
 			continue

@@ -153,7 +153,7 @@ func (d *dispatcher) takeBack(b *watched) {
 	delete(d.feeding, b)
 	d.feedsByTask[b.address.Task]--
 	f.rivals.Add(-1)
-	b.feed, b.since, b.told = nil, time.Now(), store.Sighting{}
+	b.feed, b.since, b.told = nil, time.Now(), store.QueueStatus{}
 
 	if f.wasWanted {
 		d.startAfter = time.Now().Add(2 * lookEvery) // long enough for the other process to take the place

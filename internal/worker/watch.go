@@ -24,9 +24,9 @@ type watched struct {
 	messages int64
 	lastWork time.Time
 	// told is the latest sighting that the ledger is known to have.
-	told store.Sighting
+	told store.QueueStatus
 	// replaying is the jobs that this worker has no model for.
-	replaying store.Replaying
+	replaying store.BlockedReplay
 
 	// feed is nil between turns, and since is when the turn or the wait for one began.
 	feed        *feed
@@ -66,7 +66,7 @@ func (d *dispatcher) readStream(ctx context.Context) (err error) {
 	if survey.Unsafe != nil {
 		d.warnings.say("the stream can lose documents", "error", survey.Unsafe.Error())
 	}
-	if strays := d.queue.ExplainStrays(survey.Strays); strays != "" {
+	if strays := d.queue.ExplainInvalidSubjects(survey.InvalidSubjects); strays != "" {
 		d.warnings.say("the stream has messages on an invalid subject", "reason", strays)
 	}
 	for address := range survey.Backlog {
@@ -92,13 +92,13 @@ func (d *dispatcher) readStream(ctx context.Context) (err error) {
 // refresh has every sighting told again, and corrects those that a dead worker left in the ledger.
 func (d *dispatcher) refresh(ctx context.Context) error {
 	for _, b := range d.batches {
-		b.told = store.Sighting{}
+		b.told = store.QueueStatus{}
 	}
 	if d.Only != nil {
 		return nil
 	}
 	for task := range d.tasks {
-		names, err := d.ledger.Sighted(ctx, task)
+		names, err := d.ledger.BatchesWithQueues(ctx, task)
 		if err != nil {
 			return err
 		}
@@ -124,7 +124,7 @@ func (d *dispatcher) adopt(ctx context.Context) (adopted []*watched, err error) 
 			return adopted, err
 		}
 		unguarded := slices.DeleteFunc(slices.Clone(ids), func(id store.BatchID) bool { return d.guarded[id] })
-		if err := d.ledger.GuardAll(ctx, unguarded, GuardsOf(d.tasks[task])); err != nil {
+		if err := d.ledger.SetLimits(ctx, BatchLimitsOf(d.tasks[task]), unguarded...); err != nil {
 			return adopted, err
 		}
 		for i, id := range ids {
@@ -136,9 +136,9 @@ func (d *dispatcher) adopt(ctx context.Context) (adopted []*watched, err error) 
 	return adopted, nil
 }
 
-// GuardsOf returns the settings of a task that can stop its batches.
-func GuardsOf(task config.Task) store.Guards {
-	guards := store.Guards{Budget: task.Budget}
+// BatchLimitsOf returns the settings of a task that can stop its batches.
+func BatchLimitsOf(task config.Task) store.BatchLimits {
+	guards := store.BatchLimits{Budget: task.Budget}
 	if q := task.Quality; q != nil {
 		guards.Window, guards.AllowedRejects = q.Window, q.AllowedRejects()
 	}
@@ -156,12 +156,12 @@ func (d *dispatcher) findReplays(ctx context.Context, batches []*watched) error 
 	if len(byID) == 0 {
 		return nil
 	}
-	found, err := d.ledger.ReplayingToOthers(ctx, slices.Collect(maps.Keys(byID)), slices.Collect(maps.Keys(d.models)))
+	found, err := d.ledger.ReplaysToOtherModels(ctx, slices.Collect(maps.Keys(byID)), slices.Collect(maps.Keys(d.models)))
 	if err != nil {
 		return err
 	}
 	for _, b := range batches {
-		b.replaying = store.Replaying{}
+		b.replaying = store.BlockedReplay{}
 	}
 	for _, replaying := range found {
 		byID[replaying.Batch].replaying = replaying
@@ -173,13 +173,13 @@ func (d *dispatcher) findReplays(ctx context.Context, batches []*watched) error 
 func (d *dispatcher) observe(ctx context.Context) error {
 	var (
 		batches []*watched
-		seen    []store.Sighting
+		seen    []store.QueueStatus
 	)
 	for _, b := range d.batches {
 		if b.id == 0 {
 			continue
 		}
-		one := store.Sighting{Batch: b.id, Messages: b.messages}
+		one := store.QueueStatus{Batch: b.id, Messages: b.messages}
 		if d.stages.fetching.Err() == nil { // a worker that has stopped leaves no reason behind
 			one.Stalled = cmp.Or(d.obstacle(b).Reason, d.stalls[b.address.Task])
 		}
@@ -190,7 +190,7 @@ func (d *dispatcher) observe(ctx context.Context) error {
 	if len(seen) == 0 {
 		return nil
 	}
-	halted, err := d.ledger.Observe(ctx, seen...)
+	halted, err := d.ledger.ReportQueues(ctx, seen...)
 	if err != nil {
 		return err
 	}
@@ -238,7 +238,7 @@ func (d *dispatcher) obstacle(b *watched) Stall {
 		return Stall{Reason: reason + ". Look at the NATS server and its limits; the worker keeps trying"}
 	}
 	if !d.noPlaceSince.IsZero() && time.Since(d.noPlaceSince) > 2*turnLength {
-		return Stall{Reason: jobs.ErrNoPlace.Error() + ", and the batch waits for one. Raise max_consumers, or remove consumers that are not Winnow's"}
+		return Stall{Reason: jobs.ErrConsumerLimit.Error() + ", and the batch waits for one. Raise max_consumers, or remove consumers that are not Winnow's"}
 	}
 	return Stall{}
 }

@@ -163,7 +163,7 @@ func (w *Worker) equip(ctx context.Context) (err error) {
 			return err
 		}
 		if cache := task.Policy.Cache; cache != nil && cache.Semantic != nil {
-			if err := w.ledger.PrepareNeighbours(ctx); err != nil {
+			if err := w.ledger.PrepareSemanticCache(ctx); err != nil {
 				return err
 			}
 		}

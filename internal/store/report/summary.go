@@ -41,7 +41,7 @@ type BatchSummary struct {
 	Stalled string `json:"-"`
 	// AllShelved says that every open job is shelved, and none is due yet.
 	AllShelved bool `json:"-"`
-	// Window and AllowedRejects are those of [Guards].
+	// Window and AllowedRejects are those of store.BatchLimits.
 	Window, AllowedRejects int `json:"-"`
 	// Open, Shelved and Ended count jobs of every revision.
 	Open, Shelved, Ended int64 `json:"-"`

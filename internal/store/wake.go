@@ -9,16 +9,16 @@ import (
 	"winnow/internal/store/internal/db"
 )
 
-// Shelf is a batch that has shelved jobs which are due.
-type Shelf struct {
+// DueBatch is a batch that has shelved jobs which are due.
+type DueBatch struct {
 	Batch      BatchID
 	Task, Name string
 }
 
-// DueShelves lists the batches whose shelved jobs can go on now.
-func (s *Store) DueShelves(ctx context.Context) ([]Shelf, error) {
+// DueBatches lists the batches whose shelved jobs can go on now.
+func (s *Store) DueBatches(ctx context.Context) ([]DueBatch, error) {
 	// It steps through the index from one batch's earliest job to the next's, so batches with none cost nothing.
-	return db.LookUp(ctx, s.pool, pgx.RowToStructByPos[Shelf], `
+	return db.LookUp(ctx, s.pool, pgx.RowToStructByPos[DueBatch], `
 		WITH RECURSIVE earliest AS (
 			(SELECT batch, due_at FROM winnow_private.job WHERE due_at IS NOT NULL ORDER BY batch, due_at LIMIT 1)
 			UNION ALL

@@ -9,8 +9,8 @@ import (
 	"winnow/internal/store/internal/db"
 )
 
-// Sighting is what a worker sees of a batch outside the ledger.
-type Sighting struct {
+// QueueStatus is what a worker sees of a batch outside the ledger.
+type QueueStatus struct {
 	Batch BatchID
 	// Messages counts those in the stream, the ones being worked on included.
 	Messages int64
@@ -21,7 +21,7 @@ type Sighting struct {
 }
 
 // Batches are locked in the order of their ids, as in every commit.
-const noteSightings = `
+const updateQueueStatus = `
 	WITH changed AS MATERIALIZED (
 		SELECT b.id, seen.*
 		FROM unnest($1::integer[], $2::bigint[], $3::text[]) AS u(batch, messages, stalled)
@@ -36,11 +36,11 @@ const noteSightings = `
 	)
 	UPDATE winnow_private.batch b SET queued = c.queued, stalled = c.stalled FROM changed c WHERE b.id = c.id`
 
-// Observe notes what a worker sees of some batches, and returns the states of those that are not active.
-func (s *Store) Observe(ctx context.Context, seen ...Sighting) (map[BatchID]State, error) {
+// ReportQueues notes what a worker sees of some batches, and returns the states of those that are not active.
+func (s *Store) ReportQueues(ctx context.Context, seen ...QueueStatus) (map[BatchID]State, error) {
 	var (
 		all     = make([]int32, len(seen))
-		changed []Sighting
+		changed []QueueStatus
 	)
 	for i, one := range seen {
 		if all[i] = int32(one.Batch); !one.Unchanged {
@@ -51,7 +51,7 @@ func (s *Store) Observe(ctx context.Context, seen ...Sighting) (map[BatchID]Stat
 	b.Queue(asyncCommit)
 	b.Queue(planForLargeTables)
 	if len(changed) > 0 {
-		b.Queue(s.sql(noteSightings), columns(changed, func(one Sighting) []any {
+		b.Queue(s.sql(updateQueueStatus), columns(changed, func(one QueueStatus) []any {
 			return []any{int32(one.Batch), one.Messages, textOrNull(one.Stalled)}
 		})...)
 	}
@@ -73,14 +73,14 @@ func (s *Store) Observe(ctx context.Context, seen ...Sighting) (map[BatchID]Stat
 	return states, nil
 }
 
-// Sighted lists the names of a task's batches that a worker last saw with messages queued, or stalled.
-func (s *Store) Sighted(ctx context.Context, task string) ([]string, error) {
+// BatchesWithQueues lists the names of a task's batches that a worker last saw with messages queued, or stalled.
+func (s *Store) BatchesWithQueues(ctx context.Context, task string) ([]string, error) {
 	rows, _ := s.pool.Query(ctx, s.sql(`SELECT name FROM winnow_private.batch WHERE task = $1 AND (queued > 0 OR stalled IS NOT NULL)`), task)
 	return pgx.CollectRows(rows, pgx.RowTo[string])
 }
 
-// Replaying is a batch's jobs that have a message and are being replayed to a model that a worker cannot call.
-type Replaying struct {
+// BlockedReplay is a batch's jobs that have a message and are being replayed to a model that a worker cannot call.
+type BlockedReplay struct {
 	Batch BatchID
 	// Model is one of those models.
 	Model string
@@ -89,9 +89,9 @@ type Replaying struct {
 	Claimed bool
 }
 
-// ReplayingToOthers finds the jobs of some batches that are being replayed to none of the given models.
-func (s *Store) ReplayingToOthers(ctx context.Context, batches []BatchID, models []string) ([]Replaying, error) {
-	return db.LookUp(ctx, s.pool, pgx.RowToStructByPos[Replaying], `
+// ReplaysToOtherModels finds the jobs of some batches that are being replayed to none of the given models.
+func (s *Store) ReplaysToOtherModels(ctx context.Context, batches []BatchID, models []string) ([]BlockedReplay, error) {
+	return db.LookUp(ctx, s.pool, pgx.RowToStructByPos[BlockedReplay], `
 		SELECT batch, min(replay_model), count(*), bool_or(EXISTS (SELECT FROM winnow_private.worker w WHERE w.id = j.worker))
 		FROM winnow_private.job j
 		WHERE batch = ANY($1) AND due_at IS NOT NULL AND NOT shelved AND replay_model <> ALL($2)
