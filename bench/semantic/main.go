@@ -19,6 +19,7 @@ import (
 	"slices"
 	"text/tabwriter"
 
+	"winnow/internal/charset"
 	"winnow/internal/extract"
 	"winnow/internal/jsonvalue"
 	"winnow/internal/llm"
@@ -80,7 +81,7 @@ func load(textsPath, goldPath string) ([]document, error) {
 
 func readLines(path string) (docs []document, err error) {
 	data, err := os.ReadFile(path)
-	for lines := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF")))); err == nil && lines.More(); {
+	for lines := json.NewDecoder(charset.UTF8.NewReader(bytes.NewReader(data))); err == nil && lines.More(); {
 		docs = append(docs, document{})
 		err = lines.Decode(&docs[len(docs)-1])
 	}

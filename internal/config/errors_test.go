@@ -109,6 +109,7 @@ func TestFileErrors(t *testing.T) {
 		{edit("s.json", `"d\new.json"`), ":7: tasks.t.schema", "single quotes"},
 		{minimal("", "") + "---\na: 1", ":10", "second YAML document"},
 		{minimal("", "instructions: caf\xe9"), "", "line 9 is not UTF-8"},
+		{"m\x00o\x00d\x00e\x00l\x00s\x00:\x00", "", "line 1 is not UTF-8"},
 		{strings.Repeat("#", maxFileBytes+1), "", "larger than 8 MiB"},
 		{strings.Repeat("[", 1000), ":1", "nested more than"},
 		{strings.Repeat("- ", 1000), ":1", "nested more than"},

@@ -9,10 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"winnow/internal/charset"
 )
 
 const maxFileBytes = 8 << 20
@@ -25,8 +23,7 @@ func (l *loader) readText(path string) (string, error) {
 		return "", withoutPath(err)
 	}
 	defer file.Close()
-	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
-	data, err := io.ReadAll(io.LimitReader(decoded, maxFileBytes+1))
+	data, err := io.ReadAll(io.LimitReader(charset.UTF8.NewReader(file), maxFileBytes+1))
 	switch {
 	case err != nil:
 		return "", withoutPath(err)
@@ -34,11 +31,13 @@ func (l *loader) readText(path string) (string, error) {
 		return "", fmt.Errorf("the file is larger than %d MiB", maxFileBytes>>20)
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
-	line := 0
-	for content := range strings.Lines(text) {
-		if line++; !utf8.ValidString(content) || strings.ContainsRune(content, 0) {
-			return "", fmt.Errorf("line %d is not UTF-8 text; save the file as UTF-8", line)
-		}
+	const notText = "line %d is not UTF-8 text; save the file as UTF-8"
+	// UTF-16 without a byte-order mark can be valid UTF-8, but it is full of NULs.
+	if before, _, found := strings.Cut(text, "\x00"); found {
+		return "", fmt.Errorf(notText, 1+strings.Count(before, "\n"))
+	}
+	if invalid, ok := errors.AsType[*charset.Error](charset.UTF8.Check([]byte(text))); ok {
+		return "", fmt.Errorf(notText, invalid.Line)
 	}
 	if !slices.Contains(l.config.Files, path) {
 		l.config.Files = append(l.config.Files, path)

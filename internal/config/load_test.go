@@ -278,17 +278,19 @@ func TestHowAFileWasSavedChangesNothing(t *testing.T) {
 			return encoded
 		}
 	}
-	want := mustLoad(t, config, nil).Tasks["t"].Version
+	const reference = "{\n\"$ref\": \"product.json\"}\n"
+	want := mustLoad(t, config, files{"s.json": reference, "product.json": productSchema}).Tasks["t"].Version
 	equal(t, want.Instructions, "重量\n\nBe exact.\n")
 	for name, save := range map[string]func(string) string{
 		"CRLF":             crlf,
+		"CR":               func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 		"BOM":              func(s string) string { return "\ufeff" + s },
 		"UTF-16LE":         utf16(unicode.LittleEndian),
 		"UTF-16BE":         utf16(unicode.BigEndian),
 		"no final newline": func(s string) string { return strings.TrimSuffix(s, "\n") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := mustLoad(t, save(config), files{"s.json": save(productSchema + "\n")})
+			got := mustLoad(t, save(config), files{"s.json": save(reference), "product.json": save(productSchema + "\n")})
 			equal(t, got.Tasks["t"].Version.ID, want.ID)
 		})
 	}

@@ -1,10 +1,7 @@
 package config
 
 import (
-	"bytes"
 	"errors"
-	"io"
-	"io/fs"
 	"path/filepath"
 	"strings"
 	"unicode"
@@ -21,7 +18,7 @@ func schemaText(into *string) reader {
 			return
 		}
 		files.sources[""] = main
-		compiled, err := schema.Compile(main.json, files)
+		compiled, err := schema.Compile(main.json, files.readReferenced)
 		if err != nil {
 			files.report(v, err)
 			return
@@ -99,8 +96,8 @@ func (f *schemaFiles) read(path string) (schemaSource, error) {
 	return sourceOf(path, root), nil
 }
 
-// Open returns a file that a $ref names.
-func (f *schemaFiles) Open(name string) (fs.File, error) {
+// readReferenced returns, as JSON, a file that a $ref names.
+func (f *schemaFiles) readReferenced(name string) ([]byte, error) {
 	local, err := filepath.Localize(name)
 	if err != nil {
 		return nil, err
@@ -110,14 +107,8 @@ func (f *schemaFiles) Open(name string) (fs.File, error) {
 		return nil, err
 	}
 	f.sources[name] = source
-	return jsonFile{bytes.NewReader(source.json)}, nil
+	return source.json, nil
 }
-
-// jsonFile is an fs.File that can only be read.
-type jsonFile struct{ io.Reader }
-
-func (jsonFile) Stat() (fs.FileInfo, error) { return nil, errors.ErrUnsupported }
-func (jsonFile) Close() error               { return nil }
 
 // report places a schema's error in the file that its author wrote.
 func (f *schemaFiles) report(v value, err error) {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 
+	"winnow/internal/charset"
 	"winnow/internal/parse"
 	"winnow/internal/task/schema"
 )
@@ -44,10 +45,13 @@ func newScorecard(out io.Writer, verbose, noRepair bool) *scorecard {
 
 func (s *scorecard) scoreFile(path string) error {
 	content, err := os.ReadFile(path)
+	if err == nil {
+		content, err = charset.UTF8.Decode(content)
+	}
 	if err != nil {
 		return err
 	}
-	for i, line := range bytes.Split(bytes.TrimPrefix(content, []byte("\ufeff")), []byte("\n")) {
+	for i, line := range bytes.Split(content, []byte("\n")) {
 		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}

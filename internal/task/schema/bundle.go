@@ -1,35 +1,28 @@
 package schema
 
 import (
-	"errors"
-	"io"
 	"io/fs"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
-
-const maxFileBytes = 8 << 20
 
 // bundle resolves every $ref of a schema, loading the files that they name.
 // The validator is never left to do this, as it would reach for any URL.
 type bundle struct {
-	beside  fs.FS
-	root    *node
-	files   []*node
-	schemas []*node // every subschema, in the order written
-	bases   map[*node]*url.URL
-	named   map[string]*node // by the URL of a file, an $id or an anchor
+	readFile ReadFile
+	root     *node
+	files    []*node
+	schemas  []*node // every subschema, in the order written
+	bases    map[*node]*url.URL
+	named    map[string]*node // by the URL of a file, an $id or an anchor
 }
 
 func fileURL(file string) *url.URL { return &url.URL{Scheme: "file", Path: "/" + file} }
 
-func resolveRefs(root *node, beside fs.FS) (*bundle, error) {
-	b := &bundle{beside: beside, root: root, bases: map[*node]*url.URL{}, named: map[string]*node{}}
+func resolveRefs(root *node, readFile ReadFile) (*bundle, error) {
+	b := &bundle{readFile: readFile, root: root, bases: map[*node]*url.URL{}, named: map[string]*node{}}
 	b.addFile(root)
 	for i := 0; i < len(b.schemas); i++ { // Resolving appends to the list.
 		n := b.schemas[i]
@@ -143,10 +136,10 @@ func (b *bundle) load(ref *node, address *url.URL) (*node, error) {
 	if loaded := b.named[fileURL(file).String()]; loaded != nil {
 		return loaded, nil
 	}
-	if b.beside == nil {
+	if b.readFile == nil {
 		return nil, ref.errorf("$ref %s names a file, but this schema has no folder to find it in", quote(ref.text))
 	}
-	text, err := readText(b.beside, file)
+	text, err := b.readFile(file)
 	if err != nil {
 		return nil, ref.errorf("$ref %s cannot be read: %v", quote(ref.text), err)
 	}
@@ -157,19 +150,6 @@ func (b *bundle) load(ref *node, address *url.URL) (*node, error) {
 	b.files = append(b.files, root)
 	b.addFile(root)
 	return root, nil
-}
-
-func readText(folder fs.FS, name string) ([]byte, error) {
-	file, err := folder.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
-	if len(text) > maxFileBytes {
-		return nil, errors.New("it is larger than 8 MiB")
-	}
-	return text, err
 }
 
 // checkLoops refuses a schema that applies to a value through itself, which no validation would finish.

@@ -5,10 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"winnow/internal/charset"
 )
 
 // Limits on a schema's own text. The validator panics on far larger numbers.
@@ -23,9 +24,8 @@ func decode(text []byte, file string) (*node, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, &Error{File: file, Line: 1, Cause: "the schema is empty"}
 	}
-	if !utf8.Valid(text) {
-		line := 1 + slices.IndexFunc(bytes.Split(text, []byte("\n")), func(l []byte) bool { return !utf8.Valid(l) })
-		return nil, &Error{File: file, Line: line, Cause: "the text is not UTF-8"}
+	if invalid, ok := errors.AsType[*charset.Error](charset.UTF8.Check(text)); ok {
+		return nil, &Error{File: file, Line: invalid.Line, Cause: "the text is not UTF-8"}
 	}
 	// Unmarshal places a syntax error exactly, which the token stream does not.
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -57,9 +56,12 @@ func (e *Error) Error() string {
 	return strings.Join(append(parts, e.Cause), ": ")
 }
 
-// Compile loads a schema from UTF-8 JSON. A $ref may reach the files in beside, which may
-// be nil, and nothing else. Every error is an *Error.
-func Compile(text []byte, beside fs.FS) (compiled *Schema, err error) {
+// ReadFile returns, as UTF-8 JSON, a file in the schema's folder or below it. The path uses slashes.
+type ReadFile func(path string) ([]byte, error)
+
+// Compile loads a schema from UTF-8 JSON. A $ref to another file is read with readFile, which may
+// be nil. Nothing is ever fetched from a URL. Every error is an *Error.
+func Compile(text []byte, readFile ReadFile) (compiled *Schema, err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // The validator panics on some malformed schemas.
 			compiled, err = nil, &Error{Cause: fmt.Sprintf("the schema cannot be compiled: %v", cause)}
@@ -72,7 +74,7 @@ func Compile(text []byte, beside fs.FS) (compiled *Schema, err error) {
 	if !root.is(Object) && !root.isTrue() {
 		return nil, root.errorf(`a schema is a JSON object, such as {"type": "object", "properties": {}}`)
 	}
-	b, err := resolveRefs(root, beside)
+	b, err := resolveRefs(root, readFile)
 	if err != nil {
 		return nil, err
 	}

@@ -4,20 +4,17 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
 	"testing/fstest"
-
-	"golang.org/x/text/encoding/unicode"
 )
 
-func mustCompile(t testing.TB, text string, beside fs.FS) *Schema {
+func mustCompile(t testing.TB, text string, readFile ReadFile) *Schema {
 	t.Helper()
-	s, err := Compile([]byte(text), beside)
+	s, err := Compile([]byte(text), readFile)
 	if err != nil {
 		t.Fatalf("%s: %v", text, err)
 	}
@@ -81,7 +78,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		`{"anyOf":[{"$ref":"#"}]}`:                     "leads back to itself",
 		strings.Repeat(`{"not":`, 300) + "{}" + strings.Repeat("}", 300): "nested more than 200 levels deep",
 	} {
-		_, err := Compile([]byte(text), beside)
+		_, err := Compile([]byte(text), beside.ReadFile)
 		if _, ok := errors.AsType[*Error](err); !ok || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80s\n got %v\nwant %s", text, err, want)
 		}
@@ -89,16 +86,12 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 }
 
 func TestFilesAreBundled(t *testing.T) {
-	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(`{"$anchor":"zip","type":"string","pattern":"^\\d+$"}`))
-	if err != nil {
-		t.Fatal(err)
-	}
 	s := mustCompile(t, `{"$id": "https://example.org/person.json", "type": "object",
 		"properties": {"name": {"$ref": "#/$defs/name"}, "home": {"$ref": "parts/my%20address.json"}}, "$defs": {"name": {"type": "string"}}}`,
 		fstest.MapFS{
-			"parts/my address.json": {Data: []byte("\ufeff" + `{"properties":{"zip":{"$ref":"../zip.json#zip"},"next":{"$ref":"#"},"no":{"$ref":"#/$defs/name"}},"$defs":{"name":{"type":"integer"}}}`)},
-			"zip.json":              {Data: utf16},
-		})
+			"parts/my address.json": {Data: []byte(`{"properties":{"zip":{"$ref":"../zip.json#zip"},"next":{"$ref":"#"},"no":{"$ref":"#/$defs/name"}},"$defs":{"name":{"type":"integer"}}}`)},
+			"zip.json":              {Data: []byte(`{"$anchor":"zip","type":"string","pattern":"^\\d+$"}`)},
+		}.ReadFile)
 	again := mustCompile(t, s.Text(), nil)
 	wire, _ := s.Wire()
 	if wireAgain, _ := again.Wire(); again.Text() != s.Text() || !bytes.Equal(wire, wireAgain) {
