@@ -9,11 +9,12 @@ import (
 	"winnow/internal/cost"
 	"winnow/internal/extract"
 	"winnow/internal/store"
+	"winnow/internal/task"
 )
 
 // checkCanRun says why the batch would not let a task do work of some likely cost, or returns nil.
 // It comes before any job is reopened, since a job that is reopened loses its outcome.
-func (r Run) checkCanRun(ctx context.Context, task extract.Task, likely cost.Money) error {
+func (r Run) checkCanRun(ctx context.Context, task task.Task, likely cost.Money) error {
 	batch, err := r.Ledger.Reports.Batch(ctx, r.Address.Task, r.Address.Batch)
 	if err != nil {
 		return err
@@ -29,7 +30,7 @@ func (r Run) checkCanRun(ctx context.Context, task extract.Task, likely cost.Mon
 	}
 
 	// Even the last call has to reserve its worst case.
-	call := task.WorstCase("")[0]
+	call := extract.WorstCase(task, "")[0]
 	needed := likely.Decimal.Add(r.Worker.Config.Models[call.Model].Price.Ceiling(call.Input, call.Output).Decimal)
 	spent := batch.Priced.Add(batch.Unsure)
 	if left := decimal.Max(decimal.Zero, batch.Budget.Decimal.Sub(spent)); left.LessThan(needed) {

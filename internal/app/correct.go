@@ -7,17 +7,18 @@ import (
 	"winnow/internal/extract"
 	"winnow/internal/parse"
 	"winnow/internal/store"
+	"winnow/internal/task"
 )
 
 // Corrector takes people's records for the documents of one batch.
 type Corrector struct {
 	ledger  *store.Store
 	batch   store.BatchID
-	version *extract.Version
+	version *task.Version
 }
 
 // NewCorrector returns a Corrector that holds records to a version of the batch's task.
-func NewCorrector(ctx context.Context, ledger *store.Store, batch store.BatchID, version *extract.Version) (Corrector, error) {
+func NewCorrector(ctx context.Context, ledger *store.Store, batch store.BatchID, version *task.Version) (Corrector, error) {
 	return Corrector{ledger, batch, version}, ledger.SaveVersion(ctx, version)
 }
 
@@ -29,7 +30,8 @@ func (c Corrector) Check(ctx context.Context, id, record string) (store.Correcti
 	if err != nil {
 		return store.Correction{}, nil, err
 	}
-	end, problems := c.version.CheckCorrection(job.Document, record)
+	checked, problems := c.version.CheckCorrection(job.Document, record)
+	end := extract.End{Status: extract.Succeeded, Record: checked.Record, Evidence: checked.Evidence, Problems: checked.Problems}
 	return store.Correction{Job: job.Number, End: end, Version: c.version.ID}, problems, nil
 }
 
@@ -48,7 +50,7 @@ func (c Corrector) Answer(ctx context.Context, q store.Question, result extract.
 	if err != nil {
 		return err
 	} else if problems != nil {
-		return UnfitError{errors.New(extract.ParsedReply{Problems: problems}.Summary())}
+		return UnfitError{errors.New(task.Summarize(problems))}
 	}
 	correction.By = by
 	_, err = c.ledger.Correct(ctx, correction)

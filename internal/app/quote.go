@@ -11,6 +11,7 @@ import (
 	"winnow/internal/extract"
 	"winnow/internal/llm"
 	"winnow/internal/store/report"
+	"winnow/internal/task"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 
 // quote adds up what some documents will cost if each goes as it went before, at today's prices.
 type quote struct {
-	policy extract.Policy
+	policy task.Policy
 	// promptTokens is the size of the part of the prompt that is the same for every document.
 	promptTokens int
 
@@ -34,14 +35,16 @@ type quote struct {
 	answered map[int64]bool
 }
 
-func newQuote(task extract.Task) *quote {
+func newQuote(task task.Task) *quote {
 	return &quote{
 		policy: task.Policy, promptTokens: promptTokens(task),
 		usage: map[string]llm.Usage{}, answered: map[int64]bool{},
 	}
 }
 
-func promptTokens(task extract.Task) int { return task.Probe(task.Policy.Models[0].Name).InputTokens() }
+func promptTokens(task task.Task) int {
+	return extract.Probe(task, task.Policy.Models[0].Name).InputTokens()
+}
 
 // add counts a document of some size, whose precedent was asked with a prompt of oldPromptTokens.
 func (q *quote) add(p report.Precedent, textBytes, oldPromptTokens int) {

@@ -7,6 +7,7 @@ import (
 
 	"winnow/internal/extract"
 	"winnow/internal/store"
+	"winnow/internal/task"
 )
 
 // rereading sorts ended jobs into those whose stored replies give a record under
@@ -24,7 +25,7 @@ type rereading struct {
 	seeds *spool[store.RecoveredRecord]
 	// quote is for the others among the rest.
 	quote    *quote
-	versions map[string]*extract.Version
+	versions map[string]*task.Version
 }
 
 func (r Run) newRereading(model string) (*rereading, error) {
@@ -37,14 +38,14 @@ func (r Run) newRereading(model string) (*rereading, error) {
 		rest.close()
 		return nil, err
 	}
-	return &rereading{Run: r, model: model, rest: rest, seeds: seeds, quote: newQuote(r.taskWith(model)), versions: map[string]*extract.Version{}}, nil
+	return &rereading{Run: r, model: model, rest: rest, seeds: seeds, quote: newQuote(r.taskWith(model)), versions: map[string]*task.Version{}}, nil
 }
 
 // taskWith is the run's task with one model in the place of its own, if one is named.
-func (r Run) taskWith(model string) extract.Task {
+func (r Run) taskWith(model string) task.Task {
 	task := r.Task.Task
 	if model != "" {
-		task.Policy = task.Policy.Only(r.Worker.Config.Models[model].Limits)
+		task.Policy = task.Policy.WithOnlyModel(r.Worker.Config.Models[model].Limits)
 	}
 	return task
 }
@@ -71,10 +72,10 @@ func (r *rereading) reread(ctx context.Context, jobs []int64) error {
 			if err != nil {
 				return err
 			}
-			switch end, ok := r.Task.Revalidate(job.Document, job.History, was); {
+			switch end, ok := extract.Revalidate(r.Task.Task, job.Document, job.History, was); {
 			case !ok:
 				rest = append(rest, job.Number)
-			case r.Task.NeedsNoVerdict(job.Document, end, job.History):
+			case extract.IsFinal(r.Task.Task, job.Document, end, job.History):
 				recoveries = append(recoveries, store.Recovery{Job: job, End: end})
 			default:
 				seed := store.RecoveredRecord{Job: job.Number, Record: end.Record, Model: end.Model, Fallback: end.Fallback}
@@ -96,7 +97,7 @@ func (r *rereading) reread(ctx context.Context, jobs []int64) error {
 	return nil
 }
 
-func (r *rereading) version(ctx context.Context, id string) (version *extract.Version, err error) {
+func (r *rereading) version(ctx context.Context, id string) (version *task.Version, err error) {
 	if version = r.versions[id]; version == nil {
 		version, err = r.Ledger.Version(ctx, id)
 		r.versions[id] = version
@@ -133,7 +134,7 @@ func (r *rereading) addToQuote(ctx context.Context, q *quote, jobs []int64, newS
 		} else {
 			size = p.TextBytes
 		}
-		q.add(p, size, promptTokens(extract.Task{Version: was, Policy: r.Task.Policy}))
+		q.add(p, size, promptTokens(task.Task{Version: was, Policy: r.Task.Policy}))
 	}
 	return nil
 }

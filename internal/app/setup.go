@@ -6,6 +6,7 @@ import (
 
 	"winnow/internal/extract"
 	"winnow/internal/store/report"
+	"winnow/internal/task"
 )
 
 // anyModel is the stored identity of a model of which nothing is known.
@@ -20,7 +21,7 @@ func sameModels(stored, present []string) bool { return slices.EqualFunc(stored,
 
 // cameFrom reports whether an outcome came from a task's present models. A record that the
 // first model gave by itself owes nothing to the others, so they may have changed.
-func cameFrom(o report.Outcome, policy extract.Policy, identities []string) bool {
+func cameFrom(o report.Outcome, policy task.Policy, identities []string) bool {
 	stored := report.ModelsOf(o)
 	byFirstAlone := !o.Reasked || policy.RetryModel == nil && o.Model == policy.Models[0].Name
 	if o.Status == extract.Succeeded && !o.Fallback && byFirstAlone {

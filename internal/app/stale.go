@@ -9,6 +9,7 @@ import (
 	"winnow/internal/source"
 	"winnow/internal/store"
 	"winnow/internal/store/report"
+	"winnow/internal/task"
 	"winnow/internal/worker"
 )
 
@@ -206,7 +207,7 @@ func (s *survey) isSameWording(ctx context.Context, id string) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		same = extract.SameWording(other, s.Task.Version)
+		same = task.SameQuestion(other, s.Task.Version)
 		s.sameWording[id] = same
 	}
 	return same, nil
@@ -265,7 +266,7 @@ func (r Run) pinVersion(ctx context.Context, batch report.BatchSummary) (report.
 	for _, id := range slices.DeleteFunc(pending, func(id string) bool { return id == version.ID }) {
 		other, err := r.Ledger.Version(ctx, id)
 		if err == nil {
-			keepReplies := extract.SameWording(other, version) && !extract.Loosens(other, version)
+			keepReplies := task.SameQuestion(other, version) && !(task.Change{Old: other, New: version}).LoosensSchema()
 			err = r.Ledger.MovePending(ctx, batch.ID, id, version.ID, keepReplies)
 		}
 		if err != nil {

@@ -144,7 +144,7 @@ func (a *invocation) probeModels(task config.Task) ([]modelCheck, error) {
 func checkTask(cfg *config.Config, task config.Task) taskCheck {
 	c := taskCheck{Task: task.Name, Version: task.Version.ID, Warnings: append([]string{}, task.Version.Warnings()...)}
 	var fixed, perKB, perImage []cost.Money
-	for _, bound := range task.WorstCase("") {
+	for _, bound := range extract.WorstCase(task.Task, "") {
 		price := cfg.Models[bound.Model].Price
 		fixed = append(fixed, cost.Money{NullDecimal: price.Ceiling(bound.Input, bound.Output)})
 		perKB = append(perKB, cost.Money{NullDecimal: price.Ceiling(1000, 0)}) // a token is at least a byte
@@ -156,7 +156,7 @@ func checkTask(cfg *config.Config, task config.Task) taskCheck {
 	if limit := task.Policy.Limits.Calls; limit < c.MaxCalls || task.Version.HasTools() {
 		c.MaxCalls = limit
 	}
-	c.PerPart = task.Version.Split != extract.Split{}
+	c.PerPart = task.Version.ForParts != nil
 	c.MaxCost, c.MaxCostPerKB = sumOfLargest(fixed, c.MaxCalls), sumOfLargest(perKB, c.MaxCalls)
 	if perImage != nil {
 		c.MaxCostPerImage = sumOfLargest(perImage, min(c.MaxCalls, len(perImage)))

@@ -66,7 +66,7 @@ func (a *invocation) resumeCommand() *cobra.Command {
 				return err
 			}
 			if configured {
-				for _, name := range task.Policy.Called() {
+				for _, name := range task.Policy.AllModelNames() {
 					if budget.Valid && a.config.Models[name].Price == nil {
 						return usagef("a budget needs a price for every model of the task, and %s has none", name)
 					}

@@ -6,10 +6,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"winnow/internal/app"
-	"winnow/internal/extract"
 	"winnow/internal/source"
 	"winnow/internal/store"
 	"winnow/internal/store/report"
+	"winnow/internal/task"
 	"winnow/internal/task/schema"
 )
 
@@ -112,7 +112,7 @@ func (c *corrector) store(id, record string) (changed bool, err error) {
 	case err != nil:
 		return false, err
 	case problems != nil:
-		return false, usagef("%s: %s", id, extract.ParsedReply{Problems: problems}.Summary())
+		return false, usagef("%s: %s", id, task.Summarize(problems))
 	case c.checkOnly:
 		return true, nil
 	}

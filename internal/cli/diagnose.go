@@ -73,7 +73,7 @@ func (a *invocation) diagnose(name string, f diagnoseFlags) error {
 		return err
 	}
 	d := diagnosis{Rejects: min(batch.Rejected, int64(f.latest))}
-	if d.Symptoms, err = a.ledger.Reports.Symptoms(a.stop, batch.ID, f.latest, extract.Details[0]); err != nil {
+	if d.Symptoms, err = a.ledger.Reports.Symptoms(a.stop, batch.ID, f.latest, extract.DetailLevels[0]); err != nil {
 		return err
 	}
 	if len(d.Symptoms) == 0 {
@@ -89,7 +89,7 @@ func (a *invocation) diagnose(name string, f diagnoseFlags) error {
 		a.sayf("The task has changed since this batch was run. This is about the task as it was.")
 	}
 
-	asks := version.Diagnoses(model.Limits, d.Symptoms)
+	asks := extract.Diagnoses(version, model.Limits, d.Symptoms)
 	if f.dryRun {
 		d.Request = asks[0].Request(llm.Dialect{Mode: llm.Text}).Messages
 		return a.printDiagnosis(d, f.asJSON)

@@ -12,10 +12,10 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"winnow/internal/display"
-	"winnow/internal/extract"
 	"winnow/internal/jobs"
 	"winnow/internal/llm"
 	"winnow/internal/source"
+	"winnow/internal/task"
 )
 
 const (
@@ -28,7 +28,7 @@ type preview struct {
 	out    io.Writer
 	show   int
 	whole  bool
-	render func(extract.Document) (string, error)
+	render func(task.Document) (string, error)
 
 	kinds   map[string]*kindCount
 	total   kindCount
@@ -38,13 +38,13 @@ type preview struct {
 
 type kindCount struct{ documents, rejects, images, tokens int64 }
 
-func (a *invocation) dryRun(task string, reader *source.Reader, show, maxText int) error {
+func (a *invocation) dryRun(taskName string, reader *source.Reader, show, maxText int) error {
 	out := bufio.NewWriter(a.stdout)
 	p := preview{out: out, show: show, whole: a.verbose, kinds: map[string]*kindCount{},
-		render: func(doc extract.Document) (string, error) { return doc.Text, nil }}
+		render: func(doc task.Document) (string, error) { return doc.Text, nil }}
 	// Enqueueing needs no config, but where there is one, the task's prompt shapes what the model sees.
 	if _, err := os.Stat(a.configPath); err == nil {
-		if found, err := a.loadTask(task); err == nil {
+		if found, err := a.loadTask(taskName); err == nil {
 			p.render = found.Version.Render
 		} else {
 			a.sayf("warning: the documents are shown without the task's prompt: %v", err)
@@ -86,7 +86,7 @@ func (p *preview) add(doc source.Document, maxText int) {
 		rejection = doc.Fault.Reason + ": " + doc.Fault.Message
 	} else if fault := (jobs.Message{ID: doc.ID, Body: doc.Body, Meta: doc.Meta, Images: doc.Images}).Validated(maxText).Fault; fault != nil {
 		rejection = fmt.Sprintf("%s: %s: %s", fault.Reason, doc.ID, fault.Message)
-	} else if text, err = p.render(extract.Document{ID: doc.ID, Text: string(doc.Body), Meta: doc.Meta}); err != nil {
+	} else if text, err = p.render(task.Document{ID: doc.ID, Text: string(doc.Body), Meta: doc.Meta}); err != nil {
 		rejection = fmt.Sprintf("%s: %s: %v", source.Unreadable, doc.ID, err)
 	}
 

@@ -143,7 +143,7 @@ func (a *invocation) requireKeys(tasks ...config.Task) error {
 func modelsOf(tasks []config.Task) []string {
 	var names []string
 	for _, task := range tasks {
-		names = append(names, task.Policy.Called()...)
+		names = append(names, task.Policy.AllModelNames()...)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"winnow/internal/display"
-	"winnow/internal/extract"
 	"winnow/internal/llm/simulate"
+	"winnow/internal/task"
 )
 
 func (a *invocation) simulateCommand() *cobra.Command {
@@ -81,15 +81,15 @@ func (a *invocation) simulate(task, listen string, options simulate.Options) err
 }
 
 // loadVersions loads the config, and returns one of its tasks or, for no name, all.
-func (a *invocation) loadVersions(name string) (map[string]*extract.Version, error) {
+func (a *invocation) loadVersions(name string) (map[string]*task.Version, error) {
 	if name != "" {
-		task, err := a.loadTask(name)
-		return map[string]*extract.Version{name: task.Version}, err
+		found, err := a.loadTask(name)
+		return map[string]*task.Version{name: found.Version}, err
 	}
 	if err := a.loadConfig(); err != nil {
 		return nil, err
 	}
-	versions := map[string]*extract.Version{}
+	versions := map[string]*task.Version{}
 	for name, task := range a.config.Tasks {
 		versions[name] = task.Version
 	}

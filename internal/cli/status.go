@@ -121,7 +121,7 @@ func (a *invocation) missingKeys() map[string]string {
 	}
 	missing := map[string]string{}
 	for name, task := range cfg.Tasks {
-		for _, model := range task.Policy.Called() {
+		for _, model := range task.Policy.AllModelNames() {
 			if err := cfg.Models[model].MissingKey; err != nil {
 				missing[name] = err.Error()
 			}

@@ -1,12 +1,12 @@
 package config
 
-import "winnow/internal/extract"
+import "winnow/internal/task"
 
 // defaultThreshold had no wrong hit in the measurement in docs/caches.md.
 const defaultThreshold = 0.95
 
 func (t *taskDraft) readCache(v value) {
-	c := &extract.Cache{}
+	c := &task.Cache{}
 	v.read(keys{
 		"ttl":      period(&c.TTL),
 		"scope":    word(&c.Scope),
@@ -15,8 +15,8 @@ func (t *taskDraft) readCache(v value) {
 	t.Policy.Cache = c
 }
 
-func readSemantic(v value) *extract.Semantic {
-	s := &extract.Semantic{Threshold: defaultThreshold}
+func readSemantic(v value) *task.Semantic {
+	s := &task.Semantic{Threshold: defaultThreshold}
 	v.read(keys{
 		"model":     func(v value) { s.Model = namedModel(v) },
 		"threshold": number(&s.Threshold, "a cosine similarity above 0 and up to 1", func(t float64) bool { return 0 < t && t <= 1 }),

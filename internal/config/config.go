@@ -11,9 +11,9 @@ import (
 	"github.com/shopspring/decimal"
 
 	"winnow/internal/cost"
-	"winnow/internal/extract"
 	"winnow/internal/llm/openai"
 	"winnow/internal/ratelimit"
+	"winnow/internal/task"
 	"winnow/internal/tool"
 )
 
@@ -36,7 +36,7 @@ type Model struct {
 	Name     string
 	Endpoint openai.Endpoint
 	Gate     ratelimit.Settings
-	Limits   extract.Model
+	Limits   task.Model
 	// Price is nil when it is unknown.
 	Price *cost.Price
 	// KeyVariable is the value of api_key_env.
@@ -48,7 +48,7 @@ type Model struct {
 
 // Task is one entry of tasks.
 type Task struct {
-	extract.Task
+	task.Task
 	Name string
 	// Budget is for one batch. It is null when there is none.
 	Budget decimal.NullDecimal

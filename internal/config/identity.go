@@ -31,7 +31,7 @@ func place(baseURL string) string {
 	return host + strings.TrimRight(address.Path, "/")
 }
 
-// Identities says what each of a task's models is, in the order of [extract.Policy.ModelNames].
+// Identities says what each of a task's models is, in the order of [task.Policy.ModelNames].
 func (c *Config) Identities(task Task) []string {
 	names := task.Policy.ModelNames()
 	identities := make([]string, len(names))

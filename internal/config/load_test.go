@@ -13,10 +13,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"winnow/internal/cost"
-	"winnow/internal/extract"
 	"winnow/internal/llm"
 	"winnow/internal/llm/openai"
 	"winnow/internal/ratelimit"
+	"winnow/internal/task"
 )
 
 const productSchema = `{"type":"object","properties":{"weight":{"type":"number"},"brand":{"type":"string"}}}`
@@ -90,21 +90,21 @@ func equal[T any](t *testing.T, got, want T) {
 
 func TestDefaults(t *testing.T) {
 	c := mustLoad(t, minimal("", ""), nil)
-	limits := extract.Model{Name: "m", MaxOutputTokens: 4096}
+	limits := task.Model{Name: "m", MaxOutputTokens: 4096}
 	equal(t, c.Models["m"], Model{
 		Name:     "m",
 		Endpoint: openai.Endpoint{BaseURL: "http://127.0.0.1/v1", Model: "x", Timeout: 2 * time.Minute, Concurrency: 64, MaxReplyBytes: 8 << 20},
 		Gate:     ratelimit.Settings{Concurrency: 64, BreakerFailures: 5, BreakerCooldown: 30 * time.Second},
 		Limits:   limits,
 	})
-	task := c.Tasks["t"]
-	equal(t, task.Version.Definition, extract.Definition{Schema: productSchema})
-	equal(t, task, Task{Name: "t", Task: extract.Task{Version: task.Version, Policy: extract.Policy{
-		Models:            []extract.Model{limits},
+	got := c.Tasks["t"]
+	equal(t, got.Version.Definition, task.Definition{Schema: productSchema})
+	equal(t, got, Task{Name: "t", Task: task.Task{Version: got.Version, Policy: task.Policy{
+		Models:            []task.Model{limits},
 		FallbackOnInvalid: true, FallbackOnUnavailable: true,
 		MaxRetries: 3,
-		Backoff:    extract.Backoff{Tries: 3, Initial: time.Second, Factor: 2, Max: time.Minute, Jitter: true},
-		Limits:     extract.Limits{Calls: 12, Steps: 50, Time: 10 * time.Minute, Tools: extract.ToolLimits{All: 8}},
+		Backoff:    task.Backoff{Tries: 3, Initial: time.Second, Factor: 2, Max: time.Minute, Jitter: true},
+		Limits:     task.Limits{Calls: 12, Steps: 50, Time: 10 * time.Minute, Tools: task.ToolLimits{All: 8}},
 	}}})
 }
 
@@ -144,7 +144,7 @@ breaker: {failures: 2, cooldown: 500ms}`, ""), nil, "KEY= first-secret\r\n", "HE
 			RPM: 100, TPM: 2_000_000, Concurrency: 8, BreakerFailures: 2, BreakerCooldown: 500 * time.Millisecond,
 			Output: llm.Tool, CapField: llm.ParamMaxCompletionTokens,
 		},
-		Limits:      extract.Model{Name: "m", MaxOutputTokens: 300, ContextTokens: 9000, TimeLimit: 36 * time.Hour},
+		Limits:      task.Model{Name: "m", MaxOutputTokens: 300, ContextTokens: 9000, TimeLimit: 36 * time.Hour},
 		Price:       &cost.Price{Input: input, CachedInput: input, Output: decimal.NewFromInt(2)},
 		KeyVariable: "KEY",
 	})
@@ -152,7 +152,7 @@ breaker: {failures: 2, cooldown: 500ms}`, ""), nil, "KEY= first-secret\r\n", "HE
 }
 
 func TestEveryTaskKey(t *testing.T) {
-	task := mustLoad(t, `
+	got := mustLoad(t, `
 x-free: &free {base_url: "http://127.0.0.1/v1", model: x, price: {input: 0, output: 0}}
 tasks:
   t:
@@ -181,29 +181,29 @@ models:
   b: {max_output_tokens: 9, <<: [{max_output_tokens: 1, context_tokens: 50}, {context_tokens: 60}, *free]}
 `, nil).Tasks["t"]
 
-	equal(t, task.Version.Definition, extract.Definition{
+	equal(t, got.Version.Definition, task.Definition{
 		Schema: productSchema, SimpleSchema: `{"type":"object"}`,
 		Instructions: "Leave ${HOME} alone.", Prompt: "{{.ID}}: {{.Document}}",
-		Examples: []extract.Example{
+		Examples: []task.Example{
 			{Document: "Acme 1.50", Record: []byte(`{"weight":1.50,"brand":"Acme"}`), Meta: []byte(`{"id":12345678901234567890123}`)},
 			{Document: "Zed 2", Record: []byte(`{"brand":"Zed","weight":2.0}`), Meta: []byte(`{"a":1}`)},
 		},
-		Rules:    []extract.Rule{{Check: "record.weight > 0", Message: "Too light."}, {Check: "record.weight < 9"}},
+		Rules:    []task.Rule{{Check: "record.weight > 0", Message: "Too light."}, {Check: "record.weight < 9"}},
 		Grounded: []string{"brand"}, NoRepair: true,
 	})
-	b := extract.Model{Name: "b", MaxOutputTokens: 9, ContextTokens: 50}
-	equal(t, task.Policy, extract.Policy{
-		Models: []extract.Model{{Name: "a", MaxOutputTokens: 4096}, b}, RetryModel: &b,
+	b := task.Model{Name: "b", MaxOutputTokens: 9, ContextTokens: 50}
+	equal(t, got.Policy, task.Policy{
+		Models: []task.Model{{Name: "a", MaxOutputTokens: 4096}, b}, RetryModel: &b,
 		FallbackOnUnavailable: true, SecondOpinion: true, FixOnly: true, RetryDelay: 2 * time.Second,
-		Backoff: extract.Backoff{Tries: 5, Max: 3 * time.Second},
-		Limits:  extract.Limits{Calls: 4, Steps: 6, Time: time.Minute, Tools: extract.ToolLimits{All: 8}},
+		Backoff: task.Backoff{Tries: 5, Max: 3 * time.Second},
+		Limits:  task.Limits{Calls: 4, Steps: 6, Time: time.Minute, Tools: task.ToolLimits{All: 8}},
 	})
-	equal(t, task.Budget, decimal.NewNullDecimal(decimal.RequireFromString("0.10")))
-	equal(t, *task.Quality, Quality{MaxRejectRate: 0.25, Window: 200})
+	equal(t, got.Budget, decimal.NewNullDecimal(decimal.RequireFromString("0.10")))
+	equal(t, *got.Quality, Quality{MaxRejectRate: 0.25, Window: 200})
 }
 
 func TestDefaultsGiveWay(t *testing.T) {
-	policy := func(task string) extract.Policy { return mustLoad(t, minimal("", task), nil).Tasks["t"].Policy }
+	policy := func(task string) task.Policy { return mustLoad(t, minimal("", task), nil).Tasks["t"].Policy }
 	equal(t, policy("backoff: {initial: 5m}").Backoff.Max, 5*time.Minute)
 	equal(t, policy("backoff: {max: 10ms}").Backoff.Initial, 10*time.Millisecond)
 	equal(t, policy("limits: {calls: 80}").Limits.Steps, 80)

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"winnow/internal/cost"
-	"winnow/internal/extract"
 	"winnow/internal/llm"
 	"winnow/internal/llm/openai"
 	"winnow/internal/ratelimit"
+	"winnow/internal/task"
 )
 
 const keyAdvice = "keep the key in an environment variable and give that variable's name, as in `api_key_env: OPENAI_API_KEY`"
@@ -24,7 +24,7 @@ func defaultModel(name string) Model {
 			MaxReplyBytes: openai.DefaultMaxReplyBytes,
 		},
 		Gate:   ratelimit.Settings{BreakerFailures: 5, BreakerCooldown: 30 * time.Second},
-		Limits: extract.Model{Name: name, MaxOutputTokens: 4096},
+		Limits: task.Model{Name: name, MaxOutputTokens: 4096},
 	}
 }
 

@@ -1,6 +1,6 @@
 package config
 
-import "winnow/internal/extract"
+import "winnow/internal/task"
 
 const (
 	minPartTokens = 100
@@ -33,7 +33,7 @@ func (t *taskDraft) sizeParts(v value) {
 			v.failf("the size of a part is not known: give the first model context_tokens, or write split: {part_tokens: 8000}")
 			return
 		}
-		*split = extract.Split{PartTokens: max(minPartTokens, first.ContextTokens/contextPerPart), OverlapTokens: split.OverlapTokens}
+		*split = task.Split{PartTokens: max(minPartTokens, first.ContextTokens/contextPerPart), OverlapTokens: split.OverlapTokens}
 	}
 	if v.kind != mapping || !v.has("overlap_tokens") {
 		split.OverlapTokens = min(split.PartTokens/partPerOverlap, maxOverlap)

@@ -8,31 +8,31 @@ import (
 	"strings"
 	"time"
 
-	"winnow/internal/extract"
 	"winnow/internal/jobs"
+	"winnow/internal/task"
 )
 
 // taskDraft is a task while it is being read.
 type taskDraft struct {
 	Task
-	definition    extract.Definition
+	definition    task.Definition
 	repair, split bool
 }
 
 func defaultTask(name string) *taskDraft {
 	t := &taskDraft{Task: Task{Name: name}, repair: true}
-	t.Policy = extract.Policy{
+	t.Policy = task.Policy{
 		FallbackOnInvalid:     true,
 		FallbackOnUnavailable: true,
 		MaxRetries:            3,
 		Backoff:               defaultBackoff(),
-		Limits:                extract.Limits{Calls: 12, Steps: 50, Time: 10 * time.Minute, Tools: extract.ToolLimits{All: 8}},
+		Limits:                task.Limits{Calls: 12, Steps: 50, Time: 10 * time.Minute, Tools: task.ToolLimits{All: 8}},
 	}
 	return t
 }
 
-func defaultBackoff() extract.Backoff {
-	return extract.Backoff{Tries: 3, Initial: time.Second, Factor: 2, Max: time.Minute, Jitter: true}
+func defaultBackoff() task.Backoff {
+	return task.Backoff{Tries: 3, Initial: time.Second, Factor: 2, Max: time.Minute, Jitter: true}
 }
 
 func (t *taskDraft) keys() keys {
@@ -90,10 +90,10 @@ func readTask(v value) Task {
 
 func (t *taskDraft) compile(v value) {
 	var err error
-	if t.Version, err = extract.Compile(t.definition); err == nil {
+	if t.Version, err = task.Compile(t.definition); err == nil {
 		return
 	}
-	if fault, ok := errors.AsType[*extract.DefinitionError](err); ok {
+	if fault, ok := errors.AsType[*task.DefinitionError](err); ok {
 		v, err = v.at(fault.Part), fault.Err
 		if items := v.items(); 0 <= fault.Index && fault.Index < len(items) {
 			v = items[fault.Index].at("check").at("when")
@@ -113,7 +113,7 @@ func (t *taskDraft) checkRelations(v value) {
 	if !t.Budget.Valid {
 		return
 	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(t.Policy.Called()))) {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(t.Policy.AllModelNames()))) {
 		if m, ok := v.loader.config.Models[name]; ok && m.Price == nil {
 			v.at("budget_usd").failf("a budget needs a price for every model of the task; give models.%s a price, which may be 0", name)
 		}
@@ -121,7 +121,7 @@ func (t *taskDraft) checkRelations(v value) {
 }
 
 // namedModel returns the model that a scalar names.
-func namedModel(v value) extract.Model {
+func namedModel(v value) task.Model {
 	name, ok := v.scalarText()
 	models := v.loader.config.Models
 	m, found := models[strings.TrimSpace(name)]
@@ -161,9 +161,9 @@ func (t *taskDraft) readFallbackOn(v value) {
 	}
 }
 
-func backoff(b *extract.Backoff) reader { return func(v value) { readBackoff(v, b) } }
+func backoff(b *task.Backoff) reader { return func(v value) { readBackoff(v, b) } }
 
-func readBackoff(v value, b *extract.Backoff) {
+func readBackoff(v value, b *task.Backoff) {
 	v.read(keys{
 		"tries":   count(&b.Tries, 1),
 		"initial": delay(&b.Initial),
@@ -196,15 +196,15 @@ func (t *taskDraft) readQuality(v value) {
 }
 
 // readRule reads {check, message}, or a check alone.
-func readRule(v value) (r extract.Rule) {
+func readRule(v value) (r task.Rule) {
 	if v.kind == scalar {
-		return extract.Rule{Check: v.asText()}
+		return task.Rule{Check: v.asText()}
 	}
 	v.read(keys{"check": text(&r.Check), "message": text(&r.Message)}, "check")
 	return r
 }
 
-func readExample(v value) (e extract.Example) {
+func readExample(v value) (e task.Example) {
 	v.read(keys{"document": text(&e.Document), "record": jsonValue(&e.Record), "meta": jsonValue(&e.Meta)}, "document", "record")
 	if e.Meta != nil && e.Meta[0] != '{' {
 		v.at("meta").failf("must be a mapping, or a JSON object")

@@ -9,16 +9,16 @@ import (
 	"strings"
 	"time"
 
-	"winnow/internal/extract"
 	"winnow/internal/llm"
 	"winnow/internal/llm/openai"
+	"winnow/internal/task"
 	"winnow/internal/task/schema"
 	"winnow/internal/tool"
 )
 
 // Tool is one entry of tools: an HTTP endpoint, or a tool of an MCP server.
 type Tool struct {
-	extract.Tool
+	task.Tool
 	Name     string
 	Limits   tool.Limits
 	Endpoint tool.Endpoint
@@ -90,8 +90,8 @@ func readTool(v value) Tool {
 	v.read(t.keys(&parameters))
 	t.MaxResultBytes = t.Limits.MaxResultBytes
 
-	if !toolName.MatchString(t.Name) || t.Name == llm.AnswerFunction || t.Name == extract.AskPerson {
-		v.failf("a tool's name has up to 64 letters, digits, _ and -, and is neither %s nor %s", llm.AnswerFunction, extract.AskPerson)
+	if !toolName.MatchString(t.Name) || t.Name == llm.AnswerFunction || t.Name == task.AskPerson {
+		v.failf("a tool's name has up to 64 letters, digits, _ and -, and is neither %s nor %s", llm.AnswerFunction, task.AskPerson)
 	}
 	if v.has("backoff") && !t.Safe {
 		v.at("backoff").failf("a call is sent again only if the tool is safe to repeat; add `safe: true` if it is")
@@ -169,7 +169,7 @@ func readServer(v value) tool.ServerSettings {
 }
 
 func (t *taskDraft) readTools(v value) {
-	t.Policy.Tools = map[string]extract.Tool{}
+	t.Policy.Tools = map[string]task.Tool{}
 	for _, item := range v.items() {
 		name := strings.TrimSpace(item.asText())
 		checkName(item, "tools", name, v.loader.config.Tools)
@@ -177,7 +177,7 @@ func (t *taskDraft) readTools(v value) {
 			continue
 		}
 		entry := v.loader.config.Tools[name]
-		definition := extract.ToolDefinition{Name: name, Description: entry.Description}
+		definition := task.ToolDefinition{Name: name, Description: entry.Description}
 		if entry.Parameters != nil {
 			definition.Parameters = entry.Parameters.Text()
 		}
@@ -200,19 +200,19 @@ func (t *taskDraft) readVerify(v value) {
 }
 
 // readReview reads {when, message}, or a condition alone.
-func readReview(v value) (r extract.Rule) {
+func readReview(v value) (r task.Rule) {
 	if v.kind == scalar {
-		return extract.Rule{Check: v.asText()}
+		return task.Rule{Check: v.asText()}
 	}
 	v.read(keys{"when": text(&r.Check), "message": text(&r.Message)}, "when")
 	return r
 }
 
-func toolLimitKeys(l *extract.ToolLimits) keys {
+func toolLimitKeys(l *task.ToolLimits) keys {
 	return keys{
 		"tool_calls": count(&l.All, 1),
 		"per_tool": named(&l.Each, func(v value) (n int) {
-			if v.name != extract.AskPerson {
+			if v.name != task.AskPerson {
 				checkName(v, "tools", v.name, v.loader.config.Tools)
 			}
 			count(&n, 1)(v)

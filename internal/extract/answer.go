@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"winnow/internal/task"
 	"winnow/internal/task/schema"
 )
 
@@ -22,7 +23,7 @@ func (k EventKind) Answers() []Result {
 }
 
 // Answered returns a waiting event with a person's answer, or says why that does not fit it.
-// text is the edit, the reply or an optional reason. An edited record is a correction: see [Version.CheckCorrection].
+// text is the edit, the reply or an optional reason. An edited record is a correction: see [task.Version.CheckCorrection].
 func (e Event) Answered(result Result, text, by string) (Event, error) {
 	e.Result, e.Output, e.By = result, strings.TrimSpace(text), by
 	switch {
@@ -40,7 +41,7 @@ func (e Event) Answered(result Result, text, by string) (Event, error) {
 		return e, err
 	}
 	var fault string
-	if e.Output, _, fault = readArguments(text, parameters, true); fault != "" {
+	if e.Output, _, fault = task.CheckArguments(text, parameters, true); fault != "" {
 		return e, errors.New(fault)
 	}
 	return e, nil

@@ -6,23 +6,24 @@ import (
 	"time"
 
 	"winnow/internal/llm"
+	"winnow/internal/task"
 )
 
-// Ask is the step that calls a model. It leaves the dialect open, because the
+// CallModel is the step that calls a model. It leaves the dialect open, because the
 // model's gate may learn a better one while the call waits its turn.
-type Ask struct {
+type CallModel struct {
 	Call
 	// Tail is what follows the document: the only part that a re-ask adds.
 	Tail []llm.Message
 	// FailingSince is when this request first failed, or zero.
 	FailingSince time.Time
-	// DoubtedAt is when it last ended as [Unconfirmed], or zero.
-	DoubtedAt time.Time
-	Company   Company
+	// UnconfirmedAt is when it last ended as [Unconfirmed], or zero.
+	UnconfirmedAt time.Time
+	Quarantine    Quarantine
 	// Concurrent says that other readings may have work too, so decide again as soon as this attempt has begun.
 	Concurrent bool
 
-	form    *form
+	prompt  *task.Prompt
 	message string
 	images  []llm.Image
 	// functions and mustAnswer are as in [llm.Request].
@@ -32,11 +33,11 @@ type Ask struct {
 
 // Preamble returns the messages that are the same for every document. They
 // come first, so that providers' prompt caches hit.
-func (a Ask) Preamble(mode llm.Mode) []llm.Message { return a.form.preambles[mode] }
+func (a CallModel) Preamble(mode llm.Mode) []llm.Message { return a.prompt.Preambles[mode] }
 
-// Shape identifies the schema that the model is asked for, and the tools that it is offered.
-func (a Ask) Shape() string {
-	shape := a.form.schema.Text()
+// SchemaKey identifies the schema that the model is asked for, and the tools that it is offered.
+func (a CallModel) SchemaKey() string {
+	shape := a.prompt.Schema.Text()
 	for _, f := range a.functions {
 		shape += " " + f.Name
 	}
@@ -44,18 +45,18 @@ func (a Ask) Shape() string {
 }
 
 // HasTools reports whether the model is told of any tool.
-func (a Ask) HasTools() bool { return len(a.functions) > 0 }
+func (a CallModel) HasTools() bool { return len(a.functions) > 0 }
 
 // Request builds the request in a dialect.
-func (a Ask) Request(d llm.Dialect) llm.Request {
+func (a CallModel) Request(d llm.Dialect) llm.Request {
 	if a.Purpose == Embed {
 		return llm.Request{Messages: a.Tail, Dialect: llm.Dialect{Mode: llm.Text}, Embed: true}
 	}
-	if a.form.preambles == nil { // a plain check
+	if a.prompt.Preambles == nil { // a plain check
 		d.Mode = llm.Text
 	}
 	message, images := a.message, a.images
-	if a.Blind {
+	if a.OmitsDocument {
 		message, images = "", nil
 	}
 	return llm.Request{
@@ -63,8 +64,8 @@ func (a Ask) Request(d llm.Dialect) llm.Request {
 		Images:          images,
 		ImagesAt:        len(a.Preamble(d.Mode)),
 		Dialect:         d,
-		Schema:          a.form.wire,
-		Strict:          a.form.strict,
+		Schema:          a.prompt.Wire,
+		Strict:          a.prompt.Strict,
 		MaxOutputTokens: a.Cap,
 		Functions:       a.functions,
 		MustAnswer:      a.mustAnswer,
@@ -72,9 +73,9 @@ func (a Ask) Request(d llm.Dialect) llm.Request {
 }
 
 // InputTokens estimates the size of the messages.
-func (a Ask) InputTokens() int {
-	n := a.form.preambleTokens
-	if !a.Blind {
+func (a CallModel) InputTokens() int {
+	n := a.prompt.PreambleTokens
+	if !a.OmitsDocument {
 		n += llm.EstimateTokens(a.message) + len(a.images)*llm.TypicalImageTokens
 	}
 	for _, m := range a.Tail {
@@ -106,13 +107,13 @@ func Conversation(preamble []llm.Message, document string, tail []llm.Message) [
 }
 
 // Probe is a small request that shows whether a model takes this task's schema and tools, or gives an embedding.
-func (t Task) Probe(model string) Ask {
+func Probe(t task.Task, model string) CallModel {
 	if !slices.Contains(t.Policy.ModelNames(), model) {
-		return t.embedding(model, noDocument)
+		return embeddingCall(t, model, noDocument)
 	}
-	return Ask{
-		Call: Call{Model: model, Purpose: Check, Cap: minCap, Blind: true},
-		Tail: []llm.Message{{Role: llm.User, Content: noDocument}},
-		form: t.Version.full, functions: t.functions(),
+	return CallModel{
+		Call:   Call{Model: model, Purpose: HealthCheck, Cap: minCap, OmitsDocument: true},
+		Tail:   []llm.Message{{Role: llm.User, Content: noDocument}},
+		prompt: t.Version.FullPrompt, functions: t.Functions(),
 	}
 }

@@ -4,10 +4,11 @@ import (
 	"slices"
 
 	"winnow/internal/llm"
+	"winnow/internal/task"
 )
 
 // Assess completes an attempt, which follows some earlier ones, with its response.
-func (t Task) Assess(doc Document, earlier []Attempt, a Attempt, response llm.Response) Attempt {
+func Assess(t task.Task, doc task.Document, earlier []Attempt, a Attempt, response llm.Response) Attempt {
 	a.Reply, a.CutOff = response.Reply, response.FinishReason == llm.FinishLength
 	switch f := response.Failure; {
 	case f != nil && !faultsTheReply(response):
@@ -28,10 +29,10 @@ func (t Task) Assess(doc Document, earlier []Attempt, a Attempt, response llm.Re
 		return a
 	case t.Version.HasTools() && !a.CutOff && slices.ContainsFunc(response.Calls, callsATool):
 		a.Isolated = false
-		return t.assessCalls(a, response)
+		return assessCalls(t, a, response)
 	default:
 		a.Isolated = false
-		return t.judge(t.Version.Divide(doc), earlier, a)
+		return judge(t, t.Version.Divide(doc), earlier, a)
 	}
 }
 
@@ -42,28 +43,23 @@ func faultsTheReply(response llm.Response) bool {
 }
 
 // Restore reads stored attempts' replies again, under this task's version.
-func (t Task) Restore(doc Document, attempts []Attempt) []Attempt {
+func Restore(t task.Task, doc task.Document, attempts []Attempt) []Attempt {
 	doc, attempts = t.Version.Divide(doc), slices.Clone(attempts)
 	for i, a := range attempts {
 		if a.Outcome.wasRead() {
-			attempts[i] = t.judge(doc, attempts[:i], a)
+			attempts[i] = judge(t, doc, attempts[:i], a)
 		}
 	}
 	return attempts
 }
 
-func (t Task) judge(doc Document, earlier []Attempt, a Attempt) Attempt {
-	r, ok := t.readingOf(doc, History{Attempts: earlier}, a.Part)
+func judge(t task.Task, doc task.Document, earlier []Attempt, a Attempt) Attempt {
+	r, ok := readingOf(t, doc, History{Attempts: earlier}, a.Part)
 	if !ok { // it was asked under a version that divides the document otherwise
-		a.Outcome, a.ParsedReply = Interrupted, ParsedReply{}
+		a.Outcome, a.ParsedReply = Interrupted, task.ParsedReply{}
 		return a
 	}
-	t, doc = r.Task, r.doc
-	read := t.Version.read
-	if t.form(a.Stage) == t.Version.simple {
-		read = t.Version.readSimple
-	}
-	a.Outcome, a.ParsedReply = read(doc, a.Reply, readAs{wire: usesWire(a.Mode), cutOff: a.CutOff})
-	a.Error = a.Summary()
+	a.ParsedReply = r.Version.CheckReply(r.doc, task.Reply{Text: a.Reply, Mode: a.Mode, CutOff: a.CutOff, Simple: r.UsesSimpleSchema(a.Stage)})
+	a.Outcome, a.Error = outcomeOf(a.ParsedReply), a.Summary()
 	return a
 }

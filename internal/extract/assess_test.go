@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"winnow/internal/llm"
+	"winnow/internal/task"
 )
 
 func TestOutcomes(t *testing.T) {
@@ -22,7 +23,7 @@ func TestOutcomes(t *testing.T) {
 }
 
 func TestRepairsCanBeTurnedOff(t *testing.T) {
-	r := newRig(mustCompile(t, Definition{Schema: laptopSchema, NoRepair: true}))
+	r := newRig(mustCompile(t, task.Definition{Schema: laptopSchema, NoRepair: true}))
 	if got, want := r.play(says("```json\n"+record+"\n```"), good), "first a, reask a, succeeded"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -59,12 +60,12 @@ func TestRecover(t *testing.T) {
 	was := mustCompile(t, laptops())
 	r := newRig(was)
 	r.play(invented, weightless, cutOff.withReply(record), filtered.withReply(record))
-	if end, ok := r.Revalidate(r.doc, r.history(), was); ok {
+	if end, ok := Revalidate(r.Task, r.doc, r.history(), was); ok {
 		t.Errorf("the same version recovers %s", end.Record)
 	}
 
-	r.Version = mustCompile(t, Definition{Schema: laptopSchema, Instructions: laptops().Instructions})
-	if end, _ := r.Revalidate(r.doc, r.history(), was); string(end.Record) != invented.response.Reply {
+	r.Version = mustCompile(t, task.Definition{Schema: laptopSchema, Instructions: laptops().Instructions})
+	if end, _ := Revalidate(r.Task, r.doc, r.history(), was); string(end.Record) != invented.response.Reply {
 		t.Errorf("got %s, want the earliest reply that passes", end.Record)
 	}
 	if r.attempts[0].Outcome != Ungrounded {
@@ -74,16 +75,16 @@ func TestRecover(t *testing.T) {
 
 func TestRecoverPrefersAReplyToTheCachedRecordThatItReplaced(t *testing.T) {
 	const better = `{"brand":"Acme","weight_kg":0.5}`
-	r := equipped(t, verified).with(cached(Cache{}))
+	r := equipped(t, verified).with(cached(task.Cache{}))
 	r.play(gives(Hit, record), objection, says(better), gives(Good, ""))
-	if end, _ := r.Revalidate(r.doc, r.history(), r.Version); string(end.Record) != better {
+	if end, _ := Revalidate(r.Task, r.doc, r.history(), r.Version); string(end.Record) != better {
 		t.Errorf("got %s, want %s", end.Record, better)
 	}
 }
 
 func TestAMissingOptionalFieldDoesNotCostTheRecord(t *testing.T) {
 	const optionalWeight = `{"type":"object","properties":{"brand":{"type":"string"},"weight_kg":{"type":"number"}},"required":["brand"]}`
-	r := newRig(mustCompile(t, Definition{Schema: optionalWeight}))
+	r := newRig(mustCompile(t, task.Definition{Schema: optionalWeight}))
 	if got, want := r.play(noWeight, brandOnly), "first a, reask a, succeeded"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

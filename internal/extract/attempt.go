@@ -1,16 +1,12 @@
 package extract
 
 import (
-	"cmp"
-	"encoding/json"
-	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
 
 	"winnow/internal/llm"
-	"winnow/internal/parse"
-	"winnow/internal/task/evidence"
+	"winnow/internal/task"
 )
 
 // Purpose says why a call was made.
@@ -21,14 +17,14 @@ const (
 	First    Purpose = "first"
 	Reask    Purpose = "reask"
 	Fallback Purpose = "fallback"
-	// Settle is the first call about what the parts of a document dispute.
-	Settle Purpose = "settle"
+	// TieBreak is the first call about what the parts of a document dispute.
+	TieBreak Purpose = "settle"
 	// AfterTools is a call that brings a model the results of its tool calls.
 	AfterTools Purpose = "tool"
 	// Embed asks for a document's embedding, for the semantic cache.
 	Embed Purpose = "embed"
-	// Check is a request with no document, which shows whether the endpoint is in order.
-	Check Purpose = "check"
+	// HealthCheck is a request with no document, which shows whether the endpoint is in order.
+	HealthCheck Purpose = "check"
 )
 
 // Outcome is how an attempt ended: one of the values below, or a [llm.Class].
@@ -47,8 +43,8 @@ const (
 	ToolCall   Outcome = "tool_call"
 	Embedded   Outcome = "embedded"
 
-	// Checked is a check that passed.
-	Checked Outcome = "checked"
+	// Healthy is a check that passed.
+	Healthy Outcome = "checked"
 	// Unconfirmed is a response that blamed the document while the endpoint was in doubt.
 	Unconfirmed Outcome = "unconfirmed"
 
@@ -78,16 +74,16 @@ func (o Outcome) is(class llm.Class) bool { return o == Outcome(class) }
 
 // Call is what was decided about a request before it was sent.
 type Call struct {
-	// Part is 0 for a document that is not split. Otherwise it counts from 1, or is [Settling].
+	// Part is 0 for a document that is not split. Otherwise it counts from 1, or is [TieBreakPart].
 	Part int
-	// Stage is the index in [Policy.Models], or -1 for a call to none of them.
+	// Stage is the index in [task.Policy.Models], or -1 for a call to none of them.
 	Stage   int
 	Model   string
 	Purpose Purpose
 	// Cap is the most output tokens that the model was allowed.
 	Cap int
-	// Blind says that the document was left out.
-	Blind bool
+	// OmitsDocument says that the document was left out.
+	OmitsDocument bool
 }
 
 // Attempt is one request to a model and what came of it.
@@ -108,9 +104,9 @@ type Attempt struct {
 	// CutOff says that the reply reached Cap.
 	CutOff bool
 
-	// Billed says that the provider may have charged for the call, and MostCost how much at most.
-	Billed   bool
-	MostCost decimal.NullDecimal
+	// Billed says that the provider may have charged for the call, and MaxCost how much at most.
+	Billed  bool
+	MaxCost decimal.NullDecimal
 
 	// RetryAfter is the wait that the provider asked for.
 	RetryAfter time.Duration
@@ -124,43 +120,22 @@ type Attempt struct {
 	// sentBack says that a person has objected to the reply's record.
 	sentBack bool
 
-	// ParsedReply follows from Reply, so [Task.Restore] can derive it again.
-	ParsedReply
+	// ParsedReply follows from Reply, so [Restore] can derive it again.
+	task.ParsedReply
 }
 
 func (a Attempt) isRunning() bool { return a.Outcome == Running }
 
 func (a Attempt) ended() time.Time { return a.Started.Add(a.Duration) }
 
-// ParsedReply is what a reply means under a version.
-type ParsedReply struct {
-	// Record, Evidence and Unchecked are set when the reply is accepted.
-	Record    json.RawMessage
-	Evidence  []evidence.Span
-	Unchecked []string
-	Repairs   []string
-
-	Problems []parse.Problem
-	// Candidate is a record that was read but not accepted.
-	Candidate json.RawMessage
-	// Decline is a claim that a value is missing. Problems then holds any objection to it.
-	Decline *parse.Decline
-	// FitsSimple says that the reply is a good answer to the simpler schema only.
-	FitsSimple bool
-}
-
-func asProblem(d parse.Decline) parse.Problem {
-	return parse.Problem{Kind: parse.Kind(Declined), Path: d.Field, Message: cmp.Or(d.Reason, "the document lacks a value that the record needs")}
-}
-
-// Summary says on one line why there is no record.
-func (r ParsedReply) Summary() string {
-	if d := r.Decline; d != nil {
-		return asProblem(*d).String()
+// outcomeOf is the outcome of an attempt that had this reply.
+func outcomeOf(reply task.ParsedReply) Outcome {
+	switch {
+	case reply.Record != nil:
+		return Accepted
+	case reply.Decline != nil:
+		return Declined
+	default:
+		return Outcome(reply.Problems[0].Kind)
 	}
-	lines := make([]string, len(r.Problems))
-	for i, p := range r.Problems {
-		lines[i] = p.String()
-	}
-	return strings.Join(lines, "; ")
 }

@@ -5,12 +5,12 @@ import (
 	"strings"
 )
 
-// Authors takes the identities of a task's present models, and puts in its place any
+// DecidingModels takes the identities of a task's present models, and puts in its place any
 // other model whose reply decided the job: the config may have changed since it was asked.
-func (h History) Authors(present []string) []string {
+func (h History) DecidingModels(present []string) []string {
 	var accepted, last []Attempt
 	for _, a := range h.Attempts {
-		if a.Purpose == Embed || a.Purpose == Check || !a.Outcome.Answered() {
+		if a.Purpose == Embed || a.Purpose == HealthCheck || !a.Outcome.Answered() {
 			continue
 		}
 		if last = []Attempt{a}; a.Outcome == Accepted && !a.sentBack {

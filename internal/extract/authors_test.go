@@ -23,7 +23,7 @@ func TestAReplyKeepsItsAuthorWhenTheConfigChanges(t *testing.T) {
 		"the old model's reply was bad": {[]Attempt{by("old-1", 0, Schema), by("main-1", 0, Accepted)}, present},
 		"only the old model was asked":  {[]Attempt{by("old-1", 0, Schema)}, []string{"old-1", "spare-1"}},
 	} {
-		if got := (History{Attempts: c.attempts}).Authors(present); !slices.Equal(got, c.want) {
+		if got := (History{Attempts: c.attempts}).DecidingModels(present); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"winnow/internal/llm"
+	"winnow/internal/task"
 )
 
 const (
@@ -13,46 +14,46 @@ const (
 	retokenizing = 3
 )
 
-// Bound is the size of a request that a document may need.
-type Bound struct {
+// RequestSize is the size of a request that a document may need.
+type RequestSize struct {
 	Model         string
 	Input, Output int
 }
 
 // WorstCase lists the largest requests that could be answered for a document,
-// were every reply to run to its cap, before [Limits.Calls] is applied. A re-ask
+// were every reply to run to its cap, before [task.Limits.Calls] is applied. A re-ask
 // that either of two models may take is listed for both. Meta is not counted.
-func (t Task) WorstCase(text string) []Bound {
+func WorstCase(t task.Task, text string) []RequestSize {
 	if prompt := t.Version.Prompt; prompt != "" {
 		text = prompt + strings.Repeat(text, strings.Count(prompt, ".Document"))
 	}
-	var bounds []Bound
+	var bounds []RequestSize
 	for stage, own := range t.Policy.Models {
 		// No mode sends more than the one that sends the schema twice.
-		opening := Ask{form: t.form(stage), message: text}.Request(llm.Dialect{Mode: llm.JSONSchema}).MaxInput()
+		opening := CallModel{prompt: t.Prompt(stage), message: text}.Request(llm.Dialect{Mode: llm.JSONSchema}).MaxInput()
 		if t.Policy.SecondOpinion {
 			opening += framingTokens + maxDoubtBytes
 		}
-		if t.Policy.semantic() != nil {
-			opening += framingTokens + 2*MaxNeighbourBytes
+		if t.Policy.SemanticCache() != nil {
+			opening += framingTokens + 2*maxNeighbourBytes
 		}
-		reply := t.Policy.largestCap(own, stage, 0)
+		reply := largestCap(t.Policy, own, stage, 0)
 		if t.Version.HasTools() {
-			opening += t.toolBound(reply)
+			opening += toolBound(t, reply)
 			for range t.Policy.Limits.Calls {
-				bounds = append(bounds, Bound{own.Name, opening + reply + framingTokens + maxProblemBytes, reply})
+				bounds = append(bounds, RequestSize{own.Name, opening + reply + framingTokens + maxProblemBytes, reply})
 			}
 		}
-		bounds = append(bounds, Bound{own.Name, opening, reply})
+		bounds = append(bounds, RequestSize{own.Name, opening, reply})
 
-		takers, echo := []Model{own}, 1
-		if retry := t.Policy.reaskModel(stage); retry.Name != own.Name {
+		takers, echo := []task.Model{own}, 1
+		if retry := t.Policy.ReaskModel(stage); retry.Name != own.Name {
 			takers, echo = append(takers, retry), retokenizing
 		}
 		for range t.Policy.MaxRetries {
 			previous := reply
 			for _, model := range takers {
-				bound := Bound{model.Name, opening + echo*previous + framingTokens + maxProblemBytes, t.Policy.largestCap(model, stage, previous)}
+				bound := RequestSize{model.Name, opening + echo*previous + framingTokens + maxProblemBytes, largestCap(t.Policy, model, stage, previous)}
 				bounds, reply = append(bounds, bound), max(reply, bound.Output)
 			}
 		}
@@ -61,22 +62,22 @@ func (t Task) WorstCase(text string) []Bound {
 }
 
 // toolBound is the most that tools add to a request: their descriptions, every reply that calls them, and their results.
-func (t Task) toolBound(reply int) int {
+func toolBound(t task.Task, reply int) int {
 	largest := 0
 	for _, d := range t.Version.Tools {
 		largest = max(largest, t.Policy.Tools[d.Name].MaxResultBytes)
 	}
 	limits := t.Policy.Limits
-	return llm.Request{Functions: t.functions()}.MaxInput() + limits.Calls*(reply+framingTokens) + limits.Tools.All*largest
+	return llm.Request{Functions: t.Functions()}.MaxInput() + limits.Calls*(reply+framingTokens) + limits.Tools.All*largest
 }
 
 // largestCap bounds a model's cap in a stage whose replies so far had at most
 // previous. If it serves another stage too, it may have been cut off there.
-func (p Policy) largestCap(model Model, stage, previous int) int {
+func largestCap(p task.Policy, model task.Model, stage, previous int) int {
 	for other, own := range p.Models {
-		if other != stage && (own.Name == model.Name || p.reaskModel(other).Name == model.Name) {
+		if other != stage && (own.Name == model.Name || p.ReaskModel(other).Name == model.Name) {
 			return maxCapGrowth * model.MaxOutputTokens
 		}
 	}
-	return model.capAfter(previous)
+	return capAfter(model, previous)
 }

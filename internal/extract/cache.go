@@ -6,49 +6,24 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"winnow/internal/jsonvalue"
 	"winnow/internal/llm"
 	"winnow/internal/parse"
+	"winnow/internal/task"
 	"winnow/internal/task/evidence"
 )
 
 const (
-	// MaxNeighbourBytes is the longest document that the semantic cache deals with. It fits every embedding model's
+	// maxNeighbourBytes is the longest document that the semantic cache deals with. It fits every embedding model's
 	// API, and bounds what an example adds to a request.
-	MaxNeighbourBytes = 8000
+	maxNeighbourBytes = 8000
 	// embedTries bounds the calls for an embedding that are throttled or lost. Any other failure is the last.
 	embedTries = 3
 )
 
-// Cache says when a record that was made for one document may serve another.
-type Cache struct {
-	TTL time.Duration
-	// Scope is the meta field whose value two documents must share, or empty.
-	Scope string
-	// Semantic is nil if only identical documents count.
-	Semantic *Semantic
-}
-
-// Semantic is the cache of similar documents.
-type Semantic struct {
-	Model Model
-	// Threshold is the least cosine similarity of a neighbour.
-	Threshold float64
-	// Reuse lets a neighbour's record answer, and not only serve as an example.
-	Reuse bool
-}
-
-func (p Policy) semantic() *Semantic {
-	if p.Cache == nil {
-		return nil
-	}
-	return p.Cache.Semantic
-}
-
-// LookUp is the step that looks in the exact cache. While another job is working on the same content, it has no result.
-type LookUp struct {
+// LookUpExact is the step that looks in the exact cache. While another job is working on the same content, it has no result.
+type LookUpExact struct {
 	// Content is a hash of what the models would be shown, and Scope the JSON of the scope's value.
 	Content [sha256.Size]byte
 	Scope   string
@@ -56,33 +31,33 @@ type LookUp struct {
 	Bypass bool
 }
 
-// Recall is the step that stores a document's embedding, and looks for its nearest neighbour.
-type Recall struct{ Vector, Scope string }
+// LookUpSimilar is the step that stores a document's embedding, and looks for its nearest neighbour.
+type LookUpSimilar struct{ Vector, Scope string }
 
 // consultCaches returns a step that may spare a job its first call, or nil if the models must be asked.
-func (t Task) consultCaches(doc Document, h History, now Conditions) Step {
-	if end, ok := t.taken(doc, h); ok {
+func consultCaches(t task.Task, doc task.Document, h History, now Conditions) Step {
+	if end, ok := taken(t, doc, h); ok {
 		return end
 	}
 	if t.Policy.Cache == nil || now.Batch != BatchActive || slices.ContainsFunc(h.Attempts, func(a Attempt) bool { return a.Purpose != Embed }) {
 		return nil
 	}
-	scope, hasScope := t.Policy.Cache.scopeOf(doc)
+	scope, hasScope := scopeOf(*t.Policy.Cache, doc)
 	message, err := t.Version.Render(doc)
 	switch looked := lastOf(h.Events, CacheEvent); {
 	case !hasScope || err != nil:
 		return nil
 	case looked.Result == "":
-		return LookUp{Content: contentHash(message, doc.Images), Scope: scope, Bypass: doc.NoCache}
+		return LookUpExact{Content: contentHash(message, doc.Images), Scope: scope, Bypass: doc.NoCache}
 	case looked.Result == Bypassed:
 		return nil
 	default:
-		return t.seekNeighbour(doc, scope, h, now)
+		return seekNeighbour(t, doc, scope, h, now)
 	}
 }
 
 // scopeOf reports false for a document that lacks the field: it belongs to nobody, and so shares with nobody.
-func (c Cache) scopeOf(doc Document) (string, bool) {
+func scopeOf(c task.Cache, doc task.Document) (string, bool) {
 	if c.Scope == "" {
 		return "", true
 	}
@@ -102,14 +77,14 @@ func contentHash(message string, images []llm.Image) [sha256.Size]byte {
 }
 
 // seekNeighbour never holds a job up: without an embedding, it goes to the models as if there were no such cache.
-func (t Task) seekNeighbour(doc Document, scope string, h History, now Conditions) Step {
-	semantic := t.Policy.semantic()
-	if semantic == nil || lastOf(h.Events, NeighbourEvent).Result != "" || len(doc.Text) > MaxNeighbourBytes || len(doc.Images) > 0 || doc.isSplit() {
+func seekNeighbour(t task.Task, doc task.Document, scope string, h History, now Conditions) Step {
+	semantic := t.Policy.SemanticCache()
+	if semantic == nil || lastOf(h.Events, NeighbourEvent).Result != "" || len(doc.Text) > maxNeighbourBytes || len(doc.Images) > 0 || doc.IsSplit() {
 		return nil
 	}
 	for _, a := range h.Attempts {
 		if a.Outcome == Embedded && a.Model == semantic.Model.Name {
-			return Recall{Vector: a.Reply, Scope: scope}
+			return LookUpSimilar{Vector: a.Reply, Scope: scope}
 		} else if a.Outcome != Interrupted && !a.Outcome.is(llm.RateLimited) {
 			return nil
 		}
@@ -117,29 +92,29 @@ func (t Task) seekNeighbour(doc Document, scope string, h History, now Condition
 	if len(h.Attempts) >= embedTries || now.Models[semantic.Model.Name].Down {
 		return nil
 	}
-	return t.embedding(semantic.Model.Name, doc.Text)
+	return embeddingCall(t, semantic.Model.Name, doc.Text)
 }
 
-func (t Task) embedding(model, text string) Ask {
-	return Ask{
-		Call: Call{Stage: -1, Model: model, Purpose: Embed, Blind: true},
-		Tail: []llm.Message{{Role: llm.User, Content: text}},
-		form: &form{schema: t.Version.full.schema},
+func embeddingCall(t task.Task, model, text string) CallModel {
+	return CallModel{
+		Call:   Call{Stage: -1, Model: model, Purpose: Embed, OmitsDocument: true},
+		Tail:   []llm.Message{{Role: llm.User, Content: text}},
+		prompt: &task.Prompt{Schema: t.Version.Schema()},
 	}
 }
 
 // taken returns a record that the job has from elsewhere than its own replies, if it holds for this document.
-func (t Task) taken(doc Document, h History) (End, bool) {
+func taken(t task.Task, doc task.Document, h History) (End, bool) {
 	for _, e := range h.Events {
-		if e.Result != Hit || e.Kind == NeighbourEvent && !t.mayReuse(doc, e, h) {
+		if e.Result != Hit || e.Kind == NeighbourEvent && !mayReuse(t, doc, e, h) {
 			continue
 		}
-		outcome, reading := t.Version.read(doc, `{"record":`+e.Output+`}`, readAs{wire: true, exact: true})
+		reading := t.Version.CheckRecord(doc, json.RawMessage(e.Output))
 		end := End{
 			Status: Succeeded, Model: e.Name, Fallback: e.Fallback, Cached: e.Kind != RecoveryEvent,
 			Record: reading.Record, Evidence: reading.Evidence, Unchecked: reading.Unchecked,
 		}
-		if outcome == Accepted && objections(h.verdictsOn(end)) == nil {
+		if reading.Record != nil && objections(h.verdictsOn(end)) == nil {
 			return end, true
 		}
 	}
@@ -147,8 +122,8 @@ func (t Task) taken(doc Document, h History) (End, bool) {
 }
 
 // mayReuse holds only in a job's first round: one that is done again is meant to get a new answer.
-func (t Task) mayReuse(doc Document, neighbour Event, h History) bool {
-	semantic := t.Policy.semantic()
+func mayReuse(t task.Task, doc task.Document, neighbour Event, h History) bool {
+	semantic := t.Policy.SemanticCache()
 	return semantic != nil && semantic.Reuse && h.EarlierCalls == 0 && len(h.EarlierEvents) == 0 &&
 		Reusable(doc.Text, neighbour.Input, json.RawMessage(neighbour.Output))
 }
@@ -161,9 +136,9 @@ func Reusable(document, similar string, record json.RawMessage) bool {
 }
 
 // neighbourExample shows the model a similar document's record, if there is one that fits the schema.
-func (v *Version) neighbourExample(h History) []llm.Message {
+func neighbourExample(v *task.Version, h History) []llm.Message {
 	e := lastOf(h.Events, NeighbourEvent)
-	if e.Result != Hit || len(e.Output) > MaxNeighbourBytes || parse.Read(e.Output, v.full.schema, parse.Options{NoRepair: true}).Record == nil {
+	if e.Result != Hit || len(e.Output) > maxNeighbourBytes || parse.Read(e.Output, v.Schema(), parse.Options{NoRepair: true}).Record == nil {
 		return nil
 	}
 	const example = "An example first. This other document:\n%s\n\ngave this record:\n%s\n\nTake no value from the example. The document to read is:"

@@ -1,7 +1,6 @@
 package extract
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -9,24 +8,24 @@ import (
 
 	"winnow/internal/jsonvalue"
 	"winnow/internal/parse"
-	"winnow/internal/task/rules"
+	"winnow/internal/task"
 )
 
 // Checker is the name under which a task's checker stands among its tools. No tool can have it.
 const Checker = "(verify)"
 
 // checkerBackoff never gives up, since only the checker can pass or fail a record.
-var checkerBackoff = Backoff{Initial: 250 * time.Millisecond, Factor: 2, Max: time.Minute, Jitter: true}
+var checkerBackoff = task.Backoff{Initial: 250 * time.Millisecond, Factor: 2, Max: time.Minute, Jitter: true}
 
 // verifyAndReview takes a valid record past the checker and then past a person, where the task asks for them.
-func (t Task) verifyAndReview(doc Document, end End, h History, now Conditions) Step {
-	if !t.Version.Verify && t.Version.review == nil {
+func verifyAndReview(t task.Task, doc task.Document, end End, h History, now Conditions) Step {
+	if !t.Version.Verify && len(t.Version.Review) == 0 {
 		return end
 	}
 	verdicts := h.verdictsOn(end)
 	if problems := objections(verdicts); problems != nil {
 		// Only a merged record gets here: no single reply can be asked for again.
-		return rejectRecord(end, InvalidOutput, ParsedReply{Problems: problems}.Summary(), problems)
+		return rejectRecord(end, InvalidOutput, task.Summarize(problems), problems)
 	}
 
 	var step Step
@@ -38,13 +37,13 @@ func (t Task) verifyAndReview(doc Document, end End, h History, now Conditions) 
 	case review.Result == Denied:
 		return rejectRecord(end, Refused, strings.TrimSuffix("refused in review by "+review.By+": "+review.Output, ": "), nil)
 	case review.Result == Unanswered:
-		step = Await{review}
+		step = AwaitPerson{review}
 	default:
 		review = end.event(ReviewEvent)
-		if review.Prompt = t.Version.needsReview(doc, end.Record); review.Prompt == "" {
+		if review.Prompt = t.Version.ReviewReason(doc, end.Record); review.Prompt == "" {
 			return end
 		}
-		step = Await{review}
+		step = AwaitPerson{review}
 	}
 	if halt := now.halt(); halt != nil {
 		return halt
@@ -52,9 +51,9 @@ func (t Task) verifyAndReview(doc Document, end End, h History, now Conditions) 
 	return step
 }
 
-// NeedsNoVerdict reports whether a recovered record needs no further word from the checker or a person.
-func (t Task) NeedsNoVerdict(doc Document, end End, h History) bool {
-	final, _ := t.verifyAndReview(doc, end, h, Conditions{}).(End)
+// IsFinal reports whether a recovered record needs no further word from the checker or a person.
+func IsFinal(t task.Task, doc task.Document, end End, h History) bool {
+	final, _ := verifyAndReview(t, doc, end, h, Conditions{}).(End)
 	return final.Status == Succeeded
 }
 
@@ -93,15 +92,15 @@ func objections(verdicts []Event) (problems []parse.Problem) {
 func (e Event) Objections() (problems []parse.Problem) {
 	switch {
 	case e.Kind == VerifyEvent && e.Result == Objected:
-		_ = json.Unmarshal([]byte(e.Output), &problems) // [ObjectionsText] wrote it
+		_ = json.Unmarshal([]byte(e.Output), &problems) // [EncodeObjections] wrote it
 	case e.Kind == ReviewEvent && e.Result == Replied:
-		problems = []parse.Problem{{Kind: parse.Kind(BrokenRule), Message: "a reviewer says: " + e.Output}}
+		problems = []parse.Problem{{Kind: task.BrokenRule, Message: "a reviewer says: " + e.Output}}
 	}
 	return problems
 }
 
-// ObjectionsText is the Output of a checker's call that has found problems.
-func ObjectionsText(problems []parse.Problem) string {
+// EncodeObjections is the Output of a checker's call that has found problems.
+func EncodeObjections(problems []parse.Problem) string {
 	text, _ := json.Marshal(problems) // plain structs always encode
 	return string(text)
 }
@@ -119,28 +118,9 @@ func withObjections(attempts []Attempt, events []Event) []Attempt {
 		}
 		verdicts := History{Events: events}.verdictsOn(End{Record: a.Record, attempt: a.N})
 		if problems := objections(verdicts); problems != nil {
-			a.Outcome, a.ParsedReply = BrokenRule, ParsedReply{Repairs: a.Repairs, Problems: problems, Candidate: a.Record}
+			a.Outcome, a.ParsedReply = BrokenRule, task.ParsedReply{Repairs: a.Repairs, Problems: problems, Candidate: a.Record}
 			a.Error, a.sentBack = a.Summary(), lastOf(verdicts, ReviewEvent).Result == Replied
 		}
 	}
 	return attempts
-}
-
-// compileReview turns a condition into the rule that it does not hold. So one that cannot be evaluated asks for a review.
-func compileReview(r Rule) (*rules.Program, error) {
-	if _, err := rules.Compile(rules.Rule{Check: r.Check}); err != nil {
-		return nil, err
-	}
-	return rules.Compile(rules.Rule{Check: "!(" + r.Check + "\n)", Message: cmp.Or(r.Message, "It needs review, since "+r.Check)})
-}
-
-// needsReview says why a person must see a record, or returns "".
-func (v *Version) needsReview(doc Document, record json.RawMessage) string {
-	var reasons []string
-	if v.review != nil {
-		for _, met := range rules.Check(v.review, jsonvalue.Decode(record), doc.Text, doc.Meta) {
-			reasons = append(reasons, met.Message)
-		}
-	}
-	return strings.Join(reasons, "\n")
 }

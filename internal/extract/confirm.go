@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"winnow/internal/llm"
+	"winnow/internal/task"
 )
 
 // An endpoint that is out of order can answer in ways that blame the document: too
@@ -14,11 +15,11 @@ const noDocument = "This is a test of the connection. There is no document."
 
 // NeedsConfirmation reports whether an attempt that has just had a response must be confirmed before it
 // counts against the document. The history may hold the attempt, running or complete, or lack it.
-func (t Task) NeedsConfirmation(doc Document, h History, latest Attempt, response llm.Response, now Conditions) bool {
+func NeedsConfirmation(t task.Task, doc task.Document, h History, latest Attempt, response llm.Response, now Conditions) bool {
 	void := response.IsVoid()
 	rejects := func() bool {
 		h := h.With(latest)
-		r, _ := t.readingOf(t.Version.Divide(doc), h, latest.Part)
+		r, _ := readingOf(t, t.Version.Divide(doc), h, latest.Part)
 		end, ends := r.next(h.lifetimeCalls(), now).(End)
 		return ends && end.Status == Rejected
 	}
@@ -43,28 +44,28 @@ func (t Task) NeedsConfirmation(doc Document, h History, latest Attempt, respons
 	}
 }
 
-// Doubted returns a suspect attempt, which had this response, as one that says nothing of the document.
-func (a Attempt) Doubted(response llm.Response) Attempt {
+// AsUnconfirmed returns a suspect attempt, which had this response, as one that says nothing of the document.
+func (a Attempt) AsUnconfirmed(response llm.Response) Attempt {
 	a.Outcome, a.Error = Unconfirmed, response.Summary()
-	a.Reply, a.ParsedReply, a.Isolated, a.CapTooLarge = "", ParsedReply{}, false, false
+	a.Reply, a.ParsedReply, a.Isolated, a.CapTooLarge = "", task.ParsedReply{}, false, false
 	return a
 }
 
-// Check returns a request that holds no document, to be sent in the place of this one.
+// HealthCheck returns a request that holds no document, to be sent in the place of this one.
 // A plain one leaves out the task too, so that a model in good order cannot answer it as it does a document.
-func (a Ask) Check(plain bool) Ask {
-	check := Ask{Call: a.Call, Concurrent: a.Concurrent, Tail: []llm.Message{{Role: llm.User, Content: noDocument}}, form: a.form, functions: a.functions}
-	check.Purpose, check.Blind = Check, true // the cap stays, since a model may think at length before any answer
+func (a CallModel) HealthCheck(plain bool) CallModel {
+	check := CallModel{Call: a.Call, Concurrent: a.Concurrent, Tail: []llm.Message{{Role: llm.User, Content: noDocument}}, prompt: a.prompt, functions: a.functions}
+	check.Purpose, check.OmitsDocument = HealthCheck, true // the cap stays, since a model may think at length before any answer
 	if plain {
-		check.form, check.functions = &form{schema: a.form.schema}, nil
+		check.prompt, check.functions = &task.Prompt{Schema: a.prompt.Schema}, nil
 		check.Tail[0].Content += " Answer with the word OK."
 	}
 	return check
 }
 
-// AssessCheck completes the attempt of a check, given why it failed or nil. Its reply is about no document, and is not kept.
-func AssessCheck(a Attempt, failure *llm.Failure) Attempt {
-	a.Outcome, a.Reply = Checked, ""
+// AssessHealthCheck completes the attempt of a check, given why it failed or nil. Its reply is about no document, and is not kept.
+func AssessHealthCheck(a Attempt, failure *llm.Failure) Attempt {
+	a.Outcome, a.Reply = Healthy, ""
 	if failure != nil {
 		a.Outcome, a.Error, a.RetryAfter = Outcome(failure.Class), failure.Message, failure.RetryAfter
 	}

@@ -11,13 +11,13 @@ const (
 	crashesBeforeEnd   = 5
 )
 
-// Company is how many other calls a worker may have in flight beside one.
-type Company int
+// Quarantine is how many other calls a worker may have in flight beside one.
+type Quarantine int
 
 // The kinds of company, from the usual down.
 const (
-	AnyCompany Company = iota
-	FewOthers
+	NoQuarantine Quarantine = iota
+	WithFewOthers
 	Alone
 )
 
@@ -35,14 +35,14 @@ func crashes(attempts []Attempt) int {
 	return n
 }
 
-func companyFor(attempts []Attempt) Company {
+func companyFor(attempts []Attempt) Quarantine {
 	switch n := crashes(attempts); {
 	case n >= crashesBeforeAlone:
 		return Alone
 	case n >= crashesBeforeFew:
-		return FewOthers
+		return WithFewOthers
 	default:
-		return AnyCompany
+		return NoQuarantine
 	}
 }
 

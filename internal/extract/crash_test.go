@@ -9,18 +9,18 @@ func TestADocumentIsBlamedOnlyForCrashesWhileAlone(t *testing.T) {
 
 	for name, c := range map[string]struct {
 		attempts []Attempt
-		want     Company
+		want     Quarantine
 	}{
-		"one crash":                  {[]Attempt{died}, AnyCompany},
-		"two crashes":                {[]Attempt{died, died}, FewOthers},
+		"one crash":                  {[]Attempt{died}, NoQuarantine},
+		"two crashes":                {[]Attempt{died, died}, WithFewOthers},
 		"three crashes":              {[]Attempt{died, died, died}, Alone},
 		"four crashes":               {[]Attempt{died, died, stopped, died, died}, Alone},
-		"stops are not crashes":      {[]Attempt{stopped, stopped, stopped, stopped, stopped}, AnyCompany},
-		"a call that ends clears it": {[]Attempt{died, died, died, died, cameBack, died}, AnyCompany},
+		"stops are not crashes":      {[]Attempt{stopped, stopped, stopped, stopped, stopped}, NoQuarantine},
+		"a call that ends clears it": {[]Attempt{died, died, died, died, cameBack, died}, NoQuarantine},
 	} {
 		r := newRig(mustCompile(t, laptops()))
 		r.attempts = c.attempts
-		if ask, ok := r.next().(Ask); !ok || ask.Company != c.want || ask.Purpose != First {
+		if ask, ok := r.next().(CallModel); !ok || ask.Quarantine != c.want || ask.Purpose != First {
 			t.Errorf("%s: got %+v, want a first try with company %d", name, r.next(), c.want)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"winnow/internal/llm"
 	"winnow/internal/parse"
+	"winnow/internal/task"
 )
 
 func accepted(attempts []Attempt) (End, bool) {
@@ -92,7 +93,7 @@ func (j job) reject(g giveUp) End {
 	end := Reject(g.reason, g.message)
 	end.Model, end.Problems = g.cause.Model, g.cause.Problems
 	if g.reason == NotInDocument {
-		end.Problems = []parse.Problem{asProblem(*g.cause.Decline)}
+		end.Problems = []parse.Problem{task.DeclineProblem(*g.cause.Decline)}
 	}
 	end.Candidate = nearestRecord(j.attempts)
 	return end

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"time"
+
+	"winnow/internal/task"
 )
 
 // History is all that has happened to a job, oldest first.
@@ -148,7 +150,7 @@ func countOf(events []Event, results ...Result) int {
 }
 
 // invoke sends a call to a service once that is up, and once the backoff after its earlier tries is over.
-func (c Conditions) invoke(service string, call Event, tries []Event, backoff Backoff) Step {
+func (c Conditions) invoke(service string, call Event, tries []Event, backoff task.Backoff) Step {
 	if c.Unavailable[service] {
 		return Wait{Blocking: true}
 	}
@@ -157,5 +159,5 @@ func (c Conditions) invoke(service string, call Event, tries []Event, backoff Ba
 		last := tries[len(tries)-1]
 		at = last.ended().Add(max(backoff.Delay(failures, c.Random), last.RetryAfter))
 	}
-	return c.notBefore(at, Invoke{call})
+	return c.notBefore(at, CallTool{call})
 }

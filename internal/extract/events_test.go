@@ -9,6 +9,7 @@ import (
 
 	"winnow/internal/llm"
 	"winnow/internal/parse"
+	"winnow/internal/task"
 	"winnow/internal/task/schema"
 )
 
@@ -32,12 +33,12 @@ const (
 
 var (
 	found     = gives(Good, "in stock")
-	objection = gives(Objected, ObjectionsText([]parse.Problem{{Kind: "rule", Path: "brand", Message: "no such brand"}}))
+	objection = gives(Objected, EncodeObjections([]parse.Problem{{Kind: "rule", Path: "brand", Message: "no such brand"}}))
 	embedding = event{response: llm.Response{Reply: "[1,0]", IsVector: true}}
 )
 
 // equipped gives a rig a safe tool, an unsafe one, one that needs approval, and whatever change adds.
-func equipped(t *testing.T, change func(*Definition)) *rig {
+func equipped(t *testing.T, change func(*task.Definition)) *rig {
 	t.Helper()
 	def := laptops()
 	change(&def)
@@ -46,29 +47,29 @@ func equipped(t *testing.T, change func(*Definition)) *rig {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r.Policy.Tools = map[string]Tool{
-		"find":  {Parameters: parameters, Safe: true, Backoff: Backoff{Tries: 2, Initial: time.Second, Max: time.Minute}},
-		"order": {Parameters: parameters, Backoff: Backoff{Tries: 2, Initial: time.Second, Max: time.Minute}},
+	r.Policy.Tools = map[string]task.Tool{
+		"find":  {Parameters: parameters, Safe: true, Backoff: task.Backoff{Tries: 2, Initial: time.Second, Max: time.Minute}},
+		"order": {Parameters: parameters, Backoff: task.Backoff{Tries: 2, Initial: time.Second, Max: time.Minute}},
 		"pay":   {Parameters: parameters, Approval: true},
 	}
 	return r
 }
 
-func withTools(d *Definition) {
-	d.Tools, d.AskPerson = []ToolDefinition{{Name: "find"}, {Name: "order"}, {Name: "pay"}}, true
+func withTools(d *task.Definition) {
+	d.Tools, d.AskPerson = []task.ToolDefinition{{Name: "find"}, {Name: "order"}, {Name: "pay"}}, true
 }
-func verified(d *Definition) { d.Verify = true }
-func reviewed(d *Definition) { d.Review = []Rule{{Check: "record.weight_kg > 1"}} }
-func asItIs(*Definition)     {}
+func verified(d *task.Definition) { d.Verify = true }
+func reviewed(d *task.Definition) { d.Review = []task.Rule{{Check: "record.weight_kg > 1"}} }
+func asItIs(*task.Definition)     {}
 
 func unavailable(name string) setting {
 	return func(r *rig) { r.now.Unavailable = map[string]bool{name: true} }
 }
 
-func cached(c Cache) setting { return func(r *rig) { r.Policy.Cache = &c } }
+func cached(c task.Cache) setting { return func(r *rig) { r.Policy.Cache = &c } }
 
 func semantic(reuse bool) setting {
-	return cached(Cache{Semantic: &Semantic{Model: Model{Name: "e"}, Reuse: reuse}})
+	return cached(task.Cache{Semantic: &task.Semantic{Model: task.Model{Name: "e"}, Reuse: reuse}})
 }
 
 func neighbour(text string) event { return gives(Hit, record).withReply(text) }
@@ -81,7 +82,7 @@ func TestStepsBeyondTheModels(t *testing.T) {
 	t.Parallel()
 	miss := gives(Miss, "")
 	for name, c := range map[string]struct {
-		task     func(*Definition)
+		task     func(*task.Definition)
 		settings []setting
 		events   []event
 		want     string
@@ -111,7 +112,7 @@ func TestStepsBeyondTheModels(t *testing.T) {
 		"a person has found": {withTools, nil, []event{calling(orderX), gives(Lost, ""), gives(Replied, "no. 7")}, "first a, tool order, await interruption, tool a", "no. 7"},
 		"failed, and asked for again": {withTools, nil, []event{calling(orderX), gives(Failed, "504"), calling(orderX), gives(Approved, "")},
 			"first a, tool order, tool a, await interruption, tool order", ""},
-		"too large, and asked for again": {withTools, nil, []event{calling(orderX), gives(Objected, Oversized), calling(orderX)},
+		"too large, and asked for again": {withTools, nil, []event{calling(orderX), gives(Objected, ResultTooLarge), calling(orderX)},
 			"first a, tool order, tool a, await interruption", ""},
 		"turned away, and asked for again": {withTools, nil, []event{calling(orderX), gives(Objected, "HTTP 409"), calling(orderX)},
 			"first a, tool order, tool a, tool order", ""},
@@ -123,12 +124,12 @@ func TestStepsBeyondTheModels(t *testing.T) {
 		"refused":  {withTools, nil, []event{calling(payX), gives(Denied, "too dear")}, "first a, await approval, tool a", "too dear"},
 		"question": {withTools, nil, []event{calling(`ask_person {"question":"Kilos?"}`), gives(Replied, "yes")}, "first a, await question, tool a", "answers: yes"},
 
-		"finishes at the limit": {withTools, []setting{limits(Limits{Tools: ToolLimits{All: 1}})}, []event{calling(findX, findY), found, good},
+		"finishes at the limit": {withTools, []setting{limits(task.Limits{Tools: task.ToolLimits{All: 1}})}, []event{calling(findX, findY), found, good},
 			"first a, tool find, tool a must answer, succeeded", ""},
-		"goes on past it": {withTools, []setting{limits(Limits{Tools: ToolLimits{Each: map[string]int{"find": 1}}})},
+		"goes on past it": {withTools, []setting{limits(task.Limits{Tools: task.ToolLimits{Each: map[string]int{"find": 1}}})},
 			[]event{calling(findX), found, calling(findY), calling(orderX)}, "first a, tool find, tool a, tool a must answer, rejected limit", ""},
-		"lifetime tools": {withTools, []setting{foundBefore, limits(Limits{LifetimeTools: ToolLimits{All: 1}})}, []event{calling(findY)}, "first a, tool a must answer", "limit"},
-		"lifetime calls": {withTools, []setting{foundBefore, limits(Limits{LifetimeCalls: 3})}, []event{calling(orderX)}, "first a, rejected limit", ""},
+		"lifetime tools": {withTools, []setting{foundBefore, limits(task.Limits{LifetimeTools: task.ToolLimits{All: 1}})}, []event{calling(findY)}, "first a, tool a must answer", "limit"},
+		"lifetime calls": {withTools, []setting{foundBefore, limits(task.Limits{LifetimeCalls: 3})}, []event{calling(orderX)}, "first a, rejected limit", ""},
 
 		"passes":          {verified, nil, []event{good, gives(Good, "")}, "first a, verify, succeeded", ""},
 		"objects":         {verified, nil, []event{good, objection}, "first a, verify, reask a", "brand: no such brand"},
@@ -141,12 +142,12 @@ func TestStepsBeyondTheModels(t *testing.T) {
 		"review refused":    {reviewed, nil, []event{good, gives(Denied, "")}, "first a, await review, rejected refused", ""},
 		"sent back, freely": {reviewed, []setting{retries(0)}, []event{good, gives(Replied, "it is 0.6")}, "first a, await review, reask a", "it is 0.6"},
 
-		"hit":                   {asItIs, []setting{cached(Cache{})}, []event{gives(Hit, record)}, "look up, succeeded cached", ""},
-		"hit breaks a rule":     {asItIs, []setting{cached(Cache{})}, []event{gives(Hit, weightless.response.Reply)}, "look up, first a", ""},
-		"hit is verified":       {verified, []setting{cached(Cache{})}, []event{gives(Hit, record), objection}, "look up, verify, first a", "brand: no such brand"},
-		"hit is sent back":      {reviewed, []setting{cached(Cache{})}, []event{gives(Hit, record), gives(Replied, "it is 0.6")}, "look up, await review, first a", "it is 0.6"},
+		"hit":                   {asItIs, []setting{cached(task.Cache{})}, []event{gives(Hit, record)}, "look up, succeeded cached", ""},
+		"hit breaks a rule":     {asItIs, []setting{cached(task.Cache{})}, []event{gives(Hit, weightless.response.Reply)}, "look up, first a", ""},
+		"hit is verified":       {verified, []setting{cached(task.Cache{})}, []event{gives(Hit, record), objection}, "look up, verify, first a", "brand: no such brand"},
+		"hit is sent back":      {reviewed, []setting{cached(task.Cache{})}, []event{gives(Hit, record), gives(Replied, "it is 0.6")}, "look up, await review, first a", "it is 0.6"},
 		"replays reuse nothing": {asItIs, []setting{semantic(true), foundBefore}, []event{miss, embedding, neighbour(listing + "!")}, "look up, embed e, recall, first a", ""},
-		"no scope":              {asItIs, []setting{cached(Cache{Scope: "tenant"})}, nil, "first a", ""},
+		"no scope":              {asItIs, []setting{cached(task.Cache{Scope: "tenant"})}, nil, "first a", ""},
 		"example":               {asItIs, []setting{semantic(false)}, []event{miss, embedding, neighbour(listing + "!")}, "look up, embed e, recall, first a", "An example first"},
 		"reused":                {asItIs, []setting{semantic(true)}, []event{miss, embedding, neighbour(listing + "!")}, "look up, embed e, recall, succeeded cached", ""},
 		"other numbers":         {asItIs, []setting{semantic(true)}, []event{miss, embedding, neighbour(listing + " 2")}, "look up, embed e, recall, first a", ""},
@@ -156,7 +157,7 @@ func TestStepsBeyondTheModels(t *testing.T) {
 		if got := r.play(c.events...); got != c.want {
 			t.Errorf("%s:\ngot  %s\nwant %s", name, got, c.want)
 		} else if c.told != "" {
-			request, _ := json.Marshal(r.next().(Ask).Request(llm.Dialect{Mode: llm.Text}).Messages)
+			request, _ := json.Marshal(r.next().(CallModel).Request(llm.Dialect{Mode: llm.Text}).Messages)
 			if !strings.Contains(string(request), c.told) {
 				t.Errorf("%s: the model is not told %q in %s", name, c.told, request)
 			}
@@ -169,7 +170,7 @@ func TestTheLatestBadReplyKeepsItsPlaceAmongToolCalls(t *testing.T) {
 	r := equipped(t, withTools).with(retries(3))
 	r.play(misfit(1), calling(findX), found, misfit(2), calling(findY), found)
 	var turns []string
-	for _, m := range r.next().(Ask).Tail {
+	for _, m := range r.next().(CallModel).Tail {
 		turns = append(turns, fmt.Sprintf("%s %s%.9s", m.Role, m.CallID, m.Content))
 	}
 	const want = `assistant |tool call00000in stock|assistant {"brand":|user Your last|assistant |tool call00001in stock`

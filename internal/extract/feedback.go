@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"winnow/internal/llm"
+	"winnow/internal/task"
 )
 
 // maxProblemBytes bounds the list of problems in one re-ask, and so its cost. It
@@ -45,7 +46,7 @@ func fixRequest(last Attempt, failures int) []llm.Message {
 // complaint puts the problems last, where a model heeds them most.
 func complaint(last Attempt, failures int, request string) string {
 	var problems strings.Builder
-	if last.Decline != nil && last.Blind {
+	if last.Decline != nil && last.OmitsDocument {
 		problems.WriteString("\n- You answered without the document. It is shown above: look again.")
 	}
 	for _, p := range last.Problems {
@@ -75,7 +76,7 @@ func secondOpinion(doubt string) []llm.Message {
 func turnedBack(events []Event) []llm.Message {
 	for _, e := range slices.Backward(events) {
 		if problems := e.Objections(); e.Attempt == 0 && problems != nil {
-			text := endOfDocument + "This record for it was sent back:\n" + clip(e.Input, MaxNeighbourBytes) + "\nThe reason: " + ParsedReply{Problems: problems}.Summary()
+			text := endOfDocument + "This record for it was sent back:\n" + clip(e.Input, maxNeighbourBytes) + "\nThe reason: " + task.Summarize(problems)
 			return []llm.Message{{Role: llm.User, Content: text}}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"winnow/internal/llm"
+	"winnow/internal/task"
 )
 
 type (
@@ -36,7 +37,7 @@ func run(t *testing.T, scenarios []scenario) {
 	}
 }
 
-func withSimpleSchema(t testing.TB) *Version {
+func withSimpleSchema(t testing.TB) *task.Version {
 	def := laptops()
 	def.SimpleSchema = brandSchema
 	return mustCompile(t, def)
@@ -61,7 +62,7 @@ func TestBadReplies(t *testing.T) {
 }
 
 func TestCheaperRetries(t *testing.T) {
-	cheap, cramped := model("r"), Model{Name: "r", MaxOutputTokens: 1000, ContextTokens: 100}
+	cheap, cramped := model("r"), task.Model{Name: "r", MaxOutputTokens: 1000, ContextTokens: 100}
 	run(t, []scenario{
 		{"the retry model takes the first entry's re-asks", given{retryModel(cheap)}, calls{misfit(1), misfit(2), misfit(3)},
 			"first a, reask r, fallback b, reask b"},
@@ -186,13 +187,13 @@ func TestModelsThatAreDown(t *testing.T) {
 func TestLimits(t *testing.T) {
 	slow := func(e event) event { return e.taking(time.Minute) }
 	run(t, []scenario{
-		{"calls", given{limits(Limits{Calls: 3})}, calls{misfit(1), misfit(2), misfit(3)}, "first a, reask a, fallback b, rejected limit"},
-		{"the last allowed call may succeed", given{limits(Limits{Calls: 1, Time: time.Second})}, calls{slow(good)}, "first a, succeeded"},
-		{"a job that is spent anyway keeps its reason", given{limits(Limits{Calls: 2}), retries(0)}, calls{garbled, garbled},
+		{"calls", given{limits(task.Limits{Calls: 3})}, calls{misfit(1), misfit(2), misfit(3)}, "first a, reask a, fallback b, rejected limit"},
+		{"the last allowed call may succeed", given{limits(task.Limits{Calls: 1, Time: time.Second})}, calls{slow(good)}, "first a, succeeded"},
+		{"a job that is spent anyway keeps its reason", given{limits(task.Limits{Calls: 2}), retries(0)}, calls{garbled, garbled},
 			"first a, fallback b, rejected invalid_output"},
-		{"steps", given{limits(Limits{Steps: 2})}, calls{garbled, outage.alone()}, "first a, reask a, rejected limit"},
-		{"time", given{limits(Limits{Time: 2 * time.Minute})}, calls{slow(misfit(1)), slow(misfit(2))}, "first a, reask a, rejected limit"},
-		{"outages count towards none", given{limits(Limits{Calls: 1, Steps: 1, Time: time.Second})}, calls{slow(outage), slow(throttled), slow(crash)},
+		{"steps", given{limits(task.Limits{Steps: 2})}, calls{garbled, outage.alone()}, "first a, reask a, rejected limit"},
+		{"time", given{limits(task.Limits{Time: 2 * time.Minute})}, calls{slow(misfit(1)), slow(misfit(2))}, "first a, reask a, rejected limit"},
+		{"outages count towards none", given{limits(task.Limits{Calls: 1, Steps: 1, Time: time.Second})}, calls{slow(outage), slow(throttled), slow(crash)},
 			"first a, wait 1s, first a, first a, first a"},
 		{"a slow model is left", given{aMinuteForFirst, waitsOutOutages}, calls{slow(garbled)}, "first a, fallback b"},
 		{"timeouts make it slow too", given{aMinuteForFirst}, calls{slow(outage)}, "first a, fallback b"},
@@ -234,10 +235,10 @@ func TestFailingSinceIsPerModel(t *testing.T) {
 	began := r.now.Now
 	r.play(garbled, outage, outage)
 	r.now.Now = r.now.Now.Add(time.Minute)
-	if got := r.next().(Ask).FailingSince; !got.Equal(began) {
+	if got := r.next().(CallModel).FailingSince; !got.Equal(began) {
 		t.Errorf("got %v, want the first failure at %v", got, began)
 	}
-	if ask := r.with(down("r", time.Minute)).next().(Ask); ask.Model != "a" || !ask.FailingSince.IsZero() {
+	if ask := r.with(down("r", time.Minute)).next().(CallModel); ask.Model != "a" || !ask.FailingSince.IsZero() {
 		t.Errorf("%s is told that the request has been failing since %v", ask.Model, ask.FailingSince)
 	}
 }
@@ -255,7 +256,7 @@ func TestWhatARejectKeeps(t *testing.T) {
 		{"the refusal", given{models("a")}, calls{refusal}, "a", "the model refused: I cannot help with that", ""},
 		{"the record with the fewest problems", given{retries(0)}, calls{invented, says(`{"brand":[],"weight_kg":[]}`)},
 			"b", "", invented.response.Reply},
-		{"the limit and the last fault", given{limits(Limits{Calls: 1})}, calls{invented}, "a",
+		{"the limit and the last fault", given{limits(task.Limits{Calls: 1})}, calls{invented}, "a",
 			`reached the limit of 1 call (limits.calls); the last reply: brand: expected a value that is written in the document, found "Zenith", which is not there`,
 			invented.response.Reply},
 		{"the simple answer, even if an earlier model tries again", given{simple, aMinuteForFirst},
@@ -283,13 +284,5 @@ func TestWhatASuccessKeeps(t *testing.T) {
 	}
 	if len(end.Evidence) != 1 || listing[end.Evidence[0].Start:end.Evidence[0].End] != "Acme" {
 		t.Errorf("evidence %+v", end.Evidence)
-	}
-}
-
-func TestFirstChoices(t *testing.T) {
-	r := newRig(nil).with(retryModel(model("r")))
-	got := [][]string{r.Policy.ModelNames(), r.Policy.FirstChoices(), r.with(waitsOutOutages).Policy.FirstChoices()}
-	if want := [][]string{{"a", "b", "r"}, {"a", "b"}, {"a"}}; !reflect.DeepEqual(got, want) {
-		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"winnow/internal/parse"
+	"winnow/internal/task"
 )
 
 const (
@@ -18,9 +19,9 @@ const (
 
 // plan writes a stage's next request, or says why none would do. doubt is
 // another model's claim that a value is missing, for this one to check.
-func (j job) plan(s stage, doubt string) (*Ask, *giveUp) {
+func (j job) plan(s stage, doubt string) (*CallModel, *giveUp) {
 	ask := j.compose(s, doubt)
-	own, retry := j.Policy.Models[s.index], j.Policy.reaskModel(s.index)
+	own, retry := j.Policy.Models[s.index], j.Policy.ReaskModel(s.index)
 	if len(s.answers) == 0 || retry.Name == own.Name {
 		return j.address(ask, s, own)
 	}
@@ -35,9 +36,9 @@ func (j job) plan(s stage, doubt string) (*Ask, *giveUp) {
 }
 
 // compose writes what a stage's next request says, whichever model takes it.
-func (j job) compose(s stage, doubt string) Ask {
-	ask := Ask{Call: Call{Stage: s.index, Purpose: Reask}, form: j.form(s.index), message: j.message, images: j.images}
-	ask.Company, ask.functions, ask.mustAnswer = companyFor(j.attempts), j.functions(), j.reachedToolLimit() >= 0
+func (j job) compose(s stage, doubt string) CallModel {
+	ask := CallModel{Call: Call{Stage: s.index, Purpose: Reask}, prompt: j.Prompt(s.index), message: j.message, images: j.images}
+	ask.Quarantine, ask.functions, ask.mustAnswer = companyFor(j.attempts), j.Functions(), j.reachedToolLimit() >= 0
 
 	// Every model is shown every tool call, so that none is made twice. The latest bad reply has its place among them.
 	last, isReask := s.lastAnswer()
@@ -51,7 +52,7 @@ func (j job) compose(s stage, doubt string) Ask {
 	case last.CutOff:
 		ask.Tail = append(ask.Tail, freshStart(last, len(s.answers)))
 	case j.Policy.FixOnly && needsOnlyAFix(last) && after == nil:
-		ask.Blind, ask.Tail, ask.functions, ask.mustAnswer = true, fixRequest(last, len(s.answers)), nil, false
+		ask.OmitsDocument, ask.Tail, ask.functions, ask.mustAnswer = true, fixRequest(last, len(s.answers)), nil, false
 	default:
 		ask.Tail = append(ask.Tail, feedback(last, len(s.answers), ask.HasTools())...)
 	}
@@ -69,8 +70,8 @@ func needsOnlyAFix(a Attempt) bool {
 }
 
 // address fits a request to a model, or says why it does not fit.
-func (j job) address(ask Ask, s stage, model Model) (*Ask, *giveUp) {
-	if len(ask.images) > 0 && !ask.Blind && !model.SeesImages {
+func (j job) address(ask CallModel, s stage, model task.Model) (*CallModel, *giveUp) {
+	if len(ask.images) > 0 && !ask.OmitsDocument && !model.SeesImages {
 		return nil, &giveUp{reason: Unreadable, message: "the document is or has an image, and no model of the task sees images; " +
 			"give one that does `images: true`, and replay"}
 	}
@@ -82,7 +83,7 @@ func (j job) address(ask Ask, s stage, model Model) (*Ask, *giveUp) {
 
 	for _, f := range s.failures {
 		if f.Model == model.Name && f.Outcome == Unconfirmed {
-			ask.DoubtedAt = f.ended()
+			ask.UnconfirmedAt = f.ended()
 		}
 	}
 
@@ -106,10 +107,10 @@ func (j job) address(ask Ask, s stage, model Model) (*Ask, *giveUp) {
 // precedent is the reply that shows how much room the next one needs, or zero.
 // That is the stage's last, unless the model has been cut off at a cap as large:
 // one that serves two stages could otherwise be sent the same request in each.
-func (j job) precedent(s stage, model Model) Attempt {
+func (j job) precedent(s stage, model task.Model) Attempt {
 	previous, _ := s.lastAnswer()
 	for _, a := range j.attempts {
-		wasCutOff := a.Outcome == Truncated && a.Model == model.Name && j.form(a.Stage) == j.form(s.index)
+		wasCutOff := a.Outcome == Truncated && a.Model == model.Name && j.Prompt(a.Stage) == j.Prompt(s.index)
 		if wasCutOff && (a.Cap >= previous.Cap || !previous.CutOff && previous.Model != model.Name) {
 			previous = a
 		}
@@ -119,11 +120,11 @@ func (j job) precedent(s stage, model Model) Attempt {
 
 // outputCap grows after a reply that was cut off, and shrinks after the
 // endpoint said that it leaves too little of the context.
-func outputCap(model Model, previous Attempt, failures []Attempt) int {
+func outputCap(model task.Model, previous Attempt, failures []Attempt) int {
 	limit := model.MaxOutputTokens
 	switch {
 	case previous.CutOff:
-		limit = model.capAfter(previous.Cap)
+		limit = capAfter(model, previous.Cap)
 	case previous.Model == model.Name:
 		limit = previous.Cap
 	}
@@ -136,7 +137,7 @@ func outputCap(model Model, previous Attempt, failures []Attempt) int {
 }
 
 // capAfter is the model's cap after a reply was cut off at another.
-func (m Model) capAfter(cutAt int) int {
+func capAfter(m task.Model, cutAt int) int {
 	return max(m.MaxOutputTokens, min(2*cutAt, maxCapGrowth*m.MaxOutputTokens))
 }
 

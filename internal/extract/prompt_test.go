@@ -10,6 +10,7 @@ import (
 
 	"winnow/internal/llm"
 	"winnow/internal/parse"
+	"winnow/internal/task"
 )
 
 var modes = []llm.Mode{llm.JSONSchema, llm.Tool, llm.JSONObject, llm.Text}
@@ -24,17 +25,17 @@ func transcript(messages []llm.Message) string {
 }
 
 func (r *rig) request(mode llm.Mode) llm.Request {
-	return r.next().(Ask).Request(llm.Dialect{Mode: mode})
+	return r.next().(CallModel).Request(llm.Dialect{Mode: mode})
 }
 
 func TestFirstPrompt(t *testing.T) {
-	r := newRig(mustCompile(t, Definition{
+	r := newRig(mustCompile(t, task.Definition{
 		Schema:       `{"type":"object","properties":{"brand":{"type":"string","examples":["Zenith"]}}}`,
 		Instructions: "Find the brand.\n",
 		Prompt:       "{{.ID}} from shop {{.Meta.shop}}: {{.Document}}",
-		Examples:     []Example{{Document: "A Bolt.", Meta: json.RawMessage(`{"shop":7}`), Record: json.RawMessage(`{"brand": "Bolt"}`)}},
+		Examples:     []task.Example{{Document: "A Bolt.", Meta: json.RawMessage(`{"shop":7}`), Record: json.RawMessage(`{"brand": "Bolt"}`)}},
 	}))
-	r.doc = Document{ID: "x1", Text: "<b>{{.ID}}</b> & 联想", Meta: json.RawMessage(`{"shop":12345678901234567890}`)}
+	r.doc = task.Document{ID: "x1", Text: "<b>{{.ID}}</b> & 联想", Meta: json.RawMessage(`{"shop":12345678901234567890}`)}
 
 	const want = `
 [system]
@@ -58,11 +59,11 @@ x1 from shop 12345678901234567890: <b>{{.ID}}</b> & 联想`
 
 func TestEveryModeTeachesAnswersThatAreAccepted(t *testing.T) {
 	for schema, example := range map[string]string{laptopSchema: record, `{"type":"array","items":{"type":"string"}}`: `["Acme"]`} {
-		r := newRig(mustCompile(t, Definition{Schema: schema, Examples: []Example{{Document: listing, Record: json.RawMessage(example)}}}))
+		r := newRig(mustCompile(t, task.Definition{Schema: schema, Examples: []task.Example{{Document: listing, Record: json.RawMessage(example)}}}))
 		for _, mode := range modes {
 			messages := r.request(mode).Messages
 			answer := messages[2].Content
-			if a := r.Assess(r.doc, nil, Attempt{Mode: mode}, llm.Response{Reply: answer}); string(a.Record) != example || len(a.Repairs) > 0 {
+			if a := Assess(r.Task, r.doc, nil, Attempt{Mode: mode}, llm.Response{Reply: answer}); string(a.Record) != example || len(a.Repairs) > 0 {
 				t.Errorf("%s: the example %s gives %s %s, with repairs %v", mode, answer, a.Outcome, a.Error, a.Repairs)
 			}
 			if mode != llm.Text && answer[0] != '{' {
@@ -71,11 +72,11 @@ func TestEveryModeTeachesAnswersThatAreAccepted(t *testing.T) {
 
 			_, no, _ := strings.Cut(messages[0].Content, "invent nothing and answer ")
 			no, _, _ = strings.Cut(no, ".\n")
-			if usesWire(mode) {
+			if mode == llm.JSONSchema || mode == llm.Tool {
 				no = `{"record": {"not_in_document": {"field": "<field>", "reason": "<why>"}}}` // as the wire schema has it
 			}
-			no = strings.NewReplacer(blankField, "brand", blankReason, "none is named").Replace(no)
-			if a := r.Assess(r.doc, nil, Attempt{Mode: mode}, llm.Response{Reply: no}); a.Outcome != Declined || a.Error != "brand: none is named" {
+			no = strings.NewReplacer("<field>", "brand", "<why>", "none is named").Replace(no)
+			if a := Assess(r.Task, r.doc, nil, Attempt{Mode: mode}, llm.Response{Reply: no}); a.Outcome != Declined || a.Error != "brand: none is named" {
 				t.Errorf("%s: %s gives %s %s", mode, no, a.Outcome, a.Error)
 			}
 		}
@@ -139,13 +140,13 @@ func matches(text, pattern string) bool {
 
 func TestTheSimplerSchemaIsAllThatItsModelSees(t *testing.T) {
 	r := newRig(withSimpleSchema(t))
-	full := r.next().(Ask).Shape()
+	full := r.next().(CallModel).SchemaKey()
 	r.play(refusal, says(`{"brand":[]}`))
 	request := r.request(llm.JSONSchema)
 	if seen := transcript(request.Messages) + string(request.Schema); strings.Contains(seen, "weight_kg") || !strings.Contains(seen, brandSchema) {
 		t.Errorf("the model sees:%s", seen)
 	}
-	if r.next().(Ask).Shape() == full {
+	if r.next().(CallModel).SchemaKey() == full {
 		t.Error("the two schemas have one shape")
 	}
 }
@@ -162,7 +163,7 @@ func TestAComplaintIsBounded(t *testing.T) {
 }
 
 func TestMetaThatThePromptLacksIsUnreadable(t *testing.T) {
-	r := newRig(mustCompile(t, Definition{Schema: brandSchema, Prompt: "{{.Meta.shop}}: {{.Document}}"}))
+	r := newRig(mustCompile(t, task.Definition{Schema: brandSchema, Prompt: "{{.Meta.shop}}: {{.Document}}"}))
 	if end, _ := r.next().(End); end.Reason != Unreadable || !strings.Contains(end.Error, "shop") {
 		t.Errorf("got %+v", end)
 	}
@@ -170,7 +171,7 @@ func TestMetaThatThePromptLacksIsUnreadable(t *testing.T) {
 
 func TestAProbeHasTheTasksFixedPart(t *testing.T) {
 	r := newRig(mustCompile(t, laptops()))
-	probe, job := r.Probe("a").Request(llm.Dialect{Mode: llm.Tool}), r.request(llm.Tool)
+	probe, job := Probe(r.Task, "a").Request(llm.Dialect{Mode: llm.Tool}), r.request(llm.Tool)
 	if len(probe.Messages) != 2 || !probe.Messages[0].Equal(job.Messages[0]) || !reflect.DeepEqual(probe.Schema, job.Schema) {
 		t.Errorf("got %+v", probe)
 	}

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"winnow/internal/llm"
+	"winnow/internal/task"
 )
 
 var (
@@ -37,8 +38,8 @@ func manyProblems() event {
 	return says(`{"brand":[],` + strings.Join(keys, ",") + "}")
 }
 
-func drawModel(t *rapid.T, name string) Model {
-	return Model{
+func drawModel(t *rapid.T, name string) task.Model {
+	return task.Model{
 		Name:            name,
 		MaxOutputTokens: rapid.SampledFrom([]int{1000, 4096, 16000}).Draw(t, "cap"),
 		ContextTokens:   rapid.SampledFrom([]int{0, 0, 0, 128000, 3000, 400}).Draw(t, "context"),
@@ -46,19 +47,19 @@ func drawModel(t *rapid.T, name string) Model {
 	}
 }
 
-func drawPolicy(t *rapid.T) Policy {
-	known := rapid.SampledFrom([]Model{drawModel(t, "a"), drawModel(t, "b"), drawModel(t, "c")})
-	return Policy{
+func drawPolicy(t *rapid.T) task.Policy {
+	known := rapid.SampledFrom([]task.Model{drawModel(t, "a"), drawModel(t, "b"), drawModel(t, "c")})
+	return task.Policy{
 		Models:                rapid.SliceOfN(known, 1, 3).Draw(t, "models"),
-		RetryModel:            rapid.OneOf(rapid.Just[*Model](nil), rapid.Ptr(known, false)).Draw(t, "retry model"),
+		RetryModel:            rapid.OneOf(rapid.Just[*task.Model](nil), rapid.Ptr(known, false)).Draw(t, "retry model"),
 		FallbackOnInvalid:     rapid.Bool().Draw(t, "on invalid"),
 		FallbackOnUnavailable: rapid.Bool().Draw(t, "on unavailable"),
 		SecondOpinion:         rapid.Bool().Draw(t, "second opinion"),
 		FixOnly:               rapid.Bool().Draw(t, "fix"),
 		MaxRetries:            rapid.IntRange(0, 4).Draw(t, "retries"),
 		RetryDelay:            rapid.SampledFrom([]time.Duration{0, time.Second, time.Hour}).Draw(t, "delay"),
-		Backoff:               Backoff{Tries: rapid.IntRange(1, 3).Draw(t, "tries"), Initial: time.Second, Factor: 2, Max: time.Minute, Jitter: true},
-		Limits: Limits{
+		Backoff:               task.Backoff{Tries: rapid.IntRange(1, 3).Draw(t, "tries"), Initial: time.Second, Factor: 2, Max: time.Minute, Jitter: true},
+		Limits: task.Limits{
 			Calls: rapid.SampledFrom([]int{12, 12, 3, 1}).Draw(t, "calls"),
 			Steps: rapid.SampledFrom([]int{30, 30, 4}).Draw(t, "steps"),
 			Time:  rapid.SampledFrom([]time.Duration{time.Hour, 2 * time.Minute}).Draw(t, "time"),
@@ -81,7 +82,7 @@ func forAllJobs(t *testing.T, inspect func(t *rapid.T, r *rig, step Step)) {
 	fixSeed()
 	templated := laptops()
 	templated.Prompt = strings.Repeat("Read with care. ", 100) + "{{.Document}} Once more: {{.Document}}"
-	versions := []*Version{mustCompile(t, laptops()), withSimpleSchema(t), mustCompile(t, templated)}
+	versions := []*task.Version{mustCompile(t, laptops()), withSimpleSchema(t), mustCompile(t, templated)}
 
 	rapid.Check(t, func(t *rapid.T) {
 		r := newRig(versions[rapid.IntRange(0, len(versions)-1).Draw(t, "version")])
@@ -101,7 +102,7 @@ func forAllJobs(t *testing.T, inspect func(t *rapid.T, r *rig, step Step)) {
 			switch step := step.(type) {
 			case End:
 				return
-			case Ask:
+			case CallModel:
 				took := rapid.SampledFrom([]time.Duration{time.Second, time.Minute}).Draw(t, "took")
 				r.call(step, events[rapid.IntRange(0, len(events)-1).Draw(t, "event")].taking(took))
 				r.now.Random = rapid.Float64Range(0, 0.99).Draw(t, "random")
@@ -129,7 +130,7 @@ func TestEveryJobEndsWithinItsLimits(t *testing.T) {
 		if until := wakeTime(step); !until.IsZero() && !until.After(r.now.Now) {
 			t.Fatalf("%+v is already over, so the worker would spin", step)
 		}
-		ask, ok := step.(Ask)
+		ask, ok := step.(CallModel)
 		if !ok {
 			return
 		}
@@ -158,7 +159,7 @@ func TestTroubleNeverRejectsAndUsesNoReask(t *testing.T) {
 		if _, endsInCalm := calm.(End); (ends || endsInCalm) && !reflect.DeepEqual(step, calm) {
 			t.Fatalf("got %s, but with no trouble it is %s", r.describe(step), r.describe(calm))
 		}
-		if ask, ok := step.(Ask); ok {
+		if ask, ok := step.(CallModel); ok {
 			failures := len(where(r.attempts, func(a Attempt) bool { return answered(a) && a.Stage == ask.Stage }))
 			isTold := strings.Contains(fmt.Sprint(ask.Tail), fmt.Sprintf("failed %d time", failures))
 			if isReask := ask.Purpose == Reask; isReask != (failures > 0) || isReask != isTold {
@@ -169,9 +170,9 @@ func TestTroubleNeverRejectsAndUsesNoReask(t *testing.T) {
 }
 
 func TestNoIdenticalRequestFollowsACutOffReply(t *testing.T) {
-	var sent []Ask // in step with the job's attempts
+	var sent []CallModel // in step with the job's attempts
 	forAllJobs(t, func(t *rapid.T, r *rig, step Step) {
-		ask, ok := step.(Ask)
+		ask, ok := step.(CallModel)
 		if !ok {
 			return
 		}
@@ -196,32 +197,32 @@ func TestRestoredAttemptsGiveTheSameStep(t *testing.T) {
 	forAllJobs(t, func(t *rapid.T, r *rig, step Step) {
 		stored := slices.Clone(r.attempts)
 		for i := range stored {
-			stored[i].ParsedReply = ParsedReply{}
+			stored[i].ParsedReply = task.ParsedReply{}
 		}
-		if got := Next(r.Task, r.doc, History{Attempts: r.Restore(r.doc, stored)}, r.now); !reflect.DeepEqual(got, step) {
+		if got := Next(r.Task, r.doc, History{Attempts: Restore(r.Task, r.doc, stored)}, r.now); !reflect.DeepEqual(got, step) {
 			t.Fatalf("got %+v, want %+v", got, step)
 		}
 	})
 }
 
 func TestWorstCaseBoundsTheAnsweredRequests(t *testing.T) {
-	var made []Bound // in step with the job's attempts
+	var made []RequestSize // in step with the job's attempts
 	forAllJobs(t, func(t *rapid.T, r *rig, step Step) {
 		switch step := step.(type) {
-		case Ask:
-			request := Bound{Model: step.Model, Output: step.Cap}
+		case CallModel:
+			request := RequestSize{Model: step.Model, Output: step.Cap}
 			for _, mode := range modes {
 				request.Input = max(request.Input, step.Request(llm.Dialect{Mode: mode}).MaxInput())
 			}
 			made = append(made[:len(r.attempts)], request)
 		case End:
-			var billed []Bound
+			var billed []RequestSize
 			for i, a := range r.attempts {
 				if answered(a) {
 					billed = append(billed, made[i])
 				}
 			}
-			if bounds := r.WorstCase(r.doc.Text); !covers(bounds, billed) {
+			if bounds := WorstCase(r.Task, r.doc.Text); !covers(bounds, billed) {
 				t.Fatalf("%v does not cover %v", bounds, billed)
 			}
 		}
@@ -229,7 +230,7 @@ func TestWorstCaseBoundsTheAnsweredRequests(t *testing.T) {
 }
 
 // covers reports whether each request can be given a bound of its own that is at least as large.
-func covers(bounds, requests []Bound) bool {
+func covers(bounds, requests []RequestSize) bool {
 	if len(requests) == 0 {
 		return true
 	}

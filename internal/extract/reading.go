@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"winnow/internal/task"
 )
 
 // A reading is the attempts that give one record: for a whole document, for one part of
@@ -12,10 +14,10 @@ import (
 // can be in flight together.
 type reading struct {
 	// Task has the version that this reading is asked under.
-	Task
+	task.Task
 	// part is the [Call.Part] of its attempts.
 	part int
-	doc  Document
+	doc  task.Document
 	// history holds only what concerns this reading.
 	history History
 	// adapt turns a step of the reading into a step of its job.
@@ -23,51 +25,51 @@ type reading struct {
 }
 
 // readings lists the readings that a document starts with.
-func (t Task) readings(doc Document, h History) []reading {
-	if !doc.isSplit() {
-		return []reading{t.wholeReading(doc, h)}
+func readings(t task.Task, doc task.Document, h History) []reading {
+	if !doc.IsSplit() {
+		return []reading{wholeReading(t, doc, h)}
 	}
 	byPart := groupByPart(h.Attempts)
-	readings := make([]reading, len(doc.division.parts))
+	readings := make([]reading, doc.PartCount())
 	for i := range readings {
-		readings[i] = t.partReading(doc, i+1, byPart[i+1])
+		readings[i] = partReading(t, doc, i+1, byPart[i+1])
 	}
 	return readings
 }
 
 // readingOf returns the reading that a [Call.Part] names, if the document has it.
-func (t Task) readingOf(doc Document, h History, part int) (reading, bool) {
+func readingOf(t task.Task, doc task.Document, h History, part int) (reading, bool) {
 	switch {
-	case !doc.isSplit():
-		return t.wholeReading(doc, h), part == 0
-	case part == Settling:
+	case !doc.IsSplit():
+		return wholeReading(t, doc, h), part == 0
+	case part == TieBreakPart:
 		byPart := groupByPart(h.Attempts)
-		return t.tieBreak(doc, t.Version.merge(doc, byPart, nil), byPart[part]), true
-	case doc.hasPart(part):
-		return t.partReading(doc, part, groupByPart(h.Attempts)[part]), true
+		return tieBreak(t, doc, merge(t.Version, doc, byPart, nil), byPart[part]), true
+	case doc.HasPart(part):
+		return partReading(t, doc, part, groupByPart(h.Attempts)[part]), true
 	default:
 		return reading{}, false
 	}
 }
 
-func (t Task) wholeReading(doc Document, h History) reading {
+func wholeReading(t task.Task, doc task.Document, h History) reading {
 	return reading{Task: t, doc: doc, history: h, adapt: func(s Step) Step { return s }}
 }
 
-func (t Task) partReading(doc Document, part int, attempts []Attempt) reading {
+func partReading(t task.Task, doc task.Document, part int, attempts []Attempt) reading {
 	return reading{
-		Task: Task{t.Version.forParts, t.Policy}, part: part, doc: doc.part(part), history: History{Attempts: attempts},
-		adapt: func(s Step) Step { return nameReject(s, fmt.Sprintf("part %d of %d", part, len(doc.division.parts))) },
+		Task: task.Task{Version: t.Version.ForParts, Policy: t.Policy}, part: part, doc: doc.Part(part), history: History{Attempts: attempts},
+		adapt: func(s Step) Step { return nameReject(s, fmt.Sprintf("part %d of %d", part, doc.PartCount())) },
 	}
 }
 
 // askModels returns the next step towards a record from the models, or the End that holds it.
-func (t Task) askModels(doc Document, h History, now Conditions) Step {
-	records, step := t.advance(t.readings(doc, h), h, now)
+func askModels(t task.Task, doc task.Document, h History, now Conditions) Step {
+	records, step := advance(t, readings(t, doc, h), h, now)
 	if step != nil {
 		return step
 	}
-	return t.combine(doc, records, h, now)
+	return combine(t, doc, records, h, now)
 }
 
 // advance returns the record of every reading, or else the job's next step.
@@ -75,12 +77,12 @@ func (t Task) askModels(doc Document, h History, now Conditions) Step {
 // A reading that waits does not hold up the later ones. A reading that is rejected, or needs
 // a person, does: they get no more attempts. The earlier ones are finished first, so that the
 // outcome does not depend on which reply came first.
-func (t Task) advance(readings []reading, h History, now Conditions) (records []End, _ Step) {
+func advance(t task.Task, readings []reading, h History, now Conditions) (records []End, _ Step) {
 	var wait Step
 	lifetimeCalls := h.lifetimeCalls()
 	for i, r := range readings {
-		switch step := t.limitResends(r.adapt(r.next(lifetimeCalls, now)), h, r.part).(type) {
-		case Ask:
+		switch step := limitResends(t, r.adapt(r.next(lifetimeCalls, now)), h, r.part).(type) {
+		case CallModel:
 			step.Part, step.Concurrent = r.part, len(readings) > 1
 			return nil, step
 		case Wait, Shelve, AwaitCalls:
@@ -136,7 +138,7 @@ func (r reading) next(lifetimeCalls int, now Conditions) Step {
 	}
 
 	j := job{Task: r.Task, message: message, images: r.doc.Images, attempts: attempts, history: r.history, now: now}
-	j.example, j.turns = r.Version.neighbourExample(r.history), j.readTurns()
+	j.example, j.turns = neighbourExample(r.Version, r.history), j.readTurns()
 	stages := j.stages()
 	if end, ok := j.exhausted(stages); ok {
 		return end

@@ -12,16 +12,17 @@ import (
 	"pgregory.net/rapid"
 
 	"winnow/internal/llm"
+	"winnow/internal/task"
 )
 
 // inThreeParts gives a rig a document that is split in three.
 func inThreeParts(t testing.TB) setting {
 	def := laptops()
-	def.Split = Split{PartTokens: 100}
+	def.Split = task.Split{PartTokens: 100}
 	v := mustCompile(t, def)
 	return func(r *rig) {
 		r.Version, r.doc.Text = v, strings.Repeat(listing+strings.Repeat(" and so on", 25)+"\n\n", 3)
-		if n := len(r.readings(v.Divide(r.doc), History{})); n != 3 {
+		if n := len(readings(r.Task, v.Divide(r.doc), History{})); n != 3 {
 			t.Fatalf("the document has %d parts", n)
 		}
 	}
@@ -30,14 +31,14 @@ func inThreeParts(t testing.TB) setting {
 // flight is an attempt that has begun.
 type flight struct {
 	Attempt
-	ask Ask
+	ask CallModel
 }
 
 // beginAll begins every attempt that the job asks for, and returns the step that follows them.
 func (r *rig) beginAll() (begun []flight, _ Step) {
 	for {
 		step := r.next()
-		ask, ok := step.(Ask)
+		ask, ok := step.(CallModel)
 		if !ok {
 			return begun, step
 		}
@@ -72,10 +73,10 @@ func TestReadingsInFlightTogether(t *testing.T) {
 			"[1 2 3] await calls; [] await calls; [] await calls; [1] await calls; [] rejected refused"},
 		{"a cancelled batch keeps the replies", given{split}, cancel, []reply{{1, garbled}, {2, good}, {3, good}},
 			"[1 2 3] await calls; [] await calls; [] await calls; [] cancelled"},
-		{"running attempts count for life", given{split, limits(Limits{LifetimeCalls: 2})}, nil, []reply{{2, good}, {1, good}},
+		{"running attempts count for life", given{split, limits(task.Limits{LifetimeCalls: 2})}, nil, []reply{{2, good}, {1, good}},
 			"[1 2] await calls; [] await calls; [] rejected limit"},
-		{"until they fail for free", given{split, noBackoff, limits(Limits{LifetimeCalls: 2})}, nil, []reply{{2, outage}}, "[1 2] await calls; [2] await calls"},
-		{"a person is asked when none is running", given{split, noBackoff, limits(Limits{LifetimeCalls: 3})}, nil, []reply{{1, lost}, {2, good}, {3, good}},
+		{"until they fail for free", given{split, noBackoff, limits(task.Limits{LifetimeCalls: 2})}, nil, []reply{{2, outage}}, "[1 2] await calls; [2] await calls"},
+		{"a person is asked when none is running", given{split, noBackoff, limits(task.Limits{LifetimeCalls: 3})}, nil, []reply{{1, lost}, {2, good}, {3, good}},
 			"[1 2 3] await calls; [] await calls; [] await calls; [] await resend"},
 	} {
 		r := newRig(mustCompile(t, laptops())).with(tt.given...)
@@ -108,8 +109,8 @@ func TestReadingsInFlightTogether(t *testing.T) {
 func TestAPartsLastBadReplyNeedsConfirmationWhileOthersRun(t *testing.T) {
 	r := newRig(nil).with(inThreeParts(t), models("a"), retries(0))
 	begun, _ := r.beginAll()
-	bad := r.Assess(r.doc, r.attempts, begun[1].Attempt, chatter.response)
-	if !r.NeedsConfirmation(r.doc, r.history(), bad, chatter.response, r.now) {
+	bad := Assess(r.Task, r.doc, r.attempts, begun[1].Attempt, chatter.response)
+	if !NeedsConfirmation(r.Task, r.doc, r.history(), bad, chatter.response, r.now) {
 		t.Error("the reply would reject the document unconfirmed")
 	}
 }
@@ -123,7 +124,7 @@ func runScripts(t *rapid.T, r *rig, scripts map[int][]event, pick func(running i
 	sent := map[int][]llm.Request{}
 	for {
 		step := r.next()
-		ask, asks := step.(Ask)
+		ask, asks := step.(CallModel)
 		if _, awaits := step.(AwaitCalls); !asks && awaits != (len(running) > 0) {
 			t.Fatalf("%s with %d attempts running", r.describe(step), len(running))
 		}
@@ -146,7 +147,7 @@ func runScripts(t *rapid.T, r *rig, scripts map[int][]event, pick func(running i
 		f, reply := running[i], good
 		if n := len(sent[f.Part]) - 1; n < len(scripts[f.Part]) {
 			reply = scripts[f.Part][n]
-		} else if f.Part == Settling {
+		} else if f.Part == TieBreakPart {
 			reply = says(`{"choices":["` + optionLabel.FindStringSubmatch(f.ask.Tail[0].Content)[1] + `"]}`)
 		}
 		r.complete(f.Attempt, f.ask, reply)
@@ -162,11 +163,11 @@ func TestAnyOrderOfCompletionGivesTheOutcomeOfOneAtATime(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		scripts := map[int][]event{}
-		for _, part := range []int{1, 2, 3, Settling} {
+		for _, part := range []int{1, 2, 3, TieBreakPart} {
 			scripts[part] = rapid.SliceOfN(events, 0, 4).Draw(t, "script")
 		}
 		lifetime := rapid.SampledFrom([]int{0, 0, 0, 2, 4, 6}).Draw(t, "lifetime")
-		settings := given{split, limits(Limits{Calls: 3, LifetimeCalls: lifetime}), retries(rapid.IntRange(0, 2).Draw(t, "retries"))}
+		settings := given{split, limits(task.Limits{Calls: 3, LifetimeCalls: lifetime}), retries(rapid.IntRange(0, 2).Draw(t, "retries"))}
 
 		want, wantSent := runScripts(t, newRig(nil).with(settings...), scripts, func(running int, _ bool) int { return running - 1 })
 		r := newRig(nil).with(settings...)

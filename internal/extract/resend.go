@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/shopspring/decimal"
+
+	"winnow/internal/task"
 )
 
 // A send that brings no usable answer may be billed all the same, so it cannot be
@@ -16,14 +18,14 @@ import (
 // Wasted reports whether a call may have been billed and brought no answer. One
 // that a worker's end cut short is not counted: [crashes] bounds those.
 func (a Attempt) Wasted() bool {
-	return a.Billed && a.Purpose != Embed && !a.Outcome.Answered() && !slices.Contains([]Outcome{Checked, Running, Interrupted}, a.Outcome)
+	return a.Billed && a.Purpose != Embed && !a.Outcome.Answered() && !slices.Contains([]Outcome{Healthy, Running, Interrupted}, a.Outcome)
 }
 
 // limitResends returns the step, unless it leads to a send that needs a person's approval.
-func (t Task) limitResends(step Step, h History, part int) Step {
+func limitResends(t task.Task, step Step, h History, part int) Step {
 	next := Call{Part: part}
 	switch step := step.(type) {
-	case Ask:
+	case CallModel:
 		next.Model = step.Model
 	case Wait, Shelve: // nobody should sit out a backoff only to be asked at its end
 		if own := groupByPart(h.Attempts)[part]; len(own) == 0 || !own[len(own)-1].Wasted() {
@@ -35,14 +37,14 @@ func (t Task) limitResends(step Step, h History, part int) Step {
 
 	switch asked := lastOf(h.Events, ResendEvent); asked.Result {
 	case Unanswered:
-		return Await{asked}
+		return AwaitPerson{asked}
 	case Denied:
 		cause, _, _ := strings.Cut(asked.Prompt, "\n")
 		end := Reject(ProviderError, strings.TrimSuffix(cause+" Further sends were refused by "+asked.By+": "+asked.Output, ": "))
 		end.Candidate = nearestRecord(groupByPart(h.Attempts)[0])
 		return end
 	}
-	limit := t.Policy.reachedByWaste(h, next)
+	limit := reachedByWaste(t.Policy, h, next)
 	if limit == "" {
 		return step
 	}
@@ -50,12 +52,12 @@ func (t Task) limitResends(step Step, h History, part int) Step {
 	if len(h.Attempts) > 0 {
 		e.Attempt = h.Attempts[len(h.Attempts)-1].N
 	}
-	return Await{e}
+	return AwaitPerson{e}
 }
 
 // reachedByWaste names the limit that leaves no room for the next call once the
 // wasted sends since the last approval are counted too, or returns "".
-func (p Policy) reachedByWaste(h History, next Call) string {
+func reachedByWaste(p task.Policy, h History, next Call) string {
 	var (
 		// ofJob counts the wasted sends of the whole job. The others are about the next call's reading.
 		ofJob, calls, toModel int
@@ -106,7 +108,7 @@ func resendPrompt(h History, limit string) string {
 	for _, a := range h.Attempts {
 		if a.Wasted() {
 			wasted, last = wasted+1, a
-			cost = decimal.NullDecimal{Decimal: cost.Decimal.Add(a.MostCost.Decimal), Valid: cost.Valid && a.MostCost.Valid}
+			cost = decimal.NullDecimal{Decimal: cost.Decimal.Add(a.MaxCost.Decimal), Valid: cost.Valid && a.MaxCost.Valid}
 		}
 	}
 

@@ -5,12 +5,14 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"winnow/internal/task"
 )
 
 func mayBeBilled(e event) event { e.billed = true; return e }
 
 // noBackoff keeps the waits out of a scenario.
-func noBackoff(r *rig) { r.Policy.Backoff = Backoff{Tries: 2} }
+func noBackoff(r *rig) { r.Policy.Backoff = task.Backoff{Tries: 2} }
 
 func earlier(answered, wasted int) setting {
 	return func(r *rig) { r.past.EarlierCalls, r.past.EarlierWasted = answered, wasted }
@@ -18,26 +20,26 @@ func earlier(answered, wasted int) setting {
 
 func TestWastedSendsAreBounded(t *testing.T) {
 	lost, approve, refuse := mayBeBilled(outage), gives(Approved, ""), gives(Denied, "")
-	three := given{noBackoff, limits(Limits{Calls: 3})}
+	three := given{noBackoff, limits(task.Limits{Calls: 3})}
 	run(t, []scenario{
 		{"over all models", three, calls{lost, lost, lost}, "first a, first a, fallback b, await resend"},
 		{"together with the answers", three, calls{garbled, lost, lost}, "first a, reask a, reask a, await resend"},
-		{"with no backoff first", given{limits(Limits{Calls: 1})}, calls{lost}, "first a, await resend"},
-		{"an approval allows as many again", given{noBackoff, models("a"), limits(Limits{Calls: 2})}, calls{lost, lost, approve, lost, lost},
+		{"with no backoff first", given{limits(task.Limits{Calls: 1})}, calls{lost}, "first a, await resend"},
+		{"an approval allows as many again", given{noBackoff, models("a"), limits(task.Limits{Calls: 2})}, calls{lost, lost, approve, lost, lost},
 			"first a, first a, await resend, first a, first a, await resend"},
-		{"a refusal rejects", given{limits(Limits{Calls: 1})}, calls{lost, refuse}, "first a, await resend, rejected provider_error"},
+		{"a refusal rejects", given{limits(task.Limits{Calls: 1})}, calls{lost, refuse}, "first a, await resend, rejected provider_error"},
 		{"the last allowed send may succeed", three, calls{lost, lost, good}, "first a, first a, fallback b, succeeded as fallback"},
 		{"failures that are free are waited out", append(three, models("a")), slices.Repeat(calls{outage}, 4), "first a, first a, first a, first a, first a"},
-		{"a crash is no waste", given{limits(Limits{Calls: 1})}, calls{mayBeBilled(crash)}, "first a, first a"},
-		{"each model has its turn within the time", given{noBackoff, limits(Limits{Time: time.Minute})}, slices.Repeat(calls{lost.taking(time.Minute)}, 4),
+		{"a crash is no waste", given{limits(task.Limits{Calls: 1})}, calls{mayBeBilled(crash)}, "first a, first a"},
+		{"each model has its turn within the time", given{noBackoff, limits(task.Limits{Time: time.Minute})}, slices.Repeat(calls{lost.taking(time.Minute)}, 4),
 			"first a, first a, fallback b, fallback b, await resend"},
-		{"earlier rounds count for life", given{noBackoff, limits(Limits{LifetimeCalls: 4}), earlier(1, 2)}, calls{lost}, "first a, await resend"},
-		{"until a person approves", given{limits(Limits{LifetimeCalls: 2}), earlier(0, 2)}, calls{approve}, "await resend, first a"},
+		{"earlier rounds count for life", given{noBackoff, limits(task.Limits{LifetimeCalls: 4}), earlier(1, 2)}, calls{lost}, "first a, await resend"},
+		{"until a person approves", given{limits(task.Limits{LifetimeCalls: 2}), earlier(0, 2)}, calls{approve}, "await resend, first a"},
 	})
 
 	r := newRig(mustCompile(t, laptops())).with(three...)
 	r.play(lost, lost, lost)
-	prompt := r.next().(Await).Prompt
+	prompt := r.next().(AwaitPerson).Prompt
 	for _, want := range []string{"3 sends", "up to $0.03", "limits.calls", "HTTP transient", "`timeout`", "winnow resume"} {
 		if !strings.Contains(prompt, want) {
 			t.Errorf("%q is not in %q", want, prompt)
@@ -47,16 +49,16 @@ func TestWastedSendsAreBounded(t *testing.T) {
 
 func TestLimitsOfASplitDocument(t *testing.T) {
 	def := laptops()
-	def.Split = Split{PartTokens: 500}
+	def.Split = task.Split{PartTokens: 500}
 	inParts := func(more ...setting) given {
 		return append(given{version(mustCompile(t, def)), longDocument, noBackoff}, more...)
 	}
 	lost := mayBeBilled(outage)
 	run(t, []scenario{
-		{"the lifetime is of all parts and rounds", inParts(limits(Limits{LifetimeCalls: 5}), earlier(3, 0)), calls{good, good},
+		{"the lifetime is of all parts and rounds", inParts(limits(task.Limits{LifetimeCalls: 5}), earlier(3, 0)), calls{good, good},
 			"first a, first a, rejected limit"},
-		{"a spent one buys nothing", inParts(limits(Limits{LifetimeCalls: 5}), earlier(5, 0)), nil, "rejected limit"},
-		{"each part may waste its own calls", inParts(limits(Limits{Calls: 2})), calls{lost, good, lost, lost},
+		{"a spent one buys nothing", inParts(limits(task.Limits{LifetimeCalls: 5}), earlier(5, 0)), nil, "rejected limit"},
+		{"each part may waste its own calls", inParts(limits(task.Limits{Calls: 2})), calls{lost, good, lost, lost},
 			"first a, first a, first a, first a, await resend"},
 	})
 }
@@ -85,7 +87,7 @@ func TestWhichAttemptsAreSuspect(t *testing.T) {
 	} {
 		r := newRig(mustCompile(t, laptops())).with(tt.given...)
 		r.play(tt.calls...)
-		if got := r.NeedsConfirmation(r.doc, r.history(), r.attempts[len(r.attempts)-1], tt.calls[len(tt.calls)-1].response, r.now); got != tt.want {
+		if got := NeedsConfirmation(r.Task, r.doc, r.history(), r.attempts[len(r.attempts)-1], tt.calls[len(tt.calls)-1].response, r.now); got != tt.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

@@ -3,31 +3,35 @@ package extract
 import (
 	"strings"
 	"testing"
+
+	"winnow/internal/task"
 )
 
 // An edit changes a definition.
-type edit = func(*Definition)
+type edit = func(*task.Definition)
 
 func replacing(from, to string) edit {
-	return func(d *Definition) { d.Schema = strings.Replace(d.Schema, from, to, 1) }
+	return func(d *task.Definition) { d.Schema = strings.Replace(d.Schema, from, to, 1) }
 }
 
 func weighing(constraints string) edit { return replacing(`"number"`, `"number",`+constraints) }
 func brands(list string) edit          { return replacing(`"string"}`, `"string","enum":[`+list+`]}`) }
-func ruled(check string) edit          { return func(d *Definition) { d.Rules = []Rule{{Check: check}} } }
-func noRules(d *Definition)            { d.Rules = nil }
-func ungrounded(d *Definition)         { d.Grounded = nil }
-func noRepairs(d *Definition)          { d.NoRepair = true }
+func ruled(check string) edit {
+	return func(d *task.Definition) { d.Rules = []task.Rule{{Check: check}} }
+}
+func noRules(d *task.Definition)    { d.Rules = nil }
+func ungrounded(d *task.Definition) { d.Grounded = nil }
+func noRepairs(d *task.Definition)  { d.NoRepair = true }
 
 func all(edits ...edit) edit {
-	return func(d *Definition) {
+	return func(d *task.Definition) {
 		for _, apply := range edits {
 			apply(d)
 		}
 	}
 }
 
-func edited(e edit) Definition {
+func edited(e edit) task.Definition {
 	def := laptops()
 	e(&def)
 	return def
@@ -45,7 +49,7 @@ func revalidated(t *testing.T, was, now edit, events []event, settings ...settin
 	if end, ok := r.next().(End); ok && end.Status == Succeeded {
 		r.past.Record = end.Record
 	}
-	end, ok := r.with(version(mustCompile(t, edited(now)))).Revalidate(r.doc, r.history(), before)
+	end, ok := Revalidate(r.with(version(mustCompile(t, edited(now)))).Task, r.doc, r.history(), before)
 	if !ok {
 		return ended, ""
 	}
@@ -81,7 +85,7 @@ func TestRevalidate(t *testing.T) {
 		{"after a re-ask about it and more", asItIs, noRules, []event{says(`{"brand":"Zenith","weight_kg":0}`), good}, "succeeded", ""},
 		{"a rule changed", asItIs, ruled("record.weight_kg > 1"), []event{good}, "succeeded", kept},
 		{"after a re-ask that the changed rule would cause too", ruled("record.weight_kg <= 1.6"), ruled("record.weight_kg <= 2"), []event{weighs("9"), good}, "succeeded", ""},
-		{"other instructions", asItIs, func(d *Definition) { d.Instructions += " Give grams." }, []event{good}, "succeeded", ""},
+		{"other instructions", asItIs, func(d *task.Definition) { d.Instructions += " Give grams." }, []event{good}, "succeeded", ""},
 		{"a tightened schema hides the rule", asItIs, weighing(`"minimum":1`), []event{weightless, good}, "succeeded", kept},
 		{"after a re-ask about grounding", asItIs, ungrounded, []event{invented, good}, "succeeded", ""},
 		{"after a re-ask about syntax", asItIs, noRules, []event{garbled, good}, "succeeded", kept},
@@ -118,7 +122,7 @@ func TestRevalidate(t *testing.T) {
 	// What the model was told about a cached record is in another job's history.
 	for want, changes := range map[string][]edit{"": {upTo("3"), all(upTo("2"), noRules)}, "succeeded cached  " + record: {upTo("1.8")}} {
 		for _, now := range changes {
-			if ended, has := revalidated(t, upTo("2"), now, []event{hit}, cached(Cache{})); ended != "succeeded cached" || has != want {
+			if ended, has := revalidated(t, upTo("2"), now, []event{hit}, cached(task.Cache{})); ended != "succeeded cached" || has != want {
 				t.Errorf("cached: it ended as %q and has %q, want %q", ended, has, want)
 			}
 		}
@@ -126,7 +130,9 @@ func TestRevalidate(t *testing.T) {
 }
 
 func TestRevalidateTheSimplerSchema(t *testing.T) {
-	simple := func(list string) edit { return func(d *Definition) { d.SimpleSchema = edited(brands(list)).Schema } }
+	simple := func(list string) edit {
+		return func(d *task.Definition) { d.SimpleSchema = edited(brands(list)).Schema }
+	}
 	was, now := simple(`"Acme"`), simple(`"Acme","Zenith"`)
 	if _, has := revalidated(t, was, now, []event{good}); has == "" {
 		t.Error("the first model never saw the simpler schema, but its record is out of date")
@@ -137,7 +143,7 @@ func TestRevalidateTheSimplerSchema(t *testing.T) {
 }
 
 func TestRevalidateASplitDocument(t *testing.T) {
-	inParts := func(d *Definition) { d.Split = Split{PartTokens: 200} }
+	inParts := func(d *task.Definition) { d.Split = task.Split{PartTokens: 200} }
 	text := document(listing + strings.Repeat(" And so on.", 40) + "\n\n" + listing + strings.Repeat(" And so on.", 40))
 	const kept = "succeeded a " + record
 	tests := []struct {
@@ -152,7 +158,7 @@ func TestRevalidateASplitDocument(t *testing.T) {
 		{"no part had to give the field", asItIs, replacing(`"brand","weight_kg"`, `"brand"`), []event{good, good}, kept},
 		{"a reject, of a rule on the whole", ruled("record.weight_kg > 2"), noRules, []event{good, good}, kept},
 		{"a reject, in its second part", asItIs, ungrounded, []event{says(`{"brand":null,"weight_kg":1.6}`), invented, invented, invented, invented}, "succeeded a " + invented.response.Reply},
-		{"other parts", asItIs, func(d *Definition) { d.Split.PartTokens++ }, []event{good, good}, ""},
+		{"other parts", asItIs, func(d *task.Definition) { d.Split.PartTokens++ }, []event{good, good}, ""},
 	}
 	for _, tt := range tests {
 		ended, has := revalidated(t, all(inParts, tt.was), all(inParts, tt.now), tt.events, text)
@@ -166,7 +172,7 @@ func TestRecoverCreditsTheModelThatWouldHaveEndedTheJob(t *testing.T) {
 	was := mustCompile(t, laptops())
 	r := newRig(was)
 	r.play(weightless, weightless, weighs("-1"), weighs("-1"))
-	end, _ := r.with(version(mustCompile(t, edited(noRules)))).Revalidate(r.doc, r.history(), was)
+	end, _ := Revalidate(r.with(version(mustCompile(t, edited(noRules)))).Task, r.doc, r.history(), was)
 	if end.Model != "a" || end.Fallback || string(end.Record) != weightless.response.Reply {
 		t.Errorf("got %+v", end)
 	}
@@ -179,16 +185,9 @@ func TestRecoverTriesARecordAgainOnlyIfTheCheckerTurnedDownAll(t *testing.T) {
 	} {
 		r := equipped(t, verified)
 		r.play(events...)
-		if end, _ := r.Revalidate(r.doc, r.history(), r.Version); string(end.Record) != want {
+		if end, _ := Revalidate(r.Task, r.doc, r.history(), r.Version); string(end.Record) != want {
 			t.Errorf("got %s, want %s", end.Record, want)
 		}
-	}
-}
-
-func TestLoosens(t *testing.T) {
-	narrow, wide := mustCompile(t, edited(brands(`"Acme"`))), mustCompile(t, edited(brands(`"Acme","Zenith"`)))
-	if !Loosens(narrow, wide) || Loosens(wide, narrow) || Loosens(mustCompile(t, laptops()), mustCompile(t, edited(noRules))) {
-		t.Error("only the wider enum loosens what a model is shown")
 	}
 }
 
@@ -197,7 +196,7 @@ func TestASecondChangeKeepsTheRecordThatTheFirstRecovered(t *testing.T) {
 	r := newRig(mustCompile(t, laptops()))
 	r.play(weightless, good)
 	r.past.Record = []byte(record) // the first reply passes by now, but is not the job's record
-	if end, _ := r.with(version(second)).Revalidate(r.doc, r.history(), first); string(end.Record) != record {
+	if end, _ := Revalidate(r.with(version(second)).Task, r.doc, r.history(), first); string(end.Record) != record {
 		t.Errorf("got %s, want %s", end.Record, record)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"winnow/internal/llm"
+	"winnow/internal/task"
 )
 
 const (
@@ -19,18 +20,18 @@ const (
 	record      = `{"brand":"Acme","weight_kg":1.6}`
 )
 
-func laptops() Definition {
-	return Definition{
+func laptops() task.Definition {
+	return task.Definition{
 		Schema:       laptopSchema,
 		Instructions: "Extract the laptop.",
-		Rules:        []Rule{{Check: "record.weight_kg > 0", Message: "The weight must be above zero."}},
+		Rules:        []task.Rule{{Check: "record.weight_kg > 0", Message: "The weight must be above zero."}},
 		Grounded:     []string{"brand"},
 	}
 }
 
-func mustCompile(t testing.TB, def Definition) *Version {
+func mustCompile(t testing.TB, def task.Definition) *task.Version {
 	t.Helper()
-	v, err := Compile(def)
+	v, err := task.Compile(def)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -105,28 +106,28 @@ var (
 
 // rig carries out steps as a worker does, on a clock of its own.
 type rig struct {
-	Task
-	doc      Document
+	task.Task
+	doc      task.Document
 	attempts []Attempt
 	// past is the history apart from the attempts.
 	past History
 	now  Conditions
 }
 
-func model(name string) Model { return Model{Name: name, MaxOutputTokens: 1000} }
+func model(name string) task.Model { return task.Model{Name: name, MaxOutputTokens: 1000} }
 
 // newRig has the default policy but for one re-ask, no jitter and the models a and b.
-func newRig(v *Version) *rig {
+func newRig(v *task.Version) *rig {
 	return &rig{
-		Task: Task{Version: v, Policy: Policy{
-			Models:                []Model{model("a"), model("b")},
+		Task: task.Task{Version: v, Policy: task.Policy{
+			Models:                []task.Model{model("a"), model("b")},
 			FallbackOnInvalid:     true,
 			FallbackOnUnavailable: true,
 			MaxRetries:            1,
-			Backoff:               Backoff{Tries: 3, Initial: time.Second, Factor: 2, Max: time.Minute},
-			Limits:                Limits{Calls: 12, Steps: 50, Time: 10 * time.Minute},
+			Backoff:               task.Backoff{Tries: 3, Initial: time.Second, Factor: 2, Max: time.Minute},
+			Limits:                task.Limits{Calls: 12, Steps: 50, Time: 10 * time.Minute},
 		}},
-		doc: Document{ID: "x1", Text: listing},
+		doc: task.Document{ID: "x1", Text: listing},
 		now: Conditions{Now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), Models: map[string]Health{}},
 	}
 }
@@ -139,21 +140,21 @@ func (r *rig) history() History {
 
 func (r *rig) next() Step { return Next(r.Task, r.doc, r.history(), r.now) }
 
-func (r *rig) call(ask Ask, e event) { r.complete(r.begin(ask), ask, e) }
+func (r *rig) call(ask CallModel, e event) { r.complete(r.begin(ask), ask, e) }
 
 // begin adds a running attempt to the history.
-func (r *rig) begin(ask Ask) Attempt {
+func (r *rig) begin(ask CallModel) Attempt {
 	a := Attempt{Call: ask.Call, N: len(r.attempts) + 1, Mode: llm.Text, Started: r.now.Now, Outcome: Running}
 	r.attempts = append(r.attempts, a)
 	return a
 }
 
-func (r *rig) complete(a Attempt, ask Ask, e event) {
+func (r *rig) complete(a Attempt, ask CallModel, e event) {
 	r.now.Now = r.now.Now.Add(e.took)
 	a.Duration, a.Isolated, a.Outcome = r.now.Now.Sub(a.Started), e.isolated, Interrupted
-	a.Billed, a.MostCost = e.billed, decimal.NewNullDecimal(decimal.New(1, -2))
+	a.Billed, a.MaxCost = e.billed, decimal.NewNullDecimal(decimal.New(1, -2))
 	if !e.lost {
-		a = r.Assess(r.doc, r.attempts, a, r.Vet(ask, e.response))
+		a = Assess(r.Task, r.doc, r.attempts, a, Reclassify(r.Task, ask, e.response))
 	}
 	r.attempts = r.history().With(a).Attempts
 }
@@ -165,7 +166,7 @@ func (r *rig) play(events ...event) string {
 	for {
 		step := r.next()
 		steps = append(steps, r.describe(step))
-		ask, isAsk := step.(Ask)
+		ask, isAsk := step.(CallModel)
 		switch until := wakeTime(step); {
 		case len(events) > 0 && isAsk:
 			r.call(ask, events[0])
@@ -186,13 +187,13 @@ func (r *rig) play(events ...event) string {
 func (r *rig) answer(step Step, with event) bool {
 	var e Event
 	switch step := step.(type) {
-	case Invoke:
+	case CallTool:
 		e = step.Event
-	case Await:
+	case AwaitPerson:
 		e = step.Event
-	case LookUp:
+	case LookUpExact:
 		e.Kind = CacheEvent
-	case Recall:
+	case LookUpSimilar:
 		e.Kind, e.Input = NeighbourEvent, with.response.Reply
 	default:
 		return false
@@ -210,20 +211,20 @@ func (r *rig) describe(step Step) string {
 		}
 	}
 	switch s := step.(type) {
-	case Ask:
+	case CallModel:
 		add(true, s.Purpose, " ", s.Model)
-		add(s.Blind && s.Purpose != Embed, "blind")
+		add(s.OmitsDocument && s.Purpose != Embed, "blind")
 		add(s.Cap != 1000 && s.Purpose != Embed, "cap ", s.Cap)
 		add(s.mustAnswer, "must answer")
-	case Invoke:
+	case CallTool:
 		add(true, s.Kind)
 		add(s.Name != "", s.Name)
-	case Await:
+	case AwaitPerson:
 		add(true, "await ", s.Kind)
-	case LookUp:
+	case LookUpExact:
 		add(true, "look up")
 		add(s.Scope != "", s.Scope)
-	case Recall:
+	case LookUpSimilar:
 		add(true, "recall")
 	case Wait:
 		add(true, "wait")
@@ -276,12 +277,12 @@ func down(name string, d time.Duration) setting {
 	}
 }
 
-func retries(n int) setting          { return func(r *rig) { r.Policy.MaxRetries = n } }
-func retryModel(m Model) setting     { return func(r *rig) { r.Policy.RetryModel = &m } }
-func limits(l Limits) setting        { return func(r *rig) { r.Policy.Limits = l } }
-func batch(state BatchState) setting { return func(r *rig) { r.now.Batch = state } }
-func version(v *Version) setting     { return func(r *rig) { r.Version = v } }
-func document(text string) setting   { return func(r *rig) { r.doc.Text = text } }
+func retries(n int) setting           { return func(r *rig) { r.Policy.MaxRetries = n } }
+func retryModel(m task.Model) setting { return func(r *rig) { r.Policy.RetryModel = &m } }
+func limits(l task.Limits) setting    { return func(r *rig) { r.Policy.Limits = l } }
+func batch(state BatchState) setting  { return func(r *rig) { r.now.Batch = state } }
+func version(v *task.Version) setting { return func(r *rig) { r.Version = v } }
+func document(text string) setting    { return func(r *rig) { r.doc.Text = text } }
 
 func contextOf(stage, tokens int) setting {
 	return func(r *rig) { r.Policy.Models[stage].ContextTokens = tokens }
@@ -295,4 +296,4 @@ func everyModelIsUp(r *rig)  { clear(r.now.Models) }
 func longDocument(r *rig)    { r.doc.Text = listing + strings.Repeat(" and so on", 1000) }
 func aMinuteForFirst(r *rig) { r.Policy.Models[0].TimeLimit = time.Minute }
 func delayedReasks(r *rig)   { r.Policy.RetryDelay = 5 * time.Second }
-func patienceOfTwo(r *rig)   { r.now.Models["a"] = Health{Patience: 2} }
+func patienceOfTwo(r *rig)   { r.now.Models["a"] = Health{MaxIsolatedFailures: 2} }

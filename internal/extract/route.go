@@ -50,7 +50,7 @@ func (c Conditions) notBefore(at time.Time, step Step) Step {
 }
 
 // prefers reports whether a later stage should go before an earlier one. Stages
-// take turns of [Backoff.Tries] failed calls each, and a model that is already
+// take turns of [task.Backoff.Tries] failed calls each, and a model that is already
 // being corrected keeps the job.
 func (j job) prefers(later, earlier stage) bool {
 	if a, b := j.isSentAway(later), j.isSentAway(earlier); a != b {

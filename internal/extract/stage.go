@@ -16,7 +16,7 @@ const (
 	defaultPatience    = 5
 )
 
-// stage is a job's progress with one entry of [Policy.Models].
+// stage is a job's progress with one entry of [task.Policy.Models].
 type stage struct {
 	index int
 	// answers are the replies so far, none of them accepted.
@@ -28,7 +28,7 @@ type stage struct {
 	calledTools bool
 
 	// Exactly one of these is set.
-	next   *Ask
+	next   *CallModel
 	gaveUp *giveUp
 }
 
@@ -75,7 +75,7 @@ func (s stage) gaveUpFor(reason Reason) bool { return s.gaveUp != nil && s.gaveU
 // policy no longer has in that place belong to no stage.
 func (j job) gather(index int) stage {
 	s := stage{index: index}
-	own, retry := j.Policy.Models[index], j.Policy.reaskModel(index)
+	own, retry := j.Policy.Models[index], j.Policy.ReaskModel(index)
 	for _, a := range j.attempts {
 		if a.Stage != index || a.Model != own.Name && a.Model != retry.Name {
 			continue
@@ -86,7 +86,7 @@ func (j job) gather(index int) stage {
 			s.answers, s.failures, s.calledTools = append(s.answers, a), nil, false
 		case a.Outcome == ToolCall:
 			s.failures, s.calledTools = nil, true
-		case a.Outcome != Interrupted && a.Outcome != Checked:
+		case a.Outcome != Interrupted && a.Outcome != Healthy:
 			s.failures = append(s.failures, a)
 		}
 	}
@@ -129,7 +129,7 @@ func (j job) spentOnFailures(s stage) *giveUp {
 			invalid++
 		}
 		isolated++
-		patience := cmp.Or(j.now.Models[f.Model].Patience, defaultPatience)
+		patience := cmp.Or(j.now.Models[f.Model].MaxIsolatedFailures, defaultPatience)
 		if invalid >= badRequestPatience || isolated >= patience {
 			message := fmt.Sprintf("failed %d times while %s answered other requests: %s", isolated, f.Model, f.Error)
 			return &giveUp{ProviderError, message, f}
@@ -177,7 +177,7 @@ func (s stage) declinedBefore() bool {
 }
 
 // declines reports whether a model that saw the document says that it lacks a value.
-func declines(a Attempt) bool { return a.Outcome == Declined && !a.Blind }
+func declines(a Attempt) bool { return a.Outcome == Declined && !a.OmitsDocument }
 
 // tries lists the failures that count in the backoff.
 func (s stage) tries() []Attempt {

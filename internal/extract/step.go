@@ -37,11 +37,11 @@ type Health struct {
 	// Until is when a model that is down will be tried again. It is zero while
 	// another job is finding out.
 	Until time.Time
-	// Patience is how many isolated failures prove that a document is at fault.
-	Patience int
+	// MaxIsolatedFailures is how many isolated failures prove that a document is at fault.
+	MaxIsolatedFailures int
 }
 
-// A Step is one of [Ask], [Invoke], [LookUp], [Recall], [AwaitCalls], [Await], [Wait], [Shelve], [Park] and [End].
+// A Step is one of [CallModel], [CallTool], [LookUpExact], [LookUpSimilar], [AwaitCalls], [AwaitPerson], [Wait], [Shelve], [Park] and [End].
 type Step interface{ step() }
 
 // Wait holds the job in its worker. The decision may be taken again at any time.
@@ -89,22 +89,22 @@ type End struct {
 	attempt int
 }
 
-// Invoke calls a tool or the checker. Its event is stored before the call is sent.
-type Invoke struct{ Event }
+// CallTool calls a tool or the checker. Its event is stored before the call is sent.
+type CallTool struct{ Event }
 
-// Await puts the job away until a person has answered its event. One with an N is stored already.
-type Await struct{ Event }
+// AwaitPerson puts the job away until a person has answered its event. One with an N is stored already.
+type AwaitPerson struct{ Event }
 
-func (Ask) step()        {}
-func (Invoke) step()     {}
-func (LookUp) step()     {}
-func (Recall) step()     {}
-func (Await) step()      {}
-func (AwaitCalls) step() {}
-func (Wait) step()       {}
-func (Shelve) step()     {}
-func (Park) step()       {}
-func (End) step()        {}
+func (CallModel) step()     {}
+func (CallTool) step()      {}
+func (LookUpExact) step()   {}
+func (LookUpSimilar) step() {}
+func (AwaitPerson) step()   {}
+func (AwaitCalls) step()    {}
+func (Wait) step()          {}
+func (Shelve) step()        {}
+func (Park) step()          {}
+func (End) step()           {}
 
 // Status is where a job stands.
 type Status string

@@ -3,6 +3,8 @@ package extract
 import (
 	"fmt"
 	"slices"
+
+	"winnow/internal/task"
 )
 
 // toolTally counts calls to tools, by name and under "" for all.
@@ -22,7 +24,7 @@ func newToolTally(earlier []Event) toolTally {
 }
 
 // admit counts a call, or names the limit that it would pass.
-func (t toolTally) admit(name string, limits Limits) string {
+func (t toolTally) admit(name string, limits task.Limits) string {
 	for _, l := range []struct {
 		key        string
 		used, most int

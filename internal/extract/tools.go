@@ -5,69 +5,16 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"winnow/internal/jsonvalue"
-	"winnow/internal/llm"
-	"winnow/internal/task/schema"
+	"winnow/internal/task"
 )
 
-// AskPerson is the name of the tool by which a model puts a question to a person.
-const AskPerson = "ask_person"
-
-// Oversized begins the error of a call whose result was not kept.
-const Oversized = "the call ran, but its result is larger than the limit"
+// ResultTooLarge begins the error of a call whose result was not kept.
+const ResultTooLarge = "the call ran, but its result is larger than the limit"
 
 // mostLosses ends the repeats of a safe call that may be what kills its workers.
 const mostLosses = 5
-
-// Tool is what a decision needs to know of a tool.
-type Tool struct {
-	Description string
-	// Parameters is nil until an MCP server has described the tool.
-	Parameters *schema.Schema
-	// Safe says that a call may be repeated, and Backoff says when. Other tools are tried once.
-	Safe    bool
-	Backoff Backoff
-	// Approval says that each call needs a person's.
-	Approval       bool
-	MaxResultBytes int
-}
-
-var askPerson = sync.OnceValue(func() Tool {
-	parameters, err := schema.Compile([]byte(`{"type":"object","properties":{"question":{"type":"string","minLength":1}},"required":["question"]}`), nil)
-	if err != nil {
-		panic(err)
-	}
-	return Tool{Description: "Ask a person for something that the record needs and the document lacks. Ask only what you cannot do without.", Parameters: parameters}
-})
-
-func (t Task) toolNames() (names []string) {
-	for _, d := range t.Version.Tools {
-		names = append(names, d.Name)
-	}
-	if t.Version.AskPerson {
-		names = append(names, AskPerson)
-	}
-	return names
-}
-
-func (t Task) tool(name string) (Tool, bool) {
-	if name == AskPerson {
-		return askPerson(), t.Version.AskPerson
-	}
-	tool := t.Policy.Tools[name]
-	return tool, tool.Parameters != nil && slices.Contains(t.toolNames(), name)
-}
-
-func (t Task) functions() (functions []llm.Function) {
-	for _, name := range t.toolNames() {
-		if tool, ok := t.tool(name); ok {
-			functions = append(functions, llm.Function{Name: name, Description: tool.Description, Parameters: json.RawMessage(tool.Parameters.Text())})
-		}
-	}
-	return functions
-}
 
 // nextToolStep is what the latest turn needs before its model can be asked again, or nil.
 // Its calls go one at a time, in the model's order.
@@ -104,7 +51,7 @@ func (j job) resolve(c toolCall) (string, Step) {
 
 // follow takes a call on from the latest of its own events.
 func (j job) follow(c toolCall, own []Event) (string, Step) {
-	tool, _ := j.tool(c.Name)
+	tool, _ := j.Tool(c.Name)
 	var last Event
 	if len(own) > 0 {
 		last = own[len(own)-1]
@@ -119,7 +66,7 @@ func (j job) follow(c toolCall, own []Event) (string, Step) {
 	case Replied:
 		return "A person answers: " + last.Output, nil
 	case Unanswered:
-		return "", Await{last}
+		return "", AwaitPerson{last}
 	case Failed:
 		if !tool.Safe || countOf(own, Failed) >= tool.Backoff.Tries {
 			return "Error: " + last.Output, nil
@@ -132,7 +79,7 @@ func (j job) follow(c toolCall, own []Event) (string, Step) {
 	}
 	mayHaveRun := slices.ContainsFunc(alike, Event.mayHaveActed) && slices.Contains([]Result{"", Lost, InFlight}, last.Result)
 	switch {
-	case c.Name == AskPerson:
+	case c.Name == task.AskPerson:
 		question := jsonvalue.Find(jsonvalue.Members(json.RawMessage(c.arguments)), "question")
 		return "", c.await(QuestionEvent, jsonvalue.Text(question), "")
 	case mayHaveRun && !tool.Safe:
@@ -163,15 +110,15 @@ func (e Event) isAResult() bool { return e.Result == Good || e.Result == Replied
 
 // mayHaveActed reports whether a call that has left no result could still have had its effect.
 func (e Event) mayHaveActed() bool {
-	return e.Result == Lost || e.Result == InFlight || e.Result == Failed || e.Result == Objected && strings.HasPrefix(e.Output, Oversized)
+	return e.Result == Lost || e.Result == InFlight || e.Result == Failed || e.Result == Objected && strings.HasPrefix(e.Output, ResultTooLarge)
 }
 
 func (c toolCall) event(kind EventKind) Event {
 	return Event{Kind: kind, Attempt: c.attempt, Slot: c.slot, Name: c.Name, Input: c.arguments}
 }
 
-func (c toolCall) await(kind EventKind, prompt, parameters string) Await {
+func (c toolCall) await(kind EventKind, prompt, parameters string) AwaitPerson {
 	e := c.event(kind)
 	e.Prompt, e.Schema = prompt, parameters
-	return Await{e}
+	return AwaitPerson{e}
 }

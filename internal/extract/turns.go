@@ -9,8 +9,7 @@ import (
 
 	"winnow/internal/jsonvalue"
 	"winnow/internal/llm"
-	"winnow/internal/parse"
-	"winnow/internal/task/schema"
+	"winnow/internal/task"
 )
 
 // turn is a reply that calls tools.
@@ -40,7 +39,7 @@ type storedTurn struct {
 func callsATool(c llm.FunctionCall) bool { return c.Name != llm.AnswerFunction }
 
 // assessCalls completes an attempt whose reply calls tools.
-func (t Task) assessCalls(a Attempt, response llm.Response) Attempt {
+func assessCalls(t task.Task, a Attempt, response llm.Response) Attempt {
 	var reply strings.Builder
 	encoder := json.NewEncoder(&reply)
 	encoder.SetEscapeHTML(false)
@@ -48,7 +47,7 @@ func (t Task) assessCalls(a Attempt, response llm.Response) Attempt {
 	a.Outcome, a.Reply = ToolCall, strings.TrimSpace(reply.String())
 
 	var faults []string
-	for _, c := range t.readTurn(a, map[string]bool{}).calls {
+	for _, c := range readTurn(t, a, map[string]bool{}).calls {
 		if a.Repairs = append(a.Repairs, c.repairs...); c.fault != "" {
 			faults = append(faults, fmt.Sprintf("%.64s: %s", c.Name, c.fault))
 		}
@@ -70,7 +69,7 @@ func (j job) readTurns() (turns []turn) {
 		if turns == nil {
 			ids, tally = map[string]bool{}, newToolTally(j.history.EarlierEvents)
 		}
-		t := j.readTurn(a, ids)
+		t := readTurn(j.Task, a, ids)
 		for i, c := range t.calls {
 			if c.fault == "" {
 				t.calls[i].limit = tally.admit(c.Name, j.Policy.Limits)
@@ -82,7 +81,7 @@ func (j job) readTurns() (turns []turn) {
 }
 
 // readTurn gives every call an id that is not among ids, since some servers send none, or the same each time.
-func (t Task) readTurn(a Attempt, ids map[string]bool) turn {
+func readTurn(t task.Task, a Attempt, ids map[string]bool) turn {
 	var stored storedTurn
 	_ = json.Unmarshal([]byte(a.Reply), &stored) // assessCalls wrote it
 	read := turn{attempt: a.N, remark: stored.Content}
@@ -93,29 +92,16 @@ func (t Task) readTurn(a Attempt, ids map[string]bool) turn {
 		}
 		ids[c.ID] = true
 
-		if tool, known := t.tool(c.Name); known {
-			c.arguments, c.repairs, c.fault = readArguments(c.Arguments, tool.Parameters, t.Version.NoRepair)
+		if tool, known := t.Tool(c.Name); known {
+			c.arguments, c.repairs, c.fault = task.CheckArguments(c.Arguments, tool.Parameters, t.Version.NoRepair)
 		} else if callsATool(call) {
-			c.fault = "there is no such tool; the tools are " + strings.Join(t.toolNames(), ", ")
+			c.fault = "there is no such tool; the tools are " + strings.Join(t.Version.ToolNames(), ", ")
 		} else {
 			c.fault = "an answer is not taken together with calls to tools; give it alone, once you have their results"
 		}
 		read.calls = append(read.calls, c)
 	}
 	return read
-}
-
-// readArguments is the reader of records, applied to a tool's arguments.
-func readArguments(text string, parameters *schema.Schema, exact bool) (arguments string, repairs []string, fault string) {
-	result := parse.Read(cmp.Or(strings.TrimSpace(text), "{}"), parameters, parse.Options{NoRepair: exact})
-	switch {
-	case result.Record != nil:
-		return string(result.Record), result.Repairs, ""
-	case result.Decline != nil:
-		return "", nil, "expected the tool's arguments, found not_in_document"
-	default:
-		return "", nil, "the arguments cannot be used: " + ParsedReply{Problems: result.Problems}.Summary()
-	}
 }
 
 // toolMessages shows the job's turns and their results: those before an attempt, and those after it.

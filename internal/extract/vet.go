@@ -5,21 +5,22 @@ import (
 	"math/bits"
 
 	"winnow/internal/llm"
+	"winnow/internal/task"
 )
 
-// Vet restates a response whose true meaning shows only beside the request, so
+// Reclassify restates a response whose true meaning shows only beside the request, so
 // that neither the model's gate nor the job draws the wrong lesson from it.
-func (t Task) Vet(ask Ask, response llm.Response) llm.Response {
+func Reclassify(t task.Task, ask CallModel, response llm.Response) llm.Response {
 	failure := response.Failure
 	switch {
-	case ask.Purpose == Embed, ask.Purpose == Check:
+	case ask.Purpose == Embed, ask.Purpose == HealthCheck:
 	case failure == nil && response.Usage != nil && promptWasCut(ask, response.Usage.Input):
 		response.Failure = &llm.Failure{
 			Class: llm.ContextOverflow,
 			Message: fmt.Sprintf("the server read only %d of about %d tokens of the prompt and did not say so; give the model a larger context",
 				response.Usage.Input, ask.InputTokens()),
 		}
-	case failure != nil && t.raisedCap(ask) && mayBlameTheCap(response):
+	case failure != nil && raisedCap(t, ask) && mayBlameTheCap(response):
 		// Only this document needed the larger cap, so the endpoint is not at fault.
 		restated := *failure
 		restated.Class, restated.Parameter = llm.ContextOverflow, ""
@@ -28,10 +29,10 @@ func (t Task) Vet(ask Ask, response llm.Response) llm.Response {
 	return response
 }
 
-func (t Task) raisedCap(ask Ask) bool {
+func raisedCap(t task.Task, ask CallModel) bool {
 	model := t.Policy.Models[ask.Stage]
 	if model.Name != ask.Model {
-		model = t.Policy.reaskModel(ask.Stage)
+		model = t.Policy.ReaskModel(ask.Stage)
 	}
 	return ask.Cap > model.MaxOutputTokens
 }
@@ -50,7 +51,7 @@ func mayBlameTheCap(response llm.Response) bool {
 // promptWasCut catches a server, such as Ollama, that drops part of a long
 // prompt and answers all the same. Estimates are rough, so it takes either a
 // gross shortfall, or a clear one that stops just where a context would end.
-func promptWasCut(ask Ask, counted int) bool {
+func promptWasCut(ask CallModel, counted int) bool {
 	if counted < llm.SmallestContext {
 		return false
 	}

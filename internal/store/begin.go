@@ -118,7 +118,7 @@ func (s *Store) queueBegins(b *pgx.Batch, begins []*beginWrite) {
 		return []any{
 			j.Number, w.n, int64(j.worker), j.claim, int32(j.Batch), j.round,
 			int64(w.Head), a.Stage, storable(a.Model), string(a.Purpose), string(a.Mode), integer(a.Cap),
-			a.Blind, a.Started, w.tail, integer(w.IfLost.Usage.Input),
+			a.OmitsDocument, a.Started, w.tail, integer(w.IfLost.Usage.Input),
 			moneyOrNull(w.IfLost.Cost), moneyOrNull(w.Ceiling), a.Part,
 		}
 	})

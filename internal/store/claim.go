@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"winnow/internal/extract"
+	"winnow/internal/task"
 )
 
 // The ways in which a claim can find that there is nothing to do.
@@ -25,7 +25,7 @@ var (
 // Submission is a document as it arrives from the stream.
 type Submission struct {
 	Batch       BatchID
-	Document    extract.Document
+	Document    task.Document
 	Digest      [16]byte
 	SubmittedAt time.Time
 	Sequence    uint64

@@ -9,6 +9,7 @@ import (
 
 	"winnow/internal/cost"
 	"winnow/internal/extract"
+	"winnow/internal/task"
 )
 
 // Source is the job that a record in a cache was made for, and what that took.
@@ -59,7 +60,7 @@ const sendBack = `
 	SELECT count(*) FROM ended`
 
 func objectionsOrNull(e extract.Event) any {
-	return textOrNull(extract.ParsedReply{Problems: e.Objections()}.Summary())
+	return textOrNull(task.Summarize(e.Objections()))
 }
 
 // EndEvent stores the answer to a call. One that comes late still completes its own row.

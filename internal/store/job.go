@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"winnow/internal/extract"
+	"winnow/internal/task"
 )
 
 // Job is one revision of a document, as the ledger has it.
@@ -15,8 +16,8 @@ type Job struct {
 	Number   int64
 	Batch    BatchID
 	Version  string
-	Document extract.Document
-	// History has the attempts as they are stored: see [extract.Task.Restore].
+	Document task.Document
+	// History has the attempts as they are stored: see [extract.Restore].
 	extract.History
 	// ReplayModel, if set, takes the place of the task's models.
 	ReplayModel string
@@ -93,9 +94,9 @@ func addAttempts(jobs []*Job, rows pgx.Rows) error {
 		reply                    []byte
 	)
 	_, err := pgx.ForEachRow(rows, []any{
-		&job, &round, &a.N, &a.Stage, &a.Model, &a.Purpose, &a.Cap, &a.Blind, &a.Mode, &a.Started, &durationMS,
+		&job, &round, &a.N, &a.Stage, &a.Model, &a.Purpose, &a.Cap, &a.OmitsDocument, &a.Mode, &a.Started, &durationMS,
 		&a.Outcome, &reply, &a.Error, &a.CutOff, &retryAfterMS, &a.Isolated, &a.CapTooLarge, &a.WorkerDied, &a.Part,
-		&a.Billed, &a.MostCost, &a.ModelIdentity,
+		&a.Billed, &a.MaxCost, &a.ModelIdentity,
 	}, func() error {
 		for jobs[0].Number != job {
 			jobs = jobs[1:]

@@ -17,6 +17,7 @@ import (
 	"winnow/internal/cost"
 	"winnow/internal/extract"
 	"winnow/internal/llm"
+	"winnow/internal/task"
 	"winnow/internal/testenv"
 )
 
@@ -86,7 +87,7 @@ func (r *rig) beat(worker WorkerID) {
 func (r *rig) submission(id, text string) Submission {
 	sum := sha256.Sum256([]byte(text))
 	return Submission{
-		Batch: r.batch, Document: extract.Document{ID: id, Text: text}, Digest: [16]byte(sum[:16]),
+		Batch: r.batch, Document: task.Document{ID: id, Text: text}, Digest: [16]byte(sum[:16]),
 		SubmittedAt: time.Unix(1_700_000_000, 0), Sequence: r.sequence.Add(1), Version: "v1",
 	}
 }

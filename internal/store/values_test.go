@@ -10,6 +10,7 @@ import (
 
 	"winnow/internal/extract"
 	"winnow/internal/llm"
+	"winnow/internal/task"
 )
 
 func (r *rig) selectEveryView() {
@@ -84,7 +85,7 @@ func TestAwkwardValues(t *testing.T) {
 func TestReading(t *testing.T) {
 	inOneDatabase(t, map[string]func(*testing.T, *rig){
 		"a story gives each request as it was sent": func(t *testing.T, r *rig) {
-			version, err := extract.Compile(extract.Definition{
+			version, err := task.Compile(task.Definition{
 				Schema: `{"type":"object","properties":{"brand":{"type":"string"}},"required":["brand"]}`,
 				Prompt: "From {{.Meta.shop}}: {{.Document}}",
 			})
@@ -110,7 +111,7 @@ func TestReading(t *testing.T) {
 			} {
 				request := r.request()
 				if request.Tail = tail; i == 2 {
-					request.Attempt.Blind, document = true, ""
+					request.Attempt.OmitsDocument, document = true, ""
 				}
 				ok(t, r.Begin(t.Context(), job, request))
 				r.record(job, answer(extract.Syntax, "{", "0.25"), nil)

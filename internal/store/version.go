@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"winnow/internal/extract"
 	"winnow/internal/store/internal/db"
+	"winnow/internal/task"
 )
 
 // SaveVersion stores a task version, so that any worker can finish its jobs.
-func (s *Store) SaveVersion(ctx context.Context, v *extract.Version) error {
+func (s *Store) SaveVersion(ctx context.Context, v *task.Version) error {
 	definition, err := json.Marshal(v.Definition)
 	if err == nil {
 		_, err = s.pool.Exec(ctx, s.sql(`
@@ -24,11 +24,11 @@ func (s *Store) SaveVersion(ctx context.Context, v *extract.Version) error {
 }
 
 // Version loads and compiles a task version.
-func (s *Store) Version(ctx context.Context, id string) (*extract.Version, error) {
+func (s *Store) Version(ctx context.Context, id string) (*task.Version, error) {
 	var (
 		stored     []byte
-		definition extract.Definition
-		version    *extract.Version
+		definition task.Definition
+		version    *task.Version
 	)
 	err := s.persist(ctx, func(ctx context.Context) error {
 		return db.NotFound(s.pool.QueryRow(ctx, s.sql(`SELECT definition FROM winnow_private.version WHERE id = $1`), id).Scan(&stored))
@@ -37,7 +37,7 @@ func (s *Store) Version(ctx context.Context, id string) (*extract.Version, error
 		err = json.Unmarshal(stored, &definition)
 	}
 	if err == nil {
-		version, err = extract.Load(definition)
+		version, err = task.Load(definition)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("loading the task version %s: %w", id, err)

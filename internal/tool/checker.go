@@ -41,7 +41,7 @@ func (r response) verdict() Answer {
 	succeeded := r.status/100 == 2
 	switch problems, ok := readProblems(json.RawMessage(r.body)); {
 	case ok && problems != nil && (succeeded || r.status == http.StatusUnprocessableEntity || r.status == http.StatusBadRequest):
-		return Answer{Result: extract.Objected, Output: extract.ObjectionsText(problems)}
+		return Answer{Result: extract.Objected, Output: extract.EncodeObjections(problems)}
 	case !succeeded:
 		return r.failure()
 	case ok:

@@ -50,7 +50,7 @@ func answerf(result extract.Result, format string, args ...any) Answer {
 }
 
 func tooLarge(limit int) Answer {
-	return answerf(extract.Objected, "%s of %d bytes", extract.Oversized, limit)
+	return answerf(extract.Objected, "%s of %d bytes", extract.ResultTooLarge, limit)
 }
 
 // Service is a tool or a checker behind its breaker. Goroutines may share it.

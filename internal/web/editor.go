@@ -8,9 +8,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"winnow/internal/extract"
 	"winnow/internal/jsonvalue"
 	"winnow/internal/parse"
+	"winnow/internal/task"
 	"winnow/internal/task/schema"
 )
 
@@ -98,7 +98,7 @@ func linesOfPaths(text string) map[string]int {
 
 // draft lays a record out for editing, with its numbers as they are spelt. With
 // no record, it gives the schema's fields to fill in.
-func draft(record json.RawMessage, version *extract.Version) string {
+func draft(record json.RawMessage, version *task.Version) string {
 	if record == nil && version != nil {
 		record = blankRecord(version.Schema())
 	}

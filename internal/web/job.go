@@ -11,6 +11,7 @@ import (
 	"winnow/internal/extract"
 	"winnow/internal/store"
 	"winnow/internal/store/report"
+	"winnow/internal/task"
 )
 
 type jobView struct {
@@ -87,7 +88,7 @@ func (s *server) newJobView(ctx context.Context, f frame, story *report.Story, t
 
 // version is what a person's record is held to: the task as it is now or,
 // where the config does not have it, as the job was done.
-func (s *server) version(ctx context.Context, story *report.Story) (*extract.Version, error) {
+func (s *server) version(ctx context.Context, story *report.Story) (*task.Version, error) {
 	config, err := s.Project.Config()
 	if err != nil {
 		return nil, err

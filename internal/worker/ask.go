@@ -13,11 +13,11 @@ import (
 )
 
 // ask makes one call, or returns nil without one when the job must decide again.
-func (j *job) ask(ask extract.Ask) error {
+func (j *job) ask(ask extract.CallModel) error {
 	if err := j.record(nil); err != nil {
 		return err
 	}
-	leave, err := j.ward.enter(j.stages.fetching, ask.Company)
+	leave, err := j.ward.enter(j.stages.fetching, ask.Quarantine)
 	if err != nil {
 		return errStopping
 	}
@@ -28,10 +28,10 @@ func (j *job) ask(ask extract.Ask) error {
 	permit, err := m.gate.Acquire(j.stages.fetching, ratelimit.Call{
 		InputTokens:     inputTokens,
 		MaxOutputTokens: ask.Cap,
-		Shape:           ask.Shape(),
+		Shape:           ask.SchemaKey(),
 		HasTools:        ask.HasTools(),
 		FailingSince:    ask.FailingSince,
-		DoubtedAt:       ask.DoubtedAt,
+		DoubtedAt:       ask.UnconfirmedAt,
 	})
 	if errors.Is(err, ratelimit.ErrDown) {
 		return nil
@@ -42,7 +42,7 @@ func (j *job) ask(ask extract.Ask) error {
 	j.Telemetry.LimiterWait(ask.Model, time.Since(arrived))
 
 	if permit.Check != ratelimit.NoCheck && ask.Purpose != extract.Embed {
-		ask = ask.Check(permit.Check == ratelimit.PlainCheck)
+		ask = ask.HealthCheck(permit.Check == ratelimit.PlainCheck)
 		inputTokens = ask.InputTokens()
 	}
 	request := ask.Request(permit.Dialect)
@@ -75,12 +75,12 @@ func (j *job) ask(ask extract.Ask) error {
 	}
 
 	bill := m.price.Bill(inputTokens, response)
-	if attempt.Billed, attempt.MostCost = bill.Usage.Input > 0, bill.Cost; bill.Unsure {
-		attempt.MostCost = ceiling
+	if attempt.Billed, attempt.MaxCost = bill.Usage.Input > 0, bill.Cost; bill.Unsure {
+		attempt.MaxCost = ceiling
 	}
 	// Should reading the reply panic, the reply and its cost are stored all the same.
 	j.unsaved = &store.Answer{Attempt: attempt, Bill: bill}
-	attempt = j.assess(permit, attempt, j.task.Vet(ask, response))
+	attempt = j.assess(permit, attempt, extract.Reclassify(j.task, ask, response))
 	j.unsaved.Attempt, j.history.Attempts, j.random = attempt, append(j.history.Attempts, attempt), rand.Float64()
 	j.watch.Called(telemetry.Call{Attempt: attempt, Bill: bill, Host: m.host, Model: m.remoteName, FinishReason: response.FinishReason})
 	return nil
@@ -88,14 +88,14 @@ func (j *job) ask(ask extract.Ask) error {
 
 // assess ends a call at the model's gate, and completes its attempt.
 func (j *job) assess(permit *ratelimit.Permit, attempt extract.Attempt, response llm.Response) extract.Attempt {
-	if attempt.Purpose == extract.Check {
-		return extract.AssessCheck(attempt, permit.FinishCheck(response))
+	if attempt.Purpose == extract.HealthCheck {
+		return extract.AssessHealthCheck(attempt, permit.FinishCheck(response))
 	}
 	attempt.Isolated = permit.Finish(response)
 	var suspect bool
 	j.readers.do(func() {
-		attempt = j.task.Assess(j.stored.Document, j.history.Attempts, attempt, response)
-		suspect = attempt.Outcome != extract.Accepted && j.task.NeedsConfirmation(j.stored.Document, j.history, attempt, response, j.conditions())
+		attempt = extract.Assess(j.task, j.stored.Document, j.history.Attempts, attempt, response)
+		suspect = attempt.Outcome != extract.Accepted && extract.NeedsConfirmation(j.task, j.stored.Document, j.history, attempt, response, j.conditions())
 	})
 	if !suspect {
 		return attempt
@@ -103,12 +103,12 @@ func (j *job) assess(permit *ratelimit.Permit, attempt extract.Attempt, response
 
 	defer j.makeRoom()() // it is the next documents that will tell
 	if attempt.Isolated = permit.Confirm(j.stages.calling, response); !attempt.Isolated {
-		return attempt.Doubted(response)
+		return attempt.AsUnconfirmed(response)
 	}
 	return attempt
 }
 
-func (j *job) begin(m *model, ask extract.Ask, request llm.Request, call store.Request) (err error) {
+func (j *job) begin(m *model, ask extract.CallModel, request llm.Request, call store.Request) (err error) {
 	if call.Head, err = m.head(j.stages.writing, j.ledger, j.task.Version.ID, ask, request); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"winnow/internal/extract"
 	"winnow/internal/jobs"
 	"winnow/internal/store"
+	"winnow/internal/task"
 )
 
 // Canceller ends the unfinished jobs of a cancelled batch. It is no [Worker], and
@@ -19,7 +20,7 @@ type Canceller struct {
 	Ledger  *store.Store
 	Address jobs.Address
 	// Task gives its version to the jobs that the ledger does not have yet.
-	Task         extract.Task
+	Task         task.Task
 	AckWait      time.Duration
 	MaxTextBytes int
 	// Progress is told how many jobs are left, several times a second.

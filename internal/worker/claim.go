@@ -3,9 +3,9 @@ package worker
 import (
 	"context"
 
-	"winnow/internal/extract"
 	"winnow/internal/jobs"
 	"winnow/internal/store"
+	"winnow/internal/task"
 )
 
 // claimer turns one batch's messages into claimed jobs.
@@ -13,7 +13,7 @@ type claimer struct {
 	ledger       *store.Store
 	worker       store.WorkerID
 	batch        store.BatchID
-	task         extract.Task
+	task         task.Task
 	maxTextBytes int
 }
 
@@ -30,7 +30,7 @@ func (c claimer) claim(reading, writing context.Context, d *jobs.Delivery) (*sto
 	meta := MetaUseOf(c.task)
 	job, err := c.ledger.Claim(writing, c.worker, store.Submission{
 		Batch:       c.batch,
-		Document:    extract.Document{ID: s.ID, Text: string(s.Body), Meta: s.Meta, Images: s.Images},
+		Document:    task.Document{ID: s.ID, Text: string(s.Body), Meta: s.Meta, Images: s.Images},
 		Digest:      s.Digest,
 		SubmittedAt: s.SubmittedAt,
 		Sequence:    s.Sequence,
@@ -53,7 +53,7 @@ func (c claimer) claim(reading, writing context.Context, d *jobs.Delivery) (*sto
 }
 
 // MetaUseOf says which changes to a document's meta make a new revision under a task.
-func MetaUseOf(task extract.Task) store.MetaUse {
+func MetaUseOf(task task.Task) store.MetaUse {
 	use := store.MetaUse{MetaMatters: task.Version.ReadsMeta()}
 	if cache := task.Policy.Cache; cache != nil {
 		use.ScopeField = cache.Scope

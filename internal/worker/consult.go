@@ -33,7 +33,7 @@ type TextReply struct {
 
 // AskForText asks a model for plain text, and books every call. Each of asks is a
 // shorter form of the one before, for when that overflows the model's context.
-func AskForText(ctx context.Context, ledger *store.Store, cfg *config.Config, version string, asks []extract.Ask) (TextReply, error) {
+func AskForText(ctx context.Context, ledger *store.Store, cfg *config.Config, version string, asks []extract.CallModel) (TextReply, error) {
 	advice := TextReply{Model: asks[0].Model, Cost: cost.Dollars(decimal.Zero)}
 	settings := cfg.Models[advice.Model]
 	settings.Gate.Output = llm.Text
@@ -43,7 +43,7 @@ func AskForText(ctx context.Context, ledger *store.Store, cfg *config.Config, ve
 
 	for tries := 1; ; {
 		ask := asks[0]
-		permit, err := m.gate.Acquire(ctx, ratelimit.Call{InputTokens: ask.InputTokens(), MaxOutputTokens: ask.Cap, Shape: ask.Shape()})
+		permit, err := m.gate.Acquire(ctx, ratelimit.Call{InputTokens: ask.InputTokens(), MaxOutputTokens: ask.Cap, Shape: ask.SchemaKey()})
 		if err != nil {
 			return advice, err
 		}

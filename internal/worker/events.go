@@ -80,7 +80,7 @@ func (j *job) await(e extract.Event) error {
 	return j.end(end)
 }
 
-func (j *job) lookUp(step extract.LookUp) error {
+func (j *job) lookUp(step extract.LookUpExact) error {
 	shared := []string{j.task.Version.ID, string(step.Content[:])}
 	for _, name := range j.task.Policy.ModelNames() {
 		shared = append(shared, j.models[name].key)
@@ -92,7 +92,7 @@ func (j *job) lookUp(step extract.LookUp) error {
 	return j.note(found, err)
 }
 
-func (j *job) recall(step extract.Recall) error {
+func (j *job) recall(step extract.LookUpSimilar) error {
 	if err := j.record(nil); err != nil {
 		return err
 	}

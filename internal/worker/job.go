@@ -10,6 +10,7 @@ import (
 	"winnow/internal/extract"
 	"winnow/internal/jobs"
 	"winnow/internal/store"
+	"winnow/internal/task"
 	"winnow/internal/telemetry"
 )
 
@@ -18,7 +19,7 @@ type job struct {
 	*feed
 	stored *store.Job
 	// task is the worker's policy with the job's own version.
-	task    extract.Task
+	task    task.Task
 	history extract.History
 	random  float64
 	// unsaved is the latest answer, held for a moment in case the job's end can share its commit.
@@ -56,7 +57,7 @@ func (j *job) run() (err error) {
 	}
 	j.stored.Document = j.task.Version.Divide(j.stored.Document)
 	j.history = j.stored.History
-	j.history.Attempts = j.task.Restore(j.stored.Document, j.stored.Attempts)
+	j.history.Attempts = extract.Restore(j.task, j.stored.Document, j.stored.Attempts)
 
 	err = j.takeSteps()
 	if store.IsDataError(err) {
@@ -65,19 +66,19 @@ func (j *job) run() (err error) {
 	return err
 }
 
-func (j *job) findTask() (extract.Task, error) {
+func (j *job) findTask() (task.Task, error) {
 	policy := j.feed.task.Policy
 	if name := j.stored.ReplayModel; name != "" {
 		if j.models[name] == nil {
-			return extract.Task{}, fmt.Errorf("it is being replayed to the model %s, which this worker's config lacks, or has no key for", name)
+			return task.Task{}, fmt.Errorf("it is being replayed to the model %s, which this worker's config lacks, or has no key for", name)
 		}
-		policy = policy.Only(j.Config.Models[name].Limits)
+		policy = policy.WithOnlyModel(j.Config.Models[name].Limits)
 	}
 	version, err := j.versions.get(j.stages.writing, j.stored.Version)
 	if err == nil && version.Verify && j.feed.task.Checker == nil {
 		err = errors.New("it was begun under a version of the task that has verify, and this worker's config has no checker")
 	}
-	return extract.Task{Version: version, Policy: policy}, err
+	return task.Task{Version: version, Policy: policy}, err
 }
 
 func (j *job) takeSteps() error {
@@ -88,19 +89,19 @@ func (j *job) takeSteps() error {
 			return j.end(step)
 		case extract.Shelve:
 			return j.record(&store.Release{Shelve: &step})
-		case extract.Await:
+		case extract.AwaitPerson:
 			return j.await(step.Event)
 		case extract.Park:
 			return j.giveBack()
 		case extract.Wait:
 			err = j.wait(step)
-		case extract.Ask:
+		case extract.CallModel:
 			err = j.ask(step)
-		case extract.Invoke:
+		case extract.CallTool:
 			err = j.invoke(step.Event)
-		case extract.LookUp:
+		case extract.LookUpExact:
 			err = j.lookUp(step)
-		case extract.Recall:
+		case extract.LookUpSimilar:
 			err = j.recall(step)
 		}
 		if errors.Is(err, errStopping) {
@@ -116,9 +117,9 @@ var errStopping = errors.New("the worker is stopping")
 
 func (j *job) conditions() extract.Conditions {
 	now := extract.Conditions{Now: time.Now(), Random: j.random, Batch: j.batchState(), Models: map[string]extract.Health{}}
-	for _, name := range j.task.Policy.Called() {
+	for _, name := range j.task.Policy.AllModelNames() {
 		status := j.models[name].gate.Status()
-		now.Models[name] = extract.Health{Down: status.Down, Until: status.Until, Patience: status.Patience}
+		now.Models[name] = extract.Health{Down: status.Down, Until: status.Until, MaxIsolatedFailures: status.Patience}
 	}
 	now.Unavailable = j.services.unavailable(j.address.Task)
 	return now
@@ -152,7 +153,7 @@ func (j *job) makeRoom() (takeBack func()) {
 func (j *job) end(end extract.End) error {
 	models := j.Config.Identities(j.feed.task)
 	if j.stored.ReplayModel == "" { // a replay's model stands for the task's
-		models = j.history.Authors(models)
+		models = j.history.DecidingModels(models)
 	}
 	return j.endUnder(models, end)
 }

@@ -21,6 +21,7 @@ import (
 	"winnow/internal/ratelimit"
 	"winnow/internal/redact"
 	"winnow/internal/store"
+	"winnow/internal/task"
 )
 
 // model is one entry of the config's models, ready to be called.
@@ -86,9 +87,9 @@ type headKey struct {
 }
 
 // head returns the stored form of what a request shares with others.
-func (m *model) head(ctx context.Context, ledger *store.Store, version string, ask extract.Ask, request llm.Request) (store.HeadID, error) {
+func (m *model) head(ctx context.Context, ledger *store.Store, version string, ask extract.CallModel, request llm.Request) (store.HeadID, error) {
 	preamble := ask.Preamble(request.Dialect.Mode)
-	key := headKey{version, ask.Shape(), request.Dialect, ask.Cap, len(preamble), request.MustAnswer, request.Embed}
+	key := headKey{version, ask.SchemaKey(), request.Dialect, ask.Cap, len(preamble), request.MustAnswer, request.Embed}
 	if id, ok := m.heads.Load(key); ok {
 		return id.(store.HeadID), nil
 	}
@@ -107,7 +108,7 @@ func (m *model) head(ctx context.Context, ledger *store.Store, version string, a
 
 // window is how many of a task's jobs are worth holding: what the model that new
 // jobs go to can start soon, and the calls in flight to its other models.
-func (w *Worker) window(policy extract.Policy) int {
+func (w *Worker) window(policy task.Policy) int {
 	choices := policy.FirstChoices()
 	lead := choices[max(0, slices.IndexFunc(choices, func(name string) bool { return !w.models[name].gate.Status().Down }))]
 	n := w.models[lead].gate.Room()

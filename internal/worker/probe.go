@@ -28,10 +28,10 @@ func ProbeModel(ctx context.Context, ledger *store.Store, cfg *config.Config, ta
 	m := newModel(cfg.Models[name], redact.New(cfg.Secrets()...), slog.New(slog.DiscardHandler))
 	defer m.client.Close()
 	m.gate.Sync(nil)
-	ask := task.Probe(name)
+	ask := extract.Probe(task.Task, name)
 
 	for {
-		permit, err := m.gate.Acquire(ctx, ratelimit.Call{MaxOutputTokens: ask.Cap, Shape: ask.Shape(), HasTools: ask.HasTools()})
+		permit, err := m.gate.Acquire(ctx, ratelimit.Call{MaxOutputTokens: ask.Cap, Shape: ask.SchemaKey(), HasTools: ask.HasTools()})
 		if err != nil {
 			return Probe{}, err
 		}
@@ -59,7 +59,7 @@ func ProbeModel(ctx context.Context, ledger *store.Store, cfg *config.Config, ta
 }
 
 // errand makes and books a call that serves no document.
-func (m *model) errand(ctx context.Context, ledger *store.Store, version string, ask extract.Ask, dialect llm.Dialect) (extract.Attempt, llm.Response, error) {
+func (m *model) errand(ctx context.Context, ledger *store.Store, version string, ask extract.CallModel, dialect llm.Dialect) (extract.Attempt, llm.Response, error) {
 	request := ask.Request(dialect)
 	attempt := extract.Attempt{Call: ask.Call, Mode: dialect.Mode, Started: time.Now()}
 	head, err := m.head(ctx, ledger, version, ask, request)

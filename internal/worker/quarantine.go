@@ -18,10 +18,10 @@ type quarantine struct{ room *semaphore.Weighted }
 
 func newWard() quarantine { return quarantine{semaphore.NewWeighted(wardSize)} }
 
-func (w quarantine) enter(ctx context.Context, company extract.Company) (leave func(), err error) {
+func (w quarantine) enter(ctx context.Context, company extract.Quarantine) (leave func(), err error) {
 	weight := int64(1)
 	switch company {
-	case extract.FewOthers:
+	case extract.WithFewOthers:
 		weight = wardSize / 8
 	case extract.Alone:
 		weight = wardSize

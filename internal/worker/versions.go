@@ -4,8 +4,8 @@ import (
 	"context"
 	"sync"
 
-	"winnow/internal/extract"
 	"winnow/internal/store"
+	"winnow/internal/task"
 )
 
 // versions holds the worker's own task versions, and any others that its jobs were begun under.
@@ -14,14 +14,14 @@ type versions struct {
 	byID   sync.Map
 }
 
-func (v *versions) save(ctx context.Context, version *extract.Version) error {
+func (v *versions) save(ctx context.Context, version *task.Version) error {
 	v.byID.Store(version.ID, version)
 	return v.ledger.SaveVersion(ctx, version)
 }
 
-func (v *versions) get(ctx context.Context, id string) (*extract.Version, error) {
+func (v *versions) get(ctx context.Context, id string) (*task.Version, error) {
 	if known, ok := v.byID.Load(id); ok {
-		return known.(*extract.Version), nil
+		return known.(*task.Version), nil
 	}
 	version, err := v.ledger.Version(ctx, id)
 	if err == nil {

@@ -21,7 +21,7 @@ var term = regexp.MustCompile(`\d{4}-\d\d-\d\d|\d+(?:[.,]\d+)*|\pL{2,20}`)
 
 // ground replaces a record's grounded values with the first of the document's
 // terms that the schema allows, or else with null, or else leaves them.
-func (t *task) ground(record, document string) string {
+func (t *knownTask) ground(record, document string) string {
 	if len(t.version.Grounded) == 0 {
 		return record
 	}
@@ -56,7 +56,7 @@ func (t *task) ground(record, document string) string {
 func isPathSeparator(r rune) bool { return r == '.' || r == '[' || r == ']' }
 
 // termsOf passes over terms that may come from the task's prompt and not the document.
-func (t *task) termsOf(document string) (words, numbers []any) {
+func (t *knownTask) termsOf(document string) (words, numbers []any) {
 	for _, text := range term.FindAllString(document[:min(len(document), excerptBytes)], -1) {
 		switch {
 		case strings.Contains(t.version.Prompt, text):

@@ -16,39 +16,40 @@ import (
 	"winnow/internal/llm/openai"
 	"winnow/internal/llm/simulate"
 	"winnow/internal/redact"
+	"winnow/internal/task"
 	"winnow/internal/testenv"
 )
 
 func modes() []llm.Mode { return []llm.Mode{llm.JSONSchema, llm.Tool, llm.JSONObject, llm.Text} }
 
 // attemptsAt asks for a document in each output mode, and judges the replies, as a worker does.
-func attemptsAt(t *testing.T, s http.Handler, version *extract.Version, text string) (attempts []extract.Attempt) {
+func attemptsAt(t *testing.T, s http.Handler, version *task.Version, text string) (attempts []extract.Attempt) {
 	t.Helper()
 	server := httptest.NewServer(s)
 	defer server.Close()
 	client := openai.New(openai.Endpoint{BaseURL: server.URL + "/v1", Model: "any"}, redact.New())
 	defer client.Close()
 
-	doc := extract.Document{ID: "1", Text: text}
-	task := extract.Task{Version: version, Policy: extract.Policy{
-		Models: []extract.Model{{Name: "any", MaxOutputTokens: 4096}},
-		Limits: extract.Limits{Calls: 1, Steps: 1, Time: time.Minute},
+	doc := task.Document{ID: "1", Text: text}
+	task := task.Task{Version: version, Policy: task.Policy{
+		Models: []task.Model{{Name: "any", MaxOutputTokens: 4096}},
+		Limits: task.Limits{Calls: 1, Steps: 1, Time: time.Minute},
 	}}
-	var ask extract.Ask
+	var ask extract.CallModel
 	switch step := extract.Next(task, doc, extract.History{}, extract.Conditions{Now: time.Now()}).(type) {
-	case extract.Ask:
+	case extract.CallModel:
 		ask = step
 	default:
 		t.Fatalf("the first step is %#v", step)
 	}
 	for _, mode := range modes() {
-		response := task.Vet(ask, client.Call(t.Context(), ask.Request(llm.Dialect{Mode: mode})))
-		attempts = append(attempts, task.Assess(doc, nil, extract.Attempt{Call: ask.Call, Mode: mode}, response))
+		response := extract.Reclassify(task, ask, client.Call(t.Context(), ask.Request(llm.Dialect{Mode: mode})))
+		attempts = append(attempts, extract.Assess(task, doc, nil, extract.Attempt{Call: ask.Call, Mode: mode}, response))
 	}
 	return attempts
 }
 
-func wantAccepted(t *testing.T, s http.Handler, version *extract.Version, text string) {
+func wantAccepted(t *testing.T, s http.Handler, version *task.Version, text string) {
 	t.Helper()
 	for _, a := range attemptsAt(t, s, version, text) {
 		if a.Outcome != extract.Accepted || len(a.Repairs) > 0 {
@@ -57,7 +58,7 @@ func wantAccepted(t *testing.T, s http.Handler, version *extract.Version, text s
 	}
 }
 
-func checkSchema(t *testing.T, version *extract.Version) {
+func checkSchema(t *testing.T, version *task.Version) {
 	t.Helper()
 	s := standIn(t, version, simulate.Options{})
 	if warnings := s.Warnings(); len(warnings) > 0 {
@@ -88,11 +89,11 @@ func TestRepliesFitTheSchema(t *testing.T) {
 		"recursive":    `{"anyOf":[{"$ref":"#"},{"type":"null"}]}`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			checkSchema(t, compile(t, extract.Definition{Schema: `{"type":"object","properties":{"f":` + field + `},"required":["f"]}`}))
+			checkSchema(t, compile(t, task.Definition{Schema: `{"type":"object","properties":{"f":` + field + `},"required":["f"]}`}))
 		})
 	}
 	t.Run("array at the root", func(t *testing.T) {
-		checkSchema(t, compile(t, extract.Definition{Schema: `{"type":"array","items":` + product + `}`}))
+		checkSchema(t, compile(t, task.Definition{Schema: `{"type":"array","items":` + product + `}`}))
 	})
 }
 
@@ -115,10 +116,10 @@ func TestRepliesFitRealSchemas(t *testing.T) {
 			t.Fatal(err)
 		}
 		t.Run(c.ID, func(t *testing.T) {
-			version := compile(t, extract.Definition{Schema: string(c.Schema)})
+			version := compile(t, task.Definition{Schema: string(c.Schema)})
 			if !slices.Contains(unsatisfiable, c.ID) {
 				checkSchema(t, version)
-			} else if _, err := simulate.New(map[string]*extract.Version{"task": version}, simulate.Options{}); err == nil {
+			} else if _, err := simulate.New(map[string]*task.Version{"task": version}, simulate.Options{}); err == nil {
 				t.Error("the stand-in started, though no record fits")
 			}
 		})
@@ -126,30 +127,30 @@ func TestRepliesFitRealSchemas(t *testing.T) {
 }
 
 func TestASchemaBeyondTheStandInNeedsAnExample(t *testing.T) {
-	def := extract.Definition{Schema: `{"type":"object","properties":{"code":{"type":"string","pattern":"^(..)\\1$"}},"required":["code"]}`}
-	_, err := simulate.New(map[string]*extract.Version{"codes": compile(t, def)}, simulate.Options{})
+	def := task.Definition{Schema: `{"type":"object","properties":{"code":{"type":"string","pattern":"^(..)\\1$"}},"required":["code"]}`}
+	_, err := simulate.New(map[string]*task.Version{"codes": compile(t, def)}, simulate.Options{})
 	if err == nil || !strings.Contains(err.Error(), "task codes: no record that fits the schema could be made up (code: ") {
 		t.Errorf("got %v, want an error that names the task and the field", err)
 	}
-	def.Examples = []extract.Example{{Document: "abab", Record: json.RawMessage(`{"code":"abab"}`)}}
+	def.Examples = []task.Example{{Document: "abab", Record: json.RawMessage(`{"code":"abab"}`)}}
 	checkSchema(t, compile(t, def))
 }
 
 func TestRules(t *testing.T) {
-	checkSchema(t, compile(t, extract.Definition{Schema: product, Rules: []extract.Rule{{Check: "record.ram_gb > 90"}}}))
+	checkSchema(t, compile(t, task.Definition{Schema: product, Rules: []task.Rule{{Check: "record.ram_gb > 90"}}}))
 
-	strict := compile(t, extract.Definition{Schema: product, Rules: []extract.Rule{{Check: `record.brand == "Acme"`, Message: "Only Acme."}}})
+	strict := compile(t, task.Definition{Schema: product, Rules: []task.Rule{{Check: `record.brand == "Acme"`, Message: "Only Acme."}}})
 	if warnings := standIn(t, strict, simulate.Options{}).Warnings(); len(warnings) != 1 || !strings.Contains(warnings[0], "Only Acme.") {
 		t.Errorf("got the warnings %q, want one that quotes the rule", warnings)
 	}
 }
 
 func TestGroundedValuesComeFromTheDocument(t *testing.T) {
-	version := compile(t, extract.Definition{
+	version := compile(t, task.Definition{
 		Schema:   `{"type":"object","properties":{"items":{"type":"array","items":` + product + `,"minItems":2}},"required":["items"]}`,
 		Grounded: []string{"items[].brand", "items.ram_gb", "items.kg"},
 		Prompt:   "{{.Document}}\nAnswer within 99 words",
-		Examples: []extract.Example{{
+		Examples: []task.Example{{
 			Document: "Zed 4, Zed 4",
 			Record:   json.RawMessage(`{"items":[{"brand":"Zed","ram_gb":4,"kg":4},{"brand":"Zed","ram_gb":4,"kg":null}]}`),
 		}},
@@ -164,7 +165,7 @@ func TestGroundedValuesComeFromTheDocument(t *testing.T) {
 }
 
 func TestGroundingThatCannotBeMetIsAnnounced(t *testing.T) {
-	version := compile(t, extract.Definition{
+	version := compile(t, task.Definition{
 		Schema:   `{"type":"object","properties":{"sku":{"type":"string","pattern":"^SKU-\\d{6}$"}},"required":["sku"]}`,
 		Grounded: []string{"sku"},
 	})
@@ -174,10 +175,10 @@ func TestGroundingThatCannotBeMetIsAnnounced(t *testing.T) {
 }
 
 func TestEachOfSeveralTasksGetsItsOwnRecord(t *testing.T) {
-	tasks := map[string]*extract.Version{
-		"products": compile(t, extract.Definition{Schema: product}),
-		"large":    compile(t, extract.Definition{Schema: product, Instructions: "Large ones.", Rules: []extract.Rule{{Check: "record.ram_gb > 90"}}}),
-		"numbers":  compile(t, extract.Definition{Schema: `{"type":"array","items":{"type":"integer"}}`}),
+	tasks := map[string]*task.Version{
+		"products": compile(t, task.Definition{Schema: product}),
+		"large":    compile(t, task.Definition{Schema: product, Instructions: "Large ones.", Rules: []task.Rule{{Check: "record.ram_gb > 90"}}}),
+		"numbers":  compile(t, task.Definition{Schema: `{"type":"array","items":{"type":"integer"}}`}),
 	}
 	s, err := simulate.New(tasks, simulate.Options{})
 	if err != nil {

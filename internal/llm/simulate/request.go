@@ -91,7 +91,7 @@ func (s *Server) read(buffer *bytes.Buffer, body io.Reader) (req request, good r
 
 // taskOf recognises a task by the schema in Winnow's prompt, and among tasks
 // that share a schema by its instructions.
-func (s *Server) taskOf(messages []llm.Message) (found *task) {
+func (s *Server) taskOf(messages []llm.Message) (found *knownTask) {
 	if len(s.tasks) == 1 {
 		return s.tasks[0]
 	}

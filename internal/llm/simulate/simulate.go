@@ -19,7 +19,7 @@ import (
 	"sync"
 	"time"
 
-	"winnow/internal/extract"
+	"winnow/internal/task"
 )
 
 // How the stand-in makes itself known.
@@ -87,7 +87,7 @@ type Counters struct {
 // Server is the stand-in, as an http.Handler. It takes chat completions under any base path.
 type Server struct {
 	options  Options
-	tasks    []*task
+	tasks    []*knownTask
 	warnings []string
 	buffers  sync.Pool
 
@@ -99,7 +99,7 @@ type Server struct {
 
 // New makes a stand-in for some tasks, given by name. It fails if it can make no
 // record that fits one's schema.
-func New(tasks map[string]*extract.Version, o Options) (*Server, error) {
+func New(tasks map[string]*task.Version, o Options) (*Server, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}

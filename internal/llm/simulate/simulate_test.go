@@ -10,10 +10,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"winnow/internal/extract"
 	"winnow/internal/llm"
 	"winnow/internal/llm/openai"
 	"winnow/internal/llm/simulate"
+	"winnow/internal/task"
 )
 
 const (
@@ -22,18 +22,18 @@ const (
 	plainCall = `{"messages":[{"role":"user","content":"Hi"}]}`
 )
 
-func compile(t testing.TB, def extract.Definition) *extract.Version {
+func compile(t testing.TB, def task.Definition) *task.Version {
 	t.Helper()
-	version, err := extract.Compile(def)
+	version, err := task.Compile(def)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return version
 }
 
-func standIn(t testing.TB, version *extract.Version, o simulate.Options) *simulate.Server {
+func standIn(t testing.TB, version *task.Version, o simulate.Options) *simulate.Server {
 	t.Helper()
-	s, err := simulate.New(map[string]*extract.Version{"task": version}, o)
+	s, err := simulate.New(map[string]*task.Version{"task": version}, o)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,7 +41,7 @@ func standIn(t testing.TB, version *extract.Version, o simulate.Options) *simula
 }
 
 func productStandIn(t testing.TB, o simulate.Options) *simulate.Server {
-	return standIn(t, compile(t, extract.Definition{Schema: product}), o)
+	return standIn(t, compile(t, task.Definition{Schema: product}), o)
 }
 
 func post(s http.Handler, body string) *httptest.ResponseRecorder {
@@ -195,7 +195,7 @@ func TestTheCountersAgreeWithTheResponses(t *testing.T) {
 }
 
 func TestOptionsThatMakeNoSenseAreRefused(t *testing.T) {
-	tasks := map[string]*extract.Version{"task": compile(t, extract.Definition{Schema: product})}
+	tasks := map[string]*task.Version{"task": compile(t, task.Definition{Schema: product})}
 	for _, o := range []simulate.Options{
 		{Latency: -1}, {RPM: -1}, {Malformed: 2}, {QuotaHeaders: true},
 		{OutageFor: time.Second}, {OutageEvery: time.Second}, {OutageEvery: time.Second, OutageFor: time.Minute},

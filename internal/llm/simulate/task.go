@@ -9,6 +9,7 @@ import (
 
 	"winnow/internal/extract"
 	"winnow/internal/llm"
+	"winnow/internal/task"
 	"winnow/internal/task/schema"
 )
 
@@ -19,9 +20,9 @@ const (
 	sampleDocument = "Sample text of 2024-05-17 from Acme in London, which lists 1 or 2 or 16 parts, 250 or 1999 in all, at 0.5 and 12.5 each."
 )
 
-// task is the record that the stand-in gives for one of Winnow's tasks.
-type task struct {
-	version *extract.Version
+// knownTask is the record that the stand-in gives for one of Winnow's tasks.
+type knownTask struct {
+	version *task.Version
 	// schemas are those that the task's prompts may show.
 	schemas []string
 	record  string
@@ -30,8 +31,8 @@ type task struct {
 
 // newTask looks for a record that the task accepts, and settles for one that
 // fits its schema. Then objection says what the task will hold against it.
-func newTask(version *extract.Version, seed uint64) (t *task, objection string, err error) {
-	t = &task{version: version, schemas: []string{version.Schema().Text()}}
+func newTask(version *task.Version, seed uint64) (t *knownTask, objection string, err error) {
+	t = &knownTask{version: version, schemas: []string{version.Schema().Text()}}
 	if simple, err := schema.Compile([]byte(version.SimpleSchema), nil); err == nil {
 		t.schemas = append(t.schemas, simple.Text())
 	}
@@ -64,7 +65,7 @@ func newTask(version *extract.Version, seed uint64) (t *task, objection string, 
 
 // candidates yields the records of a task's examples, then made-up ones with
 // ever fewer optional parts.
-func candidates(version *extract.Version, random *rand.Rand) iter.Seq[string] {
+func candidates(version *task.Version, random *rand.Rand) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for _, example := range version.Examples {
 			if !yield(encode(decode(string(example.Record)))) {
@@ -82,18 +83,18 @@ func candidates(version *extract.Version, random *rand.Rand) iter.Seq[string] {
 }
 
 // complaintAbout judges a record as a worker would, and returns "" if it passes.
-func (t *task) complaintAbout(record string) string {
-	judge := extract.Task{Version: t.version, Policy: extract.Policy{Models: []extract.Model{{Name: Model}}}}
+func (t *knownTask) complaintAbout(record string) string {
+	judge := task.Task{Version: t.version, Policy: task.Policy{Models: []task.Model{{Name: Model}}}}
 	reply := envelope.around(t.ground(record, sampleDocument))
-	attempt := judge.Assess(extract.Document{Text: sampleDocument}, nil, extract.Attempt{Mode: llm.JSONSchema}, llm.Response{Reply: reply.text})
+	attempt := extract.Assess(judge, task.Document{Text: sampleDocument}, nil, extract.Attempt{Mode: llm.JSONSchema}, llm.Response{Reply: reply.text})
 	return attempt.Error
 }
 
-func (t *task) isShownIn(prompt string) bool {
+func (t *knownTask) isShownIn(prompt string) bool {
 	return slices.ContainsFunc(t.schemas, func(text string) bool { return strings.Contains(prompt, text) })
 }
 
-func (t *task) answer(messages []llm.Message, w wrapping) reply {
+func (t *knownTask) answer(messages []llm.Message, w wrapping) reply {
 	if len(t.version.Grounded) == 0 || len(messages) == 0 {
 		return t.replies[w]
 	}

@@ -11,6 +11,7 @@ import (
 	"winnow/internal/accuracy"
 	"winnow/internal/extract"
 	"winnow/internal/store/internal/db"
+	"winnow/internal/task"
 )
 
 // selectAnswers gathers what [answerFacts.modelsOwn] decides from.
@@ -131,7 +132,7 @@ func (f answerFacts) modelsOwn() accuracy.Answer {
 // document that the batch lacks is left out.
 func (r *Reader) Answers(ctx context.Context, batch db.BatchID, ids []string) (map[string]accuracy.Answer, error) {
 	answers := map[string]accuracy.Answer{}
-	reader := answerReader{r, map[string]*extract.Version{}}
+	reader := answerReader{r, map[string]*task.Version{}}
 	for some := range slices.Chunk(ids, pageSize) {
 		found, err := reader.read(ctx, selectAnswersByID, batch, some)
 		if err == nil {
@@ -150,7 +151,7 @@ func (r *Reader) Answers(ctx context.Context, batch db.BatchID, ids []string) (m
 // answerReader keeps the versions that it has loaded.
 type answerReader struct {
 	*Reader
-	versions map[string]*extract.Version
+	versions map[string]*task.Version
 }
 
 func (r answerReader) read(ctx context.Context, query string, args ...any) ([]answerFacts, error) {
@@ -179,7 +180,7 @@ func (r answerReader) recordIn(ctx context.Context, a extract.Attempt, version s
 		}
 	}
 	a.Outcome = extract.Accepted
-	switch a = (extract.Task{Version: r.versions[version]}).Restore(extract.Document{}, []extract.Attempt{a})[0]; a.Outcome {
+	switch a = extract.Restore(task.Task{Version: r.versions[version]}, task.Document{}, []extract.Attempt{a})[0]; a.Outcome {
 	case extract.BrokenRule, extract.Ungrounded:
 		return a.Candidate, nil
 	default:
@@ -216,7 +217,7 @@ func (r answerReader) traceCopies(ctx context.Context, found []answerFacts) erro
 const pageSize = 1000
 
 // BatchVersion loads the version that a batch was last run under, or else that of its newest job.
-func (r *Reader) BatchVersion(ctx context.Context, batch db.BatchID) (*extract.Version, error) {
+func (r *Reader) BatchVersion(ctx context.Context, batch db.BatchID) (*task.Version, error) {
 	var id string
 	err := r.pool.QueryRow(ctx, r.pool.SQL(`
 		SELECT coalesce(version, (SELECT version FROM winnow_private.job WHERE batch = $1 ORDER BY id DESC LIMIT 1), '')

@@ -5,17 +5,17 @@ package report
 import (
 	"context"
 
-	"winnow/internal/extract"
 	"winnow/internal/store/internal/db"
+	"winnow/internal/task"
 )
 
 // Reader reads one namespace's ledger. It is safe for concurrent use.
 type Reader struct {
 	pool    *db.Pool
-	version func(ctx context.Context, id string) (*extract.Version, error)
+	version func(ctx context.Context, id string) (*task.Version, error)
 }
 
 // NewReader returns a Reader that loads task versions with version.
-func NewReader(pool *db.Pool, version func(ctx context.Context, id string) (*extract.Version, error)) *Reader {
+func NewReader(pool *db.Pool, version func(ctx context.Context, id string) (*task.Version, error)) *Reader {
 	return &Reader{pool, version}
 }

@@ -14,6 +14,7 @@ import (
 	"winnow/internal/extract"
 	"winnow/internal/llm"
 	"winnow/internal/store/internal/db"
+	"winnow/internal/task"
 )
 
 // Story is all that the ledger knows of one job.
@@ -157,8 +158,8 @@ func (r *Reader) addCalls(ctx context.Context, story *Story) error {
 
 	story.Cost, story.Calls = cost.Dollars(decimal.Zero), make([]Call, len(calls))
 	var (
-		version *extract.Version
-		doc     extract.Document
+		version *task.Version
+		doc     task.Document
 		excess  decimal.Decimal
 	)
 	for i, c := range calls {
@@ -173,7 +174,7 @@ func (r *Reader) addCalls(ctx context.Context, story *Story) error {
 			return err
 		}
 		// The meta may have been replaced since, with one that the prompt cannot be filled in from.
-		document, _ := version.Shown(doc, extract.Call{Part: c.Part, Blind: c.blind})
+		document, _ := extract.DocumentMessage(version, doc, extract.Call{Part: c.Part, OmitsDocument: c.blind})
 		c.Messages, c.WithImages = extract.Conversation(preamble, document, tail), len(story.Images) > 0 && !c.blind
 		c.MaxCost, excess = c.Cost.UpperBound(c.excess), excess.Add(c.excess)
 		story.Calls[i], story.Cost = c.Call, story.Cost.Add(c.Cost)
@@ -183,6 +184,6 @@ func (r *Reader) addCalls(ctx context.Context, story *Story) error {
 }
 
 // Submitted is the story's document, as a task sees it.
-func (s *Story) Submitted() extract.Document {
-	return extract.Document{ID: s.ID, Text: s.Document, Meta: s.Meta, Images: s.Images}
+func (s *Story) Submitted() task.Document {
+	return task.Document{ID: s.ID, Text: s.Document, Meta: s.Meta, Images: s.Images}
 }

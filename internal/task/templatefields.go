@@ -1,4 +1,4 @@
-package extract
+package task
 
 import (
 	"text/template"

@@ -1,13 +1,45 @@
-package extract
+package task
 
 import (
 	"encoding/json"
 	"errors"
+	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
 	"winnow/internal/llm"
 )
+
+const (
+	laptopSchema = `{"type":"object","properties":{"brand":{"type":"string"},"weight_kg":{"type":"number"},` +
+		`"colour":{"type":["string","null"]}},"required":["brand","weight_kg"],"additionalProperties":false}`
+	brandSchema = `{"type":"object","properties":{"brand":{"type":"string"}},"required":["brand"]}`
+	listing     = "The Acme X1 weighs 1.6 kg and has 0 fans."
+
+	good       = `{"brand":"Acme","weight_kg":1.6}`
+	brandOnly  = `{"brand":"Acme"}`
+	weightless = `{"brand":"Acme","weight_kg":0}`
+	invented   = `{"brand":"Zenith","weight_kg":1.6}`
+)
+
+func laptops() Definition {
+	return Definition{
+		Schema:       laptopSchema,
+		Instructions: "Extract the laptop.",
+		Rules:        []Rule{{Check: "record.weight_kg > 0", Message: "The weight must be above zero."}},
+		Grounded:     []string{"brand"},
+	}
+}
+
+func mustCompile(t testing.TB, def Definition) *Version {
+	t.Helper()
+	v, err := Compile(def)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return v
+}
 
 func everyPart() Definition {
 	def := laptops()
@@ -35,22 +67,22 @@ func TestAStoredDefinitionIsTheSameVersion(t *testing.T) {
 		t.Fatal(err)
 	}
 	before, after := mustCompile(t, everyPart()), mustCompile(t, stored)
-	if before.ID != after.ID || !SameWording(before, after) {
-		t.Errorf("ids %s and %s, same wording %t", before.ID, after.ID, SameWording(before, after))
+	if before.ID != after.ID || !SameQuestion(before, after) {
+		t.Errorf("ids %s and %s, same question %t", before.ID, after.ID, SameQuestion(before, after))
 	}
-	if a, b := transcript(newRig(before).request("text").Messages), transcript(newRig(after).request("text").Messages); a != b {
-		t.Errorf("the prompt was:%s\n\nand is:%s", a, b)
+	if a, b := before.FullPrompt.Preambles, after.FullPrompt.Preambles; !reflect.DeepEqual(a, b) {
+		t.Errorf("the prompt was %v\nand is %v", a, b)
 	}
 }
 
-func TestEveryChangeIsANewVersionButNotANewWording(t *testing.T) {
+func TestEveryChangeIsANewVersionButNotANewQuestion(t *testing.T) {
 	inSchema := func(from, to string) func(*Definition) {
 		return func(d *Definition) { d.Schema = strings.Replace(d.Schema, from, to, 1) }
 	}
 	tests := []struct {
-		name        string
-		change      func(*Definition)
-		sameWording bool
+		name         string
+		change       func(*Definition)
+		sameQuestion bool
 	}{
 		{"a rule", func(d *Definition) { d.Rules = nil }, true},
 		{"grounding", func(d *Definition) { d.Grounded = nil }, true},
@@ -72,8 +104,8 @@ func TestEveryChangeIsANewVersionButNotANewWording(t *testing.T) {
 		if mustCompile(t, def).ID == original.ID {
 			t.Errorf("%s: the id is unchanged", tt.name)
 		}
-		if got := SameWording(original, mustCompile(t, def)); got != tt.sameWording {
-			t.Errorf("%s: SameWording = %t", tt.name, got)
+		if got := SameQuestion(original, mustCompile(t, def)); got != tt.sameQuestion {
+			t.Errorf("%s: SameQuestion = %t", tt.name, got)
 		}
 	}
 }
@@ -98,9 +130,9 @@ func TestCompileNamesThePartAtFault(t *testing.T) {
 		{func(d *Definition) { d.Prompt = "See .Document {{/* .Document */}} {{.Meta.Document}}" }, "prompt", -1, "never see the document"},
 		{func(d *Definition) { d.Rules = append(d.Rules, Rule{Check: "1 +"}) }, "rules", 1, ""},
 		{func(d *Definition) { d.Grounded = []string{"brand", "price"} }, "grounded", 1, `no field "price"`},
-		{example(brandOnly.response.Reply), "examples", 1, "weight_kg"},
-		{example(weightless.response.Reply), "examples", 1, "above zero"},
-		{example(invented.response.Reply), "examples", 1, "Zenith"},
+		{example(brandOnly), "examples", 1, "weight_kg"},
+		{example(weightless), "examples", 1, "above zero"},
+		{example(invented), "examples", 1, "Zenith"},
 		{example(`{"brand":"Acme","weight_kg":"1.6"}`), "examples", 1, "weight_kg"},
 	}
 	for _, tt := range tests {
@@ -121,7 +153,7 @@ func TestWarningsAboutGrounding(t *testing.T) {
 		Grounded: []string{"name", "day", "size", "used"},
 	})
 	got := strings.Join(v.Warnings(), "\n")
-	if !matches(got, "*day is a date*size is an enum*used is a boolean*") || strings.Contains(got, "name is") {
+	if !regexp.MustCompile(`(?s)day is a date.*size is an enum.*used is a boolean`).MatchString(got) || strings.Contains(got, "name is") {
 		t.Errorf("got:\n%s", got)
 	}
 }
@@ -139,7 +171,7 @@ func TestAStoredDefinitionLoadsThoughItWouldBeRefused(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := v.full.preambles[llm.Text][2].Content; got != `{"site":"Note: none"}` {
+	if got := v.FullPrompt.Preambles[llm.Text][2].Content; got != `{"site":"Note: none"}` {
 		t.Errorf("the example's record is shown as %s", got)
 	}
 }

@@ -1,0 +1,49 @@
+package task
+
+import (
+	"encoding/json"
+
+	"winnow/internal/llm"
+	"winnow/internal/task/split"
+)
+
+// Document is one input.
+type Document struct {
+	ID   string
+	Text string
+	// Meta is a JSON object, or nil.
+	Meta   json.RawMessage
+	Images []llm.Image
+	// NoCache says that no cache may supply its record.
+	NoCache bool
+
+	// parts is set by [Version.Divide], and dividedBy is the setting that it used.
+	parts     []split.Part
+	dividedBy Split
+}
+
+// Divide returns the document with its parts worked out. Dividing it again costs
+// nothing, so a caller that uses a document many times should keep the result.
+func (v *Version) Divide(doc Document) Document {
+	switch {
+	case v.Split == Split{} || len(doc.Images) > 0:
+		doc.parts, doc.dividedBy = nil, Split{}
+	case doc.dividedBy != v.Split:
+		doc.parts, doc.dividedBy = split.Divide(doc.Text, v.Split.PartTokens, v.Split.OverlapTokens), v.Split
+	}
+	return doc
+}
+
+// IsSplit reports whether [Version.Divide] has given the document more than one part.
+func (d Document) IsSplit() bool { return len(d.parts) > 1 }
+
+// PartCount is the number of parts of a split document.
+func (d Document) PartCount() int { return len(d.parts) }
+
+// HasPart reports whether the document is split and has an nth part, counting from 1.
+func (d Document) HasPart(n int) bool { return d.IsSplit() && 1 <= n && n <= len(d.parts) }
+
+// Part returns the nth part, counting from 1, as a document of its own.
+func (d Document) Part(n int) Document {
+	return Document{ID: d.ID, Text: d.parts[n-1].Text, Meta: d.Meta}
+}

@@ -1,0 +1,136 @@
+package task
+
+import "time"
+
+// Policy says which models are called, how often and how soon.
+type Policy struct {
+	// Models are tried in order. Each entry is one stage: the first model, then its fallbacks.
+	Models []Model
+	// RetryModel, if set, takes the first stage's re-asks. That stage's own model takes
+	// them instead if RetryModel's context is too small, or if it is down and FallbackOnUnavailable is set.
+	RetryModel *Model
+
+	FallbackOnInvalid     bool
+	FallbackOnUnavailable bool
+	// SecondOpinion asks the next model before believing that a value is missing.
+	SecondOpinion bool
+	// FixOnly sends a reply with syntax errors back without the document.
+	FixOnly bool
+
+	// MaxRetries is the number of re-asks in each stage.
+	MaxRetries int
+	RetryDelay time.Duration
+	Backoff    Backoff
+	Limits     Limits
+
+	// Tools holds this worker's settings for each tool, by name.
+	Tools map[string]Tool
+	// Cache is nil for a task that has none.
+	Cache *Cache
+}
+
+// Model is what a decision needs to know about a model.
+type Model struct {
+	Name            string
+	MaxOutputTokens int
+	// ContextTokens is 0 when the size of the context is unknown.
+	ContextTokens int
+	SeesImages    bool
+	// TimeLimit is how long one document may spend in calls to this model before
+	// the next is preferred; 0 means no limit.
+	TimeLimit time.Duration
+}
+
+// Limits bound the effort spent on one document. A call that was billed and brought no answer
+// counts too. But an outage must not reject a document, so if such calls are what reaches a
+// limit, the job waits for a person.
+type Limits struct {
+	// Calls counts answered calls.
+	Calls int
+	// Steps counts answered calls and those that failed through the document's own fault.
+	Steps int
+	// Time adds up the durations of answered calls.
+	Time time.Duration
+	// Tools counts the well-formed calls that models make to tools.
+	Tools ToolLimits
+
+	// The limits above start again when a job is replayed. These do not; 0 means no limit.
+	LifetimeCalls int
+	LifetimeTools ToolLimits
+}
+
+// ToolLimits bound the calls to all tools together, and to single ones. 0 means no limit.
+type ToolLimits struct {
+	All  int
+	Each map[string]int
+}
+
+// Cache says when a record that was made for one document may serve another.
+type Cache struct {
+	TTL time.Duration
+	// Scope is the meta field whose value two documents must share, or empty.
+	Scope string
+	// Semantic is nil if only identical documents count.
+	Semantic *Semantic
+}
+
+// Semantic is the cache of similar documents.
+type Semantic struct {
+	// Model computes the embeddings.
+	Model Model
+	// Threshold is the lowest cosine similarity at which a document counts as similar.
+	Threshold float64
+	// Reuse lets a similar document's record be the result. Otherwise it is only shown as an example.
+	Reuse bool
+}
+
+// SemanticCache returns nil for a task that has none.
+func (p Policy) SemanticCache() *Semantic {
+	if p.Cache == nil {
+		return nil
+	}
+	return p.Cache.Semantic
+}
+
+// WithOnlyModel returns the policy with one model in place of all its own.
+func (p Policy) WithOnlyModel(model Model) Policy {
+	p.Models, p.RetryModel = []Model{model}, nil
+	return p
+}
+
+// ModelNames lists the stages' models in order, then the retry model.
+func (p Policy) ModelNames() []string {
+	names := make([]string, 0, len(p.Models)+1)
+	for _, m := range p.Models {
+		names = append(names, m.Name)
+	}
+	if p.RetryModel != nil {
+		names = append(names, p.RetryModel.Name)
+	}
+	return names
+}
+
+// AllModelNames is ModelNames with the model that computes embeddings, if there is one.
+func (p Policy) AllModelNames() []string {
+	if semantic := p.SemanticCache(); semantic != nil {
+		return append(p.ModelNames(), semantic.Model.Name)
+	}
+	return p.ModelNames()
+}
+
+// FirstChoices lists the models that can take a new document's first call.
+// When all of them are down, the task is parked.
+func (p Policy) FirstChoices() []string {
+	if !p.FallbackOnUnavailable {
+		return p.ModelNames()[:1]
+	}
+	return p.ModelNames()[:len(p.Models)]
+}
+
+// ReaskModel is the model that a stage's re-asks are meant for.
+func (p Policy) ReaskModel(stage int) Model {
+	if stage == 0 && p.RetryModel != nil {
+		return *p.RetryModel
+	}
+	return p.Models[stage]
+}

@@ -1,0 +1,152 @@
+package task
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"text/template"
+
+	"winnow/internal/parse"
+	"winnow/internal/task/rules"
+	"winnow/internal/task/schema"
+)
+
+// Version is a compiled Definition. It is safe for concurrent use.
+type Version struct {
+	Definition
+	// ID is a hash of the Definition.
+	ID string
+	// FullPrompt asks for Schema. SimplePrompt asks for SimpleSchema, and is nil if there is none.
+	FullPrompt, SimplePrompt *Prompt
+	// ForParts is the version for the parts of a split document. It is nil if the task does not split.
+	ForParts *Version
+
+	template        *template.Template
+	rules, review   []*rules.Program
+	promptReadsMeta bool
+}
+
+// Compile checks a definition and prepares it for use. Its errors are of type
+// *DefinitionError.
+func Compile(def Definition) (*Version, error) { return compile(def, false) }
+
+// Load is Compile for a definition that has been stored. It does not require that the prompt
+// shows the document or that the examples pass the checks: the jobs that were done under the
+// definition must stay readable, even if a later release is stricter.
+func Load(def Definition) (*Version, error) { return compile(def, true) }
+
+func compile(def Definition, stored bool) (*Version, error) {
+	encoded, err := json.Marshal(def)
+	if err != nil {
+		return nil, &DefinitionError{"examples", -1, err}
+	}
+	sum := sha256.Sum256(encoded)
+	v := &Version{Definition: def, ID: hex.EncodeToString(sum[:8])}
+
+	if v.FullPrompt, err = newPrompt(def.Schema); err != nil {
+		return nil, &DefinitionError{"schema", -1, err}
+	}
+	if def.SimpleSchema != "" {
+		if v.SimplePrompt, err = newPrompt(def.SimpleSchema); err != nil {
+			return nil, &DefinitionError{"models", -1, err}
+		}
+	}
+	if v.template, err = compileTemplate(def.Prompt); err != nil {
+		return nil, &DefinitionError{"prompt", -1, err}
+	}
+	use := useOf(v.template)
+	if v.promptReadsMeta = use.has("Meta"); v.template != nil && !use.has("Document") && !stored {
+		return nil, &DefinitionError{"prompt", -1, errors.New("the template has no {{.Document}}, so the model would never see the document")}
+	}
+	for i, r := range def.Rules {
+		program, err := rules.Compile(rules.Rule{Check: r.Check, Message: r.Message})
+		if err != nil {
+			return nil, &DefinitionError{"rules", i, err}
+		}
+		v.rules = append(v.rules, program)
+	}
+	for i, r := range def.Review {
+		program, err := compileReview(r)
+		if err != nil {
+			return nil, &DefinitionError{"review", i, err}
+		}
+		v.review = append(v.review, program)
+	}
+	for i, path := range def.Grounded {
+		if _, ok := v.Schema().Field(path); !ok {
+			return nil, &DefinitionError{"grounded", i, fmt.Errorf("the schema has no field %q", path)}
+		}
+	}
+
+	examples := make([]renderedExample, len(def.Examples))
+	for i, example := range def.Examples {
+		if examples[i], err = v.checkExample(example, stored); err != nil {
+			return nil, &DefinitionError{"examples", i, err}
+		}
+	}
+	v.FullPrompt.writePreambles(def, examples)
+	if v.SimplePrompt != nil {
+		v.SimplePrompt.writePreambles(def, nil) // the examples fit the full schema
+	}
+	if def.Split != (Split{}) {
+		if def.HasTools() {
+			return nil, &DefinitionError{"split", -1, errors.New("a task cannot both split documents and have tools or ask_person")}
+		}
+		if v.ForParts, err = compile(v.partDefinition(), stored); err != nil {
+			return nil, &DefinitionError{"split", -1, err}
+		}
+	}
+	return v, nil
+}
+
+// checkExample puts an example through the same checks as a reply.
+func (v *Version) checkExample(e Example, stored bool) (renderedExample, error) {
+	doc := Document{ID: "example", Text: e.Document, Meta: e.Meta}
+	message, err := v.Render(doc)
+	if err != nil {
+		return renderedExample{}, err
+	}
+	switch reply := v.check(doc, string(e.Record), parse.Options{NoRepair: true}); {
+	case reply.Record != nil:
+		return renderedExample{message, reply.Record}, nil
+	case stored && reply.Candidate != nil:
+		return renderedExample{message, reply.Candidate}, nil
+	default:
+		return renderedExample{}, fmt.Errorf("the record would not be accepted: %s", reply.Summary())
+	}
+}
+
+// Schema returns the compiled schema.
+func (v *Version) Schema() *schema.Schema { return v.FullPrompt.Schema }
+
+// ReadsMeta reports whether a document's meta can change its outcome.
+func (v *Version) ReadsMeta() bool {
+	readsMeta := (*rules.Program).ReadsMeta
+	return v.Verify || v.promptReadsMeta || slices.ContainsFunc(v.rules, readsMeta) || slices.ContainsFunc(v.review, readsMeta)
+}
+
+// Warnings lists what is allowed but likely to cost money or give wrong records.
+func (v *Version) Warnings() []string {
+	warnings := slices.Clone(v.Schema().Warnings())
+	for _, path := range v.Grounded {
+		field, _ := v.Schema().Field(path)
+		var kind string
+		switch {
+		case strings.Contains(field.Format, "date"), strings.Contains(field.Format, "time"):
+			kind = "a date or time"
+		case field.Enum:
+			kind = "an enum"
+		case slices.Contains(field.Types, "boolean"):
+			kind = "a boolean"
+		default:
+			continue
+		}
+		warnings = append(warnings, fmt.Sprintf(
+			"grounded: %s is %s, which documents seldom spell as the record does, so right answers will be rejected", path, kind))
+	}
+	return warnings
+}
