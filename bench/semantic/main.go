@@ -23,7 +23,8 @@ import (
 	"winnow/internal/extract"
 	"winnow/internal/jsonvalue"
 	"winnow/internal/llm"
-	"winnow/internal/llm/openai"
+	"winnow/internal/llm/provider"
+	"winnow/internal/llm/transport"
 )
 
 var thresholds = []float64{0.8, 0.85, 0.9, 0.95, 0.96, 0.97, 0.98, 0.99, 0.995}
@@ -42,7 +43,7 @@ type neighbour struct {
 
 func main() {
 	log.SetFlags(0)
-	endpoint := openai.Endpoint{APIKey: os.Getenv("EMBEDDINGS_API_KEY")}
+	endpoint := llm.Endpoint{APIKey: os.Getenv("EMBEDDINGS_API_KEY")}
 	flag.StringVar(&endpoint.BaseURL, "url", "http://127.0.0.1:8081/v1", "the embeddings endpoint, as from `make embedder`; any key is in EMBEDDINGS_API_KEY")
 	flag.StringVar(&endpoint.Model, "model", "all-minilm-l6-v2", "its name for the model")
 	texts := flag.String("documents", "", "JSON Lines with id and text")
@@ -51,7 +52,7 @@ func main() {
 
 	docs, err := load(*texts, *gold)
 	if err == nil {
-		err = embed(openai.New(endpoint, nil), docs)
+		err = embed(transport.New(provider.For(endpoint), endpoint, nil), docs)
 	}
 	if err == nil {
 		err = report(count(docs))
@@ -88,7 +89,7 @@ func readLines(path string) (docs []document, err error) {
 	return docs, err
 }
 
-func embed(client *openai.Client, docs []document) error {
+func embed(client *transport.Client, docs []document) error {
 	defer client.Close()
 	for i, d := range docs {
 		response := client.Call(context.Background(), llm.Request{Embed: true, Messages: []llm.Message{{Content: d.Text}}})

@@ -11,7 +11,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"winnow/internal/cost"
-	"winnow/internal/llm/openai"
+	"winnow/internal/llm"
 	"winnow/internal/ratelimit"
 	"winnow/internal/task"
 	"winnow/internal/tool"
@@ -34,7 +34,7 @@ type Config struct {
 // Model is one entry of models.
 type Model struct {
 	Name     string
-	Endpoint openai.Endpoint
+	Endpoint llm.Endpoint
 	Gate     ratelimit.Settings
 	Limits   task.Model
 	// Price is nil when it is unknown.

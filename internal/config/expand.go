@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"winnow/internal/llm/openai"
+	"winnow/internal/llm"
 )
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
@@ -19,7 +19,7 @@ func (v value) expanded(text string) (string, error) {
 	return expand(text, func(name string) (string, bool) {
 		replacement, set := v.loader.lookupEnv(name)
 		// A credential can stand where nothing marks it as one, as in a path or a command.
-		asSetting := openai.Endpoint{BaseURL: strings.TrimSpace(replacement), Headers: map[string]string{name: replacement}}
+		asSetting := llm.Endpoint{BaseURL: strings.TrimSpace(replacement), Headers: map[string]string{name: replacement}}
 		v.loader.config.secrets = append(v.loader.config.secrets, asSetting.Secrets()...)
 		return replacement, set
 	})

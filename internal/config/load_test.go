@@ -14,7 +14,6 @@ import (
 
 	"winnow/internal/cost"
 	"winnow/internal/llm"
-	"winnow/internal/llm/openai"
 	"winnow/internal/ratelimit"
 	"winnow/internal/task"
 )
@@ -93,7 +92,7 @@ func TestDefaults(t *testing.T) {
 	limits := task.Model{Name: "m", MaxOutputTokens: 4096}
 	equal(t, c.Models["m"], Model{
 		Name:     "m",
-		Endpoint: openai.Endpoint{BaseURL: "http://127.0.0.1/v1", Model: "x", Timeout: 2 * time.Minute, Concurrency: 64, MaxReplyBytes: 8 << 20},
+		Endpoint: llm.Endpoint{BaseURL: "http://127.0.0.1/v1", Model: "x", Timeout: 2 * time.Minute, Concurrency: 64, MaxReplyBytes: 8 << 20},
 		Gate:     ratelimit.Settings{Concurrency: 64, BreakerFailures: 5, BreakerCooldown: 30 * time.Second},
 		Limits:   limits,
 	})
@@ -132,7 +131,7 @@ breaker: {failures: 2, cooldown: 500ms}`, ""), nil, "KEY= first-secret\r\n", "HE
 	input := decimal.RequireFromString("0.1000000000000000000001")
 	equal(t, c.Models["m"], Model{
 		Name: "m",
-		Endpoint: openai.Endpoint{
+		Endpoint: llm.Endpoint{
 			BaseURL: "http://127.0.0.1/v1", Model: "x", APIKey: "first-secret",
 			Headers: map[string]string{"api-key": "second-secret", "X-Request2026010100000000": "1.10"},
 			Body: map[string]json.RawMessage{
@@ -142,7 +141,7 @@ breaker: {failures: 2, cooldown: 500ms}`, ""), nil, "KEY= first-secret\r\n", "HE
 		},
 		Gate: ratelimit.Settings{
 			RPM: 100, TPM: 2_000_000, Concurrency: 8, BreakerFailures: 2, BreakerCooldown: 500 * time.Millisecond,
-			Output: llm.Tool, CapField: llm.ParamMaxCompletionTokens,
+			Output: llm.Tool, CapField: "max_completion_tokens",
 		},
 		Limits:      task.Model{Name: "m", MaxOutputTokens: 300, ContextTokens: 9000, TimeLimit: 36 * time.Hour},
 		Price:       &cost.Price{Input: input, CachedInput: input, Output: decimal.NewFromInt(2)},

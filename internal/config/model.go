@@ -8,7 +8,7 @@ import (
 
 	"winnow/internal/cost"
 	"winnow/internal/llm"
-	"winnow/internal/llm/openai"
+	"winnow/internal/llm/provider"
 	"winnow/internal/ratelimit"
 	"winnow/internal/task"
 )
@@ -18,10 +18,10 @@ const keyAdvice = "keep the key in an environment variable and give that variabl
 func defaultModel(name string) Model {
 	return Model{
 		Name: name,
-		Endpoint: openai.Endpoint{
-			Timeout:       openai.DefaultTimeout,
-			Concurrency:   openai.DefaultConcurrency,
-			MaxReplyBytes: openai.DefaultMaxReplyBytes,
+		Endpoint: llm.Endpoint{
+			Timeout:       llm.DefaultTimeout,
+			Concurrency:   llm.DefaultConcurrency,
+			MaxReplyBytes: llm.DefaultMaxReplyBytes,
 		},
 		Gate:   ratelimit.Settings{BreakerFailures: 5, BreakerCooldown: 30 * time.Second},
 		Limits: task.Model{Name: name, MaxOutputTokens: 4096},
@@ -29,6 +29,10 @@ func defaultModel(name string) Model {
 }
 
 func (m *Model) keys() keys {
+	capFields := map[string]string{"auto": ""}
+	for _, name := range provider.For(m.Endpoint).Dialects().CapFields {
+		capFields[name] = name
+	}
 	return keys{
 		"base_url":          word(&m.Endpoint.BaseURL),
 		"model":             word(&m.Endpoint.Model),
@@ -49,9 +53,7 @@ func (m *Model) keys() keys {
 		"output": oneOf(&m.Gate.Output, map[string]llm.Mode{
 			"auto": "", "json_schema": llm.JSONSchema, "json_object": llm.JSONObject, "tool": llm.Tool, "text": llm.Text,
 		}),
-		"max_tokens_field": oneOf(&m.Gate.CapField, map[string]llm.Parameter{
-			"auto": "", "max_tokens": llm.ParamMaxTokens, "max_completion_tokens": llm.ParamMaxCompletionTokens,
-		}),
+		"max_tokens_field": oneOf(&m.Gate.CapField, capFields),
 		"breaker": section(keys{
 			"failures": count(&m.Gate.BreakerFailures, 1),
 			"cooldown": period(&m.Gate.BreakerCooldown),
@@ -68,21 +70,21 @@ func readModel(v value) Model {
 }
 
 // checkEndpoint validates the endpoint one setting at a time, so that each fault gets its line.
-func checkEndpoint(v value, e openai.Endpoint) {
-	check := func(place value, part openai.Endpoint) {
+func checkEndpoint(v value, e llm.Endpoint) {
+	check := func(place value, part llm.Endpoint) {
 		part.BaseURL = cmp.Or(part.BaseURL, "http://example.invalid") // so that only the part is at fault
-		if err := part.Validate(); err != nil {
+		if err := cmp.Or(part.Validate(), provider.For(part).Validate()); err != nil {
 			cause := strings.ReplaceAll(err.Error(), place.name, shownName(place.name))
 			place.failf("%s", strings.TrimPrefix(cause, "base_url "))
 		}
 	}
-	check(v.at("base_url"), openai.Endpoint{BaseURL: e.BaseURL})
-	check(v.at("api_key_env"), openai.Endpoint{APIKey: e.APIKey})
+	check(v.at("base_url"), llm.Endpoint{BaseURL: e.BaseURL})
+	check(v.at("api_key_env"), llm.Endpoint{APIKey: e.APIKey})
 	for name, header := range e.Headers {
-		check(v.at("headers").at(name), openai.Endpoint{Headers: map[string]string{name: header}})
+		check(v.at("headers").at(name), llm.Endpoint{Headers: map[string]string{name: header}})
 	}
 	for name, field := range e.Body {
-		check(v.at("body").at(name), openai.Endpoint{Body: map[string]json.RawMessage{name: field}})
+		check(v.at("body").at(name), llm.Endpoint{Body: map[string]json.RawMessage{name: field}})
 	}
 }
 

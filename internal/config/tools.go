@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"winnow/internal/llm"
-	"winnow/internal/llm/openai"
 	"winnow/internal/task"
 	"winnow/internal/task/schema"
 	"winnow/internal/tool"
@@ -124,11 +123,11 @@ func (t *Tool) checkHTTP(v value, parameters string) {
 
 // checkAddress returns the arguments that an endpoint's URL has places for.
 func checkAddress(v value, e tool.Endpoint) []string {
-	blanks, err := tool.Blanks(e.URL)
+	blanks, err := tool.Placeholders(e.URL)
 	if err != nil && e.URL != "" {
 		v.at("url").failf("%v", err)
 	}
-	checkEndpoint(v, openai.Endpoint{Headers: e.Headers})
+	checkEndpoint(v, llm.Endpoint{Headers: e.Headers})
 	return blanks
 }
 
@@ -224,7 +223,7 @@ func toolLimitKeys(l *task.ToolLimits) keys {
 // serviceSecrets lists the credentials of the tools, the MCP servers and the checkers.
 func (c *Config) serviceSecrets() (secrets []string) {
 	add := func(address string, named map[string]string) {
-		secrets = append(secrets, openai.Endpoint{BaseURL: address, Headers: named}.Secrets()...)
+		secrets = append(secrets, llm.Endpoint{BaseURL: address, Headers: named}.Secrets()...)
 	}
 	for _, t := range c.Tools {
 		add(t.Endpoint.URL, t.Endpoint.Headers)

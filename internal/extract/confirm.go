@@ -16,7 +16,7 @@ const noDocument = "This is a test of the connection. There is no document."
 // NeedsConfirmation reports whether an attempt that has just had a response must be confirmed before it
 // counts against the document. The history may hold the attempt, running or complete, or lack it.
 func NeedsConfirmation(t task.Task, doc task.Document, h History, latest Attempt, response llm.Response, now Conditions) bool {
-	void := response.IsVoid()
+	void := response.IsNonAnswer()
 	rejects := func() bool {
 		h := h.With(latest)
 		r, _ := readingOf(t, t.Version.Divide(doc), h, latest.Part)

@@ -57,7 +57,7 @@ func promptWasCut(ask CallModel, counted int) bool {
 	}
 	var estimate int
 	for _, m := range ask.Request(llm.Dialect{Mode: llm.Text}).Messages {
-		estimate += llm.ThriftyTokens(m.Content)
+		estimate += llm.LowEstimate(m.Content)
 	}
 	nextPowerOfTwo := 1 << bits.Len(uint(counted-1))
 	return counted < estimate/2 || nextPowerOfTwo-counted < 8 && counted < estimate*4/5

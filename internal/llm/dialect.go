@@ -1,9 +1,9 @@
 package llm
 
-// Mode is how a model is held to the shape of its answer.
+// Mode is how a model is held to the shape of its answer. The names appear in the config and the ledger.
 type Mode string
 
-// The output modes, strongest first.
+// The output modes.
 const (
 	JSONSchema Mode = "json_schema"
 	Tool       Mode = "tool"
@@ -11,25 +11,31 @@ const (
 	Text       Mode = "text"
 )
 
+// Dialect is a form of request. Servers that share an API do not all accept the same one.
+type Dialect struct {
+	Mode Mode
+	// CapField is the name under which the output cap is sent. "" is the provider's first choice.
+	CapField        string
+	OmitTemperature bool
+}
+
+// Dialects are a provider's choices for each part of a Dialect, in the order in which
+// they are tried when an endpoint refuses one. No list is empty.
+type Dialects struct {
+	// Modes are for requests that offer no tools, and ToolModes for those that do.
+	Modes, ToolModes []Mode
+	CapFields        []string
+}
+
 // Parameter names a part of a request that an endpoint may refuse.
 type Parameter string
 
-// The parameters that Winnow can do without, or spell another way.
+// The parameters that Winnow can leave out or send in another way.
 const (
-	// ParamOutput is the output mode in any form: response_format, tools or the schema in them.
-	ParamOutput              Parameter = "output"
-	ParamMaxTokens           Parameter = "max_tokens"
-	ParamMaxCompletionTokens Parameter = "max_completion_tokens"
-	ParamTemperature         Parameter = "temperature"
-	// ParamOutputCap is the size of Request.MaxOutputTokens: the endpoint knows the
-	// field and finds its value too large, so spelling it the other way mends nothing.
+	// ParamOutput is the output mode in any form, or the schema in it.
+	ParamOutput      Parameter = "output"
+	ParamTemperature Parameter = "temperature"
+	// ParamCapField is the name of the output cap, and ParamOutputCap its size.
+	ParamCapField  Parameter = "cap_field"
 	ParamOutputCap Parameter = "max_output_tokens"
 )
-
-// Dialect is the way of asking that an endpoint accepts.
-type Dialect struct {
-	Mode Mode
-	// CapField is ParamMaxTokens or ParamMaxCompletionTokens.
-	CapField        Parameter
-	OmitTemperature bool
-}

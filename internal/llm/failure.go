@@ -1,8 +1,11 @@
 package llm
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
-// Class sorts failed calls by who can mend them. The names appear in the ledger.
+// Class sorts failed calls by who can fix them. The names appear in the ledger.
 type Class string
 
 // The classes of failure.
@@ -26,7 +29,7 @@ type Failure struct {
 	Status int
 	// Message is one bounded line for people, with every key removed.
 	Message string
-	// Page is set if the body was no API's error, as a proxy's page is not. It is Message without any advice.
+	// Page is Message without any advice. It is set only if the body was not an API's error but, say, a proxy's page.
 	Page string
 	// RetryAfter is how long the provider asked us to wait; 0 when it did not say.
 	RetryAfter time.Duration
@@ -38,4 +41,9 @@ type Failure struct {
 	// MaybeBilled says that the request was sent and its answer was lost or
 	// unreadable, so the provider may have charged for it.
 	MaybeBilled bool
+}
+
+// HTTPFailure returns a Failure whose message starts with its status.
+func HTTPFailure(class Class, status int, message string) *Failure {
+	return &Failure{Class: class, Status: status, Message: fmt.Sprintf("HTTP %d: %s", status, message)}
 }

@@ -17,6 +17,9 @@ type FunctionCall struct {
 	ID        string `json:"id"`
 	Name      string `json:"name"`
 	Arguments string `json:"arguments"`
-	// Extra is JSON that the provider wants back with the call, such as Gemini's signature of its reasoning.
-	Extra string `json:"extra_content,omitempty"`
+	// Blocks are like [Message.Blocks], for this call alone: Gemini's signature of its reasoning, for example.
+	Blocks string `json:"extra_content,omitempty"`
 }
+
+// CallsTool reports whether the call is to a tool, and so is not the model's answer.
+func (c FunctionCall) CallsTool() bool { return c.Name != AnswerFunction }

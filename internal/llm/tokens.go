@@ -46,9 +46,9 @@ func (r Request) EstimateFraming() int {
 func (r Request) MaxInput() int {
 	tokens := mostPerRequest + len(r.Images)*MostImageTokens
 	for _, m := range r.Messages {
-		tokens += mostPerMessage + sentBytes(m.Content) + len(m.CallID)
+		tokens += mostPerMessage + sentBytes(m.Content) + len(m.CallID) + len(m.Blocks)
 		for _, c := range m.Calls {
-			tokens += mostPerCall + len(c.ID) + sentBytes(c.Name) + 2*sentBytes(c.Arguments) + len(c.Extra)
+			tokens += mostPerCall + len(c.ID) + sentBytes(c.Name) + 2*sentBytes(c.Arguments) + len(c.Blocks)
 		}
 	}
 	for _, f := range r.Functions {

@@ -7,15 +7,15 @@ import (
 )
 
 const (
-	// SmallestContext is below any model's window, so a smaller count is never that of a prompt which was cut to fit.
+	// SmallestContext is below any model's window, so a smaller count never comes from a prompt that was cut to fit.
 	SmallestContext = 500
-	// implausible is how many times fewer tokens than a thrifty tokenizer needs no count can be.
+	// A count is disbelieved when it is over implausible times smaller than [LowEstimate].
 	implausible = 5
 )
 
-// VetUsage replaces a count of tokens that is far too low for the text with Winnow's own.
-// Only text is held against a count: schemas, tools, calls to them and images are counted in too many ways.
-func (r Request) VetUsage(response Response) Response {
+// CorrectUsage replaces a count of tokens that is far too low for the text with Winnow's own.
+// A count is compared with the text alone: schemas, tools, calls to them and images are counted in too many ways.
+func (r Request) CorrectUsage(response Response) Response {
 	if response.Usage == nil {
 		return response
 	}
@@ -28,8 +28,8 @@ func (r Request) VetUsage(response Response) Response {
 		u.Input, u.Cached, response.UsageEstimated = r.EstimateInput(), 0, true
 	}
 	// The words of a refusal or a filter may be the provider's own, which it does not bill.
-	callsTools := slices.ContainsFunc(response.Calls, func(c FunctionCall) bool { return c.Name != AnswerFunction })
-	if !response.IsVector && !response.IsVoid() && (u.Output == 0 || !callsTools) && tooFew(u.Output, response.Reply) {
+	callsTools := slices.ContainsFunc(response.Calls, FunctionCall.CallsTool)
+	if !response.IsVector && !response.IsNonAnswer() && (u.Output == 0 || !callsTools) && tooFew(u.Output, response.Reply) {
 		u.Output, response.UsageEstimated = EstimateTokens(response.Reply), true
 	}
 	response.Usage = &u
@@ -45,18 +45,18 @@ func tooFew(counted int, texts ...string) bool {
 		return false // the usual case, which needs no estimate
 	}
 	for _, text := range texts {
-		tokens += ThriftyTokens(text)
+		tokens += LowEstimate(text)
 	}
 	return counted*implausible < tokens
 }
 
-// ThriftyTokens estimates text for a tokenizer that suits it, for uses in which a false
-// alarm does harm. Such a one takes a ruled line as a token or two, and
-// spends a third less than is usual on the scripts that have no spaces.
-func ThriftyTokens(text string) int {
+// LowEstimate guesses the tokens of text under the tokenizer that suits it best, for uses in
+// which too high a guess does harm. Such a tokenizer takes a line of dashes as a token
+// or two, and needs a third less than usual for scripts that have no spaces.
+func LowEstimate(text string) int {
 	var previous rune
 	var ideographs int
-	unruled := strings.Map(func(r rune) rune {
+	withoutRepeats := strings.Map(func(r rune) rune {
 		repeated := r == previous
 		previous = r
 		switch {
@@ -67,5 +67,5 @@ func ThriftyTokens(text string) int {
 		}
 		return r
 	}, text)
-	return EstimateTokens(unruled) - ideographs/3
+	return EstimateTokens(withoutRepeats) - ideographs/3
 }

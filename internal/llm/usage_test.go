@@ -31,7 +31,7 @@ func TestUsageThatCannotBeTrueIsReplaced(t *testing.T) {
 		if tt.output {
 			want.Output = EstimateTokens(reply)
 		}
-		got := request.VetUsage(Response{Reply: reply, Usage: &tt.usage})
+		got := request.CorrectUsage(Response{Reply: reply, Usage: &tt.usage})
 		if *got.Usage != want || got.UsageEstimated != (tt.input || tt.output) {
 			t.Errorf("%s: got %+v, estimated %v; want %+v", tt.name, *got.Usage, got.UsageEstimated, want)
 		}

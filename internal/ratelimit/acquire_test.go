@@ -163,7 +163,7 @@ func TestRoom(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			withRig(t, c.settings, func(t *testing.T, r *rig) {
 				c.history(r)
-				if got := r.Room(); got != c.want {
+				if got := r.Capacity(); got != c.want {
 					t.Errorf("got %d, want %d", got, c.want)
 				}
 			})

@@ -32,7 +32,7 @@ type batch struct {
 
 // runBatch works every document to its end, or fails the test after a day.
 func runBatch(t *testing.T, s Settings, documents int, respond func(int, float64) llm.Response) *batch {
-	return (&batch{gate: New("main", s, discard()), respond: respond}).run(t, documents)
+	return (&batch{gate: New("main", s, choices(), discard()), respond: respond}).run(t, documents)
 }
 
 func (b *batch) run(t *testing.T, documents int) *batch {
@@ -41,7 +41,7 @@ func (b *batch) run(t *testing.T, documents int) *batch {
 	deadline := time.Now().Add(24 * time.Hour)
 	ended := make(chan struct{})
 	for next, held := 0, 0; next < documents || held > 0; held-- {
-		for ; next < documents && held < b.gate.Room()+b.spare; next, held = next+1, held+1 {
+		for ; next < documents && held < b.gate.Capacity()+b.spare; next, held = next+1, held+1 {
 			go func(document int) {
 				b.work(t, document, deadline)
 				ended <- struct{}{}
@@ -72,7 +72,7 @@ func (b *batch) work(t *testing.T, document int, deadline time.Time) {
 		} else {
 			calls++
 		}
-		began, response := time.Now(), b.gate.Vet(b.respond(about, rng.Float64()))
+		began, response := time.Now(), b.gate.Reclassify(b.respond(about, rng.Float64()))
 		good := response.Reply == answer().Reply
 		if good {
 			time.Sleep(time.Duration((0.5 + rng.Float64()) * float64(time.Second)))
@@ -88,7 +88,7 @@ func (b *batch) work(t *testing.T, document int, deadline time.Time) {
 			permit.Finish(response)
 			b.end(document, calls, false)
 			return
-		case response.IsVoid(), response.Failure == nil:
+		case response.IsNonAnswer(), response.Failure == nil:
 			if permit.Finish(response); permit.Confirm(t.Context(), response) {
 				b.end(document, calls, true)
 				return

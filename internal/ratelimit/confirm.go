@@ -23,7 +23,7 @@ func (p *Permit) Confirm(ctx context.Context, r llm.Response) bool {
 	defer g.mu.Unlock()
 	now := time.Now()
 	s := suspect{symptom: symptomOf(r), refusal: r.Refusal, ticket: p.ticket, ended: now, startedBefore: g.started}
-	s.failed = r.Failure != nil && !r.IsVoid() && r.Reply == ""
+	s.failed = r.Failure != nil && !r.IsNonAnswer() && r.Reply == ""
 	switch {
 	case p.retrial, !s.void() && !g.doubt.varied:
 		return true
@@ -45,9 +45,9 @@ func (p *Permit) Confirm(ctx context.Context, r llm.Response) bool {
 	return false
 }
 
-// Vet restates a failure in the light of what the endpoint has done before. Once it has
+// Reclassify restates a failure in the light of what the endpoint has done before. Once it has
 // answered, a page that denies the key or the address comes from something on the way.
-func (g *Gate) Vet(r llm.Response) llm.Response {
+func (g *Gate) Reclassify(r llm.Response) llm.Response {
 	f := r.Failure
 	if f == nil || f.Page == "" || !needsAPerson(f) {
 		return r
@@ -72,7 +72,7 @@ func (p *Permit) FinishCheck(r llm.Response) *llm.Failure {
 	switch f := r.Failure; {
 	case f == nil && r.Refusal != "" && r.Refusal != p.refusal:
 		r.Reply, r.Refusal = r.Refusal, "" // a model that finds new words to decline the check is in order
-	case r.IsVoid(), f == nil && p.Check == PlainCheck && r.Reply == p.symptom:
+	case r.IsNonAnswer(), f == nil && p.Check == PlainCheck && r.Reply == p.symptom:
 		r.Failure = &llm.Failure{Class: llm.Transient, Message: "even with no document: " + r.Summary()}
 		p.failedAlike = true
 	case f != nil && f.Class == llm.BadRequest && r.Reply != "":

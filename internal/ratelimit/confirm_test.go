@@ -32,7 +32,7 @@ func forEachBlame(t *testing.T, test func(t *testing.T, b *batch, blame llm.Resp
 	for name, blame := range blames {
 		for _, concurrency := range []int{1, 64} {
 			simulate(t, fmt.Sprintf("%s/concurrency=%d", name, concurrency), func(t *testing.T) {
-				test(t, &batch{gate: New("main", Settings{Concurrency: concurrency}, discard()), spare: 8}, blame)
+				test(t, &batch{gate: New("main", Settings{Concurrency: concurrency}, choices(), discard()), spare: 8}, blame)
 			})
 		}
 	}
@@ -80,7 +80,7 @@ func TestARunOfDocumentsThatAreAtFaultIsRejected(t *testing.T) {
 				t.Errorf("of %v, rejected %v", run, b.rejected)
 			}
 			for document, calls := range b.calls {
-				if calls > 2 && blame.IsVoid() {
+				if calls > 2 && blame.IsNonAnswer() {
 					t.Errorf("document %d took %d calls", document, calls)
 				}
 			}
@@ -143,7 +143,7 @@ func TestASuspectAfterAQuietSpellIsSentAgainAfterACheck(t *testing.T) {
 func TestABadReplyCountsThoughAnOutageOfAnotherShapeFollows(t *testing.T) {
 	for name, blame := range blames {
 		simulate(t, name, func(t *testing.T) {
-			b := &batch{gate: New("main", Settings{Concurrency: 64}, discard()), spare: 8}
+			b := &batch{gate: New("main", Settings{Concurrency: 64}, choices(), discard()), spare: 8}
 			var calls atomic.Int64
 			ends := sync.OnceValue(func() time.Time { return time.Now().Add(3 * time.Second) })
 			var faulty int

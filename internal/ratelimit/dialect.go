@@ -1,69 +1,73 @@
 package ratelimit
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 
 	"winnow/internal/llm"
 )
 
-// dialects remembers the way of asking that an endpoint accepts.
+// dialects finds the form of request that an endpoint accepts, by stepping through
+// the provider's choices each time that one is refused.
 type dialects struct {
-	model string
-	// fixedMode and fixedCap are the user's settings; "" leaves the choice to us.
-	fixedMode llm.Mode
-	fixedCap  llm.Parameter
+	model   string
+	choices llm.Dialects
+	// modeIsFixed says that the user has chosen the output mode.
+	modeIsFixed bool
 
-	modes           map[string]llm.Mode // by shape, once the strongest was refused
-	swappedCap      bool
+	// mode holds, by shape, the mode that replaced a refused one.
+	mode            map[string]llm.Mode
 	omitTemperature bool
 }
 
-func newDialects(model string, mode llm.Mode, capField llm.Parameter) dialects {
-	return dialects{model: model, fixedMode: mode, fixedCap: capField, modes: map[string]llm.Mode{}}
+func newDialects(model string, choices llm.Dialects, s Settings) dialects {
+	if s.Output != "" {
+		choices.Modes, choices.ToolModes = []llm.Mode{s.Output}, []llm.Mode{s.Output}
+	}
+	if s.CapField != "" {
+		choices.CapFields = []string{s.CapField}
+	}
+	return dialects{model: model, choices: choices, modeIsFixed: s.Output != "", mode: map[string]llm.Mode{}}
+}
+
+// modesLeft starts with the output mode that a call must use now.
+func (d *dialects) modesLeft(call Call) []llm.Mode {
+	modes := d.choices.Modes
+	if call.HasTools {
+		modes = d.choices.ToolModes
+	}
+	return modes[max(0, slices.Index(modes, d.mode[call.Shape])):]
 }
 
 func (d *dialects) current(call Call) llm.Dialect {
-	strongest := llm.JSONSchema
-	if call.HasTools {
-		strongest = llm.Tool // many servers never call a tool while a response format binds them
-	}
-	capField := cmp.Or(d.fixedCap, llm.ParamMaxTokens)
-	if d.swappedCap {
-		capField = llm.ParamMaxCompletionTokens
-	}
-	return llm.Dialect{
-		Mode:            cmp.Or(d.fixedMode, d.modes[call.Shape], strongest),
-		CapField:        capField,
-		OmitTemperature: d.omitTemperature,
-	}
+	return llm.Dialect{Mode: d.modesLeft(call)[0], CapField: d.choices.CapFields[0], OmitTemperature: d.omitTemperature}
 }
 
 // adapt takes the refusal of a call that was sent in the given dialect. It returns
-// the change that it made or, if none is left to make, the setting to change.
-// Both are "" when the dialect has moved on since the call started.
+// the change that it made or, if none is left to make, what the user must change.
+// Both are "" when the dialect has changed since the call started.
 func (d *dialects) adapt(call Call, sent llm.Dialect, f *llm.Failure) (change, deadEnd string) {
 	if sent != d.current(call) {
 		return "", ""
 	}
 	switch f.Parameter {
 	case llm.ParamOutput:
-		if next := weaker(sent.Mode); d.fixedMode == "" && next != "" {
-			d.modes[call.Shape] = next
-			return fmt.Sprintf("output %s in place of %s", next, sent.Mode), ""
+		if modes := d.modesLeft(call); len(modes) > 1 {
+			d.mode[call.Shape] = modes[1]
+			return fmt.Sprintf("output %s in place of %s", modes[1], sent.Mode), ""
 		}
 		if call.HasTools && sent.Mode == llm.Text {
 			return "", d.refusal(f, "tools", "make models.%s a model that calls tools")
 		}
-		if d.fixedMode != "" {
+		if d.modeIsFixed {
 			return "", d.refusal(f, "output "+string(sent.Mode), "set models.%s.output to auto or another mode")
 		}
-	case llm.ParamMaxTokens, llm.ParamMaxCompletionTokens:
-		if d.fixedCap == "" && !d.swappedCap {
-			d.swappedCap = true
-			return "max_completion_tokens in place of max_tokens", ""
+	case llm.ParamCapField:
+		if fields := d.choices.CapFields; len(fields) > 1 {
+			d.choices.CapFields = fields[1:]
+			return fields[1] + " in place of " + sent.CapField, ""
 		}
-		return "", d.refusal(f, string(sent.CapField), "change models.%s.max_tokens_field")
+		return "", d.refusal(f, sent.CapField, "change models.%s.max_tokens_field")
 	case llm.ParamOutputCap:
 		return "", d.refusal(f, "so large an output cap", "lower models.%s.max_output_tokens")
 	case llm.ParamTemperature:
@@ -77,18 +81,4 @@ func (d *dialects) adapt(call Call, sent llm.Dialect, f *llm.Failure) (change, d
 
 func (d *dialects) refusal(f *llm.Failure, what, fix string) string {
 	return fmt.Sprintf("the endpoint refuses %s (%s): %s in winnow.yaml", what, cause(f), fmt.Sprintf(fix, d.model))
-}
-
-// weaker is the mode to try when one is refused, or "" after the last.
-func weaker(m llm.Mode) llm.Mode {
-	switch m {
-	case llm.JSONSchema:
-		return llm.JSONObject
-	case llm.JSONObject:
-		return llm.Tool
-	case llm.Tool:
-		return llm.Text
-	default:
-		return ""
-	}
 }

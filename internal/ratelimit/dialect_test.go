@@ -26,9 +26,9 @@ func TestOutputModeStepsDownForEachShape(t *testing.T) {
 
 func TestAdaptationsAddUp(t *testing.T) {
 	withRig(t, Settings{}, func(t *testing.T, r *rig) {
-		r.call(1, unsupported(llm.ParamMaxTokens))
+		r.call(1, unsupported(llm.ParamCapField))
 		r.call(1, unsupported(llm.ParamTemperature))
-		want := llm.Dialect{Mode: llm.JSONSchema, CapField: llm.ParamMaxCompletionTokens, OmitTemperature: true}
+		want := llm.Dialect{Mode: llm.JSONSchema, CapField: "new_cap", OmitTemperature: true}
 		if got := r.acquire(Call{}).Dialect; got != want {
 			t.Errorf("got %+v", got)
 		}
@@ -44,8 +44,8 @@ func TestDeadEndNamesTheSetting(t *testing.T) {
 		want     string
 	}{
 		"fixed mode":        {Settings{Output: llm.Tool}, llm.ParamOutput, 1, "models.main.output"},
-		"fixed cap field":   {Settings{CapField: llm.ParamMaxTokens}, llm.ParamMaxTokens, 1, "models.main.max_tokens_field"},
-		"both cap fields":   {Settings{}, llm.ParamMaxTokens, 2, "models.main.max_tokens_field"},
+		"fixed cap field":   {Settings{CapField: "old_cap"}, llm.ParamCapField, 1, "models.main.max_tokens_field"},
+		"both cap fields":   {Settings{}, llm.ParamCapField, 2, "models.main.max_tokens_field"},
 		"cap too large":     {Settings{}, llm.ParamOutputCap, 1, "lower models.main.max_output_tokens"},
 		"temperature twice": {Settings{}, llm.ParamTemperature, 2, "remove it from models.main"},
 		"unknown parameter": {Settings{}, "", 1, "remove it from models.main"},

@@ -33,7 +33,7 @@ type suspect struct {
 }
 
 func symptomOf(r llm.Response) string {
-	if r.IsVoid() {
+	if r.IsNonAnswer() {
 		return ""
 	}
 	return r.Reply

@@ -27,7 +27,7 @@ type row struct {
 
 // join starts a worker with endless work. It dies, without a word, when ctx ends.
 func (f *fleet) join(ctx context.Context, s Settings, seed uint64) {
-	g := New("main", s, discard())
+	g := New("main", s, choices(), discard())
 	f.mu.Lock()
 	id := len(f.rows)
 	f.rows = append(f.rows, row{})
@@ -42,7 +42,7 @@ func (f *fleet) join(ctx context.Context, s Settings, seed uint64) {
 			case <-ctx.Done():
 				return
 			case <-ticker.C:
-			case <-g.Urgent():
+			case <-g.SyncNeeded():
 			}
 			f.sync(id, g)
 		}
@@ -77,7 +77,7 @@ func (f *fleet) work(ctx context.Context, g *Gate, rng *rand.Rand) {
 	defer poll.Stop()
 	held := 0
 	for ctx.Err() == nil {
-		for room := g.Room(); held < room; held++ {
+		for room := g.Capacity(); held < room; held++ {
 			call := Call{InputTokens: 100 + rng.IntN(601), MaxOutputTokens: 4096}
 			go func() {
 				f.job(ctx, g, call)

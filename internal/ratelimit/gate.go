@@ -31,8 +31,8 @@ type Settings struct {
 	BreakerCooldown time.Duration
 	// Output fixes the output mode; "" takes the strongest that the endpoint accepts.
 	Output llm.Mode
-	// CapField fixes the name of the output cap; "" tries max_tokens, then the other.
-	CapField llm.Parameter
+	// CapField fixes the name of the output cap; "" takes the first that the endpoint accepts.
+	CapField string
 }
 
 // Gate admits the calls to one model. It is safe for concurrent use, and needs
@@ -59,8 +59,8 @@ type Gate struct {
 	dialects dialects
 }
 
-// New returns the gate of the model that winnow.yaml calls name.
-func New(name string, s Settings, log *slog.Logger) *Gate {
+// New returns the gate of the model that winnow.yaml calls name. choices are its provider's.
+func New(name string, s Settings, choices llm.Dialects, log *slog.Logger) *Gate {
 	failures := cmp.Or(s.BreakerFailures, 5)
 	cooldown := cmp.Or(s.BreakerCooldown, 30*time.Second)
 	return &Gate{
@@ -71,7 +71,7 @@ func New(name string, s Settings, log *slog.Logger) *Gate {
 		breaker:  breaker{model: name, threshold: failures, cooldown: cooldown},
 		blame:    blame{outage: failures, standoff: standoffCooldowns * cooldown},
 		doubt:    doubt{many: failures},
-		dialects: newDialects(name, s.Output, s.CapField),
+		dialects: newDialects(name, choices, s),
 	}
 }
 
@@ -109,9 +109,9 @@ func (g *Gate) Sync(peers []Peer) Report {
 	return report
 }
 
-// Urgent signals that a Sync should not wait for the next heartbeat: the other
+// SyncNeeded signals that a Sync should not wait for the next heartbeat: the other
 // workers must hear of a 429, or a call is waiting with next to no share.
-func (g *Gate) Urgent() <-chan struct{} { return g.urgent }
+func (g *Gate) SyncNeeded() <-chan struct{} { return g.urgent }
 
 func (g *Gate) askForSync() {
 	select {

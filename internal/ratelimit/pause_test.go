@@ -10,7 +10,7 @@ func TestPauseLastsAsTold(t *testing.T) {
 	withRig(t, Settings{}, func(t *testing.T, r *rig) {
 		r.call(1, throttled(time.Minute))
 		r.want(false, false, "rpm")
-		if !signalled(r.Urgent()) || r.Sync(nil).PausedFor != time.Minute {
+		if !signalled(r.SyncNeeded()) || r.Sync(nil).PausedFor != time.Minute {
 			t.Error("the fleet was not told")
 		}
 		permit, wait := r.waitFor(Call{})

@@ -98,7 +98,7 @@ func (p *Permit) judge(now time.Time, r llm.Response) (isolated bool) {
 	g, f := p.gate, r.Failure
 	if f == nil {
 		g.pause.answered(now)
-		if p.showAlive(); !r.IsVoid() {
+		if p.showAlive(); !r.IsNonAnswer() {
 			g.blame.answered(now, p.call, p.ticket, min(g.room(now), max(g.slots.most, leastRoom)))
 			g.doubt.answered(now, p.ticket, r.Reply)
 		}

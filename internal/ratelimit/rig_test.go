@@ -22,10 +22,18 @@ func withRig(t *testing.T, s Settings, test func(*testing.T, *rig)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{t: t}
-		r.Gate = New("main", s, slog.New(slog.NewTextHandler(&r.lines, nil)))
+		r.Gate = New("main", s, choices(), slog.New(slog.NewTextHandler(&r.lines, nil)))
 		r.Sync(nil)
 		test(t, r)
 	})
+}
+
+func choices() llm.Dialects {
+	return llm.Dialects{
+		Modes:     []llm.Mode{llm.JSONSchema, llm.JSONObject, llm.Tool, llm.Text},
+		ToolModes: []llm.Mode{llm.Tool, llm.Text},
+		CapFields: []string{"old_cap", "new_cap"},
+	}
 }
 
 func discard() *slog.Logger { return slog.New(slog.DiscardHandler) }

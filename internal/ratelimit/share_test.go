@@ -58,10 +58,10 @@ func TestWorkerWithoutShareAsksOnceAndWaits(t *testing.T) {
 		busy := Peer{Report: Report{Demand: 1, Share: 1}}
 		r.Sync([]Peer{busy})
 		waiting := r.queue()
-		if !signalled(r.Urgent()) {
+		if !signalled(r.SyncNeeded()) {
 			t.Fatal("no Sync was asked for")
 		}
-		if ours := r.Sync([]Peer{busy}); ours.Demand != 1 || ours.Share != 0 || signalled(r.Urgent()) {
+		if ours := r.Sync([]Peer{busy}); ours.Demand != 1 || ours.Share != 0 || signalled(r.SyncNeeded()) {
 			t.Fatalf("reported %+v, or asked again", ours)
 		}
 		time.Sleep(time.Second)

@@ -51,10 +51,10 @@ const (
 	leastRoom = 2
 )
 
-// Room is how many jobs a worker should hold for this model: those in flight and
+// Capacity is how many jobs a worker should hold for this model: those in flight and
 // those that can start soon. It is 1 while the model is down or awaits a probe,
 // and otherwise at least 2, so that one failing document never hides the next.
-func (g *Gate) Room() int {
+func (g *Gate) Capacity() int {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return g.room(time.Now())

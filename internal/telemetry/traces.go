@@ -67,9 +67,9 @@ func (t *Telemetry) StartJob(task, batch string, number int64, header func(name 
 type Call struct {
 	Attempt extract.Attempt
 	Bill    cost.Bill
-	// Host and Model are the endpoint's own names.
-	Host, Model  string
-	FinishReason string
+	// Provider is the API that was spoken. Host and Model are the endpoint's own names.
+	Provider, Host, Model string
+	FinishReason          string
 }
 
 // Called counts a call, and gives it a span under the conventions for generative AI.
@@ -88,7 +88,7 @@ func (j *Job) Called(c Call) {
 	_, span := j.telemetry.tracer.Start(trace.ContextWithSpan(context.Background(), j.span), operation+" "+c.Model,
 		trace.WithSpanKind(trace.SpanKindClient), trace.WithTimestamp(a.Started), trace.WithAttributes(
 			attribute.String("gen_ai.operation.name", operation),
-			attribute.String("gen_ai.provider.name", "openai"), // the API that is spoken; server.address says whose
+			attribute.String("gen_ai.provider.name", c.Provider),
 			attribute.String("gen_ai.request.model", c.Model),
 			attribute.Int("gen_ai.request.max_tokens", a.Cap),
 			attribute.String("gen_ai.output.type", "json"),

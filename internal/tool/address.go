@@ -15,9 +15,9 @@ import (
 // A blank is the place of an argument in a URL, as in https://shop.example/items/{sku}.
 var blank = regexp.MustCompile(`\{([^{}/?&=#]+)\}`)
 
-// Blanks checks a URL, and lists the arguments that it has places for. None is in
+// Placeholders checks a URL, and lists the arguments that it has places for. None is in
 // its host. The errors never repeat the URL, which may hold a key.
-func Blanks(address string) (names []string, err error) {
+func Placeholders(address string) (names []string, err error) {
 	one, err := url.Parse(blank.ReplaceAllString(address, "1"))
 	if err != nil || one.Host == "" || one.Scheme != "http" && one.Scheme != "https" {
 		return nil, errors.New("must be a URL that starts with http:// or https://")

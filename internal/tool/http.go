@@ -23,7 +23,7 @@ const (
 
 // Endpoint is an address that takes HTTP requests.
 type Endpoint struct {
-	// URL has passed [Blanks].
+	// URL has passed [Placeholders].
 	URL     string
 	Method  string
 	Headers map[string]string

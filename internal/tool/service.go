@@ -101,8 +101,8 @@ func (s *Service) Close() { s.release() }
 // IsDown reports whether the service takes no call, not even a probe.
 func (s *Service) IsDown() bool { return s.breaker.State() == gobreaker.StateOpen }
 
-// Trouble says why the service is down, or is empty.
-func (s *Service) Trouble() string {
+// DownReason says why the service is down, or is empty.
+func (s *Service) DownReason() string {
 	if s.breaker.State() == gobreaker.StateClosed {
 		return ""
 	}

@@ -17,7 +17,7 @@ import (
 func TestArgumentsNeverChooseTheHost(t *testing.T) {
 	t.Parallel()
 	for _, address := range []string{"https://{shop}.example/x", "https://a.example{path}", "https://a.example:{port}/", "https://{user}@a.example/", "{url}", "ftp://a.example/"} {
-		if _, err := Blanks(address); err == nil {
+		if _, err := Placeholders(address); err == nil {
 			t.Errorf("%s was taken", address)
 		}
 	}
@@ -108,8 +108,8 @@ func TestAnUnsafeCallIsSentOnceAndFailuresOpenTheBreaker(t *testing.T) {
 			t.Fatalf("call %d: got %+v after %d requests", i+1, got, calls.Load())
 		}
 	}
-	if _, admitted := s.Admit(); admitted || !s.IsDown() || !strings.Contains(s.Trouble(), "it is down: no answer") {
-		t.Errorf("after two failures it is admitted: %v, with the trouble %q", admitted, s.Trouble())
+	if _, admitted := s.Admit(); admitted || !s.IsDown() || !strings.Contains(s.DownReason(), "it is down: no answer") {
+		t.Errorf("after two failures it is admitted: %v, with the trouble %q", admitted, s.DownReason())
 	}
 }
 

@@ -70,7 +70,7 @@ func (j *job) ask(ask extract.CallModel) error {
 	attempt.Duration = time.Since(attempt.Started)
 	attempt.Outcome, attempt.Reply = extract.Interrupted, response.Reply
 	if response.Failure != nil && j.stages.calling.Err() != nil {
-		j.watch.Called(telemetry.Call{Attempt: attempt, Bill: m.price.Unanswered(inputTokens), Host: m.host, Model: m.remoteName})
+		j.watch.Called(telemetry.Call{Attempt: attempt, Bill: m.price.Unanswered(inputTokens), Provider: m.client.Provider.Name(), Host: m.host, Model: m.remoteName})
 		return errStopping // the attempt is marked as interrupted when the worker leaves
 	}
 
@@ -82,7 +82,7 @@ func (j *job) ask(ask extract.CallModel) error {
 	j.unsaved = &store.Answer{Attempt: attempt, Bill: bill}
 	attempt = j.assess(permit, attempt, extract.Reclassify(j.task, ask, response))
 	j.unsaved.Attempt, j.history.Attempts, j.random = attempt, append(j.history.Attempts, attempt), rand.Float64()
-	j.watch.Called(telemetry.Call{Attempt: attempt, Bill: bill, Host: m.host, Model: m.remoteName, FinishReason: response.FinishReason})
+	j.watch.Called(telemetry.Call{Attempt: attempt, Bill: bill, Provider: m.client.Provider.Name(), Host: m.host, Model: m.remoteName, FinishReason: response.FinishReason})
 	return nil
 }
 

@@ -50,7 +50,7 @@ func (w *Worker) joinFleet(ctx context.Context) (*member, error) {
 
 	urgent := make(chan struct{}, 1)
 	for _, model := range w.models {
-		m.stopped.Go(func() { relay(beating, model.gate.Urgent(), urgent) })
+		m.stopped.Go(func() { relay(beating, model.gate.SyncNeeded(), urgent) })
 	}
 	m.stopped.Go(func() { m.keepBeating(beating, urgent) })
 	return m, nil

@@ -17,7 +17,8 @@ import (
 	"winnow/internal/cost"
 	"winnow/internal/extract"
 	"winnow/internal/llm"
-	"winnow/internal/llm/openai"
+	"winnow/internal/llm/provider"
+	"winnow/internal/llm/transport"
 	"winnow/internal/ratelimit"
 	"winnow/internal/redact"
 	"winnow/internal/store"
@@ -33,7 +34,7 @@ type model struct {
 	// host and remoteName are what the endpoint goes by.
 	host, remoteName string
 
-	client *openai.Client
+	client *transport.Client
 	gate   *ratelimit.Gate
 	price  *cost.Price
 
@@ -49,13 +50,14 @@ func newModel(m config.Model, redactor *redact.Redactor, log *slog.Logger) *mode
 		address = &url.URL{} // the client reports it
 	}
 	sum := sha256.Sum256([]byte(address.Host + address.Path + " " + m.Endpoint.Model))
+	api := provider.For(m.Endpoint)
 	return &model{
 		key:        fmt.Sprintf("%s-%x", m.Name, sum[:4]),
 		identity:   m.Identity(),
 		host:       address.Hostname(),
 		remoteName: m.Endpoint.Model,
-		client:     openai.New(m.Endpoint, redactor),
-		gate:       ratelimit.New(m.Name, m.Gate, log),
+		client:     transport.New(api, m.Endpoint, redactor),
+		gate:       ratelimit.New(m.Name, m.Gate, api.Dialects(), log),
 		price:      m.Price,
 	}
 }
@@ -75,7 +77,7 @@ func (m *model) call(ctx context.Context, request llm.Request) llm.Response {
 			m.addedInput.Store(added)
 		}
 	}
-	return m.gate.Vet(response)
+	return m.gate.Reclassify(response)
 }
 
 type headKey struct {
@@ -111,7 +113,7 @@ func (m *model) head(ctx context.Context, ledger *store.Store, version string, a
 func (w *Worker) window(policy task.Policy) int {
 	choices := policy.FirstChoices()
 	lead := choices[max(0, slices.IndexFunc(choices, func(name string) bool { return !w.models[name].gate.Status().Down }))]
-	n := w.models[lead].gate.Room()
+	n := w.models[lead].gate.Capacity()
 	for _, name := range policy.ModelNames() {
 		if name != lead {
 			n += int(w.models[name].inFlight.Load())

@@ -106,7 +106,7 @@ func (s *services) close() {
 func (w *Worker) Outage(task string) string {
 	ofTask := w.services.byTask[task]
 	for _, name := range slices.Sorted(maps.Keys(ofTask)) {
-		if trouble := ofTask[name].Trouble(); trouble != "" {
+		if trouble := ofTask[name].DownReason(); trouble != "" {
 			return trouble
 		}
 	}

@@ -5,13 +5,15 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
 
 	"winnow/internal/llm"
+	"winnow/internal/llm/internal/apierror"
+	"winnow/internal/llm/internal/verbatim"
+	"winnow/internal/llm/transport"
 )
 
 // completion is the body of a response, as far as Winnow reads it.
@@ -31,34 +33,34 @@ type completion struct {
 
 type choice struct {
 	Message *struct {
-		Content   content `json:"content"`
-		Refusal   text    `json:"refusal"`
+		Content   content         `json:"content"`
+		Refusal   verbatim.String `json:"refusal"`
 		ToolCalls []struct {
-			ID       text            `json:"id"`
+			ID       verbatim.String `json:"id"`
 			Function function        `json:"function"`
 			Extra    json.RawMessage `json:"extra_content"`
 		} `json:"tool_calls"`
 		FunctionCall *function `json:"function_call"`
+		reasoning
 	} `json:"message"`
 	FinishReason string          `json:"finish_reason"`
 	Error        json.RawMessage `json:"error"`
 }
 
 type function struct {
-	Name      text `json:"name"`
-	Arguments text `json:"arguments"`
+	Name      verbatim.String `json:"name"`
+	Arguments verbatim.String `json:"arguments"`
 }
 
-// Interpret reads an HTTP response from any provider. It is pure: now serves
-// headers that give a date. Nothing in the result is redacted or shortened yet.
-func Interpret(status int, header http.Header, body []byte, now time.Time) llm.Response {
-	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
+// Decode implements [llm.Provider].
+func (*Provider) Decode(r llm.HTTPResponse, now time.Time) llm.Response {
+	status, header, body := r.Status, r.Header, bytes.TrimPrefix(r.Body, []byte("\uFEFF"))
 	var c completion
 	err := json.Unmarshal(body, &c)
 	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
 		err = nil // the other fields were decoded, and a paid reply may be among them
 	}
-	resp := llm.Response{Usage: c.Usage.billed(), Quota: readQuota(header, now)}
+	resp := llm.Response{Usage: c.Usage.billed()}
 
 	if status < 300 && len(c.Data) == 1 && slices.ContainsFunc(c.Data[0].Embedding, func(x float32) bool { return x != 0 }) {
 		vector, _ := json.Marshal(c.Data[0].Embedding) // JSON gave only finite numbers
@@ -66,25 +68,25 @@ func Interpret(status int, header http.Header, body []byte, now time.Time) llm.R
 		return resp
 	}
 	if status >= 300 || err != nil || len(c.Choices) == 0 {
-		c.fail(&resp, status, header, body, now)
+		c.readFailure(&resp, status, header, body, now)
 		return resp
 	}
 	first := c.Choices[0]
-	first.answer(&resp)
+	first.readReply(&resp)
 	resp.FinishReason = normalFinish(first.FinishReason)
 	switch {
 	case isSet(first.Error):
-		resp.Failure = readComplaint(first.Error).failure(status, header, now)
+		resp.Failure = apierror.Read(first.Error).Failure(status, header, now)
 	case isSet(c.Error):
-		resp.Failure = readComplaint(body).failure(status, header, now)
+		resp.Failure = apierror.Read(body).Failure(status, header, now)
 	case resp.FinishReason == finishFiltered:
-		resp.Failure = failureOf(llm.ContentFilter, status, "a content filter stopped the reply: finish_reason is "+first.FinishReason)
+		resp.Failure = llm.HTTPFailure(llm.ContentFilter, status, "a content filter stopped the reply: finish_reason is "+first.FinishReason)
 	case resp.FinishReason == finishError:
-		resp.Failure = failureOf(llm.Transient, status, "the provider gave up on the reply: finish_reason is "+first.FinishReason)
+		resp.Failure = llm.HTTPFailure(llm.Transient, status, "the provider gave up on the reply: finish_reason is "+first.FinishReason)
 	case resp.FinishReason == finishRefusal && resp.Refusal == "":
 		resp.Refusal = cmp.Or(resp.Reply, "the model declined to answer")
 	case first.Message == nil && resp.FinishReason != llm.FinishLength:
-		resp.Failure = failureOf(llm.Transient, status, "the response has no message: "+string(body))
+		resp.Failure = llm.HTTPFailure(llm.Transient, status, "the response has no message: "+string(body))
 	}
 	if resp.Failure != nil {
 		resp.Failure.MaybeBilled = resp.Usage == nil
@@ -92,38 +94,32 @@ func Interpret(status int, header http.Header, body []byte, now time.Time) llm.R
 	return resp
 }
 
-// fail fills in resp for a response that has no choice to read.
-func (c completion) fail(resp *llm.Response, status int, header http.Header, body []byte, now time.Time) {
-	complaint := readComplaint(body)
+// readFailure fills in resp for a response that has no choice to read.
+func (c completion) readFailure(resp *llm.Response, status int, header http.Header, body []byte, now time.Time) {
+	apiErr := apierror.Read(body)
 	switch {
 	case status < 300 && c.PromptFeedback.BlockReason != "":
-		resp.Failure = failureOf(llm.ContentFilter, status, "the prompt was blocked: "+c.PromptFeedback.BlockReason)
-	case status < 300 && !complaint.structured:
-		resp.Failure = failureOf(llm.Transient, status, "the response is not a chat completion: "+complaint.shown())
+		resp.Failure = llm.HTTPFailure(llm.ContentFilter, status, "the prompt was blocked: "+c.PromptFeedback.BlockReason)
+	case status < 300 && !apiErr.Structured:
+		resp.Failure = llm.HTTPFailure(llm.Transient, status, "the response is not a chat completion: "+apiErr.Text())
 		resp.Failure.MaybeBilled = resp.Usage == nil
 	default:
-		resp.Reply = complaint.generation
-		resp.Failure = complaint.failure(status, header, now)
+		resp.Reply = apiErr.Generation
+		resp.Failure = apiErr.Failure(status, header, now)
 		// A gateway that stops waiting does not stop the model behind it.
 		gaveUp := status == http.StatusGatewayTimeout || status == statusCloudflareTimeout
 		// A router that has sent 200 has already passed the request on.
 		brokeOff := status < 300 && resp.Failure.Class == llm.Transient
 		resp.Failure.MaybeBilled = resp.Usage == nil && (gaveUp || brokeOff || resp.Reply != "")
-		if len(complaint.header) > 0 && resp.Quota == (llm.Quota{}) {
-			resp.Quota = readQuota(complaint.header, now)
-		}
+		resp.Quota = transport.ReadQuota(apiErr.Header, now)
 	}
 }
 
 const statusCloudflareTimeout = 524
 
-func failureOf(class llm.Class, status int, message string) *llm.Failure {
-	return &llm.Failure{Class: class, Status: status, Message: fmt.Sprintf("HTTP %d: %s", status, message)}
-}
-
-// answer takes as the reply the arguments of the choice's calls, or else its text.
+// readReply takes as the reply the arguments of the choice's calls, or else its text.
 // Several calls are given one to a line, so that the reader sees every candidate.
-func (c choice) answer(resp *llm.Response) {
+func (c choice) readReply(resp *llm.Response) {
 	m := c.Message
 	if m == nil {
 		return
@@ -134,6 +130,9 @@ func (c choice) answer(resp *llm.Response) {
 	if resp.Calls == nil && m.FunctionCall != nil {
 		resp.Calls = append(resp.Calls, m.FunctionCall.call("", nil))
 	}
+	if slices.ContainsFunc(resp.Calls, llm.FunctionCall.CallsTool) {
+		resp.Blocks = m.blocks()
+	}
 	var arguments []string
 	for _, call := range resp.Calls {
 		arguments, resp.Remark = append(arguments, call.Arguments), m.Content.reply
@@ -142,10 +141,7 @@ func (c choice) answer(resp *llm.Response) {
 }
 
 func (f function) call(id string, extra json.RawMessage) llm.FunctionCall {
-	if string(extra) == "null" {
-		extra = nil
-	}
-	return llm.FunctionCall{ID: id, Name: string(f.Name), Arguments: string(f.Arguments), Extra: string(extra)}
+	return llm.FunctionCall{ID: id, Name: string(f.Name), Arguments: string(f.Arguments), Blocks: string(unlessNull(extra))}
 }
 
 const (
@@ -178,6 +174,5 @@ func isSet(raw json.RawMessage) bool {
 	case "", "null", "false", "0", `""`, "[]":
 		return false
 	}
-	c := readComplaint(raw)
-	return raw[0] != '{' || c.message != "" || c.status != 0 || len(c.codes) > 0
+	return raw[0] != '{' || apierror.Read(raw).Structured
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"os"
@@ -11,12 +12,14 @@ import (
 	"strings"
 	"testing"
 	"time"
-	"unicode/utf8"
 
 	"winnow/internal/llm"
 )
 
-func noon() time.Time { return time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC) }
+func decode(status int, header http.Header, body string) llm.Response {
+	noon := time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
+	return New(llm.Endpoint{}).Decode(llm.HTTPResponse{Status: status, Header: header, Body: []byte(body)}, noon)
+}
 
 // errorCase is a line of a case file. The cases are model-labelled.
 type errorCase struct {
@@ -62,7 +65,7 @@ func headerOf(fields map[string]string) http.Header {
 
 func (c errorCase) check(t *testing.T) *llm.Failure {
 	t.Helper()
-	f := Interpret(c.Status, headerOf(c.Headers), []byte(c.Body), noon()).Failure
+	f := decode(c.Status, headerOf(c.Headers), c.Body).Failure
 	if f == nil {
 		t.Fatalf("%s: no failure", c.ID)
 	}
@@ -115,7 +118,7 @@ func TestReplies(t *testing.T) {
 		{"lone surrogates", `"message":{"content":"\ud83d\u0041\ude00"}`, llm.Response{Reply: "\xed\xa0\xbdA\xed\xb8\x80"}},
 		{"odd fields beside it", `"index":"0","error":{},"finish_reason":7,"message":{"content":"a"}`, llm.Response{Reply: "a"}},
 	} {
-		got := Interpret(200, nil, []byte(`{"error":null,"usage":[],"choices":[{`+c.choice+`}]}`), noon())
+		got := decode(200, nil, `{"error":null,"usage":[],"choices":[{`+c.choice+`}]}`)
 		if got.Calls, got.Remark = nil, ""; !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s: got %+v, want %+v", c.name, got, c.want)
 		}
@@ -126,11 +129,11 @@ func TestCallsAndEmbeddings(t *testing.T) {
 	t.Parallel()
 	for body, want := range map[string]llm.Response{
 		`{"choices":[{"message":{"content":"Let me see.","tool_calls":[{"id":"c1","extra_content":{"s":1},"function":{"name":"find","arguments":{"a":1}}}]}}]}`: {
-			Reply: `{"a":1}`, Remark: "Let me see.", Calls: []llm.FunctionCall{{ID: "c1", Name: "find", Arguments: `{"a":1}`, Extra: `{"s":1}`}},
+			Reply: `{"a":1}`, Remark: "Let me see.", Calls: []llm.FunctionCall{{ID: "c1", Name: "find", Arguments: `{"a":1}`, Blocks: `{"s":1}`}},
 		},
 		`{"data":[{"embedding":[0.5, -1]}],"usage":{"prompt_tokens":7,"total_tokens":7}}`: {Reply: "[0.5,-1]", IsVector: true, Usage: &llm.Usage{Input: 7}},
 	} {
-		if got := Interpret(200, nil, []byte(body), noon()); !reflect.DeepEqual(got, want) {
+		if got := decode(200, nil, body); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, want %+v", body, got, want)
 		}
 	}
@@ -154,7 +157,7 @@ func TestUsage(t *testing.T) {
 		`"prompt_tokens":10,"completion_tokens":1e18`:              nil,
 		`"prompt_tokens":10,"completion_tokens":null`:              nil,
 	} {
-		got := Interpret(200, nil, []byte(`{"choices":[{"message":{"content":"a"}}],"usage":{`+fields+`}}`), noon())
+		got := decode(200, nil, `{"choices":[{"message":{"content":"a"}}],"usage":{`+fields+`}}`)
 		if !reflect.DeepEqual(got.Usage, want) || got.Reply != "a" {
 			t.Errorf("%s: got %+v and %q, want %+v", fields, got.Usage, got.Reply, want)
 		}
@@ -179,83 +182,29 @@ func TestWhatAFailureMayHaveCost(t *testing.T) {
 		{503, "", "", false, false},
 		{504, "", "", false, true},
 	} {
-		got := Interpret(c.status, nil, []byte(c.body), noon())
+		got := decode(c.status, nil, c.body)
 		if got.Failure == nil || got.Reply != c.reply || (got.Usage != nil) != c.hasUsage || got.Failure.MaybeBilled != c.maybeBilled {
 			t.Errorf("%d %s: got %+v with %+v", c.status, c.body, got, got.Failure)
 		}
 	}
 }
 
-func TestQuota(t *testing.T) {
+func TestQuotaInTheBody(t *testing.T) {
 	t.Parallel()
-	allowance := func(limit, remaining int, reset time.Duration) llm.Allowance {
-		return llm.Allowance{Limit: limit, Remaining: &remaining, Reset: reset}
-	}
-	requests := func(limit, remaining, reset string, more ...string) map[string]string {
-		fields := map[string]string{"x-ratelimit-limit-requests": limit, "x-ratelimit-remaining-requests": remaining, "x-ratelimit-reset-requests": reset}
-		if len(more) == 2 {
-			fields[more[0]] = more[1]
-		}
-		return fields
-	}
-	const period = "x-ratelimit-renewalperiod-requests"
-	for _, c := range []struct {
-		name   string
-		header map[string]string
-		want   llm.Quota
-	}{
-		{"none", nil, llm.Quota{}},
-		{"OpenAI", requests("5000", "4999", "12ms", "x-ratelimit-limit-tokens", "90000"),
-			llm.Quota{Requests: allowance(5000, 4999, 12*time.Millisecond), Tokens: llm.Allowance{Limit: 90000}}},
-		{"none left", requests("60", "0", "1m0s"), llm.Quota{Requests: allowance(60, 0, time.Minute)}},
-		{"a day's, by its pace", requests("10000", "9999", "8.64s"), llm.Quota{Requests: allowance(0, 9999, 8640*time.Millisecond)}},
-		{"a day's, by its reset", requests("1000", "10", "20h"), llm.Quota{Requests: allowance(0, 10, time.Hour)}},
-		{"Groq", requests("14400", "14400", "0s", "x-groq-region", "fra"), llm.Quota{Requests: allowance(0, 14400, 0)}},
-		{"Azure", requests("2500", "2499", "24", period, "60"), llm.Quota{Requests: allowance(2500, 2499, 24*time.Second)}},
-		{"Azure, for ten seconds", requests("10", "9", "1", period, "10"), llm.Quota{Requests: allowance(60, 9, time.Second)}},
-		{"Azure, for a day", requests("150", "149", "", period, "86400"), llm.Quota{Requests: allowance(0, 149, 0)}},
-		{"Azure, unknown", requests("-1", "-1", "0"), llm.Quota{}},
-		{"Anthropic", map[string]string{
-			"anthropic-ratelimit-tokens-limit": "38000", "anthropic-ratelimit-tokens-remaining": "30000", "anthropic-ratelimit-tokens-reset": "2030-01-01T12:00:13Z",
-		}, llm.Quota{Tokens: allowance(38000, 30000, 13*time.Second)}},
-		{"OpenRouter", map[string]string{"x-ratelimit-limit": "20", "x-ratelimit-remaining": "0", "x-ratelimit-reset": "1893499230000"},
-			llm.Quota{Requests: allowance(20, 0, 30*time.Second)}},
-	} {
-		if got := readQuota(headerOf(c.header), noon()); !reflect.DeepEqual(got, c.want) {
-			t.Errorf("%s: got %+v, want %+v", c.name, got, c.want)
-		}
-	}
-
 	body := `{"error":{"code":429,"message":"Slow down","metadata":{"headers":{"X-RateLimit-Limit":"20","X-RateLimit-Remaining":0}}}}`
-	if got := Interpret(429, nil, []byte(body), noon()).Quota.Requests; !reflect.DeepEqual(got, allowance(20, 0, 0)) {
+	if got := decode(429, nil, body).Quota.Requests; !reflect.DeepEqual(got, llm.Allowance{Limit: 20, Remaining: new(0)}) {
 		t.Errorf("headers in the body: got %+v", got)
 	}
 }
 
-func FuzzInterpret(f *testing.F) {
+func FuzzDecode(f *testing.F) {
 	for _, c := range readCases(f, "testdata/errors.jsonl") {
 		f.Add(c.Status, c.Headers["retry-after"], []byte(c.Body))
 	}
 	f.Fuzz(func(t *testing.T, status int, wait string, body []byte) {
-		got := Interpret(status, http.Header{"Retry-After": {wait}}, body, noon()).Failure
-		if got == nil && status >= 300 || got != nil && (got.Class == "" || got.RetryAfter < 0 || got.RetryAfter > maxWait) {
+		got := decode(status, http.Header{"Retry-After": {wait}}, string(body)).Failure
+		if got == nil && status >= 300 || got != nil && (got.Class == "" || got.RetryAfter < 0 || got.RetryAfter > time.Hour) {
 			t.Fatalf("got %+v", got)
-		}
-	})
-}
-
-// unescape may differ from encoding/json only where that puts U+FFFD.
-func FuzzUnescape(f *testing.F) {
-	f.Add(`a\n\\u00e9\u00e9\ud83d\ude00\"\b\f\r\t\/`)
-	f.Add(`\ud83d\n\udc00\ud83d`)
-	f.Fuzz(func(t *testing.T, inside string) {
-		var want string
-		if json.Unmarshal([]byte(`"`+inside+`"`), &want) != nil {
-			return
-		}
-		got := unescape([]byte(inside))
-		if got != want && (utf8.ValidString(got) || !strings.ContainsRune(want, utf8.RuneError)) {
-			t.Fatalf("got %q, want %q", got, want)
 		}
 	})
 }
@@ -266,8 +215,22 @@ func TestAProxysPageIsToldFromAnAPIsError(t *testing.T) {
 		"<html><title>Not Found</title></html>":  "HTTP 404: a web page: Not Found",
 		`{"error":{"message":"No such model."}}`: "",
 	} {
-		if got := Interpret(404, nil, []byte(body), noon()).Failure.Page; got != want {
+		if got := decode(404, nil, body).Failure.Page; got != want {
 			t.Errorf("%s: got %q, want %q", body, got, want)
+		}
+	}
+}
+
+func TestOverflowSaysWhetherTheCapCounted(t *testing.T) {
+	t.Parallel()
+	for message, want := range map[string]llm.Parameter{
+		"This model's maximum context length is 4096 tokens. However, you requested 4172 tokens (76 in the messages, 4096 in the completion).": llm.ParamOutputCap,
+		"This model's maximum context length is 4096 tokens. However, your messages resulted in 9000 tokens.":                                  "",
+	} {
+		body := fmt.Sprintf(`{"error":{"message":%q}}`, message)
+		f := decode(http.StatusBadRequest, nil, body).Failure
+		if f.Class != llm.ContextOverflow || f.Parameter != want {
+			t.Errorf("%s\ngot %s with parameter %q, want an overflow with %q", message, f.Class, f.Parameter, want)
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"winnow/internal/llm"
 	"winnow/internal/llm/openai"
 	"winnow/internal/llm/simulate"
+	"winnow/internal/llm/transport"
 	"winnow/internal/redact"
 	"winnow/internal/task"
 	"winnow/internal/testenv"
@@ -27,7 +28,8 @@ func attemptsAt(t *testing.T, s http.Handler, version *task.Version, text string
 	t.Helper()
 	server := httptest.NewServer(s)
 	defer server.Close()
-	client := openai.New(openai.Endpoint{BaseURL: server.URL + "/v1", Model: "any"}, redact.New())
+	endpoint := llm.Endpoint{BaseURL: server.URL + "/v1", Model: "any"}
+	client := transport.New(openai.New(endpoint), endpoint, redact.New())
 	defer client.Close()
 
 	doc := task.Document{ID: "1", Text: text}

@@ -13,6 +13,7 @@ import (
 	"winnow/internal/llm"
 	"winnow/internal/llm/openai"
 	"winnow/internal/llm/simulate"
+	"winnow/internal/llm/transport"
 	"winnow/internal/task"
 )
 
@@ -53,7 +54,9 @@ func post(s http.Handler, body string) *httptest.ResponseRecorder {
 // call makes a plain call, and reads the response as a worker would.
 func call(s http.Handler) llm.Response {
 	w := post(s, plainCall)
-	return openai.Interpret(w.Code, w.Header(), w.Body.Bytes(), time.Now())
+	response := openai.New(llm.Endpoint{}).Decode(llm.HTTPResponse{Status: w.Code, Header: w.Header(), Body: w.Body.Bytes()}, time.Now())
+	response.Quota = transport.ReadQuota(w.Header(), time.Now())
+	return response
 }
 
 func TestItSaysThatItIsAStandIn(t *testing.T) {

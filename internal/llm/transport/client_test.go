@@ -1,4 +1,4 @@
-package openai
+package transport_test
 
 import (
 	"context"
@@ -16,10 +16,12 @@ import (
 	"time"
 	"unicode/utf8"
 
-	openai "github.com/sashabaranov/go-openai"
+	goopenai "github.com/sashabaranov/go-openai"
 	"go.uber.org/goleak"
 
 	"winnow/internal/llm"
+	"winnow/internal/llm/provider"
+	"winnow/internal/llm/transport"
 	"winnow/internal/redact"
 )
 
@@ -51,10 +53,14 @@ func serve(t *testing.T, handler http.HandlerFunc) *server {
 	return s
 }
 
+func newClient(e llm.Endpoint, r *redact.Redactor) *transport.Client {
+	return transport.New(provider.For(e), e, r)
+}
+
 // client takes e.BaseURL as a path on the server.
-func (s *server) client(t *testing.T, e Endpoint) *Client {
+func (s *server) client(t *testing.T, e llm.Endpoint) *transport.Client {
 	e.BaseURL = s.URL + e.BaseURL
-	c := New(e, nil)
+	c := newClient(e, nil)
 	t.Cleanup(c.Close)
 	return c
 }
@@ -103,7 +109,7 @@ func TestConcurrentCallsGetTheirOwnRepliesAndReuseConnections(t *testing.T) {
 	t.Parallel()
 	const workers, calls = 8, 25
 	s := serve(t, func(w http.ResponseWriter, r *http.Request) { replying(r.RemoteAddr)(w, r) })
-	client := s.client(t, Endpoint{})
+	client := s.client(t, llm.Endpoint{})
 	var replies sync.Map
 	var wg sync.WaitGroup
 	for worker := range workers {
@@ -118,7 +124,7 @@ func TestConcurrentCallsGetTheirOwnRepliesAndReuseConnections(t *testing.T) {
 	wg.Wait()
 	connections := map[string]bool{}
 	for _, r := range s.all() {
-		var sent openai.CompletionRequest
+		var sent goopenai.CompletionRequest
 		_ = json.Unmarshal([]byte(r.body), &sent)
 		if got, _ := replies.Load(sent.MaxTokens); got != r.from {
 			t.Errorf("call %d got %v, want %s", sent.MaxTokens, got, r.from)
@@ -135,7 +141,7 @@ func TestRedirectIsNotFollowed(t *testing.T) {
 	elsewhere := serve(t, replying("ok"))
 	for _, status := range []int{301, 302, 303, 307, 308} {
 		s := serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, elsewhere.URL, status) })
-		expect(t, s.client(t, Endpoint{}).Call(t.Context(), hello()),
+		expect(t, s.client(t, llm.Endpoint{}).Call(t.Context(), hello()),
 			llm.Failure{Class: llm.ModelMissing, Status: status, Message: "redirects to " + elsewhere.URL})
 	}
 	if got := elsewhere.all(); len(got) != 0 {
@@ -153,7 +159,7 @@ func TestLostRequestIsNotSentAgain(t *testing.T) {
 		}
 		replying("ok")(w, r)
 	})
-	client := s.client(t, Endpoint{Headers: map[string]string{"Idempotency-Key": "1"}})
+	client := s.client(t, llm.Endpoint{Headers: map[string]string{"Idempotency-Key": "1"}})
 	client.Call(t.Context(), hello())
 	expect(t, client.Call(t.Context(), hello()), llm.Failure{Class: llm.Transient, MaybeBilled: true, Message: "no response from"})
 	if calls.Load() != 2 {
@@ -173,7 +179,7 @@ func TestBodyThatBreaksOff(t *testing.T) {
 			w.WriteHeader(status)
 			_, _ = io.WriteString(w, "{")
 		})
-		expect(t, s.client(t, Endpoint{}).Call(t.Context(), hello()), want)
+		expect(t, s.client(t, llm.Endpoint{}).Call(t.Context(), hello()), want)
 	}
 }
 
@@ -184,7 +190,7 @@ func TestTimeoutCoversTheBody(t *testing.T) {
 		_ = http.NewResponseController(w).Flush()
 		<-r.Context().Done()
 	})
-	expect(t, s.client(t, Endpoint{Timeout: time.Second}).Call(t.Context(), hello()),
+	expect(t, s.client(t, llm.Endpoint{Timeout: time.Second}).Call(t.Context(), hello()),
 		llm.Failure{Class: llm.Transient, Status: 200, MaybeBilled: true, Message: "within the timeout of 1s"})
 }
 
@@ -195,7 +201,7 @@ func TestCancelledCall(t *testing.T) {
 		cancel()
 		<-r.Context().Done()
 	})
-	client := s.client(t, Endpoint{})
+	client := s.client(t, llm.Endpoint{})
 	expect(t, client.Call(ctx, hello()), llm.Failure{Class: llm.Transient, MaybeBilled: true, Message: "cancelled"})
 	expect(t, client.Call(ctx, hello()), llm.Failure{Class: llm.Transient, Unreached: true, Message: "cancelled"})
 	s.only(t)
@@ -208,9 +214,9 @@ func TestHandshakeThatNeverEndsIsUnreached(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer silent.Close()
-	client := New(Endpoint{BaseURL: "https://" + silent.Addr().String()}, nil)
+	client := newClient(llm.Endpoint{BaseURL: "https://" + silent.Addr().String()}, nil)
 	defer client.Close()
-	client.wire.connectTimeout = 50 * time.Millisecond
+	client.SetConnectTimeout(50 * time.Millisecond)
 	expect(t, client.Call(t.Context(), hello()), llm.Failure{Class: llm.Transient, Unreached: true, Message: "no connection within 50ms"})
 }
 
@@ -221,8 +227,8 @@ func TestSlowReplyIsNotAConnectionFault(t *testing.T) {
 		time.Sleep(2 * bound) // the slowness is what is tested
 		replying("ok")(w, r)
 	})
-	client := s.client(t, Endpoint{})
-	client.wire.connectTimeout = bound
+	client := s.client(t, llm.Endpoint{})
+	client.SetConnectTimeout(bound)
 	if got := client.Call(t.Context(), hello()); got.Reply != "ok" {
 		t.Errorf("got %+v", got.Failure)
 	}
@@ -231,7 +237,7 @@ func TestSlowReplyIsNotAConnectionFault(t *testing.T) {
 func TestFailedConnectionDoesNotShowTheQuery(t *testing.T) {
 	t.Parallel()
 	s := serve(t, replying("ok"))
-	client := New(Endpoint{BaseURL: strings.Replace(s.URL, "http:", "https:", 1) + "?code=private"}, nil)
+	client := newClient(llm.Endpoint{BaseURL: strings.Replace(s.URL, "http:", "https:", 1) + "?code=private"}, nil)
 	defer client.Close()
 	got := client.Call(t.Context(), hello())
 	expect(t, got, llm.Failure{Class: llm.Transient, Unreached: true, Message: "cannot connect to " + s.Listener.Addr().String()})
@@ -243,7 +249,7 @@ func TestFailedConnectionDoesNotShowTheQuery(t *testing.T) {
 func TestReplyLimit(t *testing.T) {
 	t.Parallel()
 	call := func(handler http.HandlerFunc) llm.Response {
-		return serve(t, handler).client(t, Endpoint{MaxReplyBytes: 1000}).Call(t.Context(), hello())
+		return serve(t, handler).client(t, llm.Endpoint{MaxReplyBytes: 1000}).Call(t.Context(), hello())
 	}
 	if got := call(replying(strings.Repeat("<", 1000))); len(got.Reply) != 1000 {
 		t.Errorf("a reply at the limit: %+v", got.Failure)
@@ -271,15 +277,17 @@ func TestNoSecretComesBack(t *testing.T) {
 	}{
 		"message":     {401, `{"error":{"message":"Bad key ` + all + ` sk-one****1111"}}`},
 		"unknown":     {418, "\x1b[31m\xff\n" + all},
-		"at the edge": {418, strings.Repeat("x", maxMessageBytes-25) + " " + all},
+		"at the edge": {418, strings.Repeat("x", transport.MaxMessageBytes-25) + " " + all},
 		"generation":  {400, `{"error":{"failed_generation":"` + all + `"}}`},
-		"reply":       {200, `{"choices":[{"finish_reason":"` + all + `","message":{"content":"` + all + `","refusal":"` + all + `"}}]}`},
+		"tool call": {200, `{"choices":[{"message":{"content":"` + all + `","reasoning_content":"` + all + `","tool_calls":[{"id":"` + all +
+			`","extra_content":"` + all + `","function":{"name":"` + all + `","arguments":"` + all + `"}}]}}]}`},
+		"reply": {200, `{"choices":[{"finish_reason":"` + all + `","message":{"content":"` + all + `","refusal":"` + all + `"}}]}`},
 	} {
 		s := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.WriteHeader(c.status)
 			_, _ = io.WriteString(w, c.body)
 		})
-		client := New(Endpoint{
+		client := newClient(llm.Endpoint{
 			BaseURL: s.URL + "?key=three%2F33333333", APIKey: key,
 			Headers: map[string]string{"X-Auth": "Token " + inHeader},
 			Body:    map[string]json.RawMessage{"api_key": []byte(`"` + inBody + `"`)},
@@ -292,9 +300,53 @@ func TestNoSecretComesBack(t *testing.T) {
 				t.Errorf("%s: %q is in %s", name, part, shown)
 			}
 		}
-		if f := got.Failure; f != nil && (len(f.Message) > maxMessageBytes || !utf8.ValidString(f.Message) || strings.ContainsAny(f.Message, "\n\x1b")) {
+		if f := got.Failure; f != nil && (len(f.Message) > transport.MaxMessageBytes || !utf8.ValidString(f.Message) || strings.ContainsAny(f.Message, "\n\x1b")) {
 			t.Errorf("%s: not one bounded line: %q", name, f.Message)
 		}
+	}
+}
+
+func TestHeaders(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		endpoint llm.Endpoint
+		want     http.Header
+	}{
+		{llm.Endpoint{}, http.Header{"Authorization": nil, "Content-Type": {"application/json"}}},
+		{llm.Endpoint{APIKey: "k\r\n"}, http.Header{"Authorization": {"Bearer k"}}},
+		{llm.Endpoint{APIKey: "k", Headers: map[string]string{"api-key": "a", "authorization": "Basic b"}},
+			http.Header{"Api-Key": {"a"}, "Authorization": {"Basic b"}}},
+	} {
+		s := serve(t, replying("ok"))
+		s.client(t, c.endpoint).Call(t.Context(), hello())
+		for name, want := range c.want {
+			if got := s.only(t).header[name]; !slices.Equal(got, want) {
+				t.Errorf("%s: got %q, want %q", name, got, want)
+			}
+		}
+	}
+}
+
+func TestUnusableEndpointSendsNothing(t *testing.T) {
+	t.Parallel()
+	s := serve(t, replying("ok"))
+	for want, e := range map[string]llm.Endpoint{
+		"base_url must be":           {BaseURL: strings.TrimPrefix(s.URL, "http://")},
+		"the API key holds":          {BaseURL: s.URL, APIKey: "a\nb"},
+		"is not a header name":       {BaseURL: s.URL, Headers: map[string]string{"X Title": "a"}},
+		"the value of X-Title holds": {BaseURL: s.URL, Headers: map[string]string{"X-Title": "a\nb"}},
+		"body cannot set max_tokens": {BaseURL: s.URL, Body: map[string]json.RawMessage{"max_tokens": []byte("1")}},
+		"is not JSON":                {BaseURL: s.URL, Body: map[string]json.RawMessage{"seed": []byte("{")}},
+	} {
+		client := newClient(e, nil)
+		f := client.Call(t.Context(), hello()).Failure
+		client.Close()
+		if f == nil || f.Class != llm.UnsupportedParameter || !f.Unreached || !strings.Contains(f.Message, want) {
+			t.Errorf("got %+v, want %q", f, want)
+		}
+	}
+	if got := s.all(); len(got) != 0 {
+		t.Errorf("sent %v", got)
 	}
 }
 
@@ -309,7 +361,7 @@ func BenchmarkCall(b *testing.B) {
 	req := llm.Request{Messages: []llm.Message{{Role: llm.User, Content: strings.Repeat("A light laptop. ", 256)}}}
 
 	b.Run("Call", func(b *testing.B) {
-		client := New(Endpoint{BaseURL: s.URL, Model: "m", APIKey: "sk-test-12345678"}, nil)
+		client := newClient(llm.Endpoint{BaseURL: s.URL, Model: "m", APIKey: "sk-test-12345678"}, nil)
 		defer client.Close()
 		for b.Loop() {
 			if f := client.Call(b.Context(), req).Failure; f != nil {
@@ -318,11 +370,13 @@ func BenchmarkCall(b *testing.B) {
 		}
 	})
 	b.Run("go-openai", func(b *testing.B) {
-		config := openai.DefaultConfig("sk-test-12345678")
+		config := goopenai.DefaultConfig("sk-test-12345678")
 		config.BaseURL, config.HTTPClient = s.URL, s.Client()
-		client := openai.NewClientWithConfig(config)
+		client := goopenai.NewClientWithConfig(config)
 		for b.Loop() {
-			if _, err := client.CreateChatCompletion(b.Context(), conversation(req)); err != nil {
+			if _, err := client.CreateChatCompletion(b.Context(), goopenai.ChatCompletionRequest{
+				Messages: []goopenai.ChatCompletionMessage{{Role: goopenai.ChatMessageRoleUser, Content: req.Messages[0].Content}},
+			}); err != nil {
 				b.Fatal(err)
 			}
 		}

@@ -1,4 +1,4 @@
-package openai
+package apierror
 
 import (
 	"net/http"
@@ -68,7 +68,7 @@ var wordings = []wording{
 	// A request above the whole per-minute allowance never succeeds unchanged.
 	saying(llm.ContextOverflow, refused|throttled, `request too large`),
 
-	// "You exceeded your current quota" is a day's, a minute's or the wallet's.
+	// "You exceeded your current quota" may be about a day, a minute or the account's credit.
 	saying(llm.NoQuota, throttled, `perday`, `free-models-per-day`, `limit: 0\b`, `daily (quota|limit)`, `free allocated quota`),
 	saying(llm.RateLimited, throttled, `#token-limit`, `per[ _-]?(min|sec)`, `\b[rt]p[md]\b`, `allocated quota exceeded`),
 	saying(llm.NoQuota, refused|forbidden|throttled,

@@ -1,61 +1,29 @@
-package openai
+// Package verbatim decodes JSON strings without repairing them.
+package verbatim
 
 import (
 	"bytes"
-	"encoding/json"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 )
 
-// text is a JSON string decoded without repair, or the JSON of any other value:
+// String is a JSON string decoded without repair, or the JSON of any other value:
 // some servers send a call's arguments as an object.
-type text string
+type String string
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (t *text) UnmarshalJSON(raw []byte) error {
+func (s *String) UnmarshalJSON(raw []byte) error {
 	switch raw[0] {
 	case 'n':
-		*t = ""
+		*s = ""
 	case '"':
-		*t = text(unescape(raw[1 : len(raw)-1]))
+		*s = String(unescape(raw[1 : len(raw)-1]))
 	default:
-		*t = text(raw)
+		*s = String(raw)
 	}
 	return nil
-}
-
-// content is a message's content: a string, or a list of parts.
-type content struct{ reply, refusal string }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (c *content) UnmarshalJSON(raw []byte) error {
-	var parts []part
-	if raw[0] != '[' || json.Unmarshal(raw, &parts) != nil || len(parts) > 0 && !slices.ContainsFunc(parts, part.isKnown) {
-		return (*text)(&c.reply).UnmarshalJSON(raw)
-	}
-	var reply, refusal strings.Builder
-	for _, part := range parts {
-		if part.Type == "text" || part.Type == "output_text" { // not the model's thinking
-			reply.WriteString(string(part.Text))
-		}
-		refusal.WriteString(string(part.Refusal))
-	}
-	c.reply, c.refusal = reply.String(), refusal.String()
-	return nil
-}
-
-type part struct {
-	Type    string `json:"type"`
-	Text    text   `json:"text"`
-	Refusal text   `json:"refusal"`
-}
-
-// isKnown tells a list of parts from a reply that is itself a list.
-func (p part) isKnown() bool {
-	return slices.Contains([]string{"text", "output_text", "refusal", "thinking", "reasoning"}, p.Type)
 }
 
 // unescape decodes the inside of a well-formed JSON string. encoding/json would

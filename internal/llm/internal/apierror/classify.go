@@ -1,4 +1,4 @@
-package openai
+package apierror
 
 import (
 	"cmp"
@@ -8,73 +8,74 @@ import (
 	"time"
 
 	"winnow/internal/llm"
+	"winnow/internal/llm/transport"
 )
 
-// failure classifies the complaint and words it for people.
-func (c complaint) failure(status int, header http.Header, now time.Time) *llm.Failure {
-	prose := c.prose()
+// Failure classes the error and describes it for people. status and header are the response's.
+func (b Body) Failure(status int, header http.Header, now time.Time) *llm.Failure {
+	text := b.searchText()
 	effective := status
 	if status < 300 {
-		effective = cmp.Or(c.status, status)
+		effective = cmp.Or(b.status, status)
 	}
-	class := c.class(effective, prose)
+	class := b.class(effective, text)
 
-	message := c.shown()
+	message := b.Text()
 	switch {
-	case class == llm.Unknown && len(c.body) > 0:
-		message = string(c.body)
+	case class == llm.Unknown && len(b.raw) > 0:
+		message = string(b.raw)
 	case status >= 300 && status < 400:
 		target, _, _ := strings.Cut(header.Get("Location"), "?")
 		message = "base_url redirects to " + cmp.Or(target, "another address") + "; set it to the API's own address"
-	case class == llm.ModelMissing && !c.blamesModel(prose):
+	case class == llm.ModelMissing && !b.blamesModel(text):
 		message = "no chat API at this address; check base_url, which usually ends in /v1. The server said: " + message
 	}
 
-	f := failureOf(class, status, message)
-	if !c.structured {
-		f.Page = failureOf(class, status, c.shown()).Message
+	f := llm.HTTPFailure(class, status, message)
+	if !b.Structured {
+		f.Page = llm.HTTPFailure(class, status, b.Text()).Message
 	}
 	if class == llm.UnsupportedParameter {
-		f.Parameter = c.parameter(prose)
+		f.Parameter = b.parameter(text)
 	}
-	if class == llm.ContextOverflow && capCounts.MatchString(prose) {
+	if class == llm.ContextOverflow && mentionsCap.MatchString(text) {
 		f.Parameter = llm.ParamOutputCap
 	}
 	// A delay means nothing for the other classes: Gemini advises seconds for a daily quota.
 	if class == llm.RateLimited || class == llm.Transient {
-		f.RetryAfter = retryAfter(header, c.retryDelay, prose, now)
+		f.RetryAfter = transport.RetryAfter(header, b.retryDelay, text, now)
 	}
 	return f
 }
 
-// class asks, from the most to the least reliable: codes that have one meaning
+// class goes by, from the most to the least reliable: codes that have one meaning
 // everywhere, wordings, codes that providers use loosely, and the status.
-func (c complaint) class(status int, prose string) llm.Class {
-	for _, code := range c.codes {
+func (b Body) class(status int, text string) llm.Class {
+	for _, code := range b.codes {
 		if class := classOfCode(code); class != "" {
 			return class
 		}
 	}
 	for _, w := range wordings {
-		if w.scope&scopeOf(status) != 0 && w.pattern.MatchString(prose) {
+		if w.scope&scopeOf(status) != 0 && w.pattern.MatchString(text) {
 			return w.class
 		}
 	}
 	switch {
-	case c.hasCode("insufficient_quota"):
+	case b.hasCode("insufficient_quota"):
 		return llm.NoQuota
 	case status >= 500:
 		return llm.Transient
-	case c.hasCode("rate_limit_exceeded", "rate_limit_error", "resource_exhausted", "too_many_requests", "throttling"):
+	case b.hasCode("rate_limit_exceeded", "rate_limit_error", "resource_exhausted", "too_many_requests", "throttling"):
 		return llm.RateLimited
-	case c.hasCode("authentication_error", "unauthenticated", "permission_error", "permission_denied"):
+	case b.hasCode("authentication_error", "unauthenticated", "permission_error", "permission_denied"):
 		return llm.Auth
-	case status == http.StatusBadRequest && c.param == "model":
+	case status == http.StatusBadRequest && b.param == "model":
 		return llm.ModelMissing
-	case status == http.StatusBadRequest && parameterNamed(c.param) != "":
+	case status == http.StatusBadRequest && parameterNamed(b.param) != "":
 		return llm.UnsupportedParameter
 	}
-	return classOfStatus(status, c.structured)
+	return classOfStatus(status, b.Structured)
 }
 
 func classOfCode(code string) llm.Class {
@@ -138,32 +139,36 @@ func classOfStatus(status int, fromAPI bool) llm.Class {
 }
 
 // blamesModel tells a server that lacks the model from one that lacks the path.
-func (c complaint) blamesModel(prose string) bool {
-	said := prose + " " + c.param + " " + strings.Join(c.codes, " ")
-	return c.structured && (strings.Contains(said, "model") || strings.Contains(said, "deployment") || strings.Contains(said, "no endpoints"))
+func (b Body) blamesModel(text string) bool {
+	said := text + " " + b.param + " " + strings.Join(b.codes, " ")
+	return b.Structured && (strings.Contains(said, "model") || strings.Contains(said, "deployment") || strings.Contains(said, "no endpoints"))
 }
 
 var (
-	advice      = regexp.MustCompile(`use \W?\w+\W? instead`)
+	useInstead  = regexp.MustCompile(`use \W?\w+\W? instead`)
 	capTooLarge = regexp.MustCompile(capTooLargeWords)
-	// capCounts finds an overflow that counts the room kept for the reply, which a smaller cap may cure.
-	capCounts  = regexp.MustCompile(`max_tokens|max_completion_tokens|max_new_tokens|\d (in|for) the (completion|output)|\d output tokens`)
-	parameters = regexp.MustCompile(`max_completion_tokens|max_tokens|temperature|` + outputWords)
+	// mentionsCap finds an overflow that counts the room kept for the reply, which a smaller cap may cure.
+	mentionsCap = regexp.MustCompile(`max_tokens|max_completion_tokens|max_new_tokens|\d (in|for) the (completion|output)|\d output tokens`)
+	parameters  = regexp.MustCompile(`max_completion_tokens|max_tokens|temperature|` + outputWords)
 )
 
-// parameter is what an UnsupportedParameter complaint objects to: the one in its
+// parameter is what an UnsupportedParameter error objects to: the one in its
 // "param", or else the first that it mentions.
-func (c complaint) parameter(prose string) llm.Parameter {
-	if capTooLarge.MatchString(prose) {
+func (b Body) parameter(text string) llm.Parameter {
+	if capTooLarge.MatchString(text) {
 		return llm.ParamOutputCap
 	}
-	return cmp.Or(parameterNamed(c.param), parameterNamed(advice.ReplaceAllString(prose, "")))
+	return cmp.Or(parameterNamed(b.param), parameterNamed(useInstead.ReplaceAllString(text, "")))
 }
 
 func parameterNamed(words string) llm.Parameter {
-	switch name := llm.Parameter(parameters.FindString(words)); name {
-	case "", llm.ParamMaxTokens, llm.ParamMaxCompletionTokens, llm.ParamTemperature:
-		return name
+	switch parameters.FindString(words) {
+	case "":
+		return ""
+	case "max_tokens", "max_completion_tokens":
+		return llm.ParamCapField
+	case "temperature":
+		return llm.ParamTemperature
 	default:
 		return llm.ParamOutput
 	}

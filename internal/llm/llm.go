@@ -1,6 +1,6 @@
-// Package llm is the vocabulary of one exchange with a model: what is asked,
-// what comes back, and why a call can fail. It does no I/O, so that the code
-// that decides and the code that calls can share it.
+// Package llm describes one call to a model: the request, the response, why a call
+// can fail, and the [Provider] that adapts these to an API. It does no I/O, so that
+// the code that decides and the code that calls can share it.
 package llm
 
 import (
@@ -30,11 +30,14 @@ type Message struct {
 	// Calls are those of an assistant's turn, and CallID is the one that a Result answers.
 	Calls  []FunctionCall `json:"tool_calls,omitempty"`
 	CallID string         `json:"tool_call_id,omitempty"`
+	// Blocks are the [Response.Blocks] of an assistant's turn. Only the model that wrote them may be sent them.
+	Blocks string `json:"provider_blocks,omitempty"`
 }
 
 // Equal reports whether two messages are the same in every part.
 func (m Message) Equal(other Message) bool {
-	return m.Role == other.Role && m.Content == other.Content && m.CallID == other.CallID && slices.Equal(m.Calls, other.Calls)
+	return m.Role == other.Role && m.Content == other.Content && m.CallID == other.CallID &&
+		m.Blocks == other.Blocks && slices.Equal(m.Calls, other.Calls)
 }
 
 // Request is everything that varies between two calls to one model.
@@ -65,6 +68,9 @@ type Response struct {
 	// Calls are the functions that the model has called, and Remark any text beside them.
 	Calls  []FunctionCall
 	Remark string
+	// Blocks are what the model wants back together with the results of its Calls, such
+	// as its reasoning. Only the Provider that wrote them can read them.
+	Blocks string
 	// IsVector says that Reply is an embedding, as a JSON array.
 	IsVector bool
 	// Refusal is the model's stated reason for not answering, if it gave one.
@@ -77,9 +83,9 @@ type Response struct {
 	Failure        *Failure
 }
 
-// IsVoid reports whether a response ends the request with no attempt at an answer:
-// it is too long, filtered or refused, or the reply is empty.
-func (r Response) IsVoid() bool {
+// IsNonAnswer reports whether the endpoint dealt with the request and gave nothing
+// to read: the request was too long, filtered or refused, or the reply is empty.
+func (r Response) IsNonAnswer() bool {
 	if f := r.Failure; f != nil {
 		return f.Class == ContextOverflow || f.Class == ContentFilter
 	}

@@ -1,4 +1,4 @@
-package openai
+package llm
 
 import (
 	"encoding/json"
@@ -19,16 +19,16 @@ const (
 	DefaultMaxReplyBytes = 8 << 20
 )
 
-// Endpoint is one model behind an OpenAI-compatible API.
+// Endpoint says where a model is, and what every request to it carries.
 type Endpoint struct {
-	// BaseURL is the address up to "/chat/completions". It may carry a query.
+	// BaseURL is the address to which the provider adds its paths. It may carry a query.
 	BaseURL string
 	Model   string
-	// APIKey is sent as a bearer token; when empty, no Authorization header is sent.
+	// APIKey is empty for a server that needs none.
 	APIKey string
 	// Headers are added to every request, and replace ours of the same name.
 	Headers map[string]string
-	// Body holds extra fields for every request. See Validate for those it cannot set.
+	// Body holds extra fields for every request. [Provider.Validate] says which it cannot set.
 	Body map[string]json.RawMessage
 	// Temperature is left to the provider when nil. A 0 is really sent.
 	Temperature *float64
@@ -39,15 +39,14 @@ type Endpoint struct {
 	MaxReplyBytes int
 }
 
-// Validate reports a setting with which no request can be made. A Client for
-// such an Endpoint sends nothing, and fails each call with the same words.
+// Validate reports a setting with which no request can be made, whatever the provider.
 func (e Endpoint) Validate() error {
 	// The parser's own error is left out: it would repeat a key in the URL.
 	u, err := url.Parse(e.BaseURL)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return errors.New("base_url must be a URL that starts with http:// or https://")
 	}
-	if strings.ContainsFunc(e.key(), unicode.IsControl) {
+	if strings.ContainsFunc(e.Key(), unicode.IsControl) {
 		return errors.New("the API key holds a line break or another control character")
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
@@ -59,9 +58,6 @@ func (e Endpoint) Validate() error {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Body)) {
-		if reason := reserved(name); reason != "" {
-			return fmt.Errorf("body cannot set %s: %s", name, reason)
-		}
 		if !json.Valid(e.Body[name]) {
 			return fmt.Errorf("body: the value of %s is not JSON", name)
 		}
@@ -69,28 +65,12 @@ func (e Endpoint) Validate() error {
 	return nil
 }
 
-// reserved says why Body may not set a field, or returns "". Budgets and the
-// reading of replies depend on these fields.
-func reserved(field string) string {
-	switch field {
-	case "model", "temperature":
-		return "use the model's own setting of that name"
-	case "max_tokens", "max_completion_tokens":
-		return "use max_output_tokens and max_tokens_field"
-	case "response_format", "tools", "tool_choice":
-		return "use output"
-	case "messages", "stream", "n":
-		return "Winnow sends its own messages and reads one whole reply"
-	}
-	return ""
-}
-
 func notInHeaderName(r rune) bool {
 	return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
 }
 
-// key drops the line break that comes with a key read from a file.
-func (e Endpoint) key() string { return strings.TrimSpace(e.APIKey) }
+// Key is APIKey without the line break that comes with a key read from a file.
+func (e Endpoint) Key() string { return strings.TrimSpace(e.APIKey) }
 
 // Secrets lists the key, the URL's password, and the headers, query parameters
 // and body fields that are named like credentials.

@@ -1,0 +1,7 @@
+package transport
+
+import "time"
+
+const MaxMessageBytes = maxMessageBytes
+
+func (c *Client) SetConnectTimeout(d time.Duration) { c.sender.connectTimeout = d }
