@@ -1,5 +1,7 @@
-// Package jsonvalue looks inside valid JSON without decoding it, so that keys
-// keep their order and numbers their digits. Nil stands for an absent value.
+// Package jsonvalue handles JSON so that keys keep their order and numbers keep their digits.
+//
+// Most of its functions look inside valid JSON text without decoding it, and take nil for an
+// absent value. [Node] is a tree, for a value that has to be built or changed.
 package jsonvalue
 
 import (

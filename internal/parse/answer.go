@@ -14,7 +14,7 @@ const maxWrappers = 6
 // answer is a value in a reply that claims to be the record, or to decline, and what came of reading it.
 type answer struct {
 	at      int
-	record  node
+	record  *node // nil if it is broken or declines
 	value   any
 	decline *Decline
 	repairs repairs
@@ -32,36 +32,36 @@ type answer struct {
 func (a *answer) sound() bool { return len(a.faults) == 0 && len(a.violations) == 0 }
 
 // interpret reads a value as an answer. It reports false for one that is about something else.
-func (r *reader) interpret(n node, from origin, layers int) (answer, bool) {
+func (r *reader) interpret(n *node, from origin, layers int) (answer, bool) {
 	if layers > maxWrappers {
 		return answer{}, false
 	}
 	if a, ok := r.openEnvelope(n, from, layers); ok {
 		return a, true
 	}
-	if r.echoesSchema(&n) {
+	if r.echoesSchema(n) {
 		r.around |= schemaEcho
 		return answer{}, false
 	}
-	if inner, from, ok := r.unwrap(&n, from); ok && !r.opts.NoRepair {
-		if a, claims := r.interpret(inner, from, layers+1); claims && (!a.slight || inner.kind == array) {
+	if inner, from, ok := r.unwrap(n, from); ok && !r.opts.NoRepair {
+		if a, claims := r.interpret(inner, from, layers+1); claims && (!a.slight || inner.Kind == array) {
 			a.slight = false
 			return a, true
 		}
 	}
-	if !r.claims(&n) {
+	if !r.claims(n) {
 		return answer{}, false
 	}
 	return r.judge(n, from), true
 }
 
 // judge fits a value to the schema and validates it.
-func (r *reader) judge(n node, from origin) answer {
-	a := answer{template: isTemplate(&n), slight: isSlight(&n)}
-	foreign := n.kind == object && !r.claims(&n)
+func (r *reader) judge(n *node, from origin) answer {
+	a := answer{template: isTemplate(n), slight: isSlight(n)}
+	foreign := n.Kind == object && !r.claims(n)
 	f := fitter{reader: r, origin: from}
-	f.fit(&n, r.schema.Shape())
-	a.record, a.value, a.repairs, a.faults = n, n.value(), f.repairs, f.faults
+	f.fit(n, r.schema.Shape())
+	a.record, a.value, a.repairs, a.faults = n, n.Value(), f.repairs, f.faults
 	if a.more = f.unseen; a.more > 0 {
 		return a
 	}
@@ -71,12 +71,12 @@ func (r *reader) judge(n node, from origin) answer {
 	})
 	switch {
 	case !a.sound():
-	case r.echoesSchema(&n):
+	case r.echoesSchema(n):
 		a.violations = []schema.Violation{{Message: echoedSchema}}
 	case foreign:
 		a.violations = []schema.Violation{{Message: "expected the schema's fields, found an object with none of them"}}
-	case n.kind != object && n.kind != array:
-		a.violations = []schema.Violation{{Message: "expected the record as an object or an array, found " + excerpt(n.text)}}
+	case !n.IsContainer():
+		a.violations = []schema.Violation{{Message: "expected the record as an object or an array, found " + excerpt(n.Text)}}
 	}
 	return a
 }
@@ -99,32 +99,32 @@ func (r *reader) namesField(key string) bool {
 func (r *reader) claims(n *node) bool {
 	shape := r.schema.Shape()
 	switch {
-	case n.kind == object && len(n.children) == 0:
+	case n.Kind == object && len(n.Children) == 0:
 		return shape.Allows(schema.Object)
-	case n.kind == object:
-		return r.fields().Allows(schema.Object) && isMap(r.fields()) || slices.ContainsFunc(n.children, func(member node) bool {
-			_, ok := r.speller.key(r.fields(), member.key)
+	case n.Kind == object:
+		return r.fields().Allows(schema.Object) && isMap(r.fields()) || slices.ContainsFunc(n.Children, func(member *node) bool {
+			_, ok := r.speller.key(r.fields(), member.Key)
 			return ok
 		})
-	case n.kind != array:
+	case n.Kind != array:
 		return false
 	case !shape.Allows(schema.Array):
-		return slices.ContainsFunc(n.children, func(item node) bool { return item.kind == object && len(item.children) > 0 && r.claims(&item) })
+		return slices.ContainsFunc(n.Children, func(item *node) bool { return item.Kind == object && len(item.Children) > 0 && r.claims(item) })
 	default:
-		return len(n.children) == 0 || slices.ContainsFunc(n.children, func(item node) bool { return r.mayBeItem(&item) })
+		return len(n.Children) == 0 || slices.ContainsFunc(n.Children, func(item *node) bool { return r.mayBeItem(item) })
 	}
 }
 
 func (r *reader) mayBeItem(item *node) bool {
 	shape := r.schema.Shape().Item(0)
-	switch item.kind {
+	switch item.Kind {
 	case object:
-		return shape.Allows(schema.Object) && (len(item.children) == 0 || !r.schema.IsArray() || r.claims(item))
+		return shape.Allows(schema.Object) && (len(item.Children) == 0 || !r.schema.IsArray() || r.claims(item))
 	case array:
 		return shape.Allows(schema.Array)
 	case bare: // as in [see above]
-		_, isChoice := r.speller.choice(shape, item.text)
-		return isChoice || leadingDigits(item.text) != "" && shape.Allows(schema.Integer|schema.Number)
+		_, isChoice := r.speller.choice(shape, item.Text)
+		return isChoice || leadingDigits(item.Text) != "" && shape.Allows(schema.Integer|schema.Number)
 	case null:
 		return shape.Allows(schema.Null)
 	default:
@@ -133,24 +133,19 @@ func (r *reader) mayBeItem(item *node) bool {
 }
 
 func isSlight(n *node) bool {
-	citation := n.kind == array && len(n.children) == 1 && n.children[0].kind == number && n.children[0].text == leadingDigits(n.children[0].text)
-	return citation || len(n.children) == 0
+	citation := n.Kind == array && len(n.Children) == 1 && n.Children[0].Kind == number && n.Children[0].Text == leadingDigits(n.Children[0].Text)
+	return citation || len(n.Children) == 0
 }
 
 var blank = regexp.MustCompile(`^(?:\.{3}|…|_{2,}|<[^<>]*>|str|string|number|int|integer|float|bool|boolean)$`)
 
 // isTemplate reports whether a value only shows the format, as {"sku": "...", "quantity": <int>} does.
 func isTemplate(n *node) bool {
-	if n.kind == text || n.kind == bare {
-		return len(n.text) < nearProse && blank.MatchString(n.text)
+	if n.Kind == text || n.Kind == bare {
+		return len(n.Text) < nearProse && blank.MatchString(n.Text)
 	}
-	if n.kind == object && n.key != "" && isSubschema(n) {
+	if n.Kind == object && n.Key != "" && isSubschema(n) {
 		return true
 	}
-	for i := range n.children {
-		if !isTemplate(&n.children[i]) {
-			return false
-		}
-	}
-	return len(n.children) > 0
+	return len(n.Children) > 0 && !slices.ContainsFunc(n.Children, func(child *node) bool { return !isTemplate(child) })
 }

@@ -32,7 +32,7 @@ func (s *scanner) strayCloser() {
 
 // endsDebris reports whether the closer at hand follows the remains of JSON, rather than a sentence.
 func (s *scanner) endsDebris() bool {
-	if s.src[s.pos] == ']' && s.answers[len(s.answers)-1].record.kind == object {
+	if s.src[s.pos] == ']' && s.answers[len(s.answers)-1].record.Is(object) {
 		return false
 	}
 	before := strings.TrimSpace(tail(s.src[s.proseFrom:s.pos]))

@@ -11,45 +11,45 @@ import (
 func (f *fitter) convert(n *node, shape *schema.Shape) {
 	const numeric = schema.Integer | schema.Number
 	switch {
-	case n.kind == text && shape.AllowsString(n.text):
-	case n.kind == text:
+	case n.Kind == text && shape.AllowsString(n.Text):
+	case n.Kind == text:
 		_ = f.asChoice(n, shape) || f.asLiteral(n, shape) || f.asNumber(n, shape, numberInString)
-	case n.kind == bare && n.text == leadingDigits(n.text) && shape.Allows(numeric) && shape.Allows(schema.String):
+	case n.Kind == bare && n.Text == leadingDigits(n.Text) && shape.Allows(numeric) && shape.Allows(schema.String):
 		// 007 may be a code or a number.
-	case n.kind == bare:
+	case n.Kind == bare:
 		if f.asChoice(n, shape) {
 			f.repairs |= unquotedValue
-		} else if !f.asNumber(n, shape, numberSpelling) && n.text == leadingDigits(n.text) {
+		} else if !f.asNumber(n, shape, numberSpelling) && n.Text == leadingDigits(n.Text) {
 			f.asString(n, shape)
 		}
-	case n.kind == number && !shape.Allows(numeric):
+	case n.Kind == number && !shape.Allows(numeric):
 		f.asString(n, shape)
 	}
 }
 
 func (f *fitter) asChoice(n *node, shape *schema.Shape) bool {
-	choice, ok := f.speller.choice(shape, n.text)
-	if n.kind == bare && !ok && shape != nil && slices.ContainsFunc(shape.Forms, func(form *schema.Form) bool { return slices.Contains(form.Choices, n.text) }) {
-		choice, ok = n.text, true
+	choice, ok := f.speller.choice(shape, n.Text)
+	if n.Kind == bare && !ok && shape != nil && slices.ContainsFunc(shape.Forms, func(form *schema.Form) bool { return slices.Contains(form.Choices, n.Text) }) {
+		choice, ok = n.Text, true
 	}
 	if !ok {
 		return false
 	}
-	if choice != n.text {
+	if choice != n.Text {
 		f.repairs |= enumCase
 	}
-	n.kind, n.text = text, choice
+	n.Kind, n.Text = text, choice
 	return true
 }
 
 func (f *fitter) asLiteral(n *node, shape *schema.Shape) bool {
-	switch word := strings.ToLower(strings.TrimSpace(n.text)); {
+	switch word := strings.ToLower(strings.TrimSpace(n.Text)); {
 	case (word == "true" || word == "yes") && shape.Allows(schema.Boolean):
-		n.kind, n.text = boolean, "true"
+		setLiteral(n, "true")
 	case (word == "false" || word == "no") && shape.Allows(schema.Boolean):
-		n.kind, n.text = boolean, "false"
+		setLiteral(n, "false")
 	case word == "null" && shape.Allows(schema.Null):
-		n.kind, n.text = null, word
+		setLiteral(n, word)
 	default:
 		return false
 	}
@@ -58,10 +58,10 @@ func (f *fitter) asLiteral(n *node, shape *schema.Shape) bool {
 }
 
 func (f *fitter) asNumber(n *node, shape *schema.Shape, repair repairs) bool {
-	if !shape.Allows(schema.Integer|schema.Number) || len(n.text) > 2*f.opts.Limits.NumberLength {
+	if !shape.Allows(schema.Integer|schema.Number) || len(n.Text) > 2*maxNumberLength {
 		return false
 	}
-	digits, unit, ok := readQuantity(n.text)
+	digits, unit, ok := readQuantity(n.Text)
 	if !ok || unit != "" && (shape == nil || !namesUnit(f.fieldName(), shape.Description, unit)) {
 		return false
 	}
@@ -71,7 +71,7 @@ func (f *fitter) asNumber(n *node, shape *schema.Shape, repair repairs) bool {
 	if whole, fraction, _ := strings.Cut(digits, "."); strings.Trim(fraction, "0") == "" && !shape.Allows(schema.Number) {
 		digits = whole // so that SQL can cast it to an integer
 	}
-	n.kind, n.text = number, digits
+	n.Kind, n.Text = number, digits
 	f.repairs |= repair
 	return true
 }
@@ -87,8 +87,8 @@ func (f *fitter) fieldName() string {
 }
 
 func (f *fitter) asString(n *node, shape *schema.Shape) {
-	if shape.AllowsString(n.text) {
-		n.kind = text
+	if shape.AllowsString(n.Text) {
+		n.Kind = text
 		f.repairs |= numberAsString
 	}
 }
@@ -97,11 +97,11 @@ func (f *fitter) asString(n *node, shape *schema.Shape) {
 func (f *fitter) fitEncoded(n *node, shape *schema.Shape) bool {
 	outer := f.origin
 	inner, from, ok := f.decodeString(n, outer)
-	if !ok || inner.kind == object && !shape.Allows(schema.Object) || inner.kind == array && !shape.Allows(schema.Array) {
+	if !ok || inner.Kind == object && !shape.Allows(schema.Object) || inner.Kind == array && !shape.Allows(schema.Array) {
 		return false
 	}
-	inner.key, f.origin = n.key, from
-	f.fit(&inner, shape)
-	*n, f.habits, f.encodings = inner, outer.habits, outer.encodings
+	inner.Key, f.origin = n.Key, from
+	f.fit(inner, shape)
+	*n, f.habits, f.encodings = *inner, outer.habits, outer.encodings
 	return true
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"winnow/internal/jsonvalue"
 	"winnow/internal/task/schema"
 )
 
@@ -18,51 +19,52 @@ const (
 // envelope is an object taken apart into the envelope's members, either of which may be nil, and the rest.
 type envelope struct {
 	record, decline *node
-	details         []node // "field" and "reason", where they stand beside not_in_document instead of in it
-	rest            []node
+	details         []*node // "field" and "reason", where they stand beside not_in_document instead of in it
+	rest            []*node
 }
 
 func (r *reader) split(n *node) (e envelope) {
-	for i := range n.children {
-		switch member := &n.children[i]; {
-		case member.key == schema.RecordKey:
+	for _, member := range n.Children {
+		switch {
+		case member.Key == schema.RecordKey:
 			e.record = member
-		case isDeclineKey(member.key) && e.decline == nil:
+		case isDeclineKey(member.Key) && e.decline == nil:
 			e.decline = member
 		}
 	}
 	if e.record == nil && e.decline == nil {
 		return e
 	}
-	for i := range n.children {
-		switch member := &n.children[i]; {
+	for _, member := range n.Children {
+		switch {
 		case member == e.record || member == e.decline:
-		case e.decline != nil && e.decline.kind != object && e.decline.kind != null &&
-			(member.key == "field" || member.key == "reason") && !r.fields().Declares(member.key):
-			e.details = append(e.details, *member)
+		case e.decline != nil && e.decline.Kind != object && e.decline.Kind != null &&
+			(member.Key == "field" || member.Key == "reason") && !r.fields().Declares(member.Key):
+			e.details = append(e.details, member)
 		default:
-			e.rest = append(e.rest, *member)
+			e.rest = append(e.rest, member)
 		}
 	}
 	return e
 }
 
 // openEnvelope reads {"record": ..., "not_in_document": ...} and the looser forms that models make of it.
-func (r *reader) openEnvelope(n node, from origin, layers int) (answer, bool) {
-	e := r.split(&n)
+func (r *reader) openEnvelope(n *node, from origin, layers int) (answer, bool) {
+	e := r.split(n)
 	if e.record == nil && e.decline == nil {
 		return answer{}, false
 	}
 	// The schema may have fields of these names.
-	ownsRecord := e.record == nil || r.schema.Shape().Declares(e.record.key)
-	ownsDecline := e.decline == nil || r.schema.Shape().Declares(e.decline.key)
-	onlyAsides := !slices.ContainsFunc(e.rest, func(member node) bool { return !isIncidental(&member) })
+	ownsRecord := e.record == nil || r.schema.Shape().Declares(e.record.Key)
+	ownsDecline := e.decline == nil || r.schema.Shape().Declares(e.decline.Key)
+	onlyAsides := !slices.ContainsFunc(e.rest, func(member *node) bool { return !isIncidental(member) })
 	switch {
-	case ownsRecord && ownsDecline && (len(e.rest) > 0 || layers > 0 || e.decline != nil && e.decline.kind != object && e.decline.kind != null):
+	case ownsRecord && ownsDecline && (len(e.rest) > 0 || layers > 0 || e.decline != nil && e.decline.Kind != object && e.decline.Kind != null):
 		return answer{}, false
 	case ownsRecord && ownsDecline:
 		// Either reading is possible. The one that the model was asked for comes first.
-		first, second := r.judge(n.clone(), from), r.weigh(e, from, layers)
+		copied := n.Map(func(*node) {}) // Fitting changes a value, so each reading needs its own.
+		first, second := r.judge(copied, from), r.weigh(e, from, layers)
 		if r.opts.Wire {
 			first, second = second, first
 		}
@@ -74,14 +76,14 @@ func (r *reader) openEnvelope(n node, from origin, layers int) (answer, bool) {
 		return r.weigh(e, from, layers), true
 	case e.decline == nil && (!r.opts.Wire || !onlyAsides):
 		return answer{}, false // perhaps a wrapper
-	case ownsRecord || e.record.kind == null:
+	case ownsRecord || e.record.Kind == null:
 		// The record's fields stand beside not_in_document.
 		if ownsRecord && e.record != nil {
-			e.rest = append(e.rest, *e.record)
+			e.rest = append(e.rest, e.record)
 		}
-		e.record = &node{kind: object, at: n.at, children: e.rest}
+		e.record = &node{Kind: object, Children: e.rest, Info: nodeInfo{at: n.Info.at}}
 	case !onlyAsides:
-		return answer{violations: []schema.Violation{{Message: `expected nothing beside "record" and "not_in_document", found ` + excerpt(e.rest[0].key)}}}, true
+		return answer{violations: []schema.Violation{{Message: `expected nothing beside "record" and "not_in_document", found ` + excerpt(e.rest[0].Key)}}}, true
 	}
 	from.repairs |= wrapper
 	return r.weigh(e, from, layers), true
@@ -94,21 +96,20 @@ func isDeclineKey(key string) bool {
 // weigh decides between the two members of an envelope.
 func (r *reader) weigh(e envelope, from origin, layers int) answer {
 	for _, member := range []*node{e.record, e.decline} {
-		if member != nil && member.flaw == twoValues {
-			return answer{faults: []fault{{at: member.at, path: member.key, message: flawMessages[twoValues], lossy: true}}}
+		if member != nil && member.Info.flaw == twoValues {
+			return answer{faults: []fault{{at: member.Info.at, path: member.Key, message: flawMessages[twoValues], lossy: true}}}
 		}
 	}
 	decline := r.readDecline(e.decline, e.details)
 	a := answer{repairs: from.repairs, violations: []schema.Violation{{Message: neitherAnswer}}}
-	if e.record != nil && e.record.kind != null {
-		inner := *e.record
-		inner.key = ""
+	if e.record != nil && e.record.Kind != null {
+		inner := withoutKey(e.record)
 		var claims bool
 		if a, claims = r.interpret(inner, from, layers+1); !claims {
 			a = r.judge(inner, from)
 		}
 	}
-	hollow := len(a.record.children) == 0 && a.decline == nil
+	hollow := len(a.record.List()) == 0 && a.decline == nil
 	switch a.slight = false; {
 	case decline == nil:
 	case a.sound() && a.decline == nil && !hollow:
@@ -121,29 +122,28 @@ func (r *reader) weigh(e envelope, from origin, layers int) answer {
 }
 
 // readDecline returns what not_in_document says, or nil if it says nothing.
-func (r *reader) readDecline(n *node, details []node) *Decline {
+func (r *reader) readDecline(n *node, details []*node) *Decline {
 	if n == nil {
 		return nil
 	}
 	var fields, reasons []string
 	var gather func(n *node, role string)
 	gather = func(n *node, role string) {
-		said := strings.TrimSpace(n.text)
+		said := strings.TrimSpace(n.Text)
 		switch {
-		case n.kind == object:
-			keyedByField := n.member("field") == nil
-			for i := range n.children {
-				member := &n.children[i]
-				if _, isField := r.speller.key(r.fields(), member.key); isField && keyedByField && member.key != "reason" && member.kind == text {
-					fields = append(fields, member.key) // {"weight_kg": "not listed"}
+		case n.Kind == object:
+			keyedByField := n.Get("field") == nil
+			for _, member := range n.Children {
+				if _, isField := r.speller.key(r.fields(), member.Key); isField && keyedByField && member.Key != "reason" && member.Kind == text {
+					fields = append(fields, member.Key) // {"weight_kg": "not listed"}
 				}
-				gather(member, strings.ToLower(member.key))
+				gather(member, strings.ToLower(member.Key))
 			}
-		case n.kind == array:
-			for i := range n.children {
-				gather(&n.children[i], role)
+		case n.Kind == array:
+			for _, item := range n.Children {
+				gather(item, role)
 			}
-		case n.kind != text && n.kind != bare, slices.Contains([]string{"", "null", "none", "n/a", "false"}, strings.ToLower(said)):
+		case n.Kind != text && n.Kind != bare, slices.Contains([]string{"", "null", "none", "n/a", "false"}, strings.ToLower(said)):
 		case strings.Contains(role, "field") || role == "" && r.namesField(said):
 			fields = append(fields, said)
 		default:
@@ -151,12 +151,11 @@ func (r *reader) readDecline(n *node, details []node) *Decline {
 		}
 	}
 	gather(n, "")
-	flagged := n.kind == boolean && n.text == "true"
-	if len(fields)+len(reasons) == 0 && !flagged {
+	if len(fields)+len(reasons) == 0 && n.Kind != jsonvalue.True {
 		return nil
 	}
-	for i := range details {
-		gather(&details[i], details[i].key)
+	for _, detail := range details {
+		gather(detail, detail.Key)
 	}
 	return &Decline{Field: storable(strings.Join(fields, ", ")), Reason: storable(strings.Join(reasons, "; "))}
 }

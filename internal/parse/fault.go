@@ -64,9 +64,7 @@ func (f flaw) lossy() bool {
 	return f == twoValues || f == elided || f == badUnicodeEscape || f == notUnicode
 }
 
-func tooDeep(limit int) string {
-	return "expected at most " + strconv.Itoa(limit) + " levels of nesting, found more"
-}
+var tooDeep = "expected at most " + strconv.Itoa(maxNesting) + " levels of nesting, found more"
 
 // excerpt quotes the start of a model's text, in a form that is safe to store and print.
 func excerpt(text string) string {

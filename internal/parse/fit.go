@@ -46,52 +46,52 @@ func (f *fitter) refuse(n *node, lossy bool, message string) {
 				path = schema.JoinPath(path, s.key)
 			}
 		}
-		f.faults = append(f.faults, fault{at: n.at, path: path, message: message, lossy: lossy})
+		f.faults = append(f.faults, fault{at: n.Info.at, path: path, message: message, lossy: lossy})
 	}
 	// The validator, which is still asked about the rest, must not meet this value.
-	*n = node{key: n.key, at: n.at, flaw: n.flaw, text: "null"}
+	*n = node{Kind: null, Key: n.Key, Text: "null", Info: n.Info}
 }
 
 func (f *fitter) fit(n *node, shape *schema.Shape) {
-	if n.flaw != sound && !f.doubtIsLifted(n, shape) {
-		f.refuse(n, n.flaw.lossy(), flawMessages[n.flaw])
+	if n.Info.flaw != sound && !f.doubtIsLifted(n, shape) {
+		f.refuse(n, n.Info.flaw.lossy(), flawMessages[n.Info.flaw])
 		return
 	}
-	n.flaw = sound
+	n.Info.flaw = sound
 	if !f.opts.NoRepair {
-		if n.kind == text && !shape.AllowsString(n.text) && f.fitEncoded(n, shape) {
+		if n.Kind == text && !shape.AllowsString(n.Text) && f.fitEncoded(n, shape) {
 			return
 		}
 		f.convert(n, shape)
 	}
-	if (n.kind == object || n.kind == array) && len(f.path) >= f.opts.Limits.Nesting {
-		f.refuse(n, true, tooDeep(f.opts.Limits.Nesting))
+	if n.IsContainer() && len(f.path) >= maxNesting {
+		f.refuse(n, true, tooDeep)
 	}
-	switch n.kind {
+	switch n.Kind {
 	case object:
 		f.fitMembers(n, shape)
 	case array:
-		for i := range n.children {
+		for i, item := range n.Children {
 			f.path = append(f.path, step{index: i})
-			f.fit(&n.children[i], shape.Item(i))
+			f.fit(item, shape.Item(i))
 			f.path = f.path[:len(f.path)-1]
 		}
 	case number:
-		if limits := f.opts.Limits; !limits.allowNumber(n.text) {
+		if !isWithinLimits(n.Text) {
 			f.refuse(n, true, fmt.Sprintf("expected a number of at most %d characters and with an exponent of at most %d, found %s",
-				limits.NumberLength, limits.Exponent, excerpt(n.text)))
+				maxNumberLength, maxExponent, excerpt(n.Text)))
 		}
 	case bare:
-		f.refuse(n, true, "expected a JSON value (a string in double quotes, a plain number, true, false or null), found "+excerpt(n.text))
+		f.refuse(n, true, "expected a JSON value (a string in double quotes, a plain number, true, false or null), found "+excerpt(n.Text))
 	}
 }
 
 func (f *fitter) doubtIsLifted(n *node, shape *schema.Shape) bool {
-	switch n.flaw {
+	switch n.Info.flaw {
 	case controlOrBackslash:
 		return f.habits.rawBackslashes
 	case markdownOrLiteral:
-		_, isChoice := f.speller.choice(shape, n.text)
+		_, isChoice := f.speller.choice(shape, n.Text)
 		return isChoice || f.habits.markdownEscapes
 	default:
 		return false
@@ -104,25 +104,24 @@ func (f *fitter) fitMembers(n *node, shape *schema.Shape) {
 		f.respellKeys(n, shape)
 	}
 	if f.opts.Wire || !f.opts.NoRepair {
-		count := len(n.children)
-		n.children = slices.DeleteFunc(n.children, func(member node) bool { return meansAbsent(&member, shape) })
-		if len(n.children) < count && !f.opts.Wire {
+		count := len(n.Children)
+		n.Children = slices.DeleteFunc(n.Children, func(member *node) bool { return meansAbsent(member, shape) })
+		if len(n.Children) < count && !f.opts.Wire {
 			f.repairs |= nullOptional
 		}
 	}
-	for i := range n.children {
-		member := &n.children[i]
-		f.path = append(f.path, step{key: member.key, index: -1})
-		f.fit(member, shape.Member(member.key))
+	for _, member := range n.Children {
+		f.path = append(f.path, step{key: member.Key, index: -1})
+		f.fit(member, shape.Member(member.Key))
 		f.path = f.path[:len(f.path)-1]
 	}
 }
 
 // meansAbsent reports whether a member is a null for a field that may be left out but may not be null.
 func meansAbsent(member *node, shape *schema.Shape) bool {
-	return member.kind == null && member.flaw == sound && !shape.Member(member.key).Allows(schema.Null) &&
+	return member.Kind == null && member.Info.flaw == sound && !shape.Member(member.Key).Allows(schema.Null) &&
 		slices.ContainsFunc(shape.Forms, func(form *schema.Form) bool {
-			property, declared := form.Property(member.key)
+			property, declared := form.Property(member.Key)
 			return declared && !property.Required
 		})
 }
@@ -136,23 +135,22 @@ func (f *fitter) respellKeys(n *node, shape *schema.Shape) {
 		return
 	}
 	var written map[string]*node
-	for i := range n.children {
-		member := &n.children[i]
-		name, ok := f.speller.key(shape, member.key)
-		if !ok || name == member.key {
+	for _, member := range n.Children {
+		name, ok := f.speller.key(shape, member.Key)
+		if !ok || name == member.Key {
 			continue
 		}
 		if written == nil {
-			written = n.index()
+			written = byKey(n)
 		}
 		// Beside the field itself, another spelling is an extra field wherever extras are allowed.
-		if written[name] == nil || shape.Member(member.key) != nil {
-			member.key = name
+		if written[name] == nil || shape.Member(member.Key) != nil {
+			member.Key = name
 			f.repairs |= keyCase
 		}
 	}
 	if written != nil {
-		f.repairs |= n.mergeDuplicates()
+		f.repairs |= mergeDuplicates(n)
 	}
 }
 
@@ -187,14 +185,13 @@ func (f *fitter) mayBe(n *node, form *schema.Form) bool {
 			missing++
 		}
 	}
-	for i := range n.children {
-		member := &n.children[i]
-		name, _ := f.speller.key(alone, member.key)
+	for _, member := range n.Children {
+		name, _ := f.speller.key(alone, member.Key)
 		property, declared := form.Property(name)
-		if !declared && form.Closed || member.kind == text && f.isNoChoice(member.text, property.Shape) {
+		if !declared && form.Closed || member.Kind == text && f.isNoChoice(member.Text, property.Shape) {
 			return false
 		}
-		if property.Required && (member.kind != null || property.Shape.Allows(schema.Null)) {
+		if property.Required && (member.Kind != null || property.Shape.Allows(schema.Null)) {
 			missing--
 		}
 	}

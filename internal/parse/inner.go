@@ -3,12 +3,14 @@ package parse
 import (
 	"strings"
 	"unicode"
+
+	"winnow/internal/jsonvalue"
 )
 
 // stringEnd finds the quote that closes a string: the first that is followed by JSON's own
 // punctuation and does not close a quotation inside the string. The quotes before it are kept
 // as text only if they read as text.
-func (p *parser) stringEnd(start int, family string, parent kind) (end, size int) {
+func (p *parser) stringEnd(start int, family string, parent jsonvalue.Kind) (end, size int) {
 	inner := innerQuotes{src: p.src, start: start, scanned: start}
 	for at := start; ; at = end + size {
 		end, size = nextQuote(p.src, at, family)
@@ -57,7 +59,7 @@ func curlyEnd(src string, from, quote int) int {
 }
 
 // endsValue reports whether what follows a quote is what follows a value.
-func endsValue(src string, quote, size int, parent kind) bool {
+func endsValue(src string, quote, size int, parent jsonvalue.Kind) bool {
 	at := skipBlanks(src, quote+size)
 	gap := src[quote+size : at]
 	next, size := markAt(src, at)

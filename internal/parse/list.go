@@ -10,33 +10,33 @@ func (p *parser) items(n *node, closer rune) {
 		if p.fault != nil {
 			return
 		}
-		p.begun = p.begun || item.kind != bare
-		if n.children = append(n.children, item); closer == ']' && p.lacksCloser(n, '}') {
+		p.begun = p.begun || item.Kind != bare
+		if add(n, item); closer == ']' && p.lacksCloser(n, '}') {
 			break
 		}
 		end := p.pos
-		p.separator(closer, func(gap string) bool { return p.itemsAreApart(&item, gap) })
-		if item.kind == number {
+		p.separator(closer, func(gap string) bool { return p.itemsAreApart(item, gap) })
+		if item.Kind == number {
 			spacing.note(p.src[end:p.pos], p.src[p.pos:])
 		}
 	}
 	if spacing.splitsNumbers() {
-		n.flaw = commaInNumber
+		n.Info.flaw = commaInNumber
 	}
-	if last := len(n.children) - 1; last > 0 && n.children[last].kind == text && isEllipsis(n.children[last].text) {
-		n.children[last].flaw = elided
+	if last := len(n.Children) - 1; last > 0 && n.Children[last].Kind == text && isEllipsis(n.Children[last].Text) {
+		n.Children[last].Info.flaw = elided
 	}
 }
 
 // itemsAreApart reports whether two items with no comma between them cannot be one.
 func (p *parser) itemsAreApart(item *node, gap string) bool {
-	switch next := p.peek(); item.kind {
+	switch next := p.peek(); item.Kind {
 	case object, array:
 		return next == '{' || next == '['
 	case text:
 		// A space at the seam is the mark of one string written in pieces.
 		_, size := markAt(p.src, p.pos)
-		return gap != "" && quoteFamily(next) != "" && !strings.HasSuffix(item.text, " ") && !strings.HasPrefix(p.src[p.pos+size:], " ")
+		return gap != "" && quoteFamily(next) != "" && !strings.HasSuffix(item.Text, " ") && !strings.HasPrefix(p.src[p.pos+size:], " ")
 	case bare:
 		return false
 	default:
@@ -48,8 +48,8 @@ func (p *parser) itemsAreApart(item *node, gap string) bool {
 func (p *parser) tuple(n *node) {
 	p.repairs |= foreignLiteral
 	p.nest(func() { p.items(n, ')') })
-	if p.fault == nil && len(n.children) == 1 && !strings.HasSuffix(p.src[:p.pos], ",)") {
-		*n = node{kind: bare, at: n.at, text: p.src[n.at:p.pos]}
+	if p.fault == nil && len(n.Children) == 1 && !strings.HasSuffix(p.src[:p.pos], ",)") {
+		*n = node{Kind: bare, Text: p.src[n.Info.at:p.pos], Info: nodeInfo{at: n.Info.at}}
 	}
 }
 

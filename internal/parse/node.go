@@ -1,161 +1,96 @@
 package parse
 
 import (
-	"encoding/json"
-	"slices"
-)
-
-type kind uint8
-
-const (
-	null kind = iota
-	boolean
-	number
-	text
-	object
-	array
-	bare // unquoted text that is no JSON literal; only the schema can give it a meaning
+	"winnow/internal/jsonvalue"
 )
 
 // node is a value as a reply gave it.
-type node struct {
-	kind     kind
-	flaw     flaw
-	at       int    // where it starts in the reply
-	key      string // its name, in an object
-	text     string // a string's content, or the spelling of any other scalar
-	children []node
+type node = jsonvalue.Node[nodeInfo]
+
+type nodeInfo struct {
+	at   int // where the value starts in the reply
+	flaw flaw
 }
 
-func (n *node) member(key string) *node {
-	for i := range n.children {
-		if n.children[i].key == key {
-			return &n.children[i]
-		}
-	}
-	return nil
-}
+// The parser tests for these kinds on almost every line, so they have short names.
+const (
+	null   = jsonvalue.Null
+	number = jsonvalue.Number
+	text   = jsonvalue.String
+	object = jsonvalue.Object
+	array  = jsonvalue.Array
+	bare   = jsonvalue.Unquoted // not a JSON literal, so only the schema can give it a meaning
+)
 
-func (n node) clone() node {
-	n.children = slices.Clone(n.children)
-	for i := range n.children {
-		n.children[i] = n.children[i].clone()
-	}
-	return n
+// setLiteral makes n true, false or null.
+func setLiteral(n *node, literal string) { n.Kind, n.Text = jsonvalue.Kind(literal[0]), literal }
+
+// withoutKey returns a member as a value by itself. The two share their children.
+func withoutKey(member *node) *node {
+	value := *member
+	value.Key = ""
+	return &value
 }
 
 // equal compares meanings: key order and the spelling of numbers do not count.
-func (n *node) equal(other *node) bool {
-	if n.kind != other.kind || len(n.children) != len(other.children) {
+func equal(a, b *node) bool {
+	if a.Kind != b.Kind || len(a.Children) != len(b.Children) {
 		return false
 	}
-	if n.kind == number {
-		return sameNumber(n.text, other.text)
-	}
-	var byKey map[string]*node
-	for i := range n.children {
-		mine, theirs := &n.children[i], &other.children[i]
-		if byKey == nil && mine.key != theirs.key {
-			byKey = other.index()
+	var members map[string]*node
+	for i, mine := range a.Children {
+		theirs := b.Children[i]
+		if members == nil && mine.Key != theirs.Key {
+			members = byKey(b)
 		}
-		if byKey != nil {
-			theirs = byKey[mine.key]
+		if members != nil {
+			theirs = members[mine.Key]
 		}
-		if theirs == nil || mine.flaw != theirs.flaw || !mine.equal(theirs) {
+		if theirs == nil || mine.Info.flaw != theirs.Info.flaw || !equal(mine, theirs) {
 			return false
 		}
 	}
-	return n.text == other.text
+	return a.Text == b.Text || a.Kind == number && jsonvalue.SameNumber(a.Text, b.Text)
 }
 
-func (n *node) index() map[string]*node {
-	byKey := make(map[string]*node, len(n.children))
-	for i := range n.children {
-		byKey[n.children[i].key] = &n.children[i]
+func byKey(n *node) map[string]*node {
+	members := make(map[string]*node, len(n.Children))
+	for _, member := range n.Children {
+		members[member.Key] = member
 	}
-	return byKey
+	return members
 }
 
 // mergeDuplicates drops a member that repeats an earlier one, and marks one that contradicts it.
-func (n *node) mergeDuplicates() (merged repairs) {
-	const searchable = 16 // up to here, a search is cheaper than a map
-	var positions map[string]int
-	if len(n.children) > searchable {
-		positions = make(map[string]int, len(n.children))
+func mergeDuplicates(n *node) (merged repairs) {
+	const searchable = 16 // Up to this size, a search is cheaper than a map.
+	var seen map[string]*node
+	if len(n.Children) > searchable {
+		seen = make(map[string]*node, len(n.Children))
 	}
-	kept := n.children[:0]
-	for _, member := range n.children {
-		first, seen := positions[member.key]
-		if positions == nil {
-			first = slices.IndexFunc(kept, func(earlier node) bool { return earlier.key == member.key })
-			seen = first >= 0
-		} else if !seen {
-			positions[member.key] = len(kept)
+	members := n.Children
+	n.Children = members[:0]
+	for _, member := range members {
+		first := seen[member.Key]
+		if seen == nil {
+			first = n.Get(member.Key)
+		} else if first == nil {
+			seen[member.Key] = member
 		}
 		switch {
-		case !seen:
-			kept = append(kept, member)
-		case member.flaw == kept[first].flaw && member.equal(&kept[first]):
+		case first == nil:
+			n.Children = append(n.Children, member)
+		case member.Info.flaw == first.Info.flaw && equal(member, first):
 			merged = duplicateKey
 		default:
-			kept[first].flaw, kept[first].at = twoValues, member.at
+			first.Info = nodeInfo{member.Info.at, twoValues}
 		}
 	}
-	n.children = kept
 	return merged
 }
 
-// value gives n as encoding/json would decode it with UseNumber.
-func (n *node) value() any {
-	switch n.kind {
-	case boolean:
-		return n.text == "true"
-	case number:
-		return json.Number(n.text)
-	case text, bare:
-		return n.text
-	case object:
-		members := make(map[string]any, len(n.children))
-		for i := range n.children {
-			members[n.children[i].key] = n.children[i].value()
-		}
-		return members
-	case array:
-		items := make([]any, len(n.children))
-		for i := range n.children {
-			items[i] = n.children[i].value()
-		}
-		return items
-	default:
-		return nil
-	}
-}
-
-func (n *node) appendJSON(out []byte) []byte {
-	switch n.kind {
-	case text, bare:
-		return appendString(out, n.text)
-	case object, array:
-		brackets := "[]"
-		if n.kind == object {
-			brackets = "{}"
-		}
-		out = append(out, brackets[0])
-		for i := range n.children {
-			if i > 0 {
-				out = append(out, ',')
-			}
-			if n.kind == object {
-				out = append(appendString(out, n.children[i].key), ':')
-			}
-			out = n.children[i].appendJSON(out)
-		}
-		return append(out, brackets[1])
-	default:
-		return append(out, n.text...)
-	}
-}
-
+// appendString writes a string of a record. Stored records have this spelling, which differs
+// from that of the JSON libraries: a backspace is \u0008, and U+2028 is not escaped.
 func appendString(out []byte, s string) []byte {
 	const hex = "0123456789abcdef"
 	out = append(out, '"')

@@ -40,36 +40,12 @@ func isJSONNumber(s string) bool {
 	return s[0]|0x20 == 'e' && exponent != "" && exponent == leadingDigits(exponent)
 }
 
-func cutExponent(number string) (mantissa string, exponent int, ok bool) {
-	at := strings.IndexAny(number, "eE")
-	if at < 0 {
-		return number, 0, true
+func isWithinLimits(number string) bool {
+	exponent, err := 0, error(nil)
+	if at := strings.IndexAny(number, "eE"); at >= 0 {
+		exponent, err = strconv.Atoi(number[at+1:])
 	}
-	parsed, err := strconv.ParseInt(number[at+1:], 10, 32)
-	return number[:at], int(parsed), err == nil
-}
-
-func (l Limits) allowNumber(number string) bool {
-	_, exponent, ok := cutExponent(number)
-	return ok && len(number) <= l.NumberLength && -l.Exponent <= exponent && exponent <= l.Exponent
-}
-
-// sameNumber compares two JSON numbers as exact decimals.
-func sameNumber(a, b string) bool { return a == b || canonical(a) == canonical(b) }
-
-func canonical(number string) string {
-	mantissa, exponent, ok := cutExponent(number)
-	if !ok {
-		return number
-	}
-	unsigned := strings.TrimPrefix(mantissa, "-")
-	whole, fraction, _ := strings.Cut(unsigned, ".")
-	digits := strings.TrimRight(whole+fraction, "0")
-	exponent += len(whole) - len(digits)
-	if digits = strings.TrimLeft(digits, "0"); digits == "" {
-		return "0"
-	}
-	return mantissa[:len(mantissa)-len(unsigned)] + digits + " " + strconv.Itoa(exponent)
+	return err == nil && len(number) <= maxNumberLength && -maxExponent <= exponent && exponent <= maxExponent
 }
 
 var (

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"winnow/internal/jsonvalue"
 )
 
 // pieces make up generated strings. They are what a careless reader takes for structure.
@@ -23,39 +25,39 @@ type generator struct{ *rand.Rand }
 
 func seeded(seed uint64) generator { return generator{rand.New(rand.NewPCG(seed, 1))} }
 
-func (g generator) text() node {
+func (g generator) text() *node {
 	var s strings.Builder
 	for range g.IntN(6) {
 		s.WriteString(pieces[g.IntN(len(pieces))])
 	}
-	return node{kind: text, text: s.String()}
+	return &node{Kind: text, Text: s.String()}
 }
 
-func (g generator) list(item func() node) node {
-	n := node{kind: array}
+func (g generator) list(item func() *node) *node {
+	n := &node{Kind: array}
 	for range g.IntN(4) {
-		n.children = append(n.children, item())
+		n.Children = append(n.Children, item())
 	}
 	return n
 }
 
-func (g generator) thing(depth int) node {
-	n := node{kind: object}
-	add := func(key string, member node) {
-		if member.key = key; key == "name" || g.IntN(2) == 0 {
-			n.children = append(n.children, member)
+func (g generator) thing(depth int) *node {
+	n := &node{Kind: object}
+	add := func(key string, member *node) {
+		if member.Key = key; key == "name" || g.IntN(2) == 0 {
+			n.Children = append(n.Children, member)
 		}
 	}
 	add("name", g.text())
-	add("size", []node{{text: "null"}, {kind: number, text: "-0.125"}, {kind: number, text: "12345678901234567890.5"}}[g.IntN(3)])
-	add("sold", node{kind: boolean, text: strconv.FormatBool(g.IntN(2) == 0)})
+	add("size", []*node{{Kind: null, Text: "null"}, {Kind: number, Text: "-0.125"}, {Kind: number, Text: "12345678901234567890.5"}}[g.IntN(3)])
+	add("sold", []*node{{Kind: jsonvalue.True, Text: "true"}, {Kind: jsonvalue.False, Text: "false"}}[g.IntN(2)])
 	add("note", g.text())
 	add("tags", g.list(g.text))
-	add("counts", g.list(func() node { return node{kind: number, text: strconv.Itoa(g.IntN(1200))} }))
+	add("counts", g.list(func() *node { return &node{Kind: number, Text: strconv.Itoa(g.IntN(1200))} }))
 	if depth < 2 {
-		add("parts", g.list(func() node { return g.thing(depth + 1) }))
+		add("parts", g.list(func() *node { return g.thing(depth + 1) }))
 	}
-	g.Shuffle(len(n.children), func(i, j int) { n.children[i], n.children[j] = n.children[j], n.children[i] })
+	g.Shuffle(len(n.Children), func(i, j int) { n.Children[i], n.Children[j] = n.Children[j], n.Children[i] })
 	return n
 }
 
@@ -83,37 +85,37 @@ func (d damage) quote(s string) string {
 
 func (d damage) write(n *node) string {
 	switch {
-	case n.kind == text:
-		return d.quote(n.text)
-	case n.kind != object && n.kind != array && d.stringScalars:
-		return d.quote(n.text)
-	case n.kind == boolean && d.python:
-		return pick(n.text == "true", "True", "False")
-	case n.kind == null && d.python:
+	case n.Kind == text:
+		return d.quote(n.Text)
+	case !n.IsContainer() && d.stringScalars:
+		return d.quote(n.Text)
+	case (n.Kind == jsonvalue.True || n.Kind == jsonvalue.False) && d.python:
+		return pick(n.Text == "true", "True", "False")
+	case n.Kind == null && d.python:
 		return "None"
-	case n.kind != object && n.kind != array:
-		return n.text
+	case !n.IsContainer():
+		return n.Text
 	}
-	out := pick(n.kind == object, "{", "[")
-	for i := range n.children {
-		if n.kind == object {
-			key := pick(d.upperKeys, strings.ToUpper(n.children[i].key), n.children[i].key)
+	out := pick(n.Kind == object, "{", "[")
+	for i := range n.Children {
+		if n.Kind == object {
+			key := pick(d.upperKeys, strings.ToUpper(n.Children[i].Key), n.Children[i].Key)
 			out += pick(d.bareKeys, key, d.quote(key)) + pick(d.wide, "：", ": ")
 		}
-		out += d.write(&n.children[i])
-		if last := i == len(n.children)-1; last && d.trailingComma || !last && !d.noComma {
+		out += d.write(n.Children[i])
+		if last := i == len(n.Children)-1; last && d.trailingComma || !last && !d.noComma {
 			out += pick(d.wide, "，", ",")
 		}
 		out += pick(d.comments, " // seen\n", "\n ")
 	}
-	return out + pick(n.kind == object, "}", "]")
+	return out + pick(n.Kind == object, "}", "]")
 }
 
 func TestValidInputIsUnchanged(t *testing.T) {
 	s := compile(t, generatedSchema)
 	for seed := range uint64(800) {
 		record := seeded(seed).thing(0)
-		compact := string(record.appendJSON(nil))
+		compact := string(record.AppendJSON(nil, appendString))
 		indented, err := json.MarshalIndent(json.RawMessage(compact), "", "  ")
 		if err != nil {
 			t.Fatal(err)
@@ -133,9 +135,9 @@ func TestDamagedRecordIsRestoredOrRefused(t *testing.T) {
 	for seed := range uint64(tries) {
 		g := seeded(seed)
 		record := g.thing(0)
-		reply := strings.ReplaceAll(frames[g.IntN(len(frames))], "%", g.damage().write(&record))
+		reply := strings.ReplaceAll(frames[g.IntN(len(frames))], "%", g.damage().write(record))
 		result := read(t, reply, s, Options{})
-		if want := record.appendJSON(nil); result.Record != nil && string(result.Record) != string(want) {
+		if want := record.AppendJSON(nil, appendString); result.Record != nil && string(result.Record) != string(want) {
 			t.Fatalf("seed %d: %s\nwas read as %s\nwant %s", seed, reply, result.Record, want)
 		}
 		if result.Record != nil {
@@ -154,9 +156,9 @@ func TestNoProperPrefixIsAccepted(t *testing.T) {
 		g := seeded(seed)
 		record, s := g.thing(1), thing
 		if seed%2 == 0 {
-			record, s = g.list(func() node { return g.thing(2) }), things
+			record, s = g.list(func() *node { return g.thing(2) }), things
 		}
-		for _, whole := range []string{string(record.appendJSON(nil)), damage{}.write(&record)} {
+		for _, whole := range []string{string(record.AppendJSON(nil, appendString)), damage{}.write(record)} {
 			for end := range len(whole) {
 				if Read(whole[:end], s, Options{}).Record != nil || Read(whole[:end], anything, Options{}).Record != nil {
 					t.Fatalf("seed %d: accepted %s, a prefix of %s", seed, whole[:end], whole)

@@ -3,6 +3,8 @@ package parse
 import (
 	"strings"
 	"unicode/utf8"
+
+	"winnow/internal/jsonvalue"
 )
 
 // maxKeyAhead bounds the look ahead for a key, which keeps the search for a string's end linear.
@@ -136,7 +138,7 @@ func (p *parser) exactString() (string, flaw) {
 }
 
 // quoted reads a string value in any kind of quotes.
-func (p *parser) quoted(parent kind) (string, flaw) {
+func (p *parser) quoted(parent jsonvalue.Kind) (string, flaw) {
 	if p.exact {
 		return p.exactString()
 	}

@@ -35,7 +35,7 @@ type reader struct {
 // other is the largest value that is no answer. If there is no answer, it explains why.
 type other struct {
 	size  int
-	value node
+	value *node
 	fault *fault
 }
 
@@ -45,7 +45,6 @@ func Read(reply string, s *schema.Schema, opts Options) Result {
 	if opts.CutOff {
 		return Result{Problems: []Problem{{Kind: Truncated, Message: "the reply was cut off at the output limit before it was finished"}}}
 	}
-	opts.Limits = opts.Limits.settled()
 	r := &reader{reply: reply, schema: s, opts: opts, fuel: rereads * (len(reply) + 1024)}
 	if opts.NoRepair {
 		return r.result(r.readExact())
@@ -65,7 +64,7 @@ func (r *reader) readExact() answer {
 	if rest := r.reply[start:]; !strings.HasPrefix(rest, "{") && !strings.HasPrefix(rest, "[") {
 		return answer{faults: []fault{{at: start, message: "expected JSON alone, found " + excerpt(rest), lossy: !strings.ContainsAny(rest, "{[")}}}
 	}
-	n, p := parseAt(r.reply, start, r.opts.Limits.Nesting, true)
+	n, p := parseAt(r.reply, start, true)
 	if p.space(); p.fault == nil && p.pos < len(r.reply) {
 		p.fail(false, "expected nothing after the JSON, found "+excerpt(r.reply[p.pos:]))
 	}
@@ -82,8 +81,8 @@ func (r *reader) readExact() answer {
 	return a
 }
 
-func (r *reader) noteOther(n node, size int) {
-	inProse := n.kind == array && !slices.ContainsFunc(n.children, func(item node) bool { return item.kind != bare })
+func (r *reader) noteOther(n *node, size int) {
+	inProse := n.Kind == array && !slices.ContainsFunc(n.Children, func(item *node) bool { return item.Kind != bare })
 	if size > r.other.size && (!inProse || size == len(strings.TrimSpace(r.reply))) {
 		r.other = other{size: size, value: n}
 	}
@@ -132,15 +131,15 @@ func (r *reader) agrees(rival, chosen *answer) bool {
 		return rival.sound()
 	case rival.decline != nil || chosen.decline != nil:
 		return false
-	case rival.sound() || rival.record.kind != object || chosen.record.kind != object:
-		return rival.record.equal(&chosen.record) && len(rival.faults) == 0
+	case rival.sound() || !rival.record.Is(object) || !chosen.record.Is(object):
+		return rival.record != nil && equal(rival.record, chosen.record) && len(rival.faults) == 0
 	case slices.ContainsFunc(rival.faults, func(f fault) bool { return f.path == "" }) || rival.saysBoth():
 		return false
 	}
-	fields := chosen.record.index()
-	return !slices.ContainsFunc(rival.record.children, func(member node) bool {
-		same := fields[member.key] != nil && member.flaw == sound && member.equal(fields[member.key])
-		return !same && (r.fields().Declares(member.key) || isMap(r.fields()))
+	fields := byKey(chosen.record)
+	return !slices.ContainsFunc(rival.record.Children, func(member *node) bool {
+		same := fields[member.Key] != nil && member.Info.flaw == sound && equal(member, fields[member.Key])
+		return !same && (r.fields().Declares(member.Key) || isMap(r.fields()))
 	})
 }
 
@@ -191,9 +190,9 @@ func (r *reader) result(a answer) Result {
 	case a.sound() && a.decline != nil:
 		result.Decline = a.decline
 	case a.sound():
-		result.Record, result.Value = a.record.appendJSON(make([]byte, 0, min(len(r.reply), 4096))), a.value
-	case len(a.faults) == 0 && (a.record.kind == object || a.record.kind == array):
-		result.Candidate = a.record.appendJSON(nil)
+		result.Record, result.Value = a.record.AppendJSON(make([]byte, 0, min(len(r.reply), 4096)), appendString), a.value
+	case len(a.faults) == 0 && a.record.IsContainer():
+		result.Candidate = a.record.AppendJSON(nil, appendString)
 	default:
 		return result
 	}

@@ -140,8 +140,9 @@ func TestProblems(t *testing.T) {
 				`syntax line 1, column 32: weight_kg: expected a number of at most 1000 characters and with an exponent of at most 1000, found "1e1001"` + "\n" +
 				"schema note: expected a string, found true"},
 		{reply: "{\"id\": \"\xff\"}", want: "syntax line 1, column 8: id: " + flawMessages[notUnicode], needsDocument: true},
-		{reply: `{"id": "a", "lines": [{}]}`, opts: Options{Limits: Limits{Nesting: 2}}, needsDocument: true,
-			want: "syntax line 1, column 23: lines[0]: expected at most 2 levels of nesting, found more"},
+		{reply: `{"id": ` + strings.Repeat("[", 200) + strings.Repeat("]", 200) + "}", needsDocument: true,
+			want: "syntax line 1, column 207: id" + strings.Repeat("[0]", 199) + ": expected at most 200 levels of nesting, found more\n" +
+				"schema id: expected a string, found an array of 1 item(s)"},
 		{reply: `{"error": "blank"}`, candidate: `{"error":"blank"}`,
 			want: "schema error: expected only the schema's fields (id, weight_kg, note, lines), found this unknown field\n" +
 				"schema id: expected this required field, found it missing"},

@@ -1,7 +1,6 @@
 package parse
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 )
@@ -54,29 +53,15 @@ type Options struct {
 	CutOff bool
 	// Wire says that the model was given the wire schema, in which null stands
 	// for an absent optional field. Removing such a null is not a repair.
-	Wire   bool
-	Limits Limits
+	Wire bool
 }
 
-// Limits bound a record. A zero stands for the default.
-type Limits struct {
-	// Nesting counts objects and arrays inside one another. The default is 200.
-	Nesting int
-	// NumberLength is in characters. The default is 1,000.
-	NumberLength int
-	// Exponent bounds a number's exponent in both directions. The default is 1,000.
-	Exponent int
-}
-
-// settled fills in the defaults. The ceilings keep a number within the 16,383 decimals
-// that jsonb holds, and nesting within Postgres's stack.
-func (l Limits) settled() Limits {
-	return Limits{
-		Nesting:      min(cmp.Or(l.Nesting, 200), 2000),
-		NumberLength: min(cmp.Or(l.NumberLength, 1000), 8000),
-		Exponent:     min(cmp.Or(l.Exponent, 1000), 8000),
-	}
-}
+// The limits of a record, which are well within what Postgres can store as jsonb.
+const (
+	maxNesting      = 200
+	maxNumberLength = 1000 // in characters
+	maxExponent     = 1000 // in both directions
+)
 
 // Result is what a reply means. Exactly one of Record, Decline and Problems is set.
 type Result struct {

@@ -58,7 +58,7 @@ func (s *scanner) bracket(size int) {
 	if s.encodings < maxEncodings && s.encodedValue() {
 		return
 	}
-	n, p := parseAt(s.src, start, s.opts.Limits.Nesting, false)
+	n, p := parseAt(s.src, start, false)
 	s.fuel -= p.reached - start
 	if p.fault != nil {
 		s.broken(&p, size)
@@ -114,13 +114,13 @@ func (s *scanner) encodedValue() bool {
 	if !json.Valid([]byte(encoded)) {
 		return false
 	}
-	decoded, _ := parseAt(encoded, 0, 1, true)
-	if decoded.flaw != sound {
+	decoded, _ := parseAt(encoded, 0, true)
+	if decoded.Info.flaw != sound {
 		return false
 	}
 	known := len(s.answers)
 	s.around |= classifyProse(strings.TrimSuffix(s.src[s.proseFrom:s.pos], `"`))
-	inner := scanner{reader: s.reader, src: decoded.text, encodings: s.encodings + 1}
+	inner := scanner{reader: s.reader, src: decoded.Text, encodings: s.encodings + 1}
 	inner.run()
 	for i := range s.answers[min(known, len(s.answers)):] {
 		a := &s.answers[known+i]

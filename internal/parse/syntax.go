@@ -4,24 +4,27 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"winnow/internal/jsonvalue"
 )
 
 // parser reads one value. It knows nothing of the schema, never goes back, and never
 // supplies a value or an ending that the text lacks.
 type parser struct {
-	src     string
-	pos     int
-	exact   bool // take nothing but JSON
-	nesting int  // the limit on depth
-	depth   int
+	src   string
+	pos   int
+	exact bool // take nothing but JSON
+	depth int
 
 	repairs repairs
 	habits  habits
 	begun   bool // the text has shown itself to be JSON rather than prose in brackets
 	reached int  // how far any search went
 	fault   *fault
-	last    kind // of the value just read
+	last    jsonvalue.Kind // of the value just read
 	lastEnd int
+
+	block []node // nodes are allocated in blocks, of which this is the latest
 }
 
 // habits are what a value shows about its writer. They settle doubts about its other strings.
@@ -32,11 +35,11 @@ type habits struct {
 
 // parseAt reads the value that starts at src[start], as exact JSON if it is that, so that no
 // repair can change what valid JSON means. On failure the parser's fault is set.
-func parseAt(src string, start, nesting int, exact bool) (node, parser) {
-	p := parser{src: src, pos: start, nesting: nesting, exact: true}
+func parseAt(src string, start int, exact bool) (*node, parser) {
+	p := parser{src: src, pos: start, last: null, exact: true}
 	n := p.value(array)
 	if p.fault != nil && !exact {
-		p = parser{src: src, pos: start, nesting: nesting}
+		p = parser{src: src, pos: start, last: null, block: p.block[:0]}
 		n = p.value(array)
 	}
 	p.reached = max(p.reached, p.pos)
@@ -99,32 +102,49 @@ func (p *parser) take(mark rune) bool {
 	return true
 }
 
-func (p *parser) value(parent kind) node {
-	n := node{at: p.pos}
+// newNode returns a node that starts at the current position. Until it is filled in, it is null.
+func (p *parser) newNode() *node {
+	if len(p.block) == cap(p.block) {
+		p.block = make([]node, 0, min(2*cap(p.block)+8, 128))
+	}
+	p.block = append(p.block, node{Kind: null, Info: nodeInfo{at: p.pos}})
+	return &p.block[len(p.block)-1]
+}
+
+// add appends a child. It makes room for several at once, which saves the smallest allocations.
+func add(parent, child *node) {
+	if parent.Children == nil {
+		parent.Children = make([]*node, 0, 4)
+	}
+	parent.Children = append(parent.Children, child)
+}
+
+func (p *parser) value(parent jsonvalue.Kind) *node {
+	n := p.newNode()
 	switch next := p.peek(); {
 	case p.take('{'):
-		n.kind = object
-		p.nest(func() { p.members(&n) })
+		n.Kind = object
+		p.nest(func() { p.members(n) })
 	case p.take('['):
-		n.kind = array
-		p.nest(func() { p.items(&n, ']') })
+		n.Kind = array
+		p.nest(func() { p.items(n, ']') })
 	case !p.exact && p.take('('):
-		n.kind = array
-		p.tuple(&n)
+		n.Kind = array
+		p.tuple(n)
 	case next == '"' || !p.exact && quoteFamily(next) != "":
-		n.kind, p.begun = text, true
-		n.text, n.flaw = p.quoted(parent)
+		n.Kind, p.begun = text, true
+		n.Text, n.Info.flaw = p.quoted(parent)
 	default:
-		p.word(&n)
+		p.word(n)
 	}
-	p.last, p.lastEnd = n.kind, p.pos
+	p.last, p.lastEnd = n.Kind, p.pos
 	return n
 }
 
 func (p *parser) nest(read func()) {
-	if p.depth++; p.depth > p.nesting+maxWrappers { // The fitter holds the record itself to the limit.
+	if p.depth++; p.depth > maxNesting+maxWrappers { // The fitter holds the record itself to the limit.
 		p.begun = true
-		p.fail(true, tooDeep(p.nesting))
+		p.fail(true, tooDeep)
 		return
 	}
 	if read(); p.fault == nil {
@@ -140,31 +160,31 @@ func (p *parser) members(n *node) {
 			p.space()
 			continue
 		}
-		if n.children = append(n.children, p.member()); p.lacksCloser(n, ']') {
+		if add(n, p.member()); p.lacksCloser(n, ']') {
 			break
 		}
 		p.separator('}', func(string) bool { return keyFollows(p.src, p.pos, true) })
 	}
-	p.repairs |= n.mergeDuplicates()
+	p.repairs |= mergeDuplicates(n)
 }
 
-func (p *parser) member() node {
+func (p *parser) member() *node {
 	if at := p.pos; !p.exact && p.takeEllipsis() {
-		return node{kind: bare, flaw: elided, at: at, key: "...", text: "..."}
+		return &node{Kind: bare, Key: "...", Text: "...", Info: nodeInfo{at, elided}}
 	}
 	key, keyFlaw := p.key()
 	if p.space(); p.fault != nil || !p.take(':') {
 		p.expected("a colon after the key")
-		return node{}
+		return p.newNode()
 	}
 	p.begun = true
 	p.space()
 	member := p.value(object)
-	if member.key = key; keyFlaw != sound {
-		member.flaw = keyFlaw
+	if member.Key = key; keyFlaw != sound {
+		member.Info.flaw = keyFlaw
 	}
-	if isEllipsis(key) && isEllipsis(member.text) {
-		member.flaw = elided
+	if isEllipsis(key) && isEllipsis(member.Text) {
+		member.Info.flaw = elided
 	}
 	return member
 }
@@ -174,7 +194,7 @@ func (p *parser) member() node {
 func (p *parser) lacksCloser(n *node, outer byte) bool {
 	at := skipBlanks(p.src, p.pos)
 	if p.exact || p.fault != nil || p.depth < 2 || at == len(p.src) || p.src[at] != outer ||
-		slices.ContainsFunc(n.children, func(child node) bool { return child.kind == object || child.kind == array }) {
+		slices.ContainsFunc(n.Children, (*node).IsContainer) {
 		return false
 	}
 	for range p.depth - 1 {

@@ -26,23 +26,21 @@ func (p *parser) word(n *node) {
 			end = p.pos
 		}
 	}
-	n.text, p.pos = p.src[start:end], end
-	switch literal, foreign := literalFor(n.text); {
-	case isJSONNumber(n.text):
-		n.kind = number
+	n.Text, p.pos = p.src[start:end], end
+	switch literal, foreign := literalFor(n.Text); {
+	case isJSONNumber(n.Text):
+		n.Kind = number
 	case literal != "" && !foreign, literal != "" && !p.exact:
-		if n.kind, n.text = boolean, literal; literal == "null" {
-			n.kind = null
-		}
+		setLiteral(n, literal)
 		if foreign {
 			p.repairs |= foreignLiteral
 		}
-	case p.exact || n.text == "":
+	case p.exact || n.Text == "":
 		p.pos = start
 		p.fail(true, "expected a value, found "+p.next())
 	default:
-		if n.kind = bare; strings.HasPrefix(n.text, "...") || strings.HasPrefix(n.text, "…") {
-			n.flaw = elided
+		if n.Kind = bare; strings.HasPrefix(n.Text, "...") || strings.HasPrefix(n.Text, "…") {
+			n.Info.flaw = elided
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"math/big"
 	"slices"
+
+	"winnow/internal/jsonvalue"
 )
 
 // numeric is the one kind that integers and fractions are.
@@ -40,17 +42,17 @@ func choicesOf(parts alternative, kind Type) (choices map[string]bool) {
 		left := map[string]bool{}
 		for _, value := range values {
 			key := value.String()
-			if value.is(Number) {
-				key = exact(value.text).String()
+			if value.Is(jsonvalue.Number) {
+				key = exact(value.Text).String()
 			}
-			if value.kind&kind != 0 && (choices == nil || choices[key]) {
+			if typeOf(value)&kind != 0 && (choices == nil || choices[key]) {
 				left[key] = true
 			}
 		}
 		choices = left
 	}
 	for _, enum := range keywords(parts, "enum") {
-		narrow(enum.children...)
+		narrow(enum.Children...)
 	}
 	for _, constant := range keywords(parts, "const") {
 		narrow(constant)
@@ -62,7 +64,7 @@ func choicesOf(parts alternative, kind Type) (choices map[string]bool) {
 func keywords(parts alternative, name string) []*node {
 	var values []*node
 	for _, part := range parts {
-		if value := part.get(name); value != nil {
+		if value := part.Get(name); value != nil {
 			values = append(values, value)
 		}
 	}
@@ -111,7 +113,7 @@ func placesInside(old, b *branch) []place {
 	case Array:
 		longest := 0
 		for _, tuple := range keywords(slices.Concat(old.parts, b.parts), "prefixItems") {
-			longest = max(longest, len(tuple.children))
+			longest = max(longest, len(tuple.Children))
 		}
 		for i := range longest + 1 {
 			places = append(places, itemPlace(old, b, i))
@@ -123,8 +125,8 @@ func placesInside(old, b *branch) []place {
 // declaredNames lists the properties that either branch declares.
 func declaredNames(old, b *branch) (names []string) {
 	for _, properties := range keywords(slices.Concat(old.parts, b.parts), "properties") {
-		for _, property := range properties.children {
-			names = append(names, property.key)
+		for _, property := range properties.Children {
+			names = append(names, property.Key)
 		}
 	}
 	return names
@@ -141,9 +143,9 @@ func itemPlace(old, b *branch, index int) place {
 func schemasOfItem(parts alternative, index int) []*node {
 	var all []*node
 	for _, part := range parts {
-		if tuple := part.get("prefixItems").list(); index < len(tuple) {
+		if tuple := part.Get("prefixItems").List(); index < len(tuple) {
 			all = append(all, tuple[index])
-		} else if rest := part.get("items"); rest != nil {
+		} else if rest := part.Get("items"); rest != nil {
 			all = append(all, rest)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"winnow/internal/jsonvalue"
 )
 
 // bundle resolves every $ref of a schema, loading the files that they name.
@@ -27,16 +29,16 @@ func resolveRefs(root *node, readFile ReadFile) (*bundle, error) {
 	for i := 0; i < len(b.schemas); i++ { // Resolving appends to the list.
 		n := b.schemas[i]
 		for _, keyword := range []string{"$dynamicRef", "$recursiveRef"} {
-			if n.has(keyword) {
-				return nil, n.get(keyword).errorf("%s is not supported; use $ref", keyword)
+			if n.Has(keyword) {
+				return nil, errorAt(n.Get(keyword), "%s is not supported; use $ref", keyword)
 			}
 		}
-		if ref := n.get("$ref"); ref.is(String) {
+		if ref := n.Get("$ref"); ref.Is(jsonvalue.String) {
 			target, err := b.resolve(ref)
 			if err != nil {
 				return nil, err
 			}
-			n.ref = target
+			n.Info.ref = target
 			b.index(target, b.bases[n]) // A pointer may lead where no keyword does.
 		}
 	}
@@ -44,16 +46,16 @@ func resolveRefs(root *node, readFile ReadFile) (*bundle, error) {
 }
 
 func (b *bundle) addFile(root *node) {
-	b.named[fileURL(root.file).String()] = root
-	b.index(root, fileURL(root.file))
+	b.named[fileURL(root.Info.file).String()] = root
+	b.index(root, fileURL(root.Info.file))
 }
 
 // index records n and the schemas under it, with the names that they give themselves.
 func (b *bundle) index(n *node, base *url.URL) {
-	if !n.is(Object) || b.bases[n] != nil {
+	if !n.Is(jsonvalue.Object) || b.bases[n] != nil {
 		return
 	}
-	for _, id := range []string{n.str("$id"), n.str("id"), "#" + n.str("$anchor")} {
+	for _, id := range []string{stringAt(n, "$id"), stringAt(n, "id"), "#" + stringAt(n, "$anchor")} {
 		name, err := base.Parse(id)
 		if err != nil || id == "" || id == "#" {
 			continue
@@ -74,15 +76,15 @@ func (b *bundle) index(n *node, base *url.URL) {
 
 func subschemas(n *node) []*node {
 	var subs []*node
-	for _, member := range n.children {
-		switch member.key {
+	for _, member := range n.Children {
+		switch member.Key {
 		case "properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies",
 			"allOf", "anyOf", "oneOf", "prefixItems":
-			subs = append(subs, member.children...)
+			subs = append(subs, member.Children...)
 		case "items", "additionalItems", "unevaluatedItems", "contains", "additionalProperties",
 			"unevaluatedProperties", "propertyNames", "not", "if", "then", "else":
-			if member.is(Array) {
-				subs = append(subs, member.children...)
+			if member.Is(jsonvalue.Array) {
+				subs = append(subs, member.Children...)
 			} else {
 				subs = append(subs, member)
 			}
@@ -92,12 +94,12 @@ func subschemas(n *node) []*node {
 }
 
 func (b *bundle) resolve(ref *node) (*node, error) {
-	address, fragment, _ := strings.Cut(ref.text, "#")
+	address, fragment, _ := strings.Cut(ref.Text, "#")
 	relative, err := url.Parse(address)
 	if err != nil {
-		return nil, ref.errorf("$ref %s is not a valid reference", quote(ref.text))
+		return nil, errorAt(ref, "$ref %s is not a valid reference", quote(ref.Text))
 	}
-	base := b.bases[ref.parent].ResolveReference(relative)
+	base := b.bases[ref.Info.parent].ResolveReference(relative)
 	document := b.named[base.String()]
 	if document == nil {
 		if document, err = b.load(ref, relative); err != nil {
@@ -107,10 +109,10 @@ func (b *bundle) resolve(ref *node) (*node, error) {
 	target := b.find(document, fragment)
 	if target == nil && address == "" {
 		// Generators put an id on every subschema and still point from the top of the file.
-		target = b.find(b.named[fileURL(ref.file).String()], fragment)
+		target = b.find(b.named[fileURL(ref.Info.file).String()], fragment)
 	}
-	if !target.is(Object) && !target.is(Boolean) {
-		return nil, ref.errorf("$ref %s does not lead to a schema", quote(ref.text))
+	if !target.Is(jsonvalue.Object) && !isBoolean(target) {
+		return nil, errorAt(ref, "$ref %s does not lead to a schema", quote(ref.Text))
 	}
 	return target, nil
 }
@@ -120,7 +122,7 @@ func (b *bundle) find(document *node, fragment string) *node {
 	case fragment == "" || fragment == "/":
 		return document
 	case fragment[0] == '/':
-		return document.follow(splitPointer("#" + fragment))
+		return follow(document, splitPointer("#"+fragment))
 	case b.bases[document] != nil:
 		return b.named[b.bases[document].String()+"#"+fragment]
 	default:
@@ -129,19 +131,19 @@ func (b *bundle) find(document *node, fragment string) *node {
 }
 
 func (b *bundle) load(ref *node, address *url.URL) (*node, error) {
-	file := path.Join(path.Dir(ref.file), address.Path)
+	file := path.Join(path.Dir(ref.Info.file), address.Path)
 	if address.IsAbs() || address.Host != "" || path.IsAbs(address.Path) || !fs.ValidPath(file) {
-		return nil, ref.errorf("$ref %s leads outside the schema's folder; save that schema beside this one and refer to it by its file name", quote(ref.text))
+		return nil, errorAt(ref, "$ref %s leads outside the schema's folder; save that schema beside this one and refer to it by its file name", quote(ref.Text))
 	}
 	if loaded := b.named[fileURL(file).String()]; loaded != nil {
 		return loaded, nil
 	}
 	if b.readFile == nil {
-		return nil, ref.errorf("$ref %s names a file, but this schema has no folder to find it in", quote(ref.text))
+		return nil, errorAt(ref, "$ref %s names a file, but this schema has no folder to find it in", quote(ref.Text))
 	}
 	text, err := b.readFile(file)
 	if err != nil {
-		return nil, ref.errorf("$ref %s cannot be read: %v", quote(ref.text), err)
+		return nil, errorAt(ref, "$ref %s cannot be read: %v", quote(ref.Text), err)
 	}
 	root, err := decode(text, file)
 	if err != nil {
@@ -160,7 +162,7 @@ func (b *bundle) checkLoops() error {
 		if done, seen := finished[n]; done {
 			return nil
 		} else if seen {
-			return n.errorf("this schema's $ref leads back to itself without stepping into a property or an item")
+			return errorAt(n, "this schema's $ref leads back to itself without stepping into a property or an item")
 		}
 		finished[n] = false
 		for _, next := range appliedInPlace(n) {
@@ -182,45 +184,47 @@ func (b *bundle) checkLoops() error {
 // appliedInPlace lists the schemas that are checked against the same value as n.
 func appliedInPlace(n *node) []*node {
 	var subs []*node
-	if n.ref != nil {
-		subs = append(subs, n.ref)
+	if n.Info.ref != nil {
+		subs = append(subs, n.Info.ref)
 	}
-	for _, member := range n.children {
-		switch member.key {
+	for _, member := range n.Children {
+		switch member.Key {
 		case "allOf", "anyOf", "oneOf", "dependentSchemas", "dependencies":
-			subs = append(subs, member.children...)
+			subs = append(subs, member.Children...)
 		case "not", "if", "then", "else":
 			subs = append(subs, member)
 		}
 	}
-	return slices.DeleteFunc(subs, func(sub *node) bool { return !sub.is(Object) })
+	return slices.DeleteFunc(subs, func(sub *node) bool { return !sub.Is(jsonvalue.Object) })
 }
 
 // moveFilesIn makes the root self-contained: each file becomes one of its definitions.
 func (b *bundle) moveFilesIn() {
-	if !b.root.get("$defs").is(Object) {
-		b.root.set("$defs", newObject())
+	if !b.root.Get("$defs").Is(jsonvalue.Object) {
+		b.root.Set("$defs", newObject())
 	}
-	defs := b.root.get("$defs")
+	defs := b.root.Get("$defs")
+	defs.Info.parent = b.root
 	for _, file := range b.files {
-		name := strings.ReplaceAll(file.file, "/", "_")
-		for defs.has(name) {
+		name := strings.ReplaceAll(file.Info.file, "/", "_")
+		for defs.Has(name) {
 			name += "_"
 		}
-		file.remove("$schema")
-		defs.set(name, file)
+		file.Remove("$schema")
+		defs.Set(name, file)
+		file.Info.parent = defs
 	}
 }
 
 // pointFromRoot rewrites every $ref as a pointer from the root, and drops the names that this makes needless.
 func (b *bundle) pointFromRoot() {
 	for _, n := range b.schemas {
-		if n.ref != nil {
-			n.get("$ref").text = n.ref.fragment()
+		if n.Info.ref != nil {
+			n.Get("$ref").Text = refTo(n.Info.ref)
 		}
 		for _, keyword := range []string{"$id", "id", "$anchor"} {
-			if n.get(keyword).is(String) {
-				n.remove(keyword)
+			if n.Get(keyword).Is(jsonvalue.String) {
+				n.Remove(keyword)
 			}
 		}
 	}

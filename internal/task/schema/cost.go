@@ -1,5 +1,7 @@
 package schema
 
+import "winnow/internal/jsonvalue"
+
 // The validator tries every branch of a union to the end, and builds each error's location
 // afresh from the root. Under a recursive schema its work can so double with every level of a
 // value, and a reply of a few hundred bytes would hold a worker for years. The work is
@@ -18,11 +20,11 @@ func isRecursive(root *node) bool {
 			return !done
 		}
 		finished[n] = false
-		if n.ref != nil && loops(n.ref) {
+		if n.Info.ref != nil && loops(n.Info.ref) {
 			return true
 		}
 		for _, sub := range subschemas(n) {
-			if sub.is(Object) && loops(sub) {
+			if sub.Is(jsonvalue.Object) && loops(sub) {
 				return true
 			}
 		}
@@ -73,12 +75,12 @@ func (v visits) add(n *node, times float64) {
 func (v visits) member(name string) visits {
 	next := visits{}
 	for n, times := range v {
-		own := n.get("properties").get(name)
+		own := n.Get("properties").Get(name)
 		if own == nil {
-			own = n.get("additionalProperties")
+			own = n.Get("additionalProperties")
 		}
-		next.arrive(times, own, n.get("unevaluatedProperties"))
-		next.arrive(times, n.get("patternProperties").list()...)
+		next.arrive(times, own, n.Get("unevaluatedProperties"))
+		next.arrive(times, n.Get("patternProperties").List()...)
 	}
 	return next
 }
@@ -86,15 +88,15 @@ func (v visits) member(name string) visits {
 func (v visits) items() visits {
 	next := visits{}
 	for n, times := range v {
-		next.arrive(times, n.get("items"), n.get("contains"), n.get("unevaluatedItems"))
-		next.arrive(times, n.get("prefixItems").list()...)
+		next.arrive(times, n.Get("items"), n.Get("contains"), n.Get("unevaluatedItems"))
+		next.arrive(times, n.Get("prefixItems").List()...)
 	}
 	return next
 }
 
 func (v visits) arrive(times float64, schemas ...*node) {
 	for _, n := range schemas {
-		if n.is(Object) {
+		if n.Is(jsonvalue.Object) {
 			v[n] += times
 		}
 	}

@@ -9,7 +9,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"winnow/internal/charset"
+	"winnow/internal/jsonvalue"
 )
 
 // Limits on a schema's own text. The validator panics on far larger numbers.
@@ -32,10 +35,9 @@ func decode(text []byte, file string) (*node, error) {
 		at := max(syntax.Offset-1, 0)
 		return nil, &Error{File: file, Line: 1 + bytes.Count(text[:at], []byte("\n")), Cause: "not valid JSON: " + syntax.Error() + syntaxHint(text, at)}
 	}
-	d := decoder{Decoder: json.NewDecoder(bytes.NewReader(text)), text: text, file: file, line: 1}
-	d.UseNumber()
-	root := &node{file: file}
-	return root, d.fill(root, 0)
+	d := decoder{Decoder: jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)), text: text, line: 1}
+	root := &node{Info: nodeInfo{file: file}}
+	return root, d.fill(root)
 }
 
 func syntaxHint(text []byte, at int64) string {
@@ -51,76 +53,50 @@ func syntaxHint(text []byte, at int64) string {
 	}
 }
 
+// decoder reads text that is known to be valid JSON, and counts its lines.
 type decoder struct {
-	*json.Decoder
-	text   []byte
-	file   string
-	offset int64
-	line   int
+	*jsontext.Decoder
+	text []byte
+	line int
 }
 
-func (d *decoder) next() (json.Token, error) {
-	token, err := d.Token()
-	if err != nil {
-		return nil, &Error{File: d.file, Line: d.line, Cause: "not valid JSON: " + err.Error()}
-	}
-	d.line += bytes.Count(d.text[d.offset:d.InputOffset()], []byte("\n"))
-	d.offset = d.InputOffset()
-	return token, nil
+func (d *decoder) next() jsontext.Token {
+	start := d.InputOffset()
+	token, _ := d.ReadToken()
+	d.line += bytes.Count(d.text[start:d.InputOffset()], []byte("\n"))
+	return token
 }
 
-func (d *decoder) fill(n *node, depth int) error {
-	token, err := d.next()
-	if err != nil {
-		return err
+// fill reads the next value into n.
+func (d *decoder) fill(n *node) error {
+	token := d.next()
+	n.Kind, n.Info.line = token.Kind(), d.line
+	if !n.IsContainer() {
+		if n.Text = token.String(); n.Is(jsonvalue.Number) && tooLarge(n.Text) {
+			return errorAt(n, "a number may have at most %d characters and an exponent of at most %d", maxNumberLength, maxExponent)
+		}
+		return nil
 	}
-	n.line = d.line
-	switch token := token.(type) {
-	case string:
-		n.kind, n.text = String, token
-	case bool:
-		n.kind, n.text = Boolean, strconv.FormatBool(token)
-	case json.Number:
-		n.kind, n.text = Number, token.String()
-		if tooLarge(n.text) {
-			return n.errorf("a number may have at most %d characters and an exponent of at most %d", maxNumberLength, maxExponent)
-		}
-	case json.Delim:
-		if depth == maxNesting {
-			return &Error{File: n.file, Line: n.line, Cause: fmt.Sprintf("nested more than %d levels deep", maxNesting)}
-		}
-		if n.kind = Array; token == '{' {
-			n.kind = Object
-		}
-		return d.fillChildren(n, depth+1)
-	default:
-		n.kind, n.text = Null, "null"
+	if d.StackDepth() > maxNesting {
+		return &Error{File: n.Info.file, Line: d.line, Cause: fmt.Sprintf("nested more than %d levels deep", maxNesting)}
 	}
-	return nil
-}
-
-func (d *decoder) fillChildren(n *node, depth int) error {
 	seen := map[string]bool{}
-	for d.More() {
-		child := &node{key: strconv.Itoa(len(n.children)), parent: n, file: n.file}
-		if n.kind == Object {
-			key, err := d.next()
-			if err != nil {
-				return err
+	for d.PeekKind() != '}' && d.PeekKind() != ']' {
+		child := &node{Key: strconv.Itoa(len(n.Children)), Info: nodeInfo{parent: n, file: n.Info.file}}
+		if n.Is(jsonvalue.Object) {
+			child.Key = d.next().String()
+			if child.Info.line = d.line; seen[child.Key] {
+				return errorAt(child, "the key %s appears twice", quote(child.Key))
 			}
-			child.key, child.line = fmt.Sprint(key), d.line
-			if seen[child.key] {
-				return child.errorf("the key %s appears twice", quote(child.key))
-			}
-			seen[child.key] = true
+			seen[child.Key] = true
 		}
-		if err := d.fill(child, depth); err != nil {
+		if err := d.fill(child); err != nil {
 			return err
 		}
-		n.children = append(n.children, child)
+		n.Children = append(n.Children, child)
 	}
-	_, err := d.next()
-	return err
+	d.next()
+	return nil
 }
 
 func tooLarge(number string) bool {

@@ -3,6 +3,8 @@ package schema
 import (
 	"regexp"
 	"slices"
+
+	"winnow/internal/jsonvalue"
 )
 
 // oldDraft matches the $schema of drafts 3 to 7.
@@ -11,50 +13,50 @@ var oldDraft = regexp.MustCompile(`^https?://json-schema\.org/draft-0[3-7]/`)
 // modernise rewrites a subschema of any draft as draft 2020-12, so that the rest of the
 // package knows one dialect, and a schema that mixes drafts means what its author meant.
 func modernise(n *node, old bool) {
-	n.remove("$schema")
-	n.remove("$vocabulary")
-	n.remove("regexProperties") // private to the validator, which panics on it
+	n.Remove("$schema")
+	n.Remove("$vocabulary")
+	n.Remove("regexProperties") // private to the validator, which panics on it
 
 	for exclusive, bound := range map[string]string{"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"} {
-		flag, limit := n.get(exclusive), n.get(bound)
-		if flag.isFalse() || flag.isTrue() && limit != nil {
-			n.remove(exclusive)
+		flag, limit := n.Get(exclusive), n.Get(bound)
+		if flag.Is(jsonvalue.False) || flag.Is(jsonvalue.True) && limit != nil {
+			n.Remove(exclusive)
 		}
-		if flag.isTrue() && limit != nil {
-			limit.key = exclusive
+		if flag.Is(jsonvalue.True) && limit != nil {
+			limit.Key = exclusive
 		}
 	}
-	if tuple := n.get("items"); tuple.is(Array) && !n.has("prefixItems") {
-		if tuple.key = "prefixItems"; len(tuple.children) == 0 {
-			n.remove("prefixItems")
+	if tuple := n.Get("items"); tuple.Is(jsonvalue.Array) && !n.Has("prefixItems") {
+		if tuple.Key = "prefixItems"; len(tuple.Children) == 0 {
+			n.Remove("prefixItems")
 		}
-		if rest := n.get("additionalItems"); rest != nil {
-			rest.key = "items"
+		if rest := n.Get("additionalItems"); rest != nil {
+			rest.Key = "items"
 		}
 	}
 	if !old {
 		return
 	}
-	for _, member := range n.children {
+	for _, member := range n.Children {
 		// Renamed rather than removed, since a $ref may point inside.
 		if ignoredBesideRef(member) || unknownToOldDrafts(member) {
-			member.key = "x-ignored-" + member.key
+			member.Key = "x-ignored-" + member.Key
 		}
 	}
 }
 
 // ignoredBesideRef reports whether a keyword is an assertion that drafts before 2019-09 ignore.
 func ignoredBesideRef(keyword *node) bool {
-	return keyword.parent.ref != nil && keyword.key != "$ref" && slices.Contains(assertions, keyword.key)
+	return keyword.Info.parent.Info.ref != nil && keyword.Key != "$ref" && slices.Contains(assertions, keyword.Key)
 }
 
 // unknownToOldDrafts finds annotations whose type only later drafts fixed.
 func unknownToOldDrafts(keyword *node) bool {
-	switch keyword.key {
+	switch keyword.Key {
 	case "examples":
-		return !keyword.is(Array)
+		return !keyword.Is(jsonvalue.Array)
 	case "deprecated", "readOnly", "writeOnly":
-		return !keyword.is(Boolean)
+		return !isBoolean(keyword)
 	default:
 		return false
 	}

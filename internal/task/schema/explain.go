@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"winnow/internal/jsonvalue"
+
 	"github.com/santhosh-tekuri/jsonschema/v5"
 )
 
@@ -47,24 +49,24 @@ func (s *Schema) explain(invalid *jsonschema.ValidationError, record any) []find
 	} else {
 		f.found = describeValue(value)
 	}
-	keyword := s.root.follow(location)
+	keyword := follow(s.root, location)
 	switch {
 	case invalid.Message == "not allowed":
 		f.expected = []string{"nothing here"}
 	case len(location) > 0 && location[len(location)-1] == "minContains":
-		owner := s.root.follow(location[:len(location)-1])
-		f.expected = []string{"more items that fit " + shorten(owner.get("contains").asWritten().String())}
+		owner := follow(s.root, location[:len(location)-1])
+		f.expected = []string{"more items that fit " + shorten(asWritten(owner.Get("contains")))}
 	case keyword == nil:
 		f.expected = []string{"a value that fits the schema (" + shorten(invalid.Message) + ")"}
-	case keyword.key == "required" || keyword.key == "additionalProperties":
+	case keyword.Key == "required" || keyword.Key == "additionalProperties":
 		object, _ := value.(map[string]any)
 		return fieldFindings(keyword, object, f.at)
-	case keyword.parent.is(Array) && keyword.is(String): // a name in dependentRequired
-		f.at, f.found = append(f.at, keyword.text), "it missing"
-		f.expected = []string{"this field, which is required with " + quote(keyword.parent.key)}
+	case keyword.Info.parent.Is(jsonvalue.Array) && keyword.Is(jsonvalue.String): // a name in dependentRequired
+		f.at, f.found = append(f.at, keyword.Text), "it missing"
+		f.expected = []string{"this field, which is required with " + quote(keyword.Info.parent.Key)}
 	default:
-		f.keyword, f.expected = keyword.key, s.expectation(keyword, invalid.Message)
-		if text, ok := value.(string); ok && strings.HasSuffix(keyword.key, "Length") {
+		f.keyword, f.expected = keyword.Key, s.expectation(keyword, invalid.Message)
+		if text, ok := value.(string); ok && strings.HasSuffix(keyword.Key, "Length") {
 			f.found += fmt.Sprintf(" of length %d", utf8.RuneCountInString(text))
 		}
 	}
@@ -73,35 +75,35 @@ func (s *Schema) explain(invalid *jsonschema.ValidationError, record any) []find
 
 func (s *Schema) expectation(keyword *node, fallback string) []string {
 	var expected []string
-	switch keyword.key {
+	switch keyword.Key {
 	case "type":
-		for _, name := range append([]*node{keyword}, keyword.children...) {
-			if name.is(String) {
-				expected = append(expected, withArticle(name.text))
+		for _, name := range append([]*node{keyword}, keyword.Children...) {
+			if name.Is(jsonvalue.String) {
+				expected = append(expected, withArticle(name.Text))
 			}
 		}
 	case "enum":
-		for _, value := range keyword.children {
+		for _, value := range keyword.Children {
 			expected = append(expected, shorten(value.String()))
 		}
 	case "const":
 		expected = []string{shorten(keyword.String())}
 	case "format":
-		expected = []string{"a valid " + keyword.text}
-		if example := formatExamples[keyword.text]; example != "" {
+		expected = []string{"a valid " + keyword.Text}
+		if example := formatExamples[keyword.Text]; example != "" {
 			expected[0] += ", written like " + example
 		}
 	case "pattern", backtrackingKeyword:
-		expected = []string{"a string that matches " + cut(s.patterns[keyword.parent], 4*maxQuoted)}
+		expected = []string{"a string that matches " + cut(s.patterns[keyword.Info.parent], 4*maxQuoted)}
 	case "uniqueItems":
 		expected = []string{"no item twice (" + fallback + ")"}
 	case "oneOf":
 		expected = []string{"a value that fits exactly one alternative (it fits several)"}
 	default:
-		if wording := boundWording[keyword.key]; wording != "" {
-			return []string{fmt.Sprintf(wording, shorten(keyword.asWritten().String()))}
+		if wording := boundWording[keyword.Key]; wording != "" {
+			return []string{fmt.Sprintf(wording, shorten(asWritten(keyword)))}
 		}
-		expected = []string{"a value that fits " + keyword.key + " (" + shorten(fallback) + ")"}
+		expected = []string{"a value that fits " + keyword.Key + " (" + shorten(fallback) + ")"}
 	}
 	return expected
 }
@@ -110,26 +112,26 @@ func (s *Schema) expectation(keyword *node, fallback string) []string {
 func fieldFindings(keyword *node, object map[string]any, at []string) []finding {
 	var findings []finding
 	add := func(name, expected, found string) {
-		findings = append(findings, finding{append(slices.Clip(at), name), keyword.key, []string{expected}, found})
+		findings = append(findings, finding{append(slices.Clip(at), name), keyword.Key, []string{expected}, found})
 	}
-	if keyword.key == "required" {
-		for _, name := range keyword.children {
-			if _, present := object[name.text]; !present {
-				add(name.text, "this required field", "it missing")
+	if keyword.Key == "required" {
+		for _, name := range keyword.Children {
+			if _, present := object[name.Text]; !present {
+				add(name.Text, "this required field", "it missing")
 			}
 		}
 		return findings
 	}
 	unknown := maps.Clone(object)
 	var known []string
-	for _, property := range keyword.parent.get("properties").list() {
-		delete(unknown, property.key)
-		known = append(known, shorten(property.key))
+	for _, property := range keyword.Info.parent.Get("properties").List() {
+		delete(unknown, property.Key)
+		known = append(known, shorten(property.Key))
 	}
-	for _, property := range keyword.parent.get("patternProperties").list() {
-		pattern := regexp.MustCompile(property.key) // It compiled when the schema was loaded.
+	for _, property := range keyword.Info.parent.Get("patternProperties").List() {
+		pattern := regexp.MustCompile(property.Key) // It compiled when the schema was loaded.
 		maps.DeleteFunc(unknown, func(name string, _ any) bool { return pattern.MatchString(name) })
-		known = append(known, "names that match "+shorten(property.written.key))
+		known = append(known, "names that match "+shorten(property.Info.written.Key))
 	}
 	expected := "only the schema's fields (" + cut(listed(known, ", "), 4*maxQuoted) + ")"
 	for name := range unknown {

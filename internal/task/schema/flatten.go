@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
+
+	"winnow/internal/jsonvalue"
 )
 
 // Unions multiply when they are combined. Past these bounds a shape gives up and allows anything.
@@ -60,7 +62,7 @@ func (f *flattener) shape(all []*node) *Shape {
 		}
 	}
 	if description := annotation(all, "description"); description != nil {
-		shape.Description = description.text
+		shape.Description = description.Text
 	}
 	shape.examples = annotation(all, "examples")
 	return shape
@@ -70,7 +72,7 @@ func (f *flattener) shape(all []*node) *Shape {
 func annotation(all []*node, keyword string) *node {
 	for _, n := range all {
 		for ; n != nil; n = wrapped(n) {
-			if value := n.get(keyword); value != nil {
+			if value := n.Get(keyword); value != nil {
 				return value
 			}
 		}
@@ -80,11 +82,11 @@ func annotation(all []*node, keyword string) *node {
 
 // wrapped returns the one schema behind a $ref, a lone allOf, or a union with null.
 func wrapped(n *node) *node {
-	if n.ref != nil {
-		return n.ref
+	if n.Info.ref != nil {
+		return n.Info.ref
 	}
-	branches := slices.Concat(n.get("allOf").list(), n.get("anyOf").list(), n.get("oneOf").list())
-	branches = slices.DeleteFunc(branches, func(branch *node) bool { return branch.str("type") == "null" })
+	branches := slices.Concat(n.Get("allOf").List(), n.Get("anyOf").List(), n.Get("oneOf").List())
+	branches = slices.DeleteFunc(branches, func(branch *node) bool { return stringAt(branch, "type") == "null" })
 	if len(branches) == 1 {
 		return branches[0]
 	}
@@ -93,25 +95,25 @@ func wrapped(n *node) *node {
 
 // expand lists the ways to satisfy n. The schema false has none.
 func (f *flattener) expand(n *node) []alternative {
-	if known, ok := f.expanded[n]; ok || n.isFalse() {
+	if known, ok := f.expanded[n]; ok || n.Is(jsonvalue.False) {
 		return known
 	}
 	alternatives := []alternative{nil}
-	if slices.ContainsFunc(n.children, saysSomethingItself) {
+	if slices.ContainsFunc(n.Children, saysSomethingItself) {
 		alternatives[0] = alternative{n}
 	}
-	if n.ref != nil {
-		alternatives = f.combine(alternatives, f.expand(n.ref))
+	if n.Info.ref != nil {
+		alternatives = f.combine(alternatives, f.expand(n.Info.ref))
 	}
-	for _, member := range n.get("allOf").list() {
+	for _, member := range n.Get("allOf").List() {
 		alternatives = f.combine(alternatives, f.expand(member))
 	}
 	for _, keyword := range []string{"anyOf", "oneOf"} {
-		if !n.has(keyword) {
+		if !n.Has(keyword) {
 			continue
 		}
 		var branches []alternative
-		for _, branch := range n.get(keyword).children {
+		for _, branch := range n.Get(keyword).Children {
 			branches = append(branches, f.expand(branch)...)
 		}
 		alternatives = f.combine(alternatives, branches)
@@ -121,11 +123,11 @@ func (f *flattener) expand(n *node) []alternative {
 }
 
 func saysSomethingItself(keyword *node) bool {
-	switch keyword.key {
+	switch keyword.Key {
 	case "$ref", "allOf", "anyOf", "oneOf":
 		return false
 	default:
-		return keyword.key == backtrackingKeyword || slices.Contains(assertions, keyword.key)
+		return keyword.Key == backtrackingKeyword || slices.Contains(assertions, keyword.Key)
 	}
 }
 
@@ -179,10 +181,10 @@ func newForm(parts alternative) *Form {
 
 // narrow applies a subschema's type, enum and const.
 func (f *Form) narrow(part *node) {
-	if declared := part.get("type"); declared != nil {
+	if declared := part.Get("type"); declared != nil {
 		var types Type
-		for _, name := range append([]*node{declared}, declared.children...) {
-			if i := slices.Index(typeNames, name.text); i >= 0 {
+		for _, name := range append([]*node{declared}, declared.Children...) {
+			if i := slices.Index(typeNames, name.Text); i >= 0 {
 				types |= 1 << i
 			}
 		}
@@ -191,15 +193,15 @@ func (f *Form) narrow(part *node) {
 		}
 		f.Types &= types
 	}
-	values := part.get("enum").list()
-	if constant := part.get("const"); constant != nil {
+	values := part.Get("enum").List()
+	if constant := part.Get("const"); constant != nil {
 		values = []*node{constant}
 	}
 	if values == nil {
 		values = f.enum
 	} else if f.enum != nil {
 		values = slices.DeleteFunc(slices.Clone(values), func(v *node) bool {
-			return !slices.ContainsFunc(f.enum, func(e *node) bool { return e.kind == v.kind && (v.kind != String || e.text == v.text) })
+			return !slices.ContainsFunc(f.enum, func(e *node) bool { return typeOf(e) == typeOf(v) && (typeOf(v) != String || e.Text == v.Text) })
 		})
 	}
 	if values == nil {
@@ -212,17 +214,17 @@ func (f *Form) narrow(part *node) {
 			f.Types |= kind & allowed
 			f.enum = append(f.enum, value)
 			if kind == String {
-				f.Choices = append(f.Choices, value.text)
+				f.Choices = append(f.Choices, value.Text)
 			}
 		}
 	}
 }
 
 func typeOfValue(value *node) Type {
-	if !value.is(Number) {
-		return value.kind
+	if !value.Is(jsonvalue.Number) {
+		return typeOf(value)
 	}
-	if exact, ok := new(big.Rat).SetString(value.text); ok && exact.IsInt() {
+	if exact, ok := new(big.Rat).SetString(value.Text); ok && exact.IsInt() {
 		return Integer
 	}
 	return Number
@@ -250,13 +252,13 @@ func (f *flattener) fillObject(form *Form) {
 		return &form.Properties[form.positions[name]]
 	}
 	for _, part := range form.parts {
-		for _, property := range part.get("properties").list() {
-			declare(property.key)
+		for _, property := range part.Get("properties").List() {
+			declare(property.Key)
 		}
 	}
 	for _, part := range form.parts {
-		for _, name := range part.get("required").list() {
-			declare(name.text).Required = true
+		for _, name := range part.Get("required").List() {
+			declare(name.Text).Required = true
 		}
 	}
 	for i, property := range form.Properties {
@@ -266,9 +268,9 @@ func (f *flattener) fillObject(form *Form) {
 	var others []*node
 	var patterned, conditional bool
 	for _, part := range form.parts {
-		rest := part.get("additionalProperties")
+		rest := part.Get("additionalProperties")
 		conditional = conditional || declaresConditionally(part, form)
-		if part.has("patternProperties") {
+		if part.Has("patternProperties") {
 			patterned = true
 		} else if rest != nil {
 			others = append(others, rest)
@@ -285,9 +287,9 @@ func (f *flattener) fillObject(form *Form) {
 func schemasOfMember(parts alternative, name string) []*node {
 	var all []*node
 	for _, part := range parts {
-		if own := part.get("properties").get(name); own != nil {
+		if own := part.Get("properties").Get(name); own != nil {
 			all = append(all, own)
-		} else if rest := part.get("additionalProperties"); rest != nil && !part.has("patternProperties") {
+		} else if rest := part.Get("additionalProperties"); rest != nil && !part.Has("patternProperties") {
 			all = append(all, rest)
 		}
 	}
@@ -296,8 +298,8 @@ func schemasOfMember(parts alternative, name string) []*node {
 
 // declaresConditionally reports whether a condition of part brings in a property that form lacks.
 func declaresConditionally(part *node, form *Form) bool {
-	pending := slices.Concat([]*node{part.get("then"), part.get("else")},
-		part.get("dependentSchemas").list(), part.get("dependencies").list(), part.get("dependentRequired").list())
+	pending := slices.Concat([]*node{part.Get("then"), part.Get("else")},
+		part.Get("dependentSchemas").List(), part.Get("dependencies").List(), part.Get("dependentRequired").List())
 	unknown := func(name string) bool { _, known := form.positions[name]; return !known }
 	for seen := map[*node]bool{nil: true}; len(pending) > 0; pending = pending[1:] {
 		n := pending[0]
@@ -305,12 +307,12 @@ func declaresConditionally(part *node, form *Form) bool {
 			continue
 		}
 		seen[n] = true
-		required := n.get("required")
-		if n.is(Array) {
+		required := n.Get("required")
+		if n.Is(jsonvalue.Array) {
 			required = n
 		}
-		if slices.ContainsFunc(n.get("properties").list(), func(p *node) bool { return unknown(p.key) }) ||
-			slices.ContainsFunc(required.list(), func(name *node) bool { return unknown(name.text) }) {
+		if slices.ContainsFunc(n.Get("properties").List(), func(p *node) bool { return unknown(p.Key) }) ||
+			slices.ContainsFunc(required.List(), func(name *node) bool { return unknown(name.Text) }) {
 			return true
 		}
 		pending = append(pending, appliedInPlace(n)...)
@@ -319,17 +321,17 @@ func declaresConditionally(part *node, form *Form) bool {
 }
 
 func (f *flattener) fillArray(form *Form) {
-	for _, item := range form.keyword("prefixItems").list() {
+	for _, item := range form.keyword("prefixItems").List() {
 		form.prefix = append(form.prefix, f.shape([]*node{item}))
 	}
 	var rest []*node
 	for _, part := range form.parts {
-		if items := part.get("items"); items != nil && len(part.get("prefixItems").list()) <= len(form.prefix) {
+		if items := part.Get("items"); items != nil && len(part.Get("prefixItems").List()) <= len(form.prefix) {
 			rest = append(rest, items)
 		}
 	}
 	form.items = f.shape(rest)
-	if most := form.keyword("maxItems"); most != nil && len(form.prefix) > 0 && most.text == fmt.Sprint(len(form.prefix)) {
+	if most := form.keyword("maxItems"); most != nil && len(form.prefix) > 0 && most.Text == fmt.Sprint(len(form.prefix)) {
 		form.items = &Shape{} // Pydantic closes a tuple this way.
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"math/big"
 	"slices"
 	"unicode/utf8"
+
+	"winnow/internal/jsonvalue"
 )
 
 // loosening is one constraint of a branch that its successor has dropped or widened.
@@ -60,10 +62,10 @@ func (c *Change) loosenings(old, b *branch) []loosening {
 	// dropped reports whether a value of a keyword has no successor that implies it.
 	dropped := func(keyword string, implies func(now, was *node) bool) bool {
 		return slices.ContainsFunc(keywords(old.parts, keyword), func(was *node) bool {
-			return !was.isFalse() && !slices.ContainsFunc(keywords(b.parts, keyword), func(now *node) bool { return implies(now, was) })
+			return !was.Is(jsonvalue.False) && !slices.ContainsFunc(keywords(b.parts, keyword), func(now *node) bool { return implies(now, was) })
 		})
 	}
-	sameText := func(now, was *node) bool { return now.text == was.text }
+	sameText := func(now, was *node) bool { return now.Text == was.Text }
 
 	note("enum", widensEnum(old, b))
 	switch b.kind {
@@ -73,7 +75,7 @@ func (c *Change) loosenings(old, b *branch) []loosening {
 	case numeric:
 		note("type", old.whole && !b.whole)
 		note("multipleOf", dropped("multipleOf", func(now, was *node) bool {
-			return new(big.Rat).Quo(exact(now.text), exact(was.text)).IsInt()
+			return new(big.Rat).Quo(exact(now.Text), exact(was.Text)).IsInt()
 		}))
 	case Array:
 		note("uniqueItems", dropped("uniqueItems", sameText))
@@ -87,7 +89,7 @@ func (c *Change) loosenings(old, b *branch) []loosening {
 	}
 	for _, l := range limits {
 		if was := l.tightest(old); was != nil && !l.implies(l.tightest(b), was) {
-			found = append(found, loosening{was.key, func(value any) bool { return l.isReached(was, old, value) }})
+			found = append(found, loosening{was.Key, func(value any) bool { return l.isReached(was, old, value) }})
 		}
 	}
 	return found
@@ -113,8 +115,8 @@ func (c *Change) opens(p place) bool {
 func (c *Change) noLongerRequired(old, b *branch) (found []loosening) {
 	required := func(b *branch) (names []string) {
 		for _, list := range keywords(b.parts, "required") {
-			for _, name := range list.children {
-				names = append(names, name.text)
+			for _, name := range list.Children {
+				names = append(names, name.Text)
 			}
 		}
 		return names
@@ -138,7 +140,7 @@ func keepsGroup(was, now alternative, group []string) bool {
 	for _, before := range keywords(was, group[0]) {
 		if !slices.ContainsFunc(now, func(part *node) bool {
 			return !slices.ContainsFunc(group, func(name string) bool {
-				return !alike(before.parent.get(name), part.get(name), map[[2]*node]bool{})
+				return !alike(before.Info.parent.Get(name), part.Get(name), map[[2]*node]bool{})
 			})
 		}) {
 			return false
@@ -153,8 +155,8 @@ func alike(a, b *node, begun map[[2]*node]bool) bool {
 		return (a == nil) == (b == nil)
 	}
 	begun[[2]*node{a, b}] = true
-	return a.kind == b.kind && a.text == b.text && len(a.children) == len(b.children) && alike(a.ref, b.ref, begun) &&
-		!slices.ContainsFunc(a.children, func(child *node) bool { return !alike(child, b.get(child.key), begun) })
+	return a.Kind == b.Kind && a.Text == b.Text && len(a.Children) == len(b.Children) && alike(a.Info.ref, b.Info.ref, begun) &&
+		!slices.ContainsFunc(a.Children, func(child *node) bool { return !alike(child, b.Get(child.Key), begun) })
 }
 
 // tightest returns the keyword that sets a branch's limit, or nil.
@@ -163,7 +165,7 @@ func (l limit) tightest(b *branch) (tightest *node) {
 		return nil
 	}
 	for _, bound := range slices.Concat(keywords(b.parts, l.inclusive), keywords(b.parts, l.exclusive)) {
-		idle := l.kind != numeric && l.side < 0 && exact(bound.text).Sign() == 0 // no size is below 0
+		idle := l.kind != numeric && l.side < 0 && exact(bound.Text).Sign() == 0 // no size is below 0
 		if !idle && !l.implies(tightest, bound) {
 			tightest = bound
 		}
@@ -176,24 +178,24 @@ func (l limit) implies(bound, other *node) bool {
 	if bound == nil {
 		return false
 	}
-	beyond := l.side * exact(bound.text).Cmp(exact(other.text))
-	return beyond < 0 || beyond == 0 && (bound.key == l.exclusive || other.key == l.inclusive)
+	beyond := l.side * exact(bound.Text).Cmp(exact(other.Text))
+	return beyond < 0 || beyond == 0 && (bound.Key == l.exclusive || other.Key == l.inclusive)
 }
 
 // isReached reports whether a value is as near to a bound as it could get: one step further would break it.
 func (l limit) isReached(bound *node, b *branch, value any) bool {
 	measure, step := measure(value), big.NewRat(1, 1)
 	if multiples := keywords(b.parts, "multipleOf"); b.kind == numeric && multiples != nil {
-		step = exact(multiples[0].text)
+		step = exact(multiples[0].Text)
 	} else if b.kind == numeric && !b.whole {
 		// The step is the last decimal place, so that 9.99 is at an exclusive 10, and 9.5 is not.
 		own, _ := measure.FloatPrec()
-		bounds, _ := exact(bound.text).FloatPrec()
+		bounds, _ := exact(bound.Text).FloatPrec()
 		step.SetFrac(big.NewInt(1), new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(max(own, bounds))), nil))
 	}
 	measure.Add(measure, step.Mul(step, big.NewRat(int64(l.side), 1)))
-	beyond := l.side * measure.Cmp(exact(bound.text))
-	return beyond > 0 || beyond == 0 && bound.key == l.exclusive
+	beyond := l.side * measure.Cmp(exact(bound.Text))
+	return beyond > 0 || beyond == 0 && bound.Key == l.exclusive
 }
 
 // measure is what limits apply to: a number itself, or any other value's size.

@@ -11,8 +11,8 @@ func (s *Schema) Partial() string {
 	w := newWireWriter(s.shape, s.patterns)
 	w.partial = true
 	partial := w.shape(s.shape, false)
-	if len(w.defs.children) > 0 {
-		partial.set("$defs", w.defs)
+	if len(w.defs.Children) > 0 {
+		partial.Set("$defs", w.defs)
 	}
 	return partial.String()
 }
@@ -21,12 +21,12 @@ func (s *Schema) Partial() string {
 func (w *wireWriter) bound(scalar *node, form *Form) {
 	for _, name := range valueBounds {
 		if value := form.keyword(name); value != nil {
-			scalar.set(name, &node{kind: value.kind, text: value.text})
+			scalar.Set(name, &node{Kind: value.Kind, Text: value.Text})
 		}
 	}
 	for _, part := range form.parts {
 		if pattern, ok := w.patterns[part]; ok {
-			scalar.set("pattern", newString(pattern))
+			scalar.Set("pattern", newString(pattern))
 		}
 	}
 }

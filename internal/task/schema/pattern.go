@@ -3,6 +3,8 @@ package schema
 import (
 	"time"
 
+	"winnow/internal/jsonvalue"
+
 	"github.com/dlclark/regexp2/v2"
 	"github.com/santhosh-tekuri/jsonschema/v5"
 )
@@ -17,26 +19,26 @@ const backtrackingTimeout = time.Second
 // adaptPatterns puts the patterns of a subschema in a form that the validator can compile.
 // It records in written how the author spelt each.
 func adaptPatterns(n *node, written map[*node]string) error {
-	for _, property := range n.get("patternProperties").list() {
-		key, err := asRE2(property.key)
+	for _, property := range n.Get("patternProperties").List() {
+		key, err := asRE2(property.Key)
 		if err != nil {
-			return property.errorf("patternProperties takes regular expressions without lookarounds or backreferences: %v", err)
+			return errorAt(property, "patternProperties takes regular expressions without lookarounds or backreferences: %v", err)
 		}
-		property.written, property.key = &node{key: property.key, text: property.text}, key
+		property.Info.written, property.Key = &node{Key: property.Key, Text: property.Text}, key
 	}
-	pattern := n.get("pattern")
-	if !pattern.is(String) {
+	pattern := n.Get("pattern")
+	if !pattern.Is(jsonvalue.String) {
 		return nil
 	}
-	written[n], pattern.written = pattern.text, &node{key: pattern.key, text: pattern.text}
-	if linear, err := asRE2(pattern.text); err == nil {
-		pattern.text = linear
+	written[n], pattern.Info.written = pattern.Text, &node{Key: pattern.Key, Text: pattern.Text}
+	if linear, err := asRE2(pattern.Text); err == nil {
+		pattern.Text = linear
 		return nil
 	}
-	if _, err := compileBacktracking(pattern.text); err != nil {
-		return pattern.errorf("the pattern is not a regular expression: %v", err)
+	if _, err := compileBacktracking(pattern.Text); err != nil {
+		return errorAt(pattern, "the pattern is not a regular expression: %v", err)
 	}
-	pattern.key = backtrackingKeyword
+	pattern.Key = backtrackingKeyword
 	return nil
 }
 

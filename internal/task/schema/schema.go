@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"winnow/internal/jsonvalue"
+
 	"github.com/santhosh-tekuri/jsonschema/v5"
 )
 
@@ -71,8 +73,8 @@ func Compile(text []byte, readFile ReadFile) (compiled *Schema, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if !root.is(Object) && !root.isTrue() {
-		return nil, root.errorf(`a schema is a JSON object, such as {"type": "object", "properties": {}}`)
+	if !root.Is(jsonvalue.Object) && !root.Is(jsonvalue.True) {
+		return nil, errorAt(root, `a schema is a JSON object, such as {"type": "object", "properties": {}}`)
 	}
 	b, err := resolveRefs(root, readFile)
 	if err != nil {
@@ -82,7 +84,7 @@ func Compile(text []byte, readFile ReadFile) (compiled *Schema, err error) {
 		b.moveFilesIn()
 		b.pointFromRoot()
 	}
-	old := oldDraft.MatchString(root.str("$schema"))
+	old := oldDraft.MatchString(stringAt(root, "$schema"))
 	s := &Schema{text: root.String(), root: root, patterns: map[*node]string{}, warnings: keywordWarnings(b.schemas, old)}
 
 	for _, n := range b.schemas {
@@ -99,7 +101,7 @@ func Compile(text []byte, readFile ReadFile) (compiled *Schema, err error) {
 
 	s.shape = buildShape(root)
 	if !s.shape.Allows(Object | Array) {
-		return nil, cmp.Or(root.get("type"), root).errorf("a record is an object or an array, and this schema allows neither")
+		return nil, errorAt(cmp.Or(root.Get("type"), root), "a record is an object or an array, and this schema allows neither")
 	}
 	s.warnings = append(s.warnings, shapeWarnings(s.shape)...)
 	s.wire, s.strict = deriveWire(s.shape, s.patterns)
@@ -129,8 +131,8 @@ func compileValidator(root *node) (*jsonschema.Schema, error) {
 // firstMistake picks one of the meta-schema's complaints: the most specific of the first keyword at fault.
 func firstMistake(root *node, invalid *jsonschema.ValidationError) *Error {
 	if len(invalid.Causes) == 0 {
-		at := cmp.Or(root.follow(splitPointer(invalid.InstanceLocation)), root)
-		return at.errorf("%s", explainMistake(at, invalid))
+		at := cmp.Or(follow(root, splitPointer(invalid.InstanceLocation)), root)
+		return errorAt(at, "%s", explainMistake(at, invalid))
 	}
 	mistakes := make([]*Error, len(invalid.Causes))
 	for i, cause := range invalid.Causes {
@@ -150,9 +152,9 @@ func firstMistake(root *node, invalid *jsonschema.ValidationError) *Error {
 
 func explainMistake(at *node, invalid *jsonschema.ValidationError) string {
 	switch {
-	case at.key == "required" && at.is(Boolean):
+	case at.Key == "required" && isBoolean(at):
 		return `"required" is a list of names on the enclosing object, such as "required": ["name"]`
-	case strings.HasSuffix(invalid.AbsoluteKeywordLocation, "simpleTypes/enum") && at.is(Null):
+	case strings.HasSuffix(invalid.AbsoluteKeywordLocation, "simpleTypes/enum") && at.Is(jsonvalue.Null):
 		return `the type null is written in quotes: "null"`
 	case strings.HasSuffix(invalid.AbsoluteKeywordLocation, "simpleTypes/enum"):
 		return shorten(at.String()) + " is not a type; the types are string, number, integer, boolean, object, array and null, each named once"

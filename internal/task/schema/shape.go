@@ -3,6 +3,8 @@ package schema
 import (
 	"slices"
 	"strings"
+
+	"winnow/internal/jsonvalue"
 )
 
 // Type is a set of JSON types.
@@ -114,7 +116,7 @@ func (s *Shape) Names() []string {
 
 // HasUniqueItems reports whether an array may hold no item twice.
 func (s *Shape) HasUniqueItems() bool {
-	return s != nil && slices.ContainsFunc(s.Forms, func(f *Form) bool { return f.keyword("uniqueItems").isTrue() })
+	return s != nil && slices.ContainsFunc(s.Forms, func(f *Form) bool { return f.keyword("uniqueItems").Is(jsonvalue.True) })
 }
 
 // MayOmit reports whether a property is declared, and required by no alternative.
@@ -204,7 +206,7 @@ func (s *Schema) Field(path string) (Field, bool) {
 		types |= form.Types
 		field.Enum = field.Enum || form.enum != nil && form.Types != Null
 		if format := form.keyword("format"); format != nil {
-			field.Format = format.text
+			field.Format = format.Text
 		}
 	}
 	if types &^= Null; nullable {
@@ -247,7 +249,7 @@ func insideLists(shape *Shape) *Shape {
 // keyword returns the first value that the form's subschemas give a keyword.
 func (f *Form) keyword(name string) *node {
 	for _, part := range f.parts {
-		if value := part.get(name); value != nil {
+		if value := part.Get(name); value != nil {
 			return value
 		}
 	}

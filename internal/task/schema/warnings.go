@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"winnow/internal/jsonvalue"
+
 	"github.com/santhosh-tekuri/jsonschema/v5"
 )
 
@@ -16,9 +18,9 @@ const longDescription = 400
 func keywordWarnings(schemas []*node, oldDraft bool) []string {
 	var warnings []string
 	for _, n := range schemas {
-		for _, keyword := range n.children {
+		for _, keyword := range n.Children {
 			if warning := keywordWarning(keyword, oldDraft); warning != "" {
-				warnings = append(warnings, keyword.errorf("%s", warning).Error())
+				warnings = append(warnings, errorAt(keyword, "%s", warning).Error())
 			}
 		}
 	}
@@ -26,27 +28,27 @@ func keywordWarnings(schemas []*node, oldDraft bool) []string {
 }
 
 func keywordWarning(keyword *node, oldDraft bool) string {
-	isNull := func(n *node) bool { return n.is(Null) }
-	namesNull := func(n *node) bool { return n.text == "null" }
-	switch key := keyword.key; {
+	isNull := func(n *node) bool { return n.Is(jsonvalue.Null) }
+	namesNull := func(n *node) bool { return n.Text == "null" }
+	switch key := keyword.Key; {
 	case oldDraft && ignoredBesideRef(keyword):
 		return "this draft ignores " + quote(key) + ` beside "$ref"; put both in "allOf"`
-	case key == "description" && utf8.RuneCountInString(keyword.text) > longDescription:
-		return fmt.Sprintf("this description is very long (%d characters), and is sent with every call", utf8.RuneCountInString(keyword.text))
-	case key == "nullable" && keyword.isTrue():
+	case key == "description" && utf8.RuneCountInString(keyword.Text) > longDescription:
+		return fmt.Sprintf("this description is very long (%d characters), and is sent with every call", utf8.RuneCountInString(keyword.Text))
+	case key == "nullable" && keyword.Is(jsonvalue.True):
 		return `"nullable" belongs to OpenAPI and does nothing here; add "null" to "type", as in ["string", "null"]`
-	case key == "enum" && slices.ContainsFunc(keyword.parent.get("type").list(), namesNull) && !slices.ContainsFunc(keyword.children, isNull):
+	case key == "enum" && slices.ContainsFunc(keyword.Info.parent.Get("type").List(), namesNull) && !slices.ContainsFunc(keyword.Children, isNull):
 		return `the type allows null but the enum does not list it, so null is refused; add null to "enum"`
-	case key == "format" && keyword.is(String) && jsonschema.Formats[keyword.text] == nil:
-		return "the format " + quote(keyword.text) + " is unknown, so it is not checked"
+	case key == "format" && keyword.Is(jsonvalue.String) && jsonschema.Formats[keyword.Text] == nil:
+		return "the format " + quote(keyword.Text) + " is unknown, so it is not checked"
 	case slices.Contains(assertions, key) || slices.Contains(annotations, key) || key == "id" || key == "nullable" || strings.HasPrefix(key, "x-"):
 		return ""
 	}
-	if meant := nearestKeyword(keyword.key); meant != "" {
-		return fmt.Sprintf("%s is not a keyword, so it is ignored; did you mean %s?", quote(keyword.key), quote(meant))
+	if meant := nearestKeyword(keyword.Key); meant != "" {
+		return fmt.Sprintf("%s is not a keyword, so it is ignored; did you mean %s?", quote(keyword.Key), quote(meant))
 	}
-	if keyword.get("type").is(String) {
-		return quote(keyword.key) + ` is not a keyword, so it is ignored; a field belongs under "properties"`
+	if keyword.Get("type").Is(jsonvalue.String) {
+		return quote(keyword.Key) + ` is not a keyword, so it is ignored; a field belongs under "properties"`
 	}
 	return ""
 }
@@ -110,7 +112,7 @@ func shapeWarnings(record *Shape) []string {
 				path := prefix + property.Name
 				switch {
 				case !property.Required:
-				case !form.Map && !slices.ContainsFunc(form.parts, func(n *node) bool { return n.get("properties").has(property.Name) }):
+				case !form.Map && !slices.ContainsFunc(form.parts, func(n *node) bool { return n.Get("properties").Has(property.Name) }):
 					warnings = append(warnings, quote(path)+` is required but is not among the "properties"`)
 				case !property.Shape.Allows(Null|Array|Object) && !slices.Contains(pressed, path):
 					pressed = append(pressed, path)

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"winnow/internal/jsonvalue"
 )
 
 // The members of the envelope in which a model answers.
@@ -106,41 +108,41 @@ func levels(shape *Shape, known map[*Form]int) int {
 	return deepest
 }
 
-func typed(name string) *node { return newObject().set("type", newString(name)) }
+func typed(name string) *node { return newObject().Set("type", newString(name)) }
 
-func anyOf(branches ...*node) *node { return newObject().set("anyOf", newArray(branches...)) }
+func anyOf(branches ...*node) *node { return newObject().Set("anyOf", newArray(branches...)) }
 
 func described(n *node, description string) *node {
-	return n.set("description", newString(description))
+	return n.Set("description", newString(description))
 }
 
 func closedObject(properties *node) *node {
 	required := newArray()
-	for _, property := range properties.children {
-		required.children = append(required.children, newString(property.key))
+	for _, property := range properties.Children {
+		required.Children = append(required.Children, newString(property.Key))
 	}
-	return typed("object").set("properties", properties).set("required", required).set("additionalProperties", newBoolean(false))
+	return typed("object").Set("properties", properties).Set("required", required).Set("additionalProperties", newLiteral("false"))
 }
 
 // envelope makes the record and the refusal alternatives in one place. Offered a
 // member for each, small models fill in both.
 func (w *wireWriter) envelope(record *Shape) *node {
-	decline := closedObject(newObject().set(DeclineKey, closedObject(newObject().
-		set("field", described(typed("string"), "The required field that has no value.")).
-		set("reason", typed("string")))))
+	decline := closedObject(newObject().Set(DeclineKey, closedObject(newObject().
+		Set("field", described(typed("string"), "The required field that has no value.")).
+		Set("reason", typed("string")))))
 	described(decline, "In place of the record, only if the document lacks a value that the record requires.")
 
 	answer := w.shape(record, false)
-	if !answer.has("anyOf") {
+	if !answer.Has("anyOf") {
 		answer = anyOf(answer)
 	}
-	choices := answer.get("anyOf")
-	choices.children = append(choices.children, decline)
+	choices := answer.Get("anyOf")
+	choices.Children = append(choices.Children, decline)
 
-	envelope := closedObject(newObject().set(RecordKey, answer))
+	envelope := closedObject(newObject().Set(RecordKey, answer))
 	w.properties += 4
-	if len(w.defs.children) > 0 {
-		envelope.set("$defs", w.defs)
+	if len(w.defs.Children) > 0 {
+		envelope.Set("$defs", w.defs)
 	}
 	return envelope
 }
@@ -160,11 +162,11 @@ func (w *wireWriter) shape(shape *Shape, orNull bool) *node {
 		wire = typed("null")
 	case len(branches) == 1 && !orNull:
 		wire = branches[0]
-	case len(branches) == 1 && !branches[0].has("$ref") && !slices.Contains([]string{"object", "array"}, branches[0].str("type")):
+	case len(branches) == 1 && !branches[0].Has("$ref") && !slices.Contains([]string{"object", "array"}, stringAt(branches[0], "type")):
 		wire = branches[0]
-		*wire.get("type") = node{kind: Array, key: "type", children: []*node{newString(wire.str("type")), newString("null")}}
-		if enum := wire.get("enum"); enum != nil {
-			enum.children = append(enum.children, &node{kind: Null, text: "null"})
+		*wire.Get("type") = node{Kind: jsonvalue.Array, Key: "type", Children: []*node{newString(stringAt(wire, "type")), newString("null")}}
+		if enum := wire.Get("enum"); enum != nil {
+			enum.Children = append(enum.Children, newLiteral("null"))
 		}
 	case orNull:
 		wire = anyOf(append(branches, typed("null"))...)
@@ -175,7 +177,7 @@ func (w *wireWriter) shape(shape *Shape, orNull bool) *node {
 	if description == "" {
 		return wire
 	}
-	if wire.has("$ref") { // Strict mode refuses a keyword beside $ref.
+	if wire.Has("$ref") { // Strict mode refuses a keyword beside $ref.
 		wire = anyOf(wire)
 	}
 	return described(wire, description)
@@ -188,17 +190,17 @@ func (w *wireWriter) describe(shape *Shape) string {
 			break
 		}
 		for _, part := range form.parts {
-			for _, keyword := range part.children {
-				if slices.Contains(describedBounds, keyword.key) {
-					notes = append(notes, keyword.key+": "+keyword.String())
+			for _, keyword := range part.Children {
+				if slices.Contains(describedBounds, keyword.Key) {
+					notes = append(notes, keyword.Key+": "+keyword.String())
 				}
 			}
 			if pattern, ok := w.patterns[part]; ok {
 				notes = append(notes, "pattern: "+pattern)
 			}
 		}
-		if format := form.keyword("format"); format != nil && !slices.Contains(strictFormats, format.text) {
-			notes = append(notes, "format: "+format.text)
+		if format := form.keyword("format"); format != nil && !slices.Contains(strictFormats, format.Text) {
+			notes = append(notes, "format: "+format.Text)
 		}
 	}
 	if shape.examples != nil {
@@ -213,10 +215,10 @@ func (w *wireWriter) describe(shape *Shape) string {
 // anything spells out every type, because llama.cpp reads the empty schema as "an object".
 func (w *wireWriter) anything() *node {
 	w.loose = true
-	ref := func() *node { return newObject().set("$ref", newString("#/$defs/anything")) }
-	if !w.defs.has("anything") {
-		w.defs.set("anything", anyOf(typed("string"), typed("number"), typed("boolean"), typed("null"),
-			typed("object").set("additionalProperties", newBoolean(true)), typed("array").set("items", ref())))
+	ref := func() *node { return newObject().Set("$ref", newString("#/$defs/anything")) }
+	if !w.defs.Has("anything") {
+		w.defs.Set("anything", anyOf(typed("string"), typed("number"), typed("boolean"), typed("null"),
+			typed("object").Set("additionalProperties", newLiteral("true")), typed("array").Set("items", ref())))
 	}
 	return ref()
 }
@@ -245,18 +247,18 @@ func (w *wireWriter) shared(form *Form, kind string, write func(*Form) *node) *n
 		w.names[form] = strconv.Itoa(len(w.names) + 1)
 	}
 	name := kind + w.names[form]
-	if !w.defs.has(name) {
+	if !w.defs.Has(name) {
 		definition := newObject()
-		w.defs.set(name, definition) // before writing it, so that a recursion finds it
-		definition.children = write(form).children
+		w.defs.Set(name, definition) // before writing it, so that a recursion finds it
+		definition.Children = write(form).Children
 	}
-	return newObject().set("$ref", newString("#/$defs/"+name))
+	return newObject().Set("$ref", newString("#/$defs/"+name))
 }
 
 func (w *wireWriter) scalar(form *Form, name string) *node {
 	wire := typed(name)
-	if format := form.keyword("format"); name == "string" && format != nil && slices.Contains(strictFormats, format.text) {
-		wire.set("format", newString(format.text))
+	if format := form.keyword("format"); name == "string" && format != nil && slices.Contains(strictFormats, format.Text) {
+		wire.Set("format", newString(format.Text))
 	}
 	if w.partial {
 		w.bound(wire, form)
@@ -266,13 +268,13 @@ func (w *wireWriter) scalar(form *Form, name string) *node {
 	}
 	values := newArray()
 	for _, value := range form.enum {
-		if value.kind.names()[0] == name || value.is(Number) && name == "integer" {
-			values.children = append(values.children, value)
+		if typeOf(value).names()[0] == name || value.Is(jsonvalue.Number) && name == "integer" {
+			values.Children = append(values.Children, value)
 			w.enumValues++
-			w.characters += len(value.text)
+			w.characters += len(value.Text)
 		}
 	}
-	return wire.set("enum", values)
+	return wire.Set("enum", values)
 }
 
 func (w *wireWriter) object(form *Form) *node {
@@ -282,9 +284,9 @@ func (w *wireWriter) object(form *Form) *node {
 			continue
 		}
 		// Null stands for "absent" in either mode, so that a grammar always leaves a way to give no value.
-		properties.set(property.Name, w.shape(property.Shape, !property.Required || w.partial && !property.Shape.Allows(Object|Array)))
+		properties.Set(property.Name, w.shape(property.Shape, !property.Required || w.partial && !property.Shape.Allows(Object|Array)))
 		if property.Required {
-			required.children = append(required.children, newString(property.Name))
+			required.Children = append(required.Children, newString(property.Name))
 		}
 		w.properties++
 		w.characters += len(property.Name)
@@ -293,22 +295,22 @@ func (w *wireWriter) object(form *Form) *node {
 	if w.strict {
 		return closedObject(properties)
 	}
-	wire := typed("object").set("properties", properties)
-	if len(required.children) > 0 {
-		wire.set("required", required)
+	wire := typed("object").Set("properties", properties)
+	if len(required.Children) > 0 {
+		wire.Set("required", required)
 	}
 	switch {
 	case form.Closed:
-		wire.set("additionalProperties", newBoolean(false))
+		wire.Set("additionalProperties", newLiteral("false"))
 	case form.Map && form.others == nil:
-		wire.set("additionalProperties", newBoolean(true))
+		wire.Set("additionalProperties", newLiteral("true"))
 	case form.Map:
-		wire.set("additionalProperties", w.shape(form.others, false))
+		wire.Set("additionalProperties", w.shape(form.others, false))
 	}
 	return wire
 }
 
 // array writes a tuple as a list of any of its item types, which is the most that strict mode can say.
 func (w *wireWriter) array(form *Form) *node {
-	return typed("array").set("items", w.shape(unite(append(slices.Clone(form.prefix), form.items)), false))
+	return typed("array").Set("items", w.shape(unite(append(slices.Clone(form.prefix), form.items)), false))
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"winnow/internal/jsonvalue"
 )
 
 // checkWire checks that the wire schema compiles and, if it claims to, keeps to the strict subset.
@@ -19,13 +21,13 @@ func checkWire(t testing.TB, s *Schema) (strict bool) {
 	for pending := []*node{compiled.root}; len(pending) > 0; pending = pending[1:] {
 		n := pending[0]
 		pending = append(pending, subschemas(n)...)
-		open := n.str("type") == "object" && (!n.get("additionalProperties").isFalse() || len(n.get("required").list()) != len(n.get("properties").list()))
+		open := stringAt(n, "type") == "object" && (!n.Get("additionalProperties").Is(jsonvalue.False) || len(n.Get("required").List()) != len(n.Get("properties").List()))
 		switch {
-		case !n.is(Object):
-		case slices.ContainsFunc(n.children, func(keyword *node) bool { return !slices.Contains(allowed, keyword.key) }),
-			n.has("$ref") && len(n.children) > 1,
-			!n.has("type") && !n.has("anyOf") && !n.has("$ref"),
-			n.str("type") == "array" && !n.has("items"),
+		case !n.Is(jsonvalue.Object):
+		case slices.ContainsFunc(n.Children, func(keyword *node) bool { return !slices.Contains(allowed, keyword.Key) }),
+			n.Has("$ref") && len(n.Children) > 1,
+			!n.Has("type") && !n.Has("anyOf") && !n.Has("$ref"),
+			stringAt(n, "type") == "array" && !n.Has("items"),
 			strict && open:
 			t.Errorf("the wire schema of %s holds %s", s.Text(), n)
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"winnow/internal/jsonvalue"
 )
 
 // SameWording reports whether two schemas have the same fields, with the same titles, descriptions
@@ -35,21 +37,21 @@ func wordingOf(schemas []*node) wording {
 	visited := map[*node]bool{}
 	for pending := slices.Clone(schemas); len(pending) > 0; pending = pending[1:] {
 		n := pending[0]
-		if !n.is(Object) || visited[n] {
+		if !n.Is(jsonvalue.Object) || visited[n] {
 			continue
 		}
-		visited[n], pending = true, append(pending, n.ref)
+		visited[n], pending = true, append(pending, n.Info.ref)
 		for _, keyword := range []string{"title", "description", "examples"} {
-			if text := n.get(keyword); text != nil {
+			if text := n.Get(keyword); text != nil {
 				// In a oneOf of consts, the text explains its own const.
-				w.text[keyword+text.String()+cmp.Or(n.get("const"), newObject()).String()] = true
+				w.text[keyword+text.String()+cmp.Or(n.Get("const"), newObject()).String()] = true
 			}
 		}
 		for _, sub := range subschemas(n) {
-			switch sub.parent {
-			case n.get("properties"):
-				w.properties[sub.key] = append(w.properties[sub.key], sub)
-			case n.get("$defs"), n.get("definitions"): // These count where they are referred to.
+			switch sub.Info.parent {
+			case n.Get("properties"):
+				w.properties[sub.Key] = append(w.properties[sub.Key], sub)
+			case n.Get("$defs"), n.Get("definitions"): // These count where they are referred to.
 			default:
 				pending = append(pending, sub)
 			}
