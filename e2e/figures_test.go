@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/shopspring/decimal"
+	"winnow/internal/cost"
 
-	"winnow/internal/spend"
+	"github.com/shopspring/decimal"
 )
 
 func TestABillWithLostAnswersLiesBetweenTheTwoFigures(t *testing.T) {
@@ -24,7 +24,7 @@ func TestABillWithLostAnswersLiesBetweenTheTwoFigures(t *testing.T) {
 			bill, lost = bill.Add(usage{input: len(c.text()) / 4, output: outputCap}.cost()), lost+1
 		}
 	}
-	var report spend.Report
+	var report cost.Report
 	must(t, json.Unmarshal([]byte(p.winnow("cost", "--json").exits(0).stdout.String()), &report))
 	least, most := report.Total.Cost, report.Total.MaxCost
 	if !least.Decimal.LessThan(bill) || !bill.LessThanOrEqual(most.Decimal) {

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/xuri/excelize/v2"
+	"winnow/internal/cost"
 
-	"winnow/internal/spend"
+	"github.com/xuri/excelize/v2"
 )
 
 func (p *project) correct(args ...string) *process {
@@ -31,7 +31,7 @@ func TestRejectsAreGroupedAndDiagnosed(t *testing.T) {
 
 func TestCostAddsUp(t *testing.T) {
 	p := newMixedMorning(t)
-	var report spend.Report
+	var report cost.Report
 	must(t, json.Unmarshal([]byte(p.winnow("cost", "--json", "--review-minutes", "3", "--hourly-rate", "40").exits(0).stdout.String()), &report))
 	total := report.Total
 	for what, amounts := range map[string][2]string{

@@ -9,20 +9,19 @@ import (
 	"winnow/internal/cost"
 	"winnow/internal/extract"
 	"winnow/internal/store"
-	"winnow/internal/task"
 )
 
-// checkCanRun says why the batch would not let a task do work of some likely cost, or returns nil.
+// checkCanRun says why the batch would not let the run do work of some likely cost, or returns nil.
 // It comes before any job is reopened, since a job that is reopened loses its outcome.
-func (r Run) checkCanRun(ctx context.Context, task task.Task, likely cost.Money) error {
-	batch, err := r.Ledger.Reports.Batch(ctx, r.Address.Task, r.Address.Batch)
+func (r *Run) checkCanRun(ctx context.Context, likely cost.Money) error {
+	batch, err := r.batchNow(ctx)
 	if err != nil {
 		return err
 	}
 	if batch.State == store.TooManyRejects && r.liftsBreaker(ctx, batch.ID) {
 		batch.State = store.Active
 	}
-	if err := Halted(batch, r.Worker.Flags); err != nil {
+	if err := halted(batch, r.worker.Flags); err != nil {
 		return fmt.Errorf("nothing was started, since %w", err)
 	}
 	if !batch.Budget.Valid {
@@ -30,19 +29,19 @@ func (r Run) checkCanRun(ctx context.Context, task task.Task, likely cost.Money)
 	}
 
 	// Even the last call has to reserve its worst case.
-	call := extract.WorstCase(task, "")[0]
-	needed := likely.Decimal.Add(r.Worker.Config.Models[call.Model].Price.Ceiling(call.Input, call.Output).Decimal)
+	call := extract.WorstCase(r.callingTask(), "")[0]
+	needed := likely.Decimal.Add(r.worker.Config.Models[call.Model].Price.Ceiling(call.Input, call.Output).Decimal)
 	spent := batch.Priced.Add(batch.Unsure)
 	if left := decimal.Max(decimal.Zero, batch.Budget.Decimal.Sub(spent)); left.LessThan(needed) {
 		return fmt.Errorf("nothing was started, since %s is left of the budget of %s, and this needs about %s with the reserve for one call. "+
 			"Raise budget_usd in the config, or use `%s%s --budget USD`",
-			cost.Dollars(left), batch.Budget, cost.Dollars(needed.RoundUp(4)), Command("resume", r.Address), r.Worker.Flags)
+			cost.Dollars(left), batch.Budget, cost.Dollars(needed.RoundUp(4)), Command("resume", r.address), r.worker.Flags)
 	}
 	return nil
 }
 
 // liftsBreaker reports whether the run's version is new to the batch, which ends a pause for too many rejects.
-func (r Run) liftsBreaker(ctx context.Context, batch store.BatchID) bool {
-	pinned, err := r.Ledger.Reports.BatchVersion(ctx, batch)
-	return err == nil && pinned.ID != r.Task.Version.ID
+func (r *Run) liftsBreaker(ctx context.Context, batch store.BatchID) bool {
+	pinned, err := r.ledger.Reports.BatchVersion(ctx, batch)
+	return err == nil && pinned.ID != r.task.Version.ID
 }

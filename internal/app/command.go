@@ -10,31 +10,38 @@ import (
 )
 
 // ReplayCommand is what a person types to replay the rejects that have a cause.
-func ReplayCommand(a jobs.Address, cause report.Cause) string {
+func (p *Project) ReplayCommand(a Address, cause Cause) string {
 	if cause.Field == report.NoField && cause.Kind == cause.Reason {
 		cause.Field = "" // no reply was at fault, so none of these has a field
 	}
-	return Command("replay", a) + Flag("reason", cause.Reason, "") + Flag("kind", cause.Kind, "") + Flag("field", cause.Field, "")
+	return Command("replay", a) + flag("reason", cause.Reason, "") + flag("kind", cause.Kind, "") + flag("field", cause.Field, "") + p.Flags()
 }
 
 // Command is what a person types to apply a subcommand to a batch.
-func Command(name string, a jobs.Address) string {
-	return "winnow " + name + " " + shellWord(a.Task) + Flag("batch", cmp.Or(a.Batch, jobs.DefaultBatch), jobs.DefaultBatch)
+func Command(name string, a Address) string {
+	return "winnow " + name + " " + shellQuote(a.Task) + flag("batch", cmp.Or(a.Batch, jobs.DefaultBatch), jobs.DefaultBatch)
 }
 
-// Flag is to be added to a command. It is empty for the usual value.
-func Flag(name, value, usual string) string {
+// Flags are to be added to a suggested command, so that it reaches the same ledger. A URL is left out, since it may hold a password.
+func (p *Project) Flags() string {
+	usual := DefaultSettings()
+	return flag("config", p.settings.ConfigPath, usual.ConfigPath) + flag("data-dir", p.settings.DataDir, usual.DataDir) +
+		flag("namespace", p.settings.NATS.Namespace, usual.NATS.Namespace)
+}
+
+// flag is to be added to a command. It is empty for the usual value.
+func flag(name, value, usual string) string {
 	if value == usual {
 		return ""
 	}
-	return " --" + name + " " + shellWord(value)
+	return " --" + name + " " + shellQuote(value)
 }
 
-var plainWord = regexp.MustCompile(`^[\w./-]+$`)
+var needsNoQuotes = regexp.MustCompile(`^[\w./-]+$`)
 
-// shellWord quotes text for a POSIX shell. A field's name may be a model's invention.
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
+// shellQuote quotes text for a POSIX shell. A field's name may be a model's invention.
+func shellQuote(text string) string {
+	if needsNoQuotes.MatchString(text) {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"

@@ -6,31 +6,30 @@ import (
 
 	"winnow/internal/cost"
 	"winnow/internal/display"
-	"winnow/internal/jobs"
 	"winnow/internal/store"
 	"winnow/internal/store/report"
 )
 
-// Circumstances are what bears on a batch outside its summary.
-type Circumstances struct {
-	// Unserved says that no running worker takes this batch's jobs.
-	Unserved bool
-	// MissingKey says which key a worker that was started here would lack.
-	MissingKey string
-	// Flags keep a suggested command to the same ledger.
-	Flags string
+// circumstances are what bears on a batch outside its summary.
+type circumstances struct {
+	// unserved says that no running worker takes this batch's jobs.
+	unserved bool
+	// missingKey says which key a worker that was started here would lack.
+	missingKey string
+	// flags keep a suggested command to the same ledger.
+	flags string
 }
 
-// Explain says what state a batch is in and, if it is not moving, why and what
+// explain says what state a batch is in and, if it is not moving, why and what
 // to do. Every command and the review page take their words from here.
-func Explain(b report.BatchSummary, c Circumstances) report.Explanation {
+func explain(b BatchSummary, c circumstances) report.Explanation {
 	command := func(name, more string) string {
-		return "`" + Command(name, jobs.Address{Task: b.Task, Batch: b.Batch}) + c.Flags + more + "`"
+		return "`" + Command(name, AddressOf(b)) + c.flags + more + "`"
 	}
 	say := func(label, reason, advice string) report.Explanation {
 		return report.Explanation{Label: label, Reason: reason, Advice: advice}
 	}
-	startWorker := "`winnow worker" + c.Flags + "`, or run the same `winnow run` again"
+	startWorker := "`winnow worker" + c.flags + "`, or run the same `winnow run` again"
 
 	switch toDo := b.Queued + b.Open; {
 	case b.State == store.Cancelled:
@@ -45,12 +44,12 @@ func Explain(b report.BatchSummary, c Circumstances) report.Explanation {
 		return say("out_of_budget", budgetReason(b), "Raise budget_usd in the config, or use "+command("resume", " --budget USD"))
 	case toDo == 0 && b.Waiting > 0:
 		return say("waiting", documentsAre(b.Waiting)+" waiting for a person",
-			command("answer", "")+" lists the questions, and so does `winnow review"+c.Flags+"`")
+			command("answer", "")+" lists the questions, and so does `winnow review"+c.flags+"`")
 	case toDo == 0:
 		return say("done", "", "")
-	case c.Unserved && c.MissingKey != "":
-		return say("active", "no running worker serves this batch, and none can start here: "+c.MissingKey, "Then start "+startWorker)
-	case c.Unserved:
+	case c.unserved && c.missingKey != "":
+		return say("active", "no running worker serves this batch, and none can start here: "+c.missingKey, "Then start "+startWorker)
+	case c.unserved:
 		return say("active", "no running worker serves this batch", "Start "+startWorker)
 	case b.Stalled != "":
 		return say("parked", b.Stalled, "") // a worker's reason holds its own advice
@@ -68,7 +67,7 @@ func documentsAre(n int64) string {
 	return display.Count(n, "document") + " are"
 }
 
-func budgetReason(b report.BatchSummary) string {
+func budgetReason(b BatchSummary) string {
 	reason := fmt.Sprintf("the budget of %s has no room for the next call's worst case", b.Budget)
 	if b.HasLostAnswers() {
 		reason += fmt.Sprintf(" (%s of it is held for calls whose answers or usage were lost)", cost.Dollars(b.Unsure))
@@ -76,11 +75,11 @@ func budgetReason(b report.BatchSummary) string {
 	return reason
 }
 
-// Halted says why no call can start in a batch until a person acts: it is paused,
+// halted says why no call can start in a batch until a person acts: it is paused,
 // stopped by the breaker on quality, out of budget or cancelled. Otherwise it returns nil.
-func Halted(b report.BatchSummary, flags string) error {
+func halted(b BatchSummary, flags string) error {
 	if b.State == store.Active {
 		return nil
 	}
-	return errors.New(Explain(b, Circumstances{Flags: flags}).Note())
+	return errors.New(explain(b, circumstances{flags: flags}).Note())
 }

@@ -9,56 +9,32 @@ import (
 	"sync"
 	"time"
 
-	"winnow/internal/cost"
 	"winnow/internal/jobs"
 	"winnow/internal/store"
-	"winnow/internal/store/report"
 	"winnow/internal/worker"
 )
 
-// A short run should not wait on its follower, nor a long one be slowed by it.
+// Polling starts fast, so that a short run ends promptly, and slows down, so that it does not load a long one.
 const (
-	firstLook   = 10 * time.Millisecond
-	slowestLook = 250 * time.Millisecond
-	lookTimeout = 5 * time.Second
+	firstPoll   = 10 * time.Millisecond
+	slowestPoll = 250 * time.Millisecond
+	pollTimeout = 5 * time.Second
 )
 
 var errCancelled = errors.New("the batch is cancelled")
 
-// Count is how many documents are being followed.
-type Count struct {
-	Total int64
-	// EndedBefore is how many of them needed no work.
-	EndedBefore int64
-	// Complete is false while the input is still being read.
-	Complete bool
-}
+// follower waits for submitted documents to end, and reports their progress.
+type follower struct {
+	queue   *jobs.Queue
+	address Address
+	// ledger may be nil. A document then counts as done when it leaves the stream.
+	ledger *store.Store
+	// before is the batch as it was before the documents were submitted.
+	before BatchSummary
+	flags  string
 
-// Progress is how far some documents have come. It is read off their batch's
-// totals, so other work on that batch blurs it; a Statement is exact.
-type Progress struct {
-	Count
-	// Done includes EndedBefore, and Rejected and Spent do not.
-	Done, Rejected int64
-	Spent          cost.Money
-	// Parked says why nothing is moving, or is empty.
-	Parked string
-}
-
-// Follower waits for submitted documents to end.
-type Follower struct {
-	Queue   *jobs.Queue
-	Address jobs.Address
-	// Ledger may be nil. A document then counts as done when it leaves the stream.
-	Ledger *store.Store
-	// Before is the batch as it was before the documents were submitted.
-	Before report.BatchSummary
-
-	// Flags keep a command that is suggested to the same ledger.
-	Flags string
-
-	Count    func() Count
-	Progress func(Progress)
+	count  func() Count
+	report func(Progress)
 
 	// own is set when the follower has a worker of its own, whose models may need a person.
 	own          *worker.Worker
@@ -69,51 +45,45 @@ type Follower struct {
 	lastJob *int64
 }
 
-// Follow returns nil when the documents on the receipt have all ended. An outage
-// is waited out; what needs a person's act is an error.
-func (f *Follower) Follow(ctx context.Context, receipt Receipt) error {
-	f.receipt = &receipt
-	return f.follow(ctx, nil)
-}
-
-func (f *Follower) follow(ctx context.Context, submitted <-chan Receipt) error {
-	for pause := firstLook; ; pause = min(pause*5/4, slowestLook) {
+// follow returns nil when the documents on the receipt have all ended. The receipt may arrive later, on submitted.
+func (f *follower) follow(ctx context.Context, submitted <-chan Receipt) error {
+	for pause := firstPoll; ; pause = min(pause*5/4, slowestPoll) {
 		select {
 		case receipt := <-submitted:
-			f.receipt, pause = &receipt, firstLook
+			f.receipt, pause = &receipt, firstPoll
 		case <-time.After(pause):
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
-		if done, err := f.look(ctx); done || err != nil {
+		if done, err := f.poll(ctx); done || err != nil {
 			return err
 		}
 	}
 }
 
-func (f *Follower) look(ctx context.Context) (done bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+func (f *follower) poll(ctx context.Context) (done bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
-	if f.Ledger == nil {
-		return f.lookAtStream(ctx), nil
+	if f.ledger == nil {
+		return f.pollStream(ctx), nil
 	}
 
 	// The stream is read first: a job is in the ledger before its message is gone.
 	taken := f.allTaken(ctx)
-	batch, err := f.Ledger.Reports.Batch(ctx, f.Address.Task, f.Address.Batch)
+	batch, err := f.ledger.Reports.Batch(ctx, f.address.Task, f.address.Batch)
 	if err != nil {
 		if !errors.Is(ctx.Err(), context.Canceled) {
-			f.Progress(Progress{Count: f.Count(), Parked: "the database is not answering"})
+			f.report(Progress{Count: f.count(), Parked: "the database is not answering"})
 		}
 		return false, nil // an outage is waited out
 	}
-	f.Progress(f.progress(batch, taken))
+	f.report(f.progress(batch, taken))
 
 	awaited := []string{""}
 	if taken && batch.Open == 0 {
 		return !f.hasWakesLeft(ctx, batch), nil
 	} else if taken {
-		if models, err := f.Ledger.Reports.Awaited(ctx, batch.ID, *f.lastJob); err == nil {
+		if models, err := f.ledger.Reports.Awaited(ctx, batch.ID, *f.lastJob); err == nil {
 			awaited = models
 		}
 	}
@@ -125,84 +95,75 @@ func (f *Follower) look(ctx context.Context) (done bool, err error) {
 
 // hasWakesLeft reports whether the follower's worker has messages to drop: a job
 // that was due may have been finished through its document's message.
-func (f *Follower) hasWakesLeft(ctx context.Context, batch report.BatchSummary) bool {
+func (f *follower) hasWakesLeft(ctx context.Context, batch BatchSummary) bool {
 	if f.own == nil || batch.State != store.Active {
 		return false
 	}
-	passed, err := f.Queue.AckedUpTo(ctx, f.Address, math.MaxUint64)
+	passed, err := f.queue.AckedUpTo(ctx, f.address, math.MaxUint64)
 	return err == nil && !passed
 }
 
-func (f *Follower) allTaken(ctx context.Context) bool {
+func (f *follower) allTaken(ctx context.Context) bool {
 	if f.lastJob == nil && f.passed(ctx) {
-		if last, err := f.Ledger.Reports.LastJob(ctx); err == nil {
+		if last, err := f.ledger.Reports.LastJob(ctx); err == nil {
 			f.lastJob = &last
 		}
 	}
 	return f.lastJob != nil
 }
 
-func (f *Follower) passed(ctx context.Context) bool {
+func (f *follower) passed(ctx context.Context) bool {
 	if f.receipt == nil {
 		return false
 	}
-	passed, _ := f.Queue.AckedUpTo(ctx, f.Address, f.receipt.LastSequence)
+	passed, _ := f.queue.AckedUpTo(ctx, f.address, f.receipt.LastSequence)
 	return passed
 }
 
-func (f *Follower) lookAtStream(ctx context.Context) (done bool) {
+func (f *follower) pollStream(ctx context.Context) (done bool) {
 	done = f.passed(ctx)
-	if survey, err := f.Queue.SurveyOf(ctx, f.Address); err == nil {
-		batch := report.BatchSummary{Task: f.Address.Task, Batch: f.Address.Batch, State: store.Active, Queued: survey.Backlog[f.Address]}
-		count := f.Count()
-		f.Progress(Progress{Count: count, Done: max(0, count.Total-batch.Queued), Parked: f.explain(batch)})
+	if survey, err := f.queue.SurveyOf(ctx, f.address); err == nil {
+		batch := BatchSummary{Task: f.address.Task, Batch: f.address.Batch, State: store.Active, Queued: survey.Backlog[f.address]}
+		count := f.count()
+		f.report(Progress{Count: count, Done: max(0, count.Total-batch.Queued), Parked: f.whyNotMoving(batch)})
 	}
 	return done
 }
 
-func (f *Follower) progress(batch report.BatchSummary, taken bool) Progress {
-	p := Since(f.Before, batch)
-	p.Count = f.Count()
+func (f *follower) progress(batch BatchSummary, taken bool) Progress {
+	p := progressSince(f.before, batch)
+	p.Count = f.count()
 	p.Done = min(p.Total, p.EndedBefore+p.Done)
 	if !taken {
 		batch.Queued = max(1, batch.Queued) // the ledger learns of messages only from a worker
 	}
 	if batch.Queued+batch.Open > 0 && (batch.State != store.Cancelled || f.own == nil) {
-		p.Parked = f.explain(batch)
+		p.Parked = f.whyNotMoving(batch)
 	}
-	p.Parked = cmp.Or(p.Parked, f.Ledger.Trouble())
+	p.Parked = cmp.Or(p.Parked, f.ledger.Trouble())
 	return p
 }
 
-// explain says why the batch is not moving, or is empty.
-func (f *Follower) explain(batch report.BatchSummary) string {
-	c := Circumstances{Flags: f.Flags}
+// whyNotMoving says why the batch is not moving, or is empty.
+func (f *follower) whyNotMoving(batch BatchSummary) string {
+	c := circumstances{flags: f.flags}
 	switch {
 	case f.own != nil: // the ledger's reason may be an earlier worker's
-		batch.Stalled = cmp.Or(f.own.Obstacle().Reason, f.own.Stall(f.firstChoices).Reason, f.own.Outage(f.Address.Task))
-	case !f.Queue.IsConnected():
+		batch.Stalled = cmp.Or(f.own.Obstacle().Reason, f.own.Stall(f.firstChoices).Reason, f.own.Outage(f.address.Task))
+	case !f.queue.IsConnected():
 		batch.Stalled = "NATS is not connected"
 	default:
-		c.Unserved = !f.Queue.HasWorker(f.Address)
+		c.unserved = !f.queue.HasWorker(f.address)
 	}
-	return Explain(batch, c).Note()
-}
-
-// Since is what has happened in a batch between two summaries.
-func Since(before, now report.BatchSummary) Progress {
-	p := Progress{Done: max(0, now.Ended-before.Ended), Rejected: max(0, now.Rejected-before.Rejected)}
-	if now.Unpriced == before.Unpriced {
-		p.Spent = cost.Dollars(now.Priced.Sub(before.Priced))
-	}
-	return p
+	return explain(batch, c).Note()
 }
 
 // obstacle says what a person must do before the work can go on, or returns nil.
 // A pause by hand is none: whoever paused the batch can resume it.
-func (f *Follower) obstacle(batch report.BatchSummary, awaited []string) error {
+func (f *follower) obstacle(batch BatchSummary, awaited []string) error {
 	switch {
 	case (batch.State == store.OutOfBudget || batch.State == store.TooManyRejects) && f.receipt != nil:
-		return Halted(batch, f.Flags)
+		return halted(batch, f.flags)
 	case f.own == nil || batch.State != store.Active:
 		return nil
 	}
@@ -219,15 +180,12 @@ func (f *Follower) obstacle(batch report.BatchSummary, awaited []string) error {
 }
 
 // whileWorking follows what submit publishes, while a worker of its own consumes it.
-func (f *Follower) whileWorking(stop, abort context.Context, options worker.Options, submit func(context.Context) (Receipt, error)) error {
+func (f *follower) whileWorking(stop, abort context.Context, options worker.Options, submit func(context.Context) (Receipt, error)) error {
 	working, halt := context.WithCancelCause(stop)
 	defer halt(nil)
 
-	options.Only = &f.Address
-	f.own, f.Flags = worker.New(f.Queue, f.Ledger, options), options.Flags
-	if f.firstChoices == nil {
-		f.firstChoices = options.Config.Tasks[f.Address.Task].Policy.FirstChoices()
-	}
+	options.Only = &f.address
+	f.own = worker.New(f.queue, f.ledger, options)
 
 	var running sync.WaitGroup
 	running.Go(func() {

@@ -81,7 +81,7 @@ func gather(ctx context.Context, docs <-chan source.Document) (chunk []source.Do
 
 // readAhead reads chunks into a temporary file until they end or a time has passed. It returns
 // all of them again, those not yet read included, and a function that releases them.
-func readAhead(input chunks, patience time.Duration) (all chunks, release func(), err error) {
+func readAhead(input chunks, maxWait time.Duration) (all chunks, release func(), err error) {
 	head, err := newSpool[[]source.Document]()
 	if err != nil {
 		return nil, nil, err
@@ -91,7 +91,7 @@ func readAhead(input chunks, patience time.Duration) (all chunks, release func()
 		stop()
 		head.close()
 	}
-	for started := time.Now(); time.Since(started) < patience; {
+	for started := time.Now(); time.Since(started) < maxWait; {
 		docs, err, ok := next()
 		if !ok {
 			break

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"winnow/internal/jobs"
-	"winnow/internal/store/report"
 )
 
 var errLeftovers = errors.New("the batch has unfinished documents that were started under another version of the task. " +
@@ -21,12 +20,12 @@ type leftovers struct {
 }
 
 // findLeftovers returns nil if the batch's unfinished work is under the run's own version.
-func (r Run) findLeftovers(ctx context.Context, batch report.BatchSummary) (*leftovers, error) {
-	if pinned, err := r.Ledger.Reports.PinnedVersion(ctx, batch.ID); err != nil || pinned == "" || pinned == r.Task.Version.ID {
+func (r *Run) findLeftovers(ctx context.Context, batch BatchSummary) (*leftovers, error) {
+	if pinned, err := r.ledger.Reports.PinnedVersion(ctx, batch.ID); err != nil || pinned == "" || pinned == r.task.Version.ID {
 		return nil, err
 	}
 	l := &leftovers{queued: map[hash]uint64{}, wanted: map[uint64]bool{}, pending: batch.Open}
-	err := r.Queue.Scan(ctx, r.Address, r.Worker.MaxTextBytes, func(m jobs.Queued) {
+	err := r.queue.Scan(ctx, r.address, r.worker.MaxTextBytes, func(m jobs.Queued) {
 		if m.Pinned && m.Wakes == 0 {
 			for _, name := range namesOf(m.Message) {
 				l.queued[name] = max(l.queued[name], m.Sequence)

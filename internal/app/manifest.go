@@ -10,13 +10,12 @@ import (
 	"winnow/internal/cost"
 	"winnow/internal/extract"
 	"winnow/internal/store"
-	"winnow/internal/store/report"
 )
 
 // manifest lists a run's documents in input order.
 type manifest struct {
 	ledger  *store.Store
-	batch   report.BatchSummary
+	batch   BatchSummary
 	started time.Time
 
 	entries *spool[entry]
@@ -36,7 +35,7 @@ type entry struct {
 	Replaces *store.Key
 }
 
-func newManifest(ledger *store.Store, batch report.BatchSummary, started time.Time) (*manifest, error) {
+func newManifest(ledger *store.Store, batch BatchSummary, started time.Time) (*manifest, error) {
 	entries, err := newSpool[entry]()
 	return &manifest{ledger: ledger, batch: batch, started: started, entries: entries}, err
 }
@@ -50,7 +49,7 @@ func (l *manifest) add(e entry) error {
 	return l.entries.add(e)
 }
 
-func (l *manifest) hadEnded(o report.Outcome) bool {
+func (l *manifest) hadEnded(o Outcome) bool {
 	return o.Status != extract.Queued && o.Status != extract.Pending && o.FinishedAt.Before(l.started)
 }
 
@@ -59,7 +58,7 @@ func (l *manifest) count() Count {
 }
 
 // account prints every document's outcome, and adds them up.
-func (l *manifest) account(ctx context.Context, emit func(report.Outcome) error) (Statement, error) {
+func (l *manifest) account(ctx context.Context, emit func(Outcome) error) (Statement, error) {
 	s := Statement{Reasons: map[extract.Reason]int64{}, Cost: cost.Dollars(decimal.Zero), CostNow: cost.Dollars(decimal.Zero)}
 	err := l.entries.eachChunk(func(entries []entry) error {
 		outcomes, err := l.outcomes(ctx, entries)
@@ -81,15 +80,15 @@ func (l *manifest) account(ctx context.Context, emit func(report.Outcome) error)
 	return s, err
 }
 
-func (l *manifest) outcomes(ctx context.Context, entries []entry) ([]report.Outcome, error) {
-	arrivals := make([]store.Content, len(entries))
+func (l *manifest) outcomes(ctx context.Context, entries []entry) ([]Outcome, error) {
+	contents := make([]store.Content, len(entries))
 	for i, e := range entries {
-		arrivals[i] = store.Content{Key: e.Key, Path: e.Path}
+		contents[i] = store.Content{Key: e.Key, Path: e.Path}
 		if e.Replaces != nil && !l.replaces && l.complete.Load() {
-			arrivals[i] = store.Content{Key: *e.Replaces} // a person has chosen to keep it
+			contents[i] = store.Content{Key: *e.Replaces} // a person has chosen to keep it
 		}
 	}
-	keys, err := l.ledger.Keys(ctx, l.batch.ID, arrivals)
+	keys, err := l.ledger.Keys(ctx, l.batch.ID, contents)
 	if err != nil {
 		return nil, err
 	}

@@ -5,10 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
+	"winnow/internal/config"
 	"winnow/internal/cost"
 	"winnow/internal/extract"
+	"winnow/internal/local"
 	"winnow/internal/store"
 	"winnow/internal/store/report"
 )
@@ -18,8 +22,27 @@ type Replay struct {
 	report.Selection
 	// Model, if set, takes the place of the task's models.
 	Model string
-	// Fresh leaves the stored replies unread. FreeOnly leaves it at reading them.
+	// Fresh leaves the stored replies unread. FreeOnly reads them, and calls no model.
 	Fresh, FreeOnly bool
+	// DryRun allows only [Run.PlanReplay]. NoWait leaves the calls to the workers that are running.
+	DryRun, NoWait bool
+}
+
+// Validate checks what can be checked without the config.
+func (r Replay) Validate() error {
+	for _, reason := range r.Reasons {
+		if !slices.Contains(extract.Reasons, extract.Reason(reason)) {
+			return Invalidf("--reason %q is none of %v", reason, extract.Reasons)
+		}
+	}
+	switch {
+	case r.Fresh && r.FreeOnly:
+		return Invalidf("give --fresh or --free-only, not both")
+	case r.Fallbacks && (r.Reasons != nil || r.Field != "" || r.Kind != ""):
+		return Invalidf("--fallbacks takes records, while --reason, --field and --kind take rejects")
+	default:
+		return nil
+	}
 }
 
 // ReplayPlan is what a replay does with the jobs that it selects.
@@ -37,71 +60,112 @@ type ReplayPlan struct {
 	Unaskable int64 `json:"unaskable"`
 
 	LikelyCost cost.Money `json:"likely_cost_usd"`
+
+	// Version is that of the task which the plan was made under, and Models are those that a replay could name.
+	Version string   `json:"-"`
+	Models  []string `json:"-"`
 }
 
-// PlanReplay says what a replay would do, and changes nothing. It needs no queue.
-func (r Run) PlanReplay(ctx context.Context, replay Replay) (ReplayPlan, error) {
-	batch, err := r.Ledger.Reports.Batch(ctx, r.Address.Task, r.Address.Batch)
+// OpenRun connects for work on documents that the ledger has already: a replay or, with a zero one, [Run.Continue].
+func (p *Project) OpenRun(ctx context.Context, address Address, replay Replay) (*Run, error) {
+	r, err := p.newRun(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	r.replay = replay
+	if err := cmp.Or(replay.Validate(), r.checkModels()); err != nil {
+		return nil, err
+	}
+	if err := p.openExisting(ctx, local.Need{Postgres: true, NATS: !replay.DryRun}); err != nil {
+		return nil, err
+	}
+	_, err = r.batchNow(ctx)
+	return r, err
+}
+
+// checkModels says why the replay's models could not be called from here, or returns nil.
+func (r *Run) checkModels() (err error) {
+	var model config.Model
+	if r.replay.Model != "" {
+		model, err = r.worker.Config.Model(r.replay.Model)
+	}
+	switch {
+	case err != nil:
+		return Invalid(err)
+	case r.replay.Model != "" && r.task.Budget.Valid && model.Price == nil:
+		return Invalidf("the task has a budget, so models.%s needs a price, which may be 0", r.replay.Model)
+	case r.replay.DryRun, r.replay.FreeOnly, r.replay.NoWait:
+		return nil
+	default:
+		return errors.Join(Invalid(model.MissingKey), requireKeys(r.worker.Config, r.task))
+	}
+}
+
+// PlanReplay says what the replay would do, and changes nothing.
+func (r *Run) PlanReplay(ctx context.Context) (ReplayPlan, error) {
+	batch, err := r.batchNow(ctx)
 	if err != nil {
 		return ReplayPlan{}, err
 	}
-	return r.beginReplay(ctx, batch.ID, replay, nil)
+	return r.takeSelected(ctx, batch.ID, nil)
 }
 
-// Replay recovers what it can for free, tells announce of its plan, and makes the
-// other jobs due. With wait, it then works on them as [Run.Do] does; without, they
-// are left to workers, and the statement is empty. If the batch would not let
-// those calls be made, it returns an error and changes no job.
-func (r Run) Replay(stop, abort context.Context, replay Replay, wait bool, announce func(ReplayPlan)) (Statement, error) {
-	started := time.Now()
-	batch, err := r.Ledger.Reports.Batch(stop, r.Address.Task, r.Address.Batch)
+// Replay recovers what it can for free, makes the other jobs due, and tells announce of that plan.
+// It then works on them as [Run.Do] does, or with NoWait returns an empty statement.
+// If the batch would not let the calls be made, it returns an error and changes no job.
+func (r *Run) Replay(stop, abort context.Context, announce func(ReplayPlan)) (Statement, error) {
+	stop, list, release, err := r.beginReplay(stop)
 	if err != nil {
 		return Statement{}, err
 	}
-	if replay.FreeOnly {
-		err = r.Ledger.SaveVersion(stop, r.Task.Version)
-	} else {
-		var release func()
-		if stop, batch, release, err = r.prepare(stop, "replay"); err != nil {
+	defer release()
+	queued, err := r.queued(stop, list.batch)
+	if err != nil {
+		return Statement{}, err
+	}
+	if !r.replay.FreeOnly {
+		if err := r.checkReplay(stop, list.batch, queued); err != nil {
 			return Statement{}, err
 		}
-		defer release()
-		if err = r.checkReplay(stop, batch, replay, wait); err == nil {
-			batch, err = r.pinVersion(stop, batch)
+		if _, err := r.pinVersion(stop, list.batch); err != nil {
+			return Statement{}, err
 		}
 	}
+	plan, err := r.takeSelected(stop, list.batch.ID, list)
 	if err != nil {
 		return Statement{}, err
 	}
-	list, err := newManifest(r.Ledger, batch, started)
-	if err != nil {
-		return Statement{}, err
-	}
-	defer list.close()
-
-	queued, err := r.queued(stop, batch)
-	if err != nil {
-		return Statement{}, err
-	}
-	plan, err := r.beginReplay(stop, batch.ID, replay, list)
-	if err != nil {
-		return Statement{}, err
-	}
-	if announce(plan); !wait {
+	if announce(plan); r.replay.NoWait {
 		return Statement{}, nil
 	}
+	return r.finishDue(stop, abort, list, queued)
+}
 
-	return r.finishDue(stop, abort, list, replay, queued)
+// beginReplay is [Run.begin], except that a replay which calls no model needs no lease, and works in a batch of any state.
+func (r *Run) beginReplay(ctx context.Context) (held context.Context, list *manifest, release func(), err error) {
+	if !r.replay.FreeOnly {
+		return r.begin(ctx, "replay")
+	}
+	batch, err := r.batchNow(ctx)
+	if err == nil {
+		err = r.ledger.SaveVersion(ctx, r.task.Version)
+	}
+	if err == nil {
+		list, err = newManifest(r.ledger, batch, time.Now())
+	}
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	return ctx, list, list.close, nil
 }
 
 // checkReplay says why a replay's calls could not be made, or returns nil.
-func (r Run) checkReplay(ctx context.Context, batch report.BatchSummary, replay Replay, wait bool) error {
-	queued, err := r.queued(ctx, batch)
-	behindOthers := wait && queued > 0
-	if err != nil || batch.State == store.Active && !batch.Budget.Valid && !behindOthers {
-		return err
+func (r *Run) checkReplay(ctx context.Context, batch BatchSummary, queued int64) error {
+	behindOthers := !r.replay.NoWait && queued > 0
+	if batch.State == store.Active && !batch.Budget.Valid && !behindOthers {
+		return nil
 	}
-	plan, err := r.beginReplay(ctx, batch.ID, replay, nil)
+	plan, err := r.takeSelected(ctx, batch.ID, nil)
 	if err != nil || plan.Paid+plan.ToCheck == 0 {
 		return err
 	}
@@ -109,65 +173,39 @@ func (r Run) checkReplay(ctx context.Context, batch report.BatchSummary, replay 
 		return fmt.Errorf("about %d other documents of the batch are queued ahead of this replay, so nothing was changed. "+
 			"Finish them with `winnow run` first, or give --no-wait to leave all of it to a worker", queued)
 	}
-	return r.checkCanRun(ctx, r.taskWith(replay.Model), plan.LikelyCost)
+	return r.checkCanRun(ctx, plan.LikelyCost)
 }
 
 // finishDue works on the jobs that are due, and accounts for those on a list.
-func (r Run) finishDue(stop, abort context.Context, list *manifest, replay Replay, queued int64) (Statement, error) {
-	whyStopped := r.workOnDue(stop, abort, replay, queued)
+func (r *Run) finishDue(stop, abort context.Context, list *manifest, queued int64) (Statement, error) {
+	whyStopped := r.workOnDue(stop, abort, queued)
 	statement, err := r.account(abort, list, whyStopped)
 	statement.EndedBefore = 0                                       // they all had, which is no news
 	statement.Unfinished = cmp.Or(statement.Unfinished, whyStopped) // it may be about jobs that are not on the list
 	return statement, err
 }
 
-// Continue works on the jobs that are due, as after a person's answer, and accounts for some documents.
-func (r Run) Continue(stop, abort context.Context, keys []store.Key) (Statement, error) {
-	started := time.Now()
-	stop, batch, release, err := r.prepare(stop, "answer")
-	if err != nil {
-		return Statement{}, err
-	}
-	defer release()
-	list, err := newManifest(r.Ledger, batch, started)
-	if err != nil {
-		return Statement{}, err
-	}
-	defer list.close()
-	for _, key := range keys {
-		if err := list.entries.add(entry{Key: key}); err != nil {
-			return Statement{}, err
-		}
-	}
-	list.complete.Store(true)
-	queued, err := r.queued(stop, batch)
-	if err != nil {
-		return Statement{}, err
-	}
-	return r.finishDue(stop, abort, list, Replay{}, queued)
-}
-
 // queued is how many of a batch's messages, at the least, belong to no job that has begun.
-func (r Run) queued(ctx context.Context, batch report.BatchSummary) (int64, error) {
-	backlog, err := r.Queue.Backlog(ctx)
-	return backlog[r.Address] - batch.Open, err
+func (r *Run) queued(ctx context.Context, batch BatchSummary) (int64, error) {
+	backlog, err := r.queue.Backlog(ctx)
+	return backlog[r.address] - batch.Open, err
 }
 
-// beginReplay lists the jobs that it takes. With no list, it changes nothing.
-func (r Run) beginReplay(ctx context.Context, batch store.BatchID, replay Replay, list *manifest) (plan ReplayPlan, err error) {
-	sorted, err := r.newRereading(replay.Model)
+// takeSelected recovers or reopens the selected jobs, and adds them to a list. With no list, it only makes the plan.
+func (r *Run) takeSelected(ctx context.Context, batch store.BatchID, list *manifest) (plan ReplayPlan, err error) {
+	reader, err := r.newRereading()
 	if err != nil {
 		return plan, err
 	}
-	defer sorted.close()
-	sorted.dry = list == nil
+	defer reader.close()
+	reader.dry = list == nil
 	taken, err := newSpool[report.Selected]()
 	if err != nil {
 		return plan, err
 	}
 	defer taken.close()
 
-	err = r.Ledger.Reports.Select(ctx, batch, replay.Selection, func(job report.Selected) error {
+	err = r.ledger.Reports.Select(ctx, batch, r.replay.Selection, func(job report.Selected) error {
 		switch plan.Selected++; {
 		case job.Corrected:
 			plan.Corrected++
@@ -181,21 +219,22 @@ func (r Run) beginReplay(ctx context.Context, batch store.BatchID, replay Replay
 		return nil
 	})
 	if err == nil {
-		err = taken.eachChunk(func(jobs []report.Selected) error { return sorted.sortSelected(ctx, jobs, replay.Fresh) })
+		err = taken.eachChunk(func(jobs []report.Selected) error { return reader.sortSelected(ctx, jobs, r.replay.Fresh) })
 	}
 	if err != nil {
 		return plan, err
 	}
-	plan.Free, plan.ToCheck, plan.Paid = sorted.free, int64(sorted.seeds.length), int64(sorted.rest.length-sorted.seeds.length)
-	plan.LikelyCost = sorted.quote.total(r.Worker.Config.Models)
+	plan.Free, plan.ToCheck, plan.Paid = reader.free, int64(reader.toCheck.length), int64(reader.rest.length-reader.toCheck.length)
+	plan.LikelyCost = reader.quote.total(r.worker.Config.Models)
+	plan.Version, plan.Models = r.task.Version.ID, slices.Sorted(maps.Keys(r.worker.Config.Models))
 	if list == nil {
 		return plan, nil
 	}
 	list.complete.Store(true)
-	if replay.FreeOnly {
+	if r.replay.FreeOnly {
 		return plan, nil
 	}
-	return plan, sorted.reopenRest(ctx)
+	return plan, reader.reopenRest(ctx)
 }
 
 // sortSelected reads no success again: it was selected because its reply would not do.
@@ -217,20 +256,14 @@ func (r *rereading) sortSelected(ctx context.Context, jobs []report.Selected, fr
 // workOnDue also finishes what an earlier replay left, so that one can be run again.
 // A worker takes a batch's messages in order, so it starts none where that would
 // first buy documents that nobody has asked it for.
-func (r Run) workOnDue(stop, abort context.Context, replay Replay, queued int64) error {
-	batch, err := r.Ledger.Reports.Batch(stop, r.Address.Task, r.Address.Batch)
-	if err != nil || batch.Open == 0 || replay.FreeOnly {
+func (r *Run) workOnDue(stop, abort context.Context, queued int64) error {
+	batch, err := r.batchNow(stop)
+	if err != nil || batch.Open == 0 || r.replay.FreeOnly {
 		return err
 	}
 	if queued > 0 {
 		return fmt.Errorf("this work is left to `winnow run` or a worker, since about %d other documents of the batch are queued ahead of it", queued)
 	}
-	follower := Follower{
-		Queue: r.Queue, Ledger: r.Ledger, Address: r.Address, Before: batch, Progress: r.Progress,
-		Count: func() Count { return Count{Total: batch.Open, Complete: true} },
-	}
-	if replay.Model != "" {
-		follower.firstChoices = []string{replay.Model}
-	}
-	return follower.whileWorking(stop, abort, r.Worker, func(context.Context) (Receipt, error) { return Receipt{}, nil })
+	follower := r.newFollower(batch, func() Count { return Count{Total: batch.Open, Complete: true} })
+	return follower.whileWorking(stop, abort, r.worker, func(context.Context) (Receipt, error) { return Receipt{}, nil })
 }

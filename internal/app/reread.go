@@ -13,53 +13,51 @@ import (
 // rereading sorts ended jobs into those whose stored replies give a record under
 // the run's task, and the rest, which would have to be asked again.
 type rereading struct {
-	Run
-	// model, if set, is asked in the place of the task's models.
-	model string
+	*Run
 	// dry stores no record.
 	dry bool
 
 	free int64
 	rest *spool[int64]
-	// seeds are the records of those among the rest that only need the checker or a person.
-	seeds *spool[store.RecoveredRecord]
+	// toCheck are the records of those among the rest that only need the checker or a person.
+	toCheck *spool[store.RecoveredRecord]
 	// quote is for the others among the rest.
 	quote    *quote
 	versions map[string]*task.Version
 }
 
-func (r Run) newRereading(model string) (*rereading, error) {
+func (r *Run) newRereading() (*rereading, error) {
 	rest, err := newSpool[int64]()
 	if err != nil {
 		return nil, err
 	}
-	seeds, err := newSpool[store.RecoveredRecord]()
+	toCheck, err := newSpool[store.RecoveredRecord]()
 	if err != nil {
 		rest.close()
 		return nil, err
 	}
-	return &rereading{Run: r, model: model, rest: rest, seeds: seeds, quote: newQuote(r.taskWith(model)), versions: map[string]*task.Version{}}, nil
+	return &rereading{Run: r, rest: rest, toCheck: toCheck, quote: newQuote(r.callingTask()), versions: map[string]*task.Version{}}, nil
 }
 
-// taskWith is the run's task with one model in the place of its own, if one is named.
-func (r Run) taskWith(model string) task.Task {
-	task := r.Task.Task
-	if model != "" {
-		task.Policy = task.Policy.WithOnlyModel(r.Worker.Config.Models[model].Limits)
+// callingTask is the run's task, with the replay's model in the place of its own if one is named.
+func (r *Run) callingTask() task.Task {
+	t := r.task.Task
+	if r.replay.Model != "" {
+		t.Policy = t.Policy.WithOnlyModel(r.worker.Config.Models[r.replay.Model].Limits)
 	}
-	return task
+	return t
 }
 
 func (r *rereading) close() {
 	r.rest.close()
-	r.seeds.close()
+	r.toCheck.close()
 }
 
 // reread gives jobs the records that their replies hold, and adds the others to the rest.
 func (r *rereading) reread(ctx context.Context, jobs []int64) error {
 	// A few at a time, since each is loaded with its document and its replies.
 	for numbers := range slices.Chunk(jobs, 100) {
-		stored, err := r.Ledger.Jobs(ctx, numbers)
+		stored, err := r.ledger.Jobs(ctx, numbers)
 		if err != nil {
 			return err
 		}
@@ -72,21 +70,21 @@ func (r *rereading) reread(ctx context.Context, jobs []int64) error {
 			if err != nil {
 				return err
 			}
-			switch end, ok := extract.Revalidate(r.Task.Task, job.Document, job.History, was); {
+			switch end, ok := extract.Revalidate(r.task.Task, job.Document, job.History, was); {
 			case !ok:
 				rest = append(rest, job.Number)
-			case extract.IsFinal(r.Task.Task, job.Document, end, job.History):
+			case extract.IsFinal(r.task.Task, job.Document, end, job.History):
 				recoveries = append(recoveries, store.Recovery{Job: job, End: end})
 			default:
-				seed := store.RecoveredRecord{Job: job.Number, Record: end.Record, Model: end.Model, Fallback: end.Fallback}
-				if err := errors.Join(r.seeds.add(seed), r.rest.add(job.Number)); err != nil {
+				recovered := store.RecoveredRecord{Job: job.Number, Record: end.Record, Model: end.Model, Fallback: end.Fallback}
+				if err := errors.Join(r.toCheck.add(recovered), r.rest.add(job.Number)); err != nil {
 					return err
 				}
 			}
 		}
 		r.free += int64(len(recoveries))
 		if !r.dry {
-			if err := r.Ledger.Recover(ctx, recoveries, r.setup()); err != nil {
+			if err := r.ledger.Recover(ctx, recoveries, r.setup()); err != nil {
 				return err
 			}
 		}
@@ -99,7 +97,7 @@ func (r *rereading) reread(ctx context.Context, jobs []int64) error {
 
 func (r *rereading) version(ctx context.Context, id string) (version *task.Version, err error) {
 	if version = r.versions[id]; version == nil {
-		version, err = r.Ledger.Version(ctx, id)
+		version, err = r.ledger.Version(ctx, id)
 		r.versions[id] = version
 	}
 	return version, err
@@ -119,7 +117,7 @@ func (r *rereading) addToQuote(ctx context.Context, q *quote, jobs []int64, newS
 	if len(jobs) == 0 {
 		return nil
 	}
-	precedents, err := r.Ledger.Reports.Precedents(ctx, jobs)
+	precedents, err := r.ledger.Reports.Precedents(ctx, jobs)
 	if err != nil {
 		return err
 	}
@@ -134,15 +132,15 @@ func (r *rereading) addToQuote(ctx context.Context, q *quote, jobs []int64, newS
 		} else {
 			size = p.TextBytes
 		}
-		q.add(p, size, promptTokens(task.Task{Version: was, Policy: r.Task.Policy}))
+		q.add(p, size, promptTokens(task.Task{Version: was, Policy: r.task.Policy}))
 	}
 	return nil
 }
 
 // reopenRest makes the rest due.
 func (r *rereading) reopenRest(ctx context.Context) error {
-	if err := r.seeds.eachChunk(func(seeds []store.RecoveredRecord) error { return r.Ledger.AddRecoveredRecords(ctx, seeds) }); err != nil {
+	if err := r.toCheck.eachChunk(func(toCheck []store.RecoveredRecord) error { return r.ledger.AddRecoveredRecords(ctx, toCheck) }); err != nil {
 		return err
 	}
-	return r.rest.eachChunk(func(jobs []int64) error { return r.Ledger.Reopen(ctx, jobs, r.Task.Version.ID, r.model) })
+	return r.rest.eachChunk(func(jobs []int64) error { return r.ledger.Reopen(ctx, jobs, r.task.Version.ID, r.replay.Model) })
 }

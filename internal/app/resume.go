@@ -9,15 +9,14 @@ import (
 	"winnow/internal/jobs"
 	"winnow/internal/source"
 	"winnow/internal/store"
-	"winnow/internal/store/report"
 )
 
 // resumption keeps a run from publishing what its batch has already, as a queued message or as a
 // job that needs none. Each message counts as a document to do, so a second copy would count twice.
 // In any doubt the document is published, which costs nothing else.
 type resumption struct {
-	Run
-	batch   report.BatchSummary
+	*Run
+	batch   BatchSummary
 	started time.Time
 
 	// queued holds the last message under each id, and under each file's path.
@@ -36,14 +35,14 @@ type queuedCopy struct {
 }
 
 // newResumption must be called before the run's worker starts.
-func (r Run) newResumption(batch report.BatchSummary) *resumption {
+func (r *Run) newResumption(batch BatchSummary) *resumption {
 	return &resumption{Run: r, batch: batch, started: time.Now(), queued: map[hash]queuedCopy{}, woken: map[int64]bool{}}
 }
 
 // filter returns the part of an input that has to be published.
 func (r *resumption) filter(ctx context.Context, input chunks) chunks {
 	// The stream is read first: a job is in the ledger before its message is gone.
-	err := r.Queue.Scan(ctx, r.Address, r.Worker.MaxTextBytes, r.note)
+	err := r.queue.Scan(ctx, r.address, r.worker.MaxTextBytes, r.note)
 	if err != nil || len(r.queued) == 0 && r.batch.Open+r.batch.Ended == 0 {
 		return input
 	}
@@ -75,10 +74,10 @@ func (r *resumption) note(m jobs.Queued) {
 func (r *resumption) missing(ctx context.Context, docs []source.Document) []source.Document {
 	messages, contents := make([]jobs.Message, len(docs)), make([]store.Content, len(docs))
 	for i, doc := range docs {
-		m := message(doc, r.Worker.MaxTextBytes)
+		m := message(doc, r.worker.MaxTextBytes)
 		messages[i], contents[i] = m, store.Content{Key: store.Key{ID: m.ID, Digest: m.Digest()}, Path: m.Path, Meta: m.Meta, TextBytes: len(m.Body)}
 	}
-	latest, err := r.Ledger.CompareWithLatest(ctx, r.batch.ID, contents, time.Since(r.started))
+	latest, err := r.ledger.CompareWithLatest(ctx, r.batch.ID, contents, time.Since(r.started))
 
 	var missing []source.Document
 	for i, m := range messages {

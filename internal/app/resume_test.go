@@ -37,7 +37,7 @@ func TestWhatAResumedRunLeavesOut(t *testing.T) {
 		"pending, and its message lost":      {nil, pending, false},
 		"pending, with a wake message":       {stream{{Sequence: 5, Wakes: 1}}, pending, true},
 	} {
-		r := Run{}.newResumption(report.BatchSummary{})
+		r := new(Run).newResumption(report.BatchSummary{})
 		for _, queued := range c.stream {
 			r.note(queued)
 		}

@@ -21,7 +21,7 @@ func sameModels(stored, present []string) bool { return slices.EqualFunc(stored,
 
 // cameFrom reports whether an outcome came from a task's present models. A record that the
 // first model gave by itself owes nothing to the others, so they may have changed.
-func cameFrom(o report.Outcome, policy task.Policy, identities []string) bool {
+func cameFrom(o Outcome, policy task.Policy, identities []string) bool {
 	stored := report.ModelsOf(o)
 	byFirstAlone := !o.Reasked || policy.RetryModel == nil && o.Model == policy.Models[0].Name
 	if o.Status == extract.Succeeded && !o.Fallback && byFirstAlone {
@@ -30,6 +30,6 @@ func cameFrom(o report.Outcome, policy task.Policy, identities []string) bool {
 	return sameModels(stored, identities)
 }
 
-func (r Run) setup() report.Setup {
-	return report.Setup{Version: r.Task.Version.ID, Models: r.Worker.Config.Identities(r.Task)}
+func (r *Run) setup() report.Setup {
+	return report.Setup{Version: r.task.Version.ID, Models: r.worker.Config.Identities(r.task)}
 }

@@ -18,15 +18,15 @@ type Stale struct {
 	// Recovered came from another version of the task, and were given a record under
 	// this one from their stored replies, for free.
 	Recovered int64
-	// Rest came from another version or other models, and would have to be asked again, for about LikelyCost.
-	Rest       int64
+	// Outdated came from another version or other models, and would have to be asked again, for about LikelyCost.
+	Outdated   int64
 	LikelyCost cost.Money
 	// Replaced have ids for which the input has other content, which would cost about ReplacingCost.
 	Replaced      int64
 	ReplacingCost cost.Money
 	// Unfinished were left by an earlier run under another version, and are not in this run's input.
 	Unfinished int64
-	// Redone says whether the rest were asked again, and the replaced were replaced.
+	// Redone says whether the outdated were asked again, and the replaced were replaced.
 	Redone bool
 }
 
@@ -39,26 +39,26 @@ type survey struct {
 	// replacing holds the documents that would replace others, and replacingQuote their cost.
 	replacing      *spool[source.Document]
 	replacingQuote *quote
-	// sameWording holds, for each other version, whether its replies answer this one.
-	sameWording map[string]bool
-	leftovers   *leftovers
+	// sameQuestion holds, for each other version, whether its replies answer this one.
+	sameQuestion map[string]bool
+	leftovers    *leftovers
 
 	stale Stale
 }
 
-func (r Run) newSurvey(list *manifest) (*survey, error) {
-	sorted, err := r.newRereading("")
+func (r *Run) newSurvey(list *manifest) (*survey, error) {
+	reader, err := r.newRereading()
 	if err != nil {
 		return nil, err
 	}
 	replacing, err := newSpool[source.Document]()
 	if err != nil {
-		sorted.close()
+		reader.close()
 		return nil, err
 	}
 	return &survey{
-		rereading: sorted, list: list, models: r.setup().Models,
-		replacing: replacing, replacingQuote: newQuote(r.Task.Task), sameWording: map[string]bool{},
+		rereading: reader, list: list, models: r.setup().Models,
+		replacing: replacing, replacingQuote: newQuote(r.task.Task), sameQuestion: map[string]bool{},
 	}, nil
 }
 
@@ -94,16 +94,16 @@ func (s *survey) screen(ctx context.Context, input Input) chunks {
 }
 
 // examine lists some documents, and returns those that replace nothing.
-func (s *survey) examine(ctx context.Context, docs []source.Document) (harmless []source.Document, err error) {
-	entries, arrivals := make([]entry, len(docs)), make([]store.Content, len(docs))
+func (s *survey) examine(ctx context.Context, docs []source.Document) (added []source.Document, err error) {
+	entries, contents := make([]entry, len(docs)), make([]store.Content, len(docs))
 	for i, doc := range docs {
-		m := message(doc, s.Worker.MaxTextBytes)
+		m := message(doc, s.worker.MaxTextBytes)
 		s.leftovers.excludeQueued(m)
 		key := store.Key{ID: doc.ID, Digest: m.Digest()}
-		entries[i], arrivals[i] = entry{Key: key, Path: doc.Path, Repeat: doc.Repeat}, store.Content{Key: key, Path: doc.Path, Meta: doc.Meta}
+		entries[i], contents[i] = entry{Key: key, Path: doc.Path, Repeat: doc.Repeat}, store.Content{Key: key, Path: doc.Path, Meta: doc.Meta}
 	}
 	if len(docs) > 0 && s.list.batch.Ended+s.list.batch.Open > 0 {
-		if err := s.compare(ctx, docs, arrivals, entries); err != nil {
+		if err := s.compare(ctx, docs, contents, entries); err != nil {
 			return nil, err
 		}
 	}
@@ -114,27 +114,27 @@ func (s *survey) examine(ctx context.Context, docs []source.Document) (harmless 
 		switch {
 		case e.Repeat:
 		case e.Replaces == nil:
-			harmless = append(harmless, docs[i])
+			added = append(added, docs[i])
 		default:
 			if err := s.replacing.add(docs[i]); err != nil {
 				return nil, err
 			}
 		}
 	}
-	return harmless, nil
+	return added, nil
 }
 
 // compare marks the entries that would replace a job, and sorts the outcomes that the others have.
-func (s *survey) compare(ctx context.Context, docs []source.Document, arrivals []store.Content, entries []entry) error {
+func (s *survey) compare(ctx context.Context, docs []source.Document, contents []store.Content, entries []entry) error {
 	batch := s.list.batch.ID
-	keys, err := s.Ledger.Keys(ctx, batch, arrivals)
+	keys, err := s.ledger.Keys(ctx, batch, contents)
 	if err != nil {
 		return err
 	}
 	for i, key := range keys {
-		arrivals[i].Key = key
+		contents[i].Key = key
 	}
-	replacements, err := s.Ledger.Replacements(ctx, batch, arrivals, worker.MetaUseOf(s.Task.Task))
+	replacements, err := s.ledger.Replacements(ctx, batch, contents, worker.MetaUseOf(s.task.Task))
 	if err != nil {
 		return err
 	}
@@ -154,11 +154,11 @@ func (s *survey) compare(ctx context.Context, docs []source.Document, arrivals [
 		return err
 	}
 
-	outcomes, err := s.Ledger.Reports.Outcomes(ctx, batch, keys, s.list.started)
+	outcomes, err := s.ledger.Reports.Outcomes(ctx, batch, keys, s.list.started)
 	if err != nil {
 		return err
 	}
-	own, err := s.Ledger.Reports.OutcomesOfJobs(ctx, batch, revived, s.list.started)
+	own, err := s.ledger.Reports.OutcomesOfJobs(ctx, batch, revived, s.list.started)
 	if err != nil {
 		return err
 	}
@@ -171,7 +171,7 @@ func (s *survey) compare(ctx context.Context, docs []source.Document, arrivals [
 }
 
 // sort leaves current outcomes alone, reads again those whose replies may still do, and adds the others to the rest.
-func (s *survey) sort(ctx context.Context, outcomes []report.Outcome) error {
+func (s *survey) sort(ctx context.Context, outcomes []Outcome) error {
 	var readable, rest []int64
 	for _, o := range outcomes {
 		if s.list.hadEnded(o) {
@@ -181,11 +181,11 @@ func (s *survey) sort(ctx context.Context, outcomes []report.Outcome) error {
 		case o.Status == extract.Pending:
 			s.leftovers.excludePending()
 		case report.ModelsOf(o) == nil:
-		case !cameFrom(o, s.Task.Policy, s.models):
+		case !cameFrom(o, s.task.Policy, s.models):
 			rest = append(rest, o.Job)
-		case o.Version == s.Task.Version.ID:
+		case o.Version == s.task.Version.ID:
 		default:
-			if same, err := s.isSameWording(ctx, o.Version); err != nil {
+			if same, err := s.isSameQuestion(ctx, o.Version); err != nil {
 				return err
 			} else if same {
 				readable = append(readable, o.Job)
@@ -200,27 +200,27 @@ func (s *survey) sort(ctx context.Context, outcomes []report.Outcome) error {
 	return s.addToRest(ctx, rest)
 }
 
-func (s *survey) isSameWording(ctx context.Context, id string) (bool, error) {
-	same, known := s.sameWording[id]
+func (s *survey) isSameQuestion(ctx context.Context, id string) (bool, error) {
+	same, known := s.sameQuestion[id]
 	if !known {
 		other, err := s.version(ctx, id)
 		if err != nil {
 			return false, err
 		}
-		same = task.SameQuestion(other, s.Task.Version)
-		s.sameWording[id] = same
+		same = task.SameQuestion(other, s.task.Version)
+		s.sameQuestion[id] = same
 	}
 	return same, nil
 }
 
 // decide asks what to do about all that was found, once the whole input has been read.
 func (s *survey) decide(ctx context.Context) error {
-	prices := s.Worker.Config.Models
+	prices := s.worker.Config.Models
 	s.stale = Stale{
-		Recovered: s.free, Rest: int64(s.rest.length), LikelyCost: s.quote.total(prices),
+		Recovered: s.free, Outdated: int64(s.rest.length), LikelyCost: s.quote.total(prices),
 		Replaced: int64(s.replacing.length), ReplacingCost: s.replacingQuote.total(prices), Unfinished: s.leftovers.count(),
 	}
-	if s.stale.Rest+s.stale.Replaced+s.stale.Unfinished == 0 {
+	if s.stale.Outdated+s.stale.Replaced+s.stale.Unfinished == 0 {
 		return nil
 	}
 	redo, err := s.Confirm(s.stale)
@@ -231,17 +231,17 @@ func (s *survey) decide(ctx context.Context) error {
 		s.list.endedBefore.Add(s.stale.Replaced)
 		return err
 	}
-	if err := s.checkCanRun(ctx, s.taskWith(""), s.stale.LikelyCost.Add(s.stale.ReplacingCost)); err != nil {
+	if err := s.checkCanRun(ctx, s.stale.LikelyCost.Add(s.stale.ReplacingCost)); err != nil {
 		return err
 	}
 	s.stale.Redone, s.list.replaces = true, true
-	s.list.endedBefore.Add(-s.stale.Rest)
+	s.list.endedBefore.Add(-s.stale.Outdated)
 	return s.reopenRest(ctx)
 }
 
 // hasOtherSetups reports whether any of a batch's outcomes came from another version or other models.
-func (r Run) hasOtherSetups(ctx context.Context, batch store.BatchID) (bool, error) {
-	setups, err := r.Ledger.Reports.Setups(ctx, batch)
+func (r *Run) hasOtherSetups(ctx context.Context, batch store.BatchID) (bool, error) {
+	setups, err := r.ledger.Reports.Setups(ctx, batch)
 	own := r.setup()
 	return slices.ContainsFunc(setups, func(s report.Setup) bool { return s.Version != own.Version || !sameModels(s.Models, own.Models) }), err
 }
@@ -249,9 +249,9 @@ func (r Run) hasOtherSetups(ctx context.Context, batch store.BatchID) (bool, err
 // pinVersion makes the run's version that of all the batch's unfinished work, so
 // that a prompt mended halfway applies to what an earlier run left in the stream.
 // It returns the batch as it then stands.
-func (r Run) pinVersion(ctx context.Context, batch report.BatchSummary) (report.BatchSummary, error) {
-	version := r.Task.Version
-	if err := r.Ledger.PinVersion(ctx, batch.ID, version.ID); err != nil {
+func (r *Run) pinVersion(ctx context.Context, batch BatchSummary) (BatchSummary, error) {
+	version := r.task.Version
+	if err := r.ledger.PinVersion(ctx, batch.ID, version.ID); err != nil {
 		return batch, err
 	}
 	var (
@@ -259,19 +259,19 @@ func (r Run) pinVersion(ctx context.Context, batch report.BatchSummary) (report.
 		err     error
 	)
 	if batch.Open > 0 {
-		if pending, err = r.Ledger.Reports.PendingVersions(ctx, batch.ID); err != nil {
+		if pending, err = r.ledger.Reports.PendingVersions(ctx, batch.ID); err != nil {
 			return batch, err
 		}
 	}
 	for _, id := range slices.DeleteFunc(pending, func(id string) bool { return id == version.ID }) {
-		other, err := r.Ledger.Version(ctx, id)
+		other, err := r.ledger.Version(ctx, id)
 		if err == nil {
 			keepReplies := task.SameQuestion(other, version) && !(task.Change{Old: other, New: version}).LoosensSchema()
-			err = r.Ledger.MovePending(ctx, batch.ID, id, version.ID, keepReplies)
+			err = r.ledger.MovePending(ctx, batch.ID, id, version.ID, keepReplies)
 		}
 		if err != nil {
 			return batch, err
 		}
 	}
-	return r.Ledger.Reports.Batch(ctx, r.Address.Task, r.Address.Batch)
+	return r.batchNow(ctx)
 }

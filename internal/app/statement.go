@@ -14,12 +14,11 @@ import (
 // Statement accounts for a run's documents. It is added up from the very
 // outcomes that were printed.
 type Statement struct {
-	// Documents is the sum of the five counts that follow it.
-	Documents                                     int64
-	Succeeded, Rejected, Waiting, Cancelled, Left int64
+	// Documents is the sum of Succeeded, Rejected, Waiting, Cancelled and Left.
+	Documents, Succeeded, Waiting, Cancelled, Left int64
+	// Funnel has Rejected, and divides up Succeeded.
+	Funnel
 
-	// Succeeded is the sum of these seven.
-	Cached, FirstTry, Repaired, Reasked, Recovered, Fallbacks, Corrected int64
 	// Unchecked counts the records with grounded values that only an image could bear out.
 	Unchecked int64
 	// Empty counts the models' records that hold no value, and JudgedWrong those that an audit has judged wrong.
@@ -37,7 +36,7 @@ type Statement struct {
 	Calls, CallsNow int64
 	Cost, CostNow   cost.Money
 	// Unsure is what Cost may leave out, and ExcessNow this run's part of its excess.
-	Unsure    report.Unsure
+	Unsure    cost.Unsure
 	ExcessNow decimal.Decimal
 	// Estimated counts the calls whose tokens the provider did not report.
 	Estimated int64
@@ -47,7 +46,7 @@ type Statement struct {
 	Unfinished error
 }
 
-func (s *Statement) add(o report.Outcome, endedBefore bool) {
+func (s *Statement) add(o Outcome, endedBefore bool) {
 	s.Documents++
 	if endedBefore {
 		s.EndedBefore++
@@ -56,11 +55,11 @@ func (s *Statement) add(o report.Outcome, endedBefore bool) {
 	s.Cost, s.CostNow = s.Cost.Add(o.Cost), s.CostNow.Add(o.RecentCost)
 	s.Unsure, s.ExcessNow = s.Unsure.Add(o.Unsure), s.ExcessNow.Add(o.RecentExcess)
 
+	s.Add(o.Stage, 1)
 	switch o.Status {
 	case extract.Succeeded:
 		s.addRecord(o)
 	case extract.Rejected:
-		s.Rejected++
 		s.Reasons[o.Reason]++
 	case extract.Waiting:
 		s.Waiting++
@@ -71,7 +70,7 @@ func (s *Statement) add(o report.Outcome, endedBefore bool) {
 	}
 }
 
-func (s *Statement) addRecord(o report.Outcome) {
+func (s *Statement) addRecord(o Outcome) {
 	s.Succeeded++
 	if o.Unchecked != nil {
 		s.Unchecked++
@@ -81,22 +80,6 @@ func (s *Statement) addRecord(o report.Outcome) {
 	}
 	if o.Verdict == report.Wrong {
 		s.JudgedWrong++
-	}
-	switch {
-	case o.CorrectedBy != "":
-		s.Corrected++
-	case o.Fallback:
-		s.Fallbacks++
-	case o.Cached:
-		s.Cached++
-	case o.Recovered:
-		s.Recovered++
-	case o.Reasked:
-		s.Reasked++
-	case o.Repaired:
-		s.Repaired++
-	default:
-		s.FirstTry++
 	}
 }
 

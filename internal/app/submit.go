@@ -17,34 +17,29 @@ type Receipt struct {
 	LastSequence uint64
 }
 
-// Submitter publishes documents to one batch.
-type Submitter struct {
-	Queue   *jobs.Queue
-	Address jobs.Address
-	// Pinned asks for the task version of the batch's latest run.
-	Pinned       bool
-	NoCache      bool
-	MaxTextBytes int
-	// Seen, if set, is told of each document before it is published.
-	Seen func(m jobs.Message, repeat bool) error
+// submitter publishes documents to one batch.
+type submitter struct {
+	queue   *jobs.Queue
+	address Address
+	// pinned asks for the task version of the batch's latest run.
+	pinned       bool
+	noCache      bool
+	maxTextBytes int
+	// read, if set, is told the number of documents read so far.
+	read func(int64)
 }
 
-// Submit publishes the whole input, or as much as it has read when stop ends.
-// What it has sent is confirmed before it returns, unless abort ends too.
-func (s Submitter) Submit(stop, abort context.Context, input Input) (Receipt, error) {
-	return s.submit(stop, abort, inChunks(stop, input))
-}
-
-func (s Submitter) submit(stop, abort context.Context, input chunks) (Receipt, error) {
-	var receipt Receipt
-	publisher := s.Queue.Publisher(s.Address)
+func (s submitter) submit(stop, abort context.Context, input chunks) (Receipt, error) {
+	var (
+		receipt Receipt
+		read    int64
+	)
+	publisher := s.queue.Publisher(s.address)
 	publish := func(doc source.Document) error {
-		m := message(doc, s.MaxTextBytes)
-		m.Pinned, m.NoCache = s.Pinned, s.NoCache
-		if s.Seen != nil {
-			if err := s.Seen(m, doc.Repeat); err != nil {
-				return err
-			}
+		m := message(doc, s.maxTextBytes)
+		m.Pinned, m.NoCache = s.pinned, s.noCache
+		if read++; s.read != nil {
+			s.read(read)
 		}
 		if doc.Repeat {
 			receipt.Repeats++

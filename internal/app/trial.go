@@ -8,33 +8,53 @@ import (
 	"slices"
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"winnow/internal/config"
+	"winnow/internal/display"
 	"winnow/internal/extract"
 	"winnow/internal/source"
 	"winnow/internal/stats"
-	"winnow/internal/store"
 	"winnow/internal/store/report"
 )
 
-// Trial is a random sample of an input, and what has come of it.
-type Trial struct {
-	Population stats.Population
+// trial is a random sample of an input, and what has come of it.
+type trial struct {
+	population stats.Population
 	sample     []drawn
-	outcomes   []report.Outcome
+	outcomes   []Outcome
 }
 
 type drawn struct {
 	source.Document
 	place int
-	lot   [sha256.Size]byte
+	rank  [sha256.Size]byte
 }
 
-// Draw reads a whole input and keeps the n documents whose ids hash lowest. So
+// drawTrial narrows an input to the run's sample.
+func (r *Run) drawTrial(ctx context.Context, input Input) (Input, error) {
+	backlog, err := r.queue.Backlog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// An interrupted trial leaves no more than its sample, once for each try.
+	const tries = 3
+	if queued := backlog[r.address]; queued > int64(tries*r.TrialSize) {
+		return nil, Invalidf("%s already has %s queued, and a trial would work on them too. Finish or cancel them, or give another --batch",
+			r.address, display.Count(queued, "document"))
+	}
+	if r.trial, err = draw(ctx, input, r.TrialSize); err != nil {
+		return nil, err
+	}
+	return r.trial.documents(), nil
+}
+
+// draw reads a whole input and keeps the n documents whose ids hash lowest. So
 // the sample is the same each time, and a larger one contains a smaller.
-func Draw(ctx context.Context, input Input, n int) (*Trial, error) {
-	t := &Trial{}
+func draw(ctx context.Context, input Input, n int) (*trial, error) {
+	t := &trial{}
 	trim := func() {
-		slices.SortFunc(t.sample, func(a, b drawn) int { return bytes.Compare(a.lot[:], b.lot[:]) })
+		slices.SortFunc(t.sample, func(a, b drawn) int { return bytes.Compare(a.rank[:], b.rank[:]) })
 		t.sample = slices.Delete(t.sample, min(n, len(t.sample)), len(t.sample))
 	}
 	for docs, err := range inChunks(ctx, input) {
@@ -43,9 +63,9 @@ func Draw(ctx context.Context, input Input, n int) (*Trial, error) {
 		}
 		for _, doc := range docs {
 			if !doc.Repeat {
-				t.sample = append(t.sample, drawn{doc, t.Population.Count, sha256.Sum256([]byte(doc.ID))})
-				t.Population.Count++
-				t.Population.Size += size(doc)
+				t.sample = append(t.sample, drawn{doc, t.population.Count, sha256.Sum256([]byte(doc.ID))})
+				t.population.Count++
+				t.population.Size += size(doc)
 			}
 		}
 		if len(t.sample)/2 > n {
@@ -64,8 +84,8 @@ func size(doc source.Document) float64 {
 	return float64(len(doc.Body))
 }
 
-// Documents yields the sample in input order.
-func (t *Trial) Documents() Input {
+// documents yields the sample in input order.
+func (t *trial) documents() Input {
 	return func(yield func(source.Document, error) bool) {
 		for _, d := range t.sample {
 			if !yield(d.Document, nil) {
@@ -74,9 +94,6 @@ func (t *Trial) Documents() Input {
 		}
 	}
 }
-
-// Note keeps the outcome of the sample's next document.
-func (t *Trial) Note(o report.Outcome) { t.outcomes = append(t.outcomes, o) }
 
 // Forecast is what a whole input is likely to take, its sample included.
 type Forecast struct {
@@ -87,10 +104,13 @@ type Forecast struct {
 	Seconds    stats.Range
 	Bottleneck string
 	RejectRate stats.Range
+	// Budget is the task's, if it has one.
+	Budget decimal.NullDecimal
 }
 
-// Forecast extends the sample's outcomes to the whole input.
-func (t *Trial) Forecast(ctx context.Context, ledger *store.Store, cfg *config.Config) (Forecast, error) {
+// Forecast extends the outcomes of a trial that has finished to the whole input.
+func (r *Run) Forecast(ctx context.Context) (Forecast, error) {
+	t := r.trial
 	var (
 		numbers []int64
 		sizes   []float64
@@ -104,7 +124,7 @@ func (t *Trial) Forecast(ctx context.Context, ledger *store.Store, cfg *config.C
 			rejects++
 		}
 	}
-	usage, err := ledger.Reports.Usage(ctx, numbers)
+	usage, err := r.ledger.Reports.Usage(ctx, numbers)
 	if err != nil {
 		return Forecast{}, err
 	}
@@ -113,14 +133,14 @@ func (t *Trial) Forecast(ctx context.Context, ledger *store.Store, cfg *config.C
 		for _, u := range usage {
 			values[place[u.Job]] += of(u)
 		}
-		return t.Population.Total(sizes, values)
+		return t.population.Total(sizes, values)
 	}
 
-	f := Forecast{Sampled: len(t.sample), Documents: t.Population.Count, RejectRate: stats.Share(rejects, len(t.sample))}
+	f := Forecast{Sampled: len(t.sample), Documents: t.population.Count, RejectRate: stats.Share(rejects, len(t.sample)), Budget: r.task.Budget}
 	if !slices.ContainsFunc(usage, func(u report.Usage) bool { return !u.Cost.Valid }) {
 		f.Cost = new(total(func(u report.Usage) float64 { return u.Cost.Decimal.InexactFloat64() }))
 	}
-	for _, limit := range limitsOf(cfg) {
+	for _, limit := range limitsOf(r.worker.Config) {
 		seconds := total(limit.seconds)
 		if seconds.Likely > f.Seconds.Likely {
 			f.Bottleneck = limit.name

@@ -3,11 +3,11 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"winnow/internal/app"
 	"winnow/internal/display"
-	"winnow/internal/local"
 )
 
-func (a *invocation) cacheCommand() *cobra.Command {
+func (inv *invocation) cacheCommand() *cobra.Command {
 	var scope string
 	clearing := &cobra.Command{
 		Use:     "clear [TASK]",
@@ -15,15 +15,12 @@ func (a *invocation) cacheCommand() *cobra.Command {
 		Example: "  winnow cache clear invoices --scope acme",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			if a.batch != "" {
-				return usagef("a cache belongs to its task, not to a batch: leave out --batch")
+			if inv.batch != "" {
+				return app.Invalidf("a cache belongs to its task, not to a batch: leave out --batch")
 			}
-			if err := a.connectToExisting(local.Need{Postgres: true}); err != nil {
-				return err
-			}
-			exact, semantic, err := a.ledger.ClearCaches(a.stop, optional(args), scope)
+			exact, semantic, err := inv.project.ClearCaches(inv.stop, optional(args), scope)
 			if err == nil {
-				a.sayf("Cleared %s from the exact cache, and %s from the semantic one.", display.Count(exact, "document"), display.Number(semantic))
+				inv.sayf("Cleared %s from the exact cache, and %s from the semantic one.", display.Count(exact, "document"), display.Number(semantic))
 			}
 			return err
 		},

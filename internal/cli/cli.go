@@ -1,16 +1,16 @@
-// Package cli is the command line: flags, wiring, and what is printed.
+// Package cli is the command line. It turns flags into calls of package app, and their results into text.
 // Data goes to standard output, progress and messages to standard error.
 package cli
 
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
+	"winnow/internal/app"
 	"winnow/internal/display"
 	"winnow/internal/local"
 )
@@ -25,23 +25,8 @@ const (
 	exitTooManyRejects = 3
 )
 
-// exitError is an error with an exit status other than exitUnfinished.
-type exitError struct {
-	error
-	status int
-}
-
-func (e exitError) Unwrap() error { return e.error }
-
-// usage marks an error as the user's to mend: in a flag, the config or the input.
-func usage(err error) error {
-	if err == nil {
-		return nil
-	}
-	return exitError{err, exitUsage}
-}
-
-func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, args...)) }
+// tooManyRejectsError ends a run whose reject rate is above the user's limit.
+type tooManyRejectsError struct{ error }
 
 // Winnow is the main function of the program with every command.
 func Winnow() { run((*invocation).winnowCommand) }
@@ -54,42 +39,51 @@ func Enqueue() { run((*invocation).enqueueCommand) }
 
 func run(command func(*invocation) *cobra.Command) {
 	local.MaybeSupervise()
-	a := &invocation{stdin: os.Stdin, stdout: os.Stdout, console: display.NewConsole(os.Stderr)}
-	os.Exit(a.execute(command(a), os.Args[1:]))
+	inv := &invocation{settings: app.DefaultSettings(), stdin: os.Stdin, stdout: os.Stdout, console: display.NewConsole(os.Stderr)}
+	os.Exit(inv.execute(command(inv), os.Args[1:]))
 }
 
-func (a *invocation) execute(root *cobra.Command, args []string) int {
-	release := a.watchSignals()
+func (inv *invocation) execute(root *cobra.Command, args []string) int {
+	release := inv.watchSignals()
 	defer release()
 
 	// Any error before a command has begun is one of usage.
 	begun := false
 	root.PersistentPreRunE = func(*cobra.Command, []string) error {
 		begun = true
-		return usage(a.applyCommonFlags())
+		return inv.openProject()
 	}
 	root.Version = programVersion()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(args)
-	root.SetOut(a.stdout)
-	root.SetErr(a.console)
-	a.addCommonFlags(root)
+	root.SetOut(inv.stdout)
+	root.SetErr(inv.console)
+	inv.addCommonFlags(root)
 
 	failed, err := root.ExecuteC()
-	a.console.Show("")
-	a.close()
+	inv.console.Show("")
+	if inv.project != nil {
+		inv.project.Close()
+	}
 	if err == nil {
 		return 0
 	}
-	a.sayf("%s: %s", root.Name(), a.redactor().String(err.Error()))
-	if !begun {
-		a.sayf("Usage: %s\nSee `%s --help`.", failed.UseLine(), failed.CommandPath())
+	message := err.Error()
+	if inv.project != nil {
+		message = inv.project.Redact(message)
+	}
+	inv.sayf("%s: %s", root.Name(), message)
+	switch {
+	case !begun:
+		inv.sayf("Usage: %s\nSee `%s --help`.", failed.UseLine(), failed.CommandPath())
 		return exitUsage
+	case errors.As(err, new(app.InputError)):
+		return exitUsage
+	case errors.As(err, new(tooManyRejectsError)):
+		return exitTooManyRejects
+	default:
+		return exitUnfinished
 	}
-	if exit, ok := errors.AsType[exitError](err); ok {
-		return exit.status
-	}
-	return exitUnfinished
 }
 
 func programVersion() string {
@@ -99,7 +93,7 @@ func programVersion() string {
 	return version
 }
 
-func (a *invocation) winnowCommand() *cobra.Command {
+func (inv *invocation) winnowCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "winnow",
 		Short: "Turn documents into records that fit a JSON Schema, using language models",
@@ -115,12 +109,12 @@ func (a *invocation) winnowCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Set up:", a.initCommand(), a.checkCommand(), a.upCommand())
-	group("Work:", a.runCommand(), a.enqueueCommand(), a.workerCommand())
-	group("Read what happened:", a.statusCommand(), a.rejectsCommand(), a.showCommand(), a.reviewCommand(),
-		a.exportCommand(), a.costCommand(), a.sqlCommand(), a.evalCommand(), a.diagnoseCommand())
-	group("Act on a batch:", a.replayCommand(), a.correctCommand(), a.answerCommand(),
-		a.pauseCommand(), a.resumeCommand(), a.cancelCommand(), a.pruneCommand(), a.cacheCommand())
-	group("Test:", a.simulateCommand())
+	group("Set up:", inv.initCommand(), inv.checkCommand(), inv.upCommand())
+	group("Work:", inv.runCommand(), inv.enqueueCommand(), inv.workerCommand())
+	group("Read what happened:", inv.statusCommand(), inv.rejectsCommand(), inv.showCommand(), inv.reviewCommand(),
+		inv.exportCommand(), inv.costCommand(), inv.sqlCommand(), inv.evalCommand(), inv.diagnoseCommand())
+	group("Act on a batch:", inv.replayCommand(), inv.correctCommand(), inv.answerCommand(),
+		inv.pauseCommand(), inv.resumeCommand(), inv.cancelCommand(), inv.pruneCommand(), inv.cacheCommand())
+	group("Test:", inv.simulateCommand())
 	return root
 }

@@ -13,13 +13,13 @@ import (
 var errNoAnswer = errors.New("no answer")
 
 // confirm asks a person at a terminal a question of yes or no.
-func (a *invocation) confirm(question string) (bool, error) {
-	if !display.IsTerminal(a.stdin) || !a.console.IsLive() {
+func (inv *invocation) confirm(question string) (bool, error) {
+	if !display.IsTerminal(inv.stdin) || !inv.console.IsLive() {
 		return false, errNoAnswer
 	}
-	for answers := bufio.NewReader(a.stdin); ; {
-		fmt.Fprint(a.console, question+" [y/n] ")
-		answer, err := interruptible(a.stop, func() (string, error) { return answers.ReadString('\n') })
+	for answers := bufio.NewReader(inv.stdin); ; {
+		fmt.Fprint(inv.console, question+" [y/n] ")
+		answer, err := interruptible(inv.stop, func() (string, error) { return answers.ReadString('\n') })
 		if isStop(err) {
 			return false, err
 		} else if err != nil {

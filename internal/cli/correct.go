@@ -1,34 +1,25 @@
 package cli
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"winnow/internal/app"
+	"winnow/internal/display"
 	"winnow/internal/source"
-	"winnow/internal/store"
-	"winnow/internal/store/report"
-	"winnow/internal/task"
-	"winnow/internal/task/schema"
 )
 
 type correctFlags struct {
 	source.Options
-	from, by           string
-	checkOnly, asTyped bool
+	from, by        string
+	dryRun, asTyped bool
 }
 
-// corrector stores a person's records in one batch.
-type corrector struct {
-	*invocation
-	correctFlags
-	app.Corrector
-	summary report.BatchSummary
-	shape   *schema.Shape
-}
-
-func (a *invocation) correctCommand() *cobra.Command {
+func (inv *invocation) correctCommand() *cobra.Command {
 	var f correctFlags
 	command := &cobra.Command{
 		Use:   "correct TASK (ID RECORD | --from FILE)",
@@ -44,19 +35,23 @@ Each is checked against the schema and the rules, and stored with who gave it an
 			return nil
 		},
 		RunE: func(_ *cobra.Command, args []string) error {
-			c, err := a.newCorrector(args[0], f)
+			batch, err := inv.project.Batch(inv.stop, inv.address(args[0]))
+			if err != nil {
+				return err
+			}
+			corrector, err := inv.project.Corrector(inv.stop, batch)
 			if err != nil {
 				return err
 			} else if f.from != "" {
-				return a.explainStop(c.correctFromFile())
+				return inv.explainStop(inv.correctFromFile(corrector, app.AddressOf(batch), f))
 			}
-			return c.correctOne(args[1], args[2])
+			return inv.correctOne(corrector, app.Correction{ID: args[1], Record: args[2], By: authorName(f.by), DryRun: f.dryRun})
 		},
 	}
 	flags := command.Flags()
 	flags.StringVar(&f.from, "from", "", "take the rows that were changed in this exported `file`: JSON Lines, CSV or xlsx")
 	flags.StringVar(&f.by, "by", "", "the `name` to store the corrections under (default: your user name)")
-	flags.BoolVar(&f.checkOnly, "dry-run", false, "check and show the corrections, and store none")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "check and show the corrections, and store none")
 	flags.BoolVar(&f.asTyped, "as-typed", false, "also take the cells that look as if a spreadsheet had changed them by itself")
 	flags.StringVar(&f.Encoding, "encoding", "", "the `name` of the file's encoding (default UTF-8)")
 	flags.StringVar(&f.Format, "format", "", "read the file as if it had this `extension`, such as csv")
@@ -64,58 +59,52 @@ Each is checked against the schema and the rules, and stored with who gave it an
 	return command
 }
 
-// newCorrector holds records to the task as it is now or, where no config has it, as the batch was run.
-func (a *invocation) newCorrector(name string, f correctFlags) (*corrector, error) {
-	task, configured, err := a.taskIfConfigured(name)
-	if err != nil {
-		return nil, err
-	}
-	c := &corrector{invocation: a, correctFlags: f}
-	if c.summary, err = a.batchToRead(name); err != nil {
-		return nil, err
-	}
-	if !configured {
-		if task.Version, err = a.ledger.Reports.BatchVersion(a.stop, c.summary.ID); err != nil {
-			return nil, err
-		}
-	}
-	c.shape = task.Version.Schema().Shape()
-	c.Corrector, err = app.NewCorrector(a.stop, a.ledger, c.summary.ID, task.Version)
-	return c, err
-}
-
-func (c *corrector) correctOne(id, record string) (err error) {
-	if record == "-" {
-		if record, err = c.readStdin(); err != nil {
+func (inv *invocation) correctOne(corrector *app.Corrector, c app.Correction) (err error) {
+	if c.Record == "-" {
+		if c.Record, err = inv.readStdin(); err != nil {
 			return err
 		}
 	}
-	switch changed, err := c.store(id, record); {
+	switch changed, err := corrector.Correct(inv.stop, c); {
 	case err != nil:
 		return err
-	case c.checkOnly:
-		c.sayf("The record fits. This is a dry run: nothing has changed.")
+	case c.DryRun:
+		inv.sayf("The record fits. This is a dry run: nothing has changed.")
 	case changed:
-		c.sayf("Corrected %s.", id)
+		inv.sayf("Corrected %s.", c.ID)
 	default:
-		c.sayf("%s has that record already.", id)
+		inv.sayf("%s has that record already.", c.ID)
 	}
 	return nil
 }
 
-// store checks a record and, unless this is a dry run, stores it. What the person must mend is a usage error.
-func (c *corrector) store(id, record string) (changed bool, err error) {
-	correction, problems, err := c.Check(c.stop, id, record)
-	switch {
-	case errors.Is(err, store.ErrNotFound):
-		return false, usagef("%s/%s has no document with the id %q", c.summary.Task, c.summary.Batch, id)
-	case err != nil:
-		return false, err
-	case problems != nil:
-		return false, usagef("%s: %s", id, task.Summarize(problems))
-	case c.checkOnly:
-		return true, nil
+func (inv *invocation) correctFromFile(corrector *app.Corrector, address app.Address, f correctFlags) error {
+	f.Stdin = inv.stdin
+	say := inv.sayFirst(50, "There are more, which --verbose shows.")
+	counts, err := corrector.Import(inv.stop, app.Import{
+		Path: f.from, Source: f.Options, By: authorName(f.by), DryRun: f.dryRun, AsTyped: f.asTyped,
+		Corrected: func(id string, record json.RawMessage) error {
+			return newEncoder(inv.stdout).Encode(map[string]any{"id": id, "record": record})
+		},
+		Note: func(line int, text string) { say(fmt.Sprintf("%s, line %d: %s", f.from, line, text)) },
+		Unread: func(columns []string) {
+			inv.sayf("note: these columns are not read: %s", display.Line(strings.Join(columns, ", ")))
+		},
+	})
+	if counts.Rows == 0 {
+		return err
 	}
-	correction.By = whoIs(c.by)
-	return c.ledger.Correct(c.stop, correction)
+	verb := "corrected"
+	if f.dryRun {
+		verb = "to be corrected"
+	}
+	inv.sayf("%s, %s: %s %s, %s unchanged.", address, display.Count(counts.Rows, "row"),
+		display.Number(counts.Corrected), verb, display.Number(counts.Rows-counts.Corrected-counts.Faulty))
+	if counts.Retyped > 0 {
+		inv.sayf("Left out %s that a spreadsheet may have changed by itself. --as-typed takes them; export a row again if it has been corrected.", display.Count(counts.Retyped, "cell"))
+	}
+	if f.dryRun {
+		inv.sayf("This is a dry run: nothing has changed.")
+	}
+	return err
 }

@@ -8,11 +8,9 @@ import (
 	"github.com/shopspring/decimal"
 	"github.com/spf13/cobra"
 
+	"winnow/internal/app"
 	"winnow/internal/cost"
 	"winnow/internal/display"
-	"winnow/internal/local"
-	"winnow/internal/spend"
-	"winnow/internal/store/report"
 )
 
 type costFlags struct {
@@ -24,7 +22,7 @@ type costFlags struct {
 
 var costGroups = []string{"batch", "model", "day"}
 
-func (a *invocation) costCommand() *cobra.Command {
+func (inv *invocation) costCommand() *cobra.Command {
 	var f costFlags
 	command := &cobra.Command{
 		Use:   "cost [TASK]",
@@ -32,65 +30,56 @@ func (a *invocation) costCommand() *cobra.Command {
 		Example: `  winnow cost
   winnow cost products --batch may --review-minutes 3 --hourly-rate 40`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error { return a.cost(optional(args), f) },
+		RunE: func(_ *cobra.Command, args []string) error { return inv.cost(inv.matching(args), f) },
 	}
 	flags := command.Flags()
 	flags.StringSliceVar(&f.by, "by", costGroups, "the `tables` to print")
-	flags.StringVar(&f.minutes, "review-minutes", "", "the `minutes` that a person takes to settle one reject")
+	flags.StringVar(&f.minutes, "review-minutes", "", "the `minutes` that a person takes to review one reject")
 	flags.Var(&f.rate, "hourly-rate", "what an hour of that person costs")
 	flags.BoolVar(&f.asJSON, "json", false, "print JSON")
 	return command
 }
 
-func (f costFlags) review() (*spend.Review, error) {
+func (f costFlags) review() (*cost.Review, error) {
 	if f.rate.Valid != (f.minutes != "") {
-		return nil, usagef("give --review-minutes and --hourly-rate together")
+		return nil, app.Invalidf("give --review-minutes and --hourly-rate together")
 	} else if !f.rate.Valid {
 		return nil, nil
 	}
 	minutes, err := decimal.NewFromString(f.minutes)
 	if err != nil || minutes.IsNegative() || strings.ContainsAny(f.minutes, "eE") {
-		return nil, usagef("--review-minutes is a number such as 3 or 0.5, not %q", f.minutes)
+		return nil, app.Invalidf("--review-minutes is a number such as 3 or 0.5, not %q", f.minutes)
 	}
-	return &spend.Review{Minutes: minutes, HourlyRate: f.rate.Decimal}, nil
+	return &cost.Review{Minutes: minutes, HourlyRate: f.rate.Decimal}, nil
 }
 
-func (a *invocation) cost(task string, f costFlags) error {
+func (inv *invocation) cost(match app.Address, f costFlags) error {
 	review, err := f.review()
 	if err != nil {
 		return err
 	}
 	for _, group := range f.by {
 		if !slices.Contains(costGroups, group) {
-			return usagef("--by %q is none of %v", group, costGroups)
+			return app.Invalidf("--by %q is none of %v", group, costGroups)
 		}
 	}
-	if task == "" && a.batch == "" {
-		err = a.connectToExisting(local.Need{Postgres: true})
-	} else {
-		_, err = a.batchesToRead(task)
-	}
+	report, err := inv.project.Costs(inv.stop, match, review)
 	if err != nil {
 		return err
 	}
-	spending, yields, err := a.ledger.Reports.Spending(a.stop, task, a.batch)
-	if err != nil {
-		return err
-	}
-	report := spend.NewReport(spending, yields, review)
 	if f.asJSON {
-		return a.printJSON(report)
+		return inv.printJSON(report)
 	}
-	return a.newPrintout().costs(report, f.by).flush()
+	return inv.newPrintout().costs(report, f.by).flush()
 }
 
-func (p *printout) costs(r spend.Report, groups []string) *printout {
+func (p *printout) costs(r cost.Report, groups []string) *printout {
 	p.paragraph(costSummary(r.Total)...)
 	if len(r.Batches) == 0 {
 		return p
 	}
-	bounded := slices.ContainsFunc(slices.Concat(r.Models, r.Days), func(l spend.Line) bool { return l.MaxCost.Valid }) ||
-		slices.ContainsFunc(r.Batches, func(b spend.Account) bool { return b.MaxCost.Valid })
+	bounded := slices.ContainsFunc(slices.Concat(r.Models, r.Days), func(l cost.Line) bool { return l.MaxCost.Valid }) ||
+		slices.ContainsFunc(r.Batches, func(b cost.Account) bool { return b.MaxCost.Valid })
 	for _, group := range groups {
 		if r.Total.Calls == 0 && group != "batch" {
 			continue // with no call there is no model and no day
@@ -138,14 +127,14 @@ func boundedCost(cost, most cost.Money) string {
 	return fmt.Sprintf("%s, at most %s", cost, most)
 }
 
-func whyUnsure(u report.Unsure) string {
+func whyUnsure(u cost.Unsure) string {
 	return breakdown(
 		part{u.Lost, byNumber(u.Lost, "answer was lost", "answers were lost")},
 		part{u.Unmetered, byNumber(u.Unmetered, "answer has", "answers have") + " no reliable usage"},
 		part{u.InFlight, byNumber(u.InFlight, "call is", "calls are") + " in flight"})
 }
 
-func costSummary(total spend.Account) []string {
+func costSummary(total cost.Account) []string {
 	records := display.Count(total.Accepted, "accepted record")
 	if total.Corrected > 0 {
 		records += ", " + display.Number(total.Corrected) + " corrected by a person"
@@ -170,7 +159,7 @@ func costSummary(total spend.Account) []string {
 	return lines
 }
 
-func costTable(title string, lines []spend.Line, bounded bool, more ...string) *display.Table {
+func costTable(title string, lines []cost.Line, bounded bool, more ...string) *display.Table {
 	header := []string{title, "CALLS", "TOKENS IN", "OUT", "COST", "FIRST TRIES", "RE-ASKS", "FALLBACKS", "OTHER", "ON REJECTS"}
 	if bounded {
 		header = slices.Insert(header, slices.Index(header, "COST")+1, "AT MOST")
@@ -182,19 +171,19 @@ func costTable(title string, lines []spend.Line, bounded bool, more ...string) *
 	return table
 }
 
-func costCells(l spend.Line, bounded bool) []string {
+func costCells(l cost.Line, bounded bool) []string {
 	cells := []string{l.Name, display.Number(l.Calls), display.Number(l.InputTokens), display.Number(l.OutputTokens)}
 	cells = append(cells, each(l.Cost, l.Calls))
 	if bounded {
 		cells = append(cells, each(l.Cost.Add(cost.Dollars(l.Unsure.Excess)), l.Calls))
 	}
-	for _, part := range []spend.Sum{l.First, l.Reask, l.Fallback, l.Other, l.OnRejects} {
+	for _, part := range []cost.Sum{l.First, l.Reask, l.Fallback, l.Other, l.OnRejects} {
 		cells = append(cells, each(part.Cost, part.Calls))
 	}
 	return cells
 }
 
-func retryingText(r spend.Retrying) []string {
+func retryingText(r cost.Retrying) []string {
 	if r.Calls == 0 {
 		return []string{"No reply had to be asked for again."}
 	}

@@ -6,16 +6,13 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/dustin/go-humanize"
 
+	"winnow/internal/app"
 	"winnow/internal/display"
-	"winnow/internal/jobs"
-	"winnow/internal/llm"
 	"winnow/internal/source"
-	"winnow/internal/task"
 )
 
 const (
@@ -25,10 +22,9 @@ const (
 
 // A preview writes what a submission would send.
 type preview struct {
-	out    io.Writer
-	show   int
-	whole  bool
-	render func(task.Document) (string, error)
+	out   io.Writer
+	show  int
+	whole bool
 
 	kinds   map[string]*kindCount
 	total   kindCount
@@ -38,67 +34,51 @@ type preview struct {
 
 type kindCount struct{ documents, rejects, images, tokens int64 }
 
-func (a *invocation) dryRun(taskName string, reader *source.Reader, show, maxText int) error {
-	out := bufio.NewWriter(a.stdout)
-	p := preview{out: out, show: show, whole: a.verbose, kinds: map[string]*kindCount{},
-		render: func(doc task.Document) (string, error) { return doc.Text, nil }}
-	// Enqueueing needs no config, but where there is one, the task's prompt shapes what the model sees.
-	if _, err := os.Stat(a.configPath); err == nil {
-		if found, err := a.loadTask(taskName); err == nil {
-			p.render = found.Version.Render
-		} else {
-			a.sayf("warning: the documents are shown without the task's prompt: %v", err)
-		}
+func (inv *invocation) dryRun(task string, reader *source.Reader, show int) error {
+	out := bufio.NewWriter(inv.stdout)
+	p := preview{out: out, show: show, whole: inv.verbose, kinds: map[string]*kindCount{}}
+	previewOf, warning := inv.project.Previewer(task)
+	if warning != nil {
+		inv.sayf("warning: the documents are shown without the task's prompt: %v", warning)
 	}
 
-	meter := a.newMeter("")
-	_, err := interruptible(a.stop, func() (none struct{}, _ error) {
+	meter := inv.newMeter("")
+	_, err := interruptible(inv.stop, func() (none struct{}, _ error) {
 		for doc, err := range reader.Documents() {
-			if err := cmp.Or(err, a.stop.Err()); err != nil {
+			if err := cmp.Or(err, inv.stop.Err()); err != nil {
 				return none, err
 			}
-			p.add(doc, maxText)
+			if doc.Repeat {
+				p.repeats++
+			} else {
+				p.add(doc, previewOf(doc))
+			}
 			meter.reading(p.total.documents)
 		}
 		return none, nil
 	})
-	a.console.Show("")
+	inv.console.Show("")
 	if err != nil {
 		return err
 	}
 	if err := cmp.Or(p.summarize(), out.Flush()); err != nil {
 		return err
 	}
-	a.reportSkips(reader)
-	a.reportRepeats(p.repeats)
-	a.sayf("Nothing was sent. Tokens are estimates for the documents alone: each call adds the task's instructions and schema.")
+	inv.reportSkips(reader)
+	inv.reportRepeats(p.repeats)
+	inv.sayf("Nothing was sent. Tokens are estimates for the documents alone: each call adds the task's instructions and schema.")
 	return nil
 }
 
-func (p *preview) add(doc source.Document, maxText int) {
-	if doc.Repeat {
-		p.repeats++
-		return
-	}
-	var text, rejection string
-	var err error
-	if doc.Fault != nil {
-		rejection = doc.Fault.Reason + ": " + doc.Fault.Message
-	} else if fault := (jobs.Message{ID: doc.ID, Body: doc.Body, Meta: doc.Meta, Images: doc.Images}).Validated(maxText).Fault; fault != nil {
-		rejection = fmt.Sprintf("%s: %s: %s", fault.Reason, doc.ID, fault.Message)
-	} else if text, err = p.render(task.Document{ID: doc.ID, Text: string(doc.Body), Meta: doc.Meta}); err != nil {
-		rejection = fmt.Sprintf("%s: %s: %v", source.Unreadable, doc.ID, err)
-	}
-
+func (p *preview) add(doc source.Document, shown app.Preview) {
 	one := kindCount{documents: 1, rejects: 1}
-	if rejection == "" {
-		images := int64(len(doc.Images))
-		one = kindCount{documents: 1, images: images, tokens: int64(llm.EstimateTokens(text)) + images*llm.TypicalImageTokens}
+	if shown.Rejection == "" {
+		one = kindCount{documents: 1, images: int64(len(doc.Images)), tokens: shown.Tokens}
 		if p.total.documents-p.total.rejects < int64(p.show) {
-			p.print(doc, text)
+			p.print(doc, shown.Text)
 		}
 	} else if len(p.rejects) < max(p.show, shownRejects) {
-		p.rejects = append(p.rejects, rejection)
+		p.rejects = append(p.rejects, shown.Rejection)
 	}
 	if p.kinds[doc.Kind] == nil {
 		p.kinds[doc.Kind] = &kindCount{}

@@ -1,14 +1,10 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"winnow/internal/app"
 	"winnow/internal/display"
-	"winnow/internal/jobs"
-	"winnow/internal/local"
 )
 
 type enqueueFlags struct {
@@ -17,7 +13,7 @@ type enqueueFlags struct {
 	show         int
 }
 
-func (a *invocation) enqueueCommand() *cobra.Command {
+func (inv *invocation) enqueueCommand() *cobra.Command {
 	var f enqueueFlags
 	command := &cobra.Command{
 		Use:   "enqueue TASK INPUT...",
@@ -27,90 +23,73 @@ It needs only NATS, and no config. Documents that have already ended cost nothin
 		Example: `  enqueue products listings.csv --text-field title,description --dry-run
   enqueue invoices scans/ --wait`,
 		Args: taskAndInputs,
-		RunE: func(_ *cobra.Command, args []string) error { return a.enqueue(args[0], args[1:], f) },
+		RunE: func(_ *cobra.Command, args []string) error { return inv.enqueue(args[0], args[1:], f) },
 	}
-	f.input.addTo(command)
+	inv.addInputFlags(command, &f.input)
 	command.Flags().BoolVar(&f.wait, "wait", false, "follow the documents until they have ended")
 	command.Flags().BoolVar(&f.dryRun, "dry-run", false, "send nothing, and show the first documents, counts by kind and estimated tokens")
 	command.Flags().IntVar(&f.show, "show", 3, "with --dry-run, show the first `N` documents")
 	return command
 }
 
-func (a *invocation) enqueue(task string, paths []string, f enqueueFlags) error {
+func (inv *invocation) enqueue(task string, paths []string, f enqueueFlags) error {
 	if f.dryRun && f.wait {
-		return usagef("give --dry-run or --wait, not both")
+		return app.Invalidf("give --dry-run or --wait, not both")
 	}
-	address, err := a.address(task)
+	address := inv.address(task)
+	if err := address.Validate(); err != nil {
+		return app.Invalid(err)
+	}
+	reader, err := inv.openInputs(paths, f.input, nil)
 	if err != nil {
 		return err
 	}
-	reader, err := a.openInputs(paths, f.input)
-	if err != nil {
-		return err
-	}
+	defer reader.Close()
 	if f.dryRun {
-		return a.dryRun(task, reader, f.show, int(f.input.maxText))
+		return inv.dryRun(task, reader, f.show)
 	}
-	// Workers on another NATS cannot be using a local database.
-	withLedger := f.wait && (a.databaseURL != "" || a.nats.URL == "")
-	if err := a.connect(local.Need{NATS: true, Postgres: withLedger}); err != nil {
+	submission, err := inv.project.NewSubmission(inv.stop, address, f.wait)
+	if err != nil {
 		return err
-	}
-	if err := a.queue.Check(a.stop); err != nil {
-		return err
-	}
-	follower := app.Follower{Queue: a.queue, Ledger: a.ledger, Address: address, Flags: a.placeFlags()}
-	if withLedger {
-		if follower.Before, err = a.findBatch(address, true); err != nil {
-			return err
-		}
 	}
 
-	var read int64
-	meter := a.newMeter(address.String())
-	submitter := app.Submitter{Queue: a.queue, Address: address, NoCache: f.input.noCache, MaxTextBytes: int(f.input.maxText),
-		Seen: func(jobs.Message, bool) error {
-			read++
-			meter.reading(read)
-			return nil
-		}}
-	receipt, err := submitter.Submit(a.stop, a.abort, reader.Documents())
-	a.console.Show("")
-	a.reportReceipt(address, receipt)
-	a.reportSkips(reader)
+	meter := inv.newMeter(address.String())
+	submission.NoCache, submission.Read = f.input.noCache, meter.reading
+	receipt, err := submission.Publish(inv.stop, inv.abort, reader.Documents())
+	inv.console.Show("")
+	inv.reportReceipt(address, receipt)
+	inv.reportSkips(reader)
 	if err != nil {
-		return fmt.Errorf("%w. Run the same command again to send the rest: nothing is done twice", err)
+		return err
 	}
-	if !a.queue.HasWorker(address) {
-		a.sayf("warning: no running worker serves %s. The documents wait until one does: check the task's name, or start `winnow worker%s`.", address, a.placeFlags())
+	if !submission.HasWorker() {
+		inv.sayf("warning: no running worker serves %s. The documents wait until one does: check the task's name, or start `winnow worker%s`.", address, inv.project.Flags())
 	}
 	if !f.wait {
 		return nil
 	}
 
-	follower.Count = func() app.Count { return app.Count{Total: receipt.Confirmed, Complete: true} }
-	follower.Progress = meter.update
-	if err := follower.Follow(a.stop, receipt); err != nil {
-		return fmt.Errorf("stopped waiting, and the documents stay queued: %w", err)
+	if err := submission.Wait(inv.stop, meter.update); err != nil {
+		return err
 	}
-	a.console.Show("")
-	a.sayf("They have all ended.")
-	if withLedger {
-		return a.printStatus(a.console, task, address.Batch)
+	inv.console.Show("")
+	inv.sayf("They have all ended.")
+	if submission.HasLedger() {
+		return inv.printStatus(inv.console, address)
 	}
 	return nil
 }
 
-func (a *invocation) reportReceipt(address jobs.Address, receipt app.Receipt) {
-	a.sayf("Enqueued %s in %s.", display.Count(receipt.Confirmed, "document"), address)
+func (inv *invocation) reportReceipt(address app.Address, receipt app.Receipt) {
+	inv.sayf("Enqueued %s in %s.", display.Count(receipt.Confirmed, "document"), address)
 	if receipt.Faulty > 0 {
-		a.sayf("%s of them could not be read, and will be among the rejects with the cause.", display.Number(receipt.Faulty))
+		inv.sayf("%s of them could not be read, and will be among the rejects with the cause.", display.Number(receipt.Faulty))
 	}
-	a.reportRepeats(receipt.Repeats)
+	inv.reportRepeats(receipt.Repeats)
 }
 
-func (a *invocation) reportRepeats(n int64) {
+func (inv *invocation) reportRepeats(n int64) {
 	if n > 0 {
-		a.sayf("Left out %s with the id and text of an earlier one.", display.Count(n, "row"))
+		inv.sayf("Left out %s with the id and text of an earlier one.", display.Count(n, "row"))
 	}
 }

@@ -36,25 +36,3 @@ func TestFlagValues(t *testing.T) {
 		}
 	}
 }
-
-func TestWithoutPassword(t *testing.T) {
-	for address, want := range map[string][2]string{
-		"postgres://me:p%40ss@db/ledger?sslmode=require": {"postgres://me@db/ledger?sslmode=require", "p@ss"},
-		"postgres://db/ledger?password=secret&user=me":   {"postgres://db/ledger?user=me", "secret"},
-		"postgres://me@db/ledger":                        {"postgres://me@db/ledger", ""},
-		`host=db password='a \' b' user=me`:              {"host=db user=me", "a ' b"},
-		`password=s3cret host=db`:                        {"host=db", "s3cret"},
-	} {
-		if rest, password := withoutPassword(address); [2]string{rest, password} != want {
-			t.Errorf("%s: got %q and %q, want %q", address, rest, password, want)
-		}
-	}
-}
-
-func TestASuggestedCommandKeepsToTheLedger(t *testing.T) {
-	a := invocation{configPath: defaultConfig, dataDir: "my data", databaseURL: "postgres://me:password@db"}
-	a.nats.Namespace = "rehearsal"
-	if got, want := a.placeFlags(), " --data-dir 'my data' --namespace rehearsal"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}

@@ -6,10 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"winnow/internal/app"
 	"winnow/internal/config"
 )
 
-func (a *invocation) initCommand() *cobra.Command {
+func (inv *invocation) initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "init [FOLDER]",
 		Short: "Write a starter project: a config, a schema and three documents",
@@ -18,13 +19,13 @@ func (a *invocation) initCommand() *cobra.Command {
 			folder := cmp.Or(optional(args), ".")
 			written, err := config.WriteStarter(folder)
 			if err != nil {
-				return usage(err)
+				return app.Invalid(err)
 			}
-			a.sayf("Wrote %s. Next:\n", strings.Join(written, ", "))
+			inv.sayf("Wrote %s. Next:\n", strings.Join(written, ", "))
 			if folder != "." {
-				a.sayf("  cd %q", folder)
+				inv.sayf("  cd %q", folder)
 			}
-			a.sayf("  export OPENAI_API_KEY=...   # or point winnow.yaml at another model\n  winnow check\n  winnow run products products.jsonl")
+			inv.sayf("  export OPENAI_API_KEY=...   # or point winnow.yaml at another model\n  winnow check\n  winnow run products products.jsonl")
 			return nil
 		},
 	}

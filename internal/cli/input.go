@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"winnow/internal/app"
 	"winnow/internal/display"
 	"winnow/internal/source"
 )
@@ -14,13 +15,13 @@ import (
 // inputFlags say how to read a command's inputs.
 type inputFlags struct {
 	source.Options
-	textFields       []string
-	maxFile, maxText byteSize
-	noCache          bool
+	textFields []string
+	maxFile    byteSize
+	noCache    bool
 }
 
-func (f *inputFlags) addTo(command *cobra.Command) {
-	f.maxFile, f.maxText = source.DefaultMaxFileBytes, source.DefaultMaxTextBytes
+func (inv *invocation) addInputFlags(command *cobra.Command, f *inputFlags) {
+	f.maxFile = source.DefaultMaxFileBytes
 	flags := command.Flags()
 	flags.StringArrayVar(&f.textFields, "text-field", nil, "the `field` of a row that holds its text; several, with commas; or '*' for the whole row (default \"text\")")
 	flags.StringVar(&f.IDField, "id-field", "", "the `field` of a row that holds its id (default \"id\")")
@@ -30,51 +31,33 @@ func (f *inputFlags) addTo(command *cobra.Command) {
 	flags.IntVar(&f.HeaderRow, "header-row", 0, "the `number` of the row that names a table's columns (default: the one that fits)")
 	flags.StringVar(&f.Sheet, "sheet", "", "the `name` of the one sheet to read (default: every visible one with the text field)")
 	flags.Var(&f.maxFile, "max-file-size", "the largest file or row that is one document")
-	flags.Var(&f.maxText, "max-text-size", "the longest text of one document")
+	inv.addTextSizeFlag(command)
 	flags.BoolVar(&f.noCache, "no-cache", false, "ask the models about these documents whatever the task's caches hold, and cache the new records")
 }
 
-// openInputs checks the inputs before anything is started or sent.
-func (a *invocation) openInputs(paths []string, f inputFlags) (*source.Reader, error) {
+// openInputs checks the inputs before anything is started or sent. Folders are read without the project's own files.
+func (inv *invocation) openInputs(paths []string, f inputFlags, configFiles []string) (*source.Reader, error) {
 	options := f.Options
-	options.Stdin, options.MaxFileBytes, options.MaxTextBytes = a.stdin, int64(f.maxFile), int64(f.maxText)
-	options.TextField, options.Note = strings.Join(f.textFields, ","), a.firstNotes()
-	options.Skip = []string{a.dataDir, a.configPath}
-	if a.config != nil {
-		options.Skip = append(options.Skip, a.config.Files...)
-	}
+	options.Stdin, options.MaxFileBytes, options.MaxTextBytes = inv.stdin, int64(f.maxFile), inv.settings.MaxTextBytes
+	say := inv.sayFirst(20, "note: there are more, which --verbose shows.")
+	options.TextField, options.Note = strings.Join(f.textFields, ","), func(note string) { say("note: " + note) }
+	options.Skip = append([]string{inv.settings.DataDir, inv.settings.ConfigPath}, configFiles...)
 	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
 		if info, err := stream.Stat(); err == nil && info.Mode().IsRegular() {
 			options.SkipFiles = append(options.SkipFiles, info)
 		}
 	}
 
-	reader, err := interruptible(a.stop, func() (*source.Reader, error) { return source.Open(paths, options) })
+	reader, err := interruptible(inv.stop, func() (*source.Reader, error) { return source.Open(paths, options) })
 	if isStop(err) {
 		return nil, err
-	} else if err != nil {
-		return nil, usage(err)
 	}
-	a.closers = append(a.closers, func() { _ = reader.Close() })
-	return reader, nil
+	return reader, app.Invalid(err)
 }
 
-// firstNotes prints a reader's notes, but not one for each of 100,000 files.
-func (a *invocation) firstNotes() func(string) {
-	const most = 20
-	count := 0
-	return func(note string) {
-		if count++; count <= most || a.verbose {
-			a.sayf("note: %s", display.Line(note))
-		} else if count == most+1 {
-			a.sayf("note: there are more, which --verbose shows.")
-		}
-	}
-}
-
-func (a *invocation) reportSkips(reader *source.Reader) {
+func (inv *invocation) reportSkips(reader *source.Reader) {
 	if n := reader.Skipped(); n > 0 {
-		a.sayf("Skipped %s in folders: hidden, of the system, or Winnow's own.", display.Count(n, "item"))
+		inv.sayf("Skipped %s in folders: hidden, of the system, or Winnow's own.", display.Count(n, "item"))
 	}
 }
 

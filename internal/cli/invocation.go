@@ -4,26 +4,19 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"net/url"
 	"os"
 	"os/user"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"winnow/internal/config"
+	"winnow/internal/app"
 	"winnow/internal/display"
-	"winnow/internal/jobs"
-	"winnow/internal/redact"
-	"winnow/internal/store"
 )
 
-// invocation is one run of a command: its streams, its common flags, and what it has opened.
+// invocation is one run of a command: its streams, its common flags, and the project that they name.
 type invocation struct {
 	stdin   io.Reader
 	stdout  io.Writer
@@ -33,131 +26,91 @@ type invocation struct {
 	// stop ends at the first signal, and abort at the second.
 	stop, abort context.Context
 
-	configPath, dataDir, batch string
-	databaseURL                string
-	nats                       jobs.Options
-	logFormat                  string
-	verbose                    bool
+	settings  app.Settings
+	batch     string
+	logFormat string
+	verbose   bool
 
-	config  *config.Config
-	queue   *jobs.Queue
-	ledger  *store.Store
-	closers []func()
+	project *app.Project
 }
 
-const (
-	defaultConfig    = "winnow.yaml"
-	defaultDataDir   = ".winnow"
-	defaultNamespace = "winnow"
-)
-
-func (a *invocation) addCommonFlags(root *cobra.Command) {
-	flags := root.PersistentFlags()
-	flags.StringVar(&a.configPath, "config", defaultConfig, "the config `file`")
-	flags.StringVar(&a.batch, "batch", "", "the batch's `name` (default \"default\"; status, show, rejects, cost and review look at all)")
-	flags.StringVar(&a.dataDir, "data-dir", defaultDataDir, "the `folder` of the services that run locally")
-	flags.StringVar(&a.databaseURL, "database-url", "", "use the Postgres at this `URL`, not a local one (WINNOW_DATABASE_URL)")
-	flags.StringVar(&a.nats.URL, "nats-url", "", "use the NATS at this `URL`, not a local one (WINNOW_NATS_URL)")
-	flags.StringVar(&a.nats.Credentials, "nats-creds", "", "a NATS credentials `file` (WINNOW_NATS_CREDS)")
-	flags.StringVar(&a.nats.CA, "nats-ca", "", "a PEM `file` with the authority that signed the NATS server's certificate (WINNOW_NATS_CA)")
-	flags.StringVar(&a.nats.Cert, "nats-cert", "", "a PEM `file` with a client certificate for NATS (WINNOW_NATS_CERT)")
-	flags.StringVar(&a.nats.Key, "nats-key", "", "a PEM `file` with that certificate's key (WINNOW_NATS_KEY)")
-	flags.IntVar(&a.nats.Replicas, "nats-replicas", 1, "copies of the stream in a NATS cluster, if this command makes it")
-	flags.StringVar(&a.nats.Namespace, "namespace", "", "a `name` for a separate stream, subjects and schema (WINNOW_NAMESPACE; default \"winnow\")")
-	flags.StringVar(&a.logFormat, "log-format", "text", "text or json")
-	flags.BoolVarP(&a.verbose, "verbose", "v", false, "log more")
+func (inv *invocation) addCommonFlags(root *cobra.Command) {
+	flags, s := root.PersistentFlags(), &inv.settings
+	flags.StringVar(&s.ConfigPath, "config", s.ConfigPath, "the config `file`")
+	flags.StringVar(&inv.batch, "batch", "", "the batch's `name` (default \"default\"; status, show, rejects, cost and review look at all)")
+	flags.StringVar(&s.DataDir, "data-dir", s.DataDir, "the `folder` of the services that run locally")
+	flags.StringVar(&s.DatabaseURL, "database-url", "", "use the Postgres at this `URL`, not a local one (WINNOW_DATABASE_URL)")
+	flags.StringVar(&s.NATS.URL, "nats-url", "", "use the NATS at this `URL`, not a local one (WINNOW_NATS_URL)")
+	flags.StringVar(&s.NATS.Credentials, "nats-creds", "", "a NATS credentials `file` (WINNOW_NATS_CREDS)")
+	flags.StringVar(&s.NATS.CA, "nats-ca", "", "a PEM `file` with the authority that signed the NATS server's certificate (WINNOW_NATS_CA)")
+	flags.StringVar(&s.NATS.Cert, "nats-cert", "", "a PEM `file` with a client certificate for NATS (WINNOW_NATS_CERT)")
+	flags.StringVar(&s.NATS.Key, "nats-key", "", "a PEM `file` with that certificate's key (WINNOW_NATS_KEY)")
+	flags.IntVar(&s.NATS.Replicas, "nats-replicas", 1, "copies of the stream in a NATS cluster, if this command makes it")
+	flags.StringVar(&s.NATS.Namespace, "namespace", "", "a `name` for a separate stream, subjects and schema (WINNOW_NAMESPACE; default \"winnow\")")
+	flags.StringVar(&inv.logFormat, "log-format", "text", "text or json")
+	flags.BoolVarP(&inv.verbose, "verbose", "v", false, "log more")
 }
 
-// applyCommonFlags reads the environment only now, so that --help shows no password as a default.
-func (a *invocation) applyCommonFlags() error {
+// openProject reads the environment only now, so that --help shows no password as a default.
+func (inv *invocation) openProject() (err error) {
+	s := &inv.settings
 	for variable, value := range map[string]*string{
-		"WINNOW_DATABASE_URL": &a.databaseURL,
-		"WINNOW_NATS_URL":     &a.nats.URL,
-		"WINNOW_NATS_CREDS":   &a.nats.Credentials,
-		"WINNOW_NATS_CA":      &a.nats.CA,
-		"WINNOW_NATS_CERT":    &a.nats.Cert,
-		"WINNOW_NATS_KEY":     &a.nats.Key,
-		"WINNOW_NAMESPACE":    &a.nats.Namespace,
+		"WINNOW_DATABASE_URL": &s.DatabaseURL,
+		"WINNOW_NATS_URL":     &s.NATS.URL,
+		"WINNOW_NATS_CREDS":   &s.NATS.Credentials,
+		"WINNOW_NATS_CA":      &s.NATS.CA,
+		"WINNOW_NATS_CERT":    &s.NATS.Cert,
+		"WINNOW_NATS_KEY":     &s.NATS.Key,
+		"WINNOW_NAMESPACE":    &s.NATS.Namespace,
 	} {
 		*value = cmp.Or(*value, os.Getenv(variable))
 	}
-	a.nats.Namespace = cmp.Or(a.nats.Namespace, defaultNamespace)
+	s.NATS.Namespace = cmp.Or(s.NATS.Namespace, app.DefaultSettings().NATS.Namespace)
 
 	options := &slog.HandlerOptions{}
-	if a.verbose {
+	if inv.verbose {
 		options.Level = slog.LevelDebug
 	}
 	switch {
-	case a.logFormat == "json":
-		a.log = slog.New(slog.NewJSONHandler(a.console, options))
-	case a.logFormat != "text":
-		return fmt.Errorf("--log-format is text or json, not %q", a.logFormat)
-	case a.console.IsLive():
-		a.log = slog.New(display.NewLogHandler(a.console, options.Level))
+	case inv.logFormat == "json":
+		inv.log = slog.New(slog.NewJSONHandler(inv.console, options))
+	case inv.logFormat != "text":
+		return app.Invalidf("--log-format is text or json, not %q", inv.logFormat)
+	case inv.console.IsLive():
+		inv.log = slog.New(display.NewLogHandler(inv.console, options.Level))
 	default:
-		a.log = slog.New(slog.NewTextHandler(a.console, options))
+		inv.log = slog.New(slog.NewTextHandler(inv.console, options))
 	}
-	return store.CheckNamespace(a.nats.Namespace)
-}
-
-// redactor knows every secret that the invocation has been given.
-func (a *invocation) redactor() *redact.Redactor {
-	var secrets []string
-	if a.config != nil {
-		secrets = a.config.Secrets()
-	}
-	for _, address := range append(strings.Split(a.nats.URL, ","), a.databaseURL) {
-		u, err := url.Parse(address)
-		if err != nil {
-			secrets = append(secrets, address) // the parser's error would quote it whole
-		} else if password, ok := u.User.Password(); ok {
-			secrets = append(secrets, password)
-		}
-	}
-	return redact.New(secrets...)
-}
-
-func (a *invocation) loadConfig() (err error) {
-	a.config, err = config.Load(a.configPath, os.LookupEnv)
-	return usage(err)
-}
-
-// loadTask loads the config and finds a task in it.
-func (a *invocation) loadTask(name string) (config.Task, error) {
-	if err := a.loadConfig(); err != nil {
-		return config.Task{}, err
-	}
-	task, err := a.config.Task(name)
-	return task, usage(err)
-}
-
-// requireKeys reports the models of some tasks whose keys are not in the environment.
-func (a *invocation) requireKeys(tasks ...config.Task) error {
-	var missing []error
-	for _, name := range modelsOf(tasks) {
-		missing = append(missing, a.config.Models[name].MissingKey)
-	}
-	return usage(errors.Join(missing...))
-}
-
-func modelsOf(tasks []config.Task) []string {
-	var names []string
-	for _, task := range tasks {
-		names = append(names, task.Policy.AllModelNames()...)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	s.Log, s.ProgramVersion = inv.log, programVersion()
+	inv.project, err = app.New(*s)
+	return err
 }
 
 // address is the batch that a command works on.
-func (a *invocation) address(task string) (jobs.Address, error) {
-	address := jobs.Address{Task: task, Batch: cmp.Or(a.batch, jobs.DefaultBatch)}
-	return address, usage(address.Validate())
+func (inv *invocation) address(task string) app.Address {
+	return app.Address{Task: task, Batch: cmp.Or(inv.batch, app.DefaultBatch)}
+}
+
+// matching is the batches that a command reads: those of the task in its arguments, and of --batch, where these are given.
+func (inv *invocation) matching(args []string) app.Address {
+	return app.Address{Task: optional(args), Batch: inv.batch}
 }
 
 // sayf prints a message for a person.
-func (a *invocation) sayf(format string, args ...any) {
-	fmt.Fprintln(a.console, display.Block(fmt.Sprintf(format, args...)))
+func (inv *invocation) sayf(format string, args ...any) {
+	fmt.Fprintln(inv.console, display.Block(fmt.Sprintf(format, args...)))
+}
+
+// sayFirst returns a function that prints one-line messages, but only the first few unless --verbose is given.
+func (inv *invocation) sayFirst(most int, whenMore string) func(string) {
+	count := 0
+	return func(message string) {
+		if count++; count <= most || inv.verbose {
+			inv.sayf("%s", display.Line(message))
+		} else if count == most+1 {
+			inv.sayf("%s", whenMore)
+		}
+	}
 }
 
 func newEncoder(w io.Writer) *json.Encoder {
@@ -166,14 +119,14 @@ func newEncoder(w io.Writer) *json.Encoder {
 	return encoder
 }
 
-func (a *invocation) printJSON(value any) error {
-	encoder := newEncoder(a.stdout)
+func (inv *invocation) printJSON(value any) error {
+	encoder := newEncoder(inv.stdout)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
 }
 
-// whoIs is the name that a person's act is stored under: the one given, or else their user name.
-func whoIs(given string) string {
+// authorName is the name that a person's work is stored under: the one given, or else their user name.
+func authorName(given string) string {
 	if account, err := user.Current(); err == nil {
 		given = cmp.Or(given, account.Username)
 	}
@@ -185,4 +138,16 @@ func optional(args []string) string {
 		return ""
 	}
 	return args[0]
+}
+
+// addWorkerFlags is for any command that works on jobs.
+func (inv *invocation) addWorkerFlags(command *cobra.Command) {
+	flags, s := command.Flags(), &inv.settings
+	flags.DurationVar(&s.AckWait, "ack-wait", s.AckWait, "how soon the jobs of a worker that has died move to another")
+	flags.Var((*byteSize)(&s.MaxHeldBytes), "max-held-size", "the most document text to hold at once")
+	flags.StringVar(&s.Listen, "listen", "", "serve /healthz, /readyz and /metrics at this `address`; a bare port is on loopback")
+}
+
+func (inv *invocation) addTextSizeFlag(command *cobra.Command) {
+	command.Flags().Var((*byteSize)(&inv.settings.MaxTextBytes), "max-text-size", "the longest text of one document")
 }

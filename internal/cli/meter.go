@@ -35,8 +35,8 @@ type reading struct {
 	done int64
 }
 
-func (a *invocation) newMeter(batch string) *meter {
-	m := &meter{console: a.console, log: a.log, live: a.console.IsLive() && a.logFormat == "text", shown: time.Now()}
+func (inv *invocation) newMeter(batch string) *meter {
+	m := &meter{console: inv.console, log: inv.log, live: inv.console.IsLive() && inv.logFormat == "text", shown: time.Now()}
 	if batch != "" {
 		m.log = m.log.With("batch", batch)
 	}

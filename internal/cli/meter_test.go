@@ -11,8 +11,6 @@ import (
 	"winnow/internal/app"
 	"winnow/internal/cost"
 	"winnow/internal/display"
-	"winnow/internal/store"
-	"winnow/internal/store/report"
 )
 
 func usd(amount string) cost.Money { return cost.Dollars(decimal.RequireFromString(amount)) }
@@ -88,17 +86,5 @@ func TestTheRateFollowsTheLatestPace(t *testing.T) {
 func TestTimeLeftDoesNotOverflow(t *testing.T) {
 	if got := timeLeft(app.Progress{Count: app.Count{Total: 1 << 60, Complete: true}}, 1e-9); got != "876000h0m" {
 		t.Errorf("got %s, want a century", got)
-	}
-}
-
-func TestAWorkersProgressLeavesOutWhatCameBeforeIt(t *testing.T) {
-	before := map[store.BatchID]report.BatchSummary{1: {Ended: 100, Rejected: 10, Priced: usd("1").Decimal}}
-	got := sumProgress(before, []report.BatchSummary{
-		{ID: 1, Ended: 130, Rejected: 11, Queued: 20, Priced: usd("1.25").Decimal},
-		{ID: 2, Task: "phones", Batch: "may", Ended: 5, Open: 3, Priced: usd("0.5").Decimal, State: store.Active, Stalled: "main is down"},
-	}, "")
-	const want = "35/58 done · 1 rejected · $0.750 · parked: phones/may: main is down"
-	if line := progressLine(got, 1); line != want {
-		t.Errorf("got  %s\nwant %s", line, want)
 	}
 }

@@ -7,13 +7,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"winnow/internal/app"
 )
 
 // writeOutput writes to standard output, or to a file that takes its name only
 // once it is whole, so that a failure leaves an earlier file as it was.
-func (a *invocation) writeOutput(path string, write func(io.Writer) error) error {
+func (inv *invocation) writeOutput(path string, write func(io.Writer) error) error {
 	if path == "" {
-		return write(a.stdout)
+		return write(inv.stdout)
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -26,7 +28,7 @@ func (a *invocation) writeOutput(path string, write func(io.Writer) error) error
 	}
 	file, err := os.OpenFile(draft, flags, mode)
 	if err != nil {
-		return usagef("cannot write %s: %w", path, errors.Unwrap(err))
+		return app.Invalidf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
 	if err = errors.Join(write(file), file.Close()); draft == path {
 		return err

@@ -14,7 +14,7 @@ type printout struct {
 	begun bool
 }
 
-func (a *invocation) newPrintout() *printout { return &printout{out: bufio.NewWriter(a.stdout)} }
+func (inv *invocation) newPrintout() *printout { return &printout{out: bufio.NewWriter(inv.stdout)} }
 
 func (p *printout) separate() {
 	if p.begun {

@@ -9,23 +9,12 @@ import (
 
 	"winnow/internal/app"
 	"winnow/internal/display"
-	"winnow/internal/jobs"
-	"winnow/internal/store/report"
 )
 
 // exampleColumns is the widest that an example's line is printed. JSON has it whole.
 const exampleColumns = 160
 
-// rejectCause is one group of one batch's rejects.
-type rejectCause struct {
-	Task  string `json:"task"`
-	Batch string `json:"batch"`
-	report.RejectGroup
-	// Replay is the command for the group, if any of it can be replayed.
-	Replay string `json:"replay,omitempty"`
-}
-
-func (a *invocation) rejectsCommand() *cobra.Command {
+func (inv *invocation) rejectsCommand() *cobra.Command {
 	var (
 		examples, limit uint16
 		asJSON          bool
@@ -37,15 +26,15 @@ func (a *invocation) rejectsCommand() *cobra.Command {
 A reject with several problems is in several groups.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			batches, err := a.batchesToRead(optional(args))
+			batches, err := inv.project.Batches(inv.stop, inv.matching(args))
 			if err != nil {
 				return err
 			}
-			all := []rejectCause{}
+			all := []app.RejectGroup{}
 			for _, batch := range batches {
-				causes, err := a.rejectCauses(batch, int(examples))
+				causes, err := inv.project.RejectGroups(inv.stop, batch, int(examples))
 				if err == nil && !asJSON {
-					err = writeRejectCauses(a.stdout, batch, causes, int(limit))
+					err = writeRejectCauses(inv.stdout, batch, causes, int(limit))
 				}
 				if err != nil {
 					return err
@@ -53,7 +42,7 @@ A reject with several problems is in several groups.`,
 				all = append(all, causes...)
 			}
 			if asJSON {
-				return a.printJSON(all)
+				return inv.printJSON(all)
 			}
 			return nil
 		},
@@ -64,19 +53,7 @@ A reject with several problems is in several groups.`,
 	return command
 }
 
-func (a *invocation) rejectCauses(batch report.BatchSummary, examples int) ([]rejectCause, error) {
-	groups, err := a.ledger.Reports.RejectGroups(a.stop, batch, examples)
-	causes := make([]rejectCause, len(groups))
-	for i, group := range groups {
-		causes[i] = rejectCause{Task: batch.Task, Batch: batch.Batch, RejectGroup: group}
-		if group.Replayable > 0 {
-			causes[i].Replay = app.ReplayCommand(jobs.Address{Task: batch.Task, Batch: batch.Batch}, group.Cause) + a.placeFlags()
-		}
-	}
-	return causes, err
-}
-
-func writeRejectCauses(out io.Writer, batch report.BatchSummary, causes []rejectCause, limit int) error {
+func writeRejectCauses(out io.Writer, batch app.BatchSummary, causes []app.RejectGroup, limit int) error {
 	w := bufio.NewWriter(out)
 	fmt.Fprintf(w, "%s: %s of %s\n", display.Line(batch.Task+"/"+batch.Batch),
 		display.Count(batch.Rejected, "reject"), display.Count(batch.Succeeded+batch.Rejected, "ended document"))

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -11,22 +10,15 @@ import (
 
 	"winnow/internal/app"
 	"winnow/internal/charset"
-	"winnow/internal/config"
 	"winnow/internal/display"
-	"winnow/internal/extract"
-	"winnow/internal/jobs"
-	"winnow/internal/local"
-	"winnow/internal/source"
-	"winnow/internal/store/report"
 )
 
 type replayFlags struct {
 	app.Replay
-	worker                 workerFlags
-	dryRun, noWait, asJSON bool
+	asJSON bool
 }
 
-func (a *invocation) replayCommand() *cobra.Command {
+func (inv *invocation) replayCommand() *cobra.Command {
 	var f replayFlags
 	command := &cobra.Command{
 		Use:   "replay TASK [ID... | -]",
@@ -39,7 +31,9 @@ Every attempt is kept, no file is needed, and a person's correction is never rep
   winnow replay products --field weight_kg --model large
   winnow replay products --fallbacks`,
 		Args: cobra.MinimumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error { return a.explainStop(a.replay(args[0], args[1:], f)) },
+		RunE: func(_ *cobra.Command, args []string) error {
+			return inv.explainStop(inv.replay(inv.address(args[0]), args[1:], f))
+		},
 	}
 	flags := command.Flags()
 	flags.StringSliceVar(&f.Reasons, "reason", nil, "only the rejects with this `reason`")
@@ -50,70 +44,45 @@ Every attempt is kept, no file is needed, and a person's correction is never rep
 	flags.StringVar(&f.Model, "model", "", "ask the model of this `name` in the config, in place of the task's")
 	flags.BoolVar(&f.FreeOnly, "free-only", false, "only read the stored replies again, and call no model")
 	flags.BoolVar(&f.Fresh, "fresh", false, "do not read the stored replies: ask again for every one")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "say how many would be free and what the rest would cost, and change nothing")
+	flags.BoolVar(&f.DryRun, "dry-run", false, "say how many would be free and what the rest would cost, and change nothing")
 	flags.BoolVar(&f.asJSON, "json", false, "with --dry-run, print JSON")
-	flags.BoolVar(&f.noWait, "no-wait", false, "leave the calls to the workers that are running")
-	f.worker.addTo(command)
+	flags.BoolVar(&f.NoWait, "no-wait", false, "leave the calls to the workers that are running")
+	inv.addWorkerFlags(command)
 	return command
 }
 
-func (f replayFlags) check() error {
-	for _, reason := range f.Reasons {
-		if !slices.Contains(extract.Reasons, extract.Reason(reason)) {
-			return usagef("--reason %q is none of %v", reason, extract.Reasons)
-		}
+func (inv *invocation) replay(address app.Address, ids []string, f replayFlags) (err error) {
+	if f.IDs, err = inv.readIDs(append(ids, f.IDs...)); err != nil {
+		return err
 	}
-	switch {
-	case f.Fresh && f.FreeOnly:
-		return usagef("give --fresh or --free-only, not both")
-	case f.Fallbacks && (f.Reasons != nil || f.Field != "" || f.Kind != ""):
-		return usagef("--fallbacks takes records, while --reason, --field and --kind take rejects")
-	default:
-		return nil
-	}
-}
-
-func (a *invocation) replay(name string, ids []string, f replayFlags) error {
-	run, err := a.planReplay(name, f)
+	run, err := inv.project.OpenRun(inv.stop, address, f.Replay)
 	if err != nil {
 		return err
 	}
-	if f.IDs, err = a.readIDs(append(ids, f.IDs...)); err != nil {
-		return err
+	if !f.DryRun {
+		return inv.finishRun(run, address, func() (app.Statement, error) {
+			return run.Replay(inv.stop, inv.abort, func(plan app.ReplayPlan) { inv.sayf("%s", replayText(plan, f.Replay)) })
+		})
 	}
-	if err := a.connectToExisting(local.Need{NATS: !f.dryRun, Postgres: true}); err != nil {
+	plan, err := run.PlanReplay(inv.stop)
+	if err != nil {
 		return err
+	} else if f.asJSON {
+		return inv.printJSON(plan)
 	}
-	if _, err := a.findBatch(run.Address, false); err != nil {
-		return err
-	}
-	run.Queue, run.Ledger = a.queue, a.ledger
-
-	if f.dryRun {
-		plan, err := run.PlanReplay(a.stop, f.Replay)
-		if err != nil {
-			return err
-		} else if f.asJSON {
-			return a.printJSON(plan)
-		}
-		_, err = fmt.Fprintln(a.stdout, replayText(plan, f))
-		return err
-	}
-
-	return a.workOnLedger(run.Address, func(emit func(report.Outcome) error) (app.Statement, error) {
-		run.Print = emit
-		return run.Replay(a.stop, a.abort, f.Replay, !f.noWait, func(plan app.ReplayPlan) { a.sayf("%s", replayText(plan, f)) })
-	})
+	_, err = fmt.Fprintln(inv.stdout, replayText(plan, f.Replay))
+	return err
 }
 
-// workOnLedger prints the outcomes and the statement of work that has no input files.
-func (a *invocation) workOnLedger(address jobs.Address, work func(emit func(report.Outcome) error) (app.Statement, error)) error {
-	statement, err := a.printingOutcomes(work)
+// finishRun prints the progress, the outcomes and the statement of work that has no input files.
+func (inv *invocation) finishRun(run *app.Run, address app.Address, work func() (app.Statement, error)) error {
+	run.Progress = inv.newMeter(address.String()).update
+	statement, err := inv.printingOutcomes(run, work)
 	if err != nil {
 		return err
 	}
 	if statement.Documents > 0 {
-		a.printStatement(address, statement)
+		inv.printStatement(address, statement)
 	}
 	if statement.Unfinished != nil {
 		return fmt.Errorf("%w\nNothing is lost: `winnow worker` goes on with the rest", statement.Unfinished)
@@ -121,55 +90,31 @@ func (a *invocation) workOnLedger(address jobs.Address, work func(emit func(repo
 	return nil
 }
 
-// planReplay checks all of a replay that can be checked without the ledger.
-func (a *invocation) planReplay(name string, f replayFlags) (run app.Run, err error) {
-	if err := f.check(); err != nil {
-		return run, err
-	}
-	if run, err = a.newRun(name, f.worker, source.DefaultMaxTextBytes); err != nil {
-		return run, err
-	}
-	var model config.Model
-	if f.Model != "" {
-		model, err = a.config.Model(f.Model)
-	}
-	switch {
-	case err != nil:
-		return run, usage(err)
-	case f.Model != "" && run.Task.Budget.Valid && model.Price == nil:
-		return run, usagef("the task has a budget, so models.%s needs a price, which may be 0", f.Model)
-	case f.dryRun, f.FreeOnly, f.noWait:
-		return run, nil
-	default:
-		return run, errors.Join(usage(model.MissingKey), a.requireKeys(run.Task))
-	}
-}
-
 // readIDs puts the lines of standard input in the place of a dash.
-func (a *invocation) readIDs(args []string) ([]string, error) {
+func (inv *invocation) readIDs(args []string) ([]string, error) {
 	dash := slices.Index(args, "-")
 	if dash < 0 {
 		return args, nil
 	}
-	text, err := a.readStdin()
+	text, err := inv.readStdin()
 	if err != nil {
 		return nil, err
 	}
 	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
 	if len(lines) == 0 {
-		return nil, usagef("standard input has no ids; give one on each line")
+		return nil, app.Invalidf("standard input has no ids; give one on each line")
 	}
 	return slices.Replace(args, dash, dash+1, lines...), nil
 }
 
-func (a *invocation) readStdin() (string, error) {
-	return interruptible(a.stop, func() (string, error) {
-		text, err := io.ReadAll(charset.UTF8.NewReader(a.stdin))
+func (inv *invocation) readStdin() (string, error) {
+	return interruptible(inv.stop, func() (string, error) {
+		text, err := io.ReadAll(charset.UTF8.NewReader(inv.stdin))
 		return string(text), err
 	})
 }
 
-func replayText(plan app.ReplayPlan, f replayFlags) string {
+func replayText(plan app.ReplayPlan, f app.Replay) string {
 	lines := []string{display.Count(plan.Selected, "document") + " selected."}
 	add := func(n int64, what string) {
 		if n > 0 {
@@ -190,7 +135,7 @@ func replayText(plan app.ReplayPlan, f replayFlags) string {
 		lines = append(lines, fmt.Sprintf("Of the %s given, %s matched no ended document of this batch.",
 			display.Count(asked, "id"), display.Number(asked-plan.Selected)))
 	}
-	if f.dryRun {
+	if f.DryRun {
 		lines = append(lines, "This is a dry run: nothing has changed.")
 	}
 	return strings.Join(lines, "\n")

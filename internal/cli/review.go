@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -12,10 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"winnow/internal/app"
-	"winnow/internal/config"
-	"winnow/internal/jobs"
-	"winnow/internal/local"
-	"winnow/internal/store/report"
 	"winnow/internal/web"
 )
 
@@ -24,7 +18,7 @@ const (
 	shortestReviewToken = 16
 )
 
-func (a *invocation) reviewCommand() *cobra.Command {
+func (inv *invocation) reviewCommand() *cobra.Command {
 	var listen, by string
 	command := &cobra.Command{
 		Use:   "review",
@@ -33,25 +27,25 @@ func (a *invocation) reviewCommand() *cobra.Command {
 It prints a link that signs you in with a new token. With a token of your own in ` + reviewTokenVariable + `,
 which any address but loopback needs, it prints the bare URL, and visitors are asked for the token.`,
 		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return a.review(listen, by) },
+		RunE: func(*cobra.Command, []string) error { return inv.review(listen, by) },
 	}
 	command.Flags().StringVar(&listen, "listen", "127.0.0.1:7468", "the `address` to serve at; a bare port is on loopback")
 	command.Flags().StringVar(&by, "by", "", "the `name` that corrections and verdicts are stored under (default: your user name)")
 	return command
 }
 
-func (a *invocation) review(listen, by string) error {
+func (inv *invocation) review(listen, by string) error {
 	token := strings.TrimSpace(os.Getenv(reviewTokenVariable))
 	address, err := reviewAddress(listen, token)
 	if err != nil {
-		return usage(err)
+		return app.Invalid(err)
 	}
 	listener, err := net.ListenTCP("tcp", address)
 	if err != nil {
-		return usagef("%w; choose another address with --listen", err)
+		return app.Invalidf("%w; choose another address with --listen", err)
 	}
 	defer listener.Close()
-	if err := a.connectToExisting(local.Need{NATS: a.hasQueue(), Postgres: true}); err != nil {
+	if err := inv.project.Connect(inv.stop); err != nil {
 		return err
 	}
 
@@ -64,11 +58,11 @@ func (a *invocation) review(listen, by string) error {
 		token = rand.Text()
 		link = web.SignInLink(link, token)
 	}
-	fmt.Fprintln(a.stdout, link)
-	a.sayf("The review page is up. Ctrl-C stops it.")
-	defer a.announceStop()()
-	return web.Serve(a.stop, a.abort, listener, web.Options{
-		Ledger: a.ledger, Project: reviewedProject{a}, Token: token, Reviewer: whoIs(by), Log: a.log,
+	fmt.Fprintln(inv.stdout, link)
+	inv.sayf("The review page is up. Ctrl-C stops it.")
+	defer inv.announceStop()()
+	return web.Serve(inv.stop, inv.abort, listener, web.Options{
+		Project: inv.project, OnlyBatch: inv.batch, Token: token, Reviewer: authorName(by), Log: inv.log,
 	})
 }
 
@@ -91,39 +85,4 @@ func reviewAddress(listen, token string) (*net.TCPAddr, error) {
 	default:
 		return address, nil
 	}
-}
-
-// reviewedProject serves the page's requests, many at once. So whatever loads
-// the config does it on a copy of the app.
-type reviewedProject struct{ *invocation }
-
-func (p reviewedProject) Batches(task, name string) ([]report.BatchSummary, error) {
-	return p.batches(task, cmp.Or(name, p.batch))
-}
-
-func (p reviewedProject) Notes(batch report.BatchSummary) []string { return p.batchNotes(batch) }
-
-func (p reviewedProject) Flags() string { return p.placeFlags() }
-
-func (p reviewedProject) Config() (*config.Config, error) {
-	own := *p.invocation
-	_, _, err := own.taskIfConfigured("")
-	return own.config, err
-}
-
-func (p reviewedProject) PrepareReplay(address jobs.Address, replay app.Replay, dry bool) (app.Run, func(), error) {
-	if p.queue == nil {
-		return app.Run{}, nil, errors.New("a replay needs the queue: start `winnow review` with --nats-url too")
-	}
-	own := *p.invocation
-	own.batch, own.closers = address.Batch, nil
-	run, err := own.planReplay(address.Task, replayFlags{
-		Replay: replay, dryRun: dry, worker: workerFlags{ackWait: defaultAckWait, maxHeld: defaultMaxHeld},
-	})
-	if err != nil {
-		own.close()
-		return run, nil, err
-	}
-	run.Queue, run.Ledger = p.queue, p.ledger
-	return run, own.close, nil
 }

@@ -13,19 +13,17 @@ import (
 
 	"winnow/internal/app"
 	"winnow/internal/display"
-	"winnow/internal/store/report"
 )
 
 type runFlags struct {
 	input         inputFlags
-	worker        workerFlags
 	redo, keep    bool
 	trial         int
 	deadline      time.Duration
 	maxRejectRate share
 }
 
-func (a *invocation) runCommand() *cobra.Command {
+func (inv *invocation) runCommand() *cobra.Command {
 	var f runFlags
 	command := &cobra.Command{
 		Use:   "run TASK INPUT...",
@@ -37,11 +35,11 @@ The same command can always be run again: it calls no model for finished documen
   winnow run products listings.jsonl > records.jsonl`,
 		Args: taskAndInputs,
 		RunE: func(_ *cobra.Command, args []string) error {
-			return a.explainStop(a.runTask(args[0], args[1:], f))
+			return inv.explainStop(inv.runTask(inv.address(args[0]), args[1:], f))
 		},
 	}
-	f.input.addTo(command)
-	f.worker.addTo(command)
+	inv.addInputFlags(command, &f.input)
+	inv.addWorkerFlags(command)
 	flags := command.Flags()
 	flags.BoolVar(&f.redo, "redo", false, "ask again for outcomes of another version of the task or of other models, and replace documents whose content has changed")
 	flags.BoolVar(&f.keep, "keep", false, "keep such outcomes as they are")
@@ -54,83 +52,65 @@ The same command can always be run again: it calls no model for finished documen
 func (f runFlags) check() error {
 	switch {
 	case f.redo && f.keep:
-		return usagef("give --redo or --keep, not both")
+		return app.Invalidf("give --redo or --keep, not both")
 	case f.trial < 0:
-		return usagef("--trial takes a number of documents")
+		return app.Invalidf("--trial takes a number of documents")
 	case f.deadline < 0:
-		return usagef("--deadline takes a length of time, such as 8h")
+		return app.Invalidf("--deadline takes a length of time, such as 8h")
 	default:
 		return nil
 	}
 }
 
-func (a *invocation) runTask(name string, paths []string, f runFlags) error {
+func (inv *invocation) runTask(address app.Address, paths []string, f runFlags) error {
+	if err := f.check(); err != nil {
+		return err
+	}
 	if f.deadline > 0 {
-		defer a.setDeadline(f.deadline)()
+		defer inv.setDeadline(f.deadline)()
 	}
-
-	run, err := a.planRun(name, f)
+	run, err := inv.newRun(address, f)
 	if err != nil {
 		return err
 	}
-	reader, err := a.openInputs(paths, f.input)
+	reader, err := inv.openInputs(paths, f.input, run.ConfigFiles())
 	if err != nil {
 		return err
 	}
-	if err := a.connectBoth(); err != nil {
-		return err
-	}
-	run.Queue, run.Ledger = a.queue, a.ledger
-
-	input := reader.Documents()
-	var trial *app.Trial
-	if f.trial > 0 {
-		if trial, err = a.drawTrial(a.stop, run.Address, input, f.trial); err != nil {
-			return err
-		}
-		input = trial.Documents()
-	}
-
-	statement, err := a.printingOutcomes(func(emit func(report.Outcome) error) (app.Statement, error) {
-		run.Print = func(o report.Outcome) error {
-			if trial != nil {
-				trial.Note(o)
-			}
-			return emit(o)
-		}
-		return run.Do(a.stop, a.abort, input)
-	})
+	defer reader.Close()
+	statement, err := inv.printingOutcomes(run, func() (app.Statement, error) { return run.Do(inv.stop, inv.abort, reader.Documents()) })
 	if err != nil {
 		return err
 	}
 
-	a.console.Show("")
-	a.reportSkips(reader)
-	a.printStatement(run.Address, statement)
+	inv.console.Show("")
+	inv.reportSkips(reader)
+	inv.printStatement(address, statement)
 	if statement.Unfinished != nil {
 		return unfinished(statement.Unfinished)
 	}
-	a.reportKept(statement.Stale)
-	if trial != nil {
-		if err := a.printForecast(trial, run.Task); err != nil {
+	inv.reportKept(statement.Stale)
+	if f.trial > 0 {
+		if err := inv.printForecast(run); err != nil {
 			return err
 		}
 	}
 	if rate := statement.RejectRate(); f.maxRejectRate.isSet && rate > f.maxRejectRate.value {
-		return exitError{fmt.Errorf("%s were rejected, which is above --max-reject-rate", display.Percent(rate)), exitTooManyRejects}
+		return tooManyRejectsError{fmt.Errorf("%s were rejected, which is above --max-reject-rate", display.Percent(rate))}
 	}
 	return nil
 }
 
-// printingOutcomes lends work a function that prints an outcome as a line of JSON.
-func (a *invocation) printingOutcomes(work func(emit func(report.Outcome) error) (app.Statement, error)) (app.Statement, error) {
-	defer a.announceStop()()
-	out := bufio.NewWriter(a.stdout)
+// printingOutcomes does a run's work, and prints each of its outcomes as a line of JSON.
+func (inv *invocation) printingOutcomes(run *app.Run, work func() (app.Statement, error)) (app.Statement, error) {
+	defer inv.announceStop()()
+	out := bufio.NewWriter(inv.stdout)
 	lines := newEncoder(out)
-	statement, err := work(func(o report.Outcome) error {
-		a.console.Show("")
+	run.Print = func(o app.Outcome) error {
+		inv.console.Show("")
 		return lines.Encode(o)
-	})
+	}
+	statement, err := work()
 	return statement, cmp.Or(err, out.Flush())
 }
 
@@ -139,51 +119,33 @@ func unfinished(why error) error {
 }
 
 // explainStop names the signal or the deadline behind a step that only knows that its context has ended.
-func (a *invocation) explainStop(err error) error {
-	cause := context.Cause(a.stop)
+func (inv *invocation) explainStop(err error) error {
+	cause := context.Cause(inv.stop)
 	if isStop(cause) && (errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)) {
 		return unfinished(cause)
 	}
 	return err
 }
 
-// planRun checks all of a run that can be checked without its input.
-func (a *invocation) planRun(name string, f runFlags) (run app.Run, err error) {
-	if err := f.check(); err != nil {
-		return run, err
+func (inv *invocation) newRun(address app.Address, f runFlags) (*app.Run, error) {
+	run, err := inv.project.NewRun(inv.stop, address)
+	if err != nil {
+		return nil, err
 	}
-	if run, err = a.newRun(name, f.worker, f.input.maxText); err != nil {
-		return run, err
-	}
-	run.NoCache = f.input.noCache
+	run.NoCache, run.TrialSize = f.input.noCache, f.trial
 	// The question may come while work goes on, and the progress line would wipe it out.
 	var asking sync.Mutex
-	showProgress := run.Progress
+	meter := inv.newMeter(address.String())
 	run.Progress = func(p app.Progress) {
 		if asking.TryLock() {
 			defer asking.Unlock()
-			showProgress(p)
+			meter.update(p)
 		}
 	}
 	run.Confirm = func(stale app.Stale) (bool, error) {
 		asking.Lock()
 		defer asking.Unlock()
-		return a.settleStale(stale, f)
+		return inv.confirmRedo(stale, f)
 	}
-	return run, a.requireKeys(run.Task)
-}
-
-// newRun prepares to work on one batch of a task.
-func (a *invocation) newRun(name string, f workerFlags, maxText byteSize) (run app.Run, err error) {
-	if run.Task, err = a.loadTask(name); err != nil {
-		return run, err
-	}
-	if run.Address, err = a.address(name); err != nil {
-		return run, err
-	}
-	if run.Worker, err = a.workerOptions(f, maxText); err != nil {
-		return run, err
-	}
-	run.Progress = a.newMeter(run.Address.String()).update
 	return run, nil
 }

@@ -10,13 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"winnow/internal/app"
 	"winnow/internal/display"
 	"winnow/internal/extract"
-	"winnow/internal/local"
-	"winnow/internal/store/report"
 )
 
-func (a *invocation) showCommand() *cobra.Command {
+func (inv *invocation) showCommand() *cobra.Command {
 	var (
 		task             string
 		revision         int
@@ -28,19 +27,19 @@ func (a *invocation) showCommand() *cobra.Command {
 		Args:  cobra.RangeArgs(1, 2),
 		RunE: func(command *cobra.Command, args []string) error {
 			if command.Flags().Changed("revision") && revision < 1 {
-				return usagef("--revision counts from 1")
+				return app.Invalidf("--revision counts from 1")
 			}
 			if len(args) == 2 {
 				task = args[0]
 			}
-			story, err := a.findStory(task, args[len(args)-1], revision)
+			story, err := inv.project.Story(inv.stop, app.Address{Task: task, Batch: inv.batch}, args[len(args)-1], revision)
 			switch {
 			case err != nil:
 				return err
 			case asJSON:
-				return a.printJSON(story)
+				return inv.printJSON(story)
 			default:
-				return writeStory(a.stdout, story, requests)
+				return writeStory(inv.stdout, story, requests)
 			}
 		},
 	}
@@ -49,29 +48,6 @@ func (a *invocation) showCommand() *cobra.Command {
 	command.Flags().BoolVar(&requests, "requests", false, "print every request whole, and not only what it adds to the one before")
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return command
-}
-
-func (a *invocation) findStory(task, id string, revision int) (*report.Story, error) {
-	if err := a.connectToExisting(local.Need{Postgres: true}); err != nil {
-		return nil, err
-	}
-	stories, err := a.ledger.Reports.RevisionStories(a.stop, task, a.batch, id, revision)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(stories) == 0 && revision > 0:
-		return nil, usagef("the ledger has no revision %d of a document with the id %q; without --revision, this says how many it has", revision, id)
-	case len(stories) == 0:
-		return nil, usagef("the ledger has no document with the id %q; one that is still queued is not in it yet", id)
-	case len(stories) > 1:
-		var choices []string
-		for _, s := range stories {
-			choices = append(choices, fmt.Sprintf("  --task %s --batch %s", s.Task, s.Batch))
-		}
-		return nil, usagef("several batches have a document with the id %q. Add one of:\n%s", id, strings.Join(choices, "\n"))
-	default:
-		return stories[0], nil
-	}
 }
 
 // storyWriter prints labelled text, with long or many-lined text indented below its label.
@@ -87,7 +63,7 @@ func (w storyWriter) field(indent, label, text string) {
 	}
 }
 
-func writeStory(out io.Writer, s *report.Story, wholeRequests bool) error {
+func writeStory(out io.Writer, s *app.Story, wholeRequests bool) error {
 	w := storyWriter{bufio.NewWriter(out)}
 	status := string(s.Status)
 	switch {
@@ -122,7 +98,7 @@ func writeStory(out io.Writer, s *report.Story, wholeRequests bool) error {
 	w.field("", "cost", fmt.Sprintf("%s for %s", boundedCost(s.Cost, s.MaxCost), display.Count(len(s.Calls), "call")))
 
 	w.events(s.EventsAfter(0))
-	var previous report.Call
+	var previous app.Attempt
 	for i, call := range s.Calls {
 		if i > 0 && call.Round != s.Calls[i-1].Round {
 			fmt.Fprint(w, "\nThe job was sent again.\n")
@@ -146,7 +122,7 @@ func writeStory(out io.Writer, s *report.Story, wholeRequests bool) error {
 }
 
 // revisionText is empty for a document that has only one revision.
-func revisionText(s *report.Story) string {
+func revisionText(s *app.Story) string {
 	if s.Superseded == 0 {
 		return ""
 	}
@@ -157,7 +133,7 @@ func revisionText(s *report.Story) string {
 	return fmt.Sprintf("%d of %d, %s. Add --revision N to see another.", s.Revision, s.Superseded+1, state)
 }
 
-func (w storyWriter) events(events []report.PastEvent) {
+func (w storyWriter) events(events []app.Event) {
 	for _, e := range events {
 		fmt.Fprintf(w, "\n%s: %s\n  %s\n", display.Line(e.Title()), e.Result, e.StartedAt.Format(time.DateTime))
 		w.field("  ", "asked", e.Prompt)
@@ -169,7 +145,7 @@ func (w storyWriter) events(events []report.PastEvent) {
 }
 
 // call prints an attempt, leaving out what its request shares with the previous one.
-func (w storyWriter) call(c, previous report.Call) {
+func (w storyWriter) call(c, previous app.Attempt) {
 	tokens := fmt.Sprintf("%s tokens in, %s out, cost %s", display.Number(c.InputTokens), display.Number(c.OutputTokens),
 		boundedCost(c.Cost, c.MaxCost))
 	if c.Estimated {

@@ -23,18 +23,18 @@ var (
 // isStop reports whether an error is only the user's wish to stop.
 func isStop(err error) bool { return errors.Is(err, errInterrupted) || errors.Is(err, errDeadline) }
 
-// watchSignals ends a.stop at the first signal and a.abort at the second. A third
+// watchSignals ends inv.stop at the first signal and inv.abort at the second. A third
 // kills the process, which is safe too.
-func (a *invocation) watchSignals() (release func()) {
+func (inv *invocation) watchSignals() (release func()) {
 	var stop, abort context.CancelCauseFunc
-	a.abort, abort = context.WithCancelCause(context.Background())
-	a.stop, stop = context.WithCancelCause(a.abort)
+	inv.abort, abort = context.WithCancelCause(context.Background())
+	inv.stop, stop = context.WithCancelCause(inv.abort)
 
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	// A reader that has gone, as in `winnow run | head`, is then an error like any other.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	aborted := a.abort.Done()
+	aborted := inv.abort.Done()
 	go func() {
 		defer signal.Stop(signals)
 		for _, stage := range []context.CancelCauseFunc{stop, abort} {
@@ -55,10 +55,10 @@ func (a *invocation) watchSignals() (release func()) {
 }
 
 // setDeadline makes the clock act as the two signals do, on whatever the command is waiting for.
-func (a *invocation) setDeadline(after time.Duration) (release func()) {
+func (inv *invocation) setDeadline(after time.Duration) (release func()) {
 	var stop, abort context.CancelFunc
-	a.stop, stop = context.WithTimeoutCause(a.stop, after, errDeadline)
-	a.abort, abort = context.WithTimeoutCause(a.abort, after+deadlineGrace, errDeadline)
+	inv.stop, stop = context.WithTimeoutCause(inv.stop, after, errDeadline)
+	inv.abort, abort = context.WithTimeoutCause(inv.abort, after+deadlineGrace, errDeadline)
 	return func() {
 		stop()
 		abort()
@@ -66,11 +66,11 @@ func (a *invocation) setDeadline(after time.Duration) (release func()) {
 }
 
 // announceStop tells a person who has just pressed Ctrl-C what happens next.
-func (a *invocation) announceStop() (release func() bool) {
-	return context.AfterFunc(a.stop, func() {
-		if errors.Is(context.Cause(a.stop), errInterrupted) {
-			a.console.Show("")
-			a.log.Info("stopping once the calls in flight have ended; interrupt again to abandon them")
+func (inv *invocation) announceStop() (release func() bool) {
+	return context.AfterFunc(inv.stop, func() {
+		if errors.Is(context.Cause(inv.stop), errInterrupted) {
+			inv.console.Show("")
+			inv.log.Info("stopping once the calls in flight have ended; interrupt again to abandon them")
 		}
 	})
 }

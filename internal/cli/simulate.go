@@ -10,12 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"winnow/internal/app"
 	"winnow/internal/display"
 	"winnow/internal/llm/simulate"
 	"winnow/internal/task"
 )
 
-func (a *invocation) simulateCommand() *cobra.Command {
+func (inv *invocation) simulateCommand() *cobra.Command {
 	var (
 		options   simulate.Options
 		malformed share
@@ -31,7 +32,7 @@ Its base URL goes to standard output, and its counters follow as JSON when it st
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			options.Malformed = malformed.value
-			return a.simulate(optional(args), listen, options)
+			return inv.simulate(optional(args), listen, options)
 		},
 	}
 	flags := command.Flags()
@@ -48,50 +49,38 @@ Its base URL goes to standard output, and its counters follow as JSON when it st
 	return command
 }
 
-func (a *invocation) simulate(task, listen string, options simulate.Options) error {
-	versions, err := a.loadVersions(task)
+func (inv *invocation) simulate(taskName, listen string, options simulate.Options) error {
+	tasks, err := inv.project.Tasks(taskName)
 	if err != nil {
 		return err
 	}
+	versions := map[string]*task.Version{}
+	for _, t := range tasks {
+		versions[t.Name] = t.Version
+	}
 	standIn, err := simulate.New(versions, options)
 	if err != nil {
-		return usage(err)
+		return app.Invalid(err)
 	}
 	listener, err := net.Listen("tcp", listen)
 	if err != nil {
-		return usagef("%w; choose another address with --listen", err)
+		return app.Invalidf("%w; choose another address with --listen", err)
 	}
 
-	a.sayf("This is a STAND-IN, not a model: every record that it gives is made up.")
-	a.sayf("Give the commands that call it a --namespace or --data-dir of their own, to keep those records apart from real ones.")
+	inv.sayf("This is a STAND-IN, not a model: every record that it gives is made up.")
+	inv.sayf("Give the commands that call it a --namespace or --data-dir of their own, to keep those records apart from real ones.")
 	for _, warning := range standIn.Warnings() {
-		a.sayf("warning: %s", warning)
+		inv.sayf("warning: %s", warning)
 	}
-	a.sayf("Its counters are at http://%s%s. Ctrl-C stops it. Its base_url is:", listener.Addr(), simulate.CountersPath)
-	fmt.Fprintf(a.stdout, "http://%s/v1\n", listener.Addr())
+	inv.sayf("Its counters are at http://%s%s. Ctrl-C stops it. Its base_url is:", listener.Addr(), simulate.CountersPath)
+	fmt.Fprintf(inv.stdout, "http://%s/v1\n", listener.Addr())
 
 	server := &http.Server{Handler: standIn}
-	defer context.AfterFunc(a.stop, func() { _ = server.Close() })()
+	defer context.AfterFunc(inv.stop, func() { _ = server.Close() })()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
 	counters := standIn.Counters()
-	a.sayf("The stand-in had %s.", display.Count(counters.Calls, "call"))
-	return a.printJSON(counters)
-}
-
-// loadVersions loads the config, and returns one of its tasks or, for no name, all.
-func (a *invocation) loadVersions(name string) (map[string]*task.Version, error) {
-	if name != "" {
-		found, err := a.loadTask(name)
-		return map[string]*task.Version{name: found.Version}, err
-	}
-	if err := a.loadConfig(); err != nil {
-		return nil, err
-	}
-	versions := map[string]*task.Version{}
-	for name, task := range a.config.Tasks {
-		versions[name] = task.Version
-	}
-	return versions, nil
+	inv.sayf("The stand-in had %s.", display.Count(counters.Calls, "call"))
+	return inv.printJSON(counters)
 }

@@ -3,20 +3,15 @@ package cli
 import (
 	"bufio"
 	"cmp"
-	"net/url"
 	"os"
-	"os/exec"
-	"regexp"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"winnow/internal/app"
 	"winnow/internal/display"
-	"winnow/internal/local"
-	"winnow/internal/store"
 )
 
-func (a *invocation) sqlCommand() *cobra.Command {
+func (inv *invocation) sqlCommand() *cobra.Command {
 	var (
 		format        string
 		asCSV, asJSON bool
@@ -36,7 +31,7 @@ With no query, open psql.`,
 			case asJSON:
 				format = "json"
 			}
-			return a.sql(args, format)
+			return inv.sql(args, format)
 		},
 	}
 	command.Flags().StringVar(&format, "format", "table", "table, csv or json")
@@ -45,92 +40,37 @@ With no query, open psql.`,
 	return command
 }
 
-func (a *invocation) sql(args []string, format string) error {
-	out := bufio.NewWriter(a.stdout)
-	var table store.Table
+func (inv *invocation) sql(args []string, format string) error {
+	out := bufio.NewWriter(inv.stdout)
+	var table app.Table
 	switch format {
 	case "table":
-		table = &textTable{out: out, cut: display.IsTerminal(a.stdout)}
+		table = &textTable{out: out, cut: display.IsTerminal(inv.stdout)}
 	case "csv":
 		table = newCSVTable(out)
 	case "json":
 		table = &jsonTable{out: out}
 	default:
-		return usagef("--format is table, csv or json, not %q", format)
-	}
-	if err := a.connect(local.Need{Postgres: true}); err != nil {
-		return err
+		return app.Invalidf("--format is table, csv or json, not %q", format)
 	}
 	if len(args) == 0 {
-		return a.psql()
+		return inv.psql()
 	}
-
-	status, err := a.ledger.Query(a.stop, args[0], table)
-	if store.IsQueryError(err) {
-		err = usage(err)
-	}
+	status, err := inv.project.Query(inv.stop, args[0], table)
 	if status != "" && err == nil {
-		a.sayf("%s", status)
+		inv.sayf("%s", status)
 	}
 	return cmp.Or(err, out.Flush())
 }
 
-func (a *invocation) psql() error {
-	path, err := local.FindPsql()
+func (inv *invocation) psql() error {
+	psql, note, err := inv.project.Psql(inv.stop)
 	if err != nil {
 		return err
+	} else if note != "" {
+		inv.sayf("%s", note)
 	}
-	target, password := withoutPassword(withoutDriverSettings(a.databaseURL))
-	psql := exec.Command(path, "--dbname", target) // no context: Ctrl-C is psql's to handle
-	psql.Stdin, psql.Stdout, psql.Stderr = a.stdin, a.stdout, os.Stderr
-	psql.Env = os.Environ()
-	if a.ledger.BehindPooler() { // it refuses PGOPTIONS, and a SET would stay behind for its other clients
-		a.sayf("The database is behind a pooler, so name each view with its schema, as in %s.results.", a.ledger.Schema())
-	} else {
-		psql.Env = append(psql.Env, "PGOPTIONS="+os.Getenv("PGOPTIONS")+" -c search_path="+a.ledger.SearchPath())
-	}
-	if password != "" {
-		psql.Env = append(psql.Env, "PGPASSWORD="+password)
-	}
-	a.ignoreSignals()
+	psql.Stdin, psql.Stdout, psql.Stderr = inv.stdin, inv.stdout, os.Stderr
+	inv.ignoreSignals()
 	return psql.Run()
-}
-
-// driverSetting matches a setting that only pgx knows, in either form of address.
-var driverSetting = regexp.MustCompile(
-	`([?&\s]|^)(?:default_query_exec_mode|(?:statement|description)_cache_capacity|pool_\w+)\s*=\s*[^&\s]*&?`)
-
-// withoutDriverSettings takes out of an address what psql would refuse.
-func withoutDriverSettings(address string) string {
-	for driverSetting.MatchString(address) { // one match may take the separator of the next
-		address = driverSetting.ReplaceAllString(address, "$1")
-	}
-	return address
-}
-
-// The password in libpq's other form of address: host=db password='a b'.
-var (
-	passwordSetting  = regexp.MustCompile(`(?:^|\s)password\s*=\s*(?:'((?:[^'\\]|\\.)*)'|((?:[^\s\\]|\\.)*))`)
-	escapedCharacter = regexp.MustCompile(`\\(.)`)
-)
-
-// withoutPassword takes the password out of an address, since any user can read a command line.
-func withoutPassword(address string) (rest, password string) {
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme == "" {
-		if found := passwordSetting.FindStringSubmatch(address); found != nil {
-			password = escapedCharacter.ReplaceAllString(found[1]+found[2], "$1")
-		}
-		return strings.TrimSpace(passwordSetting.ReplaceAllString(address, "")), password
-	}
-	query := u.Query()
-	password = query.Get("password")
-	if query.Has("password") {
-		query.Del("password")
-		u.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20") // libpq takes a plus as itself
-	}
-	if inUser, ok := u.User.Password(); ok {
-		password, u.User = inUser, url.User(u.User.Username())
-	}
-	return u.String(), password
 }

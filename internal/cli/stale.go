@@ -9,46 +9,46 @@ import (
 	"winnow/internal/display"
 )
 
-// settleStale decides whether outcomes that are out of date are bought again or
+// confirmRedo decides whether outcomes that are out of date are bought again or
 // replaced. That never happens unless a person has said so.
-func (a *invocation) settleStale(stale app.Stale, f runFlags) (redo bool, err error) {
-	a.console.Show("")
+func (inv *invocation) confirmRedo(stale app.Stale, f runFlags) (redo bool, err error) {
+	inv.console.Show("")
 	question, flags := "Ask again? No keeps those outcomes.", "give --redo to ask again, or --keep to keep those outcomes"
-	if stale.Rest > 0 {
+	if stale.Outdated > 0 {
 		situation := fmt.Sprintf("%s ended under another version of the task or other models. Asking again would cost %s.",
-			display.Count(stale.Rest, "document"), likelyCost(stale.LikelyCost))
+			display.Count(stale.Outdated, "document"), likelyCost(stale.LikelyCost))
 		if stale.Recovered > 0 {
 			situation += fmt.Sprintf(" (For %s more, the stored replies gave a record for free.)", display.Number(stale.Recovered))
 		}
-		a.sayf("%s", situation)
+		inv.sayf("%s", situation)
 	}
 	if stale.Replaced > 0 {
-		a.sayf("The input has other content for %s that the batch already has. The new content would replace them in the results, and cost %s.",
+		inv.sayf("The input has other content for %s that the batch already has. The new content would replace them in the results, and cost %s.",
 			display.Count(stale.Replaced, "document"), likelyCost(stale.ReplacingCost))
 		question = "Replace them? No keeps what the batch has, and leaves the new content out."
 		flags = "give --redo to replace them, --keep to leave the new content out, or another --batch to have both"
 	}
-	if stale.Rest > 0 && stale.Replaced > 0 {
+	if stale.Outdated > 0 && stale.Replaced > 0 {
 		question = "Ask again and replace? No keeps what the batch has, and leaves the new content out."
 	}
 	if stale.Unfinished > 0 {
-		a.sayf("An earlier run left %s unfinished that this input does not have. This run would do them too, under its own version of the task.",
+		inv.sayf("An earlier run left %s unfinished that this input does not have. This run would do them too, under its own version of the task.",
 			display.Count(stale.Unfinished, "document"))
 		question, flags = "Go on with all of that? No stops this run.", "give --redo to go on with all of that, or another --batch to leave this one as it is"
 	}
 
 	if redo = f.redo; !f.redo && !f.keep {
-		if redo, err = a.confirm(question); errors.Is(err, errNoAnswer) {
-			return false, usage(errors.New(flags))
+		if redo, err = inv.confirm(question); errors.Is(err, errNoAnswer) {
+			return false, app.Invalid(errors.New(flags))
 		}
 	}
 	return redo, err
 }
 
 // reportKept says which of a run's lines are not about the content that it was given.
-func (a *invocation) reportKept(stale app.Stale) {
+func (inv *invocation) reportKept(stale app.Stale) {
 	if stale.Replaced > 0 && !stale.Redone {
-		a.sayf("warning: the new content of %s was left out. Their lines give the outcomes of the earlier content.", display.Count(stale.Replaced, "document"))
+		inv.sayf("warning: the new content of %s was left out. Their lines give the outcomes of the earlier content.", display.Count(stale.Replaced, "document"))
 	}
 }
 

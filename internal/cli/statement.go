@@ -10,12 +10,10 @@ import (
 	"winnow/internal/app"
 	"winnow/internal/display"
 	"winnow/internal/extract"
-	"winnow/internal/jobs"
-	"winnow/internal/worker"
 )
 
-func (a *invocation) printStatement(address jobs.Address, s app.Statement) {
-	a.sayf("%s", statementText(address, s))
+func (inv *invocation) printStatement(address app.Address, s app.Statement) {
+	inv.sayf("%s", statementText(address, s))
 }
 
 // part is a share of a count.
@@ -35,7 +33,7 @@ func breakdown(parts ...part) string {
 	return strings.Join(words, ", ")
 }
 
-func statementText(address jobs.Address, s app.Statement) string {
+func statementText(address app.Address, s app.Statement) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s: %s in %s", address, display.Count(s.Documents, "document"), display.Duration(s.Took))
 	width := len(display.Number(max(s.Documents, s.Calls)))
@@ -85,7 +83,7 @@ func statementText(address jobs.Address, s app.Statement) string {
 	return b.String()
 }
 
-func statementNotes(address jobs.Address, s app.Statement) []string {
+func statementNotes(address app.Address, s app.Statement) []string {
 	var notes []string
 	if s.EndedBefore > 0 {
 		notes = append(notes, display.Number(s.EndedBefore)+" had ended in an earlier run, and needed no call.")
@@ -93,8 +91,8 @@ func statementNotes(address jobs.Address, s app.Statement) []string {
 	if s.Stale.Recovered > 0 {
 		notes = append(notes, display.Number(s.Stale.Recovered)+" were read again under the task's new version, for free.")
 	}
-	if s.Stale.Rest > 0 && !s.Stale.Redone {
-		notes = append(notes, display.Number(s.Stale.Rest)+" keep an outcome of another version or of other models, which may not pass the task as it is now.")
+	if s.Stale.Outdated > 0 && !s.Stale.Redone {
+		notes = append(notes, display.Number(s.Stale.Outdated)+" keep an outcome of another version or of other models, which may not pass the task as it is now.")
 	}
 	if s.SetAside > 0 {
 		notes = append(notes, "warning: new content has set aside a person's correction for "+display.Count(s.SetAside, "document")+". The view `corrections` keeps them.")
@@ -112,8 +110,8 @@ func statementNotes(address jobs.Address, s app.Statement) []string {
 	if s.JudgedWrong > 0 {
 		notes = append(notes, judgedWrongWarning(s.JudgedWrong))
 	}
-	if worker.FallbackRateIsHigh(s.Fallbacks, s.Succeeded) {
-		notes = append(notes, fallbackWarning(s.Fallbacks, s.Succeeded))
+	if warning := app.FallbackWarning(s.Fallbacks, s.Succeeded); warning != "" {
+		notes = append(notes, warning)
 	}
 	if s.Waiting > 0 {
 		notes = append(notes, "`"+app.Command("answer", address)+"` lists what is waiting for you, and so does `winnow review`.")
@@ -134,9 +132,4 @@ func byNumber(n int64, one, many string) string {
 		return one
 	}
 	return many
-}
-
-func fallbackWarning(fallbacks, succeeded int64) string {
-	return fmt.Sprintf("warning: the fallback rate is high: %s of the records did not come from the first model.",
-		display.Percent(float64(fallbacks)/float64(succeeded)))
 }

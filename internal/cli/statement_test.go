@@ -6,9 +6,7 @@ import (
 	"time"
 
 	"winnow/internal/app"
-	"winnow/internal/cost"
 	"winnow/internal/extract"
-	"winnow/internal/jobs"
 	"winnow/internal/stats"
 )
 
@@ -18,7 +16,7 @@ func TestStatementText(t *testing.T) {
 		want      string
 	}{
 		"one document with no price": {
-			app.Statement{Documents: 1, Succeeded: 1, FirstTry: 1, Calls: 1, CallsNow: 1, Took: 1234 * time.Millisecond},
+			app.Statement{Documents: 1, Succeeded: 1, Funnel: app.Funnel{FirstTry: 1}, Calls: 1, CallsNow: 1, Took: 1234 * time.Millisecond},
 			`laptops/may: 1 document in 1.2s
   1 succeeded (1 at the first try)
   0 rejected
@@ -26,10 +24,10 @@ func TestStatementText(t *testing.T) {
 		},
 		"a night's work, cut short": {
 			app.Statement{
-				Documents: 10_000, Succeeded: 9000, Rejected: 70, Cancelled: 30, Left: 900,
-				FirstTry: 5000, Repaired: 700, Reasked: 300, Fallbacks: 3000,
+				Documents: 10_000, Succeeded: 9000, Cancelled: 30, Left: 900,
+				Funnel:  app.Funnel{FirstTry: 5000, Repaired: 700, Reasked: 300, Fallbacks: 3000, Rejected: 70},
 				Reasons: map[extract.Reason]int64{extract.TooLong: 10, extract.NotInDocument: 50, extract.Refused: 10},
-				Repeats: 2, EndedBefore: 1500, Stale: app.Stale{Recovered: 40, Rest: 60},
+				Repeats: 2, EndedBefore: 1500, Stale: app.Stale{Recovered: 40, Outdated: 60},
 				Calls: 12_345, CallsNow: 10_000, Cost: usd("12.3456789"), CostNow: usd("10"), Estimated: 3, Took: 8 * time.Hour,
 			},
 			`laptops/may: 10,000 documents in 8h0m
@@ -46,7 +44,7 @@ warning: the fallback rate is high: 33.3% of the records did not come from the f
 ` + "`winnow rejects` groups the rejects by cause, and `winnow show ID` tells the story of one.",
 		},
 	} {
-		if got := statementText(jobs.Address{Task: "laptops", Batch: "may"}, c.statement); got != c.want {
+		if got := statementText(app.Address{Task: "laptops", Batch: "may"}, c.statement); got != c.want {
 			t.Errorf("%s: got\n%s\nwant\n%s", name, got, c.want)
 		}
 	}
@@ -60,14 +58,5 @@ func TestRangeText(t *testing.T) {
 		if got := rangeText(r, roundDollars); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
-	}
-}
-
-func TestSumOfLargest(t *testing.T) {
-	if got := sumOfLargest([]cost.Money{usd("1"), usd("30"), usd("0.2")}, 2); got.String() != "$31.00" {
-		t.Errorf("got %s, want $31.00", got)
-	}
-	if got := sumOfLargest([]cost.Money{usd("1"), {}}, 1); got.Valid {
-		t.Errorf("with an unknown amount: got %s", got)
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"encoding/csv"
 	"fmt"
 
+	"winnow/internal/app"
 	"winnow/internal/display"
-	"winnow/internal/store"
 )
 
 // terminalCell is the widest cell of a table on a terminal. Elsewhere cells are whole.
@@ -27,7 +27,7 @@ func (t *textTable) Start(columns []string) error {
 	return nil
 }
 
-func (t *textTable) Row(cells []store.Cell) error {
+func (t *textTable) Row(cells []app.Cell) error {
 	row := make([]string, len(cells))
 	for i, cell := range cells {
 		row[i], t.table.Right[i] = string(cell.Text), cell.IsNumber()
@@ -44,7 +44,7 @@ func newCSVTable(out *bufio.Writer) csvTable { return csvTable{csv.NewWriter(out
 
 func (t csvTable) Start(columns []string) error { return t.out.Write(columns) }
 
-func (t csvTable) Row(cells []store.Cell) error {
+func (t csvTable) Row(cells []app.Cell) error {
 	row := make([]string, len(cells))
 	for i, cell := range cells {
 		row[i] = display.SpreadsheetText(string(cell.Text))
@@ -76,7 +76,7 @@ func (t *jsonTable) Start(columns []string) error {
 	return t.out.WriteByte('[')
 }
 
-func (t *jsonTable) Row(cells []store.Cell) error {
+func (t *jsonTable) Row(cells []app.Cell) error {
 	var line bytes.Buffer
 	if t.rows++; t.rows > 1 {
 		line.WriteByte(',')

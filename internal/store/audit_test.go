@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"testing"
 
+	"winnow/internal/accuracy"
 	"winnow/internal/extract"
 	"winnow/internal/store/report"
 )
 
 func (r *rig) storyOf(id string) *report.Story {
 	r.t.Helper()
-	stories, err := r.Reports.Stories(r.t.Context(), "", "", id)
+	stories, err := r.Reports.Stories(r.t.Context(), "", "", id, 0)
 	ok(r.t, err)
 	return stories[0]
 }
@@ -36,7 +37,7 @@ func (r *rig) judgeNext(isRight bool) string {
 	return id
 }
 
-func (r *rig) wantTally(want report.AuditTally) {
+func (r *rig) wantTally(want accuracy.Tally) {
 	r.t.Helper()
 	got, err := r.Reports.Audited(r.t.Context(), r.batch)
 	ok(r.t, err)
@@ -53,11 +54,11 @@ func TestAudits(t *testing.T) {
 			judged := r.storyOf(id)
 			r.rows(`UPDATE winnow_private.job SET record = '{"n":0}' WHERE document_id = '` + id + `'`) // as a free recovery does
 			equal(t, r.storyOf(id).Verdict, "")
-			r.wantTally(report.AuditTally{Judged: 1, Right: 1, Changed: 1})
+			r.wantTally(accuracy.Tally{Judged: 1, Right: 1, Changed: 1})
 			is(t, r.SaveVerdict(t.Context(), judged, true, "late"), ErrNotFound)
 
 			equal(t, r.judgeNext(false), id)
-			r.wantTally(report.AuditTally{Judged: 1})
+			r.wantTally(accuracy.Tally{Judged: 1})
 			r.want(`SELECT is_right, stands FROM winnow.audits ORDER BY audited_at`, "t|f; f|t")
 
 			r.rows(fmt.Sprintf(`UPDATE winnow_private.job SET record = '{ "n": %s.0 }' WHERE id = %d`, id, jobs[id].Number))
@@ -68,10 +69,10 @@ func TestAudits(t *testing.T) {
 			id := r.judgeNext(false)
 			job, err := r.Claim(t.Context(), us, r.submission(id, "an easier text"))
 			ok(t, err)
-			r.wantTally(report.AuditTally{Judged: 1})
+			r.wantTally(accuracy.Tally{Judged: 1})
 			r.record(job, nil, success(`{"n":0}`))
 			equal(t, r.judgeNext(true), id)
-			r.wantTally(report.AuditTally{Judged: 1, Mended: 1})
+			r.wantTally(accuracy.Tally{Judged: 1, Mended: 1})
 		},
 		"records that come later must be drawn too": func(t *testing.T, r *rig) {
 			r.withRecords(1, 4)
@@ -85,13 +86,13 @@ func TestAudits(t *testing.T) {
 			for range tally.Missed {
 				r.judgeNext(true)
 			}
-			r.wantTally(report.AuditTally{Judged: 4 + tally.Missed, Right: 4 + tally.Missed})
+			r.wantTally(accuracy.Tally{Judged: 4 + tally.Missed, Right: 4 + tally.Missed})
 		},
 		"a correction outside the sample is no verdict": func(t *testing.T, r *rig) {
 			job := r.withRecords(1, 1)["1"]
 			_, err := r.Correct(t.Context(), Correction{Job: job.Number, End: extract.End{Record: []byte(`{"n":2}`)}, Version: "v1", By: "editor"})
 			ok(t, err)
-			r.wantTally(report.AuditTally{})
+			r.wantTally(accuracy.Tally{})
 		},
 	})
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"winnow/internal/accuracy"
 	"winnow/internal/store/internal/db"
-	"winnow/internal/store/report"
 	"winnow/internal/testenv"
 	"winnow/migrations"
 )
@@ -54,7 +54,7 @@ func TestAnUpgradeKeepsVerdictsAndReaders(t *testing.T) {
 	}
 
 	upgraded := newRig(t, url, "old")
-	upgraded.wantTally(report.AuditTally{Judged: 3, Right: 1})
+	upgraded.wantTally(accuracy.Tally{Judged: 3, Right: 1})
 	read := `SELECT id, r.audit_verdict FROM winnow.revisions JOIN winnow.results r USING (id) ORDER BY id`
 	if mayMakeRoles {
 		read = `BEGIN; SET LOCAL ROLE ` + analyst + `; ` + read + `; COMMIT`

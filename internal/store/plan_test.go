@@ -49,7 +49,7 @@ func TestJobsAreFoundByKey(t *testing.T) {
 		ok(t, err)
 		_, err = r.Reports.Usage(t.Context(), []int64{job.Number})
 		ok(t, err)
-		_, err = r.Reports.Stories(t.Context(), "", "", id)
+		_, err = r.Reports.Stories(t.Context(), "", "", id, 0)
 		ok(t, err)
 		read := rowsRead() - before
 		t.Logf("%s: %d rows read", id, read)

@@ -118,7 +118,7 @@ func TestReading(t *testing.T) {
 				sent = append(sent, extract.Conversation(head.Preamble, document, tail))
 			}
 
-			stories, err := r.Reports.Stories(t.Context(), "", "", "a")
+			stories, err := r.Reports.Stories(t.Context(), "", "", "a", 0)
 			ok(t, err)
 			equal(t, []any{len(stories), len(stories[0].Calls), stories[0].Cost}, "[1 3 $0.75]")
 			for i, call := range stories[0].Calls {

@@ -7,13 +7,13 @@ import (
 
 	"github.com/sergi/go-diff/diffmatchpatch"
 
+	"winnow/internal/app"
 	"winnow/internal/extract"
-	"winnow/internal/store/report"
 )
 
 // attemptView is a call, beside the last one about the same text that had a reply.
 type attemptView struct {
-	report.Call
+	app.Attempt
 	// Against is that call's number, or 0 if there is none.
 	Against int
 	// Changes is nil if the two replies are the same.
@@ -32,11 +32,11 @@ func (a attemptView) Took() int64 {
 	return int64(*a.DurationMS)
 }
 
-func attemptViews(calls []report.Call) []attemptView {
+func attemptViews(calls []app.Attempt) []attemptView {
 	attempts := make([]attemptView, len(calls))
-	lastReplies := map[int]report.Call{} // by part
+	lastReplies := map[int]app.Attempt{} // by part
 	for i, call := range calls {
-		a := attemptView{Call: call, Replayed: i > 0 && call.Round != calls[i-1].Round}
+		a := attemptView{Attempt: call, Replayed: i > 0 && call.Round != calls[i-1].Round}
 		if call.Purpose == string(extract.Reask) && len(call.Messages) > 0 {
 			a.Told = call.Messages[len(call.Messages)-1].Content
 		}

@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"net/http"
 
+	"winnow/internal/accuracy"
+	"winnow/internal/app"
 	"winnow/internal/display"
 	"winnow/internal/stats"
-	"winnow/internal/store/report"
 )
 
 // auditRate is the share of the models' records in a batch that are right, going by its verdicts.
-type auditRate struct{ report.AuditTally }
+type auditRate struct{ accuracy.Tally }
 
 func (a auditRate) Range() stats.Range { return stats.Share(a.Right, a.Judged) }
 
@@ -44,13 +45,13 @@ type auditedView struct {
 func (s *server) audit(w http.ResponseWriter, r *http.Request, f frame) (err error) {
 	chosen := f.Here.ID != ""
 	if !chosen {
-		if f.Here.ID, err = s.Ledger.Reports.NextToAudit(r.Context(), f.Batch.ID); err != nil {
+		if f.Here.ID, err = s.Project.NextToAudit(r.Context(), f.Batch); err != nil {
 			return err
 		}
 	}
 	if f.Here.ID == "" {
 		f.Title, f.Tab = "Audit", "audit"
-		tally, err := s.Ledger.Reports.Audited(r.Context(), f.Batch.ID)
+		tally, err := s.Project.Audited(r.Context(), f.Batch)
 		if err != nil {
 			return err
 		}
@@ -70,19 +71,18 @@ func (s *server) audit(w http.ResponseWriter, r *http.Request, f frame) (err err
 	return s.views.page(w, http.StatusOK, "job", view)
 }
 
-func (s *server) newAuditView(ctx context.Context, f frame, story *report.Story, typed string) (jobView, error) {
+func (s *server) newAuditView(ctx context.Context, f frame, story *app.Story, typed string) (jobView, error) {
 	view := s.newJobView(ctx, f, story, typed)
-	tally, err := s.Ledger.Reports.Audited(ctx, f.Batch.ID)
+	tally, err := s.Project.Audited(ctx, f.Batch)
 	view.Tab, view.Audit = "audit", &auditRate{tally}
 	return view, err
 }
 
-// judge stores a verdict. A record that was edited is wrong whichever button
-// was pressed, and the edit is stored as its correction.
+// judge stores a verdict, and an edit as a correction.
 func (s *server) judge(w http.ResponseWriter, r *http.Request, f frame) error {
 	verdict := r.PostForm.Get("verdict")
 	if verdict != "right" && verdict != "wrong" {
-		return badRequest{fmt.Errorf("a verdict is right or wrong, not %q", verdict)}
+		return app.Invalidf("a verdict is right or wrong, not %q", verdict)
 	}
 	e, err := s.readEntry(r, f)
 	if err != nil {
@@ -94,18 +94,15 @@ func (s *server) judge(w http.ResponseWriter, r *http.Request, f frame) error {
 		if err != nil {
 			return err
 		}
-		return s.handBack(w, view, e)
+		return s.showRefused(w, view, e)
 	}
 
-	if err := s.Ledger.SaveVerdict(r.Context(), e.story, verdict == "right" && !edited, s.reviewer(r)); err != nil {
-		return err
-	}
-	var saved string
+	given, saved := app.Verdict{Right: verdict == "right", By: s.reviewer(r)}, ""
 	if edited {
-		if _, err := s.Ledger.Correct(r.Context(), e.correction); err != nil {
-			return err
-		}
-		saved = e.story.ID
+		given.Edit, saved = e.editor.Text, e.story.ID
+	}
+	if err := s.Project.Judge(r.Context(), f.Batch, e.story, given); err != nil {
+		return err
 	}
 	return redirect(w, r, f.Here.Whole().URL("audit", "saved", saved))
 }

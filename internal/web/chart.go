@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"winnow/internal/app"
 	"winnow/internal/display"
-	"winnow/internal/store/report"
 )
 
 const (
@@ -29,9 +29,9 @@ type axis struct {
 }
 
 // axisOver covers the calls to some models, of which the first was called first.
-func axisOver(models []report.ModelActivity) axis {
+func axisOver(models []app.ModelState) axis {
 	first := models[0].FirstCall
-	last := slices.MaxFunc(models, func(a, b report.ModelActivity) int { return a.LastCall.Compare(b.LastCall) }).LastCall
+	last := slices.MaxFunc(models, func(a, b app.ModelState) int { return a.LastCall.Compare(b.LastCall) }).LastCall
 	least := last.Sub(first) / (mostBars - 1)
 	slot := least.Truncate(day) + day
 	if i := slices.IndexFunc(slotLengths, func(d time.Duration) bool { return d > least }); i >= 0 {
@@ -60,14 +60,14 @@ type chart struct {
 
 // bar has its measures as shares of the chart's.
 type bar struct {
-	X, Width, Height, ExtraHeight float64
+	X, Width, Height, RetryHeight float64
 	Label                         string
 }
 
-func newChart(a axis, slots []report.Slot) chart {
+func newChart(a axis, slots []app.Slot) chart {
 	c := chart{From: a.label(0), Middle: a.label(a.bars / 2), To: a.label(a.bars), Slot: display.Duration(a.slot)}
-	c.InDollars = !slices.ContainsFunc(slots, func(s report.Slot) bool { return !s.Cost.Valid }) &&
-		slices.ContainsFunc(slots, func(s report.Slot) bool { return s.Cost.Decimal.IsPositive() })
+	c.InDollars = !slices.ContainsFunc(slots, func(s app.Slot) bool { return !s.Cost.Valid }) &&
+		slices.ContainsFunc(slots, func(s app.Slot) bool { return s.Cost.Decimal.IsPositive() })
 
 	var peak float64
 	for _, s := range slots {
@@ -77,12 +77,12 @@ func newChart(a axis, slots []report.Slot) chart {
 		const filled = 0.76
 		b := bar{
 			X: (float64(s.Index) + (1-filled)/2) / float64(a.bars), Width: filled / float64(a.bars),
-			Height: float64(s.Calls), ExtraHeight: float64(s.ExtraCalls),
+			Height: float64(s.Calls), RetryHeight: float64(s.RetryCalls),
 			Label: fmt.Sprintf("%s: %s, cost %s", a.label(s.Index), display.Count(s.Calls, "call"), s.Cost),
 		}
 		figure := display.Count(s.Calls, "call")
 		if c.InDollars {
-			b.Height, b.ExtraHeight, figure = s.Cost.Decimal.InexactFloat64(), s.ExtraCost.Decimal.InexactFloat64(), dollars(s.Cost)
+			b.Height, b.RetryHeight, figure = s.Cost.Decimal.InexactFloat64(), s.RetryCost.Decimal.InexactFloat64(), dollars(s.Cost)
 		}
 		if b.Height > peak {
 			peak, c.Peak = b.Height, figure
@@ -91,7 +91,7 @@ func newChart(a axis, slots []report.Slot) chart {
 	}
 	for i := range c.Bars {
 		c.Bars[i].Height /= peak
-		c.Bars[i].ExtraHeight /= peak
+		c.Bars[i].RetryHeight /= peak
 	}
 	return c
 }

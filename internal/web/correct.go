@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"winnow/internal/app"
-	"winnow/internal/store"
-	"winnow/internal/store/report"
 )
 
 const changedMeanwhile = "This document or its record changed while you had it open, so nothing was saved. " +
@@ -14,10 +12,10 @@ const changedMeanwhile = "This document or its record changed while you had it o
 
 // entry is a record that a visitor has posted for a job.
 type entry struct {
-	story  *report.Story
+	story  *app.Story
 	editor editor
-	// correction is ready to be stored if the editor has no problems.
-	correction store.Correction
+	// corrector is nil if the task cannot be loaded, which is then the editor's problem.
+	corrector *app.Corrector
 	// stale says that the job is no longer as the visitor saw it.
 	stale bool
 }
@@ -29,19 +27,9 @@ func (s *server) readEntry(r *http.Request, f frame) (entry, error) {
 	}
 	e := entry{story: story, stale: r.PostForm.Get("seen") != fingerprint(story)}
 	typed := strings.ReplaceAll(r.PostForm.Get("record"), "\r\n", "\n")
-	version, whyNot := s.version(r.Context(), story)
-	if whyNot != nil {
-		e.editor = uncheckedEditor(typed, whyNot)
-		return e, nil // shown in the editor, which keeps what was typed
-	}
-	corrector, err := app.NewCorrector(r.Context(), s.Ledger, f.Batch.ID, version)
-	if err != nil {
-		return e, err
-	}
-	correction, problems, err := corrector.Check(r.Context(), story.ID, typed)
-	correction.By = s.reviewer(r)
-	e.correction, e.editor = correction, newEditor(typed, problems, correction.End.Problems)
-	return e, err
+	e.corrector, err = s.Project.Corrector(r.Context(), f.Batch)
+	e.editor = checkedEditor(e.corrector, err, story, typed)
+	return e, nil
 }
 
 // check answers each pause in the typing with the editor's marks.
@@ -60,9 +48,9 @@ func (s *server) save(w http.ResponseWriter, r *http.Request, f frame) error {
 		return err
 	}
 	if e.stale || len(e.editor.Problems) > 0 {
-		return s.handBack(w, s.newJobView(r.Context(), f, e.story, e.editor.Text), e)
+		return s.showRefused(w, s.newJobView(r.Context(), f, e.story, e.editor.Text), e)
 	}
-	changed, err := s.Ledger.Correct(r.Context(), e.correction)
+	changed, err := e.corrector.Correct(r.Context(), app.Correction{ID: e.story.ID, Record: e.editor.Text, By: s.reviewer(r)})
 	if err != nil {
 		return err
 	}
@@ -70,15 +58,15 @@ func (s *server) save(w http.ResponseWriter, r *http.Request, f frame) error {
 	if changed {
 		saved = e.story.ID
 	}
-	to, err := s.urlBeside(r.Context(), f, false, saved)
+	to, err := s.adjacentURL(r.Context(), f, false, saved)
 	if err != nil {
 		return err
 	}
 	return redirect(w, r, to)
 }
 
-// handBack shows an entry that was not taken, with all that was typed.
-func (s *server) handBack(w http.ResponseWriter, view jobView, e entry) error {
+// showRefused shows an entry that was not taken, with all that was typed.
+func (s *server) showRefused(w http.ResponseWriter, view jobView, e entry) error {
 	view.Editor, view.Notice = e.editor, "Nothing was saved: the record still has problems."
 	status := http.StatusUnprocessableEntity
 	if e.stale {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"winnow/internal/app"
 	"winnow/internal/jsonvalue"
 	"winnow/internal/parse"
-	"winnow/internal/task"
 	"winnow/internal/task/schema"
 )
 
@@ -50,9 +50,13 @@ func newEditor(text string, problems, cautions []parse.Problem) editor {
 	return e
 }
 
-// uncheckedEditor is an editor whose one problem is that its task cannot be loaded.
-func uncheckedEditor(text string, err error) editor {
-	return newEditor(text, []parse.Problem{{Message: "the record cannot be checked: " + err.Error()}}, nil)
+// checkedEditor checks a text as a story's record. If there is no corrector, whyNot is its one problem.
+func checkedEditor(corrector *app.Corrector, whyNot error, story *app.Story, text string) editor {
+	if corrector == nil {
+		return newEditor(text, []parse.Problem{{Message: "the record cannot be checked: " + whyNot.Error()}}, nil)
+	}
+	problems, cautions := corrector.Check(story, text)
+	return newEditor(text, problems, cautions)
 }
 
 // linesOfPaths says on which line each value starts, as far as the text is JSON.
@@ -96,12 +100,8 @@ func linesOfPaths(text string) map[string]int {
 	return lines
 }
 
-// draft lays a record out for editing, with its numbers as they are spelt. With
-// no record, it gives the schema's fields to fill in.
-func draft(record json.RawMessage, version *task.Version) string {
-	if record == nil && version != nil {
-		record = blankRecord(version.Schema())
-	}
+// indented lays a record out for editing, with its numbers as they are spelt.
+func indented(record json.RawMessage) string {
 	var laidOut bytes.Buffer
 	if json.Indent(&laidOut, record, "", "  ") != nil {
 		return string(record)
@@ -109,6 +109,7 @@ func draft(record json.RawMessage, version *task.Version) string {
 	return laidOut.String()
 }
 
+// blankRecord has the schema's required fields, to be filled in.
 func blankRecord(s *schema.Schema) json.RawMessage {
 	if s.IsArray() {
 		return json.RawMessage("[]")

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	"winnow/internal/app"
 	"winnow/internal/jsonvalue"
-	"winnow/internal/store/report"
 	"winnow/internal/task/evidence"
 )
 
@@ -18,7 +18,7 @@ type passage struct {
 
 // evidenceFor adds, to the spans that were stored for the grounded values, the
 // places of a record's other values. So a reject's nearest record has some too.
-func evidenceFor(story *report.Story, record json.RawMessage) []evidence.Span {
+func evidenceFor(story *app.Story, record json.RawMessage) []evidence.Span {
 	var spans []evidence.Span
 	_ = json.Unmarshal(story.Evidence, &spans) // there may be none
 	stored := map[string]bool{}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -8,15 +9,13 @@ import (
 	"slices"
 	"strconv"
 
+	"winnow/internal/app"
 	"winnow/internal/extract"
-	"winnow/internal/store"
-	"winnow/internal/store/report"
-	"winnow/internal/task"
 )
 
 type jobView struct {
 	frame
-	Story    *report.Story
+	Story    *app.Story
 	Passages []passage
 	Attempts []attemptView
 	Editor   editor
@@ -50,19 +49,12 @@ func (s *server) job(w http.ResponseWriter, r *http.Request, f frame) error {
 	return s.views.page(w, http.StatusOK, "job", s.newJobView(r.Context(), f, story, ""))
 }
 
-func (s *server) story(ctx context.Context, here place) (*report.Story, error) {
-	stories, err := s.Ledger.Reports.Stories(ctx, here.Task, here.Batch, here.ID)
-	if err != nil {
-		return nil, err
-	}
-	if len(stories) == 0 {
-		return nil, fmt.Errorf("the document %q is %w", here.ID, store.ErrNotFound)
-	}
-	return stories[0], nil
+func (s *server) story(ctx context.Context, here place) (*app.Story, error) {
+	return s.Project.Story(ctx, here.Address, here.ID, 0)
 }
 
 // newJobView puts typed in the editor, or if that is empty the best start that there is.
-func (s *server) newJobView(ctx context.Context, f frame, story *report.Story, typed string) jobView {
+func (s *server) newJobView(ctx context.Context, f frame, story *app.Story, typed string) jobView {
 	f.Title, f.Tab = story.ID, "rejects"
 	record := story.Record
 	if record == nil {
@@ -73,35 +65,15 @@ func (s *server) newJobView(ctx context.Context, f frame, story *report.Story, t
 		Passages: highlight(story.Document, evidenceFor(story, record)),
 	}
 
-	version, err := s.version(ctx, story)
-	if typed == "" {
-		typed = draft(record, version)
+	corrector, err := s.Project.Corrector(ctx, f.Batch)
+	if record == nil && corrector != nil {
+		record = blankRecord(corrector.Schema())
 	}
-	if err != nil {
-		view.Editor = uncheckedEditor(typed, err)
-		return view
-	}
-	end, problems := version.CheckCorrection(story.Submitted(), typed)
-	view.Editor = newEditor(typed, problems, end.Problems)
+	view.Editor = checkedEditor(corrector, err, story, cmp.Or(typed, indented(record)))
 	return view
 }
 
-// version is what a person's record is held to: the task as it is now or,
-// where the config does not have it, as the job was done.
-func (s *server) version(ctx context.Context, story *report.Story) (*task.Version, error) {
-	config, err := s.Project.Config()
-	if err != nil {
-		return nil, err
-	}
-	if config != nil {
-		if task, ok := config.Tasks[story.Task]; ok {
-			return task.Version, nil
-		}
-	}
-	return s.Ledger.Version(ctx, story.Version)
-}
-
-func fingerprint(story *report.Story) string {
+func fingerprint(story *app.Story) string {
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q %q", story.Document, story.Record)
 	for _, image := range story.Images {
@@ -115,7 +87,7 @@ var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 
 func (s *server) image(w http.ResponseWriter, r *http.Request, f frame) error {
 	n, _ := strconv.Atoi(r.Form.Get("n"))
-	image, err := s.Ledger.Reports.Image(r.Context(), f.Batch.ID, f.Here.ID, n)
+	image, err := s.Project.Image(r.Context(), f.Batch, f.Here.ID, n)
 	if err != nil {
 		return err
 	}

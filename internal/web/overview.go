@@ -1,29 +1,22 @@
 package web
 
 import (
-	"context"
-	"fmt"
 	"net/http"
 	"slices"
 
-	"winnow/internal/jobs"
-	"winnow/internal/store"
-	"winnow/internal/store/report"
-	"winnow/internal/worker"
+	"winnow/internal/app"
 )
-
-const topFields = 6
 
 // home goes straight to the batch, if there is only one.
 func (s *server) home(w http.ResponseWriter, r *http.Request) error {
-	batches, err := s.Project.Batches("", "")
+	batches, err := s.Project.Status(r.Context(), app.Address{Batch: s.OnlyBatch})
 	if err != nil {
 		return err
 	}
 	if len(batches) != 1 {
 		return redirect(w, r, "/batches")
 	}
-	return redirect(w, r, place{Address: jobs.Address{Task: batches[0].Task, Batch: batches[0].Batch}}.URL("overview"))
+	return redirect(w, r, place{Address: app.AddressOf(batches[0])}.URL("overview"))
 }
 
 type batchesView struct {
@@ -31,8 +24,8 @@ type batchesView struct {
 	Batches []progress
 }
 
-func (s *server) batches(w http.ResponseWriter, _ *http.Request) error {
-	batches, err := s.Project.Batches("", "")
+func (s *server) batches(w http.ResponseWriter, r *http.Request) error {
+	batches, err := s.Project.Status(r.Context(), app.Address{Batch: s.OnlyBatch})
 	if err != nil {
 		return err
 	}
@@ -44,7 +37,7 @@ func (s *server) batches(w http.ResponseWriter, _ *http.Request) error {
 }
 
 // progress is how far a batch has come.
-type progress struct{ report.BatchSummary }
+type progress struct{ app.BatchSummary }
 
 func (p progress) ToDo() int64  { return p.Queued + p.Pending }
 func (p progress) Done() int64  { return p.Succeeded + p.Rejected + p.Cancelled }
@@ -52,74 +45,42 @@ func (p progress) Total() int64 { return p.Done() + p.Waiting + p.ToDo() }
 
 type overviewView struct {
 	frame
+	app.Overview
 	Progress progress
-	Notes    []string
-	Replays  []replayState
-	Funnel   []funnelStage
+	Replays  []app.ReplayState
+	Stages   []funnelStage
 	Spend    chart
-	Fields   []report.FailingField
-	Models   []modelState
-	Audit    auditRate
+	Accuracy auditRate
 }
 
 func (s *server) overview(w http.ResponseWriter, r *http.Request) error {
 	here := placeOf(r.URL)
-	if err := here.Validate(); err != nil {
-		return badRequest{err}
-	}
-	batches, err := s.Project.Batches(here.Task, here.Batch)
+	o, err := s.Project.Overview(r.Context(), here.Address)
 	if err != nil {
 		return err
 	}
-	if len(batches) == 0 {
-		return fmt.Errorf("the batch %s is %w", here.Address, store.ErrNotFound)
-	}
 	view := overviewView{
-		frame:    frame{Title: "Overview", Tab: "overview", Here: here.Whole(), Batch: batches[0]},
-		Progress: progress{batches[0]}, Notes: s.Project.Notes(batches[0]), Replays: s.replays.of(here.Address),
+		frame: frame{Title: "Overview", Tab: "overview", Here: here.Whole(), Batch: o.Status}, Overview: o,
+		Progress: progress{o.Status}, Replays: s.background.Replays(here.Address), Stages: funnelStages(o.Funnel), Accuracy: auditRate{o.Audit},
 	}
-	if err := s.addFigures(r.Context(), &view); err != nil {
-		return err
+	if len(o.Models) > 0 {
+		axis := axisOver(o.Models)
+		slots, err := s.Project.Timeline(r.Context(), o.Status, axis.from, axis.slot)
+		if err != nil {
+			return err
+		}
+		view.Spend = newChart(axis, slots)
 	}
 	return s.views.page(w, http.StatusOK, "overview", view)
 }
 
-func (s *server) addFigures(ctx context.Context, view *overviewView) error {
-	funnel, err := s.Ledger.Reports.Funnel(ctx, view.Batch.ID)
-	if err != nil {
-		return err
-	}
-	view.Funnel = funnelStages(funnel)
-	if view.Fields, err = s.Ledger.Reports.FailingFields(ctx, view.Batch, topFields); err != nil {
-		return err
-	}
-	if view.Audit.AuditTally, err = s.Ledger.Reports.Audited(ctx, view.Batch.ID); err != nil {
-		return err
-	}
-
-	activity, err := s.Ledger.Reports.ModelActivity(ctx, view.Batch.ID)
-	if err != nil || len(activity) == 0 {
-		return err
-	}
-	fleet, err := worker.Running(ctx, s.Ledger)
-	if err != nil {
-		return err
-	}
-	view.Models = modelStates(activity, fleet)
-
-	axis := axisOver(activity)
-	slots, err := s.Ledger.Reports.Timeline(ctx, view.Batch.ID, axis.from, axis.slot)
-	view.Spend = newChart(axis, slots)
-	return err
-}
-
-// funnelStage is one chance that documents get. Those that it does not settle reach the next.
+// funnelStage is one chance that documents get. Those that do not end in it reach the next.
 type funnelStage struct {
 	Name, Class    string
 	Reached, Ended int64
 }
 
-func funnelStages(f report.Funnel) []funnelStage {
+func funnelStages(f app.Funnel) []funnelStage {
 	stages := []funnelStage{
 		{Name: "First try", Class: "first", Ended: f.FirstTry},
 		{Name: "Local repair", Class: "repaired", Ended: f.Repaired},

@@ -5,15 +5,14 @@ import (
 	"strconv"
 	"strings"
 
-	"winnow/internal/jobs"
-	"winnow/internal/store/report"
+	"winnow/internal/app"
 )
 
 // place is where a visitor is. All of it is in the query, since names and ids
 // may hold anything, and every view can then be linked to.
 type place struct {
-	jobs.Address
-	report.RejectFilter
+	app.Address
+	app.RejectFilter
 	ID string
 	// Page counts from 1.
 	Page int
@@ -61,14 +60,14 @@ func (p place) URL(view string, more ...string) string {
 func (p place) Whole() place { return place{Address: p.Address} }
 
 // InGroup is the batch's rejects that have a cause.
-func (p place) InGroup(cause report.Cause) place {
+func (p place) InGroup(cause app.Cause) place {
 	p = p.Whole()
 	p.Cause = cause
 	return p
 }
 
 // InField is the batch's rejects that have a problem in a field.
-func (p place) InField(field string) place { return p.InGroup(report.Cause{Field: field}) }
+func (p place) InField(field string) place { return p.InGroup(app.Cause{Field: field}) }
 
 // At is a document among the same rejects, or with no id their list.
 func (p place) At(id string) place {

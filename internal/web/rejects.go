@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"strconv"
 
-	"winnow/internal/store/report"
+	"winnow/internal/app"
 )
 
 const (
@@ -15,25 +15,25 @@ const (
 
 type rejectsView struct {
 	frame
-	Groups      []report.RejectGroup
+	Groups      []app.RejectGroup
 	OtherGroups int64
-	Rejects     []report.ListedReject
+	app.RejectPage
 	// First and Last are the places of this page's rejects among the Total.
-	First, Last, Total int64
-	Previous, Next     string
+	First, Last    int64
+	Previous, Next string
 }
 
 func (s *server) rejects(w http.ResponseWriter, r *http.Request, f frame) error {
 	f.Title, f.Tab = "Rejects", "rejects"
 	here, offset := f.Here, (f.Here.Page-1)*rejectsPerPage
-	rejects, total, err := s.Ledger.Reports.ListRejects(r.Context(), f.Batch.ID, here.RejectFilter, offset, rejectsPerPage)
+	page, err := s.Project.Rejects(r.Context(), f.Batch, here.RejectFilter, offset, rejectsPerPage)
 	if err != nil {
 		return err
 	}
-	if len(rejects) == 0 && here.Page > 1 {
+	if len(page.Rejects) == 0 && here.Page > 1 {
 		return redirect(w, r, here.URL("rejects"))
 	}
-	groups, err := s.Ledger.Reports.RejectGroups(r.Context(), f.Batch, 0)
+	groups, err := s.Project.RejectGroups(r.Context(), f.Batch, 0)
 	if err != nil {
 		return err
 	}
@@ -41,29 +41,29 @@ func (s *server) rejects(w http.ResponseWriter, r *http.Request, f frame) error 
 	listed := min(len(groups), groupsListed)
 	view := rejectsView{
 		frame: f, Groups: groups[:listed], OtherGroups: int64(len(groups) - listed),
-		Rejects: rejects, First: int64(offset + 1), Last: int64(offset + len(rejects)), Total: total,
+		RejectPage: page, First: int64(offset + 1), Last: int64(offset + len(page.Rejects)),
 	}
 	if here.Page > 1 {
 		view.Previous = here.URL("rejects", "page", strconv.Itoa(here.Page-1))
 	}
-	if view.Last < total {
+	if view.Last < page.Total {
 		view.Next = here.URL("rejects", "page", strconv.Itoa(here.Page+1))
 	}
 	return s.views.page(w, http.StatusOK, "rejects", view)
 }
 
-// beside goes to the next reject, or the one before.
-func (s *server) beside(w http.ResponseWriter, r *http.Request, f frame) error {
-	to, err := s.urlBeside(r.Context(), f, r.Form.Has("before"), "")
+// adjacent goes to the next reject, or the one before.
+func (s *server) adjacent(w http.ResponseWriter, r *http.Request, f frame) error {
+	to, err := s.adjacentURL(r.Context(), f, r.Form.Has("before"), "")
 	if err != nil {
 		return err
 	}
 	return redirect(w, r, to)
 }
 
-// urlBeside is that of the list once there are no more rejects on that side.
-func (s *server) urlBeside(ctx context.Context, f frame, before bool, saved string) (string, error) {
-	id, err := s.Ledger.Reports.RejectBeside(ctx, f.Batch.ID, f.Here.RejectFilter, f.Here.ID, before)
+// adjacentURL is that of the list once there are no more rejects on that side.
+func (s *server) adjacentURL(ctx context.Context, f frame, before bool, saved string) (string, error) {
+	id, err := s.Project.AdjacentReject(ctx, f.Batch, f.Here.RejectFilter, f.Here.ID, before)
 	if id == "" {
 		return f.Here.At("").URL("rejects", "saved", saved), err
 	}

@@ -11,11 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"winnow/internal/app"
 	"winnow/internal/cost"
 	"winnow/internal/display"
-	"winnow/internal/jobs"
-	"winnow/internal/store"
-	"winnow/internal/store/report"
 )
 
 // frame is what every view has around it.
@@ -24,7 +22,7 @@ type frame struct {
 	// Tab is the view to mark in the bar. Without one, the view is of no batch.
 	Tab   string
 	Here  place
-	Batch report.BatchSummary
+	Batch app.BatchSummary
 }
 
 // views holds each page's template by its file's name.
@@ -41,7 +39,7 @@ func parseViews() views {
 		"ms":      func(ms int64) string { return display.Duration(time.Duration(ms) * time.Millisecond) },
 		"words":   func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") },
 		"join":    strings.Join,
-		"placeOf": func(b report.BatchSummary) place { return place{Address: jobs.Address{Task: b.Task, Batch: b.Batch}} },
+		"placeOf": func(b app.BatchSummary) place { return place{Address: app.AddressOf(b)} },
 	}).ParseFS(files, "templates/layout.html"))
 
 	names, _ := fs.Glob(files, "templates/*.html") // the pattern is sound
@@ -84,11 +82,6 @@ func dollars(m cost.Money) string {
 	return cost.Dollars(m.Decimal.Round(max(2, 3-magnitude))).String()
 }
 
-// badRequest is an error that is the visitor's to mend.
-type badRequest struct{ error }
-
-func (e badRequest) Unwrap() error { return e.error }
-
 type errorView struct {
 	frame
 	Message string
@@ -113,11 +106,11 @@ func (s *server) handle(serve func(http.ResponseWriter, *http.Request) error) ht
 
 func statusOf(err error) int {
 	switch {
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, app.ErrNotFound):
 		return http.StatusNotFound
 	case errors.As(err, new(*http.MaxBytesError)):
 		return http.StatusRequestEntityTooLarge
-	case errors.As(err, new(badRequest)):
+	case errors.As(err, new(app.InputError)):
 		return http.StatusBadRequest
 	default:
 		return http.StatusInternalServerError
@@ -129,9 +122,9 @@ func (s *server) inBatch(serve func(http.ResponseWriter, *http.Request, frame) e
 	return s.handle(func(w http.ResponseWriter, r *http.Request) error {
 		here := placeOf(r.URL)
 		if err := errors.Join(r.ParseForm(), here.Validate()); err != nil {
-			return badRequest{err}
+			return app.Invalid(err)
 		}
-		batch, err := s.Ledger.Reports.Batch(r.Context(), here.Task, here.Batch)
+		batch, err := s.Project.Batch(r.Context(), here.Address)
 		if err != nil {
 			return err
 		}

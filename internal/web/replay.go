@@ -3,9 +3,7 @@ package web
 import (
 	"context"
 	"errors"
-	"maps"
 	"net/http"
-	"slices"
 	"strconv"
 
 	"winnow/internal/app"
@@ -14,11 +12,8 @@ import (
 type replayView struct {
 	frame
 	Plan app.ReplayPlan
-	// Version is that of the task which the plan was made under.
-	Version string
-	// Model is the one of Models that takes the place of the task's, if any.
+	// Model is the one of the plan's that takes the place of the task's models, if any.
 	Model   string
-	Models  []string
 	Command string
 	// Obstacle says why there is no plan, and Notice why a replay was not started.
 	Obstacle, Notice string
@@ -34,16 +29,11 @@ func (s *server) planReplay(w http.ResponseWriter, r *http.Request, f frame) err
 
 func (s *server) newReplayView(ctx context.Context, f frame, model string) (replayView, error) {
 	f.Title, f.Tab = "Replay", "rejects"
-	view := replayView{frame: f, Model: model, Command: app.ReplayCommand(f.Here.Address, f.Here.Cause) + s.Project.Flags()}
-	run, release, whyNot := s.Project.PrepareReplay(f.Here.Address, view.replay(), true)
-	if whyNot != nil {
-		view.Obstacle = whyNot.Error()
-		return view, nil // the view explains it
-	}
-	defer release()
-	view.Version, view.Models = run.Task.Version.ID, slices.Sorted(maps.Keys(run.Worker.Config.Models))
+	view := replayView{frame: f, Model: model, Command: s.Project.ReplayCommand(f.Here.Address, f.Here.Cause)}
 	var err error
-	view.Plan, err = run.PlanReplay(ctx, view.replay())
+	if view.Plan, err = s.background.PlanReplay(ctx, f.Here.Address, view.replay()); errors.As(err, new(app.InputError)) {
+		view.Obstacle, err = err.Error(), nil
+	}
 	return view, err
 }
 
@@ -55,7 +45,7 @@ func (v replayView) replay() app.Replay {
 // A batch that is still running may have added a few rejects.
 func (v replayView) wasAgreed(r *http.Request) bool {
 	paid, _ := strconv.ParseInt(r.PostForm.Get("paid"), 10, 64)
-	return v.Version == r.PostForm.Get("version") && v.Plan.Paid <= paid+paid/20
+	return v.Plan.Version == r.PostForm.Get("version") && v.Plan.Paid <= paid+paid/20
 }
 
 func (s *server) startReplay(w http.ResponseWriter, r *http.Request, f frame) error {
@@ -68,19 +58,11 @@ func (s *server) startReplay(w http.ResponseWriter, r *http.Request, f frame) er
 	if view.Obstacle == "" && !replay.FreeOnly && !view.wasAgreed(r) {
 		err = errors.New("the task or its rejects have changed since the plan was made. This is the new one")
 	} else {
-		err = s.launch(f.Here, replay)
+		err = s.background.Replay(f.Here.Address, replay)
 	}
 	if err != nil {
 		view.Notice = "Nothing was started: " + err.Error()
 		return s.views.page(w, http.StatusConflict, "replay", view)
 	}
 	return redirect(w, r, f.Here.Whole().URL("overview"))
-}
-
-func (s *server) launch(here place, replay app.Replay) error {
-	run, release, err := s.Project.PrepareReplay(here.Address, replay, false)
-	if err != nil {
-		return err
-	}
-	return s.replays.start(run, replay, release)
 }

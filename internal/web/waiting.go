@@ -10,7 +10,6 @@ import (
 
 	"winnow/internal/app"
 	"winnow/internal/extract"
-	"winnow/internal/store"
 )
 
 // questionsAhead is how far along the waiting documents a visitor can skip.
@@ -18,7 +17,7 @@ const questionsAhead = 1000
 
 // questionView is what a job waits for, with what the visitor has typed so far.
 type questionView struct {
-	store.Question
+	app.Question
 	// Subject is the arguments or the record to approve. Only what can be edited has one.
 	Subject, Words string
 	// Next is the address of the next document that waits, if there is one.
@@ -58,20 +57,22 @@ func (s *server) waiting(w http.ResponseWriter, r *http.Request, f frame) error 
 
 func (s *server) newWaitingView(r *http.Request, f frame) (jobView, error) {
 	f.Title, f.Tab = "Waiting", "waiting"
-	oldest, err := s.Ledger.Questions(r.Context(), f.Batch.ID, nil, questionsAhead)
+	oldest, err := s.Project.Questions(r.Context(), f.Batch, nil, questionsAhead)
 	chosen := oldest
 	if f.Here.ID != "" && err == nil {
-		chosen, err = s.Ledger.Questions(r.Context(), f.Batch.ID, []string{f.Here.ID}, 1)
+		chosen, err = s.Project.Questions(r.Context(), f.Batch, []string{f.Here.ID}, 1)
 	}
-	if err != nil || len(chosen) == 0 {
-		return jobView{frame: f}, err
+	if err != nil && !errors.Is(err, app.ErrNotFound) {
+		return jobView{}, err
+	} else if len(chosen) == 0 {
+		return jobView{frame: f}, nil
 	}
 
 	q := &questionView{Question: chosen[0]}
 	if f.Here.ID = q.Key.ID; q.Takes(extract.Edited) {
-		q.Subject = draft(json.RawMessage(q.Input), nil)
+		q.Subject = indented(json.RawMessage(q.Input))
 	}
-	if i := slices.IndexFunc(oldest, func(other store.Question) bool { return other.Job > q.Job }); i >= 0 {
+	if i := slices.IndexFunc(oldest, func(other app.Question) bool { return other.Job > q.Job }); i >= 0 {
 		q.Next = f.Here.Whole().At(oldest[i].Key.ID).URL("waiting")
 	}
 	story, err := s.story(r.Context(), f.Here)
@@ -91,40 +92,21 @@ func (s *server) answer(w http.ResponseWriter, r *http.Request, f frame) error {
 	}
 	q := view.Question
 	if q == nil || f.Here.ID == "" || strconv.Itoa(q.N) != r.PostForm.Get("n") {
-		return badRequest{errors.New("nothing was saved: the document has been answered meanwhile")}
+		return app.Invalidf("nothing was saved: the document has been answered meanwhile")
 	}
 	q.Subject, q.Words = strings.ReplaceAll(r.PostForm.Get("subject"), "\r\n", "\n"), r.PostForm.Get("words")
-	result, text := extract.Result(r.PostForm.Get("answer")), q.Words
-	if result == extract.Approved && q.Takes(extract.Edited) && !sameJSON(q.Subject, json.RawMessage(q.Input)) {
-		result, text = extract.Edited, q.Subject
+	answer := app.Answer{Result: extract.Result(r.PostForm.Get("answer")), Text: q.Words, By: s.reviewer(r)}
+	if answer.Result == extract.Approved && q.Takes(extract.Edited) && !sameJSON(q.Subject, json.RawMessage(q.Input)) {
+		answer.Result, answer.Text = extract.Edited, q.Subject
 	}
 
-	err = s.storeAnswer(r, view, result, text)
-	if errors.As(err, new(app.UnfitError)) || errors.Is(err, store.ErrAnswered) {
+	_, err = s.Project.Answer(r.Context(), f.Batch, []app.Question{q.Question}, answer)
+	if errors.As(err, new(app.InputError)) || errors.Is(err, app.ErrAnswered) {
 		view.Notice = "Nothing was saved: " + err.Error()
 		return s.views.page(w, http.StatusUnprocessableEntity, "job", view)
 	} else if err != nil {
 		return err
 	}
-
-	run, release, err := s.Project.PrepareReplay(f.Here.Address, app.Replay{}, false)
-	if err == nil {
-		err = s.replays.carryOn(run, release)
-	}
-	if err != nil {
-		s.Log.Info("an answered document is left to a worker", "why", err)
-	}
+	s.background.Continue(f.Here.Address)
 	return redirect(w, r, f.Here.Whole().URL("waiting", "saved", f.Here.ID))
-}
-
-func (s *server) storeAnswer(r *http.Request, view jobView, result extract.Result, text string) error {
-	version, err := s.version(r.Context(), view.Story)
-	if err != nil {
-		return err
-	}
-	corrector, err := app.NewCorrector(r.Context(), s.Ledger, view.Batch.ID, version)
-	if err != nil {
-		return err
-	}
-	return corrector.Answer(r.Context(), view.Question.Question, result, text, s.reviewer(r))
 }

@@ -13,10 +13,6 @@ import (
 	"time"
 
 	"winnow/internal/app"
-	"winnow/internal/config"
-	"winnow/internal/jobs"
-	"winnow/internal/store"
-	"winnow/internal/store/report"
 )
 
 //go:embed templates static
@@ -27,25 +23,12 @@ const (
 	shutdownGrace = 2 * time.Second
 )
 
-// Project is what the page needs besides the ledger. Its methods read the config
-// afresh, since mending the task is part of a review.
-type Project interface {
-	// Batches is [store.Store.Batches], with what the stream knows.
-	Batches(task, name string) ([]report.BatchSummary, error)
-	// Notes says why a batch is not moving, and what else deserves a look.
-	Notes(report.BatchSummary) []string
-	// Flags are those that a command needs to reach the same ledger.
-	Flags() string
-	// Config returns nil if there is no config file.
-	Config() (*config.Config, error)
-	// PrepareReplay returns a run that can plan a replay and, unless dry, carry it out.
-	PrepareReplay(address jobs.Address, replay app.Replay, dry bool) (run app.Run, release func(), err error)
-}
-
 // Options are the settings of a review page.
 type Options struct {
-	Ledger  *store.Store
-	Project Project
+	// Project must be connected.
+	Project *app.Project
+	// OnlyBatch, if set, limits the list of batches to those of that name.
+	OnlyBatch string
 	// Token is asked of every visitor. With an empty one, nobody is let in.
 	Token string
 	// Reviewer signs the corrections and verdicts of a visitor who has given no name.
@@ -55,16 +38,16 @@ type Options struct {
 
 type server struct {
 	Options
-	views   views
-	replays *replays
+	views      views
+	background *app.Background
 }
 
 // Serve serves the page until stop ends. It then waits for the calls that its
 // replays have in flight, unless abort ends too.
 func Serve(stop, abort context.Context, listener net.Listener, o Options) error {
 	stop, cancel := context.WithCancel(stop)
-	s := &server{Options: o, views: parseViews(), replays: &replays{stop: stop, abort: abort}}
-	defer s.replays.wait()
+	s := &server{Options: o, views: parseViews(), background: o.Project.NewBackground(stop, abort)}
+	defer s.background.Wait()
 	defer cancel()
 
 	httpServer := &http.Server{
@@ -90,7 +73,7 @@ func (s *server) handler() http.Handler {
 	private.Handle("GET /batches", s.handle(s.batches))
 	private.Handle("GET /overview", s.handle(s.overview))
 	private.Handle("GET /rejects", s.inBatch(s.rejects))
-	private.Handle("GET /beside", s.inBatch(s.beside))
+	private.Handle("GET /beside", s.inBatch(s.adjacent))
 	private.Handle("GET /job", s.inBatch(s.job))
 	private.Handle("POST /job", s.inBatch(s.save))
 	private.Handle("POST /check", s.inBatch(s.check))

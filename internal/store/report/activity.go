@@ -11,54 +11,6 @@ import (
 	"winnow/internal/store/internal/db"
 )
 
-// Funnel divides a batch's ended documents by what it took to end them, as a run's statement does.
-type Funnel struct{ Cached, FirstTry, Repaired, Reasked, Recovered, Fallbacks, Corrected, Rejected int64 }
-
-// One statement, so that the totals and the rows are of the same moment.
-const selectFunnel = `
-	SELECT hits.cached, t.succeeded - hits.cached - mended.repaired - mended.reasked - mended.recovered - t.fallbacks - people.corrected,
-	       mended.repaired, mended.reasked, mended.recovered, t.fallbacks, people.corrected, t.rejected
-	FROM winnow_private.batch_total t, (
-		SELECT count(*) FILTER (WHERE way = 'repaired') AS repaired, count(*) FILTER (WHERE way = 'reasked') AS reasked,
-		       count(*) FILTER (WHERE way = 'recovered') AS recovered
-		FROM (
-			SELECT CASE WHEN turned_down AND ` + hasNoAcceptedReply + ` THEN 'recovered'
-			            WHEN reasked THEN 'reasked' WHEN repaired THEN 'repaired' END AS way
-			FROM (
-				SELECT job, round, bool_or(reasked) AS reasked, bool_or(repaired) AS repaired, bool_or(turned_down) AS turned_down
-				FROM (
-					SELECT job, round, purpose = 'reask' AS reasked, outcome = 'accepted' AND cardinality(repairs) > 0 AS repaired,
-					       ` + wasTurnedDown + ` AS turned_down
-					FROM winnow_private.attempt WHERE batch = $1
-					UNION ALL
-					SELECT job, round, false, false, true FROM winnow_private.event WHERE kind = 'recovery'
-				) steps WHERE reasked OR repaired OR turned_down
-				GROUP BY job, round
-			) a
-			JOIN winnow_private.job j ON j.id = a.job AND j.round = a.round
-			WHERE j.batch = $1 AND j.latest AND j.status = 'succeeded' AND NOT j.fallback AND NOT j.cached AND j.correction IS NULL
-			OFFSET 0 -- so that the way is found once, and not for each count
-		) ways
-	) mended, (
-		SELECT count(*) AS corrected FROM winnow_private.correction c
-		WHERE (SELECT batch = $1 AND latest AND correction = c.id FROM winnow_private.job WHERE id = c.job)
-	) people, (
-		SELECT count(*) AS cached FROM winnow_private.job WHERE batch = $1 AND cached AND latest AND NOT fallback
-	) hits
-	WHERE t.batch = $1`
-
-// Funnel is all zeros for a batch that the ledger does not have.
-func (r *Reader) Funnel(ctx context.Context, batch db.BatchID) (Funnel, error) {
-	funnels, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[Funnel], selectFunnel, batch)
-	if err != nil {
-		return Funnel{}, fmt.Errorf("reading the funnel: %w", err)
-	}
-	if len(funnels) == 0 {
-		return Funnel{}, nil
-	}
-	return funnels[0], nil
-}
-
 // ModelActivity adds up a batch's calls to one model.
 type ModelActivity struct {
 	Model                     string
@@ -101,18 +53,18 @@ func (r *Reader) ModelActivity(ctx context.Context, batch db.BatchID) ([]ModelAc
 type Slot struct {
 	// Index counts slots from 0.
 	Index int
-	// The Extra figures are the part of the others that went on re-asks and fallbacks.
-	Calls, ExtraCalls int64
-	Cost, ExtraCost   cost.Money
+	// RetryCalls and RetryCost are the parts of Calls and Cost that followed a reply which was not accepted.
+	Calls, RetryCalls int64
+	Cost, RetryCost   cost.Money
 }
 
 // Timeline adds up a batch's calls in slots of a length, from a time on. Empty slots are left out.
 func (r *Reader) Timeline(ctx context.Context, batch db.BatchID, from time.Time, length time.Duration) ([]Slot, error) {
 	slots, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[Slot], `
-		SELECT floor(date_part('epoch', started_at - $2) / $3)::integer, count(*), count(*) FILTER (WHERE purpose IN ('reask', 'fallback')),
+		SELECT floor(date_part('epoch', started_at - $2) / $3)::integer, count(*), count(*) FILTER (WHERE retry),
 		       CASE WHEN count(*) = count(cost_usd) THEN sum(cost_usd) END,
-		       CASE WHEN count(*) = count(cost_usd) THEN coalesce(sum(cost_usd) FILTER (WHERE purpose IN ('reask', 'fallback')), 0) END
-		FROM winnow_private.attempt WHERE batch = $1
+		       CASE WHEN count(*) = count(cost_usd) THEN coalesce(sum(cost_usd) FILTER (WHERE retry), 0) END
+		FROM (SELECT started_at, cost_usd, `+isRetry+` AS retry FROM winnow_private.attempt a WHERE batch = $1) calls
 		GROUP BY 1`, batch, from, length.Seconds())
 	if err != nil {
 		return nil, fmt.Errorf("reading the spend over time: %w", err)

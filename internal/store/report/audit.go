@@ -48,9 +48,6 @@ func (r *Reader) NextToAudit(ctx context.Context, batch db.BatchID) (string, err
 	return ids[0], nil
 }
 
-// AuditTally is what a batch's verdicts say of its records.
-type AuditTally = accuracy.Tally
-
 const (
 	withEarlierRounds = `
 		WITH earlier AS (
@@ -80,7 +77,7 @@ const (
 )
 
 // Audited tallies a batch's verdicts.
-func (r *Reader) Audited(ctx context.Context, batch db.BatchID) (AuditTally, error) {
+func (r *Reader) Audited(ctx context.Context, batch db.BatchID) (accuracy.Tally, error) {
 	lastPlace := int64(math.MinInt64)
 	sample, err := db.Scan(ctx, r.pool, func(row pgx.CollectableRow) (d accuracy.Sampled, err error) {
 		var place int64
@@ -93,7 +90,7 @@ func (r *Reader) Audited(ctx context.Context, batch db.BatchID) (AuditTally, err
 		rest, err = db.Scan(ctx, r.pool, pgx.RowToStructByPos[accuracy.Unsampled], selectUnsampled, batch, lastPlace)
 	}
 	if err != nil {
-		return AuditTally{}, fmt.Errorf("counting the verdicts: %w", err)
+		return accuracy.Tally{}, fmt.Errorf("counting the verdicts: %w", err)
 	}
 	return accuracy.Count(sample, rest), nil
 }

@@ -46,17 +46,15 @@ type Outcome struct {
 	Version    string    `json:"-"`
 	Models     string    `json:"-"`
 	FinishedAt time.Time `json:"-"`
-	// Reasked and Repaired say what the job's current round took.
-	Reasked  bool `json:"-"`
-	Repaired bool `json:"-"`
-	// Recovered says that the record was found in a stored reply, by a replay or under a later version.
-	Recovered bool `json:"-"`
+	Stage      Stage     `json:"-"`
+	// Reasked says that the job's current round had a re-ask.
+	Reasked bool `json:"-"`
 	// Recent is the part of Attempts and Cost that came after a given time.
 	RecentAttempts int64      `json:"-"`
 	RecentCost     cost.Money `json:"-"`
 	Estimated      int64      `json:"-"`
 	// Unsure is what Cost may leave out, and RecentExcess the recent part of its excess.
-	Unsure       Unsure          `json:"-"`
+	Unsure       cost.Unsure     `json:"-"`
 	RecentExcess decimal.Decimal `json:"-"`
 }
 
@@ -64,13 +62,6 @@ type Outcome struct {
 const ReplacedStampPrefix = "r"
 
 const (
-	// wasTurnedDown holds for an attempt whose reply was read and not taken.
-	wasTurnedDown = `reply IS NOT NULL AND outcome NOT IN ('accepted', 'tool_call', 'embedded')`
-	// hasNoAcceptedReply holds for a job j none of whose replies was accepted in its round and under its version.
-	hasNoAcceptedReply = `NOT EXISTS (
-		SELECT FROM winnow_private.attempt x WHERE x.job = j.id AND x.round = j.round AND x.outcome = 'accepted'
-		AND (SELECT version FROM winnow_private.request_head WHERE id = x.head) = j.version)`
-
 	// jobColumns are what outcomeColumns need of a job. Only a replaced revision's number is worth counting.
 	jobColumns = `
 		id, document_id, digest, round, status, record, reason, error, candidate, model, fallback, cached, unchecked, correction,
@@ -83,26 +74,22 @@ const (
 		(SELECT meta FROM winnow_private.document WHERE job = j.id), coalesce(j.model, ''), coalesce(j.fallback, false),
 		coalesce(j.cached, false), j.unchecked, coalesce((SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction), ''),
 		a.calls, a.cost, coalesce(j.id, 0), coalesce(j.version, ''), coalesce(j.models, ''), coalesce(j.finished_at, 'epoch'),
-		a.reasked, a.repaired, a.recent_calls, a.recent_cost, a.estimated,
+		a.reasked, a.recent_calls, a.recent_cost, a.estimated,
 		coalesce(j.audit_verdict, ''), coalesce(j.replaced, 0),
-		CASE WHEN j.status = 'succeeded' AND NOT j.cached AND j.correction IS NULL AND (a.turned_down OR NOT a.accepted)
-		     THEN ` + hasNoAcceptedReply + ` ELSE false END,
+		` + stageOfJob + `,
 		a.lost, a.unmetered, a.in_flight, a.excess, a.recent_excess`
 
 	outcomeCalls = `
 		LATERAL (
 			SELECT count(*) AS calls,
 			       CASE WHEN count(*) = count(cost_usd) THEN coalesce(sum(cost_usd), 0) END AS cost,
-			       coalesce(bool_or(round = j.round AND purpose = 'reask'), false) AS reasked,
-			       coalesce(bool_or(round = j.round AND outcome = 'accepted' AND repairs <> '{}'), false) AS repaired,
-			       coalesce(bool_or(round = j.round AND outcome = 'accepted'), false) AS accepted,
-			       coalesce(bool_or(round = j.round AND ` + wasTurnedDown + `), false) AS turned_down,
+			       ` + roundFlags + `,
 			       count(*) FILTER (WHERE started_at >= $2) AS recent_calls,
 			       CASE WHEN count(*) FILTER (WHERE started_at >= $2 AND cost_usd IS NULL) = 0
 			            THEN coalesce(sum(cost_usd) FILTER (WHERE started_at >= $2), 0) END AS recent_cost,
 			       coalesce(sum(ceiling_usd - cost_usd) FILTER (WHERE started_at >= $2), 0) AS recent_excess,
 			       count(*) FILTER (WHERE estimated) AS estimated, ` + unsureColumns + `
-			FROM winnow_private.attempt WHERE job = j.id
+			FROM (SELECT *, round = j.round AS in_round FROM winnow_private.attempt WHERE job = j.id) attempts
 		) a`
 
 	selectOutcomes = `
@@ -155,7 +142,7 @@ func scanOutcome(row pgx.CollectableRow) (Outcome, error) {
 	err := row.Scan(&o.ID, &origin, &o.Status, (*[]byte)(&o.Record), &o.Reason, &o.Error, (*[]byte)(&o.Candidate),
 		(*[]byte)(&o.Meta), &o.Model, &o.Fallback, &o.Cached, (*[]byte)(&o.Unchecked), &o.CorrectedBy,
 		&o.Attempts, &o.Cost, &o.Job, &o.Version, &o.Models, &o.FinishedAt,
-		&o.Reasked, &o.Repaired, &o.RecentAttempts, &o.RecentCost, &o.Estimated, &o.Verdict, &o.ReplacedRevision, &o.Recovered,
+		&o.Reasked, &o.RecentAttempts, &o.RecentCost, &o.Estimated, &o.Verdict, &o.ReplacedRevision, &o.Stage,
 		&o.Unsure.Lost, &o.Unsure.Unmetered, &o.Unsure.InFlight, &o.Unsure.Excess, &o.RecentExcess)
 	prefix := "s" // a letter keeps a spreadsheet from taking the stamp for a number
 	if o.ReplacedRevision > 0 {

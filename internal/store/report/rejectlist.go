@@ -50,9 +50,9 @@ func (r *Reader) ListRejects(ctx context.Context, batch db.BatchID, f RejectFilt
 	return page, total, nil
 }
 
-// RejectBeside returns the id of the nearest reject after a document, or before it, that
+// AdjacentReject returns the id of the nearest reject after a document, or before it, that
 // passes a filter. The document itself need not be a reject any more. With none, the id is empty.
-func (r *Reader) RejectBeside(ctx context.Context, batch db.BatchID, f RejectFilter, id string, before bool) (string, error) {
+func (r *Reader) AdjacentReject(ctx context.Context, batch db.BatchID, f RejectFilter, id string, before bool) (string, error) {
 	const here = `(SELECT id FROM winnow_private.job WHERE batch = $1 AND document_id = $6 AND latest)`
 	side := ` AND id > ` + here + ` ORDER BY id LIMIT 1`
 	if before {

@@ -3,47 +3,19 @@ package report
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/shopspring/decimal"
 
 	"winnow/internal/cost"
 	"winnow/internal/store/internal/db"
 )
 
-// Spending adds up the calls that are alike in every field before Calls.
-type Spending struct {
-	// Task and Batch are empty for calls that serve no document.
-	Task, Batch, Model string
-	Day                time.Time
-	Purpose            string
-	// Retry says that the calls followed a reply that was not accepted.
-	Retry bool
-	// OnReject says that the models left the calls' documents rejected.
-	OnReject bool
-	// Repaired says that the replies were accepted thanks to a local repair.
-	Repaired bool
-
-	Calls, Unpriced, Estimated int64
-	InputTokens, OutputTokens  int64
-	// Priced adds up the calls whose price is known.
-	Priced decimal.Decimal
-	// Echo is what the replies of those calls would cost as input.
-	Echo decimal.Decimal
-	Unsure
-}
-
-// Yield counts a batch's documents as they stand.
-type Yield struct {
-	// Accepted have a model's record, and Corrected a person's. Together they have succeeded.
-	Accepted, Corrected, Rejected int64
-	// Rescued counts the accepted documents that took a retry.
-	Rescued int64
-	// SparedCalls and Spared are what the records that came from a cache took to make.
-	SparedCalls int64
-	Spared      cost.Money
-}
+// unsureColumns adds up rows of the table of attempts, in the order of the fields of [cost.Unsure].
+const unsureColumns = `
+	count(*) FILTER (WHERE ceiling_usd > cost_usd AND outcome <> 'running' AND reply IS NULL) AS lost,
+	count(*) FILTER (WHERE ceiling_usd > cost_usd AND reply IS NOT NULL) AS unmetered,
+	count(*) FILTER (WHERE ceiling_usd > cost_usd AND outcome = 'running') AS in_flight,
+	coalesce(sum(ceiling_usd - cost_usd), 0) AS excess`
 
 const (
 	// A list of numbers, unlike a join by name, tells the planner how large the batches are. NULL stands for all.
@@ -114,8 +86,8 @@ const (
 
 // Spending returns the calls of a task and a batch, and the yield of each batch
 // under TASK/BATCH, as of one moment. An empty name matches all.
-func (r *Reader) Spending(ctx context.Context, task, batch string) (spending []Spending, yields map[string]Yield, err error) {
-	yields = map[string]Yield{}
+func (r *Reader) Spending(ctx context.Context, task, batch string) (spending []cost.Spending, yields map[string]cost.Yield, err error) {
+	yields = map[string]cost.Yield{}
 	err = pgx.BeginTxFunc(ctx, r.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, db.PlanEachTime+preferHashing); err != nil {
 			return err
@@ -125,12 +97,12 @@ func (r *Reader) Spending(ctx context.Context, task, batch string) (spending []S
 			return err
 		}
 		rows, _ := tx.Query(ctx, r.pool.SQL(selectSpending), chosen)
-		if spending, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Spending]); err != nil {
+		if spending, err = pgx.CollectRows(rows, pgx.RowToStructByPos[cost.Spending]); err != nil {
 			return err
 		}
 		var (
 			name string
-			y    Yield
+			y    cost.Yield
 		)
 		rows, _ = tx.Query(ctx, r.pool.SQL(selectYields), chosen)
 		_, err := pgx.ForEachRow(rows, []any{&name, &y.Accepted, &y.Corrected, &y.Rejected, &y.Rescued, &y.SparedCalls, &y.Spared}, func() error {

@@ -85,13 +85,8 @@ type Call struct {
 	WithImages bool `json:"with_images,omitempty"`
 }
 
-// Stories finds the latest jobs that have a document id. An empty task or batch matches all.
-func (r *Reader) Stories(ctx context.Context, task, batch, id string) ([]*Story, error) {
-	return r.RevisionStories(ctx, task, batch, id, 0)
-}
-
-// RevisionStories is Stories for the revision with a number. 0 stands for the latest.
-func (r *Reader) RevisionStories(ctx context.Context, task, batch, id string, revision int) ([]*Story, error) {
+// Stories finds the jobs that have a document id and a revision, of which 0 is the latest. An empty task or batch matches all.
+func (r *Reader) Stories(ctx context.Context, task, batch, id string, revision int) ([]*Story, error) {
 	stories, err := db.LookUp(ctx, r.pool, scanStory, `
 		SELECT j.id, b.task, b.name, j.document_id, j.status, j.record, j.evidence, coalesce(j.reason, ''), coalesce(j.error, ''),
 		       j.candidate, coalesce(j.model, ''), j.fallback, j.version, coalesce(d.raw, convert_to(d.text, 'UTF8')), d.meta, j.finished_at,

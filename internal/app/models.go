@@ -1,4 +1,4 @@
-package web
+package app
 
 import (
 	"fmt"
@@ -11,20 +11,20 @@ import (
 	"winnow/internal/worker"
 )
 
-// modelState is a model as the ledger knows it: by its calls, and by the heartbeats of workers.
-type modelState struct {
+// ModelState is a model as the ledger knows it: by its calls, and by the heartbeats of workers.
+type ModelState struct {
 	report.ModelActivity
 	Workers       int64
 	State, Detail string
 }
 
 // Ended counts the calls that are no longer in flight.
-func (m modelState) Ended() int64 { return m.Calls - m.InFlight }
+func (m ModelState) Ended() int64 { return m.Calls - m.InFlight }
 
-func modelStates(activity []report.ModelActivity, fleet worker.Fleet) []modelState {
-	states := make([]modelState, len(activity))
+func modelStates(activity []report.ModelActivity, fleet worker.Fleet) []ModelState {
+	states := make([]ModelState, len(activity))
 	for i, model := range activity {
-		m := modelState{ModelActivity: model}
+		m := ModelState{ModelActivity: model}
 		var pause time.Duration
 		for _, w := range fleet {
 			if report, ok := reportOn(model.Model, w); ok {

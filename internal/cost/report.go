@@ -1,5 +1,4 @@
-// Package spend accounts for what calls have cost and what they brought. It does no I/O.
-package spend
+package cost
 
 import (
 	"maps"
@@ -8,9 +7,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"winnow/internal/cost"
 	"winnow/internal/extract"
-	"winnow/internal/store/report"
 )
 
 // NoBatch is the name under which calls stand that serve no document.
@@ -24,20 +21,20 @@ type Sum struct {
 	InputTokens  int64 `json:"input_tokens"`
 	OutputTokens int64 `json:"output_tokens"`
 	// Cost is unknown if any call is unpriced. Priced adds up the others.
-	Cost   cost.Money `json:"cost_usd"`
-	Priced cost.Money `json:"priced_usd"`
+	Cost   Money `json:"cost_usd"`
+	Priced Money `json:"priced_usd"`
 	// MaxCost is set if the calls may have cost more than Cost, and Unsure says why.
-	MaxCost cost.Money    `json:"max_cost_usd,omitzero"`
-	Unsure  report.Unsure `json:"-"`
+	MaxCost Money  `json:"max_cost_usd,omitzero"`
+	Unsure  Unsure `json:"-"`
 }
 
-func sum(all []report.Spending, counts func(report.Spending) bool) Sum {
-	total := Sum{Priced: cost.Dollars(decimal.Zero)}
+func sum(all []Spending, counts func(Spending) bool) Sum {
+	total := Sum{Priced: Dollars(decimal.Zero)}
 	for _, s := range all {
 		if counts(s) {
 			total.Calls, total.Unpriced, total.Estimated = total.Calls+s.Calls, total.Unpriced+s.Unpriced, total.Estimated+s.Estimated
 			total.InputTokens, total.OutputTokens = total.InputTokens+s.InputTokens, total.OutputTokens+s.OutputTokens
-			total.Priced, total.Unsure = total.Priced.Add(cost.Dollars(s.Priced)), total.Unsure.Add(s.Unsure)
+			total.Priced, total.Unsure = total.Priced.Add(Dollars(s.Priced)), total.Unsure.Add(s.Unsure)
 		}
 	}
 	if total.Unpriced == 0 {
@@ -60,20 +57,20 @@ type Line struct {
 	OnRejects Sum `json:"on_rejects"`
 }
 
-func line(name string, all []report.Spending) Line {
+func line(name string, all []Spending) Line {
 	purposes := []extract.Purpose{extract.First, extract.Reask, extract.Fallback}
 	byPurpose := func(index int) Sum {
-		return sum(all, func(s report.Spending) bool { return slices.Index(purposes, extract.Purpose(s.Purpose)) == index })
+		return sum(all, func(s Spending) bool { return slices.Index(purposes, extract.Purpose(s.Purpose)) == index })
 	}
 	return Line{
-		Name: name, Sum: sum(all, func(report.Spending) bool { return true }),
+		Name: name, Sum: sum(all, func(Spending) bool { return true }),
 		First: byPurpose(0), Reask: byPurpose(1), Fallback: byPurpose(2), Other: byPurpose(-1),
-		OnRejects: sum(all, func(s report.Spending) bool { return s.OnReject }),
+		OnRejects: sum(all, func(s Spending) bool { return s.OnReject }),
 	}
 }
 
-func linesBy(all []report.Spending, nameOf func(report.Spending) string) []Line {
-	groups := map[string][]report.Spending{}
+func linesBy(all []Spending, nameOf func(Spending) string) []Line {
+	groups := map[string][]Spending{}
 	for _, s := range all {
 		groups[nameOf(s)] = append(groups[nameOf(s)], s)
 	}
@@ -92,19 +89,19 @@ type Account struct {
 	Corrected int64 `json:"corrected"`
 	Rejected  int64 `json:"rejected"`
 	// PerAccepted spreads the whole cost, that of rejects too. It is null with no accepted record.
-	PerAccepted cost.Money `json:"cost_per_accepted_usd"`
+	PerAccepted Money `json:"cost_per_accepted_usd"`
 }
 
-func account(l Line, y report.Yield) Account {
+func account(l Line, y Yield) Account {
 	return Account{l, y.Accepted, y.Corrected, y.Rejected, per(l.Cost, y.Accepted)}
 }
 
 // per divides to ten decimals.
-func per(amount cost.Money, count int64) cost.Money {
+func per(amount Money, count int64) Money {
 	if !amount.Valid || count == 0 {
-		return cost.Money{}
+		return Money{}
 	}
-	return cost.Dollars(amount.Decimal.DivRound(decimal.NewFromInt(count), 10))
+	return Dollars(amount.Decimal.DivRound(decimal.NewFromInt(count), 10))
 }
 
 // Report is the whole account.
@@ -118,8 +115,8 @@ type Report struct {
 }
 
 // NewReport accounts for some spending. review is nil if its price is not given.
-func NewReport(all []report.Spending, yields map[string]report.Yield, review *Review) Report {
-	var total report.Yield
+func NewReport(all []Spending, yields map[string]Yield, review *Review) Report {
+	var total Yield
 	for _, y := range yields {
 		total.Accepted, total.Rejected, total.Rescued = total.Accepted+y.Accepted, total.Rejected+y.Rejected, total.Rescued+y.Rescued
 		total.Corrected += y.Corrected
@@ -127,8 +124,8 @@ func NewReport(all []report.Spending, yields map[string]report.Yield, review *Re
 	r := Report{
 		Total:    account(line("", all), total),
 		Batches:  []Account{},
-		Models:   linesBy(all, func(s report.Spending) string { return s.Model }),
-		Days:     linesBy(all, func(s report.Spending) string { return s.Day.Format(time.DateOnly) }),
+		Models:   linesBy(all, func(s Spending) string { return s.Model }),
+		Days:     linesBy(all, func(s Spending) string { return s.Day.Format(time.DateOnly) }),
 		Savings:  []Saving{savedByRepair(all), savedByCache(yields)},
 		Retrying: retrying(all, total.Rescued, review),
 	}
@@ -144,7 +141,7 @@ func NewReport(all []report.Spending, yields map[string]report.Yield, review *Re
 	return r
 }
 
-func batchName(s report.Spending) string {
+func batchName(s Spending) string {
 	if s.Task == "" {
 		return NoBatch
 	}

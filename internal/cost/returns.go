@@ -1,76 +1,73 @@
-package spend
+package cost
 
 import (
 	"encoding/json"
 
 	"github.com/shopspring/decimal"
-
-	"winnow/internal/cost"
-	"winnow/internal/store/report"
 )
 
 // Saving is calls that were never made, thanks to something.
 type Saving struct {
-	Source    string     `json:"source"`
-	Calls     int64      `json:"calls"`
-	Cost      cost.Money `json:"cost_usd"`
-	Estimated bool       `json:"estimated"`
+	Source    string `json:"source"`
+	Calls     int64  `json:"calls"`
+	Cost      Money  `json:"cost_usd"`
+	Estimated bool   `json:"estimated"`
 }
 
 // savedByRepair counts one re-ask for each repaired reply: the same call again, with that reply added to its input.
-func savedByRepair(all []report.Spending) Saving {
-	repaired := sum(all, func(s report.Spending) bool { return s.Repaired })
+func savedByRepair(all []Spending) Saving {
+	repaired := sum(all, func(s Spending) bool { return s.Repaired })
 	saving := Saving{Source: "local repair", Calls: repaired.Calls, Cost: repaired.Cost, Estimated: true}
 	for _, s := range all {
 		if s.Repaired {
-			saving.Cost = saving.Cost.Add(cost.Dollars(s.Echo))
+			saving.Cost = saving.Cost.Add(Dollars(s.Echo))
 		}
 	}
 	return saving
 }
 
 // savedByCache counts, for each record from a cache, the calls that made it.
-func savedByCache(yields map[string]report.Yield) Saving {
-	saving := Saving{Source: "the cache", Cost: cost.Dollars(decimal.Zero)}
+func savedByCache(yields map[string]Yield) Saving {
+	saving := Saving{Source: "the cache", Cost: Dollars(decimal.Zero)}
 	for _, y := range yields {
 		saving.Calls, saving.Cost = saving.Calls+y.SparedCalls, saving.Cost.Add(y.Spared)
 	}
 	return saving
 }
 
-// Review is what it takes a person to settle one reject.
+// Review is what it takes a person to review one reject.
 type Review struct{ Minutes, HourlyRate decimal.Decimal }
 
 // Retrying is the calls that followed a bad reply, successful or not, and the documents that they rescued.
 type Retrying struct {
 	Sum
-	Rescued    int64      `json:"rescued"`
-	PerRescued cost.Money `json:"cost_per_rescued_usd"`
-	Return     *Return    `json:"return,omitempty"`
+	Rescued    int64   `json:"rescued"`
+	PerRescued Money   `json:"cost_per_rescued_usd"`
+	Return     *Return `json:"return,omitempty"`
 }
 
 // Return sets the reviews that retries made needless against their cost.
 type Return struct {
 	Hours   json.Number `json:"review_hours_avoided"`
-	Avoided cost.Money  `json:"review_usd_avoided"`
-	Net     cost.Money  `json:"net_usd"`
+	Avoided Money       `json:"review_usd_avoided"`
+	Net     Money       `json:"net_usd"`
 	// PerDollar is the review avoided for each dollar spent. It is null if the cost is 0 or unknown.
-	PerDollar cost.Money `json:"avoided_per_usd"`
+	PerDollar Money `json:"avoided_per_usd"`
 }
 
-func retrying(all []report.Spending, rescued int64, review *Review) Retrying {
-	r := Retrying{Sum: sum(all, func(s report.Spending) bool { return s.Retry }), Rescued: rescued}
+func retrying(all []Spending, rescued int64, review *Review) Retrying {
+	r := Retrying{Sum: sum(all, func(s Spending) bool { return s.Retry }), Rescued: rescued}
 	if r.PerRescued = per(r.Cost, rescued); review == nil {
 		return r
 	}
 	minutes, hour := review.Minutes.Mul(decimal.NewFromInt(rescued)), decimal.NewFromInt(60)
 	avoided := minutes.Mul(review.HourlyRate).DivRound(hour, 10)
-	r.Return = &Return{Hours: json.Number(minutes.DivRound(hour, 4).String()), Avoided: cost.Dollars(avoided)}
+	r.Return = &Return{Hours: json.Number(minutes.DivRound(hour, 4).String()), Avoided: Dollars(avoided)}
 	if r.Cost.Valid {
-		r.Return.Net = cost.Dollars(avoided.Sub(r.Cost.Decimal))
+		r.Return.Net = Dollars(avoided.Sub(r.Cost.Decimal))
 	}
 	if r.Cost.Valid && r.Cost.Decimal.IsPositive() {
-		r.Return.PerDollar = cost.Dollars(avoided.DivRound(r.Cost.Decimal, 2))
+		r.Return.PerDollar = Dollars(avoided.DivRound(r.Cost.Decimal, 2))
 	}
 	return r
 }

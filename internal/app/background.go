@@ -1,0 +1,152 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+)
+
+// Background carries out replays and answered jobs after the request that began them has returned.
+// It is for a long-lived front end, whose project has been connected with Connect.
+type Background struct {
+	project     *Project
+	stop, abort context.Context
+	running     sync.WaitGroup
+
+	mu      sync.Mutex
+	replays []*ReplayState
+	// continuing has the batches whose answered jobs are being worked on. It is true for those that have had another answer since.
+	continuing map[Address]bool
+}
+
+// ReplayState is how a replay in the background stands.
+type ReplayState struct {
+	address Address
+	Plan    ReplayPlan
+	// Statement is nil while the replay runs.
+	Statement *Statement
+	// Trouble says why it waits, or why it ended early.
+	Trouble string
+}
+
+// NewBackground returns a Background that works until stop ends.
+func (p *Project) NewBackground(stop, abort context.Context) *Background {
+	return &Background{project: p, stop: stop, abort: abort, continuing: map[Address]bool{}}
+}
+
+// Wait returns when all work has ended. stop must have ended first.
+func (b *Background) Wait() {
+	b.locked(func() {}) // a start that came before the stop has then added its work
+	b.running.Wait()
+}
+
+// PlanReplay says what [Background.Replay] would do, and changes nothing.
+func (b *Background) PlanReplay(ctx context.Context, address Address, replay Replay) (ReplayPlan, error) {
+	replay.DryRun = true
+	run, err := b.openRun(address, replay)
+	if err != nil {
+		return ReplayPlan{}, err
+	}
+	return run.PlanReplay(ctx)
+}
+
+// Replay starts a replay. It returns once the free records are stored and the other jobs are due.
+func (b *Background) Replay(address Address, replay Replay) error {
+	run, err := b.openRun(address, replay)
+	if err != nil {
+		return err
+	}
+	state, begun := &ReplayState{address: address}, make(chan error, 2)
+	run.Progress = func(p Progress) { b.locked(func() { state.Trouble = p.Parked }) }
+	announce := func(plan ReplayPlan) {
+		state.Plan = plan
+		b.locked(func() {
+			isOver := func(s *ReplayState) bool { return s.address == address && s.Statement != nil }
+			b.replays = append(slices.DeleteFunc(b.replays, isOver), state)
+		})
+		begun <- nil
+	}
+	err = b.start(func() {
+		statement, err := run.Replay(b.stop, b.abort, announce)
+		begun <- err
+		b.locked(func() {
+			state.Statement, state.Trouble = &statement, ""
+			if err := cmp.Or(err, statement.Unfinished); err != nil {
+				state.Trouble = err.Error()
+			}
+		})
+	})
+	if err != nil {
+		return err
+	}
+	return <-begun
+}
+
+// Replays lists a batch's running replays, and those that have ended since the last one began.
+func (b *Background) Replays(address Address) (states []ReplayState) {
+	b.locked(func() {
+		for _, state := range b.replays {
+			if state.address == address {
+				states = append(states, *state)
+			}
+		}
+	})
+	return states
+}
+
+// Continue works on the jobs that answers have made due. A batch has one such worker,
+// however many answers arrive. If it cannot start, the jobs are left to other workers.
+func (b *Background) Continue(address Address) {
+	var isRunning bool
+	b.locked(func() {
+		_, isRunning = b.continuing[address]
+		b.continuing[address] = isRunning
+	})
+	if isRunning {
+		return
+	}
+	_ = b.start(func() { // after the stop, the jobs stay due
+		for again := true; again; {
+			b.continueOnce(address)
+			b.locked(func() {
+				if again = b.continuing[address]; again {
+					b.continuing[address] = false
+				} else {
+					delete(b.continuing, address)
+				}
+			})
+		}
+	})
+}
+
+func (b *Background) continueOnce(address Address) {
+	log := b.project.settings.Log
+	if run, err := b.openRun(address, Replay{}); err != nil {
+		log.Info("an answered document is left to a worker", "why", err)
+	} else if _, err := run.Continue(b.stop, b.abort, nil); err != nil && b.stop.Err() == nil {
+		log.Error("cannot go on with an answered document", "error", err)
+	}
+}
+
+func (b *Background) openRun(address Address, replay Replay) (*Run, error) {
+	if b.project.queue == nil {
+		return nil, Invalidf("a replay needs the queue: start `winnow review` with --nats-url too")
+	}
+	return b.project.OpenRun(b.stop, address, replay)
+}
+
+func (b *Background) start(work func()) (err error) {
+	b.locked(func() { // so that nothing is added once Wait has begun
+		if err = context.Cause(b.stop); err == nil {
+			b.running.Go(work)
+		}
+	})
+	return err
+}
+
+func (b *Background) locked(do func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	do()
+}

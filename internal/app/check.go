@@ -1,0 +1,138 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/shopspring/decimal"
+
+	"winnow/internal/config"
+	"winnow/internal/cost"
+	"winnow/internal/extract"
+	"winnow/internal/llm"
+	"winnow/internal/worker"
+)
+
+// TaskCheck is what a check finds of one task.
+type TaskCheck struct {
+	Task     string   `json:"task"`
+	Version  string   `json:"task_version"`
+	Warnings []string `json:"warnings"`
+	// One document costs at most MaxCost, plus MaxCostPerKB for each 1,000 bytes of it.
+	MaxCalls     int        `json:"max_calls"`
+	MaxCost      cost.Money `json:"max_cost_usd"`
+	MaxCostPerKB cost.Money `json:"max_cost_usd_per_kb"`
+	// MaxCostPerImage is added for each image, if a model of the task sees them.
+	MaxCostPerImage cost.Money `json:"max_cost_usd_per_image,omitzero"`
+	// With answers that are lost, it takes up to MaxSends before it waits for a person. Each further one costs at most MaxCostPerSend, and its text.
+	MaxSends       int        `json:"max_sends"`
+	MaxCostPerSend cost.Money `json:"max_cost_usd_per_send"`
+	// PerPart says that those figures are for each part of a document that is split.
+	PerPart bool         `json:"per_part,omitempty"`
+	Models  []ModelCheck `json:"models,omitempty"`
+}
+
+// ModelCheck is what one small call showed of a model.
+type ModelCheck struct {
+	Model     string `json:"model"`
+	Mode      string `json:"output_mode,omitempty"`
+	LatencyMS int64  `json:"latency_ms"`
+	Trouble   string `json:"error,omitempty"`
+}
+
+// CheckOptions say how far a check goes, and hear of it as it does.
+type CheckOptions struct {
+	// Offline checks the config alone, and calls no model.
+	Offline bool
+	// Calling is told of each model before it is called, and Checked of each task that is done.
+	Calling func(model string)
+	Checked func(TaskCheck)
+}
+
+// Check checks one task or, for an empty name, all. Each of their models gets one small call, which is booked.
+// If a key is missing or a model does not answer, it returns both the findings and an error.
+func (p *Project) Check(ctx context.Context, taskName string, o CheckOptions) (checks []TaskCheck, err error) {
+	cfg, tasks, err := p.loadTasks(taskName)
+	if err != nil {
+		return nil, err
+	}
+	var trouble error
+	if !o.Offline {
+		trouble = requireKeys(cfg, tasks...)
+	}
+	online := !o.Offline && trouble == nil
+	for _, t := range tasks {
+		c := checkTask(cfg, t)
+		if online {
+			if c, err = p.checkOnline(ctx, cfg, t, o.Calling); err != nil {
+				return nil, err
+			}
+		}
+		if slices.ContainsFunc(c.Models, func(m ModelCheck) bool { return m.Trouble != "" }) {
+			trouble = errors.New("the config is valid, but not every model answered")
+		}
+		o.Checked(c)
+		checks = append(checks, c)
+	}
+	return checks, trouble
+}
+
+// checkOnline does for a task what a worker does as it starts, and then calls its models.
+func (p *Project) checkOnline(ctx context.Context, cfg *config.Config, t config.Task, calling func(model string)) (c TaskCheck, err error) {
+	if err := p.open(ctx, ledgerOnly); err != nil {
+		return c, err
+	}
+	if err := p.prepareCache(ctx, t); err != nil {
+		return c, err
+	}
+	if t, err = worker.DescribeTools(ctx, cfg, t); err != nil {
+		return c, err
+	}
+	c = checkTask(cfg, t)
+	for _, name := range modelsOf(t) {
+		calling(name)
+		probe, err := worker.ProbeModel(ctx, p.ledger, cfg, t, name)
+		if err != nil {
+			return c, err
+		}
+		c.Models = append(c.Models, ModelCheck{name, string(probe.Mode), probe.Latency.Milliseconds(), probe.Trouble})
+	}
+	return c, nil
+}
+
+func checkTask(cfg *config.Config, t config.Task) TaskCheck {
+	c := TaskCheck{Task: t.Name, Version: t.Version.ID, Warnings: append([]string{}, t.Version.Warnings()...)}
+	var fixed, perKB, perImage []cost.Money
+	for _, bound := range extract.WorstCase(t.Task, "") {
+		price := cfg.Models[bound.Model].Price
+		fixed = append(fixed, cost.Money{NullDecimal: price.Ceiling(bound.Input, bound.Output)})
+		perKB = append(perKB, cost.Money{NullDecimal: price.Ceiling(1000, 0)}) // a token is at least a byte
+		if cfg.Models[bound.Model].Limits.SeesImages {
+			perImage = append(perImage, cost.Money{NullDecimal: price.Ceiling(llm.MostImageTokens, 0)})
+		}
+	}
+	c.MaxCalls = len(t.Policy.Models) * (t.Policy.MaxRetries + 1)
+	if limit := t.Policy.Limits.Calls; limit < c.MaxCalls || t.Version.HasTools() {
+		c.MaxCalls = limit
+	}
+	c.PerPart = t.Version.ForParts != nil
+	c.MaxCost, c.MaxCostPerKB = sumOfLargest(fixed, c.MaxCalls), sumOfLargest(perKB, c.MaxCalls)
+	if perImage != nil {
+		c.MaxCostPerImage = sumOfLargest(perImage, min(c.MaxCalls, len(perImage)))
+	}
+	c.MaxSends, c.MaxCostPerSend = t.Policy.Limits.Calls, sumOfLargest(fixed, 1)
+	return c
+}
+
+func sumOfLargest(amounts []cost.Money, n int) cost.Money {
+	if slices.ContainsFunc(amounts, func(m cost.Money) bool { return !m.Valid }) {
+		return cost.Money{}
+	}
+	slices.SortFunc(amounts, func(a, b cost.Money) int { return b.Decimal.Cmp(a.Decimal) })
+	sum := cost.Dollars(decimal.Zero)
+	for _, amount := range amounts[:n] {
+		sum = sum.Add(amount)
+	}
+	return sum
+}

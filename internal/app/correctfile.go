@@ -1,0 +1,151 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"winnow/internal/display"
+	"winnow/internal/export"
+	"winnow/internal/source"
+	"winnow/internal/store/report"
+)
+
+// Import says how to take the changed rows of an edited export, and hears of each.
+type Import struct {
+	Path   string
+	Source source.Options
+	By     string
+	// DryRun stores nothing. AsTyped also takes the cells that look as if a spreadsheet had changed them by itself.
+	DryRun, AsTyped bool
+
+	// Corrected is told of each new record, and Note of what is wrong with a row or was left out of it.
+	Corrected func(id string, record json.RawMessage) error
+	Note      func(line int, text string)
+	// Unread is told of the columns that belong to no field.
+	Unread func(columns []string)
+}
+
+// Imported counts a file's rows, and the Retyped cells that were left out.
+type Imported struct{ Rows, Corrected, Faulty, Retyped int }
+
+type importer struct {
+	Import
+	corrector *Corrector
+	layout    *export.Layout
+	counts    Imported
+	// lineOf holds the line of each document's correction.
+	lineOf map[string]int
+}
+
+// Import stores the changed rows of an edited export as corrections. A faulty row
+// does not stop the others, so the file can be fixed and given again.
+func (c *Corrector) Import(ctx context.Context, options Import) (Imported, error) {
+	im := &importer{Import: options, corrector: c, lineOf: map[string]int{}}
+	err := c.ledger.Reports.Snapshot(ctx, c.batch.ID, report.Filter{}, func(s report.Snapshot) (err error) {
+		im.layout, err = layoutOf(ctx, s, c.Schema().Shape(), export.Options{Candidates: true})
+		return err
+	})
+	if err == nil {
+		err = im.readFile(ctx)
+	}
+	if err == nil && im.counts.Faulty > 0 {
+		err = Invalidf("%s could not be taken; mend them, and run the same command again", display.Count(im.counts.Faulty, "row"))
+	}
+	return im.counts, err
+}
+
+func (im *importer) readFile(ctx context.Context) error {
+	const rowsAtOnce = 500
+	var rows []source.Row
+	for row, err := range source.Rows(im.Path, im.Source) {
+		if err != nil {
+			return errors.Join(im.take(ctx, rows), Invalid(err))
+		}
+		if rows = append(rows, row); len(rows) == rowsAtOnce {
+			if err := im.take(ctx, rows); err != nil {
+				return err
+			}
+			rows = nil
+		}
+	}
+	if im.counts.Rows+len(rows) == 0 {
+		return Invalidf("%s has no rows", im.Path)
+	}
+	return im.take(ctx, rows)
+}
+
+func (im *importer) take(ctx context.Context, rows []source.Row) error {
+	ids := make([]string, len(rows))
+	for i, row := range rows {
+		ids[i] = export.Unescape(row.ID)
+	}
+	standings, err := im.corrector.ledger.Reports.Standings(ctx, im.corrector.batch.ID, ids)
+	if err != nil {
+		return err
+	}
+	for i, row := range rows {
+		row.ID = ids[i]
+		im.counts.Rows++
+		if err := im.takeRow(ctx, row, standings[row.ID]); errors.As(err, new(InputError)) {
+			im.counts.Faulty++
+			im.Note(row.Line, err.Error())
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (im *importer) takeRow(ctx context.Context, row source.Row, now report.Standing) error {
+	if now.ID == "" && strings.Trim(row.ID, "0123456789") == "" {
+		return Invalidf("the batch has no document with the id %q; if a spreadsheet has dropped its zeros, edit an xlsx export", row.ID)
+	} else if now.ID == "" {
+		return Invalidf("the batch has no document with the id %q", row.ID)
+	}
+	cells := export.NewCells(row.Fields)
+	if cells.IsReplaced() {
+		return Invalidf("%s: the row is of a revision that has been replaced; edit an export that was made without --replaced", row.ID)
+	}
+	apply, err := im.editOf(row, cells)
+	if err != nil {
+		return Invalid(err)
+	}
+	edit, err := export.Reconcile(now, cells, apply)
+	for _, r := range edit.Retyped {
+		im.counts.Retyped++
+		im.Note(row.Line, fmt.Sprintf("%s: %s: kept %q, since %q looks like %s", row.ID, r.Column, r.Stored, r.Found, r.Cause))
+	}
+	switch first, repeated := im.lineOf[row.ID]; {
+	case err != nil:
+		return Invalidf("%s: %w", row.ID, err)
+	case !edit.Changed:
+		return nil
+	case repeated:
+		return Invalidf("line %d has corrected %s already; keep one of the two", first, row.ID)
+	}
+	correction := Correction{ID: row.ID, Record: string(edit.Record), By: im.By, DryRun: im.DryRun}
+	if changed, err := im.corrector.Correct(ctx, correction); err != nil || !changed {
+		return err
+	}
+	im.counts.Corrected++
+	im.lineOf[row.ID] = row.Line
+	return im.Corrected(row.ID, edit.Record)
+}
+
+// editOf returns what a row does to a record: a JSON line replaces it, and a table's row changes its fields.
+func (im *importer) editOf(row source.Row, cells export.Cells) (func(json.RawMessage) (export.Edit, error), error) {
+	record, err := recordOf(row)
+	if isLine := err == nil && record != nil; isLine || !im.layout.HasFields(cells) {
+		if _, hasStatus := cells.Get("status"); err == nil && !isLine && !hasStatus {
+			err = errors.New(`the row has no "record", and no column of a field`)
+		}
+		return export.Replacing(record), err
+	}
+	if unknown := im.layout.Unknown(cells); unknown != nil && im.counts.Rows == 1 {
+		im.Unread(unknown)
+	}
+	return func(record json.RawMessage) (export.Edit, error) { return im.layout.Edit(record, cells, im.AsTyped) }, nil
+}

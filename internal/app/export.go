@@ -1,0 +1,142 @@
+package app
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+
+	"winnow/internal/accuracy"
+	"winnow/internal/export"
+	"winnow/internal/extract"
+	"winnow/internal/store/report"
+	"winnow/internal/task/schema"
+)
+
+// ExportOptions say which of a batch's outcomes to write, and how.
+type ExportOptions struct {
+	report.Filter
+	// Format is jsonl, csv, xlsx, or gold for people's corrections.
+	Format string
+	// Candidates fills a reject's columns with its nearest record. BOM starts CSV with a byte-order mark.
+	Candidates, BOM bool
+}
+
+// Validate checks the options against each other.
+func (o ExportOptions) Validate() error {
+	statuses := []extract.Status{extract.Succeeded, JudgedWrong, extract.Rejected, extract.Pending, extract.Waiting, extract.Cancelled}
+	for _, status := range o.Statuses {
+		if !slices.Contains(statuses, extract.Status(status)) {
+			return Invalidf("--status %q is none of %v", status, statuses)
+		}
+	}
+	switch {
+	case !slices.Contains([]string{"jsonl", "csv", "xlsx", "gold"}, o.Format):
+		return Invalidf("--format is jsonl, csv, xlsx or gold, not %q", o.Format)
+	case o.BOM && o.Format != "csv":
+		return Invalidf("--bom is for CSV")
+	default:
+		return nil
+	}
+}
+
+// Exported counts what an export has written.
+type Exported struct {
+	Written int64
+	// Wrong counts the written records that an audit has judged wrong, and LeftOut those that were not written for that reason.
+	Wrong, LeftOut int64
+	// Notes say where the format could not hold a value as it is.
+	Notes []string
+}
+
+// Export writes a batch's outcomes as they stand at one moment, in the order in which they were submitted.
+func (p *Project) Export(ctx context.Context, batch BatchSummary, o ExportOptions, w io.Writer) (Exported, error) {
+	e := exporter{options: o, out: bufio.NewWriterSize(w, 64<<10)}
+	if version, err := p.ledger.Reports.BatchVersion(ctx, batch.ID); err == nil {
+		e.shape = version.Schema().Shape()
+	} else if !errors.Is(err, ErrNotFound) { // a batch with no job yet has no version
+		return Exported{}, err
+	}
+	o.Corrected = o.Corrected || o.Format == "gold"
+	err := p.ledger.Reports.Snapshot(ctx, batch.ID, o.Filter, func(s report.Snapshot) (err error) {
+		if slices.Contains(o.Statuses, string(extract.Succeeded)) && !slices.Contains(o.Statuses, JudgedWrong) {
+			if e.counts.LeftOut, err = s.CountJudgedWrong(ctx); err != nil {
+				return err
+			}
+		}
+		return e.write(ctx, s)
+	})
+	return e.counts, cmp.Or(err, e.out.Flush())
+}
+
+type exporter struct {
+	options ExportOptions
+	shape   *schema.Shape
+	out     *bufio.Writer
+	counts  Exported
+}
+
+// goldLine marks a replaced revision as the other formats do, so that `winnow correct` refuses it.
+type goldLine struct {
+	accuracy.Gold
+	ReplacedRevision int64 `json:"replaced_revision,omitempty"`
+}
+
+func (e *exporter) write(ctx context.Context, s report.Snapshot) error {
+	lines := json.NewEncoder(e.out)
+	lines.SetEscapeHTML(false)
+	switch e.options.Format {
+	case "jsonl":
+		return e.each(ctx, s, func(o Outcome) error { return lines.Encode(o) })
+	case "gold":
+		return e.each(ctx, s, func(o Outcome) error {
+			return lines.Encode(goldLine{accuracy.Gold{ID: o.ID, Record: o.Record}, o.ReplacedRevision})
+		})
+	case "csv":
+		if e.options.BOM {
+			_, _ = e.out.WriteString("\ufeff") // the next write reports it
+		}
+		return e.writeTable(ctx, s, export.NewCSV)
+	default:
+		return e.writeTable(ctx, s, export.NewXLSX)
+	}
+}
+
+func (e *exporter) each(ctx context.Context, s report.Snapshot, write func(Outcome) error) error {
+	return s.Outcomes(ctx, func(o Outcome) error {
+		if e.counts.Written++; o.Verdict == report.Wrong {
+			e.counts.Wrong++
+		}
+		return write(o)
+	})
+}
+
+func (e *exporter) writeTable(ctx context.Context, s report.Snapshot, start func(io.Writer, []export.Column) (export.Writer, error)) error {
+	layout, err := layoutOf(ctx, s, e.shape, export.Options{Candidates: e.options.Candidates, Replaced: e.options.Replaced})
+	if err != nil {
+		return err
+	}
+	table, err := start(e.out, layout.Columns)
+	if err == nil {
+		err = e.each(ctx, s, func(o Outcome) error { return table.Write(layout.Row(o)) })
+	}
+	if err == nil {
+		e.counts.Notes, err = table.Finish()
+	}
+	return errors.Join(err, table.Close())
+}
+
+// layoutOf reads a snapshot's records once, to learn which columns a table of them needs.
+func layoutOf(ctx context.Context, s report.Snapshot, shape *schema.Shape, options export.Options) (*export.Layout, error) {
+	survey := export.NewSurvey(shape)
+	err := s.Contents(ctx, func(record, candidate, meta json.RawMessage) error {
+		if record == nil && options.Candidates {
+			record = candidate
+		}
+		return Invalid(survey.See(record, meta))
+	})
+	return survey.Layout(options), err
+}

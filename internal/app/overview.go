@@ -1,0 +1,58 @@
+package app
+
+import (
+	"context"
+	"time"
+
+	"winnow/internal/accuracy"
+	"winnow/internal/store/report"
+	"winnow/internal/worker"
+)
+
+// Overview is what the review page shows of a batch as a whole.
+type Overview struct {
+	Status BatchSummary
+	Notes  []string
+	Funnel Funnel
+	// Fields are those that most rejects have a problem in.
+	Fields []report.FailingField
+	Audit  accuracy.Tally
+	// Models are in the order of their first calls.
+	Models []ModelState
+}
+
+// Overview sums up one batch, which may so far be only in the stream.
+func (p *Project) Overview(ctx context.Context, address Address) (o Overview, err error) {
+	const topFields = 6
+	if err := address.Validate(); err != nil {
+		return o, Invalid(err)
+	}
+	batches, err := p.Status(ctx, address)
+	if err != nil {
+		return o, err
+	} else if len(batches) == 0 {
+		return o, noSuchBatch(address)
+	}
+	o.Status, o.Notes = batches[0], p.Notes(batches[0])
+	if o.Funnel, err = p.ledger.Reports.Funnel(ctx, o.Status.ID); err != nil {
+		return o, err
+	}
+	if o.Fields, err = p.ledger.Reports.FailingFields(ctx, o.Status, topFields); err != nil {
+		return o, err
+	}
+	if o.Audit, err = p.Audited(ctx, o.Status); err != nil {
+		return o, err
+	}
+	activity, err := p.ledger.Reports.ModelActivity(ctx, o.Status.ID)
+	if err != nil {
+		return o, err
+	}
+	fleet, err := worker.Running(ctx, p.ledger)
+	o.Models = modelStates(activity, fleet)
+	return o, err
+}
+
+// Timeline adds up a batch's calls in slots of a length, from a time on. Empty slots are left out.
+func (p *Project) Timeline(ctx context.Context, batch BatchSummary, from time.Time, length time.Duration) ([]Slot, error) {
+	return p.ledger.Reports.Timeline(ctx, batch.ID, from, length)
+}

@@ -1,0 +1,61 @@
+package app
+
+import (
+	"fmt"
+
+	"github.com/shopspring/decimal"
+
+	"winnow/internal/cost"
+	"winnow/internal/store"
+)
+
+// Count is how many documents are being followed.
+type Count struct {
+	Total int64
+	// EndedBefore is how many of them needed no work.
+	EndedBefore int64
+	// Complete is false while the input is still being read.
+	Complete bool
+}
+
+// Progress is how far some documents have come. It is read off their batch's
+// totals, so other work on that batch blurs it; a Statement is exact.
+type Progress struct {
+	Count
+	// Done includes EndedBefore, and Rejected and Spent do not.
+	Done, Rejected int64
+	Spent          cost.Money
+	// Parked says why nothing is moving, or is empty.
+	Parked string
+}
+
+// progressSince is what has happened in a batch between two summaries.
+func progressSince(before, now BatchSummary) Progress {
+	p := Progress{Done: max(0, now.Ended-before.Ended), Rejected: max(0, now.Rejected-before.Rejected)}
+	if now.Unpriced == before.Unpriced {
+		p.Spent = cost.Dollars(now.Priced.Sub(before.Priced))
+	}
+	return p
+}
+
+// sumProgress is what has happened in some batches since they stood as in before.
+func sumProgress(before map[store.BatchID]BatchSummary, batches []BatchSummary, flags string) Progress {
+	sum := Progress{Count: Count{Complete: true}, Spent: cost.Dollars(decimal.Zero)}
+	parked := 0
+	for _, b := range batches {
+		p := progressSince(before[b.ID], b)
+		sum.Total += p.Done + b.Queued + b.Open
+		sum.Done, sum.Rejected, sum.Spent = sum.Done+p.Done, sum.Rejected+p.Rejected, sum.Spent.Add(p.Spent)
+		if b.Queued+b.Open == 0 || b.State == store.Cancelled {
+			continue
+		}
+		if note := explain(b, circumstances{flags: flags}).Note(); note != "" {
+			sum.Parked = b.Task + "/" + b.Batch + ": " + note
+			parked++
+		}
+	}
+	if parked > 1 {
+		sum.Parked += fmt.Sprintf(" (`winnow status%s` explains all %d batches that wait)", flags, parked)
+	}
+	return sum
+}

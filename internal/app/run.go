@@ -1,0 +1,232 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"winnow/internal/config"
+	"winnow/internal/store"
+	"winnow/internal/worker"
+)
+
+// chunkSize is how many documents are looked up in the ledger at once.
+const chunkSize = 1000
+
+// errReopened explains documents that are left although the run saw them all end.
+var errReopened = errors.New("another command has put some of the documents back to work")
+
+// Run works on one batch with a worker of its own: for `winnow run`, for a replay, or after a person's answers.
+type Run struct {
+	// NoCache asks the models about every document, whatever the caches hold.
+	NoCache bool
+	// TrialSize, if set, limits [Run.Do] to a random sample of that many documents.
+	TrialSize int
+	// Confirm is asked what to do about outcomes that are out of date. It may be called while work goes on.
+	Confirm func(Stale) (redo bool, err error)
+	// Progress is called several times a second.
+	Progress func(Progress)
+	// Print is given each document's outcome at the end, in input order.
+	Print func(Outcome) error
+
+	*services
+	task    config.Task
+	address Address
+	worker  worker.Options
+	replay  Replay
+	trial   *trial
+}
+
+// NewRun checks the config and the keys for a run on an input. It does not connect yet, so that the input can be checked first.
+func (p *Project) NewRun(ctx context.Context, address Address) (*Run, error) {
+	r, err := p.newRun(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	return r, requireKeys(r.worker.Config, r.task)
+}
+
+func (p *Project) newRun(ctx context.Context, address Address) (*Run, error) {
+	cfg, t, err := p.loadTask(address.Task)
+	if err != nil {
+		return nil, err
+	}
+	if err := address.Validate(); err != nil {
+		return nil, Invalid(err)
+	}
+	options, err := p.workerOptions(ctx, cfg)
+	return &Run{
+		Progress: func(Progress) {}, Print: func(Outcome) error { return nil },
+		services: p.services, task: t, address: address, worker: options,
+	}, err
+}
+
+// ConfigFiles lists the files that the config refers to, which are no input.
+func (r *Run) ConfigFiles() []string { return r.worker.Config.Files }
+
+// Do works until every document of the input has ended, or until it cannot go on or stop ends.
+// In those cases the statement's Unfinished says why. An error means that there is no statement.
+func (r *Run) Do(stop, abort context.Context, input Input) (_ Statement, err error) {
+	if err := r.open(stop, ledgerAndQueue); err != nil {
+		return Statement{}, err
+	}
+	if r.TrialSize > 0 {
+		if input, err = r.drawTrial(stop, input); err != nil {
+			return Statement{}, err
+		}
+	}
+	stop, list, release, err := r.begin(stop, "run")
+	if err != nil {
+		return Statement{}, err
+	}
+	defer release()
+	batch := list.batch
+	survey, err := r.newSurvey(list)
+	if err != nil {
+		return Statement{}, err
+	}
+	defer survey.close()
+
+	if survey.leftovers, err = r.findLeftovers(stop, batch); err != nil {
+		return Statement{}, err
+	}
+	maxWait, err := r.timeToReadAhead(stop, batch, survey.leftovers != nil)
+	if err != nil {
+		return Statement{}, err
+	}
+	screened, releaseInput, err := readAhead(survey.screen(stop, input), maxWait)
+	if err != nil {
+		return Statement{}, err
+	}
+	defer releaseInput()
+	if batch, err = r.pinVersion(stop, batch); err != nil {
+		return Statement{}, err
+	}
+
+	statement, err := r.account(abort, list, r.work(stop, abort, batch, screened, list))
+	statement.Stale = survey.stale
+	return statement, err
+}
+
+// timeToReadAhead is how long a run reads its input before it starts work, so that it can ask its
+// question first. An input that is slower than that does not hold up the documents that are new.
+func (r *Run) timeToReadAhead(ctx context.Context, batch BatchSummary, hasLeftovers bool) (time.Duration, error) {
+	if hasLeftovers {
+		return math.MaxInt64, nil
+	}
+	if batch.Ended+batch.Open == 0 {
+		return 0, nil
+	}
+	if changed, err := r.hasOtherSetups(ctx, batch.ID); changed || err != nil {
+		return math.MaxInt64, err // unfinished work would move to the new version
+	}
+	return 5 * time.Second, nil
+}
+
+// account prints and adds up what was done, whatever stopped the work.
+func (r *Run) account(abort context.Context, list *manifest, whyStopped error) (Statement, error) {
+	ctx, cancel := closingContext(abort)
+	defer cancel()
+	statement, err := list.account(ctx, func(o Outcome) error {
+		if r.trial != nil {
+			r.trial.outcomes = append(r.trial.outcomes, o)
+		}
+		return r.Print(o)
+	})
+	if err == nil {
+		statement.SetAside, err = r.ledger.Reports.SetAside(ctx, list.batch.ID, list.started)
+	}
+	if err != nil {
+		return Statement{}, errors.Join(whyStopped, err)
+	}
+	statement.Took = time.Since(list.started)
+	if statement.Left > 0 || !list.complete.Load() {
+		statement.Unfinished = cmp.Or(whyStopped, errReopened)
+	}
+	return statement, nil
+}
+
+// closingContext outlives abort by long enough to print a small batch.
+func closingContext(abort context.Context) (context.Context, context.CancelFunc) {
+	const grace = 10 * time.Second
+	ctx, cancel := context.WithCancel(context.WithoutCancel(abort))
+	unhook := context.AfterFunc(abort, func() { time.AfterFunc(grace, cancel) })
+	return ctx, func() {
+		unhook()
+		cancel()
+	}
+}
+
+// begin readies the batch for a command, and starts the list of the command's documents. It takes a lease, so that
+// until release no command with another task version or other models works on the batch, and none prunes it.
+func (r *Run) begin(ctx context.Context, command string) (held context.Context, list *manifest, release func(), err error) {
+	started := time.Now()
+	if err := r.queue.Bind(ctx, r.ledger.ID()); err != nil {
+		return nil, nil, nil, err
+	}
+	id, err := r.ledger.EnsureBatch(ctx, r.address.Task, r.address.Batch)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	held, endLease, err := worker.HoldLease(ctx, r.ledger, store.Lease{Batch: id, Length: r.worker.AckWait, Command: command, Setup: fmt.Sprint(r.setup())})
+	if errors.As(err, new(worker.BusyError)) {
+		err = fmt.Errorf("%w, and not with this version of the task and these models. Let it end or stop it, or give another --batch", err)
+	}
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	batch, err := r.applyTask(held, id)
+	if err == nil {
+		list, err = newManifest(r.ledger, batch, started)
+	}
+	if err != nil {
+		endLease()
+		return nil, nil, nil, err
+	}
+	return held, list, func() {
+		list.close()
+		endLease()
+	}, nil
+}
+
+func (r *Run) batchNow(ctx context.Context) (BatchSummary, error) { return r.findBatch(ctx, r.address) }
+
+// applyTask stores what the ledger needs to know of the task, and returns the batch as it then stands.
+func (r *Run) applyTask(ctx context.Context, id store.BatchID) (BatchSummary, error) {
+	if err := errors.Join(worker.RemoveDeadWorkers(ctx, r.ledger), r.ledger.SaveVersion(ctx, r.task.Version)); err != nil {
+		return BatchSummary{}, err
+	}
+	if err := r.prepareCache(ctx, r.task); err != nil { // before anything is queued
+		return BatchSummary{}, err
+	}
+	if err := r.ledger.SetLimits(ctx, worker.BatchLimitsOf(r.task), id); err != nil {
+		return BatchSummary{}, err
+	}
+	batch, err := r.batchNow(ctx)
+	if err == nil && batch.State == store.Cancelled {
+		err = fmt.Errorf("%w; use another --batch, or reopen this one with `%s`", errCancelled, Command("resume", r.address)+r.worker.Flags)
+	}
+	return batch, err
+}
+
+// work submits the input while a worker consumes it, and returns what ended the wait, if not success.
+func (r *Run) work(stop, abort context.Context, batch BatchSummary, input chunks, list *manifest) error {
+	earlier := r.newResumption(batch)
+	return r.newFollower(batch, list.count).whileWorking(stop, abort, r.worker, func(ctx context.Context) (Receipt, error) {
+		publisher := submitter{queue: r.queue, address: r.address, pinned: true, noCache: r.NoCache, maxTextBytes: r.worker.MaxTextBytes}
+		receipt, err := publisher.submit(ctx, abort, earlier.filter(ctx, input))
+		receipt.LastSequence = max(receipt.LastSequence, earlier.lastSequence)
+		list.complete.Store(err == nil)
+		return receipt, err
+	})
+}
+
+func (r *Run) newFollower(before BatchSummary, count func() Count) *follower {
+	return &follower{
+		queue: r.queue, ledger: r.ledger, address: r.address, before: before, flags: r.worker.Flags, count: count, report: r.Progress,
+		firstChoices: r.callingTask().Policy.FirstChoices(),
+	}
+}

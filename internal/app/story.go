@@ -1,0 +1,39 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"winnow/internal/llm"
+)
+
+// Story returns all that the ledger knows of a document. An empty part of the address
+// matches all, and a revision of 0 is the latest. Exactly one batch must have the id.
+func (p *Project) Story(ctx context.Context, match Address, id string, revision int) (*Story, error) {
+	if err := p.openExisting(ctx, ledgerOnly); err != nil {
+		return nil, err
+	}
+	stories, err := p.ledger.Reports.Stories(ctx, match.Task, match.Batch, id, revision)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(stories) == 0 && revision > 0:
+		return nil, notFoundf("the ledger has no revision %d of a document with the id %q; without --revision, this says how many it has", revision, id)
+	case len(stories) == 0:
+		return nil, notFoundf("the ledger has no document with the id %q; one that is still queued is not in it yet", id)
+	case len(stories) > 1:
+		var choices []string
+		for _, s := range stories {
+			choices = append(choices, fmt.Sprintf("  --task %s --batch %s", s.Task, s.Batch))
+		}
+		return nil, Invalidf("several batches have a document with the id %q. Add one of:\n%s", id, strings.Join(choices, "\n"))
+	default:
+		return stories[0], nil
+	}
+}
+
+// Image returns one of a document's images, counted from 1.
+func (p *Project) Image(ctx context.Context, batch BatchSummary, id string, n int) (llm.Image, error) {
+	return p.ledger.Reports.Image(ctx, batch.ID, id, n)
+}

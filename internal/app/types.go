@@ -1,0 +1,48 @@
+package app
+
+import (
+	"winnow/internal/jobs"
+	"winnow/internal/store"
+	"winnow/internal/store/report"
+)
+
+// These are the types that use cases take and return as the queue or the ledger has them.
+// Naming them here keeps the front ends from importing those packages.
+type (
+	// Address names a batch of a task.
+	Address = jobs.Address
+	// BatchSummary is how a batch stands as a whole.
+	BatchSummary = report.BatchSummary
+	// Funnel counts documents by what it took to end them.
+	Funnel = report.Funnel
+	// Outcome is how one document stands.
+	Outcome = report.Outcome
+	// Story is all that the ledger knows of one job.
+	Story = report.Story
+	// Attempt is one request to a model in a [Story].
+	Attempt = report.Call
+	// Event is a step of a [Story] that is no attempt, such as a tool's call or a question.
+	Event = report.PastEvent
+	// Question is what a job waits for from a person.
+	Question = store.Question
+	// Cause is what some rejects have in common.
+	Cause = report.Cause
+	// RejectFilter narrows a batch's rejects.
+	RejectFilter = report.RejectFilter
+	// Slot adds up the calls that began in one stretch of time.
+	Slot = report.Slot
+	// Table receives the rows of a user's query.
+	Table = store.Table
+	// Cell is one value of such a row.
+	Cell = store.Cell
+)
+
+const (
+	// DefaultBatch is the name of a batch that was given none.
+	DefaultBatch = jobs.DefaultBatch
+	// JudgedWrong is the status by which an export takes the records that an audit has judged wrong.
+	JudgedWrong = report.JudgedWrong
+)
+
+// AddressOf is the address of a batch.
+func AddressOf(b BatchSummary) Address { return Address{Task: b.Task, Batch: b.Batch} }

@@ -1,0 +1,85 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"winnow/internal/config"
+	"winnow/internal/store"
+	"winnow/internal/worker"
+)
+
+// Work works on every batch of the config's tasks until stop ends. progress is told what all workers have done to those since it began.
+func (p *Project) Work(stop, abort context.Context, progress func(Progress)) error {
+	cfg, tasks, err := p.loadTasks("")
+	if err != nil {
+		return err
+	}
+	options, err := p.workerOptions(stop, cfg)
+	if err = errors.Join(err, requireKeys(cfg, tasks...)); err != nil {
+		return err
+	}
+	if err := p.open(stop, ledgerAndQueue); err != nil {
+		return err
+	}
+
+	watching, stopWatching := context.WithCancel(stop)
+	var watcher sync.WaitGroup
+	watcher.Go(func() { p.watchBatches(watching, cfg, progress) })
+	defer watcher.Wait()
+	defer stopWatching()
+
+	options.Log.Info("the worker is starting", "tasks", slices.Sorted(maps.Keys(cfg.Tasks)))
+	if err := worker.New(p.queue, p.ledger, options).Run(stop, abort); err != nil {
+		return err
+	}
+	options.Log.Info("the worker has stopped; what is left stays queued for the next")
+	return nil
+}
+
+func (p *Project) workerOptions(ctx context.Context, cfg *config.Config) (worker.Options, error) {
+	telemetry, err := p.openTelemetry(ctx)
+	return worker.Options{
+		Config: cfg, AckWait: p.settings.AckWait, MaxTextBytes: int(p.settings.MaxTextBytes), MaxHeldBytes: p.settings.MaxHeldBytes,
+		Log: p.settings.Log, Telemetry: telemetry, Flags: p.Flags(),
+	}, err
+}
+
+// prepareCache sets up the semantic cache, if the task uses it.
+func (s *services) prepareCache(ctx context.Context, t config.Task) error {
+	if cache := t.Policy.Cache; cache != nil && cache.Semantic != nil {
+		return s.ledger.PrepareSemanticCache(ctx)
+	}
+	return nil
+}
+
+func (p *Project) watchBatches(ctx context.Context, cfg *config.Config, progress func(Progress)) {
+	var before map[store.BatchID]BatchSummary
+	for {
+		began := time.Now()
+		if batches, err := p.ledger.Reports.Batches(ctx, "", ""); err == nil {
+			batches = slices.DeleteFunc(batches, func(b BatchSummary) bool { return cfg.Tasks[b.Task].Name == "" })
+			if before == nil {
+				before = map[store.BatchID]BatchSummary{}
+				for _, b := range batches {
+					before[b.ID] = b
+				}
+			}
+			if backlog, err := p.queue.Backlog(ctx); err == nil { // the ledger's count lags behind
+				for i, b := range batches {
+					batches[i].SeeMessages(backlog[AddressOf(b)])
+				}
+			}
+			progress(sumProgress(before, batches, p.Flags()))
+		}
+		select {
+		case <-time.After(max(time.Second, 20*time.Since(began))): // thousands of batches take a while to add up
+		case <-ctx.Done():
+			return
+		}
+	}
+}

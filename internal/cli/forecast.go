@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"fmt"
+	"math"
+
+	"winnow/internal/app"
+	"winnow/internal/display"
+	"winnow/internal/stats"
+)
+
+func (inv *invocation) printForecast(run *app.Run) error {
+	f, err := run.Forecast(inv.abort)
+	if err != nil {
+		return err
+	}
+	cost := "unknown, since a model has no price"
+	if f.Cost != nil {
+		cost = rangeText(*f.Cost, roundDollars)
+	}
+	duration := rangeText(f.Seconds, func(s float64) string { return display.Duration(seconds(s)) })
+	if f.Bottleneck != "" {
+		duration += ", at the pace that " + f.Bottleneck + " allows"
+	}
+	inv.sayf("\nForecast for all %s, from this sample of %s (95%% ranges):\n  cost         %s\n  duration     %s\n  reject rate  %s",
+		display.Count(f.Documents, "document"), display.Number(f.Sampled), cost, duration, rangeText(f.RejectRate, display.Percent))
+	if f.Cost != nil && f.Budget.Valid && f.Cost.High > f.Budget.Decimal.InexactFloat64() {
+		inv.sayf("warning: the budget of $%s may run out first.", f.Budget.Decimal)
+	}
+	inv.sayf("Run it again without --trial for the rest: the sample is not bought twice.")
+	return nil
+}
+
+func rangeText(r stats.Range, format func(float64) string) string {
+	if math.IsInf(r.High, 1) {
+		return format(r.Likely) + " (the sample is too small for a range)"
+	}
+	return fmt.Sprintf("%s (%s to %s)", format(r.Likely), format(r.Low), format(r.High))
+}

@@ -1,0 +1,88 @@
+package report
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/store/internal/db"
+)
+
+// Funnel counts the documents that have a record or a reject, by what it took to end them.
+type Funnel struct{ Cached, FirstTry, Repaired, Reasked, Recovered, Fallbacks, Corrected, Rejected int64 }
+
+// Stage names the count of a [Funnel] that a document belongs to. It is empty for one with no record and no reject.
+type Stage string
+
+// Add counts n documents of a stage.
+func (f *Funnel) Add(stage Stage, n int64) {
+	switch stage {
+	case "cached":
+		f.Cached += n
+	case "first_try":
+		f.FirstTry += n
+	case "repaired":
+		f.Repaired += n
+	case "reasked":
+		f.Reasked += n
+	case "recovered":
+		f.Recovered += n
+	case "fallback":
+		f.Fallbacks += n
+	case "corrected":
+		f.Corrected += n
+	case "rejected":
+		f.Rejected += n
+	}
+}
+
+const (
+	// roundFlags sum up a job's attempts. Only those count for which in_round holds.
+	roundFlags = `
+		coalesce(bool_or(in_round AND purpose = 'reask'), false) AS reasked,
+		coalesce(bool_or(in_round AND outcome = 'accepted' AND repairs <> '{}'), false) AS repaired,
+		coalesce(bool_or(in_round AND outcome = 'accepted'), false) AS accepted,
+		coalesce(bool_or(in_round AND reply IS NOT NULL AND outcome NOT IN ('accepted', 'tool_call', 'embedded')), false) AS turned_down`
+
+	// stageOfJob is the [Stage] of a job j, whose roundFlags are in a. A record is recovered if it was
+	// found in a stored reply, so that no reply was accepted in the job's round and under its version.
+	stageOfJob = `CASE
+		WHEN j.status = 'rejected' THEN 'rejected'
+		WHEN j.status IS DISTINCT FROM 'succeeded' THEN ''
+		WHEN j.correction IS NOT NULL THEN 'corrected'
+		WHEN j.fallback THEN 'fallback'
+		WHEN j.cached THEN 'cached'
+		WHEN (a.turned_down OR a.accepted IS NOT TRUE) AND NOT EXISTS (
+			SELECT FROM winnow_private.attempt x WHERE x.job = j.id AND x.round = j.round AND x.outcome = 'accepted'
+			AND (SELECT version FROM winnow_private.request_head WHERE id = x.head) = j.version) THEN 'recovered'
+		WHEN a.reasked THEN 'reasked'
+		WHEN a.repaired THEN 'repaired'
+		ELSE 'first_try' END`
+
+	selectFunnel = `
+		SELECT ` + stageOfJob + `, count(*)
+		FROM winnow_private.job j
+		LEFT JOIN (
+			SELECT job, round, ` + roundFlags + `
+			FROM (SELECT *, true AS in_round FROM winnow_private.attempt WHERE batch = $1) attempts GROUP BY job, round
+		) a ON a.job = j.id AND a.round = j.round
+		WHERE j.batch = $1 AND j.latest
+		GROUP BY 1`
+)
+
+// Funnel is all zeros for a batch that the ledger does not have.
+func (r *Reader) Funnel(ctx context.Context, batch db.BatchID) (funnel Funnel, err error) {
+	type count struct {
+		Stage     Stage
+		Documents int64
+	}
+	counts, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[count], selectFunnel, batch)
+	if err != nil {
+		return funnel, fmt.Errorf("reading the funnel: %w", err)
+	}
+	for _, c := range counts {
+		funnel.Add(c.Stage, c.Documents)
+	}
+	return funnel, nil
+}
