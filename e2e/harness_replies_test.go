@@ -13,6 +13,8 @@ type reply struct {
 	content, refusal, finishReason string
 	// calls are to tools, each as "name arguments".
 	calls []string
+	// reasoning comes with the calls, both as DeepSeek and as OpenRouter send it.
+	reasoning string
 	// usage replaces the provider's own count, and noUsage leaves it out.
 	usage   usage
 	noUsage bool
@@ -39,6 +41,9 @@ func (r reply) completion(c call) (body string, billed usage) {
 			})
 		}
 		message["tool_calls"] = calls
+		if r.reasoning != "" {
+			message["reasoning_content"], message["reasoning_details"] = r.reasoning, []object{{"text": r.reasoning}}
+		}
 	case c.mode == "tool":
 		message["content"] = nil
 		message["tool_calls"] = []object{{"id": "1", "type": "function", "function": object{"name": "answer", "arguments": r.content}}}

@@ -64,7 +64,7 @@ func (m *Model) keys() keys {
 func readModel(v value) Model {
 	m := defaultModel(v.name)
 	v.read(m.keys(), "base_url", "model")
-	m.Gate.Concurrency = m.Endpoint.Concurrency
+	m.Gate.Concurrency, m.Limits.Identity = m.Endpoint.Concurrency, m.Identity()
 	checkEndpoint(v, m.Endpoint)
 	return m
 }

@@ -27,7 +27,7 @@ func Assess(t task.Task, doc task.Document, earlier []Attempt, a Attempt, respon
 			a.Reply = response.Refusal
 		}
 		return a
-	case t.Version.HasTools() && !a.CutOff && slices.ContainsFunc(response.Calls, callsATool):
+	case t.Version.HasTools() && !a.CutOff && slices.ContainsFunc(response.Calls, llm.FunctionCall.CallsTool):
 		a.Isolated = false
 		return assessCalls(t, a, response)
 	default:

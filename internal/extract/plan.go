@@ -20,14 +20,13 @@ const (
 // plan writes a stage's next request, or says why none would do. doubt is
 // another model's claim that a value is missing, for this one to check.
 func (j job) plan(s stage, doubt string) (*CallModel, *giveUp) {
-	ask := j.compose(s, doubt)
 	own, retry := j.Policy.Models[s.index], j.Policy.ReaskModel(s.index)
 	if len(s.answers) == 0 || retry.Name == own.Name {
-		return j.address(ask, s, own)
+		return j.address(j.compose(s, doubt, own), s, own)
 	}
 
-	toRetry, retryUnfit := j.address(ask, s, retry)
-	toOwn, ownUnfit := j.address(ask, s, own)
+	toRetry, retryUnfit := j.address(j.compose(s, doubt, retry), s, retry)
+	toOwn, ownUnfit := j.address(j.compose(s, doubt, own), s, own)
 	passedOver := j.isDown(retry.Name) && j.Policy.FallbackOnUnavailable
 	if ownUnfit == nil && (retryUnfit != nil || passedOver) {
 		return toOwn, nil
@@ -35,14 +34,14 @@ func (j job) plan(s stage, doubt string) (*CallModel, *giveUp) {
 	return toRetry, retryUnfit
 }
 
-// compose writes what a stage's next request says, whichever model takes it.
-func (j job) compose(s stage, doubt string) CallModel {
+// compose writes what a stage's next request says to a model.
+func (j job) compose(s stage, doubt string, model task.Model) CallModel {
 	ask := CallModel{Call: Call{Stage: s.index, Purpose: Reask}, prompt: j.Prompt(s.index), message: j.message, images: j.images}
 	ask.Quarantine, ask.functions, ask.mustAnswer = companyFor(j.attempts), j.Functions(), j.reachedToolLimit() >= 0
 
 	// Every model is shown every tool call, so that none is made twice. The latest bad reply has its place among them.
 	last, isReask := s.lastAnswer()
-	before, after := j.toolMessages(last.N)
+	before, after := j.toolMessages(last.N, model)
 	ask.Tail = slices.Concat(j.example, turnedBack(j.history.Events), secondOpinion(doubt), before)
 	switch {
 	case !isReask && s.index == 0:

@@ -17,6 +17,8 @@ type turn struct {
 	attempt int
 	remark  string
 	calls   []toolCall
+	// blocks, and those of the calls, go back only to the model with the identity author.
+	blocks, author string
 }
 
 // toolCall is one call of a turn, read.
@@ -34,16 +36,15 @@ type toolCall struct {
 type storedTurn struct {
 	Content string             `json:"content,omitempty"`
 	Calls   []llm.FunctionCall `json:"tool_calls"`
+	Blocks  string             `json:"provider_blocks,omitempty"`
 }
-
-func callsATool(c llm.FunctionCall) bool { return c.Name != llm.AnswerFunction }
 
 // assessCalls completes an attempt whose reply calls tools.
 func assessCalls(t task.Task, a Attempt, response llm.Response) Attempt {
 	var reply strings.Builder
 	encoder := json.NewEncoder(&reply)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(storedTurn{response.Remark, response.Calls}) // strings always encode
+	_ = encoder.Encode(storedTurn{response.Remark, response.Calls, response.Blocks}) // strings always encode
 	a.Outcome, a.Reply = ToolCall, strings.TrimSpace(reply.String())
 
 	var faults []string
@@ -84,7 +85,7 @@ func (j job) readTurns() (turns []turn) {
 func readTurn(t task.Task, a Attempt, ids map[string]bool) turn {
 	var stored storedTurn
 	_ = json.Unmarshal([]byte(a.Reply), &stored) // assessCalls wrote it
-	read := turn{attempt: a.N, remark: stored.Content}
+	read := turn{attempt: a.N, remark: stored.Content, blocks: stored.Blocks, author: a.ModelIdentity}
 	for slot, call := range stored.Calls {
 		c := toolCall{FunctionCall: call, attempt: a.N, slot: slot}
 		if c.ID == "" || ids[c.ID] {
@@ -94,7 +95,7 @@ func readTurn(t task.Task, a Attempt, ids map[string]bool) turn {
 
 		if tool, known := t.Tool(c.Name); known {
 			c.arguments, c.repairs, c.fault = task.CheckArguments(c.Arguments, tool.Parameters, t.Version.NoRepair)
-		} else if callsATool(call) {
+		} else if call.CallsTool() {
 			c.fault = "there is no such tool; the tools are " + strings.Join(t.Version.ToolNames(), ", ")
 		} else {
 			c.fault = "an answer is not taken together with calls to tools; give it alone, once you have their results"
@@ -104,13 +105,20 @@ func readTurn(t task.Task, a Attempt, ids map[string]bool) turn {
 	return read
 }
 
-// toolMessages shows the job's turns and their results: those before an attempt, and those after it.
-func (j job) toolMessages(attempt int) (before, after []llm.Message) {
+// toolMessages shows a model the job's turns and their results: those before an attempt, and those after it.
+func (j job) toolMessages(attempt int, model task.Model) (before, after []llm.Message) {
 	for _, t := range j.turns {
 		messages := []llm.Message{{Role: llm.Assistant, Content: t.remark}}
+		isAuthor := strings.HasPrefix(model.Identity, t.author)
+		if isAuthor {
+			messages[0].Blocks = t.blocks
+		}
 		for _, c := range t.calls {
 			result, _ := j.resolve(c)
 			echo := c.FunctionCall
+			if !isAuthor {
+				echo.Blocks = ""
+			}
 			// Some providers refuse a conversation in which a call has no name, or arguments that are no object.
 			echo.Name, echo.Arguments = cmp.Or(c.Name, "unnamed"), cmp.Or(c.arguments, c.Arguments)
 			if raw := json.RawMessage(strings.TrimSpace(echo.Arguments)); !json.Valid(raw) || jsonvalue.KindOf(raw) != jsonvalue.Object {

@@ -31,7 +31,9 @@ type Policy struct {
 
 // Model is what a decision needs to know about a model.
 type Model struct {
-	Name            string
+	Name string
+	// Identity says what the model is, whatever the config calls it.
+	Identity        string
 	MaxOutputTokens int
 	// ContextTokens is 0 when the size of the context is unknown.
 	ContextTokens int
