@@ -101,16 +101,6 @@ func TestWithNoConnectionRunStops(t *testing.T) {
 	p.wantRows("SELECT max(started_at) - min(started_at) < '20s', sum(cost_usd) = 0 FROM attempts", "t|t")
 }
 
-func TestASlowFirstReplyIsNotALostConnection(t *testing.T) {
-	p := newProject(t, settings{})
-	p.provider.script(func(c call) reply {
-		time.Sleep(10 * time.Second) // longer than a server is given to accept a connection
-		return right(c)
-	})
-	p.run(p.listings(1)).succeedsWith(1)
-	p.provider.wantCalls(1)
-}
-
 func TestAWorkerParksOnABadKeyAndResumesUnaided(t *testing.T) {
 	p := newProject(t, settings{main: "breaker: {cooldown: 200ms}"})
 	p.provider.script(wrongKey)

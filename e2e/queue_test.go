@@ -95,13 +95,14 @@ func TestASmallBatchDoesNotQueueBehindALargeOne(t *testing.T) {
 }
 
 func TestACallSlowerThanTheAckWaitIsMadeOnce(t *testing.T) {
+	const ackWait = 2 * time.Second
 	p := newProject(t, settings{})
 	p.provider.script(func(c call) reply {
-		time.Sleep(7 * time.Second)
+		time.Sleep(ackWait + 2*time.Second) // long enough for a message to be delivered again, and then once more
 		return right(c)
 	})
-	p.worker("--ack-wait", "3s")
-	p.worker("--ack-wait", "3s")
+	p.worker("--ack-wait", ackWait.String())
+	p.worker("--ack-wait", ackWait.String())
 
 	p.enqueue(p.listings(2), "--wait")
 	p.wantRows("SELECT outcome FROM attempts", "accepted", "accepted")

@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -19,9 +21,11 @@ const orderSchema = `{
   "required": ["number", "total", "lines"]
 }`
 
+const orderTask = "split: {part_tokens: 120, overlap_tokens: 35}, grounded: [number, lines.sku], "
+
 // newOrderProject has a task that reads an order of 30 lines in several parts.
 func newOrderProject(t *testing.T, task, ending string) *project {
-	p := newProject(t, settings{task: "split: {part_tokens: 120, overlap_tokens: 35}, grounded: [number, lines.sku], " + task})
+	p := newProject(t, settings{task: orderTask + task})
 	p.write("laptop.schema.json", orderSchema)
 	order := "Order N77.\n"
 	for n := 1; n <= 30; n++ {
@@ -75,25 +79,157 @@ func TestALongDocumentIsReadInPartsAndMerged(t *testing.T) {
 		Attempts []struct{ Messages []message }
 	}
 	must(t, json.Unmarshal([]byte(p.winnow("show", "order.txt", "--json").exits(0).stdout.String()), &story))
-	for i, attempt := range story.Attempts {
-		equal(t, "the request as shown", fmt.Sprint(attempt.Messages), fmt.Sprint(calls[i].messages))
+	var shown, sent []string
+	for _, attempt := range story.Attempts {
+		shown = append(shown, fmt.Sprint(attempt.Messages))
+	}
+	for _, c := range calls {
+		sent = append(sent, fmt.Sprint(c.messages))
+	}
+	slices.Sort(shown)
+	slices.Sort(sent) // the parts reach the provider in any order
+	equal(t, "the requests as shown", fmt.Sprint(shown), fmt.Sprint(sent))
+}
+
+// orderParts is how many parts the order has when it has no ending.
+const orderParts = 4
+
+func readsOrdersAfter(event <-chan struct{}) func(call) reply {
+	return func(c call) reply {
+		c.waitFor(event)
+		return readsOrders(c)
 	}
 }
 
-func TestPartsSurviveACrash(t *testing.T) {
+func aboutTheFirstPart(c call) bool { return strings.Contains(c.text(), "N77") }
+
+func (p *project) wantEachPartBoughtOnce() {
+	p.t.Helper()
+	p.wantRows("SELECT part, outcome FROM attempts ORDER BY part", "1|accepted", "2|accepted", "3|accepted", "4|accepted")
+	p.provider.wantCalls(orderParts)
+}
+
+func TestPartsAreInFlightAtOnce(t *testing.T) {
+	p := newOrderProject(t, "", "")
+	allSent := make(chan struct{})
+	p.provider.script(readsOrdersAfter(allSent))
+	run := p.run("order.txt")
+	p.provider.awaitCalls(orderParts)
+	close(allSent)
+	run.ends("succeeded")
+	p.wantEachPartBoughtOnce()
+}
+
+func TestAPartIsAskedAgainWhileAnotherIsInFlight(t *testing.T) {
+	p := newOrderProject(t, "", "")
+	reasked := make(chan struct{})
+	p.provider.script(func(c call) reply {
+		switch {
+		case !aboutTheFirstPart(c):
+			c.waitFor(reasked)
+		case len(c.messages) == 2:
+			return giving(c, `{"number":"N78","total":null,"lines":[]}`)
+		default:
+			close(reasked)
+		}
+		return readsOrders(c)
+	})
+	p.run("order.txt").ends("succeeded")
+	p.wantRows("SELECT outcome FROM attempts WHERE part = 1 ORDER BY n", "ungrounded", "accepted")
+	p.provider.wantCalls(orderParts + 1)
+}
+
+func TestKill9AmongThePartsBuysNoStoredPartAgain(t *testing.T) {
 	p := newOrderProject(t, "", "")
 	p.provider.script(func(c call) reply {
-		if c.number == 3 {
+		if aboutTheFirstPart(c) {
 			c.waitFor(nil)
 		}
 		return readsOrders(c)
 	})
-	run := p.command("winnow", "run", "laptops", "order.txt").start()
-	p.provider.awaitCalls(3)
+	run := p.run("order.txt")
+	p.provider.awaitCalls(orderParts)
+	p.awaitRows("SELECT outcome FROM attempts ORDER BY part", "running", "accepted", "accepted", "accepted")
 	run.kill()
 
+	p.provider.script(readsOrders)
 	p.run("order.txt").ends("succeeded")
-	p.wantRows("SELECT part, outcome FROM attempts WHERE n <= 4 ORDER BY n", "1|accepted", "2|accepted", "3|interrupted", "3|accepted")
+	p.wantRows("SELECT part, outcome FROM attempts ORDER BY n", "1|interrupted", "2|accepted", "3|accepted", "4|accepted", "1|accepted")
+	p.provider.wantCalls(orderParts + 1)
+}
+
+func TestPartsKeepToTheConcurrencyAndFinishAtAStop(t *testing.T) {
+	p := newOrderProject(t, "", "")
+	p.configure(settings{main: "concurrency: 2", task: orderTask})
+	stopping := make(chan struct{})
+	p.provider.script(readsOrdersAfter(stopping))
+	run := p.run("order.txt")
+	p.provider.awaitCalls(2)
+
+	run.signal(syscall.SIGINT).awaitSaying("stopping once the calls in flight have ended")
+	close(stopping)
+	run.exits(1)
+	p.wantRows("SELECT part, outcome FROM attempts ORDER BY n", "1|accepted", "2|accepted")
+
+	p.run("order.txt").ends("succeeded")
+	p.wantEachPartBoughtOnce()
+}
+
+func TestPartsThatArePaidForOutlastACancel(t *testing.T) {
+	p := newOrderProject(t, "", "")
+	p.configure(settings{main: "concurrency: 2", task: orderTask})
+	cancelled := make(chan struct{})
+	p.provider.script(readsOrdersAfter(cancelled))
+	p.enqueue("order.txt")
+	p.worker()
+	p.provider.awaitCalls(2)
+
+	cancel := p.winnow("cancel", "laptops")
+	p.awaitRows("SELECT state FROM batches", "cancelled")
+	close(cancelled)
+	cancel.exits(0)
+	p.wantRows("SELECT status, outcome FROM jobs JOIN attempts USING (job)", "cancelled|accepted", "cancelled|accepted")
+
+	p.winnow("resume", "laptops").exits(0)
+	p.awaitRows("SELECT status FROM jobs", "succeeded")
+	p.wantEachPartBoughtOnce()
+}
+
+func TestPartsWaitForTheBudgetThatOthersHaveReserved(t *testing.T) {
+	p := newOrderProject(t, "", "")
+	// A call's worst case is a little over $0.04, so the budget has room for two at a time.
+	p.configure(settings{main: "max_output_tokens: 10000", task: orderTask + "budget_usd: 0.11"})
+	held := make(chan struct{})
+	p.provider.script(readsOrdersAfter(held))
+	p.enqueue("order.txt")
+	p.worker()
+	p.provider.awaitCalls(2)
+	p.wantRows("SELECT calls, max_cost_usd <= budget_usd FROM batches", "2|t")
+
+	close(held)
+	p.awaitRows("SELECT status FROM jobs", "succeeded")
+	p.wantEachPartBoughtOnce()
+}
+
+func TestPartsInFlightAreBookedAfterTheClaimIsLost(t *testing.T) {
+	p := newOrderProject(t, "", "")
+	late := make(chan struct{})
+	p.provider.script(readsOrdersAfter(late))
+	p.enqueue("order.txt")
+	frozen := p.worker("--ack-wait", "3s")
+	p.provider.awaitCalls(orderParts)
+	frozen.signal(syscall.SIGSTOP)
+
+	p.provider.script(readsOrders)
+	p.worker("--ack-wait", "3s")
+	p.awaitRows("SELECT status FROM jobs", "succeeded")
+	finished := p.query("SELECT finished_at FROM jobs")
+
+	frozen.signal(syscall.SIGCONT)
+	close(late)
+	p.awaitRows("SELECT outcome, estimated, count(*) FROM attempts GROUP BY 1, 2", fmt.Sprint("accepted|f|", 2*orderParts))
+	frozen.signal(syscall.SIGTERM).exits(0)
+	p.wantRows("SELECT finished_at FROM jobs", finished)
 }
 
 func TestAMergedRecordMustPassTheRules(t *testing.T) {

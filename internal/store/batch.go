@@ -6,6 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/shopspring/decimal"
+
+	"winnow/internal/store/internal/db"
 )
 
 // BatchLimits are the settings that stop a batch by themselves.
@@ -36,7 +38,7 @@ func (s *Store) EnsureBatch(ctx context.Context, task, name string) (BatchID, er
 func (s *Store) EnsureBatches(ctx context.Context, task string, names []string) (ids []BatchID, err error) {
 	err = s.persist(ctx, func(ctx context.Context) error {
 		b := &pgx.Batch{}
-		b.Queue(planForLargeTables)
+		b.Queue(db.PlanByKey)
 		// In order, so that two workers cannot deadlock.
 		b.Queue(s.sql(`
 			INSERT INTO winnow_private.batch (task, name)

@@ -17,8 +17,8 @@ import (
 func TestBudget(t *testing.T) {
 	inOneDatabase(t, map[string]func(*testing.T, *rig){
 		"a call waits for reservations, parks at the cap, and goes on when it is raised": func(t *testing.T, r *rig) {
-			guards := BatchLimits{Budget: usd("1.5")}
-			ok(t, r.SetLimits(t.Context(), guards, r.batch))
+			limits := BatchLimits{Budget: usd("1.5")}
+			ok(t, r.SetLimits(t.Context(), limits, r.batch))
 			a, b := r.calling("a"), r.claim("b")
 			is(t, r.begin(b), ErrBudgetReserved)
 			r.record(a, answer(extract.Syntax, "", "0.5"), nil)
@@ -28,7 +28,7 @@ func TestBudget(t *testing.T) {
 			r.want(`SELECT state, rejected, calls, cost_usd FROM winnow.batches`, "out_of_budget|0|2|1")
 
 			ok(t, r.Resume(t.Context(), r.batch, usd("2")))
-			ok(t, r.SetLimits(t.Context(), guards, r.batch)) // an unchanged config does not undo it
+			ok(t, r.SetLimits(t.Context(), limits, r.batch)) // an unchanged config does not undo it
 			ok(t, r.begin(a))
 			ok(t, r.RemoveDeadWorker(t.Context(), us))
 			is(t, r.begin(b), ErrParked) // the lost call counts at its worst case
@@ -41,12 +41,12 @@ func TestBudget(t *testing.T) {
 			stores := []*Store{r.Store, open(t, r.url, r.namespace)}
 			var spenders sync.WaitGroup
 			for i := range 12 {
-				s, job := stores[i%2], r.claim(fmt.Sprint(i))
+				s, job := &rig{Store: stores[i%2], t: t, head: r.head}, r.claim(fmt.Sprint(i))
 				spenders.Go(func() {
 					var err error
 					for err == nil || errors.Is(err, ErrBudgetReserved) {
-						if err = s.Begin(t.Context(), job, r.request()); err == nil {
-							err = s.Record(t.Context(), job, answer(extract.Syntax, "", "1"), nil)
+						if err = s.begin(job); err == nil {
+							err = s.tryRecord(job, answer(extract.Syntax, "", "1"), nil)
 						}
 					}
 					if !errors.Is(err, ErrParked) {
@@ -89,15 +89,15 @@ func (r *rig) wakeDue() (woken []int64) {
 	return woken
 }
 
-func TestShelves(t *testing.T) {
+func TestShelvedJobs(t *testing.T) {
 	inOneDatabase(t, map[string]func(*testing.T, *rig){
 		"a due job is woken once its message is out": func(t *testing.T, r *rig) {
 			due := r.claim("due")
 			r.record(due, nil, shelve(-time.Minute))
 			r.record(r.claim("later"), nil, shelve(time.Hour))
-			shelves, err := r.DueBatches(t.Context())
+			batches, err := r.DueBatches(t.Context())
 			ok(t, err)
-			equal(t, shelves, []DueBatch{{r.batch, "products", "default"}})
+			equal(t, batches, []DueBatch{{r.batch, "products", "default"}})
 
 			down := errors.New("NATS is down")
 			_, err = r.WakeDue(t.Context(), r.batch, func([]int64) error { return down })
@@ -172,7 +172,7 @@ func TestTallies(t *testing.T) {
 			case 8, 9, 10, 11:
 				a := answer(extract.Schema, "{}", "0.003")
 				a.Bill.Cost.Valid, a.Bill.Unsure = random.IntN(5) > 0, random.IntN(5) == 0
-				err = r.Record(ctx, job, a, releases[random.IntN(len(releases))])
+				err = r.tryRecord(job, a, releases[random.IntN(len(releases))])
 			case 12:
 				err = errors.Join(r.RemoveDeadWorker(ctx, us), r.MovePending(ctx, r.batch, "v1", "v2", false))
 				r.beat(us)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/shopspring/decimal"
@@ -23,46 +24,76 @@ var (
 	ErrBudgetReserved = errors.New("the budget is reserved for calls in flight")
 )
 
-// Request is a call that is about to be sent.
+// AttemptKey names an attempt: the Nth of its job, counting from 1.
+type AttemptKey struct {
+	Job int64
+	N   int
+}
+
+// Request is what is known of an attempt before its call is sent.
 type Request struct {
-	// Attempt holds what is known beforehand.
-	Attempt extract.Attempt
+	Call    extract.Call
+	Mode    llm.Mode
+	Started time.Time
 	Head    HeadID
 	Tail    []llm.Message
-	// IfLost is the bill that stands should the answer never be recorded.
+	// IfLost is the bill that stands if the attempt is never completed.
 	IfLost cost.Bill
 	// Ceiling is the most that the call can cost. It is reserved from the budget.
 	Ceiling decimal.NullDecimal
+	// Detached says that the reply does not depend on this worker. The attempt then stays
+	// running when the worker stops or the job is claimed again, until some process completes it.
+	Detached bool
 }
 
 type beginWrite struct {
-	Request
+	*Request
 	job     *Job
 	n       int
 	tail    []byte
 	verdict string
 }
 
-// Begin writes a job's next attempt as running. The call may be sent only after
-// it has returned nil.
-func (s *Store) Begin(ctx context.Context, job *Job, r Request) error {
-	w := &beginWrite{Request: r, job: job, n: job.calls + 1, tail: encodeList(r.Tail)}
+// BeginAttempt stores a claimed job's next attempt as running. The call may be sent only after
+// it has succeeded. A job may have any number of attempts running, but must begin them one at a time.
+func (s *Store) BeginAttempt(ctx context.Context, job *Job, r *Request) (AttemptKey, error) {
+	w := &beginWrite{Request: r, job: job, n: job.attempts + 1, tail: encodeList(r.Tail)}
 	if err := s.commit(ctx, &write{begin: w, bytes: len(w.tail)}); err != nil {
-		return fmt.Errorf("booking a call: %w", err)
+		return AttemptKey{}, fmt.Errorf("booking a call: %w", err)
 	}
 	switch w.verdict {
 	case "begun":
-		job.calls++
-		return nil
+		job.attempts++
+		return AttemptKey{job.Number, w.n}, nil
 	case "reserved":
-		return ErrBudgetReserved
+		return AttemptKey{}, ErrBudgetReserved
 	case "parked", "over_budget":
-		return ErrParked
+		return AttemptKey{}, ErrParked
 	default:
-		return ErrClaimLost
+		return AttemptKey{}, ErrClaimLost
 	}
 }
 
+// BeginStandaloneAttempt is BeginAttempt for a call that serves no document, such as a check of an endpoint.
+func (s *Store) BeginStandaloneAttempt(ctx context.Context, r *Request) (AttemptKey, error) {
+	key := AttemptKey{N: 1}
+	// It starts as interrupted, since no worker would mark it so after a crash.
+	err := s.pool.QueryRow(ctx, s.sql(`
+		INSERT INTO winnow_private.attempt (job, n, round, stage, blind, outcome, claim, head, model, purpose, output_mode,
+		                                    output_cap, started_at, tail, input_tokens, cost_usd, ceiling_usd)
+		VALUES (nextval('winnow_private.job_id_seq'), 1, 1, 0, true, 'interrupted', 0, $1, $2, $3, $4, $5, $6, $7, $8, $9::text::numeric,
+		        $10::text::numeric)
+		RETURNING job`),
+		r.Head, storable(r.Call.Model), r.Call.Purpose, r.Mode, integer(r.Call.Cap), r.Started, encodeList(r.Tail),
+		integer(r.IfLost.Usage.Input), moneyOrNull(r.IfLost.Cost), moneyOrNull(r.Ceiling),
+	).Scan(&key.Job)
+	if err != nil {
+		return AttemptKey{}, fmt.Errorf("booking a call: %w", err)
+	}
+	return key, nil
+}
+
+// The budget is checked and reserved in one statement, while [lockLimitedBatches] keeps other workers out.
 const insertAttempts = `
 	WITH given AS (
 		SELECT * FROM unnest($1::bigint[], $2::integer[], $3::bigint[], $4::bigint[], $5::integer[], $6::integer[],
@@ -81,7 +112,7 @@ const insertAttempts = `
 		WHERE b.id = ANY($5)
 	), judged AS MATERIALIZED (
 		SELECT g.*, CASE
-			WHEN g.claim IS DISTINCT FROM (SELECT claim FROM winnow_private.job WHERE id = g.job AND worker IS NOT NULL) THEN 'overtaken'
+			WHEN g.claim IS DISTINCT FROM (SELECT claim FROM winnow_private.job WHERE id = g.job AND worker IS NOT NULL) THEN 'claim_lost'
 			WHEN r.state <> 'active' THEN 'parked'
 			WHEN r.unspent IS NULL THEN 'begun'
 			WHEN g.ceiling_usd IS NULL OR g.ceiling_usd > r.unspent THEN 'over_budget'
@@ -102,10 +133,10 @@ const insertAttempts = `
 	)
 	SELECT place, CASE
 		WHEN claim = ANY(ARRAY(SELECT claim FROM added)) THEN 'begun'
-		WHEN verdict = 'overtaken' THEN verdict
-		-- An earlier try was committed, and its answer lost.
+		WHEN verdict = 'claim_lost' THEN verdict
+		-- An earlier try was committed, but the client never heard so.
 		WHEN claim = (SELECT a.claim FROM winnow_private.attempt a WHERE a.job = judged.job AND a.n = judged.n) THEN 'begun'
-		WHEN verdict = 'begun' THEN 'overtaken'
+		WHEN verdict = 'begun' THEN 'claim_lost'
 		ELSE verdict END
 	FROM judged`
 
@@ -114,12 +145,16 @@ func (s *Store) queueBegins(b *pgx.Batch, begins []*beginWrite) {
 		return
 	}
 	args := columns(begins, func(w *beginWrite) []any {
-		j, a := w.job, w.Attempt
+		j, call := w.job, w.Call
+		var worker any
+		if !w.Detached {
+			worker = int64(j.worker)
+		}
 		return []any{
-			j.Number, w.n, int64(j.worker), j.claim, int32(j.Batch), j.round,
-			int64(w.Head), a.Stage, storable(a.Model), string(a.Purpose), string(a.Mode), integer(a.Cap),
-			a.OmitsDocument, a.Started, w.tail, integer(w.IfLost.Usage.Input),
-			moneyOrNull(w.IfLost.Cost), moneyOrNull(w.Ceiling), a.Part,
+			j.Number, w.n, worker, j.claim, int32(j.Batch), j.round,
+			int64(w.Head), call.Stage, storable(call.Model), string(call.Purpose), string(w.Mode), integer(call.Cap),
+			call.OmitsDocument, w.Started, w.tail, integer(w.IfLost.Usage.Input),
+			moneyOrNull(w.IfLost.Cost), moneyOrNull(w.Ceiling), call.Part,
 		}
 	})
 	b.Queue(s.sql(insertAttempts), args...).Query(func(rows pgx.Rows) error {

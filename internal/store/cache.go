@@ -11,6 +11,7 @@ import (
 
 	"winnow/internal/extract"
 	"winnow/internal/jsonvalue"
+	"winnow/internal/store/internal/db"
 )
 
 // Lookup is one job's look in a cache.
@@ -50,7 +51,7 @@ func (f *Found) columns() []any {
 func (s *Store) LookUp(ctx context.Context, job *Job, l Lookup, bypass bool) (Found, error) {
 	var found Found
 	err := s.outsideGroupCommit(ctx, func(b *pgx.Batch) {
-		b.Queue(planForLargeTables)
+		b.Queue(db.PlanByKey)
 		b.Queue(s.sql(`SELECT verdict, `+selectSource+` FROM (SELECT verdict, (source).* FROM winnow_private.look_up($1, $2, $3, $4, $5, $6, $7)) source`),
 			l.Key[:], job.Number, l.Task, l.scopeText(), l.models(), l.TTL, bypass,
 		).QueryRow(func(row pgx.Row) error { return row.Scan(append([]any{&found.Result}, found.columns()...)...) })

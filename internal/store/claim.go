@@ -36,9 +36,8 @@ type Submission struct {
 	// Pinned is set and a run has asked for another.
 	Version string
 	Pinned  bool
-	// MetaMatters and ScopeField are as in [MetaUse]. A pinned version's own use of meta comes first.
-	MetaMatters bool
-	ScopeField  string
+	// MetaUse is that of Version. A pinned version's own use of meta comes first.
+	MetaUse
 	// DigestOnly says that the document's text and meta are no longer to be had,
 	// so what the ledger has under the digest must stay as it is.
 	DigestOnly bool

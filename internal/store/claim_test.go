@@ -23,7 +23,7 @@ func TestClaims(t *testing.T) {
 			_, err := r.Claim(t.Context(), them, r.submission("a", "text"))
 			is(t, err, ErrEnded)
 			is(t, r.begin(job), ErrClaimLost)
-			is(t, r.Record(t.Context(), job, nil, reject(extract.Internal)), ErrClaimLost)
+			is(t, r.tryRecord(job, nil, reject(extract.Internal)), ErrClaimLost)
 		},
 		"a late answer completes its row but cannot end the job": func(t *testing.T, r *rig) {
 			old := r.calling("a")
@@ -35,7 +35,7 @@ func TestClaims(t *testing.T) {
 			job, err := r.Claim(t.Context(), them, r.submission("a", "text"))
 			ok(t, err)
 			equal(t, []any{len(job.Attempts), job.Attempts[0].Reply, job.Attempts[1].Outcome}, "[2 { interrupted]")
-			is(t, r.Record(t.Context(), old, answer(extract.Accepted, "late", "0.3"), success(`{"by":1}`)), ErrClaimLost)
+			is(t, r.tryRecord(old, answer(extract.Accepted, "late", "0.3"), success(`{"by":1}`)), ErrClaimLost)
 			is(t, r.begin(old), ErrClaimLost)
 			r.want(`SELECT status, last_reply FROM winnow.jobs`, "pending|late")
 
@@ -61,9 +61,10 @@ func TestClaims(t *testing.T) {
 			begin := &beginWrite{Request: r.request(), job: job, n: 1}
 			twice(&write{begin: begin})
 			equal(t, begin.verdict, "begun")
-			end := &recordWrite{job: job, n: 1, answer: answer(extract.Schema, "{}", "0.5"), release: reject(extract.InvalidOutput)}
-			twice(&write{record: end})
-			equal(t, end.released, true)
+			end := &write{complete: answer(extract.Schema, "{}", "0.5"), release: &releaseWrite{Release: *reject(extract.InvalidOutput), job: job}}
+			end.complete.Key = AttemptKey{job.Number, 1}
+			twice(end)
+			equal(t, end.release.released, true)
 			r.want(`SELECT state, rejected, calls, cost_usd FROM winnow.batches`, "done|1|1|0.5")
 		},
 		"a write outlasts its connection": func(_ *testing.T, r *rig) {

@@ -15,13 +15,14 @@ const (
 	maxGroupBytes  = 16 << 20
 )
 
-// write is one caller's part of a commit. Exactly one of its operations is set.
+// write is one caller's part of a commit. One of its operations is set, or both complete and release.
 type write struct {
 	submit   *claimWrite
 	resubmit *claimWrite
 	wake     *claimWrite
 	begin    *beginWrite
-	record   *recordWrite
+	complete *Completion
+	release  *releaseWrite
 	// other queues a statement that touches the rows of one claimed job only.
 	other func(*pgx.Batch)
 
@@ -103,42 +104,45 @@ func (s *Store) commitGroup(ctx context.Context, group []*write) {
 // groupWaitsFor says which failures hold up every write, so that no call starts whose reply could not be stored.
 func (s *Store) groupWaitsFor(f failure) bool { return !f.mayBeOneRow() && s.waitsFor(f) }
 
-const planForLargeTables = db.PlanByKey
-
-// Workers take turns at a batch that has a budget or a breaker on quality, and
-// with [Store.Resume] at one that is cancelled.
-const lockGuardedBatches = `
+// Workers write one at a time to a batch that has a budget or a breaker on quality.
+// A cancelled batch is locked too, so that [Store.Resume] misses no job.
+const lockLimitedBatches = `
 	SELECT FROM winnow_private.batch
 	WHERE id = ANY($1) AND (budget_usd IS NOT NULL OR recent_window IS NOT NULL OR state = 'cancelled')
 	ORDER BY id FOR NO KEY UPDATE`
 
 // statements builds a group's transaction, which is sent in one round trip.
-// Answers go before new calls, which may need the budget that they release.
+// Completions go before new attempts, which may need the budget that they free.
 func (s *Store) statements(group []*write) *pgx.Batch {
 	var (
-		submits []*claimWrite
-		begins  []*beginWrite
-		records []*recordWrite
-		batches []BatchID
+		submits     []*claimWrite
+		begins      []*beginWrite
+		completions []*Completion
+		releases    []*releaseWrite
+		batches     []BatchID
 	)
 	for _, w := range group {
+		if w.complete != nil {
+			completions = append(completions, w.complete)
+		}
 		switch {
 		case w.submit != nil:
 			submits = append(submits, w.submit)
 		case w.begin != nil:
 			begins, batches = append(begins, w.begin), append(batches, w.begin.job.Batch)
-		case w.record != nil:
-			records, batches = append(records, w.record), append(batches, w.record.job.Batch)
+		case w.release != nil:
+			releases, batches = append(releases, w.release), append(batches, w.release.job.Batch)
 		}
 	}
 
 	b := &pgx.Batch{}
-	b.Queue(planForLargeTables)
+	b.Queue(db.PlanByKey)
 	if len(batches) > 0 {
 		slices.Sort(batches)
-		b.Queue(s.sql(lockGuardedBatches), slices.Compact(batches))
+		b.Queue(s.sql(lockLimitedBatches), slices.Compact(batches))
 	}
-	s.queueRecords(b, records)
+	s.queueCompletions(b, completions)
+	s.queueReleases(b, releases)
 	s.queueBegins(b, begins)
 	s.queueSubmits(b, submits)
 	for _, w := range group {

@@ -25,12 +25,12 @@ const insertEvent = `
 	SELECT id, claim, $3, round, $4, $5, $6, $7, $8, $9, $10, $11, $12,
 	       $13, $14, CASE WHEN $7 NOT IN ('running', 'waiting') THEN $14::timestamptz END, nullif($15::bigint, 0), $16, $17::text::numeric
 	FROM winnow_private.job WHERE id = $1 AND claim = $2 AND worker IS NOT NULL
-	-- An earlier try was committed, and its answer lost.
+	-- An earlier try was committed, but the client never heard so.
 	ON CONFLICT (job, n) DO UPDATE SET n = e.n WHERE e.claim = excluded.claim
 	RETURNING true`
 
-// AddEvent stores a job's next event, and returns it with its N. A call may be sent only after that.
-func (s *Store) AddEvent(ctx context.Context, job *Job, e extract.Event, from Source) (extract.Event, error) {
+// AddEvent stores a job's next event, and sets its N. A call may be sent only after that.
+func (s *Store) AddEvent(ctx context.Context, job *Job, e *extract.Event, from Source) error {
 	e.N = job.events + 1
 	var added bool
 	err := s.commit(ctx, &write{bytes: len(e.Input) + len(e.Output), other: func(b *pgx.Batch) {
@@ -43,12 +43,12 @@ func (s *Store) AddEvent(ctx context.Context, job *Job, e extract.Event, from So
 		})
 	}})
 	if err != nil {
-		return e, fmt.Errorf("booking a step: %w", err)
+		return fmt.Errorf("booking a step: %w", err)
 	} else if !added {
-		return e, ErrClaimLost
+		return ErrClaimLost
 	}
 	job.events++
-	return e, nil
+	return nil
 }
 
 // sendBack ends a statement whose CTE `ended` has the events that objections, given as $1, are about.
@@ -63,8 +63,8 @@ func objectionsOrNull(e extract.Event) any {
 	return textOrNull(task.Summarize(e.Objections()))
 }
 
-// EndEvent stores the answer to a call. One that comes late still completes its own row.
-func (s *Store) EndEvent(ctx context.Context, job *Job, e extract.Event) error {
+// CompleteEvent stores the answer to a call. One that comes late still completes its own row.
+func (s *Store) CompleteEvent(ctx context.Context, job *Job, e extract.Event) error {
 	err := s.commit(ctx, &write{bytes: len(e.Output), other: func(b *pgx.Batch) {
 		b.Queue(s.sql(`
 			WITH ended AS (

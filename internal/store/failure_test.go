@@ -98,7 +98,7 @@ func TestErrorsThatDoNotPass(t *testing.T) {
 			r.rows(`ALTER TABLE winnow_private.attempt RENAME reply_raw TO other`)
 			recorded := make(chan error)
 			go func() {
-				recorded <- r.Record(t.Context(), job, answer(extract.Accepted, "paid for", "0.5"), success(`{}`))
+				recorded <- r.tryRecord(job, answer(extract.Accepted, "paid for", "0.5"), success(`{}`))
 			}()
 			log.await(t, "will not pass by itself")
 			_, err := r.SaveHead(t.Context(), Head{Version: "one that succeeds"})
@@ -108,7 +108,7 @@ func TestErrorsThatDoNotPass(t *testing.T) {
 			r.rows(`ALTER TABLE winnow_private.attempt RENAME other TO reply_raw`)
 			ok(t, <-recorded)
 			r.want(`SELECT status, last_reply FROM winnow.jobs`, "succeeded|paid for")
-			equal(t, r.Failing(), false)
+			equal(t, r.Trouble(), "")
 		},
 		"a write that cannot be encoded is said, and holds up no other": func(t *testing.T, r *rig) {
 			log := r.listen()

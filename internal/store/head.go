@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"math/rand/v2"
 
 	"winnow/internal/cost"
 	"winnow/internal/llm"
@@ -14,7 +13,7 @@ import (
 // HeadID names a stored Head.
 type HeadID int64
 
-// Head is what many requests have in common, stored once.
+// Head is the part that many requests have in common: settings, prompt and price. It is stored once.
 type Head struct {
 	Version string
 	// ModelIdentity says what the model is, whatever the config calls it.
@@ -45,25 +44,4 @@ func (s *Store) SaveHead(ctx context.Context, h Head) (HeadID, error) {
 		return 0, fmt.Errorf("storing a prompt: %w", err)
 	}
 	return id, nil
-}
-
-// BeginStandaloneCall is Begin for a call that serves no document, such as a check of an
-// endpoint. Its answer is written by passing the returned job to [Store.Record].
-func (s *Store) BeginStandaloneCall(ctx context.Context, r Request) (*Job, error) {
-	job := &Job{calls: 1, claim: rand.Int64()}
-	a := r.Attempt
-	// It starts as interrupted, since no worker would mark it so after a crash.
-	err := s.pool.QueryRow(ctx, s.sql(`
-		INSERT INTO winnow_private.attempt (job, n, round, stage, blind, outcome, claim, head, model, purpose, output_mode,
-		                                    output_cap, started_at, tail, input_tokens, cost_usd, ceiling_usd)
-		VALUES (nextval('winnow_private.job_id_seq'), 1, 1, 0, true, 'interrupted', $1, $2, $3, $4, $5, $6, $7, $8, $9, $10::text::numeric,
-		        $11::text::numeric)
-		RETURNING job`),
-		job.claim, r.Head, storable(a.Model), a.Purpose, a.Mode, integer(a.Cap), a.Started, encodeList(r.Tail),
-		integer(r.IfLost.Usage.Input), moneyOrNull(r.IfLost.Cost), moneyOrNull(r.Ceiling),
-	).Scan(&job.Number)
-	if err != nil {
-		return nil, fmt.Errorf("booking a call: %w", err)
-	}
-	return job, nil
 }

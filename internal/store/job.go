@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"winnow/internal/extract"
+	"winnow/internal/store/internal/db"
 	"winnow/internal/task"
 )
 
@@ -23,17 +24,14 @@ type Job struct {
 	ReplayModel string
 
 	round int
-	// calls and events count those of every round.
-	calls, events int
-	worker        WorkerID
-	claim         int64
+	// attempts and events count those of every round.
+	attempts, events int
+	worker           WorkerID
+	claim            int64
 }
 
 // Round is 1 at first, and one more each time the job is done again.
 func (j *Job) Round() int { return j.round }
-
-// Calls is the N of the job's latest attempt.
-func (j *Job) Calls() int { return j.calls }
 
 const selectJobs = `
 	SELECT j.id, j.batch, j.version, j.round, j.document_id, coalesce(d.raw, convert_to(d.text, 'UTF8')), d.meta,
@@ -56,7 +54,7 @@ func (s *Store) Jobs(ctx context.Context, numbers []int64) ([]*Job, error) {
 	var jobs []*Job
 	err := s.persist(ctx, func(ctx context.Context) error {
 		b := &pgx.Batch{}
-		b.Queue(planForLargeTables)
+		b.Queue(db.PlanByKey)
 		b.Queue(s.sql(selectJobs), numbers).Query(func(rows pgx.Rows) (err error) {
 			jobs, err = pgx.CollectRows(rows, scanJob)
 			if err == nil && len(jobs) < len(numbers) {
@@ -101,7 +99,7 @@ func addAttempts(jobs []*Job, rows pgx.Rows) error {
 		for jobs[0].Number != job {
 			jobs = jobs[1:]
 		}
-		jobs[0].calls = a.N
+		jobs[0].attempts = a.N
 		switch {
 		case round == jobs[0].round:
 			a.Reply = string(reply)

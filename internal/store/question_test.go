@@ -12,8 +12,7 @@ func TestApproveResendsAnswersNoOtherQuestion(t *testing.T) {
 		var batch BatchID
 		for _, kind := range []extract.EventKind{extract.ResendEvent, extract.ReviewEvent} {
 			job := r.claim(string(kind))
-			_, err := r.AddEvent(t.Context(), job, extract.Event{Kind: kind, Result: extract.Unanswered, Started: time.Now()}, Source{})
-			ok(t, err)
+			ok(t, r.AddEvent(t.Context(), job, &extract.Event{Kind: kind, Result: extract.Unanswered, Started: time.Now()}, Source{}))
 			r.record(job, nil, &Release{End: &extract.End{Status: extract.Waiting}})
 			batch = job.Batch
 		}

@@ -49,7 +49,7 @@ func (s *Store) ReportQueues(ctx context.Context, seen ...QueueStatus) (map[Batc
 	}
 	b := &pgx.Batch{}
 	b.Queue(asyncCommit)
-	b.Queue(planForLargeTables)
+	b.Queue(db.PlanByKey)
 	if len(changed) > 0 {
 		b.Queue(s.sql(updateQueueStatus), columns(changed, func(one QueueStatus) []any {
 			return []any{int32(one.Batch), one.Messages, textOrNull(one.Stalled)}

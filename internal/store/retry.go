@@ -19,9 +19,6 @@ const (
 	remindEvery  = time.Minute
 )
 
-// Failing reports whether statements are waiting for the database.
-func (s *Store) Failing() bool { return s.trouble.Load() != nil }
-
 // Trouble says why statements are waiting for the database, and what to do. It is empty if none is.
 func (s *Store) Trouble() string {
 	if why := s.trouble.Load(); why != nil {
@@ -96,7 +93,7 @@ func (s *Store) stopWaiting(succeeded bool) {
 
 // noticeRefusal covers a worker's heartbeats and sweeps, which their callers repeat without a word.
 func (s *Store) noticeRefusal(err *pgconn.PgError) {
-	if s.hasWorker.Load() && classify(err) == refusal && !s.Failing() {
+	if s.hasWorker.Load() && classify(err) == refusal && s.Trouble() == "" {
 		s.remind("the database refuses a statement", s.withAdvice(err))
 	}
 }

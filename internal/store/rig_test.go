@@ -100,14 +100,24 @@ func (r *rig) claim(id string) *Job {
 }
 
 // request may cost $1, and is booked at $0.10 if its answer is lost.
-func (r *rig) request() Request {
-	return Request{
-		Attempt: extract.Attempt{Call: extract.Call{Model: "main", Purpose: extract.First}, Mode: llm.Text, Started: time.Now()},
-		Head:    r.head, IfLost: cost.Bill{Cost: usd("0.1")}, Ceiling: usd("1"),
+func (r *rig) request() *Request {
+	return &Request{
+		Call: extract.Call{Model: "main", Purpose: extract.First}, Mode: llm.Text, Started: time.Now(),
+		Head: r.head, IfLost: cost.Bill{Cost: usd("0.1")}, Ceiling: usd("1"),
 	}
 }
 
-func (r *rig) begin(job *Job) error { return r.Begin(r.t.Context(), job, r.request()) }
+func (r *rig) begin(job *Job) error {
+	_, err := r.BeginAttempt(r.t.Context(), job, r.request())
+	return err
+}
+
+func (r *rig) beginWith(job *Job, request *Request) AttemptKey {
+	r.t.Helper()
+	key, err := r.BeginAttempt(r.t.Context(), job, request)
+	ok(r.t, err)
+	return key
+}
 
 // calling returns a new job with a call in flight.
 func (r *rig) calling(id string) *Job {
@@ -117,13 +127,30 @@ func (r *rig) calling(id string) *Job {
 	return job
 }
 
-func (r *rig) record(job *Job, a *Answer, release *Release) {
+// record completes a job's latest attempt, releases the job, or does both.
+func (r *rig) record(job *Job, c *Completion, release *Release) {
 	r.t.Helper()
-	ok(r.t, r.Record(r.t.Context(), job, a, release))
+	ok(r.t, r.tryRecord(job, c, release))
 }
 
-func answer(outcome extract.Outcome, reply, dollars string) *Answer {
-	return &Answer{
+func (r *rig) tryRecord(job *Job, c *Completion, release *Release) error {
+	if c != nil {
+		c.Key = AttemptKey{job.Number, job.attempts}
+	}
+	if release == nil {
+		return r.CompleteAttempt(r.t.Context(), c)
+	}
+	return r.ReleaseJob(r.t.Context(), job, *release, c)
+}
+
+func (r *rig) complete(key AttemptKey, c *Completion) {
+	r.t.Helper()
+	c.Key = key
+	ok(r.t, r.CompleteAttempt(r.t.Context(), c))
+}
+
+func answer(outcome extract.Outcome, reply, dollars string) *Completion {
+	return &Completion{
 		Attempt: extract.Attempt{Outcome: outcome, Reply: reply, Started: time.Now()},
 		Bill:    cost.Bill{Usage: llm.Usage{Input: 10, Output: 5}, Cost: usd(dollars)},
 	}

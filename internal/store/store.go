@@ -1,8 +1,8 @@
 // Package store is the ledger's write path: claims, writes, and the reads that decide them.
 // The queries that only describe the ledger are in package report.
 //
-// The writes that each job makes ([Store.Claim], [Store.Begin], [Store.Record])
-// share commits with those of other jobs. They return only once they are
+// The writes that each job makes ([Store.Claim], [Store.BeginAttempt], [Store.CompleteAttempt],
+// [Store.ReleaseJob]) share commits with those of other jobs. They return only once they are
 // durable, and they outlast an outage of the database: each is safe to repeat,
 // and is repeated until it succeeds or its context ends.
 //

@@ -29,12 +29,12 @@ func TestAwkwardValues(t *testing.T) {
 				"bad":  {Status: extract.Rejected, Model: text, Reason: extract.InvalidOutput, Error: text, Candidate: value},
 			} {
 				sub, request, a := r.submission(id, text), r.request(), answer(extract.Schema, text, "1e30")
-				sub.Document.Meta, request.Attempt.Model, request.Tail = value, text, []llm.Message{{Content: text}}
+				sub.Document.Meta, request.Call.Model, request.Tail = value, text, []llm.Message{{Content: text}}
 				a.Attempt.Error, a.Attempt.RetryAfter, a.Attempt.Duration = text, math.MaxInt64, math.MaxInt64
 				a.Bill.Usage = llm.Usage{Input: math.MaxInt, Cached: math.MaxInt, Output: math.MaxInt, Reasoning: -1}
 				job, err := r.Claim(t.Context(), us, sub)
 				ok(t, err)
-				ok(t, r.Begin(t.Context(), job, request))
+				r.beginWith(job, request)
 				r.record(job, a, &Release{End: &end})
 				_, err = r.Claim(t.Context(), us, sub)
 				is(t, err, ErrEnded)
@@ -52,7 +52,7 @@ func TestAwkwardValues(t *testing.T) {
 		},
 		"a record that jsonb cannot hold is refused, and its reply kept": func(t *testing.T, r *rig) {
 			job := r.calling("a")
-			err := r.Record(t.Context(), job, answer(extract.Accepted, "paid for", "0.5"), success(`{"n":1e999999}`))
+			err := r.tryRecord(job, answer(extract.Accepted, "paid for", "0.5"), success(`{"n":1e999999}`))
 			equal(t, IsDataError(err), true)
 			r.record(job, nil, reject(extract.Internal))
 			r.selectEveryView()
@@ -111,9 +111,9 @@ func TestReading(t *testing.T) {
 			} {
 				request := r.request()
 				if request.Tail = tail; i == 2 {
-					request.Attempt.OmitsDocument, document = true, ""
+					request.Call.OmitsDocument, document = true, ""
 				}
-				ok(t, r.Begin(t.Context(), job, request))
+				r.beginWith(job, request)
 				r.record(job, answer(extract.Syntax, "{", "0.25"), nil)
 				sent = append(sent, extract.Conversation(head.Preamble, document, tail))
 			}
@@ -126,12 +126,12 @@ func TestReading(t *testing.T) {
 				equal(t, string(call.Settings), string(head.Settings))
 			}
 		},
-		"an errand is booked with no document": func(t *testing.T, r *rig) {
+		"a standalone attempt has no document": func(t *testing.T, r *rig) {
 			request := r.request()
-			request.Attempt.Purpose = "check"
-			job, err := r.BeginStandaloneCall(t.Context(), request)
+			request.Call.Purpose = "check"
+			key, err := r.BeginStandaloneAttempt(t.Context(), request)
 			ok(t, err)
-			r.record(job, answer(extract.Accepted, "hello", "0.5"), nil)
+			r.complete(key, answer(extract.Accepted, "hello", "0.5"))
 			r.want(`SELECT id, purpose, outcome, cost_usd FROM winnow.attempts`, "NULL|check|accepted|0.5")
 			summary, err := r.Reports.Batch(t.Context(), "products", "default")
 			ok(t, err)

@@ -55,11 +55,11 @@ func TestViews(t *testing.T) {
 		},
 		"tell a recovered record from a re-asked one": func(t *testing.T, r *rig) {
 			reask := r.request()
-			reask.Attempt.Purpose = extract.Reask
+			reask.Call.Purpose = extract.Reask
 			for id, last := range map[string]extract.Outcome{"reasked": extract.Accepted, "recovered": extract.Schema} {
 				job := r.calling(id)
 				r.record(job, answer(extract.Schema, "bad", "0.5"), nil)
-				ok(t, r.Begin(t.Context(), job, reask))
+				r.beginWith(job, reask)
 				r.record(job, answer(last, "{}", "0.5"), success(`{}`))
 			}
 			funnel, err := r.Reports.Funnel(t.Context(), r.batch)
@@ -69,8 +69,8 @@ func TestViews(t *testing.T) {
 		"answer the cookbook": func(t *testing.T, r *rig) {
 			job, again, repaired := r.calling("a17"), r.request(), answer(extract.Accepted, "good", "0.25")
 			r.record(job, answer(extract.Syntax, "bad", "0.5"), nil)
-			again.Attempt.Purpose, repaired.Attempt.Repairs = extract.Reask, []string{"fence"}
-			ok(t, r.Begin(t.Context(), job, again))
+			again.Call.Purpose, repaired.Attempt.Repairs = extract.Reask, []string{"fence"}
+			r.beginWith(job, again)
 			r.record(job, repaired, success(`{"brand":"Acme","weight_kg":1.6}`))
 			r.record(r.claim("a18"), nil, reject(extract.Unreadable))
 

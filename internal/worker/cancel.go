@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"sync"
 	"time"
 
@@ -13,8 +12,8 @@ import (
 	"winnow/internal/task"
 )
 
-// Canceller ends the unfinished jobs of a cancelled batch. It is no [Worker], and
-// has no model and no tool: whatever happens to the batch meanwhile, it cannot make a call.
+// Canceller ends the unfinished jobs of a cancelled batch. Unlike a [Worker], it
+// has no model and no tool, so whatever happens to the batch meanwhile, it cannot make a call.
 type Canceller struct {
 	Queue   *jobs.Queue
 	Ledger  *store.Store
@@ -23,7 +22,7 @@ type Canceller struct {
 	Task         task.Task
 	AckWait      time.Duration
 	MaxTextBytes int
-	// Progress is told how many jobs are left, several times a second.
+	// Progress is reported how many jobs are left, several times a second.
 	Progress func(left int64)
 }
 
@@ -32,7 +31,7 @@ func (c Canceller) Run(ctx context.Context, batch store.BatchID) error {
 	if err := c.prepare(ctx); err != nil {
 		return err
 	}
-	id := store.WorkerID(1 + rand.Int64N(1<<62))
+	id := newWorkerID()
 	for {
 		if err := RemoveDeadWorkers(ctx, c.Ledger); err != nil {
 			return err
@@ -71,8 +70,8 @@ func (c Canceller) prepare(ctx context.Context) error {
 
 func (c Canceller) cancelSome(ctx context.Context, id store.WorkerID, batch store.BatchID) error {
 	consumer, err := c.Queue.Consumer(ctx, c.Address, c.AckWait)
-	if errors.Is(err, jobs.ErrConsumerLimit) { // workers soon give one up
-		sleep(ctx, lookEvery, nil)
+	if errors.Is(err, jobs.ErrConsumerLimit) { // a worker soon closes one of its consumers
+		sleep(ctx, pollEvery, nil)
 		return nil
 	} else if err != nil {
 		return err
@@ -107,13 +106,13 @@ func (c Canceller) cancelSome(ctx context.Context, id store.WorkerID, batch stor
 // cancel stores a message's document, so that the batch can be resumed, and ends its job.
 func (c Canceller) cancel(ctx context.Context, id store.WorkerID, batch store.BatchID, d *jobs.Delivery) error {
 	maxTextBytes := max(c.MaxTextBytes, int(d.LargeSize())) // its run or its workers may have had a higher limit
-	job, fault, err := claimer{c.Ledger, id, batch, c.Task, maxTextBytes}.claim(ctx, ctx, d)
+	job, fault, err := newClaimer(c.Ledger, id, batch, c.Task, maxTextBytes).claim(ctx, ctx, d)
 	if err == nil {
-		end := extract.End{Status: extract.Cancelled}
+		end := &extract.End{Status: extract.Cancelled}
 		if fault != nil {
-			end = extract.Reject(extract.Reason(fault.Reason), fault.Message)
+			end = rejectUnread(fault)
 		}
-		err = c.Ledger.Record(ctx, job, nil, &store.Release{End: &end})
+		err = c.Ledger.ReleaseJob(ctx, job, store.Release{End: end}, nil)
 	}
 	if err != nil && !errors.Is(err, store.ErrEnded) {
 		return err

@@ -13,12 +13,17 @@ type claimer struct {
 	ledger       *store.Store
 	worker       store.WorkerID
 	batch        store.BatchID
-	task         task.Task
+	version      string
+	metaUse      store.MetaUse
 	maxTextBytes int
 }
 
+func newClaimer(ledger *store.Store, worker store.WorkerID, batch store.BatchID, t task.Task, maxTextBytes int) *claimer {
+	return &claimer{ledger, worker, batch, t.Version.ID, MetaUseOf(t), maxTextBytes}
+}
+
 // claim returns a message's job, and the fault for which it is to be rejected unread, if it has one.
-func (c claimer) claim(reading, writing context.Context, d *jobs.Delivery) (*store.Job, *jobs.Fault, error) {
+func (c *claimer) claim(reading, writing context.Context, d *jobs.Delivery) (*store.Job, *jobs.Fault, error) {
 	if number, ok := d.Wakes(); ok {
 		job, err := c.ledger.Wake(writing, c.worker, c.batch, number)
 		return job, nil, err
@@ -27,7 +32,6 @@ func (c claimer) claim(reading, writing context.Context, d *jobs.Delivery) (*sto
 	if err != nil {
 		return nil, nil, err
 	}
-	meta := MetaUseOf(c.task)
 	job, err := c.ledger.Claim(writing, c.worker, store.Submission{
 		Batch:       c.batch,
 		Document:    task.Document{ID: s.ID, Text: string(s.Body), Meta: s.Meta, Images: s.Images},
@@ -35,10 +39,9 @@ func (c claimer) claim(reading, writing context.Context, d *jobs.Delivery) (*sto
 		SubmittedAt: s.SubmittedAt,
 		Sequence:    s.Sequence,
 		Path:        s.Path,
-		Version:     c.task.Version.ID,
+		Version:     c.version,
 		Pinned:      s.Pinned,
-		MetaMatters: meta.MetaMatters,
-		ScopeField:  meta.ScopeField,
+		MetaUse:     c.metaUse,
 		DigestOnly:  s.ObjectIsGone,
 	})
 	if err != nil {
@@ -50,13 +53,4 @@ func (c claimer) claim(reading, writing context.Context, d *jobs.Delivery) (*sto
 	}
 	job.Document.NoCache = s.NoCache
 	return job, s.Fault, nil
-}
-
-// MetaUseOf says which changes to a document's meta make a new revision under a task.
-func MetaUseOf(task task.Task) store.MetaUse {
-	use := store.MetaUse{MetaMatters: task.Version.ReadsMeta()}
-	if cache := task.Policy.Cache; cache != nil {
-		use.ScopeField = cache.Scope
-	}
-	return use
 }

@@ -9,13 +9,13 @@ func FallbackRateIsHigh(fallbacks, succeeded int64) bool {
 	return succeeded >= enoughToJudge && fallbacks*100 > succeeded*highPercent
 }
 
-// fallbackWatch notices the first time that a feed's fallback rate is high.
-type fallbackWatch struct {
+// fallbackRate notices the first time that a batch's fallback rate is high.
+type fallbackRate struct {
 	succeeded, fallbacks atomic.Int64
 	noticed              atomic.Bool
 }
 
-func (w *fallbackWatch) add(fallback bool) (turnedHigh bool) {
-	succeeded := w.succeeded.Add(1)
-	return fallback && FallbackRateIsHigh(w.fallbacks.Add(1), succeeded) && w.noticed.CompareAndSwap(false, true)
+func (r *fallbackRate) add(fallback bool) (turnedHigh bool) {
+	succeeded := r.succeeded.Add(1)
+	return fallback && FallbackRateIsHigh(r.fallbacks.Add(1), succeeded) && r.noticed.CompareAndSwap(false, true)
 }

@@ -3,134 +3,126 @@ package worker
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"winnow/internal/config"
 	"winnow/internal/extract"
 	"winnow/internal/jobs"
-	"winnow/internal/store"
 )
 
+// A feed's window is how many unacknowledged messages it may hold.
 const (
 	// cancelWindow is the window of a cancelled batch, whose jobs need no model.
 	cancelWindow = 512
-	// Jobs that are sleeping off a backoff leave their place in the window to
-	// others, up to this many.
-	maxSleepers  = 1024
+	// maxSleepers bounds the waiting jobs that lend their place in the window to others.
+	maxSleepers = 1024
+
 	closeTimeout = 2 * time.Second
 )
-
-// refused stands for a batch's state between the ledger's refusal of a call and the next look.
-const refused store.State = "refused"
 
 // feed pulls one batch's messages for one turn, no faster than their jobs can
 // start, and runs a goroutine for each.
 type feed struct {
-	*Worker
-	address jobs.Address
-	batch   store.BatchID
-	task    config.Task
-	log     *slog.Logger
+	queue   *jobs.Queue
+	claimer *claimer
+	exec    *executor
+	batch   *activeBatch
+	memory  *memoryLimit
 	stages  shutdown
+	ackWait time.Duration
 
-	// The dispatcher sets these.
-	state atomic.Value // a store.State
-	// dismissed asks the feed to end once its jobs have. It may be taken back.
-	dismissed atomic.Bool
+	// The scheduler sets these.
+
+	// ending asks the feed to end once its jobs have. It may be cleared again.
+	ending atomic.Bool
 	// stalled says that the task's models or tools take no calls.
 	stalled atomic.Bool
 	// contended says that other batches wait for a turn.
 	contended *atomic.Bool
-	// rivals counts the feeds that share the window of this one's first model.
-	rivals *atomic.Int64
+	// sharers counts the feeds that share the window of this one's first model.
+	sharers *atomic.Int64
+
+	// The feed sets these, and the scheduler reads them.
+
+	isOpen  atomic.Bool
+	failure *repeatedError
+	unacked unackedMessages
 
 	// These belong to the feed's own goroutine until it ends.
+
 	consumer *jobs.Consumer
 	// expected is how many more messages the batch is known to have for this turn.
 	expected int64
-	// foundNoPlace and wasWanted say why it ended.
-	foundNoPlace, wasWanted bool
-
-	isOpen atomic.Bool
-	// yielding makes jobs that wait for a model or a tool go back to the stream, so that the turn can end.
-	yielding atomic.Bool
-	trouble  *trouble
-	sleepers atomic.Int64
-	hand     unackedMessages
-	// roomMade and budgetFreed wake the feed and a job that waits for budget.
-	roomMade, budgetFreed chan struct{}
-	fallbacks             *fallbackWatch
+	// hitConsumerLimit and placeWasWanted say why the feed ended.
+	hitConsumerLimit, placeWasWanted bool
 }
 
-// run returns when the turn is over and every job in hand is settled.
+// run returns when the turn is over and every message is acknowledged or given back.
 func (f *feed) run() {
-	holding, dropAll := context.WithCancel(context.Background())
-	var keeper, jobsInHand sync.WaitGroup
-	keeper.Go(func() { f.hand.keepAlive(holding) })
+	holding, stopHolding := context.WithCancel(context.Background())
+	var keeper, handlers sync.WaitGroup
+	keeper.Go(func() { f.unacked.keepAlive(holding) })
 	for f.stages.fetching.Err() == nil {
-		if over := f.turnIsOver(); over && f.hand.size() == 0 {
+		if over := f.turnIsOver(); over && f.unacked.size() == 0 {
 			break
 		} else if over {
-			sleep(f.stages.fetching, lookEvery, f.roomMade)
+			sleep(f.stages.fetching, pollEvery, f.batch.roomMade)
 			continue
 		}
-		err := f.pull(&jobsInHand)
-		if f.foundNoPlace = errors.Is(err, jobs.ErrConsumerLimit); f.foundNoPlace && f.hand.size() == 0 {
+		err := f.pull(&handlers)
+		if f.hitConsumerLimit = errors.Is(err, jobs.ErrConsumerLimit); f.hitConsumerLimit && f.unacked.size() == 0 {
 			break
 		} else if err != nil && f.stages.fetching.Err() == nil {
-			f.log.Debug("pulling failed", "error", err)
-			f.trouble.note(err)
-			sleep(f.stages.fetching, lookEvery, nil)
+			f.batch.log.Debug("pulling failed", "error", err)
+			f.failure.note(err)
+			sleep(f.stages.fetching, pollEvery, nil)
 		}
 	}
-	jobsInHand.Wait()
-	dropAll()
+	handlers.Wait()
+	stopHolding()
 	keeper.Wait()
 
 	if f.consumer != nil {
 		ctx, cancel := context.WithTimeout(f.stages.writing, closeTimeout)
 		defer cancel()
-		f.wasWanted = f.consumer.IsPlaceWanted()
+		f.placeWasWanted = f.consumer.IsPlaceWanted()
 		f.consumer.Close(ctx)
 	}
 }
 
 // turnIsOver reports whether the feed should pull no more.
 func (f *feed) turnIsOver() bool {
-	timeIsUp := f.dismissed.Load() || f.consumer != nil && f.consumer.IsPlaceWanted() && f.consumer.Age() > turnLength
-	f.yielding.Store(timeIsUp && f.stalled.Load())
+	timeIsUp := f.ending.Load() || f.consumer != nil && f.consumer.IsPlaceWanted() && f.consumer.Age() > turnLength
+	f.batch.yielding.Store(timeIsUp && f.stalled.Load())
 	return timeIsUp || f.expected <= 0 && f.contended.Load()
 }
 
 // pull takes some messages, or waits a short while for them or for room.
-func (f *feed) pull(jobsInHand *sync.WaitGroup) error {
+func (f *feed) pull(handlers *sync.WaitGroup) error {
 	if f.consumer == nil {
 		return f.open()
 	}
 	// Until it arrives, every message must be taken to be of the largest size.
-	largest := f.consumer.MaxMessageBytes()
-	n := min(int64(f.room()), (f.MaxHeldBytes-f.heldBytes.Load()+largest-1)/largest)
+	n := min(int64(f.room()), f.memory.roomFor(f.consumer.MaxMessageBytes()))
 	if f.contended.Load() {
 		n = min(n, f.expected) // a pull that is filled returns at once
 	}
 	if n <= 0 {
-		sleep(f.stages.fetching, lookEvery, f.roomMade)
+		sleep(f.stages.fetching, pollEvery, f.batch.roomMade)
 		return nil
 	}
 
 	before := f.expected
 	err := f.consumer.Pull(int(n), func(d *jobs.Delivery) {
 		f.expected--
-		f.hand.add(d)
-		f.heldBytes.Add(int64(d.Size()))
-		jobsInHand.Go(func() {
+		f.unacked.add(d)
+		f.memory.messages.Add(int64(d.Size()))
+		handlers.Go(func() {
 			f.handle(d)
-			f.heldBytes.Add(-int64(d.Size()))
-			f.hand.remove(d)
-			nudge(f.roomMade)
+			f.memory.messages.Add(-int64(d.Size()))
+			f.unacked.remove(d)
+			notify(f.batch.roomMade)
 		})
 	})
 	if err != nil {
@@ -139,7 +131,7 @@ func (f *feed) pull(jobsInHand *sync.WaitGroup) error {
 		f.isOpen.Store(false)
 		return err
 	}
-	f.trouble.note(nil)
+	f.failure.note(nil)
 	if f.expected == before {
 		f.expected = 0 // other workers have the rest
 	} else if !f.contended.Load() {
@@ -149,12 +141,12 @@ func (f *feed) pull(jobsInHand *sync.WaitGroup) error {
 }
 
 func (f *feed) open() (err error) {
-	if f.consumer, err = f.queue.Consumer(f.stages.fetching, f.address, f.AckWait); err != nil {
+	if f.consumer, err = f.queue.Consumer(f.stages.fetching, f.batch.address, f.ackWait); err != nil {
 		return err
 	}
-	f.hand.setAckWait(f.consumer.AckWait())
+	f.unacked.setAckWait(f.consumer.AckWait())
 	f.isOpen.Store(true)
-	// Workers that kept joining an old consumer in turn would never let it give up its place.
+	// If workers kept joining an old consumer one after another, it would never be deleted to make way for a new one.
 	if f.consumer.Age() > turnLength && f.contended.Load() {
 		f.expected = 0
 	}
@@ -163,27 +155,19 @@ func (f *feed) open() (err error) {
 
 // room is how many more jobs the feed should take now.
 func (f *feed) room() int {
-	switch f.batchState() {
+	window := f.exec.models.window(&f.batch.task.config.Policy)
+	return shareOfWindow(f.batch.state(), window, int(f.sharers.Load()), int(f.batch.sleepers.Load())) - f.unacked.size()
+}
+
+// shareOfWindow is how many messages one of the feeds that share a model's window may hold.
+func shareOfWindow(state extract.BatchState, window, sharers, sleepers int) int {
+	switch state {
 	case extract.BatchParked:
 		return 0
 	case extract.BatchCancelled:
-		return cancelWindow - f.hand.size()
+		return cancelWindow
 	default:
-		rivals := max(1, int(f.rivals.Load()))
-		share := (f.window(f.task.Policy) + rivals - 1) / rivals
-		return share - f.hand.size() + min(int(f.sleepers.Load()), maxSleepers)
-	}
-}
-
-func (f *feed) batchID() store.BatchID { return f.batch }
-
-func (f *feed) batchState() extract.BatchState {
-	switch state := f.state.Load(); {
-	case state == store.Cancelled:
-		return extract.BatchCancelled
-	case state == store.Active && !f.yielding.Load():
-		return extract.BatchActive
-	default:
-		return extract.BatchParked
+		sharers = max(1, sharers)
+		return (window+sharers-1)/sharers + min(sleepers, maxSleepers)
 	}
 }

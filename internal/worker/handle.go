@@ -10,45 +10,51 @@ import (
 )
 
 const (
-	// A duplicate of a live job is not acknowledged, since the other worker may
-	// yet die, having lost its own message. It is looked at again after this long.
+	// A duplicate of a live job's message is not acknowledged, since the other worker may
+	// yet die, having lost its own message. It is delivered again after this long.
 	duplicateDelay = time.Second
 	errorDelay     = 5 * time.Second
 )
 
-// errGivenBack says that a job is still to do, and free for any worker to take.
-var errGivenBack = errors.New("the job was given back")
-
-// handle sees one message through, and then tells the stream what became of it.
+// handle runs a message's job, and then tells the stream what became of it.
 func (f *feed) handle(d *jobs.Delivery) {
-	err := f.work(d)
+	err := f.claimAndRun(d)
 	if err == nil || errors.Is(err, store.ErrEnded) {
 		err = d.Ack(f.stages.writing)
 	}
-	switch {
-	case err == nil:
-	case errors.Is(err, store.ErrBusy), errors.Is(err, store.ErrClaimLost):
-		d.Nak(duplicateDelay)
-	case errors.Is(err, errGivenBack), f.stages.fetching.Err() != nil:
-		d.Nak(0)
-	default:
-		f.log.Error("a job goes back to the stream", "error", err)
-		d.Nak(errorDelay)
+	if err != nil {
+		delay, expected := redeliveryDelay(err, f.stages.fetching.Err() != nil)
+		if !expected {
+			f.batch.log.Error("a job goes back to the stream", "error", err)
+		}
+		d.Nak(delay)
 	}
 }
 
-// work returns nil once the message is no longer needed.
-func (f *feed) work(d *jobs.Delivery) error {
-	if d.IsLarge() {
-		weight := min(cmp.Or(d.LargeSize(), int64(f.MaxTextBytes)), f.MaxHeldBytes)
-		if err := f.largeBytes.Acquire(f.stages.fetching, weight); err != nil {
-			return errGivenBack
-		}
-		defer f.largeBytes.Release(weight)
+// redeliveryDelay says how soon a job that stopped with an error should be tried again, and whether that error is routine.
+func redeliveryDelay(err error, stopping bool) (delay time.Duration, expected bool) {
+	switch {
+	case errors.Is(err, store.ErrBusy), errors.Is(err, store.ErrClaimLost):
+		return duplicateDelay, true
+	case errors.Is(err, errParked), errors.Is(err, errStopping), stopping:
+		return 0, true
+	default:
+		return errorDelay, false
 	}
-	stored, fault, err := claimer{f.ledger, f.id, f.batchID(), f.task.Task, f.MaxTextBytes}.claim(f.stages.fetching, f.stages.writing, d)
+}
+
+// claimAndRun returns nil once the message is no longer needed.
+func (f *feed) claimAndRun(d *jobs.Delivery) error {
+	if d.IsLarge() {
+		release, err := f.memory.reserveObject(f.stages.fetching, cmp.Or(d.LargeSize(), int64(f.claimer.maxTextBytes)))
+		if err != nil {
+			return errStopping
+		}
+		defer release()
+	}
+	stored, fault, err := f.claimer.claim(f.stages.fetching, f.stages.writing, d)
 	if err != nil {
 		return err
 	}
-	return f.runJob(d, stored, fault)
+	return f.exec.run(f.batch, d, stored, fault)
 }

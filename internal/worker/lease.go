@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -18,15 +17,15 @@ func (e BusyError) Error() string { return "a `winnow " + e.Command + "` is at w
 // HoldLease takes a lease on a batch, and renews it until release is called. Should the lease
 // lapse and pass to another command, as it can while this one is frozen, held ends with a [BusyError].
 func HoldLease(ctx context.Context, ledger *store.Store, lease store.Lease) (held context.Context, release func(), err error) {
-	lease.Holder = store.WorkerID(1 + rand.Int64N(1<<62))
-	presence := announcePresence(lease.Holder)
+	lease.Holder = newWorkerID()
+	alive := lockLiveness(lease.Holder)
 	if err := takeLease(ctx, ledger, lease); err != nil {
-		presence.end(true)
+		alive.unlock(true)
 		return nil, nil, err
 	}
 
 	held, lose := context.WithCancelCause(ctx)
-	// A command that is told to stop still finishes its calls and prints, so renewing outlasts ctx.
+	// A command that is reported to stop still finishes its calls and prints, so renewing outlasts ctx.
 	renewing, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var renewer sync.WaitGroup
 	renewer.Go(func() {
@@ -44,7 +43,7 @@ func HoldLease(ctx context.Context, ledger *store.Store, lease store.Lease) (hel
 		lose(nil)
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
-		presence.end(ledger.EndLease(ctx, lease.Holder) == nil)
+		alive.unlock(ledger.EndLease(ctx, lease.Holder) == nil)
 	}, nil
 }
 
@@ -65,7 +64,7 @@ func LiveLeases(ctx context.Context, ledger *store.Store) ([]store.Lease, error)
 	return slices.DeleteFunc(leases, func(l store.Lease) bool {
 		ended := isDead(l.Holder) && ledger.EndLease(ctx, l.Holder) == nil
 		if ended {
-			forgetPresence(l.Holder)
+			removeLivenessFile(l.Holder)
 		}
 		return ended
 	}), err

@@ -6,12 +6,9 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
-
-	"github.com/shopspring/decimal"
+	"time"
 
 	"winnow/internal/config"
 	"winnow/internal/cost"
@@ -31,16 +28,18 @@ type model struct {
 	key string
 	// identity is [config.Model.Identity].
 	identity string
-	// host and remoteName are what the endpoint goes by.
+	// host and remoteName are the endpoint's own names, for traces.
 	host, remoteName string
 
 	client *transport.Client
 	gate   *ratelimit.Gate
 	price  *cost.Price
+	limits task.Model
 
 	inFlight atomic.Int64
 	heads    sync.Map // headKey to store.HeadID
-	// addedInput is the most tokens that the endpoint has counted beyond a request's worst case, as a gateway with a prompt of its own does.
+	// addedInput is the most input tokens that the endpoint has counted beyond a request's
+	// worst case. A gateway that adds a prompt of its own does that.
 	addedInput atomic.Int64
 }
 
@@ -59,19 +58,24 @@ func newModel(m config.Model, redactor *redact.Redactor, log *slog.Logger) *mode
 		client:     transport.New(api, m.Endpoint, redactor),
 		gate:       ratelimit.New(m.Name, m.Gate, api.Dialects(), log),
 		price:      m.Price,
+		limits:     m.Limits,
 	}
 }
 
-// ceiling is the most that a request can cost.
-func (m *model) ceiling(request llm.Request) decimal.NullDecimal {
-	return m.price.Ceiling(request.MaxInput()+int(m.addedInput.Load()), request.MaxOutputTokens)
+// booking returns what the ledger must have of a request before it is sent.
+func (m *model) booking(ctx context.Context, ledger *store.Store, version string, step *extract.CallModel, request *llm.Request, inputTokens int) (store.Request, error) {
+	head, err := m.head(ctx, ledger, version, step, request)
+	return store.Request{
+		Call: step.Call, Mode: request.Dialect.Mode, Started: time.Now(), Head: head, Tail: step.Tail,
+		IfLost:  m.price.Unanswered(inputTokens),
+		Ceiling: m.price.Ceiling(request.MaxInput()+int(m.addedInput.Load()), request.MaxOutputTokens),
+	}, err
 }
 
-// call sends a request.
-func (m *model) call(ctx context.Context, request llm.Request) llm.Response {
+func (m *model) call(ctx context.Context, request *llm.Request) llm.Response {
 	m.inFlight.Add(1)
 	defer m.inFlight.Add(-1)
-	response := m.client.Call(ctx, request)
+	response := m.client.Call(ctx, *request)
 	if u := response.Usage; u != nil {
 		if added := int64(u.Input - request.MaxInput()); added > m.addedInput.Load() {
 			m.addedInput.Store(added)
@@ -89,16 +93,16 @@ type headKey struct {
 }
 
 // head returns the stored form of what a request shares with others.
-func (m *model) head(ctx context.Context, ledger *store.Store, version string, ask extract.CallModel, request llm.Request) (store.HeadID, error) {
-	preamble := ask.Preamble(request.Dialect.Mode)
-	key := headKey{version, ask.SchemaKey(), request.Dialect, ask.Cap, len(preamble), request.MustAnswer, request.Embed}
+func (m *model) head(ctx context.Context, ledger *store.Store, version string, step *extract.CallModel, request *llm.Request) (store.HeadID, error) {
+	preamble := step.Preamble(request.Dialect.Mode)
+	key := headKey{version, step.SchemaKey(), request.Dialect, step.Cap, len(preamble), request.MustAnswer, request.Embed}
 	if id, ok := m.heads.Load(key); ok {
 		return id.(store.HeadID), nil
 	}
 	id, err := ledger.SaveHead(ctx, store.Head{
 		Version:       version,
 		ModelIdentity: m.identity,
-		Settings:      m.client.Settings(request),
+		Settings:      m.client.Settings(*request),
 		Preamble:      preamble,
 		Price:         m.price,
 	})
@@ -106,47 +110,4 @@ func (m *model) head(ctx context.Context, ledger *store.Store, version string, a
 		m.heads.Store(key, id)
 	}
 	return id, err
-}
-
-// window is how many of a task's jobs are worth holding: what the model that new
-// jobs go to can start soon, and the calls in flight to its other models.
-func (w *Worker) window(policy task.Policy) int {
-	choices := policy.FirstChoices()
-	lead := choices[max(0, slices.IndexFunc(choices, func(name string) bool { return !w.models[name].gate.Status().Down }))]
-	n := w.models[lead].gate.Capacity()
-	for _, name := range policy.ModelNames() {
-		if name != lead {
-			n += int(w.models[name].inFlight.Load())
-		}
-	}
-	return n
-}
-
-// Stall says why none of some models takes calls.
-type Stall struct {
-	// Reason is empty when one of them does.
-	Reason string
-	// Stuck says that each of them needs a person to act.
-	Stuck bool
-}
-
-// Stall reports on the named models. A name that the worker does not know is no stall.
-func (w *Worker) Stall(models []string) Stall {
-	var reasons []string
-	stuck := len(models) > 0
-	for _, name := range models {
-		m, known := w.models[name]
-		if !known {
-			return Stall{}
-		}
-		status := m.gate.Status()
-		if status.Reason == "" {
-			return Stall{}
-		}
-		stuck = stuck && status.Stuck
-		if reason := name + ": " + status.Reason; !slices.Contains(reasons, reason) {
-			reasons = append(reasons, reason)
-		}
-	}
-	return Stall{strings.Join(reasons, "; "), stuck}
 }

@@ -8,26 +8,26 @@ import (
 	"winnow/internal/extract"
 )
 
-// wardSize is more than any number of ordinary calls.
-const wardSize = 1 << 30
+// quarantineSize is more than any number of ordinary calls.
+const quarantineSize = 1 << 30
 
-// quarantine gives a call the company that it asks for. An ordinary call takes next to
-// no room in it, and one that must be alone takes all. Calls enter in order, so
-// the others drain away for that one.
+// quarantine limits the calls that run beside one which may be crashing workers. An ordinary
+// call takes one unit of the semaphore, and one that must be alone takes all. Calls enter
+// in order, so those before it finish and those after it wait.
 type quarantine struct{ room *semaphore.Weighted }
 
-func newWard() quarantine { return quarantine{semaphore.NewWeighted(wardSize)} }
+func newQuarantine() quarantine { return quarantine{semaphore.NewWeighted(quarantineSize)} }
 
-func (w quarantine) enter(ctx context.Context, company extract.Quarantine) (leave func(), err error) {
+func (q quarantine) enter(ctx context.Context, level extract.Quarantine) (leave func(), err error) {
 	weight := int64(1)
-	switch company {
+	switch level {
 	case extract.WithFewOthers:
-		weight = wardSize / 8
+		weight = quarantineSize / 8
 	case extract.Alone:
-		weight = wardSize
+		weight = quarantineSize
 	}
-	if err := w.room.Acquire(ctx, weight); err != nil {
+	if err := q.room.Acquire(ctx, weight); err != nil {
 		return nil, err
 	}
-	return func() { w.room.Release(weight) }, nil
+	return func() { q.room.Release(weight) }, nil
 }

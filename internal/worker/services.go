@@ -11,39 +11,39 @@ import (
 	"winnow/internal/config"
 	"winnow/internal/extract"
 	"winnow/internal/redact"
+	"winnow/internal/task"
 	"winnow/internal/tool"
 )
 
-// services are the tools and checkers of some tasks, ready to be called.
+// services opens the tools and checkers of tasks, and closes them all at the end.
 type services struct {
 	config   *config.Config
 	redactor *redact.Redactor
 	log      *slog.Logger
 
-	servers map[string]*tool.Server
-	tools   map[string]*tool.Service
-	// byTask holds each task's tools by name, and its checker under [extract.Checker].
-	byTask map[string]map[string]*tool.Service
+	servers  map[string]*tool.Server
+	tools    map[string]*tool.Service
+	checkers []*tool.Service
 }
 
-func newServices(cfg *config.Config, tasks map[string]config.Task, redactor *redact.Redactor, log *slog.Logger) *services {
-	s := &services{
-		config: cfg, redactor: redactor, log: log,
-		servers: map[string]*tool.Server{}, tools: map[string]*tool.Service{}, byTask: map[string]map[string]*tool.Service{},
-	}
+func newServices(cfg *config.Config, redactor *redact.Redactor, log *slog.Logger) *services {
+	s := &services{config: cfg, redactor: redactor, log: log, servers: map[string]*tool.Server{}, tools: map[string]*tool.Service{}}
 	for name, settings := range cfg.Servers {
 		s.servers[name] = tool.NewServer(name, settings)
 	}
-	for name, task := range tasks {
-		s.byTask[name] = map[string]*tool.Service{}
-		for toolName := range task.Policy.Tools {
-			s.byTask[name][toolName] = s.tool(cfg.Tools[toolName])
-		}
-		if c := task.Checker; c != nil {
-			s.byTask[name][extract.Checker] = tool.NewChecker(c.Endpoint, s.options("the checker of "+name, c.Limits))
-		}
-	}
 	return s
+}
+
+func (s *services) forTask(t config.Task) taskServices {
+	ofTask := taskServices{}
+	for name := range t.Policy.Tools {
+		ofTask[name] = s.tool(s.config.Tools[name])
+	}
+	if c := t.Checker; c != nil {
+		checker := tool.NewChecker(c.Endpoint, s.options("the checker of "+t.Name, c.Limits))
+		ofTask[extract.Checker], s.checkers = checker, append(s.checkers, checker)
+	}
+	return ofTask
 }
 
 // tool gives tasks that share a tool the same breaker.
@@ -62,60 +62,62 @@ func (s *services) options(name string, limits tool.Limits) tool.Options {
 	return tool.Options{Name: name, Limits: limits, Redactor: s.redactor, Log: s.log}
 }
 
-// describe returns a task with what MCP servers say of its tools.
-func (s *services) describe(ctx context.Context, task config.Task) (config.Task, error) {
-	task.Policy.Tools = maps.Clone(task.Policy.Tools)
-	for name, t := range task.Policy.Tools {
+// describe returns a copy of some tools, with what their MCP servers say of them.
+func (s *services) describe(ctx context.Context, tools map[string]task.Tool) (map[string]task.Tool, error) {
+	tools = maps.Clone(tools)
+	for name, t := range tools {
 		entry := s.config.Tools[name]
 		if entry.Server == "" {
 			continue
 		}
 		description, parameters, err := s.servers[entry.Server].Describe(ctx, entry.RemoteName)
 		if err != nil {
-			return task, errors.New(s.redactor.String(err.Error()))
+			return tools, errors.New(s.redactor.String(err.Error()))
 		}
 		t.Description, t.Parameters = cmp.Or(t.Description, description), parameters
-		task.Policy.Tools[name] = t
+		tools[name] = t
 	}
-	return task, nil
-}
-
-// unavailable lists a task's services that take no call now.
-func (s *services) unavailable(task string) (down map[string]bool) {
-	for name, service := range s.byTask[task] {
-		if down == nil {
-			down = map[string]bool{}
-		}
-		down[name] = service.IsDown()
-	}
-	return down
+	return tools, nil
 }
 
 func (s *services) close() {
-	for _, ofTask := range s.byTask {
-		for _, service := range ofTask {
-			service.Close()
-		}
+	for _, service := range slices.AppendSeq(s.checkers, maps.Values(s.tools)) {
+		service.Close()
 	}
 	for _, server := range s.servers {
 		server.Close()
 	}
 }
 
-// Outage says which of a task's tools, or its checker, is down and why. It is empty if none is.
-func (w *Worker) Outage(task string) string {
-	ofTask := w.services.byTask[task]
-	for _, name := range slices.Sorted(maps.Keys(ofTask)) {
-		if trouble := ofTask[name].DownReason(); trouble != "" {
-			return trouble
+// DescribeTools returns a task with what its MCP servers say of its tools, and leaves no server running.
+func DescribeTools(ctx context.Context, cfg *config.Config, t config.Task) (_ config.Task, err error) {
+	s := newServices(cfg, redact.New(cfg.Secrets()...), nil)
+	defer s.close()
+	t.Policy.Tools, err = s.describe(ctx, t.Policy.Tools)
+	return t, err
+}
+
+// taskServices holds a task's tools by name, and its checker under [extract.Checker].
+type taskServices map[string]*tool.Service
+
+// unavailable says which of them take no call now.
+func (s taskServices) unavailable() map[string]bool {
+	if len(s) == 0 {
+		return nil
+	}
+	down := make(map[string]bool, len(s))
+	for name, service := range s {
+		down[name] = service.IsDown()
+	}
+	return down
+}
+
+// outage is [Worker.Outage].
+func (s taskServices) outage() string {
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		if reason := s[name].DownReason(); reason != "" {
+			return reason
 		}
 	}
 	return ""
-}
-
-// DescribeTools returns a task with what its MCP servers say of its tools, and leaves no server running.
-func DescribeTools(ctx context.Context, cfg *config.Config, task config.Task) (config.Task, error) {
-	s := newServices(cfg, nil, redact.New(cfg.Secrets()...), nil)
-	defer s.close()
-	return s.describe(ctx, task)
 }

@@ -11,13 +11,13 @@ import (
 )
 
 // batchSince is a batch with messages, whose turn or wait began some seconds before the zero time.
-func batchSince(name string, seconds int, state store.State) *watched {
+func batchSince(name string, seconds int, state store.State) *trackedBatch {
 	task, _, _ := strings.Cut(name, "/")
-	return &watched{address: jobs.Address{Task: task, Batch: name}, state: state, messages: 9, since: time.Time{}.Add(-time.Duration(seconds) * time.Second)}
+	return &trackedBatch{address: jobs.Address{Task: task, Batch: name}, state: state, messages: 9, since: time.Time{}.Add(-time.Duration(seconds) * time.Second)}
 }
 
 func TestTasksShareThePlacesAndTheLongestWaitGoesFirst(t *testing.T) {
-	l := lineUp([]*watched{
+	l := findWaiting([]*trackedBatch{
 		batchSince("a/second", 8, store.Active), batchSince("a/first", 9, store.Active), batchSince("a/third", 7, store.Cancelled),
 		batchSince("a/paused", 99, store.Paused), batchSince("b/new", 1, store.Active),
 	})
@@ -38,13 +38,13 @@ func TestTasksShareThePlacesAndTheLongestWaitGoesFirst(t *testing.T) {
 func TestWhichTurnsEnd(t *testing.T) {
 	now := time.Time{}.Add(time.Millisecond)
 	for short, want := range [][]string{{"paused"}, {"paused"}, {"paused", "oldest"}, {"paused", "oldest", "old"}, {"paused", "oldest", "old"}} {
-		feeding := []*watched{
+		feeding := []*trackedBatch{
 			batchSince("new", 1, store.Active), batchSince("old", 5, store.Active), batchSince("oldest", 6, store.Active), batchSince("paused", 7, store.Paused),
 		}
 		endTurns(feeding, short, now)
 		var got []string
 		for _, b := range feeding {
-			if !b.dismissedAt.IsZero() {
+			if !b.endingSince.IsZero() {
 				got = append(got, b.address.Batch)
 			}
 		}

@@ -8,18 +8,18 @@ import (
 	"winnow/internal/task"
 )
 
-// versions holds the worker's own task versions, and any others that its jobs were begun under.
-type versions struct {
+// versionCache holds the worker's own task versions, and any others that its jobs were begun under.
+type versionCache struct {
 	ledger *store.Store
 	byID   sync.Map
 }
 
-func (v *versions) save(ctx context.Context, version *task.Version) error {
+func (v *versionCache) save(ctx context.Context, version *task.Version) error {
 	v.byID.Store(version.ID, version)
 	return v.ledger.SaveVersion(ctx, version)
 }
 
-func (v *versions) get(ctx context.Context, id string) (*task.Version, error) {
+func (v *versionCache) get(ctx context.Context, id string) (*task.Version, error) {
 	if known, ok := v.byID.Load(id); ok {
 		return known.(*task.Version), nil
 	}

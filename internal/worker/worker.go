@@ -10,6 +10,9 @@
 //
 // A job that is delivered again finds its history in step 1 and goes on from there.
 // Calls to tools and to the checker keep to steps 3 and 4 in the same way.
+//
+// The dispatcher tracks the batches that have messages, and its scheduler starts a feed for
+// each. A feed pulls one batch's messages, and the executor runs each message's job.
 package worker
 
 import (
@@ -18,13 +21,10 @@ import (
 	"log/slog"
 	"maps"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 
 	"winnow/internal/config"
 	"winnow/internal/jobs"
@@ -33,19 +33,16 @@ import (
 	"winnow/internal/telemetry"
 )
 
-// lastWrites is how long an aborted worker goes on trying to store the replies that it holds.
-const lastWrites = 3 * time.Second
-
 // Options are a worker's settings. All but Only, Flags and Telemetry are required.
 type Options struct {
 	Config *config.Config
 	// Only restricts the worker to one batch.
 	Only *jobs.Address
-	// Flags keep a command that is suggested to the same ledger.
+	// Flags are added to a suggested command, so that it uses the same ledger.
 	Flags string
 	// AckWait is how soon the jobs of a worker that has died move to another.
 	AckWait time.Duration
-	// MaxTextBytes bounds one document, and MaxHeldBytes all that are in hand.
+	// MaxTextBytes bounds one document, and MaxHeldBytes all that the worker holds at once.
 	MaxTextBytes int
 	MaxHeldBytes int64
 	Log          *slog.Logger
@@ -54,115 +51,84 @@ type Options struct {
 
 // Worker works on the batches of the tasks that it knows.
 type Worker struct {
-	Options
-	id     store.WorkerID
-	queue  *jobs.Queue
-	ledger *store.Store
+	options Options
+	id      store.WorkerID
+	queue   *jobs.Queue
+	ledger  *store.Store
 
-	tasks    map[string]config.Task
-	models   map[string]*model
+	tasks    map[string]*servedTask
+	models   modelSet
 	services *services
-	versions versions
-	ward     quarantine
-	readers  readers
-
-	// heldBytes counts the messages in hand. Documents in the object store are
-	// not in hand until a job fetches one, for which it takes from largeBytes.
-	heldBytes  atomic.Int64
-	largeBytes *semaphore.Weighted
-	// wakeTrouble is the sweeper's.
-	wakeTrouble    trouble
-	obstacleOfOnly atomic.Pointer[Stall]
-	beatFailing    atomic.Bool
-}
-
-// shutdown is the three stages of stopping, each of which implies those before.
-type shutdown struct {
-	// fetching ends when no new call may start.
-	fetching context.Context
-	// calling ends when calls in flight are abandoned.
-	calling context.Context
-	// writing ends when even finished calls can no longer be stored.
-	writing context.Context
+	// obstacle is what [Worker.Obstacle] returns. The dispatcher sets it.
+	obstacle atomic.Pointer[Stall]
 }
 
 // New prepares a worker. It connects to no model.
 func New(queue *jobs.Queue, ledger *store.Store, o Options) *Worker {
-	w := &Worker{
-		Options:    o,
-		id:         store.WorkerID(1 + rand.Int64N(1<<62)),
-		queue:      queue,
-		ledger:     ledger,
-		tasks:      map[string]config.Task{},
-		models:     map[string]*model{},
-		versions:   versions{ledger: ledger},
-		ward:       newWard(),
-		largeBytes: semaphore.NewWeighted(o.MaxHeldBytes),
-	}
 	redactor := redact.New(o.Config.Secrets()...)
-	for name, task := range o.Config.Tasks {
-		if o.Only != nil && o.Only.Task != name {
-			continue
-		}
-		w.tasks[name] = task
+	w := &Worker{
+		options:  o,
+		id:       newWorkerID(),
+		queue:    queue,
+		ledger:   ledger,
+		tasks:    map[string]*servedTask{},
+		models:   newModelSet(o.Config, redactor, o.Log),
+		services: newServices(o.Config, redactor, o.Log),
 	}
-	w.services = newServices(o.Config, w.tasks, redactor, o.Log)
-	// A replay may name any model, and not only a task's.
-	for name, m := range o.Config.Models {
-		if m.MissingKey == nil {
-			w.models[name] = newModel(m, redactor, o.Log)
+	for name, t := range o.Config.Tasks {
+		if o.Only == nil || o.Only.Task == name {
+			w.tasks[name] = &servedTask{config: t, identities: o.Config.Identities(t), services: w.services.forTask(t)}
 		}
 	}
+	w.obstacle.Store(&Stall{})
 	return w
 }
+
+func newWorkerID() store.WorkerID { return store.WorkerID(1 + rand.Int64N(1<<62)) }
 
 // Run works until stop ends, then lets the calls in flight finish and gives its
 // other jobs back. If abort ends too, those calls are abandoned. Once started, a
 // worker outlasts any outage, so an error is always one of starting or leaving.
 func (w *Worker) Run(stop, abort context.Context) error {
-	fetching, stopFetching := context.WithCancel(stop)
-	defer stopFetching()
-	writing, stopWriting := context.WithCancel(context.WithoutCancel(abort))
-	defer stopWriting()
-	defer context.AfterFunc(abort, func() {
-		stopFetching()
-		time.AfterFunc(lastWrites, stopWriting)
-	})()
-
+	stages, cancel := newShutdown(stop, abort)
+	defer cancel()
 	defer w.services.close()
-	if err := w.equip(fetching); err != nil {
+	defer w.models.close()
+	exec := newExecutor(w.ledger, w.models, w.options.Telemetry, stages)
+	defer exec.parsers.stop()
+	relaxCollector()
+
+	if err := w.prepareTasks(stages.fetching); err != nil {
 		return err
 	}
-	leave, err := w.join(abort)
+	beat, err := w.join(abort, exec.versions)
 	if err != nil {
 		return err
 	}
-
-	w.Telemetry.SetReadiness(func() error { return w.readiness(fetching) })
-
-	w.readers.start()
-	defer w.readers.stop()
-	defer runtime.KeepAlive(make([]byte, headroom(w.Config)))
-
-	var sweeper sync.WaitGroup
-	sweeper.Go(func() { w.sweep(fetching) })
-	sweeper.Go(func() { w.dropOrphans(fetching) })
-	w.dispatch(shutdown{fetching, abort, writing})
-	sweeper.Wait()
-
-	for _, m := range w.models {
-		m.client.Close()
+	unannounce, err := w.queue.Announce(beat.report.Tasks, beat.report.Batch)
+	if err != nil {
+		return errors.Join(err, beat.stop())
 	}
-	return leave()
+	w.options.Telemetry.SetReadiness(func() error { return w.readiness(stages.fetching, beat) })
+
+	wake := &waker{queue: w.queue, ledger: w.ledger, log: w.options.Log, serves: w.serves}
+	var upkeep sync.WaitGroup
+	upkeep.Go(func() { wake.run(stages.fetching) })
+	upkeep.Go(func() { dropOrphans(stages.fetching, w.queue, w.options.Log) })
+	w.newDispatcher(exec, &wake.failure).run()
+	upkeep.Wait()
+
+	unannounce()
+	return beat.stop()
 }
 
-// equip gets what the tasks' tools and caches need.
-func (w *Worker) equip(ctx context.Context) (err error) {
-	for name, task := range w.tasks {
-		if w.tasks[name], err = w.services.describe(ctx, task); err != nil {
+// prepareTasks gets what the tasks' tools and caches need.
+func (w *Worker) prepareTasks(ctx context.Context) (err error) {
+	for _, t := range w.tasks {
+		if t.config.Policy.Tools, err = w.services.describe(ctx, t.config.Policy.Tools); err != nil {
 			return err
 		}
-		if cache := task.Policy.Cache; cache != nil && cache.Semantic != nil {
+		if cache := t.config.Policy.Cache; cache != nil && cache.Semantic != nil {
 			if err := w.ledger.PrepareSemanticCache(ctx); err != nil {
 				return err
 			}
@@ -171,73 +137,92 @@ func (w *Worker) equip(ctx context.Context) (err error) {
 	return nil
 }
 
-// join makes the worker known to the stream and to the other workers.
-func (w *Worker) join(ctx context.Context) (leave func() error, err error) {
-	// A stream that must be made anew is emptied first, with a warning from the dispatcher.
-	err = w.queue.Bind(ctx, w.ledger.ID())
+// join makes the worker known to the other workers. One that finds itself alone takes
+// over the messages that earlier workers held, without waiting for their ack timers.
+func (w *Worker) join(ctx context.Context, versions *versionCache) (*heartbeat, error) {
+	// A stream that must be recreated is emptied first, with a warning from the dispatcher.
+	err := w.queue.Bind(ctx, w.ledger.ID())
 	if unsafe, _ := errors.AsType[jobs.UnsafeError](err); err != nil && !unsafe.DrainFirst {
 		return nil, err
 	}
-	for _, task := range w.tasks {
-		if err := w.versions.save(ctx, task.Version); err != nil {
+	for _, t := range w.tasks {
+		if err := versions.save(ctx, t.config.Version); err != nil {
 			return nil, err
 		}
 	}
-	member, err := w.joinFleet(ctx)
-	if err != nil {
-		return nil, err
+
+	beat := &heartbeat{
+		id: w.id, ledger: w.ledger, models: w.models, lease: w.options.AckWait, log: w.options.Log,
+		report: Report{Tasks: slices.Sorted(maps.Keys(w.tasks))},
 	}
-	unannounce, err := w.queue.Announce(w.taskNames(), w.onlyBatch())
-	if err != nil {
-		return nil, errors.Join(err, member.leave())
+	if only := w.options.Only; only != nil {
+		beat.report.Batch = only.Batch
 	}
-	return func() error {
-		unannounce()
-		return member.leave()
-	}, nil
+	alone, err := beat.start(ctx)
+	if alone {
+		err = w.queue.ResetConsumers(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, beat.stop())
+	}
+	return beat, nil
+}
+
+func (w *Worker) newDispatcher(exec *executor, wakeFailure *repeatedError) *dispatcher {
+	o, memory := w.options, newMemoryLimit(w.options.MaxHeldBytes)
+	newFeed := func(b *trackedBatch) *feed {
+		t := w.tasks[b.address.Task]
+		return &feed{
+			queue: w.queue, exec: exec, memory: memory, stages: exec.stages, ackWait: o.AckWait,
+			claimer: newClaimer(w.ledger, w.id, b.id, t.config.Task, o.MaxTextBytes),
+			batch:   newActiveBatch(b, t, o.Log),
+		}
+	}
+	return &dispatcher{
+		queue: w.queue, ledger: w.ledger, options: o, tasks: w.tasks, models: w.models, stages: exec.stages,
+		scheduler: newScheduler(exec.stages.fetching, newFeed), wakeFailure: wakeFailure, obstacleOfOnly: &w.obstacle,
+		batches: map[jobs.Address]*trackedBatch{}, limitsSet: map[store.BatchID]bool{}, stalls: map[string]string{},
+		warnings: newWarnings(o.Log),
+	}
+}
+
+func (w *Worker) serves(address jobs.Address) bool {
+	return w.tasks[address.Task] != nil && (w.options.Only == nil || *w.options.Only == address)
 }
 
 // readiness says why the worker cannot work. A model that is down is no reason:
 // restarting the worker would not help.
-func (w *Worker) readiness(fetching context.Context) error {
+func (w *Worker) readiness(fetching context.Context, beat *heartbeat) error {
 	switch {
 	case fetching.Err() != nil:
 		return errStopping
 	case !w.queue.IsConnected():
 		return errors.New("NATS is not connected")
-	case w.beatFailing.Load() || w.ledger.Failing():
+	case beat.failing.Load() || w.ledger.Trouble() != "":
 		return errors.New("the database is failing")
 	default:
 		return nil
 	}
 }
 
-func (w *Worker) taskNames() []string { return slices.Sorted(maps.Keys(w.tasks)) }
-
-// onlyBatch is empty for a worker that takes every batch.
-func (w *Worker) onlyBatch() string {
-	if w.Only == nil {
-		return ""
-	}
-	return w.Only.Batch
+// Stall says why some work cannot go on.
+type Stall struct {
+	// Reason is empty when it can.
+	Reason string
+	// Stuck says that a person must act.
+	Stuck bool
 }
 
-// sleep waits for d, or until signal or the end of ctx. It reports whether ctx is still live.
-func sleep(ctx context.Context, d time.Duration, signal <-chan struct{}) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-signal:
-	case <-ctx.Done():
+// Stall says why none of the named models takes calls. A name that the worker does not know is no stall.
+func (w *Worker) Stall(models []string) Stall { return w.models.stall(models) }
+
+// Outage says which of a task's tools, or its checker, is down and why. It is empty if none is.
+func (w *Worker) Outage(task string) string {
+	if t := w.tasks[task]; t != nil {
+		return t.services.outage()
 	}
-	return ctx.Err() == nil
+	return ""
 }
 
-// nudge leaves a signal on a channel of capacity 1, unless one is there already.
-func nudge(signal chan<- struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
-	}
-}
+// Obstacle says what else keeps the worker from the batch in [Options.Only], such as a failure of NATS.
+func (w *Worker) Obstacle() Stall { return *w.obstacle.Load() }

@@ -1,0 +1,68 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/cost"
+	"winnow/internal/extract"
+)
+
+// Completion is how an attempt ended, and what it cost.
+type Completion struct {
+	Key     AttemptKey
+	Attempt extract.Attempt
+	Bill    cost.Bill
+}
+
+// CompleteAttempt stores how an attempt ended, and replaces its reservation with its cost.
+//
+// It needs no claim, so any process may call it at any time, even after the attempt was marked
+// as interrupted. Only the first completion of an attempt counts; a later one changes nothing.
+func (s *Store) CompleteAttempt(ctx context.Context, c *Completion) error {
+	if err := s.commit(ctx, &write{complete: c, bytes: len(c.Attempt.Reply)}); err != nil {
+		return fmt.Errorf("storing a reply: %w", err)
+	}
+	return nil
+}
+
+// Only a completion gives an attempt its duration.
+const completeAttempts = `
+	UPDATE winnow_private.attempt a SET
+		outcome = u.outcome, started_at = u.started_at, duration_ms = u.duration_ms,
+		reply = u.reply, reply_raw = u.reply_raw, error = u.error, repairs = string_to_array(u.repairs, ','),
+		cut_off = u.cut_off, retry_after_ms = u.retry_after_ms, isolated = u.isolated, cap_too_large = u.cap_too_large,
+		input_tokens = u.input_tokens, cached_tokens = u.cached_tokens,
+		output_tokens = u.output_tokens, reasoning_tokens = u.reasoning_tokens,
+		cost_usd = u.cost_usd::numeric, estimated = u.estimated, ceiling_usd = CASE WHEN u.unsure THEN a.ceiling_usd END
+	FROM unnest($1::bigint[], $2::integer[], $3::text[], $4::timestamptz[], $5::integer[],
+	            $6::text[], $7::bytea[], $8::text[], $9::text[], $10::boolean[], $11::integer[], $12::boolean[], $13::boolean[],
+	            $14::integer[], $15::integer[], $16::integer[], $17::integer[], $18::text[], $19::boolean[], $20::boolean[])
+	     AS u(job, n, outcome, started_at, duration_ms,
+	          reply, reply_raw, error, repairs, cut_off, retry_after_ms, isolated, cap_too_large,
+	          input_tokens, cached_tokens, output_tokens, reasoning_tokens, cost_usd, estimated, unsure)
+	WHERE a.job = u.job AND a.n = u.n AND a.duration_ms IS NULL`
+
+func (s *Store) queueCompletions(b *pgx.Batch, completions []*Completion) {
+	if len(completions) > 0 {
+		b.Queue(s.sql(completeAttempts), columns(completions, completionRow)...)
+	}
+}
+
+func completionRow(c *Completion) []any {
+	a, bill := &c.Attempt, &c.Bill
+	reply := textOrNull(a.Reply)
+	if reply == nil && a.Outcome.Answered() {
+		reply = "" // an empty reply is still a reply
+	}
+	return []any{
+		c.Key.Job, c.Key.N, string(a.Outcome), a.Started, integer(a.Duration.Milliseconds()),
+		reply, rawIfAltered(a.Reply), textOrNull(a.Error), strings.Join(a.Repairs, ","),
+		a.CutOff, integer(a.RetryAfter.Milliseconds()), a.Isolated, a.CapTooLarge,
+		integer(bill.Usage.Input), integer(bill.Usage.Cached), integer(bill.Usage.Output), integer(bill.Usage.Reasoning),
+		moneyOrNull(bill.Cost), bill.Estimated, bill.Unsure,
+	}
+}

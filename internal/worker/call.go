@@ -1,0 +1,244 @@
+package worker
+
+import (
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"winnow/internal/extract"
+	"winnow/internal/llm"
+	"winnow/internal/ratelimit"
+	"winnow/internal/store"
+	"winnow/internal/telemetry"
+)
+
+// call is one attempt of a job, from the model's gate to the ledger.
+//
+// Its parts are large, so they are kept here and not passed by value. That keeps the stacks
+// small, of which there is one for every call in flight.
+type call struct {
+	step  extract.CallModel
+	model *model
+	// history and random are the job's as they were when the call began.
+	history extract.History
+	random  float64
+
+	leaveQuarantine func()
+	permit          *ratelimit.Permit
+
+	request     llm.Request
+	inputTokens int
+	booking     store.Request
+	response    llm.Response
+	completion  store.Completion
+	// abandoned says that a shutdown cut the call short, so its attempt is never completed.
+	abandoned bool
+	err       error
+}
+
+// callModel makes one call, or returns nil without one when the job must decide again.
+//
+// A job's only call is sent from the job's goroutine, and its reply can share the commit of the
+// job's end. One of several gets a goroutine, which stores the reply as soon as it has come.
+func (j *job) callModel(c *call) error {
+	if err := j.saveReply(); err != nil {
+		return err
+	}
+	if begun, err := j.begin(c); !begun {
+		return err
+	}
+	c.history, c.random = j.history, j.random
+
+	if !c.step.Concurrent {
+		if c.err = j.send(c); !c.abandoned {
+			j.unsaved = &c.completion
+		}
+		return j.addToHistory(c)
+	}
+
+	if j.finished == nil {
+		j.finished = make(chan *call)
+	}
+	j.history = j.history.With(c.completion.Attempt)
+	j.inFlight++
+	go func() {
+		if c.err = j.send(c); !c.abandoned {
+			c.err = errors.Join(c.err, j.complete(&c.completion))
+		}
+		j.finished <- c
+	}()
+	return nil
+}
+
+// begin waits until the call may start, and stores its attempt as running.
+func (j *job) begin(c *call) (begun bool, err error) {
+	defer func() {
+		if !begun {
+			c.leave()
+		}
+	}()
+	switch err := j.admit(c); {
+	case errors.Is(err, ratelimit.ErrDown):
+		return false, nil
+	case err != nil:
+		return false, errStopping
+	}
+
+	switch err := j.book(c); {
+	case errors.Is(err, store.ErrParked):
+		j.batch.ledgerState.CompareAndSwap(store.Active, callRefused)
+		return false, nil
+	case errors.Is(err, store.ErrBudgetReserved):
+		c.permit.Cancel() // other batches can use the model meanwhile
+		sleep(j.exec.stages.fetching, pollEvery, j.batch.budgetFreed)
+		return false, nil
+	default:
+		return err == nil, err
+	}
+}
+
+// admit waits for the quarantine and for the model's gate. The gate may ask for a health check in the place of the document.
+func (j *job) admit(c *call) (err error) {
+	if c.leaveQuarantine, err = j.exec.quarantine.enter(j.exec.stages.fetching, c.step.Quarantine); err != nil {
+		return err
+	}
+	arrived := time.Now()
+	c.model, c.inputTokens = j.exec.models[c.step.Model], c.step.InputTokens()
+	if c.permit, err = c.model.gate.Acquire(j.exec.stages.fetching, gateCall(&c.step, c.inputTokens)); err != nil {
+		return err
+	}
+	j.exec.telemetry.LimiterWait(c.step.Model, time.Since(arrived))
+
+	if check := c.permit.Check; check != ratelimit.NoCheck && c.step.Purpose != extract.Embed {
+		c.step = c.step.HealthCheck(check == ratelimit.PlainCheck)
+		c.inputTokens = c.step.InputTokens()
+	}
+	return nil
+}
+
+func gateCall(step *extract.CallModel, inputTokens int) ratelimit.Call {
+	return ratelimit.Call{
+		InputTokens:     inputTokens,
+		MaxOutputTokens: step.Cap,
+		Shape:           step.SchemaKey(),
+		HasTools:        step.HasTools(),
+		FailingSince:    step.FailingSince,
+		DoubtedAt:       step.UnconfirmedAt,
+	}
+}
+
+// book builds the request, and stores its attempt with its worst case reserved from the budget.
+func (j *job) book(c *call) (err error) {
+	ctx, ledger := j.exec.stages.writing, j.exec.ledger
+	c.request = c.step.Request(c.permit.Dialect)
+	c.inputTokens += c.request.EstimateFraming()
+	if c.booking, err = c.model.booking(ctx, ledger, j.task.Version.ID, &c.step, &c.request, c.inputTokens); err != nil {
+		return err
+	}
+	key, err := ledger.BeginAttempt(ctx, j.stored, &c.booking)
+	c.completion.Key, c.completion.Bill = key, c.booking.IfLost
+	c.completion.Attempt = extract.Attempt{
+		Call: c.step.Call, N: key.N, ModelIdentity: c.model.identity, Mode: c.booking.Mode, Started: time.Now(), Outcome: extract.Running,
+	}
+	return err
+}
+
+// send makes the call and fills in its completion. It changes nothing in the job, so any goroutine may run it.
+func (j *job) send(c *call) (err error) {
+	defer c.leave()
+	defer recoverAsError(&err)
+
+	a := &c.completion.Attempt
+	a.Outcome = extract.Interrupted // this stands if there is a panic, and the reply and its cost are stored all the same
+	c.response = c.model.call(j.exec.stages.calling, &c.request)
+	a.Duration, a.Reply = time.Since(a.Started), c.response.Reply
+	if c.abandoned = c.response.Failure != nil && j.exec.stages.calling.Err() != nil; c.abandoned {
+		return errStopping
+	}
+	c.bill()
+	return j.assess(c)
+}
+
+func (c *call) bill() {
+	a, bill := &c.completion.Attempt, c.model.price.Bill(c.inputTokens, c.response)
+	c.completion.Bill, a.Billed, a.MaxCost = bill, bill.Usage.Input > 0, bill.Cost
+	if bill.Unsure {
+		a.MaxCost = c.booking.Ceiling
+	}
+}
+
+// assess ends the call at the model's gate, and gives its attempt an outcome.
+func (j *job) assess(c *call) error {
+	a, response := &c.completion.Attempt, extract.Reclassify(j.task, c.step, c.response)
+	if a.Purpose == extract.HealthCheck {
+		*a = extract.AssessHealthCheck(*a, c.permit.FinishCheck(response))
+		return nil
+	}
+	a.Isolated = c.permit.Finish(response)
+
+	var needsConfirmation bool
+	err := j.exec.parsers.do(func() {
+		doc := j.stored.Document
+		*a = extract.Assess(j.task, doc, c.history.Attempts, *a, response)
+		needsConfirmation = a.Outcome != extract.Accepted &&
+			extract.NeedsConfirmation(j.task, doc, c.history, *a, response, j.conditions(c.random))
+	})
+	if needsConfirmation {
+		defer j.batch.lendPlace()() // only other documents can show whether the endpoint is at fault
+		if a.Isolated = c.permit.Confirm(j.exec.stages.calling, response); !a.Isolated {
+			*a = a.AsUnconfirmed(response)
+		}
+	}
+	return err
+}
+
+// leave gives back whatever the call still holds of the gate and the quarantine.
+func (c *call) leave() {
+	if c.permit != nil {
+		c.permit.Cancel()
+	}
+	if c.leaveQuarantine != nil {
+		c.leaveQuarantine()
+	}
+}
+
+func (j *job) addToHistory(c *call) error {
+	j.history, j.random = j.history.With(c.completion.Attempt), rand.Float64()
+	j.trace.Called(telemetry.Call{
+		Attempt: c.completion.Attempt, Bill: c.completion.Bill,
+		Provider: c.model.client.Provider.Name(), Host: c.model.host, Model: c.model.remoteName, FinishReason: c.response.FinishReason,
+	})
+	return c.err
+}
+
+// collect takes over a call that has finished in its own goroutine.
+func (j *job) collect(c *call) error {
+	j.inFlight--
+	return j.addToHistory(c)
+}
+
+// collectFinished collects the calls that have finished so far, without waiting for the others.
+func (j *job) collectFinished() (err error) {
+	for err == nil {
+		select {
+		case c := <-j.finished:
+			err = j.collect(c)
+		default:
+			return nil
+		}
+	}
+	return err
+}
+
+// awaitCalls waits for a call to finish, or until it is time to decide again. A worker that is stopping waits too.
+func (j *job) awaitCalls(step extract.AwaitCalls) error {
+	if j.inFlight == 0 {
+		return store.ErrBusy // another process has the running attempt, and a later claim will see how it ended
+	}
+	select {
+	case c := <-j.finished:
+		return j.collect(c)
+	case <-time.After(nextPoll(step.Until)):
+		return nil
+	}
+}

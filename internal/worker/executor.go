@@ -1,0 +1,44 @@
+package worker
+
+import (
+	"math/rand/v2"
+
+	"winnow/internal/extract"
+	"winnow/internal/jobs"
+	"winnow/internal/store"
+	"winnow/internal/telemetry"
+)
+
+// executor runs claimed jobs, and holds what all of a worker's jobs share.
+type executor struct {
+	ledger     *store.Store
+	models     modelSet
+	versions   *versionCache
+	quarantine quarantine
+	parsers    *pool
+	telemetry  *telemetry.Telemetry
+	stages     shutdown
+}
+
+func newExecutor(ledger *store.Store, models modelSet, t *telemetry.Telemetry, stages shutdown) *executor {
+	return &executor{
+		ledger: ledger, models: models, telemetry: t, stages: stages,
+		versions: &versionCache{ledger: ledger}, quarantine: newQuarantine(), parsers: newPool(),
+	}
+}
+
+// run takes a claimed job as far as it can go, and releases it. One with a fault is rejected unread.
+// It returns nil if the job has ended, is shelved, or waits for a person.
+func (e *executor) run(batch *activeBatch, d *jobs.Delivery, stored *store.Job, fault *jobs.Fault) error {
+	j := &job{exec: e, batch: batch, stored: stored, random: rand.Float64()}
+	j.trace = e.telemetry.StartJob(batch.address.Task, batch.address.Batch, stored.Number, d.Header)
+	defer j.trace.Close()
+	if fault != nil {
+		return j.commitEnd(rejectUnread(fault), nil)
+	}
+	return j.run()
+}
+
+func rejectUnread(fault *jobs.Fault) *extract.End {
+	return new(extract.Reject(extract.Reason(fault.Reason), fault.Message))
+}

@@ -1,0 +1,80 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"time"
+
+	"winnow/internal/jobs"
+	"winnow/internal/store"
+)
+
+const (
+	wakeEvery = 500 * time.Millisecond
+	// longQueue is less than the time after which a woken job falls due again.
+	longQueue = 10 * time.Minute
+	// orphanAge is far longer than a live publisher takes between storing an object and publishing its message.
+	orphanAge    = 10 * time.Minute
+	orphansEvery = time.Minute
+)
+
+// waker publishes a wake message for each shelved job that is due. Every worker
+// has one; row locks give each job to only one of them.
+type waker struct {
+	queue   *jobs.Queue
+	ledger  *store.Store
+	log     *slog.Logger
+	serves  func(jobs.Address) bool
+	failure repeatedError
+}
+
+func (w *waker) run(ctx context.Context) {
+	for ok := true; ok; ok = sleep(ctx, wakeEvery, nil) {
+		batches, err := w.ledger.DueBatches(ctx)
+		if err != nil {
+			w.log.Debug("looking for shelved jobs failed", "error", err)
+			continue
+		}
+		for _, b := range batches {
+			if address := (jobs.Address{Task: b.Task, Batch: b.Name}); w.serves(address) {
+				err = cmp.Or(w.wake(ctx, b.Batch, address), err) // one batch's failure holds up no other
+			}
+		}
+		w.failure.note(err)
+	}
+}
+
+func (w *waker) wake(ctx context.Context, batch store.BatchID, address jobs.Address) error {
+	// A woken job falls due again in case its message was lost. In a long queue that message is only waiting.
+	isLong, err := w.queue.HasWaited(ctx, address, longQueue)
+	if isLong {
+		err = w.ledger.PostponeWoken(ctx, batch)
+	}
+	if err != nil {
+		return err
+	}
+	publisher := w.queue.Publisher(address)
+	for {
+		woken, err := w.ledger.WakeDue(ctx, batch, func(due []int64) error {
+			for _, job := range due {
+				if err := publisher.Wake(ctx, job); err != nil {
+					return err
+				}
+			}
+			return publisher.Flush(ctx)
+		})
+		if woken == 0 {
+			return err
+		}
+	}
+}
+
+// dropOrphans keeps the object store free of documents that no message names.
+func dropOrphans(ctx context.Context, queue *jobs.Queue, log *slog.Logger) {
+	for ok := true; ok; ok = sleep(ctx, orphansEvery, nil) {
+		if err := queue.DropOrphans(ctx, orphanAge); err != nil && ctx.Err() == nil {
+			log.Debug("clearing the object store failed", "error", err)
+		}
+	}
+}
