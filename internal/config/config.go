@@ -39,9 +39,7 @@ type Model struct {
 	Limits   task.Model
 	// Price is nil when it is unknown.
 	Price *cost.Price
-	// KeyVariable is the value of api_key_env.
-	KeyVariable string
-	// MissingKey is set when KeyVariable names a variable that is not set. It
+	// MissingKey is set when api_key_env names a variable that is not set. It
 	// stops only the commands that would call this model.
 	MissingKey error
 }

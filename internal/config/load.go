@@ -47,30 +47,30 @@ func (l *loader) readRoot(root value) {
 	// Sections name each other's entries, so they are read in this order, whatever the file's.
 	later := func(value) {}
 	known := keys{"models": later, "mcp_servers": later, "tools": later, "tasks": later}
-	for _, c := range root.children {
-		if strings.HasPrefix(c.name, "x-") { // a place for anchors
-			known[c.name] = later
+	for _, c := range root.Children {
+		if strings.HasPrefix(c.Key, "x-") { // a place for anchors
+			known[c.Key] = later
 		}
 	}
 	root.read(known, "models")
-	if root.has("models") {
+	if root.isSet("models") {
 		models := root.at("models")
 		models.expands = true
 		readEntries(models, &l.config.Models, readModel)
 	}
-	if root.has("mcp_servers") {
+	if root.isSet("mcp_servers") {
 		readEntries(root.at("mcp_servers"), &l.config.Servers, readServer)
 	}
-	if root.has("tools") {
+	if root.isSet("tools") {
 		readEntries(root.at("tools"), &l.config.Tools, readTool)
 	}
-	if root.has("tasks") {
+	if root.isSet("tasks") {
 		readEntries(root.at("tasks"), &l.config.Tasks, readTask)
 	}
 }
 
 func readEntries[T any](v value, into *map[string]T, read func(value) T) {
-	if v.kind == mapping && len(v.children) == 0 {
+	if v.Kind == mapping && len(v.Children) == 0 {
 		v.failf("needs at least one entry")
 	}
 	named(into, read)(v)

@@ -143,9 +143,8 @@ breaker: {failures: 2, cooldown: 500ms}`, ""), nil, "KEY= first-secret\r\n", "HE
 			RPM: 100, TPM: 2_000_000, Concurrency: 8, BreakerFailures: 2, BreakerCooldown: 500 * time.Millisecond,
 			Output: llm.Tool, CapField: "max_completion_tokens",
 		},
-		Limits:      task.Model{Name: "m", Identity: c.Models["m"].Identity(), MaxOutputTokens: 300, ContextTokens: 9000, TimeLimit: 36 * time.Hour},
-		Price:       &cost.Price{Input: input, CachedInput: input, Output: decimal.NewFromInt(2)},
-		KeyVariable: "KEY",
+		Limits: task.Model{Name: "m", Identity: c.Models["m"].Identity(), MaxOutputTokens: 300, ContextTokens: 9000, TimeLimit: 36 * time.Hour},
+		Price:  &cost.Price{Input: input, CachedInput: input, Output: decimal.NewFromInt(2)},
 	})
 	equal(t, c.Secrets(), []string{"first-secret", "second-secret"})
 }
@@ -244,7 +243,7 @@ func TestAMissingKeyDoesNotStopTheLoad(t *testing.T) {
 	for _, none := range []string{"", `""`, "${UNSET:-}"} {
 		m := mustLoad(t, minimal("api_key_env: "+none, ""), nil).Models["m"]
 		equal(t, m.MissingKey, nil)
-		equal(t, m.KeyVariable+m.Endpoint.APIKey, "")
+		equal(t, m.Endpoint.APIKey, "")
 	}
 }
 

@@ -54,15 +54,16 @@ func (m *Model) keys() keys {
 			"auto": "", "json_schema": llm.JSONSchema, "json_object": llm.JSONObject, "tool": llm.Tool, "text": llm.Text,
 		}),
 		"max_tokens_field": oneOf(&m.Gate.CapField, capFields),
-		"breaker": section(keys{
-			"failures": count(&m.Gate.BreakerFailures, 1),
-			"cooldown": period(&m.Gate.BreakerCooldown),
-		}),
+		"breaker":          breaker(&m.Gate.BreakerFailures, &m.Gate.BreakerCooldown),
 	}
 }
 
+func breaker(failures *int, cooldown *time.Duration) reader {
+	return section(keys{"failures": count(failures, 1), "cooldown": period(cooldown)})
+}
+
 func readModel(v value) Model {
-	m := defaultModel(v.name)
+	m := defaultModel(v.Key)
 	v.read(m.keys(), "base_url", "model")
 	m.Gate.Concurrency, m.Limits.Identity = m.Endpoint.Concurrency, m.Identity()
 	checkEndpoint(v, m.Endpoint)
@@ -74,7 +75,7 @@ func checkEndpoint(v value, e llm.Endpoint) {
 	check := func(place value, part llm.Endpoint) {
 		part.BaseURL = cmp.Or(part.BaseURL, "http://example.invalid") // so that only the part is at fault
 		if err := cmp.Or(part.Validate(), provider.For(part).Validate()); err != nil {
-			cause := strings.ReplaceAll(err.Error(), place.name, shownName(place.name))
+			cause := strings.ReplaceAll(err.Error(), place.Key, shownName(place.Key))
 			place.failf("%s", strings.TrimPrefix(cause, "base_url "))
 		}
 	}
@@ -101,7 +102,7 @@ func (m *Model) readKey(v value) {
 		v.failf("must name a variable, with no $ or braces, and not hold the key itself: %s", keyAdvice)
 		return
 	}
-	m.KeyVariable, m.Endpoint.APIKey = name, strings.TrimSpace(key)
+	m.Endpoint.APIKey = strings.TrimSpace(key)
 	if m.Endpoint.APIKey != "" {
 		return
 	}
@@ -123,7 +124,7 @@ func (m *Model) readPrice(v value) {
 		"cached_input": dollars(&m.Price.CachedInput),
 		"output":       dollars(&m.Price.Output),
 	}, "input", "output")
-	if !v.has("cached_input") {
+	if !v.isSet("cached_input") {
 		m.Price.CachedInput = m.Price.Input
 	}
 }

@@ -1,105 +1,52 @@
 package config
 
 import (
-	"bytes"
-	"encoding/json"
+	"cmp"
 	"regexp"
 	"strings"
+
+	"winnow/internal/jsonvalue"
 )
 
-type kind int
+// node is a YAML value with its aliases and merges worked out. Aliases share nodes, so a node is
+// never changed once it is built. A scalar keeps its text, so that no number passes through a float.
+type node = jsonvalue.Node[nodeInfo]
 
-const (
-	scalar kind = iota
-	list
-	mapping
-)
-
-// node is a YAML value with its aliases and merges worked out. Aliases share
-// nodes, so a node is never changed once it is built.
-type node struct {
-	kind kind
-	line int
-	// text is a scalar as written, so that no number passes through a float.
-	text string
-	// quoted marks a scalar that is a string whatever it looks like.
-	quoted bool
-	// children are a list's items or a mapping's members, in the author's order.
-	children []child
+type nodeInfo struct {
+	// line is where the value starts, and keyLine where its key or its list item does.
+	line, keyLine int
 	// size is roughly the node's bytes with every alias written out.
 	size int
 }
 
-// child is a list's item, whose name is empty, or a mapping's member.
-type child struct {
-	name string
-	// line is that of the member's key.
-	line int
-	*node
+// YAML's names for the two containers.
+const (
+	mapping = jsonvalue.Object
+	list    = jsonvalue.Array
+)
+
+func isNull(n *node) bool {
+	return n.Is(jsonvalue.Unquoted) && (n.Text == "" || n.Text == "~" || strings.EqualFold(n.Text, "null"))
 }
 
-func (n *node) isNull() bool {
-	return n.kind == scalar && !n.quoted && (n.text == "" || n.text == "~" || strings.EqualFold(n.text, "null"))
-}
-
-// json writes the node in its author's order, passing each scalar through
-// expand. Every child starts a line, so lines[i] is where line i+1 came from.
-func (n *node) json(expand func(string) string) (text []byte, lines []int) {
-	w := jsonWriter{expand: expand, lines: []int{n.line}}
-	w.write(n)
-	return w.Bytes(), w.lines
-}
-
-type jsonWriter struct {
-	bytes.Buffer
-	expand func(string) string
-	lines  []int
-}
-
-func (w *jsonWriter) write(n *node) {
-	if n.kind == scalar {
-		w.writeScalar(&node{text: w.expand(n.text), quoted: n.quoted})
-		return
-	}
-	brackets := "[]"
-	if n.kind == mapping {
-		brackets = "{}"
-	}
-	w.WriteByte(brackets[0])
-	for i, c := range n.children {
-		if i > 0 {
-			w.WriteByte(',')
+// toJSON passes each scalar through expand, and gives one without quotes the type that it looks like.
+func toJSON(root *node, expand func(string) string) []byte {
+	return root.Map(func(n *node) {
+		if n.IsContainer() {
+			return
 		}
-		w.WriteByte('\n')
-		w.lines = append(w.lines, c.line)
-		if n.kind == mapping {
-			w.writeString(c.name)
-			w.WriteByte(':')
+		n.Text = expand(n.Text)
+		number, isNumber := jsonNumber(n.Text)
+		switch lower := strings.ToLower(n.Text); {
+		case n.Is(jsonvalue.String):
+		case isNull(n):
+			n.SetLiteral("null")
+		case lower == "true" || lower == "false":
+			n.SetLiteral(lower)
+		case isNumber:
+			n.Kind, n.Text = jsonvalue.Number, number
 		}
-		w.write(c.node)
-	}
-	w.WriteByte(brackets[1])
-}
-
-func (w *jsonWriter) writeScalar(n *node) {
-	number, isNumber := jsonNumber(n.text)
-	switch lower := strings.ToLower(n.text); {
-	case n.isNull():
-		w.WriteString("null")
-	case !n.quoted && (lower == "true" || lower == "false"):
-		w.WriteString(lower)
-	case !n.quoted && isNumber:
-		w.WriteString(number)
-	default:
-		w.writeString(n.text)
-	}
-}
-
-func (w *jsonWriter) writeString(s string) {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s)   // a string always encodes
-	w.Truncate(w.Len() - 1) // the encoder's line break
+	}).AppendJSON(nil, jsonvalue.AppendString)
 }
 
 var decimalNumber = regexp.MustCompile(`^(?:\+|(-))?(0|[1-9]\d*)?(?:\.(\d*))?([eE][-+]?\d+)?$`)
@@ -112,20 +59,5 @@ func jsonNumber(text string) (string, bool) {
 		return "", false
 	}
 	sign, whole, fraction, exponent := m[1], m[2], m[3], m[4]
-	if whole == "" {
-		whole = "0"
-	}
-	if fraction != "" {
-		fraction = "." + fraction
-	}
-	return sign + whole + fraction + exponent, true
-}
-
-// textLines gives the line in the file of each line of a scalar's text.
-func (n *node) textLines() []int {
-	lines := []int{n.line}
-	for i := range strings.Count(strings.TrimSuffix(n.text, "\n"), "\n") {
-		lines = append(lines, n.line+i+1)
-	}
-	return lines
+	return sign + cmp.Or(whole, "0") + strings.TrimSuffix("."+fraction, ".") + exponent, true
 }

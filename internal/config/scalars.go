@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,17 +18,17 @@ import (
 // scalarText returns a scalar's text with its variables replaced.
 func (v value) scalarText() (text string, ok bool) {
 	switch {
-	case v.kind == mapping:
+	case v.Kind == mapping:
 		v.failf(`must be a single value, not a mapping; put text that holds ": " or starts with { in quotes`)
 		return "", false
-	case v.kind == list:
+	case v.Kind == list:
 		v.failf("must be a single value, not a list")
 		return "", false
-	case v.isNull():
+	case isNull(v.node):
 		v.failf("needs a value")
 		return "", false
 	}
-	text, err := v.expanded(v.text)
+	text, err := v.expanded(v.Text)
 	if err != nil {
 		v.failf("%v", err)
 	}
@@ -43,23 +42,13 @@ func (v value) asText() string {
 
 // asJSON returns any value as compact JSON.
 func (v value) asJSON() json.RawMessage {
-	text, _ := v.json(func(s string) string {
+	return toJSON(v.node, func(s string) string {
 		replaced, err := v.expanded(s)
 		if err != nil {
 			v.failf("%v", err)
 		}
 		return replaced
 	})
-	return v.compact(text)
-}
-
-func (v value) compact(text []byte) json.RawMessage {
-	var compact bytes.Buffer
-	if err := json.Compact(&compact, text); err != nil {
-		v.failf("not valid JSON: %v", err)
-		return nil
-	}
-	return compact.Bytes()
 }
 
 // parsed reads a scalar with parse, whose error must not repeat the text.

@@ -1,6 +1,8 @@
 package config
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"path/filepath"
 	"strings"
@@ -42,9 +44,34 @@ func (s schemaSource) line(jsonLine int) int {
 	return s.lines[min(jsonLine, len(s.lines))-1]
 }
 
-func sourceOf(file string, n *node) schemaSource {
-	text, lines := n.json(func(s string) string { return s })
-	return schemaSource{file, text, lines}
+// yamlSource writes a YAML schema as JSON with one value on each line, so that an error's line can be traced back.
+func yamlSource(file string, root *node) schemaSource {
+	text := toJSON(root, func(s string) string { return s })
+	var indented bytes.Buffer
+	if json.Indent(&indented, text, "", "") == nil { // If it is nested too deeply, the schema package says so.
+		text = indented.Bytes()
+	}
+	return schemaSource{file, text, appendLines([]int{root.Info.line}, root)}
+}
+
+// appendLines appends the line in the file of each line that json.Indent makes of n's children.
+func appendLines(lines []int, n *node) []int {
+	for _, child := range n.Children {
+		lines = appendLines(append(lines, child.Info.keyLine), child)
+	}
+	if len(n.Children) > 0 {
+		lines = append(lines, n.Info.line) // for the closing bracket
+	}
+	return lines
+}
+
+// inlineSource takes JSON that is written in the config file as a scalar.
+func inlineSource(file string, n *node) schemaSource {
+	source := schemaSource{file: file, json: []byte(n.Text)}
+	for range strings.Lines(n.Text) {
+		source.lines = append(source.lines, n.Info.line+len(source.lines))
+	}
+	return source
 }
 
 // schemaFiles is the folder of one schema, as its $refs see it: every file is UTF-8 JSON.
@@ -59,15 +86,15 @@ type schemaFiles struct {
 var errReported = errors.New("it is not valid YAML")
 
 func (f *schemaFiles) main(v value) (schemaSource, bool) {
-	text := strings.TrimSpace(v.text)
+	text := strings.TrimSpace(v.Text)
 	switch {
-	case v.kind == mapping:
-		return sourceOf(f.loader.file, v.node), true
-	case v.kind == list:
+	case v.Kind == mapping:
+		return yamlSource(f.loader.file, v.node), true
+	case v.Kind == list:
 		v.failf("must be a file's path or the schema itself, not a list")
 		return schemaSource{}, false
 	case strings.HasPrefix(text, "{"):
-		return schemaSource{f.loader.file, []byte(v.text), v.textLines()}, true
+		return inlineSource(f.loader.file, v.node), true
 	case strings.ContainsFunc(text, unicode.IsControl):
 		v.failf("must be a file's path or the schema itself; put a path with backslashes in single quotes")
 		return schemaSource{}, false
@@ -93,7 +120,7 @@ func (f *schemaFiles) read(path string) (schemaSource, error) {
 	if !ok {
 		return schemaSource{}, errReported
 	}
-	return sourceOf(path, root), nil
+	return yamlSource(path, root), nil
 }
 
 // readReferenced returns, as JSON, a file that a $ref names.

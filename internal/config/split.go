@@ -12,7 +12,7 @@ const (
 
 // readSplit reads true, false, or the sizes.
 func (t *taskDraft) readSplit(v value) {
-	if v.kind != mapping {
+	if v.Kind != mapping {
 		flag(&t.split)(v)
 		return
 	}
@@ -35,7 +35,7 @@ func (t *taskDraft) sizeParts(v value) {
 		}
 		*split = task.Split{PartTokens: max(minPartTokens, first.ContextTokens/contextPerPart), OverlapTokens: split.OverlapTokens}
 	}
-	if v.kind != mapping || !v.has("overlap_tokens") {
+	if v.Kind != mapping || !v.isSet("overlap_tokens") {
 		split.OverlapTokens = min(split.PartTokens/partPerOverlap, maxOverlap)
 	}
 	if split.OverlapTokens > split.PartTokens/3 {

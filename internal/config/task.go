@@ -1,9 +1,9 @@
 package config
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -42,14 +42,14 @@ func (t *taskDraft) keys() keys {
 		"instructions":   text(&d.Instructions),
 		"prompt":         text(&d.Prompt),
 		"examples":       each(&d.Examples, readExample),
-		"rules":          each(&d.Rules, readRule),
+		"rules":          each(&d.Rules, rule("check")),
 		"grounded":       each(&d.Grounded, value.asText),
 		"repair":         flag(&t.repair),
 		"split":          t.readSplit,
 		"tools":          t.readTools,
 		"ask_person":     flag(&d.AskPerson),
 		"verify":         t.readVerify,
-		"review":         each(&d.Review, readReview),
+		"review":         each(&d.Review, rule("when")),
 		"cache":          t.readCache,
 		"models":         t.readModels,
 		"fallback_on":    t.readFallbackOn,
@@ -71,10 +71,10 @@ func (t *taskDraft) keys() keys {
 }
 
 func readTask(v value) Task {
-	if err := (jobs.Address{Task: v.name, Batch: jobs.DefaultBatch}).Validate(); err != nil {
+	if err := (jobs.Address{Task: v.Key, Batch: jobs.DefaultBatch}).Validate(); err != nil {
 		v.failf("%v", err)
 	}
-	t := defaultTask(v.name)
+	t := defaultTask(v.Key)
 	before := len(v.loader.errors)
 	v.read(t.keys(), "schema", "models")
 	t.definition.NoRepair = !t.repair
@@ -104,10 +104,10 @@ func (t *taskDraft) compile(v value) {
 
 // checkRelations checks keys against each other. A default gives way to what the user wrote.
 func (t *taskDraft) checkRelations(v value) {
-	if v.index("fallback_on") >= 0 && !v.has("fallback_on") {
+	if v.Has("fallback_on") && !v.isSet("fallback_on") {
 		t.readFallbackOn(v.at("fallback_on")) // left blank, it is an empty list
 	}
-	if limits := &t.Policy.Limits; limits.Steps < limits.Calls && !v.at("limits").has("steps") {
+	if limits := &t.Policy.Limits; limits.Steps < limits.Calls && !v.at("limits").isSet("steps") {
 		limits.Steps = limits.Calls
 	}
 	if !t.Budget.Valid {
@@ -124,11 +124,10 @@ func (t *taskDraft) checkRelations(v value) {
 func namedModel(v value) task.Model {
 	name, ok := v.scalarText()
 	models := v.loader.config.Models
-	m, found := models[strings.TrimSpace(name)]
-	if ok && !found && len(models) > 0 {
-		v.failf("the models section has no entry %q; %s", shownName(name), suggest(name, slices.Sorted(maps.Keys(models))))
+	if name = strings.TrimSpace(name); ok && len(models) > 0 { // A missing section has been reported already.
+		checkName(v, "models", name, models)
 	}
-	return m.Limits
+	return models[name].Limits
 }
 
 func (t *taskDraft) readModels(v value) {
@@ -138,12 +137,12 @@ func (t *taskDraft) readModels(v value) {
 	}
 	add := func(name value) { t.Policy.Models = append(t.Policy.Models, namedModel(name)) }
 	for i, entry := range entries {
-		if entry.kind != mapping {
+		if entry.Kind != mapping {
 			add(entry)
 			continue
 		}
 		entry.read(keys{"model": add, "schema": schemaText(&t.definition.SimpleSchema)}, "model")
-		if entry.has("schema") && (i == 0 || i < len(entries)-1) {
+		if entry.isSet("schema") && (i == 0 || i < len(entries)-1) {
 			entry.at("schema").failf("only the last of several models may have a schema of its own")
 		}
 	}
@@ -173,9 +172,9 @@ func readBackoff(v value, b *task.Backoff) {
 	})
 	switch {
 	case b.Initial <= b.Max:
-	case !v.has("max"):
+	case !v.isSet("max"):
 		b.Max = b.Initial
-	case !v.has("initial"):
+	case !v.isSet("initial"):
 		b.Initial = b.Max
 	default:
 		v.at("max").failf("must not be shorter than initial, which is %s", b.Initial)
@@ -195,13 +194,15 @@ func (t *taskDraft) readQuality(v value) {
 	}, "max_reject_rate")
 }
 
-// readRule reads {check, message}, or a check alone.
-func readRule(v value) (r task.Rule) {
-	if v.kind == scalar {
-		return task.Rule{Check: v.asText()}
+// rule reads a condition with its message, or a condition alone. conditionKey is the condition's key in the file.
+func rule(conditionKey string) func(value) task.Rule {
+	return func(v value) (r task.Rule) {
+		if !v.IsContainer() {
+			return task.Rule{Check: v.asText()}
+		}
+		v.read(keys{conditionKey: text(&r.Check), "message": text(&r.Message)}, conditionKey)
+		return r
 	}
-	v.read(keys{"check": text(&r.Check), "message": text(&r.Message)}, "check")
-	return r
 }
 
 func readExample(v value) (e task.Example) {
@@ -215,10 +216,13 @@ func readExample(v value) (e task.Example) {
 // jsonValue reads YAML, or a string that holds JSON.
 func jsonValue(into *json.RawMessage) reader {
 	return func(v value) {
-		if v.kind == scalar {
-			*into = v.compact([]byte(v.text))
-			return
+		var compact bytes.Buffer
+		if v.IsContainer() {
+			*into = v.asJSON()
+		} else if err := json.Compact(&compact, []byte(v.Text)); err != nil {
+			v.failf("not valid JSON: %v", err)
+		} else {
+			*into = compact.Bytes()
 		}
-		*into = v.asJSON()
 	}
 }

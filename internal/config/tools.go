@@ -56,7 +56,7 @@ func serviceKeys(e *tool.Endpoint, l *tool.Limits) keys {
 	return endpointKeys(e).with(keys{
 		"timeout":          period(&l.Timeout),
 		"max_result_bytes": count(&l.MaxResultBytes, 1),
-		"breaker":          section(keys{"failures": count(&l.BreakerFailures, 1), "cooldown": period(&l.BreakerCooldown)}),
+		"breaker":          breaker(&l.BreakerFailures, &l.BreakerCooldown),
 	})
 }
 
@@ -83,7 +83,7 @@ func (t *Tool) keys(parameters *string) keys {
 }
 
 func readTool(v value) Tool {
-	t := Tool{Name: v.name, RemoteName: v.name, Limits: defaultServiceLimits(), Endpoint: tool.Endpoint{Method: http.MethodGet}}
+	t := Tool{Name: v.Key, RemoteName: v.Key, Limits: defaultServiceLimits(), Endpoint: tool.Endpoint{Method: http.MethodGet}}
 	t.Backoff = defaultBackoff()
 	parameters := noParameters
 	v.read(t.keys(&parameters))
@@ -92,14 +92,14 @@ func readTool(v value) Tool {
 	if !toolName.MatchString(t.Name) || t.Name == llm.AnswerFunction || t.Name == task.AskPerson {
 		v.failf("a tool's name has up to 64 letters, digits, _ and -, and is neither %s nor %s", llm.AnswerFunction, task.AskPerson)
 	}
-	if v.has("backoff") && !t.Safe {
+	if v.isSet("backoff") && !t.Safe {
 		v.at("backoff").failf("a call is sent again only if the tool is safe to repeat; add `safe: true` if it is")
 	}
 	switch {
-	case v.has("mcp"):
+	case v.isSet("mcp"):
 		v.forbid("is for an HTTP tool, and this one is an MCP server's", "url", "method", "headers", "parameters")
 		checkName(v.at("mcp"), "mcp_servers", t.Server, v.loader.config.Servers)
-	case v.has("url"):
+	case v.isSet("url"):
 		v.forbid("is the tool's name at an MCP server, and this one has a url", "name")
 		t.checkHTTP(v, parameters)
 	default:
@@ -133,7 +133,7 @@ func checkAddress(v value, e tool.Endpoint) []string {
 
 func (v value) forbid(why string, names ...string) {
 	for _, name := range names {
-		if v.has(name) {
+		if v.isSet(name) {
 			v.at(name).failf("%s", why)
 		}
 	}
@@ -154,12 +154,12 @@ func readServer(v value) tool.ServerSettings {
 		"env":     expanding(named(&s.Env, value.asText)),
 	}))
 	switch {
-	case v.has("url"):
+	case v.isSet("url"):
 		v.forbid("is for a server that Winnow starts, and this one has a url", "command", "env")
 		checkAddress(v, s.Endpoint)
 	case len(s.Command) == 0:
 		v.failf("needs a command or a url")
-	case v.at("command").kind == scalar && strings.Contains(s.Command[0], " "):
+	case !v.at("command").IsContainer() && strings.Contains(s.Command[0], " "):
 		v.at("command").failf("no shell reads it, so write a list, such as [npx, -y, my-server]")
 	default:
 		v.forbid("is for a server with a url; a command takes env", "headers")
@@ -187,7 +187,7 @@ func (t *taskDraft) readTools(v value) {
 // readVerify reads a checker, or its URL alone.
 func (t *taskDraft) readVerify(v value) {
 	c := &Checker{Limits: defaultServiceLimits()}
-	if known := serviceKeys(&c.Endpoint, &c.Limits); v.kind == scalar {
+	if known := serviceKeys(&c.Endpoint, &c.Limits); !v.IsContainer() {
 		known["url"](v)
 	} else {
 		v.read(known, "url")
@@ -198,21 +198,12 @@ func (t *taskDraft) readVerify(v value) {
 	t.Checker, t.definition.Verify = c, true
 }
 
-// readReview reads {when, message}, or a condition alone.
-func readReview(v value) (r task.Rule) {
-	if v.kind == scalar {
-		return task.Rule{Check: v.asText()}
-	}
-	v.read(keys{"when": text(&r.Check), "message": text(&r.Message)}, "when")
-	return r
-}
-
 func toolLimitKeys(l *task.ToolLimits) keys {
 	return keys{
 		"tool_calls": count(&l.All, 1),
 		"per_tool": named(&l.Each, func(v value) (n int) {
-			if v.name != task.AskPerson {
-				checkName(v, "tools", v.name, v.loader.config.Tools)
+			if v.Key != task.AskPerson {
+				checkName(v, "tools", v.Key, v.loader.config.Tools)
 			}
 			count(&n, 1)(v)
 			return n

@@ -12,10 +12,8 @@ import (
 type value struct {
 	*node
 	loader *loader
-	// name and line are those of the value's key.
-	name string
-	line int
-	path string
+	line   int // of the value's key
+	path   string
 	// expands says that ${VAR} is replaced here and below.
 	expands bool
 }
@@ -35,37 +33,33 @@ func (v value) failf(format string, args ...any) {
 }
 
 func (v value) child(i int) value {
-	c := v.children[i]
+	c := v.Children[i]
 	path := itemPath(v.path, i)
-	if v.kind == mapping {
-		path = memberPath(v.path, c.name)
+	if v.Kind == mapping {
+		path = memberPath(v.path, c.Key)
 	}
-	return value{node: c.node, loader: v.loader, name: c.name, line: c.line, path: path, expands: v.expands}
+	return value{node: c, loader: v.loader, line: c.Info.keyLine, path: path, expands: v.expands}
 }
 
 // at returns the member of that name, or v itself when it has none. It serves
 // to place an error as near its cause as can be.
 func (v value) at(name string) value {
-	if i := v.index(name); i >= 0 {
+	if i := slices.Index(v.Children, v.Get(name)); i >= 0 {
 		return v.child(i)
 	}
 	return v
 }
 
-func (v value) index(name string) int {
-	return slices.IndexFunc(v.children, func(c child) bool { return c.name == name })
-}
-
-// has reports whether a mapping gives that key a value.
-func (v value) has(name string) bool { return v.index(name) >= 0 && !v.at(name).isBlank() }
+// isSet reports whether a mapping gives that key a value.
+func (v value) isSet(name string) bool { return v.Has(name) && !v.at(name).isBlank() }
 
 // isBlank reports whether the value says nothing, as with "rpm:" or "rpm: ${RPM:-}".
 func (v value) isBlank() bool {
-	if v.kind != scalar {
+	if v.IsContainer() {
 		return false
 	}
-	text, err := v.expanded(v.text)
-	return v.isNull() || err == nil && strings.TrimSpace(text) == ""
+	text, err := v.expanded(v.Text)
+	return isNull(v.node) || err == nil && strings.TrimSpace(text) == ""
 }
 
 // items lists a list's items. A lone value stands for a list of one.
@@ -73,7 +67,7 @@ func (v value) items() []value {
 	switch {
 	case v.isBlank():
 		return nil
-	case v.kind != list:
+	case v.Kind != list:
 		return []value{v}
 	}
 	return v.all()
@@ -81,52 +75,51 @@ func (v value) items() []value {
 
 // members lists a mapping's members.
 func (v value) members() []value {
-	if v.kind != mapping && !v.isBlank() {
-		v.failf("must be a mapping of `key: value` pairs, not %s", v.describe())
+	if v.Kind != mapping && !v.isBlank() {
+		found := "a single value" // Its text is never shown, since it may be an API key.
+		if v.Kind == list {
+			found = "a list"
+		}
+		v.failf("must be a mapping of `key: value` pairs, not %s", found)
 		return nil
 	}
 	return v.all()
 }
 
 func (v value) all() []value {
-	values := make([]value, len(v.children))
+	values := make([]value, len(v.Children))
 	for i := range values {
 		values[i] = v.child(i)
 	}
 	return values
 }
 
-// describe names the kind of a value, never its text, which may be a key.
-func (v value) describe() string {
-	return [...]string{scalar: "a single value", list: "a list", mapping: "a mapping"}[v.kind]
-}
-
 // read reads a mapping. A key with a blank value keeps its default.
 func (v value) read(known keys, required ...string) {
 	var meant []string // by the unknown keys
 	for _, member := range v.members() {
-		read, ok := known[member.name]
+		read, ok := known[member.Key]
 		switch {
 		case !ok:
 			names := slices.Sorted(maps.Keys(known))
-			meant = append(meant, nearChoices(member.name, names)...)
+			meant = append(meant, nearChoices(member.Key, names)...)
 			member.failf("unknown key; %s", member.adviseOnKey(names))
 		case !member.isBlank():
 			read(member)
 		}
 	}
-	if v.kind != mapping && !v.isBlank() {
+	if v.Kind != mapping && !v.isBlank() {
 		return
 	}
 	for _, name := range required {
-		if !v.has(name) && !slices.Contains(meant, name) {
+		if !v.isSet(name) && !slices.Contains(meant, name) {
 			v.failf("%s is required", name)
 		}
 	}
 }
 
 func (v value) adviseOnKey(known []string) string {
-	name := v.name
+	name := v.Key
 	switch {
 	case slices.Contains(known, "api_key_env") && credentialName.FindString(name) == name:
 		return keyAdvice
@@ -136,7 +129,7 @@ func (v value) adviseOnKey(known []string) string {
 		return "write a colon and a space between a key and its value"
 	case name != "" && strings.Trim(name, "0123456789") == "":
 		return "inside { }, a comma ends a value; write numbers as 0.15 or 1200"
-	case v.isNull() && strings.Contains(name, " "):
+	case isNull(v.node) && strings.Contains(name, " "):
 		return "inside { }, put text that holds a comma in quotes"
 	}
 	return suggest(name, known)
@@ -161,7 +154,7 @@ func named[T any](into *map[string]T, read func(value) T) reader {
 	return func(v value) {
 		*into = map[string]T{}
 		for _, member := range v.members() {
-			(*into)[member.name] = read(member)
+			(*into)[member.Key] = read(member)
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"winnow/internal/jsonvalue"
+
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
 )
@@ -18,12 +20,12 @@ func parseYAML(text string) (*node, []*Error) {
 		return nil, []*Error{fault}
 	}
 	b := builder{anchors: map[string]*node{}}
-	root := &node{line: 1}
+	root := newScalar(1, "", false)
 	for _, doc := range file.Docs {
 		if _, isDirective := doc.Body.(*ast.DirectiveNode); isDirective || doc.Body == nil {
 			continue
 		}
-		if !root.isNull() {
+		if !isNull(root) {
 			b.fail(lineOf(doc.Body), "", "a second YAML document starts here; remove the --- above it")
 			break
 		}
@@ -40,7 +42,7 @@ type builder struct {
 
 func (b *builder) fail(line int, path, format string, args ...any) *node {
 	b.errors = append(b.errors, &Error{Line: line, Key: path, Cause: fmt.Sprintf(format, args...)})
-	return &node{line: line}
+	return newScalar(line, "", false)
 }
 
 func lineOf(n ast.Node) int { return n.GetToken().Position.Line }
@@ -62,17 +64,19 @@ func (b *builder) build(source ast.Node, path string) *node {
 		if !strings.HasPrefix(source.Start.Value, "!!") {
 			return b.fail(line, path, "YAML reads ! as a tag; put text that starts with ! in quotes")
 		}
-		n := *b.build(source.Value, path)
-		n.quoted = source.Start.Value == "!!str"
-		return &n
+		n := b.build(source.Value, path)
+		if n.IsContainer() {
+			return n
+		}
+		return newScalar(n.Info.line, n.Text, source.Start.Value == "!!str")
 	case *ast.MappingKeyNode:
 		return b.build(source.Value, path)
 	case *ast.MappingNode:
 		return b.collect(mapping, line, path, b.members(source.Values, path))
 	case *ast.SequenceNode:
-		items := make([]child, len(source.Values))
+		items := make([]*node, len(source.Values))
 		for i, item := range source.Values {
-			items[i] = child{line: lineOf(item), node: b.build(item, itemPath(path, i))}
+			items[i] = asChild("", lineOf(item), b.build(item, itemPath(path, i)))
 		}
 		return b.collect(list, line, path, items)
 	case *ast.LiteralNode:
@@ -84,21 +88,32 @@ func (b *builder) build(source ast.Node, path string) *node {
 		}
 		return newScalar(line, source.Value, quoted)
 	case *ast.NullNode:
-		return &node{line: line}
+		return newScalar(line, "", false)
 	default:
 		return newScalar(line, source.GetToken().Value, false)
 	}
 }
 
 func newScalar(line int, text string, quoted bool) *node {
-	return &node{line: line, text: text, quoted: quoted, size: len(text)}
+	n := &node{Kind: jsonvalue.Unquoted, Text: text, Info: nodeInfo{line: line, size: len(text)}}
+	if quoted {
+		n.Kind = jsonvalue.String
+	}
+	return n
 }
 
-func (b *builder) collect(k kind, line int, path string, children []child) *node {
+// asChild copies n, because an alias may put the same value under another key.
+func asChild(key string, keyLine int, n *node) *node {
+	child := *n
+	child.Key, child.Info.keyLine = key, keyLine
+	return &child
+}
+
+func (b *builder) collect(kind jsonvalue.Kind, line int, path string, children []*node) *node {
 	const perChild = 4 // quotes, colon and comma
-	n := &node{kind: k, line: line, children: children}
+	n := &node{Kind: kind, Children: children, Info: nodeInfo{line: line}}
 	for _, c := range children {
-		if n.size += len(c.name) + c.size + perChild; n.size > maxExpandedBytes {
+		if n.Info.size += len(c.Key) + c.Info.size + perChild; n.Info.size > maxExpandedBytes {
 			return b.fail(line, path, "its aliases expand to more than %d MiB", maxExpandedBytes>>20)
 		}
 	}
@@ -106,55 +121,55 @@ func (b *builder) collect(k kind, line int, path string, children []child) *node
 }
 
 // members builds a mapping's members. Its own keys override those that << brings in.
-func (b *builder) members(pairs []*ast.MappingValueNode, path string) []child {
-	var members []child
+func (b *builder) members(pairs []*ast.MappingValueNode, path string) []*node {
+	var members []*node
 	places := map[string]int{} // in members
 	written := map[string]int{}
 	for _, pair := range pairs {
 		line := lineOf(pair.Key)
 		if pair.Key.IsMergeKey() {
 			for _, c := range b.merged(b.build(pair.Value, path), line, path) {
-				if _, taken := places[c.name]; !taken {
-					places[c.name] = len(members)
+				if _, taken := places[c.Key]; !taken {
+					places[c.Key] = len(members)
 					members = append(members, c)
 				}
 			}
 			continue
 		}
 		key := b.build(pair.Key, path)
-		if key.kind != scalar {
+		if key.IsContainer() {
 			b.fail(line, path, "a key must be text; put a value that starts with { or [ in quotes")
 			continue
 		}
-		c := child{key.text, line, b.build(pair.Value, memberPath(path, key.text))}
-		if first, ok := written[c.name]; ok {
-			b.fail(line, memberPath(path, c.name), "duplicate key; the first is on line %d", first)
+		c := asChild(key.Text, line, b.build(pair.Value, memberPath(path, key.Text)))
+		if first, ok := written[c.Key]; ok {
+			b.fail(line, memberPath(path, c.Key), "duplicate key; the first is on line %d", first)
 			continue
 		}
-		written[c.name] = line
-		if i, ok := places[c.name]; ok {
+		written[c.Key] = line
+		if i, ok := places[c.Key]; ok {
 			members[i] = c
 			continue
 		}
-		places[c.name] = len(members)
+		places[c.Key] = len(members)
 		members = append(members, c)
 	}
 	return members
 }
 
 // merged lists the members that a << brings in, those that win first.
-func (b *builder) merged(n *node, line int, path string) []child {
-	sources := []child{{node: n}}
-	if n.kind == list {
-		sources = n.children
+func (b *builder) merged(n *node, line int, path string) []*node {
+	sources := []*node{n}
+	if n.Kind == list {
+		sources = n.Children
 	}
-	var members []child
+	var members []*node
 	for _, source := range sources {
-		if source.kind != mapping && !source.isNull() {
+		if source.Kind != mapping && !isNull(source) {
 			b.fail(line, path, "<< takes a mapping, or a list of mappings")
 			return nil
 		}
-		members = append(members, source.children...)
+		members = append(members, source.Children...)
 	}
 	return members
 }

@@ -58,6 +58,12 @@ func (n *Node[T]) Set(key string, child *Node[T]) *Node[T] {
 	return n
 }
 
+// SetLiteral makes n true, false or null, and returns it.
+func (n *Node[T]) SetLiteral(literal string) *Node[T] {
+	n.Kind, n.Text = Kind(literal[0]), literal
+	return n
+}
+
 // Remove deletes the members with that key.
 func (n *Node[T]) Remove(key string) {
 	n.Children = slices.DeleteFunc(n.Children, func(child *Node[T]) bool { return child.Key == key })
@@ -124,8 +130,6 @@ func (n *Node[T]) AppendJSON(out []byte, appendString func([]byte, string) []byt
 			out = child.AppendJSON(out, appendString)
 		}
 		return append(out, brackets[1])
-	case Null:
-		return append(out, "null"...)
 	default:
 		return append(out, n.Text...)
 	}

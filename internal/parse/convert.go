@@ -45,11 +45,11 @@ func (f *fitter) asChoice(n *node, shape *schema.Shape) bool {
 func (f *fitter) asLiteral(n *node, shape *schema.Shape) bool {
 	switch word := strings.ToLower(strings.TrimSpace(n.Text)); {
 	case (word == "true" || word == "yes") && shape.Allows(schema.Boolean):
-		setLiteral(n, "true")
+		n.SetLiteral("true")
 	case (word == "false" || word == "no") && shape.Allows(schema.Boolean):
-		setLiteral(n, "false")
+		n.SetLiteral("false")
 	case word == "null" && shape.Allows(schema.Null):
-		setLiteral(n, word)
+		n.SetLiteral(word)
 	default:
 		return false
 	}

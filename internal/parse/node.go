@@ -22,9 +22,6 @@ const (
 	bare   = jsonvalue.Unquoted // not a JSON literal, so only the schema can give it a meaning
 )
 
-// setLiteral makes n true, false or null.
-func setLiteral(n *node, literal string) { n.Kind, n.Text = jsonvalue.Kind(literal[0]), literal }
-
 // withoutKey returns a member as a value by itself. The two share their children.
 func withoutKey(member *node) *node {
 	value := *member

@@ -31,7 +31,7 @@ func (p *parser) word(n *node) {
 	case isJSONNumber(n.Text):
 		n.Kind = number
 	case literal != "" && !foreign, literal != "" && !p.exact:
-		setLiteral(n, literal)
+		n.SetLiteral(literal)
 		if foreign {
 			p.repairs |= foreignLiteral
 		}

@@ -24,8 +24,7 @@ func newString(text string) *node   { return &node{Kind: jsonvalue.String, Text:
 func newObject() *node              { return &node{Kind: jsonvalue.Object} }
 func newArray(items ...*node) *node { return &node{Kind: jsonvalue.Array, Children: items} }
 
-// newLiteral makes true, false or null.
-func newLiteral(text string) *node { return &node{Kind: jsonvalue.Kind(text[0]), Text: text} }
+func newLiteral(text string) *node { return new(node).SetLiteral(text) }
 
 func isBoolean(n *node) bool { return n.Is(jsonvalue.True) || n.Is(jsonvalue.False) }
 
