@@ -15,11 +15,6 @@ type Range struct {
 	High   float64 `json:"high"`
 }
 
-// Scale multiplies a range by a factor that is not negative.
-func (r Range) Scale(factor float64) Range {
-	return Range{r.Low * factor, r.Likely * factor, r.High * factor}
-}
-
 // Max is the range of the greater of two quantities.
 func (r Range) Max(other Range) Range {
 	return Range{max(r.Low, other.Low), max(r.Likely, other.Likely), max(r.High, other.High)}

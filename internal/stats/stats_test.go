@@ -165,8 +165,8 @@ func TestStudentT(t *testing.T) {
 	}
 }
 
-func TestRangeArithmetic(t *testing.T) {
-	if got, want := (Range{1, 2, 5}).Scale(2).Max(Range{3, 3, 3}), (Range{3, 4, 10}); got != want {
+func TestRangeMax(t *testing.T) {
+	if got, want := (Range{2, 4, 10}).Max(Range{3, 3, 3}), (Range{3, 4, 10}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

@@ -18,23 +18,20 @@ import (
 
 // Main is the whole body of a TestMain. It runs the tests, stops the servers
 // that they started, fails if a goroutine has leaked, and exits.
-func Main(m *testing.M) { MainWith(m) }
-
-// MainWith is Main with options for the leak check.
-func MainWith(m *testing.M, leaks ...goleak.Option) {
+func Main(m *testing.M) {
 	local.MaybeSupervise()
-	os.Exit(Run(m, leaks...))
+	os.Exit(Run(m))
 }
 
 // Run is Main for a TestMain that exits by itself, and has called local.MaybeSupervise.
-func Run(m interface{ Run() int }, leaks ...goleak.Option) int {
+func Run(m interface{ Run() int }) int {
 	// Under the race detector every child would otherwise idle for a second before exiting.
 	err := os.Setenv("GORACE", strings.TrimSpace("atexit_sleep_ms=0 "+os.Getenv("GORACE")))
 	shared.allow()
 	code := m.Run()
 	err = errors.Join(err, shared.stop())
 	if code == 0 {
-		err = errors.Join(err, goleak.Find(leaks...))
+		err = errors.Join(err, goleak.Find())
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "testenv:", err)

@@ -95,9 +95,6 @@ func claim(dir string) (*flock.Flock, error) {
 	return lock, nil
 }
 
-// Addr is the address that the server listens on.
-func (s *Server) Addr() net.Addr { return s.listener.Addr() }
-
 // Stop disconnects the clients, and returns once the files are closed.
 func (s *Server) Stop() {
 	s.quit()
