@@ -1,0 +1,87 @@
+package app
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"winnow/internal/source"
+)
+
+func TestCorrect(t *testing.T) {
+	r := newRig(t, "")
+	r.run(`{"kg":1}`)
+	corrector := must(r.Corrector(t.Context(), r.batch()))
+	for _, step := range []struct {
+		Correction
+		changed      bool
+		fault, holds string
+	}{
+		{Correction{ID: "d9", Record: `{"kg":2}`}, false, `has no document with the id "d9"`, `{"kg":1}`},
+		{Correction{ID: "d0", Record: `{"kg":"two"}`}, false, "kg", `{"kg":1}`},
+		{Correction{ID: "d0", Record: `{"kg":2}`, DryRun: true}, true, "", `{"kg":1}`},
+		{Correction{ID: "d0", Record: `{"kg":2}`}, true, "", `{"kg":2}`},
+		{Correction{ID: "d0", Record: `{ "kg": 2 }`}, false, "", `{"kg":2}`},
+	} {
+		step.By = "ann"
+		changed, err := corrector.Correct(t.Context(), step.Correction)
+		if equal(t, changed, step.changed); step.fault != "" {
+			wantInvalid(t, err, step.fault)
+		} else {
+			equal(t, err, nil)
+		}
+		equal(t, string(r.story("d0").Record), step.holds)
+	}
+}
+
+func TestARecordIsCheckedAgainstTheConfigOrElseTheBatchsVersion(t *testing.T) {
+	r := newRig(t, "")
+	r.run(`{"kg":1}`)
+	fits := func() bool {
+		problems, _ := must(r.Corrector(t.Context(), r.batch())).Check(r.story("d0"), `{"kg":"two"}`)
+		return problems == nil
+	}
+	r.configure("{type: string}", "")
+	equal(t, fits(), true)
+	equal(t, os.Remove(r.settings.ConfigPath), nil)
+	equal(t, fits(), false)
+}
+
+func TestAnEditedRecordIsJudgedWrong(t *testing.T) {
+	r := newRig(t, "")
+	r.run(`{"kg":1}`, `{"kg":2}`)
+	judge := func(id string, v Verdict) error {
+		v.By = "ann"
+		return r.Judge(t.Context(), r.batch(), r.story(id), v)
+	}
+	wantInvalid(t, judge("d0", Verdict{Edit: `{}`}), "kg")
+	equal(t, must(r.Audited(t.Context(), r.batch())).Judged, 0)
+
+	equal(t, judge("d0", Verdict{Right: true, Edit: `{"kg":10}`}), nil)
+	equal(t, judge("d1", Verdict{Right: true}), nil)
+	tally := must(r.Audited(t.Context(), r.batch()))
+	equal(t, [2]int{tally.Judged, tally.Right}, [2]int{2, 1})
+	r.wantRecord("d0", `{"kg":10}`, "ann")
+}
+
+func TestAnEditedExportCorrectsItsChangedRowsAlone(t *testing.T) {
+	r := newRig(t, "")
+	r.run(`{"kg":1}`, `{"kg":2}`, `{"kg":3}`)
+	var sheet bytes.Buffer
+	equal(t, must(r.Export(t.Context(), r.batch(), ExportOptions{Format: "csv"}, &sheet)).Written, 3)
+	edited := strings.NewReplacer("d0,succeeded,1,", "d0,succeeded,10,", "d1,succeeded,2,", "d1,succeeded,two,").Replace(sheet.String())
+
+	var faultyLines []int
+	counts, err := must(r.Corrector(t.Context(), r.batch())).Import(t.Context(), Import{
+		Path: "-", Source: source.Options{Stdin: strings.NewReader(edited), Format: "csv"}, By: "ann",
+		Corrected: func(string, json.RawMessage) error { return nil },
+		Note:      func(line int, _ string) { faultyLines = append(faultyLines, line) },
+	})
+	wantInvalid(t, err, "1 row could not be taken")
+	equal(t, counts, Imported{Rows: 3, Corrected: 1, Faulty: 1})
+	equal(t, faultyLines, []int{3})
+	r.wantRecord("d0", `{"kg":10}`, "ann")
+	r.wantRecord("d2", `{"kg":3}`, "")
+}

@@ -1,0 +1,94 @@
+package export
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"winnow/internal/jsonvalue"
+	"winnow/internal/store/report"
+	"winnow/internal/task/schema"
+)
+
+const storedRecord = `{"code":"007","kg":1.50,"status":"new","box":{"sealed":true},"tags":["a"]}`
+
+func layoutOfRecord(t *testing.T) *Layout {
+	t.Helper()
+	s, err := schema.Compile([]byte(`{"type":"object","required":["code","kg"],"properties":{
+		"code":{"type":"string"}, "kg":{"type":["number","null"]}, "status":{"type":"string"},
+		"box":{"type":"object","properties":{"sealed":{"type":"boolean"}}}, "tags":{"type":"array"}}}`), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	survey := NewSurvey(s.Shape())
+	if err := survey.See(json.RawMessage(storedRecord), json.RawMessage(`{"shop":"x"}`)); err != nil {
+		t.Fatal(err)
+	}
+	return survey.Layout(Options{})
+}
+
+func TestARowHasAColumnForEachField(t *testing.T) {
+	layout := layoutOfRecord(t)
+	row := layout.Row(report.Outcome{ID: "a", Status: "succeeded", Record: json.RawMessage(storedRecord), Meta: json.RawMessage(`{"shop":"x"}`)})
+	var cells []string
+	for i, column := range layout.Columns[:len(layout.Columns)-len(trailing)] {
+		cells = append(cells, column.Name+"="+jsonvalue.Text(row[i]))
+	}
+	const want = `id=a status=succeeded code=007 kg=1.50 record.status=new box.sealed=true tags=["a"] meta.shop=x`
+	if got := strings.Join(cells, " "); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestEdit(t *testing.T) {
+	layout := layoutOfRecord(t)
+	for _, c := range []struct{ column, cell, want string }{
+		{"kg", "1,5", "unchanged"},
+		{"box.sealed", "TRUE", "unchanged"},
+		{"tags", `[ "a" ]`, "unchanged"},
+		{"kg", "2.25", `"kg":2.25`},
+		{"kg", "", `"kg":null`},
+		{"code", "12", `"code":"12"`},
+		{"code", "'=A1", `"code":"=A1"`},
+		{"box.sealed", "FALSE", `"box":{"sealed":false}`},
+		{"box.sealed", "", `"status":"new","tags"`},
+		{"code", "7", "text taken for a number"},
+		{"kg", "#REF!", "a formula's error"},
+		{"kg", "2 kg", "expected a number"},
+		{"tags", "a, b", "expected JSON"},
+	} {
+		edit, err := layout.Edit(json.RawMessage(storedRecord), Cells{c.column: c.cell}, false)
+		got := "unchanged"
+		switch {
+		case err != nil:
+			got = err.Error()
+		case edit.Changed:
+			got = string(edit.Record)
+		case edit.Retyped != nil:
+			got = fmt.Sprint(edit.Retyped)
+		}
+		if !strings.Contains(got, c.want) {
+			t.Errorf("%s = %q: got %s, want %s", c.column, c.cell, got, c.want)
+		}
+	}
+}
+
+func TestAnOldRowDoesNotUndoALaterRecord(t *testing.T) {
+	now := report.Standing{Outcome: report.Outcome{Record: json.RawMessage(`{"kg":2}`), Stamp: "s2"}, Replaced: []json.RawMessage{[]byte(`{"kg":1}`)}}
+	for _, c := range []struct {
+		stamp, record    string
+		changed, refused bool
+	}{
+		{"s2", `{"kg":2}`, false, false},
+		{"s2", `{"kg":3}`, true, false},
+		{"", `{"kg":3}`, true, false},
+		{"s1", `{"kg":1}`, false, false},
+		{"s1", `{"kg":3}`, false, true},
+	} {
+		edit, err := Reconcile(now, Cells{stampColumn: c.stamp}, Replacing(json.RawMessage(c.record)))
+		if edit.Changed != c.changed || (err != nil) != c.refused {
+			t.Errorf("%s with the stamp %q: changed is %t, and the error %v", c.record, c.stamp, edit.Changed, err)
+		}
+	}
+}
