@@ -38,13 +38,13 @@ type Unsampled struct {
 // Tally is the sample's count. Right over Judged estimates the share of the models' records that is right.
 type Tally struct {
 	Judged, Right int
-	// Changed counts the documents that count as they were judged until their new records are.
+	// Changed counts the documents that have a new record. Their earlier verdict counts until that is judged.
 	Changed int
 	// Missed counts the records that came after the sample was drawn, and must be judged for it to cover them.
 	Missed int
-	// Mended counts the documents that are right by now and still count as wrong,
+	// RightSinceRedone counts the documents that are right by now and still count as wrong,
 	// because the rest of the batch was not done again in the same way.
-	Mended int
+	RightSinceRedone int
 }
 
 // Count tallies a sample.
@@ -67,13 +67,13 @@ func Count(sample []Sampled, rest []Unsampled) Tally {
 		case !staysWrong:
 			t.Right++
 		case !d.NoRecord:
-			t.Mended++
+			t.RightSinceRedone++
 		}
 	}
 	return t
 }
 
-// isFavouredOver reports whether a document has had a chance that some other records have not.
+// isFavouredOver reports whether a document was done more often, or in another way, than some records outside the sample.
 func (d Sampled) isFavouredOver(u Unsampled) bool {
 	return d.Times > u.Times || d.Version != u.Version || d.ReplayModel != u.ReplayModel
 }

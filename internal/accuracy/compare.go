@@ -69,7 +69,7 @@ func (m Matching) compare(field string, gold, got json.RawMessage) []Mark {
 	return []Mark{mark}
 }
 
-// isEmptyText finds what some schemas have in place of null. Agreeing on it earns nothing either.
+// isEmptyText finds what some schemas have in place of null. Like null, it does not count as a right value.
 func isEmptyText(value json.RawMessage) bool {
 	return jsonvalue.KindOf(value) == jsonvalue.String && strings.TrimSpace(jsonvalue.Text(value)) == ""
 }

@@ -1,6 +1,6 @@
 // Package accuracy scores what models answered against gold records. It does no I/O.
 //
-// Precision, recall and F1 count values, so a field that rightly has none earns nothing.
+// Precision, recall and F1 count values, so a field that is rightly empty does not raise them.
 // The document is the unit of every interval, since the values of one document are
 // right or wrong together far more often than chance would have it.
 package accuracy
@@ -21,7 +21,7 @@ type Gold struct {
 	Record json.RawMessage `json:"record"`
 }
 
-// Answer is what the models made of a document, before any person had a hand in it.
+// Answer is what the models made of a document, before any person changed it.
 type Answer struct {
 	// Answered says that a model has replied, or that the job ended without one. Only then is it scored.
 	Answered bool

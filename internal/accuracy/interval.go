@@ -50,11 +50,11 @@ func newPool(documents []fraction, weight float64) (pool, bool) {
 	return pool{observed: sum.hits / sum.of, centre: (sum.hits + weight*size) / of, of: of, size: size}, true
 }
 
-// pull is how far one document moves the share.
-func (p pool) pull(d fraction) float64 { return (d.hits - p.centre*d.of) / p.of }
+// influence is how far one document moves the share.
+func (p pool) influence(d fraction) float64 { return (d.hits - p.centre*d.of) / p.of }
 
 func (p pool) madeUpPulls() [2]float64 {
-	return [2]float64{p.pull(fraction{p.size, p.size}), p.pull(fraction{0, p.size})}
+	return [2]float64{p.influence(fraction{p.size, p.size}), p.influence(fraction{0, p.size})}
 }
 
 // pooledShare has the cluster-robust interval of a ratio. With one value in each document, it is Agresti and Coull's.
@@ -66,10 +66,10 @@ func pooledShare(documents []fraction) *stats.Range {
 	}
 	var variance float64
 	for _, d := range documents {
-		variance += square(p.pull(d))
+		variance += square(p.influence(d))
 	}
-	for _, pull := range p.madeUpPulls() {
-		variance += weight * square(pull)
+	for _, influence := range p.madeUpPulls() {
+		variance += weight * square(influence)
 	}
 	return around(p.observed, p.centre, variance, 0)
 }
@@ -84,7 +84,7 @@ func pooledLead(first, second []fraction) *stats.Range {
 	}
 	var variance float64
 	for i := range first {
-		variance += square(a.pull(first[i]) - b.pull(second[i]))
+		variance += square(a.influence(first[i]) - b.influence(second[i]))
 	}
 	for _, pullA := range a.madeUpPulls() {
 		for _, pullB := range b.madeUpPulls() {

@@ -19,7 +19,7 @@ type Score struct {
 	// Absent lists the gold ids that the batch lacks, and Unfinished those that no model has replied to. They are not scored.
 	Absent     []string `json:"absent"`
 	Unfinished []string `json:"unfinished"`
-	// OfAllGold leaves no document out: it takes the gold values of those two as missed.
+	// OfAllGold includes the absent and unfinished documents, and counts their gold values as missed.
 	OfAllGold Measures `json:"of_all_gold"`
 
 	// These count the scored documents that have the [Answer] field of the same name.
@@ -34,8 +34,8 @@ type Score struct {
 	FirstTry Rate `json:"valid_first_try"`
 	Valid    Rate `json:"valid"`
 	Correct  Rate `json:"correct"`
-	// Trustworthy is the share of the records that is correct.
-	Trustworthy Rate `json:"correct_of_valid"`
+	// CorrectOfValid is the share of the records that is correct.
+	CorrectOfValid Rate `json:"correct_of_valid"`
 
 	Retries []Retry `json:"retries"`
 	// Reread counts the records that belong to no retry, since a changed task recovered them.
@@ -81,22 +81,22 @@ func score(answers []marked, fields []string) Score {
 	records := slices.DeleteFunc(slices.Clone(answers), func(m marked) bool { return !m.valid() })
 	values := valuesOf(answers)
 	s := Score{
-		Measures:    measure(values),
-		Values:      total(values),
-		Fields:      []FieldScore{},
-		Corrected:   count(answers, func(m marked) bool { return m.Corrected }),
-		Reviewed:    count(answers, func(m marked) bool { return m.Reviewed }),
-		Helped:      count(answers, func(m marked) bool { return m.Helped }),
-		Open:        count(answers, func(m marked) bool { return m.Open }),
-		Pruned:      count(answers, func(m marked) bool { return m.Pruned }),
-		Replayed:    count(answers, func(m marked) bool { return m.Replayed }),
-		Reread:      count(records, func(m marked) bool { return m.Reread }),
-		Unaided:     of(answers, func(m marked) bool { return m.validAtOnce() && !m.Repaired }),
-		FirstTry:    of(answers, marked.validAtOnce),
-		Valid:       of(answers, marked.valid),
-		Correct:     of(answers, marked.correct),
-		Trustworthy: of(records, marked.correct),
-		Retries:     retries(answers),
+		Measures:       measure(values),
+		Values:         total(values),
+		Fields:         []FieldScore{},
+		Corrected:      count(answers, func(m marked) bool { return m.Corrected }),
+		Reviewed:       count(answers, func(m marked) bool { return m.Reviewed }),
+		Helped:         count(answers, func(m marked) bool { return m.Helped }),
+		Open:           count(answers, func(m marked) bool { return m.Open }),
+		Pruned:         count(answers, func(m marked) bool { return m.Pruned }),
+		Replayed:       count(answers, func(m marked) bool { return m.Replayed }),
+		Reread:         count(records, func(m marked) bool { return m.Reread }),
+		Unaided:        of(answers, func(m marked) bool { return m.validAtOnce() && !m.Repaired }),
+		FirstTry:       of(answers, marked.validAtOnce),
+		Valid:          of(answers, marked.valid),
+		Correct:        of(answers, marked.correct),
+		CorrectOfValid: of(records, marked.correct),
+		Retries:        retries(answers),
 	}
 	for _, field := range fields {
 		values := valuesIn(field, answers)

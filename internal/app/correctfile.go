@@ -82,14 +82,14 @@ func (im *importer) take(ctx context.Context, rows []source.Row) error {
 	for i, row := range rows {
 		ids[i] = export.Unescape(row.ID)
 	}
-	standings, err := im.corrector.ledger.Reports.Standings(ctx, im.corrector.batch.ID, ids)
+	latest, err := im.corrector.ledger.Reports.LatestOutcomes(ctx, im.corrector.batch.ID, ids)
 	if err != nil {
 		return err
 	}
 	for i, row := range rows {
 		row.ID = ids[i]
 		im.counts.Rows++
-		if err := im.takeRow(ctx, row, standings[row.ID]); errors.As(err, new(InputError)) {
+		if err := im.takeRow(ctx, row, latest[row.ID]); errors.As(err, new(InputError)) {
 			im.counts.Faulty++
 			im.Note(row.Line, err.Error())
 		} else if err != nil {
@@ -99,7 +99,7 @@ func (im *importer) take(ctx context.Context, rows []source.Row) error {
 	return nil
 }
 
-func (im *importer) takeRow(ctx context.Context, row source.Row, now report.Standing) error {
+func (im *importer) takeRow(ctx context.Context, row source.Row, now report.LatestOutcome) error {
 	if now.ID == "" && strings.Trim(row.ID, "0123456789") == "" {
 		return Invalidf("the batch has no document with the id %q; if a spreadsheet has dropped its zeros, edit an xlsx export", row.ID)
 	} else if now.ID == "" {

@@ -136,7 +136,7 @@ func layoutOf(ctx context.Context, s report.Snapshot, shape *schema.Shape, optio
 		if record == nil && options.Candidates {
 			record = candidate
 		}
-		return Invalid(survey.See(record, meta))
+		return Invalid(survey.Add(record, meta))
 	})
 	return survey.Layout(options), err
 }

@@ -93,7 +93,7 @@ func (f *follower) poll(ctx context.Context) (done bool, err error) {
 	return false, f.obstacle(batch, awaited)
 }
 
-// hasWakesLeft reports whether the follower's worker has messages to drop: a job
+// hasWakesLeft reports whether the follower's worker still has wake messages to discard: a job
 // that was due may have been finished through its document's message.
 func (f *follower) hasWakesLeft(ctx context.Context, batch BatchSummary) bool {
 	if f.own == nil || batch.State != store.Active {
@@ -159,7 +159,7 @@ func (f *follower) whyNotMoving(batch BatchSummary) string {
 }
 
 // obstacle says what a person must do before the work can go on, or returns nil.
-// A pause by hand is none: whoever paused the batch can resume it.
+// A pause by hand is not an obstacle: whoever paused the batch can resume it.
 func (f *follower) obstacle(batch BatchSummary, awaited []string) error {
 	switch {
 	case (batch.State == store.OutOfBudget || batch.State == store.TooManyRejects) && f.receipt != nil:

@@ -19,7 +19,7 @@ type Count struct {
 }
 
 // Progress is how far some documents have come. It is read off their batch's
-// totals, so other work on that batch blurs it; a Statement is exact.
+// totals, so it includes any other work on that batch; a Statement is exact.
 type Progress struct {
 	Count
 	// Done includes EndedBefore, and Rejected and Spent do not.

@@ -55,9 +55,9 @@ type ReplayPlan struct {
 	ToCheck int64 `json:"to_check"`
 	// Paid need a model, for about LikelyCost.
 	Paid int64 `json:"paid"`
-	// Corrected have a person's record, and Unaskable no readable document. Both are left alone.
-	Corrected int64 `json:"corrected"`
-	Unaskable int64 `json:"unaskable"`
+	// Corrected have a person's record, and NoDocument no readable document. Both are left alone.
+	Corrected  int64 `json:"corrected"`
+	NoDocument int64 `json:"unaskable"`
 
 	LikelyCost cost.Money `json:"likely_cost_usd"`
 
@@ -180,7 +180,7 @@ func (r *Run) checkReplay(ctx context.Context, batch BatchSummary, queued int64)
 func (r *Run) finishDue(stop, abort context.Context, list *manifest, queued int64) (Statement, error) {
 	whyStopped := r.workOnDue(stop, abort, queued)
 	statement, err := r.account(abort, list, whyStopped)
-	statement.EndedBefore = 0                                       // they all had, which is no news
+	statement.EndedBefore = 0                                       // all of them had ended, so it is not worth saying
 	statement.Unfinished = cmp.Or(statement.Unfinished, whyStopped) // it may be about jobs that are not on the list
 	return statement, err
 }
@@ -209,8 +209,8 @@ func (r *Run) takeSelected(ctx context.Context, batch store.BatchID, list *manif
 		switch plan.Selected++; {
 		case job.Corrected:
 			plan.Corrected++
-		case !job.Askable:
-			plan.Unaskable++
+		case !job.HasDocument:
+			plan.NoDocument++
 		case list != nil:
 			return errors.Join(taken.add(job), list.entries.add(entry{Key: job.Key()}))
 		default:
@@ -224,7 +224,7 @@ func (r *Run) takeSelected(ctx context.Context, batch store.BatchID, list *manif
 	if err != nil {
 		return plan, err
 	}
-	plan.Free, plan.ToCheck, plan.Paid = reader.free, int64(reader.toCheck.length), int64(reader.rest.length-reader.toCheck.length)
+	plan.Free, plan.ToCheck, plan.Paid = reader.free, int64(reader.toCheck.length), int64(reader.toReopen.length-reader.toCheck.length)
 	plan.LikelyCost = reader.quote.total(r.worker.Config.Models)
 	plan.Version, plan.Models = r.task.Version.ID, slices.Sorted(maps.Keys(r.worker.Config.Models))
 	if list == nil {
@@ -234,10 +234,10 @@ func (r *Run) takeSelected(ctx context.Context, batch store.BatchID, list *manif
 	if r.replay.FreeOnly {
 		return plan, nil
 	}
-	return plan, reader.reopenRest(ctx)
+	return plan, reader.reopen(ctx)
 }
 
-// sortSelected reads no success again: it was selected because its reply would not do.
+// sortSelected reads the replies of rejects again. A job that succeeded was selected because its record is not wanted, so it is asked again.
 func (r *rereading) sortSelected(ctx context.Context, jobs []report.Selected, fresh bool) error {
 	var rejects, others []int64
 	for _, job := range jobs {
@@ -250,12 +250,12 @@ func (r *rereading) sortSelected(ctx context.Context, jobs []report.Selected, fr
 	if err := r.reread(ctx, rejects); err != nil {
 		return err
 	}
-	return r.addToRest(ctx, others)
+	return r.addToReopen(ctx, others)
 }
 
-// workOnDue also finishes what an earlier replay left, so that one can be run again.
-// A worker takes a batch's messages in order, so it starts none where that would
-// first buy documents that nobody has asked it for.
+// workOnDue also finishes what an earlier replay left, so an interrupted replay can be run again.
+// A worker takes a batch's messages in order. If other documents are queued first, no
+// worker is started, because it would pay for documents that the user has not asked for.
 func (r *Run) workOnDue(stop, abort context.Context, queued int64) error {
 	batch, err := r.batchNow(stop)
 	if err != nil || batch.Open == 0 || r.replay.FreeOnly {

@@ -10,33 +10,33 @@ import (
 	"winnow/internal/task"
 )
 
-// rereading sorts ended jobs into those whose stored replies give a record under
-// the run's task, and the rest, which would have to be asked again.
+// rereading reads the stored replies of ended jobs again, under the run's task. A job
+// whose replies now give a record gets it for free. The others have to be reopened.
 type rereading struct {
 	*Run
 	// dry stores no record.
 	dry bool
 
-	free int64
-	rest *spool[int64]
-	// toCheck are the records of those among the rest that only need the checker or a person.
+	free     int64
+	toReopen *spool[int64]
+	// toCheck holds the records of the jobs to reopen that only need the checker or a review.
 	toCheck *spool[store.RecoveredRecord]
-	// quote is for the others among the rest.
+	// quote is for the jobs to reopen that need a model.
 	quote    *quote
 	versions map[string]*task.Version
 }
 
 func (r *Run) newRereading() (*rereading, error) {
-	rest, err := newSpool[int64]()
+	toReopen, err := newSpool[int64]()
 	if err != nil {
 		return nil, err
 	}
 	toCheck, err := newSpool[store.RecoveredRecord]()
 	if err != nil {
-		rest.close()
+		toReopen.close()
 		return nil, err
 	}
-	return &rereading{Run: r, rest: rest, toCheck: toCheck, quote: newQuote(r.callingTask()), versions: map[string]*task.Version{}}, nil
+	return &rereading{Run: r, toReopen: toReopen, toCheck: toCheck, quote: newQuote(r.callingTask()), versions: map[string]*task.Version{}}, nil
 }
 
 // callingTask is the run's task, with the replay's model in the place of its own if one is named.
@@ -49,11 +49,11 @@ func (r *Run) callingTask() task.Task {
 }
 
 func (r *rereading) close() {
-	r.rest.close()
+	r.toReopen.close()
 	r.toCheck.close()
 }
 
-// reread gives jobs the records that their replies hold, and adds the others to the rest.
+// reread gives jobs the records that their replies hold, and lists the others to be reopened.
 func (r *rereading) reread(ctx context.Context, jobs []int64) error {
 	// A few at a time, since each is loaded with its document and its replies.
 	for numbers := range slices.Chunk(jobs, 100) {
@@ -63,7 +63,7 @@ func (r *rereading) reread(ctx context.Context, jobs []int64) error {
 		}
 		var (
 			recoveries []store.Recovery
-			rest       []int64
+			toReopen   []int64
 		)
 		for _, job := range stored {
 			was, err := r.version(ctx, job.Version)
@@ -72,12 +72,12 @@ func (r *rereading) reread(ctx context.Context, jobs []int64) error {
 			}
 			switch end, ok := extract.Revalidate(r.task.Task, job.Document, job.History, was); {
 			case !ok:
-				rest = append(rest, job.Number)
+				toReopen = append(toReopen, job.Number)
 			case extract.IsFinal(r.task.Task, job.Document, end, job.History):
 				recoveries = append(recoveries, store.Recovery{Job: job, End: end})
 			default:
 				recovered := store.RecoveredRecord{Job: job.Number, Record: end.Record, Model: end.Model, Fallback: end.Fallback}
-				if err := errors.Join(r.toCheck.add(recovered), r.rest.add(job.Number)); err != nil {
+				if err := errors.Join(r.toCheck.add(recovered), r.toReopen.add(job.Number)); err != nil {
 					return err
 				}
 			}
@@ -88,7 +88,7 @@ func (r *rereading) reread(ctx context.Context, jobs []int64) error {
 				return err
 			}
 		}
-		if err := r.addToRest(ctx, rest); err != nil {
+		if err := r.addToReopen(ctx, toReopen); err != nil {
 			return err
 		}
 	}
@@ -103,9 +103,9 @@ func (r *rereading) version(ctx context.Context, id string) (version *task.Versi
 	return version, err
 }
 
-func (r *rereading) addToRest(ctx context.Context, jobs []int64) error {
+func (r *rereading) addToReopen(ctx context.Context, jobs []int64) error {
 	for _, job := range jobs {
-		if err := r.rest.add(job); err != nil {
+		if err := r.toReopen.add(job); err != nil {
 			return err
 		}
 	}
@@ -137,10 +137,10 @@ func (r *rereading) addToQuote(ctx context.Context, q *quote, jobs []int64, newS
 	return nil
 }
 
-// reopenRest makes the rest due.
-func (r *rereading) reopenRest(ctx context.Context) error {
+// reopen makes the listed jobs due.
+func (r *rereading) reopen(ctx context.Context) error {
 	if err := r.toCheck.eachChunk(func(toCheck []store.RecoveredRecord) error { return r.ledger.AddRecoveredRecords(ctx, toCheck) }); err != nil {
 		return err
 	}
-	return r.rest.eachChunk(func(jobs []int64) error { return r.ledger.Reopen(ctx, jobs, r.task.Version.ID, r.replay.Model) })
+	return r.toReopen.eachChunk(func(jobs []int64) error { return r.ledger.Reopen(ctx, jobs, r.task.Version.ID, r.replay.Model) })
 }

@@ -13,7 +13,7 @@ import (
 
 // resumption keeps a run from publishing what its batch has already, as a queued message or as a
 // job that needs none. Each message counts as a document to do, so a second copy would count twice.
-// In any doubt the document is published, which costs nothing else.
+// When in doubt it publishes the document, since a second copy never causes a second call.
 type resumption struct {
 	*Run
 	batch   BatchSummary

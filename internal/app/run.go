@@ -84,20 +84,20 @@ func (r *Run) Do(stop, abort context.Context, input Input) (_ Statement, err err
 	}
 	defer release()
 	batch := list.batch
-	survey, err := r.newSurvey(list)
+	check, err := r.newInputCheck(list)
 	if err != nil {
 		return Statement{}, err
 	}
-	defer survey.close()
+	defer check.close()
 
-	if survey.leftovers, err = r.findLeftovers(stop, batch); err != nil {
+	if check.leftovers, err = r.findLeftovers(stop, batch); err != nil {
 		return Statement{}, err
 	}
-	maxWait, err := r.timeToReadAhead(stop, batch, survey.leftovers != nil)
+	maxWait, err := r.timeToReadAhead(stop, batch, check.leftovers != nil)
 	if err != nil {
 		return Statement{}, err
 	}
-	screened, releaseInput, err := readAhead(survey.screen(stop, input), maxWait)
+	allowed, releaseInput, err := readAhead(check.filter(stop, input), maxWait)
 	if err != nil {
 		return Statement{}, err
 	}
@@ -106,8 +106,8 @@ func (r *Run) Do(stop, abort context.Context, input Input) (_ Statement, err err
 		return Statement{}, err
 	}
 
-	statement, err := r.account(abort, list, r.work(stop, abort, batch, screened, list))
-	statement.Stale = survey.stale
+	statement, err := r.account(abort, list, r.work(stop, abort, batch, allowed, list))
+	statement.Stale = check.stale
 	return statement, err
 }
 

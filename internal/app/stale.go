@@ -13,7 +13,7 @@ import (
 	"winnow/internal/worker"
 )
 
-// Stale is the outcomes that a run's input or task has put out of date.
+// Stale counts the outcomes that are out of date, because a run's input or task has changed.
 type Stale struct {
 	// Recovered came from another version of the task, and were given a record under
 	// this one from their stored replies, for free.
@@ -21,7 +21,7 @@ type Stale struct {
 	// Outdated came from another version or other models, and would have to be asked again, for about LikelyCost.
 	Outdated   int64
 	LikelyCost cost.Money
-	// Replaced have ids for which the input has other content, which would cost about ReplacingCost.
+	// Replaced have other content in the input under the same id. Doing those would cost about ReplacingCost.
 	Replaced      int64
 	ReplacingCost cost.Money
 	// Unfinished were left by an earlier run under another version, and are not in this run's input.
@@ -30,9 +30,9 @@ type Stale struct {
 	Redone bool
 }
 
-// survey compares a run's input with the ledger, and lets nothing that is finished be
+// inputCheck compares a run's input with the ledger, and lets nothing that is finished be
 // bought again or replaced until a person has said so.
-type survey struct {
+type inputCheck struct {
 	*rereading
 	list   *manifest
 	models []string
@@ -46,7 +46,7 @@ type survey struct {
 	stale Stale
 }
 
-func (r *Run) newSurvey(list *manifest) (*survey, error) {
+func (r *Run) newInputCheck(list *manifest) (*inputCheck, error) {
 	reader, err := r.newRereading()
 	if err != nil {
 		return nil, err
@@ -56,35 +56,35 @@ func (r *Run) newSurvey(list *manifest) (*survey, error) {
 		reader.close()
 		return nil, err
 	}
-	return &survey{
+	return &inputCheck{
 		rereading: reader, list: list, models: r.setup().Models,
 		replacing: replacing, replacingQuote: newQuote(r.task.Task), sameQuestion: map[string]bool{},
 	}, nil
 }
 
-func (s *survey) close() {
-	s.rereading.close()
-	s.replacing.close()
+func (c *inputCheck) close() {
+	c.rereading.close()
+	c.replacing.close()
 }
 
-// screen lists an input's documents, and yields those that may be submitted. Those
+// filter lists an input's documents, and yields those that may be submitted. Those
 // that would replace others come last, and only if a person agrees.
-func (s *survey) screen(ctx context.Context, input Input) chunks {
+func (c *inputCheck) filter(ctx context.Context, input Input) chunks {
 	return func(yield func([]source.Document, error) bool) {
 		for docs, err := range inChunks(ctx, input) {
 			if err == nil {
-				docs, err = s.examine(ctx, docs)
+				docs, err = c.examine(ctx, docs)
 			}
 			if !yield(docs, err) || err != nil {
 				return
 			}
 		}
-		if err := s.decide(ctx); err != nil {
+		if err := c.decide(ctx); err != nil {
 			yield(nil, err)
 			return
 		}
-		if s.stale.Redone {
-			for doc, err := range s.replacing.all() {
+		if c.stale.Redone {
+			for doc, err := range c.replacing.all() {
 				if !yield([]source.Document{doc}, err) {
 					return
 				}
@@ -94,21 +94,21 @@ func (s *survey) screen(ctx context.Context, input Input) chunks {
 }
 
 // examine lists some documents, and returns those that replace nothing.
-func (s *survey) examine(ctx context.Context, docs []source.Document) (added []source.Document, err error) {
+func (c *inputCheck) examine(ctx context.Context, docs []source.Document) (added []source.Document, err error) {
 	entries, contents := make([]entry, len(docs)), make([]store.Content, len(docs))
 	for i, doc := range docs {
-		m := message(doc, s.worker.MaxTextBytes)
-		s.leftovers.excludeQueued(m)
+		m := message(doc, c.worker.MaxTextBytes)
+		c.leftovers.excludeQueued(m)
 		key := store.Key{ID: doc.ID, Digest: m.Digest()}
 		entries[i], contents[i] = entry{Key: key, Path: doc.Path, Repeat: doc.Repeat}, store.Content{Key: key, Path: doc.Path, Meta: doc.Meta}
 	}
-	if len(docs) > 0 && s.list.batch.Ended+s.list.batch.Open > 0 {
-		if err := s.compare(ctx, docs, contents, entries); err != nil {
+	if len(docs) > 0 && c.list.batch.Ended+c.list.batch.Open > 0 {
+		if err := c.compare(ctx, docs, contents, entries); err != nil {
 			return nil, err
 		}
 	}
 	for i, e := range entries {
-		if err := s.list.add(e); err != nil {
+		if err := c.list.add(e); err != nil {
 			return nil, err
 		}
 		switch {
@@ -116,7 +116,7 @@ func (s *survey) examine(ctx context.Context, docs []source.Document) (added []s
 		case e.Replaces == nil:
 			added = append(added, docs[i])
 		default:
-			if err := s.replacing.add(docs[i]); err != nil {
+			if err := c.replacing.add(docs[i]); err != nil {
 				return nil, err
 			}
 		}
@@ -125,16 +125,16 @@ func (s *survey) examine(ctx context.Context, docs []source.Document) (added []s
 }
 
 // compare marks the entries that would replace a job, and sorts the outcomes that the others have.
-func (s *survey) compare(ctx context.Context, docs []source.Document, contents []store.Content, entries []entry) error {
-	batch := s.list.batch.ID
-	keys, err := s.ledger.Keys(ctx, batch, contents)
+func (c *inputCheck) compare(ctx context.Context, docs []source.Document, contents []store.Content, entries []entry) error {
+	batch := c.list.batch.ID
+	keys, err := c.ledger.Keys(ctx, batch, contents)
 	if err != nil {
 		return err
 	}
 	for i, key := range keys {
 		contents[i].Key = key
 	}
-	replacements, err := s.ledger.Replacements(ctx, batch, contents, worker.MetaUseOf(s.task.Task))
+	replacements, err := c.ledger.Replacements(ctx, batch, contents, worker.MetaUseOf(c.task.Task))
 	if err != nil {
 		return err
 	}
@@ -150,15 +150,15 @@ func (s *survey) compare(ctx context.Context, docs []source.Document, contents [
 			bought, sizes[r.Job] = append(bought, r.Job), len(doc.Body)
 		}
 	}
-	if err := s.addToQuote(ctx, s.replacingQuote, bought, sizes); err != nil {
+	if err := c.addToQuote(ctx, c.replacingQuote, bought, sizes); err != nil {
 		return err
 	}
 
-	outcomes, err := s.ledger.Reports.Outcomes(ctx, batch, keys, s.list.started)
+	outcomes, err := c.ledger.Reports.Outcomes(ctx, batch, keys, c.list.started)
 	if err != nil {
 		return err
 	}
-	own, err := s.ledger.Reports.OutcomesOfJobs(ctx, batch, revived, s.list.started)
+	own, err := c.ledger.Reports.OutcomesOfJobs(ctx, batch, revived, c.list.started)
 	if err != nil {
 		return err
 	}
@@ -167,76 +167,76 @@ func (s *survey) compare(ctx context.Context, docs []source.Document, contents [
 			own = append(own, o)
 		}
 	}
-	return s.sort(ctx, own)
+	return c.sort(ctx, own)
 }
 
-// sort leaves current outcomes alone, reads again those whose replies may still do, and adds the others to the rest.
-func (s *survey) sort(ctx context.Context, outcomes []Outcome) error {
-	var readable, rest []int64
+// sort leaves current outcomes alone, reads again those whose replies may still do, and lists the others to be reopened.
+func (c *inputCheck) sort(ctx context.Context, outcomes []Outcome) error {
+	var readable, toReopen []int64
 	for _, o := range outcomes {
-		if s.list.hadEnded(o) {
-			s.list.endedBefore.Add(1)
+		if c.list.hadEnded(o) {
+			c.list.endedBefore.Add(1)
 		}
 		switch {
 		case o.Status == extract.Pending:
-			s.leftovers.excludePending()
+			c.leftovers.excludePending()
 		case report.ModelsOf(o) == nil:
-		case !cameFrom(o, s.task.Policy, s.models):
-			rest = append(rest, o.Job)
-		case o.Version == s.task.Version.ID:
+		case !cameFrom(o, c.task.Policy, c.models):
+			toReopen = append(toReopen, o.Job)
+		case o.Version == c.task.Version.ID:
 		default:
-			if same, err := s.isSameQuestion(ctx, o.Version); err != nil {
+			if same, err := c.isSameQuestion(ctx, o.Version); err != nil {
 				return err
 			} else if same {
 				readable = append(readable, o.Job)
 			} else {
-				rest = append(rest, o.Job)
+				toReopen = append(toReopen, o.Job)
 			}
 		}
 	}
-	if err := s.reread(ctx, readable); err != nil {
+	if err := c.reread(ctx, readable); err != nil {
 		return err
 	}
-	return s.addToRest(ctx, rest)
+	return c.addToReopen(ctx, toReopen)
 }
 
-func (s *survey) isSameQuestion(ctx context.Context, id string) (bool, error) {
-	same, known := s.sameQuestion[id]
+func (c *inputCheck) isSameQuestion(ctx context.Context, id string) (bool, error) {
+	same, known := c.sameQuestion[id]
 	if !known {
-		other, err := s.version(ctx, id)
+		other, err := c.version(ctx, id)
 		if err != nil {
 			return false, err
 		}
-		same = task.SameQuestion(other, s.task.Version)
-		s.sameQuestion[id] = same
+		same = task.SameQuestion(other, c.task.Version)
+		c.sameQuestion[id] = same
 	}
 	return same, nil
 }
 
 // decide asks what to do about all that was found, once the whole input has been read.
-func (s *survey) decide(ctx context.Context) error {
-	prices := s.worker.Config.Models
-	s.stale = Stale{
-		Recovered: s.free, Outdated: int64(s.rest.length), LikelyCost: s.quote.total(prices),
-		Replaced: int64(s.replacing.length), ReplacingCost: s.replacingQuote.total(prices), Unfinished: s.leftovers.count(),
+func (c *inputCheck) decide(ctx context.Context) error {
+	prices := c.worker.Config.Models
+	c.stale = Stale{
+		Recovered: c.free, Outdated: int64(c.toReopen.length), LikelyCost: c.quote.total(prices),
+		Replaced: int64(c.replacing.length), ReplacingCost: c.replacingQuote.total(prices), Unfinished: c.leftovers.count(),
 	}
-	if s.stale.Outdated+s.stale.Replaced+s.stale.Unfinished == 0 {
+	if c.stale.Outdated+c.stale.Replaced+c.stale.Unfinished == 0 {
 		return nil
 	}
-	redo, err := s.Confirm(s.stale)
-	if err == nil && !redo && s.stale.Unfinished > 0 {
+	redo, err := c.Confirm(c.stale)
+	if err == nil && !redo && c.stale.Unfinished > 0 {
 		return errLeftovers
 	}
 	if err != nil || !redo {
-		s.list.endedBefore.Add(s.stale.Replaced)
+		c.list.endedBefore.Add(c.stale.Replaced)
 		return err
 	}
-	if err := s.checkCanRun(ctx, s.stale.LikelyCost.Add(s.stale.ReplacingCost)); err != nil {
+	if err := c.checkCanRun(ctx, c.stale.LikelyCost.Add(c.stale.ReplacingCost)); err != nil {
 		return err
 	}
-	s.stale.Redone, s.list.replaces = true, true
-	s.list.endedBefore.Add(-s.stale.Outdated)
-	return s.reopenRest(ctx)
+	c.stale.Redone, c.list.replaces = true, true
+	c.list.endedBefore.Add(-c.stale.Outdated)
+	return c.reopen(ctx)
 }
 
 // hasOtherSetups reports whether any of a batch's outcomes came from another version or other models.
@@ -247,7 +247,7 @@ func (r *Run) hasOtherSetups(ctx context.Context, batch store.BatchID) (bool, er
 }
 
 // pinVersion makes the run's version that of all the batch's unfinished work, so
-// that a prompt mended halfway applies to what an earlier run left in the stream.
+// that a prompt that was fixed halfway applies to what an earlier run left in the stream.
 // It returns the batch as it then stands.
 func (r *Run) pinVersion(ctx context.Context, batch BatchSummary) (BatchSummary, error) {
 	version := r.task.Version

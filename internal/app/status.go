@@ -61,7 +61,7 @@ func (p *Project) Status(ctx context.Context, match Address) ([]BatchSummary, er
 func withBacklog(batches []BatchSummary, backlog map[Address]int64, match Address) []BatchSummary {
 	for i := range batches {
 		address := AddressOf(batches[i])
-		batches[i].SeeMessages(backlog[address])
+		batches[i].UpdateQueued(backlog[address])
 		delete(backlog, address)
 	}
 	free := cost.Dollars(decimal.Zero)

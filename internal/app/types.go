@@ -20,7 +20,7 @@ type (
 	// Story is all that the ledger knows of one job.
 	Story = report.Story
 	// Attempt is one request to a model in a [Story].
-	Attempt = report.Call
+	Attempt = report.Attempt
 	// Event is a step of a [Story] that is no attempt, such as a tool's call or a question.
 	Event = report.PastEvent
 	// Question is what a job waits for from a person.

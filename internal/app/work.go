@@ -71,7 +71,7 @@ func (p *Project) watchBatches(ctx context.Context, cfg *config.Config, progress
 			}
 			if backlog, err := p.queue.Backlog(ctx); err == nil { // the ledger's count lags behind
 				for i, b := range batches {
-					batches[i].SeeMessages(backlog[AddressOf(b)])
+					batches[i].UpdateQueued(backlog[AddressOf(b)])
 				}
 			}
 			progress(sumProgress(before, batches, p.Flags()))

@@ -25,12 +25,12 @@ type meter struct {
 	log     *slog.Logger
 	live    bool
 
-	readings []reading
-	shown    time.Time
-	logged   app.Progress
+	samples []sample
+	shown   time.Time
+	logged  app.Progress
 }
 
-type reading struct {
+type sample struct {
 	at   time.Time
 	done int64
 }
@@ -84,17 +84,17 @@ func (m *meter) update(p app.Progress) {
 	}
 }
 
-// rate is documents a second over the latest readings. It looks back further
+// rate is documents a second over the latest samples. It looks back further
 // when they are slow to come, so that it always spans some that have ended.
 func (m *meter) rate(now time.Time, done int64) float64 {
 	const enough = 10
-	if n := len(m.readings); n == 0 || m.readings[n-1].done != done {
-		m.readings = append(m.readings, reading{now, done})
+	if n := len(m.samples); n == 0 || m.samples[n-1].done != done {
+		m.samples = append(m.samples, sample{now, done})
 	}
-	for len(m.readings) > enough && now.Sub(m.readings[1].at) > rateWindow {
-		m.readings = m.readings[1:]
+	for len(m.samples) > enough && now.Sub(m.samples[1].at) > rateWindow {
+		m.samples = m.samples[1:]
 	}
-	oldest := m.readings[0]
+	oldest := m.samples[0]
 	if elapsed := now.Sub(oldest.at); elapsed > 0 {
 		return max(0, float64(done-oldest.done)/elapsed.Seconds())
 	}

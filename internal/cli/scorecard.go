@@ -156,7 +156,7 @@ func summaryTable(r accuracy.Report) *display.Table {
 	add("invented values", "", func(s accuracy.Score) string { return display.Number(s.Values.Invented) })
 	add("missed values", "", func(s accuracy.Score) string { return display.Number(s.Values.Missed) })
 	add("correct in every field", correct, func(s accuracy.Score) string { return rateText(s.Correct) })
-	add("correct, of the valid", "", func(s accuracy.Score) string { return rateText(s.Trustworthy) })
+	add("correct, of the valid", "", func(s accuracy.Score) string { return rateText(s.CorrectOfValid) })
 	add("valid at the first try, unrepaired", "", func(s accuracy.Score) string { return rateText(s.Unaided) })
 	add("valid at the first try", firstTry, func(s accuracy.Score) string { return rateText(s.FirstTry) })
 	add("valid in the end", valid, func(s accuracy.Score) string { return rateText(s.Valid) })

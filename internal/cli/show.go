@@ -95,12 +95,12 @@ func writeStory(out io.Writer, s *app.Story, wholeRequests bool) error {
 	w.field("", "evidence", string(s.Evidence))
 	w.field("", "not checked, being in an image", string(s.Unchecked))
 	w.field("", "task version", s.Version)
-	w.field("", "cost", fmt.Sprintf("%s for %s", boundedCost(s.Cost, s.MaxCost), display.Count(len(s.Calls), "call")))
+	w.field("", "cost", fmt.Sprintf("%s for %s", boundedCost(s.Cost, s.MaxCost), display.Count(len(s.Attempts), "call")))
 
 	w.events(s.EventsAfter(0))
 	var previous app.Attempt
-	for i, call := range s.Calls {
-		if i > 0 && call.Round != s.Calls[i-1].Round {
+	for i, call := range s.Attempts {
+		if i > 0 && call.Round != s.Attempts[i-1].Round {
 			fmt.Fprint(w, "\nThe job was sent again.\n")
 		}
 		w.call(call, previous)

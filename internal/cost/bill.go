@@ -32,7 +32,7 @@ func (p *Price) Bill(inputTokens int, response llm.Response) Bill {
 	case failure.MaybeBilled:
 		return p.Unanswered(inputTokens)
 	default:
-		// A request that was turned away is free at any price.
+		// A request that was refused is free at any price.
 		return Bill{Cost: decimal.NewNullDecimal(decimal.Zero)}
 	}
 	b.Cost, b.Unsure = p.Cost(b.Usage), b.Estimated

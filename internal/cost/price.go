@@ -1,4 +1,4 @@
-// Package cost turns tokens into exact dollars.
+// Package cost turns tokens into exact dollars, and accounts for what calls have cost and brought. It does no I/O.
 package cost
 
 import (

@@ -10,8 +10,8 @@ import (
 	"winnow/internal/extract"
 )
 
-// NoBatch is the name under which calls stand that serve no document.
-const NoBatch = "(no batch)"
+// noBatch is the name under which a report lists the calls that serve no document.
+const noBatch = "(no batch)"
 
 // Sum adds up some calls.
 type Sum struct {
@@ -53,7 +53,7 @@ type Line struct {
 	Reask    Sum `json:"reask"`
 	Fallback Sum `json:"fallback"`
 	Other    Sum `json:"other"`
-	// OnRejects cuts across them.
+	// OnRejects is the part of all four that went on rejected documents.
 	OnRejects Sum `json:"on_rejects"`
 }
 
@@ -143,7 +143,7 @@ func NewReport(all []Spending, yields map[string]Yield, review *Review) Report {
 
 func batchName(s Spending) string {
 	if s.Task == "" {
-		return NoBatch
+		return noBatch
 	}
 	return s.Task + "/" + s.Batch
 }

@@ -10,14 +10,14 @@ func TestReport(t *testing.T) {
 	d := decimal.RequireFromString
 	spending := []Spending{
 		{Task: "t", Batch: "a", Model: "small", Purpose: "first", Calls: 8, Priced: d("0.8")},
-		{Task: "t", Batch: "a", Model: "small", Purpose: "first", Repaired: true, Calls: 2, Priced: d("0.2"), Echo: d("0.05")},
+		{Task: "t", Batch: "a", Model: "small", Purpose: "first", Repaired: true, Calls: 2, Priced: d("0.2"), RepliesAsInput: d("0.05")},
 		{Task: "t", Batch: "a", Model: "small", Purpose: "reask", Retry: true, OnReject: true, Calls: 3, Priced: d("0.5")},
 		{Task: "t", Batch: "a", Model: "large", Purpose: "fallback", Calls: 1, Priced: d("1"), Unsure: Unsure{Lost: 1, Excess: d("0.3")}},
 		{Model: "small", Purpose: "check", Calls: 1, Priced: d("0.5")},
 	}
 	yields := map[string]Yield{
-		"t/a":      {Accepted: 8, Rejected: 2, Rescued: 2, Spared: Dollars(decimal.Zero)},
-		"t/cached": {Accepted: 2, SparedCalls: 2, Spared: Dollars(d("0.2"))},
+		"t/a":      {Accepted: 8, Rejected: 2, Rescued: 2, Saved: Dollars(decimal.Zero)},
+		"t/cached": {Accepted: 2, SavedCalls: 2, Saved: Dollars(d("0.2"))},
 	}
 	r := NewReport(spending, yields, &Review{Minutes: d("3"), HourlyRate: d("40")})
 	unpriced := NewReport(append(spending, Spending{Model: "local", Calls: 1, Unpriced: 1}), yields, nil)

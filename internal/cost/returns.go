@@ -6,7 +6,7 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-// Saving is calls that were never made, thanks to something.
+// Saving is the calls that local repairs or the caches made unnecessary.
 type Saving struct {
 	Source    string `json:"source"`
 	Calls     int64  `json:"calls"`
@@ -20,7 +20,7 @@ func savedByRepair(all []Spending) Saving {
 	saving := Saving{Source: "local repair", Calls: repaired.Calls, Cost: repaired.Cost, Estimated: true}
 	for _, s := range all {
 		if s.Repaired {
-			saving.Cost = saving.Cost.Add(Dollars(s.Echo))
+			saving.Cost = saving.Cost.Add(Dollars(s.RepliesAsInput))
 		}
 	}
 	return saving
@@ -30,7 +30,7 @@ func savedByRepair(all []Spending) Saving {
 func savedByCache(yields map[string]Yield) Saving {
 	saving := Saving{Source: "the cache", Cost: Dollars(decimal.Zero)}
 	for _, y := range yields {
-		saving.Calls, saving.Cost = saving.Calls+y.SparedCalls, saving.Cost.Add(y.Spared)
+		saving.Calls, saving.Cost = saving.Calls+y.SavedCalls, saving.Cost.Add(y.Saved)
 	}
 	return saving
 }
@@ -46,7 +46,7 @@ type Retrying struct {
 	Return     *Return `json:"return,omitempty"`
 }
 
-// Return sets the reviews that retries made needless against their cost.
+// Return compares the cost of retries with that of the reviews which they made unnecessary.
 type Return struct {
 	Hours   json.Number `json:"review_hours_avoided"`
 	Avoided Money       `json:"review_usd_avoided"`

@@ -23,8 +23,8 @@ type Spending struct {
 	InputTokens, OutputTokens  int64
 	// Priced adds up the calls whose price is known.
 	Priced decimal.Decimal
-	// Echo is what the replies of those calls would cost as input.
-	Echo decimal.Decimal
+	// RepliesAsInput is what the replies of those calls would cost as input.
+	RepliesAsInput decimal.Decimal
 	Unsure
 }
 
@@ -34,9 +34,9 @@ type Yield struct {
 	Accepted, Corrected, Rejected int64
 	// Rescued counts the accepted documents that took a retry.
 	Rescued int64
-	// SparedCalls and Spared are what the records that came from a cache took to make.
-	SparedCalls int64
-	Spared      Money
+	// SavedCalls and Saved are what the records that came from a cache took to make.
+	SavedCalls int64
+	Saved      Money
 }
 
 // Unsure adds up the calls that may have cost more than is booked for them.

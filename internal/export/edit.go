@@ -75,7 +75,7 @@ type Edit struct {
 
 // Edit applies a row to the record that it was exported from, which is nil if
 // there was none. A field whose cell is unchanged, or has no column, keeps its
-// exact value. With asTyped, no cell is put down to a spreadsheet.
+// exact value. With asTyped, a cell is taken even if a spreadsheet seems to have changed it.
 func (l *Layout) Edit(record json.RawMessage, cells Cells, asTyped bool) (Edit, error) {
 	e := editor{cells: cells, asTyped: asTyped}
 	record, changed := e.apply(l.record, record)

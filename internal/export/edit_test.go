@@ -22,7 +22,7 @@ func layoutOfRecord(t *testing.T) *Layout {
 		t.Fatal(err)
 	}
 	survey := NewSurvey(s.Shape())
-	if err := survey.See(json.RawMessage(storedRecord), json.RawMessage(`{"shop":"x"}`)); err != nil {
+	if err := survey.Add(json.RawMessage(storedRecord), json.RawMessage(`{"shop":"x"}`)); err != nil {
 		t.Fatal(err)
 	}
 	return survey.Layout(Options{})
@@ -75,7 +75,7 @@ func TestEdit(t *testing.T) {
 }
 
 func TestAnOldRowDoesNotUndoALaterRecord(t *testing.T) {
-	now := report.Standing{Outcome: report.Outcome{Record: json.RawMessage(`{"kg":2}`), Stamp: "s2"}, Replaced: []json.RawMessage{[]byte(`{"kg":1}`)}}
+	now := report.LatestOutcome{Outcome: report.Outcome{Record: json.RawMessage(`{"kg":2}`), Stamp: "s2"}, Replaced: []json.RawMessage{[]byte(`{"kg":1}`)}}
 	for _, c := range []struct {
 		stamp, record    string
 		changed, refused bool

@@ -73,12 +73,12 @@ func (s *Survey) plan(p *place, depth int) {
 	}
 	for _, name := range names {
 		if p.byName[name] == nil {
-			s.plan(s.add(p, name), depth+1)
+			s.plan(s.addChild(p, name), depth+1)
 		}
 	}
 }
 
-func (s *Survey) add(p *place, name string) *place {
+func (s *Survey) addChild(p *place, name string) *place {
 	child := &place{name: name, shape: p.shape.Member(name), required: p.shape.Declares(name) && !p.shape.MayOmit(name), whole: true}
 	if p.byName == nil {
 		p.byName = map[string]*place{}
@@ -88,17 +88,17 @@ func (s *Survey) add(p *place, name string) *place {
 	return child
 }
 
-// See makes room for one outcome's record and meta.
-func (s *Survey) See(record, meta json.RawMessage) error {
-	s.see(s.record, record)
-	s.see(s.meta, meta)
+// Add adds the columns for one outcome's record and meta.
+func (s *Survey) Add(record, meta json.RawMessage) error {
+	s.addValue(s.record, record)
+	s.addValue(s.meta, meta)
 	if room := excelize.MaxColumns - len(leading) - len(trailing) - 2; s.places > room {
 		return fmt.Errorf("the records and their meta have more than %d different fields, which no sheet has columns for; use JSON Lines", room)
 	}
 	return nil
 }
 
-func (s *Survey) see(p *place, value json.RawMessage) {
+func (s *Survey) addValue(p *place, value json.RawMessage) {
 	if !p.spreads(value) {
 		p.whole = p.whole || jsonvalue.KindOf(value) != jsonvalue.Null
 		return
@@ -106,9 +106,9 @@ func (s *Survey) see(p *place, value json.RawMessage) {
 	for _, m := range jsonvalue.Members(value) {
 		child := p.byName[m.Name]
 		if child == nil {
-			child = s.add(p, m.Name)
+			child = s.addChild(p, m.Name)
 		}
-		s.see(child, m.Value)
+		s.addValue(child, m.Value)
 	}
 }
 

@@ -25,7 +25,7 @@ func (c Cells) IsReplaced() bool {
 
 // Reconcile finds what a person has changed in an exported row. The document may have
 // been replayed, corrected or submitted anew since, and an old row must not undo that.
-func Reconcile(now report.Standing, cells Cells, apply func(record json.RawMessage) (Edit, error)) (Edit, error) {
+func Reconcile(now report.LatestOutcome, cells Cells, apply func(record json.RawMessage) (Edit, error)) (Edit, error) {
 	says := func(column, value string) bool {
 		cell, _ := cells.Get(column)
 		return strings.EqualFold(strings.TrimSpace(cell), value)

@@ -29,7 +29,7 @@ func shows(cell string, value json.RawMessage) bool {
 	case jsonvalue.String:
 		return false
 	case jsonvalue.Number:
-		return slices.ContainsFunc(readings(cell), func(reading string) bool { return jsonvalue.SameNumber(reading, text) })
+		return slices.ContainsFunc(spellings(cell), func(number string) bool { return jsonvalue.SameNumber(number, text) })
 	case jsonvalue.Object, jsonvalue.Array:
 		return json.Valid([]byte(cell)) && jsonvalue.Equal(value, json.RawMessage(cell))
 	default:
@@ -42,14 +42,14 @@ var (
 	separators = strings.NewReplacer(",", "", " ", "", "'", "", "\u00a0", "", "\u202f", "")
 	scientific = regexp.MustCompile(`^-?\d([.,]\d+)?E\+\d{2,3}$`)
 	errorValue = regexp.MustCompile(`^(#[A-Z/0]+[!?]|#N/A|#{3,}|Err:\d+)$`)
-	// moment matches whatever a spreadsheet may take for a date or a time, and write as one.
-	moment = regexp.MustCompile(`(?i)^(\d{1,4}|(jan|feb|mar|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*)` +
+	// dateOrTime matches whatever a spreadsheet may take for a date or a time, and write as one.
+	dateOrTime = regexp.MustCompile(`(?i)^(\d{1,4}|(jan|feb|mar|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*)` +
 		`([-/.:, T]+(\d{1,4}|(jan|feb|mar|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*)){1,6}( ?[ap]m)?$`)
 	digit = regexp.MustCompile(`\d`)
 )
 
-// readings lists the numbers that a cell may stand for, in one country or another.
-func readings(cell string) []string {
+// spellings lists the numbers that a cell may stand for, in one country or another.
+func spellings(cell string) []string {
 	all := []string{cell, strings.Replace(cell, ",", ".", 1)}
 	if grouped.MatchString(cell) {
 		all = append(all, separators.Replace(cell))
@@ -57,8 +57,8 @@ func readings(cell string) []string {
 	return all
 }
 
-// retyping names what a spreadsheet may have done by itself to make a cell of
-// some text, or returns "" if it takes a person.
+// retyping names the automatic change by which a spreadsheet could have turned a text
+// into this cell. It returns "" if only a person could have made the change.
 func retyping(text, cell string) string {
 	switch {
 	case errorValue.MatchString(cell):
@@ -72,8 +72,8 @@ func retyping(text, cell string) string {
 	case isRecoded(text, cell):
 		return "characters lost to another encoding"
 	}
-	for _, was := range readings(bareNumber(text)) {
-		for _, now := range readings(bareNumber(cell)) {
+	for _, was := range spellings(bareNumber(text)) {
+		for _, now := range spellings(bareNumber(cell)) {
 			if jsonvalue.SameNumber(was, now) {
 				return "text taken for a number"
 			} else if isRounded(was, now) {
@@ -81,7 +81,7 @@ func retyping(text, cell string) string {
 			}
 		}
 	}
-	if isRewrittenMoment(text, cell) {
+	if isRewrittenDate(text, cell) {
 		return "a date or time in another form"
 	}
 	return ""
@@ -108,13 +108,13 @@ func isRounded(was, now string) bool {
 	return (len(a.Digits) > generalDigits || strings.ContainsAny(now, ".eE")) && before.Round(-after.Exponent()).Equal(after)
 }
 
-// isRewrittenMoment takes a date that keeps its form, such as 2024-03-02 for 2024-03-01, for a person's.
-func isRewrittenMoment(text, cell string) bool {
-	if !moment.MatchString(text) || !moment.MatchString(cell) || digit.ReplaceAllString(text, "0") == digit.ReplaceAllString(cell, "0") {
+// isRewrittenDate is false for a date that keeps its form, such as 2024-03-02 for 2024-03-01, since a person made that change.
+func isRewrittenDate(text, cell string) bool {
+	if !dateOrTime.MatchString(text) || !dateOrTime.MatchString(cell) || digit.ReplaceAllString(text, "0") == digit.ReplaceAllString(cell, "0") {
 		return false
 	}
-	return !slices.ContainsFunc(readings(cell), func(reading string) bool {
-		_, isNumber := jsonvalue.ParseDecimal(reading)
+	return !slices.ContainsFunc(spellings(cell), func(number string) bool {
+		_, isNumber := jsonvalue.ParseDecimal(number)
 		return isNumber
 	})
 }

@@ -72,7 +72,7 @@ func TestAudits(t *testing.T) {
 			r.wantTally(accuracy.Tally{Judged: 1})
 			r.record(job, nil, success(`{"n":0}`))
 			equal(t, r.judgeNext(true), id)
-			r.wantTally(accuracy.Tally{Judged: 1, Mended: 1})
+			r.wantTally(accuracy.Tally{Judged: 1, RightSinceRedone: 1})
 		},
 		"records that come later must be drawn too": func(t *testing.T, r *rig) {
 			r.withRecords(1, 4)

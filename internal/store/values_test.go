@@ -120,8 +120,8 @@ func TestReading(t *testing.T) {
 
 			stories, err := r.Reports.Stories(t.Context(), "", "", "a", 0)
 			ok(t, err)
-			equal(t, []any{len(stories), len(stories[0].Calls), stories[0].Cost}, "[1 3 $0.75]")
-			for i, call := range stories[0].Calls {
+			equal(t, []any{len(stories), len(stories[0].Attempts), stories[0].Cost}, "[1 3 $0.75]")
+			for i, call := range stories[0].Attempts {
 				equal(t, call.Messages, sent[i])
 				equal(t, string(call.Settings), string(head.Settings))
 			}

@@ -57,7 +57,7 @@ type change struct {
 	Removed, Added bool
 }
 
-var word = regexp.MustCompile(`(?s)[\pL\pN_.]+|\s+|.`)
+var wordPattern = regexp.MustCompile(`(?s)[\pL\pN_.]+|\s+|.`)
 
 // changesBetween compares whole words and numbers. The library compares runes, so each word stands as one.
 func changesBetween(before, after string) []change {
@@ -68,7 +68,7 @@ func changesBetween(before, after string) []change {
 	var words []string
 	codes := map[string]rune{}
 	encode := func(text string) (encoded []rune) {
-		for _, w := range word.FindAllString(text, -1) {
+		for _, w := range wordPattern.FindAllString(text, -1) {
 			if _, known := codes[w]; !known {
 				codes[w], words = firstCode+rune(len(words)), append(words, w)
 			}

@@ -27,7 +27,7 @@ func (a auditRate) Caveats() (caveats []string) {
 	}{
 		{a.Changed, "To judge again: %s with a new record. Until then, the earlier verdict counts."},
 		{a.Missed, "To judge before the figure covers the whole batch: %s that ended after the sample was drawn."},
-		{a.Mended, "Still counted as wrong: %s that came out right when done again, since the rest of the batch was not done again."},
+		{a.RightSinceRedone, "Still counted as wrong: %s that came out right when done again, since the rest of the batch was not done again."},
 	} {
 		if c.n > 0 {
 			caveats = append(caveats, fmt.Sprintf(c.text, display.Count(c.n, "document")))

@@ -61,7 +61,7 @@ func (s *server) newJobView(ctx context.Context, f frame, story *app.Story, type
 		record = story.Candidate
 	}
 	view := jobView{
-		frame: f, Story: story, Seen: fingerprint(story), Attempts: attemptViews(story.Calls),
+		frame: f, Story: story, Seen: fingerprint(story), Attempts: attemptViews(story.Attempts),
 		Passages: highlight(story.Document, evidenceFor(story, record)),
 	}
 

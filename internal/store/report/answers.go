@@ -14,7 +14,7 @@ import (
 	"winnow/internal/task"
 )
 
-// selectAnswers gathers what [answerFacts.modelsOwn] decides from.
+// selectAnswers gathers what [answerFacts.withoutPeople] decides from.
 const selectAnswers = `
 	SELECT j.id, j.document_id, c.id IS NOT NULL, j.round > 1, coalesce(c.previous_status, j.status),
 	       CASE WHEN c.id IS NULL THEN j.record ELSE c.previous_record END,
@@ -85,7 +85,7 @@ type answerFacts struct {
 	job    int64
 	id     string
 	status extract.Status
-	// hint is the first question whose answer put a person's words before the model.
+	// hint is the first question whose answer was shown to the model.
 	hint extract.EventKind
 	// hinted is the record that this question was about, if it was a review.
 	hinted []byte
@@ -106,8 +106,8 @@ func scanAnswerFacts(row pgx.CollectableRow) (f answerFacts, err error) {
 	return f, err
 }
 
-// modelsOwn takes every person's part out of an answer.
-func (f answerFacts) modelsOwn() accuracy.Answer {
+// withoutPeople is the answer that the models had given before any person corrected, reviewed or helped.
+func (f answerFacts) withoutPeople() accuracy.Answer {
 	a := f.Answer
 	switch {
 	case f.hint == extract.ReviewEvent:
@@ -161,7 +161,7 @@ func (r answerReader) read(ctx context.Context, query string, args ...any) ([]an
 	}
 	for i := range found {
 		f := &found[i]
-		if f.Answer = f.modelsOwn(); f.Open && f.Record == nil && f.version != "" {
+		if f.Answer = f.withoutPeople(); f.Open && f.Record == nil && f.version != "" {
 			if f.Record, err = r.recordIn(ctx, f.accepted, f.version); err != nil {
 				return nil, err
 			}
@@ -172,7 +172,7 @@ func (r answerReader) read(ctx context.Context, query string, args ...any) ([]an
 }
 
 // recordIn reads the record of an accepted reply. The checks that need the document
-// have passed once, so a record that only they object to is taken too.
+// passed when it was accepted, so their failing here, without the document, is ignored.
 func (r answerReader) recordIn(ctx context.Context, a extract.Attempt, version string) (record json.RawMessage, err error) {
 	if r.versions[version] == nil {
 		if r.versions[version], err = r.version(ctx, version); err != nil {

@@ -68,7 +68,7 @@ const (
 		JOIN winnow_private.job j ON j.batch = $1 AND j.document_id = s.document_id AND j.latest
 		LEFT JOIN earlier ON earlier.document_id = j.document_id`
 
-	// A record that comes before the place $2 in the draw, and was not drawn, came after the draw had passed it.
+	// $2 is the furthest place in drawOrder that was sampled. An unsampled record before it did not exist when the sample was drawn.
 	selectUnsampled = withEarlierRounds + `
 		SELECT ` + treatmentColumns + `, count(*) FILTER (WHERE ` + drawOrder + ` < $2 AND earlier.rounds IS NULL AND ` + canBeJudged + `)
 		FROM winnow_private.job j LEFT JOIN earlier USING (document_id)

@@ -12,7 +12,7 @@ import (
 	"winnow/internal/store/internal/db"
 )
 
-// NoField is the Field of a problem that is no one field's.
+// NoField is the Field of a problem that belongs to no single field.
 const NoField = "."
 
 // Cause is what some rejects have in common, in the terms of the view problems.

@@ -16,7 +16,7 @@ import (
 	"winnow/internal/store/internal/db"
 )
 
-// Outcome is where a document stands. Its JSON form is a line of a run's output.
+// Outcome is a document's status and result. Its JSON form is a line of a run's output.
 type Outcome struct {
 	ID        string          `json:"id"`
 	Status    extract.Status  `json:"status"`

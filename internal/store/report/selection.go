@@ -30,8 +30,8 @@ type Selected struct {
 	Status extract.Status
 	// Corrected says that its record is a person's.
 	Corrected bool
-	// Askable is false if the ledger has no readable document for it.
-	Askable bool
+	// HasDocument is false if the ledger has no readable document for it.
+	HasDocument bool
 }
 
 // Key is the job's key in its batch.
@@ -54,11 +54,11 @@ func (r *Reader) Select(ctx context.Context, batch db.BatchID, choice Selection,
 	for _, id := range choice.IDs {
 		ids = append(ids, db.Text(id))
 	}
-	// Planned for these very arguments, since they decide which index serves.
+	// It is planned for these particular arguments, since they decide which index serves.
 	rows, _ := r.pool.Query(ctx, r.pool.SQL(selectForReplay), pgx.QueryExecModeDescribeExec,
 		batch, choice.Fallbacks, ids, choice.Reasons, db.Text(choice.Field), db.Text(choice.Kind))
 	var job Selected
-	_, err := pgx.ForEachRow(rows, []any{&job.Job, &job.ID, &job.Digest, &job.Status, &job.Corrected, &job.Askable},
+	_, err := pgx.ForEachRow(rows, []any{&job.Job, &job.ID, &job.Digest, &job.Status, &job.Corrected, &job.HasDocument},
 		func() error { return use(job) })
 	if err != nil {
 		return fmt.Errorf("selecting jobs: %w", err)

@@ -12,7 +12,7 @@ import (
 	"winnow/internal/store/internal/db"
 )
 
-// JudgedWrong is the name by which a Filter takes the records that stand judged wrong.
+// JudgedWrong is the name by which a Filter takes the records whose current verdict is wrong.
 const JudgedWrong = "judged_wrong"
 
 // Filter narrows a batch's documents. Its zero value takes the latest revisions of all.
@@ -46,7 +46,7 @@ func (s Snapshot) from() (string, []any) {
 		[]any{s.batch, s.filter.Statuses, s.filter.Corrected}
 }
 
-// Snapshot lends a snapshot to read.
+// Snapshot calls read with a snapshot, which is valid until read returns.
 func (r *Reader) Snapshot(ctx context.Context, batch db.BatchID, f Filter, read func(Snapshot) error) error {
 	return pgx.BeginTxFunc(ctx, r.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, db.PlanByKey); err != nil {
@@ -115,29 +115,29 @@ func (s Snapshot) page(ctx context.Context, jobs []int64, use func(Outcome) erro
 	return rows.Err()
 }
 
-// Standing is a document's outcome, with the records that corrections have replaced.
-type Standing struct {
+// LatestOutcome is a document's outcome, with the records that corrections have replaced.
+type LatestOutcome struct {
 	Outcome
 	Replaced []json.RawMessage
 }
 
-// Standings finds the latest revisions of some documents, by id. One that the batch lacks is left out.
-func (r *Reader) Standings(ctx context.Context, batch db.BatchID, ids []string) (map[string]Standing, error) {
-	standings := map[string]Standing{}
+// LatestOutcomes finds the latest revisions of some documents, by id. One that the batch lacks is left out.
+func (r *Reader) LatestOutcomes(ctx context.Context, batch db.BatchID, ids []string) (map[string]LatestOutcome, error) {
+	latest := map[string]LatestOutcome{}
 	keys, err := db.LookUp(ctx, r.pool, func(row pgx.CollectableRow) (db.Key, error) {
 		var (
 			id       string
 			digest   []byte
 			replaced []string
-			standing Standing
+			found    LatestOutcome
 		)
 		if err := row.Scan(&id, &digest, &replaced); err != nil {
 			return db.Key{}, err
 		}
 		for _, record := range replaced {
-			standing.Replaced = append(standing.Replaced, json.RawMessage(record))
+			found.Replaced = append(found.Replaced, json.RawMessage(record))
 		}
-		standings[id] = standing
+		latest[id] = found
 		return db.Key{ID: id, Digest: [16]byte(digest)}, nil
 	}, `
 		SELECT j.document_id, j.digest,
@@ -149,7 +149,7 @@ func (r *Reader) Standings(ctx context.Context, batch db.BatchID, ids []string) 
 	}
 	outcomes, err := r.Outcomes(ctx, batch, keys, time.Now())
 	for _, o := range outcomes {
-		standings[o.ID] = Standing{o, standings[o.ID].Replaced}
+		latest[o.ID] = LatestOutcome{o, latest[o.ID].Replaced}
 	}
-	return standings, err
+	return latest, err
 }

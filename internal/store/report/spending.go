@@ -25,7 +25,7 @@ const (
 	// The planner cannot tell that the groups are few, and would sort every call.
 	preferHashing = `, set_config('enable_sort', 'off', true), set_config('enable_incremental_sort', 'off', true)`
 
-	// A fallback that stands in for a model that is down is no retry.
+	// isRetry holds for an attempt a that follows a bad reply. A fallback for a model that is down is not a retry.
 	isRetry = `CASE a.purpose WHEN 'reask' THEN true WHEN 'fallback' THEN EXISTS (
 		SELECT FROM winnow_private.attempt e
 		WHERE e.job = a.job AND e.n < a.n AND (e.round, e.part) = (a.round, a.part)
@@ -71,16 +71,16 @@ const (
 				SELECT job, round FROM winnow_private.attempt a
 				WHERE ($1::integer[] IS NULL OR batch = ANY($1)) AND purpose <> 'first' AND outcome = 'accepted' AND ` + isRetry + `)
 			GROUP BY batch
-		), spared AS (
+		), saved AS (
 			SELECT batch, sum(source_calls) AS calls, count(source_calls) - count(source_usd) AS unpriced, sum(source_usd) AS usd
 			FROM chosen j, LATERAL (
 				SELECT source_calls, source_usd FROM winnow_private.event WHERE job = j.id AND source IS NOT NULL ORDER BY n DESC LIMIT 1
 			) hit
 			WHERE j.cached GROUP BY batch
 		)
-		SELECT b.task || '/' || b.name, accepted, corrected, rejected, coalesce(rescued.jobs, 0), coalesce(spared.calls, 0),
-		       CASE WHEN spared.unpriced > 0 THEN NULL ELSE coalesce(spared.usd, 0) END
-		FROM ended LEFT JOIN rescued USING (batch) LEFT JOIN spared USING (batch)
+		SELECT b.task || '/' || b.name, accepted, corrected, rejected, coalesce(rescued.jobs, 0), coalesce(saved.calls, 0),
+		       CASE WHEN saved.unpriced > 0 THEN NULL ELSE coalesce(saved.usd, 0) END
+		FROM ended LEFT JOIN rescued USING (batch) LEFT JOIN saved USING (batch)
 		JOIN winnow_private.batch b ON b.id = batch`
 )
 
@@ -105,7 +105,7 @@ func (r *Reader) Spending(ctx context.Context, task, batch string) (spending []c
 			y    cost.Yield
 		)
 		rows, _ = tx.Query(ctx, r.pool.SQL(selectYields), chosen)
-		_, err := pgx.ForEachRow(rows, []any{&name, &y.Accepted, &y.Corrected, &y.Rejected, &y.Rescued, &y.SparedCalls, &y.Spared}, func() error {
+		_, err := pgx.ForEachRow(rows, []any{&name, &y.Accepted, &y.Corrected, &y.Rejected, &y.Rescued, &y.SavedCalls, &y.Saved}, func() error {
 			yields[name] = y
 			return nil
 		})

@@ -44,13 +44,13 @@ type Story struct {
 	Latest   bool       `json:"latest"`
 	Cost     cost.Money `json:"cost_usd"`
 	// MaxCost is set if the calls may have cost more than Cost.
-	MaxCost cost.Money  `json:"max_cost_usd,omitzero"`
-	Calls   []Call      `json:"attempts"`
-	Events  []PastEvent `json:"events,omitempty"`
-	// Corrections are oldest first, and those of the latest revision cover all. CorrectedBy is set if the record is the last of them.
+	MaxCost  cost.Money  `json:"max_cost_usd,omitzero"`
+	Attempts []Attempt   `json:"attempts"`
+	Events   []PastEvent `json:"events,omitempty"`
+	// Corrections are oldest first. The latest revision also lists those of earlier ones. CorrectedBy is set if the record is the last of them.
 	Corrections []PastCorrection `json:"corrections,omitempty"`
 	CorrectedBy string           `json:"corrected_by,omitempty"`
-	// Verdict is the one that stands for the record, and Verdicts are all that this revision was given.
+	// Verdict is the record's current one, and Verdicts are all that this revision was given.
 	Verdict  Verdict       `json:"audit_verdict,omitempty"`
 	Verdicts []PastVerdict `json:"audits,omitempty"`
 
@@ -58,8 +58,8 @@ type Story struct {
 	Job int64 `json:"-"`
 }
 
-// Call is one attempt in a Story.
-type Call struct {
+// Attempt is one attempt in a Story.
+type Attempt struct {
 	N     int `json:"n"`
 	Round int `json:"round"`
 	// Part is as in [extract.Call].
@@ -107,7 +107,7 @@ func (r *Reader) Stories(ctx context.Context, task, batch, id string, revision i
 		return nil, fmt.Errorf("reading a job: %w", err)
 	}
 	for _, story := range stories {
-		if err := errors.Join(r.addCalls(ctx, story), r.addPastEvents(ctx, story), r.addCorrections(ctx, story), r.addVerdicts(ctx, story)); err != nil {
+		if err := errors.Join(r.addAttempts(ctx, story), r.addPastEvents(ctx, story), r.addCorrections(ctx, story), r.addVerdicts(ctx, story)); err != nil {
 			return nil, fmt.Errorf("reading a job's attempts: %w", err)
 		}
 	}
@@ -126,17 +126,17 @@ func scanStory(row pgx.CollectableRow) (*Story, error) {
 	return &t, err
 }
 
-// storedCall is a Call whose request is still in parts.
-type storedCall struct {
-	Call
+// storedAttempt is an Attempt whose request is still in parts.
+type storedAttempt struct {
+	Attempt
 	version        string
 	blind          bool
 	excess         decimal.Decimal
 	preamble, tail []byte
 }
 
-func (r *Reader) addCalls(ctx context.Context, story *Story) error {
-	calls, err := db.LookUp(ctx, r.pool, func(row pgx.CollectableRow) (c storedCall, err error) {
+func (r *Reader) addAttempts(ctx context.Context, story *Story) error {
+	calls, err := db.LookUp(ctx, r.pool, func(row pgx.CollectableRow) (c storedAttempt, err error) {
 		err = row.Scan(&c.N, &c.Model, &c.Mode, &c.Purpose, &c.Outcome, &c.Reply, &c.Error, &c.Repairs,
 			&c.InputTokens, &c.OutputTokens, &c.Cost, &c.Estimated, &c.StartedAt, &c.DurationMS,
 			(*[]byte)(&c.Settings), &c.version, &c.blind, &c.preamble, &c.tail, &c.Round, &c.Part, &c.excess)
@@ -151,7 +151,7 @@ func (r *Reader) addCalls(ctx context.Context, story *Story) error {
 		return err
 	}
 
-	story.Cost, story.Calls = cost.Dollars(decimal.Zero), make([]Call, len(calls))
+	story.Cost, story.Attempts = cost.Dollars(decimal.Zero), make([]Attempt, len(calls))
 	var (
 		version *task.Version
 		doc     task.Document
@@ -172,7 +172,7 @@ func (r *Reader) addCalls(ctx context.Context, story *Story) error {
 		document, _ := extract.DocumentMessage(version, doc, extract.Call{Part: c.Part, OmitsDocument: c.blind})
 		c.Messages, c.WithImages = extract.Conversation(preamble, document, tail), len(story.Images) > 0 && !c.blind
 		c.MaxCost, excess = c.Cost.UpperBound(c.excess), excess.Add(c.excess)
-		story.Calls[i], story.Cost = c.Call, story.Cost.Add(c.Cost)
+		story.Attempts[i], story.Cost = c.Attempt, story.Cost.Add(c.Cost)
 	}
 	story.MaxCost = story.Cost.UpperBound(excess)
 	return nil

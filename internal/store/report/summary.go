@@ -71,8 +71,8 @@ func (e Explanation) Note() string {
 // HasLostAnswers reports whether the batch may have cost more than is booked.
 func (b BatchSummary) HasLostAnswers() bool { return b.Cost.Valid && b.Unsure.IsPositive() }
 
-// SeeMessages brings a summary up to date with the number of the batch's messages in the stream.
-func (b *BatchSummary) SeeMessages(messages int64) {
+// UpdateQueued sets Queued from the number of the batch's messages in the stream.
+func (b *BatchSummary) UpdateQueued(messages int64) {
 	b.Queued = max(0, messages-(b.Open-b.Shelved))
 }
 

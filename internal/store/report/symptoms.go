@@ -11,7 +11,7 @@ import (
 )
 
 // The examples of a symptom are its latest rejects, those with different messages first.
-// Their texts keep one character more than is shown, so that a cut can be told.
+// Their texts keep one character more than is shown, so that the reader can tell that they were cut.
 const selectSymptoms = `
 	WITH latest AS MATERIALIZED (
 		SELECT id, finished_at FROM winnow_private.job
