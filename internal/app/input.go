@@ -82,10 +82,7 @@ func gather(ctx context.Context, docs <-chan source.Document) (chunk []source.Do
 // readAhead reads chunks into a temporary file until they end or a time has passed. It returns
 // all of them again, those not yet read included, and a function that releases them.
 func readAhead(input chunks, maxWait time.Duration) (all chunks, release func(), err error) {
-	head, err := newSpool[[]source.Document]()
-	if err != nil {
-		return nil, nil, err
-	}
+	var head spool[[]source.Document]
 	next, stop := iter.Pull2(input)
 	release = func() {
 		stop()

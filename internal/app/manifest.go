@@ -18,7 +18,7 @@ type manifest struct {
 	batch   BatchSummary
 	started time.Time
 
-	entries *spool[entry]
+	entries spool[entry]
 	// replaces says that the documents which would replace others were submitted.
 	replaces bool
 
@@ -34,13 +34,6 @@ type entry struct {
 	// Replaces is the job whose place the document would take, if there is one.
 	Replaces *store.Key
 }
-
-func newManifest(ledger *store.Store, batch BatchSummary, started time.Time) (*manifest, error) {
-	entries, err := newSpool[entry]()
-	return &manifest{ledger: ledger, batch: batch, started: started, entries: entries}, err
-}
-
-func (l *manifest) close() { l.entries.close() }
 
 func (l *manifest) add(e entry) error {
 	if !e.Repeat {

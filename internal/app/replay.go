@@ -150,13 +150,8 @@ func (r *Run) beginReplay(ctx context.Context) (held context.Context, list *mani
 	if err == nil {
 		err = r.ledger.SaveVersion(ctx, r.task.Version)
 	}
-	if err == nil {
-		list, err = newManifest(r.ledger, batch, time.Now())
-	}
-	if err != nil {
-		return nil, nil, nil, err
-	}
-	return ctx, list, list.close, nil
+	list = &manifest{ledger: r.ledger, batch: batch, started: time.Now()}
+	return ctx, list, list.entries.close, err
 }
 
 // checkReplay says why a replay's calls could not be made, or returns nil.
@@ -193,16 +188,10 @@ func (r *Run) queued(ctx context.Context, batch BatchSummary) (int64, error) {
 
 // takeSelected recovers or reopens the selected jobs, and adds them to a list. With no list, it only makes the plan.
 func (r *Run) takeSelected(ctx context.Context, batch store.BatchID, list *manifest) (plan ReplayPlan, err error) {
-	reader, err := r.newRereading()
-	if err != nil {
-		return plan, err
-	}
+	reader := r.newRereading()
 	defer reader.close()
 	reader.dry = list == nil
-	taken, err := newSpool[report.Selected]()
-	if err != nil {
-		return plan, err
-	}
+	var taken spool[report.Selected]
 	defer taken.close()
 
 	err = r.ledger.Reports.Select(ctx, batch, r.replay.Selection, func(job report.Selected) error {

@@ -18,25 +18,16 @@ type rereading struct {
 	dry bool
 
 	free     int64
-	toReopen *spool[int64]
+	toReopen spool[int64]
 	// toCheck holds the records of the jobs to reopen that only need the checker or a review.
-	toCheck *spool[store.RecoveredRecord]
+	toCheck spool[store.RecoveredRecord]
 	// quote is for the jobs to reopen that need a model.
 	quote    *quote
 	versions map[string]*task.Version
 }
 
-func (r *Run) newRereading() (*rereading, error) {
-	toReopen, err := newSpool[int64]()
-	if err != nil {
-		return nil, err
-	}
-	toCheck, err := newSpool[store.RecoveredRecord]()
-	if err != nil {
-		toReopen.close()
-		return nil, err
-	}
-	return &rereading{Run: r, toReopen: toReopen, toCheck: toCheck, quote: newQuote(r.callingTask()), versions: map[string]*task.Version{}}, nil
+func (r *Run) newRereading() *rereading {
+	return &rereading{Run: r, quote: newQuote(r.callingTask()), versions: map[string]*task.Version{}}
 }
 
 // callingTask is the run's task, with the replay's model in the place of its own if one is named.

@@ -84,10 +84,7 @@ func (r *Run) Do(stop, abort context.Context, input Input) (_ Statement, err err
 	}
 	defer release()
 	batch := list.batch
-	check, err := r.newInputCheck(list)
-	if err != nil {
-		return Statement{}, err
-	}
+	check := r.newInputCheck(list)
 	defer check.close()
 
 	if check.leftovers, err = r.findLeftovers(stop, batch); err != nil {
@@ -179,15 +176,13 @@ func (r *Run) begin(ctx context.Context, command string) (held context.Context, 
 		return nil, nil, nil, err
 	}
 	batch, err := r.applyTask(held, id)
-	if err == nil {
-		list, err = newManifest(r.ledger, batch, started)
-	}
 	if err != nil {
 		endLease()
 		return nil, nil, nil, err
 	}
+	list = &manifest{ledger: r.ledger, batch: batch, started: started}
 	return held, list, func() {
-		list.close()
+		list.entries.close()
 		endLease()
 	}, nil
 }

@@ -10,7 +10,7 @@ import (
 	"os"
 )
 
-// spool is a list kept in a temporary file, so that memory stays flat however long the input.
+// spool is a list kept in a temporary file, so that memory stays flat however long the input. Its zero value is empty.
 type spool[T any] struct {
 	file    *os.File
 	buffer  *bufio.Writer
@@ -18,17 +18,15 @@ type spool[T any] struct {
 	length  int
 }
 
-func newSpool[T any]() (*spool[T], error) {
-	file, err := os.CreateTemp("", "winnow-spool-")
-	if err != nil {
-		return nil, fmt.Errorf("making a temporary file: %w", err)
+func (s *spool[T]) add(item T) (err error) {
+	if s.file == nil {
+		if s.file, err = os.CreateTemp("", "winnow-spool-"); err != nil {
+			return fmt.Errorf("making a temporary file: %w", err)
+		}
+		_ = os.Remove(s.file.Name()) // where the system allows it, not even a crash leaves it behind
+		s.buffer = bufio.NewWriter(s.file)
+		s.encoder = gob.NewEncoder(s.buffer)
 	}
-	_ = os.Remove(file.Name()) // where the system allows it, not even a crash leaves it behind
-	buffer := bufio.NewWriter(file)
-	return &spool[T]{file: file, buffer: buffer, encoder: gob.NewEncoder(buffer)}, nil
-}
-
-func (s *spool[T]) add(item T) error {
 	s.length++
 	if err := s.encoder.Encode(item); err != nil {
 		return fmt.Errorf("writing a temporary file: %w", err)
@@ -38,6 +36,9 @@ func (s *spool[T]) add(item T) error {
 
 func (s *spool[T]) all() iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
+		if s.length == 0 {
+			return
+		}
 		err := s.buffer.Flush()
 		decoder := gob.NewDecoder(io.NewSectionReader(s.file, 0, math.MaxInt64))
 		for range s.length {
@@ -73,6 +74,8 @@ func (s *spool[T]) eachChunk(use func([]T) error) error {
 }
 
 func (s *spool[T]) close() {
-	_ = s.file.Close()
-	_ = os.Remove(s.file.Name())
+	if s.file != nil {
+		_ = s.file.Close()
+		_ = os.Remove(s.file.Name())
+	}
 }

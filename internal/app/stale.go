@@ -37,7 +37,7 @@ type inputCheck struct {
 	list   *manifest
 	models []string
 	// replacing holds the documents that would replace others, and replacingQuote their cost.
-	replacing      *spool[source.Document]
+	replacing      spool[source.Document]
 	replacingQuote *quote
 	// sameQuestion holds, for each other version, whether its replies answer this one.
 	sameQuestion map[string]bool
@@ -46,20 +46,8 @@ type inputCheck struct {
 	stale Stale
 }
 
-func (r *Run) newInputCheck(list *manifest) (*inputCheck, error) {
-	reader, err := r.newRereading()
-	if err != nil {
-		return nil, err
-	}
-	replacing, err := newSpool[source.Document]()
-	if err != nil {
-		reader.close()
-		return nil, err
-	}
-	return &inputCheck{
-		rereading: reader, list: list, models: r.setup().Models,
-		replacing: replacing, replacingQuote: newQuote(r.task.Task), sameQuestion: map[string]bool{},
-	}, nil
+func (r *Run) newInputCheck(list *manifest) *inputCheck {
+	return &inputCheck{rereading: r.newRereading(), list: list, models: r.setup().Models, replacingQuote: newQuote(r.task.Task), sameQuestion: map[string]bool{}}
 }
 
 func (c *inputCheck) close() {
