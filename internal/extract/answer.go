@@ -22,8 +22,8 @@ func (k EventKind) Answers() []Result {
 	}
 }
 
-// Answered returns a waiting event with a person's answer, or says why that does not fit it.
-// text is the edit, the reply or an optional reason. An edited record is a correction: see [task.Version.CheckCorrection].
+// Answered returns a waiting event with a person's answer, or says why the event cannot take that answer.
+// text is the edit, the reply or an optional reason. An edited record is not checked here: see [task.Version.CheckCorrection].
 func (e Event) Answered(result Result, text, by string) (Event, error) {
 	e.Result, e.Output, e.By = result, strings.TrimSpace(text), by
 	switch {

@@ -1,65 +1,69 @@
 package extract
 
 import (
+	"cmp"
 	"slices"
 
 	"winnow/internal/llm"
 	"winnow/internal/task"
 )
 
-// Assess completes an attempt, which follows some earlier ones, with its response.
+// Assess completes an attempt with its response. earlier holds the job's other attempts.
 func Assess(t task.Task, doc task.Document, earlier []Attempt, a Attempt, response llm.Response) Attempt {
 	a.Reply, a.CutOff = response.Reply, response.FinishReason == llm.FinishLength
 	switch f := response.Failure; {
-	case f != nil && !faultsTheReply(response):
-		a.Outcome, a.Error, a.RetryAfter = Outcome(f.Class), f.Message, f.RetryAfter
+	case f != nil && !providerRejectedReply(response):
+		a.fail(f)
 		a.CapTooLarge = f.Class == llm.ContextOverflow && f.Parameter != ""
-		return a
 	case a.Purpose == Embed && response.IsVector:
 		a.Outcome = Embedded
-		return a
 	case a.Purpose == Embed:
 		a.Outcome, a.Error = Outcome(llm.Unknown), "the response holds no embedding"
-		return a
 	case response.Refusal != "":
-		a.Outcome, a.Error = Refusal, "the model refused: "+response.Refusal
-		if a.Reply == "" {
-			a.Reply = response.Refusal
-		}
-		return a
+		a.Outcome, a.Error, a.Reply = Refusal, "the model refused: "+response.Refusal, cmp.Or(a.Reply, response.Refusal)
 	case t.Version.HasTools() && !a.CutOff && slices.ContainsFunc(response.Calls, llm.FunctionCall.CallsTool):
 		a.Isolated = false
-		return assessCalls(t, a, response)
+		a = assessToolCalls(t, a, response)
 	default:
 		a.Isolated = false
-		return judge(t, t.Version.Divide(doc), earlier, a)
+		a = newJob(t, doc, History{Attempts: earlier}, Conditions{}).checkReply(a)
 	}
+	return a
 }
 
-// faultsTheReply reports whether a failure is the provider's own complaint about
-// a reply that it sends along. That reply is read like any other.
-func faultsTheReply(response llm.Response) bool {
+// providerRejectedReply reports whether a failure is the provider's own complaint about
+// a reply that it sends along. That reply is checked like any other.
+func providerRejectedReply(response llm.Response) bool {
 	return response.Failure.Class == llm.BadRequest && response.Reply != ""
 }
 
-// Restore reads stored attempts' replies again, under this task's version.
+// Restore checks the replies of stored attempts again, under the task's version.
 func Restore(t task.Task, doc task.Document, attempts []Attempt) []Attempt {
-	doc, attempts = t.Version.Divide(doc), slices.Clone(attempts)
+	j, attempts := newJob(t, doc, History{}, Conditions{}), slices.Clone(attempts)
 	for i, a := range attempts {
-		if a.Outcome.wasRead() {
-			attempts[i] = judge(t, doc, attempts[:i], a)
+		if a.Outcome.wasChecked() {
+			j.history.Attempts = attempts[:i]
+			attempts[i] = j.checkReply(a)
 		}
 	}
 	return attempts
 }
 
-func judge(t task.Task, doc task.Document, earlier []Attempt, a Attempt) Attempt {
-	r, ok := readingOf(t, doc, History{Attempts: earlier}, a.Part)
-	if !ok { // it was asked under a version that divides the document otherwise
-		a.Outcome, a.ParsedReply = Interrupted, task.ParsedReply{}
+// checkReply sets an attempt's outcome from its reply.
+func (j job) checkReply(a Attempt) Attempt {
+	r, ok := j.readingOf(a.Part)
+	if !ok { // the attempt was made under a version that divides the document differently
+		a.discardReply()
 		return a
 	}
 	a.ParsedReply = r.Version.CheckReply(r.doc, task.Reply{Text: a.Reply, Mode: a.Mode, CutOff: a.CutOff, Simple: r.UsesSimpleSchema(a.Stage)})
-	a.Outcome, a.Error = outcomeOf(a.ParsedReply), a.Summary()
+	switch a.Error = a.Summary(); {
+	case a.Record != nil:
+		a.Outcome = Accepted
+	case a.Decline != nil:
+		a.Outcome = Declined
+	default:
+		a.Outcome = Outcome(a.Problems[0].Kind)
+	}
 	return a
 }

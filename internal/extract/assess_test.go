@@ -10,7 +10,7 @@ import (
 
 func TestOutcomes(t *testing.T) {
 	v := mustCompile(t, laptops())
-	for want, e := range map[Outcome]event{
+	for want, e := range map[Outcome]reaction{
 		Accepted: good, Syntax: garbled, Schema: brandOnly, BrokenRule: weightless, Ungrounded: invented,
 		Truncated: cutOff, Declined: noWeight, Refusal: refusal, "rate_limited": throttled, "content_filter": filtered.withReply(record),
 	} {
@@ -37,7 +37,7 @@ func TestAPromptThatWasCutSilently(t *testing.T) {
 		want       Outcome
 	}{
 		{"counted in full", words(5000), 5200, Accepted},
-		{"a thrifty tokenizer", words(5000), 3500, Accepted},
+		{"an efficient tokenizer", words(5000), 3500, Accepted},
 		{"a gross shortfall", words(5000), 2100, "context_overflow"},
 		{"a shortfall at a context's end", words(6000), 4096, "context_overflow"},
 		{"a prompt that just fits", words(4000), 4096, Accepted},
@@ -49,14 +49,14 @@ func TestAPromptThatWasCutSilently(t *testing.T) {
 	v := mustCompile(t, laptops())
 	for _, tt := range tests {
 		r := newRig(v).with(document(listing + tt.text))
-		r.play(event{response: llm.Response{Reply: record, Usage: &llm.Usage{Input: tt.counted}}})
+		r.play(reaction{response: llm.Response{Reply: record, Usage: &llm.Usage{Input: tt.counted}}})
 		if got := r.attempts[0].Outcome; got != tt.want {
 			t.Errorf("%s: got %s, want %s", tt.name, got, tt.want)
 		}
 	}
 }
 
-func TestRecover(t *testing.T) {
+func TestRevalidateTakesTheEarliestReplyThatPasses(t *testing.T) {
 	was := mustCompile(t, laptops())
 	r := newRig(was)
 	r.play(invented, weightless, cutOff.withReply(record), filtered.withReply(record))
@@ -73,9 +73,9 @@ func TestRecover(t *testing.T) {
 	}
 }
 
-func TestRecoverPrefersAReplyToTheCachedRecordThatItReplaced(t *testing.T) {
+func TestRevalidatePrefersAReplyToTheCachedRecordThatItReplaced(t *testing.T) {
 	const better = `{"brand":"Acme","weight_kg":0.5}`
-	r := equipped(t, verified).with(cached(task.Cache{}))
+	r := newRigWithTools(t, verified).with(cached(task.Cache{}))
 	r.play(gives(Hit, record), objection, says(better), gives(Good, ""))
 	if end, _ := Revalidate(r.Task, r.doc, r.history(), r.Version); string(end.Record) != better {
 		t.Errorf("got %s, want %s", end.Record, better)

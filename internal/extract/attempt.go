@@ -6,56 +6,65 @@ import (
 	"github.com/shopspring/decimal"
 
 	"winnow/internal/llm"
+	"winnow/internal/parse"
 	"winnow/internal/task"
 )
 
 // Purpose says why a call was made.
 type Purpose string
 
-// The purposes of a job's calls. A call that is sent again after a failure keeps its purpose.
+// The purposes of calls. A call that is sent again after a failure keeps its purpose.
 const (
 	First    Purpose = "first"
 	Reask    Purpose = "reask"
 	Fallback Purpose = "fallback"
-	// TieBreak is the first call about what the parts of a document dispute.
+	// TieBreak is the first call about the values on which the parts of a document disagree.
 	TieBreak Purpose = "settle"
 	// AfterTools is a call that brings a model the results of its tool calls.
 	AfterTools Purpose = "tool"
 	// Embed asks for a document's embedding, for the semantic cache.
 	Embed Purpose = "embed"
-	// HealthCheck is a request with no document, which shows whether the endpoint is in order.
+	// HealthCheck is a call with no document, which shows whether the endpoint works.
 	HealthCheck Purpose = "check"
+	// Diagnose asks why documents were rejected.
+	Diagnose Purpose = "diagnose"
 )
 
-// Outcome is how an attempt ended: one of the values below, or a [llm.Class].
+// Outcome is how an attempt ended: one of the values below, or the [llm.Class] of a failed call.
 type Outcome string
 
-// The outcomes of answered calls, and of calls with no known end.
+// The outcomes of a reply that went through the checks. One that has problems is named after the first.
 const (
 	Accepted   Outcome = "accepted"
-	Syntax     Outcome = "syntax"
-	Schema     Outcome = "schema"
-	BrokenRule Outcome = "rule"
-	Ungrounded Outcome = "ungrounded"
-	Truncated  Outcome = "truncated"
-	Declined   Outcome = "declined"
-	Refusal    Outcome = "refused"
-	ToolCall   Outcome = "tool_call"
-	Embedded   Outcome = "embedded"
+	Syntax             = Outcome(parse.Syntax)
+	Schema             = Outcome(parse.Schema)
+	Truncated          = Outcome(parse.Truncated)
+	BrokenRule         = Outcome(task.BrokenRule)
+	Ungrounded         = Outcome(task.Ungrounded)
+	Declined           = Outcome(task.Declined)
+)
 
-	// Healthy is a check that passed.
+// The other outcomes.
+const (
+	Refusal  Outcome = "refused"
+	ToolCall Outcome = "tool_call"
+	Embedded Outcome = "embedded"
+
+	// Healthy is a health check that passed.
 	Healthy Outcome = "checked"
-	// Unconfirmed is a response that blamed the document while the endpoint was in doubt.
+	// Unconfirmed is a response that blamed the document while the endpoint may have been broken.
 	Unconfirmed Outcome = "unconfirmed"
 
-	Running     Outcome = "running"
+	Running Outcome = "running"
+	// Interrupted is a call whose worker stopped before the response was stored.
 	Interrupted Outcome = "interrupted"
 )
 
 // Answered reports whether the model replied, well or badly.
-func (o Outcome) Answered() bool { return o == Refusal || o == ToolCall || o.wasRead() }
+func (o Outcome) Answered() bool { return o == Refusal || o == ToolCall || o.wasChecked() }
 
-func (o Outcome) wasRead() bool {
+// wasChecked reports whether the reply went through the task's checks.
+func (o Outcome) wasChecked() bool {
 	switch o {
 	case Accepted, Syntax, Schema, BrokenRule, Ungrounded, Truncated, Declined:
 		return true
@@ -64,15 +73,14 @@ func (o Outcome) wasRead() bool {
 	}
 }
 
-// usesATry reports whether a failure counts in the backoff. The others are
-// rate limits and faults of configuration, which the model's gate waits out.
-func (o Outcome) usesATry() bool {
+// countsInBackoff is false for rate limits and errors of configuration, which the rate limiter waits out.
+func (o Outcome) countsInBackoff() bool {
 	return o.is(llm.Transient) || o.is(llm.Unknown) || o.is(llm.BadRequest)
 }
 
 func (o Outcome) is(class llm.Class) bool { return o == Outcome(class) }
 
-// Call is what was decided about a request before it was sent.
+// Call is what is decided about an attempt before it is sent.
 type Call struct {
 	// Part is 0 for a document that is not split. Otherwise it counts from 1, or is [TieBreakPart].
 	Part int
@@ -80,9 +88,8 @@ type Call struct {
 	Stage   int
 	Model   string
 	Purpose Purpose
-	// Cap is the most output tokens that the model was allowed.
-	Cap int
-	// OmitsDocument says that the document was left out.
+	// Cap is the most output tokens that the model is allowed.
+	Cap           int
 	OmitsDocument bool
 }
 
@@ -91,7 +98,7 @@ type Attempt struct {
 	Call
 	// N is the attempt's place among all of its job's, from 1.
 	N int
-	// ModelIdentity says what the model was when it was asked. It may be the start of an identity, or empty.
+	// ModelIdentity says what the model was when it was called. It may be only the start of an identity, or empty.
 	ModelIdentity string
 	Mode          llm.Mode
 	Started       time.Time
@@ -104,7 +111,7 @@ type Attempt struct {
 	// CutOff says that the reply reached Cap.
 	CutOff bool
 
-	// Billed says that the provider may have charged for the call, and MaxCost how much at most.
+	// Billed says that the provider may have charged for the call, and MaxCost is the most that it can have charged.
 	Billed  bool
 	MaxCost decimal.NullDecimal
 
@@ -112,15 +119,15 @@ type Attempt struct {
 	RetryAfter time.Duration
 	// Isolated says that the call failed, or its reply was bad, while the model answered other requests.
 	Isolated bool
-	// CapTooLarge says that the context overflowed on account of Cap.
+	// CapTooLarge says that the context overflowed because of Cap.
 	CapTooLarge bool
-	// WorkerDied says that the attempt was Interrupted by a crash, and not by a stop.
+	// WorkerDied says that the attempt was Interrupted by a crash, and not by an orderly stop.
 	WorkerDied bool
 
-	// sentBack says that a person has objected to the reply's record.
+	// sentBack says that a reviewer has objected to the reply's record.
 	sentBack bool
 
-	// ParsedReply follows from Reply, so [Restore] can derive it again.
+	// ParsedReply follows from Reply, so it is not stored: [Restore] derives it again.
 	task.ParsedReply
 }
 
@@ -128,14 +135,9 @@ func (a Attempt) isRunning() bool { return a.Outcome == Running }
 
 func (a Attempt) ended() time.Time { return a.Started.Add(a.Duration) }
 
-// outcomeOf is the outcome of an attempt that had this reply.
-func outcomeOf(reply task.ParsedReply) Outcome {
-	switch {
-	case reply.Record != nil:
-		return Accepted
-	case reply.Decline != nil:
-		return Declined
-	default:
-		return Outcome(reply.Problems[0].Kind)
-	}
+func (a *Attempt) fail(f *llm.Failure) {
+	a.Outcome, a.Error, a.RetryAfter = Outcome(f.Class), f.Message, f.RetryAfter
 }
+
+// discardReply makes an attempt count as one whose reply never came.
+func (a *Attempt) discardReply() { a.Outcome, a.ParsedReply = Interrupted, task.ParsedReply{} }

@@ -30,20 +30,20 @@ func feedback(last Attempt, failures int, hasTools bool) []llm.Message {
 	}
 }
 
-// freshStart follows a reply that was cut off. That reply is left out: it would
-// take the room that the next one needs, and one that ran in circles would do so again.
-func freshStart(last Attempt, failures int) llm.Message {
+// cutOffFeedback follows a reply that was cut off. That reply is left out: it would
+// take the room that the next one needs, and a model that got into a loop would repeat it.
+func cutOffFeedback(last Attempt, failures int) []llm.Message {
 	const request = "Answer again, whole, as compact JSON alone."
-	return llm.Message{Role: llm.User, Content: endOfDocument + complaint(last, failures, request)}
+	return userMessage(endOfDocument + complaint(last, failures, request))
 }
 
-// fixRequest asks for a reply's syntax to be mended, with no document to look at.
-func fixRequest(last Attempt, failures int) []llm.Message {
+// syntaxFixRequest asks for a reply's syntax to be fixed, without showing the document.
+func syntaxFixRequest(last Attempt, failures int) []llm.Message {
 	const request = "The document is not shown again. Write the same answer as valid JSON, and add, drop or change no value."
-	return []llm.Message{{Role: llm.User, Content: "Your answer was:\n" + last.Reply + "\n\n" + complaint(last, failures, request)}}
+	return userMessage("Your answer was:\n" + last.Reply + "\n\n" + complaint(last, failures, request))
 }
 
-// complaint puts the problems last, where a model heeds them most.
+// complaint tells a model what is wrong with its reply. The problems come last, where a model pays most attention.
 func complaint(last Attempt, failures int, request string) string {
 	var problems strings.Builder
 	if last.Decline != nil && last.OmitsDocument {
@@ -53,45 +53,46 @@ func complaint(last Attempt, failures int, request string) string {
 		problems.WriteString("\n- " + p.String())
 	}
 	return fmt.Sprintf("Your last answer cannot be used. You have failed %s on this document. %s\n\n"+
-		"IMPORTANT: fix every one of these problems:%s", count(failures, "time"), request, clip(problems.String(), maxProblemBytes))
+		"IMPORTANT: fix every one of these problems:%s", plural(failures, "time"), request, truncate(problems.String(), maxProblemBytes))
 }
 
-// endOfDocument leads whatever shares a message with the document.
+// endOfDocument starts any text that follows the document in the same message.
 const endOfDocument = "(End of the document.) "
 
-// maxDoubtBytes bounds what one model is told of another's words.
-const maxDoubtBytes = 2 << 10
+// maxQuoteBytes bounds a quotation of what a model wrote.
+const maxQuoteBytes = 2 << 10
 
-// secondOpinion shows a model another's claim that a value is missing, if there is one.
-func secondOpinion(doubt string) []llm.Message {
-	if doubt == "" {
+// secondOpinionRequest asks a model to check another's claim that a value is missing, if there is one.
+func secondOpinionRequest(decline string) []llm.Message {
+	if decline == "" {
 		return nil
 	}
-	text := endOfDocument + "Another reader said that it lacks a value: \"" + clip(doubt, maxDoubtBytes) +
+	text := endOfDocument + "Another reader said that it lacks a value: \"" + truncate(decline, maxQuoteBytes) +
 		"\". Check for yourself. If you agree, answer with not_in_document."
-	return []llm.Message{{Role: llm.User, Content: text}}
+	return userMessage(text)
 }
 
-// turnedBack passes on the latest objections to a record that came from a cache or a recovery, and so has no reply to follow.
-func turnedBack(events []Event) []llm.Message {
+// reusedRecordFeedback passes on the latest objections to a record from a cache or an earlier round.
+// Such a record has no reply in the conversation, so it is quoted.
+func reusedRecordFeedback(events []Event) []llm.Message {
 	for _, e := range slices.Backward(events) {
 		if problems := e.Objections(); e.Attempt == 0 && problems != nil {
-			text := endOfDocument + "This record for it was sent back:\n" + clip(e.Input, maxNeighbourBytes) + "\nThe reason: " + task.Summarize(problems)
-			return []llm.Message{{Role: llm.User, Content: text}}
+			text := endOfDocument + "This record for it was sent back:\n" + truncate(e.Input, maxNeighbourBytes) + "\nThe reason: " + task.Summarize(problems)
+			return userMessage(text)
 		}
 	}
 	return nil
 }
 
-func count(n int, noun string) string {
+func plural(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
 	return fmt.Sprint(n, " ", noun)
 }
 
-// clip cuts text to about limit bytes, between characters.
-func clip(text string, limit int) string {
+// truncate cuts text to about limit bytes, between characters.
+func truncate(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}

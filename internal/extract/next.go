@@ -1,60 +1,62 @@
 // Package extract decides what happens next to one document.
 //
-// [Next] maps a task, a document and its [History] to one [Step]. Every retry,
-// fallback, limit, tool call and question is a case of it, and a job that is delivered
-// again after a crash is the same function on its stored history. The package does
-// no I/O and reads no clock: time and chance arrive in [Conditions].
+// [Next] maps a task, a document and its [History] to one [Step]. Every retry, fallback,
+// limit, tool call and question is a case of it. A job that is delivered again after a
+// crash needs no code of its own: it is the same function on its stored history. The
+// package does no I/O and reads no clock: time and chance arrive in [Conditions].
+//
+// The decision has three levels:
+//
+//   - A job (next.go) gets a record from a cache or from its readings, and has it verified.
+//   - A reading (reading.go) gets one record from the models, for the document or for a part of it.
+//     The readings of a job can be in flight together, and combine.go makes one record of theirs.
+//   - A stage (stage.go) is one model's share of a reading: a first call, and then re-asks.
+//     The later stages are the fallbacks, and route.go chooses the stage that calls next.
 package extract
 
 import (
 	"slices"
 
-	"winnow/internal/llm"
 	"winnow/internal/task"
 )
-
-// Next decides the next step of a job. A record comes from a cache or else from the
-// models, and then goes to the checker and to a person if the task asks for them.
-//
-// The history may hold any number of [Running] attempts. While it holds one, the step
-// is [CallModel] or [AwaitCalls], so a job never leaves its worker with a call in flight.
-func Next(t task.Task, doc task.Document, history History, now Conditions) Step {
-	doc = t.Version.Divide(doc)
-	step := limitResends(t, consultCaches(t, doc, history, now), history, 0)
-	if step == nil {
-		step = askModels(t, doc, history, now)
-	}
-	if _, asks := step.(CallModel); !asks && slices.ContainsFunc(history.Attempts, Attempt.isRunning) {
-		return AwaitCalls{Until: wakeTime(step)}
-	}
-	if end, ok := step.(End); ok && end.Status == Succeeded {
-		return verifyAndReview(t, doc, end, history, now)
-	}
-	return step
-}
-
-// halt is the step that the batch's state forces on a job with work left, or nil.
-func (c Conditions) halt() Step {
-	switch c.Batch {
-	case BatchCancelled:
-		return End{Status: Cancelled}
-	case BatchParked:
-		return Park{}
-	default:
-		return nil
-	}
-}
 
 // job is the input of one decision.
 type job struct {
 	task.Task
-	// message is the document as the model sees it, and example what the semantic cache adds.
-	message string
-	example []llm.Message
-	images  []llm.Image
-	// attempts are the history's, with the objections to their records.
-	attempts []Attempt
-	turns    []turn
-	history  History
-	now      Conditions
+	// doc has been divided into parts.
+	doc     task.Document
+	history History
+	now     Conditions
+}
+
+func newJob(t task.Task, doc task.Document, history History, now Conditions) job {
+	return job{Task: t, doc: t.Version.Divide(doc), history: history, now: now}
+}
+
+// Next decides the next step of a job.
+//
+// The history may hold any number of [Running] attempts. While it holds one, the step
+// is [CallModel] or [AwaitCalls], so a job never leaves its worker with a call in flight.
+func Next(t task.Task, doc task.Document, history History, now Conditions) Step {
+	j := newJob(t, doc, history, now)
+	step := j.recordFromCaches()
+	if step == nil {
+		step = j.recordFromModels()
+	}
+	if _, calls := step.(CallModel); !calls && slices.ContainsFunc(history.Attempts, Attempt.isRunning) {
+		return AwaitCalls{Until: wakeTime(step)}
+	}
+	if end, ok := succeeded(step); ok {
+		return j.verifyAndReview(end)
+	}
+	return step
+}
+
+// recordFromModels returns the End that holds the models' record, or else the next step towards it.
+func (j job) recordFromModels() Step {
+	records, step := j.advance(j.readings())
+	if step != nil {
+		return step
+	}
+	return j.combine(records)
 }

@@ -14,10 +14,10 @@ import (
 
 type (
 	given []setting
-	calls []event
+	calls []reaction
 )
 
-// A scenario lists every step that a job takes, as [rig.play] words them.
+// A scenario lists every step that a job takes, as [rig.play] describes them.
 type scenario struct {
 	name  string
 	given given
@@ -46,25 +46,25 @@ func withSimpleSchema(t testing.TB) *task.Version {
 func TestBadReplies(t *testing.T) {
 	run(t, []scenario{
 		{"a good reply", nil, calls{good}, "first a, succeeded"},
-		{"each kind of fault is asked again", given{retries(4)}, calls{garbled, misfit(1), weightless, invented, good},
+		{"each kind of fault is asked again", given{retries(4)}, calls{garbled, wrongType(1), weightless, invented, good},
 			"first a, reask a, reask a, reask a, reask a, succeeded"},
-		{"the next model has re-asks of its own", nil, calls{misfit(1), misfit(2), misfit(3), good},
+		{"the next model has re-asks of its own", nil, calls{wrongType(1), wrongType(2), wrongType(3), good},
 			"first a, reask a, fallback b, reask b, succeeded as fallback"},
-		{"every model fails", nil, calls{misfit(1), misfit(2), misfit(3), misfit(4)},
+		{"every model fails", nil, calls{wrongType(1), wrongType(2), wrongType(3), wrongType(4)},
 			"first a, reask a, fallback b, reask b, rejected invalid_output"},
 		{"no re-asks", given{retries(0)}, calls{garbled, garbled}, "first a, fallback b, rejected invalid_output"},
-		{"no fallback on invalid output", given{staysOnInvalid}, calls{misfit(1), misfit(2)}, "first a, reask a, rejected invalid_output"},
+		{"no fallback on invalid output", given{staysOnInvalid}, calls{wrongType(1), wrongType(2)}, "first a, reask a, rejected invalid_output"},
 		{"a model that repeats itself is left", given{retries(3)}, calls{garbled, garbled}, "first a, reask a, fallback b"},
 		{"unless it is the last", given{retries(3), models("a")}, calls{garbled, garbled}, "first a, reask a, reask a"},
-		{"a delay before re-asks only", given{delayedReasks}, calls{misfit(1), misfit(2)}, "first a, wait 5s, reask a, fallback b"},
-		{"the provider's complaint about a reply", nil, calls{fails(llm.BadRequest).withReply("{oops").alone()}, "first a, reask a"},
+		{"a delay before re-asks only", given{delayedReasks}, calls{wrongType(1), wrongType(2)}, "first a, wait 5s, reask a, fallback b"},
+		{"the provider's complaint about a reply", nil, calls{fails(llm.BadRequest).withReply("{oops").inIsolation()}, "first a, reask a"},
 	})
 }
 
 func TestCheaperRetries(t *testing.T) {
 	cheap, cramped := model("r"), task.Model{Name: "r", MaxOutputTokens: 1000, ContextTokens: 100}
 	run(t, []scenario{
-		{"the retry model takes the first entry's re-asks", given{retryModel(cheap)}, calls{misfit(1), misfit(2), misfit(3)},
+		{"the retry model takes the first entry's re-asks", given{retryModel(cheap)}, calls{wrongType(1), wrongType(2), wrongType(3)},
 			"first a, reask r, fallback b, reask b"},
 		{"its record is no fallback", given{retryModel(cheap)}, calls{garbled, good}, "first a, reask r, succeeded"},
 		{"two models that agree do not repeat themselves", given{retryModel(cheap), retries(3)}, calls{garbled, garbled},
@@ -77,12 +77,12 @@ func TestCheaperRetries(t *testing.T) {
 			given{models("a"), contextOf(0, 600), retryModel(cheap), down("r", time.Minute)},
 			calls{says(strings.Repeat("well, ", 500))}, "first a cap 384, shelve 1m0s for r"},
 
-		{"fix leaves out the document for a fault of syntax", given{fixOnly}, calls{garbled, good}, "first a, reask a blind, succeeded"},
-		{"not for a fault of schema", given{fixOnly}, calls{misfit(1)}, "first a, reask a"},
+		{"fix leaves out the document for a fault of syntax", given{fixOnly}, calls{garbled, good}, "first a, reask a without document, succeeded"},
+		{"not for a fault of schema", given{fixOnly}, calls{wrongType(1)}, "first a, reask a"},
 		{"not for a reply with no JSON", given{fixOnly}, calls{chatter}, "first a, reask a"},
 		{"not for two values of one key", given{fixOnly}, calls{twoWeights}, "first a, reask a"},
 		{"not for a reply with no end", given{fixOnly}, calls{says(`{"brand":"Acme","weight_kg":1`)}, "first a, reask a"},
-		{"a blind model's no is not believed", given{fixOnly, retries(2)}, calls{garbled, noWeight}, "first a, reask a blind, reask a"},
+		{"a decline by a model that was not shown the document is not believed", given{fixOnly, retries(2)}, calls{garbled, noWeight}, "first a, reask a without document, reask a"},
 	})
 }
 
@@ -96,15 +96,15 @@ func TestSimplerSchema(t *testing.T) {
 	})
 }
 
-func TestSayingNo(t *testing.T) {
+func TestDeclines(t *testing.T) {
 	run(t, []scenario{
 		{"it ends the job", nil, calls{noWeight}, "first a, rejected not_in_document"},
 		{"from a fallback too, while the first is down", given{down("a", time.Minute)}, calls{noWeight}, "fallback b, rejected not_in_document"},
-		{"a second opinion agrees", given{asksTwice, models("a", "b", "c")}, calls{noWeight, noWeight}, "first a, fallback b, rejected not_in_document"},
-		{"or finds the value", given{asksTwice, staysOnInvalid}, calls{noWeight, good}, "first a, fallback b, succeeded as fallback"},
-		{"or is no use", given{asksTwice}, calls{noWeight, misfit(1), misfit(2)}, "first a, fallback b, reask b, rejected not_in_document"},
-		{"or is waited for", given{asksTwice, down("b", time.Minute)}, calls{noWeight}, "first a, shelve 1m0s for b"},
-		{"or there is nobody to give one", given{asksTwice, models("a")}, calls{noWeight}, "first a, rejected not_in_document"},
+		{"a second opinion agrees", given{secondOpinion, models("a", "b", "c")}, calls{noWeight, noWeight}, "first a, fallback b, rejected not_in_document"},
+		{"or finds the value", given{secondOpinion, staysOnInvalid}, calls{noWeight, good}, "first a, fallback b, succeeded as fallback"},
+		{"or is no use", given{secondOpinion}, calls{noWeight, wrongType(1), wrongType(2)}, "first a, fallback b, reask b, rejected not_in_document"},
+		{"or is waited for", given{secondOpinion, down("b", time.Minute)}, calls{noWeight}, "first a, shelve 1m0s for b"},
+		{"or there is nobody to give one", given{secondOpinion, models("a")}, calls{noWeight}, "first a, rejected not_in_document"},
 		{"a field that may be null is pointed out", nil, calls{noColour, good}, "first a, reask a, succeeded"},
 		{"only once", given{retries(3)}, calls{noColour, noColour}, "first a, reask a, rejected not_in_document"},
 		{"and only with a re-ask to spare", given{retries(0)}, calls{noColour}, "first a, rejected not_in_document"},
@@ -143,7 +143,7 @@ func TestCutOffRefusedAndTooLong(t *testing.T) {
 }
 
 func TestFailedCalls(t *testing.T) {
-	invalid := fails(llm.BadRequest).alone()
+	invalid := fails(llm.BadRequest).inIsolation()
 	run(t, []scenario{
 		{"models take turns of three tries", nil, slices.Repeat(calls{outage}, 6),
 			"first a, wait 1s, first a, wait 2s, first a, fallback b, wait 1s, fallback b, wait 2s, fallback b, wait 1s"},
@@ -160,9 +160,9 @@ func TestFailedCalls(t *testing.T) {
 		{"a short 429 is no cause to fall back", nil, slices.Repeat(calls{throttled.retryAfter(time.Second)}, 4),
 			"first a, wait 1s, first a, wait 1s, first a, wait 1s, first a, wait 1s"},
 
-		{"a document that alone keeps failing", given{models("a"), patienceOfTwo}, calls{outage.alone(), outage, outage.alone()},
+		{"a document that alone keeps failing", given{models("a"), twoIsolatedFailuresAllowed}, calls{outage.inIsolation(), outage, outage.inIsolation()},
 			"first a, wait 1s, first a, wait 2s, first a, rejected provider_error"},
-		{"an invalid request gets two looks from each model", nil, calls{invalid, invalid, invalid, invalid},
+		{"an invalid request is sent twice to each model", nil, calls{invalid, invalid, invalid, invalid},
 			"first a, wait 1s, first a, fallback b, wait 1s, fallback b, rejected provider_error"},
 	})
 }
@@ -174,7 +174,7 @@ func TestModelsThatAreDown(t *testing.T) {
 		{"all down: the first to come back", given{down("a", time.Minute), down("b", time.Second)}, nil, "wait 1s blocking"},
 		{"all being probed", given{down("a", 0), down("b", 0)}, nil, "wait blocking"},
 		{"a job that needs the fallback makes way for new ones", given{down("b", time.Minute), retries(0)}, calls{garbled}, "first a, shelve 1m0s for b"},
-		{"a model that is down has not had its say", given{down("a", time.Minute), retries(0)}, calls{garbled}, "fallback b, shelve 1m0s for a"},
+		{"the job waits for a model that is down and has not been tried", given{down("a", time.Minute), retries(0)}, calls{garbled}, "fallback b, shelve 1m0s for a"},
 	})
 
 	r := newRig(mustCompile(t, laptops())).with(models("a"))
@@ -185,14 +185,14 @@ func TestModelsThatAreDown(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	slow := func(e event) event { return e.taking(time.Minute) }
+	slow := func(e reaction) reaction { return e.taking(time.Minute) }
 	run(t, []scenario{
-		{"calls", given{limits(task.Limits{Calls: 3})}, calls{misfit(1), misfit(2), misfit(3)}, "first a, reask a, fallback b, rejected limit"},
+		{"calls", given{limits(task.Limits{Calls: 3})}, calls{wrongType(1), wrongType(2), wrongType(3)}, "first a, reask a, fallback b, rejected limit"},
 		{"the last allowed call may succeed", given{limits(task.Limits{Calls: 1, Time: time.Second})}, calls{slow(good)}, "first a, succeeded"},
-		{"a job that is spent anyway keeps its reason", given{limits(task.Limits{Calls: 2}), retries(0)}, calls{garbled, garbled},
+		{"a job that would end anyway keeps its reason", given{limits(task.Limits{Calls: 2}), retries(0)}, calls{garbled, garbled},
 			"first a, fallback b, rejected invalid_output"},
-		{"steps", given{limits(task.Limits{Steps: 2})}, calls{garbled, outage.alone()}, "first a, reask a, rejected limit"},
-		{"time", given{limits(task.Limits{Time: 2 * time.Minute})}, calls{slow(misfit(1)), slow(misfit(2))}, "first a, reask a, rejected limit"},
+		{"steps", given{limits(task.Limits{Steps: 2})}, calls{garbled, outage.inIsolation()}, "first a, reask a, rejected limit"},
+		{"time", given{limits(task.Limits{Time: 2 * time.Minute})}, calls{slow(wrongType(1)), slow(wrongType(2))}, "first a, reask a, rejected limit"},
 		{"outages count towards none", given{limits(task.Limits{Calls: 1, Steps: 1, Time: time.Second})}, calls{slow(outage), slow(throttled), slow(crash)},
 			"first a, wait 1s, first a, first a, first a"},
 		{"a slow model is left", given{aMinuteForFirst, waitsOutOutages}, calls{slow(garbled)}, "first a, fallback b"},
@@ -238,8 +238,8 @@ func TestFailingSinceIsPerModel(t *testing.T) {
 	if got := r.next().(CallModel).FailingSince; !got.Equal(began) {
 		t.Errorf("got %v, want the first failure at %v", got, began)
 	}
-	if ask := r.with(down("r", time.Minute)).next().(CallModel); ask.Model != "a" || !ask.FailingSince.IsZero() {
-		t.Errorf("%s is told that the request has been failing since %v", ask.Model, ask.FailingSince)
+	if call := r.with(down("r", time.Minute)).next().(CallModel); call.Model != "a" || !call.FailingSince.IsZero() {
+		t.Errorf("%s is told that the request has been failing since %v", call.Model, call.FailingSince)
 	}
 }
 
@@ -252,7 +252,7 @@ func TestWhatARejectKeeps(t *testing.T) {
 		model, error, candidate string
 	}{
 		{"the field and the reason", nil, calls{noWeight}, "a", "weight_kg: no weight is given", ""},
-		{"a bare no", nil, calls{says(`{"not_in_document":true}`)}, "a", "the document lacks a value that the record needs", ""},
+		{"a decline with no field or reason", nil, calls{says(`{"not_in_document":true}`)}, "a", "the document lacks a value that the record needs", ""},
 		{"the refusal", given{models("a")}, calls{refusal}, "a", "the model refused: I cannot help with that", ""},
 		{"the record with the fewest problems", given{retries(0)}, calls{invented, says(`{"brand":[],"weight_kg":[]}`)},
 			"b", "", invented.response.Reply},

@@ -8,136 +8,96 @@ import (
 	"winnow/internal/task"
 )
 
-const (
-	// maxCapGrowth bounds how far cut-off replies raise a model's output cap.
-	maxCapGrowth = 8
-	// capShrink divides a cap that leaves too little of the context.
-	capShrink = 4
-	// minCap is the least room for a reply that is worth a call.
-	minCap = 64
-)
-
-// plan writes a stage's next request, or says why none would do. doubt is
+// plan returns a stage's next call, or says why no call would do. decline is
 // another model's claim that a value is missing, for this one to check.
-func (j job) plan(s stage, doubt string) (*CallModel, *giveUp) {
-	own, retry := j.Policy.Models[s.index], j.Policy.ReaskModel(s.index)
+func (r reading) plan(s stage, decline string) (*CallModel, *giveUp) {
+	own, retry := r.Policy.Models[s.index], r.Policy.ReaskModel(s.index)
+	toOwn, ownUnfit := r.callTo(own, s, decline)
 	if len(s.answers) == 0 || retry.Name == own.Name {
-		return j.address(j.compose(s, doubt, own), s, own)
+		return toOwn, ownUnfit
 	}
 
-	toRetry, retryUnfit := j.address(j.compose(s, doubt, retry), s, retry)
-	toOwn, ownUnfit := j.address(j.compose(s, doubt, own), s, own)
-	passedOver := j.isDown(retry.Name) && j.Policy.FallbackOnUnavailable
-	if ownUnfit == nil && (retryUnfit != nil || passedOver) {
+	toRetry, retryUnfit := r.callTo(retry, s, decline)
+	skipRetry := retryUnfit != nil || r.now.isDown(retry.Name) && r.Policy.FallbackOnUnavailable
+	if skipRetry && ownUnfit == nil {
 		return toOwn, nil
 	}
 	return toRetry, retryUnfit
 }
 
-// compose writes what a stage's next request says to a model.
-func (j job) compose(s stage, doubt string, model task.Model) CallModel {
-	ask := CallModel{Call: Call{Stage: s.index, Purpose: Reask}, prompt: j.Prompt(s.index), message: j.message, images: j.images}
-	ask.Quarantine, ask.functions, ask.mustAnswer = companyFor(j.attempts), j.Functions(), j.reachedToolLimit() >= 0
-
-	// Every model is shown every tool call, so that none is made twice. The latest bad reply has its place among them.
-	last, isReask := s.lastAnswer()
-	before, after := j.toolMessages(last.N, model)
-	ask.Tail = slices.Concat(j.example, turnedBack(j.history.Events), secondOpinion(doubt), before)
-	switch {
-	case !isReask && s.index == 0:
-		ask.Purpose = First
-	case !isReask:
-		ask.Purpose = Fallback
-	case last.CutOff:
-		ask.Tail = append(ask.Tail, freshStart(last, len(s.answers)))
-	case j.Policy.FixOnly && needsOnlyAFix(last) && after == nil:
-		ask.OmitsDocument, ask.Tail, ask.functions, ask.mustAnswer = true, fixRequest(last, len(s.answers)), nil, false
-	default:
-		ask.Tail = append(ask.Tail, feedback(last, len(s.answers), ask.HasTools())...)
-	}
-	if ask.Tail = append(ask.Tail, after...); s.calledTools {
-		ask.Purpose = AfterTools
-	}
-	return ask
-}
-
-// needsOnlyAFix reports whether a reply can be mended without the document. One
-// that lacks a value, or gives two, cannot: the model would have to guess.
-func needsOnlyAFix(a Attempt) bool {
-	return a.Outcome == Syntax &&
-		!slices.ContainsFunc(a.Problems, func(p parse.Problem) bool { return p.Kind != parse.Syntax || p.NeedsDocument })
-}
-
-// address fits a request to a model, or says why it does not fit.
-func (j job) address(ask CallModel, s stage, model task.Model) (*CallModel, *giveUp) {
-	if len(ask.images) > 0 && !ask.OmitsDocument && !model.SeesImages {
+// callTo returns a stage's next call to a model, or says why that model cannot take it.
+func (r reading) callTo(model task.Model, s stage, decline string) (*CallModel, *giveUp) {
+	call := r.compose(model, s, decline)
+	if len(call.images) > 0 && !model.SeesImages {
 		return nil, &giveUp{reason: Unreadable, message: "the document is or has an image, and no model of the task sees images; " +
 			"give one that does `images: true`, and replay"}
 	}
-	ask.Model = model.Name
-	tries := s.tries()
-	if i := slices.IndexFunc(tries, func(f Attempt) bool { return f.Model == model.Name }); i >= 0 {
-		ask.FailingSince = tries[i].Started
-	}
-
-	for _, f := range s.failures {
-		if f.Model == model.Name && f.Outcome == Unconfirmed {
-			ask.UnconfirmedAt = f.ended()
+	failures := filter(s.failures, func(f Attempt) bool { return f.Model == model.Name })
+	for _, f := range failures {
+		if f.Outcome.countsInBackoff() && call.FailingSince.IsZero() {
+			call.FailingSince = f.Started
+		}
+		if f.Outcome == Unconfirmed {
+			call.UnconfirmedAt = f.ended()
 		}
 	}
 
-	previous := j.precedent(s, model)
-	ask.Cap = outputCap(model, previous, s.failures)
+	previous := r.replyThatSetsCap(s, model)
+	call.Cap = outputCap(model, previous, failures)
 	if size := model.ContextTokens; size > 0 {
-		input := ask.InputTokens()
-		room := (size - input) / minCap * minCap // few distinct caps, so few distinct stored settings
-		if room < min(minCap, ask.Cap) {
-			return nil, s.outOfRoom(fmt.Sprintf("the request is about %d tokens, and %s has a context of %d",
+		input := call.InputTokens()
+		room := (size - input) / minCap * minCap // rounded, since each distinct cap is stored as a row of settings
+		if room < min(minCap, call.Cap) {
+			return nil, s.tooLong(fmt.Sprintf("the request is about %d tokens, and %s has a context of %d",
 				input, model.Name, size), Attempt{})
 		}
-		ask.Cap = min(ask.Cap, room)
+		call.Cap = min(call.Cap, room)
 	}
-	if previous.CutOff && ask.Cap <= previous.Cap {
-		return nil, giveUpOn(InvalidOutput, previous) // it would be cut off in the same place
+	if previous.CutOff && call.Cap <= previous.Cap {
+		return nil, giveUpOn(InvalidOutput, previous) // the reply would be cut off in the same place
 	}
-	return &ask, nil
+	return &call, nil
 }
 
-// precedent is the reply that shows how much room the next one needs, or zero.
-// That is the stage's last, unless the model has been cut off at a cap as large:
-// one that serves two stages could otherwise be sent the same request in each.
-func (j job) precedent(s stage, model task.Model) Attempt {
-	previous, _ := s.lastAnswer()
-	for _, a := range j.attempts {
-		wasCutOff := a.Outcome == Truncated && a.Model == model.Name && j.Prompt(a.Stage) == j.Prompt(s.index)
-		if wasCutOff && (a.Cap >= previous.Cap || !previous.CutOff && previous.Model != model.Name) {
-			previous = a
-		}
+// compose writes what a stage's next call says to a model.
+func (r reading) compose(model task.Model, s stage, decline string) CallModel {
+	call := CallModel{
+		Call:       Call{Stage: s.index, Model: model.Name, Purpose: Reask},
+		Quarantine: quarantineAfter(r.attempts),
+		prompt:     r.Prompt(s.index),
+		message:    r.message,
+		images:     r.doc.Images,
+		functions:  r.Functions(),
+		mustAnswer: r.firstOverToolLimit() >= 0,
 	}
-	return previous
-}
 
-// outputCap grows after a reply that was cut off, and shrinks after the
-// endpoint said that it leaves too little of the context.
-func outputCap(model task.Model, previous Attempt, failures []Attempt) int {
-	limit := model.MaxOutputTokens
+	// Every model is shown every tool call, so that none is made twice. The latest bad reply keeps its place among them.
+	last, isReask := s.lastAnswer()
+	toolsBefore, toolsAfter := r.toolMessages(last.N, model)
+	call.Tail = slices.Concat(r.neighbourExample(), reusedRecordFeedback(r.history.Events), secondOpinionRequest(decline), toolsBefore)
 	switch {
-	case previous.CutOff:
-		limit = capAfter(model, previous.Cap)
-	case previous.Model == model.Name:
-		limit = previous.Cap
+	case !isReask && s.index == 0:
+		call.Purpose = First
+	case !isReask:
+		call.Purpose = Fallback
+	case last.CutOff:
+		call.Tail = append(call.Tail, cutOffFeedback(last, len(s.answers))...)
+	case r.Policy.FixOnly && needsOnlySyntaxFix(last) && toolsAfter == nil:
+		call.OmitsDocument, call.message, call.images = true, "", nil
+		call.Tail, call.functions, call.mustAnswer = syntaxFixRequest(last, len(s.answers)), nil, false
+	default:
+		call.Tail = append(call.Tail, feedback(last, len(s.answers), call.HasTools())...)
 	}
-	for _, f := range failures {
-		if f.Model == model.Name && capCanShrink(f) {
-			limit = min(limit, f.Cap/capShrink)
-		}
+	call.Tail = append(call.Tail, toolsAfter...)
+	if s.calledTools {
+		call.Purpose = AfterTools
 	}
-	return limit
+	return call
 }
 
-// capAfter is the model's cap after a reply was cut off at another.
-func capAfter(m task.Model, cutAt int) int {
-	return max(m.MaxOutputTokens, min(2*cutAt, maxCapGrowth*m.MaxOutputTokens))
+// needsOnlySyntaxFix reports whether a reply can be fixed without the document. A reply
+// that lacks a value, or gives two, cannot: the model would have to guess.
+func needsOnlySyntaxFix(a Attempt) bool {
+	return a.Outcome == Syntax &&
+		!slices.ContainsFunc(a.Problems, func(p parse.Problem) bool { return p.Kind != parse.Syntax || p.NeedsDocument })
 }
-
-func capCanShrink(f Attempt) bool { return f.CapTooLarge && f.Cap/capShrink >= minCap }

@@ -85,9 +85,9 @@ func TestEveryModeTeachesAnswersThatAreAccepted(t *testing.T) {
 
 func TestLaterPrompts(t *testing.T) {
 	const (
-		again = "Answer again, whole, as JSON alone. Keep what was right, and take every value from the document."
-		fix   = "\n\nIMPORTANT: fix every one of these problems:\n- "
-		doubt = `(End of the document.) Another reader said that it lacks a value: "weight_kg: no weight is given". ` +
+		again   = "Answer again, whole, as JSON alone. Keep what was right, and take every value from the document."
+		fix     = "\n\nIMPORTANT: fix every one of these problems:\n- "
+		opinion = `(End of the document.) Another reader said that it lacks a value: "weight_kg: no weight is given". ` +
 			"Check for yourself. If you agree, answer with not_in_document."
 		once = "Your last answer cannot be used. You have failed 1 time on this document. "
 	)
@@ -102,20 +102,20 @@ func TestLaterPrompts(t *testing.T) {
 		{"only the latest reply, then every problem", given{retries(2)}, calls{garbled, says(twoFaults)},
 			doc + "\n[assistant]\n" + twoFaults + "\n[user]\nYour last answer cannot be used. You have failed 2 times on this document. " + again +
 				fix + "*The weight must be above zero.\n- " + `brand: expected a value that is written in the document, found "Zenith", which is not there`},
-		{"a fault of schema has its path", nil, calls{misfit(1)},
-			doc + "\n[assistant]\n" + misfit(1).response.Reply + "\n[user]\n" + once + again + fix + "weight_kg: expected *number*found *heavy 1*"},
+		{"a fault of schema has its path", nil, calls{wrongType(1)},
+			doc + "\n[assistant]\n" + wrongType(1).response.Reply + "\n[user]\n" + once + again + fix + "weight_kg: expected *number*found *heavy 1*"},
 		{"a fault of syntax has its line", nil, calls{says("{\n\"brand\" = = 1}")}, doc + "\n[assistant]\n*" + fix + "line 2, column *"},
 		{"a blank reply is not sent back blank", nil, calls{says(" ")}, doc + "\n[assistant]\n(empty)\n[user]\n" + once + "*"},
 		{"a cut-off reply is left out", nil, calls{cutOff},
 			doc + "\n\n(End of the document.) " + once + "Answer again, whole, as compact JSON alone." + fix + "the reply was cut off*"},
 		{"a fix has no document", given{fixOnly}, calls{garbled},
 			"\n[user]\nYour answer was:\n" + garbled.response.Reply + "\n\n" + once + "The document is not shown again.*" + fix + "line 1, *"},
-		{"a blind no is shown the document", given{fixOnly, retries(2)}, calls{garbled, noWeight}, doc + "\n[assistant]\n*" + fix + "You answered without the document.*"},
-		{"a needless no is shown the way", nil, calls{noColour}, doc + "\n[assistant]\n*" + fix + "colour: expected the record, with null here*"},
+		{"a decline without the document is shown the document", given{fixOnly, retries(2)}, calls{garbled, noWeight}, doc + "\n[assistant]\n*" + fix + "You answered without the document.*"},
+		{"a needless decline is told to use null", nil, calls{noColour}, doc + "\n[assistant]\n*" + fix + "colour: expected the record, with null here*"},
 		{"a fallback starts clean", given{retries(0)}, calls{garbled}, doc},
-		{"a second opinion is shown the reason", given{asksTwice}, calls{noWeight}, doc + "\n\n" + doubt},
-		{"in its re-asks too", given{asksTwice}, calls{noWeight, cutOff}, doc + "\n\n" + doubt + "\n\n(End of the document.) " + once + "*"},
-		{"and when it is an earlier model's", given{asksTwice}, calls{outage, outage, outage, noWeight, crash}, doc + "\n\n" + doubt},
+		{"a second opinion is shown the reason", given{secondOpinion}, calls{noWeight}, doc + "\n\n" + opinion},
+		{"in its re-asks too", given{secondOpinion}, calls{noWeight, cutOff}, doc + "\n\n" + opinion + "\n\n(End of the document.) " + once + "*"},
+		{"and when it is an earlier model's", given{secondOpinion}, calls{outage, outage, outage, noWeight, crash}, doc + "\n\n" + opinion},
 	}
 	v := mustCompile(t, laptops())
 	for _, tt := range tests {
@@ -147,7 +147,7 @@ func TestTheSimplerSchemaIsAllThatItsModelSees(t *testing.T) {
 		t.Errorf("the model sees:%s", seen)
 	}
 	if r.next().(CallModel).SchemaKey() == full {
-		t.Error("the two schemas have one shape")
+		t.Error("the two schemas have the same key")
 	}
 }
 

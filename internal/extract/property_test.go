@@ -16,21 +16,21 @@ import (
 )
 
 var (
-	// troubles are no fault of the document.
-	troubles = []event{
+	// outages are no fault of the document.
+	outages = []reaction{
 		outage, outage.retryAfter(time.Hour), throttled, throttled.retryAfter(time.Second), badKey, crash,
 		fails(llm.NoQuota), fails(llm.ModelMissing), fails(llm.Unknown), fails(llm.UnsupportedParameter).about(llm.ParamOutput),
 	}
-	// verdicts are what a model that is up makes of a document. Success is rare, so that jobs are long.
-	verdicts = []event{
-		cutOff, misfit(1), garbled, cutOff, misfit(2), twoWeights, chatter, brandOnly, weightless, invented, says(""), manyProblems(),
-		noColour, outage.alone(), fails(llm.BadRequest).alone(), overflow.about(llm.ParamOutputCap), overflow, filtered, refusal,
+	// documentResults are what a model that is up makes of a document. Success is rare, so that jobs are long.
+	documentResults = []reaction{
+		cutOff, wrongType(1), garbled, cutOff, wrongType(2), twoWeights, chatter, brandOnly, weightless, invented, says(""), manyProblems(),
+		noColour, outage.inIsolation(), fails(llm.BadRequest).inIsolation(), overflow.about(llm.ParamOutputCap), overflow, filtered, refusal,
 		noWeight, says(`{"not_in_document":{"field":"weight_kg","reason":"` + strings.Repeat("none ", 190) + `"}}`), good,
 	}
 )
 
 // manyProblems is a short reply that draws a long complaint.
-func manyProblems() event {
+func manyProblems() reaction {
 	var keys []string
 	for i := range 90 {
 		keys = append(keys, fmt.Sprintf(`"%d":1`, i))
@@ -75,8 +75,8 @@ func fixSeed() {
 	}
 }
 
-// forAllJobs drives random jobs through a storm, in which models come and go and
-// calls fail, and then through calm to their end. It shows inspect every step.
+// forAllJobs runs random jobs through an unstable time, in which models go down and
+// calls fail, and then with every model up to their end. It shows inspect every step.
 func forAllJobs(t *testing.T, inspect func(t *rapid.T, r *rig, step Step)) {
 	t.Helper()
 	fixSeed()
@@ -87,12 +87,12 @@ func forAllJobs(t *testing.T, inspect func(t *rapid.T, r *rig, step Step)) {
 	rapid.Check(t, func(t *rapid.T) {
 		r := newRig(versions[rapid.IntRange(0, len(versions)-1).Draw(t, "version")])
 		r.Policy = drawPolicy(t)
-		storm := rapid.IntRange(0, 30).Draw(t, "storm")
-		// In the calm, each call counts as a step, and follows at most one wait for each stage.
-		for turn := range storm + (r.Policy.Limits.Steps+1)*(len(r.Policy.Models)+1) {
-			events := verdicts
-			if everyModelIsUp(r); turn < storm {
-				events = rapid.SampledFrom([][]event{troubles, verdicts}).Draw(t, "luck")
+		unstableTurns := rapid.IntRange(0, 30).Draw(t, "unstable turns")
+		// Once the models are up, each call counts as a step, and follows at most one wait for each stage.
+		for turn := range unstableTurns + (r.Policy.Limits.Steps+1)*(len(r.Policy.Models)+1) {
+			reactions := documentResults
+			if everyModelIsUp(r); turn < unstableTurns {
+				reactions = rapid.SampledFrom([][]reaction{outages, documentResults}).Draw(t, "luck")
 				for _, name := range rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c"}), 0, 3).Draw(t, "down") {
 					r.with(down(name, rapid.SampledFrom([]time.Duration{0, time.Minute}).Draw(t, "for")))
 				}
@@ -104,7 +104,7 @@ func forAllJobs(t *testing.T, inspect func(t *rapid.T, r *rig, step Step)) {
 				return
 			case CallModel:
 				took := rapid.SampledFrom([]time.Duration{time.Second, time.Minute}).Draw(t, "took")
-				r.call(step, events[rapid.IntRange(0, len(events)-1).Draw(t, "event")].taking(took))
+				r.call(step, reactions[rapid.IntRange(0, len(reactions)-1).Draw(t, "event")].taking(took))
 				r.now.Random = rapid.Float64Range(0, 0.99).Draw(t, "random")
 			default:
 				if until := wakeTime(step); !until.IsZero() {
@@ -116,13 +116,9 @@ func forAllJobs(t *testing.T, inspect func(t *rapid.T, r *rig, step Step)) {
 	})
 }
 
-func where(attempts []Attempt, keep func(Attempt) bool) []Attempt {
-	return slices.DeleteFunc(slices.Clone(attempts), func(a Attempt) bool { return !keep(a) })
-}
-
 func answered(a Attempt) bool { return a.Outcome.Answered() }
 
-// concernsTheDocument is false for every one of the troubles.
+// concernsTheDocument is false for all of the outages.
 func concernsTheDocument(a Attempt) bool { return answered(a) || a.Isolated }
 
 func TestEveryJobEndsWithinItsLimits(t *testing.T) {
@@ -130,40 +126,40 @@ func TestEveryJobEndsWithinItsLimits(t *testing.T) {
 		if until := wakeTime(step); !until.IsZero() && !until.After(r.now.Now) {
 			t.Fatalf("%+v is already over, so the worker would spin", step)
 		}
-		ask, ok := step.(CallModel)
+		call, ok := step.(CallModel)
 		if !ok {
 			return
 		}
-		answers := where(r.attempts, answered)
+		answers := filter(r.attempts, answered)
 		var spent time.Duration
 		for _, a := range answers {
 			spent += a.Duration
 		}
-		steps := len(where(r.attempts, concernsTheDocument))
+		steps := len(filter(r.attempts, concernsTheDocument))
 		if l := r.Policy.Limits; len(answers) >= l.Calls || steps >= l.Steps || spent >= l.Time {
 			t.Fatalf("another call after %d calls, %d steps and %s", len(answers), steps, spent)
 		}
-		if n := len(where(answers, func(a Attempt) bool { return a.Stage == ask.Stage })); n > r.Policy.MaxRetries {
-			t.Fatalf("another call after %d answers in stage %d", n, ask.Stage)
+		if n := len(filter(answers, func(a Attempt) bool { return a.Stage == call.Stage })); n > r.Policy.MaxRetries {
+			t.Fatalf("another call after %d answers in stage %d", n, call.Stage)
 		}
-		if r.now.Models[ask.Model].Down {
-			t.Fatalf("%s is asked while it is down", ask.Model)
+		if r.now.Models[call.Model].Down {
+			t.Fatalf("%s is asked while it is down", call.Model)
 		}
 	})
 }
 
-func TestTroubleNeverRejectsAndUsesNoReask(t *testing.T) {
+func TestAnOutageNeverRejectsAndUsesNoReask(t *testing.T) {
 	forAllJobs(t, func(t *rapid.T, r *rig, step Step) {
-		calm := Next(r.Task, r.doc, History{Attempts: where(r.attempts, concernsTheDocument)}, Conditions{Now: r.now.Now})
+		withoutOutages := Next(r.Task, r.doc, History{Attempts: filter(r.attempts, concernsTheDocument)}, Conditions{Now: r.now.Now})
 		_, ends := step.(End)
-		if _, endsInCalm := calm.(End); (ends || endsInCalm) && !reflect.DeepEqual(step, calm) {
-			t.Fatalf("got %s, but with no trouble it is %s", r.describe(step), r.describe(calm))
+		if _, endsWithoutOutages := withoutOutages.(End); (ends || endsWithoutOutages) && !reflect.DeepEqual(step, withoutOutages) {
+			t.Fatalf("got %s, but with no outage it is %s", r.describe(step), r.describe(withoutOutages))
 		}
-		if ask, ok := step.(CallModel); ok {
-			failures := len(where(r.attempts, func(a Attempt) bool { return answered(a) && a.Stage == ask.Stage }))
-			isTold := strings.Contains(fmt.Sprint(ask.Tail), fmt.Sprintf("failed %d time", failures))
-			if isReask := ask.Purpose == Reask; isReask != (failures > 0) || isReask != isTold {
-				t.Fatalf("after %d bad replies: %s %v", failures, ask.Purpose, ask.Tail)
+		if call, ok := step.(CallModel); ok {
+			failures := len(filter(r.attempts, func(a Attempt) bool { return answered(a) && a.Stage == call.Stage }))
+			isTold := strings.Contains(fmt.Sprint(call.Tail), fmt.Sprintf("failed %d time", failures))
+			if isReask := call.Purpose == Reask; isReask != (failures > 0) || isReask != isTold {
+				t.Fatalf("after %d bad replies: %s %v", failures, call.Purpose, call.Tail)
 			}
 		}
 	})
@@ -172,23 +168,23 @@ func TestTroubleNeverRejectsAndUsesNoReask(t *testing.T) {
 func TestNoIdenticalRequestFollowsACutOffReply(t *testing.T) {
 	var sent []CallModel // in step with the job's attempts
 	forAllJobs(t, func(t *rapid.T, r *rig, step Step) {
-		ask, ok := step.(CallModel)
+		call, ok := step.(CallModel)
 		if !ok {
 			return
 		}
-		sent = append(sent[:len(r.attempts)], ask)
+		sent = append(sent[:len(r.attempts)], call)
 		var last Attempt
 		for i, a := range r.attempts {
 			text := llm.Dialect{Mode: llm.Text}
-			if a.Outcome == Truncated && a.Model == ask.Model && reflect.DeepEqual(sent[i].Request(text), ask.Request(text)) {
+			if a.Outcome == Truncated && a.Model == call.Model && reflect.DeepEqual(sent[i].Request(text), call.Request(text)) {
 				t.Fatalf("the request of attempt %d is sent again", i)
 			}
-			if answered(a) && a.Stage == ask.Stage {
+			if answered(a) && a.Stage == call.Stage {
 				last = a
 			}
 		}
-		if last.CutOff && ask.Cap <= last.Cap {
-			t.Fatalf("a cap of %d follows a reply that was cut off at %d", ask.Cap, last.Cap)
+		if last.CutOff && call.Cap <= last.Cap {
+			t.Fatalf("a cap of %d follows a reply that was cut off at %d", call.Cap, last.Cap)
 		}
 	})
 }

@@ -22,34 +22,34 @@ func inThreeParts(t testing.TB) setting {
 	v := mustCompile(t, def)
 	return func(r *rig) {
 		r.Version, r.doc.Text = v, strings.Repeat(listing+strings.Repeat(" and so on", 25)+"\n\n", 3)
-		if n := len(readings(r.Task, v.Divide(r.doc), History{})); n != 3 {
+		if n := v.Divide(r.doc).PartCount(); n != 3 {
 			t.Fatalf("the document has %d parts", n)
 		}
 	}
 }
 
-// flight is an attempt that has begun.
-type flight struct {
+// runningCall is an attempt that has begun.
+type runningCall struct {
 	Attempt
-	ask CallModel
+	call CallModel
 }
 
-// beginAll begins every attempt that the job asks for, and returns the step that follows them.
-func (r *rig) beginAll() (begun []flight, _ Step) {
+// beginAll begins every attempt that the job has ready, and returns the step that follows them.
+func (r *rig) beginAll() (begun []runningCall, _ Step) {
 	for {
 		step := r.next()
-		ask, ok := step.(CallModel)
+		call, ok := step.(CallModel)
 		if !ok {
 			return begun, step
 		}
-		begun = append(begun, flight{r.begin(ask), ask})
+		begun = append(begun, runningCall{r.begin(call), call})
 	}
 }
 
 func TestReadingsInFlightTogether(t *testing.T) {
 	type reply struct {
 		part int
-		event
+		reaction
 	}
 	cancel := func(r *rig) { r.now.Batch = BatchCancelled }
 	split, lost := inThreeParts(t), mayBeBilled(outage)
@@ -73,7 +73,7 @@ func TestReadingsInFlightTogether(t *testing.T) {
 			"[1 2 3] await calls; [] await calls; [] await calls; [1] await calls; [] rejected refused"},
 		{"a cancelled batch keeps the replies", given{split}, cancel, []reply{{1, garbled}, {2, good}, {3, good}},
 			"[1 2 3] await calls; [] await calls; [] await calls; [] cancelled"},
-		{"running attempts count for life", given{split, limits(task.Limits{LifetimeCalls: 2})}, nil, []reply{{2, good}, {1, good}},
+		{"running attempts count towards the lifetime limit", given{split, limits(task.Limits{LifetimeCalls: 2})}, nil, []reply{{2, good}, {1, good}},
 			"[1 2] await calls; [] await calls; [] rejected limit"},
 		{"until they fail for free", given{split, noBackoff, limits(task.Limits{LifetimeCalls: 2})}, nil, []reply{{2, outage}}, "[1 2] await calls; [2] await calls"},
 		{"a person is asked when none is running", given{split, noBackoff, limits(task.Limits{LifetimeCalls: 3})}, nil, []reply{{1, lost}, {2, good}, {3, good}},
@@ -81,14 +81,14 @@ func TestReadingsInFlightTogether(t *testing.T) {
 	} {
 		r := newRig(mustCompile(t, laptops())).with(tt.given...)
 		var got []string
-		running := map[int]flight{}
+		running := map[int]runningCall{}
 		decide := func() {
 			begun, step := r.beginAll()
 			var parts []int
 			for _, f := range begun {
 				parts, running[f.Part] = append(parts, f.Part), f
-				if f.ask.Concurrent != (f.Part > 0) {
-					t.Errorf("%s: Concurrent is %t for part %d", tt.name, f.ask.Concurrent, f.Part)
+				if f.call.Concurrent != (f.Part > 0) {
+					t.Errorf("%s: Concurrent is %t for part %d", tt.name, f.call.Concurrent, f.Part)
 				}
 			}
 			got = append(got, fmt.Sprint(parts, " ", r.describe(step)))
@@ -97,7 +97,7 @@ func TestReadingsInFlightTogether(t *testing.T) {
 			tt.then(r)
 		}
 		for _, reply := range tt.replies {
-			r.complete(running[reply.part].Attempt, running[reply.part].ask, reply.event)
+			r.complete(running[reply.part].Attempt, running[reply.part].call, reply.reaction)
 			decide()
 		}
 		if got := strings.Join(got, "; "); got != tt.want {
@@ -117,40 +117,40 @@ func TestAPartsLastBadReplyNeedsConfirmationWhileOthersRun(t *testing.T) {
 
 var optionLabel = regexp.MustCompile(`Option (v\w+):`)
 
-// runScripts takes a job to its end. The nth attempt of a part gets the nth event of its script, and then a good reply.
+// runScripts takes a job to its end. The nth attempt of a part gets the nth reaction of its script, and then a good reply.
 // pick chooses the running attempt to complete next, or -1 to begin another first. It returns the requests of each part.
-func runScripts(t *rapid.T, r *rig, scripts map[int][]event, pick func(running int, canBegin bool) int) (End, map[int][]llm.Request) {
-	var running []flight
+func runScripts(t *rapid.T, r *rig, scripts map[int][]reaction, pick func(running int, canBegin bool) int) (End, map[int][]llm.Request) {
+	var running []runningCall
 	sent := map[int][]llm.Request{}
 	for {
 		step := r.next()
-		ask, asks := step.(CallModel)
-		if _, awaits := step.(AwaitCalls); !asks && awaits != (len(running) > 0) {
+		call, isCall := step.(CallModel)
+		if _, awaits := step.(AwaitCalls); !isCall && awaits != (len(running) > 0) {
 			t.Fatalf("%s with %d attempts running", r.describe(step), len(running))
 		}
-		if asks && slices.ContainsFunc(running, func(f flight) bool { return f.Part == ask.Part }) {
-			t.Fatalf("part %d is asked again while its attempt runs", ask.Part)
+		if isCall && slices.ContainsFunc(running, func(f runningCall) bool { return f.Part == call.Part }) {
+			t.Fatalf("part %d is asked again while its attempt runs", call.Part)
 		}
 		if end, ok := step.(End); ok {
 			return end, sent
 		}
-		if len(running) == 0 && !asks {
+		if len(running) == 0 && !isCall {
 			r.now.Now = wakeTime(step)
 			continue
 		}
-		i := pick(len(running), asks)
+		i := pick(len(running), isCall)
 		if i < 0 {
-			running = append(running, flight{r.begin(ask), ask})
-			sent[ask.Part] = append(sent[ask.Part], ask.Request(llm.Dialect{Mode: llm.Text}))
+			running = append(running, runningCall{r.begin(call), call})
+			sent[call.Part] = append(sent[call.Part], call.Request(llm.Dialect{Mode: llm.Text}))
 			continue
 		}
 		f, reply := running[i], good
 		if n := len(sent[f.Part]) - 1; n < len(scripts[f.Part]) {
 			reply = scripts[f.Part][n]
 		} else if f.Part == TieBreakPart {
-			reply = says(`{"choices":["` + optionLabel.FindStringSubmatch(f.ask.Tail[0].Content)[1] + `"]}`)
+			reply = says(`{"choices":["` + optionLabel.FindStringSubmatch(f.call.Tail[0].Content)[1] + `"]}`)
 		}
-		r.complete(f.Attempt, f.ask, reply)
+		r.complete(f.Attempt, f.call, reply)
 		running = slices.Delete(running, i, i+1)
 	}
 }
@@ -158,13 +158,13 @@ func runScripts(t *rapid.T, r *rig, scripts map[int][]event, pick func(running i
 func TestAnyOrderOfCompletionGivesTheOutcomeOfOneAtATime(t *testing.T) {
 	fixSeed()
 	split := inThreeParts(t)
-	events := rapid.SampledFrom([]event{
-		says(`{"brand":"Acme","weight_kg":2}`), garbled, misfit(1), chatter, invented, cutOff, noWeight, refusal, overflow, outage, throttled, crash,
+	reactions := rapid.SampledFrom([]reaction{
+		says(`{"brand":"Acme","weight_kg":2}`), garbled, wrongType(1), chatter, invented, cutOff, noWeight, refusal, overflow, outage, throttled, crash,
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		scripts := map[int][]event{}
+		scripts := map[int][]reaction{}
 		for _, part := range []int{1, 2, 3, TieBreakPart} {
-			scripts[part] = rapid.SliceOfN(events, 0, 4).Draw(t, "script")
+			scripts[part] = rapid.SliceOfN(reactions, 0, 4).Draw(t, "script")
 		}
 		lifetime := rapid.SampledFrom([]int{0, 0, 0, 2, 4, 6}).Draw(t, "lifetime")
 		settings := given{split, limits(task.Limits{Calls: 3, LifetimeCalls: lifetime}), retries(rapid.IntRange(0, 2).Draw(t, "retries"))}
@@ -178,7 +178,7 @@ func TestAnyOrderOfCompletionGivesTheOutcomeOfOneAtATime(t *testing.T) {
 			return rapid.IntRange(0, running-1).Draw(t, "complete")
 		})
 
-		if n := len(where(r.attempts, answered)); lifetime > 0 && n > lifetime {
+		if n := len(filter(r.attempts, answered)); lifetime > 0 && n > lifetime {
 			t.Fatalf("%d calls were answered, with a limit of %d", n, lifetime)
 		}
 		if lifetime > 0 && want.Status == Rejected && got.Status == Rejected {

@@ -11,24 +11,24 @@ import (
 	"winnow/internal/task"
 )
 
-// A send that brings no usable answer may be billed all the same, so it cannot be
-// repeated for ever. But it may be an outage's doing, so it cannot reject the
-// document either. When such sends reach one of the job's limits, a person decides.
+// A call that brings no usable answer may still be billed, so it cannot be repeated
+// for ever. But an outage may be the cause, so it cannot reject the document either.
+// When such calls reach one of the job's limits, a person decides whether to go on.
 
-// Wasted reports whether a call may have been billed and brought no answer. One
-// that a worker's end cut short is not counted: [crashes] bounds those.
+// Wasted reports whether a call may have been billed and brought no answer. A call
+// that was interrupted does not count: [crashesWorkers] bounds those.
 func (a Attempt) Wasted() bool {
 	return a.Billed && a.Purpose != Embed && !a.Outcome.Answered() && !slices.Contains([]Outcome{Healthy, Running, Interrupted}, a.Outcome)
 }
 
-// limitResends returns the step, unless it leads to a send that needs a person's approval.
-func limitResends(t task.Task, step Step, h History, part int) Step {
-	next := Call{Part: part}
+// limitResends returns the step, unless it leads to a call that needs a person's approval.
+func (j job) limitResends(step Step, part int) Step {
+	h, next := j.history, Call{Part: part}
 	switch step := step.(type) {
 	case CallModel:
 		next.Model = step.Model
-	case Wait, Shelve: // nobody should sit out a backoff only to be asked at its end
-		if own := groupByPart(h.Attempts)[part]; len(own) == 0 || !own[len(own)-1].Wasted() {
+	case Wait, Shelve: // the person is asked now, and not when the backoff is over
+		if own := h.ofPart(part); len(own) == 0 || !own[len(own)-1].Wasted() {
 			return step
 		}
 	default:
@@ -40,11 +40,11 @@ func limitResends(t task.Task, step Step, h History, part int) Step {
 		return AwaitPerson{asked}
 	case Denied:
 		cause, _, _ := strings.Cut(asked.Prompt, "\n")
-		end := Reject(ProviderError, strings.TrimSuffix(cause+" Further sends were refused by "+asked.By+": "+asked.Output, ": "))
-		end.Candidate = nearestRecord(groupByPart(h.Attempts)[0])
+		end := Reject(ProviderError, cause+" Further sends were refused by "+asked.personAndReason())
+		end.Candidate = bestCandidate(h.ofPart(0))
 		return end
 	}
-	limit := reachedByWaste(t.Policy, h, next)
+	limit := limitReachedByWaste(j.Policy, h, next)
 	if limit == "" {
 		return step
 	}
@@ -55,11 +55,11 @@ func limitResends(t task.Task, step Step, h History, part int) Step {
 	return AwaitPerson{e}
 }
 
-// reachedByWaste names the limit that leaves no room for the next call once the
-// wasted sends since the last approval are counted too, or returns "".
-func reachedByWaste(p task.Policy, h History, next Call) string {
+// limitReachedByWaste names the limit that leaves no room for the next call once the
+// wasted calls since the last approval are counted too, or returns "".
+func limitReachedByWaste(p task.Policy, h History, next Call) string {
 	var (
-		// ofJob counts the wasted sends of the whole job. The others are about the next call's reading.
+		// ofJob counts the wasted calls of the whole job. The others are about the next call's reading.
 		ofJob, calls, toModel int
 		spent                 time.Duration
 	)
@@ -84,14 +84,14 @@ func reachedByWaste(p task.Policy, h History, next Call) string {
 	switch l := p.Limits; {
 	case ofJob == 0:
 		return ""
-	case l.LifetimeCalls > 0 && h.lifetimeCalls()+ofJob >= l.LifetimeCalls:
+	case reached(h.lifetimeCalls()+ofJob, l.LifetimeCalls):
 		return "limits.lifetime.calls"
-	case l.Calls > 0 && calls >= l.Calls:
+	case reached(calls, l.Calls):
 		return "limits.calls"
-	case l.Steps > 0 && calls >= l.Steps:
+	case reached(calls, l.Steps):
 		return "limits.steps"
-	case l.Time > 0 && spent >= l.Time && toModel >= max(1, p.Backoff.Tries):
-		// One long timeout could use up the time, so each model has its turn first.
+	case reached(spent, l.Time) && toModel >= max(1, p.Backoff.Tries):
+		// One long timeout could use up the time, so each model first gets its full number of tries.
 		return "limits.time"
 	default:
 		return ""
@@ -112,14 +112,14 @@ func resendPrompt(h History, limit string) string {
 		}
 	}
 
-	cause := fmt.Sprintf("%s in earlier runs brought no usable answer, and the document has reached %s.", count(h.EarlierWasted, "send"), limit)
+	cause := fmt.Sprintf("%s in earlier runs brought no usable answer, and the document has reached %s.", plural(h.EarlierWasted, "send"), limit)
 	if wasted > 0 {
 		billed := "may have been billed"
 		if cost.Valid {
 			billed = "may have cost up to $" + cost.Decimal.String()
 		}
 		cause = fmt.Sprintf("%s brought no usable answer and %s, and the document has reached %s. The last, to %s: %s.",
-			count(wasted, "send"), billed, limit, last.Model, strings.TrimSuffix(last.Error, "."))
+			plural(wasted, "send"), billed, limit, last.Model, strings.TrimSuffix(last.Error, "."))
 	}
 	return cause + "\nIf the model needs more time, raise its `timeout`. " +
 		"Then approve, or run `winnow resume`, to allow as many sends again. Refuse to reject the document."

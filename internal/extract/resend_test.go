@@ -9,7 +9,7 @@ import (
 	"winnow/internal/task"
 )
 
-func mayBeBilled(e event) event { e.billed = true; return e }
+func mayBeBilled(e reaction) reaction { e.billed = true; return e }
 
 // noBackoff keeps the waits out of a scenario.
 func noBackoff(r *rig) { r.Policy.Backoff = task.Backoff{Tries: 2} }
@@ -18,7 +18,7 @@ func earlier(answered, wasted int) setting {
 	return func(r *rig) { r.past.EarlierCalls, r.past.EarlierWasted = answered, wasted }
 }
 
-func TestWastedSendsAreBounded(t *testing.T) {
+func TestWastedCallsAreBounded(t *testing.T) {
 	lost, approve, refuse := mayBeBilled(outage), gives(Approved, ""), gives(Denied, "")
 	three := given{noBackoff, limits(task.Limits{Calls: 3})}
 	run(t, []scenario{
@@ -33,7 +33,7 @@ func TestWastedSendsAreBounded(t *testing.T) {
 		{"a crash is no waste", given{limits(task.Limits{Calls: 1})}, calls{mayBeBilled(crash)}, "first a, first a"},
 		{"each model has its turn within the time", given{noBackoff, limits(task.Limits{Time: time.Minute})}, slices.Repeat(calls{lost.taking(time.Minute)}, 4),
 			"first a, first a, fallback b, fallback b, await resend"},
-		{"earlier rounds count for life", given{noBackoff, limits(task.Limits{LifetimeCalls: 4}), earlier(1, 2)}, calls{lost}, "first a, await resend"},
+		{"earlier rounds count towards the lifetime limit", given{noBackoff, limits(task.Limits{LifetimeCalls: 4}), earlier(1, 2)}, calls{lost}, "first a, await resend"},
 		{"until a person approves", given{limits(task.Limits{LifetimeCalls: 2}), earlier(0, 2)}, calls{approve}, "await resend, first a"},
 	})
 
@@ -57,13 +57,13 @@ func TestLimitsOfASplitDocument(t *testing.T) {
 	run(t, []scenario{
 		{"the lifetime is of all parts and rounds", inParts(limits(task.Limits{LifetimeCalls: 5}), earlier(3, 0)), calls{good, good},
 			"first a, first a, rejected limit"},
-		{"a spent one buys nothing", inParts(limits(task.Limits{LifetimeCalls: 5}), earlier(5, 0)), nil, "rejected limit"},
+		{"no call is made once it is used up", inParts(limits(task.Limits{LifetimeCalls: 5}), earlier(5, 0)), nil, "rejected limit"},
 		{"each part may waste its own calls", inParts(limits(task.Limits{Calls: 2})), calls{lost, good, lost, lost},
 			"first a, first a, first a, first a, await resend"},
 	})
 }
 
-func TestWhichAttemptsAreSuspect(t *testing.T) {
+func TestWhichAttemptsNeedConfirmation(t *testing.T) {
 	empty := says("")
 	for name, tt := range map[string]struct {
 		given given
@@ -73,8 +73,8 @@ func TestWhichAttemptsAreSuspect(t *testing.T) {
 		"a record":                       {nil, calls{good}, false},
 		"a decline":                      {nil, calls{noWeight}, false},
 		"a failure":                      {nil, calls{outage}, false},
-		"an isolated one":                {given{models("a"), patienceOfTwo}, calls{outage.alone()}, false},
-		"the one that would reject":      {given{models("a"), patienceOfTwo}, calls{outage.alone(), outage.alone()}, true},
+		"an isolated one":                {given{models("a"), twoIsolatedFailuresAllowed}, calls{outage.inIsolation()}, false},
+		"the one that would reject":      {given{models("a"), twoIsolatedFailuresAllowed}, calls{outage.inIsolation(), outage.inIsolation()}, true},
 		"a first bad reply":              {nil, calls{chatter}, false},
 		"a bad reply that is the last":   {given{models("a"), retries(0)}, calls{chatter}, true},
 		"the same bad reply again":       {nil, calls{chatter, chatter}, true},

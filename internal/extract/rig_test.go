@@ -38,10 +38,10 @@ func mustCompile(t testing.TB, def task.Definition) *task.Version {
 	return v
 }
 
-// An event is what a model does with one call.
-type event struct {
+// A reaction is how a model, a tool, a person or a cache responds to one step.
+type reaction struct {
 	response llm.Response
-	// isolated is the gate's verdict that the document is at fault.
+	// isolated is the rate limiter's finding that the document is at fault.
 	isolated bool
 	took     time.Duration
 	// lost says that the worker died before the answer came.
@@ -53,35 +53,37 @@ type event struct {
 	output string
 }
 
-func says(reply string) event { return event{response: llm.Response{Reply: reply}} }
+func says(reply string) reaction { return reaction{response: llm.Response{Reply: reply}} }
 
-func fails(class llm.Class) event {
-	return event{response: llm.Response{Failure: &llm.Failure{Class: class, Message: "HTTP " + string(class)}}}
+func fails(class llm.Class) reaction {
+	return reaction{response: llm.Response{Failure: &llm.Failure{Class: class, Message: "HTTP " + string(class)}}}
 }
 
-func (e event) alone() event { e.isolated = true; return e }
+func (e reaction) inIsolation() reaction { e.isolated = true; return e }
 
-func (e event) taking(d time.Duration) event { e.took = d; return e }
+func (e reaction) taking(d time.Duration) reaction { e.took = d; return e }
 
-func (e event) retryAfter(d time.Duration) event {
+func (e reaction) retryAfter(d time.Duration) reaction {
 	return e.withFailure(func(f *llm.Failure) { f.RetryAfter = d })
 }
 
-func (e event) about(p llm.Parameter) event {
+func (e reaction) about(p llm.Parameter) reaction {
 	return e.withFailure(func(f *llm.Failure) { f.Parameter = p })
 }
 
-func (e event) withFailure(change func(*llm.Failure)) event {
+func (e reaction) withFailure(change func(*llm.Failure)) reaction {
 	failure := *e.response.Failure
 	change(&failure)
 	e.response.Failure = &failure
 	return e
 }
 
-func (e event) withReply(reply string) event { e.response.Reply = reply; return e }
+func (e reaction) withReply(reply string) reaction { e.response.Reply = reply; return e }
 
-// misfit is a reply that fails the schema, in other words for each n.
-func misfit(n int) event { return says(fmt.Sprintf(`{"brand":"Acme","weight_kg":"heavy %d"}`, n)) }
+// wrongType is a reply that fails the schema, with a different value for each n.
+func wrongType(n int) reaction {
+	return says(fmt.Sprintf(`{"brand":"Acme","weight_kg":"heavy %d"}`, n))
+}
 
 var (
 	good       = says(record)
@@ -93,15 +95,15 @@ var (
 	invented   = says(`{"brand":"Zenith","weight_kg":1.6}`)
 	noWeight   = says(`{"not_in_document":{"field":"weight_kg","reason":"no weight is given"}}`)
 	noColour   = says(`{"not_in_document":{"field":"colour","reason":"no colour is given"}}`)
-	cutOff     = event{response: llm.Response{Reply: `{"brand":"Acme","wei`, FinishReason: llm.FinishLength}}
-	refusal    = event{response: llm.Response{Refusal: "I cannot help with that"}}
+	cutOff     = reaction{response: llm.Response{Reply: `{"brand":"Acme","wei`, FinishReason: llm.FinishLength}}
+	refusal    = reaction{response: llm.Response{Refusal: "I cannot help with that"}}
 
 	outage    = fails(llm.Transient)
 	throttled = fails(llm.RateLimited)
 	badKey    = fails(llm.Auth)
-	overflow  = fails(llm.ContextOverflow).alone()
-	filtered  = fails(llm.ContentFilter).alone()
-	crash     = event{lost: true}
+	overflow  = fails(llm.ContextOverflow).inIsolation()
+	filtered  = fails(llm.ContentFilter).inIsolation()
+	crash     = reaction{lost: true}
 )
 
 // rig carries out steps as a worker does, on a clock of its own.
@@ -140,43 +142,43 @@ func (r *rig) history() History {
 
 func (r *rig) next() Step { return Next(r.Task, r.doc, r.history(), r.now) }
 
-func (r *rig) call(ask CallModel, e event) { r.complete(r.begin(ask), ask, e) }
+func (r *rig) call(call CallModel, e reaction) { r.complete(r.begin(call), call, e) }
 
 // begin adds a running attempt to the history.
-func (r *rig) begin(ask CallModel) Attempt {
-	a := Attempt{Call: ask.Call, N: len(r.attempts) + 1, Mode: llm.Text, Started: r.now.Now, Outcome: Running}
+func (r *rig) begin(call CallModel) Attempt {
+	a := Attempt{Call: call.Call, N: len(r.attempts) + 1, Mode: llm.Text, Started: r.now.Now, Outcome: Running}
 	r.attempts = append(r.attempts, a)
 	return a
 }
 
-func (r *rig) complete(a Attempt, ask CallModel, e event) {
+func (r *rig) complete(a Attempt, call CallModel, e reaction) {
 	r.now.Now = r.now.Now.Add(e.took)
 	a.Duration, a.Isolated, a.Outcome = r.now.Now.Sub(a.Started), e.isolated, Interrupted
 	a.Billed, a.MaxCost = e.billed, decimal.NewNullDecimal(decimal.New(1, -2))
 	if !e.lost {
-		a = Assess(r.Task, r.doc, r.attempts, a, Reclassify(r.Task, ask, e.response))
+		a = Assess(r.Task, r.doc, r.attempts, a, Reclassify(r.Task, call, e.response))
 	}
 	r.attempts = r.history().With(a).Attempts
 }
 
-// play answers the job's calls with events, sitting out any waits before them.
-// It returns every step in words, up to the first that follows the last event.
-func (r *rig) play(events ...event) string {
+// play answers the job's steps with reactions, and lets any waits before them pass.
+// It returns every step in words, up to the first that follows the last reaction.
+func (r *rig) play(reactions ...reaction) string {
 	var steps []string
 	for {
 		step := r.next()
 		steps = append(steps, r.describe(step))
-		ask, isAsk := step.(CallModel)
+		call, isCall := step.(CallModel)
 		switch until := wakeTime(step); {
-		case len(events) > 0 && isAsk:
-			r.call(ask, events[0])
-			events = events[1:]
-		case len(events) > 0 && r.answer(step, events[0]):
-			events = events[1:]
-		case len(events) > 0 && until.After(r.now.Now):
+		case len(reactions) > 0 && isCall:
+			r.call(call, reactions[0])
+			reactions = reactions[1:]
+		case len(reactions) > 0 && r.answer(step, reactions[0]):
+			reactions = reactions[1:]
+		case len(reactions) > 0 && until.After(r.now.Now):
 			r.now.Now = until
-		case len(events) > 0:
-			return strings.Join(steps, ", ") + fmt.Sprintf(", with %d events unused", len(events))
+		case len(reactions) > 0:
+			return strings.Join(steps, ", ") + fmt.Sprintf(", with %d reactions unused", len(reactions))
 		default:
 			return strings.Join(steps, ", ")
 		}
@@ -184,7 +186,7 @@ func (r *rig) play(events ...event) string {
 }
 
 // answer ends a step that is not a call to a model, and reports whether it was one.
-func (r *rig) answer(step Step, with event) bool {
+func (r *rig) answer(step Step, with reaction) bool {
 	var e Event
 	switch step := step.(type) {
 	case CallTool:
@@ -213,7 +215,7 @@ func (r *rig) describe(step Step) string {
 	switch s := step.(type) {
 	case CallModel:
 		add(true, s.Purpose, " ", s.Model)
-		add(s.OmitsDocument && s.Purpose != Embed, "blind")
+		add(s.OmitsDocument && s.Purpose != Embed, "without document")
 		add(s.Cap != 1000 && s.Purpose != Embed, "cap ", s.Cap)
 		add(s.mustAnswer, "must answer")
 	case CallTool:
@@ -225,7 +227,7 @@ func (r *rig) describe(step Step) string {
 		add(true, "look up")
 		add(s.Scope != "", s.Scope)
 	case LookUpSimilar:
-		add(true, "recall")
+		add(true, "look up similar")
 	case Wait:
 		add(true, "wait")
 		add(!s.Until.IsZero(), s.Until.Sub(r.now.Now))
@@ -288,12 +290,12 @@ func contextOf(stage, tokens int) setting {
 	return func(r *rig) { r.Policy.Models[stage].ContextTokens = tokens }
 }
 
-func fixOnly(r *rig)         { r.Policy.FixOnly = true }
-func asksTwice(r *rig)       { r.Policy.SecondOpinion = true }
-func staysOnInvalid(r *rig)  { r.Policy.FallbackOnInvalid = false }
-func waitsOutOutages(r *rig) { r.Policy.FallbackOnUnavailable = false }
-func everyModelIsUp(r *rig)  { clear(r.now.Models) }
-func longDocument(r *rig)    { r.doc.Text = listing + strings.Repeat(" and so on", 1000) }
-func aMinuteForFirst(r *rig) { r.Policy.Models[0].TimeLimit = time.Minute }
-func delayedReasks(r *rig)   { r.Policy.RetryDelay = 5 * time.Second }
-func patienceOfTwo(r *rig)   { r.now.Models["a"] = Health{MaxIsolatedFailures: 2} }
+func fixOnly(r *rig)                    { r.Policy.FixOnly = true }
+func secondOpinion(r *rig)              { r.Policy.SecondOpinion = true }
+func staysOnInvalid(r *rig)             { r.Policy.FallbackOnInvalid = false }
+func waitsOutOutages(r *rig)            { r.Policy.FallbackOnUnavailable = false }
+func everyModelIsUp(r *rig)             { clear(r.now.Models) }
+func longDocument(r *rig)               { r.doc.Text = listing + strings.Repeat(" and so on", 1000) }
+func aMinuteForFirst(r *rig)            { r.Policy.Models[0].TimeLimit = time.Minute }
+func delayedReasks(r *rig)              { r.Policy.RetryDelay = 5 * time.Second }
+func twoIsolatedFailuresAllowed(r *rig) { r.now.Models["a"] = Health{MaxIsolatedFailures: 2} }

@@ -1,109 +1,85 @@
 package extract
 
 import (
-	"slices"
 	"time"
 
 	"winnow/internal/llm"
 )
 
-const (
-	// longWait is the longest that a job waits in its worker, or waits for a
-	// model when another could take it. It outlasts a quota's one-minute window.
-	longWait = 90 * time.Second
-	// probeHandicap lets a document that has not failed be the one to try a
-	// model that is down: its failure says more about the model.
-	probeHandicap = 100 * time.Millisecond
-)
+// probeDelay makes a job that has failed wait a little longer for a model that is down. A job
+// that has not failed then tries the model first, and its result says more about the model.
+const probeDelay = 100 * time.Millisecond
 
-// route picks among the stages that have a request ready, and says when to send it.
-func (j job) route(stages []stage) Step {
-	open := slices.DeleteFunc(slices.Clone(stages), func(s stage) bool { return s.gaveUp != nil })
-	hasMovedOn := len(open) < len(stages) || open[0].next.Model != j.Policy.Models[0].Name
-	if !j.Policy.FallbackOnUnavailable && !j.isSlow(open[0]) {
+// route chooses among the stages that have a call ready, and says when to send it.
+func (r reading) route(stages []stage) Step {
+	open := filter(stages, func(s stage) bool { return s.gaveUp == nil })
+	pastFirstModel := len(open) < len(stages) || open[0].next.Model != r.Policy.Models[0].Name
+	if !r.Policy.FallbackOnUnavailable && !r.isSlow(open[0]) {
 		open = open[:1]
 	}
 
 	var best *stage
 	for i, s := range open {
-		if !j.isDown(s.next.Model) && (best == nil || j.prefers(s, *best)) {
+		if !r.now.isDown(s.next.Model) && (best == nil || r.prefers(s, *best)) {
 			best = &open[i]
 		}
 	}
 	if best == nil {
-		return j.awaitModel(open, hasMovedOn)
+		return r.waitForModel(open, pastFirstModel)
 	}
-
-	return j.now.notBefore(j.readyAt(*best), *best.next)
+	return r.now.notBefore(r.readyAt(*best), *best.next)
 }
 
-// notBefore returns a step if its time has come, and otherwise the wait for it.
-func (c Conditions) notBefore(at time.Time, step Step) Step {
-	switch {
-	case !at.After(c.Now):
-		return step
-	case at.Sub(c.Now) > longWait:
-		return Shelve{Until: at}
-	default:
-		return Wait{Until: at}
-	}
-}
-
-// prefers reports whether a later stage should go before an earlier one. Stages
-// take turns of [task.Backoff.Tries] failed calls each, and a model that is already
-// being corrected keeps the job.
-func (j job) prefers(later, earlier stage) bool {
-	if a, b := j.isSentAway(later), j.isSentAway(earlier); a != b {
+// prefers reports whether a later stage should go before an earlier one. Stages take turns of
+// [task.Backoff.Tries] failed calls each, and a stage whose model has already replied keeps the job.
+func (r reading) prefers(later, earlier stage) bool {
+	if a, b := r.mustWaitLong(later), r.mustWaitLong(earlier); a != b {
 		return b
 	}
-	if a, b := j.isSlow(later), j.isSlow(earlier); a != b {
+	if a, b := r.isSlow(later), r.isSlow(earlier); a != b {
 		return b
 	}
-	if a, b := j.turnsUsed(later), j.turnsUsed(earlier); a != b {
+	if a, b := r.turnsUsed(later), r.turnsUsed(earlier); a != b {
 		return a < b
 	}
 	return len(later.answers) > 0 || later.calledTools
 }
 
-func (j job) isDown(model string) bool { return j.now.Models[model].Down }
-
-// isSentAway reports whether a failed call has left a stage with a long wait.
-func (j job) isSentAway(s stage) bool {
-	return len(s.failures) > 0 && j.readyAt(s).Sub(j.now.Now) > longWait
+// mustWaitLong reports whether a failed call has left a stage with more than [longWait] to wait.
+func (r reading) mustWaitLong(s stage) bool {
+	return len(s.failures) > 0 && r.readyAt(s).Sub(r.now.Now) > longWait
 }
 
-func (j job) isSlow(s stage) bool {
-	limit := j.Policy.Models[s.index].TimeLimit
-	return limit > 0 && s.spent >= limit
-}
+func (r reading) isSlow(s stage) bool { return reached(s.spent, r.Policy.Models[s.index].TimeLimit) }
 
-func (j job) turnsUsed(s stage) int { return len(s.tries()) / max(1, j.Policy.Backoff.Tries) }
+func (r reading) turnsUsed(s stage) int { return len(s.tries()) / max(1, r.Policy.Backoff.Tries) }
 
 // readyAt is the earliest time for a stage's next call.
-func (j job) readyAt(s stage) time.Time {
+func (r reading) readyAt(s stage) time.Time {
 	if len(s.failures) == 0 {
-		if last, ok := s.lastAnswer(); ok && !s.calledTools && j.Policy.RetryDelay > 0 {
-			return last.ended().Add(j.Policy.RetryDelay)
+		if last, ok := s.lastAnswer(); ok && !s.calledTools && r.Policy.RetryDelay > 0 {
+			return last.ended().Add(r.Policy.RetryDelay)
 		}
 		return time.Time{}
 	}
 
 	last := s.failures[len(s.failures)-1]
 	switch {
-	case last.Outcome.usesATry():
-		return last.ended().Add(max(j.Policy.Backoff.Delay(len(s.tries()), j.now.Random), last.RetryAfter))
+	case last.Outcome.countsInBackoff():
+		return last.ended().Add(max(r.Policy.Backoff.Delay(len(s.tries()), r.now.Random), last.RetryAfter))
 	case last.Outcome.is(llm.RateLimited) && last.RetryAfter <= longWait:
-		// The gate waits too, but a gate does not outlive its worker.
+		// The rate limiter waits too, but it forgets that when its worker stops.
 		return last.ended().Add(last.RetryAfter)
 	default:
 		return time.Time{}
 	}
 }
 
-// awaitModel waits for the first of the open stages' models to be tried again.
-// A job that has moved on from a model is shelved, since new jobs can still go to
-// that one. Otherwise they would all end up here, so the job stays and fetching stops.
-func (j job) awaitModel(open []stage, hasMovedOn bool) Step {
+// waitForModel waits until the first of the open stages' models, which are all down, can be tried again.
+//
+// A job that is past the task's first model is shelved, to make room for new jobs, which can still go
+// to that model. Otherwise every new job would wait here too, so the job stays and blocks fetching.
+func (r reading) waitForModel(open []stage, pastFirstModel bool) Step {
 	var (
 		until     time.Time
 		model     string
@@ -111,17 +87,17 @@ func (j job) awaitModel(open []stage, hasMovedOn bool) Step {
 	)
 	for _, s := range open {
 		hasFailed = hasFailed || !s.next.FailingSince.IsZero()
-		if at := j.now.Models[s.next.Model].Until; !at.IsZero() && (until.IsZero() || at.Before(until)) {
+		if at := r.now.Models[s.next.Model].Until; !at.IsZero() && (until.IsZero() || at.Before(until)) {
 			until, model = at, s.next.Model
 		}
 	}
 	switch {
 	case until.IsZero():
-		return Wait{Blocking: !hasFailed && !hasMovedOn}
-	case hasMovedOn:
+		return Wait{Blocking: !hasFailed && !pastFirstModel}
+	case pastFirstModel:
 		return Shelve{Until: until, Model: model}
 	case hasFailed:
-		return Wait{Until: until.Add(probeHandicap)}
+		return Wait{Until: until.Add(probeDelay)}
 	default:
 		return Wait{Until: until, Blocking: true}
 	}

@@ -10,18 +10,18 @@ import (
 )
 
 const (
-	// A request that the provider calls invalid fails the same way each time, so
-	// a second look is proof enough.
-	badRequestPatience = 2
-	defaultPatience    = 5
+	// maxBadRequests is low because a request that the provider calls invalid fails the same way each time.
+	maxBadRequests = 2
+	// defaultMaxIsolatedFailures stands in for a [Health.MaxIsolatedFailures] of 0.
+	defaultMaxIsolatedFailures = 5
 )
 
-// stage is a job's progress with one entry of [task.Policy.Models].
+// stage is a reading's progress with one entry of [task.Policy.Models].
 type stage struct {
 	index int
 	// answers are the replies so far, none of them accepted.
 	answers []Attempt
-	// failures are the calls since the last answer that brought no reply.
+	// failures are the calls since the last reply that brought nothing to check.
 	failures []Attempt
 	spent    time.Duration
 	// calledTools says that the stage's latest reply was a call to tools.
@@ -32,27 +32,19 @@ type stage struct {
 	gaveUp *giveUp
 }
 
-// giveUp is why a stage has nothing more to try.
-type giveUp struct {
-	reason  Reason
-	message string
-	cause   Attempt
-}
-
-func giveUpOn(reason Reason, cause Attempt) *giveUp { return &giveUp{reason, cause.Error, cause} }
-
-// stages lists the stages that the job may use, up to the first whose failure is final.
-func (j job) stages() []stage {
-	stages := make([]stage, len(j.Policy.Models))
-	var doubt string
+// stages lists the stages that the reading may use, up to the first whose failure is final.
+func (r reading) stages() []stage {
+	stages := make([]stage, len(r.Policy.Models))
+	// decline is a model's claim that a value is missing, which needs a second opinion.
+	var decline string
 	for i := range stages {
-		s := j.gather(i)
-		s.gaveUp = j.spentStage(s)
+		s := r.stageSoFar(i)
+		s.gaveUp = cmp.Or(r.giveUpOnFailures(s), r.giveUpOnAnswers(s))
 		if s.gaveUpFor(NotInDocument) {
-			if !j.Policy.SecondOpinion || doubt != "" {
-				return []stage{s} // an answer, so models that are down need not be waited for
+			if !r.Policy.SecondOpinion || decline != "" {
+				return []stage{s} // that is an answer, so no other model is waited for
 			}
-			doubt = s.gaveUp.message
+			decline = s.gaveUp.message
 		}
 		stages[i] = s
 	}
@@ -60,29 +52,27 @@ func (j job) stages() []stage {
 	for i := range stages {
 		s := &stages[i]
 		if s.gaveUp == nil {
-			s.next, s.gaveUp = j.plan(*s, doubt)
+			s.next, s.gaveUp = r.plan(*s, decline)
 		}
-		if s.gaveUpFor(InvalidOutput) && !j.Policy.FallbackOnInvalid {
+		if s.gaveUpFor(InvalidOutput) && !r.Policy.FallbackOnInvalid {
 			return stages[:i+1]
 		}
 	}
 	return stages
 }
 
-func (s stage) gaveUpFor(reason Reason) bool { return s.gaveUp != nil && s.gaveUp.reason == reason }
-
-// gather sorts out the attempts of one stage. Those made by a model that the
+// stageSoFar collects the attempts of one stage. Attempts by a model that the
 // policy no longer has in that place belong to no stage.
-func (j job) gather(index int) stage {
+func (r reading) stageSoFar(index int) stage {
 	s := stage{index: index}
-	own, retry := j.Policy.Models[index], j.Policy.ReaskModel(index)
-	for _, a := range j.attempts {
+	own, retry := r.Policy.Models[index], r.Policy.ReaskModel(index)
+	for _, a := range r.attempts {
 		if a.Stage != index || a.Model != own.Name && a.Model != retry.Name {
 			continue
 		}
 		s.spent += a.Duration
 		switch {
-		case a.Outcome.wasRead():
+		case a.Outcome.wasChecked():
 			s.answers, s.failures, s.calledTools = append(s.answers, a), nil, false
 		case a.Outcome == ToolCall:
 			s.failures, s.calledTools = nil, true
@@ -93,44 +83,22 @@ func (j job) gather(index int) stage {
 	return s
 }
 
-// spentStage says why a stage's history leaves it nothing to try, or nil.
-func (j job) spentStage(s stage) *giveUp {
-	if g := j.spentOnFailures(s); g != nil {
-		return g
-	}
-	last, ok := s.lastAnswer()
-	if !ok || last.sentBack {
-		return nil
-	}
-	canFallBack := j.Policy.FallbackOnInvalid && s.index < len(j.Policy.Models)-1
-	reasksUsed := s.faults() > j.Policy.MaxRetries
-	switch {
-	case declines(last) && (last.Problems == nil || reasksUsed || s.declinedBefore()):
-		// An objection to a claim is made once: pressed harder, a model invents the value.
-		return giveUpOn(NotInDocument, last)
-	case reasksUsed, last.FitsSimple, canFallBack && s.repeatsItself():
-		return giveUpOn(InvalidOutput, last)
-	default:
-		return nil
-	}
-}
-
-func (j job) spentOnFailures(s stage) *giveUp {
-	var isolated, invalid int
+// giveUpOnFailures says why a stage's failed calls leave it nothing to try, or returns nil.
+func (r reading) giveUpOnFailures(s stage) *giveUp {
+	var isolated, badRequests int
 	for _, f := range s.failures {
 		switch {
 		case f.Outcome == Refusal, f.Outcome.is(llm.ContentFilter):
 			return giveUpOn(Refused, f)
 		case f.Outcome.is(llm.ContextOverflow) && !capCanShrink(f):
-			return s.outOfRoom(f.Error, f)
+			return s.tooLong(f.Error, f)
 		case !f.Isolated:
 			continue
 		case f.Outcome.is(llm.BadRequest):
-			invalid++
+			badRequests++
 		}
 		isolated++
-		patience := cmp.Or(j.now.Models[f.Model].MaxIsolatedFailures, defaultPatience)
-		if invalid >= badRequestPatience || isolated >= patience {
+		if badRequests >= maxBadRequests || isolated >= cmp.Or(r.now.Models[f.Model].MaxIsolatedFailures, defaultMaxIsolatedFailures) {
 			message := fmt.Sprintf("failed %d times while %s answered other requests: %s", isolated, f.Model, f.Error)
 			return &giveUp{ProviderError, message, f}
 		}
@@ -138,30 +106,42 @@ func (j job) spentOnFailures(s stage) *giveUp {
 	return nil
 }
 
-// outOfRoom gives up on a request that does not fit. If the document alone did
-// fit, the fault lies with the reply that had to be sent back.
-func (s stage) outOfRoom(message string, cause Attempt) *giveUp {
+// giveUpOnAnswers says why a stage's bad replies leave it nothing to try, or returns nil.
+func (r reading) giveUpOnAnswers(s stage) *giveUp {
+	last, ok := s.lastAnswer()
+	if !ok || last.sentBack {
+		return nil
+	}
+	canFallBack := r.Policy.FallbackOnInvalid && s.index < len(r.Policy.Models)-1
+	// A record that a reviewer has sent back does not use up a re-ask.
+	outOfReasks := len(filter(s.answers, func(a Attempt) bool { return !a.sentBack })) > r.Policy.MaxRetries
+	switch {
+	case declines(last) && (last.Problems == nil || outOfReasks || s.declinedBefore()):
+		// A decline is questioned only once, since a model that is pressed harder invents the value.
+		return giveUpOn(NotInDocument, last)
+	case outOfReasks, last.FitsSimple, canFallBack && s.repeatsItself():
+		return giveUpOn(InvalidOutput, last)
+	default:
+		return nil
+	}
+}
+
+// tooLong gives up on a request that does not fit the model's context. If the document
+// alone did fit, the fault lies with the bad reply that made the request longer.
+func (s stage) tooLong(message string, cause Attempt) *giveUp {
 	if last, ok := s.lastAnswer(); ok {
 		return &giveUp{InvalidOutput, last.Error + " (there was no room to ask again)", last}
 	}
 	return &giveUp{TooLong, message, cause}
 }
 
+func (s stage) gaveUpFor(reason Reason) bool { return s.gaveUp != nil && s.gaveUp.reason == reason }
+
 func (s stage) lastAnswer() (Attempt, bool) {
 	if len(s.answers) == 0 {
 		return Attempt{}, false
 	}
 	return s.answers[len(s.answers)-1], true
-}
-
-// faults counts the answers that use up a re-ask. One that a person has sent back does not.
-func (s stage) faults() (n int) {
-	for _, a := range s.answers {
-		if !a.sentBack {
-			n++
-		}
-	}
-	return n
 }
 
 func (s stage) repeatsItself() bool {
@@ -181,5 +161,5 @@ func declines(a Attempt) bool { return a.Outcome == Declined && !a.OmitsDocument
 
 // tries lists the failures that count in the backoff.
 func (s stage) tries() []Attempt {
-	return slices.DeleteFunc(slices.Clone(s.failures), func(f Attempt) bool { return !f.Outcome.usesATry() })
+	return filter(s.failures, func(f Attempt) bool { return f.Outcome.countsInBackoff() })
 }

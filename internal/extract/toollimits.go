@@ -7,14 +7,14 @@ import (
 	"winnow/internal/task"
 )
 
-// toolTally counts calls to tools, by name and under "" for all.
-type toolTally struct{ round, earlier map[string]int }
+// toolCounter counts calls to tools, by name and under "" for all.
+type toolCounter struct{ round, earlier map[string]int }
 
-func newToolTally(earlier []Event) toolTally {
-	t := toolTally{map[string]int{}, map[string]int{}}
+func newToolCounter(earlier []Event) toolCounter {
+	t := toolCounter{map[string]int{}, map[string]int{}}
 	seen := map[[2]int]bool{}
 	for _, e := range earlier {
-		if call := [2]int{e.Attempt, e.Slot}; e.isAboutACall() && !seen[call] {
+		if call := [2]int{e.Attempt, e.Slot}; e.isAboutToolCall() && !seen[call] {
 			seen[call] = true
 			t.earlier[""]++
 			t.earlier[e.Name]++
@@ -24,7 +24,7 @@ func newToolTally(earlier []Event) toolTally {
 }
 
 // admit counts a call, or names the limit that it would pass.
-func (t toolTally) admit(name string, limits task.Limits) string {
+func (t toolCounter) admit(name string, limits task.Limits) string {
 	for _, l := range []struct {
 		key        string
 		used, most int
@@ -34,8 +34,8 @@ func (t toolTally) admit(name string, limits task.Limits) string {
 		{"lifetime.tool_calls", t.round[""] + t.earlier[""], limits.LifetimeTools.All},
 		{"lifetime.per_tool." + name, t.round[name] + t.earlier[name], limits.LifetimeTools.Each[name]},
 	} {
-		if l.most > 0 && l.used >= l.most {
-			return fmt.Sprintf("the limit of %s (limits.%s)", count(l.most, "tool call"), l.key)
+		if reached(l.used, l.most) {
+			return fmt.Sprintf("the limit of %s (limits.%s)", plural(l.most, "tool call"), l.key)
 		}
 	}
 	t.round[""]++
@@ -43,7 +43,8 @@ func (t toolTally) admit(name string, limits task.Limits) string {
 	return ""
 }
 
-func (t turn) limit() string {
+// limit names the limit that one of the calls is over, or returns "".
+func (t toolReply) limit() string {
 	for _, c := range t.calls {
 		if c.limit != "" {
 			return c.limit
@@ -52,15 +53,16 @@ func (t turn) limit() string {
 	return ""
 }
 
-// reachedToolLimit is the index of the turn at which the model was told to finish with what it has, or -1.
-func (j job) reachedToolLimit() int {
-	return slices.IndexFunc(j.turns, func(t turn) bool { return t.limit() != "" })
+// firstOverToolLimit is the index of the first reply with a call that is over a limit, or -1.
+// From then on, the model is told to answer with what it has.
+func (r reading) firstOverToolLimit() int {
+	return slices.IndexFunc(r.toolReplies, func(t toolReply) bool { return t.limit() != "" })
 }
 
 // ignoredToolLimit names the limit, if the model has called tools again since it was told.
-func (j job) ignoredToolLimit() string {
-	if i := j.reachedToolLimit(); 0 <= i && i < len(j.turns)-1 {
-		return j.turns[i].limit()
+func (r reading) ignoredToolLimit() string {
+	if i := r.firstOverToolLimit(); 0 <= i && i < len(r.toolReplies)-1 {
+		return r.toolReplies[i].limit()
 	}
 	return ""
 }

@@ -20,7 +20,7 @@ func TestADocumentIsBlamedOnlyForCrashesWhileAlone(t *testing.T) {
 	} {
 		r := newRig(mustCompile(t, laptops()))
 		r.attempts = c.attempts
-		if ask, ok := r.next().(CallModel); !ok || ask.Quarantine != c.want || ask.Purpose != First {
+		if call, ok := r.next().(CallModel); !ok || call.Quarantine != c.want || call.Purpose != First {
 			t.Errorf("%s: got %+v, want a first try with company %d", name, r.next(), c.want)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 const (
 	// framingTokens covers the fixed words and the extra messages of a re-ask or a second opinion.
 	framingTokens = 512
-	// retokenizing is how many tokens one model may count for each that another wrote.
-	retokenizing = 3
+	// maxTokenRatio is how many tokens one model may count for each token that another wrote.
+	maxTokenRatio = 3
 )
 
 // RequestSize is the size of a request that a document may need.
@@ -21,48 +21,48 @@ type RequestSize struct {
 }
 
 // WorstCase lists the largest requests that could be answered for a document,
-// were every reply to run to its cap, before [task.Limits.Calls] is applied. A re-ask
+// if every reply ran to its cap, before [task.Limits.Calls] is applied. A re-ask
 // that either of two models may take is listed for both. Meta is not counted.
 func WorstCase(t task.Task, text string) []RequestSize {
 	if prompt := t.Version.Prompt; prompt != "" {
 		text = prompt + strings.Repeat(text, strings.Count(prompt, ".Document"))
 	}
-	var bounds []RequestSize
+	var sizes []RequestSize
 	for stage, own := range t.Policy.Models {
 		// No mode sends more than the one that sends the schema twice.
-		opening := CallModel{prompt: t.Prompt(stage), message: text}.Request(llm.Dialect{Mode: llm.JSONSchema}).MaxInput()
+		first := CallModel{prompt: t.Prompt(stage), message: text}.Request(llm.Dialect{Mode: llm.JSONSchema}).MaxInput()
 		if t.Policy.SecondOpinion {
-			opening += framingTokens + maxDoubtBytes
+			first += framingTokens + maxQuoteBytes
 		}
 		if t.Policy.SemanticCache() != nil {
-			opening += framingTokens + 2*maxNeighbourBytes
+			first += framingTokens + 2*maxNeighbourBytes
 		}
 		reply := largestCap(t.Policy, own, stage, 0)
 		if t.Version.HasTools() {
-			opening += toolBound(t, reply)
+			first += maxToolTokens(t, reply)
 			for range t.Policy.Limits.Calls {
-				bounds = append(bounds, RequestSize{own.Name, opening + reply + framingTokens + maxProblemBytes, reply})
+				sizes = append(sizes, RequestSize{own.Name, first + reply + framingTokens + maxProblemBytes, reply})
 			}
 		}
-		bounds = append(bounds, RequestSize{own.Name, opening, reply})
+		sizes = append(sizes, RequestSize{own.Name, first, reply})
 
-		takers, echo := []task.Model{own}, 1
+		models, ratio := []task.Model{own}, 1
 		if retry := t.Policy.ReaskModel(stage); retry.Name != own.Name {
-			takers, echo = append(takers, retry), retokenizing
+			models, ratio = append(models, retry), maxTokenRatio
 		}
 		for range t.Policy.MaxRetries {
 			previous := reply
-			for _, model := range takers {
-				bound := RequestSize{model.Name, opening + echo*previous + framingTokens + maxProblemBytes, largestCap(t.Policy, model, stage, previous)}
-				bounds, reply = append(bounds, bound), max(reply, bound.Output)
+			for _, model := range models {
+				size := RequestSize{model.Name, first + ratio*previous + framingTokens + maxProblemBytes, largestCap(t.Policy, model, stage, previous)}
+				sizes, reply = append(sizes, size), max(reply, size.Output)
 			}
 		}
 	}
-	return bounds
+	return sizes
 }
 
-// toolBound is the most that tools add to a request: their descriptions, every reply that calls them, and their results.
-func toolBound(t task.Task, reply int) int {
+// maxToolTokens is the most that tools add to a request: their descriptions, every reply that calls them, and their results.
+func maxToolTokens(t task.Task, reply int) int {
 	largest := 0
 	for _, d := range t.Version.Tools {
 		largest = max(largest, t.Policy.Tools[d.Name].MaxResultBytes)
@@ -71,13 +71,13 @@ func toolBound(t task.Task, reply int) int {
 	return llm.Request{Functions: t.Functions()}.MaxInput() + limits.Calls*(reply+framingTokens) + limits.Tools.All*largest
 }
 
-// largestCap bounds a model's cap in a stage whose replies so far had at most
-// previous. If it serves another stage too, it may have been cut off there.
+// largestCap bounds a model's cap in a stage whose replies so far had at most previous
+// tokens. If the model serves another stage too, it may have been cut off there.
 func largestCap(p task.Policy, model task.Model, stage, previous int) int {
 	for other, own := range p.Models {
 		if other != stage && (own.Name == model.Name || p.ReaskModel(other).Name == model.Name) {
 			return maxCapGrowth * model.MaxOutputTokens
 		}
 	}
-	return capAfter(model, previous)
+	return raisedCap(model, previous)
 }

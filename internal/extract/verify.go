@@ -1,9 +1,9 @@
 package extract
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
-	"strings"
 	"time"
 
 	"winnow/internal/jsonvalue"
@@ -11,52 +11,50 @@ import (
 	"winnow/internal/task"
 )
 
-// Checker is the name under which a task's checker stands among its tools. No tool can have it.
+// Checker is the name under which a task's checker is listed among its tools. No tool can have this name.
 const Checker = "(verify)"
 
 // checkerBackoff never gives up, since only the checker can pass or fail a record.
 var checkerBackoff = task.Backoff{Initial: 250 * time.Millisecond, Factor: 2, Max: time.Minute, Jitter: true}
 
-// verifyAndReview takes a valid record past the checker and then past a person, where the task asks for them.
-func verifyAndReview(t task.Task, doc task.Document, end End, h History, now Conditions) Step {
-	if !t.Version.Verify && len(t.Version.Review) == 0 {
+// verifyAndReview takes a valid record to the checker and then to a person, where the task asks for them.
+func (j job) verifyAndReview(end End) Step {
+	if !j.Version.Verify && len(j.Version.Review) == 0 {
 		return end
 	}
-	verdicts := h.verdictsOn(end)
+	verdicts := j.history.verdictsOn(end)
 	if problems := objections(verdicts); problems != nil {
-		// Only a merged record gets here: no single reply can be asked for again.
+		// Only a merged record gets here. Any other is asked for again: see withObjections.
 		return rejectRecord(end, InvalidOutput, task.Summarize(problems), problems)
 	}
 
 	var step Step
 	switch review := lastOf(verdicts, ReviewEvent); {
-	case t.Version.Verify && lastOf(verdicts, VerifyEvent).Result != Good:
-		step = now.invoke(Checker, end.event(VerifyEvent), verdicts, checkerBackoff)
+	case j.Version.Verify && lastOf(verdicts, VerifyEvent).Result != Good:
+		step = j.now.callTool(Checker, end.event(VerifyEvent), verdicts, checkerBackoff)
 	case review.Result == Approved:
 		return end
 	case review.Result == Denied:
-		return rejectRecord(end, Refused, strings.TrimSuffix("refused in review by "+review.By+": "+review.Output, ": "), nil)
+		return rejectRecord(end, Refused, "refused in review by "+review.personAndReason(), nil)
 	case review.Result == Unanswered:
 		step = AwaitPerson{review}
 	default:
 		review = end.event(ReviewEvent)
-		if review.Prompt = t.Version.ReviewReason(doc, end.Record); review.Prompt == "" {
+		if review.Prompt = j.Version.ReviewReason(j.doc, end.Record); review.Prompt == "" {
 			return end
 		}
 		step = AwaitPerson{review}
 	}
-	if halt := now.halt(); halt != nil {
-		return halt
-	}
-	return step
+	return cmp.Or(j.now.halt(), step)
 }
 
-// IsFinal reports whether a recovered record needs no further word from the checker or a person.
+// IsFinal reports whether a record from [Revalidate] needs nothing more from the checker or a person.
 func IsFinal(t task.Task, doc task.Document, end End, h History) bool {
-	final, _ := verifyAndReview(t, doc, end, h, Conditions{}).(End)
-	return final.Status == Succeeded
+	_, ok := succeeded(job{Task: t, doc: doc, history: h}.verifyAndReview(end))
+	return ok
 }
 
+// event returns an event that puts the record to the checker or to a person.
 func (end End) event(kind EventKind) Event {
 	return Event{Kind: kind, Attempt: end.attempt, Input: string(end.Record)}
 }
@@ -67,7 +65,7 @@ func rejectRecord(record End, reason Reason, message string, problems []parse.Pr
 	return end
 }
 
-// verdictsOn lists what the checker and people have been asked about a record.
+// verdictsOn lists the events in which a record was put to the checker or to a person.
 func (h History) verdictsOn(end End) []Event {
 	return filter(h.Events, func(e Event) bool {
 		return (e.Kind == VerifyEvent || e.Kind == ReviewEvent) && e.Attempt == end.attempt &&
@@ -75,12 +73,6 @@ func (h History) verdictsOn(end End) []Event {
 	})
 }
 
-func (h History) turnedDown(end End) bool {
-	verdicts := h.verdictsOn(end)
-	return objections(verdicts) != nil || lastOf(verdicts, ReviewEvent).Result == Denied
-}
-
-// objections lists the problems that verdicts have found in a record.
 func objections(verdicts []Event) (problems []parse.Problem) {
 	for _, e := range verdicts {
 		problems = append(problems, e.Objections()...)
@@ -99,24 +91,25 @@ func (e Event) Objections() (problems []parse.Problem) {
 	return problems
 }
 
-// EncodeObjections is the Output of a checker's call that has found problems.
+// EncodeObjections returns the [Event.Output] of a call in which the checker has found problems.
 func EncodeObjections(problems []parse.Problem) string {
 	text, _ := json.Marshal(problems) // plain structs always encode
 	return string(text)
 }
 
-// withObjections makes a record that was sent back a reply that broke a rule, to be asked for again like any other.
-func withObjections(attempts []Attempt, events []Event) []Attempt {
-	if len(events) == 0 {
-		return attempts
+// withObjections returns a history's attempts, with each record that the checker or a person has sent
+// back turned into a reply that broke a rule. Such a reply then leads to a re-ask like any other.
+func withObjections(h History) []Attempt {
+	if len(h.Events) == 0 {
+		return h.Attempts
 	}
-	attempts = slices.Clone(attempts)
+	attempts := slices.Clone(h.Attempts)
 	for i := range attempts {
 		a := &attempts[i]
 		if a.Outcome != Accepted {
 			continue
 		}
-		verdicts := History{Events: events}.verdictsOn(End{Record: a.Record, attempt: a.N})
+		verdicts := h.verdictsOn(End{Record: a.Record, attempt: a.N})
 		if problems := objections(verdicts); problems != nil {
 			a.Outcome, a.ParsedReply = BrokenRule, task.ParsedReply{Repairs: a.Repairs, Problems: problems, Candidate: a.Record}
 			a.Error, a.sentBack = a.Summary(), lastOf(verdicts, ReviewEvent).Result == Replied

@@ -1,0 +1,61 @@
+package extract
+
+import (
+	"encoding/json"
+	"slices"
+
+	"winnow/internal/parse"
+	"winnow/internal/task"
+	"winnow/internal/task/split"
+)
+
+// combine makes one record of the records of a job's readings. Where the parts of a
+// document give different values, it needs one more reading first, the tie-break.
+func (j job) combine(records []End) Step {
+	if !j.doc.IsSplit() {
+		return records[0]
+	}
+	model := records[len(records)-1].Model
+	merged := j.mergeParts(nil)
+	if merged.Disputes != nil {
+		tieBreak, step := j.advance([]reading{j.tieBreakReading(merged)})
+		if step != nil {
+			return step
+		}
+		merged, records = j.mergeParts(tieBreak[0].Record), append(records, tieBreak...)
+	}
+	end := j.checkMerged(merged)
+	end.Model = model
+	end.Fallback = end.Status == Succeeded && slices.ContainsFunc(records, func(r End) bool { return r.Fallback })
+	return end
+}
+
+// mergeParts joins the parts' records, using the tie-break's record if there is one.
+// It returns the zero value while a part has no record.
+func (j job) mergeParts(tieBreak json.RawMessage) split.Merged {
+	var records []json.RawMessage
+	byPart := j.history.byPart()
+	for n := 1; j.doc.HasPart(n); n++ {
+		end, ok := firstAccepted(byPart[n])
+		if !ok {
+			return split.Merged{}
+		}
+		records = append(records, end.Record)
+	}
+	return j.Version.Merge(j.doc, records, tieBreak)
+}
+
+// checkMerged checks a merged record against the whole schema, the rules and the whole document.
+func (j job) checkMerged(merged split.Merged) End {
+	reject := func(reason Reason, message string, problems []parse.Problem) End {
+		return End{Status: Rejected, Reason: reason, Error: message, Problems: problems, Candidate: merged.Record}
+	}
+	if missing := task.MissingValues(merged); missing != nil {
+		return reject(NotInDocument, task.Summarize(missing), missing)
+	}
+	checked := j.Version.CheckRecord(j.doc, merged.Record)
+	if checked.Record == nil {
+		return reject(InvalidOutput, "the parts' records, merged: "+checked.Summary(), checked.Problems)
+	}
+	return success(checked)
+}

@@ -1,0 +1,116 @@
+package extract
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"winnow/internal/task"
+)
+
+// readings lists the readings that a job starts with.
+func (j job) readings() []reading {
+	if !j.doc.IsSplit() {
+		return []reading{j.wholeReading()}
+	}
+	byPart := j.history.byPart()
+	readings := make([]reading, j.doc.PartCount())
+	for i := range readings {
+		readings[i] = j.partReading(i+1, byPart[i+1])
+	}
+	return readings
+}
+
+// readingOf returns the reading that a [Call.Part] names, if the job has it.
+func (j job) readingOf(part int) (reading, bool) {
+	switch {
+	case !j.doc.IsSplit():
+		return j.wholeReading(), part == 0
+	case part == TieBreakPart:
+		return j.tieBreakReading(j.mergeParts(nil)), true
+	case j.doc.HasPart(part):
+		return j.partReading(part, j.history.ofPart(part)), true
+	default:
+		return reading{}, false
+	}
+}
+
+func (j job) wholeReading() reading {
+	return reading{job: j, adapt: func(s Step) Step { return s }}
+}
+
+func (j job) partReading(part int, attempts []Attempt) reading {
+	return reading{
+		job:   j.with(j.Version.ForParts, j.doc.Part(part), attempts),
+		part:  part,
+		adapt: func(s Step) Step { return labelReject(s, fmt.Sprintf("part %d of %d", part, j.doc.PartCount())) },
+	}
+}
+
+// with returns the job as a reading sees it that has its own version, document and attempts.
+func (j job) with(v *task.Version, doc task.Document, attempts []Attempt) job {
+	j.Version, j.doc, j.history = v, doc, History{Attempts: attempts}
+	return j
+}
+
+// labelReject says in a reject which reading it came from. It leaves any other step as it is.
+func labelReject(step Step, label string) Step {
+	end, ok := step.(End)
+	if !ok || end.Status != Rejected {
+		return step
+	}
+	// A model that declines a part has failed to read it. Taking that for an empty part could lose the items of a list.
+	if end.Reason == NotInDocument {
+		end.Reason = InvalidOutput
+	}
+	end.Error, end.Candidate = label+": "+end.Error, nil
+	return end
+}
+
+// advance returns the record of every reading, or else the job's next step.
+//
+// A reading that waits does not hold up the later ones. A reading that is rejected, or needs
+// a person, does: they get no more attempts. The earlier ones are finished first, so that the
+// outcome does not depend on which reply came first.
+func (j job) advance(readings []reading) (records []End, _ Step) {
+	var wait Step
+	lifetimeCalls := j.history.lifetimeCalls()
+	for _, r := range readings {
+		switch step := j.limitResends(r.adapt(r.next(lifetimeCalls)), r.part).(type) {
+		case CallModel:
+			step.Part, step.Concurrent = r.part, len(readings) > 1
+			return nil, step
+		case Wait, Shelve, AwaitCalls:
+			wait = sooner(wait, step)
+		default:
+			end, ok := succeeded(step)
+			if !ok {
+				return nil, cmp.Or(wait, step)
+			}
+			records = append(records, end)
+		}
+	}
+	return records, wait
+}
+
+// sooner returns the wait that ends first. The first may be nil.
+func sooner(a, b Step) Step {
+	_, aRuns := a.(AwaitCalls)
+	_, bRuns := b.(AwaitCalls)
+	if a == nil || aRuns || !bRuns && wakeTime(b).Before(wakeTime(a)) {
+		return b
+	}
+	return a
+}
+
+// wakeTime is when a wait ends. It is zero if that is not known, and for any other step.
+func wakeTime(step Step) time.Time {
+	switch step := step.(type) {
+	case Wait:
+		return step.Until
+	case Shelve:
+		return step.Until
+	default:
+		return time.Time{}
+	}
+}

@@ -1,0 +1,51 @@
+package extract
+
+import (
+	"slices"
+	"strings"
+
+	"winnow/internal/llm"
+	"winnow/internal/parse"
+	"winnow/internal/task"
+	"winnow/internal/task/split"
+)
+
+// TieBreakPart is the [Call.Part] of the calls that choose a value where the parts of a document disagree.
+const TieBreakPart = -1
+
+func (j job) tieBreakReading(merged split.Merged) reading {
+	return reading{
+		job:   j.with(task.TieBreakVersion(), j.Version.TieBreakDocument(j.doc, merged.Disputes), j.history.ofPart(TieBreakPart)),
+		part:  TieBreakPart,
+		adapt: func(s Step) Step { return adaptTieBreak(s, merged) },
+	}
+}
+
+// adaptTieBreak turns a step of the tie-break into a step of the whole job.
+func adaptTieBreak(step Step, merged split.Merged) Step {
+	if call, ok := step.(CallModel); ok {
+		// The question cannot be worked out from the document later, so it moves to the tail, which is stored.
+		if !call.OmitsDocument {
+			call.Tail = slices.Insert(call.Tail, 0, llm.Message{Role: llm.User, Content: call.message})
+		}
+		call.message = ""
+		if call.Purpose == First {
+			call.Purpose = TieBreak
+		}
+		return call
+	}
+
+	end, ok := step.(End)
+	if !ok || end.Status != Rejected {
+		return step
+	}
+	var paths []string
+	end.Problems = nil
+	for _, dispute := range merged.Disputes {
+		paths = append(paths, dispute.Path)
+		end.Problems = append(end.Problems, parse.Problem{Kind: parse.Schema, Path: dispute.Path, Message: "expected one value, and the document's parts give several"})
+	}
+	end = labelReject(end, "the parts disagree on "+strings.Join(paths, ", ")).(End)
+	end.Candidate = merged.Record
+	return end
+}
