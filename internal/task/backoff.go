@@ -23,7 +23,7 @@ func (b Backoff) Delay(n int, random float64) time.Duration {
 	if b.Factor > 0 && b.Initial > 0 {
 		grown *= math.Pow(b.Factor, float64(n-1))
 	}
-	// Compared before it is converted, since a float past the range of a Duration converts to anything.
+	// The float is compared before it is converted, since one that overflows a Duration converts to any value.
 	delay := b.Max
 	if grown < float64(b.Max) {
 		delay = time.Duration(grown)

@@ -145,9 +145,6 @@ func (v *Version) checkValues(doc Document, record any) ParsedReply {
 }
 
 func (v *Version) checkRules(doc Document, record any) (problems []parse.Problem) {
-	if len(v.rules) == 0 {
-		return nil
-	}
 	for _, broken := range rules.Check(v.rules, record, doc.Text, doc.Meta) {
 		problems = append(problems, parse.Problem{Kind: BrokenRule, Path: broken.Path, Message: broken.Message})
 	}
@@ -157,9 +154,6 @@ func (v *Version) checkRules(doc Document, record any) (problems []parse.Problem
 // checkGrounding looks for the grounded values in the document's text. A value that is
 // not there may still be in an image, so if the document has images, that is no problem.
 func (v *Version) checkGrounding(doc Document, record any) (parsed ParsedReply) {
-	if len(v.Grounded) == 0 {
-		return parsed
-	}
 	var missing []evidence.Missing
 	parsed.Evidence, missing = evidence.Find(doc.Text, record, v.Grounded)
 	for _, m := range missing {

@@ -34,7 +34,7 @@ func (v *Version) Merge(doc Document, records []json.RawMessage, tieBreak json.R
 
 // MissingValues returns a problem for each required value that no part gave.
 func MissingValues(merged split.Merged) (problems []parse.Problem) {
-	for _, path := range merged.Gaps {
+	for _, path := range merged.Missing {
 		problems = append(problems, DeclineProblem(parse.Decline{Field: path, Reason: "no part of the document gives it"}))
 	}
 	return problems

@@ -5,45 +5,46 @@ import (
 	"text/template/parse"
 )
 
-// templateUse is which fields of [promptData] a template can get at.
-type templateUse struct {
+// fieldUse records which fields of [promptData] a template can read. It is found
+// by walking the template, and may include a field that is never read in fact.
+type fieldUse struct {
 	fields map[string]bool
 	// whole says that the data is printed or passed on as it is, with every field.
 	whole bool
 
 	templates *template.Template
-	// entered holds the templates that have been given the data.
-	entered map[string]bool
+	// visited holds the named templates that are called with the whole data.
+	visited map[string]bool
 }
 
-// holders is the set of what may stand for the whole data at a place in a template: variables, and "." for dot.
-type holders map[string]bool
+// aliases holds the names that may refer to the whole data at a place in a template: variables, and "." for dot.
+type aliases map[string]bool
 
-func useOf(t *template.Template) templateUse {
-	use := templateUse{fields: map[string]bool{}, templates: t, entered: map[string]bool{}}
+func fieldsUsedBy(t *template.Template) fieldUse {
+	use := fieldUse{fields: map[string]bool{}, templates: t, visited: map[string]bool{}}
 	if t != nil {
-		use.enter(t.Name())
+		use.visit(t.Name())
 	}
 	return use
 }
 
-func (u *templateUse) has(field string) bool { return u.whole || u.fields[field] }
+func (u *fieldUse) has(field string) bool { return u.whole || u.fields[field] }
 
-func (u *templateUse) enter(name string) {
-	if t := u.templates.Lookup(name); t != nil && t.Tree != nil && !u.entered[name] {
-		u.entered[name] = true
-		u.walk(t.Root, holders{".": true, "$": true})
+func (u *fieldUse) visit(name string) {
+	if t := u.templates.Lookup(name); t != nil && t.Tree != nil && !u.visited[name] {
+		u.visited[name] = true
+		u.walk(t.Root, aliases{".": true, "$": true})
 	}
 }
 
-func (u *templateUse) walk(list *parse.ListNode, in holders) {
+func (u *fieldUse) walk(list *parse.ListNode, in aliases) {
 	if list == nil {
 		return
 	}
 	for _, node := range list.Nodes {
 		switch node := node.(type) {
 		case *parse.ActionNode:
-			u.passOn(u.isData(node.Pipe, in) && node.Pipe.Decl == nil)
+			u.markWhole(u.isData(node.Pipe, in) && node.Pipe.Decl == nil)
 		case *parse.IfNode:
 			u.branch(node.BranchNode, in)
 		case *parse.WithNode:
@@ -52,13 +53,13 @@ func (u *templateUse) walk(list *parse.ListNode, in holders) {
 			u.branch(node.BranchNode, in)
 		case *parse.TemplateNode:
 			if node.Pipe != nil && u.isData(node.Pipe, in) {
-				u.enter(node.Name)
+				u.visit(node.Name)
 			}
 		}
 	}
 }
 
-func (u *templateUse) branch(node parse.BranchNode, in holders) {
+func (u *fieldUse) branch(node parse.BranchNode, in aliases) {
 	dot := in["."]
 	if isData := u.isData(node.Pipe, in); node.NodeType != parse.NodeIf {
 		in["."] = isData
@@ -68,10 +69,10 @@ func (u *templateUse) branch(node parse.BranchNode, in holders) {
 	u.walk(node.ElseList, in)
 }
 
-func (u *templateUse) passOn(isData bool) { u.whole = u.whole || isData }
+func (u *fieldUse) markWhole(isData bool) { u.whole = u.whole || isData }
 
 // isData notes the fields that an expression takes from the data, and reports whether its value may be the data itself.
-func (u *templateUse) isData(node parse.Node, in holders) bool {
+func (u *fieldUse) isData(node parse.Node, in aliases) bool {
 	selecting := func(fromData bool, fields []string) bool {
 		if fromData && len(fields) > 0 {
 			u.fields[fields[0]] = true
@@ -94,11 +95,11 @@ func (u *templateUse) isData(node parse.Node, in holders) bool {
 	}
 }
 
-func (u *templateUse) pipeIsData(pipe *parse.PipeNode, in holders) bool {
+func (u *fieldUse) pipeIsData(pipe *parse.PipeNode, in aliases) bool {
 	if len(pipe.Cmds) > 1 || len(pipe.Cmds[0].Args) > 1 {
 		for _, command := range pipe.Cmds {
 			for _, arg := range command.Args {
-				u.passOn(u.isData(arg, in))
+				u.markWhole(u.isData(arg, in))
 			}
 		}
 		return false
@@ -107,6 +108,6 @@ func (u *templateUse) pipeIsData(pipe *parse.PipeNode, in holders) bool {
 	for _, variable := range pipe.Decl {
 		in[variable.Ident[0]] = in[variable.Ident[0]] || isData
 	}
-	u.passOn(isData && pipe.IsAssign) // in a loop, it reaches uses that are written before it
+	u.markWhole(isData && pipe.IsAssign) // in a loop, an assignment also affects the uses that are written before it
 	return isData
 }

@@ -58,12 +58,12 @@ func compile(def Definition, stored bool) (*Version, error) {
 	if v.template, err = compileTemplate(def.Prompt); err != nil {
 		return nil, &DefinitionError{"prompt", -1, err}
 	}
-	use := useOf(v.template)
+	use := fieldsUsedBy(v.template)
 	if v.promptReadsMeta = use.has("Meta"); v.template != nil && !use.has("Document") && !stored {
 		return nil, &DefinitionError{"prompt", -1, errors.New("the template has no {{.Document}}, so the model would never see the document")}
 	}
 	for i, r := range def.Rules {
-		program, err := rules.Compile(rules.Rule{Check: r.Check, Message: r.Message})
+		program, err := rules.Compile(r.Check, r.Message)
 		if err != nil {
 			return nil, &DefinitionError{"rules", i, err}
 		}

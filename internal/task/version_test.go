@@ -41,16 +41,16 @@ func mustCompile(t testing.TB, def Definition) *Version {
 	return v
 }
 
-func everyPart() Definition {
+func fullDefinition() Definition {
 	def := laptops()
 	def.Prompt, def.NoRepair, def.SimpleSchema = "Listing: {{.Document}}", true, brandSchema
 	def.Examples = []Example{{Document: "A B&O, 2 kg", Meta: json.RawMessage(`{"shop": 1}`), Record: json.RawMessage(`{"brand": "B&O", "weight_kg": 2}`)}}
 	return def
 }
 
-// Ledgers hold these ids. Were they to change, every finished document would look out of date.
-func TestVersionIDsNeverDrift(t *testing.T) {
-	for want, def := range map[string]Definition{"978ab10fd4857d2a": {Schema: `{"type":"object"}`}, "f126979b50c1d0aa": everyPart()} {
+// Ledgers hold these ids. If they changed, every finished document would look out of date.
+func TestVersionIDsNeverChange(t *testing.T) {
+	for want, def := range map[string]Definition{"978ab10fd4857d2a": {Schema: `{"type":"object"}`}, "f126979b50c1d0aa": fullDefinition()} {
 		if got := mustCompile(t, def).ID; got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
@@ -58,7 +58,7 @@ func TestVersionIDsNeverDrift(t *testing.T) {
 }
 
 func TestAStoredDefinitionIsTheSameVersion(t *testing.T) {
-	encoded, err := json.Marshal(everyPart())
+	encoded, err := json.Marshal(fullDefinition())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,7 +66,7 @@ func TestAStoredDefinitionIsTheSameVersion(t *testing.T) {
 	if err := json.Unmarshal(encoded, &stored); err != nil {
 		t.Fatal(err)
 	}
-	before, after := mustCompile(t, everyPart()), mustCompile(t, stored)
+	before, after := mustCompile(t, fullDefinition()), mustCompile(t, stored)
 	if before.ID != after.ID || !SameQuestion(before, after) {
 		t.Errorf("ids %s and %s, same question %t", before.ID, after.ID, SameQuestion(before, after))
 	}
@@ -97,9 +97,9 @@ func TestEveryChangeIsANewVersionButNotANewQuestion(t *testing.T) {
 		{"an example", func(d *Definition) { d.Examples[0].Document += "!" }, false},
 		{"the simpler schema's fields", func(d *Definition) { d.SimpleSchema = laptopSchema }, false},
 	}
-	original := mustCompile(t, everyPart())
+	original := mustCompile(t, fullDefinition())
 	for _, tt := range tests {
-		def := everyPart()
+		def := fullDefinition()
 		tt.change(&def)
 		if mustCompile(t, def).ID == original.ID {
 			t.Errorf("%s: the id is unchanged", tt.name)
@@ -136,7 +136,7 @@ func TestCompileNamesThePartAtFault(t *testing.T) {
 		{example(`{"brand":"Acme","weight_kg":"1.6"}`), "examples", 1, "weight_kg"},
 	}
 	for _, tt := range tests {
-		def := everyPart()
+		def := fullDefinition()
 		def.NoRepair = false
 		tt.change(&def)
 		_, err := Compile(def)

@@ -19,7 +19,7 @@ type Span struct {
 	// Start and End count characters (code points) of the document. End is exclusive.
 	Start int `json:"start"`
 	End   int `json:"end"`
-	// Page counts from 1, in a document whose pages are parted by form feeds. Otherwise it is 0.
+	// Page counts from 1, in a document whose pages are separated by form feeds. Otherwise it is 0.
 	Page int `json:"page,omitempty"`
 }
 
@@ -30,29 +30,29 @@ type Missing struct{ Path, Value string }
 //
 // The record is decoded JSON with json.Number. A path is dotted, and steps
 // through arrays with or without "[]"; one that ends at an object or an array
-// selects everything in it. Null and absent values are exempt.
+// selects everything in it. Null and absent values are skipped.
 func Find(document string, record any, paths []string) (found []Span, missing []Missing) {
-	claims := selectClaims(record, paths)
-	if len(claims) == 0 {
+	targets := selectTargets(record, paths)
+	if len(targets) == 0 {
 		return nil, nil
 	}
 	text := fold(document)
 	numbers := newNumberReader(text)
-	findNumbers(numbers, claims)
-	findStrings(numbers, claims)
+	findNumbers(numbers, targets)
+	findStrings(numbers, targets)
 
-	var places []*place
-	for _, c := range claims {
-		if c.at != nil {
-			places = append(places, c.at)
+	var ranges []*byteRange
+	for _, t := range targets {
+		if t.at != nil {
+			ranges = append(ranges, t.at)
 		}
 	}
-	unfold(document, places)
-	for _, c := range claims {
-		if c.at == nil {
-			missing = append(missing, Missing{Path: c.path, Value: c.value})
+	unfold(document, ranges)
+	for _, t := range targets {
+		if t.at == nil {
+			missing = append(missing, Missing{Path: t.path, Value: t.value})
 		} else {
-			found = append(found, Span{Path: c.path, Start: c.at.start, End: c.at.end})
+			found = append(found, Span{Path: t.path, Start: t.at.start, End: t.at.end})
 		}
 	}
 	numberPages(document, found)
@@ -78,32 +78,32 @@ func numberPages(document string, spans []Span) {
 	}
 }
 
-// claim is one value that the document should have.
-type claim struct {
+// target is one value that the document should have.
+type target struct {
 	path, value string
 	isNumber    bool
 	// at is nil until the value is found.
-	at *place
+	at *byteRange
 }
 
-// place is a range of bytes in folded text, until unfold turns it into a range
+// byteRange is a range of bytes in folded text, until unfold turns it into a range
 // of the document's characters.
-type place struct{ start, end int }
+type byteRange struct{ start, end int }
 
-func selectClaims(record any, paths []string) []*claim {
+func selectTargets(record any, paths []string) []*target {
 	s := selection{seen: map[string]bool{}}
 	for _, path := range paths {
 		s.walk(record, "", strings.ReplaceAll(path, "[]", ""))
 	}
-	return s.claims
+	return s.targets
 }
 
 type selection struct {
-	claims []*claim
-	seen   map[string]bool
+	targets []*target
+	seen    map[string]bool
 }
 
-// walk selects from value, which stands at path, what rest names.
+// walk selects the targets in value, which is at path. rest is what remains of the path to select.
 func (s *selection) walk(value any, path, rest string) {
 	rest = strings.TrimPrefix(rest, ".")
 	switch value := value.(type) {
@@ -130,7 +130,7 @@ func (s *selection) walk(value any, path, rest string) {
 		if id := path + "\x00" + text; rest == "" && !s.seen[id] {
 			s.seen[id] = true
 			_, isNumber := value.(json.Number)
-			s.claims = append(s.claims, &claim{path: path, value: text, isNumber: isNumber})
+			s.targets = append(s.targets, &target{path: path, value: text, isNumber: isNumber})
 		}
 	}
 }

@@ -8,19 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"winnow/internal/jsonvalue"
 	"winnow/internal/task/evidence"
 )
 
-func decode(t testing.TB, text string) any {
-	t.Helper()
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	var value any
-	if err := decoder.Decode(&value); err != nil {
-		t.Fatal(err)
-	}
-	return value
-}
+func decode(text string) any { return jsonvalue.Decode(json.RawMessage(text)) }
 
 // quote returns the part of document at which value is found, or "".
 func quote(t testing.TB, document string, value any) string {
@@ -118,7 +110,7 @@ func TestPaths(t *testing.T) {
 		{`[{"sku": "b"}]`, "[].sku", "[0].sku 2-3"},
 		{`["c", 1]`, "[]", "[0] 4-5, [1] 6-7"},
 	} {
-		found, missing := evidence.Find(document, decode(t, c.record), strings.Fields(c.paths))
+		found, missing := evidence.Find(document, decode(c.record), strings.Fields(c.paths))
 		var got []string
 		for _, s := range found {
 			got = append(got, fmt.Sprintf("%s %d-%d", s.Path, s.Start, s.End))

@@ -12,14 +12,14 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// Folded text has three blanks, because they differ between digits.
+// Folded text has three blanks, because they mean different things between digits.
 const (
-	space     = ' '  // may set off thousands, or part two numbers
-	thinSpace = '\v' // a no-break or thin space, which sets off thousands
-	gap       = '\n' // any other, which parts two numbers
+	space      = ' '  // may group thousands, or separate two numbers
+	thinSpace  = '\v' // a no-break or thin space, which groups thousands
+	otherBlank = '\n' // any other, which separates two numbers
 )
 
-func isBlank(c byte) bool { return c == space || c == thinSpace || c == gap }
+func isBlank(c byte) bool { return c == space || c == thinSpace || c == otherBlank }
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // fold removes the differences of case, width and typography from text.
@@ -32,16 +32,16 @@ func fold(text string) string {
 	return out.String()
 }
 
-// unfold turns places in fold(document) into places in document. Folding again
+// unfold turns ranges of bytes in fold(document) into ranges of characters in document. Folding again
 // is cheaper than keeping an offset for every byte of a large document.
-func unfold(document string, places []*place) {
+func unfold(document string, ranges []*byteRange) {
 	type edge struct {
-		byteIndex int  // of the first or the last folded byte of a place
+		byteIndex int  // of the first or the last folded byte of a range
 		target    *int // receives the index of that byte's character, plus past
 		past      int
 	}
 	var edges []edge
-	for _, p := range places {
+	for _, p := range ranges {
 		edges = append(edges, edge{p.start, &p.start, 0}, edge{p.end - 1, &p.end, 1})
 	}
 	slices.SortFunc(edges, func(a, b edge) int { return cmp.Compare(a.byteIndex, b.byteIndex) })
@@ -75,7 +75,7 @@ func folded(text string) iter.Seq[string] {
 			case 0x4E00 <= r && r <= 0x9FFF: // ideographs have no other form
 				piece = text[i : i+3]
 			case r == '，' && (previous < '０' || previous > '９'):
-				piece = ", " // it parts a list, except among full-width digits
+				piece = ", " // it separates the items of a list, except among full-width digits
 			default:
 				var ok bool
 				if piece, ok = known[r]; !ok {
@@ -95,7 +95,7 @@ func foldRune(r rune) string {
 	case strings.ContainsRune("\u00A0\u2007\u2009\u202F", r):
 		return string(thinSpace)
 	case unicode.IsSpace(r), unicode.IsControl(r):
-		return string(gap)
+		return string(otherBlank)
 	case unicode.In(r, unicode.Cf, unicode.Variation_Selector):
 		return "" // soft hyphens, zero-width spaces and the like
 	case r == '—', r == '―':
@@ -135,14 +135,14 @@ func isMark(r rune) bool {
 	return r >= utf8.RuneSelf && (unicode.IsMark(r) || 0x1160 <= r && r <= 0x11FF)
 }
 
-// isUnspaced reports whether r is of a script that does not set its words apart.
+// isUnspaced reports whether r is of a script that has no spaces between words.
 func isUnspaced(r rune) bool {
 	return r >= 0x0E00 && (r == 'ー' || r == 0x3099 || r == 0x309A || unicode.In(r,
 		unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Bopomofo,
 		unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan))
 }
 
-// isLetter reports whether r is part of a word in a script that spaces its words.
+// isLetter reports whether r is part of a word in a script that has spaces between words.
 func isLetter(r rune) bool {
 	return (unicode.IsLetter(r) || isMark(r)) && !isUnspaced(r)
 }

@@ -96,7 +96,7 @@ func (m *matcher) matches(accept func(pattern, length int) bool) {
 	for at := m.state; at != 0; at = m.nodes[at].output {
 		n := &m.nodes[at]
 		for n.output != 0 && !m.nodes[n.output].ends {
-			n.output = m.nodes[n.output].output // skip for good what has been found
+			n.output = m.nodes[n.output].output // patterns that have been found are skipped from now on
 		}
 		if !n.ends {
 			continue

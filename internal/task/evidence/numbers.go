@@ -5,22 +5,24 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"winnow/internal/jsonvalue"
 )
 
 // numberReader finds the numbers in folded text.
 type numberReader struct {
 	text string
-	// These say which decimal marks the text uses where only one reading is
-	// possible. They settle 1,600 and 1.600.
+	// These say which decimal marks the text uses in numbers that are not
+	// ambiguous. They decide how to read those that are, such as 1,600 and 1.600.
 	usesPoint, usesComma bool
 }
 
-// figure is a number as the text has it. Figures overlap where the text can be
+// numberMatch is a number as the text has it. Matches overlap where the text can be
 // split in two ways, as "2 150" can.
-type figure struct {
-	place
+type numberMatch struct {
+	byteRange
 	numeral
-	// alternative marks a figure that is not the plainest reading of its digits.
+	// alternative marks a match that is not the most likely interpretation of its digits.
 	alternative bool
 }
 
@@ -39,13 +41,13 @@ func newNumberReader(text string) *numberReader {
 }
 
 // runs yields each stretch of digits that are joined by single separators.
-func (r *numberReader) runs() iter.Seq[place] {
-	return func(yield func(place) bool) {
+func (r *numberReader) runs() iter.Seq[byteRange] {
+	return func(yield func(byteRange) bool) {
 		for i := 0; i < len(r.text); i++ {
 			if !isDigit(r.text[i]) {
 				continue
 			}
-			run := place{i, r.runEnd(i)}
+			run := byteRange{i, r.runEnd(i)}
 			if before := r.text[:i]; strings.HasSuffix(before, ".") && opensNumber(lastRune(before[:i-1])) {
 				run.start-- // .5
 			}
@@ -67,7 +69,7 @@ func (r *numberReader) runEnd(i int) int {
 			return i
 		}
 		c := r.text[i]
-		// An ordinary space may part two numbers, but 000 is no number of its own.
+		// An ordinary space may separate two numbers, but 000 is no number of its own.
 		groups := c == '\'' || c == thinSpace || strings.HasPrefix(r.text[i:], " 000")
 		if c != '.' && c != ',' && (!groups || digitsAt(r.text, i+1) != 3) {
 			return i
@@ -76,50 +78,50 @@ func (r *numberReader) runEnd(i int) int {
 	}
 }
 
-// figures calls visit for every reading of every number, run by run.
-func (r *numberReader) figures(visit func(figure)) {
+// eachNumber calls visit for every interpretation of every number, run by run.
+func (r *numberReader) eachNumber(visit func(numberMatch)) {
 	for run := range r.runs() {
-		r.spacedFigures(run, visit)
+		r.eachSpacedNumber(run, visit)
 		if !r.read(run, false, visit) {
 			r.split(run, " \v',.", false, visit)
-		} else if r.amongFields(run) {
+		} else if r.isCommaList(run) {
 			r.split(run, ",", true, visit)
 		}
 	}
 }
 
-// read visits the readings of the text at p as one number, and reports whether it has any.
-func (r *numberReader) read(p place, alternative bool, visit func(figure)) bool {
+// read visits the interpretations of the text at p as one number, and reports whether it has any.
+func (r *numberReader) read(p byteRange, alternative bool, visit func(numberMatch)) bool {
 	text := r.text[p.start:p.end]
 	if digitsAt(text, 0) == len(text) {
-		visit(figure{p, numeral{whole: text}, alternative})
+		visit(numberMatch{p, numeral{whole: text}, alternative})
 		return true
 	}
 	point, withPoint := readNumeral(text, '.')
 	comma, withComma := readNumeral(text, ',')
 	switch {
 	case withPoint:
-		visit(figure{p, point, alternative})
+		visit(numberMatch{p, point, alternative})
 		// 1.600 is rarely meant as a fraction, so it may be 1600 until the text
 		// shows a decimal point. 1,600 is 1.6 only when it shows a decimal comma.
 		if withComma && comma != point && (r.usesComma || !r.usesPoint && comma.fraction == "") {
-			visit(figure{p, comma, true})
+			visit(numberMatch{p, comma, true})
 		}
 	case withComma:
-		visit(figure{p, comma, alternative})
+		visit(numberMatch{p, comma, alternative})
 	}
 	return withPoint || withComma
 }
 
 // split reads a run that is not one number, such as 3,4,5 or 12.05.2024, by
 // cutting it at each of separators in turn.
-func (r *numberReader) split(p place, separators string, alternative bool, visit func(figure)) {
+func (r *numberReader) split(p byteRange, separators string, alternative bool, visit func(numberMatch)) {
 	if separators == "" {
 		return
 	}
 	start := p.start
 	for piece := range strings.SplitSeq(r.text[p.start:p.end], separators[:1]) {
-		part := place{start, start + len(piece)}
+		part := byteRange{start, start + len(piece)}
 		if piece != "" && !r.read(part, alternative, visit) {
 			r.split(part, separators[1:], alternative, visit)
 		}
@@ -127,8 +129,8 @@ func (r *numberReader) split(p place, separators string, alternative bool, visit
 	}
 }
 
-// amongFields reports whether the commas in run may part the values of a row or a list.
-func (r *numberReader) amongFields(run place) bool {
+// isCommaList reports whether the commas in run may separate the values of a row or a list.
+func (r *numberReader) isCommaList(run byteRange) bool {
 	if !strings.Contains(r.text[run.start:run.end], ",") {
 		return false
 	}
@@ -137,9 +139,9 @@ func (r *numberReader) amongFields(run place) bool {
 		strings.HasSuffix(r.text[:run.start], "[") && strings.HasPrefix(after, "]")
 }
 
-// spacedFigures visits the numbers that begin with run and go on after ordinary
+// eachSpacedNumber visits the numbers that begin with run and go on after ordinary
 // spaces, as 1 600 does, from the shortest to the longest.
-func (r *numberReader) spacedFigures(run place, visit func(figure)) {
+func (r *numberReader) eachSpacedNumber(run byteRange, visit func(numberMatch)) {
 	const mostGroups = 4 // more are a row of a table
 	var ends [mostGroups]int
 	groups := 0
@@ -151,48 +153,48 @@ func (r *numberReader) spacedFigures(run place, visit func(figure)) {
 		ends[groups] = end
 	}
 	for _, end := range ends[:groups] {
-		if !r.read(place{run.start, end}, true, visit) {
+		if !r.read(byteRange{run.start, end}, true, visit) {
 			return
 		}
 	}
 }
 
-// findNumbers places each claim that is a number at the first figure with its value.
-func findNumbers(r *numberReader, claims []*claim) {
-	wanted := map[number][]*claim{}
-	for _, c := range claims {
-		if !c.isNumber {
+// findNumbers finds each target that is a number, at the first match with its value.
+func findNumbers(r *numberReader, targets []*target) {
+	wanted := map[jsonvalue.Decimal][]*target{}
+	for _, t := range targets {
+		if !t.isNumber {
 			continue
 		}
-		if n, ok := parseJSONNumber(c.value); ok {
-			wanted[n] = append(wanted[n], c)
+		if n, ok := jsonvalue.ParseDecimal(t.value); ok {
+			wanted[n] = append(wanted[n], t)
 		}
 	}
 	if len(wanted) == 0 {
 		return
 	}
-	settle := func(n number, p place) {
-		for _, c := range wanted[n] {
-			c.at = new(p)
+	markFound := func(n jsonvalue.Decimal, p byteRange) {
+		for _, t := range wanted[n] {
+			t.at = new(p)
 		}
 		delete(wanted, n)
 	}
-	r.figures(func(f figure) {
+	r.eachNumber(func(match numberMatch) {
 		if len(wanted) == 0 {
 			return
 		}
-		sign := signBefore(r.text, f.place)
-		offer := func(n number, end int) {
+		sign := signBefore(r.text, match.byteRange)
+		try := func(n jsonvalue.Decimal, end int) {
 			if sign.negative {
-				settle(n.negated(), place{sign.start, end})
+				markFound(negated(n), byteRange{sign.start, end})
 			}
 			if sign.positive {
-				settle(n, place{f.start, end})
+				markFound(n, byteRange{match.start, end})
 			}
 		}
-		offer(newNumber(f.whole, f.fraction, 0), f.end)
-		if exponent, size := scaleAt(r.text[f.end:]); size > 0 {
-			offer(newNumber(f.whole, f.fraction, exponent), f.end+size)
+		try(match.value(0), match.end)
+		if exponent, size := scaleAt(r.text[match.end:]); size > 0 {
+			try(match.value(exponent), match.end+size)
 		}
 	})
 }
@@ -200,13 +202,13 @@ func findNumbers(r *numberReader, claims []*claim) {
 // SameNumbers reports whether two texts hold the same numbers, with the same signs, in the same order.
 func SameNumbers(a, b string) bool { return slices.Equal(numbersIn(a), numbersIn(b)) }
 
-func numbersIn(document string) (numbers []number) {
+func numbersIn(document string) (numbers []jsonvalue.Decimal) {
 	r := newNumberReader(fold(document))
-	r.figures(func(f figure) {
-		exponent, _ := scaleAt(r.text[f.end:])
-		n := newNumber(f.whole, f.fraction, exponent)
-		if signBefore(r.text, f.place).negative {
-			n = n.negated()
+	r.eachNumber(func(match numberMatch) {
+		exponent, _ := scaleAt(r.text[match.end:])
+		n := match.value(exponent)
+		if signBefore(r.text, match.byteRange).negative {
+			n = negated(n)
 		}
 		numbers = append(numbers, n)
 	})

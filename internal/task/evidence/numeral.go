@@ -1,46 +1,12 @@
 package evidence
 
 import (
-	"strconv"
 	"strings"
+
+	"winnow/internal/jsonvalue"
 )
 
-// number is an exact value in the one form that all its spellings share:
-// digits, with no zero at either end, times ten to the exponent.
-type number struct {
-	negative bool
-	digits   string
-	exponent int
-}
-
-func newNumber(whole, fraction string, exponent int) number {
-	digits := strings.TrimLeft(whole+fraction, "0")
-	if digits == "" {
-		return number{}
-	}
-	significant := strings.TrimRight(digits, "0")
-	return number{digits: significant, exponent: exponent - len(fraction) + len(digits) - len(significant)}
-}
-
-func (n number) negated() number {
-	n.negative = !n.negative && n.digits != ""
-	return n
-}
-
-// parseJSONNumber fails only on an exponent too large to be in any document.
-func parseJSONNumber(literal string) (number, bool) {
-	literal, negative := strings.CutPrefix(strings.ToLower(literal), "-")
-	mantissa, power, hasPower := strings.Cut(literal, "e")
-	exponent, err := strconv.ParseInt(power, 10, 32)
-	whole, fraction, _ := strings.Cut(mantissa, ".")
-	n := newNumber(whole, fraction, int(exponent))
-	if negative {
-		n = n.negated()
-	}
-	return n, !hasPower || err == nil
-}
-
-// numeral is one reading of digits and separators.
+// numeral is one interpretation of digits and separators.
 type numeral struct{ whole, fraction string }
 
 // readNumeral reads text with mark as its decimal separator. Any other
@@ -75,6 +41,20 @@ func groupedBy(text, separator string, size int) bool {
 		text = text[size+1:]
 	}
 	return digitsAt(text, 0) == 3
+}
+
+// value returns the numeral times ten to the exponent.
+func (n numeral) value(exponent int) jsonvalue.Decimal {
+	digits := strings.TrimLeft(n.whole+n.fraction, "0")
+	if digits == "" {
+		return jsonvalue.Decimal{}
+	}
+	return jsonvalue.Decimal{Digits: strings.TrimRight(digits, "0"), Point: len(digits) - len(n.fraction) + exponent}
+}
+
+func negated(n jsonvalue.Decimal) jsonvalue.Decimal {
+	n.Negative = !n.Negative && n.Digits != ""
+	return n
 }
 
 // String is the plain spelling. Leading zeros stay, because 007 is a code.

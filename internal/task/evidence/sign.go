@@ -7,15 +7,15 @@ import (
 	"unicode/utf8"
 )
 
-// sign says which signs a figure can be read with.
+// sign says which signs a number can be read with.
 type sign struct {
 	positive, negative bool
-	// start is where the negative reading begins.
+	// start is where the number begins if it is read as negative.
 	start int
 }
 
 // signBefore tells a minus from the hyphen of "3-5", "X-5" or "3%-5%".
-func signBefore(text string, p place) sign {
+func signBefore(text string, p byteRange) sign {
 	before := text[:p.start]
 	r, size := utf8.DecodeLastRuneInString(before)
 	isMoney := unicode.Is(unicode.Sc, r)
@@ -23,7 +23,7 @@ func signBefore(text string, p place) sign {
 		before = before[:len(before)-size]
 	}
 	if strings.HasSuffix(before, "(") && strings.HasPrefix(text[p.end:], ")") {
-		// Accounts write a loss as (5.00) or ($5).
+		// Accountants write a loss as (5.00) or ($5).
 		return sign{positive: true, negative: isMoney || strings.ContainsAny(text[p.start:p.end], ".,"), start: p.start}
 	}
 	before, hasDash := strings.CutSuffix(before, "-")

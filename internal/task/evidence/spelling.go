@@ -24,21 +24,21 @@ func (s spelling) fewestDigits() int {
 	return [...]int{literal: 0, plainNumbers: 1, spacedNumbers: 4, joinedDigits: 5}[s]
 }
 
-// spell emits the text of r in this spelling, each byte with the place that it
+// spell emits the text of r in this spelling, each byte with the range that it
 // comes from, until emit returns false.
-func (s spelling) spell(r *numberReader, emit func(c byte, from place) bool) {
-	w := speller{text: r.text, keepsGaps: s != joinedDigits, emit: emit}
+func (s spelling) spell(r *numberReader, emit func(c byte, from byteRange) bool) {
+	w := speller{text: r.text, keepsBlanks: s != joinedDigits, emit: emit}
 	if s == plainNumbers || s == spacedNumbers {
-		var best figure // the longest that starts where it does
-		r.figures(func(f figure) {
-			isSpaced := s == spacedNumbers && strings.Contains(r.text[f.start:f.end], " ")
+		var best numberMatch // the longest of the matches that start at one offset
+		r.eachNumber(func(match numberMatch) {
+			isSpaced := s == spacedNumbers && strings.Contains(r.text[match.start:match.end], " ")
 			switch {
-			case f.alternative && !isSpaced:
-			case f.start >= best.end:
+			case match.alternative && !isSpaced:
+			case match.start >= best.end:
 				w.replace(best)
-				best = f
-			case f.start == best.start && f.end > best.end:
-				best = f
+				best = match
+			case match.start == best.start && match.end > best.end:
+				best = match
 			}
 		})
 		w.replace(best)
@@ -48,49 +48,49 @@ func (s spelling) spell(r *numberReader, emit func(c byte, from place) bool) {
 
 // speller emits a text from left to right.
 type speller struct {
-	text      string
-	next      int
-	keepsGaps bool
-	stopped   bool
-	emit      func(c byte, from place) bool
+	text        string
+	next        int
+	keepsBlanks bool
+	stopped     bool
+	emit        func(c byte, from byteRange) bool
 }
 
 func (w *speller) copyTo(end int) {
 	for ; w.next < end && !w.stopped; w.next++ {
 		if c := w.text[w.next]; !isBlank(c) {
-			w.stopped = !w.emit(c, place{w.next, w.next + 1})
-		} else if w.keepsGaps && w.partsDigits() {
-			w.stopped = !w.emit(space, place{w.next, w.next + 1})
+			w.stopped = !w.emit(c, byteRange{w.next, w.next + 1})
+		} else if w.keepsBlanks && w.separatesDigits() {
+			w.stopped = !w.emit(space, byteRange{w.next, w.next + 1})
 		}
 	}
 }
 
-// partsDigits reports whether the blanks that start at next lie as in "1 6" or "1. 6".
-func (w *speller) partsDigits() bool {
+// separatesDigits reports whether the blanks that start at next lie as in "1 6" or "1. 6".
+func (w *speller) separatesDigits() bool {
 	before := strings.TrimSuffix(w.text[:w.next], ".")
 	return before != "" && isDigit(before[len(before)-1]) &&
 		digitsAt(strings.TrimLeftFunc(w.text[w.next:], unicode.IsSpace), 0) > 0
 }
 
-// replace emits the text up to f, and then f in its plain spelling.
-func (w *speller) replace(f figure) {
-	if f.end == 0 || w.stopped {
+// replace emits the text up to a match, and then the match in its plain spelling.
+func (w *speller) replace(match numberMatch) {
+	if match.end == 0 || w.stopped {
 		return
 	}
-	w.copyTo(f.start)
-	plain := f.String()
+	w.copyTo(match.start)
+	plain := match.String()
 	for i := 0; i < len(plain) && !w.stopped; i++ {
-		from := place{inside, inside}
+		from := byteRange{insideNumber, insideNumber}
 		if i == 0 {
-			from.start = f.start
+			from.start = match.start
 		}
 		if i == len(plain)-1 {
-			from.end = f.end
+			from.end = match.end
 		}
 		w.stopped = !w.emit(plain[i], from)
 	}
-	w.next = f.end
+	w.next = match.end
 }
 
-// inside stands for an offset in the middle of a respelt number.
-const inside = -1
+// insideNumber stands for an offset in the middle of a number whose spelling was changed.
+const insideNumber = -1

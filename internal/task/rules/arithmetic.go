@@ -74,7 +74,7 @@ func dividing(divide exactFunction) exactFunction {
 	}
 }
 
-// comparing holds when big.Rat.Cmp gives one of orders.
+// comparing returns a function that is true when big.Rat.Cmp gives one of orders.
 func comparing(orders ...int) exactFunction {
 	return func(x []*big.Rat) ref.Val { return types.Bool(slices.Contains(orders, x[0].Cmp(x[1]))) }
 }
@@ -87,14 +87,14 @@ func remainder(z, x, y *big.Rat) *big.Rat {
 	return z.Sub(x, z.Mul(y, truncate(z, z.Quo(x, y))))
 }
 
-// round takes a half away from zero, to a whole number or to x[1] decimal places.
+// round rounds to a whole number, or to x[1] decimal places. Halves are rounded away from zero.
 func round(x []*big.Rat) ref.Val {
-	const mostPlaces = 100
+	const maxPlaces = 100
 	places := 0
 	if len(x) > 1 {
 		n, ok := fromRat(x[1]).(types.Int)
-		if !ok || n < 0 || n > mostPlaces {
-			return types.NewErr("math.round takes from 0 to %d places", mostPlaces)
+		if !ok || n < 0 || n > maxPlaces {
+			return types.NewErr("math.round takes from 0 to %d places", maxPlaces)
 		}
 		places = int(n)
 	}
@@ -102,10 +102,10 @@ func round(x []*big.Rat) ref.Val {
 }
 
 func decimalString(x []*big.Rat) ref.Val {
-	const endlessPlaces = 20 // for a number such as 1/3
+	const repeatingPlaces = 20 // for a number such as 1/3
 	places, finite := x[0].FloatPrec()
 	if !finite {
-		places = endlessPlaces
+		places = repeatingPlaces
 	}
 	return types.String(x[0].FloatString(places))
 }

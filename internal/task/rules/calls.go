@@ -56,7 +56,7 @@ func preferExact(name string, exact exactFunction, standard functions.FunctionOp
 		}
 		result := standard(args...)
 		if err, ok := result.(*types.Err); ok && strings.HasPrefix(err.Error(), "no such overload") {
-			return mismatch(name, args)
+			return typeMismatch(name, args)
 		}
 		return result
 	}
@@ -116,8 +116,8 @@ func standardFunction(env *cel.Env, name string) (functions.FunctionOp, error) {
 	}, nil
 }
 
-// mismatch names the types that a function or operator does not take.
-func mismatch(name string, args []ref.Val) ref.Val {
+// typeMismatch is an error that names the types that a function or operator does not take.
+func typeMismatch(name string, args []ref.Val) ref.Val {
 	if symbol, ok := operators.FindReverse(name); ok {
 		name = symbol
 	}

@@ -11,10 +11,10 @@ import (
 )
 
 // maxCost bounds one evaluation, in units of about one operation. It counts
-// steps, not time, so that a record's fate is the same on any machine.
+// steps, not time, so that a record gets the same result on any machine.
 const maxCost = 2_000_000
 
-// How much of its data a call gets through for one unit.
+// How much data a call may process for one unit.
 const (
 	bytesPerUnit        = 512
 	matchedBytesPerUnit = 32 // against a regular expression

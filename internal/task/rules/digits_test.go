@@ -16,7 +16,7 @@ func TestANumberInACheckKeepsEveryDigit(t *testing.T) {
 		`size(record) * 0.50000000000000000001 > 1`,
 		`[record.x].all(x, x in [0.12345678901234567891])`,
 	} {
-		program, err := rules.Compile(rules.Rule{Check: check})
+		program, err := rules.Compile(check, "")
 		if err != nil {
 			t.Fatalf("%s: %v", check, err)
 		}

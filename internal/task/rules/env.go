@@ -23,15 +23,15 @@ func newEnv() (*cel.Env, error) {
 		ext.Strings(), ext.Lists(), ext.Math(), ext.Sets(), ext.Bindings(), ext.TwoVarComprehensions(),
 		cel.Function("sum", cel.MemberOverload("list_sum", []*cel.Type{cel.ListType(cel.DynType)}, cel.DynType, cel.UnaryBinding(sum))),
 		cel.Function("math.round", cel.Overload("math_round_places", []*cel.Type{cel.DynType, cel.DynType}, cel.DynType,
-			cel.BinaryBinding(func(_, _ ref.Val) ref.Val { return types.NoSuchOverloadErr() }))), // numbers go to round
+			cel.BinaryBinding(func(_, _ ref.Val) ref.Val { return types.NoSuchOverloadErr() }))), // exactCalls sends numbers to round
 		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
 	)
 }
 
-// compile type-checks source with ints and doubles as one type. CEL keeps them
+// typeCheck parses and checks source with ints and doubles as one type. CEL keeps them
 // apart, and would refuse size(record.lines) * 1.5. So a check that it
 // refuses for that is tried again with its numbers made dynamic.
-func compile(env *cel.Env, source string) (*cel.Ast, *cel.Issues) {
+func typeCheck(env *cel.Env, source string) (*cel.Ast, *cel.Issues) {
 	check := func(dynamic bool) (*cel.Ast, *cel.Issues) {
 		parsed, issues := env.Parse(source)
 		if issues.Err() != nil {
@@ -39,7 +39,7 @@ func compile(env *cel.Env, source string) (*cel.Ast, *cel.Issues) {
 		}
 		keepDigits(parsed.NativeRep(), []rune(source))
 		if dynamic {
-			loosen(parsed.NativeRep())
+			makeNumbersDynamic(parsed.NativeRep())
 		}
 		return env.Check(parsed)
 	}
@@ -93,8 +93,8 @@ func givesBool(checked *cel.Ast) bool {
 	return kind == types.BoolKind || kind == types.DynKind
 }
 
-// loosen wraps every expression that may be a typed number in dyn().
-func loosen(tree *ast.AST) {
+// makeNumbersDynamic wraps every expression that may be a typed number in dyn().
+func makeNumbersDynamic(tree *ast.AST) {
 	factory, id := ast.NewExprFactory(), ast.MaxID(tree)
 	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		if !isNumeric(e) {

@@ -25,8 +25,8 @@ func (f field) String() string {
 	return strings.TrimPrefix(path.String(), ".")
 }
 
-// find returns the field's value in a record. If there is none, lack says which part of the path is null or absent.
-func (f field) find(record any) (value any, lack string) {
+// find returns the field's value in a record. If there is none, missing says which part of the path is null or absent.
+func (f field) find(record any) (value any, missing string) {
 	for i, step := range f {
 		var present bool
 		switch step := step.(type) {
@@ -49,20 +49,20 @@ func (f field) find(record any) (value any, lack string) {
 	return record, ""
 }
 
-func (f field) leadsTo(other field) bool {
+func (f field) isPrefixOf(other field) bool {
 	return len(f) <= len(other) && slices.Equal(f, other[:len(f)])
 }
 
 // namedFields lists the fields that an expression names, without those that
-// only lead to another.
+// are only the start of another.
 func namedFields(tree *ast.AST) []field {
 	var fields []field
 	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		f, ok := fieldOf(e)
-		if !ok || len(f) == 0 || slices.ContainsFunc(fields, f.leadsTo) {
+		if !ok || len(f) == 0 || slices.ContainsFunc(fields, f.isPrefixOf) {
 			return
 		}
-		fields = append(slices.DeleteFunc(fields, func(known field) bool { return known.leadsTo(f) }), f)
+		fields = append(slices.DeleteFunc(fields, func(known field) bool { return known.isPrefixOf(f) }), f)
 	}))
 	return fields
 }

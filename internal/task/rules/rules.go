@@ -18,14 +18,6 @@ import (
 	"cel.dev/cel-go/interpreter"
 )
 
-// Rule is a condition that every record must meet.
-type Rule struct {
-	// Check is a CEL expression over record, document and meta.
-	Check string
-	// Message tells the model what is wrong when Check does not hold.
-	Message string
-}
-
 // Violation is a rule that a record breaks, or that cannot be evaluated on it.
 type Violation struct {
 	// Path is the record's field that the rule names, if it names exactly one.
@@ -33,7 +25,7 @@ type Violation struct {
 	Message string
 }
 
-// Program is a compiled Rule. Goroutines may share it.
+// Program is a compiled rule. Goroutines may share it.
 type Program struct {
 	message   string
 	fields    []field
@@ -41,18 +33,19 @@ type Program struct {
 	program   cel.Program
 }
 
-// Compile checks r and prepares it for Check. Its error is one line.
-func Compile(r Rule) (*Program, error) {
-	if strings.TrimSpace(r.Check) == "" {
+// Compile prepares a rule for Check. check is a CEL expression over record, document and meta,
+// and message tells the model what is wrong when it is false. The error is one line.
+func Compile(check, message string) (*Program, error) {
+	if strings.TrimSpace(check) == "" {
 		return nil, errors.New("the check is empty")
 	}
 	env, err := newEnv()
 	if err != nil {
 		return nil, fmt.Errorf("set up CEL: %w", err)
 	}
-	checked, issues := compile(env, r.Check)
+	checked, issues := typeCheck(env, check)
 	if issues.Err() != nil {
-		return nil, describe(issues.Errors()[0])
+		return nil, compileError(issues.Errors()[0])
 	}
 	if !givesBool(checked) {
 		return nil, errors.New("the check must give true or false, as a comparison does")
@@ -62,7 +55,7 @@ func Compile(r Rule) (*Program, error) {
 		return nil, errors.New(oneLine(err.Error()))
 	}
 	return &Program{
-		message:   cmp.Or(strings.TrimSpace(r.Message), "This must hold: "+oneLine(r.Check)),
+		message:   cmp.Or(strings.TrimSpace(message), "This must hold: "+oneLine(check)),
 		fields:    namedFields(checked.NativeRep()),
 		readsMeta: reads(checked.NativeRep(), "meta"),
 		program:   program,
@@ -71,16 +64,6 @@ func Compile(r Rule) (*Program, error) {
 
 // ReadsMeta reports whether the rule looks at a document's meta.
 func (p *Program) ReadsMeta() bool { return p.readsMeta }
-
-// Fields lists the paths in the record that the rule names, such as
-// "size.width", so that they can be compared with the schema.
-func (p *Program) Fields() []string {
-	paths := make([]string, len(p.fields))
-	for i, f := range p.fields {
-		paths[i] = f.String()
-	}
-	return paths
-}
 
 // SameInputs reports whether two decoded records agree on every field that the rule names.
 func (p *Program) SameInputs(a, b any) bool {
@@ -103,7 +86,7 @@ func Check(programs []*Program, record any, document string, meta json.RawMessag
 	variables := map[string]any{
 		"record":   toCEL(record),
 		"document": types.String(document),
-		"meta":     func() ref.Val { return decodeMeta(meta) }, // most rules never look
+		"meta":     func() ref.Val { return decodeMeta(meta) }, // decoded only if a rule reads it
 	}
 	var violations []Violation
 	for _, p := range programs {
@@ -132,9 +115,9 @@ func (p *Program) cause(record any, result ref.Val, err error) string {
 	var causes []string
 	explained := false
 	for _, f := range p.fields {
-		if _, lack := f.find(record); lack != "" {
-			causes = append(causes, lack)
-			explained = explained || err != nil && followsFromLack(err, f)
+		if _, missing := f.find(record); missing != "" {
+			causes = append(causes, missing)
+			explained = explained || err != nil && onlySaysMissing(err, f)
 		}
 	}
 	switch {
@@ -146,8 +129,8 @@ func (p *Program) cause(record any, result ref.Val, err error) string {
 	return strings.Join(causes, "; ")
 }
 
-// followsFromLack reports whether err only repeats that f is null or absent.
-func followsFromLack(err error, f field) bool {
+// onlySaysMissing reports whether err only repeats that f is null or absent.
+func onlySaysMissing(err error, f field) bool {
 	if key, ok := strings.CutPrefix(err.Error(), "no such key: "); ok {
 		return slices.Contains(f, any(key))
 	}
@@ -187,8 +170,8 @@ func toCEL(value any) ref.Val {
 	}
 }
 
-// describe words a compiler's error for someone who has not read CEL's manual.
-func describe(e *cel.Error) error {
+// compileError rewrites CEL's error for someone who has not read CEL's manual.
+func compileError(e *cel.Error) error {
 	message := strings.Replace(oneLine(e.Message), " (in container '')", "", 1)
 	if strings.HasPrefix(message, "undeclared reference") {
 		message += "; a check can use record, document, meta and CEL's functions"
@@ -203,7 +186,7 @@ func describe(e *cel.Error) error {
 	}
 }
 
-// oneLine also bounds the text, since an error may quote the whole document.
+// oneLine joins the lines of a text. It also shortens the text, since an error may quote the whole document.
 func oneLine(text string) string {
 	const most = 300
 	if len(text) > most {

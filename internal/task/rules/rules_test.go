@@ -8,23 +8,15 @@ import (
 	"sync"
 	"testing"
 
+	"winnow/internal/jsonvalue"
 	"winnow/internal/task/rules"
 )
 
-func decode(t testing.TB, text string) any {
-	t.Helper()
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	var value any
-	if err := decoder.Decode(&value); err != nil {
-		t.Fatal(err)
-	}
-	return value
-}
+func decode(text string) any { return jsonvalue.Decode(json.RawMessage(text)) }
 
 func compile(t testing.TB, check string) []*rules.Program {
 	t.Helper()
-	program, err := rules.Compile(rules.Rule{Check: check, Message: "Broken."})
+	program, err := rules.Compile(check, "Broken.")
 	if err != nil {
 		t.Fatalf("%s: %v", check, err)
 	}
@@ -34,7 +26,7 @@ func compile(t testing.TB, check string) []*rules.Program {
 // Each check must hold, and its negation must be plainly false: not an error.
 func TestChecksThatHold(t *testing.T) {
 	t.Parallel()
-	record := decode(t, `{
+	record := decode(`{
 		"qty": 3, "price": 0.1, "total": 0.3, "two": 2, "twoPointZero": 2.0, "twoE": 0.2e1, "minus": -2.5,
 		"id": 9007199254740993123, "nextID": 9007199254740993124, "huge": 123456789012345678901234567890,
 		"fine": 0.1000000000000000000001, "name": "Acme X1", "none": null, "date": "2024-05-12", "text": "19.99",
@@ -86,7 +78,7 @@ func TestChecksThatHold(t *testing.T) {
 
 func TestRuleThatCannotBeEvaluatedIsAViolation(t *testing.T) {
 	t.Parallel()
-	record := decode(t, `{"a": null, "n": 0, "s": "x", "o": {}, "list": [1, null], "rows": [{}], "vast": 1e1000000}`)
+	record := decode(`{"a": null, "n": 0, "s": "x", "o": {}, "list": [1, null], "rows": [{}], "vast": 1e1000000}`)
 	for check, cause := range map[string]string{
 		`record.a > 0`:                     "a is null",
 		`!(record.a <= 0)`:                 "a is null",
@@ -133,7 +125,7 @@ func TestCompileNamesTheCause(t *testing.T) {
 		`record.a.matches("(")`:       "invalid matches argument",
 		`timestamp("May") < record.a`: "invalid timestamp argument",
 	} {
-		_, err := rules.Compile(rules.Rule{Check: check})
+		_, err := rules.Compile(check, "")
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("%q: got %v, want one line with %q", check, err, want)
 		}
@@ -142,7 +134,7 @@ func TestCompileNamesTheCause(t *testing.T) {
 
 func TestPathIsTheOnlyFieldNamed(t *testing.T) {
 	t.Parallel()
-	record := decode(t, `{"a": 1, "b": 2, "unit price": 1, "size": {"w": 1}, "lines": [{"qty": 1}]}`)
+	record := decode(`{"a": 1, "b": 2, "unit price": 1, "size": {"w": 1}, "lines": [{"qty": 1}]}`)
 	for check, want := range map[string]string{
 		`record.a > 5 && record.a < 9`:          "a",
 		`record.a > record.b`:                   "",
@@ -156,22 +148,19 @@ func TestPathIsTheOnlyFieldNamed(t *testing.T) {
 			t.Errorf("%s: got %v, want path %q", check, got, want)
 		}
 	}
-	if got := compile(t, `record.a > record.size.w`)[0].Fields(); !slices.Equal(got, []string{"a", "size.w"}) {
-		t.Errorf("Fields() = %v", got)
-	}
 }
 
 func TestEveryBrokenRuleIsReportedInOrder(t *testing.T) {
 	t.Parallel()
 	var programs []*rules.Program
-	for _, r := range []rules.Rule{{Check: "size(record) > 5", Message: "Too few."}, {Check: "true"}, {Check: "record[0] > 1"}} {
-		program, err := rules.Compile(r)
+	for _, r := range []struct{ check, message string }{{"size(record) > 5", "Too few."}, {"true", ""}, {"record[0] > 1", ""}} {
+		program, err := rules.Compile(r.check, r.message)
 		if err != nil {
 			t.Fatal(err)
 		}
 		programs = append(programs, program)
 	}
-	record := decode(t, `[1, 2]`)
+	record := decode(`[1, 2]`)
 	want := []rules.Violation{{Message: "Too few."}, {Path: "[0]", Message: "This must hold: record[0] > 1"}}
 	var wg sync.WaitGroup
 	for range 8 {
@@ -186,7 +175,7 @@ func TestEveryBrokenRuleIsReportedInOrder(t *testing.T) {
 
 func TestCostIsBounded(t *testing.T) {
 	t.Parallel()
-	record := decode(t, fmt.Sprintf(`{"n": [%s0], "big": 1e1000}`, strings.Repeat(`"a",`, 4000)))
+	record := decode(fmt.Sprintf(`{"n": [%s0], "big": 1e1000}`, strings.Repeat(`"a",`, 4000)))
 	for check, want := range map[string]string{
 		`record.n.all(a, record.n.all(b, "a" in record.n))`:                       "too many steps",
 		`record.n.all(a, !document.contains("needle"))`:                           "too many steps",
@@ -203,14 +192,14 @@ func TestLargestDocumentIsWithinTheCost(t *testing.T) {
 	t.Parallel()
 	document := strings.Repeat("lorem ipsum dolo", 1<<20-1) + "Acme"
 	programs := compile(t, `document.lowerAscii().contains(record.brand) && document.contains("Acme")`)
-	if got := rules.Check(programs, decode(t, `{"brand": "acme"}`), document, nil); got != nil {
+	if got := rules.Check(programs, decode(`{"brand": "acme"}`), document, nil); got != nil {
 		t.Error(got)
 	}
 }
 
 func BenchmarkCheck(b *testing.B) {
 	programs := compile(b, `record.qty * record.price == record.total`)
-	record := decode(b, `{"qty": 3, "price": 0.1, "total": 0.3, "name": "Acme"}`)
+	record := decode(`{"qty": 3, "price": 0.1, "total": 0.3, "name": "Acme"}`)
 	for b.Loop() {
 		if rules.Check(programs, record, "", nil) != nil {
 			b.Fatal("the rule does not hold")

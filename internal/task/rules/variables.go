@@ -6,7 +6,7 @@ import (
 	"cel.dev/cel-go/common/ast"
 )
 
-// reads reports whether an expression reads a variable of the environment. A macro's own variable of that name hides it.
+// reads reports whether an expression reads a variable of the environment. A macro's variable of the same name shadows it.
 func reads(tree *ast.AST, variable string) bool {
 	return slices.ContainsFunc(ast.MatchDescendants(ast.NavigateAST(tree), ast.KindMatcher(ast.IdentKind)), func(e ast.NavigableExpr) bool {
 		return e.AsIdent() == "."+variable || e.AsIdent() == variable && !isBound(e, variable)

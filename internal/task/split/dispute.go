@@ -15,18 +15,18 @@ type Dispute struct {
 
 // Option is one of a dispute's values.
 type Option struct {
-	// Label follows from the place and the value, so a stored choice can never come to mean another.
+	// Label is a hash of the place and the value, so a stored choice can never come to mean another option.
 	Label string
-	finding
+	partValue
 }
 
-// choose returns the value that the findings agree on, or that has been chosen.
-func (m *merger) choose(findings []finding, path string) any {
+// choose returns the value that the parts agree on, or that has been chosen.
+func (m *merger) choose(values []partValue, path string) any {
 	dispute := Dispute{Path: path}
-	for _, f := range findings {
-		if !slices.ContainsFunc(dispute.Options, func(o Option) bool { return same(o.value, f.value) }) {
-			sum := sha256.Sum256(encode([]any{path, f.value}))
-			dispute.Options = append(dispute.Options, Option{fmt.Sprintf("v%x", sum[:3]), f})
+	for _, v := range values {
+		if !slices.ContainsFunc(dispute.Options, func(o Option) bool { return same(o.value, v.value) }) {
+			sum := sha256.Sum256(encode([]any{path, v.value}))
+			dispute.Options = append(dispute.Options, Option{fmt.Sprintf("v%x", sum[:3]), v})
 		}
 	}
 	for _, option := range dispute.Options {
@@ -38,22 +38,22 @@ func (m *merger) choose(findings []finding, path string) any {
 	return nil
 }
 
-// Question sets out disputes with the text around each value. Together the
-// passages are about as long as one part.
+// Question is the text that asks a model to choose. It shows the disputes with
+// the text around each value. Together the passages are about as long as one part.
 func Question(disputes []Dispute, parts []Part, describe func(path string) string) string {
 	const shortestPassage = 300
 	options := 0
 	for _, d := range disputes {
 		options += len(d.Options)
 	}
-	room := max(shortestPassage, len(parts[0].Text)/options)
+	size := max(shortestPassage, len(parts[0].Text)/options)
 
 	var b strings.Builder
 	for _, d := range disputes {
 		fmt.Fprintf(&b, "Field: %s\n", strings.TrimSpace(d.Path+" "+describe(d.Path)))
 		for _, o := range d.Options {
 			fmt.Fprintf(&b, "\nOption %s: %s\nFrom part %d of %d:\n<<<\n%s\n>>>\n",
-				o.Label, encode(o.value), o.part+1, len(parts), passage(parts[o.part].Text, o.value, room))
+				o.Label, encode(o.value), o.part+1, len(parts), passage(parts[o.part].Text, o.value, size))
 		}
 		b.WriteString("\n")
 	}

@@ -26,7 +26,7 @@ var boundaries = [][]string{{"\f"}, {"\n\n", "\n\r\n"}, {"\n"}, {". ", "? ", "! 
 func Divide(text string, size, overlap int) []Part {
 	var parts []Part
 	for shared := 0; ; {
-		end := reach(text, size)
+		end := prefixLength(text, size)
 		if end == len(text) {
 			return append(parts, Part{text, shared})
 		}
@@ -37,10 +37,10 @@ func Divide(text string, size, overlap int) []Part {
 	}
 }
 
-// reach is how many bytes from the start of text make at most so many tokens.
-func reach(text string, tokens int) int {
-	const mostBytesPerToken = 16
-	window := text[:min(len(text), tokens*mostBytesPerToken)]
+// prefixLength is the length in bytes of the longest start of text that has at most so many tokens.
+func prefixLength(text string, tokens int) int {
+	const maxBytesPerToken = 16
+	window := text[:min(len(text), tokens*maxBytesPerToken)]
 	if llm.EstimateTokens(window) <= tokens {
 		return runeStart(text, len(window))
 	}

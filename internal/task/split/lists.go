@@ -11,20 +11,20 @@ import (
 
 // mergeLists joins the parts' lists in order. An item that two neighbours both
 // took from the text that they share becomes one.
-func (m *merger) mergeLists(findings []finding, shape *schema.Shape, path string) []any {
-	// Each item is what one part said of it, or two.
-	var items [][]finding
-	for _, f := range findings {
+func (m *merger) mergeLists(values []partValue, shape *schema.Shape, path string) []any {
+	// Each item holds what one part gave for it, or what neighbouring parts gave.
+	var items [][]partValue
+	for _, v := range values {
 		earlier := len(items)
-		seam := newSeam(m.parts[f.part])
-		for _, value := range f.value.([]any) {
-			twin := findTwin(items[:earlier], f.part, value)
+		shared := newOverlap(m.parts[v.part])
+		for _, value := range v.value.([]any) {
+			duplicate := findDuplicate(items[:earlier], v.part, value)
 			switch {
-			case shape.HasUniqueItems() && slices.ContainsFunc(items, func(item []finding) bool { return same(item[0].value, value) }):
-			case twin >= 0 && seam.take(items[twin][len(items[twin])-1].value, value):
-				items[twin] = append(items[twin], finding{f.part, value})
+			case shape.HasUniqueItems() && slices.ContainsFunc(items, func(item []partValue) bool { return same(item[0].value, value) }):
+			case duplicate >= 0 && shared.takeDuplicate(items[duplicate][len(items[duplicate])-1].value, value):
+				items[duplicate] = append(items[duplicate], partValue{v.part, value})
 			default:
-				items = append(items, []finding{{f.part, value}})
+				items = append(items, []partValue{{v.part, value}})
 			}
 		}
 	}
@@ -35,9 +35,9 @@ func (m *merger) mergeLists(findings []finding, shape *schema.Shape, path string
 	return merged
 }
 
-// findTwin returns the place of the last item from the previous part that may be
-// the same thing as value, and that has no twin in this part yet; or -1.
-func findTwin(items [][]finding, part int, value any) int {
+// findDuplicate returns the index of the last item from the previous part that may be
+// the same thing as value, and that has no duplicate in this part yet; or -1.
+func findDuplicate(items [][]partValue, part int, value any) int {
 	partial := -1
 	for i, item := range slices.Backward(items) {
 		switch last := item[len(item)-1]; {
@@ -46,24 +46,24 @@ func findTwin(items [][]finding, part int, value any) int {
 		case last.part != part-1:
 		case same(last.value, value):
 			return i
-		case partial < 0 && agree(last.value, value):
+		case partial < 0 && mayBeOneItem(last.value, value):
 			partial = i
 		}
 	}
 	return partial
 }
 
-// agree reports whether two objects may be one item that a boundary has cut
+// mayBeOneItem reports whether two objects may be one item that a boundary has cut
 // through: they share a value, and differ in none that both have.
-func agree(a, b any) bool {
+func mayBeOneItem(a, b any) bool {
 	x, _ := a.(map[string]any)
 	y, _ := b.(map[string]any)
 	shared := false
 	for name, value := range x {
 		_, isList := value.([]any)
 		switch other := y[name]; {
-		case value == nil, other == nil, isHollow(value), isHollow(other):
-		case same(value, other), agree(value, other):
+		case value == nil, other == nil, isAllNull(value), isAllNull(other):
+		case same(value, other), mayBeOneItem(value, other):
 			shared = true
 		case !isList: // a list is what a boundary most often cuts through
 			return false
@@ -72,37 +72,37 @@ func agree(a, b any) bool {
 	return shared
 }
 
-// seam is the text that a part shares with the one before.
-type seam struct {
+// overlap is the text that a part shares with the one before.
+type overlap struct {
 	part Part
-	// taken counts the duplicates so far, by their values.
-	taken map[string]int
+	// duplicates counts those found so far, by their values.
+	duplicates map[string]int
 }
 
-func newSeam(part Part) seam { return seam{part, map[string]int{}} }
+func newOverlap(part Part) overlap { return overlap{part, map[string]int{}} }
 
-// take reports whether two items that look alike are one, which is so only as
-// often as the shared text has their values: an invoice may well repeat a line.
-func (s seam) take(earlier, later any) bool {
+// takeDuplicate reports whether two items that look alike are one, and counts them if so. That is
+// true only as often as the shared text has their values, since an invoice may well repeat a line.
+func (o overlap) takeDuplicate(earlier, later any) bool {
 	values := commonValues(earlier, later)
 	key := string(encode(values))
-	if s.taken[key] >= s.occurrences(values) {
+	if o.duplicates[key] >= o.occurrences(values) {
 		return false
 	}
-	s.taken[key]++
+	o.duplicates[key]++
 	return true
 }
 
 // occurrences is how often the shared text has all of some values. Those that
-// the part does not spell out anywhere, such as a category, tell nothing.
-func (s seam) occurrences(values []any) int {
+// the part does not spell out anywhere, such as a category, are ignored.
+func (o overlap) occurrences(values []any) int {
 	least := -1
 	for _, value := range values {
-		if _, _, written := locate(s.part.Text, value); !written {
+		if _, _, written := locate(o.part.Text, value); !written {
 			continue
 		}
 		n := 0
-		for rest := s.part.Text[:s.part.Shared]; ; n++ {
+		for rest := o.part.Text[:o.part.Shared]; ; n++ {
 			_, end, found := locate(rest, value)
 			if !found {
 				break
@@ -114,7 +114,7 @@ func (s seam) occurrences(values []any) int {
 		}
 	}
 	if least < 0 {
-		return min(1, s.part.Shared)
+		return min(1, o.part.Shared)
 	}
 	return least
 }

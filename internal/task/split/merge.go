@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shopspring/decimal"
-
+	"winnow/internal/jsonvalue"
 	"winnow/internal/task/schema"
 )
 
@@ -18,92 +17,90 @@ type merger struct {
 	chosen []string
 
 	disputes []Dispute
-	gaps     []string
+	missing  []string
 }
 
 // Merged is what the parts say together.
 type Merged struct {
-	// Record has null in the place of each dispute and each gap.
+	// Record has null in the place of each disputed and each missing value.
 	Record json.RawMessage
 	// Disputes are the places for which the parts give different values.
 	Disputes []Dispute
-	// Gaps are the places that need a value, and for which no part gives one.
-	Gaps []string
+	// Missing lists the places that need a value, and for which no part gives one.
+	Missing []string
 }
 
-// finding is what one part gives for one place in the record.
-type finding struct {
+// partValue is what one part gives for one place in the record.
+type partValue struct {
 	part  int
 	value any
 }
 
 // Merge joins records, one for each part, each of which fits the schema's
-// [schema.Schema.Partial]. chosen lists the labels of options that settle disputes.
+// [schema.Schema.Partial]. chosen lists the labels of the options that a tie-break has chosen.
 func Merge(shape *schema.Shape, parts []Part, records []json.RawMessage, chosen []string) Merged {
-	findings := make([]finding, len(records))
+	values := make([]partValue, len(records))
 	for i, record := range records {
-		decoder := json.NewDecoder(bytes.NewReader(record))
-		decoder.UseNumber()
-		findings[i].part = i
-		_ = decoder.Decode(&findings[i].value) // the reader wrote it
+		values[i] = partValue{i, jsonvalue.Decode(record)}
 	}
 	m := merger{parts: parts, chosen: chosen}
-	record := m.merge(findings, shape, "", true)
-	return Merged{Record: encode(record), Disputes: m.disputes, Gaps: m.gaps}
+	record := m.merge(values, shape, "", true)
+	return Merged{Record: encode(record), Disputes: m.disputes, Missing: m.missing}
 }
 
-// merge returns the value for one place. needed says that the place cannot be left out.
-func (m *merger) merge(findings []finding, shape *schema.Shape, path string, needed bool) any {
-	needed = needed && !shape.Allows(schema.Null)
-	findings = slices.DeleteFunc(slices.Clone(findings), func(f finding) bool {
-		return f.value == nil || !needed && isHollow(f.value)
+// merge returns the value for one place. required says that the place cannot be left out.
+func (m *merger) merge(values []partValue, shape *schema.Shape, path string, required bool) any {
+	required = required && !shape.Allows(schema.Null)
+	values = slices.DeleteFunc(slices.Clone(values), func(v partValue) bool {
+		return v.value == nil || !required && isAllNull(v.value)
 	})
 	switch {
-	case len(findings) == 0:
-		if needed {
-			m.gaps = append(m.gaps, path)
+	case len(values) == 0:
+		if required {
+			m.missing = append(m.missing, path)
 		}
 		return nil
-	case allAre[map[string]any](findings):
-		return m.mergeObjects(findings, shape, path)
-	case allAre[[]any](findings):
-		return m.mergeLists(findings, shape, path)
+	case allAre[map[string]any](values):
+		return m.mergeObjects(values, shape, path)
+	case allAre[[]any](values):
+		return m.mergeLists(values, shape, path)
 	default:
-		return m.choose(findings, path)
+		return m.choose(values, path)
 	}
 }
 
-func (m *merger) mergeObjects(findings []finding, shape *schema.Shape, path string) object {
-	members := map[string][]finding{}
-	for _, f := range findings {
-		for name, value := range f.value.(map[string]any) {
-			members[name] = append(members[name], finding{f.part, value})
+func (m *merger) mergeObjects(values []partValue, shape *schema.Shape, path string) json.RawMessage {
+	members := map[string][]partValue{}
+	for _, v := range values {
+		for name, value := range v.value.(map[string]any) {
+			members[name] = append(members[name], partValue{v.part, value})
 		}
 	}
-	var merged object
+	var merged []jsonvalue.Member
 	for _, name := range append(shape.Names(), slices.Sorted(maps.Keys(members))...) {
 		if given, ok := members[name]; ok {
 			delete(members, name)
-			merged = append(merged, member{name, m.merge(given, shape.Member(name), schema.JoinPath(path, name), !shape.MayOmit(name))})
+			value := m.merge(given, shape.Member(name), schema.JoinPath(path, name), !shape.MayOmit(name))
+			merged = append(merged, jsonvalue.Member{Name: name, Value: encode(value)})
 		}
 	}
-	return merged
+	return jsonvalue.Join(merged)
 }
 
-func allAre[T any](findings []finding) bool {
-	return !slices.ContainsFunc(findings, func(f finding) bool { _, ok := f.value.(T); return !ok })
+func allAre[T any](values []partValue) bool {
+	return !slices.ContainsFunc(values, func(v partValue) bool { _, ok := v.value.(T); return !ok })
 }
 
-// isHollow reports whether a value is an object that holds nothing but nulls.
-func isHollow(value any) bool {
+// isAllNull reports whether a value is an object that holds nothing but nulls.
+func isAllNull(value any) bool {
 	members, ok := value.(map[string]any)
 	for _, member := range members {
-		ok = ok && (member == nil || isHollow(member))
+		ok = ok && (member == nil || isAllNull(member))
 	}
 	return ok && len(members) > 0
 }
 
-// same allows for the case of letters and the spelling of numbers.
+// same reports whether two values are equal, apart from the case of letters and the spelling of numbers.
 func same(a, b any) bool {
 	switch a := a.(type) {
 	case string:
@@ -111,9 +108,7 @@ func same(a, b any) bool {
 		return ok && strings.EqualFold(a, b)
 	case json.Number:
 		b, ok := b.(json.Number)
-		x, errX := decimal.NewFromString(string(a))
-		y, errY := decimal.NewFromString(string(b))
-		return ok && errX == nil && errY == nil && x.Equal(y)
+		return ok && jsonvalue.SameNumber(string(a), string(b))
 	case []any:
 		b, ok := b.([]any)
 		return ok && slices.EqualFunc(a, b, same)
@@ -123,22 +118,6 @@ func same(a, b any) bool {
 	default:
 		return a == b
 	}
-}
-
-// object keeps its members in order.
-type object []member
-
-type member struct {
-	name  string
-	value any
-}
-
-func (o object) MarshalJSON() ([]byte, error) {
-	members := make([][]byte, len(o))
-	for i, m := range o {
-		members[i] = slices.Concat(encode(m.name), []byte(":"), encode(m.value))
-	}
-	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}")), nil
 }
 
 func encode(value any) []byte {

@@ -109,13 +109,13 @@ func TestValuesComeFromWhicheverPartHasThem(t *testing.T) {
 	merged, _ := mergeTwo(t, [3]string{},
 		`{"lines":[],"tags":["a","b"],"total":null,"address":{"city":null},"number":"A<1>"}`,
 		`{"lines":[],"tags":["b","c"],"total":12345678901234567890.10,"address":null,"number":null}`)
-	if want := `{"number":"A<1>","total":12345678901234567890.10,"address":null,"tags":["a","b","c"],"lines":[]}`; string(merged.Record) != want || merged.Gaps != nil {
-		t.Errorf("got %s with the gaps %q, want %s", merged.Record, merged.Gaps, want)
+	if want := `{"number":"A<1>","total":12345678901234567890.10,"address":null,"tags":["a","b","c"],"lines":[]}`; string(merged.Record) != want || merged.Missing != nil {
+		t.Errorf("got %s with the missing values %q, want %s", merged.Record, merged.Missing, want)
 	}
 
 	merged, _ = mergeTwo(t, [3]string{}, `{"number":null,"lines":[{"item":"tea","price":null}]}`, `{"number":null,"lines":[]}`)
-	if want := []string{"number", "lines[0].price"}; !slices.Equal(merged.Gaps, want) {
-		t.Errorf("got the gaps %q, want %q", merged.Gaps, want)
+	if want := []string{"number", "lines[0].price"}; !slices.Equal(merged.Missing, want) {
+		t.Errorf("got the missing values %q, want %q", merged.Missing, want)
 	}
 }
 
@@ -130,7 +130,7 @@ func TestADisputeStandsUntilAnOptionIsChosen(t *testing.T) {
 	if !strings.Contains(question, "Subtotal 10.") || !strings.Contains(question, "Grand total 12.") || len(question) > len(texts[0]) {
 		t.Errorf("the question is:\n%s", question)
 	}
-	if settled, _ := mergeTwo(t, texts, first, second, merged.Disputes[0].Options[1].Label); string(settled.Record) != second || settled.Disputes != nil {
-		t.Errorf("got %+v", settled)
+	if chosen, _ := mergeTwo(t, texts, first, second, merged.Disputes[0].Options[1].Label); string(chosen.Record) != second || chosen.Disputes != nil {
+		t.Errorf("got %+v", chosen)
 	}
 }
