@@ -44,12 +44,12 @@ func (q *Queue) isAnswered(subject, question string) bool {
 
 func (q *Queue) workersSubject(address Address) string {
 	if address.Batch == "" {
-		return q.askSubject(address.Task)
+		return q.requestSubject(address.Task)
 	}
-	return q.askSubject("only-" + consumerName(address))
+	return q.requestSubject("only-" + consumerName(address))
 }
 
-// askSubject is where running processes answer questions. The stream does not store it.
-func (q *Queue) askSubject(token string) string {
+// requestSubject is where running processes answer requests. The stream does not store it.
+func (q *Queue) requestSubject(token string) string {
 	return strings.TrimSuffix(q.prefix, "jobs.") + "workers." + token
 }

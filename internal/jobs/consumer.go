@@ -33,7 +33,7 @@ const (
 // ErrConsumerLimit says that the stream has as many consumers as NATS allows.
 var ErrConsumerLimit = errors.New("the stream has as many consumers as NATS allows")
 
-// Consumer hands out one batch's messages. All workers share it, and the last to close it deletes it.
+// Consumer delivers one batch's messages. All workers share it, and the last to close it deletes it.
 //
 // Deleting a consumer never loses a message: what is not acknowledged stays in the
 // stream, and the next consumer delivers it again.
@@ -55,7 +55,7 @@ func consumerName(a Address) string {
 // Consumer joins a batch's consumer, or makes it with this ack wait. It must be closed.
 func (q *Queue) Consumer(ctx context.Context, address Address, ackWait time.Duration) (_ *Consumer, err error) {
 	c := &Consumer{queue: q}
-	c.inUse, err = q.conn.Subscribe(q.askSubject(consumerName(address)), func(m *nats.Msg) {
+	c.inUse, err = q.conn.Subscribe(q.requestSubject(consumerName(address)), func(m *nats.Msg) {
 		if asker := string(m.Data); asker != "" && asker != q.id {
 			c.wanted.Store(true)
 		}
@@ -65,7 +65,7 @@ func (q *Queue) Consumer(ctx context.Context, address Address, ackWait time.Dura
 		return nil, fmt.Errorf("opening the batch's consumer: %w", err)
 	}
 	c.consumer, err = q.joinOrCreate(ctx, address, ackWait)
-	if hasCode(err, tooManyConsumers) && q.makePlace(ctx) {
+	if hasCode(err, tooManyConsumers) && q.deleteUnusedConsumers(ctx) {
 		c.consumer, err = q.joinOrCreate(ctx, address, ackWait)
 	}
 	if err != nil {
@@ -119,20 +119,21 @@ func (q *Queue) createConsumer(ctx context.Context, config jetstream.ConsumerCon
 	}
 }
 
-// AckWait is how long a delivery may go without a sign of life.
+// AckWait is how long a delivery may go without an ack or a call to InProgress.
 func (c *Consumer) AckWait() time.Duration { return c.consumer.CachedInfo().Config.AckWait }
 
 // Age is the time since any worker made the consumer.
 func (c *Consumer) Age() time.Duration { return time.Since(c.created) }
 
-// IsPlaceWanted reports whether another process has found no place for any consumer of its own since this one was opened.
+// IsPlaceWanted reports whether, since this consumer was opened, another process that has
+// no consumer at all has been refused one because of the server's limit.
 func (c *Consumer) IsPlaceWanted() bool { return c.wanted.Load() }
 
 // MaxMessageBytes is the size of the largest message that a pull can bring.
 func (c *Consumer) MaxMessageBytes() int64 { return max(1, c.queue.conn.MaxPayload()) }
 
-// Pull asks for up to n messages and hands over each as it arrives. It returns when it has n
-// or the most that the server allows, or after a short while. After an error, open the consumer anew.
+// Pull asks for up to n messages and passes each to take as it arrives. It returns when it has n
+// or the most that the server allows, or after a short while. After an error, open the consumer again.
 //
 // It cannot be cancelled: messages already on their way would be stranded for a whole ack wait.
 func (c *Consumer) Pull(n int, take func(*Delivery)) error {
@@ -148,7 +149,7 @@ func (c *Consumer) Pull(n int, take func(*Delivery)) error {
 	switch {
 	case err == nil:
 		return nil
-	case strings.Contains(err.Error(), "Exceeded MaxWaiting"): // other workers' pulls fill the line, and soon end
+	case strings.Contains(err.Error(), "Exceeded MaxWaiting"): // other workers' pulls fill the server's waiting list, and soon end
 		time.Sleep(life)
 		return nil
 	default:
@@ -157,7 +158,7 @@ func (c *Consumer) Pull(n int, take func(*Delivery)) error {
 }
 
 // Close deletes the consumer unless somebody else has it open. If that fails, the
-// next worker that needs its place deletes it, or else the server does.
+// next worker that reaches the limit on consumers deletes it, or else the server does.
 func (c *Consumer) Close(ctx context.Context) {
 	c.Leave()
 	if !c.queue.IsConnected() || c.queue.isAnswered(c.inUse.Subject, "") {
@@ -177,7 +178,7 @@ func (c *Consumer) Close(ctx context.Context) {
 	_ = c.queue.js.DeleteConsumer(ctx, c.queue.name, c.consumer.CachedInfo().Name)
 }
 
-// Leave is Close for a consumer that has failed and is about to be opened anew. It deletes nothing.
+// Leave is Close for a consumer that has failed and is about to be opened again. It deletes nothing.
 func (c *Consumer) Leave() {
 	c.queue.open.Add(-1)
 	_ = c.inUse.Unsubscribe()

@@ -22,7 +22,7 @@ func TestAStuckConsumerIsResetAfterAPowerCut(t *testing.T) {
 		s.Shutdown()
 		s.WaitForShutdown()
 	}
-	unstrand := func(r rig) bool {
+	resetIfStuck := func(r rig) bool {
 		mark, _, err := r.ResetIfStuck(t.Context(), products(), AckMark{})
 		ok(t, err)
 		_, reset, err := r.ResetIfStuck(t.Context(), products(), mark)
@@ -36,19 +36,19 @@ func TestAStuckConsumerIsResetAfterAPowerCut(t *testing.T) {
 	session(func(r rig) {
 		r.publish(products(), text("b"), text("c"))
 		deliveries := r.pull(products(), 3)
-		equal(t, unstrand(r), false)
+		equal(t, resetIfStuck(r), false)
 		for _, d := range deliveries {
 			ok(t, d.Ack(t.Context()))
 		}
 		eventually(t, func() bool { return r.held("WINNOW") == 0 })
-		equal(t, unstrand(r), false)
+		equal(t, resetIfStuck(r), false)
 	})
 	ok(t, os.RemoveAll(messages))
 	ok(t, os.CopyFS(messages, os.DirFS(saved)))
 
 	session(func(r rig) {
 		r.publish(products(), text("d"))
-		equal(t, unstrand(r), true)
+		equal(t, resetIfStuck(r), true)
 		held := int(r.held("WINNOW"))
 		equal(t, r.read(r.pull(products(), held)[held-1]).ID, "d")
 	})

@@ -11,11 +11,10 @@ import (
 	"winnow/internal/source/convert"
 )
 
-// illustratedType is the Content-Type of a body that is an illustrated, as JSON.
-const illustratedType = "application/vnd.winnow.document+json"
+// withImagesType is the Content-Type of a body that is a documentWithImages, as JSON.
+const withImagesType = "application/vnd.winnow.document+json"
 
-// illustrated is a document that has images.
-type illustrated struct {
+type documentWithImages struct {
 	Text   string      `json:"text"`
 	Images []llm.Image `json:"images"`
 }
@@ -25,7 +24,7 @@ func (m Message) payload() []byte {
 	if len(m.Images) == 0 {
 		return m.Body
 	}
-	encoded, _ := json.Marshal(illustrated{string(m.Body), m.Images}) // text and bytes always encode
+	encoded, _ := json.Marshal(documentWithImages{string(m.Body), m.Images}) // text and bytes always encode
 	return encoded
 }
 
@@ -39,10 +38,10 @@ func (m *Message) unpack(ctx context.Context, contentType string, maxTextBytes i
 	switch {
 	case err != nil:
 		return unreadable("the header %s cannot be read: %v", headerContentType, err)
-	case kind == illustratedType:
-		return m.unpackIllustrated()
+	case kind == withImagesType:
+		return m.unpackImages()
 	case strings.HasPrefix(kind, "text/"), strings.HasSuffix(kind, "json"), strings.HasSuffix(kind, "xml"):
-		return faultInCharset(parameters["charset"])
+		return charsetFault(parameters["charset"])
 	case !convert.Reads(kind):
 		return unreadable("documents of type %s cannot be read: send their text", kind)
 	}
@@ -57,10 +56,10 @@ func (m *Message) unpack(ctx context.Context, contentType string, maxTextBytes i
 	return nil
 }
 
-func (m *Message) unpackIllustrated() *Fault {
-	var document illustrated
+func (m *Message) unpackImages() *Fault {
+	var document documentWithImages
 	if err := json.Unmarshal(m.Body, &document); err != nil {
-		return unreadable("the body is not of type %s: %v", illustratedType, err)
+		return unreadable("the body is not of type %s: %v", withImagesType, err)
 	}
 	for i, image := range document.Images {
 		switch image.MediaType {
@@ -76,7 +75,7 @@ func (m *Message) unpackIllustrated() *Fault {
 	return nil
 }
 
-func faultInCharset(charset string) *Fault {
+func charsetFault(charset string) *Fault {
 	switch strings.ToLower(charset) {
 	case "", "utf-8", "utf8", "us-ascii":
 		return nil

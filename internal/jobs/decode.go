@@ -66,25 +66,25 @@ func decode(ctx context.Context, header nats.Header, body, meta []byte, fallback
 		h.fault = cmp.Or(h.fault, unreadable("the header %s can only be %s, not %.60q", headerCache, bypassCache, cache))
 	}
 
-	var stated, idFault, metaFault *Fault
+	var stated, inID, inMeta *Fault
 	if reason, message, ok := strings.Cut(h.get(headerFault), ": "); ok && (reason == Unreadable || reason == TooLong) {
 		stated = &Fault{reason, message}
 	}
 	if len(m.ID) > maxIDBytes || !utf8.ValidString(m.ID) || strings.ContainsRune(m.ID, 0) {
-		idFault = unreadable("the header %s must be UTF-8 without NUL, of at most %d bytes; it begins %.60q", headerID, maxIDBytes, m.ID)
+		inID = unreadable("the header %s must be UTF-8 without NUL, of at most %d bytes; it begins %.60q", headerID, maxIDBytes, m.ID)
 		m.ID = fallbackID
 	}
 	if len(meta) == 0 {
 		meta = []byte(h.get(headerMeta))
 	}
 	if len(meta) > 0 {
-		if metaFault = faultInMeta(meta); metaFault == nil {
+		if inMeta = metaFault(meta); inMeta == nil {
 			m.Meta = meta
 		}
 	}
-	typeFault := m.unpack(ctx, h.get(headerContentType), maxTextBytes)
+	inType := m.unpack(ctx, h.get(headerContentType), maxTextBytes)
 
-	m.Fault = cmp.Or(stated, h.fault, idFault, metaFault, typeFault, m.faultInText(maxTextBytes))
+	m.Fault = cmp.Or(stated, h.fault, inID, inMeta, inType, m.textFault(maxTextBytes))
 	return m
 }
 
@@ -92,15 +92,15 @@ func decode(ctx context.Context, header nats.Header, body, meta []byte, fallback
 // or meta, so that its sender knows the Digest that it will be stored under.
 func (m Message) Validated(maxTextBytes int) Message {
 	if m.Fault == nil && len(m.Meta) > 0 {
-		m.Fault = faultInMeta(m.Meta)
+		m.Fault = metaFault(m.Meta)
 	}
 	if m.Fault == nil {
-		m.Fault = m.faultInText(maxTextBytes)
+		m.Fault = m.textFault(maxTextBytes)
 	}
 	return m
 }
 
-func (m Message) faultInText(maxBytes int) *Fault {
+func (m Message) textFault(maxBytes int) *Fault {
 	switch body := m.Body; {
 	case len(body) > maxBytes:
 		return &Fault{TooLong, fmt.Sprintf("the text is %d bytes, and the limit is %d", len(body), maxBytes)}
@@ -117,7 +117,7 @@ func (m Message) faultInText(maxBytes int) *Fault {
 	}
 }
 
-func faultInMeta(meta []byte) *Fault {
+func metaFault(meta []byte) *Fault {
 	if err := checkMeta(meta); err != nil {
 		return unreadable("the meta (%s) %v; it begins %.200q", headerMeta, err, meta)
 	}

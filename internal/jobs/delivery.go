@@ -13,14 +13,14 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// Delivery is a message in a worker's hands. Its signals to the server are not
+// Delivery is a message that a worker has pulled. Its signals to the server are not
 // confirmed: if one is lost, the message is only delivered again.
 type Delivery struct {
 	queue *Queue
 	msg   jetstream.Msg
 }
 
-// Submission is a message with its place in the stream.
+// Submission is a message with its position in the stream.
 type Submission struct {
 	Message
 	Digest      Digest

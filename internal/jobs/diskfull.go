@@ -7,12 +7,12 @@ import (
 	"winnow/internal/local/disk"
 )
 
-// DiskFull returns the server's own words while it turns clients away because
+// DiskFull returns the server's own error while it refuses clients because
 // its disk is full, and otherwise nil. Only a server that Winnow runs says so.
 func (q *Queue) DiskFull() error {
 	if err := q.conn.LastError(); err != nil {
-		if words := strings.TrimPrefix(err.Error(), "nats: "); strings.HasPrefix(words, disk.ErrFull.Error()) {
-			return errors.New(words)
+		if message := strings.TrimPrefix(err.Error(), "nats: "); strings.HasPrefix(message, disk.ErrFull.Error()) {
+			return errors.New(message)
 		}
 	}
 	return nil

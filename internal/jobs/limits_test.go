@@ -98,7 +98,7 @@ func TestTheLastToCloseAConsumerDeletesIt(t *testing.T) {
 	equal(t, r.read(r.pull(products(), 1)[0]).ID, "returned")
 }
 
-func TestAPlaceIsTakenFromTheDeadAndAskedOfTheLiving(t *testing.T) {
+func TestAtTheLimitAnUnusedConsumerIsDeletedAndAnOpenOneIsAskedFor(t *testing.T) {
 	r := limited(t, server.JSLimitOpts{}, server.JetStreamAccountLimits{MaxStore: -1, MaxConsumers: 1})
 	must(r.Consumer(t.Context(), Address{"products", "of-the-dead"}, time.Hour)).Leave()
 	living := must(r.Consumer(t.Context(), products(), time.Hour))

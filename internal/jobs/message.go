@@ -100,7 +100,7 @@ func (m Message) header() nats.Header {
 		h.Set(headerFault, escape(fmt.Sprintf("%s: %.2000s", m.Fault.Reason, m.Fault.Message)))
 	}
 	if len(m.Images) > 0 {
-		h.Set(headerContentType, illustratedType)
+		h.Set(headerContentType, withImagesType)
 	}
 	if m.NoCache {
 		h.Set(headerCache, bypassCache)

@@ -20,7 +20,7 @@ const (
 	chunkBytes = 128 << 10
 )
 
-func timeToMove(size int) time.Duration {
+func transferTimeout(size int) time.Duration {
 	return objectTimeout + time.Duration(size/slowestBytesPerSecond)*time.Second
 }
 
@@ -49,7 +49,7 @@ func (q *Queue) objects(ctx context.Context) (jetstream.ObjectStore, error) {
 
 // withObjects runs one operation on the object store, in the time that its size allows.
 func (q *Queue) withObjects(ctx context.Context, size int, use func(context.Context, jetstream.ObjectStore) error) error {
-	ctx, cancel := context.WithTimeout(ctx, timeToMove(size))
+	ctx, cancel := context.WithTimeout(ctx, transferTimeout(size))
 	defer cancel()
 	store, err := q.objects(ctx)
 	if err != nil {
@@ -81,7 +81,7 @@ func (q *Queue) getObject(ctx context.Context, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeToMove(int(info.Size)))
+	ctx, cancel := context.WithTimeout(ctx, transferTimeout(int(info.Size)))
 	defer cancel()
 	stream, err := q.js.Stream(ctx, "OBJ_"+q.name)
 	if err != nil {

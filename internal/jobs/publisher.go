@@ -20,8 +20,8 @@ const (
 	windowBytes    = 16 << 20
 
 	maxHeaderBytes = 32 << 10
-	// patience is how long a message is sent again before the publisher gives up.
-	patience      = time.Minute
+	// retryFor is how long a message is sent again before the publisher gives up.
+	retryFor      = time.Minute
 	resendTimeout = 5 * time.Second
 	retryPause    = 250 * time.Millisecond
 )
@@ -62,7 +62,7 @@ func (p *Publisher) Publish(ctx context.Context, m Message) error {
 		name := rand.Text()
 		var content []byte
 		msg, content = m.byReference(p.subject, name)
-		if err := p.persist(ctx, func() error { return p.queue.putObject(ctx, name, content) }); err != nil {
+		if err := p.withRetries(ctx, func() error { return p.queue.putObject(ctx, name, content) }); err != nil {
 			return fmt.Errorf("storing the large document %q: %w", m.ID, err)
 		}
 	}
@@ -70,7 +70,7 @@ func (p *Publisher) Publish(ctx context.Context, m Message) error {
 	return nil
 }
 
-// Wake sends word that a shelved job is due.
+// Wake publishes a message which says that a shelved job is due.
 func (p *Publisher) Wake(ctx context.Context, job int64) error {
 	if err := p.makeRoom(ctx); err != nil {
 		return err
@@ -93,7 +93,7 @@ func (p *Publisher) Flush(ctx context.Context) error {
 // Confirmed counts the messages that the server is known to hold.
 func (p *Publisher) Confirmed() int64 { return p.confirmed }
 
-// LastSequence is the highest place in the stream of a confirmed message.
+// LastSequence is the highest sequence number of a confirmed message.
 func (p *Publisher) LastSequence() uint64 { return p.lastSequence }
 
 // makeRoom waits until the window can take another message.
@@ -149,7 +149,7 @@ func (p *Publisher) confirm(ctx context.Context, sent unconfirmed) (ack *jetstre
 		}
 		return nil, err
 	}
-	err = p.persist(ctx, func() (err error) {
+	err = p.withRetries(ctx, func() (err error) {
 		ctx, cancel := context.WithTimeout(ctx, resendTimeout)
 		defer cancel()
 		ack, err = p.queue.js.PublishMsg(ctx, &nats.Msg{Subject: p.subject, Header: sent.msg.Header, Data: sent.msg.Data})
@@ -158,16 +158,16 @@ func (p *Publisher) confirm(ctx context.Context, sent unconfirmed) (ack *jetstre
 	return ack, err
 }
 
-// persist tries until it succeeds, the server refuses, or patience runs out.
+// withRetries tries until it succeeds, the server refuses, or retryFor has passed.
 // A full disk is waited out, however long that takes.
-func (p *Publisher) persist(ctx context.Context, try func() error) error {
+func (p *Publisher) withRetries(ctx context.Context, try func() error) error {
 	for deadline := (time.Time{}); ; {
 		if p.queue.DiskFull() != nil {
 			deadline = time.Time{}
 		} else {
 			err := try()
 			if deadline.IsZero() { // one try at a very large document can take longer than that
-				deadline = time.Now().Add(patience)
+				deadline = time.Now().Add(retryFor)
 			}
 			if err == nil || isRefusal(err) || time.Now().After(deadline) {
 				return err
@@ -181,7 +181,7 @@ func (p *Publisher) persist(ctx context.Context, try func() error) error {
 	}
 }
 
-// isRefusal tells an answer, such as a full stream, from a server that is away.
+// isRefusal reports whether the server has rejected a message for good, as when the stream is full. An outage is no refusal.
 func isRefusal(err error) bool {
 	const (
 		clusterNotReady jetstream.ErrorCode = 10008

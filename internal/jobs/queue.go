@@ -37,12 +37,12 @@ type Queue struct {
 	prefix   string
 	replicas int
 
-	// id tells this connection's questions from others'.
+	// id is sent with this connection's requests, so that it can recognise its own.
 	id string
 	// open counts the consumers that it has open.
 	open atomic.Int64
-	// madePlace is when it last looked for consumers to delete.
-	madePlace atomic.Pointer[time.Time]
+	// deletedUnusedAt is when it last looked for consumers to delete.
+	deletedUnusedAt atomic.Pointer[time.Time]
 }
 
 // Open connects, and makes the stream if no command has yet.

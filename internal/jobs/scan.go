@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// scanners hide the round trip that each message takes.
+// scanners is how many messages are read at once, since each takes a round trip.
 const scanners = 8
 
 // Queued is a message that is still in the stream.
@@ -68,7 +68,7 @@ func (q *Queue) readQueued(ctx context.Context, msg *jetstream.RawStreamMsg, max
 		queued.Wakes = job
 		return queued
 	}
-	if kind := h.get(headerContentType); kind != "" && kind != illustratedType {
+	if kind := h.get(headerContentType); kind != "" && kind != withImagesType {
 		return queued
 	}
 	body, meta := msg.Data, []byte(nil)

@@ -12,9 +12,9 @@ import (
 
 // The size that a stream is given where the account demands one.
 const (
-	// mostReserved is no power of two, so that halving it does not use up a server's round limit exactly.
-	mostReserved  = 6 << 30
-	leastReserved = 1 << 20
+	// maxReservation is no power of two, so that halving it does not use up a server's round limit exactly.
+	maxReservation = 6 << 30
+	minReservation = 1 << 20
 )
 
 const (
@@ -56,7 +56,7 @@ func (q *Queue) createStream(ctx context.Context, config jetstream.StreamConfig)
 		}
 		// The server's own limit cannot be asked for.
 		for config.MaxBytes = reservation(account, config.Replicas); ; config.MaxBytes /= 2 {
-			if _, err = q.js.CreateStream(ctx, config); !hasCode(err, notEnoughStorage) || config.MaxBytes < 2*leastReserved {
+			if _, err = q.js.CreateStream(ctx, config); !hasCode(err, notEnoughStorage) || config.MaxBytes < 2*minReservation {
 				break
 			}
 		}
@@ -75,7 +75,7 @@ func reservation(account *jetstream.AccountInfo, replicas int) int64 {
 	} else {
 		tier = account.Tier
 	}
-	size := int64(mostReserved)
+	size := int64(maxReservation)
 	if limit := tier.Limits.MaxStore; limit >= 0 {
 		size = min(size, (limit-int64(max(tier.ReservedStore, tier.Store)))/int64(2*replicas))
 	}
@@ -85,10 +85,10 @@ func reservation(account *jetstream.AccountInfo, replicas int) int64 {
 	return max(size, 1)
 }
 
-// UnsafeError says that a stream's settings can lose documents without a word, and how to mend that.
+// UnsafeError says that a stream's settings can lose documents silently, and how to fix that.
 type UnsafeError struct {
 	message string
-	// DrainFirst says that the stream must be made anew, and that a worker can empty it beforehand.
+	// DrainFirst says that the stream must be recreated, and that a worker can empty it beforehand.
 	DrainFirst bool
 }
 
@@ -107,7 +107,7 @@ func (q *Queue) Check(ctx context.Context) error {
 	} else if err != nil {
 		return fmt.Errorf("reading the object store: %w", err)
 	}
-	return cmp.Or(ofJobs, checkKeeping(objects.CachedInfo().Config))
+	return cmp.Or(ofJobs, checkNoDataLoss(objects.CachedInfo().Config))
 }
 
 func checkJobStream(c jetstream.StreamConfig) error {
@@ -116,11 +116,11 @@ func checkJobStream(c jetstream.StreamConfig) error {
 			"and that setting cannot be changed. `nats stream view %[1]s` shows what it holds. Remove it with `nats stream rm %[1]s` "+
 			"and submit the documents again, or give another --namespace", c.Name)}
 	}
-	return checkKeeping(c)
+	return checkNoDataLoss(c)
 }
 
-// checkKeeping looks for settings under which a stream drops what it has confirmed.
-func checkKeeping(c jetstream.StreamConfig) error {
+// checkNoDataLoss looks for settings under which a stream drops what it has confirmed.
+func checkNoDataLoss(c jetstream.StreamConfig) error {
 	var faults, flags []string
 	note := func(found bool, fault, flag string) {
 		if found {

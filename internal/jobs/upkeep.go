@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-const makePlaceEvery = time.Second
+const deleteUnusedEvery = time.Second
 
 // ResetConsumers makes every unacknowledged message deliverable at once, without
 // waiting for its ack timer. It is for a worker that knows that it is alone.
@@ -20,11 +20,11 @@ func (q *Queue) ResetConsumers(ctx context.Context) error {
 	return q.eachConsumer(ctx, func(name string) error { return q.deleteConsumer(ctx, name) })
 }
 
-// makePlace deletes the consumers that nobody has open, and reports whether there were any.
-// A process that has no consumer at all also tells the users of the others that their places are wanted.
-func (q *Queue) makePlace(ctx context.Context) bool {
-	last, now := q.madePlace.Load(), time.Now()
-	if last != nil && now.Sub(*last) < makePlaceEvery || !q.madePlace.CompareAndSwap(last, &now) {
+// deleteUnusedConsumers deletes the consumers that nobody has open, and reports whether there were any.
+// A process that has no consumer at all also asks the users of the others to close them soon.
+func (q *Queue) deleteUnusedConsumers(ctx context.Context) bool {
+	last, now := q.deletedUnusedAt.Load(), time.Now()
+	if last != nil && now.Sub(*last) < deleteUnusedEvery || !q.deletedUnusedAt.CompareAndSwap(last, &now) {
 		return false
 	}
 	var (
@@ -35,7 +35,7 @@ func (q *Queue) makePlace(ctx context.Context) bool {
 		asker = q.id
 	}
 	_ = q.eachConsumer(ctx, func(name string) error { // the caller tries again soon
-		if !q.isAnswered(q.askSubject(name), asker) && q.deleteConsumer(ctx, name) == nil {
+		if !q.isAnswered(q.requestSubject(name), asker) && q.deleteConsumer(ctx, name) == nil {
 			freed.Store(true)
 		}
 		return nil
@@ -77,9 +77,9 @@ type AckMark struct {
 	floor   uint64
 }
 
-// ResetIfStuck resets a batch's consumer if the stream still holds a message that it had
-// passed at an earlier mark, and so would never deliver. A server that is killed or
-// loses power can leave the two at odds. It returns the mark for the next call,
+// ResetIfStuck resets a batch's consumer if the stream still holds a message that the consumer
+// counted as acknowledged at an earlier mark, and so would never deliver. A server that is killed or
+// loses power can leave the two inconsistent. It returns the mark for the next call,
 // which should come late enough for acknowledged messages to have been removed.
 func (q *Queue) ResetIfStuck(ctx context.Context, address Address, earlier AckMark) (now AckMark, reset bool, err error) {
 	name := consumerName(address)

@@ -16,7 +16,7 @@ func (s *Store) SaveVerdict(ctx context.Context, story *report.Story, isRight bo
 	tag, err := s.pool.Exec(ctx, s.sql(`
 		WITH judged AS (
 			SELECT * FROM winnow_private.job j WHERE id = $1 AND record::jsonb = $2::text::jsonb AND `+db.IsModelRecord+` FOR NO KEY UPDATE
-		), faulted AS (SELECT * FROM judged WHERE NOT $3), `+doubtSource+`
+		), wrong_job AS (SELECT * FROM judged WHERE NOT $3), `+distrustSource+`
 		`+insertVerdict+` SELECT id, round, record, digest, cached, $3, $4 FROM judged`),
 		story.Job, jsonOrNull(story.Record), isRight, storable(by))
 	if err != nil {
@@ -28,12 +28,12 @@ func (s *Store) SaveVerdict(ctx context.Context, story *report.Story, isRight bo
 	return nil
 }
 
-// judgeCorrected is the part of a statement that judges wrong the model's record in the
-// row of `faulted`, if its document is in an audit's sample. $3 is the person's name.
-const judgeCorrected = `
+// judgeCorrectedRecord is part of a statement whose CTE `wrong_job` is a job that is being corrected. If its
+// document is in an audit's sample, the model's record is judged wrong. $3 is the person's name.
+const judgeCorrectedRecord = `
 	judged AS (
 		` + insertVerdict + `
-		SELECT id, round, record, digest, cached, false, $3 FROM faulted j
+		SELECT id, round, record, digest, cached, false, $3 FROM wrong_job j
 		WHERE ` + db.IsModelRecord + `
 		  AND EXISTS (SELECT FROM winnow_private.audit WHERE job = ANY(j.id || ARRAY(
 			SELECT id FROM winnow_private.job WHERE batch = j.batch AND document_id = j.document_id AND NOT latest)))

@@ -22,7 +22,7 @@ type BatchLimits struct {
 // EnsureBatch returns a batch's id, adding the batch if it is new.
 func (s *Store) EnsureBatch(ctx context.Context, task, name string) (BatchID, error) {
 	var id BatchID
-	err := s.persist(ctx, func(ctx context.Context) error {
+	err := s.withRetries(ctx, func(ctx context.Context) error {
 		return s.pool.QueryRow(ctx, s.sql(`
 			INSERT INTO winnow_private.batch (task, name) VALUES ($1, $2)
 			ON CONFLICT (task, name) DO UPDATE SET pruned = false
@@ -36,7 +36,7 @@ func (s *Store) EnsureBatch(ctx context.Context, task, name string) (BatchID, er
 
 // EnsureBatches is EnsureBatch for many batches of a task. The ids are in the order of the names.
 func (s *Store) EnsureBatches(ctx context.Context, task string, names []string) (ids []BatchID, err error) {
-	err = s.persist(ctx, func(ctx context.Context) error {
+	err = s.withRetries(ctx, func(ctx context.Context) error {
 		b := &pgx.Batch{}
 		b.Queue(db.PlanByKey)
 		// In order, so that two workers cannot deadlock.
@@ -66,7 +66,7 @@ func (s *Store) SetLimits(ctx context.Context, limits BatchLimits, batches ...Ba
 	if len(batches) == 0 {
 		return nil
 	}
-	err := s.persist(ctx, func(ctx context.Context) error {
+	err := s.withRetries(ctx, func(ctx context.Context) error {
 		_, err := s.pool.Exec(ctx, s.sql(`
 			UPDATE winnow_private.batch SET
 				budget_usd = CASE WHEN configured_budget_usd IS DISTINCT FROM $2::text::numeric
@@ -102,7 +102,7 @@ func (s *Store) Cancel(ctx context.Context, batch BatchID) error {
 }
 
 // Resume lets a batch go on, with a new budget if one is given. Its cancelled
-// jobs become due again, and the breaker on quality forgets what it has seen.
+// jobs become due again, and the count of recent rejects starts afresh.
 func (s *Store) Resume(ctx context.Context, batch BatchID, budget decimal.NullDecimal) error {
 	b := &pgx.Batch{} // the second statement sees the jobs cancelled while the first waited
 	b.Queue(s.sql(`

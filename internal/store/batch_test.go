@@ -11,6 +11,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"winnow/internal/extract"
+	"winnow/internal/store/internal/db"
 	"winnow/internal/store/report"
 )
 
@@ -137,6 +138,22 @@ func TestShelvedJobs(t *testing.T) {
 			r.record(late, nil, cancellation())
 			r.want(`SELECT state, pending, cancelled FROM winnow.batches`, "active|3|0")
 			equal(t, len(r.wakeDue()), 2)
+		},
+		"a corrected, unread or pruned job is not reopened": func(t *testing.T, r *rig) {
+			r.record(r.claim("pruned"), nil, reject(extract.InvalidOutput))
+			ok(t, r.PruneText(t.Context(), r.batch, time.Now().Add(time.Hour)))
+			unread, corrected := reject(extract.Unreadable), r.claim("corrected")
+			unread.Models = nil
+			r.record(r.claim("unread"), nil, unread)
+			r.record(r.claim("unseen image"), nil, reject(extract.Unreadable))
+			_, err := r.Correct(t.Context(), Correction{Job: corrected.Number, End: *success(`{}`).End, Version: "v1"})
+			ok(t, err)
+			r.claim("pending")
+
+			r.want(`SELECT document_id, `+db.IsCorrected+`, `+db.IsUnread+`, `+db.IsPruned+`, `+db.CanBeRedone+` FROM winnow_private.job j ORDER BY 1`,
+				"corrected|t|f|f|f; pending|f|f|f|f; pruned|f|f|t|f; unread|f|t|f|f; unseen image|f|f|f|t")
+			ok(t, r.Reopen(t.Context(), []int64{1, 2, 3, 4, 5}, "v2", ""))
+			r.want(`SELECT id FROM winnow.jobs WHERE task_version = 'v2'`, "unseen image")
 		},
 		"a reopened job keeps its history and starts afresh": func(t *testing.T, r *rig) {
 			old := r.calling("a")

@@ -14,7 +14,7 @@ import (
 	"winnow/internal/store/internal/db"
 )
 
-// Lookup is one job's look in a cache.
+// Lookup is one job's query to a cache.
 type Lookup struct {
 	// Key is a hash of all that two documents must share, the task and the scope included.
 	Key [32]byte
@@ -35,7 +35,7 @@ type Found struct {
 	Source
 }
 
-// selectSource follows a row `source` of the table of jobs with what [Found.columns] wants.
+// selectSource selects what [Found.columns] scans, from a row of the table of jobs that is called source.
 const selectSource = `
 	coalesce(source.id, 0), coalesce(source.record::text, ''), coalesce(source.model, ''), coalesce(source.fallback, false),
 	(SELECT count(*) FROM winnow_private.attempt WHERE job = source.id AND round = source.round AND reply IS NOT NULL AND purpose <> 'embed'),
@@ -70,13 +70,14 @@ func (s *Store) LookUp(ctx context.Context, job *Job, l Lookup, bypass bool) (Fo
 	return found, nil
 }
 
-// doubtSource is the part of a statement that takes a copy's source out of the caches. The copy is the row of `faulted`.
-const doubtSource = `
+// distrustSource is part of a statement whose CTE `wrong_job` is a job with a wrong record. If that
+// record came from a cache, the job that it was copied from stops serving the caches too.
+const distrustSource = `
 	doubted AS (
 		INSERT INTO winnow_private.doubt
-		SELECT DISTINCT source.id, now() FROM faulted
-		JOIN winnow_private.event e ON e.job = faulted.id AND e.round = faulted.round AND faulted.cached
-		JOIN winnow_private.job source ON source.id = e.source AND source.record::jsonb = faulted.record::jsonb
+		SELECT DISTINCT source.id, now() FROM wrong_job
+		JOIN winnow_private.event e ON e.job = wrong_job.id AND e.round = wrong_job.round AND wrong_job.cached
+		JOIN winnow_private.job source ON source.id = e.source AND source.record::jsonb = wrong_job.record::jsonb
 		ON CONFLICT (job) DO UPDATE SET since = excluded.since
 	)`
 
@@ -87,7 +88,7 @@ func (s *Store) outsideGroupCommit(ctx context.Context, queue func(*pgx.Batch)) 
 		return err
 	}
 	defer s.cacheConnections.Release(1)
-	return s.persist(ctx, func(ctx context.Context) error {
+	return s.withRetries(ctx, func(ctx context.Context) error {
 		b := &pgx.Batch{}
 		b.Queue(asyncCommit)
 		queue(b)

@@ -38,7 +38,7 @@ type Submission struct {
 	Pinned  bool
 	// MetaUse is that of Version. A pinned version's own use of meta comes first.
 	MetaUse
-	// DigestOnly says that the document's text and meta are no longer to be had,
+	// DigestOnly says that the document's text and meta are no longer available,
 	// so what the ledger has under the digest must stay as it is.
 	DigestOnly bool
 }
@@ -57,7 +57,7 @@ type claimWrite struct {
 	worker WorkerID
 	claim  int64
 
-	// The result. After a submit, no verdict says that the document's id is already known.
+	// The result. An empty verdict after a submit says that the batch already has the document's id.
 	job     int64
 	version string
 	verdict string
@@ -113,7 +113,7 @@ func (s *Store) claimKnown(ctx context.Context, c *claimWrite, w *write) (*Job, 
 }
 
 // A command that is run again sends every document again, so a plain repeat of one
-// that has ended is settled here too, and not one at a time by resubmitAndClaim.
+// that has ended is handled here too, and not one at a time by resubmitAndClaim.
 const insertNewJobs = `
 	WITH given AS MATERIALIZED (
 		SELECT nextval('winnow_private.job_id_seq') AS id, *

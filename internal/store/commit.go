@@ -38,8 +38,8 @@ func (s *Store) commit(ctx context.Context, w *write) error {
 			return err
 		}
 		// The write may hold a reply that is paid for. It waits here, where it holds up no other.
-		s.remind("a job cannot be stored, and is kept until it can", err)
-		if err := sleep(ctx, lastingPause); err != nil {
+		s.logThrottled("a job cannot be stored, and is kept until it can", err)
+		if err := sleep(ctx, slowRetryPause); err != nil {
 			return err
 		}
 	}
@@ -86,7 +86,7 @@ func (s *Store) gather(first *write) []*write {
 	return group
 }
 
-// commitGroup halves a group that one row may have spoiled, until that row fails alone.
+// commitGroup halves a group that may have failed because of one row, until that row fails alone.
 func (s *Store) commitGroup(ctx context.Context, group []*write) {
 	err := s.retry(ctx, s.groupWaitsFor, func(ctx context.Context) error {
 		return s.pool.SendBatch(ctx, s.statements(group)).Close()

@@ -18,15 +18,14 @@ type Correction struct {
 	By      string
 }
 
-// The job loses its claim, so a call in flight cannot end it, and its models, so
-// no change to the task reopens it. Spacing and the order of keys are no change.
-// A question that it was waiting on is closed.
+// The job loses its claim, so a call in flight cannot end it, and any question that it was waiting
+// on is closed. A record that differs only in spacing or in the order of its keys changes nothing.
 const correctJob = `
-	WITH faulted AS (
+	WITH wrong_job AS (
 		SELECT * FROM winnow_private.job WHERE id = $1 AND record::jsonb IS DISTINCT FROM $2::text::jsonb FOR NO KEY UPDATE
-	), ` + doubtSource + `, ` + judgeCorrected + `, noted AS (
+	), ` + distrustSource + `, ` + judgeCorrectedRecord + `, noted AS (
 		INSERT INTO winnow_private.correction (job, corrected_by, record, previous_status, previous_record, previous_error)
-		SELECT id, $3, $2::text::json, status, record, error FROM faulted
+		SELECT id, $3, $2::text::json, status, record, error FROM wrong_job
 		RETURNING id, job, record
 	), answered AS (
 		UPDATE winnow_private.event SET

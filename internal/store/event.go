@@ -51,9 +51,10 @@ func (s *Store) AddEvent(ctx context.Context, job *Job, e *extract.Event, from S
 	return nil
 }
 
-// sendBack ends a statement whose CTE `ended` has the events that objections, given as $1, are about.
-const sendBack = `
-	sent_back AS (
+// markObjected ends a statement whose CTE `ended` has some events. If $1 holds objections,
+// the attempts that those events are about are marked as having broken a rule.
+const markObjected = `
+	objected AS (
 		UPDATE winnow_private.attempt a SET outcome = 'rule', error = $1
 		FROM ended WHERE $1::text IS NOT NULL AND a.job = ended.job AND a.n = ended.attempt
 	)
@@ -70,7 +71,7 @@ func (s *Store) CompleteEvent(ctx context.Context, job *Job, e extract.Event) er
 			WITH ended AS (
 				UPDATE winnow_private.event SET result = $5, output = $6, ended_at = $7, retry_after_ms = $8
 				WHERE job = $2 AND n = $3 AND claim = $4 RETURNING job, attempt
-			), `+sendBack), objectionsOrNull(e), job.Number, e.N, job.claim,
+			), `+markObjected), objectionsOrNull(e), job.Number, e.N, job.claim,
 			e.Result, textOrNull(e.Output), e.Started.Add(e.Duration), integer(e.RetryAfter.Milliseconds()))
 	}})
 	if err != nil {

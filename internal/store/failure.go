@@ -25,7 +25,7 @@ const (
 	outage failure = iota
 	// badData is a value that Postgres does not take. Only this can reject a document.
 	badData
-	// A refusal lasts until an administrator acts: a missing privilege or column, a changed password.
+	// A refusal by the server lasts until an administrator acts: a missing privilege or column, a changed password.
 	refusal
 	// unexpected is all else, such as a value that the driver cannot encode.
 	unexpected

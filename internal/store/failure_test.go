@@ -110,7 +110,7 @@ func TestErrorsThatDoNotPass(t *testing.T) {
 			r.want(`SELECT status, last_reply FROM winnow.jobs`, "succeeded|paid for")
 			equal(t, r.Trouble(), "")
 		},
-		"a write that cannot be encoded is said, and holds up no other": func(t *testing.T, r *rig) {
+		"a write that cannot be encoded is logged, and holds up no other": func(t *testing.T, r *rig) {
 			log := r.listen()
 			ctx, giveUp := context.WithCancel(t.Context())
 			committed := make(chan error)
@@ -120,7 +120,7 @@ func TestErrorsThatDoNotPass(t *testing.T) {
 			giveUp()
 			is(t, <-committed, context.Canceled)
 		},
-		"a heartbeat that is refused is said": func(t *testing.T, r *rig) {
+		"a heartbeat that is refused is logged": func(t *testing.T, r *rig) {
 			log := r.listen()
 			r.rows(`ALTER TABLE winnow_private.worker RENAME beat_at TO other`)
 			failsWith(t, r.Heartbeat(t.Context(), us, time.Hour, func([]Peer) any { return nil }), "beat_at")

@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// WorkerID names one life of one worker process.
+// WorkerID names one run of one worker process.
 type WorkerID int64
 
 // Peer is another worker's latest heartbeat.
@@ -81,7 +81,7 @@ func (s *Store) RemoveDeadWorker(ctx context.Context, id WorkerID) error {
 	return s.endClaims(ctx, id, true)
 }
 
-// RemoveWorker is RemoveDeadWorker for a worker that stops of its own accord, which casts no suspicion on its documents.
+// RemoveWorker is RemoveDeadWorker for a worker that stops cleanly. Its documents are not suspected of crashing it.
 func (s *Store) RemoveWorker(ctx context.Context, id WorkerID) error {
 	return s.endClaims(ctx, id, false)
 }

@@ -33,7 +33,7 @@ func (s *Store) SaveHead(ctx context.Context, h Head) (HeadID, error) {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", row))
 	id := HeadID(binary.BigEndian.Uint64(sum[:]))
 
-	err := s.persist(ctx, func(ctx context.Context) error {
+	err := s.withRetries(ctx, func(ctx context.Context) error {
 		_, err := s.pool.Exec(ctx, s.sql(`
 			INSERT INTO winnow_private.request_head (version, settings, preamble, input_price, cached_input_price, output_price, model_identity, id)
 			VALUES ($1, coalesce($2::bytea, '{}'), coalesce($3::bytea, '[]'), $4::text::numeric, $5::text::numeric, $6::text::numeric, $7, $8)

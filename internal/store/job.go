@@ -52,7 +52,7 @@ const selectAttempts = `
 // Jobs loads jobs in the order of their numbers, without claiming them.
 func (s *Store) Jobs(ctx context.Context, numbers []int64) ([]*Job, error) {
 	var jobs []*Job
-	err := s.persist(ctx, func(ctx context.Context) error {
+	err := s.withRetries(ctx, func(ctx context.Context) error {
 		b := &pgx.Batch{}
 		b.Queue(db.PlanByKey)
 		b.Queue(s.sql(selectJobs), numbers).Query(func(rows pgx.Rows) (err error) {

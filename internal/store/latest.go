@@ -35,7 +35,7 @@ const selectLatest = `
 	SELECT coalesce(j.id, 0), coalesce(j.sequence, 0),
 	       coalesce(j.digest = c.digest AND (c.path IS NULL OR c.id = (
 	           SELECT document_id FROM winnow_private.file WHERE batch = $6 AND path_hash = sha256(convert_to(c.path, 'UTF8')))) AND (
-	           SELECT (coalesce(octet_length(d.raw), octet_length(d.text)) = c.bytes OR d.text = '(pruned)')
+	           SELECT (coalesce(octet_length(d.raw), octet_length(d.text)) = c.bytes OR d.text = ` + db.PrunedText + `)
 	                  AND d.meta::text IS NOT DISTINCT FROM c.meta
 	           FROM winnow_private.document d WHERE d.job = j.id), false),
 	       coalesce(j.status = 'pending', false),

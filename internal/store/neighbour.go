@@ -10,13 +10,14 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"winnow/internal/extract"
+	"winnow/internal/store/internal/db"
 )
 
 const (
-	// mostIndexedDimensions is pgvector's limit. Longer embeddings are compared one by one.
-	mostIndexedDimensions = 4000
-	// takeTurn keeps two workers from making the same table or index.
-	takeTurn = `SELECT pg_advisory_xact_lock(hashtext('winnow'), 2)`
+	// maxIndexedDimensions is pgvector's limit. Longer embeddings are compared one by one.
+	maxIndexedDimensions = 4000
+	// lockSemanticCache keeps two workers from making the same table or index.
+	lockSemanticCache = `SELECT pg_advisory_xact_lock(hashtext('winnow'), 2)`
 )
 
 const createNeighbours = `
@@ -34,7 +35,7 @@ const createNeighbours = `
 // PrepareSemanticCache makes the semantic cache's table, or says what is missing for it.
 func (s *Store) PrepareSemanticCache(ctx context.Context) error {
 	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, takeTurn); err != nil {
+		if _, err := tx.Exec(ctx, lockSemanticCache); err != nil {
 			return err
 		}
 		if err := s.findPgvector(ctx, tx); err != nil {
@@ -124,17 +125,17 @@ const (
 		JOIN winnow_private.document d ON d.job = nearest.job
 		WHERE 1 - distance >= $4 AND source.id <> $1 AND winnow_private.may_serve(source, $5) AND NOT source.cached
 		  AND (source.version = $6 AND winnow_private.same_models(source.models, $7) OR source.correction IS NOT NULL)
-		  AND d.text <> '(pruned)'
+		  AND d.text <> ` + db.PrunedText + `
 		ORDER BY source.correction IS NULL, distance LIMIT 1`
 )
 
-// FindNeighbour stores a job's embedding, given as a JSON array, and finds the neighbour to learn from.
+// FindNeighbour stores a job's embedding, given as a JSON array, and finds the most similar finished job.
 // [Store.PrepareSemanticCache] must have succeeded.
 func (s *Store) FindNeighbour(ctx context.Context, job *Job, l Lookup, vector string, threshold float64) (Found, error) {
 	dimensions, space := strings.Count(vector, ",")+1, int64(binary.BigEndian.Uint64(l.Key[:]))
-	if _, done := s.indexed.Load(dimensions); !done && dimensions <= mostIndexedDimensions {
-		// The index is only for speed, so a failure that may pass is left for the next job to mend.
-		_, err := s.pool.Exec(ctx, takeTurn+";"+s.vectorSQL(fmt.Sprintf(indexNeighbours, dimensions)))
+	if _, done := s.indexed.Load(dimensions); !done && dimensions <= maxIndexedDimensions {
+		// The index is only for speed, so a failure that may pass is left for the next job to retry.
+		_, err := s.pool.Exec(ctx, lockSemanticCache+";"+s.vectorSQL(fmt.Sprintf(indexNeighbours, dimensions)))
 		if err != nil {
 			s.log.Warn("cannot index the semantic cache", "error", err)
 		}

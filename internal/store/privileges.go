@@ -44,7 +44,7 @@ func (s *Store) checkAccess(ctx context.Context, tx pgx.Tx) (access, error) {
 	return a, a.check()
 }
 
-// check says all that keeps the role from migrating, with the statements that mend it.
+// check says all that keeps the role from migrating, with the statements that fix it.
 func (a access) check() error {
 	role := quoted(a.role)
 	if a.otherOwner != "" {

@@ -29,19 +29,19 @@ const (
 		SELECT coalesce(max(id), 0) FROM chosen`
 
 	// A cancelled job keeps its text, since its batch can be resumed. The others
-	// lose their models, so that no change to the task ever reopens them.
+	// lose their models, which is what [db.IsPruned] goes by.
 	deleteText = `
 		WITH chosen AS MATERIALIZED (
 			SELECT id FROM winnow_private.job
 			WHERE batch = $1 AND id > $2 AND finished_at <= $3 AND status IN ('succeeded', 'rejected')
 			ORDER BY id LIMIT 5000 FOR UPDATE
 		), attempts AS (
-			UPDATE winnow_private.attempt SET tail = NULL, reply_raw = NULL, reply = CASE WHEN reply IS NOT NULL THEN '(pruned)' END
+			UPDATE winnow_private.attempt SET tail = NULL, reply_raw = NULL, reply = CASE WHEN reply IS NOT NULL THEN ` + db.PrunedText + ` END
 			WHERE job = ANY(ARRAY(SELECT id FROM chosen))
 		), events AS (
 			UPDATE winnow_private.event SET input = NULL, output = NULL, prompt = NULL WHERE job = ANY(ARRAY(SELECT id FROM chosen))
 		), documents AS (
-			UPDATE winnow_private.document SET text = '(pruned)', raw = NULL, images = NULL
+			UPDATE winnow_private.document SET text = ` + db.PrunedText + `, raw = NULL, images = NULL
 			WHERE job = ANY(ARRAY(SELECT id FROM chosen))
 		), jobs AS (
 			UPDATE winnow_private.job SET models = NULL WHERE id = ANY(ARRAY(SELECT id FROM chosen))
@@ -55,7 +55,7 @@ func (s *Store) PruneText(ctx context.Context, batch BatchID, endedBy time.Time)
 }
 
 // Prune removes the jobs of a batch that had ended by some time. The batch's own row stays,
-// out of sight and as if new, because a worker may be about to add a job to it.
+// hidden and reset, because a worker may be about to add a job to it.
 func (s *Store) Prune(ctx context.Context, batch BatchID, endedBy time.Time) error {
 	if err := s.pruneInSteps(ctx, batch, endedBy, deleteJobs); err != nil {
 		return err

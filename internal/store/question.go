@@ -54,7 +54,7 @@ const answerQuestion = `
 	), woken AS (
 		UPDATE winnow_private.job SET status = 'pending', shelved = true, due_at = now(), finished_at = NULL, error = NULL, candidate = NULL
 		WHERE id = (SELECT job FROM ended)
-	), ` + sendBack
+	), ` + markObjected
 
 // AnswerQuestion stores a person's answer, which is in the question's event, and makes its job due.
 func (s *Store) AnswerQuestion(ctx context.Context, q Question) error {

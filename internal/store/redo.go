@@ -5,11 +5,12 @@ import (
 	"fmt"
 
 	"winnow/internal/extract"
+	"winnow/internal/store/internal/db"
 	"winnow/internal/store/report"
 )
 
 // PinVersion makes a version the one for a batch's pinned messages, old and new. A
-// change of version also lifts a pause for too many rejects, whose cure it is.
+// change of version also ends a pause for too many rejects, since that is how the user fixes them.
 func (s *Store) PinVersion(ctx context.Context, batch BatchID, version string) error {
 	_, err := s.pool.Exec(ctx, s.sql(`
 		UPDATE winnow_private.batch SET
@@ -19,7 +20,7 @@ func (s *Store) PinVersion(ctx context.Context, batch BatchID, version string) e
 }
 
 // MovePending gives another version to a batch's pending jobs that no live worker
-// has. With keepReplies, what they have been told so far is read under it.
+// has. With keepReplies, their stored replies are read again under it.
 func (s *Store) MovePending(ctx context.Context, batch BatchID, from, to string, keepReplies bool) error {
 	_, err := s.pool.Exec(ctx, s.sql(`
 		UPDATE winnow_private.job j SET
@@ -31,19 +32,19 @@ func (s *Store) MovePending(ctx context.Context, batch BatchID, from, to string,
 
 // Reopen starts a new round of ended jobs under a version. They keep their
 // history, and are shelved as due, so they need no message. A model, if given,
-// takes the place of the task's. A person's record is never reopened. A record
-// that came from the cache takes its entry with it, or it would come back.
+// takes the place of the task's. A corrected, unread or pruned job is never reopened. If a
+// record came from the cache, its entry is deleted, or the job would get the same record again.
 func (s *Store) Reopen(ctx context.Context, jobs []int64, version, model string) error {
 	_, err := s.pool.Exec(ctx, s.sql(`
 		WITH uncached AS (
 			DELETE FROM winnow_private.cache
 			WHERE job = ANY(ARRAY(SELECT source FROM winnow_private.event WHERE job = ANY($1) AND kind = 'cache'))
 		)
-		UPDATE winnow_private.job SET
+		UPDATE winnow_private.job j SET
 			status = 'pending', round = round + 1, version = $2, shelved = true, due_at = now(), finished_at = NULL,
 			models = NULL, model = NULL, fallback = false, cached = false, record = NULL, evidence = NULL, unchecked = NULL,
 			reason = NULL, error = NULL, problems = NULL, candidate = NULL, replay_model = nullif($3, '')
-		WHERE id = ANY($1) AND status IN ('succeeded', 'rejected') AND correction IS NULL`), jobs, version, model)
+		WHERE id = ANY($1) AND `+db.CanBeRedone), jobs, version, model)
 	if err != nil {
 		return fmt.Errorf("reopening jobs: %w", err)
 	}
@@ -74,7 +75,7 @@ func (s *Store) Recover(ctx context.Context, recoveries []Recovery, under report
 			record = u.record::json, evidence = u.evidence::json, reason = NULL, error = NULL, problems = NULL, candidate = NULL
 		FROM unnest($1::bigint[], $2::integer[], $3::text[], $4::boolean[], $5::text[], $6::text[], $7::text[], $8::boolean[])
 		     AS u(job, round, model, fallback, record, evidence, unchecked, cached)
-		WHERE j.id = u.job AND j.round = u.round AND j.status IN ('succeeded', 'rejected') AND j.correction IS NULL`),
+		WHERE j.id = u.job AND j.round = u.round AND `+db.CanBeRedone),
 		append(args, under.Version)...)
 	if err != nil {
 		return fmt.Errorf("storing recovered records: %w", err)
@@ -91,8 +92,8 @@ type RecoveredRecord struct {
 }
 
 // AddRecoveredRecords gives ended jobs a record to begin their next round with.
-func (s *Store) AddRecoveredRecords(ctx context.Context, seeds []RecoveredRecord) error {
-	args := columns(seeds, func(s RecoveredRecord) []any {
+func (s *Store) AddRecoveredRecords(ctx context.Context, records []RecoveredRecord) error {
+	args := columns(records, func(s RecoveredRecord) []any {
 		return []any{s.Job, jsonOrNull(s.Record), textOrNull(s.Model), s.Fallback}
 	})
 	_, err := s.pool.Exec(ctx, s.sql(`
@@ -100,7 +101,7 @@ func (s *Store) AddRecoveredRecords(ctx context.Context, seeds []RecoveredRecord
 		SELECT j.id, (SELECT coalesce(max(n), 0) + 1 FROM winnow_private.event WHERE job = j.id), j.round + 1,
 		       'recovery', 'hit', u.record, u.model, u.fallback, now(), now()
 		FROM unnest($1::bigint[], $2::text[], $3::text[], $4::boolean[]) AS u(job, record, model, fallback)
-		JOIN winnow_private.job j ON j.id = u.job AND j.status IN ('succeeded', 'rejected') AND j.correction IS NULL
+		JOIN winnow_private.job j ON j.id = u.job AND `+db.CanBeRedone+`
 		ON CONFLICT DO NOTHING`), args...)
 	if err != nil {
 		return fmt.Errorf("storing recovered records: %w", err)

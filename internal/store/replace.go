@@ -9,9 +9,9 @@ import (
 	"winnow/internal/store/internal/db"
 )
 
-// Replacement is a job whose place in the results a submission would take.
+// Replacement is a job that a submission would replace in the results.
 type Replacement struct {
-	// Index is the submission's place among those that were asked about.
+	// Index is the submission's position in the list that was given.
 	Index int
 	Job   int64
 	Key   Key
@@ -19,7 +19,7 @@ type Replacement struct {
 	Earlier int64
 }
 
-// What makes a new revision is decided by the function resubmit, which this follows. A job
+// The SQL function resubmit decides what makes a new revision, and this must agree with it. A job
 // that was cancelled, or rejected with no call, has nothing to lose.
 const selectReplacements = `
 	SELECT d.place - 1, j.id, j.document_id, j.digest,

@@ -14,26 +14,26 @@ const (
 	tryTimeout = time.Minute
 	firstPause = 20 * time.Millisecond
 	maxPause   = time.Second
-	// lastingPause is for a single write whose error is unlikely to pass.
-	lastingPause = 5 * time.Second
-	remindEvery  = time.Minute
+	// slowRetryPause is for a single write whose error is unlikely to pass.
+	slowRetryPause = 5 * time.Second
+	logEvery       = time.Minute
 )
 
 // Trouble says why statements are waiting for the database, and what to do. It is empty if none is.
 func (s *Store) Trouble() string {
-	if why := s.trouble.Load(); why != nil {
+	if why := s.waitReason.Load(); why != nil {
 		return *why
 	}
 	return ""
 }
 
-// persist tries until it succeeds, ctx ends, or the failure is not one to wait for.
-func (s *Store) persist(ctx context.Context, try func(context.Context) error) error {
+// withRetries tries until it succeeds, ctx ends, or the failure is not one to wait for.
+func (s *Store) withRetries(ctx context.Context, try func(context.Context) error) error {
 	return s.retry(ctx, s.waitsFor, try)
 }
 
-// waitsFor says which failures are waited out. A command ends at one that does not pass
-// by itself. A worker waits for it to be mended, or it would lose the replies that it holds.
+// waitsFor says which failures are waited out. A command stops at one that does not pass
+// by itself. A worker waits until it is fixed, or it would lose the replies that it holds.
 func (s *Store) waitsFor(f failure) bool { return f == outage || f != badData && s.hasWorker.Load() }
 
 func (s *Store) retry(ctx context.Context, waitsFor func(failure) bool, try func(context.Context) error) (err error) {
@@ -77,29 +77,29 @@ func (s *Store) reportWaiting(f failure, err error) {
 		what = "a statement fails for a reason that will not pass by itself; replies are kept until that is mended"
 	}
 	why := fmt.Sprintf("%s: %v", what, err)
-	if s.trouble.Swap(&why) == nil {
+	if s.waitReason.Swap(&why) == nil {
 		s.log.Error(what, "error", err)
-		s.reminders.Do(func() {}) // the next one is due a while from now
+		s.throttle.Do(func() {}) // the next one is due a while from now
 	} else {
-		s.remind(what, err)
+		s.logThrottled(what, err)
 	}
 }
 
 func (s *Store) stopWaiting(succeeded bool) {
-	if s.waiting.Add(-1) == 0 && s.trouble.Swap(nil) != nil && succeeded {
+	if s.waiting.Add(-1) == 0 && s.waitReason.Swap(nil) != nil && succeeded {
 		s.log.Info("the database is back")
 	}
 }
 
-// noticeRefusal covers a worker's heartbeats and sweeps, which their callers repeat without a word.
+// noticeRefusal logs the errors of a worker's periodic statements, which their callers retry silently.
 func (s *Store) noticeRefusal(err *pgconn.PgError) {
 	if s.hasWorker.Load() && classify(err) == refusal && s.Trouble() == "" {
-		s.remind("the database refuses a statement", s.withAdvice(err))
+		s.logThrottled("the database refuses a statement", s.withAdvice(err))
 	}
 }
 
-func (s *Store) remind(what string, err error) {
-	s.reminders.Do(func() { s.log.Error(what, "error", err) })
+func (s *Store) logThrottled(what string, err error) {
+	s.throttle.Do(func() { s.log.Error(what, "error", err) })
 }
 
 func sleep(ctx context.Context, pause time.Duration) error {

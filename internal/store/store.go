@@ -62,11 +62,11 @@ type Store struct {
 
 	// hasWorker is set by the first heartbeat. From then on the process may hold replies that are paid for.
 	hasWorker atomic.Bool
-	// waiting counts the statements that are being retried, and trouble says why, or is nil.
-	waiting atomic.Int64
-	trouble atomic.Pointer[string]
-	// reminders keeps an error that lasts from filling the log.
-	reminders rate.Sometimes
+	// waiting counts the statements that are being retried, and waitReason says why, or is nil.
+	waiting    atomic.Int64
+	waitReason atomic.Pointer[string]
+	// throttle keeps an error that lasts from filling the log.
+	throttle rate.Sometimes
 
 	cacheConnections *semaphore.Weighted
 	// vectorSchema holds the quoted name of pgvector's schema, once that has been looked up.
@@ -82,7 +82,7 @@ func Open(ctx context.Context, url, namespace string, log *slog.Logger) (*Store,
 	}
 	s := &Store{
 		log: log, namespace: namespace, writes: make(chan *write, maxGroupWrites),
-		reminders: rate.Sometimes{Interval: remindEvery}, cacheConnections: semaphore.NewWeighted(2),
+		throttle: rate.Sometimes{Interval: logEvery}, cacheConnections: semaphore.NewWeighted(2),
 	}
 	rename := strings.NewReplacer("winnow_private.", quoted(namespace+privateSuffix)+".", "winnow.", quoted(namespace)+".")
 
@@ -109,7 +109,7 @@ func (s *Store) Close() {
 	s.pool.Close()
 }
 
-// ID tells this ledger from every other.
+// ID is unique to this ledger.
 func (s *Store) ID() string { return s.id }
 
 // BehindPooler reports whether the server's sessions are shared with other clients, as PgBouncer shares them.

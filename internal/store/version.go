@@ -30,7 +30,7 @@ func (s *Store) Version(ctx context.Context, id string) (*task.Version, error) {
 		definition task.Definition
 		version    *task.Version
 	)
-	err := s.persist(ctx, func(ctx context.Context) error {
+	err := s.withRetries(ctx, func(ctx context.Context) error {
 		return db.NotFound(s.pool.QueryRow(ctx, s.sql(`SELECT definition FROM winnow_private.version WHERE id = $1`), id).Scan(&stored))
 	})
 	if err == nil {

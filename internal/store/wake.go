@@ -30,7 +30,7 @@ func (s *Store) DueBatches(ctx context.Context) ([]DueBatch, error) {
 		WHERE e.due_at <= now() AND b.state IN ('active', 'cancelled')`)
 }
 
-// WakeDue hands some of a batch's due jobs to publish, and returns how many. If
+// WakeDue passes some of a batch's due jobs to publish, and returns how many. If
 // that succeeds they are not due again for a long while: their messages are
 // durable, and may have a long queue ahead of them. Nor do they count as shelved,
 // or each would be counted once as a job and once as a queued message.

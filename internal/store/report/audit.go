@@ -24,8 +24,7 @@ const (
 )
 
 const (
-	// canBeJudged leaves out a record whose document was pruned.
-	canBeJudged = db.IsModelRecord + ` AND j.models IS NOT NULL`
+	canBeJudged = db.IsModelRecord + ` AND NOT ` + db.IsPruned
 	// drawOrder is random but fixed, so that nobody biases the sample by passing over a hard case.
 	drawOrder = `hashint8extended(j.id, j.batch)`
 	// sampledIDs are the documents of the batch $1 that have ever been judged.

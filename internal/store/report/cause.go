@@ -89,7 +89,7 @@ const selectRejectGroups = `
 	)
 	SELECT reason, kind, field, count(*),
 	       count(*) FILTER (WHERE job NOT IN (
-	           SELECT id FROM winnow_private.job WHERE batch = $3 AND status = 'rejected' AND models IS NULL)),
+	           SELECT id FROM winnow_private.job j WHERE batch = $3 AND status = 'rejected' AND ` + db.LacksDocument + `)),
 	       (array_agg(id ORDER BY job))[:$4], (array_agg(coalesce(message, '') ORDER BY job))[:$4]
 	FROM caused
 	GROUP BY 1, 2, 3

@@ -38,7 +38,7 @@ type Selected struct {
 func (s Selected) Key() db.Key { return db.Key{ID: s.ID, Digest: [16]byte(s.Digest)} }
 
 const selectForReplay = `
-	SELECT id, document_id, digest, status, correction IS NOT NULL, models IS NOT NULL
+	SELECT id, document_id, digest, status, ` + db.IsCorrected + `, NOT ` + db.LacksDocument + `
 	FROM winnow_private.job j
 	WHERE batch = $1 AND latest AND status IN ('succeeded', 'rejected')
 	  AND CASE WHEN $2 THEN fallback WHEN $3::text[] IS NULL THEN status = 'rejected' ELSE true END

@@ -30,8 +30,8 @@ func ModelsOf(o Outcome) []string {
 // Setups lists the setups that a batch's outcomes came from.
 func (r *Reader) Setups(ctx context.Context, batch db.BatchID) ([]Setup, error) {
 	setups, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[Setup], `
-		SELECT version, string_to_array(models, ', ') FROM winnow_private.job
-		WHERE batch = $1 AND latest AND status IN ('succeeded', 'rejected') AND models IS NOT NULL
+		SELECT version, string_to_array(models, ', ') FROM winnow_private.job j
+		WHERE batch = $1 AND latest AND `+db.CanBeRedone+`
 		GROUP BY version, models`, batch)
 	if err != nil {
 		return nil, fmt.Errorf("listing the setups of the batch's outcomes: %w", err)

@@ -25,6 +25,3 @@ type Key struct {
 	ID     string
 	Digest [16]byte
 }
-
-// IsModelRecord is an SQL condition. It holds for a job j whose record is current and came from a model.
-const IsModelRecord = `j.latest AND j.status = 'succeeded' AND j.correction IS NULL`

@@ -1,0 +1,26 @@
+package db
+
+// These are SQL conditions on a row of the table of jobs that is called j.
+//
+// A job that has an outcome also has the models that it came from, so that a change to the task can
+// have it done again. There are three exceptions, which exclude each other: it is corrected, unread or pruned.
+const (
+	// IsCorrected holds for a job whose record a person gave.
+	IsCorrected = `(j.correction IS NOT NULL)`
+	// IsUnread holds for a job that was rejected with no model asked, because its input was unreadable or too long.
+	IsUnread = `(j.status = 'rejected' AND j.models IS NULL AND j.model IS NULL AND j.reason IN ('unreadable', 'too_long'))`
+	// IsPruned holds for a job whose document and replies were removed after a model had been asked.
+	IsPruned = `(` + hasOutcome + ` AND j.models IS NULL AND NOT ` + IsCorrected + ` AND NOT ` + IsUnread + `)`
+
+	// LacksDocument holds for a job that has nothing to show a model.
+	LacksDocument = `(` + IsUnread + ` OR ` + IsPruned + `)`
+	// CanBeRedone holds for a job that has an outcome and is none of the three.
+	CanBeRedone = `(` + hasOutcome + ` AND j.models IS NOT NULL)`
+	// IsModelRecord holds for a job whose record is current and came from a model.
+	IsModelRecord = `(j.latest AND j.status = 'succeeded' AND NOT ` + IsCorrected + `)`
+
+	hasOutcome = `j.status IN ('succeeded', 'rejected')`
+)
+
+// PrunedText is the SQL literal that replaces a pruned document's text, and each of its replies.
+const PrunedText = `'(pruned)'`
