@@ -5,12 +5,28 @@ import (
 	"runtime/debug"
 )
 
-const gcPercent = 250
+// A worker keeps little and allocates much, and each collection scans the stacks of every call in
+// flight. So the heap may grow to four times its live size, in the place of Go's two.
+const gcPercent = 300
 
-// relaxCollector makes garbage collection less frequent. A worker keeps little and allocates much, and
-// each collection scans the stacks of every call in flight. The user's GOGC and GOMEMLIMIT still apply.
-func relaxCollector() {
+// tuneCollector makes garbage collection less frequent until memory nears a soft limit.
+// A setting that the user has made in the environment stays.
+func tuneCollector(o Options) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softMemoryLimit(o))
+	}
+}
+
+// softMemoryLimit keeps large documents from being multiplied by gcPercent. It is
+// generous, since the collector would run all the time if live data reached it.
+func softMemoryLimit(o Options) int64 {
+	const base, forEachCall, copiesOfADocument = 1 << 30, 128 << 10, 4
+	limit := base + copiesOfADocument*min(o.MaxHeldBytes, 1<<50) // so that it cannot overflow
+	for _, m := range o.Config.Models {
+		limit += forEachCall * int64(m.Gate.Concurrency)
+	}
+	return limit
 }

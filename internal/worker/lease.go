@@ -25,7 +25,7 @@ func HoldLease(ctx context.Context, ledger *store.Store, lease store.Lease) (hel
 	}
 
 	held, lose := context.WithCancelCause(ctx)
-	// A command that is reported to stop still finishes its calls and prints, so renewing outlasts ctx.
+	// A command that is told to stop still finishes its calls and prints, so renewing outlasts ctx.
 	renewing, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var renewer sync.WaitGroup
 	renewer.Go(func() {

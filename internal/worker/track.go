@@ -12,7 +12,7 @@ import (
 	"winnow/internal/store"
 )
 
-// trackedBatch is a batch that has messages, or had until the ledger was last reported.
+// trackedBatch is a batch that has messages, or had some when its queue was last reported to the ledger.
 type trackedBatch struct {
 	address jobs.Address
 	// id is 0 and state is empty until the ledger has given them.

@@ -16,7 +16,7 @@ func batchSince(name string, seconds int, state store.State) *trackedBatch {
 	return &trackedBatch{address: jobs.Address{Task: task, Batch: name}, state: state, messages: 9, since: time.Time{}.Add(-time.Duration(seconds) * time.Second)}
 }
 
-func TestTasksShareThePlacesAndTheLongestWaitGoesFirst(t *testing.T) {
+func TestTasksShareTheFeedsAndTheLongestWaitGoesFirst(t *testing.T) {
 	l := findWaiting([]*trackedBatch{
 		batchSince("a/second", 8, store.Active), batchSince("a/first", 9, store.Active), batchSince("a/third", 7, store.Cancelled),
 		batchSince("a/paused", 99, store.Paused), batchSince("b/new", 1, store.Active),
@@ -49,7 +49,7 @@ func TestWhichTurnsEnd(t *testing.T) {
 			}
 		}
 		if !slices.Equal(got, want) {
-			t.Errorf("%d places short: %q end, want %q", short, got, want)
+			t.Errorf("%d feeds short: %q end, want %q", short, got, want)
 		}
 	}
 }

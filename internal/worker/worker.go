@@ -96,7 +96,7 @@ func (w *Worker) Run(stop, abort context.Context) error {
 	defer w.models.close()
 	exec := newExecutor(w.ledger, w.models, w.options.Telemetry, stages)
 	defer exec.parsers.stop()
-	relaxCollector()
+	tuneCollector(w.options)
 
 	if err := w.prepareTasks(stages.fetching); err != nil {
 		return err
