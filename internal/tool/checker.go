@@ -22,9 +22,10 @@ type Submission struct {
 // NewChecker returns the service that passes records, or objects to them.
 func NewChecker(e Endpoint, o Options) *Service {
 	client := e.client(true)
-	return newService(o, func(ctx context.Context, r Request) Answer {
+	send := func(ctx context.Context, r Request) Answer {
 		return exchange(ctx, client, http.MethodPost, e.URL, r, o.MaxResultBytes).verdict()
-	}, client.CloseIdleConnections)
+	}
+	return &Service{options: o, send: send, release: client.CloseIdleConnections}
 }
 
 // verdict takes nothing for a pass or an objection that does not say so: a login page is a 200 too.

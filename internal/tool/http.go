@@ -32,7 +32,7 @@ type Endpoint struct {
 // NewHTTP returns the service of an HTTP tool. safe says that a call may be repeated.
 func NewHTTP(e Endpoint, safe bool, o Options) *Service {
 	client := e.client(safe)
-	return newService(o, func(ctx context.Context, r Request) Answer {
+	send := func(ctx context.Context, r Request) Answer {
 		hasBody := e.Method != http.MethodGet && e.Method != http.MethodDelete
 		address, err := fill(e.URL, json.RawMessage(r.Input), !hasBody)
 		if err != nil {
@@ -42,7 +42,8 @@ func NewHTTP(e Endpoint, safe bool, o Options) *Service {
 			r.Input = ""
 		}
 		return exchange(ctx, client, e.Method, address, r, o.MaxResultBytes).answer()
-	}, client.CloseIdleConnections)
+	}
+	return &Service{options: o, send: send, release: client.CloseIdleConnections}
 }
 
 // client sends the endpoint's headers, and only ever to its own host.

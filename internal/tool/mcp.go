@@ -47,7 +47,7 @@ func (s *Server) Describe(ctx context.Context, name string) (description string,
 
 // Tool returns the service of one of the server's tools.
 func (s *Server) Tool(name string, o Options) *Service {
-	return newService(o, func(ctx context.Context, r Request) Answer {
+	send := func(ctx context.Context, r Request) Answer {
 		session, err := s.connect(ctx)
 		if err != nil {
 			return answerf(extract.Unsent, "%v", err)
@@ -64,7 +64,8 @@ func (s *Server) Tool(name string, o Options) *Service {
 		default:
 			return Answer{Result: extract.Good, Output: text}
 		}
-	}, func() {})
+	}
+	return &Service{options: o, send: send, release: func() {}}
 }
 
 func (s *Server) failure(session *mcp.ClientSession, err error) Answer {

@@ -7,15 +7,13 @@ package tool
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
-	"github.com/sony/gobreaker/v2"
-
+	"winnow/internal/breaker"
 	"winnow/internal/extract"
 	"winnow/internal/redact"
 )
@@ -53,17 +51,6 @@ func tooLarge(limit int) Answer {
 	return answerf(extract.Objected, "%s of %d bytes", extract.ResultTooLarge, limit)
 }
 
-// Service is a tool or a checker behind its breaker. Goroutines may share it.
-type Service struct {
-	name     string
-	limits   Limits
-	send     func(context.Context, Request) Answer
-	release  func()
-	redactor *redact.Redactor
-	breaker  *gobreaker.TwoStepCircuitBreaker[Answer]
-	failure  atomic.Value // the latest one's words
-}
-
 // Options are what every Service needs.
 type Options struct {
 	// Name is how messages speak of the service.
@@ -73,83 +60,107 @@ type Options struct {
 	Log      *slog.Logger
 }
 
-var (
-	errFailed  = errors.New("the call failed")
-	errNotMade = errors.New("the call was not made")
-)
+// Service is a tool or a checker behind its breaker. Goroutines may share it.
+type Service struct {
+	options Options
+	send    func(context.Context, Request) Answer
+	release func()
 
-func newService(o Options, send func(context.Context, Request) Answer, release func()) *Service {
-	s := &Service{name: o.Name, limits: o.Limits, send: send, release: release, redactor: o.Redactor}
-	s.breaker = gobreaker.NewTwoStepCircuitBreaker[Answer](gobreaker.Settings{
-		Timeout:     o.BreakerCooldown,
-		ReadyToTrip: func(c gobreaker.Counts) bool { return int(c.ConsecutiveFailures) >= o.BreakerFailures },
-		IsExcluded:  func(err error) bool { return errors.Is(err, errNotMade) },
-		OnStateChange: func(_ string, from, to gobreaker.State) {
-			if from == gobreaker.StateClosed {
-				o.Log.Error(o.Name+" is down; the jobs that need it wait", "cause", s.failure.Load())
-			} else if to == gobreaker.StateClosed {
-				o.Log.Info(o.Name + " is back")
-			}
-		},
-	})
-	return s
+	mu      sync.Mutex
+	breaker breaker.Breaker
+	// failures counts those in a row.
+	failures int
 }
 
 // Close drops the service's idle connections.
 func (s *Service) Close() { s.release() }
 
-// IsDown reports whether the service takes no call, not even a probe.
-func (s *Service) IsDown() bool { return s.breaker.State() == gobreaker.StateOpen }
+// IsDown reports whether the service is in a cooldown, and so takes no call, not even a probe.
+func (s *Service) IsDown() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, until := s.breaker.Blocks(time.Now())
+	return !until.IsZero()
+}
 
-// DownReason says why the service is down, or is empty.
+// DownReason says why the service is down, until a probe has succeeded. Otherwise it is empty.
 func (s *Service) DownReason() string {
-	if s.breaker.State() == gobreaker.StateClosed {
-		return ""
-	}
-	return fmt.Sprintf("%s is down: %v", s.name, s.failure.Load())
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.breaker.Reason()
 }
 
 // Permit is the right to make one call. It must end in Call or Cancel.
 type Permit struct {
 	service *Service
-	done    func(error)
+	ticket  breaker.Ticket
 }
 
-// Admit reports false while the service is down, or another call is finding out.
+// Admit reports false while the service is down, or a probe is in flight.
 func (s *Service) Admit() (Permit, bool) {
-	done, err := s.breaker.Allow()
-	return Permit{s, done}, err == nil
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if blocked, _ := s.breaker.Blocks(time.Now()); blocked {
+		return Permit{}, false
+	}
+	return Permit{s, s.breaker.Enter()}, true
 }
 
 // Cancel gives the permit back unused.
-func (p Permit) Cancel() { p.done(errNotMade) }
+func (p Permit) Cancel() {
+	p.service.mu.Lock()
+	defer p.service.mu.Unlock()
+	p.service.breaker.Leave(p.ticket)
+}
 
 // Call sends a request. The answer is valid text, free of every secret.
 func (p Permit) Call(ctx context.Context, r Request) Answer {
 	s := p.service
-	timed, cancel := context.WithTimeout(ctx, s.limits.Timeout)
+	timed, cancel := context.WithTimeout(ctx, s.options.Timeout)
 	defer cancel()
 	answer := s.send(timed, r)
 	if answer.Result == extract.Failed && timed.Err() != nil {
-		answer.Output = fmt.Sprintf("no answer within %v; the call may or may not have run", s.limits.Timeout)
+		answer.Output = fmt.Sprintf("no answer within %v; the call may or may not have run", s.options.Timeout)
 	}
 
-	conceal := s.redactor.String
+	conceal := s.options.Redactor.String
 	if answer.Result == extract.Good {
-		conceal = s.redactor.Data
+		conceal = s.options.Redactor.Data
 	}
 	answer.Output = conceal(strings.ReplaceAll(strings.ToValidUTF8(answer.Output, "\uFFFD"), "\x00", "\uFFFD"))
 
 	switch {
 	case answer.Result == extract.Good, answer.Result == extract.Objected:
-		p.done(nil)
+		p.finish(false, "")
 	case ctx.Err() != nil:
 		p.Cancel()
 		return Answer{Result: extract.Lost}
 	default:
 		answer.Output = fmt.Sprintf("%.1000s", answer.Output)
-		s.failure.Store(answer.Output)
-		p.done(errFailed)
+		p.finish(true, answer.Output)
 	}
 	return answer
+}
+
+// finish opens or closes the breaker by a call's result.
+func (p Permit) finish(failed bool, cause string) {
+	s, o := p.service, p.service.options
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.breaker.IsCurrent(p.ticket) {
+		return
+	}
+	if !failed {
+		if s.failures = 0; s.breaker.Close() {
+			o.Log.Info(o.Name + " is back")
+		}
+		return
+	}
+	if s.failures++; s.failures < o.BreakerFailures {
+		return
+	}
+	if !s.breaker.IsOpen() {
+		o.Log.Error(o.Name+" is down; the jobs that need it wait", "cause", cause)
+	}
+	s.breaker.Open(time.Now().Add(o.BreakerCooldown), o.Name+" is down: "+cause)
 }

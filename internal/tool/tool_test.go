@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"context"
 	"encoding/json"
 	"log/slog"
 	"net/http"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"winnow/internal/extract"
@@ -111,6 +113,36 @@ func TestAnUnsafeCallIsSentOnceAndFailuresOpenTheBreaker(t *testing.T) {
 	if _, admitted := s.Admit(); admitted || !s.IsDown() || !strings.Contains(s.DownReason(), "it is down: no answer") {
 		t.Errorf("after two failures it is admitted: %v, with the trouble %q", admitted, s.DownReason())
 	}
+}
+
+func TestAServiceThatIsDownIsProbedByOneCallAtATime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const good, failed = string(extract.Good), string(extract.Failed)
+		s := &Service{options: options(), send: func(_ context.Context, r Request) Answer { return Answer{Result: extract.Result(r.Input)} }}
+		late, _ := s.Admit()
+		for _, result := range []string{failed, good, failed, failed} {
+			call(t, s, result)
+		}
+		if late.Call(t.Context(), Request{Input: good}); !s.IsDown() {
+			t.Fatal("a call from before the outage ended it")
+		}
+
+		time.Sleep(time.Hour)
+		unused, _ := s.Admit()
+		if _, admitted := s.Admit(); admitted || s.DownReason() == "" {
+			t.Fatal("a second probe was admitted, or the reason is gone")
+		}
+		unused.Cancel()
+		if call(t, s, failed); !s.IsDown() {
+			t.Fatal("a failed probe started no cooldown")
+		}
+
+		time.Sleep(time.Hour)
+		call(t, s, good)
+		if call(t, s, failed); s.DownReason() != "" {
+			t.Errorf("one failure after a good probe gives %q", s.DownReason())
+		}
+	})
 }
 
 func TestACheckerPassesOnlyWhatItSaysItPasses(t *testing.T) {
