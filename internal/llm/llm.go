@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 )
 
 // Role says who speaks in a Message.
@@ -119,17 +118,5 @@ type Usage struct {
 	Reasoning int
 }
 
-// Quota is what a response's headers say of the account's rate limits.
-type Quota struct {
-	Requests, Tokens Allowance
-}
-
-// Allowance is one rate limit as a provider reports it.
-type Allowance struct {
-	// Limit is 0 when it was not reported.
-	Limit int
-	// Remaining is nil when it was not reported.
-	Remaining *int
-	// Reset is how long until the allowance is whole again; 0 when not reported.
-	Reset time.Duration
-}
+// Quota holds the account's limits on requests and tokens per minute, as a response states them. 0 is unknown.
+type Quota struct{ RPM, TPM int }

@@ -19,13 +19,13 @@ type Call struct {
 	// HasTools says that the model is offered tools, which calls for another output mode.
 	HasTools bool
 	// FailingSince is the start of the first call in this document's current streak
-	// of failed calls to this model. It is zero for a fresh call.
+	// of failed calls to this model. It is zero on a first try.
 	FailingSince time.Time
 	// DoubtedAt is when this request last had a response that [Permit.Confirm] did not confirm, or zero.
 	DoubtedAt time.Time
 }
 
-func (c Call) fresh() bool { return c.FailingSince.IsZero() }
+func (c Call) firstTry() bool { return c.FailingSince.IsZero() }
 
 type waiter struct {
 	call Call
@@ -58,28 +58,25 @@ func (g *Gate) Acquire(ctx context.Context, call Call) (*Permit, error) {
 	}
 
 	g.mu.Lock()
-	defer g.mu.Unlock()
-	now := time.Now()
 	g.queue.Remove(place)
-	select {
-	case permit := <-w.verdict:
-		if permit != nil {
-			permit.cancel(now)
+	g.admit(time.Now())
+	g.mu.Unlock()
+	if len(w.verdict) > 0 { // it was answered at the same moment
+		if permit := <-w.verdict; permit != nil {
+			permit.Cancel()
 		}
-	default:
 	}
-	g.admit(now)
 	return nil, ctx.Err()
 }
 
 // admit answers every waiter that can be answered, and sets the timer for the
 // next. Every change of state ends here, so a new limit applies at once.
 func (g *Gate) admit(now time.Time) {
-	if g.epoch.struck() && !g.pause.active(now) {
+	if g.epoch.wasRefused() && !g.pause.active(now) {
 		g.beginEpoch(now)
 	}
-	g.slots.grow(now)
-	g.pacing.retune(now, g.learning.curve.at(now), g.share.held)
+	g.concurrency.grow(now)
+	g.pacing.setRates(now, g.rateFinder.curve.at(now), g.share.held)
 
 	wait, paced := never, false
 	for g.queue.Len() > 0 {
@@ -104,7 +101,7 @@ func (g *Gate) admit(now time.Time) {
 	g.wakeAfter(wait)
 }
 
-// delay is how long the next call must wait, and whether for the quota rather than for a slot.
+// delay is how long the next call must wait, and whether for the quota rather than for another call to end.
 func (g *Gate) delay(now time.Time) (wait time.Duration, paced bool) {
 	if g.pause.active(now) {
 		return g.pause.remaining(now), true
@@ -112,7 +109,7 @@ func (g *Gate) delay(now time.Time) (wait time.Duration, paced bool) {
 	if g.doubt.checking {
 		return never, false
 	}
-	if wait := g.slots.delay(now); wait > 0 {
+	if wait := g.concurrency.delay(now); wait > 0 {
 		return wait, false
 	}
 	wait = g.pacing.delay(now)
@@ -121,27 +118,20 @@ func (g *Gate) delay(now time.Time) (wait time.Duration, paced bool) {
 
 func (g *Gate) start(now time.Time, call Call) *Permit {
 	g.started++
-	p := &Permit{
-		Dialect: g.dialects.current(call),
-		gate:    g,
-		call:    call,
-		tokens:  g.estimate.tokens(call),
-		slot:    g.slots.take(),
-		ticket:  g.breaker.enter(now, g.started),
-		turn:    g.epoch.start(now),
-	}
-	if p.Check = g.doubt.wants(call); p.Check == NoCheck && g.breaker.wantsCheck(call) {
+	p := &Permit{Dialect: g.dialects.current(call), gate: g, call: call, tokens: g.estimate.tokens(call)}
+	p.ticket = ticket{Ticket: g.health.Enter(), number: g.started, began: now}
+	g.concurrency.take(&p.ticket)
+	g.epoch.start(&p.ticket)
+	g.pacing.charge(now, p.tokens)
+
+	if p.Check = g.doubt.wants(call); p.Check == NoCheck && g.health.wantsCheck(call) {
 		p.Check = TaskCheck
 	}
-	if p.Check == NoCheck {
-		p.retrial = !call.DoubtedAt.IsZero()
-	} else {
-		// A check is no call of the document's, and says nothing of its size.
-		p.call, p.ticket.check = Call{Shape: call.Shape, HasTools: call.HasTools}, true
-		p.symptom, p.refusal = g.doubt.symptom, g.doubt.refusal
-		g.doubt.beginCheck(g.started)
+	if p.Check != NoCheck {
+		// A check says nothing about the document. Every other call waits until it has ended.
+		p.call, p.ticket.isCheck, p.suspect = Call{Shape: call.Shape, HasTools: call.HasTools}, true, g.doubt.last
+		g.doubt.checking, g.doubt.lastCheck = true, g.started
 	}
-	g.pacing.charge(now, p.tokens)
 	return p
 }
 
@@ -164,16 +154,20 @@ func (g *Gate) wake() {
 	g.admit(time.Now())
 }
 
-// beginEpoch draws the lessons of the epoch whose pause has just ended. By now
+// beginEpoch learns from the epoch whose pause has just ended. By now
 // the calls that were in flight at its first 429 have had time to be refused too.
 func (g *Gate) beginEpoch(now time.Time) {
-	if probed := g.slots.crowd.judge(now); !probed {
-		g.learning.resume(now, &g.epoch, g.pause.until)
+	if probed := g.concurrency.found.update(now); !probed {
+		g.rateFinder.update(now, &g.epoch, g.pause.until)
 	}
-	g.learning.dismiss()
-	g.slots.resume(g.epoch.accepted > 0)
-	g.pacing.retune(now, g.learning.curve.at(now), g.share.held)
-	g.pacing.stagger(now, g.share.resume())
+	g.rateFinder.forgetSamples()
+	if g.epoch.accepted > 0 {
+		g.concurrency.restartRamp(initialRamp)
+	} else {
+		g.concurrency.restartRamp(1)
+	}
+	g.pacing.setRates(now, g.rateFinder.curve.at(now), g.share.held)
+	g.pacing.requests.bucket.restart(now, g.share.resume()) // so that the workers resume one after another
 	g.pause.resume()
 	g.epoch.next()
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func TestCallsStartInOrder(t *testing.T) {
-	withRig(t, Settings{RPM: 60}, func(t *testing.T, r *rig) {
+	withGate(t, Settings{RPM: 60}, func(t *testing.T, r *harness) {
 		r.acquire(Call{})
 		waiting := []<-chan error{r.queue(), r.queue(), r.queue()}
 		for i, verdict := range waiting {
@@ -27,7 +27,7 @@ func TestCallsStartInOrder(t *testing.T) {
 }
 
 func TestWaiterThatGivesUpTakesNothing(t *testing.T) {
-	withRig(t, Settings{Concurrency: 1}, func(t *testing.T, r *rig) {
+	withGate(t, Settings{Concurrency: 1}, func(t *testing.T, r *harness) {
 		first := r.acquire(Call{})
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
@@ -41,7 +41,7 @@ func TestWaiterThatGivesUpTakesNothing(t *testing.T) {
 }
 
 func TestPermitEndsOnce(t *testing.T) {
-	withRig(t, Settings{Concurrency: 1}, func(t *testing.T, r *rig) {
+	withGate(t, Settings{Concurrency: 1}, func(t *testing.T, r *harness) {
 		permit := r.acquire(Call{})
 		permit.Finish(answer())
 		permit.Cancel()
@@ -55,7 +55,7 @@ func TestPermitEndsOnce(t *testing.T) {
 }
 
 func TestRampOpensByTimeAlone(t *testing.T) {
-	withRig(t, Settings{Concurrency: 64}, func(t *testing.T, r *rig) {
+	withGate(t, Settings{Concurrency: 64}, func(t *testing.T, r *harness) {
 		start := time.Now()
 		r.acquireMany(8)
 		r.wantAbout("the time to 8 calls", time.Since(start), 0)
@@ -70,10 +70,10 @@ func TestRampOpensByTimeAlone(t *testing.T) {
 }
 
 func TestAWorkerThatJoinsOthersStartsWithFewerCalls(t *testing.T) {
-	s := newSlots(64)
+	s := concurrency{most: 64, allowed: initialRamp}
 	s.join(3)
 	for s.delay(time.Now()) == 0 {
-		s.take()
+		s.take(&ticket{})
 	}
 	if s.inFlight != 2 {
 		t.Errorf("%d calls start at once, want a quarter of 8", s.inFlight)
@@ -81,14 +81,14 @@ func TestAWorkerThatJoinsOthersStartsWithFewerCalls(t *testing.T) {
 }
 
 func TestCancelRefunds(t *testing.T) {
-	withRig(t, Settings{RPM: 1, TPM: 100}, func(_ *testing.T, r *rig) {
+	withGate(t, Settings{RPM: 1, TPM: 100}, func(_ *testing.T, r *harness) {
 		r.acquire(Call{InputTokens: 5000}).Cancel()
 		_, wait := r.waitFor(Call{})
 		r.wantAbout("the wait", wait, 0)
 	})
 }
 
-func TestTokensAreChargedThenSettled(t *testing.T) {
+func TestTokensAreChargedThenCorrected(t *testing.T) {
 	const perSecond = 980
 	used := func(tokens int) llm.Response { return llm.Response{Usage: &llm.Usage{Input: tokens}} }
 	lost := llm.Response{Failure: &llm.Failure{Class: llm.Transient, MaybeBilled: true}}
@@ -103,7 +103,7 @@ func TestTokensAreChargedThenSettled(t *testing.T) {
 		"answer lost":      {lost, 100 * time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
-			withRig(t, Settings{TPM: 60_000}, func(_ *testing.T, r *rig) {
+			withGate(t, Settings{TPM: 60_000}, func(_ *testing.T, r *harness) {
 				permit, wait := r.waitFor(Call{InputTokens: 100 * perSecond, MaxOutputTokens: 1})
 				r.wantAbout("the wait of a call larger than a minute's quota", wait, 0)
 				permit.Finish(c.response)
@@ -127,8 +127,8 @@ func TestEstimateIsCalibrated(t *testing.T) {
 
 func TestLowerOfHeaderAndSettingApplies(t *testing.T) {
 	for _, c := range []struct{ configured, header int }{{0, 60}, {600, 60}, {60, 600}} {
-		withRig(t, Settings{RPM: c.configured}, func(_ *testing.T, r *rig) {
-			r.call(1, llm.Response{Quota: llm.Quota{Requests: llm.Allowance{Limit: c.header}}})
+		withGate(t, Settings{RPM: c.configured}, func(_ *testing.T, r *harness) {
+			r.call(1, llm.Response{Quota: llm.Quota{RPM: c.header}})
 			r.call(2, answer())
 			_, wait := r.waitFor(Call{})
 			r.wantAbout("the time between calls", wait, 1020*time.Millisecond)
@@ -137,7 +137,7 @@ func TestLowerOfHeaderAndSettingApplies(t *testing.T) {
 }
 
 func TestIdleTimeIsNotSavedUp(t *testing.T) {
-	withRig(t, Settings{RPM: 600}, func(_ *testing.T, r *rig) {
+	withGate(t, Settings{RPM: 600}, func(_ *testing.T, r *harness) {
 		time.Sleep(time.Hour)
 		start := time.Now()
 		r.call(11, answer())
@@ -145,23 +145,23 @@ func TestIdleTimeIsNotSavedUp(t *testing.T) {
 	})
 }
 
-func TestRoom(t *testing.T) {
+func TestCapacity(t *testing.T) {
 	for name, c := range map[string]struct {
 		settings Settings
-		history  func(*rig)
+		history  func(*harness)
 		want     int
 	}{
-		"idle":            {Settings{Concurrency: 10}, func(*rig) {}, 10},
-		"fast model":      {Settings{Concurrency: 10}, func(r *rig) { r.call(500, answer()) }, 30},
-		"requests bind":   {Settings{RPM: 300}, func(r *rig) { r.acquireMany(3) }, 13},
-		"tokens bind":     {Settings{TPM: 60_000}, func(r *rig) { r.acquire(Call{InputTokens: 499, MaxOutputTokens: 1}) }, 5},
-		"very slow quota": {Settings{RPM: 1}, func(*rig) {}, 2},
-		"paused":          {Settings{}, func(r *rig) { r.call(1, throttled(time.Minute)) }, 2},
-		"down":            {Settings{}, func(r *rig) { r.call(5, serverError()) }, 1},
-		"probe is free":   {Settings{}, func(r *rig) { r.call(5, serverError()); time.Sleep(time.Minute) }, 1},
+		"idle":            {Settings{Concurrency: 10}, func(*harness) {}, 10},
+		"fast model":      {Settings{Concurrency: 10}, func(r *harness) { r.call(500, answer()) }, 30},
+		"requests bind":   {Settings{RPM: 300}, func(r *harness) { r.acquireMany(3) }, 13},
+		"tokens bind":     {Settings{TPM: 60_000}, func(r *harness) { r.acquire(Call{InputTokens: 499, MaxOutputTokens: 1}) }, 5},
+		"very slow quota": {Settings{RPM: 1}, func(*harness) {}, 2},
+		"paused":          {Settings{}, func(r *harness) { r.call(1, throttled(time.Minute)) }, 2},
+		"down":            {Settings{}, func(r *harness) { r.call(5, serverError()) }, 1},
+		"probe is free":   {Settings{}, func(r *harness) { r.call(5, serverError()); time.Sleep(time.Minute) }, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			withRig(t, c.settings, func(t *testing.T, r *rig) {
+			withGate(t, c.settings, func(t *testing.T, r *harness) {
 				c.history(r)
 				if got := r.Capacity(); got != c.want {
 					t.Errorf("got %d, want %d", got, c.want)

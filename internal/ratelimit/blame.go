@@ -12,74 +12,73 @@ const (
 	leastPatience, mostPatience = 4, 30
 	// falseBlame is the accepted chance that random failures reject any document of a run.
 	falseBlame = 0.001
-	// standoffCooldowns is how many of the breaker's cooldowns the last documents
-	// of a batch must fail for before they are blamed.
-	standoffCooldowns = 4
-	// vouching is how long an answer shows that the model is up.
-	vouching = 5 * time.Second
-	// mostSuspects bounds memory. It is far more than any rule counts to.
-	mostSuspects = 1024
+	// The last documents of a batch are blamed after failing for this many of the breaker's cooldowns.
+	lastDocumentsCooldowns = 4
+	// answerValidFor is how long an answer shows that the model is up.
+	answerValidFor = 5 * time.Second
+	// mostLaterFailures bounds memory. It is far more than any rule counts to.
+	mostLaterFailures = 1024
 
 	statusBadGateway, statusUnavailable, statusOverloaded = 502, 503, 529
 )
 
 // blame tells a document that fails by its own fault from a model that fails.
-// The witnesses are fresh calls: a healthy model answers them, and one that is
-// down fails them too.
+// It goes by the first tries of other documents: a healthy model answers them,
+// and one that is down fails them too.
 type blame struct {
-	// outage is how many suspects always mean that the model is at fault.
-	outage   int
-	standoff time.Duration
+	// threshold is how many failed first tries always mean that the model is at fault.
+	threshold         int
+	lastDocumentsWait time.Duration
 
-	// answeredAt is when an answer last arrived, and room the jobs that the worker was then sure to hold.
+	// answeredAt is when an answer last arrived, and capacity the jobs that the worker was then sure to hold.
 	answeredAt time.Time
-	room       int
-	// latest and latestBegan are the number and start of the latest-begun call that was answered.
+	capacity   int
+	// latest and latestBegan are the number and start of the answered call that started last.
 	latest      uint64
 	latestBegan time.Time
-	// suspects are the numbers of the fresh calls that began after it and failed.
-	suspects []uint64
-	// untried says that a fresh call has been turned away, or a check has failed, since the last answer.
-	untried bool
+	// laterFailures holds the numbers of the first tries that began after it and failed.
+	laterFailures []uint64
+	// othersHeldBack says that a first try has been turned away, or a check has failed, since the last answer.
+	othersHeldBack bool
 
-	failureRate average // of fresh calls
+	failureRate average // of first tries
 }
 
-func (b *blame) answered(now time.Time, c Call, t ticket, room int) {
-	b.answeredAt, b.room = now, room
-	if c.fresh() {
+func (b *blame) answered(now time.Time, c Call, t ticket, capacity int) {
+	b.answeredAt, b.capacity = now, capacity
+	if c.firstTry() {
 		b.failureRate.add(0)
 	}
 	if t.number > b.latest {
 		b.latest, b.latestBegan = t.number, t.began
-		b.suspects = slices.DeleteFunc(b.suspects, func(n uint64) bool { return n < t.number })
-		b.untried = b.untried && len(b.suspects) > 0
+		b.laterFailures = slices.DeleteFunc(b.laterFailures, func(n uint64) bool { return n < t.number })
+		b.othersHeldBack = b.othersHeldBack && len(b.laterFailures) > 0
 	}
 }
 
 func (b *blame) hasAnswered() bool { return !b.answeredAt.IsZero() }
 
-func (b *blame) turnedAway(c Call) { b.untried = b.untried || c.fresh() }
+func (b *blame) turnedAway(c Call) { b.othersHeldBack = b.othersHeldBack || c.firstTry() }
 
 // failed takes a Transient, Unknown or BadRequest failure, and reports whether it is the document's own.
 func (b *blame) failed(now time.Time, c Call, t ticket, f *llm.Failure, breakerClosed bool) (isolated bool) {
 	since := c.FailingSince
-	if c.fresh() {
+	if c.firstTry() {
 		since = t.began
 		b.failureRate.add(1)
-		if t.number > b.latest && len(b.suspects) < mostSuspects {
-			b.suspects = append(b.suspects, t.number)
+		if t.number > b.latest && len(b.laterFailures) < mostLaterFailures {
+			b.laterFailures = append(b.laterFailures, t.number)
 		}
 	}
 	if f.Unreached || !b.hasAnswered() {
 		return false
 	}
 
-	alone := len(b.suspects) <= 1
+	alone := len(b.laterFailures) <= 1
 	switch {
-	case breakerClosed && b.latestBegan.After(since) && now.Sub(b.answeredAt) <= vouching:
+	case breakerClosed && b.latestBegan.After(since) && now.Sub(b.answeredAt) <= answerValidFor:
 		// Calls sent after its first failure are being answered. In a busy batch with
-		// many bad documents there are always some suspects, so they do not count here.
+		// many bad documents some first tries have always failed, so they do not count here.
 		return true
 	case unavailable(f) && !b.latestBegan.After(since):
 		return false
@@ -89,24 +88,24 @@ func (b *blame) failed(now time.Time, c Call, t ticket, f *llm.Failure, breakerC
 		return true
 	default:
 		// Only time can tell the last documents from an outage that began with them.
-		return b.lastOfBatch(since) && !unavailable(f) && now.Sub(since) >= b.standoff
+		return b.lastOfBatch(since) && !unavailable(f) && now.Sub(since) >= b.lastDocumentsWait
 	}
 }
 
-// lastOfBatch reports whether no witness will come: the model answered until these
-// few documents, and the worker had room for more and found none.
+// lastOfBatch reports whether no other document will come: the model answered until
+// these few, and the worker could have held more and found none.
 func (b *blame) lastOfBatch(failingSince time.Time) bool {
-	return failingSince.Sub(b.answeredAt) <= vouching && len(b.suspects) < min(b.outage, b.room) && !b.untried
+	return failingSince.Sub(b.answeredAt) <= answerValidFor && len(b.laterFailures) < min(b.threshold, b.capacity) && !b.othersHeldBack
 }
 
-// unavailable reports whether the endpoint takes the blame itself, or something on the way has turned the call back.
+// unavailable reports whether the endpoint takes the blame itself, or a proxy has turned the call back.
 func unavailable(f *llm.Failure) bool {
 	return f.Status == statusBadGateway || f.Status == statusUnavailable || f.Status == statusOverloaded ||
 		f.Status/100 == 4 && f.Page != ""
 }
 
-// patience is the length of a streak that chance, at the recent failure rate,
-// is unlikely to deal to any of the documents seen.
+// patience is how many failures in a row show that a document is at fault. At the recent
+// failure rate, none of the documents seen is likely to have had so many by chance.
 func (b *blame) patience() int {
 	p, n := b.failureRate.value, float64(b.failureRate.samples)
 	switch {

@@ -2,6 +2,7 @@ package ratelimit
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -32,7 +33,7 @@ type batch struct {
 
 // runBatch works every document to its end, or fails the test after a day.
 func runBatch(t *testing.T, s Settings, documents int, respond func(int, float64) llm.Response) *batch {
-	return (&batch{gate: New("main", s, choices(), discard()), respond: respond}).run(t, documents)
+	return (&batch{gate: newGate(s, io.Discard), respond: respond}).run(t, documents)
 }
 
 func (b *batch) run(t *testing.T, documents int) *batch {
@@ -102,7 +103,7 @@ func (b *batch) work(t *testing.T, document int, deadline time.Time) {
 			b.end(document, calls, true)
 			return
 		}
-		if call.fresh() {
+		if call.firstTry() {
 			call.FailingSince = began
 		}
 		time.Sleep(backoff/2 + time.Duration(rng.Int64N(int64(backoff/2))))

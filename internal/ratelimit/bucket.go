@@ -13,8 +13,8 @@ const (
 	slack = 10 * time.Millisecond
 	// creditSpan bounds the burst that refunds can add up to.
 	creditSpan = 500 * time.Millisecond
-	// grain is the limiter's units to one request or token, since it counts in integers.
-	grain = 1000
+	// unitsPerToken scales amounts for the limiter, which counts in integers.
+	unitsPerToken = 1000
 	// recheck bounds a wait, because a learned pace rises while a call waits.
 	recheck = 100 * time.Millisecond
 )
@@ -43,8 +43,8 @@ func (b *bucket) setRate(now time.Time, perSecond float64) {
 	if b.limiter == nil {
 		b.limiter = rate.NewLimiter(0, 0)
 	}
-	b.limiter.SetLimitAt(now, rate.Limit(perSecond*grain))
-	b.limiter.SetBurstAt(now, int(perSecond*grain*slack.Seconds()))
+	b.limiter.SetLimitAt(now, rate.Limit(perSecond*unitsPerToken))
+	b.limiter.SetBurstAt(now, int(perSecond*unitsPerToken*slack.Seconds()))
 }
 
 // delay is how long until nothing is owed, or until it is worth asking again.
@@ -55,7 +55,7 @@ func (b *bucket) delay(now time.Time) time.Duration {
 	case b.perSecond == 0:
 		return never
 	}
-	debt := max(0, -b.limiter.TokensAt(now)/grain)
+	debt := max(0, -b.limiter.TokensAt(now)/unitsPerToken)
 	b.credit = min(b.credit, debt+b.perSecond*creditSpan.Seconds())
 	seconds := min((debt-b.credit)/b.perSecond, recheck.Seconds())
 	return max(0, time.Duration(seconds*float64(time.Second)))
@@ -77,7 +77,7 @@ func (b *bucket) charge(now time.Time, amount float64) {
 	if b.credit >= 0 {
 		return
 	}
-	units := int(math.Round(-b.credit * grain))
+	units := int(math.Round(-b.credit * unitsPerToken))
 	b.credit = 0
 	// A limiter refuses to reserve more than its burst, so lift that for an instant.
 	burst := b.limiter.Burst()

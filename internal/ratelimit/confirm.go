@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// linger is how long a suspect response waits for the next document to show up.
-	linger = 500 * time.Millisecond
+	// nextDocumentWait is how long a suspect waits for another document to be sent.
+	nextDocumentWait = 500 * time.Millisecond
 	// confirmEvery is how often it looks at what has happened since.
 	confirmEvery = 20 * time.Millisecond
 )
@@ -21,22 +21,22 @@ func (p *Permit) Confirm(ctx context.Context, r llm.Response) bool {
 	g := p.gate
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	now := time.Now()
-	s := suspect{symptom: symptomOf(r), refusal: r.Refusal, ticket: p.ticket, ended: now, startedBefore: g.started}
-	s.failed = r.Failure != nil && !r.IsNonAnswer() && r.Reply == ""
+	s := newSuspect(time.Now(), r, p.ticket, g.started)
 	switch {
-	case p.retrial, !s.void() && !g.doubt.varied:
+	case !p.call.DoubtedAt.IsZero(): // it has now failed both before and after the endpoint was seen to work
 		return true
-	case g.breaker.open:
-		return g.doubt.rulesOut(s)
+	case s.reply != "" && !g.doubt.varied:
+		return true
+	case g.health.IsOpen():
+		return g.doubt.unlikeOutage(s)
 	}
-	g.doubt.add(s, g.slots.inFlight)
+	g.doubt.add(s, g.concurrency.inFlight)
 
 	for ctx.Err() == nil {
-		if confirmed, decided := g.doubt.decide(time.Now(), s, g.slots.inFlight, g.queue.Len()); decided {
+		if confirmed, decided := g.doubt.decide(time.Now(), s, g.concurrency.inFlight, g.queue.Len()); decided {
 			return confirmed
-		} else if g.breaker.open {
-			return g.doubt.rulesOut(s)
+		} else if g.health.IsOpen() {
+			return g.doubt.unlikeOutage(s)
 		}
 		g.mu.Unlock()
 		time.Sleep(confirmEvery)
@@ -45,11 +45,11 @@ func (p *Permit) Confirm(ctx context.Context, r llm.Response) bool {
 	return false
 }
 
-// Reclassify restates a failure in the light of what the endpoint has done before. Once it has
-// answered, a page that denies the key or the address comes from something on the way.
+// Reclassify corrects a failure's class by what the endpoint has done before. Once it has
+// answered, a web page that denies the key or the address must come from a proxy.
 func (g *Gate) Reclassify(r llm.Response) llm.Response {
 	f := r.Failure
-	if f == nil || f.Page == "" || !needsAPerson(f) {
+	if f == nil || f.Page == "" || adviceFor[f.Class] == "" {
 		return r
 	}
 	g.mu.Lock()
@@ -62,21 +62,17 @@ func (g *Gate) Reclassify(r llm.Response) llm.Response {
 	return r
 }
 
-func needsAPerson(f *llm.Failure) bool {
-	return f.Class == llm.Auth || f.Class == llm.NoQuota || f.Class == llm.ModelMissing
-}
-
 // FinishCheck is Finish for the request that [Permit.Check] asked for. It returns
 // why the check failed, in a class that blames no document, or nil if it passed.
 func (p *Permit) FinishCheck(r llm.Response) *llm.Failure {
 	switch f := r.Failure; {
-	case f == nil && r.Refusal != "" && r.Refusal != p.refusal:
-		r.Reply, r.Refusal = r.Refusal, "" // a model that finds new words to decline the check is in order
-	case r.IsNonAnswer(), f == nil && p.Check == PlainCheck && r.Reply == p.symptom:
+	case f == nil && r.Refusal != "" && r.Refusal != p.suspect.refusal:
+		r.Reply, r.Refusal = r.Refusal, "" // a model that finds new words to decline the check is working
+	case r.IsNonAnswer(), f == nil && p.Check == PlainCheck && r.Reply == p.suspect.reply:
 		r.Failure = &llm.Failure{Class: llm.Transient, Message: "even with no document: " + r.Summary()}
 		p.failedAlike = true
 	case f != nil && f.Class == llm.BadRequest && r.Reply != "":
-		r.Failure = nil // the provider finds fault with the reply, so there is one
+		r.Failure = nil // the provider objects to the reply, so the model did give one
 	}
 	p.Finish(r)
 	return r.Failure

@@ -2,6 +2,7 @@ package ratelimit
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -32,7 +33,7 @@ func forEachBlame(t *testing.T, test func(t *testing.T, b *batch, blame llm.Resp
 	for name, blame := range blames {
 		for _, concurrency := range []int{1, 64} {
 			simulate(t, fmt.Sprintf("%s/concurrency=%d", name, concurrency), func(t *testing.T) {
-				test(t, &batch{gate: New("main", Settings{Concurrency: concurrency}, choices(), discard()), spare: 8}, blame)
+				test(t, &batch{gate: newGate(Settings{Concurrency: concurrency}, io.Discard), spare: 8}, blame)
 			})
 		}
 	}
@@ -106,7 +107,7 @@ func TestABatchThatIsAllAtFaultIsRejected(t *testing.T) {
 	}
 }
 
-func TestAModelThatDeclinesTheCheckInOtherWordsIsInOrder(t *testing.T) {
+func TestAModelThatDeclinesTheCheckInOtherWordsIsWorking(t *testing.T) {
 	simulate(t, "refusals", func(t *testing.T) {
 		b := runBatch(t, Settings{}, 100, func(document int, _ float64) llm.Response {
 			if document == noDocument {
@@ -120,13 +121,13 @@ func TestAModelThatDeclinesTheCheckInOtherWordsIsInOrder(t *testing.T) {
 	})
 }
 
-func TestASuspectAfterAQuietSpellIsSentAgainAfterACheck(t *testing.T) {
-	withRig(t, Settings{}, func(t *testing.T, r *rig) {
+func TestASuspectAfterASilenceIsSentAgainAfterACheck(t *testing.T) {
+	withGate(t, Settings{}, func(t *testing.T, r *harness) {
 		r.call(1, answer())
 		time.Sleep(time.Minute)
 		refusal, first := blames["refusal"], r.acquire(Call{})
 		if first.Finish(refusal); first.Confirm(t.Context(), refusal) {
-			t.Fatal("it was believed with no witness")
+			t.Fatal("it was believed with no later answer")
 		}
 		again := Call{DoubtedAt: time.Now()}
 		time.Sleep(time.Millisecond)
@@ -143,7 +144,7 @@ func TestASuspectAfterAQuietSpellIsSentAgainAfterACheck(t *testing.T) {
 func TestABadReplyCountsThoughAnOutageOfAnotherShapeFollows(t *testing.T) {
 	for name, blame := range blames {
 		simulate(t, name, func(t *testing.T) {
-			b := &batch{gate: New("main", Settings{Concurrency: 64}, choices(), discard()), spare: 8}
+			b := &batch{gate: newGate(Settings{Concurrency: 64}, io.Discard), spare: 8}
 			var calls atomic.Int64
 			ends := sync.OnceValue(func() time.Time { return time.Now().Add(3 * time.Second) })
 			var faulty int
@@ -165,8 +166,8 @@ func TestABadReplyCountsThoughAnOutageOfAnotherShapeFollows(t *testing.T) {
 	}
 }
 
-func TestAFailureIsNotConfirmedWithoutAWitness(t *testing.T) {
-	withRig(t, Settings{}, func(t *testing.T, r *rig) {
+func TestAFailureIsNotConfirmedWithoutALaterAnswer(t *testing.T) {
+	withGate(t, Settings{}, func(t *testing.T, r *harness) {
 		again := Call{FailingSince: time.Now()}
 		time.Sleep(time.Millisecond)
 		r.call(1, answer()) // the last before an outage
@@ -177,7 +178,7 @@ func TestAFailureIsNotConfirmedWithoutAWitness(t *testing.T) {
 }
 
 func TestAnEndpointThatHasOnlyEverBlamedIsStuck(t *testing.T) {
-	withRig(t, Settings{}, func(t *testing.T, r *rig) {
+	withGate(t, Settings{}, func(t *testing.T, r *harness) {
 		var held sync.WaitGroup
 		for _, permit := range r.acquireMany(8) {
 			held.Go(func() {
@@ -190,19 +191,19 @@ func TestAnEndpointThatHasOnlyEverBlamedIsStuck(t *testing.T) {
 		for _, stuck := range []bool{false, true} {
 			r.acquire(Call{}).FinishCheck(llm.Response{})
 			r.want(true, stuck, "even with no document: the reply is empty")
-			time.Sleep(jamGrace)
+			time.Sleep(stuckGrace)
 		}
 	})
 }
 
 func TestAKeyThatIsRevokedLaterIsStuckOnceThatIsConfirmed(t *testing.T) {
-	withRig(t, Settings{}, func(_ *testing.T, r *rig) {
+	withGate(t, Settings{}, func(_ *testing.T, r *harness) {
 		revoked := failure(llm.Auth, 401)
 		for range 2 { // the first passes
 			r.call(1, answer())
 			r.call(1, revoked)
 			r.want(true, false, "the key was refused")
-			time.Sleep(jamGrace)
+			time.Sleep(stuckGrace)
 		}
 		r.call(1, revoked)
 		r.want(true, true, "the key was refused")

@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	// searchDoubling is how fast the pace rises while a 429 may have been a stray.
+	// searchDoubling is how fast the pace rises while a 429 may have been random.
 	searchDoubling = 300 * time.Millisecond
 	// fastest is where a pace stops being a limit.
 	fastest = 1e6
@@ -43,7 +43,7 @@ func (c curve) at(now time.Time) float64 {
 	return pace
 }
 
-// cubicGrowth is a factor that stays near 1 for a while, is 2 at the given age, and then soars.
+// cubicGrowth is a factor that stays near 1 for a while, is 2 at the given age, and then grows fast.
 func cubicGrowth(age, doubling time.Duration) float64 {
 	x := float64(age) / float64(doubling)
 	return math.Exp2(x * x * x)

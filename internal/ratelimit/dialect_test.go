@@ -7,7 +7,7 @@ import (
 )
 
 func TestOutputModeStepsDownForEachShape(t *testing.T) {
-	withRig(t, Settings{}, func(t *testing.T, r *rig) {
+	withGate(t, Settings{}, func(t *testing.T, r *harness) {
 		for _, want := range []llm.Mode{llm.JSONSchema, llm.JSONObject, llm.Tool, llm.Text} {
 			if other := r.acquire(Call{Shape: "b"}); other.Dialect.Mode != llm.JSONSchema {
 				t.Errorf("another shape has the mode %s", other.Dialect.Mode)
@@ -25,7 +25,7 @@ func TestOutputModeStepsDownForEachShape(t *testing.T) {
 }
 
 func TestAdaptationsAddUp(t *testing.T) {
-	withRig(t, Settings{}, func(t *testing.T, r *rig) {
+	withGate(t, Settings{}, func(t *testing.T, r *harness) {
 		r.call(1, unsupported(llm.ParamCapField))
 		r.call(1, unsupported(llm.ParamTemperature))
 		want := llm.Dialect{Mode: llm.JSONSchema, CapField: "new_cap", OmitTemperature: true}
@@ -51,10 +51,23 @@ func TestDeadEndNamesTheSetting(t *testing.T) {
 		"unknown parameter": {Settings{}, "", 1, "remove it from models.main"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			withRig(t, c.settings, func(_ *testing.T, r *rig) {
+			withGate(t, c.settings, func(_ *testing.T, r *harness) {
 				r.call(c.times, unsupported(c.refused))
 				r.want(true, true, c.want)
 			})
 		})
 	}
+}
+
+func TestACallWithToolsStepsThroughItsOwnModes(t *testing.T) {
+	withGate(t, Settings{}, func(t *testing.T, r *harness) {
+		for _, want := range []llm.Mode{llm.Tool, llm.Text} {
+			permit := r.acquire(Call{HasTools: true})
+			if permit.Dialect.Mode != want {
+				t.Fatalf("got %s, want %s", permit.Dialect.Mode, want)
+			}
+			permit.Finish(unsupported(llm.ParamOutput))
+		}
+		r.want(true, true, "a model that calls tools")
+	})
 }

@@ -1,6 +1,7 @@
 package ratelimit
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -12,38 +13,29 @@ const fewestSamples = 10
 type Sample struct {
 	// Overall is since the pause before, up to the end of this one.
 	Overall float64 `json:"overall"`
-	// Lately is in the last second before the 429.
-	Lately float64 `json:"lately"`
+	// Recent is in the last second before the 429.
+	Recent float64 `json:"lately"`
 }
 
 // epoch counts this worker's calls from the end of one pause to the end of the next.
 type epoch struct {
 	number int
-	// began is the first start, and struckAt the first 429; each is zero until then.
-	began, struckAt time.Time
-	accepted        int
+	// began is the first start, and refusedAt the first 429; each is zero until then.
+	began, refusedAt time.Time
+	accepted         int
 	// recent holds the starts of accepted calls in the last second or, if those are
 	// few, the epoch's last fewestSamples.
 	recent []time.Time
 }
 
-// turn is one call's place in an epoch.
-type turn struct {
-	epoch int
-	at    time.Time
-	first bool
-}
-
 // start counts a call as accepted, until it is withdrawn.
-func (e *epoch) start(now time.Time) turn {
-	t := turn{epoch: e.number, at: now, first: e.began.IsZero()}
-	if t.first {
-		e.began = now
+func (e *epoch) start(t *ticket) {
+	if t.epoch, t.firstOfEpoch = e.number, e.began.IsZero(); t.firstOfEpoch {
+		e.began = t.began
 	}
 	e.accepted++
-	e.recent = append(e.recent, now)
-	e.trim(now)
-	return t
+	e.recent = append(e.recent, t.began)
+	e.trim(t.began)
 }
 
 func (e *epoch) trim(now time.Time) {
@@ -54,45 +46,40 @@ func (e *epoch) trim(now time.Time) {
 }
 
 // withdraw takes back a call that was refused or not sent.
-func (e *epoch) withdraw(t turn) {
-	if e.holds(t) {
+func (e *epoch) withdraw(t ticket) {
+	if t.epoch == e.number {
 		e.accepted--
 	}
-	if i, found := slices.BinarySearchFunc(e.recent, t.at, time.Time.Compare); found {
+	if i, found := slices.BinarySearchFunc(e.recent, t.began, time.Time.Compare); found {
 		e.recent = slices.Delete(e.recent, i, i+1)
 	}
 }
 
-func (e *epoch) holds(t turn) bool { return t.epoch == e.number }
-
-// strike notes a 429, ours or a peer's. Only the epoch's first is news.
-func (e *epoch) strike(now time.Time) {
-	if !e.struck() {
-		e.struckAt = now
+// noteRefusal takes a 429, ours or a peer's. Only the epoch's first matters.
+func (e *epoch) noteRefusal(now time.Time) {
+	if !e.wasRefused() {
+		e.refusedAt = now
 		e.trim(now)
 	}
 }
 
-func (e *epoch) struck() bool { return !e.struckAt.IsZero() }
+func (e *epoch) wasRefused() bool { return !e.refusedAt.IsZero() }
 
-// sample measures a struck epoch whose pause ends at the given time.
+// sample measures an epoch that has had a 429, and whose pause ends at the given time.
 func (e *epoch) sample(end time.Time) Sample {
 	if e.accepted == 0 || len(e.recent) == 0 {
 		return Sample{}
 	}
-	lately := float64(len(e.recent)) / max(e.struckAt.Sub(e.recent[0]), time.Second).Seconds()
+	rate := float64(len(e.recent)) / max(e.refusedAt.Sub(e.recent[0]), time.Second).Seconds()
 	length := e.length(end)
 	if length < time.Second { // too short to have a rate of its own
-		return Sample{Overall: lately, Lately: lately}
+		return Sample{Overall: rate, Recent: rate}
 	}
-	return Sample{Overall: float64(e.accepted) / length.Seconds(), Lately: lately}
+	return Sample{Overall: float64(e.accepted) / length.Seconds(), Recent: rate}
 }
 
 func (e *epoch) length(end time.Time) time.Duration {
-	if e.began.IsZero() {
-		return end.Sub(e.struckAt)
-	}
-	return end.Sub(e.began)
+	return end.Sub(cmp.Or(e.began, e.refusedAt))
 }
 
 func (e *epoch) next() { *e = epoch{number: e.number + 1, recent: e.recent} }

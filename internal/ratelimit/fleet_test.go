@@ -2,6 +2,7 @@ package ratelimit
 
 import (
 	"context"
+	"io"
 	"math/rand/v2"
 	"sync"
 	"testing"
@@ -27,7 +28,7 @@ type row struct {
 
 // join starts a worker with endless work. It dies, without a word, when ctx ends.
 func (f *fleet) join(ctx context.Context, s Settings, seed uint64) {
-	g := New("main", s, choices(), discard())
+	g := newGate(s, io.Discard)
 	f.mu.Lock()
 	id := len(f.rows)
 	f.rows = append(f.rows, row{})

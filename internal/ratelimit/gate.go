@@ -4,12 +4,11 @@
 // call, ends every [Permit] with Finish or Cancel, and calls [Gate.Sync] with
 // each heartbeat so that the limits hold for all workers together.
 //
-// Each concern is a small state machine in a file of its own. They are handed
+// Each concern is a small state machine in a file of its own. They are given
 // the time and never read it; the Gate owns the clock, the one mutex and the log.
 package ratelimit
 
 import (
-	"cmp"
 	"container/list"
 	"log/slog"
 	"slices"
@@ -23,11 +22,11 @@ import (
 type Settings struct {
 	// RPM and TPM are for all workers together; 0 leaves the limit to be found.
 	RPM, TPM int
-	// Concurrency is the most calls in flight from this worker; 0 means 64.
+	// Concurrency is the most calls in flight from this worker.
 	Concurrency int
-	// BreakerFailures is how many failures in a row put the model down; 0 means 5.
+	// BreakerFailures is how many failures in a row put the model down.
 	BreakerFailures int
-	// BreakerCooldown is the time between probes of a model that is down; 0 means 30 s.
+	// BreakerCooldown is the time between probes of a model that is down.
 	BreakerCooldown time.Duration
 	// Output fixes the output mode; "" takes the strongest that the endpoint accepts.
 	Output llm.Mode
@@ -38,22 +37,25 @@ type Settings struct {
 // Gate admits the calls to one model. It is safe for concurrent use, and needs
 // no closing: it has no goroutine, and a timer only while a call is waiting.
 type Gate struct {
-	log    *slog.Logger
-	urgent chan struct{}
+	log        *slog.Logger
+	syncNeeded chan struct{}
 
 	mu      sync.Mutex
 	queue   list.List // of *waiter, oldest first
 	timer   *time.Timer
 	started uint64 // calls admitted so far, which numbers them
 
-	slots    slots
-	pacing   pacing
-	estimate estimate
-	pause    pause
-	epoch    epoch
-	learning learning
-	share    share
-	breaker  breaker
+	// When may a call start?
+	concurrency concurrency
+	pacing      pacing
+	estimate    estimate
+	share       share
+	pause       pause
+	// What rate do the 429s imply?
+	epoch      epoch
+	rateFinder rateFinder
+	// Is a failure the fault of the model, the document or the form of the request?
+	health   health
 	blame    blame
 	doubt    doubt
 	dialects dialects
@@ -61,17 +63,15 @@ type Gate struct {
 
 // New returns the gate of the model that winnow.yaml calls name. choices are its provider's.
 func New(name string, s Settings, choices llm.Dialects, log *slog.Logger) *Gate {
-	failures := cmp.Or(s.BreakerFailures, 5)
-	cooldown := cmp.Or(s.BreakerCooldown, 30*time.Second)
 	return &Gate{
-		log:      log.With("model", name),
-		urgent:   make(chan struct{}, 1),
-		slots:    newSlots(cmp.Or(s.Concurrency, 64)),
-		pacing:   newPacing(s.RPM, s.TPM),
-		breaker:  breaker{model: name, threshold: failures, cooldown: cooldown},
-		blame:    blame{outage: failures, standoff: standoffCooldowns * cooldown},
-		doubt:    doubt{many: failures},
-		dialects: newDialects(name, choices, s),
+		log:         log.With("model", name),
+		syncNeeded:  make(chan struct{}, 1),
+		concurrency: concurrency{most: s.Concurrency, allowed: initialRamp},
+		pacing:      newPacing(s.RPM, s.TPM),
+		health:      health{model: name, threshold: s.BreakerFailures, cooldown: s.BreakerCooldown},
+		blame:       blame{threshold: s.BreakerFailures, lastDocumentsWait: lastDocumentsCooldowns * s.BreakerCooldown},
+		doubt:       doubt{threshold: s.BreakerFailures},
+		dialects:    newDialects(name, choices, s),
 	}
 }
 
@@ -84,15 +84,15 @@ func (g *Gate) Sync(peers []Peer) Report {
 	now := time.Now()
 
 	if !g.share.synced {
-		g.learning.adopt(now, peers)
-		g.slots.join(len(peers))
+		g.rateFinder.adopt(now, peers)
+		g.concurrency.join(len(peers))
 	}
 	g.pause.shared = slices.ContainsFunc(peers, Peer.busy)
 	if wait := peersPause(peers); wait > 0 {
-		g.epoch.strike(now)
+		g.epoch.noteRefusal(now)
 		g.pause.follow(now, wait)
 	}
-	g.learning.listen(peers, g.epoch.struck())
+	g.rateFinder.collect(peers, g.epoch.wasRefused())
 	g.share.divide(now, g.pacing.load(now), peers)
 	g.admit(now)
 
@@ -100,22 +100,22 @@ func (g *Gate) Sync(peers []Peer) Report {
 		Demand:    g.share.demand,
 		Share:     g.share.held,
 		PausedFor: g.pause.ownRemaining(now),
-		Pace:      g.learning.settledPace(now),
+		Pace:      g.rateFinder.settledPace(now),
 	}
-	if g.epoch.struck() {
-		g.share.lineUp(peers)
+	if g.epoch.wasRefused() {
+		g.share.takeResumePlace(peers)
 		report.Sample = new(g.epoch.sample(g.pause.until))
 	}
 	return report
 }
 
 // SyncNeeded signals that a Sync should not wait for the next heartbeat: the other
-// workers must hear of a 429, or a call is waiting with next to no share.
-func (g *Gate) SyncNeeded() <-chan struct{} { return g.urgent }
+// workers must hear of a 429, or a call is waiting with almost no share.
+func (g *Gate) SyncNeeded() <-chan struct{} { return g.syncNeeded }
 
 func (g *Gate) askForSync() {
 	select {
-	case g.urgent <- struct{}{}:
+	case g.syncNeeded <- struct{}{}:
 	default:
 	}
 }

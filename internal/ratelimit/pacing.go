@@ -1,6 +1,7 @@
 package ratelimit
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -18,8 +19,8 @@ type pacing struct {
 
 // limit is one of a model's two rate limits.
 type limit struct {
-	configured, reported int // for each minute; 0 when not known
-	// fleet is the rate in force for all workers together, for each second.
+	configured, reported int // per minute; 0 when not known
+	// fleet is the rate in force for all workers together, per second.
 	fleet  float64
 	bucket bucket
 	used   meter
@@ -27,27 +28,22 @@ type limit struct {
 
 func newPacing(rpm, tpm int) pacing {
 	p := pacing{requests: limit{configured: rpm}, tokens: limit{configured: tpm}}
-	p.retune(time.Time{}, unlimited, 0)
+	p.setRates(time.Time{}, unlimited, 0)
 	return p
 }
 
-// report takes note of the limits in a response's headers.
-func (p *pacing) report(q llm.Quota) {
-	if q.Requests.Limit > 0 {
-		p.requests.reported = q.Requests.Limit
-	}
-	if q.Tokens.Limit > 0 {
-		p.tokens.reported = q.Tokens.Limit
-	}
+// noteQuota takes the limits in a response's headers.
+func (p *pacing) noteQuota(q llm.Quota) {
+	p.requests.reported, p.tokens.reported = cmp.Or(q.RPM, p.requests.reported), cmp.Or(q.TPM, p.tokens.reported)
 }
 
-// retune sets the buckets from the limits, the learned pace and our share of them.
-func (p *pacing) retune(now time.Time, learned, share float64) {
-	p.requests.retune(now, learned, share)
-	p.tokens.retune(now, unlimited, share)
+// setRates sets the buckets from the limits, the learned pace and our share of them.
+func (p *pacing) setRates(now time.Time, learned, share float64) {
+	p.requests.setRates(now, learned, share)
+	p.tokens.setRates(now, unlimited, share)
 }
 
-func (l *limit) retune(now time.Time, learned, share float64) {
+func (l *limit) setRates(now time.Time, learned, share float64) {
 	l.fleet = learned
 	for _, perMinute := range [...]int{l.configured, l.reported} {
 		if perMinute > 0 {
@@ -72,20 +68,10 @@ func (p *pacing) charge(now time.Time, tokens float64) {
 	p.tokens.used.add(now, tokens)
 }
 
-// stagger puts the next start off by a part of the time between two starts.
-func (p *pacing) stagger(now time.Time, phase float64) {
-	p.requests.bucket.restart(now, phase)
-}
-
 // refund undoes charge.
 func (p *pacing) refund(now time.Time, tokens float64) {
 	p.requests.bucket.charge(now, -1)
 	p.tokens.bucket.charge(now, -tokens)
-}
-
-// settle charges the tokens that a call used beyond its estimate, which may be negative.
-func (p *pacing) settle(now time.Time, excess float64) {
-	p.tokens.bucket.charge(now, excess)
 }
 
 // recentStarts is about how many calls started in the last second.
@@ -98,7 +84,7 @@ func (p *pacing) callsPerSecond(tokens float64) float64 {
 	return min(p.requests.bucket.perSecond, p.tokens.bucket.perSecond/max(tokens, 1))
 }
 
-// load is the part of the fleet's tighter limit that this worker has lately used.
+// load is the part of the fleet's tighter limit that this worker has recently used.
 // While no limit is known, any use counts as all of it.
 func (p *pacing) load(now time.Time) float64 {
 	if p.requests.fleet == unlimited && p.tokens.fleet == unlimited {

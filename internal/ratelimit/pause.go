@@ -2,7 +2,6 @@ package ratelimit
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"winnow/internal/llm"
@@ -18,12 +17,14 @@ const (
 	longestPause = 10 * time.Minute
 	// shortWait outlasts a limit of one minute. Past it the model counts as down.
 	shortWait = 90 * time.Second
+
+	pauseAdvice = "waiting for the provider; if this is frequent, set rpm and tpm for this model in winnow.yaml"
 )
 
 // pause holds back every call after a 429.
 type pause struct {
 	until time.Time
-	// ownUntil leaves out peers' pauses, which would echo for ever if we reported them.
+	// ownUntil leaves out peers' pauses. If we reported those, they would never end.
 	ownUntil time.Time
 	// since is the first 429 after the last answer; zero when there has been none.
 	since time.Time
@@ -51,8 +52,7 @@ func (p *pause) refused(now time.Time, f *llm.Failure, current, first bool) (ext
 	if p.shared && current {
 		wait = max(wait, fleetPause)
 	}
-	p.reason = fmt.Sprintf("rate limited (%s): waiting for the provider; if this is frequent, set rpm and tpm for this model in winnow.yaml",
-		cmp.Or(f.Message, "status 429"))
+	p.reason = "rate limited (" + cmp.Or(f.Message, "status 429") + "): " + pauseAdvice
 	p.extend(now, wait)
 	if until := now.Add(wait); until.After(p.ownUntil) {
 		p.ownUntil = until
@@ -64,13 +64,13 @@ func (p *pause) refused(now time.Time, f *llm.Failure, current, first bool) (ext
 // follow joins a peer's pause.
 func (p *pause) follow(now time.Time, wait time.Duration) {
 	if !p.active(now) {
-		p.reason = "rate limited on another worker: waiting for the provider; if this is frequent, set rpm and tpm for this model in winnow.yaml"
+		p.reason = "rate limited on another worker: " + pauseAdvice
 	}
 	p.extend(now, min(wait, longestPause))
 }
 
 func (p *pause) extend(now time.Time, wait time.Duration) {
-	// After a spell with nothing to send, a 429 starts a wait of its own.
+	// After a time with nothing to send, a 429 starts a wait of its own.
 	if p.since.IsZero() || now.Sub(p.until) > shortWait {
 		p.since = now
 	}
@@ -81,7 +81,7 @@ func (p *pause) extend(now time.Time, wait time.Duration) {
 
 func (p *pause) resume() { p.priorStep, p.step = p.step, 0 }
 
-// answered ends a run of 429s, unless the answer is a straggler from before the pause.
+// answered ends a run of 429s, unless the call was sent before the pause.
 func (p *pause) answered(now time.Time) {
 	if !p.active(now) {
 		p.since = time.Time{}

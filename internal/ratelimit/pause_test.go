@@ -7,7 +7,7 @@ import (
 )
 
 func TestPauseLastsAsTold(t *testing.T) {
-	withRig(t, Settings{}, func(t *testing.T, r *rig) {
+	withGate(t, Settings{}, func(t *testing.T, r *harness) {
 		r.call(1, throttled(time.Minute))
 		r.want(false, false, "rpm")
 		if !signalled(r.SyncNeeded()) || r.Sync(nil).PausedFor != time.Minute {
@@ -21,7 +21,7 @@ func TestPauseLastsAsTold(t *testing.T) {
 }
 
 func TestPauseWithoutHintDoubles(t *testing.T) {
-	withRig(t, Settings{}, func(t *testing.T, r *rig) {
+	withGate(t, Settings{}, func(t *testing.T, r *harness) {
 		for _, permit := range r.acquireMany(8) { // calls in flight together count once
 			permit.Finish(throttled(0))
 		}
@@ -42,7 +42,7 @@ func TestPauseWithoutHintDoubles(t *testing.T) {
 }
 
 func TestLongPausePutsModelDown(t *testing.T) {
-	withRig(t, Settings{Concurrency: 1}, func(t *testing.T, r *rig) {
+	withGate(t, Settings{Concurrency: 1}, func(t *testing.T, r *harness) {
 		permit := r.acquire(Call{})
 		waiting := r.queue()
 		permit.Finish(throttled(24 * time.Hour))
@@ -58,14 +58,14 @@ func TestLongPausePutsModelDown(t *testing.T) {
 }
 
 func Test429sLeaveTheBreakerClosed(t *testing.T) {
-	withRig(t, Settings{}, func(_ *testing.T, r *rig) {
+	withGate(t, Settings{}, func(_ *testing.T, r *harness) {
 		r.call(20, throttled(time.Second))
 		r.want(false, false, "rate limited")
 	})
 }
 
 func TestReturnFromPauseIsGentle(t *testing.T) {
-	withRig(t, Settings{}, func(t *testing.T, r *rig) {
+	withGate(t, Settings{}, func(t *testing.T, r *harness) {
 		for _, permit := range r.acquireMany(64) {
 			permit.Finish(throttled(time.Second))
 		}
@@ -77,7 +77,7 @@ func TestReturnFromPauseIsGentle(t *testing.T) {
 }
 
 func TestPeersPauseIsFollowedAndNotEchoed(t *testing.T) {
-	withRig(t, Settings{}, func(t *testing.T, r *rig) {
+	withGate(t, Settings{}, func(t *testing.T, r *harness) {
 		ours := r.Sync([]Peer{{Report: Report{PausedFor: 10 * time.Second}, Age: 4 * time.Second}})
 		if ours.PausedFor != 0 {
 			t.Errorf("echoed a pause of %v", ours.PausedFor)

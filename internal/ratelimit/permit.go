@@ -1,159 +1,159 @@
 package ratelimit
 
 import (
+	"fmt"
 	"time"
 
+	"winnow/internal/breaker"
 	"winnow/internal/llm"
 )
 
 // Permit is the right to make one call. End it with Finish or Cancel; whichever
 // comes second does nothing, so Cancel may be deferred.
 type Permit struct {
-	// Dialect is how the call must be asked.
+	// Dialect is the form in which the request must be sent.
 	Dialect llm.Dialect
-	// Check, if set, is what to send in the place of the document. Such a call ends with FinishCheck.
+	// Check, if set, is what to send in place of the document. Such a call ends with FinishCheck.
 	Check Check
 
 	gate   *Gate
 	call   Call
 	tokens float64 // as charged
-	slot   slot
 	ticket ticket
-	turn   turn
 	ended  bool
 
-	// retrial says that the request was doubted, and that the endpoint has answered since.
-	retrial bool
-	// symptom and refusal are the words that a check must not get, and failedAlike says that a check fared as the suspects did.
-	symptom     string
-	refusal     string
+	// suspect is the latest suspect when a check started. failedAlike says that the check got the same response.
+	suspect     suspect
 	failedAlike bool
+}
+
+// ticket records the gate's state when a call started.
+type ticket struct {
+	breaker.Ticket
+	// number counts the gate's calls in the order in which they start.
+	number  uint64
+	began   time.Time
+	isCheck bool
+
+	epoch        int
+	firstOfEpoch bool
+	// ramp is the number of the concurrency ramp, and beside counts the calls that were in flight already.
+	ramp, beside int
 }
 
 // Cancel ends a call that was not sent, or that our own shutdown abandoned.
 // It gives back what the call took, and the gate learns nothing from it.
 func (p *Permit) Cancel() {
-	g := p.gate
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if p.ended {
-		return
-	}
-	now := time.Now()
-	p.cancel(now)
-	g.admit(now)
-}
-
-func (p *Permit) cancel(now time.Time) {
-	g := p.gate
-	p.ended = true
-	g.slots.release(p.slot)
-	g.pacing.refund(now, p.tokens)
-	g.epoch.withdraw(p.turn)
-	g.breaker.leave(p.ticket)
-	g.doubt.leave(now, p.ticket)
+	p.end(func(now time.Time) {
+		p.gate.pacing.refund(now, p.tokens)
+		p.gate.epoch.withdraw(p.ticket)
+	})
 }
 
 // Finish ends a call with its response. It reports whether the call failed in
 // a way that looks like the document's own fault and not the endpoint's.
 func (p *Permit) Finish(r llm.Response) (isolated bool) {
 	g := p.gate
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if p.ended {
-		return false
-	}
-	p.ended = true
-	now := time.Now()
+	p.end(func(now time.Time) {
+		p.correctCharge(now, r)
+		wasDown, wasStuck := g.health.Reason() != "", g.health.stuck
+		isolated = p.learnFrom(now, r)
 
-	g.slots.release(p.slot)
-	g.pacing.report(r.Quota)
-	p.settle(now, r)
-
-	before := g.breaker.condition()
-	isolated = p.judge(now, r)
-	g.breaker.leave(p.ticket)
-	g.doubt.leave(now, p.ticket)
-	g.logBreaker(before)
-	g.admit(now)
+		switch reason := g.health.Reason(); {
+		case g.health.stuck && !wasStuck:
+			g.log.Error("model is out until someone acts", "reason", reason)
+		case reason != "" && !wasDown:
+			g.log.Warn("model is down", "reason", reason)
+		case reason == "" && wasDown:
+			g.log.Info("model is back")
+		}
+	})
 	return isolated
 }
 
-// settle replaces the estimate of the call's tokens with what is now known.
-func (p *Permit) settle(now time.Time, r llm.Response) {
+// end frees the call's place and runs account under the gate's lock, unless the permit has ended already.
+func (p *Permit) end(account func(now time.Time)) {
 	g := p.gate
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if p.ended {
+		return
+	}
+	p.ended = true
+	now := time.Now()
+	g.concurrency.release(p.ticket)
+	account(now)
+	g.health.Leave(p.ticket.Ticket)
+	g.doubt.leave(now, p.ticket)
+	g.admit(now)
+}
+
+// correctCharge replaces the estimate of the call's tokens with what is now known.
+func (p *Permit) correctCharge(now time.Time, r llm.Response) {
+	g := p.gate
+	g.pacing.noteQuota(r.Quota)
 	switch {
 	case r.Usage != nil:
-		g.pacing.settle(now, float64(r.Usage.Input+r.Usage.Output)-p.tokens)
+		g.pacing.tokens.bucket.charge(now, float64(r.Usage.Input+r.Usage.Output)-p.tokens)
 		if r.Failure == nil && p.Check == NoCheck {
 			g.estimate.calibrate(p.call, *r.Usage)
 		}
 	case r.Failure != nil && !r.Failure.MaybeBilled:
-		g.pacing.settle(now, -p.tokens)
+		g.pacing.tokens.bucket.charge(now, -p.tokens)
 	}
 }
 
-// judge hands the outcome to the state machines that it concerns.
-func (p *Permit) judge(now time.Time, r llm.Response) (isolated bool) {
-	g, f := p.gate, r.Failure
-	if f == nil {
+// learnFrom hands a response to the state machines that it concerns.
+func (p *Permit) learnFrom(now time.Time, r llm.Response) (isolated bool) {
+	g := p.gate
+	switch f := r.Failure; {
+	case f == nil:
 		g.pause.answered(now)
-		if p.showAlive(); !r.IsNonAnswer() {
-			g.blame.answered(now, p.call, p.ticket, min(g.room(now), max(g.slots.most, leastRoom)))
+		if p.alive(); !r.IsNonAnswer() {
+			g.blame.answered(now, p.call, p.ticket, min(g.capacity(now), max(g.concurrency.most, leastCapacity)))
 			g.doubt.answered(now, p.ticket, r.Reply)
 		}
-		return false
-	}
-	switch f.Class {
-	case llm.ContextOverflow, llm.ContentFilter:
-		p.showAlive()
+	case r.IsNonAnswer():
+		p.alive()
 		return true
-	case llm.RateLimited:
-		p.throttle(now, f)
-	case llm.Auth, llm.NoQuota, llm.ModelMissing:
-		g.breaker.jam(now, p.ticket, g.breaker.explain(f), g.blame.hasAnswered())
-	case llm.UnsupportedParameter:
+	case f.Class == llm.RateLimited:
+		p.rateLimited(now, f)
+	case f.Class == llm.UnsupportedParameter:
 		p.adapt(now, f)
-	default:
-		if p.Check != NoCheck {
-			p.failCheck(now, f)
-			return false
+	case adviceFor[f.Class] != "":
+		g.health.needsPerson(now, p.ticket, fmt.Sprintf(adviceFor[f.Class], cause(f), g.health.model), g.blame.hasAnswered())
+	case p.Check != NoCheck: // a request with no document has failed, so the endpoint is at fault
+		g.blame.othersHeldBack = true
+		if p.failedAlike {
+			g.doubt.raise()
 		}
-		isolated = g.blame.failed(now, p.call, p.ticket, f, !g.breaker.open)
-		if !isolated || p.call.fresh() {
-			g.breaker.failed(now, p.ticket, f, g.slots.inFlight)
+		g.health.failedCheck(now, p.ticket, f, p.failedAlike, g.blame.hasAnswered())
+	default:
+		isolated = g.blame.failed(now, p.call, p.ticket, f, !g.health.IsOpen())
+		if !isolated || p.call.firstTry() {
+			g.health.failed(now, p.ticket, f, g.concurrency.inFlight)
 		}
 	}
 	return isolated
 }
 
-// failCheck takes proof that the endpoint is at fault.
-func (p *Permit) failCheck(now time.Time, f *llm.Failure) {
-	g := p.gate
-	g.blame.untried = true
-	if p.failedAlike {
-		g.doubt.raise()
-	}
-	g.breaker.failedCheck(now, p.ticket, f, p.failedAlike, g.blame.hasAnswered())
-}
-
-func (p *Permit) showAlive() {
-	if g := p.gate; g.breaker.alive(p.ticket) {
-		g.slots.restart(initialSlots)
+func (p *Permit) alive() {
+	if g := p.gate; g.health.alive(p.ticket) {
+		g.concurrency.restartRamp(initialRamp)
 	}
 }
 
-func (p *Permit) throttle(now time.Time, f *llm.Failure) {
+func (p *Permit) rateLimited(now time.Time, f *llm.Failure) {
 	g := p.gate
-	g.breaker.reach()
-	g.epoch.withdraw(p.turn)
-	g.slots.refused(p.slot)
-	current := g.epoch.holds(p.turn)
+	g.health.markReached()
+	g.epoch.withdraw(p.ticket)
+	g.concurrency.refused(p.ticket)
+	current := p.ticket.epoch == g.epoch.number
 	if current {
-		g.epoch.strike(now)
+		g.epoch.noteRefusal(now)
 	}
 	wasLong := g.pause.long(now)
-	if g.pause.refused(now, f, current, p.turn.first) {
+	if g.pause.refused(now, f, current, p.ticket.firstOfEpoch) {
 		g.askForSync()
 	}
 	if !wasLong && g.pause.long(now) {
@@ -163,25 +163,11 @@ func (p *Permit) throttle(now time.Time, f *llm.Failure) {
 
 func (p *Permit) adapt(now time.Time, f *llm.Failure) {
 	g := p.gate
-	change, deadEnd := g.dialects.adapt(p.call, p.Dialect, f)
-	if deadEnd != "" {
-		g.breaker.jam(now, p.ticket, deadEnd, g.blame.hasAnswered())
-		return
-	}
-	g.breaker.reach()
-	if change != "" {
+	g.health.markReached()
+	switch change, deadEnd := g.dialects.adapt(p.call, p.Dialect, f); {
+	case deadEnd != "":
+		g.health.needsPerson(now, p.ticket, deadEnd, g.blame.hasAnswered())
+	case change != "":
 		g.log.Info("adapted the request to the endpoint", "change", change, "cause", f.Message)
-	}
-}
-
-// logBreaker writes one line for a change of condition, and none for a probe that changes nothing.
-func (g *Gate) logBreaker(before condition) {
-	switch after := g.breaker.condition(); {
-	case after.stuck && !before.stuck:
-		g.log.Error("model is out until someone acts", "reason", g.breaker.reason)
-	case after.open && !before.open:
-		g.log.Warn("model is down", "reason", g.breaker.reason)
-	case before.open && !after.open:
-		g.log.Info("model is back")
 	}
 }

@@ -101,8 +101,8 @@ type provider struct {
 	latency   time.Duration
 	// concurrency is the most calls accepted at once; 0 for any number.
 	concurrency int
-	// stray is the part of calls refused at random.
-	stray float64
+	// randomRefusals is the part of calls refused at random.
+	randomRefusals float64
 
 	mu                sync.Mutex
 	rng               *rand.Rand
@@ -125,9 +125,9 @@ func (p *provider) call(inputGuess int) llm.Response {
 	time.Sleep(transit)
 	var r llm.Response
 	if p.ofTokens {
-		r.Quota.Tokens.Limit = p.header
+		r.Quota.TPM = p.header
 	} else {
-		r.Quota.Requests.Limit = p.header
+		r.Quota.RPM = p.header
 	}
 	if wait := p.admit(usage); wait > 0 {
 		r.Failure = &llm.Failure{Class: llm.RateLimited, Status: 429}
@@ -155,7 +155,7 @@ func (p *provider) admit(u llm.Usage) (wait time.Duration) {
 		cost = float64(u.Input + u.Output)
 	}
 	switch {
-	case p.concurrency > 0 && p.inFlight >= p.concurrency, p.rng.Float64() < p.stray:
+	case p.concurrency > 0 && p.inFlight >= p.concurrency, p.rng.Float64() < p.randomRefusals:
 		wait = time.Second
 	case p.limit != nil:
 		wait = p.limit.take(time.Now(), cost)

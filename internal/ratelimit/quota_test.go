@@ -168,12 +168,12 @@ func TestLimitHoldsAsWorkersJoinAndDie(t *testing.T) {
 }
 
 func TestRandom429sDoNotCollapseThroughput(t *testing.T) {
-	for _, stray := range []float64{0.02, 0.1} {
-		simulate(t, fmt.Sprint(stray), func(t *testing.T) {
-			p := &provider{stray: stray, retryAfter: true, latency: 200 * time.Millisecond, rng: seeded()}
+	for _, randomRefusals := range []float64{0.02, 0.1} {
+		simulate(t, fmt.Sprint(randomRefusals), func(t *testing.T) {
+			p := &provider{randomRefusals: randomRefusals, retryAfter: true, latency: 200 * time.Millisecond, rng: seeded()}
 			spent, _ := runFleet(t, p, Settings{}, 1, 3*time.Minute)
 			// At best, the calls between two 429s go at full speed and then wait a second.
-			between := 1/stray - 1
+			between := 1/randomRefusals - 1
 			best := 180 * between / (1 + between/320)
 			if spent < 0.4*best {
 				t.Errorf("made %v calls, and the pauses allow %.0f", spent, best)
@@ -182,7 +182,7 @@ func TestRandom429sDoNotCollapseThroughput(t *testing.T) {
 	}
 }
 
-func TestStray429sCostLittleMoreThanTheirPauses(t *testing.T) {
+func TestSingle429sCostLittleMoreThanTheirPauses(t *testing.T) {
 	for name, c := range map[string]struct {
 		calls    []int
 		mostLost float64

@@ -33,13 +33,13 @@ func (p Peer) busy() bool { return p.live() && p.Demand > 0 }
 const (
 	// shareLease is how long a silent worker keeps its share: six heartbeats.
 	shareLease = 3 * time.Second
-	// backlog is how long calls must queue for the quota, unbroken, to ask for all of it.
+	// backlog is how long calls must queue for the quota without a break before we ask for all of it.
 	backlog = 200 * time.Millisecond
 	// demandMargin is how much more than it uses a worker asks for, so that it can speed up.
 	demandMargin = 1.25
-	// scrap is a share too small to wait for the next heartbeat with.
-	scrap = 0.02
-	// pauseNoise is the error in a report's age. A shorter rest of a pause is one already served.
+	// tinyShare is a share too small to wait for the next heartbeat with.
+	tinyShare = 0.02
+	// pauseNoise is the error in a report's age. A pause with less than that left is over.
 	pauseNoise = 50 * time.Millisecond
 )
 
@@ -50,8 +50,8 @@ type share struct {
 	// pacedSince is when calls began to queue for the quota; zero if they do not.
 	pacedSince time.Time
 	// phase is our place, from 0 to 1, among the workers in the present pause.
-	phase  float64
-	inLine bool
+	phase    float64
+	hasPlace bool
 }
 
 // observe notes whether a call is waiting for the quota, and reports whether
@@ -64,7 +64,7 @@ func (s *share) observe(now time.Time, paced bool) (urgent bool) {
 	if s.pacedSince.IsZero() {
 		s.pacedSince = now
 	}
-	return s.held < scrap && s.demand < 1
+	return s.held < tinyShare && s.demand < 1
 }
 
 // divide works out our demand, from the part of the limits that we use, and our
@@ -73,7 +73,7 @@ func (s *share) observe(now time.Time, paced bool) (urgent bool) {
 func (s *share) divide(now time.Time, load float64, peers []Peer) {
 	s.synced = true
 	s.demand = min(load*demandMargin, 1)
-	if !s.pacedSince.IsZero() && (s.held < scrap || now.Sub(s.pacedSince) >= backlog) {
+	if !s.pacedSince.IsZero() && (s.held < tinyShare || now.Sub(s.pacedSince) >= backlog) {
 		s.demand = 1
 	}
 
@@ -90,10 +90,10 @@ func (s *share) divide(now time.Time, load float64, peers []Peer) {
 	}
 }
 
-// lineUp takes the next place behind the peers that are already pausing, so that
+// takeResumePlace takes the next place after the peers that are already pausing, so that
 // the workers come back one after another and not all in the same instant.
-func (s *share) lineUp(peers []Peer) {
-	if s.inLine {
+func (s *share) takeResumePlace(peers []Peer) {
+	if s.hasPlace {
 		return
 	}
 	ahead, workers := 0.0, 1.0
@@ -105,12 +105,12 @@ func (s *share) lineUp(peers []Peer) {
 			}
 		}
 	}
-	s.phase, s.inLine = ahead/workers, true
+	s.phase, s.hasPlace = ahead/workers, true
 }
 
 // resume ends a pause and returns our place in it.
 func (s *share) resume() (phase float64) {
-	s.inLine = false
+	s.hasPlace = false
 	return s.phase
 }
 
@@ -129,7 +129,7 @@ func fairShare(own float64, demands []float64) float64 {
 }
 
 // peersPause is what is left of the longest pause that a peer was told to make.
-// It outlives the peer's share, since the provider's word does.
+// It holds even if that peer has died, since the provider still wants the wait.
 func peersPause(peers []Peer) time.Duration {
 	var longest time.Duration
 	for _, p := range peers {

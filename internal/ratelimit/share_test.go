@@ -54,7 +54,7 @@ func TestSharesNeverPassOneAndReportsEncode(t *testing.T) {
 }
 
 func TestWorkerWithoutShareAsksOnceAndWaits(t *testing.T) {
-	withRig(t, Settings{RPM: 600}, func(t *testing.T, r *rig) {
+	withGate(t, Settings{RPM: 600}, func(t *testing.T, r *harness) {
 		busy := Peer{Report: Report{Demand: 1, Share: 1}}
 		r.Sync([]Peer{busy})
 		waiting := r.queue()
@@ -84,7 +84,7 @@ func TestWorkerWithoutShareAsksOnceAndWaits(t *testing.T) {
 }
 
 func TestIdleWorkerGivesUpItsShare(t *testing.T) {
-	withRig(t, Settings{RPM: 600}, func(t *testing.T, r *rig) {
+	withGate(t, Settings{RPM: 600}, func(t *testing.T, r *harness) {
 		r.call(50, answer())
 		time.Sleep(5 * time.Second)
 		if ours := r.Sync([]Peer{{Report: Report{Demand: 1}}}); ours.Share > 0.01 {

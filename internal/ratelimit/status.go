@@ -28,18 +28,13 @@ func (g *Gate) Status() Status {
 }
 
 func (g *Gate) status(now time.Time) Status {
-	s := Status{Stuck: g.breaker.stuck, Reason: g.breaker.reason, Patience: g.blame.patience()}
+	s := Status{Stuck: g.health.stuck, Reason: g.health.Reason(), Patience: g.blame.patience()}
 	if s.Reason == "" && g.pause.active(now) {
 		s.Reason = g.pause.reason
 	}
-	if g.breaker.probing {
-		s.Down = true
-		return s
-	}
-	if g.breaker.cooling(now) {
-		s.Down, s.Until = true, g.breaker.until
-	}
-	if g.pause.long(now) && g.pause.until.After(s.Until) {
+	s.Down, s.Until = g.health.Blocks(now)
+	probing := s.Down && s.Until.IsZero()
+	if !probing && g.pause.long(now) && g.pause.until.After(s.Until) {
 		s.Down, s.Until = true, g.pause.until
 	}
 	return s
@@ -47,8 +42,8 @@ func (g *Gate) status(now time.Time) Status {
 
 const (
 	// horizon is how soon a call must be able to start for its job to be worth holding.
-	horizon   = 2 * time.Second
-	leastRoom = 2
+	horizon       = 2 * time.Second
+	leastCapacity = 2
 )
 
 // Capacity is how many jobs a worker should hold for this model: those in flight and
@@ -57,20 +52,20 @@ const (
 func (g *Gate) Capacity() int {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.room(time.Now())
+	return g.capacity(time.Now())
 }
 
-func (g *Gate) room(now time.Time) int {
-	if g.breaker.open || g.pause.long(now) {
+func (g *Gate) capacity(now time.Time) int {
+	if g.health.IsOpen() || g.pause.long(now) {
 		return 1
 	}
 	open := horizon - g.pause.remaining(now)
 	if open <= 0 {
-		return max(g.slots.inFlight, leastRoom)
+		return max(g.concurrency.inFlight, leastCapacity)
 	}
 	// The lookahead covers the time that jobs spend being fetched and committed.
-	lookahead := min(g.pacing.recentStarts(now), 2*float64(g.slots.most))
-	byConcurrency := float64(g.slots.most) + lookahead
-	byRate := float64(g.slots.inFlight) + g.pacing.callsPerSecond(g.estimate.typical())*open.Seconds()
-	return max(int(math.Ceil(min(byConcurrency, byRate))), leastRoom)
+	lookahead := min(g.pacing.recentStarts(now), 2*float64(g.concurrency.most))
+	byConcurrency := float64(g.concurrency.most) + lookahead
+	byRate := float64(g.concurrency.inFlight) + g.pacing.callsPerSecond(g.estimate.typical())*open.Seconds()
+	return max(int(math.Ceil(min(byConcurrency, byRate))), leastCapacity)
 }

@@ -10,8 +10,8 @@ type streak struct {
 	length int
 	// lowest and highest are the numbers of its first and last call to start.
 	lowest, highest uint64
-	// objections counts the latest failures in which the endpoint found fault with the request.
-	objections int
+	// badRequests counts the latest failures in which the endpoint called the request bad.
+	badRequests int
 	// crashed says that the last was a server's error, which the document may have caused.
 	crashed bool
 }
@@ -28,14 +28,14 @@ func (s *streak) add(number uint64, f *llm.Failure) {
 	s.extend(number)
 	s.crashed = f.Status >= 500 && !f.MaybeBilled && !unavailable(f)
 	if f.Class == llm.BadRequest || f.Class == llm.Unknown && f.Status/100 == 4 {
-		s.objections++
+		s.badRequests++
 	} else {
-		s.objections = 0
+		s.badRequests = 0
 	}
 }
 
 // reaches reports whether the streak has the given length, and outnumbers the
-// calls amid it that may yet be answered.
+// calls started within it that may yet be answered.
 func (s *streak) reaches(length, inFlight int) bool {
 	gaps := int(s.highest-s.lowest) + 1 - s.length
 	return s.length >= length && s.length > min(gaps, inFlight)

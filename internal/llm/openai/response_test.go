@@ -192,7 +192,7 @@ func TestWhatAFailureMayHaveCost(t *testing.T) {
 func TestQuotaInTheBody(t *testing.T) {
 	t.Parallel()
 	body := `{"error":{"code":429,"message":"Slow down","metadata":{"headers":{"X-RateLimit-Limit":"20","X-RateLimit-Remaining":0}}}}`
-	if got := decode(429, nil, body).Quota.Requests; !reflect.DeepEqual(got, llm.Allowance{Limit: 20, Remaining: new(0)}) {
+	if got := decode(429, nil, body).Quota; got.RPM != 20 {
 		t.Errorf("headers in the body: got %+v", got)
 	}
 }

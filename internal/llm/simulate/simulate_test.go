@@ -54,9 +54,7 @@ func post(s http.Handler, body string) *httptest.ResponseRecorder {
 // call makes a plain call, and reads the response as a worker would.
 func call(s http.Handler) llm.Response {
 	w := post(s, plainCall)
-	response := openai.New(llm.Endpoint{}).Decode(llm.HTTPResponse{Status: w.Code, Header: w.Header(), Body: w.Body.Bytes()}, time.Now())
-	response.Quota = transport.ReadQuota(w.Header(), time.Now())
-	return response
+	return openai.New(llm.Endpoint{}).Decode(llm.HTTPResponse{Status: w.Code, Header: w.Header(), Body: w.Body.Bytes()}, time.Now())
 }
 
 func TestItSaysThatItIsAStandIn(t *testing.T) {
@@ -126,8 +124,9 @@ func TestARefusalSaysWhenToComeBack(t *testing.T) {
 	for _, headers := range []bool{false, true} {
 		synctest.Test(t, func(t *testing.T) {
 			s := productStandIn(t, simulate.Options{RPM: 24, QuotaHeaders: headers})
-			if got := call(s).Quota.Requests; (got.Limit == 24) != headers || headers && *got.Remaining != 23 {
-				t.Errorf("with headers %t, the quota is %+v", headers, got)
+			got := post(s, plainCall).Header()
+			if (transport.ReadQuota(got, time.Now()).RPM == 24) != headers || headers && got.Get("X-Ratelimit-Remaining-Requests") != "23" {
+				t.Errorf("with headers %t, got %v", headers, got)
 			}
 			failure := call(s).Failure
 			if failure == nil || failure.Class != llm.RateLimited || failure.RetryAfter != 3*time.Second {

@@ -10,7 +10,7 @@ import (
 	"winnow/internal/llm"
 )
 
-// headerNames are the headers of one allowance, in canonical form.
+// headerNames are the headers of one limit, in canonical form.
 type headerNames struct{ limit, remaining, reset, period string }
 
 var (
@@ -26,40 +26,42 @@ var (
 	}
 )
 
-// ReadQuota reads the rate-limit headers. A Limit is reported only if it is per minute.
+// ReadQuota reads the rate-limit headers. It leaves out limits for more than a minute.
 func ReadQuota(header http.Header, now time.Time) llm.Quota {
 	now = providerTime(header, now)
-	q := llm.Quota{
-		Requests: readAllowance(header, requestHeaders, now),
-		Tokens:   readAllowance(header, tokenHeaders, now),
-	}
+	q := llm.Quota{RPM: perMinute(header, requestHeaders, now), TPM: perMinute(header, tokenHeaders, now)}
 	if header.Get("X-Groq-Region") != "" {
-		q.Requests.Limit = 0 // always for a day
+		q.RPM = 0 // Groq's is always for a day
 	}
 	return q
 }
 
-func readAllowance(header http.Header, spellings []headerNames, now time.Time) llm.Allowance {
-	for _, f := range spellings {
-		limit, hasLimit := parseCount(header.Get(f.limit))
-		remaining, hasRemaining := parseCount(header.Get(f.remaining))
-		a := llm.Allowance{Limit: limit, Reset: parseWait(header.Get(f.reset), now)}
-		if !hasLimit && !hasRemaining && a.Reset == 0 {
+func perMinute(header http.Header, spellings []headerNames, now time.Time) int {
+	for _, names := range spellings {
+		limit, hasLimit := parseCount(header.Get(names.limit))
+		remaining, hasRemaining := parseCount(header.Get(names.remaining))
+		reset := parseWait(header.Get(names.reset), now)
+		period, _ := parseCount(header.Get(names.period)) // in seconds; only Azure states it
+		switch {
+		case !hasLimit && !hasRemaining && reset == 0:
 			continue
+		case period > 0 && period <= 60:
+			return limit * 60 / period
+		// OpenAI and Groq send a day's limit under the same names as a minute's.
+		case period > 60, reset > 2*time.Minute, hasRemaining && refillsDaily(limit, remaining, reset):
+			return 0
+		default:
+			return limit
 		}
-		if hasRemaining {
-			a.Remaining = new(remaining)
-		}
-		switch seconds, _ := parseCount(header.Get(f.period)); { // only Azure states the period
-		case seconds > 0 && seconds <= 60:
-			a.Limit = a.Limit * 60 / seconds
-		case seconds > 60, isLongerThanMinute(a):
-			a.Limit = 0
-		}
-		a.Reset = min(a.Reset, maxWait)
-		return a
 	}
-	return llm.Allowance{}
+	return 0
+}
+
+// refillsDaily reports whether the used part of a limit refills at the pace of the whole limit in a day.
+func refillsDaily(limit, remaining int, reset time.Duration) bool {
+	used, refilled := float64(limit-remaining), reset.Hours()/24*float64(limit)
+	// remaining is rounded down, so used may be up to one too high.
+	return refilled > max(used-1, used/2) && refilled < used*1.01
 }
 
 // parseCount reads a count. Azure sends -1 for one that it does not know.
@@ -72,20 +74,4 @@ func parseCount(value string) (int, bool) {
 		return 0, false
 	}
 	return n, true
-}
-
-// isLongerThanMinute recognises a limit for an hour or a day, which OpenAI and Groq
-// send under the same names as a minute's. Either its reset is far off, or the
-// part that is used refills at the pace of one whole allowance a day.
-func isLongerThanMinute(a llm.Allowance) bool {
-	if a.Reset > 2*time.Minute {
-		return true
-	}
-	if a.Remaining == nil || *a.Remaining >= a.Limit {
-		return false
-	}
-	used := float64(a.Limit - *a.Remaining)
-	refilled := a.Reset.Hours() / 24 * float64(a.Limit)
-	// Remaining is rounded down, so used may be up to one too high.
-	return refilled > max(used-1, used/2) && refilled < used*1.01
 }

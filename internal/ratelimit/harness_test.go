@@ -2,6 +2,8 @@ package ratelimit
 
 import (
 	"bytes"
+	"cmp"
+	"io"
 	"log/slog"
 	"strings"
 	"testing"
@@ -11,34 +13,37 @@ import (
 	"winnow/internal/llm"
 )
 
-// rig is a lone worker's gate in a synctest bubble, with its log.
-type rig struct {
+const cooldown = 30 * time.Second
+
+// newGate fills in the settings that are left out, as the config does.
+func newGate(s Settings, log io.Writer) *Gate {
+	s.Concurrency, s.BreakerFailures, s.BreakerCooldown = cmp.Or(s.Concurrency, 64), cmp.Or(s.BreakerFailures, 5), cooldown
+	choices := llm.Dialects{
+		Modes:     []llm.Mode{llm.JSONSchema, llm.JSONObject, llm.Tool, llm.Text},
+		ToolModes: []llm.Mode{llm.Tool, llm.Text},
+		CapFields: []string{"old_cap", "new_cap"},
+	}
+	return New("main", s, choices, slog.New(slog.NewTextHandler(log, nil)))
+}
+
+// harness is a lone worker's gate in a synctest bubble, with its log.
+type harness struct {
 	*Gate
 	t     *testing.T
 	lines bytes.Buffer
 }
 
-func withRig(t *testing.T, s Settings, test func(*testing.T, *rig)) {
+func withGate(t *testing.T, s Settings, test func(*testing.T, *harness)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{t: t}
-		r.Gate = New("main", s, choices(), slog.New(slog.NewTextHandler(&r.lines, nil)))
+		r := &harness{t: t}
+		r.Gate = newGate(s, &r.lines)
 		r.Sync(nil)
 		test(t, r)
 	})
 }
 
-func choices() llm.Dialects {
-	return llm.Dialects{
-		Modes:     []llm.Mode{llm.JSONSchema, llm.JSONObject, llm.Tool, llm.Text},
-		ToolModes: []llm.Mode{llm.Tool, llm.Text},
-		CapFields: []string{"old_cap", "new_cap"},
-	}
-}
-
-func discard() *slog.Logger { return slog.New(slog.DiscardHandler) }
-
-func (r *rig) acquire(c Call) *Permit {
+func (r *harness) acquire(c Call) *Permit {
 	r.t.Helper()
 	permit, err := r.Acquire(r.t.Context(), c)
 	if err != nil {
@@ -47,7 +52,7 @@ func (r *rig) acquire(c Call) *Permit {
 	return permit
 }
 
-func (r *rig) acquireMany(n int) []*Permit {
+func (r *harness) acquireMany(n int) []*Permit {
 	r.t.Helper()
 	permits := make([]*Permit, n)
 	for i := range permits {
@@ -57,7 +62,7 @@ func (r *rig) acquireMany(n int) []*Permit {
 }
 
 // call makes n fresh calls, one after another, that all end in the same way.
-func (r *rig) call(n int, response llm.Response) {
+func (r *harness) call(n int, response llm.Response) {
 	r.t.Helper()
 	for range n {
 		r.acquire(Call{}).Finish(response)
@@ -65,14 +70,14 @@ func (r *rig) call(n int, response llm.Response) {
 }
 
 // waitFor is how long a call must wait to start.
-func (r *rig) waitFor(c Call) (*Permit, time.Duration) {
+func (r *harness) waitFor(c Call) (*Permit, time.Duration) {
 	r.t.Helper()
 	asked := time.Now()
 	return r.acquire(c), time.Since(asked)
 }
 
 // queue starts a call that waits in the background.
-func (r *rig) queue() <-chan error {
+func (r *harness) queue() <-chan error {
 	verdict := make(chan error, 1)
 	go func() {
 		_, err := r.Acquire(r.t.Context(), Call{})
@@ -82,7 +87,7 @@ func (r *rig) queue() <-chan error {
 	return verdict
 }
 
-func (r *rig) want(down, stuck bool, inReason string) {
+func (r *harness) want(down, stuck bool, inReason string) {
 	r.t.Helper()
 	s := r.Status()
 	if s.Down != down || s.Stuck != stuck || !strings.Contains(s.Reason, inReason) || inReason == "" && s.Reason != "" {
@@ -90,14 +95,14 @@ func (r *rig) want(down, stuck bool, inReason string) {
 	}
 }
 
-func (r *rig) wantLogged(times int, text string) {
+func (r *harness) wantLogged(times int, text string) {
 	r.t.Helper()
 	if got := strings.Count(r.lines.String(), text); got != times {
 		r.t.Errorf("%q was logged %d times, want %d:\n%s", text, got, times, &r.lines)
 	}
 }
 
-func (r *rig) wantAbout(what string, got, want time.Duration) {
+func (r *harness) wantAbout(what string, got, want time.Duration) {
 	r.t.Helper()
 	if (got - want).Abs() > want/50+10*time.Millisecond {
 		r.t.Errorf("%s is %v, want about %v", what, got, want)

@@ -8,10 +8,8 @@ import (
 	"winnow/internal/llm"
 )
 
-const cooldown = 30 * time.Second
-
 func TestBreakerOpensProbesAndCloses(t *testing.T) {
-	withRig(t, Settings{}, func(t *testing.T, r *rig) {
+	withGate(t, Settings{}, func(t *testing.T, r *harness) {
 		r.call(4, serverError())
 		r.call(1, failure(llm.ContentFilter, 400)) // the endpoint is alive
 		r.call(4, serverError())
@@ -41,7 +39,7 @@ func TestBreakerOpensProbesAndCloses(t *testing.T) {
 }
 
 func TestWaitersAreToldOfAnOutage(t *testing.T) {
-	withRig(t, Settings{Concurrency: 1, BreakerFailures: 1}, func(t *testing.T, r *rig) {
+	withGate(t, Settings{Concurrency: 1, BreakerFailures: 1}, func(t *testing.T, r *harness) {
 		permit := r.acquire(Call{})
 		waiting := []<-chan error{r.queue(), r.queue()}
 		permit.Finish(serverError())
@@ -60,7 +58,7 @@ func TestProbeThatProvesNothingIsFreed(t *testing.T) {
 		"adapted":   func(p *Permit) { p.Finish(unsupported(llm.ParamTemperature)) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			withRig(t, Settings{}, func(_ *testing.T, r *rig) {
+			withGate(t, Settings{}, func(_ *testing.T, r *harness) {
 				r.call(5, serverError())
 				time.Sleep(cooldown)
 				end(r.acquire(Call{}))
@@ -71,7 +69,7 @@ func TestProbeThatProvesNothingIsFreed(t *testing.T) {
 }
 
 func TestLateResultsDoNotFlipTheBreaker(t *testing.T) {
-	withRig(t, Settings{}, func(_ *testing.T, r *rig) {
+	withGate(t, Settings{}, func(_ *testing.T, r *harness) {
 		slow := r.acquireMany(7)
 		r.call(5, serverError())
 		slow[0].Finish(answer())
@@ -89,7 +87,7 @@ func TestLateResultsDoNotFlipTheBreaker(t *testing.T) {
 
 func TestFailuresAreInARowByTheirStart(t *testing.T) {
 	t.Run("quick failures among slow answers", func(t *testing.T) {
-		withRig(t, Settings{}, func(_ *testing.T, r *rig) {
+		withGate(t, Settings{}, func(_ *testing.T, r *harness) {
 			for i, permit := range r.acquireMany(64) {
 				if i%4 == 0 {
 					permit.Finish(failure(llm.BadRequest, 400))
@@ -99,7 +97,7 @@ func TestFailuresAreInARowByTheirStart(t *testing.T) {
 		})
 	})
 	t.Run("timeouts of calls long since overtaken", func(t *testing.T) {
-		withRig(t, Settings{}, func(_ *testing.T, r *rig) {
+		withGate(t, Settings{}, func(_ *testing.T, r *harness) {
 			hung := r.acquireMany(7)
 			r.call(1, answer())
 			for _, permit := range hung {
@@ -109,7 +107,7 @@ func TestFailuresAreInARowByTheirStart(t *testing.T) {
 		})
 	})
 	t.Run("an answer from amid the streak", func(t *testing.T) {
-		withRig(t, Settings{}, func(_ *testing.T, r *rig) {
+		withGate(t, Settings{}, func(_ *testing.T, r *harness) {
 			r.call(2, serverError())
 			slow := r.acquire(Call{})
 			r.call(3, serverError())
@@ -122,7 +120,7 @@ func TestFailuresAreInARowByTheirStart(t *testing.T) {
 
 func TestEndpointThatRefusesEverythingIsStuck(t *testing.T) {
 	for _, refusal := range []llm.Response{failure(llm.BadRequest, 400), failure(llm.Unknown, 418)} {
-		withRig(t, Settings{}, func(_ *testing.T, r *rig) {
+		withGate(t, Settings{}, func(_ *testing.T, r *harness) {
 			for _, permit := range r.acquireMany(8) {
 				permit.Finish(refusal)
 			}
@@ -140,7 +138,7 @@ func TestFailuresThatNeedAPerson(t *testing.T) {
 		llm.ModelMissing: "model or base_url of models.main",
 	} {
 		t.Run(string(class), func(t *testing.T) {
-			withRig(t, Settings{}, func(_ *testing.T, r *rig) {
+			withGate(t, Settings{}, func(_ *testing.T, r *harness) {
 				for _, permit := range r.acquireMany(8) {
 					permit.Finish(failure(class, 400))
 					r.want(true, true, setting)
@@ -159,7 +157,7 @@ func TestFailuresThatNeedAPerson(t *testing.T) {
 }
 
 func TestServerNeverReachedIsStuckAfterEightSeconds(t *testing.T) {
-	withRig(t, Settings{}, func(_ *testing.T, r *rig) {
+	withGate(t, Settings{}, func(_ *testing.T, r *harness) {
 		time.Sleep(time.Hour) // idle time is not the server's
 		for range 8 {
 			r.call(1, unreached())
@@ -173,7 +171,7 @@ func TestServerNeverReachedIsStuckAfterEightSeconds(t *testing.T) {
 }
 
 func TestServerThatIsStartingIsFoundQuickly(t *testing.T) {
-	withRig(t, Settings{}, func(_ *testing.T, r *rig) {
+	withGate(t, Settings{}, func(_ *testing.T, r *harness) {
 		loading := failure(llm.Transient, 503)
 		for _, response := range []llm.Response{unreached(), unreached(), loading, loading, answer()} {
 			r.call(1, response)
@@ -184,7 +182,7 @@ func TestServerThatIsStartingIsFoundQuickly(t *testing.T) {
 }
 
 func TestOutageOfServerOnceReachedIsNeverStuck(t *testing.T) {
-	withRig(t, Settings{}, func(_ *testing.T, r *rig) {
+	withGate(t, Settings{}, func(_ *testing.T, r *harness) {
 		r.call(1, answer())
 		r.call(5, unreached())
 		for range 100 {
