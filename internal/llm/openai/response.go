@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"winnow/internal/llm"
 	"winnow/internal/llm/internal/apierror"
 	"winnow/internal/llm/internal/verbatim"
-	"winnow/internal/llm/transport"
 )
 
 // completion is the body of a response, as far as Winnow reads it.
@@ -54,7 +52,8 @@ type function struct {
 
 // Decode implements [llm.Provider].
 func (*Provider) Decode(r llm.HTTPResponse, now time.Time) llm.Response {
-	status, header, body := r.Status, r.Header, bytes.TrimPrefix(r.Body, []byte("\uFEFF"))
+	r.Body = bytes.TrimPrefix(r.Body, []byte("\uFEFF"))
+	status, body := r.Status, r.Body
 	var c completion
 	err := json.Unmarshal(body, &c)
 	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
@@ -68,17 +67,16 @@ func (*Provider) Decode(r llm.HTTPResponse, now time.Time) llm.Response {
 		return resp
 	}
 	if status >= 300 || err != nil || len(c.Choices) == 0 {
-		c.readFailure(&resp, status, header, body, now)
-		return resp
+		return c.failure(r, resp.Usage, now)
 	}
 	first := c.Choices[0]
 	first.readReply(&resp)
 	resp.FinishReason = normalFinish(first.FinishReason)
 	switch {
 	case isSet(first.Error):
-		resp.Failure = apierror.Read(first.Error).Failure(status, header, now)
+		resp.Failure = apierror.Read(first.Error).Failure(status, r.Header, now)
 	case isSet(c.Error):
-		resp.Failure = apierror.Read(body).Failure(status, header, now)
+		resp.Failure = apierror.Read(body).Failure(status, r.Header, now)
 	case resp.FinishReason == finishFiltered:
 		resp.Failure = llm.HTTPFailure(llm.ContentFilter, status, "a content filter stopped the reply: finish_reason is "+first.FinishReason)
 	case resp.FinishReason == finishError:
@@ -94,28 +92,20 @@ func (*Provider) Decode(r llm.HTTPResponse, now time.Time) llm.Response {
 	return resp
 }
 
-// readFailure fills in resp for a response that has no choice to read.
-func (c completion) readFailure(resp *llm.Response, status int, header http.Header, body []byte, now time.Time) {
-	apiErr := apierror.Read(body)
-	switch {
-	case status < 300 && c.PromptFeedback.BlockReason != "":
-		resp.Failure = llm.HTTPFailure(llm.ContentFilter, status, "the prompt was blocked: "+c.PromptFeedback.BlockReason)
-	case status < 300 && !apiErr.Structured:
-		resp.Failure = llm.HTTPFailure(llm.Transient, status, "the response is not a chat completion: "+apiErr.Text())
-		resp.Failure.MaybeBilled = resp.Usage == nil
+// failure reads a response that has no choice in it.
+func (c completion) failure(r llm.HTTPResponse, usage *llm.Usage, now time.Time) llm.Response {
+	resp := llm.Response{Usage: usage}
+	switch body := apierror.Read(r.Body); {
+	case r.Status < 300 && c.PromptFeedback.BlockReason != "":
+		resp.Failure = llm.HTTPFailure(llm.ContentFilter, r.Status, "the prompt was blocked: "+c.PromptFeedback.BlockReason)
+	case r.Status < 300 && !body.Structured:
+		resp.Failure = llm.HTTPFailure(llm.Transient, r.Status, "the response is not a chat completion: "+body.Text())
+		resp.Failure.MaybeBilled = usage == nil
 	default:
-		resp.Reply = apiErr.Generation
-		resp.Failure = apiErr.Failure(status, header, now)
-		// A gateway that stops waiting does not stop the model behind it.
-		gaveUp := status == http.StatusGatewayTimeout || status == statusCloudflareTimeout
-		// A router that has sent 200 has already passed the request on.
-		brokeOff := status < 300 && resp.Failure.Class == llm.Transient
-		resp.Failure.MaybeBilled = resp.Usage == nil && (gaveUp || brokeOff || resp.Reply != "")
-		resp.Quota = transport.ReadQuota(apiErr.Header, now)
+		return body.Response(r.Status, r.Header, usage, now)
 	}
+	return resp
 }
-
-const statusCloudflareTimeout = 524
 
 // readReply takes as the reply the arguments of the choice's calls, or else its text.
 // Several calls are given one to a line, so that the reader sees every candidate.

@@ -3,9 +3,7 @@ package openai
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
 	"os"
 	"reflect"
@@ -14,6 +12,7 @@ import (
 	"time"
 
 	"winnow/internal/llm"
+	"winnow/internal/testenv"
 )
 
 func decode(status int, header http.Header, body string) llm.Response {
@@ -35,9 +34,6 @@ type errorCase struct {
 func readCases(t testing.TB, path string) []errorCase {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) && strings.HasPrefix(path, "..") {
-		t.Skipf("%s is absent", path)
-	}
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -86,7 +82,7 @@ func TestErrorsAreClassified(t *testing.T) {
 
 func TestSharedErrorsAreClassified(t *testing.T) {
 	t.Parallel()
-	for _, c := range readCases(t, "../../../../shared/cases/provider_errors.jsonl") {
+	for _, c := range readCases(t, testenv.Shared(t, "cases/provider_errors.jsonl")) {
 		c.check(t)
 	}
 }

@@ -30,10 +30,10 @@ type Body struct {
 	param  string
 	// quotas names the exhausted quotas, and retryDelay is the wait (Gemini).
 	quotas, retryDelay string
-	// Generation is the output that the provider itself found invalid (Groq).
-	Generation string
-	// Header holds the rate-limit headers of the provider behind a router (OpenRouter).
-	Header http.Header
+	// generation is the output that the provider itself found invalid (Groq).
+	generation string
+	// header holds the rate-limit headers of the provider behind a router (OpenRouter).
+	header http.Header
 }
 
 // errorObject is the union of the providers' error objects.
@@ -62,7 +62,7 @@ type errorObject struct {
 // maxErrorDepth bounds the unwrapping of errors that gateways nest in each other.
 const maxErrorDepth = 6
 
-// Read takes any bytes.
+// Read gathers what a body says. It accepts any bytes.
 func Read(body []byte) Body {
 	b := Body{raw: body}
 	if json.Valid(body) {
@@ -102,12 +102,12 @@ func (b *Body) readObject(o errorObject, depth int) {
 		}
 	}
 	b.param = cmp.Or(b.param, string(o.Param))
-	b.Generation = cmp.Or(b.Generation, string(o.Generation))
+	b.generation = cmp.Or(b.generation, string(o.Generation))
 	for name, value := range o.Metadata.Headers {
-		if b.Header == nil {
-			b.Header = http.Header{}
+		if b.header == nil {
+			b.header = http.Header{}
 		}
-		b.Header.Set(name, string(value))
+		b.header.Set(name, string(value))
 	}
 	b.readDetails(o.Details)
 	b.addMessage(string(cmp.Or(o.Message, o.Msg)), depth)

@@ -11,6 +11,18 @@ import (
 	"winnow/internal/llm/transport"
 )
 
+// Response is the whole result of a call that got this error. usage is what the response reported, or nil.
+func (b Body) Response(status int, header http.Header, usage *llm.Usage, now time.Time) llm.Response {
+	const statusCloudflareTimeout = 524
+	f := b.Failure(status, header, now)
+	// A gateway that stops waiting does not stop the model behind it.
+	gaveUp := status == http.StatusGatewayTimeout || status == statusCloudflareTimeout
+	// A router that has sent 200 has already passed the request on.
+	brokeOff := status < 300 && f.Class == llm.Transient
+	f.MaybeBilled = usage == nil && (gaveUp || brokeOff || b.generation != "")
+	return llm.Response{Reply: b.generation, Usage: usage, Quota: transport.ReadQuota(b.header, now), Failure: f}
+}
+
 // Failure classes the error and describes it for people. status and header are the response's.
 func (b Body) Failure(status int, header http.Header, now time.Time) *llm.Failure {
 	text := b.searchText()
@@ -109,7 +121,7 @@ func classOfCode(code string) llm.Class {
 }
 
 // classOfStatus is the last resort. A 400 blames the document only when an API
-// sent it: a bare one may come from anything on the way.
+// sent it: a bare one may come from any proxy.
 func classOfStatus(status int, fromAPI bool) llm.Class {
 	const statusNoCapacity, statusClientClosed = 498, 499 // Groq; nginx
 	switch status {
