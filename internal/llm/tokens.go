@@ -41,8 +41,8 @@ func (r Request) EstimateFraming() int {
 	return tokens
 }
 
-// MaxInput bounds the input tokens that r can be billed for. It rests on a
-// token covering at least one byte of text.
+// MaxInput bounds the input tokens that r can be billed for. It assumes that a
+// token covers at least one byte of text.
 func (r Request) MaxInput() int {
 	tokens := mostPerRequest + len(r.Images)*MostImageTokens
 	for _, m := range r.Messages {
@@ -94,29 +94,29 @@ func sentBytes(text string) int {
 
 // EstimateTokens guesses how many tokens text takes, without a vocabulary.
 // Tokenizers first cut text into runs of one kind of character, so each run is
-// priced by its kind and length.
+// counted by its kind and length.
 func EstimateTokens(text string) int {
 	var total, length int
-	var run kind
+	var run charKind
 	for _, r := range text {
 		k := kindOf(r)
 		if k != run {
-			total += run.price(length, k)
+			total += run.cost(length, k)
 			run, length = k, 0
 		}
 		length++
 	}
-	total += run.price(length, space)
+	total += run.cost(length, space)
 	return (total + wholeToken - 1) / wholeToken
 }
 
-// wholeToken is the unit of kind.price, which counts in hundredths.
+// wholeToken is the unit of charKind.cost, which counts in hundredths.
 const wholeToken = 100
 
-type kind uint8
+type charKind uint8
 
 const (
-	space kind = iota
+	space charKind = iota
 	lineBreak
 	latin
 	digit
@@ -126,7 +126,7 @@ const (
 	symbol
 )
 
-func kindOf(r rune) kind {
+func kindOf(r rune) charKind {
 	switch {
 	case 'a' <= r && r <= 'z', 'A' <= r && r <= 'Z':
 		return latin
@@ -147,8 +147,8 @@ func kindOf(r rune) kind {
 	}
 }
 
-// price is the cost of a run of length characters that is followed by next.
-func (k kind) price(length int, next kind) int {
+// cost is the hundredths of a token that a run of length characters takes when next follows it.
+func (k charKind) cost(length int, next charKind) int {
 	switch k {
 	case space:
 		if length == 0 || length == 1 && next != digit {

@@ -18,8 +18,8 @@ func TestUsageThatCannotBeTrueIsReplaced(t *testing.T) {
 		{"one token in", words, 0, Usage{Input: 1, Output: 30}, true, false},
 		{"nothing out", words, 0, Usage{Input: 2100}, false, true},
 		{"one each way", words, 0, Usage{Input: 1, Cached: 1, Output: 1}, true, true},
-		{"a very thrifty tokenizer", words[:5000], 0, Usage{Input: 400, Output: 12}, false, false},
-		{"ruled lines", strings.Repeat("total "+strings.Repeat("-", 120)+"\n", 30), 0, Usage{Input: 100, Output: 30}, false, false},
+		{"a very efficient tokenizer", words[:5000], 0, Usage{Input: 400, Output: 12}, false, false},
+		{"lines of dashes", strings.Repeat("total "+strings.Repeat("-", 120)+"\n", 30), 0, Usage{Input: 100, Output: 30}, false, false},
 		{"images at 85 tokens", "Read these.", 4, Usage{Input: 350, Output: 30}, false, false},
 		{"a prompt that was cut keeps its count", strings.Repeat(words, 20), 0, Usage{Input: 2048, Output: 30}, false, false},
 	} {

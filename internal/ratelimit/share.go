@@ -85,7 +85,7 @@ func (s *share) divide(now time.Time, load float64, peers []Peer) {
 		}
 	}
 	s.held = min(fairShare(s.demand, demands), free)
-	if s.held < 1e-6 { // what rounding leaves of nothing
+	if s.held < 1e-6 { // a rounding error
 		s.held = 0
 	}
 }

@@ -24,7 +24,7 @@ func WantsTraces(getenv func(string) string) bool {
 	return named && !strings.EqualFold(getenv("OTEL_SDK_DISABLED"), "true") && getenv("OTEL_TRACES_EXPORTER") != "none"
 }
 
-// checkCollector refuses what the exporter would pass over, to send the traces elsewhere or nowhere.
+// checkCollector refuses settings that the exporter would ignore, and so send the traces elsewhere or nowhere.
 func checkCollector(getenv func(string) string) error {
 	for _, variable := range []string{endpointVariable, tracesEndpointVariable} {
 		value := strings.TrimSpace(getenv(variable))
@@ -41,17 +41,17 @@ func checkCollector(getenv func(string) string) error {
 // logTo has OpenTelemetry write to our log, and not straight to standard error.
 func logTo(log *slog.Logger) {
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("sending traces failed", "error", err) }))
-	otel.SetLogger(logr.FromSlogHandler(complaints{log.Handler()}))
+	otel.SetLogger(logr.FromSlogHandler(errorsOnly{log.Handler()}))
 }
 
-// complaints passes on OpenTelemetry's errors without their details, which quote
+// errorsOnly passes on OpenTelemetry's errors without their details, which quote
 // a malformed OTEL_EXPORTER_OTLP_HEADERS with the key in it.
-type complaints struct{ slog.Handler }
+type errorsOnly struct{ slog.Handler }
 
-func (complaints) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelError }
+func (errorsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelError }
 
-func (c complaints) Handle(ctx context.Context, r slog.Record) error {
+func (h errorsOnly) Handle(ctx context.Context, r slog.Record) error {
 	bare := slog.NewRecord(r.Time, slog.LevelWarn, "OpenTelemetry failed at a step; check the OTEL_* variables", r.PC)
 	bare.Add("step", r.Message)
-	return c.Handler.Handle(ctx, bare)
+	return h.Handler.Handle(ctx, bare)
 }

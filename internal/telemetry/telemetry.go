@@ -30,7 +30,7 @@ type Options struct {
 	Log     *slog.Logger
 }
 
-// Telemetry is one process's. It is safe for concurrent use.
+// Telemetry holds the metrics and traces of one process. It is safe for concurrent use.
 type Telemetry struct {
 	metrics  *metrics
 	tracer   trace.Tracer

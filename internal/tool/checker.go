@@ -28,14 +28,14 @@ func NewChecker(e Endpoint, o Options) *Service {
 	return &Service{options: o, send: send, release: client.CloseIdleConnections}
 }
 
-// verdict takes nothing for a pass or an objection that does not say so: a login page is a 200 too.
+// verdict accepts only an explicit pass or objection, since a login page is a 200 too.
 func (r response) verdict() Answer {
 	switch r.status {
 	case 0:
-		if r.instead.Result == extract.Objected {
-			r.instead.Result = extract.Failed
+		if r.noResponse.Result == extract.Objected {
+			r.noResponse.Result = extract.Failed
 		}
-		return r.instead
+		return r.noResponse
 	case http.StatusNoContent:
 		return Answer{Result: extract.Good}
 	}

@@ -4,5 +4,5 @@ package tool
 
 import "syscall"
 
-// ownProcessGroup keeps Ctrl-C from a server, whose calls in flight should finish. It ends when its input does.
+// ownProcessGroup shields a server from Ctrl-C, so that its calls in flight can finish. It exits when its input closes.
 func ownProcessGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }

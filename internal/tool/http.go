@@ -34,7 +34,7 @@ func NewHTTP(e Endpoint, safe bool, o Options) *Service {
 	client := e.client(safe)
 	send := func(ctx context.Context, r Request) Answer {
 		hasBody := e.Method != http.MethodGet && e.Method != http.MethodDelete
-		address, err := fill(e.URL, json.RawMessage(r.Input), !hasBody)
+		address, err := fillURL(e.URL, json.RawMessage(r.Input), !hasBody)
 		if err != nil {
 			return answerf(extract.Objected, "%v", err)
 		}
@@ -82,7 +82,7 @@ type response struct {
 	status     int
 	body       string
 	retryAfter time.Duration
-	instead    Answer
+	noResponse Answer
 }
 
 func exchange(ctx context.Context, client *http.Client, method, address string, r Request, limit int) response {
@@ -90,7 +90,7 @@ func exchange(ctx context.Context, client *http.Client, method, address string, 
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	request, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(r.Input))
 	if err != nil {
-		return response{instead: answerf(extract.Objected, "the arguments make no URL: %v", withoutURL(err))}
+		return response{noResponse: answerf(extract.Objected, "the arguments make no URL: %v", withoutURL(err))}
 	}
 	request.Header.Set("Idempotency-Key", r.Key)
 	if r.Input != "" {
@@ -99,17 +99,17 @@ func exchange(ctx context.Context, client *http.Client, method, address string, 
 
 	reply, err := client.Do(request)
 	if err != nil && !connected.Load() {
-		return response{instead: answerf(extract.Unsent, "cannot connect to %s: %v", request.URL.Host, withoutURL(err))}
+		return response{noResponse: answerf(extract.Unsent, "cannot connect to %s: %v", request.URL.Host, withoutURL(err))}
 	} else if err != nil {
-		return response{instead: answerf(extract.Failed, "no answer (%v); the call may or may not have run", withoutURL(err))}
+		return response{noResponse: answerf(extract.Failed, "no answer (%v); the call may or may not have run", withoutURL(err))}
 	}
 	defer reply.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(reply.Body, int64(limit)+1))
 	switch {
 	case err != nil:
-		return response{instead: answerf(extract.Failed, "HTTP %d, and then the answer broke off: %v", reply.StatusCode, err)}
+		return response{noResponse: answerf(extract.Failed, "HTTP %d, and then the answer broke off: %v", reply.StatusCode, err)}
 	case len(body) > limit && reply.StatusCode < 300:
-		return response{instead: tooLarge(limit)}
+		return response{noResponse: tooLarge(limit)}
 	}
 	seconds, _ := strconv.ParseUint(reply.Header.Get("Retry-After"), 10, 31)
 	return response{status: reply.StatusCode, body: string(body), retryAfter: min(time.Duration(seconds)*time.Second, mostRetryAfter)}
@@ -119,7 +119,7 @@ func exchange(ctx context.Context, client *http.Client, method, address string, 
 func (r response) answer() Answer {
 	switch r.status {
 	case 0:
-		return r.instead
+		return r.noResponse
 	case http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestTimeout, http.StatusTooManyRequests:
 		return r.failure()
 	}

@@ -123,11 +123,11 @@ func (p Permit) Call(ctx context.Context, r Request) Answer {
 		answer.Output = fmt.Sprintf("no answer within %v; the call may or may not have run", s.options.Timeout)
 	}
 
-	conceal := s.options.Redactor.String
+	redacted := s.options.Redactor.String
 	if answer.Result == extract.Good {
-		conceal = s.options.Redactor.Data
+		redacted = s.options.Redactor.Data
 	}
-	answer.Output = conceal(strings.ReplaceAll(strings.ToValidUTF8(answer.Output, "\uFFFD"), "\x00", "\uFFFD"))
+	answer.Output = redacted(strings.ReplaceAll(strings.ToValidUTF8(answer.Output, "\uFFFD"), "\x00", "\uFFFD"))
 
 	switch {
 	case answer.Result == extract.Good, answer.Result == extract.Objected:

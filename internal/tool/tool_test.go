@@ -33,7 +33,7 @@ func TestArgumentsNeverChooseTheHost(t *testing.T) {
 		`{"sku":""}`:                             "",
 		`{"sku":"a","key":"2"}`:                  "",
 	} {
-		got, err := fill(base+"{sku}?key=1&q={q}", json.RawMessage(arguments), true)
+		got, err := fillURL(base+"{sku}?key=1&q={q}", json.RawMessage(arguments), true)
 		if (err != nil) != (want == "") || err == nil && got != want {
 			t.Errorf("%s: got %q, %v; want %q", arguments, got, err, want)
 		}
@@ -157,7 +157,7 @@ func TestACheckerPassesOnlyWhatItSaysItPasses(t *testing.T) {
 		{status: 200, body: `{"ok":false}`}:              extract.Failed,
 		{status: 404, body: `{"problems":[]}`}:           extract.Failed,
 		{status: 500, body: `{"problems":["database"]}`}: extract.Failed,
-		{instead: tooLarge(1)}:                           extract.Failed,
+		{noResponse: tooLarge(1)}:                        extract.Failed,
 	} {
 		if got := r.verdict(); got.Result != want {
 			t.Errorf("%+v: got %+v, want %s", r, got, want)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"winnow/internal/jsonvalue"
 	"winnow/internal/task/evidence"
 )
 
@@ -26,7 +27,7 @@ func (t *knownTask) ground(record, document string) string {
 		return record
 	}
 	words, numbers := t.termsOf(document)
-	root := decode(record)
+	root := jsonvalue.Decode([]byte(record))
 	fits := func() bool {
 		violations, _ := t.version.Schema().Validate(root, 1)
 		return len(violations) == 0
@@ -55,7 +56,7 @@ func (t *knownTask) ground(record, document string) string {
 
 func isPathSeparator(r rune) bool { return r == '.' || r == '[' || r == ']' }
 
-// termsOf passes over terms that may come from the task's prompt and not the document.
+// termsOf skips terms that may come from the task's prompt and not the document.
 func (t *knownTask) termsOf(document string) (words, numbers []any) {
 	for _, text := range term.FindAllString(document[:min(len(document), excerptBytes)], -1) {
 		switch {

@@ -21,19 +21,15 @@ const (
 // reply is what the model says, as text and as a JSON string.
 type reply struct{ text, quoted string }
 
-func newReply(text string) reply { return reply{text, quote(text)} }
+func newReply(text string) reply { return reply{text, encode(text)} }
 
 func (r reply) tokens() int { return tokensIn(len(r.text)) }
 
 func (w wrapping) around(record string) reply {
-	switch {
-	case w == envelope:
-		return newReply(`{"` + schema.RecordKey + `":` + record + `}`)
-	case w == object && strings.HasPrefix(record, "["):
-		return newReply(`{"` + schema.RecordKey + `":` + record + `}`)
-	default:
-		return newReply(record)
+	if w == envelope || w == object && strings.HasPrefix(record, "[") {
+		record = `{"` + schema.RecordKey + `":` + record + `}`
 	}
+	return newReply(record)
 }
 
 // garbled spoils a reply beyond repair, so that it costs a re-ask.
@@ -46,20 +42,8 @@ func (r reply) garbled(random *rand.Rand) reply {
 	return newReply(strings.ToValidUTF8(r.text[:end], ""))
 }
 
-func quote(text string) string { return encode(text) }
-
 // encode is for strings and decoded JSON, which cannot fail.
 func encode(value any) string {
 	text, _ := json.Marshal(value)
 	return string(text)
-}
-
-// decode keeps the spelling of numbers. It returns nil for what is not JSON.
-func decode(text string) (value any) {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	if decoder.Decode(&value) != nil {
-		return nil
-	}
-	return value
 }

@@ -61,7 +61,7 @@ func (r request) wrapping() wrapping {
 	}
 }
 
-// read decodes a request by way of a buffer, and finds its well-formed reply.
+// read decodes a request through a buffer, and finds its well-formed reply.
 func (s *Server) read(buffer *bytes.Buffer, body io.Reader) (req request, good reply, err error) {
 	if _, err := buffer.ReadFrom(body); err != nil {
 		return req, good, err

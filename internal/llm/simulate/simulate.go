@@ -2,11 +2,12 @@
 //
 // It understands nothing. It answers with a made-up record that fits a task's
 // schema, and can be slow, enforce a quota, garble replies and go down. In a
-// benchmark it shares a machine with the worker, so all that can be is worked
-// out before the first request.
+// benchmark it shares a machine with the worker, so it prepares as much as
+// it can before the first request.
 package simulate
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -108,16 +109,17 @@ func New(tasks map[string]*task.Version, o Options) (*Server, error) {
 	}
 	s := &Server{
 		options: o,
+		buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }},
 		random:  rand.New(rand.NewPCG(o.Seed, 0)),
 		quota:   newQuota(o.RPM, o.TPM, cmp.Or(o.Burst, time.Second)),
 	}
 	for _, name := range slices.Sorted(maps.Keys(tasks)) {
-		t, objection, err := newTask(tasks[name], o.Seed)
+		t, warning, err := newTask(tasks[name], o.Seed)
 		if err != nil {
 			return nil, fmt.Errorf("task %s: %w", name, err)
 		}
-		if objection != "" {
-			s.warnings = append(s.warnings, fmt.Sprintf("task %s: %s", name, objection))
+		if warning != "" {
+			s.warnings = append(s.warnings, fmt.Sprintf("task %s: %s", name, warning))
 		}
 		s.tasks = append(s.tasks, t)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"winnow/internal/extract"
+	"winnow/internal/jsonvalue"
 	"winnow/internal/llm"
 	"winnow/internal/task"
 	"winnow/internal/task/schema"
@@ -20,7 +21,7 @@ const (
 	sampleDocument = "Sample text of 2024-05-17 from Acme in London, which lists 1 or 2 or 16 parts, 250 or 1999 in all, at 0.5 and 12.5 each."
 )
 
-// knownTask is the record that the stand-in gives for one of Winnow's tasks.
+// knownTask holds the record that the stand-in gives for one of Winnow's tasks.
 type knownTask struct {
 	version *task.Version
 	// schemas are those that the task's prompts may show.
@@ -29,38 +30,38 @@ type knownTask struct {
 	replies [wrappings]reply
 }
 
-// newTask looks for a record that the task accepts, and settles for one that
-// fits its schema. Then objection says what the task will hold against it.
-func newTask(version *task.Version, seed uint64) (t *knownTask, objection string, err error) {
+// newTask looks for a record that the task accepts. Failing that, it takes one that
+// only fits the schema, and warning says why the task will reject it.
+func newTask(version *task.Version, seed uint64) (t *knownTask, warning string, err error) {
 	t = &knownTask{version: version, schemas: []string{version.Schema().Text()}}
 	if simple, err := schema.Compile([]byte(version.SimpleSchema), nil); err == nil {
 		t.schemas = append(t.schemas, simple.Text())
 	}
 
-	var misfit string
+	var violation string
 	for record := range candidates(version, rand.New(rand.NewPCG(seed, 1))) {
-		if violations, _ := version.Schema().Validate(decode(record), 1); len(violations) > 0 {
-			misfit = strings.TrimPrefix(violations[0].Path+": "+violations[0].Message, ": ")
+		if violations, _ := version.Schema().Validate(jsonvalue.Decode([]byte(record)), 1); len(violations) > 0 {
+			violation = strings.TrimPrefix(violations[0].Path+": "+violations[0].Message, ": ")
 			continue
 		}
-		complaint := t.complaintAbout(record)
-		if t.record == "" || complaint == "" {
-			t.record, objection = record, complaint
+		problem := t.problemWith(record)
+		if t.record == "" || problem == "" {
+			t.record, warning = record, problem
 		}
-		if complaint == "" {
+		if problem == "" {
 			break
 		}
 	}
 	if t.record == "" {
-		return nil, "", fmt.Errorf("no record that fits the schema could be made up (%s); if the schema allows one, give it as an example of the task", misfit)
+		return nil, "", fmt.Errorf("no record that fits the schema could be made up (%s); if the schema allows one, give it as an example of the task", violation)
 	}
 	for w := range wrappings {
 		t.replies[w] = w.around(t.record)
 	}
-	if objection != "" {
-		objection = "the made-up records fit the schema, but expect re-asks and rejects: " + objection
+	if warning != "" {
+		warning = "the made-up records fit the schema, but expect re-asks and rejects: " + warning
 	}
-	return t, objection, nil
+	return t, warning, nil
 }
 
 // candidates yields the records of a task's examples, then made-up ones with
@@ -68,22 +69,22 @@ func newTask(version *task.Version, seed uint64) (t *knownTask, objection string
 func candidates(version *task.Version, random *rand.Rand) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for _, example := range version.Examples {
-			if !yield(encode(decode(string(example.Record)))) {
+			if !yield(encode(jsonvalue.Decode(example.Record))) {
 				return
 			}
 		}
-		root := decode(version.Schema().Text())
+		root := jsonvalue.Decode([]byte(version.Schema().Text()))
 		for try := range tries {
-			m := maker{root: root, random: random, fullness: 1 - 1.5*float64(try)/tries}
-			if !yield(encode(m.value([]any{root}, 0))) {
+			g := generator{root: root, random: random, optionalChance: 1 - 1.5*float64(try)/tries}
+			if !yield(encode(g.value([]any{root}, 0))) {
 				return
 			}
 		}
 	}
 }
 
-// complaintAbout judges a record as a worker would, and returns "" if it passes.
-func (t *knownTask) complaintAbout(record string) string {
+// problemWith judges a record as a worker would, and returns "" if it passes.
+func (t *knownTask) problemWith(record string) string {
 	judge := task.Task{Version: t.version, Policy: task.Policy{Models: []task.Model{{Name: Model}}}}
 	reply := envelope.around(t.ground(record, sampleDocument))
 	attempt := extract.Assess(judge, task.Document{Text: sampleDocument}, nil, extract.Attempt{Mode: llm.JSONSchema}, llm.Response{Reply: reply.text})

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// maxWait clamps every delay that a provider names. Days have been seen, and
+// maxWait clamps every delay that a provider names. Some name days, and
 // asking again after an hour costs one request.
 const maxWait = time.Hour
 

@@ -13,27 +13,27 @@ import (
 )
 
 const (
-	// Past these bounds a maker adds nothing optional.
-	fullDepth, fullValues = 4, 200
+	// Past these bounds a generator adds nothing optional.
+	optionalDepth, optionalValues = 4, 200
 	// Past these it gives up, which ends a schema that requires itself.
 	maxDepth, maxValues = 40, 20_000
 )
 
-// maker guesses at a value that fits a schema. It knows the common keywords and
-// leaves the rest to chance: the validator has the last word.
-type maker struct {
+// generator guesses at a value that fits a schema. It knows the common keywords and
+// leaves the rest to chance, so its values must still be validated.
+type generator struct {
 	root   any
 	random *rand.Rand
-	// fullness is the chance that an optional part is made.
-	fullness float64
-	made     int
+	// optionalChance is the chance that an optional part is made.
+	optionalChance float64
+	made           int
 }
 
 // constraints are subschemas that all apply to one value.
 type constraints []map[string]any
 
-// all returns a keyword's value in each subschema that has it with the type T.
-func all[T any](c constraints, keyword string) (values []T) {
+// valuesOf returns a keyword's value in each subschema that has it with the type T.
+func valuesOf[T any](c constraints, keyword string) (values []T) {
 	for _, part := range c {
 		if value, ok := part[keyword].(T); ok {
 			values = append(values, value)
@@ -42,7 +42,7 @@ func all[T any](c constraints, keyword string) (values []T) {
 	return values
 }
 
-// lower is the tightest of the lower bounds under some keywords, and upper of the upper.
+// lower is the tightest lower bound under some keywords, or none. upper is its opposite.
 func (c constraints) lower(none float64, keywords ...string) float64 {
 	return slices.Max(append(c.numbers(keywords), none))
 }
@@ -53,7 +53,7 @@ func (c constraints) upper(keywords ...string) float64 {
 
 func (c constraints) numbers(keywords []string) (numbers []float64) {
 	for _, keyword := range keywords {
-		for _, n := range all[json.Number](c, keyword) {
+		for _, n := range valuesOf[json.Number](c, keyword) {
 			if f, err := n.Float64(); err == nil {
 				numbers = append(numbers, f)
 			}
@@ -65,33 +65,33 @@ func (c constraints) numbers(keywords []string) (numbers []float64) {
 func pick[T any](random *rand.Rand, choices []T) T { return choices[random.IntN(len(choices))] }
 
 // gather follows references and allOf, and takes one branch of each choice.
-func (m *maker) gather(schemas []any, depth int) (c constraints) {
+func (g *generator) gather(schemas []any, depth int) (c constraints) {
 	for _, s := range schemas {
 		part, ok := s.(map[string]any)
-		if m.made++; !ok || depth > maxDepth || m.made > maxValues {
+		if g.made++; !ok || depth > maxDepth || g.made > maxValues {
 			continue
 		}
 		own := constraints{part}
-		more := slices.Concat(all[[]any](own, "allOf")...)
-		for _, ref := range all[string](own, "$ref") {
-			more = append(more, m.resolve(ref))
+		more := slices.Concat(valuesOf[[]any](own, "allOf")...)
+		for _, ref := range valuesOf[string](own, "$ref") {
+			more = append(more, g.resolve(ref))
 		}
-		for _, branches := range slices.Concat(all[[]any](own, "anyOf"), all[[]any](own, "oneOf")) {
+		for _, branches := range slices.Concat(valuesOf[[]any](own, "anyOf"), valuesOf[[]any](own, "oneOf")) {
 			if len(branches) > 0 {
-				more = append(more, pick(m.random, branches))
+				more = append(more, pick(g.random, branches))
 			}
 		}
 		if part["if"] != nil {
-			more = append(more, pick(m.random, [][]any{{part["if"], part["then"]}, {part["else"]}})...)
+			more = append(more, pick(g.random, [][]any{{part["if"], part["then"]}, {part["else"]}})...)
 		}
-		c = slices.Concat(c, own, m.gather(more, depth+1))
+		c = slices.Concat(c, own, g.gather(more, depth+1))
 	}
 	return c
 }
 
-func (m *maker) resolve(ref string) any {
+func (g *generator) resolve(ref string) any {
 	pointer, _ := url.PathUnescape(strings.TrimPrefix(ref, "#"))
-	at := m.root
+	at := g.root
 	for _, step := range strings.Split(pointer, "/")[1:] {
 		switch parent := at.(type) {
 		case map[string]any:
@@ -105,42 +105,42 @@ func (m *maker) resolve(ref string) any {
 	return at
 }
 
-func (m *maker) wants(depth int) bool {
-	return depth < fullDepth && m.made < fullValues && m.random.Float64() < m.fullness
+func (g *generator) addsOptional(depth int) bool {
+	return depth < optionalDepth && g.made < optionalValues && g.random.Float64() < g.optionalChance
 }
 
-func (m *maker) value(schemas []any, depth int) any {
-	if depth > maxDepth || m.made > maxValues {
+func (g *generator) value(schemas []any, depth int) any {
+	if depth > maxDepth || g.made > maxValues {
 		return nil
 	}
-	c := m.gather(schemas, 0)
-	if constants := all[any](c, "const"); len(constants) > 0 {
+	c := g.gather(schemas, 0)
+	if constants := valuesOf[any](c, "const"); len(constants) > 0 {
 		return constants[0]
 	}
-	if enums := all[[]any](c, "enum"); len(enums) > 0 && len(enums[0]) > 0 {
-		return pick(m.random, enums[0])
+	if enums := valuesOf[[]any](c, "enum"); len(enums) > 0 && len(enums[0]) > 0 {
+		return pick(g.random, enums[0])
 	}
-	switch m.chooseType(c, depth) {
+	switch g.chooseType(c, depth) {
 	case "object":
-		return m.object(c, depth)
+		return g.object(c, depth)
 	case "array":
-		return m.array(c, depth)
+		return g.array(c, depth)
 	case "integer":
-		return m.number(c, 1)
+		return g.number(c, 1)
 	case "number":
-		return m.number(c, 0.5)
+		return g.number(c, 0.5)
 	case "boolean":
-		return m.random.IntN(2) == 0
+		return g.random.IntN(2) == 0
 	case "string":
-		return m.text(c)
+		return g.text(c)
 	default:
 		return nil
 	}
 }
 
-func (m *maker) chooseType(c constraints, depth int) any {
+func (g *generator) chooseType(c constraints, depth int) any {
 	types := []any{"string", "integer", "number", "boolean", "object", "array", "null"}
-	stated := all[any](c, "type")
+	stated := valuesOf[any](c, "type")
 	for _, one := range stated {
 		allowed, isList := one.([]any)
 		if !isList {
@@ -151,26 +151,26 @@ func (m *maker) chooseType(c constraints, depth int) any {
 		})
 	}
 	switch {
-	case len(stated) == 0 && len(all[any](c, "properties"))+len(all[any](c, "required")) > 0:
+	case len(stated) == 0 && len(valuesOf[any](c, "properties"))+len(valuesOf[any](c, "required")) > 0:
 		return "object"
-	case len(stated) == 0 && len(all[any](c, "items")) > 0:
+	case len(stated) == 0 && len(valuesOf[any](c, "items")) > 0:
 		return "array"
 	case len(stated) == 0:
 		return "string"
-	case len(types) == 0, slices.Contains(types, "null") && (len(types) == 1 || !m.wants(depth-1)):
+	case len(types) == 0, slices.Contains(types, "null") && (len(types) == 1 || !g.addsOptional(depth-1)):
 		return "null"
 	default:
-		return pick(m.random, slices.DeleteFunc(types, func(t any) bool { return t == "null" }))
+		return pick(g.random, slices.DeleteFunc(types, func(t any) bool { return t == "null" }))
 	}
 }
 
-func (m *maker) object(c constraints, depth int) map[string]any {
-	required := slices.Concat(all[[]any](c, "required")...)
+func (g *generator) object(c constraints, depth int) map[string]any {
+	required := slices.Concat(valuesOf[[]any](c, "required")...)
 	least, most := int(min(c.lower(0, "minProperties"), maxValues)), c.upper("maxProperties")
 	members := map[string]any{}
 	add := func(name string) {
 		if _, has := members[name]; !has {
-			members[name] = m.value(c.ofMember(name), depth+1)
+			members[name] = g.value(c.forMember(name), depth+1)
 		}
 	}
 	for _, name := range required {
@@ -178,27 +178,27 @@ func (m *maker) object(c constraints, depth int) map[string]any {
 			add(name)
 		}
 	}
-	for _, properties := range all[map[string]any](c, "properties") {
+	for _, properties := range valuesOf[map[string]any](c, "properties") {
 		for _, name := range slices.Sorted(maps.Keys(properties)) {
-			if properties[name] != false && float64(len(members)) < most && (len(members) < least || m.wants(depth)) {
+			if properties[name] != false && float64(len(members)) < most && (len(members) < least || g.addsOptional(depth)) {
 				add(name)
 			}
 		}
 	}
-	names := m.gather(all[any](c, "propertyNames"), 0)
-	for _, patterns := range all[map[string]any](c, "patternProperties") {
+	names := g.gather(valuesOf[any](c, "propertyNames"), 0)
+	for _, patterns := range valuesOf[map[string]any](c, "patternProperties") {
 		for _, pattern := range slices.Sorted(maps.Keys(patterns)) {
 			names = append(names, map[string]any{"pattern": pattern})
 		}
 	}
 	for range least - len(members) {
-		add(m.text(names))
+		add(g.text(names))
 	}
 	return members
 }
 
-// ofMember lists the subschemas that apply to an object's member.
-func (c constraints) ofMember(name string) (schemas []any) {
+// forMember lists the subschemas that apply to an object's member.
+func (c constraints) forMember(name string) (schemas []any) {
 	for _, part := range c {
 		before := len(schemas)
 		if properties, _ := part["properties"].(map[string]any); properties[name] != nil {
@@ -217,28 +217,28 @@ func (c constraints) ofMember(name string) (schemas []any) {
 	return schemas
 }
 
-func (m *maker) array(c constraints, depth int) []any {
+func (g *generator) array(c constraints, depth int) []any {
 	length := c.lower(0, "minItems", "minContains")
-	contains := all[any](c, "contains")
-	if len(contains) > 0 || m.wants(depth) {
+	contains := valuesOf[any](c, "contains")
+	if len(contains) > 0 || g.addsOptional(depth) {
 		length = max(length, 1)
 	}
-	tuples := slices.Concat(all[[]any](c, "prefixItems"), all[[]any](c, "items"))
+	tuples := slices.Concat(valuesOf[[]any](c, "prefixItems"), valuesOf[[]any](c, "items"))
 	items := make([]any, int(min(length, c.upper("maxItems"), maxValues)))
 	for i := range items {
-		schemas := slices.Concat(all[any](c, "items"), all[any](c, "additionalItems"))
+		schemas := slices.Concat(valuesOf[any](c, "items"), valuesOf[any](c, "additionalItems"))
 		for _, tuple := range tuples {
 			if i < len(tuple) {
 				schemas = []any{tuple[i]}
 			}
 		}
-		items[i] = m.value(append(schemas, contains...), depth+1)
+		items[i] = g.value(append(schemas, contains...), depth+1)
 	}
 	return items
 }
 
 // number prefers a small positive multiple of step.
-func (m *maker) number(c constraints, step float64) json.Number {
+func (g *generator) number(c constraints, step float64) json.Number {
 	low := c.lower(math.Inf(-1), "minimum", "exclusiveMinimum")
 	high := c.upper("maximum", "exclusiveMaximum")
 	if steps := c.numbers([]string{"multipleOf"}); len(steps) > 0 {
@@ -253,7 +253,7 @@ func (m *maker) number(c constraints, step float64) json.Number {
 	} else {
 		first = max(first, last-spread)
 	}
-	n := (first + math.Floor(m.random.Float64()*(min(last-first, spread)+1))) * step
+	n := (first + math.Floor(g.random.Float64()*(min(last-first, spread)+1))) * step
 	// Fifteen digits hide the error of multiplying by a step such as 0.01.
 	return json.Number(strconv.FormatFloat(n, 'g', 15, 64))
 }

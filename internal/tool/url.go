@@ -12,35 +12,35 @@ import (
 	"winnow/internal/jsonvalue"
 )
 
-// A blank is the place of an argument in a URL, as in https://shop.example/items/{sku}.
-var blank = regexp.MustCompile(`\{([^{}/?&=#]+)\}`)
+// A placeholder is the place of an argument in a URL, as in https://shop.example/items/{sku}.
+var placeholder = regexp.MustCompile(`\{([^{}/?&=#]+)\}`)
 
-// Placeholders checks a URL, and lists the arguments that it has places for. None is in
+// Placeholders checks a URL, and lists the arguments that it has placeholders for. None may be in
 // its host. The errors never repeat the URL, which may hold a key.
 func Placeholders(address string) (names []string, err error) {
-	one, err := url.Parse(blank.ReplaceAllString(address, "1"))
+	one, err := url.Parse(placeholder.ReplaceAllString(address, "1"))
 	if err != nil || one.Host == "" || one.Scheme != "http" && one.Scheme != "https" {
 		return nil, errors.New("must be a URL that starts with http:// or https://")
 	}
-	other, err := url.Parse(blank.ReplaceAllString(address, "2"))
+	other, err := url.Parse(placeholder.ReplaceAllString(address, "2"))
 	if err != nil || one.Host != other.Host || one.User.String() != other.User.String() || one.Fragment != other.Fragment {
 		return nil, errors.New("an argument may stand in the path or the query only: a model never chooses the host")
 	}
-	for _, match := range blank.FindAllStringSubmatch(address, -1) {
+	for _, match := range placeholder.FindAllStringSubmatch(address, -1) {
 		names = append(names, match[1])
 	}
 	return names, nil
 }
 
-// fill escapes arguments into their blanks. With restInQuery, it adds the others to the query.
-func fill(address string, arguments json.RawMessage, restInQuery bool) (string, error) {
+// fillURL escapes arguments into their placeholders. With restInQuery, it adds the others to the query.
+func fillURL(address string, arguments json.RawMessage, restInQuery bool) (string, error) {
 	var (
 		members = jsonvalue.Members(arguments)
 		used    []string
 		fault   error
 	)
 	put := func(text string, escape func(string) string) string {
-		return blank.ReplaceAllStringFunc(text, func(place string) string {
+		return placeholder.ReplaceAllStringFunc(text, func(place string) string {
 			used = append(used, place[1:len(place)-1])
 			return escape(jsonvalue.Text(jsonvalue.Find(members, used[len(used)-1])))
 		})
@@ -48,7 +48,7 @@ func fill(address string, arguments json.RawMessage, restInQuery bool) (string, 
 	address, _, _ = strings.Cut(address, "#")
 	path, query, _ := strings.Cut(address, "?")
 	path = put(path, func(value string) string {
-		// Escaping does not disarm these, and some servers decode a slash before they resolve the path.
+		// Escaping does not make these safe, and some servers decode a slash before they resolve the path.
 		if value == "" || slices.ContainsFunc(strings.FieldsFunc(value, isSlash), isDots) {
 			fault = fmt.Errorf("%s cannot be %q, since it is part of a path", used[len(used)-1], value)
 		}

@@ -17,7 +17,7 @@ import (
 // startTimeout leaves room for a command, such as npx, that installs its server first.
 const startTimeout = 2 * time.Minute
 
-// inherited are the only variables that a server's command gets unasked. The others may be models' keys.
+// inherited are the only variables that a server's command gets without being configured. The others may be models' keys.
 var inherited = []string{"PATH", "HOME", "USER", "LANG", "LC_ALL", "TZ", "TMPDIR", "SystemRoot", "USERPROFILE", "APPDATA", "TEMP"}
 
 // ServerSettings say how to reach an MCP server: by its Command, or else at its Endpoint.
@@ -50,7 +50,7 @@ func (s *Server) Close() {
 	session := s.session
 	s.mu.Unlock()
 	if session != nil {
-		_ = session.Close() // how the server exits is its own affair
+		_ = session.Close() // the server's exit status does not matter
 	}
 	s.watchers.Wait()
 }
@@ -61,10 +61,10 @@ func (s *Server) connect(ctx context.Context) (*mcp.ClientSession, error) {
 	if s.session != nil {
 		return s.session, nil
 	}
-	var complaints lastWords
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "winnow", Version: "1"}, nil).Connect(ctx, s.transport(&complaints), nil)
+	var stderr stderrTail
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "winnow", Version: "1"}, nil).Connect(ctx, s.transport(&stderr), nil)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach the MCP server %s: %w%s", s.name, withoutURL(err), &complaints)
+		return nil, fmt.Errorf("cannot reach the MCP server %s: %w%s", s.name, withoutURL(err), &stderr)
 	}
 	s.session = session
 	s.watchers.Go(func() {
@@ -83,7 +83,7 @@ func (s *Server) forget(session *mcp.ClientSession) {
 	_ = session.Close()
 }
 
-func (s *Server) transport(stderr *lastWords) mcp.Transport {
+func (s *Server) transport(stderr *stderrTail) mcp.Transport {
 	if s.settings.Command == nil {
 		return &mcp.StreamableClientTransport{Endpoint: s.settings.URL, HTTPClient: s.settings.client(false), DisableStandaloneSSE: true}
 	}
@@ -106,13 +106,13 @@ func isRefusedConnection(err error) bool {
 	return ok && failed.Op == "dial"
 }
 
-// lastWords keeps the end of what a server writes to standard error.
-type lastWords struct {
+// stderrTail keeps the end of what a server writes to standard error.
+type stderrTail struct {
 	mu   sync.Mutex
 	text string
 }
 
-func (w *lastWords) Write(p []byte) (int, error) {
+func (w *stderrTail) Write(p []byte) (int, error) {
 	const most = 1000
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -122,7 +122,7 @@ func (w *lastWords) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (w *lastWords) String() string {
+func (w *stderrTail) String() string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.text == "" {

@@ -17,8 +17,8 @@ const (
 
 func tokensIn(bytes int) int { return (bytes + bytesPerToken - 1) / bytesPerToken }
 
-// verdict is what becomes of one call.
-type verdict struct {
+// admission is how one call ends.
+type admission struct {
 	status int
 	reply  reply
 	// wait is how long until a call that was over the quota would be admitted.
@@ -28,31 +28,28 @@ type verdict struct {
 }
 
 func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
-	buffer, ok := s.buffers.Get().(*bytes.Buffer)
-	if !ok {
-		buffer = new(bytes.Buffer)
-	}
+	buffer := s.buffers.Get().(*bytes.Buffer)
 	req, good, err := s.read(buffer, http.MaxBytesReader(w, r.Body, maxRequestBytes))
 	buffer.Reset()
 	s.buffers.Put(buffer)
 	if err != nil {
-		s.countBadRequest()
+		s.count(func(c *Counters) { c.Calls, c.BadRequests = c.Calls+1, c.BadRequests+1 })
 		writeError(w, http.StatusBadRequest, "invalid_request_error", "The stand-in cannot answer: "+err.Error())
 		return
 	}
 
-	v := s.admit(req.inputTokens(), good)
+	a := s.admit(req.inputTokens(), good)
 	if s.options.QuotaHeaders {
-		v.quota.describe(w.Header())
+		a.quota.describe(w.Header())
 	}
-	switch v.status {
+	switch a.status {
 	case http.StatusServiceUnavailable:
-		writeError(w, v.status, "server_error", "The stand-in is having a simulated outage.")
+		writeError(w, a.status, "server_error", "The stand-in is having a simulated outage.")
 	case http.StatusTooManyRequests:
-		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(v.wait.Seconds()))))
-		writeError(w, v.status, "rate_limit_exceeded", "Rate limit reached on the stand-in.")
+		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(a.wait.Seconds()))))
+		writeError(w, a.status, "rate_limit_exceeded", "Rate limit reached on the stand-in.")
 	default:
-		defer s.leave()
+		defer s.count(func(c *Counters) { c.InFlight-- })
 		if s.options.Latency > 0 {
 			select {
 			case <-time.After(s.options.Latency):
@@ -60,15 +57,15 @@ func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
 				return
 			}
 		}
-		body := completion(req, v.reply)
+		body := completion(req, a.reply)
 		w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 		_, _ = w.Write(body) // a client that has gone needs no answer
 	}
 }
 
-// admit decides a call's fate and counts it. As with a real provider, a call is
+// admit decides how a call ends, and counts it. As with a real provider, a call is
 // charged even if its client hangs up.
-func (s *Server) admit(inputTokens int, good reply) verdict {
+func (s *Server) admit(inputTokens int, good reply) admission {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now, c := time.Now(), &s.counters
@@ -78,11 +75,11 @@ func (s *Server) admit(inputTokens int, good reply) verdict {
 	}
 	if s.options.isDown(now.Sub(c.FirstCall)) {
 		c.Unavailable++
-		return verdict{status: http.StatusServiceUnavailable}
+		return admission{status: http.StatusServiceUnavailable}
 	}
 	if wait := s.quota.take(now, inputTokens+good.tokens()); wait > 0 {
 		c.RateLimited++
-		return verdict{status: http.StatusTooManyRequests, wait: wait, quota: s.quota}
+		return admission{status: http.StatusTooManyRequests, wait: wait, quota: s.quota}
 	}
 
 	given := good
@@ -95,20 +92,13 @@ func (s *Server) admit(inputTokens int, good reply) verdict {
 	c.OutputTokens += int64(given.tokens())
 	c.InFlight++
 	c.MostInFlight = max(c.MostInFlight, c.InFlight)
-	return verdict{status: http.StatusOK, reply: given, quota: s.quota}
+	return admission{status: http.StatusOK, reply: given, quota: s.quota}
 }
 
-func (s *Server) leave() {
+func (s *Server) count(change func(*Counters)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.counters.InFlight--
-}
-
-func (s *Server) countBadRequest() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.counters.Calls++
-	s.counters.BadRequests++
+	change(&s.counters)
 }
 
 func (o Options) isDown(elapsed time.Duration) bool {
@@ -123,7 +113,7 @@ func completion(req request, r reply) []byte {
 	if req.callsAFunction() {
 		body = fmt.Appendf(body, `"finish_reason":"tool_calls","message":{"role":"assistant","content":null,`+
 			`"tool_calls":[{"id":"call_stand_in","type":"function","function":{"name":%s,"arguments":%s}}]}`,
-			quote(req.Tools[len(req.Tools)-1].Function.Name), r.quoted)
+			encode(req.Tools[len(req.Tools)-1].Function.Name), r.quoted)
 	} else {
 		body = fmt.Appendf(body, `"finish_reason":"stop","message":{"role":"assistant","content":%s}`, r.quoted)
 	}
@@ -133,5 +123,5 @@ func completion(req request, r reply) []byte {
 
 func writeError(w http.ResponseWriter, status int, code, message string) {
 	w.WriteHeader(status)
-	fmt.Fprintf(w, `{"error":{"message":%s,"type":%q,"code":%[2]q}}`, quote(message), code)
+	fmt.Fprintf(w, `{"error":{"message":%s,"type":%q,"code":%[2]q}}`, encode(message), code)
 }

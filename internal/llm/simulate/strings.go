@@ -10,57 +10,49 @@ import (
 
 const maxTextLength = 1 << 16
 
-func (m *maker) text(c constraints) string {
-	// An author's own example may meet a pattern that the maker cannot.
-	if examples := all[[]any](c, "examples"); len(examples) > 0 && len(examples[0]) > 0 && m.random.IntN(2) == 0 {
-		if example, ok := pick(m.random, examples[0]).(string); ok {
+func (g *generator) text(c constraints) string {
+	// An author's own example may meet a pattern that the generator cannot.
+	if examples := valuesOf[[]any](c, "examples"); len(examples) > 0 && len(examples[0]) > 0 && g.random.IntN(2) == 0 {
+		if example, ok := pick(g.random, examples[0]).(string); ok {
 			return example
 		}
 	}
 	least, most := int(min(c.lower(0, "minLength"), maxTextLength)), int(min(c.upper("maxLength"), maxTextLength))
-	formats, patterns := all[string](c, "format"), all[string](c, "pattern")
-	if len(formats) > 0 && (len(patterns) == 0 || m.random.IntN(2) == 0) {
-		if text := inFormat(formats[0]); text != "" {
+	formats, patterns := valuesOf[string](c, "format"), valuesOf[string](c, "pattern")
+	if len(formats) > 0 && (len(patterns) == 0 || g.random.IntN(2) == 0) {
+		if text := formatSamples[formats[0]]; text != "" {
 			return text
 		}
 	}
 	if len(patterns) > 0 {
-		if re, err := syntax.Parse(pick(m.random, patterns), syntax.Perl); err == nil {
-			return matchOfLength(re, least, most, m.random)
+		if re, err := syntax.Parse(pick(g.random, patterns), syntax.Perl); err == nil {
+			return matchOfLength(re, least, most, g.random)
 		}
 	}
-	text := "stand-in-" + strconv.Itoa(m.random.IntN(1000))
+	text := "stand-in-" + strconv.Itoa(g.random.IntN(1000))
 	text += strings.Repeat("x", max(0, least-len(text)))
 	return text[max(0, len(text)-most):]
 }
 
-func inFormat(format string) string {
-	switch format {
-	case "date":
-		return "2024-05-17"
-	case "time":
-		return "09:30:00Z"
-	case "date-time":
-		return "2024-05-17T09:30:00Z"
-	case "duration":
-		return "P1D"
-	case "email", "idn-email":
-		return "stand-in@example.com"
-	case "hostname", "idn-hostname":
-		return "example.com"
-	case "uri", "url", "iri", "uri-reference", "iri-reference":
-		return "https://example.com/stand-in"
-	case "ipv4":
-		return "192.0.2.1"
-	case "ipv6":
-		return "2001:db8::1"
-	case "uuid":
-		return "00000000-0000-4000-8000-000000000000"
-	case "json-pointer":
-		return "/stand-in"
-	default:
-		return ""
-	}
+// formatSamples holds a valid string for each format.
+var formatSamples = map[string]string{
+	"date":          "2024-05-17",
+	"time":          "09:30:00Z",
+	"date-time":     "2024-05-17T09:30:00Z",
+	"duration":      "P1D",
+	"email":         "stand-in@example.com",
+	"idn-email":     "stand-in@example.com",
+	"hostname":      "example.com",
+	"idn-hostname":  "example.com",
+	"uri":           "https://example.com/stand-in",
+	"url":           "https://example.com/stand-in",
+	"iri":           "https://example.com/stand-in",
+	"uri-reference": "https://example.com/stand-in",
+	"iri-reference": "https://example.com/stand-in",
+	"ipv4":          "192.0.2.1",
+	"ipv6":          "2001:db8::1",
+	"uuid":          "00000000-0000-4000-8000-000000000000",
+	"json-pointer":  "/stand-in",
 }
 
 // matchOfLength repeats more and more until the match is long enough.
