@@ -58,17 +58,17 @@ func joinErrors(configFile string, found []*Error) error {
 	return errors.Join(listed...)
 }
 
-// suggest offers the choices that word may be a slip for, or else all of them.
+// suggest offers the choices of which word may be a misspelling, or else all of them.
 func suggest(word string, choices []string) string {
-	if near := nearChoices(word, choices); len(near) > 0 {
+	if near := similarChoices(word, choices); len(near) > 0 {
 		return "did you mean " + strings.Join(near, " or ") + "?"
 	}
 	return "use one of " + strings.Join(choices, ", ")
 }
 
-// nearChoices returns the choice that word misspells, or else those that it
+// similarChoices returns the choice that word misspells, or else those that it
 // shortens, as budget does budget_usd.
-func nearChoices(word string, choices []string) []string {
+func similarChoices(word string, choices []string) []string {
 	fold := strings.NewReplacer("_", "", "-", "", " ", "")
 	word = strings.ToLower(word)
 	var misspelt, shortened []string

@@ -13,13 +13,13 @@ import (
 // where it is served and the settings that shape its answers. Identities are stored with outcomes.
 func (m Model) Identity() string {
 	e := m.Endpoint
-	settings, _ := json.Marshal([]any{place(e.BaseURL), e.Temperature, e.Body}) // all of it came from JSON
+	settings, _ := json.Marshal([]any{serverOf(e.BaseURL), e.Temperature, e.Body}) // all of it came from JSON
 	return fmt.Sprintf("%.6x-%.4x", sha256.Sum256([]byte(e.Model)), sha256.Sum256(settings))
 }
 
-// place leaves out what can change while the server stays the same: the scheme, the credentials,
+// serverOf leaves out what can change while the server stays the same: the scheme, the credentials,
 // the query, and the port of a server on this machine.
-func place(baseURL string) string {
+func serverOf(baseURL string) string {
 	address, err := url.Parse(baseURL)
 	if err != nil {
 		return ""

@@ -75,7 +75,7 @@ func syntaxError(text string, err error) *Error {
 
 // adviseOnSyntax guesses the fix for a line, since the parser's messages speak of its grammar.
 func adviseOnSyntax(line string) string {
-	for _, slip := range []struct{ pattern, advice string }{
+	for _, mistake := range []struct{ pattern, advice string }{
 		{`^ *\t`, "indent with spaces, not tabs"},
 		{`^[^:]*(：|:?[\x{a0}\x{3000}])`, spacingAdvice},
 		{"^```", "remove the Markdown fence"},
@@ -85,8 +85,8 @@ func adviseOnSyntax(line string) string {
 		{`^[\s-]*\w+:\s+[^\s\[{"'].*:(\s|$)`, `put text that holds ": " in quotes`},
 		{`^[\s-]*\w+:\S`, "write a space after the colon"},
 	} {
-		if regexp.MustCompile(slip.pattern).MatchString(line) {
-			return slip.advice
+		if regexp.MustCompile(mistake.pattern).MatchString(line) {
+			return mistake.advice
 		}
 	}
 	return "check the indentation, colons, quotes and brackets on this line and those around it"

@@ -81,7 +81,7 @@ func readTask(v value) Task {
 	if t.split {
 		t.sizeParts(v.at("split"))
 	}
-	if len(v.loader.errors) == before { // a definition read in part would only echo the errors so far
+	if len(v.loader.errors) == before { // Compiling an incomplete definition would only repeat the errors so far.
 		t.compile(v)
 	}
 	t.checkRelations(v)
@@ -102,7 +102,7 @@ func (t *taskDraft) compile(v value) {
 	v.failf("%v", err)
 }
 
-// checkRelations checks keys against each other. A default gives way to what the user wrote.
+// checkRelations checks keys against each other. A default that conflicts with what the user wrote is adjusted.
 func (t *taskDraft) checkRelations(v value) {
 	if v.Has("fallback_on") && !v.isSet("fallback_on") {
 		t.readFallbackOn(v.at("fallback_on")) // left blank, it is an empty list

@@ -109,26 +109,26 @@ func readTool(v value) Tool {
 }
 
 func (t *Tool) checkHTTP(v value, parameters string) {
-	blanks := checkAddress(v, t.Endpoint)
+	placeholders := checkAddress(v, t.Endpoint)
 	t.Parameters, _ = schema.Compile([]byte(parameters), nil) // schemaText has compiled it
 	if t.Parameters.IsArray() {
 		v.at("parameters").failf("must describe an object")
 	}
-	for _, name := range blanks {
+	for _, name := range placeholders {
 		if !t.Parameters.Shape().Declares(name) {
 			v.at("url").failf("{%s} is none of the tool's parameters", shownName(name))
 		}
 	}
 }
 
-// checkAddress returns the arguments that an endpoint's URL has places for.
+// checkAddress returns the names of the placeholders in an endpoint's URL.
 func checkAddress(v value, e tool.Endpoint) []string {
-	blanks, err := tool.Placeholders(e.URL)
+	placeholders, err := tool.Placeholders(e.URL)
 	if err != nil && e.URL != "" {
 		v.at("url").failf("%v", err)
 	}
 	checkEndpoint(v, llm.Endpoint{Headers: e.Headers})
-	return blanks
+	return placeholders
 }
 
 func (v value) forbid(why string, names ...string) {

@@ -41,8 +41,8 @@ func (v value) child(i int) value {
 	return value{node: c, loader: v.loader, line: c.Info.keyLine, path: path, expands: v.expands}
 }
 
-// at returns the member of that name, or v itself when it has none. It serves
-// to place an error as near its cause as can be.
+// at returns the member of that name, or v itself when it has none. So an
+// error gets the line that is nearest to its cause.
 func (v value) at(name string) value {
 	if i := slices.Index(v.Children, v.Get(name)); i >= 0 {
 		return v.child(i)
@@ -96,13 +96,13 @@ func (v value) all() []value {
 
 // read reads a mapping. A key with a blank value keeps its default.
 func (v value) read(known keys, required ...string) {
-	var meant []string // by the unknown keys
+	var meant []string // the known keys that unknown ones may be misspellings of
 	for _, member := range v.members() {
 		read, ok := known[member.Key]
 		switch {
 		case !ok:
 			names := slices.Sorted(maps.Keys(known))
-			meant = append(meant, nearChoices(member.Key, names)...)
+			meant = append(meant, similarChoices(member.Key, names)...)
 			member.failf("unknown key; %s", member.adviseOnKey(names))
 		case !member.isBlank():
 			read(member)

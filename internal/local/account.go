@@ -22,7 +22,7 @@ type account struct {
 	credential *syscall.Credential
 }
 
-// postgresAccount borrows another account for root, as which Postgres refuses to run.
+// postgresAccount picks another user when we are root, because Postgres refuses to run as root.
 func postgresAccount() (account, error) {
 	if os.Geteuid() != 0 {
 		return account{}, nil
@@ -44,12 +44,12 @@ func postgresAccount() (account, error) {
 	return account{}, errors.New("there is no user postgres or nobody to run Postgres, which refuses root: add one, or use --database-url")
 }
 
-func (a account) borrowed() bool { return a.credential != nil }
+func (a account) isOtherUser() bool { return a.credential != nil }
 
 func (a account) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
 	cmd.Dir = "/"
-	cmd.Env = passOn()
+	cmd.Env = serviceEnv()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: a.credential}
 	endWithParent(cmd.SysProcAttr)
 	return cmd
@@ -58,7 +58,7 @@ func (a account) command(program string, args ...string) *exec.Cmd {
 // versionOf returns the major version of the server in bin, if the account can run it.
 func (a account) versionOf(bin string) (int, error) {
 	output, err := a.command(filepath.Join(bin, "postgres"), "--version").Output()
-	if a.borrowed() && errors.Is(err, fs.ErrPermission) {
+	if a.isOtherUser() && errors.Is(err, fs.ErrPermission) {
 		return 0, fmt.Errorf("user %s, who runs Postgres for root, may not run it from there", a.name)
 	}
 	if err != nil {
@@ -67,14 +67,14 @@ func (a account) versionOf(bin string) (int, error) {
 	return parseMajor(string(output))
 }
 
-// adopt makes a cluster private to the account, as Postgres demands. A copy,
+// takeOwnership gives a cluster to the account and makes it private, as Postgres demands. A copy,
 // or one restored from an archive, may have another owner or mode.
-func (a account) adopt(path string) error {
+func (a account) takeOwnership(path string) error {
 	info, err := os.Stat(path)
 	if err != nil {
 		return err
 	}
-	if err := os.Chmod(path, 0o700); err != nil || !a.borrowed() || owner(info) == int(a.credential.Uid) {
+	if err := os.Chmod(path, 0o700); err != nil || !a.isOtherUser() || owner(info) == int(a.credential.Uid) {
 		return err
 	}
 	root, err := os.OpenRoot(path)

@@ -52,7 +52,7 @@ func openCluster(ctx context.Context, dir layout, binaries search) (*cluster, er
 	if c.bin, err = binaries.pick(major, c.account.versionOf); err != nil {
 		return nil, err
 	}
-	if c.lock, err = claimCluster(ctx, dir); err != nil {
+	if c.lock, err = lockCluster(ctx, dir); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -170,7 +170,7 @@ func (c *cluster) serve(ctx context.Context, port int) (*process, error) {
 
 // start starts one of Postgres's programs on the cluster at path.
 func (c *cluster) start(path, input, program string, args ...string) (*process, error) {
-	if err := c.account.adopt(path); err != nil {
+	if err := c.account.takeOwnership(path); err != nil {
 		return nil, err
 	}
 	folder, err := os.Open(path)
@@ -181,7 +181,7 @@ func (c *cluster) start(path, input, program string, args ...string) (*process, 
 
 	cmd := c.account.command(filepath.Join(c.bin, program), args...)
 	cmd.ExtraFiles = []*os.File{c.lock, folder}
-	if c.account.borrowed() {
+	if c.account.isOtherUser() {
 		// The account may not enter the folders above, and they are not ours
 		// to open up. A path through the inherited folder passes none of them.
 		path = "/proc/self/fd/4"

@@ -41,20 +41,20 @@ func TestHeldServicesComeBack(t *testing.T) {
 func TestReturnWaitsForTheSamePort(t *testing.T) {
 	t.Parallel()
 	dir := initialised(t)
-	holder := startCommand(t, dir)
-	s := holder.services(t)
+	client := startCommand(t, dir)
+	s := client.services(t)
 	store(t, s, "same")
-	must(t, holder.Process.Signal(syscall.SIGSTOP))
+	must(t, client.Process.Signal(syscall.SIGSTOP))
 	eventually(t, "the holder to freeze", func() error {
-		_, err := syscall.Wait4(holder.Process.Pid, nil, syscall.WUNTRACED, nil)
+		_, err := syscall.Wait4(client.Process.Pid, nil, syscall.WUNTRACED, nil)
 		return err
 	})
-	defer func() { _ = holder.Process.Signal(syscall.SIGCONT) }()
+	defer func() { _ = client.Process.Signal(syscall.SIGCONT) }()
 	must(t, syscall.Kill(supervisorPID(t, dir), syscall.SIGTERM))
 	eventually(t, "the services to stop", func() error { return stopped(dir) })
 
 	squatter := occupy(t, s.DatabaseURL)
-	must(t, holder.Process.Signal(syscall.SIGCONT))
+	must(t, client.Process.Signal(syscall.SIGCONT))
 	eventually(t, "a refused start", func() error {
 		if log, _ := os.ReadFile(filepath.Join(dir, "supervisor.log")); !strings.Contains(string(log), "expect port") {
 			return errors.New("none logged")
@@ -68,9 +68,9 @@ func TestReturnWaitsForTheSamePort(t *testing.T) {
 func TestNothingOutlivesAKilledCommand(t *testing.T) {
 	t.Parallel()
 	dir := initialised(t)
-	holder := startCommand(t, dir)
-	holder.services(t)
-	kill(t, holder.Process.Pid)
+	client := startCommand(t, dir)
+	client.services(t)
+	kill(t, client.Process.Pid)
 	eventually(t, "the services to stop", func() error { return stopped(dir) })
 }
 
@@ -85,12 +85,12 @@ func TestCloseAfterTheSupervisorDied(t *testing.T) {
 func TestStartAfterEverythingWasKilled(t *testing.T) {
 	t.Parallel()
 	dir := initialised(t)
-	holder := startCommand(t, dir)
-	store(t, holder.services(t), "committed")
+	client := startCommand(t, dir)
+	store(t, client.services(t), "committed")
 	supervisor, postgres := supervisorPID(t, dir), postgresPID(t, dir)
 	// Frozen, none of them can react to the death of another.
 	must(t, syscall.Kill(supervisor, syscall.SIGSTOP), syscall.Kill(postgres, syscall.SIGSTOP))
-	kill(t, holder.Process.Pid, postgres, supervisor)
+	kill(t, client.Process.Pid, postgres, supervisor)
 	must(t, recall(open(t, dir, both), "committed"))
 }
 
@@ -115,9 +115,9 @@ func TestInterruptedCreation(t *testing.T) {
 		t.Fatalf("a cancelled Open: %v", err)
 	}
 
-	holder := startCommand(t, dir)
+	client := startCommand(t, dir)
 	eventually(t, "initdb", begun)
-	kill(t, holder.Process.Pid, -supervisorPID(t, dir)) // the group includes initdb
+	kill(t, client.Process.Pid, -supervisorPID(t, dir)) // the group includes initdb
 	s := open(t, dir, both)
 	store(t, s, "whole")
 	must(t, recall(s, "whole"))

@@ -31,20 +31,20 @@ func (d *database) ensure(ctx context.Context, req request) (endpoint, error) {
 	if ctx.Err() != nil || d.server != nil && d.server.running() {
 		return d.endpoint, context.Cause(ctx)
 	}
-	// Once the URL has been given out, every start is a resumption.
+	// Once the URL has been given out, every start must keep the port and the database.
 	req.Resume = req.Resume || d.server != nil
 	if err := d.start(ctx, req); err != nil {
 		return endpoint{}, err
 	}
 	d.log.Info("ready", "port", d.endpoint.Port, "pid", d.server.cmd.Process.Pid)
-	go d.revive(ctx, d.server, req)
+	go d.restartOnExit(ctx, d.server, req)
 	return d.endpoint, nil
 }
 
-// revive starts the server again if it dies before ctx ends.
-func (d *database) revive(ctx context.Context, server *process, req request) {
+// restartOnExit starts the server again if it dies before ctx ends.
+func (d *database) restartOnExit(ctx context.Context, server *process, req request) {
 	err := server.wait(ctx)
-	for delay := firstRetry; pause(ctx, delay) == nil; delay = min(2*delay, lastRetry) {
+	for delay := minRetryDelay; pause(ctx, delay) == nil; delay = min(2*delay, maxRetryDelay) {
 		d.log.Warn("starting again", "after", err)
 		if _, err = d.ensure(ctx, req); err == nil {
 			return
@@ -103,12 +103,12 @@ func (d *database) stop() {
 	}
 }
 
-// stopStrays stops what an earlier supervisor left running, even if we never needed Postgres.
-func (d *database) stopStrays() {
+// stopOrphans stops what an earlier supervisor left running, even if we never needed Postgres.
+func (d *database) stopOrphans() {
 	if _, err := os.Stat(d.dir.postgresLock()); err != nil {
 		return
 	}
-	lock, err := claimCluster(context.Background(), d.dir)
+	lock, err := lockCluster(context.Background(), d.dir)
 	if err == nil {
 		err = lock.Close()
 	}

@@ -93,7 +93,7 @@ type logMark struct {
 	offset int64
 }
 
-// openLog opens a log for appending, first setting a large one aside.
+// openLog opens a log for appending, after renaming it if it is large.
 func openLog(path string) (*os.File, logMark, error) {
 	const rotateAt = 8 << 20
 	mark := logMark{path: path}

@@ -20,7 +20,7 @@ import (
 // Need says which services a command uses. The others are not started for it.
 type Need struct{ NATS, Postgres bool }
 
-// Services is one command's hold on the services of a data directory. The URLs
+// Services is one command's use of the services of a data directory. The URLs
 // carry the generated credentials, stay valid until Close, and are empty for a
 // service that was not needed.
 type Services struct {
@@ -32,7 +32,7 @@ type Services struct {
 	release func() error
 }
 
-// Close gives up the hold. For the last holder it returns once every service
+// Close releases the services. For the last client it returns once every service
 // has stopped. It may be called more than once.
 func (s *Services) Close() error {
 	if s.release == nil {

@@ -31,12 +31,12 @@ func Open(ctx context.Context, dataDir string, need Need, log *slog.Logger) (*Se
 		err = dir.prepare()
 	}
 	if err != nil {
-		return nil, blameDisk(path, fmt.Errorf("data directory %s: %w", dataDir, err))
+		return nil, withDiskCause(path, fmt.Errorf("data directory %s: %w", dataDir, err))
 	}
 
-	h := &holder{dir: dir, log: log, request: request{Need: need}}
+	c := &client{dir: dir, log: log, request: request{Need: need}}
 	if need.Postgres {
-		h.request.Binaries = searchFromEnvironment()
+		c.request.Binaries = searchFromEnvironment()
 		if !HasDatabase(path) {
 			log.Info("creating the local database", "dir", dir.cluster())
 		}
@@ -45,32 +45,32 @@ func Open(ctx context.Context, dataDir string, need Need, log *slog.Logger) (*Se
 		log.Info("still waiting for the local services", "log", dir.supervisorLog())
 	})
 	defer slow.Stop()
-	link, err := connect(ctx, dir, h.request)
+	conn, err := connect(ctx, dir, c.request)
 	if err != nil {
-		return nil, blameDisk(path, fmt.Errorf("start the local services: %w", err))
+		return nil, withDiskCause(path, fmt.Errorf("start the local services: %w", err))
 	}
-	h.granted = link.granted
+	c.granted = conn.granted
 
-	services := &Services{DataDir: path, release: h.start(link)}
+	services := &Services{DataDir: path, release: c.start(conn)}
 	if need.NATS {
-		services.NATSURL = h.granted.NATS.natsURL()
+		services.NATSURL = c.granted.NATS.natsURL()
 	}
 	if need.Postgres {
-		services.DatabaseURL, services.DatabaseDir = h.granted.Postgres.databaseURL(), dir.cluster()
+		services.DatabaseURL, services.DatabaseDir = c.granted.Postgres.databaseURL(), dir.cluster()
 	}
 	return services, nil
 }
 
-// blameDisk leads with a full disk, which shows as any kind of failure and keeps the logs from saying so.
-func blameDisk(dir string, failure error) error {
+// withDiskCause puts a full disk first in an error. It can cause any kind of failure, and also stops the logs from saying so.
+func withDiskCause(dir string, failure error) error {
 	if full := disk.Check(dir); full != nil && !strings.Contains(failure.Error(), disk.ErrFull.Error()) {
 		return errors.Join(full, failure)
 	}
 	return failure
 }
 
-// A holder keeps one command linked to a supervisor, whichever that is.
-type holder struct {
+// A client keeps one command connected to a supervisor, and starts another if that one dies.
+type client struct {
 	dir     layout
 	log     *slog.Logger
 	request request
@@ -78,17 +78,17 @@ type holder struct {
 }
 
 // start holds the services in the background until release is called.
-func (h *holder) start(first *link) (release func() error) {
+func (c *client) start(first *supervisorConn) (release func() error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error, 1)
-	go func() { done <- h.hold(ctx, first) }()
+	go func() { done <- c.hold(ctx, first) }()
 	return sync.OnceValue(func() error {
 		cancel()
 		return <-done
 	})
 }
 
-func (h *holder) hold(ctx context.Context, current *link) error {
+func (c *client) hold(ctx context.Context, current *supervisorConn) error {
 	for current != nil {
 		select {
 		case <-ctx.Done():
@@ -98,30 +98,30 @@ func (h *holder) hold(ctx context.Context, current *link) error {
 			current = nil
 		case <-current.ended:
 			_ = current.release() // only closes our end
-			current = h.rejoin(ctx)
+			current = c.reconnect(ctx)
 		}
 	}
-	return h.tidy()
+	return c.stopLeftovers()
 }
 
-// rejoin brings the services back after the supervisor's death. It returns nil
-// if the hold is given up first, or the same URLs can never work again.
-func (h *holder) rejoin(ctx context.Context) *link {
-	h.log.Warn("the local services stopped; starting them again", "log", h.dir.supervisorLog())
-	again := h.request
+// reconnect brings the services back after the supervisor's death. It returns nil
+// if the services are released first, or the same URLs can never work again.
+func (c *client) reconnect(ctx context.Context) *supervisorConn {
+	c.log.Warn("the local services stopped; starting them again", "log", c.dir.supervisorLog())
+	again := c.request
 	again.Resume = true
-	for delay := firstRetry; ; delay = min(2*delay, lastRetry) {
-		if !h.unchanged() {
-			h.log.Error("the data directory was moved, deleted or changed while in use; run the command again", "dir", string(h.dir))
+	for delay := minRetryDelay; ; delay = min(2*delay, maxRetryDelay) {
+		if !c.unchanged() {
+			c.log.Error("the data directory was moved, deleted or changed while in use; run the command again", "dir", string(c.dir))
 			return nil
 		}
-		next, err := connect(ctx, h.dir, again)
+		next, err := connect(ctx, c.dir, again)
 		if err == nil {
-			h.log.Info("the local services are back")
+			c.log.Info("the local services are back")
 			return next
 		}
 		if ctx.Err() == nil {
-			h.log.Warn("the local services did not start; trying again", "error", err)
+			c.log.Warn("the local services did not start; trying again", "error", err)
 		}
 		if pause(ctx, delay) != nil {
 			return nil
@@ -129,14 +129,14 @@ func (h *holder) rejoin(ctx context.Context) *link {
 	}
 }
 
-// tidy stops whatever a dead supervisor left running, by having a new one come and go.
-func (h *holder) tidy() error {
-	if !h.unchanged() {
+// stopLeftovers stops whatever a dead supervisor left running, by starting a new one and releasing it.
+func (c *client) stopLeftovers() error {
+	if !c.unchanged() {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), releaseTimeout)
 	defer cancel()
-	last, err := connect(ctx, h.dir, request{})
+	last, err := connect(ctx, c.dir, request{})
 	if err != nil {
 		return fmt.Errorf("stop the local services: %w", err)
 	}
@@ -144,18 +144,18 @@ func (h *holder) tidy() error {
 }
 
 // unchanged reports whether the data directory still describes the services that were granted.
-func (h *holder) unchanged() bool {
-	file := settingsFile{path: h.dir.settings()}
+func (c *client) unchanged() bool {
+	file := settingsFile{path: c.dir.settings()}
 	now, err := file.load()
 	return err == nil &&
-		(!h.request.NATS || now.NATS == h.granted.NATS) &&
-		(!h.request.Postgres || now.Postgres == h.granted.Postgres)
+		(!c.request.NATS || now.NATS == c.granted.NATS) &&
+		(!c.request.Postgres || now.Postgres == c.granted.Postgres)
 }
 
 const (
-	pollEvery  = 5 * time.Millisecond   // while waiting on another process's lock or file
-	firstRetry = 100 * time.Millisecond // after a failed restart, doubling
-	lastRetry  = 5 * time.Second
+	pollEvery     = 5 * time.Millisecond   // while waiting on another process's lock or file
+	minRetryDelay = 100 * time.Millisecond // after a failed restart, doubling
+	maxRetryDelay = 5 * time.Second
 )
 
 func pause(ctx context.Context, d time.Duration) error {

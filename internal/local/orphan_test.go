@@ -42,11 +42,11 @@ func TestClaimStopsAnOrphanButNotAForeignServer(t *testing.T) {
 	); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := claimCluster(t.Context(), other); !errors.Is(err, errForeignServer) || server.cmd.Process.Signal(syscall.Signal(0)) != nil {
+	if _, err := lockCluster(t.Context(), other); !errors.Is(err, errForeignServer) || server.cmd.Process.Signal(syscall.Signal(0)) != nil {
 		t.Fatalf("claiming a foreign server's cluster: %v", err)
 	}
 
-	lock, err := claimCluster(t.Context(), dir)
+	lock, err := lockCluster(t.Context(), dir)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -17,7 +17,7 @@ import (
 
 var errForeignServer = errors.New("a Postgres server that Winnow did not start is using it")
 
-// pidFile is what a Postgres server says of itself in postmaster.pid.
+// pidFile is what a Postgres server writes to postmaster.pid.
 type pidFile struct {
 	pid, port int
 	dir       string
@@ -46,13 +46,13 @@ func (f pidFile) live() bool {
 	return f.pid > 0 && syscall.Kill(f.pid, 0) == nil && checkFree(f.port) != nil
 }
 
-// claimCluster returns the cluster's lock once none of its processes is left,
+// lockCluster returns the cluster's lock once none of its processes is left,
 // stopping a server that has outlived its supervisor.
 //
 // Every Postgres process inherits this lock. So having it proves that
 // postmaster.pid is stale, which Postgres cannot tell after a process id has
 // been used again, or in a copy of a running directory.
-func claimCluster(ctx context.Context, dir layout) (*os.File, error) {
+func lockCluster(ctx context.Context, dir layout) (*os.File, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, stopGrace+10*time.Second,
 		fmt.Errorf("processes of an earlier Postgres server still use %s: end them, or wait for their queries", dir.cluster()))
 	defer cancel()

@@ -30,16 +30,16 @@ const (
 
 // spawn starts a supervisor, unless one has the lock, and returns a connection to it.
 //
-// The lock and the listening socket are made here and handed down. So commands
-// that start together make one supervisor, and it is born with a holder
-// waiting: if we die now, it sees that holder leave and stops.
+// The lock and the listening socket are made here and inherited. So commands
+// that start together make only one supervisor, and it starts with a client already
+// waiting: if we die now, it sees that client leave and stops.
 func spawn(dir layout, socket *net.UnixAddr) (*net.UnixConn, *process, error) {
 	lock, err := tryLock(dir.supervisorLock())
 	if err != nil {
 		return nil, nil, err
 	}
 	defer lock.Close()
-	listener, err := listenAfresh(socket)
+	listener, err := listenOnNewSocket(socket)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -51,7 +51,7 @@ func spawn(dir layout, socket *net.UnixAddr) (*net.UnixConn, *process, error) {
 
 	cmd := exec.Command(executable(), superviseFlag, string(dir))
 	cmd.Dir = string(dir)
-	cmd.Env = passOn("GORACE", "GOCOVERDIR", "GOMAXPROCS", "GOMEMLIMIT")
+	cmd.Env = serviceEnv("GORACE", "GOCOVERDIR", "GOMAXPROCS", "GOMEMLIMIT")
 	cmd.ExtraFiles = []*os.File{lock, listener}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	started, err := startProcess(cmd, dir.supervisorLog())
@@ -62,8 +62,8 @@ func spawn(dir layout, socket *net.UnixAddr) (*net.UnixConn, *process, error) {
 	return conn, started, nil
 }
 
-// listenAfresh replaces whatever socket a dead supervisor left.
-func listenAfresh(socket *net.UnixAddr) (*os.File, error) {
+// listenOnNewSocket replaces whatever socket a dead supervisor left.
+func listenOnNewSocket(socket *net.UnixAddr) (*os.File, error) {
 	if err := os.Remove(socket.Name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -91,9 +91,9 @@ func executable() string {
 	return path
 }
 
-// passOn is the environment for a service: what any program needs, and the
+// serviceEnv is the environment for a service: what any program needs, and the
 // named variables. It leaves out API keys, and PG* settings meant for other servers.
-func passOn(names ...string) []string {
+func serviceEnv(names ...string) []string {
 	env := []string{"LC_ALL=C"}
 	for _, name := range append(names, "PATH", "TZ", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH") {
 		if value, ok := os.LookupEnv(name); ok {
@@ -120,7 +120,7 @@ func MaybeSupervise() {
 
 func runSupervisor(dir layout, log *slog.Logger) error {
 	syscall.Umask(0o077)
-	closeStrayFiles()
+	closeInheritedFiles()
 
 	// The lock stays a bare descriptor, so that only our exit releases it.
 	syscall.CloseOnExec(lockFD)
@@ -135,10 +135,10 @@ func runSupervisor(dir layout, log *slog.Logger) error {
 	return nil
 }
 
-// closeStrayFiles closes what the command's own parent left open in it, such
+// closeInheritedFiles closes what the command's own parent left open in it, such
 // as a shell's pipe or lock, which would stay held for as long as we live.
 // Every file that Go opens is close-on-exec, so the others were inherited.
-func closeStrayFiles() {
+func closeInheritedFiles() {
 	entries, _ := os.ReadDir("/dev/fd")
 	for _, entry := range entries {
 		fd, err := strconv.Atoi(entry.Name())

@@ -16,11 +16,11 @@ import (
 )
 
 var (
-	errNoHolders = errors.New("the last command has left")
+	errNoClients = errors.New("the last command has left")
 	errDirGone   = errors.New("the data directory was moved or deleted")
 )
 
-// A supervisor runs the services of one data directory for its holders.
+// A supervisor runs the services of one data directory for its clients.
 type supervisor struct {
 	broker   *broker
 	database *database
@@ -28,12 +28,12 @@ type supervisor struct {
 	quit     context.CancelCauseFunc
 
 	mu      sync.Mutex
-	holders int
-	last    net.Conn // the holder whose leaving ended it all
+	clients int
+	last    net.Conn // the last client to leave
 }
 
-// supervise serves holders until none is left, then stops the services. The
-// last holder's connection is left for the process's exit to close.
+// supervise serves clients until none is left, then stops the services. The
+// last client's connection is left for the process's exit to close.
 func supervise(ctx context.Context, dir layout, listener net.Listener, log *slog.Logger) {
 	ctx, quit := context.WithCancelCause(ctx)
 	defer quit(nil)
@@ -45,10 +45,10 @@ func supervise(ctx context.Context, dir layout, listener net.Listener, log *slog
 		quit:     quit,
 	}
 	log.Info("supervisor started", "pid", os.Getpid())
-	inPlace := samePlace(dir.supervisorLock())
+	stillThere := watchFileIdentity(dir.supervisorLock())
 	go s.accept(ctx, listener)
 	for pause(ctx, time.Second) == nil {
-		if !inPlace() {
+		if !stillThere() {
 			quit(errDirGone)
 		}
 	}
@@ -60,8 +60,8 @@ func supervise(ctx context.Context, dir layout, listener net.Listener, log *slog
 	stopping.Go(s.database.stop)
 	stopping.Wait()
 	// The same path may by now lead to another supervisor's directory.
-	if inPlace() {
-		s.database.stopStrays()
+	if stillThere() {
+		s.database.stopOrphans()
 		_ = os.Remove(dir.socket())
 	}
 	log.Info("stopped")
@@ -71,8 +71,8 @@ func supervise(ctx context.Context, dir layout, listener net.Listener, log *slog
 	runtime.KeepAlive(s.last)
 }
 
-// samePlace returns a test of whether path still leads to the file that it leads to now.
-func samePlace(path string) func() bool {
+// watchFileIdentity returns a test of whether path still leads to the file that it leads to now.
+func watchFileIdentity(path string) func() bool {
 	before, firstErr := os.Stat(path)
 	return func() bool {
 		now, err := os.Stat(path)
@@ -85,50 +85,50 @@ func (s *supervisor) accept(ctx context.Context, listener net.Listener) {
 		conn, err := listener.Accept()
 		switch {
 		case err != nil:
-			// Running out of files passes, and must not cut off the holders.
-			if pause(ctx, firstRetry) != nil {
+			// Running out of file descriptors is temporary, and must not cut off the clients.
+			if pause(ctx, minRetryDelay) != nil {
 				return
 			}
 			s.log.Warn("a command could not join", "error", err)
 		case s.join(ctx):
 			go s.serve(ctx, conn)
 		default:
-			_ = conn.Close() // it will start our successor
+			_ = conn.Close() // The command will start a new supervisor.
 		}
 	}
 }
 
-// join counts a new holder, unless it is too late.
+// join counts a new client, unless it is too late.
 func (s *supervisor) join(ctx context.Context) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if ctx.Err() != nil {
 		return false
 	}
-	s.holders++
+	s.clients++
 	return true
 }
 
-// leave forgets a holder, and stops everything if it was the last.
+// leave forgets a client, and stops everything if it was the last.
 func (s *supervisor) leave(conn net.Conn) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.holders--; s.holders > 0 {
+	if s.clients--; s.clients > 0 {
 		_ = conn.Close()
 		return
 	}
 	s.last = conn
-	s.quit(errNoHolders)
+	s.quit(errNoClients)
 }
 
-// serve answers one holder. Failed writes are ignored: they mean that it has left.
+// serve answers one client. Failed writes are ignored: they mean that it has left.
 func (s *supervisor) serve(ctx context.Context, conn net.Conn) {
 	defer s.leave(conn)
 	var req request
 	if json.NewDecoder(conn).Decode(&req) != nil {
 		return
 	}
-	// A holder may leave without waiting for a slow start.
+	// A client may leave without waiting for a slow start.
 	answer, left := make(chan reply, 1), make(chan struct{})
 	go func() { answer <- s.provide(ctx, req) }()
 	go func() {
@@ -139,7 +139,7 @@ func (s *supervisor) serve(ctx context.Context, conn net.Conn) {
 	select {
 	case r := <-answer:
 		if ctx.Err() != nil {
-			return // hang up, so that it asks our successor
+			return // Hang up, so that the command starts a new supervisor.
 		}
 		_ = encoder.Encode(r)
 		<-left

@@ -11,27 +11,28 @@ import (
 // maxWrappers bounds the layers around a record. A tool call in a list has four.
 const maxWrappers = 6
 
-// answer is a value in a reply that claims to be the record, or to decline, and what came of reading it.
+// answer is a value in a reply that looks like the record or like a decline, with the result of reading it.
 type answer struct {
 	at      int
-	record  *node // nil if it is broken or declines
+	record  *node // nil if it is broken or a decline
 	value   any
 	decline *Decline
 	repairs repairs
 
-	faults     []fault
-	violations []schema.Violation
-	more       int // problems past the limit
+	syntaxErrors []syntaxError
+	violations   []schema.Violation
+	more         int // how many problems are not listed
 
-	broken   bool // it could not be parsed
-	template bool // it has blanks in place of values
-	slight   bool // it is empty or like a citation, and so may be part of a sentence
-	aside    bool // it is slight, and is
+	broken           bool // it could not be parsed
+	onlyPlaceholders bool // it only shows the format, as {"sku": "..."} does
+	trivial          bool // it is empty or like the citation [1], so it may be part of a sentence
+	inSentence       bool // it is trivial, and has prose on its line
 }
 
-func (a *answer) sound() bool { return len(a.faults) == 0 && len(a.violations) == 0 }
+func (a *answer) valid() bool { return len(a.syntaxErrors) == 0 && len(a.violations) == 0 }
 
-// interpret reads a value as an answer. It reports false for one that is about something else.
+// interpret takes any envelope and wrappers off a value, and reads what is inside as an answer.
+// It reports false for a value that is about something else.
 func (r *reader) interpret(n *node, from origin, layers int) (answer, bool) {
 	if layers > maxWrappers {
 		return answer{}, false
@@ -40,37 +41,37 @@ func (r *reader) interpret(n *node, from origin, layers int) (answer, bool) {
 		return a, true
 	}
 	if r.echoesSchema(n) {
-		r.around |= schemaEcho
+		r.outerRepairs |= schemaEcho
 		return answer{}, false
 	}
 	if inner, from, ok := r.unwrap(n, from); ok && !r.opts.NoRepair {
-		if a, claims := r.interpret(inner, from, layers+1); claims && (!a.slight || inner.Kind == array) {
-			a.slight = false
+		if a, ok := r.interpret(inner, from, layers+1); ok && (!a.trivial || inner.Kind == array) {
+			a.trivial = false
 			return a, true
 		}
 	}
-	if !r.claims(n) {
+	if !r.looksLikeRecord(n) {
 		return answer{}, false
 	}
-	return r.judge(n, from), true
+	return r.fitAndValidate(n, from), true
 }
 
-// judge fits a value to the schema and validates it.
-func (r *reader) judge(n *node, from origin) answer {
-	a := answer{template: isTemplate(n), slight: isSlight(n)}
-	foreign := n.Kind == object && !r.claims(n)
+// fitAndValidate fits a value to the schema and validates it.
+func (r *reader) fitAndValidate(n *node, from origin) answer {
+	a := answer{onlyPlaceholders: hasOnlyPlaceholders(n), trivial: isTrivial(n)}
+	foreign := n.Kind == object && !r.looksLikeRecord(n)
 	f := fitter{reader: r, origin: from}
 	f.fit(n, r.schema.Shape())
-	a.record, a.value, a.repairs, a.faults = n, n.Value(), f.repairs, f.faults
-	if a.more = f.unseen; a.more > 0 {
+	a.record, a.value, a.repairs, a.syntaxErrors = n, n.Value(), f.repairs, f.syntaxErrors
+	if a.more = f.moreErrors; a.more > 0 {
 		return a
 	}
 	a.violations, a.more = r.schema.Validate(a.value, maxProblems)
 	a.violations = slices.DeleteFunc(a.violations, func(v schema.Violation) bool {
-		return slices.ContainsFunc(a.faults, func(f fault) bool { return f.path == v.Path })
+		return slices.ContainsFunc(a.syntaxErrors, func(f syntaxError) bool { return f.path == v.Path })
 	})
 	switch {
-	case !a.sound():
+	case !a.valid():
 	case r.echoesSchema(n):
 		a.violations = []schema.Violation{{Message: echoedSchema}}
 	case foreign:
@@ -81,7 +82,7 @@ func (r *reader) judge(n *node, from origin) answer {
 	return a
 }
 
-// fields is the shape whose property names mark a value as an attempt at the record.
+// fields is the shape whose property names show that a value is meant as the record.
 func (r *reader) fields() *schema.Shape {
 	if r.schema.IsArray() {
 		return r.schema.Shape().Item(0)
@@ -95,8 +96,8 @@ func (r *reader) namesField(key string) bool {
 	return ok || key == schema.RecordKey || key == schema.DeclineKey
 }
 
-// claims reports whether a value is an attempt at the record, good or bad.
-func (r *reader) claims(n *node) bool {
+// looksLikeRecord reports whether a value is meant as the record, whether or not it is valid.
+func (r *reader) looksLikeRecord(n *node) bool {
 	shape := r.schema.Shape()
 	switch {
 	case n.Kind == object && len(n.Children) == 0:
@@ -109,7 +110,7 @@ func (r *reader) claims(n *node) bool {
 	case n.Kind != array:
 		return false
 	case !shape.Allows(schema.Array):
-		return slices.ContainsFunc(n.Children, func(item *node) bool { return item.Kind == object && len(item.Children) > 0 && r.claims(item) })
+		return slices.ContainsFunc(n.Children, func(item *node) bool { return item.Kind == object && len(item.Children) > 0 && r.looksLikeRecord(item) })
 	default:
 		return len(n.Children) == 0 || slices.ContainsFunc(n.Children, func(item *node) bool { return r.mayBeItem(item) })
 	}
@@ -119,7 +120,7 @@ func (r *reader) mayBeItem(item *node) bool {
 	shape := r.schema.Shape().Item(0)
 	switch item.Kind {
 	case object:
-		return shape.Allows(schema.Object) && (len(item.Children) == 0 || !r.schema.IsArray() || r.claims(item))
+		return shape.Allows(schema.Object) && (len(item.Children) == 0 || !r.schema.IsArray() || r.looksLikeRecord(item))
 	case array:
 		return shape.Allows(schema.Array)
 	case bare: // as in [see above]
@@ -132,20 +133,20 @@ func (r *reader) mayBeItem(item *node) bool {
 	}
 }
 
-func isSlight(n *node) bool {
+func isTrivial(n *node) bool {
 	citation := n.Kind == array && len(n.Children) == 1 && n.Children[0].Kind == number && n.Children[0].Text == leadingDigits(n.Children[0].Text)
 	return citation || len(n.Children) == 0
 }
 
-var blank = regexp.MustCompile(`^(?:\.{3}|…|_{2,}|<[^<>]*>|str|string|number|int|integer|float|bool|boolean)$`)
+var placeholder = regexp.MustCompile(`^(?:\.{3}|…|_{2,}|<[^<>]*>|str|string|number|int|integer|float|bool|boolean)$`)
 
-// isTemplate reports whether a value only shows the format, as {"sku": "...", "quantity": <int>} does.
-func isTemplate(n *node) bool {
+// hasOnlyPlaceholders reports whether a value only shows the format, as {"sku": "...", "quantity": <int>} does.
+func hasOnlyPlaceholders(n *node) bool {
 	if n.Kind == text || n.Kind == bare {
-		return len(n.Text) < nearProse && blank.MatchString(n.Text)
+		return len(n.Text) < nearProse && placeholder.MatchString(n.Text)
 	}
 	if n.Kind == object && n.Key != "" && isSubschema(n) {
 		return true
 	}
-	return len(n.Children) > 0 && !slices.ContainsFunc(n.Children, func(child *node) bool { return !isTemplate(child) })
+	return len(n.Children) > 0 && !slices.ContainsFunc(n.Children, func(child *node) bool { return !hasOnlyPlaceholders(child) })
 }

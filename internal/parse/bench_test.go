@@ -35,7 +35,7 @@ func BenchmarkCleanReply(b *testing.B) {
 	b.ReportMetric(float64(reader)/float64(plain), "×plain")
 }
 
-// hostile replies are a head, a piece repeated up to any size, and a tail. None has a reading.
+// hostile replies are a head, a piece repeated up to any size, and a tail. None may be accepted.
 var hostile = [][3]string{
 	{"", "[", ""}, {"", "{", ""}, {"", `{"name":`, ""}, {"", "{a ", ""}, {"", "[a]", ""}, {"", `["a `, ""}, {"", `{'`, ""}, {"", "[#", ""},
 	{"", "{/*", ""}, {"", "<think>", ""}, {"", "</think>", ""}, {"", `{"x":"` + "\n</think>\n", ""}, {"", `"{`, ""}, {"", `{\"`, ""}, {"", "{}", ""},

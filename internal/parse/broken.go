@@ -8,10 +8,10 @@ import (
 
 const closedEarly = `expected nothing more of the JSON after its closing bracket, found that it goes on; check the brackets, and write a quote inside a string as \"`
 
-// spoil objects to the latest answer for what follows it.
-func (s *scanner) spoil(at int, message string) {
-	if last := &s.answers[len(s.answers)-1]; len(last.faults) == 0 {
-		last.faults = []fault{{at: at, message: message, lossy: true}}
+// rejectLastAnswer gives the latest answer an error because of what follows it.
+func (s *scanner) rejectLastAnswer(at int, message string) {
+	if last := &s.answers[len(s.answers)-1]; len(last.syntaxErrors) == 0 {
+		last.syntaxErrors = []syntaxError{{at: at, message: message, needsDocument: true}}
 	}
 }
 
@@ -22,16 +22,16 @@ func (s *scanner) strayCloser() {
 		s.open--
 	case len(s.answers) == 0:
 	case s.pos-s.proseFrom < nearProse && strings.Trim(s.src[s.proseFrom:s.pos], " \t\r\n,") == "":
-		s.around |= extraBracket
+		s.outerRepairs |= extraBracket
 		_, size := markAt(s.src, s.pos)
 		s.proseFrom = s.pos + size
-	case s.endsDebris():
-		s.spoil(s.pos, closedEarly)
+	case s.endsLeftoverJSON():
+		s.rejectLastAnswer(s.pos, closedEarly)
 	}
 }
 
-// endsDebris reports whether the closer at hand follows the remains of JSON, rather than a sentence.
-func (s *scanner) endsDebris() bool {
+// endsLeftoverJSON reports whether the closing bracket here follows a piece of JSON, and not a sentence.
+func (s *scanner) endsLeftoverJSON() bool {
 	if s.src[s.pos] == ']' && s.answers[len(s.answers)-1].record.Is(object) {
 		return false
 	}
@@ -49,27 +49,27 @@ func (s *scanner) membersFollow(after string) bool {
 	return keyFollows(rest, at, comma) && (comma && rest[at] == '"' || s.namesField(rest[at:keyEnd(rest, at)]))
 }
 
-// broken deals with text that opens a bracket and is no value.
+// broken handles text that opens a bracket but cannot be parsed.
 func (s *scanner) broken(p *parser, size int) {
 	start := s.pos
 	s.pos = max(p.pos, start+size)
-	if p.begun {
+	if p.looksLikeJSON {
 		s.pos = brokenEnd(s.src, s.pos, p.depth)
 	} else {
 		s.open += p.depth
 	}
 	extent := s.src[start:s.pos]
-	if at := strandedReasoningEnd(extent); at >= 0 {
+	if at := reasoningEndInside(extent); at >= 0 {
 		s.pos = start + at
 		return
 	}
-	if !p.begun {
+	if !p.looksLikeJSON {
 		return
 	}
-	if s.mentionsField(extent) || s.takesAny(extent) {
-		s.add(answer{at: start, broken: true, faults: []fault{*p.fault}}, start)
-	} else if len(extent) > s.other.size {
-		s.other = other{size: len(extent), fault: p.fault}
+	if s.mentionsField(extent) || s.acceptsAnyKeys(extent) {
+		s.add(answer{at: start, broken: true, syntaxErrors: []syntaxError{*p.err}}, start)
+	} else if len(extent) > s.unrelated.size {
+		s.unrelated = unrelatedValue{size: len(extent), err: p.err}
 	}
 }
 
@@ -92,8 +92,8 @@ func brokenEnd(src string, at, depth int) int {
 	return at
 }
 
-// takesAny reports whether the schema has no field names by which to tell this text from a record.
-func (s *scanner) takesAny(extent string) bool {
+// acceptsAnyKeys reports whether the schema has no field names by which to tell this text from a record.
+func (s *scanner) acceptsAnyKeys(extent string) bool {
 	shape := s.schema.Shape()
 	if mark, _ := markAt(extent, 0); mark == '[' && shape.Allows(schema.Array) {
 		return true

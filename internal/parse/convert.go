@@ -102,6 +102,6 @@ func (f *fitter) fitEncoded(n *node, shape *schema.Shape) bool {
 	}
 	inner.Key, f.origin = n.Key, from
 	f.fit(inner, shape)
-	*n, f.habits, f.encodings = *inner, outer.habits, outer.encodings
+	*n, f.escapeStyle, f.encodings = *inner, outer.escapeStyle, outer.encodings
 	return true
 }

@@ -54,27 +54,27 @@ func (r *reader) openEnvelope(n *node, from origin, layers int) (answer, bool) {
 	if e.record == nil && e.decline == nil {
 		return answer{}, false
 	}
-	// The schema may have fields of these names.
+	// The schema itself may have fields with these names.
 	ownsRecord := e.record == nil || r.schema.Shape().Declares(e.record.Key)
 	ownsDecline := e.decline == nil || r.schema.Shape().Declares(e.decline.Key)
-	onlyAsides := !slices.ContainsFunc(e.rest, func(member *node) bool { return !isIncidental(member) })
+	onlyIncidental := !slices.ContainsFunc(e.rest, func(member *node) bool { return !isIncidental(member) })
 	switch {
 	case ownsRecord && ownsDecline && (len(e.rest) > 0 || layers > 0 || e.decline != nil && e.decline.Kind != object && e.decline.Kind != null):
 		return answer{}, false
 	case ownsRecord && ownsDecline:
 		// Either reading is possible. The one that the model was asked for comes first.
 		copied := n.Map(func(*node) {}) // Fitting changes a value, so each reading needs its own.
-		first, second := r.judge(copied, from), r.weigh(e, from, layers)
+		first, second := r.fitAndValidate(copied, from), r.recordOrDecline(e, from, layers)
 		if r.opts.Wire {
 			first, second = second, first
 		}
-		if !first.sound() && second.sound() {
+		if !first.valid() && second.valid() {
 			return second, true
 		}
 		return first, true
 	case len(e.rest) == 0:
-		return r.weigh(e, from, layers), true
-	case e.decline == nil && (!r.opts.Wire || !onlyAsides):
+		return r.recordOrDecline(e, from, layers), true
+	case e.decline == nil && (!r.opts.Wire || !onlyIncidental):
 		return answer{}, false // perhaps a wrapper
 	case ownsRecord || e.record.Kind == null:
 		// The record's fields stand beside not_in_document.
@@ -82,41 +82,41 @@ func (r *reader) openEnvelope(n *node, from origin, layers int) (answer, bool) {
 			e.rest = append(e.rest, e.record)
 		}
 		e.record = &node{Kind: object, Children: e.rest, Info: nodeInfo{at: n.Info.at}}
-	case !onlyAsides:
+	case !onlyIncidental:
 		return answer{violations: []schema.Violation{{Message: `expected nothing beside "record" and "not_in_document", found ` + excerpt(e.rest[0].Key)}}}, true
 	}
 	from.repairs |= wrapper
-	return r.weigh(e, from, layers), true
+	return r.recordOrDecline(e, from, layers), true
 }
 
 func isDeclineKey(key string) bool {
 	return key == schema.DeclineKey || len(key) >= len("notindocument") && len(key) <= len(schema.DeclineKey) && key[0]|0x20 == 'n' && fold(key) == "notindocument"
 }
 
-// weigh decides between the two members of an envelope.
-func (r *reader) weigh(e envelope, from origin, layers int) answer {
+// recordOrDecline decides between the two members of an envelope.
+func (r *reader) recordOrDecline(e envelope, from origin, layers int) answer {
 	for _, member := range []*node{e.record, e.decline} {
 		if member != nil && member.Info.flaw == twoValues {
-			return answer{faults: []fault{{at: member.Info.at, path: member.Key, message: flawMessages[twoValues], lossy: true}}}
+			return answer{syntaxErrors: []syntaxError{{at: member.Info.at, path: member.Key, message: flawMessages[twoValues], needsDocument: true}}}
 		}
 	}
 	decline := r.readDecline(e.decline, e.details)
 	a := answer{repairs: from.repairs, violations: []schema.Violation{{Message: neitherAnswer}}}
 	if e.record != nil && e.record.Kind != null {
 		inner := withoutKey(e.record)
-		var claims bool
-		if a, claims = r.interpret(inner, from, layers+1); !claims {
-			a = r.judge(inner, from)
+		var ok bool
+		if a, ok = r.interpret(inner, from, layers+1); !ok {
+			a = r.fitAndValidate(inner, from)
 		}
 	}
-	hollow := len(a.record.List()) == 0 && a.decline == nil
-	switch a.slight = false; {
+	isEmpty := len(a.record.List()) == 0 && a.decline == nil
+	switch a.trivial = false; {
 	case decline == nil:
-	case a.sound() && a.decline == nil && !hollow:
+	case a.valid() && a.decline == nil && !isEmpty:
 		a.violations = []schema.Violation{{Message: bothAnswers}}
 	default:
 		a = answer{decline: decline, repairs: from.repairs}
-		a.template = blank.MatchString(decline.Field) && blank.MatchString(decline.Reason)
+		a.onlyPlaceholders = placeholder.MatchString(decline.Field) && placeholder.MatchString(decline.Reason)
 	}
 	return a
 }
@@ -160,7 +160,7 @@ func (r *reader) readDecline(n *node, details []*node) *Decline {
 	return &Decline{Field: storable(strings.Join(fields, ", ")), Reason: storable(strings.Join(reasons, "; "))}
 }
 
-// storable bounds a model's words and makes them valid for a text column.
+// storable shortens a model's text and makes it valid for a Postgres text column.
 func storable(s string) string {
 	if len(s) > maxDeclineText {
 		s = strings.ToValidUTF8(s[:maxDeclineText], "") + "…"

@@ -36,14 +36,14 @@ func hexAt(s string, at, digits int) rune {
 // unescaper decodes one string. A backslash that starts no escape is a stray, and shows that
 // the writer did not escape backslashes; \t and \n beside it are then decided one by one.
 type unescaper struct {
-	raw        string
-	python     bool // in single quotes, where \xe9 is an escape
-	strays     bool
-	drivePath  bool // it has no strays, yet holds a path such as C:\temp\new
-	boundaries bool // \b is no backspace here
-	inPath     bool
-	segment    int  // where the text since the last backslash starts
-	pattern    bool // a stray such as \d suggests a regular expression, in which \n is two characters
+	raw            string
+	python         bool // in single quotes, where \xe9 is an escape
+	hasStrays      bool
+	drivePath      bool // it has no strays, yet holds a path such as C:\temp\new
+	wordBoundaries bool // \b is a regular expression's word boundary, not a backspace
+	inPath         bool
+	segment        int  // where the text since the last backslash starts
+	pattern        bool // a stray such as \d suggests a regular expression, in which \n is two characters
 
 	out     []byte
 	flaw    flaw
@@ -52,9 +52,9 @@ type unescaper struct {
 
 func (p *parser) unescape(raw string, opener rune) (string, flaw) {
 	u := unescaper{raw: raw, python: opener == '\'', out: make([]byte, 0, len(raw))}
-	u.strays = u.findStrays()
-	u.boundaries = strings.Contains(raw, `\b`) && (u.strays || wholeWord.MatchString(raw))
-	if u.strays {
+	u.hasStrays = u.findStrays()
+	u.wordBoundaries = strings.Contains(raw, `\b`) && (u.hasStrays || wholeWord.MatchString(raw))
+	if u.hasStrays {
 		u.inPath = relativePath.MatchString(raw)
 	} else if mayBePath(raw) && validPath.MatchString(raw) {
 		u.drivePath = strings.Contains(raw, `:\`)
@@ -80,7 +80,7 @@ func (p *parser) unescape(raw string, opener rune) (string, flaw) {
 		u.flaw = holdsNUL
 	}
 	p.repairs |= u.repairs
-	p.habits.rawBackslashes = p.habits.rawBackslashes || u.strays
+	p.escapeStyle.rawBackslashes = p.escapeStyle.rawBackslashes || u.hasStrays
 	return decoded, u.flaw
 }
 
@@ -122,9 +122,9 @@ func (u *unescaper) foreignEscape(at int) (r rune, size int) {
 	}
 }
 
-// object records a flaw. One that no habit lifts wins over a doubt.
-func (u *unescaper) object(f flaw) {
-	if u.flaw == sound || f != controlOrBackslash && f != markdownOrLiteral {
+// addFlaw records a flaw. A definite flaw replaces an ambiguity, which the rest of the reply might resolve.
+func (u *unescaper) addFlaw(f flaw) {
+	if u.flaw == noFlaw || f != controlOrBackslash && f != markdownOrLiteral {
 		u.flaw = f
 	} else if u.flaw != f && (u.flaw == controlOrBackslash || u.flaw == markdownOrLiteral) {
 		u.flaw = unclearBackslash
@@ -148,8 +148,8 @@ func (u *unescaper) escape(at int) int {
 	switch c := rest[1]; {
 	case c == '\\':
 		// Among strays, \\server and LaTeX's line break may be meant as two backslashes.
-		if u.strays && (at == 0 && isWordRune(runeAt(rest, 2)) && !strings.ContainsAny(rest, "{^") || isBlank(runeAt(rest, 2))) {
-			u.object(unclearBackslash)
+		if u.hasStrays && (at == 0 && isWordRune(runeAt(rest, 2)) && !strings.ContainsAny(rest, "{^") || isBlank(runeAt(rest, 2))) {
+			u.addFlaw(unclearBackslash)
 		}
 		u.out = append(u.out, c)
 		return 2
@@ -158,7 +158,7 @@ func (u *unescaper) escape(at int) int {
 		return 2
 	case strings.IndexByte("bfnrt", c) >= 0:
 		return u.control(at)
-	case u.inPath && u.strays && c != '\'' && jsonEscapeSize(rest) == 0:
+	case u.inPath && u.hasStrays && c != '\'' && jsonEscapeSize(rest) == 0:
 		return u.keep()
 	}
 	if r, size := u.foreignEscape(at); size > 0 {
@@ -169,12 +169,12 @@ func (u *unescaper) escape(at int) int {
 	switch c := rest[1]; {
 	case c == 'u':
 		return u.unicode(rest)
-	case c == '_' && !u.strays:
-		u.object(markdownOrLiteral)
+	case c == '_' && !u.hasStrays:
+		u.addFlaw(markdownOrLiteral)
 		u.repairs |= badEscape
 		return 1
-	case isMarkdownEscape(c) && !u.strays, c == '\n', c == '\r', isByteEscape(rest), c == '0':
-		u.object(unclearBackslash)
+	case isMarkdownEscape(c) && !u.hasStrays, c == '\n', c == '\r', isByteEscape(rest), c == '0':
+		u.addFlaw(unclearBackslash)
 	case strings.IndexByte("()[]", c) < 0 && len(commandAt(rest)) < 2:
 		u.pattern = u.pattern || c != ',' && c != ' '
 	}
@@ -185,7 +185,7 @@ func (u *unescaper) unicode(rest string) int {
 	r, size := hexAt(rest, 2, 4), 6
 	if r < 0 {
 		if hexAt(rest, 2, 1) >= 0 || len(commandAt(rest)) < 2 { // unlike \underline
-			u.object(badUnicodeEscape)
+			u.addFlaw(badUnicodeEscape)
 		}
 		return u.keep()
 	}
@@ -195,7 +195,7 @@ func (u *unescaper) unicode(rest string) int {
 			second, size = hexAt(rest, size+2, 4), 12
 		}
 		if r = utf16.DecodeRune(r, second); r == utf8.RuneError {
-			u.object(notUnicode)
+			u.addFlaw(notUnicode)
 			size = 6
 		}
 	}

@@ -16,16 +16,16 @@ const maxEncodings = 3
 type fitter struct {
 	*reader
 	origin
-	path   []step
-	faults []fault
-	unseen int // faults past the limit
+	path         []step
+	syntaxErrors []syntaxError
+	moreErrors   int // how many errors are not listed
 }
 
 // origin is what is known of the text that a value came from.
 type origin struct {
-	repairs   repairs
-	habits    habits
-	encodings int
+	repairs     repairs
+	escapeStyle escapeStyle
+	encodings   int
 }
 
 // step is a key, or an index if that is not negative.
@@ -34,9 +34,9 @@ type step struct {
 	index int
 }
 
-func (f *fitter) refuse(n *node, lossy bool, message string) {
-	if len(f.faults) == maxProblems {
-		f.unseen++
+func (f *fitter) refuse(n *node, needsDocument bool, message string) {
+	if len(f.syntaxErrors) == maxProblems {
+		f.moreErrors++
 	} else {
 		path := ""
 		for _, s := range f.path {
@@ -46,18 +46,18 @@ func (f *fitter) refuse(n *node, lossy bool, message string) {
 				path = schema.JoinPath(path, s.key)
 			}
 		}
-		f.faults = append(f.faults, fault{at: n.Info.at, path: path, message: message, lossy: lossy})
+		f.syntaxErrors = append(f.syntaxErrors, syntaxError{at: n.Info.at, path: path, message: message, needsDocument: needsDocument})
 	}
-	// The validator, which is still asked about the rest, must not meet this value.
+	// The rest of the record is still validated, so null takes the place of this value.
 	*n = node{Kind: null, Key: n.Key, Text: "null", Info: n.Info}
 }
 
 func (f *fitter) fit(n *node, shape *schema.Shape) {
-	if n.Info.flaw != sound && !f.doubtIsLifted(n, shape) {
-		f.refuse(n, n.Info.flaw.lossy(), flawMessages[n.Info.flaw])
+	if n.Info.flaw != noFlaw && !f.ambiguityIsResolved(n, shape) {
+		f.refuse(n, n.Info.flaw.needsDocument(), flawMessages[n.Info.flaw])
 		return
 	}
-	n.Info.flaw = sound
+	n.Info.flaw = noFlaw
 	if !f.opts.NoRepair {
 		if n.Kind == text && !shape.AllowsString(n.Text) && f.fitEncoded(n, shape) {
 			return
@@ -86,13 +86,13 @@ func (f *fitter) fit(n *node, shape *schema.Shape) {
 	}
 }
 
-func (f *fitter) doubtIsLifted(n *node, shape *schema.Shape) bool {
+func (f *fitter) ambiguityIsResolved(n *node, shape *schema.Shape) bool {
 	switch n.Info.flaw {
 	case controlOrBackslash:
-		return f.habits.rawBackslashes
+		return f.escapeStyle.rawBackslashes
 	case markdownOrLiteral:
 		_, isChoice := f.speller.choice(shape, n.Text)
-		return isChoice || f.habits.markdownEscapes
+		return isChoice || f.escapeStyle.markdownEscapes
 	default:
 		return false
 	}
@@ -119,7 +119,7 @@ func (f *fitter) fitMembers(n *node, shape *schema.Shape) {
 
 // meansAbsent reports whether a member is a null for a field that may be left out but may not be null.
 func meansAbsent(member *node, shape *schema.Shape) bool {
-	return member.Kind == null && member.Info.flaw == sound && !shape.Member(member.Key).Allows(schema.Null) &&
+	return member.Kind == null && member.Info.flaw == noFlaw && !shape.Member(member.Key).Allows(schema.Null) &&
 		slices.ContainsFunc(shape.Forms, func(form *schema.Form) bool {
 			property, declared := form.Property(member.Key)
 			return declared && !property.Required

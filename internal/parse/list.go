@@ -5,12 +5,12 @@ import "strings"
 func (p *parser) items(n *node, closer rune) {
 	var spacing commaSpacing
 	p.space()
-	for p.fault == nil && !p.take(closer) {
+	for p.err == nil && !p.take(closer) {
 		item := p.value(array)
-		if p.fault != nil {
+		if p.err != nil {
 			return
 		}
-		p.begun = p.begun || item.Kind != bare
+		p.looksLikeJSON = p.looksLikeJSON || item.Kind != bare
 		if add(n, item); closer == ']' && p.lacksCloser(n, '}') {
 			break
 		}
@@ -34,7 +34,7 @@ func (p *parser) itemsAreApart(item *node, gap string) bool {
 	case object, array:
 		return next == '{' || next == '['
 	case text:
-		// A space at the seam is the mark of one string written in pieces.
+		// A space where the two meet suggests one string that was written in pieces.
 		_, size := markAt(p.src, p.pos)
 		return gap != "" && quoteFamily(next) != "" && !strings.HasSuffix(item.Text, " ") && !strings.HasPrefix(p.src[p.pos+size:], " ")
 	case bare:
@@ -44,11 +44,11 @@ func (p *parser) itemsAreApart(item *node, gap string) bool {
 	}
 }
 
-// tuple reads Python's (1, 2). Without a comma, (5) may as well be an accountant's minus five.
+// tuple reads Python's (1, 2). Without a comma, (5) could also be an accountant's way to write -5.
 func (p *parser) tuple(n *node) {
 	p.repairs |= foreignLiteral
 	p.nest(func() { p.items(n, ')') })
-	if p.fault == nil && len(n.Children) == 1 && !strings.HasSuffix(p.src[:p.pos], ",)") {
+	if p.err == nil && len(n.Children) == 1 && !strings.HasSuffix(p.src[:p.pos], ",)") {
 		*n = node{Kind: bare, Text: p.src[n.Info.at:p.pos], Info: nodeInfo{at: n.Info.at}}
 	}
 }

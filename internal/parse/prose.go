@@ -8,7 +8,7 @@ import (
 // Prose is ignored, unless it says that the JSON beside it is not the answer. These patterns
 // can only cause a re-ask; they never choose between answers.
 var (
-	illustration = regexp.MustCompile(`(?i)(?:\b(?:for (?:example|instance)|an example|example (?:only|output|record|json)|e\.g\.|hypothetical|placeholder|dummy|made.up|fictional|(?:would|might|could) look)|例如|示例)[^.!?\n。]*\s*(?:` + "`+" + `\w*\s*)?$` +
+	exampleIntro = regexp.MustCompile(`(?i)(?:\b(?:for (?:example|instance)|an example|example (?:only|output|record|json)|e\.g\.|hypothetical|placeholder|dummy|made.up|fictional|(?:would|might|could) look)|例如|示例)[^.!?\n。]*\s*(?:` + "`+" + `\w*\s*)?$` +
 		`|(?:^|\n)\W*example\W*(?:json\s*)?$` +
 		`|\bI(?: can(?:no|'|’)t| could(?: no|n'|n’)t| am unable to|(?:'|’)m unable to| was unable to) (?:read|open|access|help|assist|process|comply)\b`)
 	retraction = regexp.MustCompile(`(?i)(?:^|[\n.!?])\W*(?:wait\b|actually,|correction\b|oops\b|scratch that|ignore (?:that|the above))` +
@@ -26,7 +26,7 @@ var (
 	tokenMark = regexp.MustCompile(`<\|start_header_id\|>\w+|<\|im_start\|>\w+|<start_of_turn>\w+|<[^<>\s]{1,40}>|\[/?[A-Z_]{3,20}\]`)
 )
 
-// classifyProse names the repairs that it takes to pass over text outside the answer.
+// classifyProse returns the repairs that are needed to skip text outside the answer.
 func classifyProse(text string) repairs {
 	var found repairs
 	switch text = strings.Trim(text, " \t\r\n"); {
@@ -52,9 +52,9 @@ func classifyProse(text string) repairs {
 	return found
 }
 
-// standsApart reports whether a value has a line to itself, or ends one after a colon,
+// isOnItsOwnLine reports whether a value has a line to itself, or ends one after a colon,
 // unlike the citation in "see [1]" or the braces in "an empty {} dictionary".
-func standsApart(before, after string) bool {
+func isOnItsOwnLine(before, after string) bool {
 	before, after = tail(before), head(after)
 	before = strings.TrimFunc(before[strings.LastIndexByte(before, '\n')+1:], isBlank)
 	after, _, _ = strings.Cut(after, "\n")
@@ -62,8 +62,8 @@ func standsApart(before, after string) bool {
 	return leads && classifyProse(strings.TrimRight(after, ".;。"))&prose == 0
 }
 
-// isMemberOfSomething reports whether a value stands between "key": and a comma or a closing bracket.
-func isMemberOfSomething(before, after string) bool {
+// isObjectMember reports whether a value stands between "key": and a comma or a closing bracket.
+func isObjectMember(before, after string) bool {
 	next, _ := markAt(after, skipBlanks(after, 0))
 	return (next == ',' || next == '}') && strings.HasSuffix(strings.TrimSpace(before), `":`)
 }

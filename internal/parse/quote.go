@@ -86,27 +86,27 @@ func (p *parser) key() (string, flaw) {
 	start := p.pos
 	first, size := utf8.DecodeRuneInString(p.src[start:])
 	if p.exact && first == '"' {
-		p.begun = true
+		p.looksLikeJSON = true
 		return p.exactString()
 	}
 	end, quoted := keyEnd(p.src, start), quoteFamily(first) != ""
 	if quoted && end == start && !p.exact && !p.atEnd() {
 		p.pos = len(p.src)
 	}
-	if p.begun = p.begun || first == '"'; p.exact || end == start {
+	if p.looksLikeJSON = p.looksLikeJSON || first == '"'; p.exact || end == start {
 		p.expected("a key in double quotes")
-		return "", sound
+		return "", noFlaw
 	}
 	if p.pos = end; !quoted {
 		p.repairs |= unquotedKey
-		return p.src[start:end], sound
+		return p.src[start:end], noFlaw
 	}
 	if first != '"' || p.src[end-1] != '"' {
 		p.repairs |= quoteStyle
 	}
 	key, keyFlaw := p.unescape(p.src[start+size:end-utf8.RuneLen(runeBefore(p.src, end))], first)
-	if keyFlaw == markdownOrLiteral { // No field's name holds a backslash.
-		p.habits.markdownEscapes, keyFlaw = true, sound
+	if keyFlaw == markdownOrLiteral { // A field's name never has a backslash, so this is Markdown.
+		p.escapeStyle.markdownEscapes, keyFlaw = true, noFlaw
 	}
 	return key, keyFlaw
 }
@@ -118,23 +118,23 @@ func (p *parser) exactString() (string, flaw) {
 		case c == '"':
 			raw := p.src[start:p.pos]
 			if p.pos++; plain && utf8.ValidString(raw) {
-				return raw, sound
+				return raw, noFlaw
 			}
 			return p.unescape(raw, '"')
 		case c < ' ':
 			p.fail(false, `expected an escape such as \n, found a raw line break or control character in a string`)
-			return "", sound
+			return "", noFlaw
 		case c == '\\' && p.pos+1 < len(p.src):
 			size := jsonEscapeSize(p.src[p.pos:])
 			if size == 0 {
 				p.fail(false, `expected a JSON escape, found `+p.next()+`; write a real backslash as \\`)
-				return "", sound
+				return "", noFlaw
 			}
 			p.pos, plain = p.pos+size-1, false
 		}
 	}
 	p.expected("a closing quote")
-	return "", sound
+	return "", noFlaw
 }
 
 // quoted reads a string value in any kind of quotes.
@@ -144,7 +144,7 @@ func (p *parser) quoted(parent jsonvalue.Kind) (string, flaw) {
 	}
 	if p.atEnd() {
 		p.expected("a value")
-		return "", sound
+		return "", noFlaw
 	}
 	opener, size := utf8.DecodeRuneInString(p.src[p.pos:])
 	if opener != '"' {
@@ -155,8 +155,8 @@ func (p *parser) quoted(parent jsonvalue.Kind) (string, flaw) {
 	}
 	start := p.pos + size
 	end, size := p.stringEnd(start, quoteFamily(opener), parent)
-	if p.fault != nil {
-		return "", sound
+	if p.err != nil {
+		return "", noFlaw
 	}
 	p.pos = end + size
 	return p.unescape(p.src[start:end], opener)
@@ -167,7 +167,7 @@ func (p *parser) tripleQuoted(triple string) (string, flaw) {
 	if !closed {
 		p.pos = len(p.src)
 		p.expected("a closing quote")
-		return "", sound
+		return "", noFlaw
 	}
 	p.repairs |= quoteStyle
 	p.pos += len(raw) + 2*len(triple)

@@ -1,12 +1,13 @@
 // Package parse reads a model's reply into a record that fits a schema, or says why it cannot.
 //
-// A reply is accepted only if it has one reading: every value in it that claims to be the record
-// is whole, says the same, and fits the schema. docs/reader.md gives the rule in full.
+// A reply is accepted only if it is unambiguous: every value in it that looks like the record
+// is complete, says the same, and fits the schema. docs/reader.md gives the rule in full.
 //
-// The work has four stages. The scanner finds the bracketed values outside reasoning (scan.go).
-// The parser reads each, as exact JSON if it can (syntax.go). The reader takes off envelopes and
-// wrappers, and fits what is inside to the schema (answer.go, fit.go). Last, it checks that the
-// answers agree (this file).
+// The work has four stages:
+//  1. The scanner finds the bracketed values outside the model's reasoning (scan.go).
+//  2. The parser reads each one, as exact JSON if it can (syntax.go).
+//  3. The reader takes off envelopes and wrappers, and fits what is inside to the schema (answer.go, fit.go).
+//  4. The reader checks that all the answers agree (this file).
 package parse
 
 import (
@@ -19,24 +20,24 @@ import (
 
 // reader holds what has been found in one reply.
 type reader struct {
-	reply    string
-	schema   *schema.Schema
-	opts     Options
-	speller  speller
-	fuel     int // bytes that the parser may still read
-	brackets int // how many the scanner has looked into
+	reply     string
+	schema    *schema.Schema
+	opts      Options
+	speller   speller
+	bytesLeft int // how much the parser may still read, which bounds the time
+	brackets  int // how many the scanner has looked into
 
-	answers  []answer
-	around   repairs // for what stood around the answers
-	other    other
-	obstacle *fault // what made the scanner give up
+	answers      []answer
+	outerRepairs repairs // for the text around the answers
+	unrelated    unrelatedValue
+	gaveUp       *syntaxError // why the scanner stopped early
 }
 
-// other is the largest value that is no answer. If there is no answer, it explains why.
-type other struct {
+// unrelatedValue is the largest value that is not an answer. If the reply has no answer, the error is about this value.
+type unrelatedValue struct {
 	size  int
 	value *node
-	fault *fault
+	err   *syntaxError
 }
 
 // Read finds the one record in a reply. It is safe for concurrent use, and takes time in
@@ -45,7 +46,7 @@ func Read(reply string, s *schema.Schema, opts Options) Result {
 	if opts.CutOff {
 		return Result{Problems: []Problem{{Kind: Truncated, Message: "the reply was cut off at the output limit before it was finished"}}}
 	}
-	r := &reader{reply: reply, schema: s, opts: opts, fuel: rereads * (len(reply) + 1024)}
+	r := &reader{reply: reply, schema: s, opts: opts, bytesLeft: maxRereads * (len(reply) + 1024)}
 	if opts.NoRepair {
 		return r.result(r.readExact())
 	}
@@ -54,68 +55,68 @@ func Read(reply string, s *schema.Schema, opts Options) Result {
 	return r.result(r.choose())
 }
 
-func refusal(at int, message string) answer {
-	return answer{faults: []fault{{at: at, message: message, lossy: true}}}
+func failedAnswer(at int, message string) answer {
+	return answer{syntaxErrors: []syntaxError{{at: at, message: message, needsDocument: true}}}
 }
 
 func (r *reader) readExact() answer {
 	const spaces = " \t\r\n"
 	start := len(r.reply) - len(strings.TrimLeft(r.reply, spaces))
 	if rest := r.reply[start:]; !strings.HasPrefix(rest, "{") && !strings.HasPrefix(rest, "[") {
-		return answer{faults: []fault{{at: start, message: "expected JSON alone, found " + excerpt(rest), lossy: !strings.ContainsAny(rest, "{[")}}}
+		return answer{syntaxErrors: []syntaxError{{at: start, message: "expected JSON alone, found " + excerpt(rest), needsDocument: !strings.ContainsAny(rest, "{[")}}}
 	}
 	n, p := parseAt(r.reply, start, true)
-	if p.space(); p.fault == nil && p.pos < len(r.reply) {
+	if p.space(); p.err == nil && p.pos < len(r.reply) {
 		p.fail(false, "expected nothing after the JSON, found "+excerpt(r.reply[p.pos:]))
 	}
-	if p.fault != nil {
-		return answer{faults: []fault{*p.fault}}
+	if p.err != nil {
+		return answer{syntaxErrors: []syntaxError{*p.err}}
 	}
-	a, claims := r.interpret(n, origin{repairs: p.repairs}, 0)
-	if !claims {
-		a = r.judge(n, origin{repairs: p.repairs})
+	a, ok := r.interpret(n, origin{repairs: p.repairs}, 0)
+	if !ok {
+		a = r.fitAndValidate(n, origin{repairs: p.repairs})
 	}
-	if a.sound() && a.decline == nil && a.repairs != 0 {
-		return answer{faults: []fault{{at: start, message: "expected the record alone and each key once, found a repeated or an extra key"}}}
+	if a.valid() && a.decline == nil && a.repairs != 0 {
+		return answer{syntaxErrors: []syntaxError{{at: start, message: "expected the record alone and each key once, found a repeated or an extra key"}}}
 	}
 	return a
 }
 
-func (r *reader) noteOther(n *node, size int) {
+func (r *reader) noteUnrelated(n *node, size int) {
 	inProse := n.Kind == array && !slices.ContainsFunc(n.Children, func(item *node) bool { return item.Kind != bare })
-	if size > r.other.size && (!inProse || size == len(strings.TrimSpace(r.reply))) {
-		r.other = other{size: size, value: n}
+	if size > r.unrelated.size && (!inProse || size == len(strings.TrimSpace(r.reply))) {
+		r.unrelated = unrelatedValue{size: size, value: n}
 	}
 }
 
-// choose returns the reply's one reading, or an answer whose problems say why there is none.
+// choose returns the one answer that the reply gives, or an answer whose problems say why there is none.
 func (r *reader) choose() answer {
-	if r.obstacle != nil {
-		return answer{faults: []fault{*r.obstacle}}
+	if r.gaveUp != nil {
+		return answer{syntaxErrors: []syntaxError{*r.gaveUp}}
 	}
 	answers := r.answers
-	if slices.ContainsFunc(answers, func(a answer) bool { return !a.template && !a.aside }) {
-		if answers = slices.DeleteFunc(answers, func(a answer) bool { return a.template }); len(answers) < len(r.answers) {
-			r.around |= schemaEcho
+	if slices.ContainsFunc(answers, func(a answer) bool { return !a.onlyPlaceholders && !a.inSentence }) {
+		if answers = slices.DeleteFunc(answers, func(a answer) bool { return a.onlyPlaceholders }); len(answers) < len(r.answers) {
+			r.outerRepairs |= schemaEcho
 		}
 	}
-	first := slices.IndexFunc(answers, func(a answer) bool { return a.sound() && !a.aside })
+	first := slices.IndexFunc(answers, func(a answer) bool { return a.valid() && !a.inSentence })
 	if first < 0 {
-		return r.nearest(answers)
+		return r.bestFailure(answers)
 	}
 	chosen := answers[first]
-	if chosen.template && chosen.decline == nil && r.around&prose != 0 {
-		return refusal(chosen.at, "expected the document's values, found only blanks in their place")
+	if chosen.onlyPlaceholders && chosen.decline == nil && r.outerRepairs&prose != 0 {
+		return failedAnswer(chosen.at, "expected the document's values, found only blanks in their place")
 	}
 	for i := range answers {
-		switch rival := &answers[i]; {
+		switch other := &answers[i]; {
 		case i == first:
-		case rival.aside && !chosen.slight:
+		case other.inSentence && !chosen.trivial:
 			chosen.repairs |= prose
-		case rival.broken:
-			return *rival
-		case !r.agrees(rival, &chosen):
-			return refusal(max(rival.at, chosen.at), "expected one answer, found a second that differs from the first; send only the right one")
+		case other.broken:
+			return *other
+		case !r.agrees(other, &chosen):
+			return failedAnswer(max(other.at, chosen.at), "expected one answer, found a second that differs from the first; send only the right one")
 		default:
 			chosen.repairs |= repeated
 		}
@@ -123,44 +124,44 @@ func (r *reader) choose() answer {
 	return chosen
 }
 
-// agrees reports whether a rival says nothing against the chosen answer. One that
-// fails the schema may be a mere quotation of some of its fields.
-func (r *reader) agrees(rival, chosen *answer) bool {
+// agrees reports whether another answer is consistent with the chosen one. An answer that
+// fails the schema may only be quoting some of the chosen fields.
+func (r *reader) agrees(other, chosen *answer) bool {
 	switch {
-	case rival.decline != nil && chosen.decline != nil:
-		return rival.sound()
-	case rival.decline != nil || chosen.decline != nil:
+	case other.decline != nil && chosen.decline != nil:
+		return other.valid()
+	case other.decline != nil || chosen.decline != nil:
 		return false
-	case rival.sound() || !rival.record.Is(object) || !chosen.record.Is(object):
-		return rival.record != nil && equal(rival.record, chosen.record) && len(rival.faults) == 0
-	case slices.ContainsFunc(rival.faults, func(f fault) bool { return f.path == "" }) || rival.saysBoth():
+	case other.valid() || !other.record.Is(object) || !chosen.record.Is(object):
+		return other.record != nil && equal(other.record, chosen.record) && len(other.syntaxErrors) == 0
+	case slices.ContainsFunc(other.syntaxErrors, func(f syntaxError) bool { return f.path == "" }) || other.hasRecordAndDecline():
 		return false
 	}
 	fields := byKey(chosen.record)
-	return !slices.ContainsFunc(rival.record.Children, func(member *node) bool {
-		same := fields[member.Key] != nil && member.Info.flaw == sound && equal(member, fields[member.Key])
+	return !slices.ContainsFunc(other.record.Children, func(member *node) bool {
+		same := fields[member.Key] != nil && member.Info.flaw == noFlaw && equal(member, fields[member.Key])
 		return !same && (r.fields().Declares(member.Key) || isMap(r.fields()))
 	})
 }
 
-func (a *answer) saysBoth() bool {
+func (a *answer) hasRecordAndDecline() bool {
 	return len(a.violations) == 1 && a.violations[0].Message == bothAnswers
 }
 
-// nearest picks, when nothing can be accepted, the failure that is most useful to report.
-func (r *reader) nearest(answers []answer) answer {
+// bestFailure picks, when nothing can be accepted, the failure that is most useful to report.
+func (r *reader) bestFailure(answers []answer) answer {
 	for _, a := range slices.Backward(answers) {
-		if !a.aside {
+		if !a.inSentence {
 			return a
 		}
 	}
 	switch {
-	case r.around&schemaEcho != 0:
+	case r.outerRepairs&schemaEcho != 0:
 		return answer{violations: []schema.Violation{{Message: echoedSchema}}}
-	case r.other.fault != nil:
-		return answer{faults: []fault{*r.other.fault}}
-	case r.other.size > 0:
-		if a := r.judge(r.other.value, origin{}); !a.sound() {
+	case r.unrelated.err != nil:
+		return answer{syntaxErrors: []syntaxError{*r.unrelated.err}}
+	case r.unrelated.size > 0:
+		if a := r.fitAndValidate(r.unrelated.value, origin{}); !a.valid() {
 			return a
 		}
 	}
@@ -169,33 +170,33 @@ func (r *reader) nearest(answers []answer) answer {
 		expected = "expected a JSON array, found "
 	}
 	if strings.TrimSpace(r.reply) == "" {
-		return refusal(0, expected+"an empty reply")
+		return failedAnswer(0, expected+"an empty reply")
 	}
-	return refusal(0, expected+"none in the reply")
+	return failedAnswer(0, expected+"none in the reply")
 }
 
 func (r *reader) result(a answer) Result {
 	var result Result
-	for _, f := range a.faults {
+	for _, f := range a.syntaxErrors {
 		result.Problems = append(result.Problems, f.problem(r.reply))
 	}
 	for _, v := range a.violations {
 		result.Problems = append(result.Problems, Problem{Kind: Schema, Path: v.Path, Message: v.Message})
 	}
-	if a.more > 0 && !a.sound() {
+	if a.more > 0 && !a.valid() {
 		last := result.Problems[len(result.Problems)-1]
 		result.Problems = append(result.Problems, Problem{Kind: last.Kind, Message: fmt.Sprintf("and %d more problems", a.more), NeedsDocument: last.Kind == Syntax})
 	}
 	switch {
-	case a.sound() && a.decline != nil:
+	case a.valid() && a.decline != nil:
 		result.Decline = a.decline
-	case a.sound():
+	case a.valid():
 		result.Record, result.Value = a.record.AppendJSON(make([]byte, 0, min(len(r.reply), 4096)), appendString), a.value
-	case len(a.faults) == 0 && a.record.IsContainer():
+	case len(a.syntaxErrors) == 0 && a.record.IsContainer():
 		result.Candidate = a.record.AppendJSON(nil, appendString)
 	default:
 		return result
 	}
-	result.Repairs = (a.repairs | r.around).names()
+	result.Repairs = (a.repairs | r.outerRepairs).names()
 	return result
 }

@@ -5,7 +5,7 @@ import (
 	"unicode"
 )
 
-// reasoningMarks are the pairs between which models think aloud. A draft there is not an answer.
+// reasoningMarks are the pairs of tags that models put around their reasoning. A draft there is not an answer.
 var reasoningMarks = [...]struct{ open, close string }{
 	{"<think>", "</think>"},
 	{"<thinking>", "</thinking>"},
@@ -52,29 +52,29 @@ func (s *scanner) skipReasoning() bool {
 		switch {
 		case hasPrefixFold(rest, marks.close):
 			// The opening mark was part of the prompt, so everything up to here was a draft.
-			s.answers, s.other, s.around = nil, other{}, 0
+			s.answers, s.unrelated, s.outerRepairs = nil, unrelatedValue{}, 0
 			s.pos += len(marks.close)
 		case !hasPrefixFold(rest, marks.open), marks.open == strippedAnalysis && !unicode.IsUpper(runeAt(rest, len(marks.open))):
 			continue
 		default:
 			end := indexFold(rest, marks.close)
 			if end < 0 {
-				s.obstacle = &fault{at: s.pos, message: "expected the answer after the reasoning, found reasoning that never ends", lossy: true}
+				s.gaveUp = &syntaxError{at: s.pos, message: "expected the answer after the reasoning, found reasoning that never ends", needsDocument: true}
 				return true
 			}
-			s.around |= classifyProse(s.src[s.proseFrom:s.pos])
+			s.outerRepairs |= classifyProse(s.src[s.proseFrom:s.pos])
 			s.pos += end + len(marks.close)
 		}
-		s.around |= reasoning
+		s.outerRepairs |= reasoning
 		s.proseFrom, s.open = s.pos, 0
 		return true
 	}
 	return false
 }
 
-// strandedReasoningEnd finds a closing mark that a broken draft ran over, or returns -1.
+// reasoningEndInside finds the tag that ends the reasoning inside the text of a broken value, or returns -1.
 // One in the middle of a line may be part of a string.
-func strandedReasoningEnd(extent string) int {
+func reasoningEndInside(extent string) int {
 	if !strings.ContainsAny(extent, "/|") && !strings.Contains(extent, "final") {
 		return -1
 	}

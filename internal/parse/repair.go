@@ -1,6 +1,6 @@
 package parse
 
-// repairs is a set of the liberties that a reading took with a reply.
+// repairs is a set of the corrections that were needed to read a reply.
 type repairs uint32
 
 // Keep these in step with repairNames and docs/reader.md.

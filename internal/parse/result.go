@@ -24,12 +24,12 @@ type Problem struct {
 	Line    int    `json:"line,omitempty"`
 	Column  int    `json:"column,omitempty"`
 	Message string `json:"message"`
-	// NeedsDocument marks a syntax problem that the reply alone cannot settle, such as a
+	// NeedsDocument marks a syntax problem that cannot be fixed from the reply alone, such as a
 	// missing end or two values for one key. A model without the document would have to guess.
 	NeedsDocument bool `json:"needs_document,omitempty"`
 }
 
-// String gives the problem on one line, led by its place.
+// String gives the problem on one line, starting with its place.
 func (p Problem) String() string {
 	text := p.Message
 	if p.Path != "" {
@@ -69,11 +69,11 @@ type Result struct {
 	Record json.RawMessage
 	// Value is Record as map[string]any, []any, string, bool, json.Number and nil.
 	Value any
-	// Repairs names, once each and in a fixed order, the repairs that the reading needed.
+	// Repairs names, once each and in a fixed order, the repairs that were needed.
 	Repairs []string
-	// Problems lists faults of syntax in the reply's order, then those of the schema by path.
+	// Problems lists syntax errors in the reply's order, then violations of the schema by path.
 	Problems []Problem
-	// Candidate is the nearest record, when one was read but failed the schema. It too is storable.
+	// Candidate is the record that was read but failed the schema, if any. Postgres can store it too.
 	Candidate json.RawMessage
 	Decline   *Decline
 }

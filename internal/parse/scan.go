@@ -7,12 +7,12 @@ import (
 )
 
 const (
-	// maxAnswers is far more repeats than a reply has that ended by itself.
+	// maxAnswers is far more than any finished reply has.
 	maxAnswers = 256
-	// maxBrackets is likewise far more than prose has.
+	// maxBrackets is far more than any prose has.
 	maxBrackets = 10_000
-	// rereads bounds how many times over the scanner may read a reply, which keeps it linear.
-	rereads = 8
+	// maxRereads bounds how often the scanner may read the same text, which keeps its time linear.
+	maxRereads = 8
 )
 
 // scanner walks a reply from left to right. It hands every bracketed value to the reader, passes
@@ -27,7 +27,7 @@ type scanner struct {
 }
 
 func (s *scanner) run() {
-	for s.pos < len(s.src) && s.obstacle == nil {
+	for s.pos < len(s.src) && s.gaveUp == nil {
 		if s.skipReasoning() {
 			continue
 		}
@@ -42,53 +42,53 @@ func (s *scanner) run() {
 		}
 	}
 	if rest := s.src[s.proseFrom:]; len(s.answers) > 0 && strings.TrimSpace(rest) != "" {
-		s.around |= classifyProse(rest)
+		s.outerRepairs |= classifyProse(rest)
 		if at := retraction.FindStringIndex(head(rest)); at != nil {
-			s.spoil(s.proseFrom+at[1], "expected only the final answer, found JSON that the text after it takes back")
+			s.rejectLastAnswer(s.proseFrom+at[1], "expected only the final answer, found JSON that the text after it takes back")
 		}
 	}
 }
 
 func (s *scanner) bracket(size int) {
 	start := s.pos
-	if s.brackets++; s.brackets > maxBrackets || s.fuel < 0 {
-		s.obstacle = &fault{at: start, message: "expected one JSON value, found a tangle of brackets and quotes", lossy: true}
+	if s.brackets++; s.brackets > maxBrackets || s.bytesLeft < 0 {
+		s.gaveUp = &syntaxError{at: start, message: "expected one JSON value, found a tangle of brackets and quotes", needsDocument: true}
 		return
 	}
 	if s.encodings < maxEncodings && s.encodedValue() {
 		return
 	}
 	n, p := parseAt(s.src, start, false)
-	s.fuel -= p.reached - start
-	if p.fault != nil {
+	s.bytesLeft -= p.reached - start
+	if p.err != nil {
 		s.broken(&p, size)
 		return
 	}
 	s.pos = p.pos
-	a, claims := s.interpret(n, origin{p.repairs, p.habits, s.encodings}, 0)
-	if !claims {
-		s.noteOther(n, p.pos-start)
+	a, ok := s.interpret(n, origin{p.repairs, p.escapeStyle, s.encodings}, 0)
+	if !ok {
+		s.noteUnrelated(n, p.pos-start)
 		return
 	}
 	before, after := s.src[s.proseFrom:start], s.src[p.pos:]
 	a.at = start
-	a.aside = a.slight && !standsApart(s.src[:start], after)
-	if isMemberOfSomething(before, after) {
-		a.faults = append(a.faults, fault{at: start, message: "expected one whole JSON value, found a part of one whose opening bracket is missing", lossy: true})
-	} else if strings.TrimSpace(before) != "" && illustration.MatchString(tail(before)) {
-		a.faults = append(a.faults, fault{at: start, message: "expected the record of this document, found JSON that is offered as an example", lossy: true})
+	a.inSentence = a.trivial && !isOnItsOwnLine(s.src[:start], after)
+	if isObjectMember(before, after) {
+		a.syntaxErrors = append(a.syntaxErrors, syntaxError{at: start, message: "expected one whole JSON value, found a part of one whose opening bracket is missing", needsDocument: true})
+	} else if strings.TrimSpace(before) != "" && exampleIntro.MatchString(tail(before)) {
+		a.syntaxErrors = append(a.syntaxErrors, syntaxError{at: start, message: "expected the record of this document, found JSON that is offered as an example", needsDocument: true})
 	}
 	s.add(a, start)
 	if s.membersFollow(after) {
-		s.spoil(p.pos, closedEarly)
+		s.rejectLastAnswer(p.pos, closedEarly)
 	}
 }
 
 func (s *scanner) add(a answer, start int) {
 	if len(s.answers) == maxAnswers {
-		s.obstacle = &fault{at: start, message: "expected one JSON value, found hundreds", lossy: true}
+		s.gaveUp = &syntaxError{at: start, message: "expected one JSON value, found hundreds", needsDocument: true}
 	}
-	s.around |= classifyProse(s.src[s.proseFrom:start])
+	s.outerRepairs |= classifyProse(s.src[s.proseFrom:start])
 	s.answers = append(s.answers, a)
 	s.proseFrom, s.open = s.pos, 0
 }
@@ -104,7 +104,7 @@ func (s *scanner) encodedValue() bool {
 		return false
 	}
 	end, _ := nextQuote(rest, 0, `"`)
-	s.fuel -= end
+	s.bytesLeft -= end
 	body := rest[:end]
 	if !escaped && (end == len(rest) || !strings.HasSuffix(body, "}") && !strings.HasSuffix(body, "]")) {
 		return false
@@ -115,19 +115,19 @@ func (s *scanner) encodedValue() bool {
 		return false
 	}
 	decoded, _ := parseAt(encoded, 0, true)
-	if decoded.Info.flaw != sound {
+	if decoded.Info.flaw != noFlaw {
 		return false
 	}
 	known := len(s.answers)
-	s.around |= classifyProse(strings.TrimSuffix(s.src[s.proseFrom:s.pos], `"`))
+	s.outerRepairs |= classifyProse(strings.TrimSuffix(s.src[s.proseFrom:s.pos], `"`))
 	inner := scanner{reader: s.reader, src: decoded.Text, encodings: s.encodings + 1}
 	inner.run()
 	for i := range s.answers[min(known, len(s.answers)):] {
 		a := &s.answers[known+i]
 		a.repairs |= doubleEncoded
 		a.at = s.pos
-		for j := range a.faults {
-			a.faults[j].at = s.pos
+		for j := range a.syntaxErrors {
+			a.syntaxErrors[j].at = s.pos
 		}
 	}
 	s.pos = min(len(s.src), s.pos+end+1)

@@ -7,12 +7,12 @@ import (
 	"unicode/utf8"
 )
 
-// A comment is dropped, unless it says that the JSON around it is not the whole truth.
+// A comment is dropped, unless it says that the JSON around it is incomplete or guessed.
 var (
-	admitsOmission = regexp.MustCompile(`(?i)\.\.\.|…|\betc\b|and so on|omitted|truncated|for brevity|\brest of\b|\bremaining\b|\bcontinue[sd]?\b|` +
+	omissionComment = regexp.MustCompile(`(?i)\.\.\.|…|\betc\b|and so on|omitted|truncated|for brevity|\brest of\b|\bremaining\b|\bcontinue[sd]?\b|` +
 		`\b\d+ (more|other|further|additional)\b|\b(more|other|further|additional|similar) (\w+ )?(items|lines|rows|entries|records|results|fields|objects|elements|values|\w+s (here|follow|go|below|as))\b|` +
 		`^\W*(and |add )?(more|others)\b|repeat for|same for|省略|其余|更多|等等`)
-	admitsGuess = regexp.MustCompile(`(?i)placeholder|\bassum|\bguess|\bdummy\b|made.up|\bunknown\b|\btodo\b|\bdefault|not sure|` +
+	guessComment = regexp.MustCompile(`(?i)placeholder|\bassum|\bguess|\bdummy\b|made.up|\bunknown\b|\btodo\b|\bdefault|not sure|` +
 		`\bnot (found|given|stated|provided|specified|mentioned|available|listed|in the)|\bno \w+ (found|given|stated|provided)|未提供|未知|假设`)
 )
 
@@ -45,7 +45,7 @@ func commentAt(src string, at int) bool {
 
 // space steps over whatever may stand between two tokens.
 func (p *parser) space() {
-	for p.fault == nil && p.pos < len(p.src) {
+	for p.err == nil && p.pos < len(p.src) {
 		if c := p.src[p.pos]; c == ' ' || c == '\n' || c == '\t' || c == '\r' {
 			p.pos++
 			continue
@@ -78,9 +78,9 @@ func (p *parser) comment() {
 	switch p.reached = max(p.reached, p.pos+len(body)); {
 	case !closed:
 		p.pos = len(p.src)
-	case admitsOmission.MatchString(body):
+	case omissionComment.MatchString(body):
 		p.fail(true, "expected every value written out, found a comment that stands in for some: "+excerpt(p.src[p.pos:p.pos+1+len(body)]))
-	case p.last != null && admitsGuess.MatchString(body):
+	case p.last != null && guessComment.MatchString(body):
 		p.fail(true, "expected only values from the document, found a comment that calls one a guess: "+excerpt(p.src[p.pos:p.pos+1+len(body)]))
 	case p.last == text && skipBlanks(p.src, p.lastEnd) == p.pos && strings.Count(body, `"`)%2 == 1:
 		p.fail(false, `found what may be a comment or the rest of a string; write no comments, and a quote inside a string as \"`)

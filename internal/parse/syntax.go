@@ -16,29 +16,29 @@ type parser struct {
 	exact bool // take nothing but JSON
 	depth int
 
-	repairs repairs
-	habits  habits
-	begun   bool // the text has shown itself to be JSON rather than prose in brackets
-	reached int  // how far any search went
-	fault   *fault
-	last    jsonvalue.Kind // of the value just read
-	lastEnd int
+	repairs       repairs
+	escapeStyle   escapeStyle
+	looksLikeJSON bool // the text has shown itself to be JSON rather than prose in brackets
+	reached       int  // how far any search went
+	err           *syntaxError
+	last          jsonvalue.Kind // of the value just read
+	lastEnd       int
 
 	block []node // nodes are allocated in blocks, of which this is the latest
 }
 
-// habits are what a value shows about its writer. They settle doubts about its other strings.
-type habits struct {
+// escapeStyle is how the model has treated backslashes in a value. It resolves ambiguities in the value's other strings.
+type escapeStyle struct {
 	rawBackslashes  bool
 	markdownEscapes bool
 }
 
 // parseAt reads the value that starts at src[start], as exact JSON if it is that, so that no
-// repair can change what valid JSON means. On failure the parser's fault is set.
+// repair can change what valid JSON means. On failure the parser's err is set.
 func parseAt(src string, start int, exact bool) (*node, parser) {
 	p := parser{src: src, pos: start, last: null, exact: true}
 	n := p.value(array)
-	if p.fault != nil && !exact {
+	if p.err != nil && !exact {
 		p = parser{src: src, pos: start, last: null, block: p.block[:0]}
 		n = p.value(array)
 	}
@@ -46,10 +46,10 @@ func parseAt(src string, start int, exact bool) (*node, parser) {
 	return n, p
 }
 
-// fail records the first fault. Every loop checks for it.
-func (p *parser) fail(lossy bool, message string) {
-	if p.fault == nil {
-		p.fault = &fault{at: p.pos, message: message, lossy: lossy}
+// fail records the first error. Every loop checks for it.
+func (p *parser) fail(needsDocument bool, message string) {
+	if p.err == nil {
+		p.err = &syntaxError{at: p.pos, message: message, needsDocument: needsDocument}
 	}
 }
 
@@ -66,7 +66,7 @@ func (p *parser) next() string {
 	return excerpt(line)
 }
 
-// markAt returns the character at an offset and its size, with full-width punctuation as its ASCII twin.
+// markAt returns the character at an offset and its size, with full-width punctuation as its ASCII equivalent.
 func markAt(src string, at int) (rune, int) {
 	if at >= len(src) {
 		return 0, 0
@@ -132,7 +132,7 @@ func (p *parser) value(parent jsonvalue.Kind) *node {
 		n.Kind = array
 		p.tuple(n)
 	case next == '"' || !p.exact && quoteFamily(next) != "":
-		n.Kind, p.begun = text, true
+		n.Kind, p.looksLikeJSON = text, true
 		n.Text, n.Info.flaw = p.quoted(parent)
 	default:
 		p.word(n)
@@ -142,20 +142,20 @@ func (p *parser) value(parent jsonvalue.Kind) *node {
 }
 
 func (p *parser) nest(read func()) {
-	if p.depth++; p.depth > maxNesting+maxWrappers { // The fitter holds the record itself to the limit.
-		p.begun = true
+	if p.depth++; p.depth > maxNesting+maxWrappers { // The fitter applies the exact limit to the record itself.
+		p.looksLikeJSON = true
 		p.fail(true, tooDeep)
 		return
 	}
-	if read(); p.fault == nil {
+	if read(); p.err == nil {
 		p.depth--
 	}
 }
 
 func (p *parser) members(n *node) {
 	p.space()
-	for p.fault == nil && !p.take('}') {
-		if !p.exact && p.take(',') { // Members have names, so a spare comma hides none.
+	for p.err == nil && !p.take('}') {
+		if !p.exact && p.take(',') { // Members have names, so a spare comma cannot stand for a missing one.
 			p.repairs |= extraComma
 			p.space()
 			continue
@@ -173,14 +173,14 @@ func (p *parser) member() *node {
 		return &node{Kind: bare, Key: "...", Text: "...", Info: nodeInfo{at, elided}}
 	}
 	key, keyFlaw := p.key()
-	if p.space(); p.fault != nil || !p.take(':') {
+	if p.space(); p.err != nil || !p.take(':') {
 		p.expected("a colon after the key")
 		return p.newNode()
 	}
-	p.begun = true
+	p.looksLikeJSON = true
 	p.space()
 	member := p.value(object)
-	if member.Key = key; keyFlaw != sound {
+	if member.Key = key; keyFlaw != noFlaw {
 		member.Info.flaw = keyFlaw
 	}
 	if isEllipsis(key) && isEllipsis(member.Text) {
@@ -193,7 +193,7 @@ func (p *parser) member() *node {
 // has one possible place only if n holds no other bracket and nothing but closers is left.
 func (p *parser) lacksCloser(n *node, outer byte) bool {
 	at := skipBlanks(p.src, p.pos)
-	if p.exact || p.fault != nil || p.depth < 2 || at == len(p.src) || p.src[at] != outer ||
+	if p.exact || p.err != nil || p.depth < 2 || at == len(p.src) || p.src[at] != outer ||
 		slices.ContainsFunc(n.Children, (*node).IsContainer) {
 		return false
 	}
@@ -211,7 +211,7 @@ func (p *parser) lacksCloser(n *node, outer byte) bool {
 func (p *parser) separator(closer rune, mayLackComma func(gap string) bool) {
 	end := p.pos
 	switch p.space(); {
-	case p.fault != nil:
+	case p.err != nil:
 	case p.take(','):
 		if p.space(); p.peek() == closer {
 			p.repairs |= extraComma

@@ -82,7 +82,7 @@ func namesUnit(name, description, unit string) bool {
 		// A name in lower case cannot tell mW from MW.
 		return last != "mw" || strings.HasSuffix(name, unit)
 	}
-	if slices.ContainsFunc(unitSpellings, func(row []string) bool { return spelt(row, last) }) || scaledDescription.MatchString(description) {
+	if slices.ContainsFunc(unitSpellings, func(row []string) bool { return isSpelling(row, last) }) || scaledDescription.MatchString(description) {
 		return false
 	}
 	named := unitInDescription.FindAllStringSubmatch(description, 2)
@@ -95,12 +95,12 @@ func sameUnit(word, unit string) bool {
 		return false // a million, bits, or mega for milli
 	}
 	unit = strings.ToLower(strings.TrimSuffix(unit, "."))
-	return spelt([]string{word}, unit) || spelt([]string{unit}, word) ||
-		slices.ContainsFunc(unitSpellings, func(row []string) bool { return spelt(row, word) && spelt(row, unit) })
+	return isSpelling([]string{word}, unit) || isSpelling([]string{unit}, word) ||
+		slices.ContainsFunc(unitSpellings, func(row []string) bool { return isSpelling(row, word) && isSpelling(row, unit) })
 }
 
-// spelt reports whether word is one of the spellings, or the plural of one. "ms" is no plural of "m".
-func spelt(spellings []string, word string) bool {
+// isSpelling reports whether word is one of the spellings, or the plural of one. "ms" is no plural of "m".
+func isSpelling(spellings []string, word string) bool {
 	singular := strings.TrimSuffix(word, "s")
 	return slices.Contains(spellings, word) || (len(singular) > 2 || singular == "kg" || singular == "hr" || singular == "yr") && slices.Contains(spellings, singular)
 }

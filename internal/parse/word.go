@@ -65,7 +65,7 @@ func (p *parser) atWordEnd(start int) bool {
 }
 
 func isJSONWord(word string) bool {
-	word = word[max(0, len(word)-64):] // bounded, as it is asked at every parenthesis
+	word = word[max(0, len(word)-64):] // This runs at every parenthesis, so its cost is bounded.
 	literal, _ := literalFor(word)
 	return literal != "" || isJSONNumber(word)
 }

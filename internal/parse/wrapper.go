@@ -8,8 +8,8 @@ import (
 )
 
 var (
-	// disowningWords in a wrapper's name say that what it holds is not the answer.
-	disowningWords = strings.Fields(`error errors warning warnings example examples sample template default defaults draft
+	// nonAnswerWords in a wrapper's name say that what it holds is not the answer.
+	nonAnswerWords = strings.Fields(`error errors warning warnings example examples sample template default defaults draft
 		placeholder schema format expected previous old original wrong invalid rejected guess`)
 	// payloadKeys may hold the record beside incidentalKeys. The first three are a tool call's.
 	payloadKeys = strings.Fields(`arguments parameters args properties input function tool_calls tool_call
@@ -23,7 +23,7 @@ func (r *reader) unwrap(n *node, from origin) (*node, origin, bool) {
 	shape := r.schema.Shape()
 	var inner *node
 	switch {
-	case n.Info.flaw != sound:
+	case n.Info.flaw != noFlaw:
 	case n.Kind == text:
 		return r.decodeString(n, from)
 	case n.Kind == array && len(n.Children) == 1 && !shape.Allows(schema.Array):
@@ -38,14 +38,14 @@ func (r *reader) unwrap(n *node, from origin) (*node, origin, bool) {
 	return withoutKey(inner), from, true
 }
 
-// payload finds the member of an object that may be the record, when no other member says anything.
+// payload finds the member of an object that may be the record, if the other members carry no data.
 func (r *reader) payload(n *node) *node {
 	if len(n.Children) == 1 {
 		only := n.Children[0]
 		name, declared := r.speller.key(r.fields(), only.Key)
 		// {"invoice": {"invoice": "A-1"}} wraps a record, as long as the field could not hold it.
 		if declared && (only.Kind != object || r.fields().Member(name).Allows(schema.Object)) ||
-			slices.ContainsFunc(nameWords(only.Key), func(word string) bool { return slices.Contains(disowningWords, word) }) {
+			slices.ContainsFunc(nameWords(only.Key), func(word string) bool { return slices.Contains(nonAnswerWords, word) }) {
 			return nil
 		}
 		return only
@@ -64,7 +64,7 @@ func (r *reader) payload(n *node) *node {
 			sharesField = sharesField || declared
 		}
 	}
-	// With a field of the record beside it, only a tool call's or a schema's layout is beyond doubt.
+	// With a field of the record beside it, only the layout of a tool call or of a schema is certainly a wrapper.
 	if payload != nil && sharesField && !slices.Contains(payloadKeys[:4], payload.Key) {
 		return nil
 	}
@@ -92,11 +92,11 @@ func (r *reader) decodeString(n *node, from origin) (*node, origin, bool) {
 		return nil, from, false
 	}
 	inner, p := parseAt(content, 0, false)
-	if p.fault != nil || p.pos < len(content) {
+	if p.err != nil || p.pos < len(content) {
 		return nil, from, false
 	}
 	inner = inner.Map(func(decoded *node) { decoded.Info.at = n.Info.at }) // Messages point at the string.
-	return inner, origin{from.repairs | p.repairs | doubleEncoded, p.habits, from.encodings + 1}, true
+	return inner, origin{from.repairs | p.repairs | doubleEncoded, p.escapeStyle, from.encodings + 1}, true
 }
 
 const echoedSchema = "expected a record with the document's values, found the schema itself"
@@ -112,7 +112,7 @@ func (r *reader) echoesSchema(n *node) bool {
 	}
 	shape := r.schema.Shape()
 	if shape.Allows(schema.Object) && isMap(shape) || shape.Declares("properties") || shape.Declares("items") && properties == nil {
-		// A record may itself look like a schema here, so only the very text counts.
+		// A record may itself look like a schema here, so only the schema's exact text counts.
 		wire, _ := r.schema.Wire()
 		written := string(n.AppendJSON(nil, appendString))
 		return written == r.schema.Text() || written == string(wire)

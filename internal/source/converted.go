@@ -64,14 +64,14 @@ func problemOf(err error) *problem {
 
 // convertingAhead yields each file with its items, in order, while the next few slow ones are already being read.
 func convertingAhead(files iter.Seq[*file], s *settings) iter.Seq2[*file, items] {
-	type begun struct {
+	type queued struct {
 		file  *file
 		items items
 	}
 	return func(yield func(*file, items) bool) {
-		var queue []begun
+		var queue []queued
 		for f := range files {
-			next := begun{f, f.items(s)}
+			next := queued{f, f.items(s)}
 			if f.format.slow && !f.stream {
 				next.items = inBackground(next.items)
 			}

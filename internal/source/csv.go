@@ -23,10 +23,10 @@ func openCSV(f *file, content io.Reader, usual string, s *settings) (items, erro
 	var err error
 	content = peek(content, func(r io.Reader) { start, err = readUpTo(s.charset.NewReader(r), sampleBytes, f.size) })
 	if err != nil && len(start) == 0 {
-		return nil, err // after any text, it comes again in its turn
+		return nil, err // After any text, the error is met again when the rows are read.
 	}
 	if blank(start) || notText(start, nil) != nil {
-		return openText(f, content, s) // one reject that says why
+		return openText(f, content, s) // This gives one reject that says why.
 	}
 	layout, err := findLayout(start, usual, s)
 	if err != nil {
@@ -62,10 +62,10 @@ func csvItem(row csvRow, t *table, s *settings) item {
 	it := item{line: row.line, problem: row.problem}
 	switch width := len(t.header.cells); {
 	case row.problem != nil:
-	case row.doubtful && (len(row.cells) != width || width == 1):
+	case row.maybeInsideCell && (len(row.cells) != width || width == 1):
 		it.problem = unreadable("the line may belong to the cell above it whose quote is not closed")
-	case row.reach() > width:
-		it.problem = unreadable("the row has %d cells, and the header %d: put quotes around a cell that holds the delimiter", row.reach(), width)
+	case row.filledWidth() > width:
+		it.problem = unreadable("the row has %d cells, and the header %d: put quotes around a cell that holds the delimiter", row.filledWidth(), width)
 	default:
 		it = t.item(row.tableRow, s)
 		if invalid := s.invalidText(raw); invalid != nil {
@@ -136,8 +136,8 @@ func compareLayouts(a, b csvLayout) int {
 func tryDelimiter(start []byte, delimiter string, s *settings) csvLayout {
 	layout := csvLayout{delimiter: delimiter}
 	reader := newCSVReader(bytes.NewReader(start), delimiter, s.MaxFileBytes)
-	for row, ok := reader.next(); ok && !sampleEnough(layout.sample, s); row, ok = reader.next() {
-		if row.reach() > 0 {
+	for row, ok := reader.next(); ok && !isSampleComplete(layout.sample, s); row, ok = reader.next() {
+		if row.filledWidth() > 0 {
 			layout.sample = append(layout.sample, row.tableRow)
 		}
 	}
@@ -152,14 +152,4 @@ func tryDelimiter(start []byte, delimiter string, s *settings) csvLayout {
 		}
 	}
 	return layout
-}
-
-// isHeaderLine reports whether the first line of content with no telling name
-// is surely that of a table, such as Excel saves under "Unicode Text".
-func isHeaderLine(line []byte, s *settings) bool {
-	return slices.ContainsFunc([]string{"\t", ",", ";"}, func(delimiter string) bool {
-		row, _ := newCSVReader(bytes.NewReader(line), delimiter, s.MaxFileBytes).next()
-		names := row.asFields()
-		return len(names) > 1 && s.hasText(names) && (delimiter == "\t" || hasField(names, s.IDField))
-	})
 }

@@ -17,10 +17,10 @@ type file struct {
 	input  *input
 	format format
 	size   int64 // 0 if unknown
-	err    error // why it could not even be listed, or a stream begun
+	err    error // why it could not be listed, or a stream could not be opened
 
 	stream  bool
-	begun   items // a stream's items
+	opened  items // a stream's items
 	closers []io.Closer
 	closing sync.Mutex // Reader.Close may come while a stream is being read
 }
@@ -28,7 +28,7 @@ type file struct {
 // open returns the file's items. Whatever it returns, the file is to be closed.
 func (f *file) open(s *settings) (items, error) {
 	if f.stream || f.err != nil {
-		return f.begun, f.err
+		return f.opened, f.err
 	}
 	content, err := os.Open(f.name)
 	if err != nil {
@@ -41,8 +41,8 @@ func (f *file) open(s *settings) (items, error) {
 func (f *file) close() {
 	f.closing.Lock()
 	defer f.closing.Unlock()
-	for _, opened := range slices.Backward(f.closers) {
-		_ = opened.Close() // it was only read
+	for _, closer := range slices.Backward(f.closers) {
+		_ = closer.Close() // it was only read
 	}
 	f.closers = nil
 }
@@ -50,11 +50,11 @@ func (f *file) close() {
 func (f *file) check(s *settings) error {
 	defer f.close()
 	_, err := f.open(s)
-	return f.refusal(err)
+	return f.commandError(err)
 }
 
-// refusal names the file in an error from opening it. A problem is no refusal, but a reject to come.
-func (f *file) refusal(err error) error {
+// commandError returns the error from opening the file if it must stop the command. A *problem only rejects the file.
+func (f *file) commandError(err error) error {
 	if err == nil || errors.As(err, new(*problem)) {
 		return nil
 	}
@@ -96,11 +96,11 @@ func (f *file) rejected(err error, s *settings) item {
 	if !ok {
 		p = unreadable("%v", withoutPath(err))
 	}
-	return item{raw: f.keep(s), problem: p}
+	return item{raw: f.readForReject(s), problem: p}
 }
 
-// keep returns what can be had of a refused file's bytes.
-func (f *file) keep(s *settings) []byte {
+// readForReject returns the bytes that are stored with a rejected file, as far as they can be read.
+func (f *file) readForReject(s *settings) []byte {
 	if f.stream {
 		return nil
 	}
@@ -109,12 +109,12 @@ func (f *file) keep(s *settings) []byte {
 		return nil
 	}
 	defer content.Close()
-	raw, _ := readUpTo(content, f.keptBytes(s), f.size)
+	raw, _ := readUpTo(content, f.rejectBytes(s), f.size)
 	return raw
 }
 
-// keptBytes is how much of the file its reject keeps. Of one that is too large, that is enough to tell what it is.
-func (f *file) keptBytes(s *settings) int64 {
+// rejectBytes is how much of a rejected file is stored. For one that is too large, it is only enough to recognise it.
+func (f *file) rejectBytes(s *settings) int64 {
 	if f.size > s.MaxFileBytes {
 		return min(4<<10, s.MaxTextBytes)
 	}

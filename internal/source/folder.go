@@ -47,7 +47,7 @@ func (w *walker) walk(folder, id string) bool {
 	// Not filepath.Join, which would resolve a ".." that follows a link wrongly.
 	prefix := strings.TrimSuffix(folder, string(filepath.Separator)) + string(filepath.Separator)
 	for _, name := range names {
-		if isClutter(name) {
+		if isJunk(name) {
 			w.skipped()
 		} else if !w.visit(prefix+name, path.Join(id, name)) {
 			return false
@@ -88,8 +88,8 @@ func sortedNames(folder string) ([]string, error) {
 	return names, err
 }
 
-// isClutter reports whether a name is hidden, or one that systems and editors leave behind.
-func isClutter(name string) bool {
+// isJunk reports whether a name is hidden, or one that systems and editors leave behind.
+func isJunk(name string) bool {
 	switch strings.ToLower(name) {
 	case "thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "system volume information",
 		"__macosx", "icon\r", "lost+found", "@eadir":

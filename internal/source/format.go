@@ -12,14 +12,13 @@ import (
 
 // A format is one kind of file.
 type format struct {
-	// open looks at no more than the start of the content, and leaves the rest
-	// to the items that it returns. Its error refuses the file as a whole: the
-	// command, if the file was named or a flag would put it right, and otherwise,
-	// or if the error is a *problem, that one document.
+	// open reads only the start of the content, and leaves the rest to the items
+	// that it returns. Its error stops the command if the file was named directly or
+	// a flag would fix it. Any other error, and any *problem, rejects only this file.
 	open func(f *file, content io.Reader, s *settings) (items, error)
-	// rows has the file's fields checked up front, even inside a folder.
+	// rows says that the file holds rows, whose fields are checked before anything is sent.
 	rows bool
-	// slow has the file read ahead of its turn.
+	// slow says that the file is worth converting in the background, ahead of its turn.
 	slow bool
 	kind string // as in Document.Kind
 }
@@ -48,10 +47,10 @@ func formatOf(name string) format {
 		}
 		return unsupported("a file that is compressed twice is not supported: unpack it")
 	case ".parquet":
-		return refused("rows in .parquet files are not supported: convert the file to JSON Lines or CSV")
+		return unsupportedRows("rows in .parquet files are not supported: convert the file to JSON Lines or CSV")
 	case ".bz2", ".xz", ".zst":
 		if formatOf(name[:len(name)-len(ext)]).rows {
-			return refused(ext + " files are not supported: unpack the file, or pipe it to the input -")
+			return unsupportedRows(ext + " files are not supported: unpack the file, or pipe it to the input -")
 		}
 		return unsupported(ext + " files are not supported: unpack it")
 	case ".zip", ".tar", ".tgz", ".7z", ".rar":
@@ -77,8 +76,8 @@ func isFormat(ext string) bool {
 
 const otherKind = "other"
 
-// refused is a format of rows that we cannot read. As one document it would be a costly mistake.
-func refused(why string) format {
+// unsupportedRows is a format of rows that we cannot read. It stops the command, because one reject would hide many lost rows.
+func unsupportedRows(why string) format {
 	return format{kind: otherKind, open: func(*file, io.Reader, *settings) (items, error) { return nil, errors.New(why) }}
 }
 
@@ -86,7 +85,7 @@ func refused(why string) format {
 func unsupported(why string) format {
 	return format{kind: otherKind, open: func(f *file, content io.Reader, s *settings) (items, error) {
 		return func(yield func(item, error) bool) {
-			raw, _ := readUpTo(content, f.keptBytes(s), f.size) // it is refused either way
+			raw, _ := readUpTo(content, f.rejectBytes(s), f.size) // it is refused either way
 			yield(item{raw: raw, problem: unreadable("%s", why)}, nil)
 		}, nil
 	}}

@@ -13,7 +13,7 @@ func gzipped(inner format) format {
 		u := &unpacker{packed: &countingReader{source: content}, allowance: s.MaxFileBytes}
 		var err error
 		if u.unpacked, err = gzip.NewReader(u.packed); err != nil {
-			return nil, u.blame(err)
+			return nil, u.classify(err)
 		}
 		if f.size <= s.MaxFileBytes { // else it is too large for one document even when packed
 			f.size = 0 // not known until it is unpacked
@@ -43,10 +43,10 @@ func (u *unpacker) Read(p []byte) (int, error) {
 	if err == nil || errors.Is(err, io.EOF) {
 		return n, err
 	}
-	return n, u.blame(err)
+	return n, u.classify(err)
 }
 
-func (u *unpacker) blame(err error) error {
+func (u *unpacker) classify(err error) error {
 	switch {
 	case u.packed.failure != nil:
 		return u.packed.failure

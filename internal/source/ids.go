@@ -15,50 +15,50 @@ import (
 	"unicode/utf8"
 )
 
-// ids turns one command's items into documents with distinct ids.
-type ids struct {
+// idAssigner turns one command's items into documents with distinct ids.
+type idAssigner struct {
 	inputs  []*input
 	maxBody int64
-	seen    *seenTable
+	seen    *idTable
 	seed    maphash.Seed
-	origins []origin // what a sighting's origin stands for
+	origins []origin // indexed by idEntry.origin
 }
 
 // An origin is a file or a folder, and what the numbers of its items count.
 type origin struct{ name, unit string }
 
-func newIDs(inputs []*input, s *settings) *ids {
-	return &ids{inputs: inputs, maxBody: s.MaxTextBytes, seen: newSeenTable(), seed: maphash.MakeSeed()}
+func newIDAssigner(inputs []*input, s *settings) *idAssigner {
+	return &idAssigner{inputs: inputs, maxBody: s.MaxTextBytes, seen: newIDTable(), seed: maphash.MakeSeed()}
 }
 
-func (d *ids) close() { d.seen.close() }
+func (d *idAssigner) close() { d.seen.close() }
 
-func (d *ids) assign(f *file, it item) (Document, error) {
+func (d *idAssigner) assign(f *file, it item) (Document, error) {
 	content := it.content()
-	here := sighting{content: maphash.Bytes(d.seed, content), origin: d.originOf(f, it), line: uint32(it.line)}
+	here := idEntry{content: maphash.Bytes(d.seed, content), origin: d.originOf(f, it), line: uint32(it.line)}
 	doc := Document{Kind: f.format.kind, Body: it.text, Images: it.images, Meta: meta(it.others)}
 
 	var (
-		clash *problem
-		err   error
+		conflict *problem
+		err      error
 	)
 	switch {
 	case it.line == 0 && !f.stream:
-		if doc.ID, doc.Repeat, clash, err = d.ofFile(f, content, here); clash == nil {
+		if doc.ID, doc.Repeat, conflict, err = d.ofFile(f, content, here); conflict == nil {
 			doc.Path = printable(f.realPath())
 		}
 	case it.id == "":
 		doc.ID, doc.Repeat, err = d.ofContent(f, it, contentID(content, it.others), here)
 	default:
-		doc.ID, doc.Repeat, clash, err = d.claim(it.id, content, here)
+		doc.ID, doc.Repeat, conflict, err = d.reserve(it.id, content, here)
 	}
 	if err != nil {
 		return Document{}, fmt.Errorf("remember ids in a temporary file (see TMPDIR): %w", err)
 	}
-	if clash != nil && it.problem != nil {
-		clash = &problem{reason: it.problem.reason, cause: it.problem.cause + "; also, " + clash.cause}
+	if conflict != nil && it.problem != nil {
+		conflict = &problem{reason: it.problem.reason, cause: it.problem.cause + "; also, " + conflict.cause}
 	}
-	if p := cmp.Or(clash, it.problem); p != nil {
+	if p := cmp.Or(conflict, it.problem); p != nil {
 		doc.Images = nil
 		doc.Body = bytes.Clone(it.raw[:min(int64(len(it.raw)), d.maxBody)])
 		doc.Fault = &Fault{Reason: p.reason, Message: printable(origin{f.name, it.unit}.place(it.line) + ": " + p.cause)}
@@ -67,27 +67,27 @@ func (d *ids) assign(f *file, it item) (Document, error) {
 }
 
 // ofFile gives a whole file the id of its path, from the first input that led to it.
-func (d *ids) ofFile(f *file, content []byte, here sighting) (id string, repeat bool, clash *problem, err error) {
+func (d *idAssigner) ofFile(f *file, content []byte, here idEntry) (id string, repeat bool, conflict *problem, err error) {
 	place := d.placeOf(f, item{})
 	first, err := d.earlier(place)
 	switch {
 	case err != nil:
 		return "", false, nil, err
 	case first.count == 0:
-		if id, repeat, clash, err = d.claim(pathID(f.id), content, here); err == nil && clash == nil {
-			err = d.remember(place, sighting{origin: uint32(f.input.index)})
+		if id, repeat, conflict, err = d.reserve(pathID(f.id), content, here); err == nil && conflict == nil {
+			err = d.remember(place, idEntry{origin: uint32(f.input.index)})
 		}
-		return id, repeat, clash, err
+		return id, repeat, conflict, err
 	}
 	own := pathID(d.inputs[first.origin].idOf(f.realPath()))
-	if id, repeat, clash, err = d.claim(own, content, here); clash != nil {
-		clash = unreadable("the file was already read as %q, with other text: name it only once", own)
+	if id, repeat, conflict, err = d.reserve(own, content, here); conflict != nil {
+		conflict = unreadable("the file was already read as %q, with other text: name it only once", own)
 	}
-	return id, repeat, clash, err
+	return id, repeat, conflict, err
 }
 
-// ofContent gives an item with no id the hash of its content, numbered unless this very row has been read before.
-func (d *ids) ofContent(f *file, it item, hash string, here sighting) (id string, repeat bool, err error) {
+// ofContent gives an item with no id the hash of its content, numbered unless the same row has been read before.
+func (d *idAssigner) ofContent(f *file, it item, hash string, here idEntry) (id string, repeat bool, err error) {
 	place := d.placeOf(f, it)
 	first, err := d.earlier(place)
 	if err != nil || first.count > 0 && first.content == maphash.String(d.seed, hash) {
@@ -95,19 +95,19 @@ func (d *ids) ofContent(f *file, it item, hash string, here sighting) (id string
 	}
 	number, err := d.nextNumber(hash, here)
 	if err == nil {
-		err = d.remember(place, sighting{content: maphash.String(d.seed, hash), line: number})
+		err = d.remember(place, idEntry{content: maphash.String(d.seed, hash), line: number})
 	}
 	return numbered(hash, number), false, err
 }
 
 // nextNumber takes the first number that gives base an id that is free.
-func (d *ids) nextNumber(base string, here sighting) (uint32, error) {
+func (d *idAssigner) nextNumber(base string, here idEntry) (uint32, error) {
 	for {
 		first, err := d.seen.add(base, here)
 		if err != nil || first.count == 1 {
 			return 1, err
 		}
-		// A row may have given itself this very id.
+		// A row may have given itself the same id.
 		if other, err := d.seen.add(numbered(base, first.count), here); err != nil || other.count == 1 {
 			return first.count, err
 		}
@@ -122,21 +122,21 @@ func numbered(base string, number uint32) string {
 	return base + "#" + strconv.Itoa(int(number))
 }
 
-// claim gives a document its own id, unless other content has it. Then the id
+// reserve gives a document its own id, unless other content has it. Then the id
 // gets a suffix from the content, which no other row's place or number affects.
-func (d *ids) claim(own string, content []byte, here sighting) (id string, repeat bool, clash *problem, err error) {
+func (d *idAssigner) reserve(own string, content []byte, here idEntry) (id string, repeat bool, conflict *problem, err error) {
 	for id = own; ; id = withSuffix(id, digest(append([]byte(id), content...), 4)) {
 		first, err := d.seen.add(id, here)
 		if err != nil || first.content == here.content {
-			return id, first.count > 1, clash, err
+			return id, first.count > 1, conflict, err
 		}
-		if clash == nil {
-			clash = d.clashWith(first, own)
+		if conflict == nil {
+			conflict = d.conflictWith(first, own)
 		}
 	}
 }
 
-func (d *ids) clashWith(first sighting, id string) *problem {
+func (d *idAssigner) conflictWith(first idEntry, id string) *problem {
 	from, advice := d.origins[first.origin], "give each row its own id"
 	if first.line == 0 {
 		from.name, advice = filepath.Join(from.name, id), "name a folder that holds both, so that their ids differ"
@@ -147,7 +147,7 @@ func (d *ids) clashWith(first sighting, id string) *problem {
 // originOf is the index of a name that helps to find the item again: a row's
 // file, or the folder from which a whole file's id leads to it. So the names
 // grow with the files of rows, not with the documents.
-func (d *ids) originOf(f *file, it item) uint32 {
+func (d *idAssigner) originOf(f *file, it item) uint32 {
 	from := origin{f.name, it.unit}
 	if it.line == 0 && !f.stream {
 		from.name = filepath.Join(f.input.path, "..")
@@ -189,7 +189,7 @@ func contentID(text []byte, others []field) string {
 	return hex.EncodeToString(hash.Sum(nil)[:10])
 }
 
-// pathID makes a path fit to be an id, keeping different paths apart.
+// pathID turns a path into a valid id, keeping different paths apart.
 func pathID(path string) string {
 	id := printable(path)
 	if len(id) > MaxIDBytes {

@@ -56,7 +56,7 @@ func resolveInputs(args []string, s *settings) ([]*input, error) {
 	return inputs, nil
 }
 
-// check looks at the start of the input's files, for what the user has to put right.
+// check looks at the start of the input's files, for mistakes that the user has to fix.
 func (in *input) check(s *settings) error {
 	switch {
 	case in.info == nil:
@@ -75,12 +75,12 @@ func (in *input) check(s *settings) error {
 	}
 }
 
-// checkStream keeps what it has begun, since a stream cannot be opened again.
+// checkStream keeps the items that it has opened, since a stream cannot be opened again.
 func (in *input) checkStream(name string, content io.Reader, s *settings) error {
 	f := &file{name: name, format: s.formatOfNamed(name), stream: true}
-	f.begun, f.err = f.format.open(f, content, s)
+	f.opened, f.err = f.format.open(f, content, s)
 	in.stream = f
-	return f.refusal(f.err)
+	return f.commandError(f.err)
 }
 
 // formatOfNamed is the format of an input that is not a folder.
@@ -91,7 +91,7 @@ func (s *settings) formatOfNamed(name string) format {
 	return formatOf(name)
 }
 
-// checkFolder stops at what a flag would put right, such as rows that lack a field.
+// checkFolder stops at an error that a flag would fix, such as rows that lack a field.
 // Anything else that is wrong with one file is that file's fault alone.
 func (in *input) checkFolder(s *settings) error {
 	for f := range in.files(s, func() {}) {

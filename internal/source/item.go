@@ -13,7 +13,7 @@ import (
 // or a *problem with all the rest of the file.
 type items = iter.Seq2[item, error]
 
-// An item is a document as its format sees it, before its id is settled.
+// An item is a document as its format sees it, before it has its final id.
 type item struct {
 	line    int    // 0 when the item is its whole file
 	unit    string // what line counts; "" means lines
@@ -26,7 +26,7 @@ type item struct {
 	problem *problem
 }
 
-// content is the bytes by which an item is told from others.
+// content is the bytes that identify an item.
 func (it item) content() []byte {
 	if it.problem != nil {
 		return it.raw

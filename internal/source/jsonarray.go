@@ -18,7 +18,7 @@ func openJSON(f *file, content io.Reader, s *settings) (items, error) {
 	if bytes.HasPrefix(head, []byte("[{")) || string(head) == "[]" {
 		return openJSONValues(content, s)
 	}
-	// JSON Lines may have no lines, but JSON is never empty, and no rows come after a blank that is past the limit.
+	// JSON Lines may have no lines, but JSON is never empty, and white space longer than the limit is not searched for rows.
 	if len(head) == 0 && (strings.EqualFold(filepath.Ext(f.name), ".json") || f.size > s.MaxFileBytes) {
 		return openText(f, content, s)
 	}
@@ -109,7 +109,7 @@ func (v *valueReader) next() bool {
 	return false
 }
 
-// failure accounts for the rest of the file: with no lines to go by, there is no telling where the next row starts.
+// failure rejects the rest of the file as one item, because without lines the start of the next row cannot be found.
 func (v *valueReader) failure() (item, error) {
 	const lost = "; nothing after it was read"
 	it := item{line: v.number + 1, unit: "item", raw: v.decoder.UnreadBuffer()}

@@ -17,10 +17,10 @@ func openJSONLines(f *file, content io.Reader, s *settings) (items, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case shape == spreadOut:
+	case shape == multiLine:
 		return openJSONValues(content, s)
 	case shape == notJSON:
-		return openText(f, content, s) // one reject that says why, not one for each chance line break
+		return openText(f, content, s) // This gives one reject that says why, and not one for each line.
 	}
 	return func(yield func(item, error) bool) {
 		// The decoder asks for 4 KiB at a time, which makes for too many system calls.
@@ -60,8 +60,8 @@ func readRow(line *lineReader, parser *rowParser, s *settings) item {
 type jsonShape int
 
 const (
-	inLines jsonShape = iota
-	spreadOut
+	onePerLine jsonShape = iota
+	multiLine
 	notJSON
 )
 
@@ -81,45 +81,27 @@ func checkJSONLines(start io.Reader, s *settings) (jsonShape, error) {
 		}
 	}
 	switch {
-	case startsWithSpreadObject(unparsed):
-		return spreadOut, nil
+	case startsWithMultiLineObject(unparsed):
+		return multiLine, nil
 	case startOfArray.Match(unparsed):
 		return notJSON, unreadable("the JSON comes after %q: remove titles, comments and fences", excerpt(unparsed))
 	case columns.rows > 0:
-		return inLines, columns.err()
+		return onePerLine, columns.err()
 	case notText(unparsed, nil) != nil:
 		return notJSON, nil //nolint:nilerr // it is no text at all, which the reader of whole files reports
 	}
-	return inLines, lines.err
+	return onePerLine, lines.err
 }
 
 // startOfArray finds an array of objects below other text. Read line by line, it would be a reject for every line.
 var startOfArray = regexp.MustCompile(`\n\[\s*(\{|$)`)
 
-// startsWithSpreadObject reports whether lines that are no rows by themselves join up into an object.
-func startsWithSpreadObject(lines []byte) bool {
+// startsWithMultiLineObject reports whether lines that are no rows by themselves join up into an object.
+func startsWithMultiLineObject(lines []byte) bool {
 	first, _, _ := bytes.Cut(lines, []byte("\n"))
 	if string(first) == "{" && bytes.HasPrefix(lines, []byte("{\n\"")) {
 		return true // as every pretty-printer starts; the end may lie beyond these lines
 	}
 	value, err := jsontext.NewDecoder(bytes.NewReader(lines)).ReadValue()
 	return err == nil && value.Kind() == '{' && len(value) > len(first)
-}
-
-// extendHead collects the first few bytes of some lines, without white space.
-func extendHead(head, line []byte) []byte {
-	const size = 3
-	for _, b := range line {
-		if len(head) == size {
-			break
-		}
-		if b != ' ' && b != '\t' {
-			head = append(head, b)
-		}
-	}
-	return head
-}
-
-func startsLikeJSON(head []byte) bool {
-	return bytes.HasPrefix(head, []byte(`{"`)) || bytes.HasPrefix(head, []byte(`[{"`))
 }

@@ -29,7 +29,7 @@ func (p *rowParser) parse(row []byte) ([]field, error) {
 		return nil, errNotObject
 	}
 	p.input = *bytes.NewBuffer(row)
-	// Both are judged later, when the row's id is known and the message can be better.
+	// Both are checked later, when the row's id is known and the message can be better.
 	p.decoder.Reset(&p.input, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	p.fields = p.fields[:0]
 	if _, err := p.decoder.ReadToken(); err != nil {

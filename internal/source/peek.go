@@ -44,7 +44,7 @@ func peek(r io.Reader, look func(start io.Reader)) io.Reader {
 	}
 	recorded := &recorder{source: r}
 	look(recorded)
-	return io.MultiReader(&recorded.seen, &ending{source: r, err: recorded.err})
+	return io.MultiReader(&recorded.seen, &stickyErrReader{source: r, err: recorded.err})
 }
 
 // A recorder remembers what is read through it, and how that ended.
@@ -60,14 +60,14 @@ func (r *recorder) Read(p []byte) (n int, err error) {
 	return n, r.err
 }
 
-// An ending repeats the error that its source has already given, if any: a
+// A stickyErrReader repeats the error that its source has already given, if any: a
 // terminal reports its end only once, and a failure may not recur.
-type ending struct {
+type stickyErrReader struct {
 	source io.Reader
 	err    error
 }
 
-func (e *ending) Read(p []byte) (int, error) {
+func (e *stickyErrReader) Read(p []byte) (int, error) {
 	if e.err != nil {
 		return 0, e.err
 	}

@@ -11,7 +11,7 @@ import (
 	"winnow/internal/source/convert"
 )
 
-// A workbook is held in memory as it is packed, so unlike other files of rows it has a limit: this many files of one document.
+// A workbook is held in memory as it is packed, so unlike other files of rows it has a limit: this many times MaxFileBytes.
 const workbookFactor = 4
 
 // A sheet is a workbook's sheet with its header found, or with the reason to skip it.
@@ -66,7 +66,7 @@ func findSheets(book *convert.Workbook, s *settings) (sheets []sheet, err error)
 		}
 		names = names[at : at+1]
 	}
-	var firstLack error
+	var firstErr error
 	for _, name := range names {
 		sheet := sheet{name: name}
 		if sheet.sample, err = sampleSheet(book, name, s); err != nil {
@@ -78,14 +78,14 @@ func findSheets(book *convert.Workbook, s *settings) (sheets []sheet, err error)
 		case s.Sheet == "" && book.IsHidden(name):
 			sheet.skip = errors.New("it is hidden. To read it, give --sheet")
 		default:
-			if sheet.header, sheet.skip = findHeader(sheet.sample, s); sheet.skip != nil && firstLack == nil {
-				firstLack = fmt.Errorf("sheet %q: %w", name, sheet.skip)
+			if sheet.header, sheet.skip = findHeader(sheet.sample, s); sheet.skip != nil && firstErr == nil {
+				firstErr = fmt.Errorf("sheet %q: %w", name, sheet.skip)
 			}
 		}
 		sheets = append(sheets, sheet)
 	}
 	if !slices.ContainsFunc(sheets, func(sheet sheet) bool { return sheet.skip == nil }) {
-		return nil, cmp.Or[error](firstLack, unreadable("the workbook shows no rows"))
+		return nil, cmp.Or[error](firstErr, unreadable("the workbook shows no rows"))
 	}
 	return sheets, nil
 }
@@ -93,11 +93,11 @@ func findSheets(book *convert.Workbook, s *settings) (sheets []sheet, err error)
 func sampleSheet(book *convert.Workbook, name string, s *settings) (sample []tableRow, err error) {
 	line := 0
 	for cells, err := range book.Rows(name) {
-		if err != nil || sampleEnough(sample, s) {
+		if err != nil || isSampleComplete(sample, s) {
 			return sample, err
 		}
 		line++
-		if row := (tableRow{line, cells}); row.reach() > 0 {
+		if row := (tableRow{line, cells}); row.filledWidth() > 0 {
 			sample = append(sample, row)
 		}
 	}

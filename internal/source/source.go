@@ -53,7 +53,7 @@ type Options struct {
 	Sheet     string // the one sheet to read; "" means all that are visible and have the fields
 	HeaderRow int    // a table's header, from 1; 0 means the one that fits
 
-	// Note, if set, is told by Documents of what it passes over inside a file: titles, sheets, attachments.
+	// Note, if set, is called with what Documents skips inside a file: titles, sheets, attachments.
 	Note func(message string)
 
 	Stdin     io.Reader     // the input "-"; nil means os.Stdin
@@ -138,9 +138,9 @@ func newSettings(opts Options) (*settings, error) {
 	if opts.MaxFileBytes < 0 || opts.MaxTextBytes < 0 {
 		return nil, errors.New("a size limit cannot be negative")
 	}
-	const boundless = 1 << 60 // leaves room to count one byte more
-	opts.MaxFileBytes = min(cmp.Or(opts.MaxFileBytes, DefaultMaxFileBytes), boundless)
-	opts.MaxTextBytes = min(cmp.Or(opts.MaxTextBytes, DefaultMaxTextBytes), boundless)
+	const noLimit = 1 << 60 // leaves room to count one byte more
+	opts.MaxFileBytes = min(cmp.Or(opts.MaxFileBytes, DefaultMaxFileBytes), noLimit)
+	opts.MaxTextBytes = min(cmp.Or(opts.MaxTextBytes, DefaultMaxTextBytes), noLimit)
 	opts.TextField = cmp.Or(opts.TextField, defaultTextField)
 	opts.IDField = cmp.Or(opts.IDField, defaultIDField)
 	if opts.Stdin == nil {
@@ -171,7 +171,7 @@ func newSettings(opts Options) (*settings, error) {
 // Standard input can be read only once.
 func (r *Reader) Documents() iter.Seq2[Document, error] {
 	return func(yield func(Document, error) bool) {
-		ids := newIDs(r.inputs, r.settings)
+		ids := newIDAssigner(r.inputs, r.settings)
 		defer ids.close()
 		r.settings.skipped.Store(0)
 		for f, items := range convertingAhead(r.files, r.settings) {

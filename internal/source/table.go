@@ -17,8 +17,8 @@ type tableRow struct {
 	cells []string
 }
 
-// reach is the number of cells up to the last one that is filled.
-func (r tableRow) reach() int {
+// filledWidth is the number of cells up to the last one that is filled.
+func (r tableRow) filledWidth() int {
 	n := len(r.cells)
 	for n > 0 && blankCell(r.cells[n-1]) {
 		n--
@@ -60,24 +60,24 @@ func findHeader(sample []tableRow, s *settings) (int, error) {
 	for at, row := range sample {
 		// Further down, a cell that says "text" may be mere data.
 		afterGap := at > 0 && row.line > sample[at-1].line+1
-		standsOut := at < likely || afterGap || hasField(row.asFields(), s.IDField) || sample[likely].reach() == 1
-		if standsOut && row.reach() > widest && checkHeader(row, s) == nil {
-			found, widest, err = at, row.reach(), nil
+		mayBeHeader := at < likely || afterGap || hasField(row.asFields(), s.IDField) || sample[likely].filledWidth() == 1
+		if mayBeHeader && row.filledWidth() > widest && checkHeader(row, s) == nil {
+			found, widest, err = at, row.filledWidth(), nil
 		}
 	}
 	return found, err
 }
 
-// firstFullRow passes over titles, which fill fewer cells than the rows below them do.
+// firstFullRow skips titles, which fill fewer cells than the rows below them do.
 func firstFullRow(sample []tableRow, s *settings) int {
-	var reaches []int
+	var widths []int
 	for _, row := range sample[len(sample)/2:] {
-		reaches = append(reaches, row.reach())
+		widths = append(widths, row.filledWidth())
 	}
-	slices.Sort(reaches)
-	usual := reaches[len(reaches)/2]
+	slices.Sort(widths)
+	usual := widths[len(widths)/2]
 	return slices.IndexFunc(sample, func(r tableRow) bool {
-		return r.reach() >= usual || r.reach() > 1 && hasField(r.asFields(), s.IDField)
+		return r.filledWidth() >= usual || r.filledWidth() > 1 && hasField(r.asFields(), s.IDField)
 	})
 }
 
@@ -115,13 +115,13 @@ func newTable(header tableRow) *table {
 		}
 	}
 	for _, i := range repeats {
-		t.names[i] = t.nameAfterPosition(trimName(header.cells[i]), i)
+		t.names[i] = t.positionalName(trimName(header.cells[i]), i)
 	}
 	return t
 }
 
-// nameAfterPosition gives a name that the header does not have, since one of two equal keys would be lost.
-func (t *table) nameAfterPosition(name string, index int) string {
+// positionalName gives a name that the header does not have, since one of two equal keys would be lost.
+func (t *table) positionalName(name string, index int) string {
 	suffix := "_" + strconv.Itoa(index+1)
 	for name += suffix; t.taken[name]; {
 		name += suffix
@@ -131,7 +131,7 @@ func (t *table) nameAfterPosition(name string, index int) string {
 
 // isData is false for titles, empty rows, and the header, which recurs where files were joined.
 func (t *table) isData(row tableRow) bool {
-	return row.line > t.header.line && row.reach() > 0 && (len(row.cells) == 1 || !slices.EqualFunc(row.cells, t.header.cells, similarName))
+	return row.line > t.header.line && row.filledWidth() > 0 && (len(row.cells) == 1 || !slices.EqualFunc(row.cells, t.header.cells, similarName))
 }
 
 // item makes every cell a string. Cells that are missing at the end of a row are empty.
@@ -142,10 +142,10 @@ func (t *table) item(row tableRow, s *settings) item {
 		if name == "" && blankCell(cell) {
 			continue
 		} else if name == "" {
-			name = t.nameAfterPosition("column", i)
+			name = t.positionalName("column", i)
 		}
 		start := len(t.values)
-		t.values, _ = jsontext.AppendQuote(t.values, cell) // the caller sees to invalid UTF-8
+		t.values, _ = jsontext.AppendQuote(t.values, cell) // The caller checks for invalid UTF-8.
 		t.fields = append(t.fields, field{name: name, value: t.values[start:]})
 	}
 	it := rowItem(t.fields, s)
@@ -160,14 +160,14 @@ func cellAt(cells []string, i int) string {
 	return ""
 }
 
-// noteTitles tells the user what was passed over, in case it was data.
+// noteTitles tells the user what was skipped, in case it was data.
 func noteTitles(name string, sample []tableRow, header int, s *settings) {
 	if header > 0 && s.HeaderRow == 0 {
 		s.note("%s: took row %d for the header, and skipped what is above it. If that is wrong, give --header-row.", name, sample[header].line)
 	}
 }
 
-// sampleEnough reports whether a sample is long enough to find the header in.
-func sampleEnough(sample []tableRow, s *settings) bool {
+// isSampleComplete reports whether a sample is long enough to find the header in.
+func isSampleComplete(sample []tableRow, s *settings) bool {
 	return len(sample) >= sampleRows && sample[len(sample)-1].line >= s.HeaderRow
 }

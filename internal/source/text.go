@@ -29,7 +29,7 @@ func wholeFile(f *file, content io.Reader, s *settings, read func(raw []byte) it
 	return func(yield func(item, error) bool) {
 		limit := s.MaxFileBytes + 1
 		if f.size > s.MaxFileBytes {
-			limit = f.keptBytes(s)
+			limit = f.rejectBytes(s)
 		}
 		raw, err := readUpTo(content, limit, f.size)
 		switch {
@@ -67,61 +67,4 @@ func decodeText(raw []byte, s *settings) ([]byte, *problem) {
 		return text, tooLong("the text", s.MaxTextBytes)
 	}
 	return text, nil
-}
-
-// openTextOrRows reads content whose name does not say which it is.
-func openTextOrRows(f *file, content io.Reader, s *settings) (items, error) {
-	const glance = 1 << 20
-	var (
-		found format
-		inRow bool
-	)
-	content = peek(content, func(start io.Reader) { found, inRow = sniff(start, min(glance, s.MaxFileBytes), f.stream, s) })
-	if inRow { // only what may be a long row is worth reading further
-		content = peek(content, func(start io.Reader) { found, _ = sniff(start, s.MaxFileBytes, f.stream, s) })
-	}
-	f.format.kind = found.kind
-	return found.open(f, content, s)
-}
-
-// sniff tells a format from no more than limit bytes. inRow says that they ended in a line that starts like a row.
-func sniff(content io.Reader, limit int64, stream bool, s *settings) (found format, inRow bool) {
-	start := &io.LimitedReader{R: content, N: limit}
-	lines := newLineReader(s.charset.NewReader(start), limit)
-	switch {
-	case !lines.next():
-	case isHeaderLine(lines.content, s):
-		return formatOf(".csv"), false
-	case startsWithRows(lines, stream, s):
-		return formatOf(".json"), false
-	}
-	return format{kind: "text", open: openText}, start.N == 0 && bytes.HasPrefix(lines.content, []byte("{"))
-}
-
-// startsWithRows reports whether the lines from the current one are meant as
-// JSON: they start with a row, or rows are most of the first few.
-//
-// A file's rows must have the text field, since a text file may well hold some
-// JSON. A stream has no name to settle it, so there anything that starts like
-// JSON counts, and gets a refusal if it is not rows after all.
-func startsWithRows(lines *lineReader, stream bool, s *settings) bool {
-	const enough = 10
-	var parser rowParser
-	var head []byte
-	seen, rows := 0, 0
-	for more := true; more; more = seen < enough && lines.next() {
-		seen++
-		if head = extendHead(head, lines.content); stream && startsLikeJSON(head) {
-			return true
-		}
-		if lines.content[0] != '{' {
-			continue
-		}
-		if fields, err := parser.parse(lines.content); err == nil && s.hasText(fields) {
-			if rows++; seen == 1 {
-				return true
-			}
-		}
-	}
-	return 2*rows > seen || stream && rows > 0 && 2*rows == seen
 }

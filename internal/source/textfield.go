@@ -73,7 +73,7 @@ func wholeRowText(row []field) ([]byte, *problem) {
 	if len(row) == 0 {
 		return nil, unreadable("the row has no fields")
 	}
-	return legible(jsontext.Value(meta(row))), nil
+	return unescaped(jsontext.Value(meta(row))), nil
 }
 
 // labelledText gives each field that is not empty a line that starts with its name.
@@ -82,7 +82,7 @@ func labelledText(row []field, chosen []int) ([]byte, *problem) {
 	for _, at := range chosen {
 		value, notScalar := scalar(row[at])
 		if notScalar != nil {
-			value = legible(row[at].value.Clone())
+			value = unescaped(row[at].value.Clone())
 		}
 		if !blank(value) {
 			text = fmt.Appendf(text, "%s: %s\n", row[at].name, value)
@@ -94,8 +94,8 @@ func labelledText(row []field, chosen []int) ([]byte, *problem) {
 	return text[:len(text)-1], nil
 }
 
-// legible rewrites JSON, in place, with letters for escapes such as \u00e9. Numbers stay as typed.
-func legible(value jsontext.Value) []byte {
+// unescaped rewrites JSON, in place, with letters for escapes such as \u00e9. Numbers stay as typed.
+func unescaped(value jsontext.Value) []byte {
 	_ = value.Format(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) // it has been parsed
 	return value
 }

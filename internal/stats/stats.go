@@ -1,6 +1,6 @@
-// Package stats extends what a random sample of documents took to a whole
-// input. Every range aims to hold the truth 95 times in 100. One from a few
-// dozen documents falls short of that when rare documents carry much of the cost.
+// Package stats estimates totals and shares for a whole input from a random sample of its
+// documents. Every range is a 95% interval. One from a few dozen documents is too
+// narrow when rare documents carry much of the cost.
 package stats
 
 import "math"
@@ -29,7 +29,7 @@ type Population struct {
 
 // Total estimates the population's sum of a quantity from a sample of it and the
 // sampled documents' sizes. It fits a line through the two, because cost follows
-// size, and the population's size is known exactly while the sample's is luck.
+// size, and the population's size is known exactly while the sample's is a matter of chance.
 func (p Population) Total(sizes, values []float64) Range {
 	n, all := float64(len(values)), float64(p.Count)
 	meanSize, meanValue := mean(sizes), mean(values)
@@ -45,31 +45,31 @@ func (p Population) Total(sizes, values []float64) Range {
 	gap := p.Size/all - meanSize
 	likely := max(seen, all*(meanValue+fit.slope*gap))
 
-	// Large documents stray furthest from the line, so each residual counts by its
-	// own weight in the estimate, enlarged by how far it has pulled the line its way.
+	// Large documents lie furthest from the line, so each residual is weighted by its
+	// part in the estimate and corrected for its leverage, as in the HC3 estimator.
 	var variance float64
-	surprise := meanValue / n // one document that takes a second call
+	largestResidual := meanValue / n // one document that takes a second call
 	for i := range values {
 		offset := sizes[i] - meanSize
-		weight := (1-n/all)/n + fit.pull(offset)*gap
-		leverage := min(1/n+fit.pull(offset)*offset, mostLeverage)
-		stray := weight * (values[i] - meanValue - fit.slope*offset) / (1 - leverage)
-		variance += stray * stray
-		surprise = max(surprise, stray)
+		weight := (1-n/all)/n + fit.influence(offset)*gap
+		leverage := min(1/n+fit.influence(offset)*offset, maxLeverage)
+		residual := weight * (values[i] - meanValue - fit.slope*offset) / (1 - leverage)
+		variance += residual * residual
+		largestResidual = max(largestResidual, residual)
 	}
 	variance /= 1 - n/all
 
-	// Costs have a long upper tail, which a sample more often misses than overdraws.
-	// So the upper end allows for one more of the dearest surprise, as in Fay and
+	// Costs have a long upper tail, which a sample more often misses than over-represents.
+	// So the upper end allows for one more of the largest residual, as in Fay and
 	// Feuer's interval for rates.
 	t := studentT(n - 2)
 	below := t * math.Sqrt(variance)
-	above := surprise + t*math.Sqrt(variance+surprise*surprise)
+	above := largestResidual + t*math.Sqrt(variance+largestResidual*largestResidual)
 	return Range{max(seen, likely-all*below), likely, likely + all*above}
 }
 
-// mostLeverage keeps a lone document, through which the line must pass, from dividing by zero.
-const mostLeverage = 0.9
+// maxLeverage keeps a lone document, through which the line must pass, from dividing by zero.
+const maxLeverage = 0.9
 
 // line is a least-squares fit of values to sizes that never falls.
 type line struct {
@@ -85,28 +85,28 @@ func fitLine(sizes, values []float64) line {
 		l.spread += (size - meanSize) * (size - meanSize)
 	}
 	for i, size := range sizes {
-		l.slope += l.pull(size-meanSize) * (values[i] - meanValue)
+		l.slope += l.influence(size-meanSize) * (values[i] - meanValue)
 	}
 	l.slope = max(0, l.slope)
 	return l
 }
 
-// pull is how much the slope moves with the value of a document so far from the mean size.
-func (l line) pull(offset float64) float64 {
+// influence is how much the slope changes with the value of a document whose size is offset from the mean.
+func (l line) influence(offset float64) float64 {
 	if l.spread == 0 {
 		return 0
 	}
 	return offset / l.spread
 }
 
-// Share is Wilson's interval for a proportion, which stays honest at 0 of n.
+// Share is Wilson's interval for a proportion, which is still valid at 0 of n.
 func Share(hits, n int) Range {
 	if n == 0 {
 		return Range{0, 0, 1}
 	}
-	p, pull := float64(hits)/float64(n), z*z/float64(n)
-	centre := (p + pull/2) / (1 + pull)
-	margin := math.Sqrt(pull*p*(1-p)+pull*pull/4) / (1 + pull)
+	p, k := float64(hits)/float64(n), z*z/float64(n)
+	centre := (p + k/2) / (1 + k)
+	margin := math.Sqrt(k*p*(1-p)+k*k/4) / (1 + k)
 	r := Range{centre - margin, p, centre + margin}
 	switch hits { // exactly, whatever the rounding
 	case 0:

@@ -20,7 +20,7 @@ func oneIn(r *rand.Rand, n int) float64 {
 func TestTotalCoversSkewedPopulations(t *testing.T) {
 	const documents, trials = 5000, 1000
 	// 93% is three standard errors below 95%, for so many trials. A small sample
-	// may hold none of the dearest documents, and nothing can then tell their cost.
+	// may hold none of the most expensive documents, and nothing can then tell their cost.
 	samples := []struct {
 		size          int
 		leastCoverage float64

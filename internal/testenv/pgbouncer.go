@@ -83,7 +83,7 @@ func findPgBouncer(t testing.TB) string {
 	t.Helper()
 	program, err := exec.LookPath(cmp.Or(os.Getenv("WINNOW_TEST_PGBOUNCER"), "pgbouncer"))
 	if err != nil {
-		lack(t, "pgbouncer on PATH, or in WINNOW_TEST_PGBOUNCER; `make test` gets Debian's")
+		skipForMissing(t, "pgbouncer on PATH, or in WINNOW_TEST_PGBOUNCER; `make test` gets Debian's")
 	}
 	return program
 }

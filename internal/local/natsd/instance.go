@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// watchEvery is how often the disk's room is checked, and what nobody waits for is synced.
+	// watchEvery is how often free space is checked, and writes that no client waits for are synced.
 	watchEvery = time.Second
-	// noLimit stands in for the default, which is a share of the room that there is at the start.
+	// noLimit replaces the default, which is a share of the free space at the start.
 	noLimit = 1 << 50
 )
 
@@ -79,7 +79,7 @@ func (in *instance) sync() error {
 }
 
 // watch returns the instance's fault, or nil when ctx ends. A disk that is
-// nearly full is one: what is left of it is for the replies that are on their way.
+// nearly full is a fault, because the remaining space is needed to store replies in flight.
 func (in *instance) watch(ctx context.Context) error {
 	for tick := time.Tick(watchEvery); ; {
 		select {
@@ -114,27 +114,27 @@ func (in *instance) stop() {
 
 // explain names the folder, and the remedy if there is a plain one.
 func explain(dir string, err error) error {
-	if errors.Is(err, disk.ErrFull) || isOutOfRoom(err.Error()) {
+	if errors.Is(err, disk.ErrFull) || isDiskFullMessage(err.Error()) {
 		return disk.Full(dir)
 	}
 	path, _ := filepath.Abs(dir)
 	return fmt.Errorf("the streams in %s: %w", cmp.Or(path, dir), err)
 }
 
-// isOutOfRoom goes by the text, which is all that the server keeps of most errors.
-func isOutOfRoom(message string) bool {
+// isDiskFullMessage goes by the text, which is all that the server keeps of most errors.
+func isDiskFullMessage(message string) bool {
 	return strings.Contains(message, syscall.ENOSPC.Error()) || strings.Contains(message, syscall.EDQUOT.Error())
 }
 
 // isFault reports whether a line of the server's log says that it could not write.
 func isFault(line string) bool {
-	if strings.Contains(line, " - cid:") { // about a client, whose words it may quote
+	if strings.Contains(line, " - cid:") { // The line is about a client, and may quote what it sent.
 		return false
 	}
-	return isOutOfRoom(line) || strings.Contains(strings.ToLower(line), "critical write error")
+	return isDiskFullMessage(line) || strings.Contains(strings.ToLower(line), "critical write error")
 }
 
-// serverLog passes on the server's warnings, and reports its faults, of which it tells nobody else.
+// serverLog passes on the server's warnings, and watches for its faults, which show only in the log.
 type serverLog struct {
 	log  *slog.Logger
 	fail func(error)

@@ -56,7 +56,7 @@ func Start(o Options) (*Server, error) {
 	if err := disk.Check(o.Dir); err != nil {
 		return nil, err
 	}
-	lock, err := claim(o.Dir)
+	lock, err := lockDir(o.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -75,13 +75,13 @@ func Start(o Options) (*Server, error) {
 	return s, nil
 }
 
-// claim makes the folder if it is missing, and locks other servers out of it.
-func claim(dir string) (*flock.Flock, error) {
+// lockDir makes the folder if it is missing, and locks other servers out of it.
+func lockDir(dir string) (*flock.Flock, error) {
 	if _, err := os.Stat(dir); err != nil {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, err
 		}
-		// The folders above may be just as new. One that we may not read is not.
+		// The folders above may be just as new. A folder that we may not read cannot be one that we made.
 		for path, _ := filepath.Abs(dir); path != filepath.Dir(path); path = filepath.Dir(path) {
 			_ = disk.Sync(filepath.Dir(path))
 		}
@@ -139,7 +139,7 @@ func (s *Server) accept(ctx context.Context) {
 		client, err := s.listener.Accept()
 		if err == nil {
 			go s.serve(client)
-		} else if !pause(ctx) { // running out of files passes
+		} else if !pause(ctx) { // Running out of file descriptors is temporary.
 			return
 		}
 	}

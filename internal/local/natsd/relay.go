@@ -22,11 +22,11 @@ const (
 	chunksAhead = 128
 )
 
-// A client with many messages on their way is not waiting for any one of them.
+// A client with many messages in flight is not waiting for any one of them.
 // Its next sync comes a little later, serves more, and leaves the CPU to the server.
 const (
-	gatherEach   = 100 * time.Microsecond
-	gatherAtMost = 8 * time.Millisecond
+	delayPerMessage = 100 * time.Microsecond
+	maxDelay        = 8 * time.Millisecond
 )
 
 // relay joins a client to the server until either hangs up. It passes on a
@@ -43,7 +43,7 @@ func relay(client, server net.Conn, sync func() error) {
 		}
 	}()
 
-	var confirmations scanner
+	var confirmations confirmationCounter
 	for first := range chunks {
 		output := net.Buffers{first}
 		for range len(chunks) {
@@ -57,7 +57,7 @@ func relay(client, server net.Conn, sync func() error) {
 			return
 		}
 		if confirmed > 1 {
-			time.Sleep(min(time.Duration(confirmed)*gatherEach, gatherAtMost))
+			time.Sleep(min(time.Duration(confirmed)*delayPerMessage, maxDelay))
 		}
 	}
 }
@@ -79,10 +79,10 @@ func readAhead(from io.Reader) <-chan []byte {
 	return chunks
 }
 
-// A scanner counts confirmations in a stream, wherever it is cut into chunks.
-type scanner struct{ tail []byte }
+// A confirmationCounter counts confirmations in a stream, wherever it is cut into chunks.
+type confirmationCounter struct{ tail []byte }
 
-func (s *scanner) count(chunks [][]byte) (n int) {
+func (s *confirmationCounter) count(chunks [][]byte) (n int) {
 	const overlap = len(confirmation) - 1
 	for _, chunk := range chunks {
 		s.tail = append(s.tail, chunk[:min(overlap, len(chunk))]...)

@@ -58,7 +58,7 @@ func TestConfirmationsWaitForASyncAndShareIt(t *testing.T) {
 
 func TestAConfirmationIsFoundHoweverItIsCut(t *testing.T) {
 	for size := 1; size <= len(pubAck); size++ {
-		var s scanner
+		var s confirmationCounter
 		found := 0
 		for chunk := range slices.Chunk([]byte(pubAck+"MSG inbox 1 12\r\n{\"streams\":1}\r\n"), size) {
 			found += s.count([][]byte{chunk})

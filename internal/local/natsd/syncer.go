@@ -46,7 +46,7 @@ type syncer struct {
 	err    error                  // final, since a sync that is tried again can succeed without writing
 }
 
-// openSyncer mends what a crash has left in a store, and syncs it. The server must not be running.
+// openSyncer repairs what a crash has left in a store, and syncs it. The server must not be running.
 func openSyncer(dir string) (*syncer, error) {
 	s := &syncer{dir: dir, links: filepath.Join(dir, "synced"), synced: map[string]fs.FileInfo{}}
 	if _, err := os.Stat(s.links); err == nil {
@@ -67,12 +67,12 @@ func (s *syncer) restore() error {
 	}
 	for _, path := range paths {
 		// Renaming does nothing if both are the same file.
-		if err := unlessGone(os.Rename(s.linkTo(path), path)); err != nil {
+		if err := ignoreNotExist(os.Rename(s.linkTo(path), path)); err != nil {
 			return err
 		}
 		// The index may describe what was lost or replaced. The server makes another.
 		if filepath.Ext(path) == blockExt {
-			if err := unlessGone(os.Remove(filepath.Join(filepath.Dir(path), indexFile))); err != nil {
+			if err := ignoreNotExist(os.Remove(filepath.Join(filepath.Dir(path), indexFile))); err != nil {
 				return err
 			}
 		}
@@ -118,7 +118,7 @@ func (s *syncer) round() error {
 	for _, path := range slices.Compact(paths) {
 		if err := s.update(path, changedFolders); errors.Is(err, fs.ErrNotExist) {
 			delete(s.synced, path)
-			if err := unlessGone(os.Remove(s.linkTo(path))); err != nil {
+			if err := ignoreNotExist(os.Remove(s.linkTo(path))); err != nil {
 				return err
 			}
 		} else if err != nil {
@@ -126,7 +126,7 @@ func (s *syncer) round() error {
 		}
 	}
 	for folder := range changedFolders {
-		if err := unlessGone(disk.Sync(folder)); err != nil {
+		if err := ignoreNotExist(disk.Sync(folder)); err != nil {
 			return err
 		}
 	}
@@ -151,10 +151,10 @@ func (s *syncer) update(path string, changedFolders map[string]bool) error {
 		changedFolders[filepath.Dir(path)] = true
 	default:
 		changedFolders[filepath.Dir(path)], changedFolders[s.links] = true, true
-		now, err = s.keep(path)
+		now, err = s.syncAndLink(path)
 		// A stream's config is written before its checksum, and the two must match.
 		if err == nil && filepath.Base(path) == server.JetStreamMetaFileSum {
-			_, err = s.keep(filepath.Join(filepath.Dir(path), server.JetStreamMetaFile))
+			_, err = s.syncAndLink(filepath.Join(filepath.Dir(path), server.JetStreamMetaFile))
 		}
 	}
 	if err == nil {
@@ -163,10 +163,10 @@ func (s *syncer) update(path string, changedFolders map[string]bool) error {
 	return err
 }
 
-// keep syncs the file that is at path just now, and only then moves its link over to it.
-func (s *syncer) keep(path string) (fs.FileInfo, error) {
+// syncAndLink syncs the file that is at path just now, and only then moves its link over to it.
+func (s *syncer) syncAndLink(path string) (fs.FileInfo, error) {
 	next := filepath.Join(s.links, "next")
-	if err := unlessGone(os.Remove(next)); err != nil {
+	if err := ignoreNotExist(os.Remove(next)); err != nil {
 		return nil, err
 	}
 	if err := os.Link(path, next); err != nil {
@@ -192,7 +192,7 @@ func (s *syncer) linkTo(path string) string {
 func (s *syncer) list() (paths []string, err error) {
 	err = filepath.WalkDir(filepath.Join(s.dir, server.JetStreamStoreDir), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
-			return unlessGone(err)
+			return ignoreNotExist(err)
 		}
 		switch name := entry.Name(); {
 		case entry.IsDir() && s.depth(path) > streamDepth && name != blocksDir:
@@ -210,8 +210,8 @@ func (s *syncer) depth(path string) int {
 	return 1 + strings.Count(name, string(filepath.Separator))
 }
 
-// unlessGone ignores a missing file, since the server removes files at any time.
-func unlessGone(err error) error {
+// ignoreNotExist ignores a missing file, since the server removes files at any time.
+func ignoreNotExist(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

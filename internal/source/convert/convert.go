@@ -1,4 +1,4 @@
-// Package convert slots one file's bytes into what a model can be shown: text
+// Package convert turns one file's bytes into what a model can be shown: text
 // and images. It opens no other file and no URL, whatever the bytes refer to.
 package convert
 
@@ -101,7 +101,7 @@ func Read(ctx context.Context, mediaType string, data []byte, maxTextBytes int) 
 	case <-ctx.Done():
 		return Content{}, ctx.Err()
 	}
-	defer blamePanicOnFile(&err)
+	defer recoverAsDamagedFile(&err)
 
 	d := &draft{maxText: maxTextBytes}
 	if err := read(ctx, d, data, encoding); ctx.Err() != nil {
@@ -128,8 +128,8 @@ func decode(data []byte, encoding string) ([]byte, error) {
 	return text, err
 }
 
-// blamePanicOnFile is deferred around decoders: one file that trips them must not end a night's work.
-func blamePanicOnFile(err *error) {
+// recoverAsDamagedFile is deferred around decoders: a file that makes one panic must not stop the whole run.
+func recoverAsDamagedFile(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("the file is damaged: %v", cause)
 	}

@@ -38,7 +38,7 @@ func size[N int | int64](bytes N) string {
 	return fmt.Sprintf("%d bytes", bytes)
 }
 
-// A draft is content in the making, which refuses to grow past the limits.
+// A draft is the content read so far. It cannot grow past the limits.
 type draft struct {
 	maxText    int
 	text       strings.Builder

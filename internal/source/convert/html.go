@@ -162,7 +162,7 @@ func inputValue(n *html.Node) string {
 
 var hidingStyle = regexp.MustCompile(`(?i)(^|[;\s])display\s*:\s*none`)
 
-// isHidden spares a hidden body, which a script shows once the page has loaded.
+// isHidden is false for a hidden body, which a script shows once the page has loaded.
 func isHidden(n *html.Node) bool {
 	return n.DataAtom != atom.Body && n.DataAtom != atom.Html &&
 		(hasAttribute(n, "hidden") || hidingStyle.MatchString(attribute(n, "style")))

@@ -6,7 +6,7 @@ import (
 )
 
 func (p *htmlPage) table(table *html.Node) {
-	if isScaffold(table) {
+	if isLayoutTable(table) {
 		p.block(table, lineGap, "")
 		return
 	}
@@ -57,8 +57,8 @@ func (p *htmlPage) row(row *html.Node, covered []int) []int {
 	return covered
 }
 
-// isScaffold reports whether a table only arranges a page, as in most e-mail: it holds another, or has one column.
-func isScaffold(table *html.Node) bool {
+// isLayoutTable reports whether a table only arranges a page, as in most e-mail: it holds another, or has one column.
+func isLayoutTable(table *html.Node) bool {
 	hasColumns := false
 	var lastRow *html.Node
 	for n := range table.Descendants() {

@@ -11,12 +11,12 @@ type layout struct {
 	draft *draft
 	err   error
 
-	started bool
-	gap     gap
-	prefix  string // a bullet, or the mark of a heading
-	rows    int    // how many rows of tables are open, one inside the other
-	bars    int    // the borders of cells that are still to be written
-	inked   bool   // whether the row has any text so far
+	started    bool
+	gap        gap
+	prefix     string // a bullet, or the mark of a heading
+	rows       int    // how many rows of tables are open, one inside the other
+	bars       int    // the borders of cells that are still to be written
+	rowHasText bool   // whether the row has any text so far
 }
 
 // A gap separates two pieces of text. Of several, the widest counts.
@@ -62,12 +62,12 @@ func (l *layout) verbatim(text string) {
 		l.write(l.gap.String())
 	}
 	l.write(strings.Repeat("| ", l.bars) + l.prefix + text)
-	l.started, l.inked, l.gap, l.prefix, l.bars = true, true, noGap, "", 0
+	l.started, l.rowHasText, l.gap, l.prefix, l.bars = true, true, noGap, "", 0
 }
 
 func (l *layout) startRow() {
 	l.rows++
-	l.gap, l.bars, l.inked = max(l.gap, lineGap), 0, false
+	l.gap, l.bars, l.rowHasText = max(l.gap, lineGap), 0, false
 }
 
 // startCell starts a cell, or passes over a place that a merged cell covers.
@@ -77,11 +77,11 @@ func (l *layout) startCell() {
 }
 
 func (l *layout) endRow() {
-	if l.inked {
+	if l.rowHasText {
 		l.write(strings.Repeat(" |", l.bars+1))
 	}
 	l.rows--
-	l.gap, l.prefix, l.bars, l.inked = max(l.gap, lineGap), "", 0, false
+	l.gap, l.prefix, l.bars, l.rowHasText = max(l.gap, lineGap), "", 0, false
 }
 
 func (l *layout) write(text string) {

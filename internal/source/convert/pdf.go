@@ -79,7 +79,7 @@ func readPages(d *draft, pages []pdfPage, allowTime func(factor time.Duration)) 
 	hasProse := false
 	for i, page := range pages {
 		allowTime(1)
-		text, isScan, isStamped, err := surveyPage(page, !hasProse)
+		text, isScan, isStamped, err := inspectPage(page, !hasProse)
 		if err != nil {
 			return damagedPage(i, err)
 		}
@@ -119,8 +119,8 @@ func readPages(d *draft, pages []pdfPage, allowTime func(factor time.Duration)) 
 	return nil
 }
 
-// surveyPage returns a page's text, and whether it is a scan or may be one under a stamp.
-func surveyPage(page pdfPage, lookForStamp bool) (text string, isScan, isStamped bool, err error) {
+// inspectPage returns a page's text, and whether it is a scan or may be one under a stamp.
+func inspectPage(page pdfPage, lookForStamp bool) (text string, isScan, isStamped bool, err error) {
 	if text, err = page.text(); err != nil {
 		return "", false, false, err
 	}

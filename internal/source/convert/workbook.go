@@ -23,7 +23,7 @@ type Workbook struct{ file *excelize.File }
 // OpenWorkbook checks a whole file before any row is read. maxBytes bounds
 // one cell, and what is unpacked into memory. Errors are as those of Read.
 func OpenWorkbook(data []byte, maxBytes int64) (book *Workbook, err error) {
-	defer blamePanicOnFile(&err)
+	defer recoverAsDamagedFile(&err)
 	archive, err := openArchive(data, ".xlsx")
 	if err != nil {
 		return nil, err
@@ -94,7 +94,7 @@ func (w *Workbook) Rows(sheet string) iter.Seq2[[]string, error] {
 }
 
 func readCells(shownRow, storedRow *excelize.Rows) (cells []string, err error) {
-	defer blamePanicOnFile(&err)
+	defer recoverAsDamagedFile(&err)
 	cells, err = shownRow.Columns()
 	stored, storedErr := storedRow.Columns(excelize.Options{RawCellValue: true})
 	for i := range min(len(cells), len(stored)) {

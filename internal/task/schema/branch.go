@@ -8,15 +8,15 @@ import (
 	"winnow/internal/jsonvalue"
 )
 
-// numeric is the one kind that integers and fractions are.
+// numeric is the kind of all numbers, whole or not.
 const numeric = Integer | Number
 
 // branch is one way to satisfy some subschemas, with values of one kind. Unlike a Form, it leaves no constraint out.
 type branch struct {
 	kind  Type
 	parts alternative
-	// whole says that a number must be an integer.
-	whole bool
+	// integerOnly says that a number must be an integer.
+	integerOnly bool
 	// choices are the values of its enum or const, or nil if any will do.
 	choices map[string]bool
 }
@@ -43,7 +43,7 @@ func choicesOf(parts alternative, kind Type) (choices map[string]bool) {
 		for _, value := range values {
 			key := value.String()
 			if value.Is(jsonvalue.Number) {
-				key = exact(value.Text).String()
+				key = toRat(value.Text).String()
 			}
 			if typeOf(value)&kind != 0 && (choices == nil || choices[key]) {
 				left[key] = true
@@ -71,8 +71,8 @@ func keywords(parts alternative, name string) []*node {
 	return values
 }
 
-// exact takes a number that has been parsed as JSON, and held to the limits.
-func exact(number string) *big.Rat {
+// toRat takes a number that has been parsed as JSON and is within the limits.
+func toRat(number string) *big.Rat {
 	if value, ok := new(big.Rat).SetString(number); ok {
 		return value
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // bundle resolves every $ref of a schema, loading the files that they name.
-// The validator is never left to do this, as it would reach for any URL.
+// The validator must not do this itself, because it would fetch any URL.
 type bundle struct {
 	readFile ReadFile
 	root     *node
@@ -39,7 +39,7 @@ func resolveRefs(root *node, readFile ReadFile) (*bundle, error) {
 				return nil, err
 			}
 			n.Info.ref = target
-			b.index(target, b.bases[n]) // A pointer may lead where no keyword does.
+			b.index(target, b.bases[n]) // A pointer may lead to a schema that is under no known keyword.
 		}
 	}
 	return b, b.checkLoops()

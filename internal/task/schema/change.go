@@ -6,14 +6,15 @@ import (
 	"strconv"
 )
 
-// Change is the step from one schema to another, as far as it allows more. Where that cannot
-// be worked out, it is taken to allow more. A Change is not safe for concurrent use.
+// Change compares an old schema with a new one, to find where the new one allows more. Where that
+// cannot be worked out, it assumes that it does. A Change is not safe for concurrent use.
 type Change struct {
 	was, now *Schema
 	flat     flattener
-	// looser holds what is known of places, and assumed those taken to be no looser so that a recursion ends.
-	looser  map[string]bool
-	assumed []string
+	// isLooser caches the answer for each place. assumed lists the places that are taken
+	// to be no looser while they are being compared, so that a recursion ends.
+	isLooser map[string]bool
+	assumed  []string
 }
 
 // place is the subschemas that apply to one value, before and after a change.
@@ -23,7 +24,7 @@ func (p place) key() string { return addresses(p.was) + ">" + addresses(p.now) }
 
 // Compare prepares the comparison of a schema with an earlier one.
 func Compare(was, now *Schema) *Change {
-	return &Change{was: was, now: now, flat: newFlattener(), looser: map[string]bool{}}
+	return &Change{was: was, now: now, flat: newFlattener(), isLooser: map[string]bool{}}
 }
 
 func (c *Change) root() place { return place{[]*node{c.was.root}, []*node{c.now.root}} }
@@ -33,14 +34,15 @@ func (c *Change) Loosens() bool {
 	return c.was.text != c.now.text && (c.loosens(c.root()) || c.flat.gaveUp)
 }
 
-// MayHaveForced reports whether a model that was shown the old schema may have bent a record to fit
-// a constraint that has been loosened. A constraint that the record breaks has plainly not bent it.
+// MayHaveForced reports whether a model that was shown the old schema may have altered a record to
+// meet a constraint that has since been loosened. For example, if maxItems goes from 3 to 5, a list
+// of 3 items may have been cut short. A constraint that the record violates did not alter it.
 func (c *Change) MayHaveForced(record any) bool {
 	if !c.Loosens() {
 		return false
 	}
-	broken, _ := c.was.check(record) // if it cannot be checked, it counts as breaking nothing
-	return c.forces(c.root(), record, nil, broken) || c.flat.gaveUp
+	violated, _ := c.was.check(record) // if it cannot be checked, it counts as violating nothing
+	return c.mayHaveForced(c.root(), record, nil, violated) || c.flat.gaveUp
 }
 
 func (c *Change) loosens(p place) bool {
@@ -48,62 +50,62 @@ func (c *Change) loosens(p place) bool {
 		return false
 	}
 	key := p.key()
-	if looser, known := c.looser[key]; known {
-		return looser
+	if isLooser, known := c.isLooser[key]; known {
+		return isLooser
 	}
 	start := len(c.assumed)
-	c.looser[key], c.assumed = false, append(c.assumed, key)
-	olds := c.branches(p.was)
-	if !slices.ContainsFunc(c.branches(p.now), func(b *branch) bool { return !c.covered(olds, b) }) {
+	c.isLooser[key], c.assumed = false, append(c.assumed, key)
+	oldBranches := c.branches(p.was)
+	if !slices.ContainsFunc(c.branches(p.now), func(b *branch) bool { return !c.covered(oldBranches, b) }) {
 		return false
 	}
-	for _, built := range c.assumed[start:] { // on an assumption that has proved wrong
-		delete(c.looser, built)
+	for _, built := range c.assumed[start:] { // These answers rest on an assumption that was wrong.
+		delete(c.isLooser, built)
 	}
-	c.looser[key], c.assumed = true, c.assumed[:start]
+	c.isLooser[key], c.assumed = true, c.assumed[:start]
 	return true
 }
 
 // covered reports whether one of the old branches allows all that b does.
-func (c *Change) covered(olds []*branch, b *branch) bool {
-	return slices.ContainsFunc(olds, func(old *branch) bool {
+func (c *Change) covered(oldBranches []*branch, b *branch) bool {
+	return slices.ContainsFunc(oldBranches, func(old *branch) bool {
 		return old.kind == b.kind && len(c.loosenings(old, b)) == 0 && !slices.ContainsFunc(placesInside(old, b), c.loosens)
 	})
 }
 
-// forces is MayHaveForced for the value at one place. broken is what the old schema finds in the whole record.
-func (c *Change) forces(p place, value any, at []string, broken []finding) bool {
+// mayHaveForced is MayHaveForced for the value at one place. violated is what the whole record violates in the old schema.
+func (c *Change) mayHaveForced(p place, value any, at []string, violated []finding) bool {
 	if !c.loosens(p) {
 		return false
 	}
 	if isEmpty(value) && c.addsChoices(p, map[string]bool{}) {
 		return true
 	}
-	olds, news, kind := c.branches(p.was), c.branches(p.now), kindOf(value)
-	if len(ofKind(olds, kind)) == 0 {
+	oldBranches, newBranches, kind := c.branches(p.was), c.branches(p.now), kindOf(value)
+	if len(ofKind(oldBranches, kind)) == 0 {
 		return false
 	}
-	for _, b := range news {
-		before, after := ofKind(olds, b.kind), ofKind(news, b.kind)
+	for _, b := range newBranches {
+		before, after := ofKind(oldBranches, b.kind), ofKind(newBranches, b.kind)
 		switch {
-		case c.covered(olds, b):
+		case c.covered(oldBranches, b):
 		case len(before) != len(after): // a new type, or a new alternative
-			if b.kind != kind || !breaks(broken, at, "") {
+			if b.kind != kind || !violates(violated, at, "") {
 				return true
 			}
-		case c.branchForces(before[slices.Index(after, b)], b, value, at, broken):
+		case c.branchMayHaveForced(before[slices.Index(after, b)], b, value, at, violated):
 			return true
 		}
 	}
 	return false
 }
 
-func (c *Change) branchForces(old, b *branch, value any, at []string, broken []finding) bool {
+func (c *Change) branchMayHaveForced(old, b *branch, value any, at []string, violated []finding) bool {
 	own := kindOf(value) == b.kind
 	for _, l := range c.loosenings(old, b) {
 		// A value of another kind may have been given to avoid the constraint. Null only says that there is no value.
-		touched := own && l.touches(value) || !own && value != nil
-		if touched && !breaks(broken, at, l.keyword) {
+		affected := own && l.mayHaveAffected(value) || !own && value != nil
+		if affected && !violates(violated, at, l.keyword) {
 			return true
 		}
 	}
@@ -111,7 +113,7 @@ func (c *Change) branchForces(old, b *branch, value any, at []string, broken []f
 		return false
 	}
 	inside := func(p place, token string, value any) bool {
-		return c.forces(p, value, append(slices.Clip(at), token), broken)
+		return c.mayHaveForced(p, value, append(slices.Clip(at), token), violated)
 	}
 	switch value := value.(type) {
 	case map[string]any:
@@ -143,16 +145,16 @@ func (c *Change) addsChoices(p place, known map[string]bool) bool {
 		return adds
 	}
 	known[key] = false
-	olds := c.branches(p.was)
+	oldBranches := c.branches(p.was)
 	known[key] = slices.ContainsFunc(c.branches(p.now), func(b *branch) bool {
-		alike := ofKind(olds, b.kind)
-		if len(alike) == 0 {
-			return b.kind != Null && slices.ContainsFunc(olds, func(old *branch) bool { return old.choices != nil })
+		sameKind := ofKind(oldBranches, b.kind)
+		if len(sameKind) == 0 {
+			return b.kind != Null && slices.ContainsFunc(oldBranches, func(old *branch) bool { return old.choices != nil })
 		}
 		hadAllChoices := func(old *branch) bool {
 			return !widensEnum(old, b) && !slices.ContainsFunc(placesInside(old, b), func(p place) bool { return c.addsChoices(p, known) })
 		}
-		return !slices.ContainsFunc(alike, hadAllChoices)
+		return !slices.ContainsFunc(sameKind, hadAllChoices)
 	})
 	return known[key]
 }
@@ -161,9 +163,9 @@ func isEmpty(value any) bool {
 	return value == nil || kindOf(value)&(Object|Array) != 0 && measure(value).Sign() == 0
 }
 
-// breaks reports whether a value fails a keyword. The keyword "" stands for any, on the value or inside it.
-func breaks(broken []finding, at []string, keyword string) bool {
-	return slices.ContainsFunc(broken, func(f finding) bool {
+// violates reports whether a value fails a keyword. The keyword "" stands for any, on the value or inside it.
+func violates(violated []finding, at []string, keyword string) bool {
+	return slices.ContainsFunc(violated, func(f finding) bool {
 		switch f.keyword {
 		case "const":
 			f.keyword = "enum"

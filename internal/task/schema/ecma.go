@@ -81,7 +81,7 @@ func escapeAsRE2(token string) string {
 	if !isPair {
 		return `\x{` + strings.Trim(high, "{}") + "}"
 	}
-	first, _ := strconv.ParseUint(high, 16, 16) // the syntax has seen to the digits
+	first, _ := strconv.ParseUint(high, 16, 16) // escapeSyntax has checked the digits
 	second, _ := strconv.ParseUint(low, 16, 16)
 	return fmt.Sprintf(`\x{%x}`, utf16.DecodeRune(rune(first), rune(second)))
 }

@@ -39,7 +39,7 @@ var formatExamples = map[string]string{
 	"date": "2024-01-31", "time": "14:30:00Z", "date-time": "2024-01-31T14:30:00Z", "duration": "P3DT4H",
 }
 
-// explain words one of the validator's errors. Its own messages name neither the value nor, always, the field.
+// explain rewords one of the validator's errors, whose own messages omit the value and often the field.
 func (s *Schema) explain(invalid *jsonschema.ValidationError, record any) []finding {
 	location := splitPointer(invalid.AbsoluteKeywordLocation)
 	f := finding{at: splitPointer(invalid.InstanceLocation)}
@@ -94,7 +94,7 @@ func (s *Schema) expectation(keyword *node, fallback string) []string {
 			expected[0] += ", written like " + example
 		}
 	case "pattern", backtrackingKeyword:
-		expected = []string{"a string that matches " + cut(s.patterns[keyword.Info.parent], 4*maxQuoted)}
+		expected = []string{"a string that matches " + truncate(s.patterns[keyword.Info.parent], 4*maxQuoted)}
 	case "uniqueItems":
 		expected = []string{"no item twice (" + fallback + ")"}
 	case "oneOf":
@@ -108,7 +108,7 @@ func (s *Schema) expectation(keyword *node, fallback string) []string {
 	return expected
 }
 
-// fieldFindings names each missing or unknown field, where the validator blames their object.
+// fieldFindings names each missing or unknown field, where the validator reports only their object.
 func fieldFindings(keyword *node, object map[string]any, at []string) []finding {
 	var findings []finding
 	add := func(name, expected, found string) {
@@ -133,7 +133,7 @@ func fieldFindings(keyword *node, object map[string]any, at []string) []finding 
 		maps.DeleteFunc(unknown, func(name string, _ any) bool { return pattern.MatchString(name) })
 		known = append(known, "names that match "+shorten(property.Info.written.Key))
 	}
-	expected := "only the schema's fields (" + cut(listed(known, ", "), 4*maxQuoted) + ")"
+	expected := "only the schema's fields (" + truncate(joinLimited(known, ", "), 4*maxQuoted) + ")"
 	for name := range unknown {
 		add(name, expected, "this unknown field")
 	}
@@ -168,9 +168,9 @@ func describeValue(value any) string {
 	}
 }
 
-func shorten(text string) string { return cut(text, maxQuoted) }
+func shorten(text string) string { return truncate(text, maxQuoted) }
 
-func cut(text string, characters int) string {
+func truncate(text string, characters int) string {
 	for i := range text {
 		if characters--; characters < 0 {
 			return text[:i] + "…"
@@ -179,7 +179,7 @@ func cut(text string, characters int) string {
 	return text
 }
 
-func listed(items []string, separator string) string {
+func joinLimited(items []string, separator string) string {
 	if extra := len(items) - maxListed; extra > 0 {
 		return strings.Join(items[:maxListed], separator) + fmt.Sprintf("%s%d others", separator, extra)
 	}

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"fmt"
-	"math/big"
 	"slices"
 
 	"winnow/internal/jsonvalue"
@@ -17,7 +16,7 @@ const (
 // alternative is a set of subschemas that all apply to one value.
 type alternative []*node
 
-// flattener builds shapes. Its memory of forms is what ties a recursive schema into a loop.
+// flattener builds shapes. It reuses the forms that it has built, so a recursive schema becomes a cycle.
 type flattener struct {
 	forms    map[string]*Form
 	expanded map[*node][]alternative
@@ -99,7 +98,7 @@ func (f *flattener) expand(n *node) []alternative {
 		return known
 	}
 	alternatives := []alternative{nil}
-	if slices.ContainsFunc(n.Children, saysSomethingItself) {
+	if slices.ContainsFunc(n.Children, isOwnAssertion) {
 		alternatives[0] = alternative{n}
 	}
 	if n.Info.ref != nil {
@@ -122,7 +121,7 @@ func (f *flattener) expand(n *node) []alternative {
 	return alternatives
 }
 
-func saysSomethingItself(keyword *node) bool {
+func isOwnAssertion(keyword *node) bool {
 	switch keyword.Key {
 	case "$ref", "allOf", "anyOf", "oneOf":
 		return false
@@ -224,7 +223,7 @@ func typeOfValue(value *node) Type {
 	if !value.Is(jsonvalue.Number) {
 		return typeOf(value)
 	}
-	if exact, ok := new(big.Rat).SetString(value.Text); ok && exact.IsInt() {
+	if toRat(value.Text).IsInt() {
 		return Integer
 	}
 	return Number

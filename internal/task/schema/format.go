@@ -11,8 +11,8 @@ import (
 	"golang.org/x/net/idna"
 )
 
-// formats takes the place of those of the validator's checks that stray from their RFCs.
-// Its date, duration, ipv6, uuid and json-pointer keep to theirs.
+// formats replaces the validator's checks that do not follow their RFCs.
+// Its date, duration, ipv6, uuid and json-pointer do follow them.
 var formats = map[string]func(string) bool{
 	"time":                  isTime,
 	"date-time":             isDateTime,

@@ -9,12 +9,12 @@ import (
 	"winnow/internal/jsonvalue"
 )
 
-// loosening is one constraint of a branch that its successor has dropped or widened.
+// loosening is one constraint of a branch that the new schema has dropped or widened.
 type loosening struct {
-	// keyword is the constraint as in [breaks].
+	// keyword is the constraint as in [violates].
 	keyword string
-	// touches reports whether a value of the branch's kind may have been bent to meet it.
-	touches func(value any) bool
+	// mayHaveAffected reports whether a value of the branch's kind may have been altered by the model to meet it.
+	mayHaveAffected func(value any) bool
 }
 
 func always(any) bool { return true }
@@ -33,9 +33,9 @@ var limits = []limit{
 	{Object, "maxProperties", "", 1}, {Object, "minProperties", "", -1},
 }
 
-// comparedWhole lists the keywords of which any change counts as a loosening. The first
+// comparedVerbatim lists the keywords of which any change counts as a loosening. The first
 // of a group is the constraint, and the rest are read with it.
-var comparedWhole = []struct {
+var comparedVerbatim = []struct {
 	kinds Type
 	group []string
 }{
@@ -59,7 +59,7 @@ func (c *Change) loosenings(old, b *branch) []loosening {
 			found = append(found, loosening{keyword, always})
 		}
 	}
-	// dropped reports whether a value of a keyword has no successor that implies it.
+	// dropped reports whether a value of a keyword is implied by none of its new values.
 	dropped := func(keyword string, implies func(now, was *node) bool) bool {
 		return slices.ContainsFunc(keywords(old.parts, keyword), func(was *node) bool {
 			return !was.Is(jsonvalue.False) && !slices.ContainsFunc(keywords(b.parts, keyword), func(now *node) bool { return implies(now, was) })
@@ -73,19 +73,19 @@ func (c *Change) loosenings(old, b *branch) []loosening {
 		note("format", dropped("format", sameText))
 		note("pattern", dropped("pattern", sameText) || dropped(backtrackingKeyword, sameText))
 	case numeric:
-		note("type", old.whole && !b.whole)
+		note("type", old.integerOnly && !b.integerOnly)
 		note("multipleOf", dropped("multipleOf", func(now, was *node) bool {
-			return new(big.Rat).Quo(exact(now.Text), exact(was.Text)).IsInt()
+			return new(big.Rat).Quo(toRat(now.Text), toRat(was.Text)).IsInt()
 		}))
 	case Array:
 		note("uniqueItems", dropped("uniqueItems", sameText))
-		note("", slices.ContainsFunc(placesInside(old, b), c.opens))
+		note("", slices.ContainsFunc(placesInside(old, b), c.newlyAllows))
 	case Object:
-		note("additionalProperties", slices.ContainsFunc(placesInside(old, b), c.opens))
+		note("additionalProperties", slices.ContainsFunc(placesInside(old, b), c.newlyAllows))
 		found = append(found, c.noLongerRequired(old, b)...)
 	}
-	for _, whole := range comparedWhole {
-		note("", whole.kinds&b.kind != 0 && !keepsGroup(old.parts, b.parts, whole.group))
+	for _, verbatim := range comparedVerbatim {
+		note("", verbatim.kinds&b.kind != 0 && !keepsGroup(old.parts, b.parts, verbatim.group))
 	}
 	for _, l := range limits {
 		if was := l.tightest(old); was != nil && !l.implies(l.tightest(b), was) {
@@ -107,8 +107,8 @@ func isSubset(part, whole map[string]bool) bool {
 	return part != nil
 }
 
-// opens reports whether something may stand where nothing could.
-func (c *Change) opens(p place) bool {
+// newlyAllows reports whether a value is allowed at a place where none was.
+func (c *Change) newlyAllows(p place) bool {
 	return len(c.flat.alternatives(p.was)) == 0 && len(c.flat.alternatives(p.now)) > 0
 }
 
@@ -140,7 +140,7 @@ func keepsGroup(was, now alternative, group []string) bool {
 	for _, before := range keywords(was, group[0]) {
 		if !slices.ContainsFunc(now, func(part *node) bool {
 			return !slices.ContainsFunc(group, func(name string) bool {
-				return !alike(before.Info.parent.Get(name), part.Get(name), map[[2]*node]bool{})
+				return !sameSchema(before.Info.parent.Get(name), part.Get(name), map[[2]*node]bool{})
 			})
 		}) {
 			return false
@@ -149,14 +149,14 @@ func keepsGroup(was, now alternative, group []string) bool {
 	return true
 }
 
-// alike reports whether two nodes say the same, and so does all that they refer to.
-func alike(a, b *node, begun map[[2]*node]bool) bool {
+// sameSchema reports whether two nodes say the same, and so does all that they refer to.
+func sameSchema(a, b *node, begun map[[2]*node]bool) bool {
 	if a == nil || b == nil || begun[[2]*node{a, b}] {
 		return (a == nil) == (b == nil)
 	}
 	begun[[2]*node{a, b}] = true
-	return a.Kind == b.Kind && a.Text == b.Text && len(a.Children) == len(b.Children) && alike(a.Info.ref, b.Info.ref, begun) &&
-		!slices.ContainsFunc(a.Children, func(child *node) bool { return !alike(child, b.Get(child.Key), begun) })
+	return a.Kind == b.Kind && a.Text == b.Text && len(a.Children) == len(b.Children) && sameSchema(a.Info.ref, b.Info.ref, begun) &&
+		!slices.ContainsFunc(a.Children, func(child *node) bool { return !sameSchema(child, b.Get(child.Key), begun) })
 }
 
 // tightest returns the keyword that sets a branch's limit, or nil.
@@ -165,8 +165,8 @@ func (l limit) tightest(b *branch) (tightest *node) {
 		return nil
 	}
 	for _, bound := range slices.Concat(keywords(b.parts, l.inclusive), keywords(b.parts, l.exclusive)) {
-		idle := l.kind != numeric && l.side < 0 && exact(bound.Text).Sign() == 0 // no size is below 0
-		if !idle && !l.implies(tightest, bound) {
+		redundant := l.kind != numeric && l.side < 0 && toRat(bound.Text).Sign() == 0 // no size is below 0
+		if !redundant && !l.implies(tightest, bound) {
 			tightest = bound
 		}
 	}
@@ -178,7 +178,7 @@ func (l limit) implies(bound, other *node) bool {
 	if bound == nil {
 		return false
 	}
-	beyond := l.side * exact(bound.Text).Cmp(exact(other.Text))
+	beyond := l.side * toRat(bound.Text).Cmp(toRat(other.Text))
 	return beyond < 0 || beyond == 0 && (bound.Key == l.exclusive || other.Key == l.inclusive)
 }
 
@@ -186,15 +186,15 @@ func (l limit) implies(bound, other *node) bool {
 func (l limit) isReached(bound *node, b *branch, value any) bool {
 	measure, step := measure(value), big.NewRat(1, 1)
 	if multiples := keywords(b.parts, "multipleOf"); b.kind == numeric && multiples != nil {
-		step = exact(multiples[0].Text)
-	} else if b.kind == numeric && !b.whole {
+		step = toRat(multiples[0].Text)
+	} else if b.kind == numeric && !b.integerOnly {
 		// The step is the last decimal place, so that 9.99 is at an exclusive 10, and 9.5 is not.
 		own, _ := measure.FloatPrec()
-		bounds, _ := exact(bound.Text).FloatPrec()
+		bounds, _ := toRat(bound.Text).FloatPrec()
 		step.SetFrac(big.NewInt(1), new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(max(own, bounds))), nil))
 	}
 	measure.Add(measure, step.Mul(step, big.NewRat(int64(l.side), 1)))
-	beyond := l.side * measure.Cmp(exact(bound.Text))
+	beyond := l.side * measure.Cmp(toRat(bound.Text))
 	return beyond > 0 || beyond == 0 && bound.Key == l.exclusive
 }
 
@@ -203,7 +203,7 @@ func measure(value any) *big.Rat {
 	var size int
 	switch value := value.(type) {
 	case json.Number:
-		return exact(value.String())
+		return toRat(value.String())
 	case string:
 		size = utf8.RuneCountInString(value)
 	case []any:

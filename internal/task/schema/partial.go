@@ -6,7 +6,7 @@ var valueBounds = []string{
 }
 
 // Partial returns the schema for what one part of a document gives. Any single
-// value may be null, and nothing binds values to each other or sizes a list.
+// value may be null, and no constraint relates values to each other or limits the length of a list.
 func (s *Schema) Partial() string {
 	w := newWireWriter(s.shape, s.patterns)
 	w.partial = true

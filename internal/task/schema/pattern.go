@@ -13,7 +13,7 @@ import (
 // writes lookaheads for e-mail addresses, and Pydantic for decimals.
 const backtrackingKeyword = "x-backtracking-pattern"
 
-// backtrackingTimeout is far above any honest match, so that a busy machine fails none.
+// backtrackingTimeout is far longer than an ordinary match takes, even on a busy machine.
 const backtrackingTimeout = time.Second
 
 // adaptPatterns puts the patterns of a subschema in a form that the validator can compile.

@@ -1,8 +1,8 @@
 // Package schema loads the JSON Schema that a task's records must fit.
 //
-// One schema serves three readers. The validator has the last word on a record. The reply
-// reader is guided by a Shape, which says what may stand at each place. An endpoint gets the
-// wire schema, which is derived from the same Shape.
+// A schema is used in three ways. The validator decides whether a record is valid. A Shape, which
+// says what is allowed at each place, guides the reading of a reply. The wire schema, which is
+// derived from the Shape, is what a provider is sent.
 package schema
 
 import (
@@ -120,7 +120,7 @@ func compileValidator(root *node) (*jsonschema.Schema, error) {
 	}
 	validator, err := compiler.Compile(address)
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		return nil, firstMistake(root, invalid)
+		return nil, firstMetaSchemaError(root, invalid)
 	}
 	if err != nil {
 		return nil, &Error{Cause: cmp.Or(errors.Unwrap(err), err).Error()}
@@ -128,17 +128,17 @@ func compileValidator(root *node) (*jsonschema.Schema, error) {
 	return validator, nil
 }
 
-// firstMistake picks one of the meta-schema's complaints: the most specific of the first keyword at fault.
-func firstMistake(root *node, invalid *jsonschema.ValidationError) *Error {
+// firstMetaSchemaError picks the most specific error about the first keyword that is wrong.
+func firstMetaSchemaError(root *node, invalid *jsonschema.ValidationError) *Error {
 	if len(invalid.Causes) == 0 {
 		at := cmp.Or(follow(root, splitPointer(invalid.InstanceLocation)), root)
-		return errorAt(at, "%s", explainMistake(at, invalid))
+		return errorAt(at, "%s", explainMetaSchemaError(at, invalid))
 	}
-	mistakes := make([]*Error, len(invalid.Causes))
+	errs := make([]*Error, len(invalid.Causes))
 	for i, cause := range invalid.Causes {
-		mistakes[i] = firstMistake(root, cause)
+		errs[i] = firstMetaSchemaError(root, cause)
 	}
-	return slices.MinFunc(mistakes, func(a, b *Error) int {
+	return slices.MinFunc(errs, func(a, b *Error) int {
 		switch {
 		case strings.HasPrefix(a.Pointer, b.Pointer+"/"):
 			return -1
@@ -150,7 +150,7 @@ func firstMistake(root *node, invalid *jsonschema.ValidationError) *Error {
 	})
 }
 
-func explainMistake(at *node, invalid *jsonschema.ValidationError) string {
+func explainMetaSchemaError(at *node, invalid *jsonschema.ValidationError) string {
 	switch {
 	case at.Key == "required" && isBoolean(at):
 		return `"required" is a list of names on the enclosing object, such as "required": ["name"]`

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Package net/url is made to get something out of any address, so it cannot say which are well formed.
+// Package net/url accepts many malformed addresses, so it cannot be used to check a format.
 
 const percentEncoded = `%[[:xdigit:]]{2}`
 

@@ -41,7 +41,7 @@ func (s *Schema) check(value any) (findings []finding, err error) {
 			findings, err = nil, errors.New("the record could not be checked: "+shorten(fmt.Sprint(cause)))
 		}
 	}()
-	if s.recursive && !affordable(s.root, value) {
+	if s.recursive && !isCheapToValidate(s.root, value) {
 		return nil, errors.New("the record is nested too deeply to be checked against this schema")
 	}
 	if err = s.validator.Validate(value); err == nil {
@@ -62,7 +62,7 @@ type finding struct {
 }
 
 func (f finding) message() string {
-	return "expected " + listed(f.expected, " or ") + ", found " + f.found
+	return "expected " + joinLimited(f.expected, " or ") + ", found " + f.found
 }
 
 func compareFindings(a, b finding) int {

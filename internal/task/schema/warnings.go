@@ -96,7 +96,7 @@ func editDistance(a, b string) int {
 
 // shapeWarnings looks at what the schema demands of a model.
 func shapeWarnings(record *Shape) []string {
-	var warnings, pressed []string
+	var warnings, notNullable []string
 	seen := map[*Form]bool{}
 	var visit func(shape *Shape, prefix string)
 	visit = func(shape *Shape, prefix string) {
@@ -114,8 +114,8 @@ func shapeWarnings(record *Shape) []string {
 				case !property.Required:
 				case !form.Map && !slices.ContainsFunc(form.parts, func(n *node) bool { return n.Get("properties").Has(property.Name) }):
 					warnings = append(warnings, quote(path)+` is required but is not among the "properties"`)
-				case !property.Shape.Allows(Null|Array|Object) && !slices.Contains(pressed, path):
-					pressed = append(pressed, path)
+				case !property.Shape.Allows(Null|Array|Object) && !slices.Contains(notNullable, path):
+					notNullable = append(notNullable, path)
 				}
 				visit(property.Shape, path+".")
 			}
@@ -123,8 +123,8 @@ func shapeWarnings(record *Shape) []string {
 		}
 	}
 	visit(record, "")
-	if len(pressed) > 0 {
-		warnings = append(warnings, "required and cannot be null: "+listed(pressed, ", ")+
+	if len(notNullable) > 0 {
+		warnings = append(warnings, "required and cannot be null: "+joinLimited(notNullable, ", ")+
 			`. A document that lacks one is rejected, and a model may invent it instead; add "null" to the type of any that may be absent`)
 	}
 	return warnings

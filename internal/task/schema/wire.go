@@ -25,7 +25,7 @@ const (
 var strictFormats = []string{"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
 
 // Bounds go into a field's description and are not enforced on the wire. A grammar that enforces
-// one bends a true value until it fits, or ends a list early, and the record then looks valid.
+// one makes the model alter a true value until it fits, or ends a list early, and the record then looks valid.
 var describedBounds = []string{
 	"minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf",
 	"minLength", "maxLength", "minItems", "maxItems", "uniqueItems",
@@ -41,7 +41,7 @@ type wireWriter struct {
 	names    map[*Form]string
 	defs     *node
 
-	loose                              bool // something was met that strict mode cannot say
+	needsNonStrict                     bool // the schema has something that strict mode cannot express
 	properties, enumValues, characters int
 }
 
@@ -58,7 +58,7 @@ func deriveWire(record *Shape, patterns map[*node]string) (wire string, strict b
 		return w.envelope(record), w
 	}
 	envelope, w := write(true)
-	strict = !w.loose && w.properties <= strictProperties && w.enumValues <= strictEnumValues &&
+	strict = !w.needsNonStrict && w.properties <= strictProperties && w.enumValues <= strictEnumValues &&
 		w.characters <= strictCharacters && 1+levels(record, map[*Form]int{}) <= strictLevels
 	if !strict {
 		envelope, _ = write(false)
@@ -124,8 +124,8 @@ func closedObject(properties *node) *node {
 	return typed("object").Set("properties", properties).Set("required", required).Set("additionalProperties", newLiteral("false"))
 }
 
-// envelope makes the record and the refusal alternatives in one place. Offered a
-// member for each, small models fill in both.
+// envelope makes the record and the decline two alternatives of one member. If each
+// had a member of its own, small models would fill in both.
 func (w *wireWriter) envelope(record *Shape) *node {
 	decline := closedObject(newObject().Set(DeclineKey, closedObject(newObject().
 		Set("field", described(typed("string"), "The required field that has no value.")).
@@ -214,7 +214,7 @@ func (w *wireWriter) describe(shape *Shape) string {
 
 // anything spells out every type, because llama.cpp reads the empty schema as "an object".
 func (w *wireWriter) anything() *node {
-	w.loose = true
+	w.needsNonStrict = true
 	ref := func() *node { return newObject().Set("$ref", newString("#/$defs/anything")) }
 	if !w.defs.Has("anything") {
 		w.defs.Set("anything", anyOf(typed("string"), typed("number"), typed("boolean"), typed("null"),
@@ -291,7 +291,7 @@ func (w *wireWriter) object(form *Form) *node {
 		w.properties++
 		w.characters += len(property.Name)
 	}
-	w.loose = w.loose || form.Map
+	w.needsNonStrict = w.needsNonStrict || form.Map
 	if w.strict {
 		return closedObject(properties)
 	}
@@ -310,7 +310,7 @@ func (w *wireWriter) object(form *Form) *node {
 	return wire
 }
 
-// array writes a tuple as a list of any of its item types, which is the most that strict mode can say.
+// array writes a tuple as a list of any of its item types, which is the closest that strict mode can express.
 func (w *wireWriter) array(form *Form) *node {
 	return typed("array").Set("items", w.shape(unite(append(slices.Clone(form.prefix), form.items)), false))
 }

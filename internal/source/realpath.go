@@ -24,7 +24,7 @@ func realPath(name string, info fs.FileInfo) (string, error) {
 	}
 }
 
-// realFolder does without filepath.Abs, which would resolve a ".." that follows a link wrongly.
+// realFolder avoids filepath.Abs, which would resolve a ".." that follows a link wrongly.
 func realFolder(name string) (string, error) {
 	name, err := filepath.EvalSymlinks(name)
 	if err != nil || filepath.IsAbs(name) {
@@ -47,9 +47,9 @@ func (in *input) idOf(realPath string) string {
 	return path.Join(in.base, filepath.ToSlash(strings.TrimPrefix(realPath, in.resolved)))
 }
 
-// placeOf is a key for where an item stands on the disk, or "" if the command cannot come there again.
-// Places share a table with ids, from which a NUL keeps them apart.
-func (d *ids) placeOf(f *file, it item) string {
+// placeOf is a key for an item's file and line, or "" if the command cannot read that place twice.
+// Places share a table with ids, and the NUL keeps the two apart.
+func (d *idAssigner) placeOf(f *file, it item) string {
 	if f.stream || len(d.inputs) == 1 {
 		return ""
 	}
@@ -57,14 +57,14 @@ func (d *ids) placeOf(f *file, it item) string {
 }
 
 // earlier returns what was remembered of a place. Its count is 0 if nothing was.
-func (d *ids) earlier(place string) (sighting, error) {
+func (d *idAssigner) earlier(place string) (idEntry, error) {
 	if place == "" {
-		return sighting{}, nil
+		return idEntry{}, nil
 	}
 	return d.seen.find(place)
 }
 
-func (d *ids) remember(place string, what sighting) (err error) {
+func (d *idAssigner) remember(place string, what idEntry) (err error) {
 	if place != "" {
 		_, err = d.seen.add(place, what)
 	}

@@ -7,14 +7,14 @@ import (
 
 // A csvReader splits delimited text into rows.
 //
-// It stands in for encoding/csv, which has no limit on a row, and either
-// refuses the quote in `15" screen` or lets one that is never closed swallow
-// the rows below it without a word.
+// encoding/csv does not serve here. It has no limit on the size of a row, and it
+// either refuses the quote in `15" screen` or silently lets a quote that is
+// never closed take in all the rows below it.
 type csvReader struct {
 	lines     *lineReader
 	delimiter string // "" in a file of one column
 
-	again     string // lines to read once more, each with its LF
+	pending   string // lines to read once more, each with its LF
 	number    int    // of the latest line
 	continued []byte // the current row's lines after its first, each with its LF
 	overflow  bool   // the current row has passed the limit
@@ -25,8 +25,8 @@ type csvRow struct {
 	tableRow
 	raw     string
 	problem *problem
-	// doubtful says that the row may be a piece of a cell whose quote was not closed.
-	doubtful bool
+	// maybeInsideCell says that the row may be a piece of a cell whose quote was not closed.
+	maybeInsideCell bool
 }
 
 const maxColumns = 1 << 16
@@ -37,8 +37,8 @@ func newCSVReader(text io.Reader, delimiter string, limit int64) *csvReader {
 
 func (c *csvReader) line() (text string, ok bool) {
 	c.number++
-	if c.again != "" {
-		text, c.again, _ = strings.Cut(c.again, "\n")
+	if c.pending != "" {
+		text, c.pending, _ = strings.Cut(c.pending, "\n")
 		return text, true
 	}
 	if !c.lines.read() {
@@ -50,11 +50,11 @@ func (c *csvReader) line() (text string, ok bool) {
 
 func (c *csvReader) next() (row csvRow, ok bool) {
 	c.continued, c.overflow = c.continued[:0], false
-	reread := c.again != ""
+	reread := c.pending != ""
 	if row.raw, ok = c.line(); !ok {
 		return row, false
 	}
-	row.line, row.doubtful = c.number, reread
+	row.line, row.maybeInsideCell = c.number, reread
 	cells, closed := c.cells(strings.TrimPrefix(row.raw, "\ufeff"), len(row.raw))
 	switch {
 	case c.lines.err != nil:
@@ -66,7 +66,7 @@ func (c *csvReader) next() (row csvRow, ok bool) {
 		}
 	case !closed:
 		row.problem = unreadable("a quote is opened and not closed; inside a quoted cell, write a quote twice")
-		c.again, c.number = c.again+string(c.continued), row.line
+		c.pending, c.number = c.pending+string(c.continued), row.line
 	case len(cells) > maxColumns:
 		row.problem = unreadable("the row has more than %d cells", maxColumns)
 	default:
@@ -128,7 +128,7 @@ func (c *csvReader) quoted(text string, size int) (cell, after string, closed bo
 		mark := byte('"')
 		if text = strings.TrimPrefix(rest, `"`); !found {
 			// No line is read a third time, which keeps the work linear.
-			if c.again != "" {
+			if c.pending != "" {
 				return "", "", false
 			}
 			if text, found = c.line(); !found {

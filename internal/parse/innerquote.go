@@ -77,11 +77,11 @@ func endsValue(src string, quote, size int, parent jsonvalue.Kind) bool {
 	}
 	at = skipBlanks(src, at+size)
 	next, size = markAt(src, at)
-	return size == 0 || strings.ContainsRune("},.…", next) || commentAt(src, at) || keyFollows(src, at, true) || endsInKey(src[at:])
+	return size == 0 || strings.ContainsRune("},.…", next) || commentAt(src, at) || keyFollows(src, at, true) || isAtMostAKey(src[at:])
 }
 
-// endsInKey reports whether text is a key at most, as at the end of a reply that was cut off.
-func endsInKey(text string) bool {
+// isAtMostAKey reports whether text is a key at most, as at the end of a reply that was cut off.
+func isAtMostAKey(text string) bool {
 	return len(text) < maxKeyAhead && strings.HasPrefix(text, `"`) && !strings.ContainsAny(text, "}]")
 }
 

@@ -10,7 +10,7 @@ import (
 func NeedPgvector(t testing.TB, databaseURL string) {
 	t.Helper()
 	if err := execute(databaseURL, "CREATE EXTENSION vector; DROP EXTENSION vector"); err != nil {
-		lack(t, "pgvector: "+err.Error())
+		skipForMissing(t, "pgvector: "+err.Error())
 	}
 }
 
@@ -22,12 +22,12 @@ func Chromium(t testing.TB) string {
 			return path
 		}
 	}
-	lack(t, "Chromium or Chrome on PATH")
+	skipForMissing(t, "Chromium or Chrome on PATH")
 	return ""
 }
 
-// lack skips a test, except in CI, where a green run must mean that everything ran.
-func lack(t testing.TB, what string) {
+// skipForMissing skips a test, except in CI, where a green run must mean that everything ran.
+func skipForMissing(t testing.TB, what string) {
 	t.Helper()
 	if os.Getenv("CI") != "" {
 		t.Fatal("this test needs " + what)

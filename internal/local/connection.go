@@ -16,9 +16,9 @@ import (
 	"time"
 )
 
-// A command sends one request and gets one reply. It ends its hold by closing
-// its half of the connection. The supervisor then sends a farewell and closes
-// the other half: at once, or for the last holder by exiting.
+// A command sends one request and gets one reply. To release the services, it
+// closes its half of the connection. The supervisor then sends a farewell and closes
+// the other half: at once, or by exiting if this was its last client.
 type (
 	request struct {
 		Need
@@ -37,28 +37,28 @@ const releaseTimeout = 3 * stopGrace
 
 var errHungUp = errors.New("the supervisor ended unexpectedly")
 
-// A link is one connection to a supervisor.
-type link struct {
+// A supervisorConn is one connection to a supervisor.
+type supervisorConn struct {
 	conn     *net.UnixConn
 	granted  settings
 	answered chan reply
-	ended    chan struct{} // closed when the supervisor's half is
+	ended    chan struct{} // closed when the supervisor has closed its half
 	farewell bool          // may be read once ended is closed
 }
 
-// connect returns a link to the directory's supervisor, starting one if there
+// connect returns a connection to the directory's supervisor, starting one if there
 // is none, once the requested services are ready.
-func connect(ctx context.Context, dir layout, req request) (*link, error) {
+func connect(ctx context.Context, dir layout, req request) (*supervisorConn, error) {
 	const maxDeaths = 3
 	for deaths := 0; ; {
-		conn, started, err := reach(dir)
+		conn, started, err := dialOrSpawn(dir)
 		if err == nil {
-			var l *link
-			if l, err = ask(ctx, conn, req); !errors.Is(err, errHungUp) {
+			var l *supervisorConn
+			if l, err = sendRequest(ctx, conn, req); !errors.Is(err, errHungUp) {
 				return l, err
 			}
-			// A supervisor that is stopping hangs up too, so only the
-			// fate of one that we started says that something is wrong.
+			// A supervisor that is stopping hangs up too, so it is an
+			// error only if one that we started has failed.
 			if started != nil {
 				if err := started.wait(ctx); err != nil {
 					if deaths++; deaths == maxDeaths {
@@ -75,12 +75,12 @@ func connect(ctx context.Context, dir layout, req request) (*link, error) {
 	}
 }
 
-// reach dials the supervisor or starts one. It returns errLocked while another
-// is on its way up or down.
-func reach(dir layout) (conn *net.UnixConn, started *process, err error) {
+// dialOrSpawn dials the supervisor or starts one. It returns errLocked while another
+// is starting or stopping.
+func dialOrSpawn(dir layout) (conn *net.UnixConn, started *process, err error) {
 	err = withShortPath(dir.socket(), func(socket *net.UnixAddr) (err error) {
 		conn, err = net.DialUnix("unix", nil, socket)
-		if absent(err) {
+		if isNobodyListening(err) {
 			conn, started, err = spawn(dir, socket)
 		}
 		return err
@@ -88,8 +88,8 @@ func reach(dir layout) (conn *net.UnixConn, started *process, err error) {
 	return conn, started, err
 }
 
-// absent reports whether a dial failed because nobody accepts connections just now.
-func absent(err error) bool {
+// isNobodyListening reports whether a dial failed because nobody accepts connections just now.
+func isNobodyListening(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) ||
 		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.ENOTSOCK)
 }
@@ -116,9 +116,9 @@ func withShortPath(path string, use func(*net.UnixAddr) error) error {
 	return use(&net.UnixAddr{Net: "unix", Name: path})
 }
 
-// ask sends the request and waits for the reply. On failure it closes conn.
-func ask(ctx context.Context, conn *net.UnixConn, req request) (*link, error) {
-	l := &link{conn: conn, answered: make(chan reply, 1), ended: make(chan struct{})}
+// sendRequest sends the request and waits for the reply. On failure it closes conn.
+func sendRequest(ctx context.Context, conn *net.UnixConn, req request) (*supervisorConn, error) {
+	l := &supervisorConn{conn: conn, answered: make(chan reply, 1), ended: make(chan struct{})}
 	go l.listen()
 	_ = json.NewEncoder(conn).Encode(req) // a broken connection shows as its end
 
@@ -135,11 +135,11 @@ func ask(ctx context.Context, conn *net.UnixConn, req request) (*link, error) {
 	case <-ctx.Done():
 		err = context.Cause(ctx)
 	}
-	_ = l.release() // the first failure is the one to tell
+	_ = l.release() // The first failure is the one to report.
 	return nil, err
 }
 
-func (l *link) listen() {
+func (l *supervisorConn) listen() {
 	defer close(l.ended)
 	decoder := json.NewDecoder(l.conn)
 	var first, last reply
@@ -151,8 +151,8 @@ func (l *link) listen() {
 	_, _ = io.Copy(io.Discard, l.conn)
 }
 
-// release ends the hold and waits for the supervisor to act on that.
-func (l *link) release() error {
+// release tells the supervisor that we are done, and waits for it to act on that.
+func (l *supervisorConn) release() error {
 	defer l.conn.Close()
 	_ = l.conn.CloseWrite() // fails only if the supervisor has gone, which is seen below
 	select {

@@ -8,15 +8,15 @@ import (
 	"os"
 )
 
-// A sighting is what is remembered of the first document with some id.
-type sighting struct {
+// An idEntry is what is remembered of the first document with some id.
+type idEntry struct {
 	content uint64 // a hash
 	origin  uint32
 	line    uint32
 	count   uint32 // how often the id has been added; 0 marks a free slot
 }
 
-// A slot is a 96-bit hash of an id, then a sighting. With a hash that long, two
+// A slot is a 96-bit hash of an id, then an idEntry. With a hash that long, two
 // of a billion ids are confused once in a hundred billion commands.
 const (
 	slotSize    = 32
@@ -24,49 +24,49 @@ const (
 	memoryLimit = 2 << 20 // some 35,000 ids
 )
 
-// A seenTable is a hash table of ids that moves to a temporary file as it
+// An idTable is a hash table of ids that moves to a temporary file as it
 // grows, so that memory stays flat. The system's cache keeps it fast: an id
 // costs one read of a bucket and one write of a slot.
-type seenTable struct {
+type idTable struct {
 	store  storage
 	bits   int // the leading bits of a hash that choose its bucket
 	seeds  [2]maphash.Seed
 	bucket []byte
 }
 
-func newSeenTable() *seenTable {
-	return &seenTable{
+func newIDTable() *idTable {
+	return &idTable{
 		store:  make(memory, bucketSize),
 		seeds:  [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()},
 		bucket: make([]byte, bucketSize),
 	}
 }
 
-// add counts one more use of id, and returns its first sighting: here, if it is new.
-func (t *seenTable) add(id string, here sighting) (sighting, error) {
+// add counts one more use of id, and returns its first entry, which is here if it is new.
+func (t *idTable) add(id string, here idEntry) (idEntry, error) {
 	s, offset, err := t.slotOf(id)
 	if err != nil {
-		return sighting{}, err
+		return idEntry{}, err
 	}
 	if s.free() {
 		s.fill(here)
 	}
 	s.countOne()
 	_, err = t.store.WriteAt(s, offset)
-	return s.sighting(), err
+	return s.idEntry(), err
 }
 
-// find returns the first sighting of id, whose count is 0 if there has been none.
-func (t *seenTable) find(id string) (sighting, error) {
+// find returns the first entry of id, whose count is 0 if there has been none.
+func (t *idTable) find(id string) (idEntry, error) {
 	s, _, err := t.slotOf(id)
 	if err != nil {
-		return sighting{}, err
+		return idEntry{}, err
 	}
-	return s.sighting(), nil
+	return s.idEntry(), nil
 }
 
 // slotOf returns a copy of the slot that has id or is free to take it, and its place in the store.
-func (t *seenTable) slotOf(id string) (slot, int64, error) {
+func (t *idTable) slotOf(id string) (slot, int64, error) {
 	high, low := maphash.String(t.seeds[0], id), uint32(maphash.String(t.seeds[1], id))
 	for {
 		offset := int64(high>>(64-t.bits)) * bucketSize
@@ -86,7 +86,7 @@ func (t *seenTable) slotOf(id string) (slot, int64, error) {
 }
 
 // grow splits every bucket in two, in one pass from start to end.
-func (t *seenTable) grow() error {
+func (t *idTable) grow() error {
 	size := int64(bucketSize) << t.bits
 	next, err := newStorage(2 * size)
 	if err != nil {
@@ -102,7 +102,7 @@ func (t *seenTable) grow() error {
 	return nil
 }
 
-func (t *seenTable) splitInto(next io.Writer, size int64) error {
+func (t *idTable) splitInto(next io.Writer, size int64) error {
 	old := bufio.NewReaderSize(io.NewSectionReader(t.store, 0, size), 32*bucketSize)
 	pair := make([]byte, 2*bucketSize)
 	for range size / bucketSize {
@@ -125,7 +125,7 @@ func (t *seenTable) splitInto(next io.Writer, size int64) error {
 	return nil
 }
 
-func (t *seenTable) close() { _ = t.store.Close() } // nothing in it outlives the command
+func (t *idTable) close() { _ = t.store.Close() } // nothing in it outlives the command
 
 type slot []byte
 
@@ -140,14 +140,14 @@ func (s slot) setHash(high uint64, low uint32) {
 	binary.LittleEndian.PutUint32(s[8:], low)
 }
 
-func (s slot) fill(first sighting) {
+func (s slot) fill(first idEntry) {
 	binary.LittleEndian.PutUint64(s[12:], first.content)
 	binary.LittleEndian.PutUint32(s[20:], first.origin)
 	binary.LittleEndian.PutUint32(s[24:], first.line)
 }
 
-func (s slot) sighting() sighting {
-	return sighting{content: binary.LittleEndian.Uint64(s[12:]), origin: s.word(20), line: s.word(24), count: s.word(28)}
+func (s slot) idEntry() idEntry {
+	return idEntry{content: binary.LittleEndian.Uint64(s[12:]), origin: s.word(20), line: s.word(24), count: s.word(28)}
 }
 
 type storage interface {

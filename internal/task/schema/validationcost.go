@@ -3,8 +3,8 @@ package schema
 import "winnow/internal/jsonvalue"
 
 // The validator tries every branch of a union to the end, and builds each error's location
-// afresh from the root. Under a recursive schema its work can so double with every level of a
-// value, and a reply of a few hundred bytes would hold a worker for years. The work is
+// again from the root. So under a recursive schema its work can double with every level of a
+// value, and a reply of a few hundred bytes would keep a worker busy for years. The work is
 // therefore counted first, which is cheap, and may grow only in step with the value.
 const (
 	freeWork     = 2_000_000
@@ -37,14 +37,14 @@ func isRecursive(root *node) bool {
 // visits counts how many times the validator would apply each subschema to one value.
 type visits map[*node]float64
 
-func affordable(root *node, value any) bool {
+func isCheapToValidate(root *node, value any) bool {
 	return excessWork(visits{root: 1}, value, 0) <= freeWork
 }
 
-// excessWork is the work on a value and all inside it, less the allowance for each.
-func excessWork(arriving visits, value any, depth int) float64 {
+// excessWork is the work on a value and all inside it, minus workPerValue for each.
+func excessWork(inherited visits, value any, depth int) float64 {
 	applied := visits{}
-	for n, times := range arriving {
+	for n, times := range inherited {
 		applied.add(n, times)
 	}
 	work := float64(-workPerValue)
@@ -79,8 +79,8 @@ func (v visits) member(name string) visits {
 		if own == nil {
 			own = n.Get("additionalProperties")
 		}
-		next.arrive(times, own, n.Get("unevaluatedProperties"))
-		next.arrive(times, n.Get("patternProperties").List()...)
+		next.addObjects(times, own, n.Get("unevaluatedProperties"))
+		next.addObjects(times, n.Get("patternProperties").List()...)
 	}
 	return next
 }
@@ -88,13 +88,13 @@ func (v visits) member(name string) visits {
 func (v visits) items() visits {
 	next := visits{}
 	for n, times := range v {
-		next.arrive(times, n.Get("items"), n.Get("contains"), n.Get("unevaluatedItems"))
-		next.arrive(times, n.Get("prefixItems").List()...)
+		next.addObjects(times, n.Get("items"), n.Get("contains"), n.Get("unevaluatedItems"))
+		next.addObjects(times, n.Get("prefixItems").List()...)
 	}
 	return next
 }
 
-func (v visits) arrive(times float64, schemas ...*node) {
+func (v visits) addObjects(times float64, schemas ...*node) {
 	for _, n := range schemas {
 		if n.Is(jsonvalue.Object) {
 			v[n] += times

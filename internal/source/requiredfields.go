@@ -55,7 +55,7 @@ func (c *columnCheck) err() error {
 
 const textFlag = "--text-field"
 
-// A flagError is what a flag would put right. It stops the command, even for a file in a folder.
+// A flagError is an error that the user can fix with a flag. It stops the command, even for a file in a folder.
 type flagError struct{ error }
 
 func flagErrorf(format string, args ...any) error { return flagError{fmt.Errorf(format, args...)} }

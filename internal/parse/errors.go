@@ -11,15 +11,15 @@ const (
 	maxQuoted   = 40
 )
 
-// fault is a syntax problem whose line and column are not yet counted.
-type fault struct {
-	at      int // an offset in the reply
-	path    string
-	message string
-	lossy   bool // see Problem.NeedsDocument
+// syntaxError is a Problem of syntax whose line and column have not been counted yet.
+type syntaxError struct {
+	at            int // an offset in the reply
+	path          string
+	message       string
+	needsDocument bool // see Problem.NeedsDocument
 }
 
-func (f fault) problem(reply string) Problem {
+func (f syntaxError) problem(reply string) Problem {
 	before := reply[:min(f.at, len(reply))]
 	return Problem{
 		Kind:          Syntax,
@@ -27,7 +27,7 @@ func (f fault) problem(reply string) Problem {
 		Line:          1 + strings.Count(before, "\n"),
 		Column:        1 + utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]),
 		Message:       f.message,
-		NeedsDocument: f.lossy,
+		NeedsDocument: f.needsDocument,
 	}
 }
 
@@ -36,13 +36,13 @@ func (f fault) problem(reply string) Problem {
 type flaw uint8
 
 const (
-	sound flaw = iota
+	noFlaw flaw = iota
 	holdsNUL
 	notUnicode
 	badUnicodeEscape
 	unclearBackslash
-	controlOrBackslash // a doubt, lifted if the reply leaves other backslashes unescaped
-	markdownOrLiteral  // a doubt, lifted if the reply escapes its keys the same way
+	controlOrBackslash // an ambiguity, resolved if the reply leaves other backslashes unescaped
+	markdownOrLiteral  // an ambiguity, resolved if the reply escapes its keys the same way
 	twoValues
 	elided
 	commaInNumber
@@ -60,7 +60,7 @@ var flawMessages = [...]string{
 	commaInNumber:      "found commas that may be part of a number; write numbers without separators, and a space after every comma between them",
 }
 
-func (f flaw) lossy() bool {
+func (f flaw) needsDocument() bool {
 	return f == twoValues || f == elided || f == badUnicodeEscape || f == notUnicode
 }
 
