@@ -69,14 +69,14 @@ func (n *Node[T]) Remove(key string) {
 	n.Children = slices.DeleteFunc(n.Children, func(child *Node[T]) bool { return child.Key == key })
 }
 
-// Map returns a deep copy of n. It calls edit on each node of the copy, parents first.
+// Map returns a deep copy of n. It calls edit on each node of the copy, children first.
 func (n *Node[T]) Map(edit func(*Node[T])) *Node[T] {
 	copied := *n
-	edit(&copied)
 	copied.Children = slices.Clone(copied.Children)
 	for i, child := range copied.Children {
 		copied.Children[i] = child.Map(edit)
 	}
+	edit(&copied)
 	return &copied
 }
 
