@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -35,7 +34,7 @@ func openCSV(f *file, content io.Reader, usual string, s *settings) (items, erro
 	return func(yield func(item, error) bool) {
 		noteTitles(f.name, layout.sample, layout.header, s)
 		table := newTable(layout.sample[layout.header])
-		reader := newCSVReader(s.charset.NewReader(bufio.NewReaderSize(content, 64<<10)), layout.delimiter, s.MaxFileBytes)
+		reader := newCSVReader(s.charset.NewReader(buffered(content)), layout.delimiter, s.MaxFileBytes)
 		spaced := isSpaced(table.header)
 		for row, ok := reader.next(); ok; row, ok = reader.next() {
 			for i := 1; spaced && i < len(row.cells); i++ {

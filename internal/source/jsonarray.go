@@ -27,8 +27,8 @@ func openJSON(f *file, content io.Reader, s *settings) (items, error) {
 
 // readHead returns the first two bytes that are not white space.
 func readHead(text io.Reader) (head []byte) {
-	for buffered := bufio.NewReader(text); len(head) < 2; {
-		b, err := buffered.ReadByte()
+	for reader := bufio.NewReader(text); len(head) < 2; {
+		b, err := reader.ReadByte()
 		if err != nil {
 			break
 		} else if b > ' ' {
@@ -55,7 +55,7 @@ func openJSONValues(content io.Reader, s *settings) (items, error) {
 		return nil, columns.err()
 	}
 	return func(yield func(item, error) bool) {
-		values := newValueReader(bufio.NewReaderSize(content, 64<<10), s)
+		values := newValueReader(buffered(content), s)
 		var parser rowParser
 		for values.next() {
 			it := item{problem: unreadable("%v", errNotObject)}

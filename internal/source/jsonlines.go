@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bufio"
 	"bytes"
 	"io"
 	"regexp"
@@ -23,8 +22,7 @@ func openJSONLines(f *file, content io.Reader, s *settings) (items, error) {
 		return openText(f, content, s) // This gives one reject that says why, and not one for each line.
 	}
 	return func(yield func(item, error) bool) {
-		// The decoder asks for 4 KiB at a time, which makes for too many system calls.
-		lines := newLineReader(s.charset.NewReader(bufio.NewReaderSize(content, 64<<10)), s.MaxFileBytes)
+		lines := newLineReader(s.charset.NewReader(buffered(content)), s.MaxFileBytes)
 		var parser rowParser
 		for lines.next() {
 			if !yield(readRow(lines, &parser, s), nil) {

@@ -1,11 +1,15 @@
 package source
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"io"
 	"net"
 )
+
+// buffered saves system calls, since the decoders of text ask for only 4 KiB at a time.
+func buffered(r io.Reader) io.Reader { return bufio.NewReaderSize(r, 64<<10) }
 
 // readUpTo reads to the end or the limit. expected, if known, saves growing the buffer.
 func readUpTo(r io.Reader, limit, expected int64) ([]byte, error) {

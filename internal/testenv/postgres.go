@@ -16,9 +16,9 @@ import (
 	"winnow/internal/local"
 )
 
-// shared is the test binary's one Postgres server. It has to be a package
-// variable: the testing package has no other way from TestMain to a test.
-var shared postgresServer
+// startPostgres returns the URL of the test binary's one Postgres server. It has to be a
+// package variable, because the testing package has no other way from TestMain to a test.
+var startPostgres = func() (string, error) { return "", errors.New("the package's TestMain must call testenv.Main") }
 
 // Postgres returns the URL of a new, empty database, which is dropped when the
 // test ends. The server is started on first use, and stopped by Main.
@@ -35,7 +35,7 @@ func Postgres(t testing.TB) string {
 // DirectPostgres is [Postgres] for a test that needs a session of its own.
 func DirectPostgres(t testing.TB) string {
 	t.Helper()
-	admin, err := shared.start()
+	admin, err := startPostgres()
 	if err != nil {
 		t.Fatalf("start Postgres: %v", err)
 	}
@@ -82,43 +82,23 @@ func execute(databaseURL, statement string) error {
 	return errors.Join(conn.Exec(ctx, statement).Close(), conn.Close(ctx))
 }
 
-type postgresServer struct {
-	mu       sync.Mutex
-	allowed  bool // somebody will call stop
-	dir      string
-	services *local.Services
-	err      error
-}
-
-func (s *postgresServer) allow() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.allowed = true
-}
-
-func (s *postgresServer) start() (string, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !s.allowed {
-		return "", errors.New("the package's TestMain must call testenv.Main")
-	}
-	if s.services == nil && s.err == nil {
-		if s.dir, s.err = os.MkdirTemp("", "winnow-test-"); s.err == nil {
-			s.services, s.err = local.Open(context.Background(), s.dir, local.Need{Postgres: true}, nil)
+// sharePostgres makes the server available to tests, and returns the function that stops it.
+func sharePostgres() (stop func() error) {
+	var dir string
+	var services *local.Services
+	startPostgres = sync.OnceValues(func() (_ string, err error) {
+		if dir, err = os.MkdirTemp("", "winnow-test-"); err != nil {
+			return "", err
 		}
+		if services, err = local.Open(context.Background(), dir, local.Need{Postgres: true}, nil); err != nil {
+			return "", err
+		}
+		return services.DatabaseURL, nil
+	})
+	return func() (err error) {
+		if services != nil {
+			err = services.Close()
+		}
+		return errors.Join(err, os.RemoveAll(dir))
 	}
-	if s.err != nil {
-		return "", s.err
-	}
-	return s.services.DatabaseURL, nil
-}
-
-func (s *postgresServer) stop() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var err error
-	if s.services != nil {
-		err = s.services.Close()
-	}
-	return errors.Join(err, os.RemoveAll(s.dir))
 }

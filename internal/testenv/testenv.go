@@ -27,9 +27,9 @@ func Main(m *testing.M) {
 func Run(m interface{ Run() int }) int {
 	// Under the race detector every child would otherwise idle for a second before exiting.
 	err := os.Setenv("GORACE", strings.TrimSpace("atexit_sleep_ms=0 "+os.Getenv("GORACE")))
-	shared.allow()
+	stopPostgres := sharePostgres()
 	code := m.Run()
-	err = errors.Join(err, shared.stop())
+	err = errors.Join(err, stopPostgres())
 	if code == 0 {
 		err = errors.Join(err, goleak.Find())
 	}

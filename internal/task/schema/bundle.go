@@ -42,7 +42,11 @@ func resolveRefs(root *node, readFile ReadFile) (*bundle, error) {
 			b.index(target, b.bases[n]) // A pointer may lead to a schema that is under no known keyword.
 		}
 	}
-	return b, b.checkLoops()
+	// No validation would finish if a schema applied to a value through itself.
+	if n := findCycle(b.schemas, appliedInPlace); n != nil {
+		return nil, errorAt(n, "this schema's $ref leads back to itself without stepping into a property or an item")
+	}
+	return b, nil
 }
 
 func (b *bundle) addFile(root *node) {
@@ -154,31 +158,26 @@ func (b *bundle) load(ref *node, address *url.URL) (*node, error) {
 	return root, nil
 }
 
-// checkLoops refuses a schema that applies to a value through itself, which no validation would finish.
-func (b *bundle) checkLoops() error {
-	finished := map[*node]bool{} // present and false while a node is being visited
-	var visit func(n *node) error
-	visit = func(n *node) error {
-		if done, seen := finished[n]; done {
-			return nil
-		} else if seen {
-			return errorAt(n, "this schema's $ref leads back to itself without stepping into a property or an item")
-		}
-		finished[n] = false
-		for _, next := range appliedInPlace(n) {
-			if err := visit(next); err != nil {
-				return err
+// findCycle returns a subschema that leads back to itself by way of next, or nil if none does.
+func findCycle(starts []*node, next func(*node) []*node) *node {
+	finished := map[*node]bool{} // A node is present and false while it is being visited.
+	var visit func(nodes []*node) *node
+	visit = func(nodes []*node) *node {
+		for _, n := range nodes {
+			if done, seen := finished[n]; done {
+				continue
+			} else if seen {
+				return n
 			}
+			finished[n] = false
+			if found := visit(next(n)); found != nil {
+				return found
+			}
+			finished[n] = true
 		}
-		finished[n] = true
 		return nil
 	}
-	for _, n := range b.schemas {
-		if err := visit(n); err != nil {
-			return err
-		}
-	}
-	return nil
+	return visit(starts)
 }
 
 // appliedInPlace lists the schemas that are checked against the same value as n.

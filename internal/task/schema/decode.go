@@ -46,6 +46,8 @@ func syntaxHint(text []byte, at int64) string {
 		return " (JSON has no comments; use \"description\" or \"$comment\")"
 	case (c == '}' || c == ']') && bytes.HasSuffix(bytes.TrimSpace(text[:at]), []byte(",")):
 		return " (remove the comma before it)"
+	case c == '`':
+		return " (remove the Markdown fence)"
 	case c == '\'' || c >= utf8.RuneSelf:
 		return " (quotes, commas and colons must be the plain ASCII ones, and quotes double)"
 	default:

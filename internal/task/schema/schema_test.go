@@ -53,6 +53,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		"{\n// note\n}":                                "line 2: not valid JSON: invalid character '/' looking for beginning of object key string (JSON has no comments",
 		"{\n“type”: 1}":                                "must be the plain ASCII ones",
 		"{\n\"type\": ":                                "line 2: not valid JSON: unexpected end",
+		"```json\n{}\n```":                             "remove the Markdown fence",
 		"{}\n{}":                                       "line 2: not valid JSON",
 		"{\n\"title\": \"\xe9\"}":                      "line 2: the text is not UTF-8",
 		"{\"type\": 1,\n\"type\": 2}":                  `line 2: /type: the key "type" appears twice`,

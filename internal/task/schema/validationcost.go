@@ -1,6 +1,10 @@
 package schema
 
-import "winnow/internal/jsonvalue"
+import (
+	"slices"
+
+	"winnow/internal/jsonvalue"
+)
 
 // The validator tries every branch of a union to the end, and builds each error's location
 // again from the root. So under a recursive schema its work can double with every level of a
@@ -13,25 +17,9 @@ const (
 
 // isRecursive reports whether a subschema can apply to values at any depth.
 func isRecursive(root *node) bool {
-	finished := map[*node]bool{}
-	var loops func(n *node) bool
-	loops = func(n *node) bool {
-		if done, seen := finished[n]; seen {
-			return !done
-		}
-		finished[n] = false
-		if n.Info.ref != nil && loops(n.Info.ref) {
-			return true
-		}
-		for _, sub := range subschemas(n) {
-			if sub.Is(jsonvalue.Object) && loops(sub) {
-				return true
-			}
-		}
-		finished[n] = true
-		return false
-	}
-	return loops(root)
+	return findCycle([]*node{root}, func(n *node) []*node {
+		return slices.DeleteFunc(append(subschemas(n), n.Info.ref), func(sub *node) bool { return !sub.Is(jsonvalue.Object) })
+	}) != nil
 }
 
 // visits counts how many times the validator would apply each subschema to one value.
