@@ -109,8 +109,15 @@ func (inv *invocation) readIDs(args []string) ([]string, error) {
 
 func (inv *invocation) readStdin() (string, error) {
 	return interruptible(inv.stop, func() (string, error) {
-		text, err := io.ReadAll(charset.UTF8.NewReader(inv.stdin))
-		return string(text), err
+		data, err := io.ReadAll(inv.stdin)
+		if err != nil {
+			return "", err
+		}
+		text, err := charset.UTF8.Decode(data)
+		if err != nil {
+			return "", app.Invalidf("standard input: %w", err)
+		}
+		return string(text), nil
 	})
 }
 
