@@ -146,7 +146,7 @@ func (p *provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return // the caller was killed while sending
 	}
 	c, err := parseCall(body)
-	if err != nil || r.URL.Path != "/v1/chat/completions" && r.URL.Path != "/v1/embeddings" {
+	if err != nil || !strings.HasSuffix(r.URL.Path, "/v1/chat/completions") && r.URL.Path != "/v1/embeddings" {
 		p.t.Errorf("the provider cannot read a request to %s: %v", r.URL.Path, err)
 		return
 	}

@@ -28,7 +28,7 @@ func wantReasoning(t *testing.T, c call) {
 func wantToolResultWithoutReasoning(t *testing.T, c call) {
 	t.Helper()
 	equal(t, "the results", fmt.Sprint(c.results()), "[in stock]")
-	lacks(t, "the messages", string(c.body["messages"]), "Look it up.", "reasoning_", "extra_content", "provider_blocks")
+	lacks(t, "the messages", string(c.body["messages"]), "Look it up.", "reasoning_", "provider_blocks")
 }
 
 // killAtCall runs one document until the provider has had n calls.
@@ -53,6 +53,16 @@ func TestReasoningGoesBackToItsModelAfterAKillAndNeverToTheFallback(t *testing.T
 		wantReasoning(t, c)
 	}
 	wantToolResultWithoutReasoning(t, p.provider.last())
+	contains(t, "the request to a fallback on the same server", string(p.provider.last().body["messages"]), `"extra_content":{"signed":0}`)
+}
+
+func TestACallsSignatureIsNotSentToAnotherServer(t *testing.T) {
+	const task = twoModels + ", tools: [find], max_retries: 0"
+	p := reasoningProject(t, task, when(toModel("main"), wrong))
+	p.configure(settings{spare: `base_url: "${PROVIDER_URL}/other/v1"`, task: task, sections: toolSection})
+	p.run(p.listings(1)).succeedsWith(1)
+	wantToolResultWithoutReasoning(t, p.provider.last())
+	lacks(t, "the messages", string(p.provider.last().body["messages"]), "extra_content")
 }
 
 func TestReasoningIsNotSentToAnotherServerUnderTheSameName(t *testing.T) {

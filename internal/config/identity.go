@@ -17,6 +17,11 @@ func (m Model) Identity() string {
 	return fmt.Sprintf("%.6x-%.4x", sha256.Sum256([]byte(e.Model)), sha256.Sum256(settings))
 }
 
+// server is a hash, since it is stored and a gateway's address may hold a token.
+func (m Model) server() string {
+	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(serverOf(m.Endpoint.BaseURL))))
+}
+
 // serverOf leaves out what can change while the server stays the same: the scheme, the credentials,
 // the query, and the port of a server on this machine.
 func serverOf(baseURL string) string {

@@ -89,7 +89,7 @@ func equal[T any](t *testing.T, got, want T) {
 
 func TestDefaults(t *testing.T) {
 	c := mustLoad(t, minimal("", ""), nil)
-	limits := task.Model{Name: "m", Identity: c.Models["m"].Identity(), MaxOutputTokens: 4096}
+	limits := task.Model{Name: "m", Identity: c.Models["m"].Identity(), Server: c.Models["m"].server(), MaxOutputTokens: 4096}
 	equal(t, c.Models["m"], Model{
 		Name:     "m",
 		Endpoint: llm.Endpoint{BaseURL: "http://127.0.0.1/v1", Model: "x", Timeout: 2 * time.Minute, Concurrency: 64, MaxReplyBytes: 8 << 20},
@@ -143,7 +143,7 @@ breaker: {failures: 2, cooldown: 500ms}`, ""), nil, "KEY= first-secret\r\n", "HE
 			RPM: 100, TPM: 2_000_000, Concurrency: 8, BreakerFailures: 2, BreakerCooldown: 500 * time.Millisecond,
 			Output: llm.Tool, CapField: "max_completion_tokens",
 		},
-		Limits: task.Model{Name: "m", Identity: c.Models["m"].Identity(), MaxOutputTokens: 300, ContextTokens: 9000, TimeLimit: 36 * time.Hour},
+		Limits: task.Model{Name: "m", Identity: c.Models["m"].Identity(), Server: c.Models["m"].server(), MaxOutputTokens: 300, ContextTokens: 9000, TimeLimit: 36 * time.Hour},
 		Price:  &cost.Price{Input: input, CachedInput: input, Output: decimal.NewFromInt(2)},
 	})
 	equal(t, c.Secrets(), []string{"first-secret", "second-secret"})
@@ -189,10 +189,10 @@ models:
 		Rules:    []task.Rule{{Check: "record.weight > 0", Message: "Too light."}, {Check: "record.weight < 9"}},
 		Grounded: []string{"brand"}, NoRepair: true,
 	})
-	const identity = "2d711642b726-2761dd63"
-	b := task.Model{Name: "b", Identity: identity, MaxOutputTokens: 9, ContextTokens: 50}
+	const identity, server = "2d711642b726-2761dd63", "adbe527c"
+	b := task.Model{Name: "b", Identity: identity, Server: server, MaxOutputTokens: 9, ContextTokens: 50}
 	equal(t, got.Policy, task.Policy{
-		Models: []task.Model{{Name: "a", Identity: identity, MaxOutputTokens: 4096}, b}, RetryModel: &b,
+		Models: []task.Model{{Name: "a", Identity: identity, Server: server, MaxOutputTokens: 4096}, b}, RetryModel: &b,
 		FallbackOnUnavailable: true, SecondOpinion: true, FixOnly: true, RetryDelay: 2 * time.Second,
 		Backoff: task.Backoff{Tries: 5, Max: 3 * time.Second},
 		Limits:  task.Limits{Calls: 4, Steps: 6, Time: time.Minute, Tools: task.ToolLimits{All: 8}},

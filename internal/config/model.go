@@ -65,7 +65,7 @@ func breaker(failures *int, cooldown *time.Duration) reader {
 func readModel(v value) Model {
 	m := defaultModel(v.Key)
 	v.read(m.keys(), "base_url", "model")
-	m.Gate.Concurrency, m.Limits.Identity = m.Endpoint.Concurrency, m.Identity()
+	m.Gate.Concurrency, m.Limits.Identity, m.Limits.Server = m.Endpoint.Concurrency, m.Identity(), m.server()
 	checkEndpoint(v, m.Endpoint)
 	return m
 }

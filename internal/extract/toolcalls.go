@@ -17,8 +17,9 @@ type toolReply struct {
 	attempt int
 	remark  string
 	calls   []toolCall
-	// blocks, and the blocks of the calls, are sent back only to the model that wrote them.
-	blocks, modelIdentity string
+	// blocks are sent back only to the model that wrote them. The blocks of the calls go to any model
+	// of the same server, because Gemini refuses a call without its signature, whichever model made it.
+	blocks, modelIdentity, server string
 }
 
 // toolCall is one call in a toolReply.
@@ -37,14 +38,20 @@ type storedToolReply struct {
 	Content string             `json:"content,omitempty"`
 	Calls   []llm.FunctionCall `json:"tool_calls"`
 	Blocks  string             `json:"provider_blocks,omitempty"`
+	// Server is set if a call has blocks.
+	Server string `json:"server,omitempty"`
 }
 
 // assessToolCalls completes an attempt whose reply calls tools.
 func assessToolCalls(t task.Task, a Attempt, response llm.Response) Attempt {
+	stored := storedToolReply{Content: response.Remark, Calls: response.Calls, Blocks: response.Blocks}
+	if slices.ContainsFunc(response.Calls, func(c llm.FunctionCall) bool { return c.Blocks != "" }) {
+		stored.Server = t.Policy.Model(a.Model).Server
+	}
 	var reply strings.Builder
 	encoder := json.NewEncoder(&reply)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(storedToolReply{response.Remark, response.Calls, response.Blocks}) // strings always encode
+	_ = encoder.Encode(stored) // strings always encode
 	a.Outcome, a.Reply = ToolCall, strings.TrimSpace(reply.String())
 
 	var faults []string
@@ -86,7 +93,7 @@ func (r reading) readToolReplies() (replies []toolReply) {
 func readToolReply(t task.Task, a Attempt, ids map[string]bool) toolReply {
 	var stored storedToolReply
 	_ = json.Unmarshal([]byte(a.Reply), &stored) // assessToolCalls wrote it
-	reply := toolReply{attempt: a.N, remark: stored.Content, blocks: stored.Blocks, modelIdentity: a.ModelIdentity}
+	reply := toolReply{attempt: a.N, remark: stored.Content, blocks: stored.Blocks, modelIdentity: a.ModelIdentity, server: stored.Server}
 	for slot, call := range stored.Calls {
 		c := toolCall{FunctionCall: call, attempt: a.N, slot: slot}
 		if c.ID == "" || ids[c.ID] {
@@ -110,14 +117,13 @@ func readToolReply(t task.Task, a Attempt, ids map[string]bool) toolReply {
 func (r reading) toolMessages(attempt int, model task.Model) (before, after []llm.Message) {
 	for _, reply := range r.toolReplies {
 		messages := []llm.Message{{Role: llm.Assistant, Content: reply.remark}}
-		sameModel := strings.HasPrefix(model.Identity, reply.modelIdentity)
-		if sameModel {
+		if strings.HasPrefix(model.Identity, reply.modelIdentity) {
 			messages[0].Blocks = reply.blocks
 		}
 		for _, c := range reply.calls {
 			result, _ := r.resolve(c)
 			echo := c.FunctionCall
-			if !sameModel {
+			if reply.server != "" && reply.server != model.Server {
 				echo.Blocks = ""
 			}
 			// Some providers refuse a conversation in which a call has no name, or arguments that are no object.

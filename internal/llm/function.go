@@ -17,7 +17,7 @@ type FunctionCall struct {
 	ID        string `json:"id"`
 	Name      string `json:"name"`
 	Arguments string `json:"arguments"`
-	// Blocks are like [Message.Blocks], for this call alone: Gemini's signature of its reasoning, for example.
+	// Blocks are the provider's own data about this call, such as Gemini's signature. They may be sent to any model of the same server.
 	Blocks string `json:"extra_content,omitempty"`
 }
 

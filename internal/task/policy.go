@@ -1,6 +1,9 @@
 package task
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Policy says which models are called, how often and how soon.
 type Policy struct {
@@ -33,7 +36,9 @@ type Policy struct {
 type Model struct {
 	Name string
 	// Identity says what the model is, whatever the config calls it.
-	Identity        string
+	Identity string
+	// Server is the same for the models that are served at one address.
+	Server          string
 	MaxOutputTokens int
 	// ContextTokens is 0 when the size of the context is unknown.
 	ContextTokens int
@@ -110,6 +115,16 @@ func (p Policy) ModelNames() []string {
 		names = append(names, p.RetryModel.Name)
 	}
 	return names
+}
+
+// Model finds one of [Policy.ModelNames]. It is zero for any other name.
+func (p Policy) Model(name string) Model {
+	if i := slices.IndexFunc(p.Models, func(m Model) bool { return m.Name == name }); i >= 0 {
+		return p.Models[i]
+	} else if p.RetryModel != nil && p.RetryModel.Name == name {
+		return *p.RetryModel
+	}
+	return Model{}
 }
 
 // AllModelNames is ModelNames with the model that computes embeddings, if there is one.
