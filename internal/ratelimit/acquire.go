@@ -72,8 +72,8 @@ func (g *Gate) Acquire(ctx context.Context, call Call) (*Permit, error) {
 // admit answers every waiter that can be answered, and sets the timer for the
 // next. Every change of state ends here, so a new limit applies at once.
 func (g *Gate) admit(now time.Time) {
-	if g.epoch.wasRefused() && !g.pause.active(now) {
-		g.beginEpoch(now)
+	if g.period.wasRefused() && !g.pause.active(now) {
+		g.beginPeriod(now)
 	}
 	g.concurrency.grow(now)
 	g.pacing.setRates(now, g.rateFinder.curve.at(now), g.share.held)
@@ -84,7 +84,7 @@ func (g *Gate) admit(now time.Time) {
 		w := head.Value.(*waiter)
 		var permit *Permit
 		if g.status(now).Down {
-			g.blame.turnedAway(w.call)
+			g.isolation.turnedAway(w.call)
 		} else if wait, paced = g.delay(now); wait > 0 {
 			break
 		} else {
@@ -106,7 +106,7 @@ func (g *Gate) delay(now time.Time) (wait time.Duration, paced bool) {
 	if g.pause.active(now) {
 		return g.pause.remaining(now), true
 	}
-	if g.doubt.checking {
+	if g.outage.checking {
 		return never, false
 	}
 	if wait := g.concurrency.delay(now); wait > 0 {
@@ -121,16 +121,16 @@ func (g *Gate) start(now time.Time, call Call) *Permit {
 	p := &Permit{Dialect: g.dialects.current(call), gate: g, call: call, tokens: g.estimate.tokens(call)}
 	p.ticket = ticket{Ticket: g.health.Enter(), number: g.started, began: now}
 	g.concurrency.take(&p.ticket)
-	g.epoch.start(&p.ticket)
+	g.period.start(&p.ticket)
 	g.pacing.charge(now, p.tokens)
 
-	if p.Check = g.doubt.wants(call); p.Check == NoCheck && g.health.wantsCheck(call) {
+	if p.Check = g.outage.wants(call); p.Check == NoCheck && g.health.wantsCheck(call) {
 		p.Check = TaskCheck
 	}
 	if p.Check != NoCheck {
 		// A check says nothing about the document. Every other call waits until it has ended.
-		p.call, p.ticket.isCheck, p.suspect = Call{Shape: call.Shape, HasTools: call.HasTools}, true, g.doubt.last
-		g.doubt.checking, g.doubt.lastCheck = true, g.started
+		p.call, p.ticket.isCheck, p.suspect = Call{Shape: call.Shape, HasTools: call.HasTools}, true, g.outage.last
+		g.outage.checking, g.outage.lastCheck = true, g.started
 	}
 	return p
 }
@@ -154,14 +154,14 @@ func (g *Gate) wake() {
 	g.admit(time.Now())
 }
 
-// beginEpoch learns from the epoch whose pause has just ended. By now
+// beginPeriod learns from the period whose pause has just ended. By now
 // the calls that were in flight at its first 429 have had time to be refused too.
-func (g *Gate) beginEpoch(now time.Time) {
+func (g *Gate) beginPeriod(now time.Time) {
 	if probed := g.concurrency.found.update(now); !probed {
-		g.rateFinder.update(now, &g.epoch, g.pause.until)
+		g.rateFinder.update(now, &g.period, g.pause.until)
 	}
 	g.rateFinder.forgetSamples()
-	if g.epoch.accepted > 0 {
+	if g.period.accepted > 0 {
 		g.concurrency.restartRamp(initialRamp)
 	} else {
 		g.concurrency.restartRamp(1)
@@ -169,5 +169,5 @@ func (g *Gate) beginEpoch(now time.Time) {
 	g.pacing.setRates(now, g.rateFinder.curve.at(now), g.share.held)
 	g.pacing.requests.bucket.restart(now, g.share.resume()) // so that the workers resume one after another
 	g.pause.resume()
-	g.epoch.next()
+	g.period.next()
 }

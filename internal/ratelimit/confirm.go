@@ -10,13 +10,13 @@ import (
 const (
 	// nextDocumentWait is how long a suspect waits for another document to be sent.
 	nextDocumentWait = 500 * time.Millisecond
-	// confirmEvery is how often it looks at what has happened since.
-	confirmEvery = 20 * time.Millisecond
+	// pollInterval is how often it looks at what has happened since.
+	pollInterval = 20 * time.Millisecond
 )
 
-// Confirm follows Finish for a response that would count against its document, and
-// reports whether it is the document's own fault. It waits for the calls that follow.
-// If not, the request should be sent again, with [Call.DoubtedAt] set.
+// Confirm reports whether a response is the fault of its document and not of an outage. It
+// finds out by waiting for the calls that follow, which an outage would fail in the same way.
+// Call it after Finish. If it reports false, send the request again with [Call.DoubtedAt] set.
 func (p *Permit) Confirm(ctx context.Context, r llm.Response) bool {
 	g := p.gate
 	g.mu.Lock()
@@ -25,21 +25,21 @@ func (p *Permit) Confirm(ctx context.Context, r llm.Response) bool {
 	switch {
 	case !p.call.DoubtedAt.IsZero(): // it has now failed both before and after the endpoint was seen to work
 		return true
-	case s.reply != "" && !g.doubt.varied:
+	case s.reply != "" && !g.outage.varied:
 		return true
 	case g.health.IsOpen():
-		return g.doubt.unlikeOutage(s)
+		return g.outage.unlikeOutage(s)
 	}
-	g.doubt.add(s, g.concurrency.inFlight)
+	g.outage.add(s, g.concurrency.inFlight)
 
 	for ctx.Err() == nil {
-		if confirmed, decided := g.doubt.decide(time.Now(), s, g.concurrency.inFlight, g.queue.Len()); decided {
+		if confirmed, decided := g.outage.decide(time.Now(), s, g.concurrency.inFlight, g.queue.Len()); decided {
 			return confirmed
 		} else if g.health.IsOpen() {
-			return g.doubt.unlikeOutage(s)
+			return g.outage.unlikeOutage(s)
 		}
 		g.mu.Unlock()
-		time.Sleep(confirmEvery)
+		time.Sleep(pollInterval)
 		g.mu.Lock()
 	}
 	return false
@@ -54,7 +54,7 @@ func (g *Gate) Reclassify(r llm.Response) llm.Response {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.blame.hasAnswered() {
+	if g.isolation.hasAnswered() {
 		restated := *f
 		restated.Class, restated.Message = llm.Unknown, f.Page
 		r.Failure = &restated

@@ -51,14 +51,14 @@ type Gate struct {
 	estimate    estimate
 	share       share
 	pause       pause
-	// What rate do the 429s imply?
-	epoch      epoch
+	// What request rate do the 429s imply?
+	period     samplePeriod
 	rateFinder rateFinder
 	// Is a failure the fault of the model, the document or the form of the request?
-	health   health
-	blame    blame
-	doubt    doubt
-	dialects dialects
+	health    health
+	isolation faultIsolation
+	outage    outageDetector
+	dialects  dialects
 }
 
 // New returns the gate of the model that winnow.yaml calls name. choices are its provider's.
@@ -69,8 +69,8 @@ func New(name string, s Settings, choices llm.Dialects, log *slog.Logger) *Gate 
 		concurrency: concurrency{most: s.Concurrency, allowed: initialRamp},
 		pacing:      newPacing(s.RPM, s.TPM),
 		health:      health{model: name, threshold: s.BreakerFailures, cooldown: s.BreakerCooldown},
-		blame:       blame{threshold: s.BreakerFailures, lastDocumentsWait: lastDocumentsCooldowns * s.BreakerCooldown},
-		doubt:       doubt{threshold: s.BreakerFailures},
+		isolation:   faultIsolation{threshold: s.BreakerFailures, lastDocumentsWait: lastDocumentsCooldowns * s.BreakerCooldown},
+		outage:      outageDetector{threshold: s.BreakerFailures},
 		dialects:    newDialects(name, choices, s),
 	}
 }
@@ -89,10 +89,10 @@ func (g *Gate) Sync(peers []Peer) Report {
 	}
 	g.pause.shared = slices.ContainsFunc(peers, Peer.busy)
 	if wait := peersPause(peers); wait > 0 {
-		g.epoch.noteRefusal(now)
+		g.period.noteRefusal(now)
 		g.pause.follow(now, wait)
 	}
-	g.rateFinder.collect(peers, g.epoch.wasRefused())
+	g.rateFinder.collect(peers, g.period.wasRefused())
 	g.share.divide(now, g.pacing.load(now), peers)
 	g.admit(now)
 
@@ -102,9 +102,9 @@ func (g *Gate) Sync(peers []Peer) Report {
 		PausedFor: g.pause.ownRemaining(now),
 		Pace:      g.rateFinder.settledPace(now),
 	}
-	if g.epoch.wasRefused() {
+	if g.period.wasRefused() {
 		g.share.takeResumePlace(peers)
-		report.Sample = new(g.epoch.sample(g.pause.until))
+		report.Sample = new(g.period.sample(g.pause.until))
 	}
 	return report
 }

@@ -25,7 +25,7 @@ type health struct {
 	threshold int
 	cooldown  time.Duration
 
-	streak streak
+	failures consecutiveFailures
 	// lastAlive is the highest number among the calls that showed the model to be up.
 	lastAlive uint64
 
@@ -42,7 +42,7 @@ type health struct {
 // markReached takes any response, even one that says nothing of the model's health.
 func (h *health) markReached() {
 	if !h.reached {
-		h.reached, h.streak = true, streak{}
+		h.reached, h.failures = true, consecutiveFailures{}
 	}
 }
 
@@ -50,11 +50,11 @@ func (h *health) markReached() {
 func (h *health) alive(t ticket) (closed bool) {
 	h.markReached()
 	h.lastAlive = max(h.lastAlive, t.number)
-	openedByMistake := h.OpenedDuring(t.Ticket) && !h.stuck && h.streak.brokenBy(t.number)
+	openedByMistake := h.OpenedDuring(t.Ticket) && !h.stuck && h.failures.brokenBy(t.number)
 	if !h.IsCurrent(t.Ticket) && !openedByMistake {
 		return false
 	}
-	h.streak, h.firstTry, h.stuck, h.stuckSince = streak{}, time.Time{}, false, time.Time{}
+	h.failures, h.firstTry, h.stuck, h.stuckSince = consecutiveFailures{}, time.Time{}, false, time.Time{}
 	return h.Close()
 }
 
@@ -66,9 +66,9 @@ func (h *health) failed(now time.Time, t ticket, f *llm.Failure, inFlight int) {
 	if !h.IsCurrent(t.Ticket) || t.number <= h.lastAlive {
 		return
 	}
-	h.streak.add(t.number, f)
+	h.failures.add(t.number, f)
 
-	soon, tooMany := min(h.cooldown, startupCooldown), h.streak.reaches(h.threshold, inFlight)
+	soon, tooMany := min(h.cooldown, startupCooldown), h.failures.reaches(h.threshold, inFlight)
 	switch {
 	case !h.reached:
 		h.firstTry = cmp.Or(h.firstTry, t.began)
@@ -78,32 +78,32 @@ func (h *health) failed(now time.Time, t ticket, f *llm.Failure, inFlight int) {
 		} else {
 			h.trip(now, soon, false, reason)
 		}
-	case !h.firstTry.IsZero() && h.streak.length < h.threshold:
-		h.outage(now, soon, f) // a server that has just opened its port may still be loading the model
+	case !h.firstTry.IsZero() && h.failures.length < h.threshold:
+		h.tripForOutage(now, soon, f) // a server that has just opened its port may still be loading the model
 	case !h.IsOpen() && tooMany && h.refusesAll():
 		h.trip(now, 0, false, "") // no reason is given until a check has shown whether the documents are at fault
 	case h.IsOpen(), tooMany:
-		h.outage(now, h.cooldown, f)
+		h.tripForOutage(now, h.cooldown, f)
 	}
 }
 
 // wantsCheck reports whether a probe should be sent without its document, because
 // documents may have caused the failures, and one more failing would prove nothing.
 func (h *health) wantsCheck(c Call) bool {
-	return h.IsOpen() && (h.refusesAll() || h.streak.crashed && !c.firstTry())
+	return h.IsOpen() && (h.refusesAll() || h.failures.crashed && !c.firstTry())
 }
 
 // refusesAll reports whether the endpoint has called each of the latest requests bad.
-func (h *health) refusesAll() bool { return h.streak.badRequests >= h.threshold }
+func (h *health) refusesAll() bool { return h.failures.badRequests >= h.threshold }
 
 // failedCheck opens the breaker. likeDocuments says that the check got the same response as the documents.
 func (h *health) failedCheck(now time.Time, t ticket, f *llm.Failure, likeDocuments, hasAnswered bool) {
 	if !h.IsCurrent(t.Ticket) {
 		return
 	}
-	h.streak.add(t.number, f)
+	h.failures.add(t.number, f)
 	if hasAnswered || !likeDocuments && !h.refusesAll() {
-		h.outage(now, h.cooldown, f)
+		h.tripForOutage(now, h.cooldown, f)
 		return
 	}
 	// Waiting will not help an endpoint that has never done anything else.
@@ -126,7 +126,7 @@ func (h *health) needsPerson(now time.Time, t ticket, reason string, mayPass boo
 	}
 }
 
-func (h *health) outage(now time.Time, cooldown time.Duration, f *llm.Failure) {
+func (h *health) tripForOutage(now time.Time, cooldown time.Duration, f *llm.Failure) {
 	const failing = "calls keep failing (%s): trying again every %s (see models.%s.breaker in winnow.yaml)"
 	h.trip(now, cooldown, false, fmt.Sprintf(failing, cause(f), cooldown, h.model))
 }

@@ -106,7 +106,7 @@ func TestFailuresAreInARowByTheirStart(t *testing.T) {
 			r.want(false, false, "")
 		})
 	})
-	t.Run("an answer from amid the streak", func(t *testing.T) {
+	t.Run("an answer from amid the failures", func(t *testing.T) {
 		withGate(t, Settings{}, func(_ *testing.T, r *harness) {
 			r.call(2, serverError())
 			slow := r.acquire(Call{})

@@ -28,7 +28,7 @@ type pause struct {
 	ownUntil time.Time
 	// since is the first 429 after the last answer; zero when there has been none.
 	since time.Time
-	// step and priorStep are the waits that we chose in this epoch and the one before.
+	// step and priorStep are the waits that we chose in this period and the one before.
 	step, priorStep time.Duration
 	reason          string
 	// shared says that other workers call this model too.
@@ -36,7 +36,7 @@ type pause struct {
 }
 
 // refused takes a 429 and reports whether it made our pause longer. The call
-// started in the current epoch or an earlier one, and may have been its first.
+// started in the current period or an earlier one, and may have been its first.
 func (p *pause) refused(now time.Time, f *llm.Failure, current, first bool) (extended bool) {
 	wait := min(f.RetryAfter, longestPause)
 	if wait <= 0 {

@@ -35,8 +35,8 @@ type ticket struct {
 	began   time.Time
 	isCheck bool
 
-	epoch        int
-	firstOfEpoch bool
+	period        int
+	firstOfPeriod bool
 	// ramp is the number of the concurrency ramp, and beside counts the calls that were in flight already.
 	ramp, beside int
 }
@@ -46,7 +46,7 @@ type ticket struct {
 func (p *Permit) Cancel() {
 	p.end(func(now time.Time) {
 		p.gate.pacing.refund(now, p.tokens)
-		p.gate.epoch.withdraw(p.ticket)
+		p.gate.period.withdraw(p.ticket)
 	})
 }
 
@@ -84,7 +84,7 @@ func (p *Permit) end(account func(now time.Time)) {
 	g.concurrency.release(p.ticket)
 	account(now)
 	g.health.Leave(p.ticket.Ticket)
-	g.doubt.leave(now, p.ticket)
+	g.outage.leave(now, p.ticket)
 	g.admit(now)
 }
 
@@ -110,8 +110,8 @@ func (p *Permit) learnFrom(now time.Time, r llm.Response) (isolated bool) {
 	case f == nil:
 		g.pause.answered(now)
 		if p.alive(); !r.IsNonAnswer() {
-			g.blame.answered(now, p.call, p.ticket, min(g.capacity(now), max(g.concurrency.most, leastCapacity)))
-			g.doubt.answered(now, p.ticket, r.Reply)
+			g.isolation.answered(now, p.call, p.ticket, min(g.capacity(now), max(g.concurrency.most, leastCapacity)))
+			g.outage.answered(now, p.ticket, r.Reply)
 		}
 	case r.IsNonAnswer():
 		p.alive()
@@ -121,15 +121,15 @@ func (p *Permit) learnFrom(now time.Time, r llm.Response) (isolated bool) {
 	case f.Class == llm.UnsupportedParameter:
 		p.adapt(now, f)
 	case adviceFor[f.Class] != "":
-		g.health.needsPerson(now, p.ticket, fmt.Sprintf(adviceFor[f.Class], cause(f), g.health.model), g.blame.hasAnswered())
+		g.health.needsPerson(now, p.ticket, fmt.Sprintf(adviceFor[f.Class], cause(f), g.health.model), g.isolation.hasAnswered())
 	case p.Check != NoCheck: // a request with no document has failed, so the endpoint is at fault
-		g.blame.othersHeldBack = true
+		g.isolation.othersHeldBack = true
 		if p.failedAlike {
-			g.doubt.raise()
+			g.outage.suspectOutage()
 		}
-		g.health.failedCheck(now, p.ticket, f, p.failedAlike, g.blame.hasAnswered())
+		g.health.failedCheck(now, p.ticket, f, p.failedAlike, g.isolation.hasAnswered())
 	default:
-		isolated = g.blame.failed(now, p.call, p.ticket, f, !g.health.IsOpen())
+		isolated = g.isolation.failed(now, p.call, p.ticket, f, !g.health.IsOpen())
 		if !isolated || p.call.firstTry() {
 			g.health.failed(now, p.ticket, f, g.concurrency.inFlight)
 		}
@@ -146,14 +146,14 @@ func (p *Permit) alive() {
 func (p *Permit) rateLimited(now time.Time, f *llm.Failure) {
 	g := p.gate
 	g.health.markReached()
-	g.epoch.withdraw(p.ticket)
+	g.period.withdraw(p.ticket)
 	g.concurrency.refused(p.ticket)
-	current := p.ticket.epoch == g.epoch.number
+	current := p.ticket.period == g.period.number
 	if current {
-		g.epoch.noteRefusal(now)
+		g.period.noteRefusal(now)
 	}
 	wasLong := g.pause.long(now)
-	if g.pause.refused(now, f, current, p.ticket.firstOfEpoch) {
+	if g.pause.refused(now, f, current, p.ticket.firstOfPeriod) {
 		g.askForSync()
 	}
 	if !wasLong && g.pause.long(now) {
@@ -166,7 +166,7 @@ func (p *Permit) adapt(now time.Time, f *llm.Failure) {
 	g.health.markReached()
 	switch change, deadEnd := g.dialects.adapt(p.call, p.Dialect, f); {
 	case deadEnd != "":
-		g.health.needsPerson(now, p.ticket, deadEnd, g.blame.hasAnswered())
+		g.health.needsPerson(now, p.ticket, deadEnd, g.isolation.hasAnswered())
 	case change != "":
 		g.log.Info("adapted the request to the endpoint", "change", change, "cause", f.Message)
 	}

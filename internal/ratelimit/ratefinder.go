@@ -10,12 +10,12 @@ const (
 	backOff = 0.95
 	// climbPauses is how many times its pause the pace takes to climb from floor to ceiling.
 	climbPauses = 6
-	// A settled pace takes doublingEpochs times its last epoch to double, within
+	// A settled pace takes doublingPeriods times its last period to double, within
 	// these bounds. The first 5% take over a third of that time.
-	doublingEpochs              = 3
+	doublingPeriods             = 3
 	leastDoubling, mostDoubling = time.Minute, 10 * time.Minute
-	// confirmWithin is how soon a 429 must follow the last pause to confirm it: two windows of a minute.
-	confirmWithin = 2 * time.Minute
+	// sameLimitWithin is how soon a 429 must follow the last pause to be about the same limit: two windows of a minute.
+	sameLimitWithin = 2 * time.Minute
 	// enoughEvidence is how many calls a limit must be seen to hold for before it is probed slowly.
 	enoughEvidence = 40
 	// consistent is the part of a proven rate below which a 429 cannot be about our pace.
@@ -30,13 +30,13 @@ const (
 	slowest = 1.0 / 60
 )
 
-// rateFinder finds the fleet's request rate from 429s alone.
+// rateFinder finds the fleet's request rate, its pace, from 429s alone.
 //
-// Each epoch brackets the provider's limit. What was accepted over all of it, the
+// Each [samplePeriod] brackets the provider's limit. What was accepted over all of it, the
 // pause included, is a floor; what was accepted just before the 429 is a ceiling.
 // Workers add up their samples during the pause, so that all draw the same curve.
 type rateFinder struct {
-	curve curve
+	curve rateCurve
 	// proven is the best floor since the pace settled: a rate that the provider does allow.
 	proven float64
 	// evidence counts the calls accepted since the first 429 in a long while.
@@ -44,14 +44,14 @@ type rateFinder struct {
 	// agreed counts the 429s in a row that fit one limit, after the first. To settle the pace it
 	// must exceed falseAlarms, the number of times that a settled pace has proved to be no help.
 	agreed, falseAlarms int
-	// last is the latest epoch in which calls were accepted.
-	last epochResult
-	// others is what peers have reported about the epoch that is ending.
+	// last is the latest period in which calls were accepted.
+	last periodResult
+	// others is what peers have reported about the period that is ending.
 	others peerSamples
 }
 
-// epochResult is what an epoch showed of the whole fleet.
-type epochResult struct {
+// periodResult is what a period showed of the whole fleet.
+type periodResult struct {
 	accepted        float64
 	length, pause   time.Duration
 	recent, ceiling float64
@@ -77,7 +77,7 @@ func (f *rateFinder) settledPace(now time.Time) float64 {
 func (f *rateFinder) adopt(now time.Time, peers []Peer) {
 	for _, p := range peers {
 		if p.live() && p.Pace > f.curve.ceiling {
-			f.curve = curve{from: now, floor: p.Pace, ceiling: p.Pace, settled: true, doubling: leastDoubling}
+			f.curve = rateCurve{from: now, floor: p.Pace, ceiling: p.Pace, settled: true, doubling: leastDoubling}
 		}
 	}
 }
@@ -102,18 +102,18 @@ func (f *rateFinder) collect(peers []Peer, refused bool) {
 	}
 }
 
-// forgetSamples drops the samples of an epoch that has ended.
+// forgetSamples drops the samples of a period that has ended.
 func (f *rateFinder) forgetSamples() { f.others = peerSamples{silent: f.others.silent} }
 
-// update draws the next curve from an epoch whose pause ended at the given time.
-func (f *rateFinder) update(now time.Time, e *epoch, end time.Time) {
-	own, others := e.sample(end), f.others
+// update draws the next curve from a period whose pause ended at the given time.
+func (f *rateFinder) update(now time.Time, p *samplePeriod, end time.Time) {
+	own, others := p.sample(end), f.others
 	sampledShare := max(1-others.silent, tinyShare)
 	fleet := Sample{Overall: (own.Overall + others.Overall) / sampledShare, Recent: (own.Recent + others.Recent) / sampledShare}
 
-	switch pause := end.Sub(e.refusedAt); {
+	switch pause := end.Sub(p.refusedAt); {
 	case fleet.Recent > 0:
-		f.learn(fleet, e.refusedAt, max(e.length(end), time.Second), pause)
+		f.learn(fleet, p.refusedAt, max(p.length(end), time.Second), pause)
 	case f.last.accepted > 0: // nothing got through, so the last pause has only grown longer
 		f.last.length += pause
 		f.last.pause += pause
@@ -128,7 +128,7 @@ func (f *rateFinder) update(now time.Time, e *epoch, end time.Time) {
 
 func (f *rateFinder) learn(s Sample, refusedAt time.Time, length, pause time.Duration) {
 	pace := f.curve.at(refusedAt)
-	next := epochResult{
+	next := periodResult{
 		accepted: s.Overall * length.Seconds(),
 		length:   length,
 		pause:    pause,
@@ -136,7 +136,7 @@ func (f *rateFinder) learn(s Sample, refusedAt time.Time, length, pause time.Dur
 		ceiling:  max(backOff*min(s.Recent, pace), slowest),
 	}
 	switch {
-	case refusedAt.Sub(f.curve.from) > confirmWithin && pace > 2*s.Recent: // the first in a long while
+	case refusedAt.Sub(f.curve.from) > sameLimitWithin && pace > 2*s.Recent: // the first in a long while
 		f.proven, f.evidence, f.falseAlarms, f.agreed = 0, 0, 0, 0
 	case min(max(pace, f.curve.ceiling), s.Recent+miscount) < consistent*f.proven:
 		// Refused well below a rate that has been kept up: slowing down is not helping.
@@ -163,21 +163,21 @@ func (f *rateFinder) fitsLast(recent float64) bool {
 	return min(recent, f.last.recent)+1 >= consistent*max(recent, f.last.recent)
 }
 
-func (f *rateFinder) nextCurve(now time.Time) curve {
+func (f *rateFinder) nextCurve(now time.Time) rateCurve {
 	last := f.last
 	// A few 429s among a few calls may all be random, so caution grows with the evidence.
 	caution := math.Pow(min(f.evidence/enoughEvidence, 1), 2)
 	climb := climbPauses * max(last.pause, time.Second)
-	doubling := min(max(doublingEpochs*last.length, leastDoubling), mostDoubling)
+	doubling := min(max(doublingPeriods*last.length, leastDoubling), mostDoubling)
 	floor := max(min(last.accepted/last.length.Seconds(), last.ceiling), slowest)
 	settled := f.agreed > f.falseAlarms && last.pause <= shortWait // no rate limit takes longer to clear
-	if !settled {                                                  // the epoch may have been mostly idle
+	if !settled {                                                  // the period may have been mostly idle
 		floor = max(floor, last.ceiling/2)
 	}
 	if f.falseAlarms > 0 && f.agreed == 0 { // do not be slowed by 429s that look random
 		floor = max(floor, backOff*f.curve.floor)
 	}
-	return curve{
+	return rateCurve{
 		from:     now,
 		floor:    floor,
 		ceiling:  last.ceiling,

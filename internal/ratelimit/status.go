@@ -28,7 +28,7 @@ func (g *Gate) Status() Status {
 }
 
 func (g *Gate) status(now time.Time) Status {
-	s := Status{Stuck: g.health.stuck, Reason: g.health.Reason(), Patience: g.blame.patience()}
+	s := Status{Stuck: g.health.stuck, Reason: g.health.Reason(), Patience: g.isolation.patience()}
 	if s.Reason == "" && g.pause.active(now) {
 		s.Reason = g.pause.reason
 	}

@@ -216,7 +216,7 @@ func TestPatience(t *testing.T) {
 		rate  float64
 		want  int
 	}{{0, 0, 4}, {5000, 0.001, 4}, {5000, 0.1, 7}, {5000, 0.5, 23}, {5000, 0.9, 30}, {3, 1, 30}} {
-		b := blame{failureRate: average{value: c.rate, samples: c.calls}}
+		b := faultIsolation{failureRate: average{value: c.rate, samples: c.calls}}
 		if got := b.patience(); got != c.want {
 			t.Errorf("after %d calls failing at %v: got %d, want %d", c.calls, c.rate, got, c.want)
 		}

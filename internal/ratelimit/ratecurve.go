@@ -12,10 +12,10 @@ const (
 	fastest = 1e6
 )
 
-// curve is the fleet's pace after a pause, in requests a second. Once 429s have
-// agreed on a limit it is shaped like TCP CUBIC's: it climbs from the floor, levels
+// rateCurve is the fleet's request rate as a function of the time since a pause. Once 429s
+// have agreed on a limit it is shaped like TCP CUBIC's: it climbs from the floor, levels
 // off at the ceiling, and probes beyond, slowly at first. Until then it just doubles.
-type curve struct {
+type rateCurve struct {
 	from           time.Time // zero while nothing has been learned
 	floor, ceiling float64
 	settled        bool
@@ -23,7 +23,7 @@ type curve struct {
 	climb, doubling time.Duration
 }
 
-func (c curve) at(now time.Time) float64 {
+func (c rateCurve) at(now time.Time) float64 {
 	if c.from.IsZero() {
 		return unlimited
 	}
