@@ -3,6 +3,7 @@ package ratelimit
 import (
 	"context"
 	"errors"
+	"math"
 	"time"
 )
 
@@ -18,7 +19,7 @@ type Call struct {
 	Shape string
 	// HasTools says that the model is offered tools, which calls for another output mode.
 	HasTools bool
-	// FailingSince is the start of the first call in this document's current streak
+	// FailingSince is the start of the first call in this document's current run
 	// of failed calls to this model. It is zero on a first try.
 	FailingSince time.Time
 	// DoubtedAt is when this request last had a response that [Permit.Confirm] did not confirm, or zero.
@@ -34,7 +35,7 @@ type waiter struct {
 }
 
 // never is a wait that only an event can end.
-const never = time.Duration(1<<63 - 1)
+const never = time.Duration(math.MaxInt64)
 
 // Acquire waits until the call may start; calls start in the order they asked.
 // It returns ErrDown as soon as the model is down, and ctx's error when ctx ends.
@@ -98,7 +99,11 @@ func (g *Gate) admit(now time.Time) {
 	if g.share.observe(now, paced) {
 		g.askForSync()
 	}
-	g.wakeAfter(wait)
+	if wait == never {
+		g.timer.Stop()
+	} else {
+		g.timer.Reset(wait)
+	}
 }
 
 // delay is how long the next call must wait, and whether for the quota rather than for another call to end.
@@ -135,26 +140,13 @@ func (g *Gate) start(now time.Time, call Call) *Permit {
 	return p
 }
 
-func (g *Gate) wakeAfter(wait time.Duration) {
-	switch {
-	case wait == never:
-		if g.timer != nil {
-			g.timer.Stop()
-		}
-	case g.timer == nil:
-		g.timer = time.AfterFunc(wait, g.wake)
-	default:
-		g.timer.Reset(wait)
-	}
-}
-
 func (g *Gate) wake() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.admit(time.Now())
 }
 
-// beginPeriod learns from the period whose pause has just ended. By now
+// beginPeriod learns from the sample period whose pause has just ended. By now
 // the calls that were in flight at its first 429 have had time to be refused too.
 func (g *Gate) beginPeriod(now time.Time) {
 	if probed := g.concurrency.found.update(now); !probed {

@@ -35,7 +35,7 @@ type Settings struct {
 }
 
 // Gate admits the calls to one model. It is safe for concurrent use, and needs
-// no closing: it has no goroutine, and a timer only while a call is waiting.
+// no closing: it has no goroutine, and its timer runs only while a call is waiting.
 type Gate struct {
 	log        *slog.Logger
 	syncNeeded chan struct{}
@@ -63,7 +63,7 @@ type Gate struct {
 
 // New returns the gate of the model that winnow.yaml calls name. choices are its provider's.
 func New(name string, s Settings, choices llm.Dialects, log *slog.Logger) *Gate {
-	return &Gate{
+	g := &Gate{
 		log:         log.With("model", name),
 		syncNeeded:  make(chan struct{}, 1),
 		concurrency: concurrency{most: s.Concurrency, allowed: initialRamp},
@@ -73,6 +73,9 @@ func New(name string, s Settings, choices llm.Dialects, log *slog.Logger) *Gate 
 		outage:      outageDetector{threshold: s.BreakerFailures},
 		dialects:    newDialects(name, choices, s),
 	}
+	g.timer = time.AfterFunc(never, g.wake)
+	g.timer.Stop()
+	return g
 }
 
 // Sync takes the other workers' last reports on this model, applies our share
@@ -83,17 +86,18 @@ func (g *Gate) Sync(peers []Peer) Report {
 	defer g.mu.Unlock()
 	now := time.Now()
 
+	live := slices.DeleteFunc(slices.Clone(peers), Peer.expired)
 	if !g.share.synced {
-		g.rateFinder.adopt(now, peers)
+		g.rateFinder.adopt(now, live)
 		g.concurrency.join(len(peers))
 	}
-	g.pause.shared = slices.ContainsFunc(peers, Peer.busy)
+	g.pause.shared = slices.ContainsFunc(live, Peer.busy)
 	if wait := peersPause(peers); wait > 0 {
 		g.period.noteRefusal(now)
 		g.pause.follow(now, wait)
 	}
-	g.rateFinder.collect(peers, g.period.wasRefused())
-	g.share.divide(now, g.pacing.load(now), peers)
+	g.rateFinder.collect(live, g.period.wasRefused())
+	g.share.divide(now, g.pacing.load(now), live)
 	g.admit(now)
 
 	report := Report{
@@ -103,7 +107,7 @@ func (g *Gate) Sync(peers []Peer) Report {
 		Pace:      g.rateFinder.settledPace(now),
 	}
 	if g.period.wasRefused() {
-		g.share.takeResumePlace(peers)
+		g.share.takeResumePlace(live)
 		report.Sample = new(g.period.sample(g.pause.until))
 	}
 	return report

@@ -51,7 +51,7 @@ type outageDetector struct {
 
 	// suspected says that an outage is suspected, and checking that a check is in flight.
 	suspected, checking bool
-	// outageReply is the reply that last made it suspect one.
+	// outageReply is the reply of the outage that was last suspected.
 	outageReply string
 	// lastCheck is the number of the latest check.
 	lastCheck uint64

@@ -28,7 +28,7 @@ type pause struct {
 	ownUntil time.Time
 	// since is the first 429 after the last answer; zero when there has been none.
 	since time.Time
-	// step and priorStep are the waits that we chose in this period and the one before.
+	// step and priorStep are the waits that we chose in this sample period and the one before.
 	step, priorStep time.Duration
 	reason          string
 	// shared says that other workers call this model too.

@@ -10,7 +10,7 @@ const (
 	backOff = 0.95
 	// climbPauses is how many times its pause the pace takes to climb from floor to ceiling.
 	climbPauses = 6
-	// A settled pace takes doublingPeriods times its last period to double, within
+	// A settled pace takes doublingPeriods times its last sample period to double, within
 	// these bounds. The first 5% take over a third of that time.
 	doublingPeriods             = 3
 	leastDoubling, mostDoubling = time.Minute, 10 * time.Minute
@@ -73,10 +73,10 @@ func (f *rateFinder) settledPace(now time.Time) float64 {
 	return 0
 }
 
-// adopt starts from the highest pace that a live peer has found, if any.
+// adopt starts from the highest pace that a peer has found, if any.
 func (f *rateFinder) adopt(now time.Time, peers []Peer) {
 	for _, p := range peers {
-		if p.live() && p.Pace > f.curve.ceiling {
+		if p.Pace > f.curve.ceiling {
 			f.curve = rateCurve{from: now, floor: p.Pace, ceiling: p.Pace, settled: true, doubling: leastDoubling}
 		}
 	}
@@ -87,11 +87,9 @@ func (f *rateFinder) adopt(now time.Time, peers []Peer) {
 func (f *rateFinder) collect(peers []Peer, refused bool) {
 	var t peerSamples
 	for _, p := range peers {
-		switch {
-		case !p.live():
-		case p.Sample == nil || !refused:
+		if p.Sample == nil || !refused {
 			t.silent += p.Share
-		default:
+		} else {
 			t.count++
 			t.Overall += p.Sample.Overall
 			t.Recent += p.Sample.Recent

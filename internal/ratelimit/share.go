@@ -1,6 +1,7 @@
 package ratelimit
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -26,9 +27,9 @@ type Peer struct {
 	Age time.Duration
 }
 
-func (p Peer) live() bool { return p.Age <= shareLease }
+func (p Peer) expired() bool { return p.Age > shareLease }
 
-func (p Peer) busy() bool { return p.live() && p.Demand > 0 }
+func (p Peer) busy() bool { return p.Demand > 0 }
 
 const (
 	// shareLease is how long a silent worker keeps its share: six heartbeats.
@@ -61,9 +62,7 @@ func (s *share) observe(now time.Time, paced bool) (urgent bool) {
 		s.pacedSince = time.Time{}
 		return false
 	}
-	if s.pacedSince.IsZero() {
-		s.pacedSince = now
-	}
+	s.pacedSince = cmp.Or(s.pacedSince, now)
 	return s.held < tinyShare && s.demand < 1
 }
 
@@ -79,10 +78,8 @@ func (s *share) divide(now time.Time, load float64, peers []Peer) {
 
 	free, demands := 1.0, []float64{s.demand}
 	for _, p := range peers {
-		if p.live() {
-			free -= p.Share
-			demands = append(demands, p.Demand)
-		}
+		free -= p.Share
+		demands = append(demands, p.Demand)
 	}
 	s.held = min(fairShare(s.demand, demands), free)
 	if s.held < 1e-6 { // a rounding error

@@ -39,7 +39,7 @@ func TestSharesNeverPassOneAndReportsEncode(t *testing.T) {
 		var sum float64
 		for i, r := range rows {
 			if peer := (Peer{r.Report, now.Sub(r.at)}); i != id {
-				if peers = append(peers, peer); peer.live() {
+				if peers = append(peers, peer); !peer.expired() {
 					sum += peer.Share
 				}
 			}
