@@ -73,14 +73,8 @@ func (c CallModel) Request(d llm.Dialect) llm.Request {
 
 // InputTokens estimates the size of the request.
 func (c CallModel) InputTokens() int {
-	n := c.prompt.PreambleTokens + llm.EstimateTokens(c.message) + len(c.images)*llm.TypicalImageTokens
-	for _, m := range c.Tail {
-		n += m.EstimateTokens()
-	}
-	for _, f := range c.functions {
-		n += f.EstimateTokens()
-	}
-	return n
+	rest := llm.Request{Messages: c.Tail, Images: c.images, Functions: c.functions}
+	return c.prompt.PreambleTokens + llm.EstimateTokens(c.message) + rest.EstimateContent()
 }
 
 // beforeDocument is the role of a tail's first message if that is sent, as the user's, before the document.

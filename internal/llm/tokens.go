@@ -21,18 +21,24 @@ const (
 
 // EstimateInput guesses the input tokens that a provider will count for r. It
 // includes the schema, which servers that turn it into a grammar do not count.
-func (r Request) EstimateInput() int {
-	tokens := r.EstimateFraming() + len(r.Images)*TypicalImageTokens
+func (r Request) EstimateInput() int { return r.EstimateContent() + r.EstimateFraming() }
+
+// EstimateContent is the part of EstimateInput that is in the messages, the images and the functions.
+func (r Request) EstimateContent() int {
+	tokens := len(r.Images) * TypicalImageTokens
 	for _, m := range r.Messages {
-		tokens += m.EstimateTokens()
+		tokens += EstimateTokens(m.Content)
+		for _, c := range m.Calls {
+			tokens += typicalPerMessage + EstimateTokens(c.Name) + EstimateTokens(c.Arguments)
+		}
 	}
 	for _, f := range r.Functions {
-		tokens += f.EstimateTokens()
+		tokens += typicalPerSchema + EstimateTokens(f.Description) + EstimateTokens(string(f.Parameters))
 	}
 	return tokens
 }
 
-// EstimateFraming is the part of EstimateInput that is not in the messages, the images or the functions.
+// EstimateFraming is the rest of EstimateInput.
 func (r Request) EstimateFraming() int {
 	tokens := typicalPerRequest + len(r.Messages)*typicalPerMessage
 	if r.sendsSchema() {
@@ -59,20 +65,6 @@ func (r Request) MaxInput() int {
 		tokens += mostPerSchema + 2*len(r.Schema)
 	}
 	return tokens
-}
-
-// EstimateTokens guesses the size of a message's text and calls.
-func (m Message) EstimateTokens() int {
-	tokens := EstimateTokens(m.Content)
-	for _, c := range m.Calls {
-		tokens += typicalPerMessage + EstimateTokens(c.Name) + EstimateTokens(c.Arguments)
-	}
-	return tokens
-}
-
-// EstimateTokens guesses the size of a function's description.
-func (f Function) EstimateTokens() int {
-	return typicalPerSchema + EstimateTokens(f.Description) + EstimateTokens(string(f.Parameters))
 }
 
 func (r Request) sendsSchema() bool {

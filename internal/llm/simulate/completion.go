@@ -40,7 +40,8 @@ func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
 
 	a := s.admit(req.inputTokens(), good)
 	if s.options.QuotaHeaders {
-		a.quota.describe(w.Header())
+		a.quota.requests.describe(w.Header(), "Requests")
+		a.quota.tokens.describe(w.Header(), "Tokens")
 	}
 	switch a.status {
 	case http.StatusServiceUnavailable:

@@ -33,7 +33,7 @@ func (t *knownTask) ground(record, document string) string {
 		return len(violations) == 0
 	}
 	for _, path := range t.version.Grounded {
-		eachLeaf(root, strings.FieldsFunc(path, isPathSeparator), func(old any, set func(any)) {
+		eachLeaf(root, nil, strings.FieldsFunc(path, isPathSeparator), func(old any, set func(any)) {
 			var choices []any
 			switch old.(type) {
 			case string:
@@ -79,27 +79,22 @@ func isWrittenIn(document string, value any) bool {
 }
 
 // eachLeaf visits the scalars at or below a path, which steps through arrays.
-func eachLeaf(value any, path []string, visit func(old any, set func(any))) {
-	descend := func(child any, rest []string, set func(any)) {
-		switch child.(type) {
-		case map[string]any, []any:
-			eachLeaf(child, rest, visit)
-		default:
-			if len(rest) == 0 {
-				visit(child, set)
-			}
-		}
-	}
+// set replaces value in its parent, and is nil for the root.
+func eachLeaf(value any, set func(any), path []string, visit func(old any, set func(any))) {
 	switch value := value.(type) {
 	case []any:
 		for i, item := range value {
-			descend(item, path, func(v any) { value[i] = v })
+			eachLeaf(item, func(v any) { value[i] = v }, path, visit)
 		}
 	case map[string]any:
 		for _, name := range slices.Sorted(maps.Keys(value)) {
 			if len(path) == 0 || path[0] == name {
-				descend(value[name], path[min(1, len(path)):], func(v any) { value[name] = v })
+				eachLeaf(value[name], func(v any) { value[name] = v }, path[min(1, len(path)):], visit)
 			}
+		}
+	default:
+		if len(path) == 0 && set != nil {
+			visit(value, set)
 		}
 	}
 }

@@ -9,10 +9,6 @@ import (
 // quota is a limit on requests and one on tokens. A refused call uses up neither.
 type quota struct{ requests, tokens bucket }
 
-func newQuota(rpm, tpm int, burst time.Duration) quota {
-	return quota{bucket{perMinute: rpm, burst: burst}, bucket{perMinute: tpm, burst: burst}}
-}
-
 // take admits a call, or says how long until it would be admitted.
 func (q *quota) take(now time.Time, tokens int) (wait time.Duration) {
 	q.requests.drain(now)
@@ -22,11 +18,6 @@ func (q *quota) take(now time.Time, tokens int) (wait time.Duration) {
 		q.tokens.level += q.tokens.timeFor(tokens)
 	}
 	return wait
-}
-
-func (q quota) describe(h http.Header) {
-	q.requests.describe(h, "Requests")
-	q.tokens.describe(h, "Tokens")
 }
 
 // bucket is a leaky bucket, whose contents are measured by the time they take to drain.

@@ -107,11 +107,12 @@ func New(tasks map[string]*task.Version, o Options) (*Server, error) {
 	if len(tasks) == 0 {
 		return nil, errors.New("there is no task to answer")
 	}
+	burst := cmp.Or(o.Burst, time.Second)
 	s := &Server{
 		options: o,
 		buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }},
 		random:  rand.New(rand.NewPCG(o.Seed, 0)),
-		quota:   newQuota(o.RPM, o.TPM, cmp.Or(o.Burst, time.Second)),
+		quota:   quota{requests: bucket{perMinute: o.RPM, burst: burst}, tokens: bucket{perMinute: o.TPM, burst: burst}},
 	}
 	for _, name := range slices.Sorted(maps.Keys(tasks)) {
 		t, warning, err := newTask(tasks[name], o.Seed)

@@ -32,34 +32,41 @@ type Client struct {
 	Provider llm.Provider
 
 	// invalid is set if the endpoint's settings allow no request. Every call then fails with it.
-	invalid       error
-	host          string
-	timeout       time.Duration
-	maxReplyBytes int
-	redactor      *redact.Redactor
-	sender        sender
+	invalid  error
+	host     string
+	redactor *redact.Redactor
+
+	http *http.Client
+	// header is added to every request, and replaces the provider's values.
+	header                  http.Header
+	timeout, connectTimeout time.Duration
+	maxReplyBytes           int
 }
 
 // New returns a Client for the endpoint that p was made for. It makes no connection.
 // What the Client returns is free of r's secrets and of e's own; r may be nil.
 func New(p llm.Provider, e llm.Endpoint, r *redact.Redactor) *Client {
 	c := &Client{
-		Provider:      p,
-		invalid:       cmp.Or(e.Validate(), p.Validate()),
-		timeout:       cmp.Or(e.Timeout, llm.DefaultTimeout),
-		maxReplyBytes: cmp.Or(e.MaxReplyBytes, llm.DefaultMaxReplyBytes),
-		redactor:      r.With(e.Secrets()...),
+		Provider:       p,
+		invalid:        cmp.Or(e.Validate(), p.Validate()),
+		redactor:       r.With(e.Secrets()...),
+		http:           newHTTPClient(cmp.Or(e.Concurrency, llm.DefaultConcurrency)),
+		header:         http.Header{"User-Agent": {"winnow"}, "Accept": {"application/json"}, "Content-Type": {"application/json"}},
+		timeout:        cmp.Or(e.Timeout, llm.DefaultTimeout),
+		connectTimeout: connectTimeout,
+		maxReplyBytes:  cmp.Or(e.MaxReplyBytes, llm.DefaultMaxReplyBytes),
+	}
+	for name, value := range e.Headers {
+		c.header.Set(name, strings.TrimSpace(value))
 	}
 	if u, err := url.Parse(e.BaseURL); err == nil {
 		c.host = u.Host
 	}
-	// Escaping can triple a reply, and the JSON around it needs room as well.
-	c.sender = newSender(e, 3*int64(c.maxReplyBytes)+64<<10)
 	return c
 }
 
 // Close drops the idle connections.
-func (c *Client) Close() { c.sender.http.CloseIdleConnections() }
+func (c *Client) Close() { c.http.CloseIdleConnections() }
 
 // Settings returns the body that Call sends for req, without its messages and
 // without secrets. It is nil when no request can be built.
@@ -91,7 +98,7 @@ func (c *Client) call(ctx context.Context, req llm.Request) llm.Response {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, errTimeout)
 	defer cancel()
 
-	got, connected, err := c.sender.send(ctx, encoded)
+	got, connected, err := c.send(ctx, encoded)
 	now := time.Now()
 	var resp llm.Response
 	switch {

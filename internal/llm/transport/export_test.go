@@ -4,4 +4,4 @@ import "time"
 
 const MaxMessageBytes = maxMessageBytes
 
-func (c *Client) SetConnectTimeout(d time.Duration) { c.sender.connectTimeout = d }
+func (c *Client) SetConnectTimeout(d time.Duration) { c.connectTimeout = d }

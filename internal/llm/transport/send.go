@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -25,54 +24,37 @@ const connectTimeout = 5 * time.Second
 
 var errBodyTooLarge = errors.New("the response is too large")
 
-// sender posts requests to one endpoint, and never sends one twice.
-type sender struct {
-	http *http.Client
-	// header is added to every request, and replaces the provider's values.
-	header         http.Header
-	connectTimeout time.Duration
-	maxBodyBytes   int64
-}
-
-func newSender(e llm.Endpoint, maxBodyBytes int64) sender {
-	header := http.Header{"User-Agent": {"winnow"}, "Accept": {"application/json"}, "Content-Type": {"application/json"}}
-	for name, value := range e.Headers {
-		header.Set(name, strings.TrimSpace(value))
-	}
-	return sender{
-		http: &http.Client{
-			// Following a redirect would send the request, and perhaps the key, again.
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-			Transport: &http.Transport{
-				Proxy:               http.ProxyFromEnvironment,
-				DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
-				TLSHandshakeTimeout: connectTimeout,
-				MaxIdleConnsPerHost: cmp.Or(e.Concurrency, llm.DefaultConcurrency),
-				// Servers such as llama.cpp and vLLM close an idle connection after
-				// 5 s. Closing it first avoids sending into one that is about to close.
-				IdleConnTimeout:   4 * time.Second,
-				ForceAttemptHTTP2: true,
-				// One dead HTTP/2 connection would hold every call until its timeout.
-				HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-			},
+// newHTTPClient returns a client that keeps up to idle connections open, and follows no redirect.
+func newHTTPClient(idle int) *http.Client {
+	return &http.Client{
+		// Following a redirect would send the request, and perhaps the key, again.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
+			TLSHandshakeTimeout: connectTimeout,
+			MaxIdleConnsPerHost: idle,
+			// Servers such as llama.cpp and vLLM close an idle connection after
+			// 5 s. Closing it first avoids sending into one that is about to close.
+			IdleConnTimeout:   4 * time.Second,
+			ForceAttemptHTTP2: true,
+			// One dead HTTP/2 connection would hold every call until its timeout.
+			HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
 		},
-		header:         header,
-		connectTimeout: connectTimeout,
-		maxBodyBytes:   maxBodyBytes,
 	}
 }
 
-// send returns as much of the response as arrived, even with an error. If connected
-// is false, the provider cannot have seen the request.
-func (s sender) send(ctx context.Context, r llm.HTTPRequest) (resp llm.HTTPResponse, connected bool, err error) {
+// send posts a request once, and returns as much of the response as arrived, even with
+// an error. If connected is false, the provider cannot have seen the request.
+func (c *Client) send(ctx context.Context, r llm.HTTPRequest) (resp llm.HTTPResponse, connected bool, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	connecting := time.AfterFunc(s.connectTimeout, func() {
-		cancel(fmt.Errorf("no connection within %v", s.connectTimeout))
+	connecting := time.AfterFunc(c.connectTimeout, func() {
+		cancel(fmt.Errorf("no connection within %v", c.connectTimeout))
 	})
 	defer connecting.Stop()
 	var gotConn atomic.Bool
-	resp, err = s.post(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+	resp, err = c.post(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GotConn: func(httptrace.GotConnInfo) {
 			connecting.Stop()
 			gotConn.Store(true)
@@ -88,27 +70,29 @@ func (s sender) send(ctx context.Context, r llm.HTTPRequest) (resp llm.HTTPRespo
 	return resp, gotConn.Load(), err
 }
 
-func (s sender) post(ctx context.Context, r llm.HTTPRequest) (llm.HTTPResponse, error) {
+func (c *Client) post(ctx context.Context, r llm.HTTPRequest) (llm.HTTPResponse, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, r.URL, bytes.NewReader(r.Body))
 	if err != nil {
 		return llm.HTTPResponse{}, err
 	}
 	req.GetBody = nil // without it, net/http cannot send the request a second time
 	maps.Copy(req.Header, r.Header)
-	maps.Copy(req.Header, s.header)
+	maps.Copy(req.Header, c.header)
 	req.Host = cmp.Or(req.Header.Get("Host"), req.Host)
 
-	resp, err := s.http.Do(req)
+	resp, err := c.http.Do(req)
 	if err != nil {
 		return llm.HTTPResponse{}, err
 	}
 	defer resp.Body.Close()
 	got := llm.HTTPResponse{Status: resp.StatusCode, Header: resp.Header}
-	if resp.ContentLength > s.maxBodyBytes {
+	// Escaping can triple a reply, and the JSON around it needs room as well.
+	limit := 3*int64(c.maxReplyBytes) + 64<<10
+	if resp.ContentLength > limit {
 		return got, errBodyTooLarge
 	}
-	got.Body, err = io.ReadAll(io.LimitReader(resp.Body, s.maxBodyBytes+1))
-	if int64(len(got.Body)) > s.maxBodyBytes {
+	got.Body, err = io.ReadAll(io.LimitReader(resp.Body, limit+1))
+	if int64(len(got.Body)) > limit {
 		return got, errBodyTooLarge
 	}
 	return got, err

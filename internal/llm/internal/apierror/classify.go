@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -64,8 +65,10 @@ func (b Body) Failure(status int, header http.Header, now time.Time) *llm.Failur
 // everywhere, wordings, codes that providers use loosely, and the status.
 func (b Body) class(status int, text string) llm.Class {
 	for _, code := range b.codes {
-		if class := classOfCode(code); class != "" {
-			return class
+		for class, codes := range classCodes {
+			if slices.Contains(codes, code) {
+				return class
+			}
 		}
 	}
 	for _, w := range wordings {
@@ -90,34 +93,25 @@ func (b Body) class(status int, text string) llm.Class {
 	return classOfStatus(status, b.Structured)
 }
 
-func classOfCode(code string) llm.Class {
-	switch code {
-	case "invalid_api_key", "invalidapikey", "api_key_invalid", "account_deactivated", "organization_restricted",
-		"unsupported_country_region_territory", "ip_not_authorized":
-		return llm.Auth
-	case "credit_balance_exhausted", "organization_spend_limit_exceeded", "project_spend_limit_exceeded",
+// classCodes lists the codes that have one meaning everywhere. No code is in two lists.
+var classCodes = map[llm.Class][]string{
+	llm.Auth: {"invalid_api_key", "invalidapikey", "api_key_invalid", "account_deactivated", "organization_restricted",
+		"unsupported_country_region_territory", "ip_not_authorized"},
+	llm.NoQuota: {"credit_balance_exhausted", "organization_spend_limit_exceeded", "project_spend_limit_exceeded",
 		"organization_usage_limit_exceeded", "enforced_spend_limit_reached", "billing_hard_limit_reached",
 		"billing_not_active", "billing_error", "billing_disabled", "arrearage", "allocationquota.freetieronly",
-		"budget_exceeded", "insufficient_user_quota", "exceeded_current_quota_error", "blocked_api_access":
-		return llm.NoQuota
-	case "model_not_found", "deploymentnotfound", "model_decommissioned", "unknown_model", "operationnotsupported",
-		"invalid_model":
-		return llm.ModelMissing
-	case "context_length_exceeded", "exceed_context_size_error", "string_above_max_length", "request_too_large":
-		return llm.ContextOverflow
-	case "unsupported_parameter", "unsupported_value", "unknown_parameter", "invalid_json_schema", "invalid_function_parameters":
-		return llm.UnsupportedParameter
-	case "content_filter", "content_policy_violation", "responsibleaipolicyviolation", "data_inspection_failed",
-		"datainspectionfailed", "moderation_blocked":
-		return llm.ContentFilter
-	case "json_validate_failed", "tool_use_failed", "output_parse_failed":
-		return llm.BadRequest // the model's output was at fault, for this document
-	case "throttling.ratequota", "throttling.burstrate", "limit_requests":
-		return llm.RateLimited
-	case "overloaded_error", "server_is_overloaded":
-		return llm.Transient
-	}
-	return ""
+		"budget_exceeded", "insufficient_user_quota", "exceeded_current_quota_error", "blocked_api_access"},
+	llm.ModelMissing: {"model_not_found", "deploymentnotfound", "model_decommissioned", "unknown_model", "operationnotsupported",
+		"invalid_model"},
+	llm.ContextOverflow: {"context_length_exceeded", "exceed_context_size_error", "string_above_max_length", "request_too_large"},
+	llm.UnsupportedParameter: {"unsupported_parameter", "unsupported_value", "unknown_parameter", "invalid_json_schema",
+		"invalid_function_parameters"},
+	llm.ContentFilter: {"content_filter", "content_policy_violation", "responsibleaipolicyviolation", "data_inspection_failed",
+		"datainspectionfailed", "moderation_blocked"},
+	// With these, the model's output was at fault, for this document.
+	llm.BadRequest:  {"json_validate_failed", "tool_use_failed", "output_parse_failed"},
+	llm.RateLimited: {"throttling.ratequota", "throttling.burstrate", "limit_requests"},
+	llm.Transient:   {"overloaded_error", "server_is_overloaded"},
 }
 
 // classOfStatus is the last resort. A 400 blames the document only when an API
