@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"slices"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -65,12 +66,7 @@ func (o Outcome) Answered() bool { return o == Refusal || o == ToolCall || o.was
 
 // wasChecked reports whether the reply went through the task's checks.
 func (o Outcome) wasChecked() bool {
-	switch o {
-	case Accepted, Syntax, Schema, BrokenRule, Ungrounded, Truncated, Declined:
-		return true
-	default:
-		return false
-	}
+	return slices.Contains([]Outcome{Accepted, Syntax, Schema, BrokenRule, Ungrounded, Truncated, Declined}, o)
 }
 
 // countsInBackoff is false for rate limits and errors of configuration, which the rate limiter waits out.

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	"winnow/internal/parse"
 	"winnow/internal/task"
 	"winnow/internal/task/split"
 )
@@ -47,15 +46,13 @@ func (j job) mergeParts(tieBreak json.RawMessage) split.Merged {
 
 // checkMerged checks a merged record against the whole schema, the rules and the whole document.
 func (j job) checkMerged(merged split.Merged) End {
-	reject := func(reason Reason, message string, problems []parse.Problem) End {
-		return End{Status: Rejected, Reason: reason, Error: message, Problems: problems, Candidate: merged.Record}
-	}
+	record := End{Record: merged.Record}
 	if missing := task.MissingValues(merged); missing != nil {
-		return reject(NotInDocument, task.Summarize(missing), missing)
+		return rejectRecord(record, NotInDocument, task.Summarize(missing), missing)
 	}
 	checked := j.Version.CheckRecord(j.doc, merged.Record)
 	if checked.Record == nil {
-		return reject(InvalidOutput, "the parts' records, merged: "+checked.Summary(), checked.Problems)
+		return rejectRecord(record, InvalidOutput, "the parts' records, merged: "+checked.Summary(), checked.Problems)
 	}
 	return success(checked)
 }

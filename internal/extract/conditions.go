@@ -76,7 +76,7 @@ func (c Conditions) callTool(name string, call Event, tries []Event, backoff tas
 	}
 	var at time.Time
 	if failures := countOf(tries, Failed, Unsent); failures > 0 {
-		last := tries[len(tries)-1]
+		last := lastOrZero(tries)
 		at = last.ended().Add(max(backoff.Delay(failures, c.Random), last.RetryAfter))
 	}
 	return c.notBefore(at, CallTool{call})

@@ -81,6 +81,14 @@ func filter[T any](items []T, keep func(T) bool) (kept []T) {
 	return kept
 }
 
+// lastOrZero returns the last item, or the zero value if there is none.
+func lastOrZero[T any](items []T) (last T) {
+	if len(items) > 0 {
+		last = items[len(items)-1]
+	}
+	return last
+}
+
 // lastOf returns the latest event of a kind, or the zero Event.
 func lastOf(events []Event, kind EventKind) Event {
 	for _, e := range slices.Backward(events) {

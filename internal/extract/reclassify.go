@@ -20,21 +20,13 @@ func Reclassify(t task.Task, call CallModel, response llm.Response) llm.Response
 			Message: fmt.Sprintf("the server read only %d of about %d tokens of the prompt and did not say so; give the model a larger context",
 				response.Usage.Input, call.InputTokens()),
 		}
-	case failure != nil && capWasRaised(t, call) && mayBlameTheCap(response):
+	case failure != nil && call.Cap > t.Policy.Model(call.Model).MaxOutputTokens && mayBlameTheCap(response):
 		// Only this document needed the larger cap, so the endpoint is not at fault.
 		changed := *failure
 		changed.Class, changed.Parameter = llm.ContextOverflow, ""
 		response.Failure = &changed
 	}
 	return response
-}
-
-func capWasRaised(t task.Task, call CallModel) bool {
-	model := t.Policy.Models[call.Stage]
-	if model.Name != call.Model {
-		model = t.Policy.ReaskModel(call.Stage)
-	}
-	return call.Cap > model.MaxOutputTokens
 }
 
 func mayBlameTheCap(response llm.Response) bool {

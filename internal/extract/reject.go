@@ -27,24 +27,19 @@ func allGaveUp(stages []stage) (chosen *giveUp) {
 		if s.gaveUp == nil {
 			return nil
 		}
-		if chosen == nil || s.gaveUp.reason.priority() >= chosen.reason.priority() {
+		if chosen == nil || priority[s.gaveUp.reason] >= priority[chosen.reason] {
 			chosen = s.gaveUp
 		}
 	}
 	return chosen
 }
 
-func (r Reason) priority() int {
-	switch r {
-	case NotInDocument:
-		return 2
-	case InvalidOutput, Refused:
-		return 1
-	case Unreadable: // the model was not even called
-		return -1
-	default:
-		return 0
-	}
+// priority says how much a reason tells about the document. The other reasons have 0.
+var priority = map[Reason]int{
+	NotInDocument: 2,
+	InvalidOutput: 1,
+	Refused:       1,
+	Unreadable:    -1, // the model was not even called
 }
 
 // overLimit gives up on a reading that has reached one of the [task.Limits]. Otherwise it returns nil.

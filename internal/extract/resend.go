@@ -28,7 +28,7 @@ func (j job) limitResends(step Step, part int) Step {
 	case CallModel:
 		next.Model = step.Model
 	case Wait, Shelve: // the person is asked now, and not when the backoff is over
-		if own := h.ofPart(part); len(own) == 0 || !own[len(own)-1].Wasted() {
+		if !lastOrZero(h.ofPart(part)).Wasted() {
 			return step
 		}
 	default:
@@ -48,11 +48,7 @@ func (j job) limitResends(step Step, part int) Step {
 	if limit == "" {
 		return step
 	}
-	e := Event{Kind: ResendEvent, Prompt: resendPrompt(h, limit)}
-	if len(h.Attempts) > 0 {
-		e.Attempt = h.Attempts[len(h.Attempts)-1].N
-	}
-	return AwaitPerson{e}
+	return AwaitPerson{Event{Kind: ResendEvent, Attempt: lastOrZero(h.Attempts).N, Prompt: resendPrompt(h, limit)}}
 }
 
 // limitReachedByWaste names the limit that leaves no room for the next call once the
@@ -100,27 +96,23 @@ func limitReachedByWaste(p task.Policy, h History, next Call) string {
 
 // resendPrompt gives the cause on its first line, and what to do on the second.
 func resendPrompt(h History, limit string) string {
-	var (
-		wasted int
-		last   Attempt
-	)
-	cost := decimal.NewNullDecimal(decimal.Zero)
-	for _, a := range h.Attempts {
-		if a.Wasted() {
-			wasted, last = wasted+1, a
-			cost = decimal.NullDecimal{Decimal: cost.Decimal.Add(a.MaxCost.Decimal), Valid: cost.Valid && a.MaxCost.Valid}
-		}
-	}
-
 	cause := fmt.Sprintf("%s in earlier runs brought no usable answer, and the document has reached %s.", plural(h.EarlierWasted, "send"), limit)
-	if wasted > 0 {
-		billed := "may have been billed"
-		if cost.Valid {
-			billed = "may have cost up to $" + cost.Decimal.String()
-		}
+	if wasted := filter(h.Attempts, Attempt.Wasted); wasted != nil {
+		last := lastOrZero(wasted)
 		cause = fmt.Sprintf("%s brought no usable answer and %s, and the document has reached %s. The last, to %s: %s.",
-			plural(wasted, "send"), billed, limit, last.Model, strings.TrimSuffix(last.Error, "."))
+			plural(len(wasted), "send"), describeCost(wasted), limit, last.Model, strings.TrimSuffix(last.Error, "."))
 	}
 	return cause + "\nIf the model needs more time, raise its `timeout`. " +
 		"Then approve, or run `winnow resume`, to allow as many sends again. Refuse to reject the document."
+}
+
+func describeCost(wasted []Attempt) string {
+	var most decimal.Decimal
+	for _, a := range wasted {
+		if !a.MaxCost.Valid {
+			return "may have been billed"
+		}
+		most = most.Add(a.MaxCost.Decimal)
+	}
+	return "may have cost up to $" + most.String()
 }

@@ -63,7 +63,7 @@ func (r reading) readyAt(s stage) time.Time {
 		return time.Time{}
 	}
 
-	last := s.failures[len(s.failures)-1]
+	last := lastOrZero(s.failures)
 	switch {
 	case last.Outcome.countsInBackoff():
 		return last.ended().Add(max(r.Policy.Backoff.Delay(len(s.tries()), r.now.Random), last.RetryAfter))

@@ -137,12 +137,7 @@ func (s stage) tooLong(message string, cause Attempt) *giveUp {
 
 func (s stage) gaveUpFor(reason Reason) bool { return s.gaveUp != nil && s.gaveUp.reason == reason }
 
-func (s stage) lastAnswer() (Attempt, bool) {
-	if len(s.answers) == 0 {
-		return Attempt{}, false
-	}
-	return s.answers[len(s.answers)-1], true
-}
+func (s stage) lastAnswer() (Attempt, bool) { return lastOrZero(s.answers), len(s.answers) > 0 }
 
 func (s stage) repeatsItself() bool {
 	if len(s.answers) < 2 {

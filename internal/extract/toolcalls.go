@@ -17,6 +17,8 @@ type toolReply struct {
 	attempt int
 	remark  string
 	calls   []toolCall
+	// limit names the first limit that one of the calls is over, if any.
+	limit string
 	// blocks are sent back only to the model that wrote them. The blocks of the calls go to any model
 	// of the same server, because Gemini refuses a call without its signature, whichever model made it.
 	blocks, modelIdentity, server string
@@ -29,8 +31,8 @@ type toolCall struct {
 	// arguments fit the tool's schema. If they are empty, fault says why the call cannot run.
 	arguments, fault string
 	repairs          []string
-	// limit names the limit that keeps a well-formed call from running, if one does.
-	limit string
+	// overLimit says that a limit keeps a well-formed call from running.
+	overLimit bool
 }
 
 // storedToolReply is the form in which an attempt keeps such a reply.
@@ -80,7 +82,8 @@ func (r reading) readToolReplies() (replies []toolReply) {
 		reply := readToolReply(r.Task, a, ids)
 		for i, c := range reply.calls {
 			if c.fault == "" {
-				reply.calls[i].limit = counter.admit(c.Name, r.Policy.Limits)
+				limit := counter.admit(c.Name, r.Policy.Limits)
+				reply.calls[i].overLimit, reply.limit = limit != "", cmp.Or(reply.limit, limit)
 			}
 		}
 		replies = append(replies, reply)

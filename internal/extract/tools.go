@@ -19,10 +19,7 @@ const maxInterruptions = 5
 // nextToolStep is the next step for the tool calls of the latest reply, or nil once all have a result.
 // The calls run one at a time, in the model's order.
 func (r reading) nextToolStep() Step {
-	if len(r.toolReplies) == 0 {
-		return nil
-	}
-	for _, c := range r.toolReplies[len(r.toolReplies)-1].calls {
+	for _, c := range lastOrZero(r.toolReplies).calls {
 		if _, step := r.resolve(c); step != nil {
 			return step
 		}
@@ -36,7 +33,7 @@ func (r reading) resolve(c toolCall) (string, Step) {
 	switch {
 	case c.fault != "":
 		return "Error: " + c.fault, nil
-	case c.limit != "" && len(own) == 0:
+	case c.overLimit && len(own) == 0:
 		return "Not run: this document has reached its limit of tool calls. Call no more tools, and answer now with what you have.", nil
 	}
 	var notice string
@@ -52,10 +49,7 @@ func (r reading) resolve(c toolCall) (string, Step) {
 // resolveFrom continues resolve from the latest of a call's own events.
 func (r reading) resolveFrom(c toolCall, own []Event) (string, Step) {
 	tool, _ := r.Tool(c.Name)
-	var last Event
-	if len(own) > 0 {
-		last = own[len(own)-1]
-	}
+	last := lastOrZero(own)
 	switch last.Result {
 	case Good:
 		return last.Output, nil

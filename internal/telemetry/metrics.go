@@ -1,14 +1,11 @@
 package telemetry
 
 import (
-	"strconv"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-
-	"winnow/internal/extract"
 )
 
 // Counters are labelled by task and never by batch, whose names have no bound.
@@ -96,8 +93,4 @@ func (m *metrics) countCall(task string, c Call) {
 	} else {
 		m.unpriced.WithLabelValues(task, a.Model).Inc()
 	}
-}
-
-func (m *metrics) countEnd(task string, end extract.End) {
-	m.jobs.WithLabelValues(task, string(end.Status), string(end.Reason), strconv.FormatBool(end.Fallback)).Inc()
 }

@@ -1,6 +1,7 @@
 package telemetry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,14 +38,10 @@ func (t *Telemetry) serve(ctx context.Context, o Options) error {
 // loopbackByDefault reads "9464" and ":9464" as 127.0.0.1:9464. Any other interface must be named.
 func loopbackByDefault(address string) string {
 	host, port, err := net.SplitHostPort(address)
-	switch {
-	case err != nil:
-		return net.JoinHostPort("127.0.0.1", address)
-	case host == "":
-		return net.JoinHostPort("127.0.0.1", port)
-	default:
-		return address
+	if err != nil {
+		port = address
 	}
+	return net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port)
 }
 
 func (t *Telemetry) serveReadiness(w http.ResponseWriter, _ *http.Request) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strconv"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
@@ -130,7 +131,7 @@ func (j *Job) Ended(end extract.End) {
 	if j == nil {
 		return
 	}
-	j.telemetry.metrics.countEnd(j.task, end)
+	j.telemetry.metrics.jobs.WithLabelValues(j.task, string(end.Status), string(end.Reason), strconv.FormatBool(end.Fallback)).Inc()
 	j.span.SetAttributes(attribute.String("winnow.status", string(end.Status)), attribute.String("winnow.reason", string(end.Reason)))
 }
 

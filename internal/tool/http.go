@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -115,20 +116,19 @@ func exchange(ctx context.Context, client *http.Client, method, address string, 
 	return response{status: reply.StatusCode, body: string(body), retryAfter: min(time.Duration(seconds)*time.Second, mostRetryAfter)}
 }
 
+// serviceFaults are the 4xx statuses that are not about a call's arguments.
+var serviceFaults = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestTimeout, http.StatusTooManyRequests}
+
 // answer tells an error that is about the arguments from a failure of the service or its key.
 func (r response) answer() Answer {
-	switch r.status {
-	case 0:
+	switch kind := r.status / 100; {
+	case r.status == 0:
 		return r.noResponse
-	case http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestTimeout, http.StatusTooManyRequests:
-		return r.failure()
-	}
-	switch r.status / 100 {
-	case 2:
+	case kind == 2:
 		return Answer{Result: extract.Good, Output: r.body}
-	case 3:
+	case kind == 3:
 		return answerf(extract.Objected, "HTTP %d: a redirect that is not followed", r.status)
-	case 4:
+	case kind == 4 && !slices.Contains(serviceFaults, r.status):
 		return answerf(extract.Objected, "HTTP %d: %s", r.status, r.body)
 	default:
 		return r.failure()

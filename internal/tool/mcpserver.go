@@ -2,9 +2,7 @@ package tool
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -99,11 +97,6 @@ func (s *Server) transport(stderr *stderrTail) mcp.Transport {
 		command.Env = append(command.Env, name+"="+value)
 	}
 	return &mcp.CommandTransport{Command: command}
-}
-
-func isRefusedConnection(err error) bool {
-	failed, ok := errors.AsType[*net.OpError](err)
-	return ok && failed.Op == "dial"
 }
 
 // stderrTail keeps the end of what a server writes to standard error.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -70,13 +71,14 @@ func (s *Server) Tool(name string, o Options) *Service {
 
 func (s *Server) failure(session *mcp.ClientSession, err error) Answer {
 	refusal, refused := errors.AsType[*jsonrpc.Error](err)
+	netErr, isNetErr := errors.AsType[*net.OpError](err)
 	switch {
 	case refused && refusal.Code == jsonrpc.CodeInvalidParams:
 		return answerf(extract.Objected, "%s", refusal.Message)
 	case errors.Is(err, mcp.ErrSessionMissing): // every call in flight gets this, not only the one that was turned away
 		s.forget(session)
 		return answerf(extract.Failed, "the MCP server %s has ended the session; the call may or may not have run", s.name)
-	case isRefusedConnection(err):
+	case isNetErr && netErr.Op == "dial":
 		return answerf(extract.Unsent, "cannot connect to the MCP server %s: %v", s.name, withoutURL(err))
 	default:
 		return answerf(extract.Failed, "%v; the call may or may not have run", withoutURL(err))
