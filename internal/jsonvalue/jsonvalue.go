@@ -149,9 +149,27 @@ func IsEmpty(value json.RawMessage) bool {
 }
 
 // Decode returns a value as map[string]any, []any, string, bool, json.Number and nil.
-func Decode(value json.RawMessage) (decoded any) {
-	decoder := json.NewDecoder(bytes.NewReader(value))
-	decoder.UseNumber()
-	_ = decoder.Decode(&decoded) // an absent value gives nil
+func Decode(value json.RawMessage) any {
+	decoded, _ := DecodeAs[any](value) // the value is valid
 	return decoded
+}
+
+// DecodeAs decodes a value into a T, with numbers as json.Number. An absent value gives the zero T.
+func DecodeAs[T any](value json.RawMessage) (decoded T, err error) {
+	if len(value) > 0 {
+		decoder := json.NewDecoder(bytes.NewReader(value))
+		decoder.UseNumber()
+		err = decoder.Decode(&decoded)
+	}
+	return decoded, err
+}
+
+// Encode writes a value that is made of JSON's types as encoding/json does, but without the HTML escapes,
+// which would only be noise to a model. Task versions are hashes of this spelling, so it must not change.
+func Encode(value any) json.RawMessage {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // JSON's types always encode
+	return bytes.TrimSpace(out.Bytes())
 }

@@ -1,7 +1,6 @@
 package jsonvalue
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 )
@@ -135,12 +134,5 @@ func (n *Node[T]) AppendJSON(out []byte, appendString func([]byte, string) []byt
 	}
 }
 
-// AppendString appends a string as encoding/json writes it, but without the HTML escapes, which
-// would only be noise to a model. Task versions are hashes of this spelling, so it must not change.
-func AppendString(out []byte, text string) []byte {
-	buffer := bytes.NewBuffer(out)
-	encoder := json.NewEncoder(buffer)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // A string always encodes.
-	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
-}
+// AppendString appends a string as [Encode] spells it.
+func AppendString(out []byte, text string) []byte { return append(out, Encode(text)...) }

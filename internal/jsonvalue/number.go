@@ -7,6 +7,23 @@ import (
 	"strings"
 )
 
+// The limits of a schema and of a record. They are well within what Postgres can store as jsonb,
+// and the validator panics on far larger numbers.
+const (
+	MaxNesting      = 200
+	MaxNumberLength = 1000 // in characters
+	MaxExponent     = 1000 // in both directions
+)
+
+// IsWithinLimits reports whether a JSON number keeps to [MaxNumberLength] and [MaxExponent].
+func IsWithinLimits(number string) bool {
+	exponent, err := 0, error(nil)
+	if at := strings.IndexAny(number, "eE"); at >= 0 {
+		exponent, err = strconv.Atoi(number[at+1:])
+	}
+	return err == nil && len(number) <= MaxNumberLength && -MaxExponent <= exponent && exponent <= MaxExponent
+}
+
 // Decimal is a number in a form that all its spellings share: 0.Digits × 10^Point.
 // Unlike with a big number, a huge exponent costs nothing.
 type Decimal struct {

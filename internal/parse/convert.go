@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"winnow/internal/jsonvalue"
 	"winnow/internal/task/schema"
 )
 
@@ -58,7 +59,7 @@ func (f *fitter) asLiteral(n *node, shape *schema.Shape) bool {
 }
 
 func (f *fitter) asNumber(n *node, shape *schema.Shape, repair repairs) bool {
-	if !shape.Allows(schema.Integer|schema.Number) || len(n.Text) > 2*maxNumberLength {
+	if !shape.Allows(schema.Integer|schema.Number) || len(n.Text) > 2*jsonvalue.MaxNumberLength {
 		return false
 	}
 	digits, unit, ok := readQuantity(n.Text)

@@ -4,6 +4,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"winnow/internal/jsonvalue"
+	"winnow/internal/task/schema"
 )
 
 const (
@@ -64,17 +67,11 @@ func (f flaw) needsDocument() bool {
 	return f == twoValues || f == elided || f == badUnicodeEscape || f == notUnicode
 }
 
-var tooDeep = "expected at most " + strconv.Itoa(maxNesting) + " levels of nesting, found more"
+var tooDeep = "expected at most " + strconv.Itoa(jsonvalue.MaxNesting) + " levels of nesting, found more"
 
 // excerpt quotes the start of a model's text, in a form that is safe to store and print.
 func excerpt(text string) string {
-	count := 0
-	for i := range text {
-		if count++; count > maxQuoted {
-			text = text[:i] + "…"
-			break
-		}
-	}
+	text = schema.Truncate(text, maxQuoted)
 	if strings.Contains(text, `"`) && strconv.CanBackquote(text) {
 		return "`" + text + "`"
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"winnow/internal/jsonvalue"
 	"winnow/internal/task/schema"
 )
 
@@ -64,7 +65,7 @@ func (f *fitter) fit(n *node, shape *schema.Shape) {
 		}
 		f.convert(n, shape)
 	}
-	if n.IsContainer() && len(f.path) >= maxNesting {
+	if n.IsContainer() && len(f.path) >= jsonvalue.MaxNesting {
 		f.refuse(n, true, tooDeep)
 	}
 	switch n.Kind {
@@ -77,9 +78,9 @@ func (f *fitter) fit(n *node, shape *schema.Shape) {
 			f.path = f.path[:len(f.path)-1]
 		}
 	case number:
-		if !isWithinLimits(n.Text) {
+		if !jsonvalue.IsWithinLimits(n.Text) {
 			f.refuse(n, true, fmt.Sprintf("expected a number of at most %d characters and with an exponent of at most %d, found %s",
-				maxNumberLength, maxExponent, excerpt(n.Text)))
+				jsonvalue.MaxNumberLength, jsonvalue.MaxExponent, excerpt(n.Text)))
 		}
 	case bare:
 		f.refuse(n, true, "expected a JSON value (a string in double quotes, a plain number, true, false or null), found "+excerpt(n.Text))

@@ -2,7 +2,6 @@ package parse
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 
 	"golang.org/x/text/width"
@@ -38,14 +37,6 @@ func isJSONNumber(s string) bool {
 		exponent = exponent[1:]
 	}
 	return s[0]|0x20 == 'e' && exponent != "" && exponent == leadingDigits(exponent)
-}
-
-func isWithinLimits(number string) bool {
-	exponent, err := 0, error(nil)
-	if at := strings.IndexAny(number, "eE"); at >= 0 {
-		exponent, err = strconv.Atoi(number[at+1:])
-	}
-	return err == nil && len(number) <= maxNumberLength && -maxExponent <= exponent && exponent <= maxExponent
 }
 
 var (

@@ -56,13 +56,6 @@ type Options struct {
 	Wire bool
 }
 
-// The limits of a record, which are well within what Postgres can store as jsonb.
-const (
-	maxNesting      = 200
-	maxNumberLength = 1000 // in characters
-	maxExponent     = 1000 // in both directions
-)
-
 // Result is what a reply means. Exactly one of Record, Decline and Problems is set.
 type Result struct {
 	// Record is compact JSON with exact numbers, in the reply's key order. Postgres can store it as jsonb.

@@ -142,7 +142,7 @@ func (p *parser) value(parent jsonvalue.Kind) *node {
 }
 
 func (p *parser) nest(read func()) {
-	if p.depth++; p.depth > maxNesting+maxWrappers { // The fitter applies the exact limit to the record itself.
+	if p.depth++; p.depth > jsonvalue.MaxNesting+maxWrappers { // The fitter applies the exact limit to the record itself.
 		p.looksLikeJSON = true
 		p.fail(true, tooDeep)
 		return

@@ -1,12 +1,12 @@
 package task
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
 	"text/template"
+
+	"winnow/internal/jsonvalue"
 )
 
 // promptData is what a task's prompt template can use.
@@ -37,16 +37,12 @@ func (v *Version) Render(doc Document) (string, error) {
 	if v.template == nil {
 		return doc.Text, nil
 	}
-	data := promptData{Document: doc.Text, ID: doc.ID, Meta: map[string]any{}}
-	if len(doc.Meta) > 0 {
-		decoder := json.NewDecoder(bytes.NewReader(doc.Meta))
-		decoder.UseNumber()
-		if err := decoder.Decode(&data.Meta); err != nil {
-			return "", fmt.Errorf("reading the meta: %w", err)
-		}
+	meta, err := jsonvalue.DecodeAs[map[string]any](doc.Meta)
+	if err != nil {
+		return "", fmt.Errorf("reading the meta: %w", err)
 	}
 	var b strings.Builder
-	if err := v.template.Execute(&b, data); err != nil {
+	if err := v.template.Execute(&b, promptData{Document: doc.Text, ID: doc.ID, Meta: meta}); err != nil {
 		return "", fmt.Errorf("the task's prompt cannot be filled in: %w", err)
 	}
 	return b.String(), nil

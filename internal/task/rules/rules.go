@@ -3,7 +3,6 @@
 package rules
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -16,6 +15,8 @@ import (
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/interpreter"
+
+	"winnow/internal/jsonvalue"
 )
 
 // Violation is a rule that a record breaks, or that cannot be evaluated on it.
@@ -138,13 +139,9 @@ func onlySaysMissing(err error, f field) bool {
 }
 
 func decodeMeta(meta json.RawMessage) ref.Val {
-	var fields map[string]any
-	if len(meta) > 0 {
-		decoder := json.NewDecoder(bytes.NewReader(meta))
-		decoder.UseNumber()
-		if err := decoder.Decode(&fields); err != nil {
-			return types.NewErr("meta is not a JSON object")
-		}
+	fields, err := jsonvalue.DecodeAs[map[string]any](meta)
+	if err != nil {
+		return types.NewErr("meta is not a JSON object")
 	}
 	return toCEL(fields)
 }

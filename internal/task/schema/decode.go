@@ -6,20 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"winnow/internal/charset"
 	"winnow/internal/jsonvalue"
-)
-
-// Limits on a schema's own text. The validator panics on far larger numbers.
-const (
-	maxNesting      = 200
-	maxNumberLength = 1000
-	maxExponent     = 1000
 )
 
 // decode reads one file of a schema.
@@ -74,13 +66,13 @@ func (d *decoder) fill(n *node) error {
 	token := d.next()
 	n.Kind, n.Info.line = token.Kind(), d.line
 	if !n.IsContainer() {
-		if n.Text = token.String(); n.Is(jsonvalue.Number) && tooLarge(n.Text) {
-			return errorAt(n, "a number may have at most %d characters and an exponent of at most %d", maxNumberLength, maxExponent)
+		if n.Text = token.String(); n.Is(jsonvalue.Number) && !jsonvalue.IsWithinLimits(n.Text) {
+			return errorAt(n, "a number may have at most %d characters and an exponent of at most %d", jsonvalue.MaxNumberLength, jsonvalue.MaxExponent)
 		}
 		return nil
 	}
-	if d.StackDepth() > maxNesting {
-		return &Error{File: n.Info.file, Line: d.line, Cause: fmt.Sprintf("nested more than %d levels deep", maxNesting)}
+	if d.StackDepth() > jsonvalue.MaxNesting {
+		return &Error{File: n.Info.file, Line: d.line, Cause: fmt.Sprintf("nested more than %d levels deep", jsonvalue.MaxNesting)}
 	}
 	seen := map[string]bool{}
 	for d.PeekKind() != '}' && d.PeekKind() != ']' {
@@ -99,10 +91,4 @@ func (d *decoder) fill(n *node) error {
 	}
 	d.next()
 	return nil
-}
-
-func tooLarge(number string) bool {
-	_, digits, found := strings.Cut(strings.ToLower(number), "e")
-	exponent, err := strconv.Atoi(digits)
-	return len(number) > maxNumberLength || found && (err != nil || exponent > maxExponent || exponent < -maxExponent)
 }

@@ -94,7 +94,7 @@ func (s *Schema) expectation(keyword *node, fallback string) []string {
 			expected[0] += ", written like " + example
 		}
 	case "pattern", backtrackingKeyword:
-		expected = []string{"a string that matches " + truncate(s.patterns[keyword.Info.parent], 4*maxQuoted)}
+		expected = []string{"a string that matches " + Truncate(s.patterns[keyword.Info.parent], 4*maxQuoted)}
 	case "uniqueItems":
 		expected = []string{"no item twice (" + fallback + ")"}
 	case "oneOf":
@@ -133,7 +133,7 @@ func fieldFindings(keyword *node, object map[string]any, at []string) []finding 
 		maps.DeleteFunc(unknown, func(name string, _ any) bool { return pattern.MatchString(name) })
 		known = append(known, "names that match "+shorten(property.Info.written.Key))
 	}
-	expected := "only the schema's fields (" + truncate(joinLimited(known, ", "), 4*maxQuoted) + ")"
+	expected := "only the schema's fields (" + Truncate(joinLimited(known, ", "), 4*maxQuoted) + ")"
 	for name := range unknown {
 		add(name, expected, "this unknown field")
 	}
@@ -168,9 +168,10 @@ func describeValue(value any) string {
 	}
 }
 
-func shorten(text string) string { return truncate(text, maxQuoted) }
+func shorten(text string) string { return Truncate(text, maxQuoted) }
 
-func truncate(text string, characters int) string {
+// Truncate cuts text after so many characters, and marks the cut with an ellipsis.
+func Truncate(text string, characters int) string {
 	for i := range text {
 		if characters--; characters < 0 {
 			return text[:i] + "…"

@@ -63,7 +63,7 @@ func asWritten(n *node) string {
 	}).String()
 }
 
-func quote(text string) string { return string(jsonvalue.AppendString(nil, text)) }
+func quote(text string) string { return string(jsonvalue.Encode(text)) }
 
 func errorAt(n *node, format string, args ...any) *Error {
 	return &Error{File: n.Info.file, Line: n.Info.line, Pointer: pointerTo(n), Cause: fmt.Sprintf(format, args...)}

@@ -237,7 +237,7 @@ func findField(shape *Shape, path string) (*Shape, bool) {
 
 // insideLists steps through arrays to the values that they hold.
 func insideLists(shape *Shape) *Shape {
-	for range maxNesting {
+	for range jsonvalue.MaxNesting {
 		if shape == nil || !shape.Allows(Array) || shape.Allows(anyType&^(Array|Null)) {
 			break
 		}

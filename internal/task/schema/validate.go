@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"winnow/internal/jsonvalue"
+
 	"github.com/santhosh-tekuri/jsonschema/v5"
 )
 
@@ -78,7 +80,7 @@ func compareTokens(a, b string) int {
 		if strings.Trim(token, "0123456789") == "" {
 			return len(token)
 		}
-		return maxNumberLength
+		return jsonvalue.MaxNumberLength
 	}
 	return cmp.Or(cmp.Compare(width(a), width(b)), cmp.Compare(a, b))
 }

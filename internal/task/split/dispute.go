@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"winnow/internal/jsonvalue"
 )
 
 // Dispute is a place in the record for which the parts give different values.
@@ -25,7 +27,7 @@ func (m *merger) choose(values []partValue, path string) any {
 	dispute := Dispute{Path: path}
 	for _, v := range values {
 		if !slices.ContainsFunc(dispute.Options, func(o Option) bool { return same(o.value, v.value) }) {
-			sum := sha256.Sum256(encode([]any{path, v.value}))
+			sum := sha256.Sum256(jsonvalue.Encode([]any{path, v.value}))
 			dispute.Options = append(dispute.Options, Option{fmt.Sprintf("v%x", sum[:3]), v})
 		}
 	}
@@ -53,7 +55,7 @@ func Question(disputes []Dispute, parts []Part, describe func(path string) strin
 		fmt.Fprintf(&b, "Field: %s\n", strings.TrimSpace(d.Path+" "+describe(d.Path)))
 		for _, o := range d.Options {
 			fmt.Fprintf(&b, "\nOption %s: %s\nFrom part %d of %d:\n<<<\n%s\n>>>\n",
-				o.Label, encode(o.value), o.part+1, len(parts), passage(parts[o.part].Text, o.value, size))
+				o.Label, jsonvalue.Encode(o.value), o.part+1, len(parts), passage(parts[o.part].Text, o.value, size))
 		}
 		b.WriteString("\n")
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"winnow/internal/jsonvalue"
 	"winnow/internal/task/evidence"
 	"winnow/internal/task/schema"
 )
@@ -85,7 +86,7 @@ func newOverlap(part Part) overlap { return overlap{part, map[string]int{}} }
 // true only as often as the shared text has their values, since an invoice may well repeat a line.
 func (o overlap) takeDuplicate(earlier, later any) bool {
 	values := commonValues(earlier, later)
-	key := string(encode(values))
+	key := string(jsonvalue.Encode(values))
 	if o.duplicates[key] >= o.occurrences(values) {
 		return false
 	}

@@ -1,7 +1,6 @@
 package split
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -45,7 +44,7 @@ func Merge(shape *schema.Shape, parts []Part, records []json.RawMessage, chosen 
 	}
 	m := merger{parts: parts, chosen: chosen}
 	record := m.merge(values, shape, "", true)
-	return Merged{Record: encode(record), Disputes: m.disputes, Missing: m.missing}
+	return Merged{Record: jsonvalue.Encode(record), Disputes: m.disputes, Missing: m.missing}
 }
 
 // merge returns the value for one place. required says that the place cannot be left out.
@@ -81,7 +80,7 @@ func (m *merger) mergeObjects(values []partValue, shape *schema.Shape, path stri
 		if given, ok := members[name]; ok {
 			delete(members, name)
 			value := m.merge(given, shape.Member(name), schema.JoinPath(path, name), !shape.MayOmit(name))
-			merged = append(merged, jsonvalue.Member{Name: name, Value: encode(value)})
+			merged = append(merged, jsonvalue.Member{Name: name, Value: jsonvalue.Encode(value)})
 		}
 	}
 	return jsonvalue.Join(merged)
@@ -118,12 +117,4 @@ func same(a, b any) bool {
 	default:
 		return a == b
 	}
-}
-
-func encode(value any) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it was decoded from JSON
-	return bytes.TrimSpace(out.Bytes())
 }
