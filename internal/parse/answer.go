@@ -103,7 +103,7 @@ func (r *reader) looksLikeRecord(n *node) bool {
 	case n.Kind == object && len(n.Children) == 0:
 		return shape.Allows(schema.Object)
 	case n.Kind == object:
-		return r.fields().Allows(schema.Object) && isMap(r.fields()) || slices.ContainsFunc(n.Children, func(member *node) bool {
+		return r.fields().Allows(schema.Object) && r.fields().IsMap() || slices.ContainsFunc(n.Children, func(member *node) bool {
 			_, ok := r.speller.key(r.fields(), member.Key)
 			return ok
 		})
@@ -112,7 +112,7 @@ func (r *reader) looksLikeRecord(n *node) bool {
 	case !shape.Allows(schema.Array):
 		return slices.ContainsFunc(n.Children, func(item *node) bool { return item.Kind == object && len(item.Children) > 0 && r.looksLikeRecord(item) })
 	default:
-		return len(n.Children) == 0 || slices.ContainsFunc(n.Children, func(item *node) bool { return r.mayBeItem(item) })
+		return len(n.Children) == 0 || slices.ContainsFunc(n.Children, r.mayBeItem)
 	}
 }
 

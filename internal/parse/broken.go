@@ -98,7 +98,7 @@ func (s *scanner) acceptsAnyKeys(extent string) bool {
 	if mark, _ := markAt(extent, 0); mark == '[' && shape.Allows(schema.Array) {
 		return true
 	}
-	return s.fields().Allows(schema.Object) && isMap(s.fields())
+	return s.fields().Allows(schema.Object) && s.fields().IsMap()
 }
 
 // mentionsField reports whether text has one of the record's fields before a colon.

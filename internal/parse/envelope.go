@@ -23,35 +23,35 @@ type envelope struct {
 	rest            []*node
 }
 
-func (r *reader) split(n *node) (e envelope) {
-	for _, member := range n.Children {
-		switch {
-		case member.Key == schema.RecordKey:
-			e.record = member
-		case isDeclineKey(member.Key) && e.decline == nil:
-			e.decline = member
-		}
-	}
-	if e.record == nil && e.decline == nil {
-		return e
+// hasPlainDecline reports whether not_in_document holds something other than null or the object that was asked for.
+func (e envelope) hasPlainDecline() bool {
+	return e.decline != nil && e.decline.Kind != object && e.decline.Kind != null
+}
+
+// split reports false for a value that has neither of the envelope's members.
+func (r *reader) split(n *node) (e envelope, ok bool) {
+	e.record = n.Get(schema.RecordKey)
+	if i := slices.IndexFunc(n.Children, isDeclineMember); i >= 0 {
+		e.decline = n.Children[i]
+	} else if e.record == nil {
+		return e, false
 	}
 	for _, member := range n.Children {
 		switch {
 		case member == e.record || member == e.decline:
-		case e.decline != nil && e.decline.Kind != object && e.decline.Kind != null &&
-			(member.Key == "field" || member.Key == "reason") && !r.fields().Declares(member.Key):
+		case e.hasPlainDecline() && (member.Key == "field" || member.Key == "reason") && !r.fields().Declares(member.Key):
 			e.details = append(e.details, member)
 		default:
 			e.rest = append(e.rest, member)
 		}
 	}
-	return e
+	return e, true
 }
 
 // openEnvelope reads {"record": ..., "not_in_document": ...} and the looser forms that models make of it.
 func (r *reader) openEnvelope(n *node, from origin, layers int) (answer, bool) {
-	e := r.split(n)
-	if e.record == nil && e.decline == nil {
+	e, ok := r.split(n)
+	if !ok {
 		return answer{}, false
 	}
 	// The schema itself may have fields with these names.
@@ -59,7 +59,7 @@ func (r *reader) openEnvelope(n *node, from origin, layers int) (answer, bool) {
 	ownsDecline := e.decline == nil || r.schema.Shape().Declares(e.decline.Key)
 	onlyIncidental := !slices.ContainsFunc(e.rest, func(member *node) bool { return !isIncidental(member) })
 	switch {
-	case ownsRecord && ownsDecline && (len(e.rest) > 0 || layers > 0 || e.decline != nil && e.decline.Kind != object && e.decline.Kind != null):
+	case ownsRecord && ownsDecline && (len(e.rest) > 0 || layers > 0 || e.hasPlainDecline()):
 		return answer{}, false
 	case ownsRecord && ownsDecline:
 		// Either reading is possible. The one that the model was asked for comes first.
@@ -89,7 +89,8 @@ func (r *reader) openEnvelope(n *node, from origin, layers int) (answer, bool) {
 	return r.recordOrDecline(e, from, layers), true
 }
 
-func isDeclineKey(key string) bool {
+func isDeclineMember(member *node) bool {
+	key := member.Key
 	return key == schema.DeclineKey || len(key) >= len("notindocument") && len(key) <= len(schema.DeclineKey) && key[0]|0x20 == 'n' && fold(key) == "notindocument"
 }
 
@@ -132,7 +133,7 @@ func (r *reader) readDecline(n *node, details []*node) *Decline {
 		said := strings.TrimSpace(n.Text)
 		switch {
 		case n.Kind == object:
-			keyedByField := n.Get("field") == nil
+			keyedByField := !n.Has("field")
 			for _, member := range n.Children {
 				if _, isField := r.speller.key(r.fields(), member.Key); isField && keyedByField && member.Key != "reason" && member.Kind == text {
 					fields = append(fields, member.Key) // {"weight_kg": "not listed"}

@@ -127,12 +127,8 @@ func meansAbsent(member *node, shape *schema.Shape) bool {
 		})
 }
 
-func isMap(shape *schema.Shape) bool {
-	return shape == nil || slices.ContainsFunc(shape.Forms, func(form *schema.Form) bool { return form.Map })
-}
-
 func (f *fitter) respellKeys(n *node, shape *schema.Shape) {
-	if isMap(shape) { // Its keys are data.
+	if shape.IsMap() { // Its keys are data.
 		return
 	}
 	var written map[string]*node

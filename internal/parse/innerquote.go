@@ -32,9 +32,6 @@ func (p *parser) stringEnd(start int, family string, parent jsonvalue.Kind) (end
 			return end, size
 		case size == 0 || closes && (!inner.open || parent == array) || !inner.add(end, size):
 			p.pos = inner.first
-			if inner.count == 0 {
-				p.pos = end
-			}
 			p.fail(true, `cannot tell whether this quote ends the string; write a quote inside a string as \", and a comma between values`)
 			return 0, 0
 		}
@@ -64,9 +61,7 @@ func endsValue(src string, quote, size int, parent jsonvalue.Kind) bool {
 	gap := src[quote+size : at]
 	next, size := markAt(src, at)
 	switch {
-	case size == 0:
-		return true
-	case next == '}' || next == ']':
+	case size == 0, next == '}', next == ']':
 		return true
 	case commentAt(src, at):
 		return gap != "" || !strings.ContainsRune(" =(", runeBefore(src, quote)) // but not href="#top"

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"encoding/json"
 	"regexp"
 	"strings"
 
@@ -18,25 +19,8 @@ func leadingDigits(s string) string {
 }
 
 func isJSONNumber(s string) bool {
-	s = strings.TrimPrefix(s, "-")
-	whole := leadingDigits(s)
-	if whole == "" || whole[0] == '0' && len(whole) > 1 {
-		return false
-	}
-	s = s[len(whole):]
-	if rest, ok := strings.CutPrefix(s, "."); ok {
-		if s = rest[len(leadingDigits(rest)):]; s == rest {
-			return false
-		}
-	}
-	if s == "" {
-		return true
-	}
-	exponent := s[1:]
-	if exponent != "" && (exponent[0] == '+' || exponent[0] == '-') {
-		exponent = exponent[1:]
-	}
-	return s[0]|0x20 == 'e' && exponent != "" && exponent == leadingDigits(exponent)
+	// Only a number starts with a digit, after any minus, and ends with one.
+	return leadingDigits(strings.TrimPrefix(s, "-")) != "" && leadingDigits(s[len(s)-1:]) != "" && json.Valid([]byte(s))
 }
 
 var (
@@ -70,9 +54,6 @@ func readQuantity(written string) (number, unit string, ok bool) {
 		digits = strings.ReplaceAll(digits, "_", "")
 	}
 	if digits = strings.TrimLeft(strings.TrimSuffix(digits, "."), "0"); leadingDigits(digits) == "" {
-		if digits != "" && strings.IndexByte(".eE", digits[0]) < 0 {
-			return "", "", false
-		}
 		digits = "0" + digits
 	}
 	number = strings.TrimPrefix(parts[1]+parts[3], "+") + digits

@@ -140,7 +140,7 @@ func (r *reader) agrees(other, chosen *answer) bool {
 	fields := byKey(chosen.record)
 	return !slices.ContainsFunc(other.record.Children, func(member *node) bool {
 		same := fields[member.Key] != nil && member.Info.flaw == noFlaw && equal(member, fields[member.Key])
-		return !same && (r.fields().Declares(member.Key) || isMap(r.fields()))
+		return !same && (r.fields().Declares(member.Key) || r.fields().IsMap())
 	})
 }
 

@@ -28,7 +28,7 @@ func (r *reader) unwrap(n *node, from origin) (*node, origin, bool) {
 		return r.decodeString(n, from)
 	case n.Kind == array && len(n.Children) == 1 && !shape.Allows(schema.Array):
 		inner = n.Children[0]
-	case n.Kind == object && (!shape.Allows(schema.Object) || !isMap(shape)):
+	case n.Kind == object && (!shape.Allows(schema.Object) || !shape.IsMap()):
 		inner = r.payload(n)
 	}
 	if inner == nil {
@@ -111,7 +111,7 @@ func (r *reader) echoesSchema(n *node) bool {
 		return false
 	}
 	shape := r.schema.Shape()
-	if shape.Allows(schema.Object) && isMap(shape) || shape.Declares("properties") || shape.Declares("items") && properties == nil {
+	if shape.Allows(schema.Object) && shape.IsMap() || shape.Declares("properties") || shape.Declares("items") && properties == nil {
 		// A record may itself look like a schema here, so only the schema's exact text counts.
 		wire, _ := r.schema.Wire()
 		written := string(n.AppendJSON(nil, appendString))

@@ -45,7 +45,7 @@ func choicesOf(parts alternative, kind Type) (choices map[string]bool) {
 			if value.Is(jsonvalue.Number) {
 				key = toRat(value.Text).String()
 			}
-			if typeOf(value)&kind != 0 && (choices == nil || choices[key]) {
+			if kindOf(value.Value())&kind != 0 && (choices == nil || choices[key]) {
 				left[key] = true
 			}
 		}
@@ -71,6 +71,15 @@ func keywords(parts alternative, name string) []*node {
 	return values
 }
 
+// entries lists what is inside the values that subschemas give a keyword.
+func entries(parts alternative, name string) []*node {
+	var all []*node
+	for _, part := range parts {
+		all = append(all, part.Get(name).List()...)
+	}
+	return all
+}
+
 // toRat takes a number that has been parsed as JSON and is within the limits.
 func toRat(number string) *big.Rat {
 	if value, ok := new(big.Rat).SetString(number); ok {
@@ -83,6 +92,7 @@ func ofKind(branches []*branch, kind Type) []*branch {
 	return slices.DeleteFunc(slices.Clone(branches), func(b *branch) bool { return b.kind != kind })
 }
 
+// kindOf is numeric for every number, whole or not.
 func kindOf(value any) Type {
 	switch value.(type) {
 	case string:
@@ -107,8 +117,8 @@ func placesInside(old, b *branch) []place {
 	case Object:
 		const undeclared = "\x00" // no record has a NUL
 		places = append(places, memberPlace(old, b, undeclared))
-		for _, name := range declaredNames(old, b) {
-			places = append(places, memberPlace(old, b, name))
+		for _, property := range declaredProperties(old, b) {
+			places = append(places, memberPlace(old, b, property.Key))
 		}
 	case Array:
 		longest := 0
@@ -122,14 +132,9 @@ func placesInside(old, b *branch) []place {
 	return places
 }
 
-// declaredNames lists the properties that either branch declares.
-func declaredNames(old, b *branch) (names []string) {
-	for _, properties := range keywords(slices.Concat(old.parts, b.parts), "properties") {
-		for _, property := range properties.Children {
-			names = append(names, property.Key)
-		}
-	}
-	return names
+// declaredProperties lists the properties that either branch declares.
+func declaredProperties(old, b *branch) []*node {
+	return entries(slices.Concat(old.parts, b.parts), "properties")
 }
 
 func memberPlace(old, b *branch, name string) place {

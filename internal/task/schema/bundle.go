@@ -87,11 +87,7 @@ func subschemas(n *node) []*node {
 			subs = append(subs, member.Children...)
 		case "items", "additionalItems", "unevaluatedItems", "contains", "additionalProperties",
 			"unevaluatedProperties", "propertyNames", "not", "if", "then", "else":
-			if member.Is(jsonvalue.Array) {
-				subs = append(subs, member.Children...)
-			} else {
-				subs = append(subs, member)
-			}
+			subs = append(subs, oneOrMany(member)...)
 		}
 	}
 	return subs

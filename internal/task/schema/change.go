@@ -10,7 +10,7 @@ import (
 // cannot be worked out, it assumes that it does. A Change is not safe for concurrent use.
 type Change struct {
 	was, now *Schema
-	flat     flattener
+	flat     *flattener
 	// isLooser caches the answer for each place. assumed lists the places that are taken
 	// to be no looser while they are being compared, so that a recursion ends.
 	isLooser map[string]bool
@@ -122,9 +122,9 @@ func (c *Change) branchMayHaveForced(old, b *branch, value any, at []string, vio
 				return true
 			}
 		}
-		return slices.ContainsFunc(declaredNames(old, b), func(name string) bool {
-			_, present := value[name]
-			return !present && c.addsChoices(memberPlace(old, b, name), map[string]bool{})
+		return slices.ContainsFunc(declaredProperties(old, b), func(property *node) bool {
+			_, present := value[property.Key]
+			return !present && c.addsChoices(memberPlace(old, b, property.Key), map[string]bool{})
 		})
 	case []any:
 		for i, item := range value {

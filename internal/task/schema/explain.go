@@ -73,14 +73,11 @@ func (s *Schema) explain(invalid *jsonschema.ValidationError, record any) []find
 	return []finding{f}
 }
 
-func (s *Schema) expectation(keyword *node, fallback string) []string {
-	var expected []string
+func (s *Schema) expectation(keyword *node, fallback string) (expected []string) {
 	switch keyword.Key {
 	case "type":
-		for _, name := range append([]*node{keyword}, keyword.Children...) {
-			if name.Is(jsonvalue.String) {
-				expected = append(expected, withArticle(name.Text))
-			}
+		for _, name := range oneOrMany(keyword) {
+			expected = append(expected, withArticle(name.Text))
 		}
 	case "enum":
 		for _, value := range keyword.Children {

@@ -24,13 +24,8 @@ type flattener struct {
 	gaveUp bool
 }
 
-func newFlattener() flattener {
-	return flattener{forms: map[string]*Form{}, expanded: map[*node][]alternative{}}
-}
-
-func buildShape(root *node) *Shape {
-	f := newFlattener()
-	return f.shape([]*node{root})
+func newFlattener() *flattener {
+	return &flattener{forms: map[string]*Form{}, expanded: map[*node][]alternative{}}
 }
 
 // alternatives lists the ways to satisfy all of the given subschemas.
@@ -56,8 +51,8 @@ func (f *flattener) shape(all []*node) *Shape {
 		if form.Types == anyType {
 			return nil
 		}
-		if form.Types != 0 && !slices.Contains(shape.Forms, form) {
-			shape.Forms = append(shape.Forms, form)
+		if form.Types != 0 {
+			shape.Forms = appendNew(shape.Forms, form)
 		}
 	}
 	if description := annotation(all, "description"); description != nil {
@@ -138,16 +133,20 @@ func (f *flattener) combine(left, right []alternative) []alternative {
 	var product []alternative
 	for _, l := range left {
 		for _, r := range right {
-			both := slices.Clone(l)
-			for _, part := range r {
-				if !slices.Contains(both, part) {
-					both = append(both, part)
-				}
-			}
-			product = append(product, both)
+			product = append(product, appendNew(slices.Clone(l), r...))
 		}
 	}
 	return product
+}
+
+// appendNew appends the items that the list does not have yet.
+func appendNew[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
 }
 
 func (f *flattener) form(parts alternative) *Form {
@@ -182,7 +181,7 @@ func newForm(parts alternative) *Form {
 func (f *Form) narrow(part *node) {
 	if declared := part.Get("type"); declared != nil {
 		var types Type
-		for _, name := range append([]*node{declared}, declared.Children...) {
+		for _, name := range oneOrMany(declared) {
 			if i := slices.Index(typeNames, name.Text); i >= 0 {
 				types |= 1 << i
 			}
@@ -200,7 +199,9 @@ func (f *Form) narrow(part *node) {
 		values = f.enum
 	} else if f.enum != nil {
 		values = slices.DeleteFunc(slices.Clone(values), func(v *node) bool {
-			return !slices.ContainsFunc(f.enum, func(e *node) bool { return typeOf(e) == typeOf(v) && (typeOf(v) != String || e.Text == v.Text) })
+			return !slices.ContainsFunc(f.enum, func(e *node) bool {
+				return (!v.Is(jsonvalue.String) || sameText(e, v)) && kindOf(e.Value()) == kindOf(v.Value())
+			})
 		})
 	}
 	if values == nil {
@@ -221,7 +222,7 @@ func (f *Form) narrow(part *node) {
 
 func typeOfValue(value *node) Type {
 	if !value.Is(jsonvalue.Number) {
-		return typeOf(value)
+		return kindOf(value.Value())
 	}
 	if toRat(value.Text).IsInt() {
 		return Integer
@@ -250,15 +251,11 @@ func (f *flattener) fillObject(form *Form) {
 		}
 		return &form.Properties[form.positions[name]]
 	}
-	for _, part := range form.parts {
-		for _, property := range part.Get("properties").List() {
-			declare(property.Key)
-		}
+	for _, property := range entries(form.parts, "properties") {
+		declare(property.Key)
 	}
-	for _, part := range form.parts {
-		for _, name := range part.Get("required").List() {
-			declare(name.Text).Required = true
-		}
+	for _, name := range entries(form.parts, "required") {
+		declare(name.Text).Required = true
 	}
 	for i, property := range form.Properties {
 		form.Properties[i].Shape = f.shape(schemasOfMember(form.parts, property.Name))

@@ -65,7 +65,6 @@ func (c *Change) loosenings(old, b *branch) []loosening {
 			return !was.Is(jsonvalue.False) && !slices.ContainsFunc(keywords(b.parts, keyword), func(now *node) bool { return implies(now, was) })
 		})
 	}
-	sameText := func(now, was *node) bool { return now.Text == was.Text }
 
 	note("enum", widensEnum(old, b))
 	switch b.kind {
@@ -95,6 +94,8 @@ func (c *Change) loosenings(old, b *branch) []loosening {
 	return found
 }
 
+func sameText(a, b *node) bool { return a.Text == b.Text }
+
 func widensEnum(old, b *branch) bool { return old.choices != nil && !isSubset(b.choices, old.choices) }
 
 // isSubset takes nil to mean the set of all values.
@@ -113,23 +114,15 @@ func (c *Change) newlyAllows(p place) bool {
 }
 
 func (c *Change) noLongerRequired(old, b *branch) (found []loosening) {
-	required := func(b *branch) (names []string) {
-		for _, list := range keywords(b.parts, "required") {
-			for _, name := range list.Children {
-				names = append(names, name.Text)
-			}
-		}
-		return names
-	}
-	still := required(b)
-	for _, name := range required(old) {
-		if slices.Contains(still, name) {
+	still := entries(b.parts, "required")
+	for _, name := range entries(old.parts, "required") {
+		if slices.ContainsFunc(still, func(kept *node) bool { return sameText(kept, name) }) {
 			continue
 		}
 		found = append(found, loosening{"required", func(value any) bool {
 			object, _ := value.(map[string]any)
 			// A field that could be null always left a way to give no value.
-			return object[name] != nil && len(ofKind(c.branches(schemasOfMember(old.parts, name)), Null)) == 0
+			return object[name.Text] != nil && len(ofKind(c.branches(schemasOfMember(old.parts, name.Text)), Null)) == 0
 		}})
 	}
 	return found

@@ -28,22 +28,12 @@ func newLiteral(text string) *node { return new(node).SetLiteral(text) }
 
 func isBoolean(n *node) bool { return n.Is(jsonvalue.True) || n.Is(jsonvalue.False) }
 
-// typeOf is Number for every number, whole or not.
-func typeOf(n *node) Type {
-	switch n.Kind {
-	case jsonvalue.String:
-		return String
-	case jsonvalue.Number:
-		return Number
-	case jsonvalue.Object:
-		return Object
-	case jsonvalue.Array:
-		return Array
-	case jsonvalue.Null:
-		return Null
-	default:
-		return Boolean
+// oneOrMany lists the items of an array, or any other value alone.
+func oneOrMany(n *node) []*node {
+	if n.Is(jsonvalue.Array) {
+		return n.Children
 	}
+	return []*node{n}
 }
 
 // stringAt returns a member's text if it is a string, and otherwise "".

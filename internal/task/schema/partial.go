@@ -8,13 +8,9 @@ var valueBounds = []string{
 // Partial returns the schema for what one part of a document gives. Any single
 // value may be null, and no constraint relates values to each other or limits the length of a list.
 func (s *Schema) Partial() string {
-	w := newWireWriter(s.shape, s.patterns)
+	w := s.newWireWriter()
 	w.partial = true
-	partial := w.shape(s.shape, false)
-	if len(w.defs.Children) > 0 {
-		partial.Set("$defs", w.defs)
-	}
-	return partial.String()
+	return w.withDefinitions(w.shape(s.shape, false))
 }
 
 // bound gives a scalar of a partial schema the bounds of its form.

@@ -99,12 +99,12 @@ func Compile(text []byte, readFile ReadFile) (compiled *Schema, err error) {
 	}
 	s.recursive = isRecursive(root)
 
-	s.shape = buildShape(root)
+	s.shape = newFlattener().shape([]*node{root})
 	if !s.shape.Allows(Object | Array) {
 		return nil, errorAt(cmp.Or(root.Get("type"), root), "a record is an object or an array, and this schema allows neither")
 	}
 	s.warnings = append(s.warnings, shapeWarnings(s.shape)...)
-	s.wire, s.strict = deriveWire(s.shape, s.patterns)
+	s.wire, s.strict = s.deriveWire()
 	return s, nil
 }
 

@@ -86,6 +86,11 @@ func (s *Shape) AllowsString(text string) bool {
 	})
 }
 
+// IsMap reports whether an object may have members that the schema does not name, and is expected to.
+func (s *Shape) IsMap() bool {
+	return s == nil || slices.ContainsFunc(s.Forms, func(f *Form) bool { return f.Map })
+}
+
 // Property finds a property by its exact name.
 func (f *Form) Property(name string) (Property, bool) {
 	i, ok := f.positions[name]
@@ -171,11 +176,7 @@ func unite(shapes []*Shape) *Shape {
 	}
 	union := &Shape{}
 	for _, shape := range shapes {
-		for _, form := range shape.Forms {
-			if !slices.Contains(union.Forms, form) {
-				union.Forms = append(union.Forms, form)
-			}
-		}
+		union.Forms = appendNew(union.Forms, shape.Forms...)
 	}
 	return union
 }
@@ -224,9 +225,8 @@ func findField(shape *Shape, path string) (*Shape, bool) {
 		return shape.Member(path), true
 	}
 	name, rest, nested := strings.Cut(path, ".")
-	isMap := slices.ContainsFunc(shape.Forms, func(f *Form) bool { return f.Map })
 	switch {
-	case !shape.Declares(name) && !isMap:
+	case !shape.Declares(name) && !shape.IsMap():
 		return nil, false
 	case nested:
 		return findField(shape.Member(name), rest)

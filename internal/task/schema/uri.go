@@ -10,6 +10,10 @@ import (
 
 const percentEncoded = `%[[:xdigit:]]{2}`
 
+const schemeSyntax = `[[:alpha:]][[:alnum:]+.-]*:`
+
+var hasScheme = regexp.MustCompile(`^` + schemeSyntax)
+
 // The characters that RFC 3987 adds to those of a URI, as the insides of classes. The private ones may stand only in a query.
 var iriLetters = func() string {
 	class := `\x{a0}-\x{d7ff}\x{f900}-\x{fdcf}\x{fdf0}-\x{ffef}\x{e1000}-\x{efffd}`
@@ -37,32 +41,26 @@ func newURISyntax(letters, private string) uriSyntax {
 		path      = authority + segments + `|/(?:` + anyOf(":@") + `+` + segments + `)?|(` + anyOf(":@") + `+)` + segments
 	)
 	return uriSyntax{regexp.MustCompile(
-		`^([[:alpha:]][[:alnum:]+.-]*:)?(?:` + path + `)?(?:\?` + anyOf(":@/?"+private) + `*)?(?:#` + anyOf(":@/?") + `*)?$`)}
+		`^(` + schemeSyntax + `)?(?:` + path + `)?(?:\?` + anyOf(":@/?"+private) + `*)?(?:#` + anyOf(":@/?") + `*)?$`)}
 }
 
 var futureAddress = regexp.MustCompile(`^[Vv][[:xdigit:]]+\.[[:alnum:]\-._~!$&'()*+,;=:]+$`)
 
-func (s uriSyntax) parse(text string) (hasScheme, ok bool) {
+func (s uriSyntax) isReference(text string) bool {
 	parts := s.FindStringSubmatch(text)
 	if parts == nil {
-		return false, false
+		return false
 	}
 	scheme, literal, firstSegment := parts[1], parts[2], parts[3]
 	if literal != "" {
 		address := literal[1 : len(literal)-1]
-		return scheme != "", isIPv6(address) || futureAddress.MatchString(address)
+		return isIPv6(address) || futureAddress.MatchString(address)
 	}
-	return scheme != "", scheme != "" || !strings.Contains(firstSegment, ":")
+	return scheme != "" || !strings.Contains(firstSegment, ":")
 }
 
 func (s uriSyntax) isAbsolute(text string) bool {
-	hasScheme, ok := s.parse(text)
-	return ok && hasScheme
-}
-
-func (s uriSyntax) isReference(text string) bool {
-	_, ok := s.parse(text)
-	return ok
+	return hasScheme.MatchString(text) && s.isReference(text)
 }
 
 // uriTemplate is that of RFC 6570, section 2, with the apostrophe that its errata allow.

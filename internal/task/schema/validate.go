@@ -140,11 +140,7 @@ func join(findings []finding) ([]finding, bool) {
 		if !slices.Equal(f.at, joined.at) {
 			return nil, false
 		}
-		for _, expected := range f.expected {
-			if !slices.Contains(joined.expected, expected) {
-				joined.expected = append(joined.expected, expected)
-			}
-		}
+		joined.expected = appendNew(joined.expected, f.expected...)
 	}
 	return []finding{joined}, true
 }

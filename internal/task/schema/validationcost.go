@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"slices"
 
 	"winnow/internal/jsonvalue"
@@ -63,11 +64,7 @@ func (v visits) add(n *node, times float64) {
 func (v visits) member(name string) visits {
 	next := visits{}
 	for n, times := range v {
-		own := n.Get("properties").Get(name)
-		if own == nil {
-			own = n.Get("additionalProperties")
-		}
-		next.addObjects(times, own, n.Get("unevaluatedProperties"))
+		next.addObjects(times, cmp.Or(n.Get("properties").Get(name), n.Get("additionalProperties")), n.Get("unevaluatedProperties"))
 		next.addObjects(times, n.Get("patternProperties").List()...)
 	}
 	return next

@@ -114,8 +114,8 @@ func shapeWarnings(record *Shape) []string {
 				case !property.Required:
 				case !form.Map && !slices.ContainsFunc(form.parts, func(n *node) bool { return n.Get("properties").Has(property.Name) }):
 					warnings = append(warnings, quote(path)+` is required but is not among the "properties"`)
-				case !property.Shape.Allows(Null|Array|Object) && !slices.Contains(notNullable, path):
-					notNullable = append(notNullable, path)
+				case !property.Shape.Allows(Null | Array | Object):
+					notNullable = appendNew(notNullable, path)
 				}
 				visit(property.Shape, path+".")
 			}

@@ -38,32 +38,51 @@ type wireWriter struct {
 	partial  bool
 	patterns map[*node]string
 	uses     map[*Form]int
+	levels   map[*Form]int // of objects and arrays, itself included
 	names    map[*Form]string
 	defs     *node
 
-	needsNonStrict                     bool // the schema has something that strict mode cannot express
-	properties, enumValues, characters int
+	needsNonStrict                            bool // the schema has something that strict mode cannot express
+	properties, enumValues, characters, depth int
 }
 
-func newWireWriter(record *Shape, patterns map[*node]string) *wireWriter {
-	w := &wireWriter{patterns: patterns, uses: map[*Form]int{}, names: map[*Form]string{}, defs: newObject()}
-	w.count(record)
+func (s *Schema) newWireWriter() *wireWriter {
+	w := &wireWriter{patterns: s.patterns, uses: map[*Form]int{}, levels: map[*Form]int{}, names: map[*Form]string{}, defs: newObject()}
+	w.depth = 1 + w.survey(s.shape) // the envelope is a level too
 	return w
 }
 
-func deriveWire(record *Shape, patterns map[*node]string) (wire string, strict bool) {
-	write := func(strict bool) (*node, *wireWriter) {
-		w := newWireWriter(record, patterns)
-		w.strict = strict
-		return w.envelope(record), w
+func (s *Schema) deriveWire() (wire string, strict bool) {
+	w := s.newWireWriter()
+	w.strict = true
+	if wire := w.envelope(s.shape); w.fitsStrictMode() {
+		return wire, true
 	}
-	envelope, w := write(true)
-	strict = !w.needsNonStrict && w.properties <= strictProperties && w.enumValues <= strictEnumValues &&
-		w.characters <= strictCharacters && 1+levels(record, map[*Form]int{}) <= strictLevels
-	if !strict {
-		envelope, _ = write(false)
+	return s.newWireWriter().envelope(s.shape), false
+}
+
+func (w *wireWriter) fitsStrictMode() bool {
+	return !w.needsNonStrict && w.properties <= strictProperties && w.enumValues <= strictEnumValues &&
+		w.characters <= strictCharacters && w.depth <= strictLevels
+}
+
+// survey counts the uses of each form, since those that are shared or recursive become definitions.
+// It returns the levels of nested objects and arrays, going round a recursion once.
+func (w *wireWriter) survey(shape *Shape) (levels int) {
+	if shape == nil || !shape.Allows(Object|Array) {
+		return 0
 	}
-	return envelope.String(), strict
+	for _, form := range shape.Forms {
+		if w.uses[form]++; w.uses[form] == 1 {
+			inside := 0
+			for _, inner := range form.inner() {
+				inside = max(inside, w.survey(inner))
+			}
+			w.levels[form] = 1 + inside
+		}
+		levels = max(levels, w.levels[form])
+	}
+	return levels
 }
 
 func (f *Form) inner() []*Shape {
@@ -74,43 +93,11 @@ func (f *Form) inner() []*Shape {
 	return shapes
 }
 
-// count finds the forms that are shared or recursive, which become definitions.
-func (w *wireWriter) count(shape *Shape) {
-	if shape == nil {
-		return
-	}
-	for _, form := range shape.Forms {
-		if w.uses[form]++; w.uses[form] == 1 {
-			for _, inner := range form.inner() {
-				w.count(inner)
-			}
-		}
-	}
-}
-
-// levels counts nested objects and arrays, going round a recursion once.
-func levels(shape *Shape, known map[*Form]int) int {
-	if !shape.Allows(Object|Array) || shape == nil {
-		return 0
-	}
-	deepest := 0
-	for _, form := range shape.Forms {
-		if _, seen := known[form]; !seen {
-			known[form] = 0
-			depth := 0
-			for _, inner := range form.inner() {
-				depth = max(depth, levels(inner, known))
-			}
-			known[form] = 1 + depth
-		}
-		deepest = max(deepest, known[form])
-	}
-	return deepest
-}
-
 func typed(name string) *node { return newObject().Set("type", newString(name)) }
 
 func anyOf(branches ...*node) *node { return newObject().Set("anyOf", newArray(branches...)) }
+
+func definitionRef(name string) *node { return newObject().Set("$ref", newString("#/$defs/"+name)) }
 
 func described(n *node, description string) *node {
 	return n.Set("description", newString(description))
@@ -126,7 +113,7 @@ func closedObject(properties *node) *node {
 
 // envelope makes the record and the decline two alternatives of one member. If each
 // had a member of its own, small models would fill in both.
-func (w *wireWriter) envelope(record *Shape) *node {
+func (w *wireWriter) envelope(record *Shape) string {
 	decline := closedObject(newObject().Set(DeclineKey, closedObject(newObject().
 		Set("field", described(typed("string"), "The required field that has no value.")).
 		Set("reason", typed("string")))))
@@ -139,12 +126,16 @@ func (w *wireWriter) envelope(record *Shape) *node {
 	choices := answer.Get("anyOf")
 	choices.Children = append(choices.Children, decline)
 
-	envelope := closedObject(newObject().Set(RecordKey, answer))
 	w.properties += 4
+	return w.withDefinitions(closedObject(newObject().Set(RecordKey, answer)))
+}
+
+// withDefinitions returns the text of a whole schema.
+func (w *wireWriter) withDefinitions(root *node) string {
 	if len(w.defs.Children) > 0 {
-		envelope.Set("$defs", w.defs)
+		root.Set("$defs", w.defs)
 	}
-	return envelope
+	return root.String()
 }
 
 func (w *wireWriter) shape(shape *Shape, orNull bool) *node {
@@ -215,12 +206,11 @@ func (w *wireWriter) describe(shape *Shape) string {
 // anything spells out every type, because llama.cpp reads the empty schema as "an object".
 func (w *wireWriter) anything() *node {
 	w.needsNonStrict = true
-	ref := func() *node { return newObject().Set("$ref", newString("#/$defs/anything")) }
 	if !w.defs.Has("anything") {
 		w.defs.Set("anything", anyOf(typed("string"), typed("number"), typed("boolean"), typed("null"),
-			typed("object").Set("additionalProperties", newLiteral("true")), typed("array").Set("items", ref())))
+			typed("object").Set("additionalProperties", newLiteral("true")), typed("array").Set("items", definitionRef("anything"))))
 	}
-	return ref()
+	return definitionRef("anything")
 }
 
 // branches gives one schema for each type of a form, other than null.
@@ -252,7 +242,7 @@ func (w *wireWriter) shared(form *Form, kind string, write func(*Form) *node) *n
 		w.defs.Set(name, definition) // before writing it, so that a recursion finds it
 		definition.Children = write(form).Children
 	}
-	return newObject().Set("$ref", newString("#/$defs/"+name))
+	return definitionRef(name)
 }
 
 func (w *wireWriter) scalar(form *Form, name string) *node {
@@ -268,7 +258,7 @@ func (w *wireWriter) scalar(form *Form, name string) *node {
 	}
 	values := newArray()
 	for _, value := range form.enum {
-		if typeOf(value).names()[0] == name || value.Is(jsonvalue.Number) && name == "integer" {
+		if kindOf(value.Value()).names()[0] == name || value.Is(jsonvalue.Number) && name == "integer" {
 			values.Children = append(values.Children, value)
 			w.enumValues++
 			w.characters += len(value.Text)
