@@ -62,19 +62,16 @@ func compile(def Definition, stored bool) (*Version, error) {
 	if v.promptReadsMeta = use.has("Meta"); v.template != nil && !use.has("Document") && !stored {
 		return nil, &DefinitionError{"prompt", -1, errors.New("the template has no {{.Document}}, so the model would never see the document")}
 	}
+	v.rules, v.review = make([]*rules.Program, len(def.Rules)), make([]*rules.Program, len(def.Review))
 	for i, r := range def.Rules {
-		program, err := rules.Compile(r.Check, r.Message)
-		if err != nil {
+		if v.rules[i], err = rules.Compile(r.Check, r.Message); err != nil {
 			return nil, &DefinitionError{"rules", i, err}
 		}
-		v.rules = append(v.rules, program)
 	}
 	for i, r := range def.Review {
-		program, err := compileReview(r)
-		if err != nil {
+		if v.review[i], err = compileReview(r); err != nil {
 			return nil, &DefinitionError{"review", i, err}
 		}
-		v.review = append(v.review, program)
 	}
 	for i, path := range def.Grounded {
 		if _, ok := v.Schema().Field(path); !ok {
@@ -131,7 +128,7 @@ func (v *Version) ReadsMeta() bool {
 
 // Warnings lists what is allowed but likely to cost money or give wrong records.
 func (v *Version) Warnings() []string {
-	warnings := slices.Clone(v.Schema().Warnings())
+	warnings := v.Schema().Warnings()
 	for _, path := range v.Grounded {
 		field, _ := v.Schema().Field(path)
 		var kind string

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"math"
 	"math/big"
 	"reflect"
 	"strconv"
@@ -46,9 +45,9 @@ func fromRat(r *big.Rat) ref.Val {
 	if r.IsInt() && r.Num().IsInt64() {
 		return types.Int(r.Num().Int64())
 	}
-	nearest, _ := r.Float64()
-	if printed, ok := toRat(types.Double(nearest)); ok && printed.Cmp(r) == 0 {
-		return types.Double(nearest)
+	nearest := fraction{r}.nearest()
+	if printed, ok := toRat(nearest); ok && printed.Cmp(r) == 0 {
+		return nearest
 	}
 	return fraction{r}
 }
@@ -61,10 +60,7 @@ func toRat(v ref.Val) (*big.Rat, bool) {
 	case types.Uint:
 		return new(big.Rat).SetUint64(uint64(v)), true
 	case types.Double:
-		if math.IsInf(float64(v), 0) || math.IsNaN(float64(v)) {
-			return nil, false
-		}
-		return new(big.Rat).SetString(strconv.FormatFloat(float64(v), 'e', -1, 64))
+		return new(big.Rat).SetString(strconv.FormatFloat(float64(v), 'e', -1, 64)) // it refuses Inf and NaN
 	case fraction:
 		return v.Rat, true
 	}

@@ -22,13 +22,9 @@ func isBound(e ast.NavigableExpr, name string) bool {
 	if parent.Kind() == ast.ComprehensionKind {
 		switch loop := parent.AsComprehension(); e.ID() {
 		case loop.LoopCondition().ID(), loop.LoopStep().ID():
-			if name == loop.IterVar() || name == loop.IterVar2() || name == loop.AccuVar() {
-				return true
-			}
+			return name == loop.IterVar() || name == loop.IterVar2() || name == loop.AccuVar() || isBound(parent, name)
 		case loop.Result().ID():
-			if name == loop.AccuVar() {
-				return true
-			}
+			return name == loop.AccuVar() || isBound(parent, name)
 		}
 	}
 	return isBound(parent, name)

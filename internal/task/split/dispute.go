@@ -36,7 +36,7 @@ func (m *merger) choose(values []partValue, path string) any {
 			return option.value
 		}
 	}
-	m.disputes = append(m.disputes, dispute)
+	m.Disputes = append(m.Disputes, dispute)
 	return nil
 }
 

@@ -17,7 +17,7 @@ func (m *merger) mergeLists(values []partValue, shape *schema.Shape, path string
 	var items [][]partValue
 	for _, v := range values {
 		earlier := len(items)
-		shared := newOverlap(m.parts[v.part])
+		shared := overlap{part: m.parts[v.part], duplicates: map[string]int{}}
 		for _, value := range v.value.([]any) {
 			duplicate := findDuplicate(items[:earlier], v.part, value)
 			switch {
@@ -80,8 +80,6 @@ type overlap struct {
 	duplicates map[string]int
 }
 
-func newOverlap(part Part) overlap { return overlap{part, map[string]int{}} }
-
 // takeDuplicate reports whether two items that look alike are one, and counts them if so. That is
 // true only as often as the shared text has their values, since an invoice may well repeat a line.
 func (o overlap) takeDuplicate(earlier, later any) bool {
@@ -97,7 +95,7 @@ func (o overlap) takeDuplicate(earlier, later any) bool {
 // occurrences is how often the shared text has all of some values. Those that
 // the part does not spell out anywhere, such as a category, are ignored.
 func (o overlap) occurrences(values []any) int {
-	least := -1
+	var counts []int
 	for _, value := range values {
 		if _, _, written := locate(o.part.Text, value); !written {
 			continue
@@ -110,14 +108,12 @@ func (o overlap) occurrences(values []any) int {
 			}
 			rest = rest[end:]
 		}
-		if least < 0 || n < least {
-			least = n
-		}
+		counts = append(counts, n)
 	}
-	if least < 0 {
+	if counts == nil {
 		return min(1, o.part.Shared)
 	}
-	return least
+	return slices.Min(counts)
 }
 
 // commonValues lists the values that two items both have.

@@ -14,9 +14,7 @@ import (
 type merger struct {
 	parts  []Part
 	chosen []string
-
-	disputes []Dispute
-	missing  []string
+	Merged
 }
 
 // Merged is what the parts say together.
@@ -43,8 +41,8 @@ func Merge(shape *schema.Shape, parts []Part, records []json.RawMessage, chosen 
 		values[i] = partValue{i, jsonvalue.Decode(record)}
 	}
 	m := merger{parts: parts, chosen: chosen}
-	record := m.merge(values, shape, "", true)
-	return Merged{Record: jsonvalue.Encode(record), Disputes: m.disputes, Missing: m.missing}
+	m.Record = jsonvalue.Encode(m.merge(values, shape, "", true))
+	return m.Merged
 }
 
 // merge returns the value for one place. required says that the place cannot be left out.
@@ -56,7 +54,7 @@ func (m *merger) merge(values []partValue, shape *schema.Shape, path string, req
 	switch {
 	case len(values) == 0:
 		if required {
-			m.missing = append(m.missing, path)
+			m.Missing = append(m.Missing, path)
 		}
 		return nil
 	case allAre[map[string]any](values):
