@@ -26,7 +26,8 @@ func Assess(t task.Task, doc task.Document, earlier []Attempt, a Attempt, respon
 		a = assessToolCalls(t, a, response)
 	default:
 		a.Isolated = false
-		a = newJob(t, doc, History{Attempts: earlier}, Conditions{}).checkReply(a)
+		j := newJob(t, doc, History{Attempts: earlier}, Conditions{})
+		a = j.checkReply(a)
 	}
 	return a
 }
@@ -50,7 +51,7 @@ func Restore(t task.Task, doc task.Document, attempts []Attempt) []Attempt {
 }
 
 // checkReply sets an attempt's outcome from its reply.
-func (j job) checkReply(a Attempt) Attempt {
+func (j *job) checkReply(a Attempt) Attempt {
 	r, ok := j.readingOf(a.Part)
 	if !ok { // the attempt was made under a version that divides the document differently
 		a.discardReply()

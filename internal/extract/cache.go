@@ -24,7 +24,7 @@ const (
 
 // recordFromCaches returns the End that holds a cached record, or the next step towards
 // one. It returns nil if the record must come from the models.
-func (j job) recordFromCaches() Step {
+func (j *job) recordFromCaches() Step {
 	if end, ok := j.reusedRecord(); ok {
 		return end
 	}
@@ -69,7 +69,7 @@ func contentHash(message string, images []llm.Image) [sha256.Size]byte {
 
 // findNeighbour returns the next step of a look in the semantic cache, or nil. It never makes
 // a job wait: if there is no embedding, the job goes to the models as if there were no such cache.
-func (j job) findNeighbour(scope string) Step {
+func (j *job) findNeighbour(scope string) Step {
 	semantic := j.Policy.SemanticCache()
 	canEmbed := len(j.doc.Text) <= maxNeighbourBytes && len(j.doc.Images) == 0 && !j.doc.IsSplit()
 	if semantic == nil || !canEmbed || lastOf(j.history.Events, NeighbourEvent).Result != "" {
@@ -98,7 +98,7 @@ func embeddingCall(v *task.Version, model, text string) CallModel {
 }
 
 // reusedRecord returns a record that the job has from a cache or from an earlier round, if it passes the checks for this document.
-func (j job) reusedRecord() (End, bool) {
+func (j *job) reusedRecord() (End, bool) {
 	for _, e := range j.history.Events {
 		if e.Result != Hit || e.Kind == NeighbourEvent && !j.mayReuse(e) {
 			continue
@@ -113,7 +113,7 @@ func (j job) reusedRecord() (End, bool) {
 }
 
 // mayReuse can be true only in a job's first round, since a job that is done again is meant to get a new answer.
-func (j job) mayReuse(neighbour Event) bool {
+func (j *job) mayReuse(neighbour Event) bool {
 	semantic := j.Policy.SemanticCache()
 	return semantic != nil && semantic.Reuse && j.history.EarlierCalls == 0 && len(j.history.EarlierEvents) == 0 &&
 		Reusable(j.doc.Text, neighbour.Input, json.RawMessage(neighbour.Output))
@@ -128,7 +128,7 @@ func Reusable(document, similar string, record json.RawMessage) bool {
 }
 
 // neighbourExample shows the model a similar document's record, if there is one that fits the schema.
-func (j job) neighbourExample() []llm.Message {
+func (j *job) neighbourExample() []llm.Message {
 	e := lastOf(j.history.Events, NeighbourEvent)
 	if e.Result != Hit || len(e.Output) > maxNeighbourBytes || parse.Read(e.Output, j.Version.Schema(), parse.Options{NoRepair: true}).Record == nil {
 		return nil

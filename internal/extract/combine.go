@@ -10,7 +10,7 @@ import (
 
 // combine makes one record of the records of a job's readings. Where the parts of a
 // document give different values, it needs one more reading first, the tie-break.
-func (j job) combine(records []End) Step {
+func (j *job) combine(records []End) Step {
 	if !j.doc.IsSplit() {
 		return records[0]
 	}
@@ -31,7 +31,7 @@ func (j job) combine(records []End) Step {
 
 // mergeParts joins the parts' records, using the tie-break's record if there is one.
 // It returns the zero value while a part has no record.
-func (j job) mergeParts(tieBreak json.RawMessage) split.Merged {
+func (j *job) mergeParts(tieBreak json.RawMessage) split.Merged {
 	var records []json.RawMessage
 	byPart := j.history.byPart()
 	for n := 1; j.doc.HasPart(n); n++ {
@@ -45,7 +45,7 @@ func (j job) mergeParts(tieBreak json.RawMessage) split.Merged {
 }
 
 // checkMerged checks a merged record against the whole schema, the rules and the whole document.
-func (j job) checkMerged(merged split.Merged) End {
+func (j *job) checkMerged(merged split.Merged) End {
 	record := End{Record: merged.Record}
 	if missing := task.MissingValues(merged); missing != nil {
 		return rejectRecord(record, NotInDocument, task.Summarize(missing), missing)

@@ -20,7 +20,8 @@ import (
 	"winnow/internal/task"
 )
 
-// job is the input of one decision.
+// job is the input of one decision. It and [reading] are large, so their methods take pointers: copies
+// in every frame would double the stack of each of the thousands of jobs that a worker holds.
 type job struct {
 	task.Task
 	// doc has been divided into parts.
@@ -53,7 +54,7 @@ func Next(t task.Task, doc task.Document, history History, now Conditions) Step 
 }
 
 // recordFromModels returns the End that holds the models' record, or else the next step towards it.
-func (j job) recordFromModels() Step {
+func (j *job) recordFromModels() Step {
 	records, step := j.advance(j.readings())
 	if step != nil {
 		return step

@@ -32,7 +32,7 @@ func outputCap(model task.Model, previous Attempt, failures []Attempt) int {
 // replyThatSetsCap is the reply that shows how much room the next one needs, or zero. That is the
 // stage's last reply, unless the model was cut off at a cap as large in another stage. Without
 // that exception, a model that serves two stages could be sent the same request in each.
-func (r reading) replyThatSetsCap(s stage, model task.Model) Attempt {
+func (r *reading) replyThatSetsCap(s stage, model task.Model) Attempt {
 	previous, _ := s.lastAnswer()
 	for _, a := range r.attempts {
 		wasCutOff := a.Outcome == Truncated && a.Model == model.Name && r.Prompt(a.Stage) == r.Prompt(s.index)

@@ -10,7 +10,7 @@ import (
 
 // plan returns a stage's next call, or says why no call would do. decline is
 // another model's claim that a value is missing, for this one to check.
-func (r reading) plan(s stage, decline string) (*CallModel, *giveUp) {
+func (r *reading) plan(s stage, decline string) (*CallModel, *giveUp) {
 	own, retry := r.Policy.Models[s.index], r.Policy.ReaskModel(s.index)
 	toOwn, ownUnfit := r.callTo(own, s, decline)
 	if len(s.answers) == 0 || retry.Name == own.Name {
@@ -26,7 +26,7 @@ func (r reading) plan(s stage, decline string) (*CallModel, *giveUp) {
 }
 
 // callTo returns a stage's next call to a model, or says why that model cannot take it.
-func (r reading) callTo(model task.Model, s stage, decline string) (*CallModel, *giveUp) {
+func (r *reading) callTo(model task.Model, s stage, decline string) (*CallModel, *giveUp) {
 	call := r.compose(model, s, decline)
 	if len(call.images) > 0 && !model.SeesImages {
 		return nil, &giveUp{reason: Unreadable, message: "the document is or has an image, and no model of the task sees images; " +
@@ -60,7 +60,7 @@ func (r reading) callTo(model task.Model, s stage, decline string) (*CallModel, 
 }
 
 // compose writes what a stage's next call says to a model.
-func (r reading) compose(model task.Model, s stage, decline string) CallModel {
+func (r *reading) compose(model task.Model, s stage, decline string) CallModel {
 	call := CallModel{
 		Call:       Call{Stage: s.index, Model: model.Name, Purpose: Reask},
 		Quarantine: quarantineAfter(r.attempts),

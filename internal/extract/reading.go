@@ -27,7 +27,7 @@ type reading struct {
 }
 
 // next decides the reading's own next step. lifetimeCalls is [History.lifetimeCalls] of the whole job.
-func (r reading) next(lifetimeCalls int) Step {
+func (r *reading) next(lifetimeCalls int) Step {
 	// A record that has been paid for is kept, whatever has happened to the batch since.
 	r.attempts = withObjections(r.history)
 	if end, ok := firstAccepted(r.attempts); ok {

@@ -9,7 +9,7 @@ import (
 )
 
 // readings lists the readings that a job starts with.
-func (j job) readings() []reading {
+func (j *job) readings() []reading {
 	if !j.doc.IsSplit() {
 		return []reading{j.wholeReading()}
 	}
@@ -22,7 +22,7 @@ func (j job) readings() []reading {
 }
 
 // readingOf returns the reading that a [Call.Part] names, if the job has it.
-func (j job) readingOf(part int) (reading, bool) {
+func (j *job) readingOf(part int) (reading, bool) {
 	switch {
 	case !j.doc.IsSplit():
 		return j.wholeReading(), part == 0
@@ -35,22 +35,24 @@ func (j job) readingOf(part int) (reading, bool) {
 	}
 }
 
-func (j job) wholeReading() reading {
-	return reading{job: j, adapt: func(s Step) Step { return s }}
+func (j *job) wholeReading() reading {
+	return reading{job: *j, adapt: func(s Step) Step { return s }}
 }
 
-func (j job) partReading(part int, attempts []Attempt) reading {
+func (j *job) partReading(part int, attempts []Attempt) reading {
+	parts := j.doc.PartCount()
 	return reading{
 		job:   j.with(j.Version.ForParts, j.doc.Part(part), attempts),
 		part:  part,
-		adapt: func(s Step) Step { return labelReject(s, fmt.Sprintf("part %d of %d", part, j.doc.PartCount())) },
+		adapt: func(s Step) Step { return labelReject(s, fmt.Sprintf("part %d of %d", part, parts)) },
 	}
 }
 
 // with returns the job as a reading sees it that has its own version, document and attempts.
-func (j job) with(v *task.Version, doc task.Document, attempts []Attempt) job {
-	j.Version, j.doc, j.history = v, doc, History{Attempts: attempts}
-	return j
+func (j *job) with(v *task.Version, doc task.Document, attempts []Attempt) job {
+	seen := *j
+	seen.Version, seen.doc, seen.history = v, doc, History{Attempts: attempts}
+	return seen
 }
 
 // labelReject says in a reject which reading it came from. It leaves any other step as it is.
@@ -72,10 +74,11 @@ func labelReject(step Step, label string) Step {
 // A reading that waits does not hold up the later ones. A reading that is rejected, or needs
 // a person, does: they get no more attempts. The earlier ones are finished first, so that the
 // outcome does not depend on which reply came first.
-func (j job) advance(readings []reading) (records []End, _ Step) {
+func (j *job) advance(readings []reading) (records []End, _ Step) {
 	var wait Step
 	lifetimeCalls := j.history.lifetimeCalls()
-	for _, r := range readings {
+	for i := range readings {
+		r := &readings[i]
 		switch step := j.limitResends(r.adapt(r.next(lifetimeCalls)), r.part).(type) {
 		case CallModel:
 			step.Part, step.Concurrent = r.part, len(readings) > 1

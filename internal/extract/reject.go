@@ -43,7 +43,7 @@ var priority = map[Reason]int{
 }
 
 // overLimit gives up on a reading that has reached one of the [task.Limits]. Otherwise it returns nil.
-func (r reading) overLimit(lifetimeCalls int) *giveUp {
+func (r *reading) overLimit(lifetimeCalls int) *giveUp {
 	var (
 		calls, steps int
 		spent        time.Duration
@@ -85,7 +85,7 @@ func (r reading) overLimit(lifetimeCalls int) *giveUp {
 // reached reports whether an amount has reached a limit. A limit of 0 is no limit.
 func reached[T int | time.Duration](amount, limit T) bool { return limit > 0 && amount >= limit }
 
-func (r reading) reject(why giveUp) End {
+func (r *reading) reject(why giveUp) End {
 	end := Reject(why.reason, why.message)
 	end.Model, end.Problems, end.Candidate = why.cause.Model, why.cause.Problems, bestCandidate(r.attempts)
 	if why.reason == NotInDocument {

@@ -22,7 +22,7 @@ func (a Attempt) Wasted() bool {
 }
 
 // limitResends returns the step, unless it leads to a call that needs a person's approval.
-func (j job) limitResends(step Step, part int) Step {
+func (j *job) limitResends(step Step, part int) Step {
 	h, next := j.history, Call{Part: part}
 	switch step := step.(type) {
 	case CallModel:

@@ -50,7 +50,7 @@ func Revalidate(t task.Task, doc task.Document, h History, old *task.Version) (E
 
 // storedRecord returns the first record in the job's history that nobody objected to.
 // There is none once a reviewer has refused one: an earlier reply must not get round that.
-func (j job) storedRecord() (End, bool) {
+func (j *job) storedRecord() (End, bool) {
 	if slices.ContainsFunc(j.history.Events, func(e Event) bool { return e.Kind == ReviewEvent && e.Result == Denied }) {
 		return End{}, false
 	}

@@ -11,7 +11,7 @@ import (
 const probeDelay = 100 * time.Millisecond
 
 // route chooses among the stages that have a call ready, and says when to send it.
-func (r reading) route(stages []stage) Step {
+func (r *reading) route(stages []stage) Step {
 	open := filter(stages, func(s stage) bool { return s.gaveUp == nil })
 	pastFirstModel := len(open) < len(stages) || open[0].next.Model != r.Policy.Models[0].Name
 	if !r.Policy.FallbackOnUnavailable && !r.isSlow(open[0]) {
@@ -32,7 +32,7 @@ func (r reading) route(stages []stage) Step {
 
 // prefers reports whether a later stage should go before an earlier one. Stages take turns of
 // [task.Backoff.Tries] failed calls each, and a stage whose model has already replied keeps the job.
-func (r reading) prefers(later, earlier stage) bool {
+func (r *reading) prefers(later, earlier stage) bool {
 	if a, b := r.mustWaitLong(later), r.mustWaitLong(earlier); a != b {
 		return b
 	}
@@ -46,16 +46,16 @@ func (r reading) prefers(later, earlier stage) bool {
 }
 
 // mustWaitLong reports whether a failed call has left a stage with more than [longWait] to wait.
-func (r reading) mustWaitLong(s stage) bool {
+func (r *reading) mustWaitLong(s stage) bool {
 	return len(s.failures) > 0 && r.readyAt(s).Sub(r.now.Now) > longWait
 }
 
-func (r reading) isSlow(s stage) bool { return reached(s.spent, r.Policy.Models[s.index].TimeLimit) }
+func (r *reading) isSlow(s stage) bool { return reached(s.spent, r.Policy.Models[s.index].TimeLimit) }
 
-func (r reading) turnsUsed(s stage) int { return len(s.tries()) / max(1, r.Policy.Backoff.Tries) }
+func (r *reading) turnsUsed(s stage) int { return len(s.tries()) / max(1, r.Policy.Backoff.Tries) }
 
 // readyAt is the earliest time for a stage's next call.
-func (r reading) readyAt(s stage) time.Time {
+func (r *reading) readyAt(s stage) time.Time {
 	if len(s.failures) == 0 {
 		if last, ok := s.lastAnswer(); ok && !s.calledTools && r.Policy.RetryDelay > 0 {
 			return last.ended().Add(r.Policy.RetryDelay)
@@ -79,7 +79,7 @@ func (r reading) readyAt(s stage) time.Time {
 //
 // A job that is past the task's first model is shelved, to make room for new jobs, which can still go
 // to that model. Otherwise every new job would wait here too, so the job stays and blocks fetching.
-func (r reading) waitForModel(open []stage, pastFirstModel bool) Step {
+func (r *reading) waitForModel(open []stage, pastFirstModel bool) Step {
 	var (
 		until     time.Time
 		model     string

@@ -33,7 +33,7 @@ type stage struct {
 }
 
 // stages lists the stages that the reading may use, up to the first whose failure is final.
-func (r reading) stages() []stage {
+func (r *reading) stages() []stage {
 	stages := make([]stage, len(r.Policy.Models))
 	// decline is a model's claim that a value is missing, which needs a second opinion.
 	var decline string
@@ -63,7 +63,7 @@ func (r reading) stages() []stage {
 
 // stageSoFar collects the attempts of one stage. Attempts by a model that the
 // policy no longer has in that place belong to no stage.
-func (r reading) stageSoFar(index int) stage {
+func (r *reading) stageSoFar(index int) stage {
 	s := stage{index: index}
 	own, retry := r.Policy.Models[index], r.Policy.ReaskModel(index)
 	for _, a := range r.attempts {
@@ -84,7 +84,7 @@ func (r reading) stageSoFar(index int) stage {
 }
 
 // giveUpOnFailures says why a stage's failed calls leave it nothing to try, or returns nil.
-func (r reading) giveUpOnFailures(s stage) *giveUp {
+func (r *reading) giveUpOnFailures(s stage) *giveUp {
 	var isolated, badRequests int
 	for _, f := range s.failures {
 		switch {
@@ -107,7 +107,7 @@ func (r reading) giveUpOnFailures(s stage) *giveUp {
 }
 
 // giveUpOnAnswers says why a stage's bad replies leave it nothing to try, or returns nil.
-func (r reading) giveUpOnAnswers(s stage) *giveUp {
+func (r *reading) giveUpOnAnswers(s stage) *giveUp {
 	last, ok := s.lastAnswer()
 	if !ok || last.sentBack {
 		return nil

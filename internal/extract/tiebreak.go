@@ -13,7 +13,7 @@ import (
 // TieBreakPart is the [Call.Part] of the calls that choose a value where the parts of a document disagree.
 const TieBreakPart = -1
 
-func (j job) tieBreakReading(merged split.Merged) reading {
+func (j *job) tieBreakReading(merged split.Merged) reading {
 	return reading{
 		job:   j.with(task.TieBreakVersion(), j.Version.TieBreakDocument(j.doc, merged.Disputes), j.history.ofPart(TieBreakPart)),
 		part:  TieBreakPart,

@@ -67,7 +67,7 @@ func assessToolCalls(t task.Task, a Attempt, response llm.Response) Attempt {
 }
 
 // readToolReplies parses the replies that call tools, and marks the calls that are over a limit.
-func (r reading) readToolReplies() (replies []toolReply) {
+func (r *reading) readToolReplies() (replies []toolReply) {
 	var (
 		ids     map[string]bool
 		counter toolCounter
@@ -117,7 +117,7 @@ func readToolReply(t task.Task, a Attempt, ids map[string]bool) toolReply {
 }
 
 // toolMessages returns the tool calls and their results as messages for a model: those before an attempt, and those after it.
-func (r reading) toolMessages(attempt int, model task.Model) (before, after []llm.Message) {
+func (r *reading) toolMessages(attempt int, model task.Model) (before, after []llm.Message) {
 	for _, reply := range r.toolReplies {
 		messages := []llm.Message{{Role: llm.Assistant, Content: reply.remark}}
 		if strings.HasPrefix(model.Identity, reply.modelIdentity) {

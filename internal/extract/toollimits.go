@@ -45,12 +45,12 @@ func (t toolCounter) admit(name string, limits task.Limits) string {
 
 // firstOverToolLimit is the index of the first reply with a call that is over a limit, or -1.
 // From then on, the model is told to answer with what it has.
-func (r reading) firstOverToolLimit() int {
+func (r *reading) firstOverToolLimit() int {
 	return slices.IndexFunc(r.toolReplies, func(t toolReply) bool { return t.limit != "" })
 }
 
 // ignoredToolLimit names the limit, if the model has called tools again since it was told.
-func (r reading) ignoredToolLimit() string {
+func (r *reading) ignoredToolLimit() string {
 	if i := r.firstOverToolLimit(); 0 <= i && i < len(r.toolReplies)-1 {
 		return r.toolReplies[i].limit
 	}

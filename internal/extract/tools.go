@@ -18,7 +18,7 @@ const maxInterruptions = 5
 
 // nextToolStep is the next step for the tool calls of the latest reply, or nil once all have a result.
 // The calls run one at a time, in the model's order.
-func (r reading) nextToolStep() Step {
+func (r *reading) nextToolStep() Step {
 	for _, c := range lastOrZero(r.toolReplies).calls {
 		if _, step := r.resolve(c); step != nil {
 			return step
@@ -28,7 +28,7 @@ func (r reading) nextToolStep() Step {
 }
 
 // resolve returns what the model is told about a call, or else the next step towards that.
-func (r reading) resolve(c toolCall) (string, Step) {
+func (r *reading) resolve(c toolCall) (string, Step) {
 	own := filter(r.history.Events, func(e Event) bool { return e.isAboutToolCall() && e.Attempt == c.attempt && e.Slot == c.slot })
 	switch {
 	case c.fault != "":
@@ -47,7 +47,7 @@ func (r reading) resolve(c toolCall) (string, Step) {
 }
 
 // resolveFrom continues resolve from the latest of a call's own events.
-func (r reading) resolveFrom(c toolCall, own []Event) (string, Step) {
+func (r *reading) resolveFrom(c toolCall, own []Event) (string, Step) {
 	tool, _ := r.Tool(c.Name)
 	last := lastOrZero(own)
 	switch last.Result {
@@ -89,7 +89,7 @@ func (r reading) resolveFrom(c toolCall, own []Event) (string, Step) {
 }
 
 // sameCalls lists the events of all rounds that have the same tool and arguments as a call.
-func (r reading) sameCalls(c toolCall) []Event {
+func (r *reading) sameCalls(c toolCall) []Event {
 	return filter(slices.Concat(r.history.EarlierEvents, r.history.Events), func(e Event) bool {
 		return e.isAboutToolCall() && e.Name == c.Name && jsonvalue.Equal(json.RawMessage(e.Input), json.RawMessage(c.arguments))
 	})

@@ -18,7 +18,7 @@ const Checker = "(verify)"
 var checkerBackoff = task.Backoff{Initial: 250 * time.Millisecond, Factor: 2, Max: time.Minute, Jitter: true}
 
 // verifyAndReview takes a valid record to the checker and then to a person, where the task asks for them.
-func (j job) verifyAndReview(end End) Step {
+func (j *job) verifyAndReview(end End) Step {
 	if !j.Version.Verify && len(j.Version.Review) == 0 {
 		return end
 	}
@@ -50,7 +50,8 @@ func (j job) verifyAndReview(end End) Step {
 
 // IsFinal reports whether a record from [Revalidate] needs nothing more from the checker or a person.
 func IsFinal(t task.Task, doc task.Document, end End, h History) bool {
-	_, ok := succeeded(job{Task: t, doc: doc, history: h}.verifyAndReview(end))
+	j := job{Task: t, doc: doc, history: h}
+	_, ok := succeeded(j.verifyAndReview(end))
 	return ok
 }
 

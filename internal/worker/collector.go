@@ -6,8 +6,8 @@ import (
 )
 
 // A worker keeps little and allocates much, and each collection scans the stacks of every call in
-// flight. So the heap may grow to four times its live size, in the place of Go's two.
-const gcPercent = 300
+// flight. So the heap may grow to 3.5 times its live size, where Go's default is 2.
+const gcPercent = 250
 
 // tuneCollector makes garbage collection less frequent until memory nears a soft limit.
 // A setting that the user has made in the environment stays.
