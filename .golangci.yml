@@ -58,6 +58,7 @@ linters:
             - winnow/internal/extract
             - winnow/internal/task
             - winnow/internal/parse
+            - winnow/internal/cost
             - winnow/internal/stats
             - winnow/internal/jsonvalue
             - winnow/internal/charset

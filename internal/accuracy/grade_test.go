@@ -101,7 +101,7 @@ func TestCallsThatBroughtNoReplyStillCost(t *testing.T) {
 		"1": {Open: true, Calls: 3, Cost: decimal.NewNullDecimal(one), MaxCost: decimal.NewFromInt(6)},
 	}}
 	s := Grade(goldOf(`{"a":1}`, `{"a":1}`, `{"a":1}`), Matching{}, batch).Batches[0]
-	if got, want := fmt.Sprintln(s.Calls, s.Cost, s.MaxCost, s.CostPerCorrect.Likely), "4 2 7 2\n"; got != want {
+	if got, want := fmt.Sprintln(s.Calls, s.Cost, s.MaxCost, s.CostPerCorrect.Likely), "4 $2.00 $7.00 2\n"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -1,11 +1,11 @@
 package accuracy
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/shopspring/decimal"
 
+	"winnow/internal/cost"
 	"winnow/internal/stats"
 )
 
@@ -42,11 +42,10 @@ type Score struct {
 	Reread int `json:"reread"`
 
 	// Calls and the costs also count the unfinished documents, whose calls may have been billed.
-	Calls int `json:"calls"`
-	// Cost is exact, and nil when it is unknown.
-	Cost *json.Number `json:"cost_usd"`
+	Calls int        `json:"calls"`
+	Cost  cost.Money `json:"cost_usd"`
 	// MaxCost is above Cost if answers were lost.
-	MaxCost *json.Number `json:"max_cost_usd"`
+	MaxCost cost.Money `json:"max_cost_usd"`
 	// CostPerCorrect is nil when the cost is unknown, or nothing is correct.
 	CostPerCorrect *stats.Range `json:"cost_per_correct_usd"`
 
@@ -139,7 +138,7 @@ func (s *Score) addCost(answers []marked) {
 	if slices.ContainsFunc(answers, func(m marked) bool { return !m.Cost.Valid }) {
 		return
 	}
-	if s.Cost, s.MaxCost = new(json.Number(sum.String())), new(json.Number(most.String())); s.Correct.Count > 0 {
+	if s.Cost, s.MaxCost = cost.Dollars(sum), cost.Dollars(most); s.Correct.Count > 0 {
 		s.CostPerCorrect = new(ratioInterval(costs, gains))
 		s.CostPerCorrect.Likely = sum.DivRound(decimal.NewFromInt(int64(s.Correct.Count)), 10).InexactFloat64()
 	}

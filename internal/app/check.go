@@ -5,8 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/shopspring/decimal"
-
 	"winnow/internal/config"
 	"winnow/internal/cost"
 	"winnow/internal/extract"
@@ -130,7 +128,7 @@ func sumOfLargest(amounts []cost.Money, n int) cost.Money {
 		return cost.Money{}
 	}
 	slices.SortFunc(amounts, func(a, b cost.Money) int { return b.Decimal.Cmp(a.Decimal) })
-	sum := cost.Dollars(decimal.Zero)
+	sum := cost.Zero
 	for _, amount := range amounts[:n] {
 		sum = sum.Add(amount)
 	}

@@ -64,7 +64,7 @@ func (p *Project) Cancel(ctx context.Context, address Address, progress func(Pro
 		Queue: p.queue, Ledger: p.ledger, Address: address, Task: t.Task, AckWait: p.settings.AckWait, MaxTextBytes: int(p.settings.MaxTextBytes),
 		Progress: func(left int64) {
 			total = max(total, left)
-			progress(Progress{Count: Count{Total: total, Complete: true}, Done: total - left, Spent: cost.Dollars(decimal.Zero)})
+			progress(Progress{Count: Count{Total: total, Complete: true}, Done: total - left, Spent: cost.Zero})
 		},
 	}.Run(ctx, batch.ID)
 }

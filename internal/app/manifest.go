@@ -5,8 +5,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"winnow/internal/cost"
 	"winnow/internal/extract"
 	"winnow/internal/store"
@@ -52,7 +50,7 @@ func (l *manifest) count() Count {
 
 // account prints every document's outcome, and adds them up.
 func (l *manifest) account(ctx context.Context, emit func(Outcome) error) (Statement, error) {
-	s := Statement{Reasons: map[extract.Reason]int64{}, Cost: cost.Dollars(decimal.Zero), CostNow: cost.Dollars(decimal.Zero)}
+	s := Statement{Reasons: map[extract.Reason]int64{}, Cost: cost.Zero, CostNow: cost.Zero}
 	err := l.entries.eachChunk(func(entries []entry) error {
 		outcomes, err := l.outcomes(ctx, entries)
 		if err != nil {

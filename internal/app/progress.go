@@ -3,8 +3,6 @@ package app
 import (
 	"fmt"
 
-	"github.com/shopspring/decimal"
-
 	"winnow/internal/cost"
 	"winnow/internal/store"
 )
@@ -40,7 +38,7 @@ func progressSince(before, now BatchSummary) Progress {
 
 // sumProgress is what has happened in some batches since they stood as in before.
 func sumProgress(before map[store.BatchID]BatchSummary, batches []BatchSummary, flags string) Progress {
-	sum := Progress{Count: Count{Complete: true}, Spent: cost.Dollars(decimal.Zero)}
+	sum := Progress{Count: Count{Complete: true}, Spent: cost.Zero}
 	parked := 0
 	for _, b := range batches {
 		p := progressSince(before[b.ID], b)

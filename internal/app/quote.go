@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/shopspring/decimal"
-
 	"winnow/internal/config"
 	"winnow/internal/cost"
 	"winnow/internal/extract"
@@ -108,7 +106,7 @@ func (q *quote) total(models map[string]config.Model) cost.Money {
 	if q.replies > 0 {
 		reply = q.replyTokens / q.replies
 	}
-	total := cost.Dollars(decimal.Zero)
+	total := cost.Zero
 	for name, usage := range q.usage {
 		if name == q.policy.Models[0].Name {
 			usage.Output += q.unanswered * reply

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/shopspring/decimal"
-
 	"winnow/internal/config"
 	"winnow/internal/cost"
 	"winnow/internal/display"
@@ -64,7 +62,7 @@ func withBacklog(batches []BatchSummary, backlog map[Address]int64, match Addres
 		batches[i].UpdateQueued(backlog[address])
 		delete(backlog, address)
 	}
-	free := cost.Dollars(decimal.Zero)
+	free := cost.Zero
 	for _, address := range slices.SortedFunc(maps.Keys(backlog), func(a, b Address) int { return strings.Compare(a.String(), b.String()) }) {
 		if cmp.Or(match.Task, address.Task) == address.Task && cmp.Or(match.Batch, address.Batch) == address.Batch {
 			batches = append(batches, BatchSummary{

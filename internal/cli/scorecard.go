@@ -2,16 +2,12 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
 
-	"github.com/shopspring/decimal"
-
 	"winnow/internal/accuracy"
-	"winnow/internal/cost"
 	"winnow/internal/display"
 	"winnow/internal/stats"
 )
@@ -103,22 +99,13 @@ func leadText(d accuracy.Difference) string {
 }
 
 func costText(s accuracy.Score) string {
-	if s.Cost == nil {
-		return cost.Money{}.String()
-	}
-	dollars := func(amount *json.Number) string {
-		return cost.Dollars(decimal.RequireFromString(amount.String())).String()
-	}
-	if *s.MaxCost == *s.Cost {
-		return dollars(s.Cost)
-	}
-	return dollars(s.Cost) + ", at most " + dollars(s.MaxCost)
+	return boundedCost(s.Cost, s.Cost.UpperBound(s.MaxCost.Decimal.Sub(s.Cost.Decimal)))
 }
 
 func costPerCorrectText(s accuracy.Score) string {
 	r := s.CostPerCorrect
 	switch {
-	case s.Cost == nil:
+	case !s.Cost.Valid:
 		return "unknown"
 	case r == nil:
 		return "none is correct"

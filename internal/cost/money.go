@@ -5,6 +5,9 @@ import "github.com/shopspring/decimal"
 // Money is an exact amount of US dollars, or unknown.
 type Money struct{ decimal.NullDecimal }
 
+// Zero is no money, unlike the zero Money, which is an unknown amount.
+var Zero = Dollars(decimal.Zero)
+
 // Dollars returns a known amount.
 func Dollars(amount decimal.Decimal) Money { return Money{decimal.NewNullDecimal(amount)} }
 

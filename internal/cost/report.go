@@ -29,7 +29,7 @@ type Sum struct {
 }
 
 func sum(all []Spending, counts func(Spending) bool) Sum {
-	total := Sum{Priced: Dollars(decimal.Zero)}
+	total := Sum{Priced: Zero}
 	for _, s := range all {
 		if counts(s) {
 			total.Calls, total.Unpriced, total.Estimated = total.Calls+s.Calls, total.Unpriced+s.Unpriced, total.Estimated+s.Estimated

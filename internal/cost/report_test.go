@@ -16,7 +16,7 @@ func TestReport(t *testing.T) {
 		{Model: "small", Purpose: "check", Calls: 1, Priced: d("0.5")},
 	}
 	yields := map[string]Yield{
-		"t/a":      {Accepted: 8, Rejected: 2, Rescued: 2, Saved: Dollars(decimal.Zero)},
+		"t/a":      {Accepted: 8, Rejected: 2, Rescued: 2, Saved: Zero},
 		"t/cached": {Accepted: 2, SavedCalls: 2, Saved: Dollars(d("0.2"))},
 	}
 	r := NewReport(spending, yields, &Review{Minutes: d("3"), HourlyRate: d("40")})

@@ -28,7 +28,7 @@ func savedByRepair(all []Spending) Saving {
 
 // savedByCache counts, for each record from a cache, the calls that made it.
 func savedByCache(yields map[string]Yield) Saving {
-	saving := Saving{Source: "the cache", Cost: Dollars(decimal.Zero)}
+	saving := Saving{Source: "the cache", Cost: Zero}
 	for _, y := range yields {
 		saving.Calls, saving.Cost = saving.Calls+y.SavedCalls, saving.Cost.Add(y.Saved)
 	}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -43,10 +42,7 @@ const selectModelActivity = `
 // ModelActivity lists the models that a batch has called, in the order of their first calls.
 func (r *Reader) ModelActivity(ctx context.Context, batch db.BatchID) ([]ModelActivity, error) {
 	models, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[ModelActivity], selectModelActivity, batch)
-	if err != nil {
-		return nil, fmt.Errorf("reading the models' calls: %w", err)
-	}
-	return models, nil
+	return models, db.Wrap("reading the models' calls", err)
 }
 
 // Slot adds up the calls that began in one stretch of time.
@@ -66,8 +62,5 @@ func (r *Reader) Timeline(ctx context.Context, batch db.BatchID, from time.Time,
 		       CASE WHEN count(*) = count(cost_usd) THEN coalesce(sum(cost_usd) FILTER (WHERE retry), 0) END
 		FROM (SELECT started_at, cost_usd, `+isRetry+` AS retry FROM winnow_private.attempt a WHERE batch = $1) calls
 		GROUP BY 1`, batch, from, length.Seconds())
-	if err != nil {
-		return nil, fmt.Errorf("reading the spend over time: %w", err)
-	}
-	return slots, nil
+	return slots, db.Wrap("reading the spend over time", err)
 }

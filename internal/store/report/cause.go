@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 
 	"github.com/jackc/pgx/v5"
@@ -106,10 +105,7 @@ func (r *Reader) RejectGroups(ctx context.Context, batch BatchSummary, examples 
 		}
 		return g, err
 	}, selectRejectGroups, batch.Task, batch.Batch, batch.ID, min(max(examples, 0), math.MaxInt32))
-	if err != nil {
-		return nil, fmt.Errorf("grouping the rejects: %w", err)
-	}
-	return groups, nil
+	return groups, db.Wrap("grouping the rejects", err)
 }
 
 // FailingField counts the rejects that have a problem in one field.
@@ -124,8 +120,5 @@ func (r *Reader) FailingFields(ctx context.Context, batch BatchSummary, limit in
 		SELECT field COLLATE "C", count(DISTINCT job) FROM winnow.problems
 		WHERE task = $1 AND batch = $2 AND field IS NOT NULL
 		GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT $3`, batch.Task, batch.Batch, limit)
-	if err != nil {
-		return nil, fmt.Errorf("counting the failing fields: %w", err)
-	}
-	return fields, nil
+	return fields, db.Wrap("counting the failing fields", err)
 }

@@ -115,10 +115,7 @@ func (r *Reader) Outcomes(ctx context.Context, batch db.BatchID, keys []db.Key, 
 		ids[i], digests[i] = db.Text(k.ID), k.Digest[:]
 	}
 	outcomes, err := db.LookUp(ctx, r.pool, scanOutcome, selectOutcomes, batch, since, ids, digests)
-	if err != nil {
-		return nil, fmt.Errorf("reading outcomes: %w", err)
-	}
-	return outcomes, nil
+	return outcomes, db.Wrap("reading outcomes", err)
 }
 
 // OutcomesOfJobs is Outcomes for particular revisions.
@@ -127,10 +124,7 @@ func (r *Reader) OutcomesOfJobs(ctx context.Context, batch db.BatchID, jobs []in
 		return nil, nil
 	}
 	outcomes, err := db.LookUp(ctx, r.pool, scanOutcome, selectOutcomesOfJobs, batch, since, jobs)
-	if err != nil {
-		return nil, fmt.Errorf("reading outcomes: %w", err)
-	}
-	return outcomes, nil
+	return outcomes, db.Wrap("reading outcomes", err)
 }
 
 func scanOutcome(row pgx.CollectableRow) (Outcome, error) {

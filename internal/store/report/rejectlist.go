@@ -44,10 +44,7 @@ func (r *Reader) ListRejects(ctx context.Context, batch db.BatchID, f RejectFilt
 		JOIN winnow_private.job j ON j.id = page.id
 		JOIN winnow_private.document d ON d.job = page.id
 		ORDER BY page.id`, f.args(batch, offset, limit)...)
-	if err != nil {
-		return nil, 0, fmt.Errorf("listing the rejects: %w", err)
-	}
-	return page, total, nil
+	return page, total, db.Wrap("listing the rejects", err)
 }
 
 // AdjacentReject returns the id of the nearest reject after a document, or before it, that

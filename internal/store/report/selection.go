@@ -2,7 +2,6 @@ package report
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -60,8 +59,5 @@ func (r *Reader) Select(ctx context.Context, batch db.BatchID, choice Selection,
 	var job Selected
 	_, err := pgx.ForEachRow(rows, []any{&job.Job, &job.ID, &job.Digest, &job.Status, &job.Corrected, &job.HasDocument},
 		func() error { return use(job) })
-	if err != nil {
-		return fmt.Errorf("selecting jobs: %w", err)
-	}
-	return nil
+	return db.Wrap("selecting jobs", err)
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -33,10 +32,7 @@ func (r *Reader) Setups(ctx context.Context, batch db.BatchID) ([]Setup, error) 
 		SELECT version, string_to_array(models, ', ') FROM winnow_private.job j
 		WHERE batch = $1 AND latest AND `+db.CanBeRedone+`
 		GROUP BY version, models`, batch)
-	if err != nil {
-		return nil, fmt.Errorf("listing the setups of the batch's outcomes: %w", err)
-	}
-	return setups, nil
+	return setups, db.Wrap("listing the setups of the batch's outcomes", err)
 }
 
 // PendingVersions lists the versions of a batch's pending jobs.

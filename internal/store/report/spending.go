@@ -2,7 +2,6 @@ package report
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -111,8 +110,5 @@ func (r *Reader) Spending(ctx context.Context, task, batch string) (spending []c
 		})
 		return err
 	})
-	if err != nil {
-		return nil, nil, fmt.Errorf("adding up the calls: %w", err)
-	}
-	return spending, yields, nil
+	return spending, yields, db.Wrap("adding up the calls", err)
 }

@@ -151,7 +151,7 @@ func (r *Reader) addAttempts(ctx context.Context, story *Story) error {
 		return err
 	}
 
-	story.Cost, story.Attempts = cost.Dollars(decimal.Zero), make([]Attempt, len(calls))
+	story.Cost, story.Attempts = cost.Zero, make([]Attempt, len(calls))
 	var (
 		version *task.Version
 		doc     task.Document

@@ -2,7 +2,6 @@ package report
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -40,8 +39,5 @@ const selectSymptoms = `
 func (r *Reader) Symptoms(ctx context.Context, batch db.BatchID, latest int, detail extract.Detail) ([]extract.Symptom, error) {
 	symptoms, err := db.LookUp(ctx, r.pool, pgx.RowToStructByPos[extract.Symptom], selectSymptoms,
 		batch, latest, detail.Cases, detail.Characters, detail.Symptoms)
-	if err != nil {
-		return nil, fmt.Errorf("grouping the rejects: %w", err)
-	}
-	return symptoms, nil
+	return symptoms, db.Wrap("grouping the rejects", err)
 }

@@ -34,10 +34,7 @@ func (r *Reader) Usage(ctx context.Context, jobs []int64) ([]Usage, error) {
 		FROM winnow_private.job j JOIN winnow_private.attempt a ON a.job = j.id AND a.round = j.round
 		WHERE j.id = ANY($1) AND a.reply IS NOT NULL
 		GROUP BY a.job, a.model, a.stage, a.purpose`, jobs)
-	if err != nil {
-		return nil, fmt.Errorf("reading what jobs have used: %w", err)
-	}
-	return usage, nil
+	return usage, db.Wrap("reading what jobs have used", err)
 }
 
 // Precedent is how a job went, as a guide to what doing it again will cost.

@@ -3,6 +3,7 @@ package db
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -41,6 +42,14 @@ func collect[T any](ctx context.Context, p *Pool, plan string, scan pgx.RowToFun
 	})
 	err := p.SendBatch(ctx, b).Close()
 	return found, err
+}
+
+// Wrap adds to an error what was being done. It returns nil for nil.
+func Wrap(doing string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", doing, err)
 }
 
 // NotFound turns the driver's error for a missing row into [ErrNotFound].
