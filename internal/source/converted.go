@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -20,20 +21,9 @@ func converted(mediaType string) format {
 	}}
 }
 
-func kindOf(mediaType string) string {
-	switch mediaType {
-	case convert.PDF:
-		return "PDF"
-	case convert.Word:
-		return "docx"
-	case convert.Email:
-		return "e-mail"
-	case convert.HTML:
-		return "HTML"
-	default:
-		return "image"
-	}
-}
+var kinds = map[string]string{convert.PDF: "PDF", convert.Word: "docx", convert.Email: "e-mail", convert.HTML: "HTML"}
+
+func kindOf(mediaType string) string { return cmp.Or(kinds[mediaType], "image") }
 
 func convertFile(mediaType string, raw []byte, s *settings) item {
 	// Pages and e-mails come from many senders, so --encoding applies only to those that are not UTF-8.
@@ -47,10 +37,12 @@ func convertFile(mediaType string, raw []byte, s *settings) item {
 	return item{text: []byte(content.Text), images: content.Images, omitted: content.Omitted}
 }
 
-// problemOf turns an error in decoding or converting into the reason for a reject.
+// problemOf turns an error in decoding or converting into the reason for a reject, and nil into nil.
 func problemOf(err error) *problem {
 	invalid, isInvalid := errors.AsType[*charset.Error](err)
 	switch {
+	case err == nil:
+		return nil
 	case errors.Is(err, convert.ErrTooLong):
 		return &problem{reason: TooLong, cause: err.Error()}
 	case isInvalid && invalid.Charset != charset.UTF8:

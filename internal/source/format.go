@@ -10,12 +10,14 @@ import (
 	"winnow/internal/source/convert"
 )
 
+// An opener reads only the start of the content, and leaves the rest to the items
+// that it returns. Its error stops the command if the file was named directly or
+// a flag would fix it. Any other error, and any *problem, rejects only this file.
+type opener func(f *file, content io.Reader, s *settings) (items, error)
+
 // A format is one kind of file.
 type format struct {
-	// open reads only the start of the content, and leaves the rest to the items
-	// that it returns. Its error stops the command if the file was named directly or
-	// a flag would fix it. Any other error, and any *problem, rejects only this file.
-	open func(f *file, content io.Reader, s *settings) (items, error)
+	open opener
 	// rows says that the file holds rows, whose fields are checked before anything is sent.
 	rows bool
 	// slow says that the file is worth converting in the background, ahead of its turn.

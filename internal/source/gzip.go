@@ -10,7 +10,7 @@ import (
 func gzipped(inner format) format {
 	outer := inner
 	outer.open = func(f *file, content io.Reader, s *settings) (items, error) {
-		u := &unpacker{packed: &countingReader{source: content}, allowance: s.MaxFileBytes}
+		u := &unpacker{packed: &trackedReader{source: content}, allowance: s.MaxFileBytes}
 		var err error
 		if u.unpacked, err = gzip.NewReader(u.packed); err != nil {
 			return nil, u.classify(err)
@@ -28,7 +28,7 @@ const maxGzipRatio = 500
 
 // An unpacker reports what is wrong with the file as a problem, and a failure of I/O as it is.
 type unpacker struct {
-	packed    *countingReader
+	packed    *trackedReader
 	unpacked  io.Reader
 	size      int64
 	allowance int64
@@ -48,25 +48,11 @@ func (u *unpacker) Read(p []byte) (int, error) {
 
 func (u *unpacker) classify(err error) error {
 	switch {
-	case u.packed.failure != nil:
-		return u.packed.failure
+	case u.packed.err != nil && !errors.Is(u.packed.err, io.EOF):
+		return u.packed.err
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return unreadable("the compressed file is cut short")
 	default:
 		return unreadable("the compressed file is damaged, or is not gzip: %v", err)
 	}
-}
-
-type countingReader struct {
-	source  io.Reader
-	count   int64
-	failure error
-}
-
-func (c *countingReader) Read(p []byte) (int, error) {
-	n, err := c.source.Read(p)
-	if c.count += int64(n); err != nil && !errors.Is(err, io.EOF) {
-		c.failure = err
-	}
-	return n, err
 }

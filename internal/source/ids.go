@@ -31,17 +31,13 @@ func newIDAssigner(inputs []*input, s *settings) *idAssigner {
 	return &idAssigner{inputs: inputs, maxBody: s.MaxTextBytes, seen: newIDTable(), seed: maphash.MakeSeed()}
 }
 
-func (d *idAssigner) close() { d.seen.close() }
-
 func (d *idAssigner) assign(f *file, it item) (Document, error) {
 	content := it.content()
 	here := idEntry{content: maphash.Bytes(d.seed, content), origin: d.originOf(f, it), line: uint32(it.line)}
 	doc := Document{Kind: f.format.kind, Body: it.text, Images: it.images, Meta: meta(it.others)}
 
-	var (
-		conflict *problem
-		err      error
-	)
+	var conflict *problem
+	var err error
 	switch {
 	case it.line == 0 && !f.stream:
 		if doc.ID, doc.Repeat, conflict, err = d.ofFile(f, content, here); conflict == nil {
@@ -125,7 +121,7 @@ func numbered(base string, number uint32) string {
 // reserve gives a document its own id, unless other content has it. Then the id
 // gets a suffix from the content, which no other row's place or number affects.
 func (d *idAssigner) reserve(own string, content []byte, here idEntry) (id string, repeat bool, conflict *problem, err error) {
-	for id = own; ; id = withSuffix(id, digest(append([]byte(id), content...), 4)) {
+	for id = own; ; id = withDigest(id, append([]byte(id), content...), 4) {
 		first, err := d.seen.add(id, here)
 		if err != nil || first.content == here.content {
 			return id, first.count > 1, conflict, err
@@ -193,18 +189,15 @@ func contentID(text []byte, others []field) string {
 func pathID(path string) string {
 	id := printable(path)
 	if len(id) > MaxIDBytes {
-		return withSuffix(id, digest([]byte(path), 8))
+		return withDigest(id, []byte(path), 8)
 	}
 	return id
 }
 
-func withSuffix(id, suffix string) string {
-	return shorten(id, MaxIDBytes-1-len(suffix)) + "#" + suffix
-}
-
-func digest(content []byte, size int) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:size])
+// withDigest ends an id with size bytes of the content's hash, shortening it if need be.
+func withDigest(id string, content []byte, size int) string {
+	suffix := fmt.Sprintf("#%.*x", size, sha256.Sum256(content))
+	return shorten(id, MaxIDBytes-len(suffix)) + suffix
 }
 
 // printable spells out the bytes of a file's name that are not UTF-8, as in a URL.

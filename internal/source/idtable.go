@@ -48,12 +48,13 @@ func (t *idTable) add(id string, here idEntry) (idEntry, error) {
 	if err != nil {
 		return idEntry{}, err
 	}
-	if s.free() {
-		s.fill(here)
+	if !s.free() {
+		here = s.entry()
 	}
-	s.countOne()
+	here.count++
+	s.setEntry(here)
 	_, err = t.store.WriteAt(s, offset)
-	return s.idEntry(), err
+	return here, err
 }
 
 // find returns the first entry of id, whose count is 0 if there has been none.
@@ -62,7 +63,7 @@ func (t *idTable) find(id string) (idEntry, error) {
 	if err != nil {
 		return idEntry{}, err
 	}
-	return s.idEntry(), nil
+	return s.entry(), nil
 }
 
 // slotOf returns a copy of the slot that has id or is free to take it, and its place in the store.
@@ -133,20 +134,20 @@ func (s slot) word(at int) uint32 { return binary.LittleEndian.Uint32(s[at:]) }
 func (s slot) high() uint64       { return binary.LittleEndian.Uint64(s) }
 func (s slot) low() uint32        { return s.word(8) }
 func (s slot) free() bool         { return s.word(28) == 0 }
-func (s slot) countOne()          { binary.LittleEndian.PutUint32(s[28:], s.word(28)+1) }
 
 func (s slot) setHash(high uint64, low uint32) {
 	binary.LittleEndian.PutUint64(s, high)
 	binary.LittleEndian.PutUint32(s[8:], low)
 }
 
-func (s slot) fill(first idEntry) {
-	binary.LittleEndian.PutUint64(s[12:], first.content)
-	binary.LittleEndian.PutUint32(s[20:], first.origin)
-	binary.LittleEndian.PutUint32(s[24:], first.line)
+func (s slot) setEntry(e idEntry) {
+	binary.LittleEndian.PutUint64(s[12:], e.content)
+	binary.LittleEndian.PutUint32(s[20:], e.origin)
+	binary.LittleEndian.PutUint32(s[24:], e.line)
+	binary.LittleEndian.PutUint32(s[28:], e.count)
 }
 
-func (s slot) idEntry() idEntry {
+func (s slot) entry() idEntry {
 	return idEntry{content: binary.LittleEndian.Uint64(s[12:]), origin: s.word(20), line: s.word(24), count: s.word(28)}
 }
 

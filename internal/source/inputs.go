@@ -21,7 +21,6 @@ type input struct {
 	base     string      // its own name, with which the ids of its files start
 	info     fs.FileInfo // nil for standard input
 	stream   *file       // set by check for what can be read only once
-	pipe     io.Closer
 }
 
 func resolveInputs(args []string, s *settings) ([]*input, error) {
@@ -60,7 +59,7 @@ func resolveInputs(args []string, s *settings) ([]*input, error) {
 func (in *input) check(s *settings) error {
 	switch {
 	case in.info == nil:
-		return in.checkStream("standard input", s.Stdin, s)
+		return in.checkStream(&file{name: "standard input"}, s.Stdin, s)
 	case in.info.IsDir():
 		return in.checkFolder(s)
 	case in.info.Mode().IsRegular():
@@ -70,14 +69,13 @@ func (in *input) check(s *settings) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", in.path, withoutPath(err))
 		}
-		in.pipe = pipe
-		return in.checkStream(in.path, pipe, s)
+		return in.checkStream(&file{name: in.path, closers: []io.Closer{pipe}}, pipe, s)
 	}
 }
 
 // checkStream keeps the items that it has opened, since a stream cannot be opened again.
-func (in *input) checkStream(name string, content io.Reader, s *settings) error {
-	f := &file{name: name, format: s.formatOfNamed(name), stream: true}
+func (in *input) checkStream(f *file, content io.Reader, s *settings) error {
+	f.format, f.stream = s.formatOfNamed(f.name), true
 	f.opened, f.err = f.format.open(f, content, s)
 	in.stream = f
 	return f.commandError(f.err)

@@ -16,13 +16,19 @@ func openJSON(f *file, content io.Reader, s *settings) (items, error) {
 	var head []byte
 	content = peek(content, func(start io.Reader) { head = readHead(s.charset.NewReader(io.LimitReader(start, s.MaxFileBytes))) })
 	if bytes.HasPrefix(head, []byte("[{")) || string(head) == "[]" {
-		return openJSONValues(content, s)
+		return openJSONValues(f, content, s)
 	}
 	// JSON Lines may have no lines, but JSON is never empty, and white space longer than the limit is not searched for rows.
 	if len(head) == 0 && (strings.EqualFold(filepath.Ext(f.name), ".json") || f.size > s.MaxFileBytes) {
 		return openText(f, content, s)
 	}
-	return openJSONLines(f, content, s)
+	var open opener
+	var err error
+	content = peek(content, func(start io.Reader) { open, err = checkJSONLines(start, s) })
+	if err != nil {
+		return nil, err
+	}
+	return open(f, content, s)
 }
 
 // readHead returns the first two bytes that are not white space.
@@ -39,7 +45,7 @@ func readHead(text io.Reader) (head []byte) {
 }
 
 // openJSONValues reads an array of objects, or objects that are spread over several lines.
-func openJSONValues(content io.Reader, s *settings) (items, error) {
+func openJSONValues(_ *file, content io.Reader, s *settings) (items, error) {
 	columns := newColumnCheck(s)
 	content = peek(content, func(start io.Reader) {
 		values, size := newValueReader(start, s), 0
@@ -58,13 +64,7 @@ func openJSONValues(content io.Reader, s *settings) (items, error) {
 		values := newValueReader(buffered(content), s)
 		var parser rowParser
 		for values.next() {
-			it := item{problem: unreadable("%v", errNotObject)}
-			if fields, err := parser.parse(values.value); err == nil {
-				it = rowItem(fields, s)
-			}
-			if invalid := s.invalidText(values.value); invalid != nil {
-				it.problem, it.others = invalid, nil
-			}
+			it := parser.item(values.value, s, error.Error)
 			if it.line, it.unit, it.raw = values.number, "item", values.value; !yield(it, nil) {
 				return
 			}

@@ -9,23 +9,18 @@ import (
 )
 
 // openJSONLines reads a file with one JSON object on each line.
-func openJSONLines(f *file, content io.Reader, s *settings) (items, error) {
-	var shape jsonShape
-	var err error
-	content = peek(content, func(start io.Reader) { shape, err = checkJSONLines(start, s) })
-	switch {
-	case err != nil:
-		return nil, err
-	case shape == multiLine:
-		return openJSONValues(content, s)
-	case shape == notJSON:
-		return openText(f, content, s) // This gives one reject that says why, and not one for each line.
-	}
+func openJSONLines(_ *file, content io.Reader, s *settings) (items, error) {
 	return func(yield func(item, error) bool) {
 		lines := newLineReader(s.charset.NewReader(buffered(content)), s.MaxFileBytes)
 		var parser rowParser
 		for lines.next() {
-			if !yield(readRow(lines, &parser, s), nil) {
+			var it item
+			if lines.tooLong {
+				it.problem = tooLong("the row", s.MaxFileBytes)
+			} else {
+				it = parser.item(lines.content, s, lines.describeSyntax)
+			}
+			if it.line, it.raw = lines.number, lines.raw; !yield(it, nil) {
 				return
 			}
 		}
@@ -35,37 +30,9 @@ func openJSONLines(f *file, content io.Reader, s *settings) (items, error) {
 	}, nil
 }
 
-func readRow(line *lineReader, parser *rowParser, s *settings) item {
-	var it item
-	if line.tooLong {
-		it.problem = tooLong("the row", s.MaxFileBytes)
-	} else {
-		invalid := s.invalidText(line.content)
-		fields, err := parser.parse(line.content)
-		if err == nil {
-			it = rowItem(fields, s)
-		} else {
-			it.problem = unreadable("%s", describeSyntax(line, err))
-		}
-		if invalid != nil {
-			it.problem, it.others = invalid, nil
-		}
-	}
-	it.line, it.raw = line.number, line.raw
-	return it
-}
-
-type jsonShape int
-
-const (
-	onePerLine jsonShape = iota
-	multiLine
-	notJSON
-)
-
 // checkJSONLines reads rows until it has seen the fields that are needed, or
-// enough to conclude that they are not there.
-func checkJSONLines(start io.Reader, s *settings) (jsonShape, error) {
+// enough to conclude that they are not there. It returns the opener that fits the lines.
+func checkJSONLines(start io.Reader, s *settings) (opener, error) {
 	lines := newLineReader(s.charset.NewReader(start), s.MaxFileBytes)
 	columns := newColumnCheck(s)
 	var parser rowParser
@@ -80,15 +47,15 @@ func checkJSONLines(start io.Reader, s *settings) (jsonShape, error) {
 	}
 	switch {
 	case startsWithMultiLineObject(unparsed):
-		return multiLine, nil
+		return openJSONValues, nil
 	case startOfArray.Match(unparsed):
-		return notJSON, unreadable("the JSON comes after %q: remove titles, comments and fences", excerpt(unparsed))
+		return nil, unreadable("the JSON comes after %q: remove titles, comments and fences", excerpt(unparsed))
 	case columns.rows > 0:
-		return onePerLine, columns.err()
+		return openJSONLines, columns.err()
 	case notText(unparsed, nil) != nil:
-		return notJSON, nil //nolint:nilerr // it is no text at all, which the reader of whole files reports
+		return openText, nil //nolint:nilerr // This gives one reject that says why, and not one for each line.
 	}
-	return onePerLine, lines.err
+	return openJSONLines, lines.err
 }
 
 // startOfArray finds an array of objects below other text. Read line by line, it would be a reject for every line.

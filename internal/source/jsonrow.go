@@ -23,6 +23,19 @@ type rowParser struct {
 	fields  []field
 }
 
+// item makes an item of a row. describe gives the cause if the row does not parse.
+func (p *rowParser) item(row []byte, s *settings, describe func(error) string) (it item) {
+	if fields, err := p.parse(row); err != nil {
+		it.problem = unreadable("%s", describe(err))
+	} else {
+		it = rowItem(fields, s)
+	}
+	if invalid := s.invalidText(row); invalid != nil {
+		it.problem, it.others = invalid, nil
+	}
+	return it
+}
+
 // parse returns fields that point into row, and are valid until the next call.
 func (p *rowParser) parse(row []byte) ([]field, error) {
 	if row[0] != '{' {
@@ -32,9 +45,7 @@ func (p *rowParser) parse(row []byte) ([]field, error) {
 	// Both are checked later, when the row's id is known and the message can be better.
 	p.decoder.Reset(&p.input, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	p.fields = p.fields[:0]
-	if _, err := p.decoder.ReadToken(); err != nil {
-		return nil, err
-	}
+	_, _ = p.decoder.ReadToken() // the brace that was seen above
 	for p.decoder.PeekKind() != '}' {
 		name, err := p.readValue(row)
 		if err != nil {
@@ -62,20 +73,20 @@ func (p *rowParser) readValue(row []byte) (jsontext.Value, error) {
 	return row[end-len(value) : end], err
 }
 
-// describeSyntax says why a row is not JSON, naming the usual causes.
-func describeSyntax(line *lineReader, err error) string {
+// describeSyntax says why the current line is not JSON, naming the usual causes.
+func (l *lineReader) describeSyntax(err error) string {
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
 	switch {
 	case errors.Is(err, errNotObject):
-		return fmt.Sprintf("%v: it starts with %q; JSON Lines has no titles, comments or fences", err, excerpt(line.content))
+		return fmt.Sprintf("%v: it starts with %q; JSON Lines has no titles, comments or fences", err, excerpt(l.content))
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return `the row ends before its JSON does; a line break inside a string must be written as \n`
 	case !ok:
 		return err.Error()
 	}
-	indent := len(line.raw) - len(bytes.TrimLeft(line.raw, padding))
-	at := min(indent+int(syntax.ByteOffset), len(line.raw))
-	return fmt.Sprintf("the row is not valid JSON at column %d: %s", utf8.RuneCount(line.raw[:at])+1, syntaxCause(syntax, line.raw[at:]))
+	indent := len(l.raw) - len(bytes.TrimLeft(l.raw, padding))
+	at := min(indent+int(syntax.ByteOffset), len(l.raw))
+	return fmt.Sprintf("the row is not valid JSON at column %d: %s", utf8.RuneCount(l.raw[:at])+1, syntaxCause(syntax, l.raw[at:]))
 }
 
 // syntaxCause takes the text from the place of the error on.

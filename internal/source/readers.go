@@ -46,34 +46,31 @@ func peek(r io.Reader, look func(start io.Reader)) io.Reader {
 		look(&start)
 		return file
 	}
-	recorded := &recorder{source: r}
-	look(recorded)
-	return io.MultiReader(&recorded.seen, &stickyErrReader{source: r, err: recorded.err})
+	tracked, seen := &trackedReader{source: r}, &recording{}
+	look(io.TeeReader(tracked, seen))
+	return io.MultiReader(seen, tracked)
 }
 
-// A recorder remembers what is read through it, and how that ended.
-type recorder struct {
-	source io.Reader
-	seen   net.Buffers // in pieces, which are never copied to grow, and are freed as they are read
-	err    error
+// A recording keeps what is written to it in pieces, which are never copied to grow, and are freed as they are read.
+type recording struct{ net.Buffers }
+
+func (r *recording) Write(p []byte) (int, error) {
+	r.Buffers = append(r.Buffers, bytes.Clone(p))
+	return len(p), nil
 }
 
-func (r *recorder) Read(p []byte) (n int, err error) {
-	n, r.err = r.source.Read(p)
-	r.seen = append(r.seen, bytes.Clone(p[:n]))
-	return n, r.err
-}
-
-// A stickyErrReader repeats the error that its source has already given, if any: a
+// A trackedReader counts the bytes of its source, and repeats the first error: a
 // terminal reports its end only once, and a failure may not recur.
-type stickyErrReader struct {
+type trackedReader struct {
 	source io.Reader
+	count  int64
 	err    error
 }
 
-func (e *stickyErrReader) Read(p []byte) (int, error) {
-	if e.err != nil {
-		return 0, e.err
+func (t *trackedReader) Read(p []byte) (n int, _ error) {
+	if t.err == nil {
+		n, t.err = t.source.Read(p)
+		t.count += int64(n)
 	}
-	return e.source.Read(p)
+	return n, t.err
 }

@@ -28,7 +28,7 @@ func Rows(path string, opts Options) iter.Seq2[Row, error] {
 			return
 		}
 		defer r.Close()
-		for f := range r.inputs[0].files(r.settings, func() {}) {
+		for f := range r.files {
 			for it, err := range f.items(r.settings) {
 				if err == nil {
 					err = it.rowError(path)

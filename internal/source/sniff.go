@@ -9,10 +9,8 @@ import (
 // openTextOrRows reads content whose name does not say whether it is one document or rows.
 func openTextOrRows(f *file, content io.Reader, s *settings) (items, error) {
 	const firstLook = 1 << 20
-	var (
-		found format
-		inRow bool
-	)
+	var found format
+	var inRow bool
 	content = peek(content, func(start io.Reader) { found, inRow = sniff(start, min(firstLook, s.MaxFileBytes), f.stream, s) })
 	if inRow { // only what may be a long row is worth reading further
 		content = peek(content, func(start io.Reader) { found, _ = sniff(start, s.MaxFileBytes, f.stream, s) })

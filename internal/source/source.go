@@ -128,7 +128,8 @@ func Open(inputs []string, opts Options) (*Reader, error) {
 	}
 	for _, in := range r.inputs {
 		if err := in.check(s); err != nil {
-			return nil, errors.Join(err, r.Close())
+			r.Close()
+			return nil, err
 		}
 	}
 	return r, nil
@@ -143,9 +144,7 @@ func newSettings(opts Options) (*settings, error) {
 	opts.MaxTextBytes = min(cmp.Or(opts.MaxTextBytes, DefaultMaxTextBytes), noLimit)
 	opts.TextField = cmp.Or(opts.TextField, defaultTextField)
 	opts.IDField = cmp.Or(opts.IDField, defaultIDField)
-	if opts.Stdin == nil {
-		opts.Stdin = os.Stdin
-	}
+	opts.Stdin = cmp.Or[io.Reader](opts.Stdin, os.Stdin)
 	if opts.Delimiter == "tab" || opts.Delimiter == `\t` {
 		opts.Delimiter = "\t"
 	}
@@ -172,7 +171,7 @@ func newSettings(opts Options) (*settings, error) {
 func (r *Reader) Documents() iter.Seq2[Document, error] {
 	return func(yield func(Document, error) bool) {
 		ids := newIDAssigner(r.inputs, r.settings)
-		defer ids.close()
+		defer ids.seen.close()
 		r.settings.skipped.Store(0)
 		for f, items := range convertingAhead(r.files, r.settings) {
 			for it, err := range items {
@@ -206,16 +205,10 @@ func (r *Reader) files(yield func(*file) bool) {
 func (r *Reader) Skipped() int { return int(r.settings.skipped.Load()) }
 
 // Close releases the pipes that Open opened. Standard input stays open.
-func (r *Reader) Close() error {
-	var err error
+func (r *Reader) Close() {
 	for _, in := range r.inputs {
 		if in.stream != nil {
 			in.stream.close()
 		}
-		if in.pipe != nil {
-			err = errors.Join(err, in.pipe.Close())
-			in.pipe = nil
-		}
 	}
-	return err
 }

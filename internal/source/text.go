@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -55,16 +56,12 @@ func decodeText(raw []byte, s *settings) ([]byte, *problem) {
 	if blank(text) {
 		return text, unreadable("the file holds no text")
 	}
-	if p := notText(text, raw); p != nil {
-		return text, p
-	}
 	if invalid, ok := errors.AsType[*charset.Error](err); ok {
-		return text, problemOf(fmt.Errorf("on line %d, %w", invalid.Line, err))
-	} else if err != nil {
-		return text, problemOf(err)
+		err = fmt.Errorf("on line %d, %w", invalid.Line, err)
 	}
-	if int64(len(text)) > s.MaxTextBytes {
-		return text, tooLong("the text", s.MaxTextBytes)
+	p := cmp.Or(notText(text, raw), problemOf(err))
+	if p == nil && int64(len(text)) > s.MaxTextBytes {
+		p = tooLong("the text", s.MaxTextBytes)
 	}
-	return text, nil
+	return text, p
 }

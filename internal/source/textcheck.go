@@ -11,12 +11,7 @@ import (
 const encodingHint = "name the file's encoding with --encoding, such as gb18030, windows-1252 or utf-16le"
 
 // invalidText says why decoded bytes were not valid in their encoding, or returns nil.
-func (s *settings) invalidText(text []byte) *problem {
-	if err := s.charset.Check(text); err != nil {
-		return problemOf(err)
-	}
-	return nil
-}
+func (s *settings) invalidText(text []byte) *problem { return problemOf(s.charset.Check(text)) }
 
 // notText says why decoded bytes are some other kind of file, or returns nil.
 // The raw bytes may tell which kind.

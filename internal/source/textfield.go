@@ -52,8 +52,10 @@ func rowText(row []field, used []int, s *settings) (text []byte, _ []int, p *pro
 	}
 	switch found := used[start:]; {
 	case p != nil:
+	case names == nil && len(row) == 0:
+		p = unreadable("the row has no fields")
 	case names == nil:
-		text, p = wholeRowText(row)
+		text = unescaped(jsontext.Value(meta(row)))
 	case len(found) == 0:
 		p = unreadable("the row has no field %q; it has %s", s.TextField, listNames(appendNames(nil, row)))
 	case len(names) > 1:
@@ -67,13 +69,6 @@ func rowText(row []field, used []int, s *settings) (text []byte, _ []int, p *pro
 		p = tooLong("the text", s.MaxTextBytes)
 	}
 	return text, used, p
-}
-
-func wholeRowText(row []field) ([]byte, *problem) {
-	if len(row) == 0 {
-		return nil, unreadable("the row has no fields")
-	}
-	return unescaped(jsontext.Value(meta(row))), nil
 }
 
 // labelledText gives each field that is not empty a line that starts with its name.
