@@ -27,7 +27,7 @@ type Config struct {
 	Tools   map[string]Tool
 	Tasks   map[string]Task
 
-	// secrets are the credentials among the variables that the config names.
+	// secrets are the credentials in the config's endpoints, and among the variables that it names.
 	secrets []string
 }
 
@@ -65,7 +65,7 @@ type Quality struct {
 
 // Task returns the task of that name. The error lists the tasks there are.
 func (c *Config) Task(name string) (Task, error) {
-	task, ok := c.Tasks[name]
+	t, ok := c.Tasks[name]
 	switch {
 	case len(c.Tasks) == 0:
 		return Task{}, fmt.Errorf("the config has no tasks; add %q under tasks", name)
@@ -73,7 +73,7 @@ func (c *Config) Task(name string) (Task, error) {
 		names := strings.Join(slices.Sorted(maps.Keys(c.Tasks)), ", ")
 		return Task{}, fmt.Errorf("the config has no task %q; its tasks are: %s", name, names)
 	}
-	return task, nil
+	return t, nil
 }
 
 // Model returns the model of that name. The error lists the models there are.
@@ -86,14 +86,11 @@ func (c *Config) Model(name string) (Model, error) {
 }
 
 // Secrets lists all credentials, for redaction.
-func (c *Config) Secrets() []string {
-	secrets := append(c.serviceSecrets(), c.secrets...)
-	for _, m := range c.Models {
-		secrets = append(secrets, m.Endpoint.Secrets()...)
-	}
-	secrets = slices.DeleteFunc(secrets, func(s string) bool { return s == "" })
-	slices.Sort(secrets)
-	return slices.Compact(secrets)
+func (c *Config) Secrets() []string { return slices.Compact(slices.Sorted(slices.Values(c.secrets))) }
+
+// noteSecrets remembers the credentials that an endpoint holds.
+func (c *Config) noteSecrets(e llm.Endpoint) {
+	c.secrets = append(c.secrets, slices.DeleteFunc(e.Secrets(), func(s string) bool { return s == "" })...)
 }
 
 // AllowedRejects is the most rejects in a window that leave the batch running.

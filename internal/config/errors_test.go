@@ -193,8 +193,8 @@ func FuzzReading(f *testing.F) {
 		if root, ok := l.parse(l.file, text); ok {
 			l.readRoot(value{node: root, loader: l, line: 1})
 		}
-		for name, task := range l.config.Tasks {
-			if len(l.errors) == 0 && (task.Version == nil || len(task.Policy.Models) == 0) {
+		for name, entry := range l.config.Tasks {
+			if len(l.errors) == 0 && (entry.Version == nil || len(entry.Policy.Models) == 0) {
 				t.Errorf("task %q is unusable, and no error says so", name)
 			}
 		}

@@ -20,7 +20,7 @@ func (v value) expanded(text string) (string, error) {
 		replacement, set := v.loader.lookupEnv(name)
 		// A credential can stand where nothing marks it as one, as in a path or a command.
 		asSetting := llm.Endpoint{BaseURL: strings.TrimSpace(replacement), Headers: map[string]string{name: replacement}}
-		v.loader.config.secrets = append(v.loader.config.secrets, asSetting.Secrets()...)
+		v.loader.config.noteSecrets(asSetting)
 		return replacement, set
 	})
 }

@@ -37,8 +37,8 @@ func serverOf(baseURL string) string {
 }
 
 // Identities says what each of a task's models is, in the order of [task.Policy.ModelNames].
-func (c *Config) Identities(task Task) []string {
-	names := task.Policy.ModelNames()
+func (c *Config) Identities(t Task) []string {
+	names := t.Policy.ModelNames()
 	identities := make([]string, len(names))
 	for i, name := range names {
 		identities[i] = c.Models[name].Identity()

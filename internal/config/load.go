@@ -34,15 +34,6 @@ func Load(path string, lookupEnv func(string) (string, bool)) (*Config, error) {
 	return &l.config, nil
 }
 
-func (l *loader) parse(file, text string) (root *node, ok bool) {
-	root, found := parseYAML(text)
-	for _, e := range found {
-		e.File = file
-	}
-	l.errors = append(l.errors, found...)
-	return root, len(found) == 0
-}
-
 func (l *loader) readRoot(root value) {
 	// Sections name each other's entries, so they are read in this order, whatever the file's.
 	later := func(value) {}
@@ -53,25 +44,19 @@ func (l *loader) readRoot(root value) {
 		}
 	}
 	root.read(known, "models")
-	if root.isSet("models") {
-		models := root.at("models")
-		models.expands = true
-		readEntries(models, &l.config.Models, readModel)
-	}
-	if root.isSet("mcp_servers") {
-		readEntries(root.at("mcp_servers"), &l.config.Servers, readServer)
-	}
-	if root.isSet("tools") {
-		readEntries(root.at("tools"), &l.config.Tools, readTool)
-	}
-	if root.isSet("tasks") {
-		readEntries(root.at("tasks"), &l.config.Tasks, readTask)
-	}
+	readSection(root, "models", expanding(named(&l.config.Models, readModel)))
+	readSection(root, "mcp_servers", named(&l.config.Servers, readServer))
+	readSection(root, "tools", named(&l.config.Tools, readTool))
+	readSection(root, "tasks", named(&l.config.Tasks, readTask))
 }
 
-func readEntries[T any](v value, into *map[string]T, read func(value) T) {
+func readSection(root value, name string, read reader) {
+	if !root.isSet(name) {
+		return
+	}
+	v := root.at(name)
 	if v.Kind == mapping && len(v.Children) == 0 {
 		v.failf("needs at least one entry")
 	}
-	named(into, read)(v)
+	read(v)
 }

@@ -25,9 +25,9 @@ type files map[string]string
 
 // minimal is a config whose extra model keys start on line 5. With none of
 // those, its extra task keys start on line 9.
-func minimal(model, task string) string {
-	return "models:\n  m:\n    base_url: http://127.0.0.1/v1\n    model: x\n" + indent(model) +
-		"tasks:\n  t:\n    schema: s.json\n    models: [m]\n" + indent(task)
+func minimal(modelKeys, taskKeys string) string {
+	return "models:\n  m:\n    base_url: http://127.0.0.1/v1\n    model: x\n" + indent(modelKeys) +
+		"tasks:\n  t:\n    schema: s.json\n    models: [m]\n" + indent(taskKeys)
 }
 
 func indent(text string) string {
@@ -202,7 +202,7 @@ models:
 }
 
 func TestDefaultsGiveWay(t *testing.T) {
-	policy := func(task string) task.Policy { return mustLoad(t, minimal("", task), nil).Tasks["t"].Policy }
+	policy := func(taskKeys string) task.Policy { return mustLoad(t, minimal("", taskKeys), nil).Tasks["t"].Policy }
 	equal(t, policy("backoff: {initial: 5m}").Backoff.Max, 5*time.Minute)
 	equal(t, policy("backoff: {max: 10ms}").Backoff.Initial, 10*time.Millisecond)
 	equal(t, policy("limits: {calls: 80}").Limits.Steps, 80)
@@ -297,8 +297,8 @@ func TestHowAFileWasSavedChangesNothing(t *testing.T) {
 
 func TestTaskListsTheTasksThereAre(t *testing.T) {
 	c := mustLoad(t, minimal("", "")+"  a: {schema: s.json, models: m}\n", nil)
-	if task, err := c.Task("a"); err != nil || task.Name != "a" {
-		t.Errorf("got %q, %v", task.Name, err)
+	if a, err := c.Task("a"); err != nil || a.Name != "a" {
+		t.Errorf("got %q, %v", a.Name, err)
 	}
 	if _, err := c.Task("b"); err == nil || !strings.HasSuffix(err.Error(), "a, t") {
 		t.Errorf("got %v", err)

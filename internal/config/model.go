@@ -67,6 +67,7 @@ func readModel(v value) Model {
 	v.read(m.keys(), "base_url", "model")
 	m.Gate.Concurrency, m.Limits.Identity, m.Limits.Server = m.Endpoint.Concurrency, m.Identity(), m.server()
 	checkEndpoint(v, m.Endpoint)
+	v.loader.config.noteSecrets(m.Endpoint)
 	return m
 }
 

@@ -20,15 +20,18 @@ func (v value) scalarText() (text string, ok bool) {
 	switch {
 	case v.Kind == mapping:
 		v.failf(`must be a single value, not a mapping; put text that holds ": " or starts with { in quotes`)
-		return "", false
 	case v.Kind == list:
 		v.failf("must be a single value, not a list")
-		return "", false
 	case isNull(v.node):
 		v.failf("needs a value")
-		return "", false
+	default:
+		return v.expandOrFail(v.Text)
 	}
-	text, err := v.expanded(v.Text)
+	return "", false
+}
+
+func (v value) expandOrFail(text string) (_ string, ok bool) {
+	text, err := v.expanded(text)
 	if err != nil {
 		v.failf("%v", err)
 	}
@@ -43,10 +46,7 @@ func (v value) asText() string {
 // asJSON returns any value as compact JSON.
 func (v value) asJSON() json.RawMessage {
 	return toJSON(v.node, func(s string) string {
-		replaced, err := v.expanded(s)
-		if err != nil {
-			v.failf("%v", err)
-		}
+		replaced, _ := v.expandOrFail(s)
 		return replaced
 	})
 }

@@ -1,7 +1,5 @@
 package config
 
-import "winnow/internal/task"
-
 const (
 	minPartTokens = 100
 	// A re-ask must have room for the prompt, the part, a reply and the next reply.
@@ -33,9 +31,9 @@ func (t *taskDraft) sizeParts(v value) {
 			v.failf("the size of a part is not known: give the first model context_tokens, or write split: {part_tokens: 8000}")
 			return
 		}
-		*split = task.Split{PartTokens: max(minPartTokens, first.ContextTokens/contextPerPart), OverlapTokens: split.OverlapTokens}
+		split.PartTokens = max(minPartTokens, first.ContextTokens/contextPerPart)
 	}
-	if v.Kind != mapping || !v.isSet("overlap_tokens") {
+	if !v.isSet("overlap_tokens") {
 		split.OverlapTokens = min(split.PartTokens/partPerOverlap, maxOverlap)
 	}
 	if split.OverlapTokens > split.PartTokens/3 {

@@ -24,10 +24,10 @@ func TestTheStarterLoadsWithoutWarnings(t *testing.T) {
 	equal(t, written, append(c.Files, documents))
 	equal(t, c.Models["main"].Endpoint.Model, "other")
 
-	task := c.Tasks["products"]
-	equal(t, strings.Join(task.Version.Warnings(), "\n"), "")
-	equal(t, task.Budget.Valid, true)
-	equal(t, task.Quality.AllowedRejects(), 100)
+	products := c.Tasks["products"]
+	equal(t, strings.Join(products.Version.Warnings(), "\n"), "")
+	equal(t, products.Budget.Valid, true)
+	equal(t, products.Quality.AllowedRejects(), 100)
 	for line := range strings.Lines(readFile(t, documents)) {
 		var row struct{ ID, Text string }
 		if err := json.Unmarshal([]byte(line), &row); err != nil || row.ID == "" || row.Text == "" {

@@ -109,7 +109,7 @@ func readTool(v value) Tool {
 }
 
 func (t *Tool) checkHTTP(v value, parameters string) {
-	placeholders := checkAddress(v, t.Endpoint)
+	placeholders := acceptAddress(v, t.Endpoint)
 	t.Parameters, _ = schema.Compile([]byte(parameters), nil) // schemaText has compiled it
 	if t.Parameters.IsArray() {
 		v.at("parameters").failf("must describe an object")
@@ -121,8 +121,9 @@ func (t *Tool) checkHTTP(v value, parameters string) {
 	}
 }
 
-// checkAddress returns the names of the placeholders in an endpoint's URL.
-func checkAddress(v value, e tool.Endpoint) []string {
+// acceptAddress checks an endpoint and notes its secrets. It returns the names of the placeholders in its URL.
+func acceptAddress(v value, e tool.Endpoint) []string {
+	v.loader.config.noteSecrets(llm.Endpoint{BaseURL: e.URL, Headers: e.Headers})
 	placeholders, err := tool.Placeholders(e.URL)
 	if err != nil && e.URL != "" {
 		v.at("url").failf("%v", err)
@@ -153,10 +154,11 @@ func readServer(v value) tool.ServerSettings {
 		"command": expanding(each(&s.Command, value.asText)),
 		"env":     expanding(named(&s.Env, value.asText)),
 	}))
+	v.loader.config.noteSecrets(llm.Endpoint{Headers: s.Env})
 	switch {
 	case v.isSet("url"):
 		v.forbid("is for a server that Winnow starts, and this one has a url", "command", "env")
-		checkAddress(v, s.Endpoint)
+		acceptAddress(v, s.Endpoint)
 	case len(s.Command) == 0:
 		v.failf("needs a command or a url")
 	case !v.at("command").IsContainer() && strings.Contains(s.Command[0], " "):
@@ -192,7 +194,7 @@ func (t *taskDraft) readVerify(v value) {
 	} else {
 		v.read(known, "url")
 	}
-	if checkAddress(v, c.Endpoint) != nil {
+	if acceptAddress(v, c.Endpoint) != nil {
 		v.at("url").failf("has no places for arguments: the record is sent in the body")
 	}
 	t.Checker, t.definition.Verify = c, true
@@ -209,24 +211,4 @@ func toolLimitKeys(l *task.ToolLimits) keys {
 			return n
 		}),
 	}
-}
-
-// serviceSecrets lists the credentials of the tools, the MCP servers and the checkers.
-func (c *Config) serviceSecrets() (secrets []string) {
-	add := func(address string, named map[string]string) {
-		secrets = append(secrets, llm.Endpoint{BaseURL: address, Headers: named}.Secrets()...)
-	}
-	for _, t := range c.Tools {
-		add(t.Endpoint.URL, t.Endpoint.Headers)
-	}
-	for _, s := range c.Servers {
-		add(s.URL, s.Headers)
-		add("", s.Env)
-	}
-	for _, t := range c.Tasks {
-		if t.Checker != nil {
-			add(t.Checker.Endpoint.URL, t.Checker.Endpoint.Headers)
-		}
-	}
-	return secrets
 }

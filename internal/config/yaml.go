@@ -4,23 +4,25 @@ import (
 	"fmt"
 	"strings"
 
-	"winnow/internal/jsonvalue"
-
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
+
+	"winnow/internal/jsonvalue"
 )
 
 // maxExpandedBytes bounds a file with its aliases written out.
 const maxExpandedBytes = 2 * maxFileBytes
 
-// parseYAML builds the tree of a file's one document. Its errors lack their File.
-func parseYAML(text string) (*node, []*Error) {
+// parse builds the tree of a file's one document, and reports whether it is free of faults.
+func (l *loader) parse(path, text string) (root *node, ok bool) {
 	file, fault := parseSyntax(text)
 	if fault != nil {
-		return nil, []*Error{fault}
+		fault.File = path
+		l.errors = append(l.errors, fault)
+		return nil, false
 	}
-	b := builder{anchors: map[string]*node{}}
-	root := newScalar(1, "", false)
+	b := builder{file: path, anchors: map[string]*node{}}
+	root = newScalar(1, "", false)
 	for _, doc := range file.Docs {
 		if _, isDirective := doc.Body.(*ast.DirectiveNode); isDirective || doc.Body == nil {
 			continue
@@ -31,17 +33,19 @@ func parseYAML(text string) (*node, []*Error) {
 		}
 		root = b.build(doc.Body, "")
 	}
-	return root, b.errors
+	l.errors = append(l.errors, b.errors...)
+	return root, len(b.errors) == 0
 }
 
 // builder turns the parser's AST into nodes.
 type builder struct {
+	file    string
 	anchors map[string]*node
 	errors  []*Error
 }
 
 func (b *builder) fail(line int, path, format string, args ...any) *node {
-	b.errors = append(b.errors, &Error{Line: line, Key: path, Cause: fmt.Sprintf(format, args...)})
+	b.errors = append(b.errors, &Error{File: b.file, Line: line, Key: path, Cause: fmt.Sprintf(format, args...)})
 	return newScalar(line, "", false)
 }
 
@@ -55,8 +59,7 @@ func (b *builder) build(source ast.Node, path string) *node {
 		b.anchors[source.Name.GetToken().Value] = n
 		return n
 	case *ast.AliasNode:
-		name := source.Value.GetToken().Value
-		if n, ok := b.anchors[name]; ok {
+		if n, ok := b.anchors[source.Value.GetToken().Value]; ok {
 			return n
 		}
 		return b.fail(line, path, "this alias names no anchor that ends above it; put text that starts with * in quotes")
