@@ -113,10 +113,7 @@ func packageManager() string {
 		return "brew"
 	}
 	for _, name := range []string{"apt-get", "dnf", "zypper", "apk", "pacman"} {
-		if _, err := os.Stat("/usr/bin/" + name); err == nil {
-			return name
-		}
-		if _, err := exec.LookPath(name); err == nil {
+		if _, err := exec.LookPath(name); err == nil || statOrNil("/usr/bin/"+name) != nil {
 			return name
 		}
 	}

@@ -115,10 +115,6 @@ func (c *cluster) initdb(ctx context.Context, path string) (err error) {
 	return err
 }
 
-func (c *cluster) setPassword(ctx context.Context, password string) error {
-	return c.execute(ctx, c.dir.cluster(), passwordStatement(password))
-}
-
 func passwordStatement(password string) string {
 	return "ALTER ROLE " + userName + " PASSWORD '" + strings.ReplaceAll(password, "'", "''") + "'"
 }

@@ -53,9 +53,9 @@ func connect(ctx context.Context, dir layout, req request) (*supervisorConn, err
 	for deaths := 0; ; {
 		conn, started, err := dialOrSpawn(dir)
 		if err == nil {
-			var l *supervisorConn
-			if l, err = sendRequest(ctx, conn, req); !errors.Is(err, errHungUp) {
-				return l, err
+			var c *supervisorConn
+			if c, err = sendRequest(ctx, conn, req); !errors.Is(err, errHungUp) {
+				return c, err
 			}
 			// A supervisor that is stopping hangs up too, so it is an
 			// error only if one that we started has failed.
@@ -118,46 +118,46 @@ func withShortPath(path string, use func(*net.UnixAddr) error) error {
 
 // sendRequest sends the request and waits for the reply. On failure it closes conn.
 func sendRequest(ctx context.Context, conn *net.UnixConn, req request) (*supervisorConn, error) {
-	l := &supervisorConn{conn: conn, answered: make(chan reply, 1), ended: make(chan struct{})}
-	go l.listen()
+	c := &supervisorConn{conn: conn, answered: make(chan reply, 1), ended: make(chan struct{})}
+	go c.listen()
 	_ = json.NewEncoder(conn).Encode(req) // a broken connection shows as its end
 
 	var err error
 	select {
-	case answer := <-l.answered:
+	case answer := <-c.answered:
 		if answer.Error == "" {
-			l.granted = answer.Granted
-			return l, nil
+			c.granted = answer.Granted
+			return c, nil
 		}
 		err = errors.New(answer.Error)
-	case <-l.ended:
+	case <-c.ended:
 		err = errHungUp
 	case <-ctx.Done():
 		err = context.Cause(ctx)
 	}
-	_ = l.release() // The first failure is the one to report.
+	_ = c.release() // The first failure is the one to report.
 	return nil, err
 }
 
-func (l *supervisorConn) listen() {
-	defer close(l.ended)
-	decoder := json.NewDecoder(l.conn)
+func (c *supervisorConn) listen() {
+	defer close(c.ended)
+	decoder := json.NewDecoder(c.conn)
 	var first, last reply
 	if decoder.Decode(&first) != nil {
 		return
 	}
-	l.answered <- first
-	l.farewell = decoder.Decode(&last) == nil && last.Farewell
-	_, _ = io.Copy(io.Discard, l.conn)
+	c.answered <- first
+	c.farewell = decoder.Decode(&last) == nil && last.Farewell
+	_, _ = io.Copy(io.Discard, c.conn)
 }
 
 // release tells the supervisor that we are done, and waits for it to act on that.
-func (l *supervisorConn) release() error {
-	defer l.conn.Close()
-	_ = l.conn.CloseWrite() // fails only if the supervisor has gone, which is seen below
+func (c *supervisorConn) release() error {
+	defer c.conn.Close()
+	_ = c.conn.CloseWrite() // fails only if the supervisor has gone, which is seen below
 	select {
-	case <-l.ended:
-		if !l.farewell {
+	case <-c.ended:
+		if !c.farewell {
 			return errHungUp
 		}
 		return nil

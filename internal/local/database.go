@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"sync"
 )
 
@@ -74,7 +73,7 @@ func (d *database) start(ctx context.Context, req request) error {
 		d.log.Info("creating the database", "binaries", c.bin)
 		err = c.create(ctx, at.Password)
 	case saved.Postgres.Password == "":
-		err = c.setPassword(ctx, at.Password)
+		err = c.execute(ctx, d.dir.cluster(), passwordStatement(at.Password))
 	}
 	if err != nil {
 		return err
@@ -105,7 +104,7 @@ func (d *database) stop() {
 
 // stopOrphans stops what an earlier supervisor left running, even if we never needed Postgres.
 func (d *database) stopOrphans() {
-	if _, err := os.Stat(d.dir.postgresLock()); err != nil {
+	if statOrNil(d.dir.postgresLock()) == nil {
 		return
 	}
 	lock, err := lockCluster(context.Background(), d.dir)

@@ -3,10 +3,8 @@
 package local
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -85,41 +83,4 @@ func tryLock(path string) (*os.File, error) {
 		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
 	return file, nil
-}
-
-// A logMark is a place in a log file, from which a process began to write.
-type logMark struct {
-	path   string
-	offset int64
-}
-
-// openLog opens a log for appending, after renaming it if it is large.
-func openLog(path string) (*os.File, logMark, error) {
-	const rotateAt = 8 << 20
-	mark := logMark{path: path}
-	if info, err := os.Stat(path); err == nil {
-		if info.Size() < rotateAt || os.Rename(path, path+".old") != nil {
-			mark.offset = info.Size()
-		}
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	return file, mark, err
-}
-
-// explain adds the last lines written since the mark to a process's failure.
-func (m logMark) explain(failure error) error {
-	const maxBytes, maxLines = 4096, 8
-	file, err := os.Open(m.path)
-	if err != nil {
-		return failure
-	}
-	defer file.Close()
-	end, _ := file.Seek(0, io.SeekEnd)
-	tail, _ := io.ReadAll(io.NewSectionReader(file, max(m.offset, end-maxBytes), maxBytes))
-	if tail = bytes.TrimSpace(tail); len(tail) == 0 {
-		return failure
-	}
-	lines := strings.Split(string(tail), "\n")
-	lines = lines[max(0, len(lines)-maxLines):]
-	return fmt.Errorf("%w; %s ends:\n  %s", failure, m.path, strings.Join(lines, "\n  "))
 }

@@ -10,6 +10,7 @@
 package local
 
 import (
+	"io/fs"
 	"net"
 	"net/url"
 	"os"
@@ -34,23 +35,18 @@ type Services struct {
 
 // Close releases the services. For the last client it returns once every service
 // has stopped. It may be called more than once.
-func (s *Services) Close() error {
-	if s.release == nil {
-		return nil
-	}
-	return s.release()
-}
+func (s *Services) Close() error { return s.release() }
 
 // Exists reports whether a service has ever run out of dataDir.
-func Exists(dataDir string) bool {
-	_, err := os.Stat(layout(dataDir).settings())
-	return err == nil
-}
+func Exists(dataDir string) bool { return statOrNil(layout(dataDir).settings()) != nil }
 
 // HasDatabase reports whether Postgres has been initialised in dataDir.
-func HasDatabase(dataDir string) bool {
-	_, err := os.Stat(layout(dataDir).cluster())
-	return err == nil
+func HasDatabase(dataDir string) bool { return statOrNil(layout(dataDir).cluster()) != nil }
+
+// statOrNil returns nil for a file that cannot be reached, which to os.SameFile differs from every file.
+func statOrNil(path string) fs.FileInfo {
+	info, _ := os.Stat(path)
+	return info
 }
 
 // layout is a data directory, and names what is in it.
@@ -63,6 +59,7 @@ func (l layout) join(name ...string) string {
 func (l layout) settings() string       { return l.join("services.json") }
 func (l layout) streams() string        { return l.join("nats") }
 func (l layout) cluster() string        { return l.join("postgres") }
+func (l layout) pidFile() string        { return l.join("postgres", "postmaster.pid") }
 func (l layout) newCluster() string     { return l.join("postgres.new") }
 func (l layout) postgresLog() string    { return l.join("postgres.log") }
 func (l layout) supervisorLog() string  { return l.join("supervisor.log") }

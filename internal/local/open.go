@@ -3,6 +3,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,12 +20,7 @@ import (
 // running, and holds them until Close. ctx bounds the start only. While they
 // are held, services that die come back on the same URLs. log may be nil.
 func Open(ctx context.Context, dataDir string, need Need, log *slog.Logger) (*Services, error) {
-	if need == (Need{}) {
-		return &Services{}, nil
-	}
-	if log == nil {
-		log = slog.New(slog.DiscardHandler)
-	}
+	log = cmp.Or(log, slog.New(slog.DiscardHandler))
 	path, err := filepath.Abs(dataDir)
 	dir := layout(path)
 	if err == nil {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -24,12 +23,10 @@ type pidFile struct {
 	ready     bool
 }
 
-func pidFilePath(dir layout) string { return filepath.Join(dir.cluster(), "postmaster.pid") }
-
 // readPidFile returns the zero value for a file that is missing or only partly written.
 func readPidFile(dir layout) pidFile {
 	const pidLine, dirLine, portLine, statusLine = 0, 1, 3, 7
-	data, _ := os.ReadFile(pidFilePath(dir))
+	data, _ := os.ReadFile(dir.pidFile())
 	lines := strings.Split(string(data), "\n")
 	if len(lines) <= statusLine {
 		return pidFile{}
@@ -80,17 +77,11 @@ func lockCluster(ctx context.Context, dir layout) (*os.File, error) {
 
 func removeStalePidFile(dir layout) error {
 	// A server started by hand, with pg_ctl, holds no lock of ours.
-	if file := readPidFile(dir); sameDir(file.dir, dir.cluster()) && file.live() {
+	if file := readPidFile(dir); os.SameFile(statOrNil(file.dir), statOrNil(dir.cluster())) && file.live() {
 		return fmt.Errorf("%s: %w (process %d)", dir.cluster(), errForeignServer, file.pid)
 	}
-	if err := os.Remove(pidFilePath(dir)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(dir.pidFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
-}
-
-func sameDir(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }

@@ -3,8 +3,13 @@
 package local
 
 import (
+	"bytes"
 	"context"
+	"fmt"
+	"io"
+	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -21,7 +26,8 @@ type process struct {
 }
 
 func startProcess(cmd *exec.Cmd, logPath string) (*process, error) {
-	log, mark, err := openLog(logPath)
+	offset := rotateLog(logPath)
+	log, err := os.OpenFile(logPath, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +40,7 @@ func startProcess(cmd *exec.Cmd, logPath string) (*process, error) {
 	go func() {
 		defer close(p.exited)
 		if err := cmd.Wait(); err != nil {
-			p.err = mark.explain(err)
+			p.err = withLogTail(err, logPath, offset)
 		}
 	}()
 	return p, nil
@@ -69,4 +75,32 @@ func (p *process) stop() {
 		case <-time.After(stopGrace):
 		}
 	}
+}
+
+// rotateLog renames a log if it is large, and returns the offset of what is appended next.
+func rotateLog(path string) int64 {
+	const rotateAt = 8 << 20
+	info, err := os.Stat(path)
+	if err != nil || info.Size() >= rotateAt && os.Rename(path, path+".old") == nil {
+		return 0
+	}
+	return info.Size()
+}
+
+// withLogTail adds to a process's failure the last lines of its log, from offset on.
+func withLogTail(failure error, path string, offset int64) error {
+	const maxBytes, maxLines = 4096, 8
+	file, err := os.Open(path)
+	if err != nil {
+		return failure
+	}
+	defer file.Close()
+	end, _ := file.Seek(0, io.SeekEnd)
+	tail, _ := io.ReadAll(io.NewSectionReader(file, max(offset, end-maxBytes), maxBytes))
+	if tail = bytes.TrimSpace(tail); len(tail) == 0 {
+		return failure
+	}
+	lines := strings.Split(string(tail), "\n")
+	lines = lines[max(0, len(lines)-maxLines):]
+	return fmt.Errorf("%w; %s ends:\n  %s", failure, path, strings.Join(lines, "\n  "))
 }

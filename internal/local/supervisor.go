@@ -45,7 +45,8 @@ func supervise(ctx context.Context, dir layout, listener net.Listener, log *slog
 		quit:     quit,
 	}
 	log.Info("supervisor started", "pid", os.Getpid())
-	stillThere := watchFileIdentity(dir.supervisorLock())
+	ourLock := statOrNil(dir.supervisorLock())
+	stillThere := func() bool { return os.SameFile(ourLock, statOrNil(dir.supervisorLock())) }
 	go s.accept(ctx, listener)
 	for pause(ctx, time.Second) == nil {
 		if !stillThere() {
@@ -69,15 +70,6 @@ func supervise(ctx context.Context, dir layout, listener net.Listener, log *slog
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	runtime.KeepAlive(s.last)
-}
-
-// watchFileIdentity returns a test of whether path still leads to the file that it leads to now.
-func watchFileIdentity(path string) func() bool {
-	before, firstErr := os.Stat(path)
-	return func() bool {
-		now, err := os.Stat(path)
-		return firstErr == nil && err == nil && os.SameFile(before, now)
-	}
 }
 
 func (s *supervisor) accept(ctx context.Context, listener net.Listener) {

@@ -12,10 +12,7 @@ import (
 // MaybeSupervise does nothing on a system with no local services.
 func MaybeSupervise() {}
 
-// Open refuses every need: local services require Unix sessions and file locks.
-func Open(_ context.Context, _ string, need Need, _ *slog.Logger) (*Services, error) {
-	if need == (Need{}) {
-		return &Services{}, nil
-	}
+// Open always fails: local services require Unix sessions and file locks.
+func Open(context.Context, string, Need, *slog.Logger) (*Services, error) {
 	return nil, errors.New("local services do not run on " + runtime.GOOS + ": use --nats-url and --database-url")
 }
