@@ -42,20 +42,20 @@ func PgBouncer(t testing.TB, databaseURL string, settings ...string) string {
 	t.Helper()
 	program := findPgBouncer(t)
 	target, err := url.Parse(databaseURL)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, "read the database's URL", err)
 	dir := t.TempDir()
 	config, users := filepath.Join(dir, "pgbouncer.ini"), filepath.Join(dir, "users")
 	password, _ := target.User.Password()
-	writeFile(t, users, fmt.Sprintf("%q %q\n", target.User.Username(), password))
+	login := fmt.Appendf(nil, "%q %q\n", target.User.Username(), password)
+	must(t, "write PgBouncer's users", os.WriteFile(users, login, 0o600))
 	if os.Geteuid() == 0 {
 		settings = append(settings, "user = nobody") // it refuses to stay root
 	}
 
 	for range 5 { // somebody may take the port before PgBouncer does
 		port := freePort(t)
-		writeFile(t, config, fmt.Sprintf(pgbouncerConfig, target.Hostname(), target.Port(), port, users, strings.Join(settings, "\n")))
+		text := fmt.Appendf(nil, pgbouncerConfig, target.Hostname(), target.Port(), port, users, strings.Join(settings, "\n"))
+		must(t, "write PgBouncer's config", os.WriteFile(config, text, 0o600))
 		if err = serve(t, exec.Command(program, config), "process up"); err == nil {
 			target.Host = net.JoinHostPort("127.0.0.1", strconv.Itoa(port))
 			return target.String()
@@ -73,9 +73,7 @@ func PgBouncerPrepares(t testing.TB) bool {
 	if err == nil {
 		_, err = fmt.Sscanf(string(output), "PgBouncer %d.%d", &major, &minor)
 	}
-	if err != nil {
-		t.Fatalf("read PgBouncer's version: %v", err)
-	}
+	must(t, "read PgBouncer's version", err)
 	return major > 1 || minor >= 21
 }
 
@@ -134,16 +132,7 @@ func (l *watchedLog) Write(p []byte) (int, error) {
 func freePort(t testing.TB) int {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, "find a free port", err)
 	defer listener.Close()
 	return listener.Addr().(*net.TCPAddr).Port
-}
-
-func writeFile(t testing.TB, path, content string) {
-	t.Helper()
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
 }

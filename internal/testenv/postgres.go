@@ -36,17 +36,11 @@ func Postgres(t testing.TB) string {
 func DirectPostgres(t testing.TB) string {
 	t.Helper()
 	admin, err := startPostgres()
-	if err != nil {
-		t.Fatalf("start Postgres: %v", err)
-	}
+	must(t, "start Postgres", err)
 	database, err := url.Parse(admin)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, "read the database's URL", err)
 	name := "test_" + strings.ToLower(rand.Text())
-	if err := execute(admin, "CREATE DATABASE "+name+" TEMPLATE template0"); err != nil {
-		t.Fatalf("create a database: %v", err)
-	}
+	must(t, "create a database", execute(admin, "CREATE DATABASE "+name+" TEMPLATE template0"))
 	t.Cleanup(func() {
 		if err := execute(admin, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)"); err != nil {
 			t.Errorf("drop the database: %v", err)
@@ -61,13 +55,10 @@ func DirectPostgres(t testing.TB) string {
 func Role(t testing.TB, databaseURL string) (name, roleURL string) {
 	t.Helper()
 	name, password := "role_"+strings.ToLower(rand.Text()), rand.Text()
-	if err := execute(databaseURL, "SET password_encryption = 'scram-sha-256'; CREATE ROLE "+name+" LOGIN PASSWORD '"+password+"'"); err != nil {
-		t.Fatalf("create a role: %v", err)
-	}
+	err := execute(databaseURL, "SET password_encryption = 'scram-sha-256'; CREATE ROLE "+name+" LOGIN PASSWORD '"+password+"'")
+	must(t, "create a role", err)
 	address, err := url.Parse(databaseURL)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, "read the database's URL", err)
 	address.User = url.UserPassword(name, password)
 	return name, address.String()
 }

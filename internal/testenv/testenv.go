@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -48,9 +49,7 @@ func NATS(t testing.TB) string {
 		JetStream: true, StoreDir: t.TempDir(),
 		NoLog: true, NoSigs: true,
 	})
-	if err != nil {
-		t.Fatalf("configure NATS: %v", err)
-	}
+	must(t, "configure NATS", err)
 	srv.Start()
 	t.Cleanup(func() {
 		srv.Shutdown()
@@ -66,25 +65,19 @@ func NATS(t testing.TB) string {
 // which holds data that is not ours to distribute. It skips the test if that is absent.
 func Shared(t testing.TB, rel string) string {
 	t.Helper()
-	root, err := os.Getwd()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for !exists(filepath.Join(root, "go.mod")) {
-		parent := filepath.Dir(root)
-		if parent == root {
-			t.Fatal("the working directory is outside the repository")
-		}
-		root = parent
-	}
-	path := filepath.Join(root, "..", "shared", filepath.FromSlash(rel))
-	if !exists(path) {
+	root, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}").Output()
+	must(t, "find the repository", err)
+	path := filepath.Join(strings.TrimSpace(string(root)), "..", "shared", filepath.FromSlash(rel))
+	if _, err := os.Stat(path); err != nil {
 		t.Skipf("needs ../shared/%s beside the repository", rel)
 	}
 	return path
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+// must ends the test if a step of its set-up has failed.
+func must(t testing.TB, step string, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("%s: %v", step, err)
+	}
 }
