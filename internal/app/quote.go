@@ -57,8 +57,8 @@ func (q *quote) add(p report.Precedent, textBytes, oldPromptTokens int) {
 	for _, u := range p.Usage {
 		if u.Purpose != extract.Embed {
 			calls = append(calls, u)
-		} else if q.policy.Cache != nil && q.policy.Cache.Semantic != nil {
-			q.spend(q.policy.Cache.Semantic.Model.Name, llm.Usage{Input: u.InputTokens})
+		} else if semantic := q.policy.SemanticCache(); semantic != nil {
+			q.spend(semantic.Model.Name, llm.Usage{Input: u.InputTokens})
 		}
 	}
 	if calls == nil {

@@ -22,12 +22,11 @@ type rereading struct {
 	// toCheck holds the records of the jobs to reopen that only need the checker or a review.
 	toCheck spool[store.RecoveredRecord]
 	// quote is for the jobs to reopen that need a model.
-	quote    *quote
-	versions map[string]*task.Version
+	quote *quote
 }
 
 func (r *Run) newRereading() *rereading {
-	return &rereading{Run: r, quote: newQuote(r.callingTask()), versions: map[string]*task.Version{}}
+	return &rereading{Run: r, quote: newQuote(r.callingTask())}
 }
 
 // callingTask is the run's task, with the replay's model in the place of its own if one is named.
@@ -57,7 +56,7 @@ func (r *rereading) reread(ctx context.Context, jobs []int64) error {
 			toReopen   []int64
 		)
 		for _, job := range stored {
-			was, err := r.version(ctx, job.Version)
+			was, err := r.ledger.Version(ctx, job.Version)
 			if err != nil {
 				return err
 			}
@@ -86,14 +85,6 @@ func (r *rereading) reread(ctx context.Context, jobs []int64) error {
 	return nil
 }
 
-func (r *rereading) version(ctx context.Context, id string) (version *task.Version, err error) {
-	if version = r.versions[id]; version == nil {
-		version, err = r.ledger.Version(ctx, id)
-		r.versions[id] = version
-	}
-	return version, err
-}
-
 func (r *rereading) addToReopen(ctx context.Context, jobs []int64) error {
 	for _, job := range jobs {
 		if err := r.toReopen.add(job); err != nil {
@@ -113,7 +104,7 @@ func (r *rereading) addToQuote(ctx context.Context, q *quote, jobs []int64, newS
 		return err
 	}
 	for job, p := range precedents {
-		was, err := r.version(ctx, p.Version)
+		was, err := r.ledger.Version(ctx, p.Version)
 		if err != nil {
 			return err
 		}

@@ -191,7 +191,7 @@ func (c *inputCheck) sort(ctx context.Context, outcomes []Outcome) error {
 func (c *inputCheck) isSameQuestion(ctx context.Context, id string) (bool, error) {
 	same, known := c.sameQuestion[id]
 	if !known {
-		other, err := c.version(ctx, id)
+		other, err := c.ledger.Version(ctx, id)
 		if err != nil {
 			return false, err
 		}

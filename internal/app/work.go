@@ -51,7 +51,7 @@ func (p *Project) workerOptions(ctx context.Context, cfg *config.Config) (worker
 
 // prepareCache sets up the semantic cache, if the task uses it.
 func (s *services) prepareCache(ctx context.Context, t config.Task) error {
-	if cache := t.Policy.Cache; cache != nil && cache.Semantic != nil {
+	if t.Policy.SemanticCache() != nil {
 		return s.ledger.PrepareSemanticCache(ctx)
 	}
 	return nil

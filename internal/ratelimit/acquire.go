@@ -22,8 +22,8 @@ type Call struct {
 	// FailingSince is the start of the first call in this document's current run
 	// of failed calls to this model. It is zero on a first try.
 	FailingSince time.Time
-	// DoubtedAt is when this request last had a response that [Permit.Confirm] did not confirm, or zero.
-	DoubtedAt time.Time
+	// UnconfirmedAt is when this request last had a response that [Permit.Confirm] did not confirm, or zero.
+	UnconfirmedAt time.Time
 }
 
 func (c Call) firstTry() bool { return c.FailingSince.IsZero() }

@@ -16,14 +16,14 @@ const (
 
 // Confirm reports whether a response is the fault of its document and not of an outage. It
 // finds out by waiting for the calls that follow, which an outage would fail in the same way.
-// Call it after Finish. If it reports false, send the request again with [Call.DoubtedAt] set.
+// Call it after Finish. If it reports false, send the request again with [Call.UnconfirmedAt] set.
 func (p *Permit) Confirm(ctx context.Context, r llm.Response) bool {
 	g := p.gate
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	s := newSuspect(time.Now(), r, p.ticket, g.started)
 	switch {
-	case !p.call.DoubtedAt.IsZero(): // it has now failed both before and after the endpoint was seen to work
+	case !p.call.UnconfirmedAt.IsZero(): // it has now failed both before and after the endpoint was seen to work
 		return true
 	case s.reply != "" && !g.outage.varied:
 		return true

@@ -129,7 +129,7 @@ func TestASuspectAfterASilenceIsSentAgainAfterACheck(t *testing.T) {
 		if first.Finish(refusal); first.Confirm(t.Context(), refusal) {
 			t.Fatal("it was believed with no later answer")
 		}
-		again := Call{DoubtedAt: time.Now()}
+		again := Call{UnconfirmedAt: time.Now()}
 		time.Sleep(time.Millisecond)
 		if check := r.acquire(again); check.Check != TaskCheck || check.FinishCheck(answer()) != nil {
 			t.Fatal("no check has passed")

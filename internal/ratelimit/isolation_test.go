@@ -94,12 +94,12 @@ func (b *batch) work(t *testing.T, document int, deadline time.Time) {
 				b.end(document, calls, true)
 				return
 			}
-			call.DoubtedAt = time.Now()
+			call.UnconfirmedAt = time.Now()
 			continue
 		case permit.Finish(response):
 			blamed++
 		}
-		if blamed >= b.gate.Status().Patience || blamed >= 2 && response.Failure != nil && response.Failure.Class == llm.BadRequest {
+		if blamed >= b.gate.Status().MaxIsolatedFailures || blamed >= 2 && response.Failure != nil && response.Failure.Class == llm.BadRequest {
 			b.end(document, calls, true)
 			return
 		}
@@ -133,7 +133,7 @@ func TestRandomFailuresRejectNothing(t *testing.T) {
 				}
 				return answer()
 			})
-			t.Logf("took %v; patience %d", time.Since(start), b.gate.Status().Patience)
+			t.Logf("took %v; patience %d", time.Since(start), b.gate.Status().MaxIsolatedFailures)
 			if len(b.rejected) > 0 {
 				t.Errorf("rejected %v", b.rejected)
 			}

@@ -133,7 +133,7 @@ func (o *outageDetector) decide(now time.Time, s suspect, inFlight, waiting int)
 // wants returns the check that must pass before a call's own request is sent.
 func (o *outageDetector) wants(c Call) Check {
 	switch {
-	case !o.suspected && (c.DoubtedAt.IsZero() || o.workingAt.After(c.DoubtedAt)):
+	case !o.suspected && (c.UnconfirmedAt.IsZero() || o.workingAt.After(c.UnconfirmedAt)):
 		return NoCheck
 	case o.last.reply != "":
 		return PlainCheck

@@ -16,8 +16,8 @@ type Status struct {
 	// Reason is the cause and the fix, in one line. It is also set during a pause
 	// after a 429 and while a probe is awaited, and is "" when all is well.
 	Reason string
-	// Patience is how many isolated transient failures show that a document is at fault.
-	Patience int
+	// MaxIsolatedFailures is how many isolated transient failures show that a document is at fault.
+	MaxIsolatedFailures int
 }
 
 // Status reports the model's state now. It is cheap.
@@ -28,7 +28,7 @@ func (g *Gate) Status() Status {
 }
 
 func (g *Gate) status(now time.Time) Status {
-	s := Status{Stuck: g.health.stuck, Reason: g.health.Reason(), Patience: g.isolation.patience()}
+	s := Status{Stuck: g.health.stuck, Reason: g.health.Reason(), MaxIsolatedFailures: g.isolation.patience()}
 	if s.Reason == "" && g.pause.active(now) {
 		s.Reason = g.pause.reason
 	}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/shopspring/decimal"
@@ -28,10 +27,7 @@ func (s *Store) EnsureBatch(ctx context.Context, task, name string) (BatchID, er
 			ON CONFLICT (task, name) DO UPDATE SET pruned = false
 			RETURNING id`), task, name).Scan(&id)
 	})
-	if err != nil {
-		return 0, fmt.Errorf("adding the batch: %w", err)
-	}
-	return id, nil
+	return id, db.Wrap("adding the batch", err)
 }
 
 // EnsureBatches is EnsureBatch for many batches of a task. The ids are in the order of the names.
@@ -53,10 +49,7 @@ func (s *Store) EnsureBatches(ctx context.Context, task string, names []string) 
 		})
 		return s.pool.SendBatch(ctx, b).Close()
 	})
-	if err != nil {
-		return nil, fmt.Errorf("adding batches: %w", err)
-	}
-	return ids, nil
+	return ids, db.Wrap("adding batches", err)
 }
 
 // SetLimits applies a config's limits to some batches. A batch that ran out of budget
@@ -78,10 +71,7 @@ func (s *Store) SetLimits(ctx context.Context, limits BatchLimits, batches ...Ba
 			batches, moneyOrNull(limits.Budget), limits.Window, limits.AllowedRejects)
 		return err
 	})
-	if err != nil {
-		return fmt.Errorf("applying the batch's budget: %w", err)
-	}
-	return nil
+	return db.Wrap("applying the batch's budget", err)
 }
 
 // Pause stops new calls for a batch, unless it is cancelled.

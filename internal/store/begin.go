@@ -12,6 +12,7 @@ import (
 	"winnow/internal/cost"
 	"winnow/internal/extract"
 	"winnow/internal/llm"
+	"winnow/internal/store/internal/db"
 )
 
 // The reasons for which a call may not begin.
@@ -87,10 +88,7 @@ func (s *Store) BeginStandaloneAttempt(ctx context.Context, r *Request) (Attempt
 		r.Head, storable(r.Call.Model), r.Call.Purpose, r.Mode, integer(r.Call.Cap), r.Started, encodeList(r.Tail),
 		integer(r.IfLost.Usage.Input), moneyOrNull(r.IfLost.Cost), moneyOrNull(r.Ceiling),
 	).Scan(&key.Job)
-	if err != nil {
-		return AttemptKey{}, fmt.Errorf("booking a call: %w", err)
-	}
-	return key, nil
+	return key, db.Wrap("booking a call", err)
 }
 
 // The budget is checked and reserved in one statement, while [lockLimitedBatches] keeps other workers out.

@@ -2,13 +2,13 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"winnow/internal/cost"
 	"winnow/internal/extract"
+	"winnow/internal/store/internal/db"
 )
 
 // Completion is how an attempt ended, and what it cost.
@@ -23,10 +23,8 @@ type Completion struct {
 // It needs no claim, so any process may call it at any time, even after the attempt was marked
 // as interrupted. Only the first completion of an attempt counts; a later one changes nothing.
 func (s *Store) CompleteAttempt(ctx context.Context, c *Completion) error {
-	if err := s.commit(ctx, &write{complete: c, bytes: len(c.Attempt.Reply)}); err != nil {
-		return fmt.Errorf("storing a reply: %w", err)
-	}
-	return nil
+	err := s.commit(ctx, &write{complete: c, bytes: len(c.Attempt.Reply)})
+	return db.Wrap("storing a reply", err)
 }
 
 // Only a completion gives an attempt its duration.

@@ -44,10 +44,7 @@ const correctJob = `
 func (s *Store) Correct(ctx context.Context, c Correction) (changed bool, err error) {
 	tag, err := s.pool.Exec(ctx, s.sql(correctJob),
 		c.Job, jsonOrNull(c.End.Record), storable(c.By), jsonOrNull(encodeList(c.End.Evidence)), c.Version)
-	if err != nil {
-		return false, fmt.Errorf("storing a correction: %w", err)
-	}
-	return tag.RowsAffected() > 0, nil
+	return tag.RowsAffected() > 0, db.Wrap("storing a correction", err)
 }
 
 // LatestJob loads the latest revision of a document, without claiming it.

@@ -9,6 +9,7 @@ import (
 
 	"winnow/internal/cost"
 	"winnow/internal/extract"
+	"winnow/internal/store/internal/db"
 	"winnow/internal/task"
 )
 
@@ -74,10 +75,7 @@ func (s *Store) CompleteEvent(ctx context.Context, job *Job, e extract.Event) er
 			), `+markObjected), objectionsOrNull(e), job.Number, e.N, job.claim,
 			e.Result, textOrNull(e.Output), e.Started.Add(e.Duration), integer(e.RetryAfter.Milliseconds()))
 	}})
-	if err != nil {
-		return fmt.Errorf("recording a step: %w", err)
-	}
-	return nil
+	return db.Wrap("recording a step", err)
 }
 
 // eventColumns are what [scanEvent] reads, of a row called e.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"winnow/internal/store/internal/db"
+
 	"github.com/jackc/pgx/v5"
 )
 
@@ -91,8 +93,5 @@ func (s *Store) endClaims(ctx context.Context, id WorkerID, died bool) error {
 		WITH gone AS (DELETE FROM winnow_private.worker WHERE id = $1)
 		UPDATE winnow_private.attempt SET outcome = 'interrupted', worker_died = $2
 		WHERE worker = $1 AND outcome = 'running'`), id, died)
-	if err != nil {
-		return fmt.Errorf("ending a worker's claims: %w", err)
-	}
-	return nil
+	return db.Wrap("ending a worker's claims", err)
 }

@@ -8,6 +8,7 @@ import (
 
 	"winnow/internal/cost"
 	"winnow/internal/llm"
+	"winnow/internal/store/internal/db"
 )
 
 // HeadID names a stored Head.
@@ -40,8 +41,5 @@ func (s *Store) SaveHead(ctx context.Context, h Head) (HeadID, error) {
 			ON CONFLICT DO NOTHING`), append(row, id)...)
 		return err
 	})
-	if err != nil {
-		return 0, fmt.Errorf("storing a prompt: %w", err)
-	}
-	return id, nil
+	return id, db.Wrap("storing a prompt", err)
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -66,10 +65,7 @@ func (s *Store) Jobs(ctx context.Context, numbers []int64) ([]*Job, error) {
 		b.Queue(s.sql(selectEvents), numbers).Query(func(rows pgx.Rows) error { return addEvents(jobs, rows) })
 		return s.pool.SendBatch(ctx, b).Close()
 	})
-	if err != nil {
-		return nil, fmt.Errorf("loading a job: %w", err)
-	}
-	return jobs, nil
+	return jobs, db.Wrap("loading a job", err)
 }
 
 func scanJob(row pgx.CollectableRow) (*Job, error) {

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -53,8 +52,5 @@ func (s *Store) CompareWithLatest(ctx context.Context, batch BatchID, contents [
 		return []any{storable(c.ID), c.Digest[:], jsonOrNull(c.Meta), integer(c.TextBytes), textOrNull(c.Path)}
 	})
 	latest, err := db.LookUp(ctx, s.pool, pgx.RowToStructByPos[Latest], selectLatest, append(args, batch, lately)...)
-	if err != nil {
-		return nil, fmt.Errorf("comparing documents with the batch's: %w", err)
-	}
-	return latest, nil
+	return latest, db.Wrap("comparing documents with the batch's", err)
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"winnow/internal/store/internal/db"
+
 	"github.com/jackc/pgx/v5"
 )
 
@@ -47,18 +49,12 @@ func (s *Store) TakeLease(ctx context.Context, l Lease) (conflicts []Lease, err 
 func (s *Store) EndLease(ctx context.Context, holder WorkerID) error {
 	_, err := s.pool.Exec(ctx, s.sql(`
 		DELETE FROM winnow_private.batch_lease WHERE holder = $1 OR renewed_at + length < now() - interval '1 day'`), holder)
-	if err != nil {
-		return fmt.Errorf("ending a lease on the batch: %w", err)
-	}
-	return nil
+	return db.Wrap("ending a lease on the batch", err)
 }
 
 // Leases lists the leases that have not lapsed.
 func (s *Store) Leases(ctx context.Context) ([]Lease, error) {
 	rows, _ := s.pool.Query(ctx, s.sql(selectLeases))
 	leases, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Lease])
-	if err != nil {
-		return nil, fmt.Errorf("listing the commands that are at work: %w", err)
-	}
-	return leases, nil
+	return leases, db.Wrap("listing the commands that are at work", err)
 }

@@ -50,10 +50,7 @@ func (s *Store) PrepareSemanticCache(ctx context.Context) error {
 		}
 		return err
 	})
-	if err != nil {
-		return fmt.Errorf("preparing the semantic cache: %w", err)
-	}
-	return nil
+	return db.Wrap("preparing the semantic cache", err)
 }
 
 // findPgvector installs the extension unless the database has it, and notes which schema it is in.

@@ -38,10 +38,7 @@ func (s *Store) Questions(ctx context.Context, batch BatchID, ids []string, limi
 		LATERAL (SELECT * FROM winnow_private.event WHERE job = j.id AND result = 'waiting' ORDER BY n DESC LIMIT 1) e
 		WHERE j.batch = $1 AND j.latest AND j.status = 'waiting' AND ($2::text[] IS NULL OR j.document_id = ANY($2))
 		ORDER BY j.id LIMIT nullif($3, 0)`, batch, wanted, limit)
-	if err != nil {
-		return nil, fmt.Errorf("listing the documents that wait: %w", err)
-	}
-	return questions, nil
+	return questions, db.Wrap("listing the documents that wait", err)
 }
 
 const answerQuestion = `
@@ -84,8 +81,5 @@ const approveResends = `
 // its earlier ones brought no answer. It makes them due, and returns how many.
 func (s *Store) ApproveResends(ctx context.Context, batch BatchID) (int64, error) {
 	tag, err := s.pool.Exec(ctx, s.sql(approveResends), batch)
-	if err != nil {
-		return 0, fmt.Errorf("approving more sends: %w", err)
-	}
-	return tag.RowsAffected(), nil
+	return tag.RowsAffected(), db.Wrap("approving more sends", err)
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 
 	"winnow/internal/extract"
 	"winnow/internal/store/internal/db"
@@ -45,10 +44,7 @@ func (s *Store) Reopen(ctx context.Context, jobs []int64, version, model string)
 			models = NULL, model = NULL, fallback = false, cached = false, record = NULL, evidence = NULL, unchecked = NULL,
 			reason = NULL, error = NULL, problems = NULL, candidate = NULL, replay_model = nullif($3, '')
 		WHERE id = ANY($1) AND `+db.CanBeRedone), jobs, version, model)
-	if err != nil {
-		return fmt.Errorf("reopening jobs: %w", err)
-	}
-	return nil
+	return db.Wrap("reopening jobs", err)
 }
 
 // Recovery is a record that was found in a job's stored replies.
@@ -77,10 +73,7 @@ func (s *Store) Recover(ctx context.Context, recoveries []Recovery, under report
 		     AS u(job, round, model, fallback, record, evidence, unchecked, cached)
 		WHERE j.id = u.job AND j.round = u.round AND `+db.CanBeRedone),
 		append(args, under.Version)...)
-	if err != nil {
-		return fmt.Errorf("storing recovered records: %w", err)
-	}
-	return nil
+	return db.Wrap("storing recovered records", err)
 }
 
 // RecoveredRecord is a recovered record that the checker or a person has yet to see.
@@ -103,8 +96,5 @@ func (s *Store) AddRecoveredRecords(ctx context.Context, records []RecoveredReco
 		FROM unnest($1::bigint[], $2::text[], $3::text[], $4::boolean[]) AS u(job, record, model, fallback)
 		JOIN winnow_private.job j ON j.id = u.job AND `+db.CanBeRedone+`
 		ON CONFLICT DO NOTHING`), args...)
-	if err != nil {
-		return fmt.Errorf("storing recovered records: %w", err)
-	}
-	return nil
+	return db.Wrap("storing recovered records", err)
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -47,8 +46,5 @@ func (s *Store) Replacements(ctx context.Context, batch BatchID, documents []Con
 		copy(r.Key.Digest[:], digest)
 		return r, err
 	}, selectReplacements, append(args, batch, meta.MetaMatters, textOrNull(meta.ScopeField))...)
-	if err != nil {
-		return nil, fmt.Errorf("looking for documents that would be replaced: %w", err)
-	}
-	return found, nil
+	return found, db.Wrap("looking for documents that would be replaced", err)
 }

@@ -68,6 +68,9 @@ type Store struct {
 	// throttle keeps an error that lasts from filling the log.
 	throttle rate.Sometimes
 
+	// versions holds each *task.Version that has been saved or loaded, by its id.
+	versions sync.Map
+
 	cacheConnections *semaphore.Weighted
 	// vectorSchema holds the quoted name of pgvector's schema, once that has been looked up.
 	vectorSchema atomic.Pointer[string]

@@ -64,8 +64,5 @@ func (s *Store) PostponeWoken(ctx context.Context, batch BatchID) error {
 		WHERE id = ANY(ARRAY(
 			SELECT id FROM winnow_private.job WHERE batch = $1 AND due_at <= now() + interval '1 minute' AND NOT shelved
 			FOR NO KEY UPDATE SKIP LOCKED))`), batch)
-	if err != nil {
-		return fmt.Errorf("waking shelved jobs: %w", err)
-	}
-	return nil
+	return db.Wrap("waking shelved jobs", err)
 }

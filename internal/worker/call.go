@@ -123,7 +123,7 @@ func gateCall(step *extract.CallModel, inputTokens int) ratelimit.Call {
 		Shape:           step.SchemaKey(),
 		HasTools:        step.HasTools(),
 		FailingSince:    step.FailingSince,
-		DoubtedAt:       step.UnconfirmedAt,
+		UnconfirmedAt:   step.UnconfirmedAt,
 	}
 }
 

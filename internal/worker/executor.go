@@ -13,7 +13,6 @@ import (
 type executor struct {
 	ledger     *store.Store
 	models     modelSet
-	versions   *versionCache
 	quarantine quarantine
 	parsers    *pool
 	telemetry  *telemetry.Telemetry
@@ -23,7 +22,7 @@ type executor struct {
 func newExecutor(ledger *store.Store, models modelSet, t *telemetry.Telemetry, stages shutdown) *executor {
 	return &executor{
 		ledger: ledger, models: models, telemetry: t, stages: stages,
-		versions: &versionCache{ledger: ledger}, quarantine: newQuarantine(), parsers: newPool(),
+		quarantine: newQuarantine(), parsers: newPool(),
 	}
 }
 

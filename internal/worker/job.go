@@ -103,7 +103,7 @@ func (j *job) load() (err error) {
 		}
 		j.task.Policy = own.Policy.WithOnlyModel(m.limits)
 	}
-	if j.task.Version, err = j.exec.versions.get(j.exec.stages.writing, j.stored.Version); err != nil {
+	if j.task.Version, err = j.exec.ledger.Version(j.exec.stages.writing, j.stored.Version); err != nil {
 		return err
 	}
 	if j.task.Version.Verify && own.Checker == nil {

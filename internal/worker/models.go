@@ -35,7 +35,7 @@ func (s modelSet) health(names []string) map[string]extract.Health {
 	health := make(map[string]extract.Health, len(names))
 	for _, name := range names {
 		status := s[name].gate.Status()
-		health[name] = extract.Health{Down: status.Down, Until: status.Until, MaxIsolatedFailures: status.Patience}
+		health[name] = extract.Health{Down: status.Down, Until: status.Until, MaxIsolatedFailures: status.MaxIsolatedFailures}
 	}
 	return health
 }

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"winnow/internal/config"
 	"winnow/internal/cost"
 	"winnow/internal/extract"
@@ -111,7 +109,7 @@ type TextReply struct {
 // AskForText asks a model for plain text. Each of the prompts is a shorter form
 // of the one before, for when that overflows the model's context.
 func AskForText(ctx context.Context, ledger *store.Store, cfg *config.Config, version string, prompts []extract.CallModel) (TextReply, error) {
-	reply := TextReply{Model: prompts[0].Model, Cost: cost.Dollars(decimal.Zero)}
+	reply := TextReply{Model: prompts[0].Model, Cost: cost.Zero}
 	settings := cfg.Models[reply.Model]
 	settings.Gate.Output = llm.Text
 	caller := newStandaloneCaller(ledger, cfg, settings, version)

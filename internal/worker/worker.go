@@ -101,7 +101,7 @@ func (w *Worker) Run(stop, abort context.Context) error {
 	if err := w.prepareTasks(stages.fetching); err != nil {
 		return err
 	}
-	beat, err := w.join(abort, exec.versions)
+	beat, err := w.join(abort)
 	if err != nil {
 		return err
 	}
@@ -128,7 +128,7 @@ func (w *Worker) prepareTasks(ctx context.Context) (err error) {
 		if t.config.Policy.Tools, err = w.services.describe(ctx, t.config.Policy.Tools); err != nil {
 			return err
 		}
-		if cache := t.config.Policy.Cache; cache != nil && cache.Semantic != nil {
+		if t.config.Policy.SemanticCache() != nil {
 			if err := w.ledger.PrepareSemanticCache(ctx); err != nil {
 				return err
 			}
@@ -139,14 +139,14 @@ func (w *Worker) prepareTasks(ctx context.Context) (err error) {
 
 // join makes the worker known to the other workers. One that finds itself alone takes
 // over the messages that earlier workers held, without waiting for their ack timers.
-func (w *Worker) join(ctx context.Context, versions *versionCache) (*heartbeat, error) {
+func (w *Worker) join(ctx context.Context) (*heartbeat, error) {
 	// A stream that must be recreated is emptied first, with a warning from the dispatcher.
 	err := w.queue.Bind(ctx, w.ledger.ID())
 	if unsafe, _ := errors.AsType[jobs.UnsafeError](err); err != nil && !unsafe.DrainFirst {
 		return nil, err
 	}
 	for _, t := range w.tasks {
-		if err := versions.save(ctx, t.config.Version); err != nil {
+		if err := w.ledger.SaveVersion(ctx, t.config.Version); err != nil {
 			return nil, err
 		}
 	}

@@ -56,13 +56,13 @@ const selectAnswers = `
 	-- An earlier round with the same task and model was a try like any other. A part that
 	-- no accepted reply stands behind was recovered under a later version.
 	CROSS JOIN LATERAL (
-		SELECT bool_or(replied) AS replied, max(replies) AS replies, bool_or(repaired) AS repaired, bool_or(NOT settled) AS reread,
+		SELECT bool_or(replied) AS replied, max(replies) AS replies, bool_or(repaired) AS repaired, bool_or(NOT answered_validly) AS reread,
 		       sum(calls)::bigint AS calls, sum(unpriced) AS unpriced, sum(cost) AS cost, sum(max_cost) AS max_cost
 		FROM (
 			SELECT bool_or(reply IS NOT NULL AND purpose <> 'embed') AS replied,
 			       count(reply) FILTER (WHERE unaided AND outcome NOT IN ('tool_call', 'embedded') AND (round = r.round OR outcome <> 'accepted')) AS replies,
 			       bool_or(valid AND repairs <> '{}') AS repaired,
-			       bool_or(valid OR part > 0 AND outcome = 'declined') AS settled,
+			       bool_or(valid OR part > 0 AND outcome = 'declined') AS answered_validly,
 			       count(*) AS calls, count(*) - count(cost_usd) AS unpriced, sum(cost_usd) AS cost,
 			       sum(coalesce(ceiling_usd, cost_usd)) AS max_cost
 			FROM winnow_private.attempt t, LATERAL (
@@ -132,11 +132,10 @@ func (f answerFacts) withoutPeople() accuracy.Answer {
 // document that the batch lacks is left out.
 func (r *Reader) Answers(ctx context.Context, batch db.BatchID, ids []string) (map[string]accuracy.Answer, error) {
 	answers := map[string]accuracy.Answer{}
-	reader := answerReader{r, map[string]*task.Version{}}
 	for some := range slices.Chunk(ids, pageSize) {
-		found, err := reader.read(ctx, selectAnswersByID, batch, some)
+		found, err := r.readAnswers(ctx, selectAnswersByID, batch, some)
 		if err == nil {
-			err = reader.traceCopies(ctx, found)
+			err = r.traceCopies(ctx, found)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("reading the models' answers: %w", err)
@@ -148,13 +147,7 @@ func (r *Reader) Answers(ctx context.Context, batch db.BatchID, ids []string) (m
 	return answers, nil
 }
 
-// answerReader keeps the versions that it has loaded.
-type answerReader struct {
-	*Reader
-	versions map[string]*task.Version
-}
-
-func (r answerReader) read(ctx context.Context, query string, args ...any) ([]answerFacts, error) {
+func (r *Reader) readAnswers(ctx context.Context, query string, args ...any) ([]answerFacts, error) {
 	found, err := db.LookUp(ctx, r.pool, scanAnswerFacts, query, args...)
 	if err != nil {
 		return nil, err
@@ -173,14 +166,13 @@ func (r answerReader) read(ctx context.Context, query string, args ...any) ([]an
 
 // recordIn reads the record of an accepted reply. The checks that need the document
 // passed when it was accepted, so their failing here, without the document, is ignored.
-func (r answerReader) recordIn(ctx context.Context, a extract.Attempt, version string) (record json.RawMessage, err error) {
-	if r.versions[version] == nil {
-		if r.versions[version], err = r.version(ctx, version); err != nil {
-			return nil, err
-		}
+func (r *Reader) recordIn(ctx context.Context, a extract.Attempt, versionID string) (json.RawMessage, error) {
+	version, err := r.version(ctx, versionID)
+	if err != nil {
+		return nil, err
 	}
 	a.Outcome = extract.Accepted
-	switch a = extract.Restore(task.Task{Version: r.versions[version]}, task.Document{}, []extract.Attempt{a})[0]; a.Outcome {
+	switch a = extract.Restore(task.Task{Version: version}, task.Document{}, []extract.Attempt{a})[0]; a.Outcome {
 	case extract.BrokenRule, extract.Ungrounded:
 		return a.Candidate, nil
 	default:
@@ -189,7 +181,7 @@ func (r answerReader) recordIn(ctx context.Context, a extract.Attempt, version s
 }
 
 // traceCopies gives each record from a cache the history of its original, which may have taken retries, or be a person's.
-func (r answerReader) traceCopies(ctx context.Context, found []answerFacts) error {
+func (r *Reader) traceCopies(ctx context.Context, found []answerFacts) error {
 	copies := map[int64][]*accuracy.Answer{}
 	var sources []int64
 	for i := range found {
@@ -200,7 +192,7 @@ func (r answerReader) traceCopies(ctx context.Context, found []answerFacts) erro
 	if sources == nil {
 		return nil
 	}
-	originals, err := r.read(ctx, selectAnswersByJob, sources)
+	originals, err := r.readAnswers(ctx, selectAnswersByJob, sources)
 	for _, original := range originals {
 		for _, a := range copies[original.job] {
 			a.Replies, a.Repaired, a.Reread = original.Replies, original.Repaired, original.Reread

@@ -130,7 +130,7 @@ func scanStory(row pgx.CollectableRow) (*Story, error) {
 type storedAttempt struct {
 	Attempt
 	version        string
-	blind          bool
+	omitsDocument  bool
 	excess         decimal.Decimal
 	preamble, tail []byte
 }
@@ -139,7 +139,7 @@ func (r *Reader) addAttempts(ctx context.Context, story *Story) error {
 	calls, err := db.LookUp(ctx, r.pool, func(row pgx.CollectableRow) (c storedAttempt, err error) {
 		err = row.Scan(&c.N, &c.Model, &c.Mode, &c.Purpose, &c.Outcome, &c.Reply, &c.Error, &c.Repairs,
 			&c.InputTokens, &c.OutputTokens, &c.Cost, &c.Estimated, &c.StartedAt, &c.DurationMS,
-			(*[]byte)(&c.Settings), &c.version, &c.blind, &c.preamble, &c.tail, &c.Round, &c.Part, &c.excess)
+			(*[]byte)(&c.Settings), &c.version, &c.omitsDocument, &c.preamble, &c.tail, &c.Round, &c.Part, &c.excess)
 		return c, err
 	}, `
 		SELECT n, model, output_mode, purpose, outcome, reply, coalesce(error, ''), repairs,
@@ -169,8 +169,8 @@ func (r *Reader) addAttempts(ctx context.Context, story *Story) error {
 			return err
 		}
 		// The meta may have been replaced since, with one that the prompt cannot be filled in from.
-		document, _ := extract.DocumentMessage(version, doc, extract.Call{Part: c.Part, OmitsDocument: c.blind})
-		c.Messages, c.WithImages = extract.Conversation(preamble, document, tail), len(story.Images) > 0 && !c.blind
+		document, _ := extract.DocumentMessage(version, doc, extract.Call{Part: c.Part, OmitsDocument: c.omitsDocument})
+		c.Messages, c.WithImages = extract.Conversation(preamble, document, tail), len(story.Images) > 0 && !c.omitsDocument
 		c.MaxCost, excess = c.Cost.UpperBound(c.excess), excess.Add(c.excess)
 		story.Attempts[i], story.Cost = c.Attempt, story.Cost.Add(c.Cost)
 	}
