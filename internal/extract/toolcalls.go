@@ -50,11 +50,7 @@ func assessToolCalls(t task.Task, a Attempt, response llm.Response) Attempt {
 	if slices.ContainsFunc(response.Calls, func(c llm.FunctionCall) bool { return c.Blocks != "" }) {
 		stored.Server = t.Policy.Model(a.Model).Server
 	}
-	var reply strings.Builder
-	encoder := json.NewEncoder(&reply)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(stored) // strings always encode
-	a.Outcome, a.Reply = ToolCall, strings.TrimSpace(reply.String())
+	a.Outcome, a.Reply = ToolCall, string(jsonvalue.Encode(stored))
 
 	var faults []string
 	for _, c := range readToolReply(t, a, map[string]bool{}).calls {

@@ -10,20 +10,18 @@ import (
 	"io"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"winnow/internal/jsonvalue"
 
 	"github.com/nats-io/nats.go"
 )
 
 // Limits on what a message may hold.
 const (
-	maxIDBytes     = 1024
-	maxMetaBytes   = 16 << 20
-	maxMetaDepth   = 200
-	maxNumberBytes = 1000
-	maxExponent    = 1000
+	maxIDBytes   = 1024
+	maxMetaBytes = 16 << 20
 )
 
 // headers reads a message's headers, and keeps the first fault that it meets.
@@ -147,20 +145,11 @@ func checkMeta(meta []byte) error {
 		case json.Delim('}'), json.Delim(']'):
 			depth--
 		}
-		if depth > maxMetaDepth {
-			return fmt.Errorf("is nested more than %d deep", maxMetaDepth)
+		if depth > jsonvalue.MaxNesting {
+			return fmt.Errorf("is nested more than %d deep", jsonvalue.MaxNesting)
 		}
-		if number, ok := token.(json.Number); ok && isHuge(string(number)) {
-			return fmt.Errorf("has a number of more than %d characters or with an exponent past %d", maxNumberBytes, maxExponent)
-		}
-	}
-}
-
-func isHuge(number string) bool {
-	if i := strings.IndexAny(number, "eE"); i >= 0 {
-		if exponent, err := strconv.Atoi(number[i+1:]); err != nil || exponent > maxExponent || exponent < -maxExponent {
-			return true
+		if number, ok := token.(json.Number); ok && !jsonvalue.IsWithinLimits(string(number)) {
+			return fmt.Errorf("has a number of more than %d characters or with an exponent past %d", jsonvalue.MaxNumberLength, jsonvalue.MaxExponent)
 		}
 	}
-	return len(number) > maxNumberBytes
 }

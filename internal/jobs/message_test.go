@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"winnow/internal/jsonvalue"
+
 	"github.com/nats-io/nats.go"
 )
 
@@ -105,10 +107,10 @@ func TestWhatCannotBeRead(t *testing.T) {
 		{header(headerMeta, "[1]"), "text", "not a JSON object"},
 		{header(headerMeta, "{"), "text", "not a JSON object"},
 		{header(headerMeta, `{"a":"%FF"}`), "text", "not a JSON object"},
-		{header(headerMeta, nested(maxMetaDepth+1)), "text", "nested"},
+		{header(headerMeta, nested(jsonvalue.MaxNesting+1)), "text", "nested"},
 		{header(headerMeta, `{"a":1e1001}`), "text", "exponent"},
 		{header(headerMeta, `{"a":1e-99999999999999999999}`), "text", "exponent"},
-		{header(headerMeta, `{"a":`+strings.Repeat("9", maxNumberBytes+1)+`}`), "text", "characters"},
+		{header(headerMeta, `{"a":`+strings.Repeat("9", jsonvalue.MaxNumberLength+1)+`}`), "text", "characters"},
 		{header(headerMeta, `{"a":"`+strings.Repeat("x", maxMetaBytes)+`"}`), "text", "the limit"},
 		{header(headerContentType, "application/pdf"), "text", "damaged PDF"},
 		{header(headerContentType, "video/mp4"), "text", "video/mp4"},
@@ -122,7 +124,7 @@ func TestWhatCannotBeRead(t *testing.T) {
 		}
 		equal(t, []string{m.ID, string(m.Body), string(m.Meta)}, []string{"fallback", c.body, ""})
 	}
-	for _, meta := range []string{nested(maxMetaDepth), `{"a":1E+1000}`} {
+	for _, meta := range []string{nested(jsonvalue.MaxNesting), `{"a":1E+1000}`} {
 		equal(t, decode(t.Context(), header(headerMeta, meta), []byte("text"), nil, "id", 4).Fault, nil)
 	}
 	equal(t, decode(t.Context(), nil, []byte("text"), nil, "id", 3).Fault.Reason, TooLong)
