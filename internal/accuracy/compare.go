@@ -100,11 +100,11 @@ func (m Matching) compareObjects(field string, gold, got []jsonvalue.Member) (ma
 }
 
 func (m Matching) compareLists(field string, gold, got []json.RawMessage) (marks []Mark) {
-	partners, taken := m.pair(gold, got), make([]bool, len(got))
+	partners, taken := m.pair(gold, got)
 	for i, item := range gold {
 		var partner json.RawMessage
 		if j, ok := partners[i]; ok {
-			partner, taken[j] = got[j], true
+			partner = got[j]
 		}
 		marks = append(marks, m.compare(field, item, partner)...)
 	}
@@ -118,13 +118,14 @@ func (m Matching) compareLists(field string, gold, got []json.RawMessage) (marks
 
 // pair gives gold items their partners, by index: first those that match, then the
 // most alike. So one missing item is one mistake, and does not shift all that follow.
-func (m Matching) pair(gold, got []json.RawMessage) map[int]int {
-	partners, taken := map[int]int{}, make([]bool, len(got))
+// taken marks the items of got that have become partners.
+func (m Matching) pair(gold, got []json.RawMessage) (partners map[int]int, taken []bool) {
+	partners, taken = map[int]int{}, make([]bool, len(got))
 	if m.Ordered {
 		for i := range min(len(gold), len(got)) {
-			partners[i] = i
+			partners[i], taken[i] = i, true
 		}
-		return partners
+		return partners, taken
 	}
 	type likeness struct{ gold, got, shared int }
 	var alike []likeness
@@ -149,7 +150,7 @@ func (m Matching) pair(gold, got []json.RawMessage) map[int]int {
 			partners[l.gold], taken[l.got] = l.got, true
 		}
 	}
-	return partners
+	return partners, taken
 }
 
 func count[T any](items []T, counts func(T) bool) (n int) {

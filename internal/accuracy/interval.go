@@ -53,7 +53,7 @@ func newPool(documents []fraction, weight float64) (pool, bool) {
 // influence is how far one document moves the share.
 func (p pool) influence(d fraction) float64 { return (d.hits - p.centre*d.of) / p.of }
 
-func (p pool) madeUpPulls() [2]float64 {
+func (p pool) madeUpInfluences() [2]float64 {
 	return [2]float64{p.influence(fraction{p.size, p.size}), p.influence(fraction{0, p.size})}
 }
 
@@ -68,7 +68,7 @@ func pooledShare(documents []fraction) *stats.Range {
 	for _, d := range documents {
 		variance += square(p.influence(d))
 	}
-	for _, influence := range p.madeUpPulls() {
+	for _, influence := range p.madeUpInfluences() {
 		variance += weight * square(influence)
 	}
 	return around(p.observed, p.centre, variance, 0)
@@ -86,9 +86,9 @@ func pooledLead(first, second []fraction) *stats.Range {
 	for i := range first {
 		variance += square(a.influence(first[i]) - b.influence(second[i]))
 	}
-	for _, pullA := range a.madeUpPulls() {
-		for _, pullB := range b.madeUpPulls() {
-			variance += square(pullA-pullB) / 2
+	for _, influenceA := range a.madeUpInfluences() {
+		for _, influenceB := range b.madeUpInfluences() {
+			variance += square(influenceA-influenceB) / 2
 		}
 	}
 	return around(a.observed-b.observed, a.centre-b.centre, variance, -1)

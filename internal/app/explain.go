@@ -61,10 +61,7 @@ func explain(b BatchSummary, c circumstances) report.Explanation {
 }
 
 func documentsAre(n int64) string {
-	if n == 1 {
-		return "1 document is"
-	}
-	return display.Count(n, "document") + " are"
+	return display.Count(n, "document") + display.Plural(n, " is", " are")
 }
 
 func budgetReason(b BatchSummary) string {

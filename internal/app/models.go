@@ -27,9 +27,9 @@ func modelStates(activity []report.ModelActivity, fleet worker.Fleet) []ModelSta
 		m := ModelState{ModelActivity: model}
 		var pause time.Duration
 		for _, w := range fleet {
-			if report, ok := reportOn(model.Model, w); ok {
+			if limiter, ok := reportOn(model.Model, w); ok {
 				m.Workers++
-				pause = max(pause, report.PausedFor-w.Age)
+				pause = max(pause, limiter.PausedFor-w.Age)
 			}
 		}
 		switch {
@@ -51,9 +51,9 @@ func modelStates(activity []report.ModelActivity, fleet worker.Fleet) []ModelSta
 
 // reportOn finds a model in a heartbeat, where its key is its name, a dash and a hash.
 func reportOn(model string, w worker.Report) (ratelimit.Report, bool) {
-	for key, report := range w.Models {
+	for key, limiter := range w.Models {
 		if hash, ok := strings.CutPrefix(key, model+"-"); ok && !strings.Contains(hash, "-") {
-			return report, true
+			return limiter, true
 		}
 	}
 	return ratelimit.Report{}, false

@@ -48,7 +48,7 @@ func sumProgress(before map[store.BatchID]BatchSummary, batches []BatchSummary, 
 			continue
 		}
 		if note := explain(b, circumstances{flags: flags}).Note(); note != "" {
-			sum.Parked = b.Task + "/" + b.Batch + ": " + note
+			sum.Parked = AddressOf(b).String() + ": " + note
 			parked++
 		}
 	}

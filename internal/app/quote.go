@@ -33,15 +33,15 @@ type quote struct {
 	answered map[int64]bool
 }
 
-func newQuote(task task.Task) *quote {
+func newQuote(t task.Task) *quote {
 	return &quote{
-		policy: task.Policy, promptTokens: promptTokens(task),
+		policy: t.Policy, promptTokens: promptTokens(t),
 		usage: map[string]llm.Usage{}, answered: map[int64]bool{},
 	}
 }
 
-func promptTokens(task task.Task) int {
-	return extract.Probe(task, task.Policy.Models[0].Name).InputTokens()
+func promptTokens(t task.Task) int {
+	return extract.Probe(t, t.Policy.Models[0].Name).InputTokens()
 }
 
 // add counts a document of some size, whose precedent was asked with a prompt of oldPromptTokens.

@@ -103,12 +103,12 @@ func (r *rereading) addToQuote(ctx context.Context, q *quote, jobs []int64, newS
 	if err != nil {
 		return err
 	}
-	for job, p := range precedents {
+	for _, p := range precedents {
 		was, err := r.ledger.Version(ctx, p.Version)
 		if err != nil {
 			return err
 		}
-		size, isNew := newSizes[job]
+		size, isNew := newSizes[p.Job]
 		if isNew {
 			p.Source = 0 // other content is no copy of the same record
 		} else {

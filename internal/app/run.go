@@ -90,7 +90,7 @@ func (r *Run) Do(stop, abort context.Context, input Input) (_ Statement, err err
 	if check.leftovers, err = r.findLeftovers(stop, batch); err != nil {
 		return Statement{}, err
 	}
-	maxWait, err := r.timeToReadAhead(stop, batch, check.leftovers != nil)
+	maxWait, err := r.timeToReadAhead(stop, batch, check.leftovers.count() > 0)
 	if err != nil {
 		return Statement{}, err
 	}

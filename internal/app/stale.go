@@ -41,7 +41,7 @@ type inputCheck struct {
 	replacingQuote *quote
 	// sameQuestion holds, for each other version, whether its replies answer this one.
 	sameQuestion map[string]bool
-	leftovers    *leftovers
+	leftovers    leftovers
 
 	stale Stale
 }
@@ -167,7 +167,7 @@ func (c *inputCheck) sort(ctx context.Context, outcomes []Outcome) error {
 		}
 		switch {
 		case o.Status == extract.Pending:
-			c.leftovers.excludePending()
+			c.leftovers.pending--
 		case report.ModelsOf(o) == nil:
 		case !cameFrom(o, c.task.Policy, c.models):
 			toReopen = append(toReopen, o.Job)
@@ -242,14 +242,12 @@ func (r *Run) pinVersion(ctx context.Context, batch BatchSummary) (BatchSummary,
 	if err := r.ledger.PinVersion(ctx, batch.ID, version.ID); err != nil {
 		return batch, err
 	}
-	var (
-		pending []string
-		err     error
-	)
-	if batch.Open > 0 {
-		if pending, err = r.ledger.Reports.PendingVersions(ctx, batch.ID); err != nil {
-			return batch, err
-		}
+	if batch.Open == 0 {
+		return r.batchNow(ctx)
+	}
+	pending, err := r.ledger.Reports.PendingVersions(ctx, batch.ID)
+	if err != nil {
+		return batch, err
 	}
 	for _, id := range slices.DeleteFunc(pending, func(id string) bool { return id == version.ID }) {
 		other, err := r.ledger.Version(ctx, id)

@@ -62,11 +62,10 @@ func withBacklog(batches []BatchSummary, backlog map[Address]int64, match Addres
 		batches[i].UpdateQueued(backlog[address])
 		delete(backlog, address)
 	}
-	free := cost.Zero
 	for _, address := range slices.SortedFunc(maps.Keys(backlog), func(a, b Address) int { return strings.Compare(a.String(), b.String()) }) {
 		if cmp.Or(match.Task, address.Task) == address.Task && cmp.Or(match.Batch, address.Batch) == address.Batch {
 			batches = append(batches, BatchSummary{
-				Task: address.Task, Batch: address.Batch, State: store.Active, Queued: backlog[address], Cost: free, MaxCost: free,
+				Task: address.Task, Batch: address.Batch, State: store.Active, Queued: backlog[address], Cost: cost.Zero, MaxCost: cost.Zero,
 			})
 		}
 	}

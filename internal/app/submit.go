@@ -29,53 +29,43 @@ type submitter struct {
 	read func(int64)
 }
 
+// submit waits for the server to confirm what was published, even if the input ends in an error.
 func (s submitter) submit(stop, abort context.Context, input chunks) (Receipt, error) {
-	var (
-		receipt Receipt
-		read    int64
-	)
 	publisher := s.queue.Publisher(s.address)
-	publish := func(doc source.Document) error {
-		m := message(doc, s.maxTextBytes)
-		m.Pinned, m.NoCache = s.pinned, s.noCache
-		if read++; s.read != nil {
-			s.read(read)
-		}
-		if doc.Repeat {
-			receipt.Repeats++
-			return nil
-		}
-		if m.Fault != nil {
-			receipt.Faulty++
-		}
-		return publisher.Publish(abort, m)
-	}
-	publishAll := func() error {
-		for docs, err := range input {
-			if err := cmp.Or(err, context.Cause(stop)); err != nil {
-				return err
-			}
-			for _, doc := range docs {
-				if err := publish(doc); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	}
-
-	err := publishAll()
-	if flushErr := publisher.Flush(abort); err == nil {
-		err = flushErr
-	}
+	receipt, err := s.publish(stop, abort, publisher, input)
+	flushErr := publisher.Flush(abort)
 	receipt.Confirmed, receipt.LastSequence = publisher.Confirmed(), publisher.LastSequence()
-	return receipt, err
+	return receipt, cmp.Or(err, flushErr)
+}
+
+func (s submitter) publish(stop, abort context.Context, publisher *jobs.Publisher, input chunks) (receipt Receipt, _ error) {
+	var read int64
+	for docs, err := range input {
+		if err := cmp.Or(err, context.Cause(stop)); err != nil {
+			return receipt, err
+		}
+		for _, doc := range docs {
+			if read++; s.read != nil {
+				s.read(read)
+			}
+			if doc.Repeat {
+				receipt.Repeats++
+				continue
+			}
+			m := message(doc, s.maxTextBytes)
+			m.Pinned, m.NoCache = s.pinned, s.noCache
+			if m.Fault != nil {
+				receipt.Faulty++
+			}
+			if err := publisher.Publish(abort, m); err != nil {
+				return receipt, err
+			}
+		}
+	}
+	return receipt, nil
 }
 
 func message(doc source.Document, maxTextBytes int) jobs.Message {
-	m := jobs.Message{ID: doc.ID, Body: doc.Body, Images: doc.Images, Meta: doc.Meta, Path: doc.Path}
-	if f := doc.Fault; f != nil {
-		m.Fault = &jobs.Fault{Reason: f.Reason, Message: f.Message}
-	}
+	m := jobs.Message{ID: doc.ID, Body: doc.Body, Images: doc.Images, Meta: doc.Meta, Path: doc.Path, Fault: (*jobs.Fault)(doc.Fault)}
 	return m.Validated(maxTextBytes)
 }

@@ -111,27 +111,23 @@ type Forecast struct {
 // Forecast extends the outcomes of a trial that has finished to the whole input.
 func (r *Run) Forecast(ctx context.Context) (Forecast, error) {
 	t := r.trial
-	var (
-		numbers []int64
-		sizes   []float64
-		rejects int
-	)
-	place := map[int64]int{}
+	jobs, sizes := make([]int64, len(t.sample)), make([]float64, len(t.sample))
+	indexOf, rejects := map[int64]int{}, 0
 	for i, d := range t.sample {
 		o := t.outcomes[i]
-		numbers, sizes, place[o.Job] = append(numbers, o.Job), append(sizes, size(d.Document)), i
+		jobs[i], sizes[i], indexOf[o.Job] = o.Job, size(d.Document), i
 		if o.Status == extract.Rejected {
 			rejects++
 		}
 	}
-	usage, err := r.ledger.Reports.Usage(ctx, numbers)
+	usage, err := r.ledger.Reports.Usage(ctx, jobs)
 	if err != nil {
 		return Forecast{}, err
 	}
 	total := func(of func(report.Usage) float64) stats.Range {
 		values := make([]float64, len(sizes))
 		for _, u := range usage {
-			values[place[u.Job]] += of(u)
+			values[indexOf[u.Job]] += of(u)
 		}
 		return t.population.Total(sizes, values)
 	}

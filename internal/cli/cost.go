@@ -88,7 +88,7 @@ func (p *printout) costs(r cost.Report, groups []string) *printout {
 		case "batch":
 			table := costTable("BATCH", nil, bounded, "ACCEPTED", "PER ACCEPTED")
 			for _, b := range r.Batches {
-				table.Add(append(costCells(b.Line, bounded), display.Number(b.Accepted), each(b.PerAccepted, b.Accepted))...)
+				table.Add(append(costCells(b.Line, bounded), display.Number(b.Accepted), amountCell(b.PerAccepted, b.Accepted))...)
 			}
 			p.table(table)
 		case "model":
@@ -112,7 +112,8 @@ func (p *printout) costs(r cost.Report, groups []string) *printout {
 	return p
 }
 
-func each(amount cost.Money, count int64) string {
+// amountCell is a dash for an amount that covers nothing.
+func amountCell(amount cost.Money, count int64) string {
 	if count == 0 {
 		return "-"
 	}
@@ -120,18 +121,18 @@ func each(amount cost.Money, count int64) string {
 }
 
 // boundedCost adds the upper bound to a cost that has one.
-func boundedCost(cost, most cost.Money) string {
+func boundedCost(amount, most cost.Money) string {
 	if !most.Valid {
-		return cost.String()
+		return amount.String()
 	}
-	return fmt.Sprintf("%s, at most %s", cost, most)
+	return fmt.Sprintf("%s, at most %s", amount, most)
 }
 
 func whyUnsure(u cost.Unsure) string {
 	return breakdown(
-		part{u.Lost, byNumber(u.Lost, "answer was lost", "answers were lost")},
-		part{u.Unmetered, byNumber(u.Unmetered, "answer has", "answers have") + " no reliable usage"},
-		part{u.InFlight, byNumber(u.InFlight, "call is", "calls are") + " in flight"})
+		part{u.Lost, display.Plural(u.Lost, "answer was lost", "answers were lost")},
+		part{u.Unmetered, display.Plural(u.Unmetered, "answer has", "answers have") + " no reliable usage"},
+		part{u.InFlight, display.Plural(u.InFlight, "call is", "calls are") + " in flight"})
 }
 
 func costSummary(total cost.Account) []string {
@@ -173,12 +174,12 @@ func costTable(title string, lines []cost.Line, bounded bool, more ...string) *d
 
 func costCells(l cost.Line, bounded bool) []string {
 	cells := []string{l.Name, display.Number(l.Calls), display.Number(l.InputTokens), display.Number(l.OutputTokens)}
-	cells = append(cells, each(l.Cost, l.Calls))
+	cells = append(cells, amountCell(l.Cost, l.Calls))
 	if bounded {
-		cells = append(cells, each(l.Cost.Add(cost.Dollars(l.Unsure.Excess)), l.Calls))
+		cells = append(cells, amountCell(l.Cost.Add(cost.Dollars(l.Unsure.Excess)), l.Calls))
 	}
 	for _, part := range []cost.Sum{l.First, l.Reask, l.Fallback, l.Other, l.OnRejects} {
-		cells = append(cells, each(part.Cost, part.Calls))
+		cells = append(cells, amountCell(part.Cost, part.Calls))
 	}
 	return cells
 }

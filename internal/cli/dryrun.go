@@ -118,7 +118,7 @@ func (p *preview) summarize() error {
 		}
 		fmt.Fprintln(p.out)
 	}
-	table := display.Table{Header: []string{"kind", "documents", "rejects", "images", "tokens"}, Right: map[int]bool{1: true, 2: true, 3: true, 4: true}}
+	table := figuresTable("kind", "documents", "rejects", "images", "tokens")
 	row := func(name string, c kindCount) {
 		table.Add(name, display.Number(c.documents), display.Number(c.rejects), display.Number(c.images), display.Number(c.tokens))
 	}

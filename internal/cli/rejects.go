@@ -55,7 +55,7 @@ A reject with several problems is in several groups.`,
 
 func writeRejectCauses(out io.Writer, batch app.BatchSummary, causes []app.RejectGroup, limit int) error {
 	w := bufio.NewWriter(out)
-	fmt.Fprintf(w, "%s: %s of %s\n", display.Line(batch.Task+"/"+batch.Batch),
+	fmt.Fprintf(w, "%s: %s of %s\n", display.Line(app.AddressOf(batch).String()),
 		display.Count(batch.Rejected, "reject"), display.Count(batch.Succeeded+batch.Rejected, "ended document"))
 	width := len(display.Number(batch.Rejected)) + 2
 	for i, cause := range causes {

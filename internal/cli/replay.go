@@ -82,7 +82,7 @@ func (inv *invocation) finishRun(run *app.Run, address app.Address, work func() 
 		return err
 	}
 	if statement.Documents > 0 {
-		inv.printStatement(address, statement)
+		inv.sayf("%s", statementText(address, statement))
 	}
 	if statement.Unfinished != nil {
 		return fmt.Errorf("%w\nNothing is lost: `winnow worker` goes on with the rest", statement.Unfinished)

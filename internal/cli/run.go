@@ -85,7 +85,7 @@ func (inv *invocation) runTask(address app.Address, paths []string, f runFlags) 
 
 	inv.console.Show("")
 	inv.reportSkips(reader)
-	inv.printStatement(address, statement)
+	inv.sayf("%s", statementText(address, statement))
 	if statement.Unfinished != nil {
 		return unfinished(statement.Unfinished)
 	}

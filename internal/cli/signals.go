@@ -95,5 +95,5 @@ func interruptible[T any](ctx context.Context, do func() (T, error)) (T, error) 
 	}
 }
 
-// ignoreSignals keeps any number of Ctrl-Cs from ending this process, for when they are meant for a child.
-func (*invocation) ignoreSignals() { signal.Notify(make(chan os.Signal, 1), os.Interrupt) }
+// ignoreInterrupts keeps any number of Ctrl-Cs from ending this process, for when they are meant for a child.
+func ignoreInterrupts() { signal.Notify(make(chan os.Signal, 1), os.Interrupt) }

@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"cmp"
+	"encoding/csv"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -47,7 +48,7 @@ func (inv *invocation) sql(args []string, format string) error {
 	case "table":
 		table = &textTable{out: out, cut: display.IsTerminal(inv.stdout)}
 	case "csv":
-		table = newCSVTable(out)
+		table = csvTable{csv.NewWriter(out)}
 	case "json":
 		table = &jsonTable{out: out}
 	default:
@@ -71,6 +72,6 @@ func (inv *invocation) psql() error {
 		inv.sayf("%s", note)
 	}
 	psql.Stdin, psql.Stdout, psql.Stderr = inv.stdin, inv.stdout, os.Stderr
-	inv.ignoreSignals()
+	ignoreInterrupts()
 	return psql.Run()
 }

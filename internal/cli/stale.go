@@ -52,9 +52,9 @@ func (inv *invocation) reportKept(stale app.Stale) {
 	}
 }
 
-func likelyCost(cost cost.Money) string {
-	if !cost.Valid {
+func likelyCost(amount cost.Money) string {
+	if !amount.Valid {
 		return "an unknown amount, since the model has no price"
 	}
-	return "about " + roundDollars(cost.Decimal.InexactFloat64())
+	return "about " + roundDollars(amount.Decimal.InexactFloat64())
 }

@@ -12,10 +12,6 @@ import (
 	"winnow/internal/extract"
 )
 
-func (inv *invocation) printStatement(address app.Address, s app.Statement) {
-	inv.sayf("%s", statementText(address, s))
-}
-
 // part is a share of a count.
 type part struct {
 	n    int64
@@ -75,7 +71,7 @@ func statementText(address app.Address, s app.Statement) string {
 	if s.Estimated > 0 {
 		detail = append(detail, display.Number(s.Estimated)+" with estimated tokens")
 	}
-	line(s.Calls, strings.TrimPrefix(display.Count(s.Calls, "call"), display.Number(s.Calls)+" ")+", "+cost, strings.Join(detail, "; "))
+	line(s.Calls, display.Plural(s.Calls, "call", "calls")+", "+cost, strings.Join(detail, "; "))
 
 	for _, note := range statementNotes(address, s) {
 		b.WriteString("\n" + note)
@@ -83,53 +79,31 @@ func statementText(address app.Address, s app.Statement) string {
 	return b.String()
 }
 
-func statementNotes(address app.Address, s app.Statement) []string {
-	var notes []string
-	if s.EndedBefore > 0 {
-		notes = append(notes, display.Number(s.EndedBefore)+" had ended in an earlier run, and needed no call.")
+func statementNotes(address app.Address, s app.Statement) (notes []string) {
+	note := func(n int64, text string) {
+		if n > 0 {
+			notes = append(notes, text)
+		}
 	}
-	if s.Stale.Recovered > 0 {
-		notes = append(notes, display.Number(s.Stale.Recovered)+" were read again under the task's new version, for free.")
+	note(s.EndedBefore, display.Number(s.EndedBefore)+" had ended in an earlier run, and needed no call.")
+	note(s.Stale.Recovered, display.Number(s.Stale.Recovered)+" were read again under the task's new version, for free.")
+	if !s.Stale.Redone {
+		note(s.Stale.Outdated, display.Number(s.Stale.Outdated)+" keep an outcome of another version or of other models, which may not pass the task as it is now.")
 	}
-	if s.Stale.Outdated > 0 && !s.Stale.Redone {
-		notes = append(notes, display.Number(s.Stale.Outdated)+" keep an outcome of another version or of other models, which may not pass the task as it is now.")
-	}
-	if s.SetAside > 0 {
-		notes = append(notes, "warning: new content has set aside a person's correction for "+display.Count(s.SetAside, "document")+". The view `corrections` keeps them.")
-	}
-	if s.Repeats > 0 {
-		notes = append(notes, "The output has "+display.Count(s.Repeats, "more line")+", for rows that repeat an earlier one.")
-	}
-	if s.Unchecked > 0 {
-		notes = append(notes, display.Count(s.Unchecked, "record")+" came from images, in which grounded values cannot be checked: see `unchecked`.")
-	}
-	if s.Empty > 0 {
-		notes = append(notes, fmt.Sprintf("warning: %s of %s %s empty, with no value in any field.",
-			display.Number(s.Empty), display.Count(s.Succeeded, "record"), byNumber(s.Empty, "is", "are")))
-	}
-	if s.JudgedWrong > 0 {
-		notes = append(notes, judgedWrongWarning(s.JudgedWrong))
-	}
+	note(s.SetAside, "warning: new content has set aside a person's correction for "+display.Count(s.SetAside, "document")+". The view `corrections` keeps them.")
+	note(s.Repeats, "The output has "+display.Count(s.Repeats, "more line")+", for rows that repeat an earlier one.")
+	note(s.Unchecked, display.Count(s.Unchecked, "record")+" came from images, in which grounded values cannot be checked: see `unchecked`.")
+	note(s.Empty, fmt.Sprintf("warning: %s of %s %s empty, with no value in any field.",
+		display.Number(s.Empty), display.Count(s.Succeeded, "record"), display.Plural(s.Empty, "is", "are")))
+	note(s.JudgedWrong, judgedWrongWarning(s.JudgedWrong))
 	if warning := app.FallbackWarning(s.Fallbacks, s.Succeeded); warning != "" {
 		notes = append(notes, warning)
 	}
-	if s.Waiting > 0 {
-		notes = append(notes, "`"+app.Command("answer", address)+"` lists what is waiting for you, and so does `winnow review`.")
-	}
-	if s.Rejected > 0 {
-		notes = append(notes, "`winnow rejects` groups the rejects by cause, and `winnow show ID` tells the story of one.")
-	}
+	note(s.Waiting, "`"+app.Command("answer", address)+"` lists what is waiting for you, and so does `winnow review`.")
+	note(s.Rejected, "`winnow rejects` groups the rejects by cause, and `winnow show ID` tells the story of one.")
 	return notes
 }
 
 func judgedWrongWarning(records int64) string {
 	return "warning: an audit has judged " + display.Count(records, "record") + " wrong: see `audit_verdict`."
-}
-
-// byNumber picks the form of a word that goes with a count.
-func byNumber(n int64, one, many string) string {
-	if n == 1 {
-		return one
-	}
-	return many
 }

@@ -49,7 +49,6 @@ func (inv *invocation) printStatus(w io.Writer, match app.Address) error {
 		Header: []string{"TASK", "BATCH", "STATE", "QUEUED", "PENDING", "WAITING", "SUCCEEDED", "REJECTED", "CANCELLED", "FALLBACK", "CALLS", "COST", "BUDGET"},
 		Right:  map[int]bool{3: true, 4: true, 5: true, 6: true, 7: true, 8: true, 9: true, 10: true, 11: true, 12: true},
 	}
-	var notes noteList
 	for _, b := range batches {
 		budget := "none"
 		if b.Budget.Valid {
@@ -58,46 +57,34 @@ func (inv *invocation) printStatus(w io.Writer, match app.Address) error {
 		table.Add(b.Task, b.Batch, b.Label, display.Number(b.Queued), display.Number(b.Pending), display.Number(b.Waiting),
 			display.Number(b.Succeeded), display.Number(b.Rejected), display.Number(b.Cancelled),
 			display.Percent(float64(b.Fallbacks)/float64(max(1, b.Succeeded))), display.Number(b.Calls), b.Cost.String(), budget)
-		for _, note := range inv.project.Notes(b) {
-			notes.add(b.Task+"/"+b.Batch, note)
-		}
 	}
 	if err := table.Write(w); err != nil {
 		return err
 	}
-	for _, note := range notes.lines() {
-		fmt.Fprintln(w, display.Line(note))
-	}
+	inv.printNotes(w, batches)
 	return nil
 }
 
-// noteList keeps a note that many batches share from being printed for each.
-type noteList struct {
-	notes   []string
-	batches map[string][]string
-}
-
-func (l *noteList) add(batch, note string) {
-	if l.batches == nil {
-		l.batches = map[string][]string{}
-	}
-	if l.batches[note] == nil {
-		l.notes = append(l.notes, note)
-	}
-	l.batches[note] = append(l.batches[note], batch)
-}
-
-func (l *noteList) lines() []string {
+// printNotes prints a note that many batches share only once.
+func (inv *invocation) printNotes(w io.Writer, batches []app.BatchSummary) {
 	const mostNamed = 5
-	var lines []string
-	for _, note := range l.notes {
-		batches := l.batches[note]
-		if len(batches) > mostNamed {
-			batches = []string{batches[0] + " and " + display.Number(len(batches)-1) + " others"}
-		}
-		for _, batch := range batches {
-			lines = append(lines, batch+": "+note)
+	var notes []string
+	batchesWith := map[string][]string{}
+	for _, b := range batches {
+		for _, note := range inv.project.Notes(b) {
+			if batchesWith[note] == nil {
+				notes = append(notes, note)
+			}
+			batchesWith[note] = append(batchesWith[note], app.AddressOf(b).String())
 		}
 	}
-	return lines
+	for _, note := range notes {
+		names := batchesWith[note]
+		if len(names) > mostNamed {
+			names = []string{names[0] + " and " + display.Number(len(names)-1) + " others"}
+		}
+		for _, name := range names {
+			fmt.Fprintln(w, display.Line(name+": "+note))
+		}
+	}
 }

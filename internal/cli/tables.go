@@ -4,10 +4,12 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/csv"
+	"encoding/json"
 	"fmt"
 
 	"winnow/internal/app"
 	"winnow/internal/display"
+	"winnow/internal/jsonvalue"
 )
 
 // terminalCell is the widest cell of a table on a terminal. Elsewhere cells are whole.
@@ -40,8 +42,6 @@ func (t *textTable) End() error { return t.table.Write(t.out) }
 
 type csvTable struct{ out *csv.Writer }
 
-func newCSVTable(out *bufio.Writer) csvTable { return csvTable{csv.NewWriter(out)} }
-
 func (t csvTable) Start(columns []string) error { return t.out.Write(columns) }
 
 func (t csvTable) Row(cells []app.Cell) error {
@@ -59,19 +59,19 @@ func (t csvTable) End() error {
 
 // jsonTable writes an array with one object on each line, keys in the query's order.
 type jsonTable struct {
-	out     *bufio.Writer
-	columns []string
-	rows    int
+	out  *bufio.Writer
+	keys []json.RawMessage
+	rows int
 }
 
 func (t *jsonTable) Start(columns []string) error {
-	t.columns, t.rows = make([]string, len(columns)), 0
+	t.keys, t.rows = make([]json.RawMessage, len(columns)), 0
 	seen := map[string]int{}
 	for i, name := range columns {
 		if seen[name]++; seen[name] > 1 { // a parser would keep only one of two equal keys
 			name = fmt.Sprintf("%s_%d", name, seen[name])
 		}
-		t.columns[i] = name
+		t.keys[i] = jsonvalue.Encode(name)
 	}
 	return t.out.WriteByte('[')
 }
@@ -87,15 +87,11 @@ func (t *jsonTable) Row(cells []app.Cell) error {
 		if i > 0 {
 			line.WriteByte(',')
 		}
-		for j, value := range []any{t.columns[i], cell.Value()} {
-			if err := encoder.Encode(value); err != nil {
-				return err
-			}
-			line.Truncate(line.Len() - 1) // the encoder's newline
-			if j == 0 {
-				line.WriteByte(':')
-			}
+		fmt.Fprintf(&line, "%s:", t.keys[i])
+		if err := encoder.Encode(cell.Value()); err != nil {
+			return err
 		}
+		line.Truncate(line.Len() - 1) // the encoder's newline
 	}
 	line.WriteByte('}')
 	_, err := line.WriteTo(t.out)

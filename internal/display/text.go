@@ -54,10 +54,15 @@ func Number[N ~int | ~int64](n N) string { return humanize.Comma(int64(n)) }
 
 // Count writes a count and its noun, which takes an s in the plural.
 func Count[N ~int | ~int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
+	return Number(n) + " " + noun + Plural(n, "", "s")
+}
+
+// Plural picks the form of a word that goes with a count.
+func Plural[N ~int | ~int64](n N, one, many string) string {
+	if n == 1 {
+		return one
 	}
-	return Number(n) + " " + noun
+	return many
 }
 
 // Percent writes a share from 0 to 1. Only none is 0%, and only all is 100%.

@@ -58,12 +58,7 @@ func (p *place) isIn(cells Cells) bool {
 }
 
 // Retyped is a cell that differs from its value in a way that a spreadsheet brings about by itself.
-type Retyped struct {
-	Column string `json:"column"`
-	Stored string `json:"stored"`
-	Found  string `json:"found"`
-	Cause  string `json:"cause"`
-}
+type Retyped struct{ Column, Stored, Found, Cause string }
 
 // Edit is what a row makes of a record.
 type Edit struct {

@@ -19,8 +19,8 @@ import (
 // maxDepth is how many levels of objects are spread over columns. Anything deeper is JSON in one cell.
 const maxDepth = 4
 
-// CandidateColumn marks the rows whose fields are a reject's nearest record.
-const CandidateColumn = "is_candidate"
+// candidateColumn marks the rows whose fields are a reject's nearest record.
+const candidateColumn = "is_candidate"
 
 // stampColumn holds a row's [report.Outcome.Stamp].
 const stampColumn = "stamp"
@@ -141,7 +141,7 @@ type Options struct {
 // Layout ends the survey.
 func (s *Survey) Layout(options Options) *Layout {
 	l := &Layout{Columns: slices.Clone(leading), record: s.record, meta: s.meta, options: options}
-	taken := map[string]bool{CandidateColumn: true, replacedColumn: true}
+	taken := map[string]bool{candidateColumn: true, replacedColumn: true}
 	for _, c := range slices.Concat(leading, trailing) {
 		taken[c.Name] = true
 	}
@@ -149,7 +149,7 @@ func (s *Survey) Layout(options Options) *Layout {
 		l.Columns = append(l.Columns, Column{Name: replacedColumn})
 	}
 	if options.Candidates {
-		l.Columns = append(l.Columns, Column{Name: CandidateColumn})
+		l.Columns = append(l.Columns, Column{Name: candidateColumn})
 	}
 	l.name(s.record, "", taken)
 	l.name(s.meta, "meta", taken)

@@ -31,7 +31,7 @@ func Reconcile(now report.LatestOutcome, cells Cells, apply func(record json.Raw
 		return strings.EqualFold(strings.TrimSpace(cell), value)
 	}
 	exported := now.Record
-	if exported == nil && says(CandidateColumn, "true") {
+	if exported == nil && says(candidateColumn, "true") {
 		exported = now.Candidate
 	}
 	edit, err := apply(exported)

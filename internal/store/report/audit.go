@@ -1,9 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -38,13 +38,7 @@ func (r *Reader) NextToAudit(ctx context.Context, batch db.BatchID) (string, err
 		SELECT document_id FROM winnow_private.job j
 		WHERE batch = $1 AND `+canBeJudged+` AND id NOT IN (SELECT job FROM winnow_private.verdict WHERE batch = $1 AND stands)
 		ORDER BY document_id IN (`+sampledIDs+`) DESC, `+drawOrder+` LIMIT 1`, batch)
-	if err != nil {
-		return "", fmt.Errorf("drawing a record: %w", err)
-	}
-	if len(ids) == 0 {
-		return "", nil
-	}
-	return ids[0], nil
+	return cmp.Or(ids...), db.Wrap("drawing a record", err)
 }
 
 const (
@@ -88,10 +82,7 @@ func (r *Reader) Audited(ctx context.Context, batch db.BatchID) (accuracy.Tally,
 	if err == nil && len(sample) > 0 {
 		rest, err = db.Scan(ctx, r.pool, pgx.RowToStructByPos[accuracy.Unsampled], selectUnsampled, batch, lastPlace)
 	}
-	if err != nil {
-		return accuracy.Tally{}, fmt.Errorf("counting the verdicts: %w", err)
-	}
-	return accuracy.Count(sample, rest), nil
+	return accuracy.Count(sample, rest), db.Wrap("counting the verdicts", err)
 }
 
 // PastVerdict is a verdict in a Story.

@@ -54,8 +54,8 @@ func (r *Reader) addPastEvents(ctx context.Context, story *Story) (err error) {
 }
 
 // EventsAfter lists the events that came between a call and the next. 0 stands for the story's start.
-func (t *Story) EventsAfter(call int) (events []PastEvent) {
-	for _, e := range t.Events {
+func (s *Story) EventsAfter(call int) (events []PastEvent) {
+	for _, e := range s.Events {
 		if e.After == call {
 			events = append(events, e)
 		}

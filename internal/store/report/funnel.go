@@ -2,7 +2,6 @@ package report
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -78,11 +77,8 @@ func (r *Reader) Funnel(ctx context.Context, batch db.BatchID) (funnel Funnel, e
 		Documents int64
 	}
 	counts, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[count], selectFunnel, batch)
-	if err != nil {
-		return funnel, fmt.Errorf("reading the funnel: %w", err)
-	}
 	for _, c := range counts {
 		funnel.Add(c.Stage, c.Documents)
 	}
-	return funnel, nil
+	return funnel, db.Wrap("reading the funnel", err)
 }

@@ -1,8 +1,8 @@
 package report
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -56,11 +56,5 @@ func (r *Reader) AdjacentReject(ctx context.Context, batch db.BatchID, f RejectF
 		side = ` AND id < ` + here + ` ORDER BY id DESC LIMIT 1`
 	}
 	ids, err := db.Scan(ctx, r.pool, pgx.RowTo[string], `SELECT document_id`+fromFilteredRejects+side, f.args(batch, db.Text(id))...)
-	if err != nil {
-		return "", fmt.Errorf("finding the next reject: %w", err)
-	}
-	if len(ids) == 0 {
-		return "", nil
-	}
-	return ids[0], nil
+	return cmp.Or(ids...), db.Wrap("finding the next reject", err)
 }

@@ -86,7 +86,7 @@ type Attempt struct {
 }
 
 // Stories finds the jobs that have a document id and a revision, of which 0 is the latest. An empty task or batch matches all.
-func (r *Reader) Stories(ctx context.Context, task, batch, id string, revision int) ([]*Story, error) {
+func (r *Reader) Stories(ctx context.Context, taskName, batch, id string, revision int) ([]*Story, error) {
 	stories, err := db.LookUp(ctx, r.pool, scanStory, `
 		SELECT j.id, b.task, b.name, j.document_id, j.status, j.record, j.evidence, coalesce(j.reason, ''), coalesce(j.error, ''),
 		       j.candidate, coalesce(j.model, ''), j.fallback, j.version, coalesce(d.raw, convert_to(d.text, 'UTF8')), d.meta, j.finished_at,
@@ -102,7 +102,7 @@ func (r *Reader) Stories(ctx context.Context, task, batch, id string, revision i
 		) j
 		JOIN winnow_private.document d ON d.job = j.id
 		WHERE $1 IN ('', b.task) AND $2 IN ('', b.name)
-		ORDER BY b.id`, task, batch, db.Text(id), revision)
+		ORDER BY b.id`, taskName, batch, db.Text(id), revision)
 	if err != nil {
 		return nil, fmt.Errorf("reading a job: %w", err)
 	}

@@ -92,21 +92,13 @@ const selectBatches = `
 	WHERE (NOT b.pruned OR b.queued + t.open + t.ended > 0) AND `
 
 // Batches summarises the batches of a task and a name, oldest first. An empty one matches all.
-func (r *Reader) Batches(ctx context.Context, task, name string) (batches []BatchSummary, err error) {
+func (r *Reader) Batches(ctx context.Context, task, name string) ([]BatchSummary, error) {
 	which := `$1 IN ('', b.task) AND $2 IN ('', b.name) ORDER BY b.id`
 	if task != "" && name != "" {
 		which = `b.task = $1 AND b.name = $2` // can use the index
 	}
-	b := &pgx.Batch{}
-	b.Queue(db.PlanByKey)
-	b.Queue(r.pool.SQL(selectBatches+which), task, name).Query(func(rows pgx.Rows) (err error) {
-		batches, err = pgx.CollectRows(rows, pgx.RowToStructByPos[BatchSummary])
-		return err
-	})
-	if err := r.pool.SendBatch(ctx, b).Close(); err != nil {
-		return nil, fmt.Errorf("reading the batches: %w", err)
-	}
-	return batches, nil
+	batches, err := db.LookUp(ctx, r.pool, pgx.RowToStructByPos[BatchSummary], selectBatches+which, task, name)
+	return batches, db.Wrap("reading the batches", err)
 }
 
 // Batch summarises one batch.
@@ -130,9 +122,8 @@ func (r *Reader) LastActive(ctx context.Context, batch db.BatchID) (at time.Time
 }
 
 // LastJob is the highest job number so far.
-func (r *Reader) LastJob(ctx context.Context) (int64, error) {
-	var last int64
-	err := r.pool.QueryRow(ctx, r.pool.SQL(`SELECT coalesce(max(id), 0) FROM winnow_private.job`)).Scan(&last)
+func (r *Reader) LastJob(ctx context.Context) (last int64, err error) {
+	err = r.pool.QueryRow(ctx, r.pool.SQL(`SELECT coalesce(max(id), 0) FROM winnow_private.job`)).Scan(&last)
 	return last, err
 }
 

@@ -50,8 +50,8 @@ type Precedent struct {
 }
 
 // Precedents returns how some jobs went.
-func (r *Reader) Precedents(ctx context.Context, jobs []int64) (map[int64]Precedent, error) {
-	listed, err := db.LookUp(ctx, r.pool, pgx.RowToStructByPos[Precedent], `
+func (r *Reader) Precedents(ctx context.Context, jobs []int64) ([]Precedent, error) {
+	precedents, err := db.LookUp(ctx, r.pool, pgx.RowToStructByPos[Precedent], `
 		SELECT id, version, coalesce(reason, ''),
 		       coalesce((SELECT max(source) FROM winnow_private.event WHERE j.cached AND job = j.id AND round = j.round), 0),
 		       (SELECT octet_length(text) FROM winnow_private.document WHERE job = j.id)
@@ -59,8 +59,8 @@ func (r *Reader) Precedents(ctx context.Context, jobs []int64) (map[int64]Preced
 	if err != nil {
 		return nil, fmt.Errorf("reading how jobs went: %w", err)
 	}
-	answered := make([]int64, len(listed))
-	for i, p := range listed {
+	answered := make([]int64, len(precedents))
+	for i, p := range precedents {
 		answered[i] = cmp.Or(p.Source, p.Job)
 	}
 	usage, err := r.Usage(ctx, answered)
@@ -68,10 +68,8 @@ func (r *Reader) Precedents(ctx context.Context, jobs []int64) (map[int64]Preced
 	for _, u := range usage {
 		usageOf[u.Job] = append(usageOf[u.Job], u)
 	}
-	precedents := make(map[int64]Precedent, len(listed))
-	for i, p := range listed {
-		p.Usage = usageOf[answered[i]]
-		precedents[p.Job] = p
+	for i, job := range answered {
+		precedents[i].Usage = usageOf[job]
 	}
 	return precedents, err
 }
