@@ -66,22 +66,22 @@ func (p *Project) storeAnswer(ctx context.Context, batch BatchSummary, q Questio
 	return nil
 }
 
-// Continue works on the batch's jobs that are due, and accounts for those whose questions were answered.
-func (r *Run) Continue(stop, abort context.Context, answered []Question) (Statement, error) {
+// Continue works on the batch's jobs that are due, and sums up those whose questions were answered.
+func (r *Run) Continue(stop, abort context.Context, answered []Question) (RunSummary, error) {
 	stop, list, release, err := r.begin(stop, "answer")
 	if err != nil {
-		return Statement{}, err
+		return RunSummary{}, err
 	}
 	defer release()
 	for _, q := range answered {
 		if err := list.entries.add(entry{Key: q.Key}); err != nil {
-			return Statement{}, err
+			return RunSummary{}, err
 		}
 	}
 	list.complete.Store(true)
 	queued, err := r.queued(stop, list.batch)
 	if err != nil {
-		return Statement{}, err
+		return RunSummary{}, err
 	}
 	return r.finishDue(stop, abort, list, queued)
 }

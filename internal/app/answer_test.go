@@ -32,8 +32,8 @@ func TestAnswer(t *testing.T) {
 	if _, err := answer(rest, extract.Denied, ""); !errors.Is(err, ErrAnswered) {
 		t.Errorf("a second answer: %v", err)
 	}
-	statement := must(must(r.OpenRun(t.Context(), parcels, Replay{})).Continue(t.Context(), t.Context(), answered))
-	equal(t, statement.Succeeded, 2)
+	summary := must(must(r.OpenRun(t.Context(), parcels, Replay{})).Continue(t.Context(), t.Context(), answered))
+	equal(t, summary.Succeeded, 2)
 	equal(t, r.calls.Load(), 3)
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // Background carries out replays and answered jobs after the request that began them has returned.
-// It is for a long-lived front end, whose project has been connected with Connect.
+// It is for a long-lived front end, which has called [Project.Connect].
 type Background struct {
 	project     *Project
 	stop, abort context.Context
@@ -24,8 +24,8 @@ type Background struct {
 type ReplayState struct {
 	address Address
 	Plan    ReplayPlan
-	// Statement is nil while the replay runs.
-	Statement *Statement
+	// Summary is nil while the replay runs.
+	Summary *RunSummary
 	// Trouble says why it waits, or why it ended early.
 	Trouble string
 }
@@ -62,17 +62,17 @@ func (b *Background) Replay(address Address, replay Replay) error {
 	announce := func(plan ReplayPlan) {
 		state.Plan = plan
 		b.locked(func() {
-			isOver := func(s *ReplayState) bool { return s.address == address && s.Statement != nil }
+			isOver := func(s *ReplayState) bool { return s.address == address && s.Summary != nil }
 			b.replays = append(slices.DeleteFunc(b.replays, isOver), state)
 		})
 		begun <- nil
 	}
 	err = b.start(func() {
-		statement, err := run.Replay(b.stop, b.abort, announce)
+		summary, err := run.Replay(b.stop, b.abort, announce)
 		begun <- err
 		b.locked(func() {
-			state.Statement, state.Trouble = &statement, ""
-			if err := cmp.Or(err, statement.Unfinished); err != nil {
+			state.Summary, state.Trouble = &summary, ""
+			if err := cmp.Or(err, summary.Unfinished); err != nil {
 				state.Trouble = err.Error()
 			}
 		})

@@ -23,7 +23,8 @@ type TaskCheck struct {
 	MaxCostPerKB cost.Money `json:"max_cost_usd_per_kb"`
 	// MaxCostPerImage is added for each image, if a model of the task sees them.
 	MaxCostPerImage cost.Money `json:"max_cost_usd_per_image,omitzero"`
-	// With answers that are lost, it takes up to MaxSends before it waits for a person. Each further one costs at most MaxCostPerSend, and its text.
+	// If answers are lost, a document is sent up to MaxSends times before it waits for a person.
+	// Each further send costs at most MaxCostPerSend, plus the cost of the text.
 	MaxSends       int        `json:"max_sends"`
 	MaxCostPerSend cost.Money `json:"max_cost_usd_per_send"`
 	// PerPart says that those figures are for each part of a document that is split.
@@ -36,10 +37,10 @@ type ModelCheck struct {
 	Model     string `json:"model"`
 	Mode      string `json:"output_mode,omitempty"`
 	LatencyMS int64  `json:"latency_ms"`
-	Trouble   string `json:"error,omitempty"`
+	Error     string `json:"error,omitempty"`
 }
 
-// CheckOptions say how far a check goes, and hear of it as it does.
+// CheckOptions say how far a check goes, and receive its progress.
 type CheckOptions struct {
 	// Offline checks the config alone, and calls no model.
 	Offline bool
@@ -48,18 +49,18 @@ type CheckOptions struct {
 	Checked func(TaskCheck)
 }
 
-// Check checks one task or, for an empty name, all. Each of their models gets one small call, which is booked.
+// Check checks one task or, for an empty name, all. Each of their models gets one small call, which is recorded in the ledger.
 // If a key is missing or a model does not answer, it returns both the findings and an error.
 func (p *Project) Check(ctx context.Context, taskName string, o CheckOptions) (checks []TaskCheck, err error) {
 	cfg, tasks, err := p.loadTasks(taskName)
 	if err != nil {
 		return nil, err
 	}
-	var trouble error
+	var failure error
 	if !o.Offline {
-		trouble = requireKeys(cfg, tasks...)
+		failure = requireKeys(cfg, tasks...)
 	}
-	online := !o.Offline && trouble == nil
+	online := !o.Offline && failure == nil
 	for _, t := range tasks {
 		c := checkTask(cfg, t)
 		if online {
@@ -67,13 +68,13 @@ func (p *Project) Check(ctx context.Context, taskName string, o CheckOptions) (c
 				return nil, err
 			}
 		}
-		if slices.ContainsFunc(c.Models, func(m ModelCheck) bool { return m.Trouble != "" }) {
-			trouble = errors.New("the config is valid, but not every model answered")
+		if slices.ContainsFunc(c.Models, func(m ModelCheck) bool { return m.Error != "" }) {
+			failure = errors.New("the config is valid, but not every model answered")
 		}
 		o.Checked(c)
 		checks = append(checks, c)
 	}
-	return checks, trouble
+	return checks, failure
 }
 
 // checkOnline does for a task what a worker does as it starts, and then calls its models.

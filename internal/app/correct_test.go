@@ -74,7 +74,7 @@ func TestAnEditedExportCorrectsItsChangedRowsAlone(t *testing.T) {
 	edited := strings.NewReplacer("d0,succeeded,1,", "d0,succeeded,10,", "d1,succeeded,2,", "d1,succeeded,two,").Replace(sheet.String())
 
 	var faultyLines []int
-	counts, err := must(r.Corrector(t.Context(), r.batch())).Import(t.Context(), Import{
+	counts, err := must(r.Corrector(t.Context(), r.batch())).Import(t.Context(), ImportOptions{
 		Path: "-", Source: source.Options{Stdin: strings.NewReader(edited), Format: "csv"}, By: "ann",
 		Corrected: func(string, json.RawMessage) error { return nil },
 		Note:      func(line int, _ string) { faultyLines = append(faultyLines, line) },

@@ -10,7 +10,7 @@ import (
 	"winnow/internal/store/report"
 )
 
-// circumstances are what bears on a batch outside its summary.
+// circumstances are the facts that affect a batch and are not in its summary.
 type circumstances struct {
 	// unserved says that no running worker takes this batch's jobs.
 	unserved bool
@@ -73,7 +73,7 @@ func budgetReason(b BatchSummary) string {
 }
 
 // halted says why no call can start in a batch until a person acts: it is paused,
-// stopped by the breaker on quality, out of budget or cancelled. Otherwise it returns nil.
+// stopped for too many rejects, out of budget or cancelled. Otherwise it returns nil.
 func halted(b BatchSummary, flags string) error {
 	if b.State == store.Active {
 		return nil

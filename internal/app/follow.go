@@ -36,9 +36,9 @@ type follower struct {
 	count  func() Count
 	report func(Progress)
 
-	// own is set when the follower has a worker of its own, whose models may need a person.
-	own          *worker.Worker
-	firstChoices []string
+	// ownWorker is set when the follower has a worker of its own, whose models may need a person.
+	ownWorker   *worker.Worker
+	firstModels []string
 
 	receipt *Receipt
 	// lastJob is set once every message has been taken, and bounds the jobs to wait for.
@@ -69,7 +69,7 @@ func (f *follower) poll(ctx context.Context) (done bool, err error) {
 	}
 
 	// The stream is read first: a job is in the ledger before its message is gone.
-	taken := f.allTaken(ctx)
+	inLedger := f.allInLedger(ctx)
 	batch, err := f.ledger.Reports.Batch(ctx, f.address.Task, f.address.Batch)
 	if err != nil {
 		if !errors.Is(ctx.Err(), context.Canceled) {
@@ -77,12 +77,12 @@ func (f *follower) poll(ctx context.Context) (done bool, err error) {
 		}
 		return false, nil // an outage is waited out
 	}
-	f.report(f.progress(batch, taken))
+	f.report(f.progress(batch, inLedger))
 
-	awaited := []string{""}
-	if taken && batch.Open == 0 {
-		return !f.hasWakesLeft(ctx, batch), nil
-	} else if taken {
+	awaited := []string{""} // something other than a model, until the ledger can tell
+	if inLedger && batch.Open == 0 {
+		return !f.hasWakeMessages(ctx, batch), nil
+	} else if inLedger {
 		if models, err := f.ledger.Reports.Awaited(ctx, batch.ID, *f.lastJob); err == nil {
 			awaited = models
 		}
@@ -93,18 +93,19 @@ func (f *follower) poll(ctx context.Context) (done bool, err error) {
 	return false, f.obstacle(batch, awaited)
 }
 
-// hasWakesLeft reports whether the follower's worker still has wake messages to discard: a job
+// hasWakeMessages reports whether the follower's worker still has wake messages to discard: a job
 // that was due may have been finished through its document's message.
-func (f *follower) hasWakesLeft(ctx context.Context, batch BatchSummary) bool {
-	if f.own == nil || batch.State != store.Active {
+func (f *follower) hasWakeMessages(ctx context.Context, batch BatchSummary) bool {
+	if f.ownWorker == nil || batch.State != store.Active {
 		return false
 	}
-	passed, err := f.queue.AckedUpTo(ctx, f.address, math.MaxUint64)
-	return err == nil && !passed
+	acked, err := f.queue.AckedUpTo(ctx, f.address, math.MaxUint64)
+	return err == nil && !acked
 }
 
-func (f *follower) allTaken(ctx context.Context) bool {
-	if f.lastJob == nil && f.passed(ctx) {
+// allInLedger reports whether every document on the receipt has become a job. The first time, it sets lastJob.
+func (f *follower) allInLedger(ctx context.Context) bool {
+	if f.lastJob == nil && f.isAcked(ctx) {
 		if last, err := f.ledger.Reports.LastJob(ctx); err == nil {
 			f.lastJob = &last
 		}
@@ -112,16 +113,18 @@ func (f *follower) allTaken(ctx context.Context) bool {
 	return f.lastJob != nil
 }
 
-func (f *follower) passed(ctx context.Context) bool {
+// isAcked reports whether workers have acknowledged every message on the receipt.
+func (f *follower) isAcked(ctx context.Context) bool {
 	if f.receipt == nil {
 		return false
 	}
-	passed, _ := f.queue.AckedUpTo(ctx, f.address, f.receipt.LastSequence)
-	return passed
+	acked, _ := f.queue.AckedUpTo(ctx, f.address, f.receipt.LastSequence)
+	return acked
 }
 
+// pollStream is poll for a follower that has no ledger.
 func (f *follower) pollStream(ctx context.Context) (done bool) {
-	done = f.passed(ctx)
+	done = f.isAcked(ctx)
 	if survey, err := f.queue.SurveyOf(ctx, f.address); err == nil {
 		batch := BatchSummary{Task: f.address.Task, Batch: f.address.Batch, State: store.Active, Queued: survey.Backlog[f.address]}
 		count := f.count()
@@ -130,14 +133,14 @@ func (f *follower) pollStream(ctx context.Context) (done bool) {
 	return done
 }
 
-func (f *follower) progress(batch BatchSummary, taken bool) Progress {
+func (f *follower) progress(batch BatchSummary, inLedger bool) Progress {
 	p := progressSince(f.before, batch)
 	p.Count = f.count()
 	p.Done = min(p.Total, p.EndedBefore+p.Done)
-	if !taken {
+	if !inLedger {
 		batch.Queued = max(1, batch.Queued) // the ledger learns of messages only from a worker
 	}
-	if batch.Queued+batch.Open > 0 && (batch.State != store.Cancelled || f.own == nil) {
+	if batch.Queued+batch.Open > 0 && (batch.State != store.Cancelled || f.ownWorker == nil) {
 		p.Parked = f.whyNotMoving(batch)
 	}
 	p.Parked = cmp.Or(p.Parked, f.ledger.Trouble())
@@ -148,8 +151,8 @@ func (f *follower) progress(batch BatchSummary, taken bool) Progress {
 func (f *follower) whyNotMoving(batch BatchSummary) string {
 	c := circumstances{flags: f.flags}
 	switch {
-	case f.own != nil: // the ledger's reason may be an earlier worker's
-		batch.Stalled = cmp.Or(f.own.Obstacle().Reason, f.own.Stall(f.firstChoices).Reason, f.own.Outage(f.address.Task))
+	case f.ownWorker != nil: // the ledger's reason may be an earlier worker's
+		batch.Stalled = cmp.Or(f.ownWorker.Obstacle().Reason, f.ownWorker.Stall(f.firstModels).Reason, f.ownWorker.Outage(f.address.Task))
 	case !f.queue.IsConnected():
 		batch.Stalled = "NATS is not connected"
 	default:
@@ -164,16 +167,16 @@ func (f *follower) obstacle(batch BatchSummary, awaited []string) error {
 	switch {
 	case (batch.State == store.OutOfBudget || batch.State == store.TooManyRejects) && f.receipt != nil:
 		return halted(batch, f.flags)
-	case f.own == nil || batch.State != store.Active:
+	case f.ownWorker == nil || batch.State != store.Active:
 		return nil
 	}
-	if stall := f.own.Obstacle(); stall.Stuck {
+	if stall := f.ownWorker.Obstacle(); stall.Stuck {
 		return errors.New(stall.Reason)
 	}
-	if stall := f.own.Stall(f.firstChoices); stall.Stuck {
+	if stall := f.ownWorker.Stall(f.firstModels); stall.Stuck {
 		return fmt.Errorf("no model can be used. %s", stall.Reason)
 	}
-	if stall := f.own.Stall(awaited); stall.Stuck {
+	if stall := f.ownWorker.Stall(awaited); stall.Stuck {
 		return fmt.Errorf("the remaining documents need a fallback model that cannot be used. %s", stall.Reason)
 	}
 	return nil
@@ -185,11 +188,11 @@ func (f *follower) whileWorking(stop, abort context.Context, options worker.Opti
 	defer halt(nil)
 
 	options.Only = &f.address
-	f.own = worker.New(f.queue, f.ledger, options)
+	f.ownWorker = worker.New(f.queue, f.ledger, options)
 
 	var running sync.WaitGroup
 	running.Go(func() {
-		if err := f.own.Run(working, abort); err != nil {
+		if err := f.ownWorker.Run(working, abort); err != nil {
 			halt(err)
 		}
 	})

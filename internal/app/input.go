@@ -43,7 +43,7 @@ func inChunks(ctx context.Context, input Input) chunks {
 
 		for more := true; more; {
 			var chunk []source.Document
-			chunk, more = gather(ctx, docs)
+			chunk, more = nextChunk(ctx, docs)
 			if ctx.Err() != nil {
 				yield(nil, context.Cause(ctx))
 				return
@@ -57,8 +57,8 @@ func inChunks(ctx context.Context, input Input) chunks {
 	}
 }
 
-// gather takes the documents for one chunk, and reports whether more may follow.
-func gather(ctx context.Context, docs <-chan source.Document) (chunk []source.Document, more bool) {
+// nextChunk takes the documents for one chunk, and reports whether more may follow.
+func nextChunk(ctx context.Context, docs <-chan source.Document) (chunk []source.Document, more bool) {
 	due := time.After(chunkEvery)
 	for bytes := 0; len(chunk) < chunkSize && bytes < maxChunkBytes; {
 		select {

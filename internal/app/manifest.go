@@ -27,32 +27,34 @@ type manifest struct {
 type entry struct {
 	store.Key
 	// Path is that of the file which the document is, or empty.
-	Path   string
+	Path string
+	// Repeat says that an earlier document of the input has the same id and text.
 	Repeat bool
 	// Replaces is the job whose place the document would take, if there is one.
 	Replaces *store.Key
 }
 
-func (l *manifest) add(e entry) error {
+func (m *manifest) add(e entry) error {
 	if !e.Repeat {
-		l.total.Add(1)
+		m.total.Add(1)
 	}
-	return l.entries.add(e)
+	return m.entries.add(e)
 }
 
-func (l *manifest) hadEnded(o Outcome) bool {
-	return o.Status != extract.Queued && o.Status != extract.Pending && o.FinishedAt.Before(l.started)
+// hadEnded reports whether a document had its outcome before the run began.
+func (m *manifest) hadEnded(o Outcome) bool {
+	return o.Status != extract.Queued && o.Status != extract.Pending && o.FinishedAt.Before(m.started)
 }
 
-func (l *manifest) count() Count {
-	return Count{Total: l.total.Load(), EndedBefore: l.endedBefore.Load(), Complete: l.complete.Load()}
+func (m *manifest) count() Count {
+	return Count{Total: m.total.Load(), EndedBefore: m.endedBefore.Load(), Complete: m.complete.Load()}
 }
 
-// account prints every document's outcome, and adds them up.
-func (l *manifest) account(ctx context.Context, emit func(Outcome) error) (Statement, error) {
-	s := Statement{Reasons: map[extract.Reason]int64{}, Cost: cost.Zero, CostNow: cost.Zero}
-	err := l.entries.eachChunk(func(entries []entry) error {
-		outcomes, err := l.outcomes(ctx, entries)
+// summarize prints every document's outcome, and adds them up.
+func (m *manifest) summarize(ctx context.Context, emit func(Outcome) error) (RunSummary, error) {
+	s := RunSummary{Reasons: map[extract.Reason]int64{}, Cost: cost.Zero, CostNow: cost.Zero}
+	err := m.entries.eachChunk(func(entries []entry) error {
+		outcomes, err := m.outcomes(ctx, entries)
 		if err != nil {
 			return err
 		}
@@ -63,7 +65,7 @@ func (l *manifest) account(ctx context.Context, emit func(Outcome) error) (State
 			if entries[i].Repeat {
 				s.Repeats++
 			} else {
-				s.add(o, l.hadEnded(o))
+				s.add(o, m.hadEnded(o))
 			}
 		}
 		return nil
@@ -71,17 +73,17 @@ func (l *manifest) account(ctx context.Context, emit func(Outcome) error) (State
 	return s, err
 }
 
-func (l *manifest) outcomes(ctx context.Context, entries []entry) ([]Outcome, error) {
+func (m *manifest) outcomes(ctx context.Context, entries []entry) ([]Outcome, error) {
 	contents := make([]store.Content, len(entries))
 	for i, e := range entries {
 		contents[i] = store.Content{Key: e.Key, Path: e.Path}
-		if e.Replaces != nil && !l.replaces && l.complete.Load() {
+		if e.Replaces != nil && !m.replaces && m.complete.Load() {
 			contents[i] = store.Content{Key: *e.Replaces} // a person has chosen to keep it
 		}
 	}
-	keys, err := l.ledger.Keys(ctx, l.batch.ID, contents)
+	keys, err := m.ledger.Keys(ctx, m.batch.ID, contents)
 	if err != nil {
 		return nil, err
 	}
-	return l.ledger.Reports.Outcomes(ctx, l.batch.ID, keys, l.started)
+	return m.ledger.Reports.Outcomes(ctx, m.batch.ID, keys, m.started)
 }

@@ -18,7 +18,7 @@ type Preview struct {
 }
 
 // Previewer returns a function that previews documents for a task. Enqueueing needs no config, so
-// the function always works. The warning says why a config that exists could not lend it the task's prompt.
+// the function always works. The warning says why a config that exists could not supply the task's prompt.
 func (p *Project) Previewer(taskName string) (preview func(source.Document) Preview, warning error) {
 	render := func(doc task.Document) (string, error) { return doc.Text, nil }
 	if p.hasConfig() {

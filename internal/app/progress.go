@@ -16,8 +16,8 @@ type Count struct {
 	Complete bool
 }
 
-// Progress is how far some documents have come. It is read off their batch's
-// totals, so it includes any other work on that batch; a Statement is exact.
+// Progress is how far some documents have come. It is derived from their batch's
+// totals, so it includes any other work on that batch; a RunSummary is exact.
 type Progress struct {
 	Count
 	// Done includes EndedBefore, and Rejected and Spent do not.

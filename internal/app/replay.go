@@ -107,36 +107,36 @@ func (r *Run) PlanReplay(ctx context.Context) (ReplayPlan, error) {
 	if err != nil {
 		return ReplayPlan{}, err
 	}
-	return r.takeSelected(ctx, batch.ID, nil)
+	return r.redoSelected(ctx, batch.ID, nil)
 }
 
 // Replay recovers what it can for free, makes the other jobs due, and tells announce of that plan.
-// It then works on them as [Run.Do] does, or with NoWait returns an empty statement.
+// It then works on them as [Run.Do] does, or with NoWait returns an empty summary.
 // If the batch would not let the calls be made, it returns an error and changes no job.
-func (r *Run) Replay(stop, abort context.Context, announce func(ReplayPlan)) (Statement, error) {
+func (r *Run) Replay(stop, abort context.Context, announce func(ReplayPlan)) (RunSummary, error) {
 	stop, list, release, err := r.beginReplay(stop)
 	if err != nil {
-		return Statement{}, err
+		return RunSummary{}, err
 	}
 	defer release()
 	queued, err := r.queued(stop, list.batch)
 	if err != nil {
-		return Statement{}, err
+		return RunSummary{}, err
 	}
 	if !r.replay.FreeOnly {
 		if err := r.checkReplay(stop, list.batch, queued); err != nil {
-			return Statement{}, err
+			return RunSummary{}, err
 		}
 		if _, err := r.pinVersion(stop, list.batch); err != nil {
-			return Statement{}, err
+			return RunSummary{}, err
 		}
 	}
-	plan, err := r.takeSelected(stop, list.batch.ID, list)
+	plan, err := r.redoSelected(stop, list.batch.ID, list)
 	if err != nil {
-		return Statement{}, err
+		return RunSummary{}, err
 	}
 	if announce(plan); r.replay.NoWait {
-		return Statement{}, nil
+		return RunSummary{}, nil
 	}
 	return r.finishDue(stop, abort, list, queued)
 }
@@ -156,28 +156,28 @@ func (r *Run) beginReplay(ctx context.Context) (held context.Context, list *mani
 
 // checkReplay says why a replay's calls could not be made, or returns nil.
 func (r *Run) checkReplay(ctx context.Context, batch BatchSummary, queued int64) error {
-	behindOthers := !r.replay.NoWait && queued > 0
-	if batch.State == store.Active && !batch.Budget.Valid && !behindOthers {
+	wouldWaitForOthers := !r.replay.NoWait && queued > 0
+	if batch.State == store.Active && !batch.Budget.Valid && !wouldWaitForOthers {
 		return nil
 	}
-	plan, err := r.takeSelected(ctx, batch.ID, nil)
+	plan, err := r.redoSelected(ctx, batch.ID, nil)
 	if err != nil || plan.Paid+plan.ToCheck == 0 {
 		return err
 	}
-	if behindOthers {
+	if wouldWaitForOthers {
 		return fmt.Errorf("about %d other documents of the batch are queued ahead of this replay, so nothing was changed. "+
 			"Finish them with `winnow run` first, or give --no-wait to leave all of it to a worker", queued)
 	}
 	return r.checkCanRun(ctx, plan.LikelyCost)
 }
 
-// finishDue works on the jobs that are due, and accounts for those on a list.
-func (r *Run) finishDue(stop, abort context.Context, list *manifest, queued int64) (Statement, error) {
+// finishDue works on the jobs that are due, and sums up those on a list.
+func (r *Run) finishDue(stop, abort context.Context, list *manifest, queued int64) (RunSummary, error) {
 	whyStopped := r.workOnDue(stop, abort, queued)
-	statement, err := r.account(abort, list, whyStopped)
-	statement.EndedBefore = 0                                       // all of them had ended, so it is not worth saying
-	statement.Unfinished = cmp.Or(statement.Unfinished, whyStopped) // it may be about jobs that are not on the list
-	return statement, err
+	summary, err := r.summarize(abort, list, whyStopped)
+	summary.EndedBefore = 0                                     // all of them had ended, so it is not worth saying
+	summary.Unfinished = cmp.Or(summary.Unfinished, whyStopped) // it may be about jobs that are not on the list
+	return summary, err
 }
 
 // queued is how many of a batch's messages, at the least, belong to no job that has begun.
@@ -186,11 +186,11 @@ func (r *Run) queued(ctx context.Context, batch BatchSummary) (int64, error) {
 	return backlog[r.address] - batch.Open, err
 }
 
-// takeSelected recovers or reopens the selected jobs, and adds them to a list. With no list, it only makes the plan.
-func (r *Run) takeSelected(ctx context.Context, batch store.BatchID, list *manifest) (plan ReplayPlan, err error) {
-	reader := r.newRereading()
-	defer reader.close()
-	reader.dry = list == nil
+// redoSelected recovers or reopens the selected jobs, and adds them to a list. With no list, it only makes the plan.
+func (r *Run) redoSelected(ctx context.Context, batch store.BatchID, list *manifest) (plan ReplayPlan, err error) {
+	redo := r.newRedoPlan()
+	defer redo.close()
+	redo.dryRun = list == nil
 	var taken spool[report.Selected]
 	defer taken.close()
 
@@ -208,13 +208,13 @@ func (r *Run) takeSelected(ctx context.Context, batch store.BatchID, list *manif
 		return nil
 	})
 	if err == nil {
-		err = taken.eachChunk(func(jobs []report.Selected) error { return reader.sortSelected(ctx, jobs, r.replay.Fresh) })
+		err = taken.eachChunk(func(jobs []report.Selected) error { return redo.classifySelected(ctx, jobs, r.replay.Fresh) })
 	}
 	if err != nil {
 		return plan, err
 	}
-	plan.Free, plan.ToCheck, plan.Paid = reader.free, int64(reader.toCheck.length), int64(reader.toReopen.length-reader.toCheck.length)
-	plan.LikelyCost = reader.quote.total(r.worker.Config.Models)
+	plan.Free, plan.ToCheck, plan.Paid = redo.free, int64(redo.toCheck.length), int64(redo.toReopen.length-redo.toCheck.length)
+	plan.LikelyCost = redo.estimate.total(r.worker.Config.Models)
 	plan.Version, plan.Models = r.task.Version.ID, slices.Sorted(maps.Keys(r.worker.Config.Models))
 	if list == nil {
 		return plan, nil
@@ -223,23 +223,7 @@ func (r *Run) takeSelected(ctx context.Context, batch store.BatchID, list *manif
 	if r.replay.FreeOnly {
 		return plan, nil
 	}
-	return plan, reader.reopen(ctx)
-}
-
-// sortSelected reads the replies of rejects again. A job that succeeded was selected because its record is not wanted, so it is asked again.
-func (r *rereading) sortSelected(ctx context.Context, jobs []report.Selected, fresh bool) error {
-	var rejects, others []int64
-	for _, job := range jobs {
-		if job.Status == extract.Rejected && !fresh {
-			rejects = append(rejects, job.Job)
-		} else {
-			others = append(others, job.Job)
-		}
-	}
-	if err := r.reread(ctx, rejects); err != nil {
-		return err
-	}
-	return r.addToReopen(ctx, others)
+	return plan, redo.reopen(ctx)
 }
 
 // workOnDue also finishes what an earlier replay left, so an interrupted replay can be run again.

@@ -73,7 +73,7 @@ func (r *rig) configure(kgSchema, taskSettings string) {
 }
 
 // run works on one document for each reply, with the ids d0, d1 and so on.
-func (r *rig) run(replies ...string) Statement {
+func (r *rig) run(replies ...string) RunSummary {
 	run := must(r.NewRun(r.t.Context(), parcels))
 	return must(run.Do(r.t.Context(), r.t.Context(), func(yield func(source.Document, error) bool) {
 		for i, reply := range replies {

@@ -68,19 +68,19 @@ func (p *Project) newRun(ctx context.Context, address Address) (*Run, error) {
 func (r *Run) ConfigFiles() []string { return r.worker.Config.Files }
 
 // Do works until every document of the input has ended, or until it cannot go on or stop ends.
-// In those cases the statement's Unfinished says why. An error means that there is no statement.
-func (r *Run) Do(stop, abort context.Context, input Input) (_ Statement, err error) {
+// In those cases the summary's Unfinished says why. An error means that there is no summary.
+func (r *Run) Do(stop, abort context.Context, input Input) (_ RunSummary, err error) {
 	if err := r.open(stop, ledgerAndQueue); err != nil {
-		return Statement{}, err
+		return RunSummary{}, err
 	}
 	if r.TrialSize > 0 {
 		if input, err = r.drawTrial(stop, input); err != nil {
-			return Statement{}, err
+			return RunSummary{}, err
 		}
 	}
 	stop, list, release, err := r.begin(stop, "run")
 	if err != nil {
-		return Statement{}, err
+		return RunSummary{}, err
 	}
 	defer release()
 	batch := list.batch
@@ -88,24 +88,24 @@ func (r *Run) Do(stop, abort context.Context, input Input) (_ Statement, err err
 	defer check.close()
 
 	if check.leftovers, err = r.findLeftovers(stop, batch); err != nil {
-		return Statement{}, err
+		return RunSummary{}, err
 	}
 	maxWait, err := r.timeToReadAhead(stop, batch, check.leftovers.count() > 0)
 	if err != nil {
-		return Statement{}, err
+		return RunSummary{}, err
 	}
 	allowed, releaseInput, err := readAhead(check.filter(stop, input), maxWait)
 	if err != nil {
-		return Statement{}, err
+		return RunSummary{}, err
 	}
 	defer releaseInput()
 	if batch, err = r.pinVersion(stop, batch); err != nil {
-		return Statement{}, err
+		return RunSummary{}, err
 	}
 
-	statement, err := r.account(abort, list, r.work(stop, abort, batch, allowed, list))
-	statement.Stale = check.stale
-	return statement, err
+	summary, err := r.summarize(abort, list, r.work(stop, abort, batch, allowed, list))
+	summary.Stale = check.stale
+	return summary, err
 }
 
 // timeToReadAhead is how long a run reads its input before it starts work, so that it can ask its
@@ -123,27 +123,27 @@ func (r *Run) timeToReadAhead(ctx context.Context, batch BatchSummary, hasLeftov
 	return 5 * time.Second, nil
 }
 
-// account prints and adds up what was done, whatever stopped the work.
-func (r *Run) account(abort context.Context, list *manifest, whyStopped error) (Statement, error) {
+// summarize prints and adds up what was done, whatever stopped the work.
+func (r *Run) summarize(abort context.Context, list *manifest, whyStopped error) (RunSummary, error) {
 	ctx, cancel := closingContext(abort)
 	defer cancel()
-	statement, err := list.account(ctx, func(o Outcome) error {
+	summary, err := list.summarize(ctx, func(o Outcome) error {
 		if r.trial != nil {
 			r.trial.outcomes = append(r.trial.outcomes, o)
 		}
 		return r.Print(o)
 	})
 	if err == nil {
-		statement.SetAside, err = r.ledger.Reports.SetAside(ctx, list.batch.ID, list.started)
+		summary.SetAside, err = r.ledger.Reports.SetAside(ctx, list.batch.ID, list.started)
 	}
 	if err != nil {
-		return Statement{}, errors.Join(whyStopped, err)
+		return RunSummary{}, errors.Join(whyStopped, err)
 	}
-	statement.Took = time.Since(list.started)
-	if statement.Left > 0 || !list.complete.Load() {
-		statement.Unfinished = cmp.Or(whyStopped, errReopened)
+	summary.Took = time.Since(list.started)
+	if summary.Left > 0 || !list.complete.Load() {
+		summary.Unfinished = cmp.Or(whyStopped, errReopened)
 	}
-	return statement, nil
+	return summary, nil
 }
 
 // closingContext outlives abort by long enough to print a small batch.
@@ -209,11 +209,11 @@ func (r *Run) applyTask(ctx context.Context, id store.BatchID) (BatchSummary, er
 
 // work submits the input while a worker consumes it, and returns what ended the wait, if not success.
 func (r *Run) work(stop, abort context.Context, batch BatchSummary, input chunks, list *manifest) error {
-	earlier := r.newResumption(batch)
+	skip := r.newSkipper(batch)
 	return r.newFollower(batch, list.count).whileWorking(stop, abort, r.worker, func(ctx context.Context) (Receipt, error) {
 		publisher := submitter{queue: r.queue, address: r.address, pinned: true, noCache: r.NoCache, maxTextBytes: r.worker.MaxTextBytes}
-		receipt, err := publisher.submit(ctx, abort, earlier.filter(ctx, input))
-		receipt.LastSequence = max(receipt.LastSequence, earlier.lastSequence)
+		receipt, err := publisher.submit(ctx, abort, skip.filter(ctx, input))
+		receipt.LastSequence = max(receipt.LastSequence, skip.lastSequence)
 		list.complete.Store(err == nil)
 		return receipt, err
 	})
@@ -222,6 +222,6 @@ func (r *Run) work(stop, abort context.Context, batch BatchSummary, input chunks
 func (r *Run) newFollower(before BatchSummary, count func() Count) *follower {
 	return &follower{
 		queue: r.queue, ledger: r.ledger, address: r.address, before: before, flags: r.worker.Flags, count: count, report: r.Progress,
-		firstChoices: r.callingTask().Policy.FirstChoices(),
+		firstModels: r.effectiveTask().Policy.FirstChoices(),
 	}
 }

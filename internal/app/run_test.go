@@ -7,7 +7,7 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-func TestTheStatementAndTheOverviewHaveOneFunnel(t *testing.T) {
+func TestTheSummaryAndTheOverviewHaveOneFunnel(t *testing.T) {
 	r := newRig(t, "")
 	replies := []string{`{"kg":1}`, `{"kg":2,}`, `{"kg":"heavy"}`, `{"kg":"light"}`, `no idea`}
 	check := func(want Funnel) {
@@ -31,8 +31,8 @@ func TestAReplayRecoversStoredRepliesForFree(t *testing.T) {
 	equal(t, [3]int64{plan.Selected, plan.Free, plan.Paid}, [3]int64{2, 1, 1})
 	r.wantRecord("d1", "", "")
 
-	statement := must(must(r.OpenRun(t.Context(), parcels, Replay{FreeOnly: true})).Replay(t.Context(), t.Context(), func(ReplayPlan) {}))
-	equal(t, statement.Funnel, Funnel{Recovered: 1, Rejected: 1})
+	summary := must(must(r.OpenRun(t.Context(), parcels, Replay{FreeOnly: true})).Replay(t.Context(), t.Context(), func(ReplayPlan) {}))
+	equal(t, summary.Funnel, Funnel{Recovered: 1, Rejected: 1})
 	r.wantRecord("d1", `{"kg":"heavy"}`, "")
 	equal(t, r.calls.Load(), calls)
 }

@@ -64,7 +64,8 @@ func (s *services) open(ctx context.Context, need local.Need) (err error) {
 		if s.queue, err = jobs.Open(ctx, nats, s.settings.Log); err != nil {
 			return err
 		}
-		if s.closers = append(s.closers, s.queue.Close); s.natsURL == "" {
+		s.closers = append(s.closers, s.queue.Close)
+		if s.natsURL == "" { // a local one's disk is watched already
 			s.watchDisk(s.queue.DiskFull)
 		}
 	}

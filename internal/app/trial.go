@@ -21,11 +21,12 @@ import (
 // trial is a random sample of an input, and what has come of it.
 type trial struct {
 	population stats.Population
-	sample     []drawn
+	sample     []sampled
 	outcomes   []Outcome
 }
 
-type drawn struct {
+// sampled is a document of a trial, with its place in the input and the hash by which it is chosen.
+type sampled struct {
 	source.Document
 	place int
 	rank  [sha256.Size]byte
@@ -54,7 +55,7 @@ func (r *Run) drawTrial(ctx context.Context, input Input) (Input, error) {
 func draw(ctx context.Context, input Input, n int) (*trial, error) {
 	t := &trial{}
 	trim := func() {
-		slices.SortFunc(t.sample, func(a, b drawn) int { return bytes.Compare(a.rank[:], b.rank[:]) })
+		slices.SortFunc(t.sample, func(a, b sampled) int { return bytes.Compare(a.rank[:], b.rank[:]) })
 		t.sample = slices.Delete(t.sample, min(n, len(t.sample)), len(t.sample))
 	}
 	for docs, err := range inChunks(ctx, input) {
@@ -63,7 +64,7 @@ func draw(ctx context.Context, input Input, n int) (*trial, error) {
 		}
 		for _, doc := range docs {
 			if !doc.Repeat {
-				t.sample = append(t.sample, drawn{doc, t.population.Count, sha256.Sum256([]byte(doc.ID))})
+				t.sample = append(t.sample, sampled{doc, t.population.Count, sha256.Sum256([]byte(doc.ID))})
 				t.population.Count++
 				t.population.Size += size(doc)
 			}
@@ -73,7 +74,7 @@ func draw(ctx context.Context, input Input, n int) (*trial, error) {
 		}
 	}
 	trim()
-	slices.SortFunc(t.sample, func(a, b drawn) int { return cmp.Compare(a.place, b.place) })
+	slices.SortFunc(t.sample, func(a, b sampled) int { return cmp.Compare(a.place, b.place) })
 	return t, nil
 }
 

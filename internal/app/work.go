@@ -42,10 +42,10 @@ func (p *Project) Work(stop, abort context.Context, progress func(Progress)) err
 }
 
 func (p *Project) workerOptions(ctx context.Context, cfg *config.Config) (worker.Options, error) {
-	telemetry, err := p.openTelemetry(ctx)
+	t, err := p.openTelemetry(ctx)
 	return worker.Options{
 		Config: cfg, AckWait: p.settings.AckWait, MaxTextBytes: int(p.settings.MaxTextBytes), MaxHeldBytes: p.settings.MaxHeldBytes,
-		Log: p.settings.Log, Telemetry: telemetry, Flags: p.Flags(),
+		Log: p.settings.Log, Telemetry: t, Flags: p.Flags(),
 	}, err
 }
 

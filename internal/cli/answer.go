@@ -17,7 +17,7 @@ import (
 type answerFlags struct {
 	approve, refuse     bool
 	edit, reply, reason string
-	all, noWait, asJSON bool
+	all, noWait         bool
 	by                  string
 }
 
@@ -56,7 +56,7 @@ With one, give it to the documents named, go on with them from where they stoppe
 	flags.BoolVar(&f.all, "all", false, "answer every document of the batch that waits")
 	flags.StringVar(&f.by, "by", "", "the `name` to store the answer under (default: your user name)")
 	flags.BoolVar(&f.noWait, "no-wait", false, "leave the rest of the work to the workers that are running")
-	flags.BoolVar(&f.asJSON, "json", false, "list as JSON")
+	flags.BoolVar(&inv.asJSON, "json", false, "list as JSON")
 	inv.addWorkerFlags(command)
 	return command
 }
@@ -107,7 +107,7 @@ func (inv *invocation) answer(address app.Address, ids []string, f answerFlags) 
 	if err != nil {
 		return err
 	} else if answer.Result == "" {
-		return inv.printQuestions(address, questions, f.asJSON)
+		return inv.printQuestions(address, questions)
 	}
 
 	answered, err := inv.project.Answer(inv.stop, batch, questions, answer)
@@ -117,15 +117,15 @@ func (inv *invocation) answer(address app.Address, ids []string, f answerFlags) 
 	if err != nil || run == nil {
 		return err
 	}
-	return inv.finishRun(run, address, func() (app.Statement, error) { return run.Continue(inv.stop, inv.abort, answered) })
+	return inv.finishRun(run, address, func() (app.RunSummary, error) { return run.Continue(inv.stop, inv.abort, answered) })
 }
 
-func (inv *invocation) printQuestions(address app.Address, questions []app.Question, asJSON bool) error {
+func (inv *invocation) printQuestions(address app.Address, questions []app.Question) error {
 	listed := []question{}
 	for _, q := range questions {
 		listed = append(listed, question{q.Key.ID, q.Kind, q.Prompt, q.Name, json.RawMessage(cmp.Or(q.Input, "null")), q.Started})
 	}
-	if asJSON {
+	if inv.asJSON {
 		return inv.printJSON(listed)
 	}
 

@@ -12,31 +12,31 @@ import (
 )
 
 func (inv *invocation) checkCommand() *cobra.Command {
-	var offline, asJSON bool
+	var offline bool
 	command := &cobra.Command{
 		Use:   "check [TASK]",
 		Short: "Check the config and the endpoints, and print the most that one document can cost",
 		Long: `Check the config and the endpoints, and print the most that one document can cost.
 Each model of each task gets one small call, which is booked in the ledger.`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error { return inv.check(optional(args), offline, asJSON) },
+		RunE: func(_ *cobra.Command, args []string) error { return inv.check(optional(args), offline) },
 	}
 	command.Flags().BoolVar(&offline, "offline", false, "check the config only, and call no model")
-	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	command.Flags().BoolVar(&inv.asJSON, "json", false, "print JSON")
 	return command
 }
 
-func (inv *invocation) check(task string, offline, asJSON bool) error {
+func (inv *invocation) check(task string, offline bool) error {
 	checks, err := inv.project.Check(inv.stop, task, app.CheckOptions{
 		Offline: offline,
 		Calling: func(model string) { inv.console.Show("calling " + model) },
 		Checked: func(c app.TaskCheck) {
-			if inv.console.Show(""); !asJSON {
+			if inv.console.Show(""); !inv.asJSON {
 				writeCheck(inv.stdout, c)
 			}
 		},
 	})
-	if asJSON && checks != nil {
+	if inv.asJSON && checks != nil {
 		return errors.Join(err, inv.printJSON(checks))
 	}
 	return err
@@ -66,8 +66,8 @@ func writeCheck(w io.Writer, c app.TaskCheck) {
 	}
 	for _, m := range c.Models {
 		switch {
-		case m.Trouble != "":
-			line("  %s: FAILED: %s", m.Model, m.Trouble)
+		case m.Error != "":
+			line("  %s: FAILED: %s", m.Model, m.Error)
 		case m.Mode == "":
 			line("  %s: answered in %d ms", m.Model, m.LatencyMS)
 		default:

@@ -81,13 +81,13 @@ func (inv *invocation) correctOne(corrector *app.Corrector, c app.Correction) (e
 func (inv *invocation) correctFromFile(corrector *app.Corrector, address app.Address, f correctFlags) error {
 	f.Stdin = inv.stdin
 	say := inv.sayFirst(50, "There are more, which --verbose shows.")
-	counts, err := corrector.Import(inv.stop, app.Import{
+	counts, err := corrector.Import(inv.stop, app.ImportOptions{
 		Path: f.from, Source: f.Options, By: authorName(f.by), DryRun: f.dryRun, AsTyped: f.asTyped,
 		Corrected: func(id string, record json.RawMessage) error {
 			return newEncoder(inv.stdout).Encode(map[string]any{"id": id, "record": record})
 		},
 		Note: func(line int, text string) { say(fmt.Sprintf("%s, line %d: %s", f.from, line, text)) },
-		Unread: func(columns []string) {
+		UnknownColumns: func(columns []string) {
 			inv.sayf("note: these columns are not read: %s", display.Line(strings.Join(columns, ", ")))
 		},
 	})

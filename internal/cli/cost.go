@@ -17,7 +17,6 @@ type costFlags struct {
 	by      []string
 	minutes string
 	rate    dollars
-	asJSON  bool
 }
 
 var costGroups = []string{"batch", "model", "day"}
@@ -36,7 +35,7 @@ func (inv *invocation) costCommand() *cobra.Command {
 	flags.StringSliceVar(&f.by, "by", costGroups, "the `tables` to print")
 	flags.StringVar(&f.minutes, "review-minutes", "", "the `minutes` that a person takes to review one reject")
 	flags.Var(&f.rate, "hourly-rate", "what an hour of that person costs")
-	flags.BoolVar(&f.asJSON, "json", false, "print JSON")
+	flags.BoolVar(&inv.asJSON, "json", false, "print JSON")
 	return command
 }
 
@@ -67,7 +66,7 @@ func (inv *invocation) cost(match app.Address, f costFlags) error {
 	if err != nil {
 		return err
 	}
-	if f.asJSON {
+	if inv.asJSON {
 		return inv.printJSON(report)
 	}
 	return inv.newPrintout().costs(report, f.by).flush()

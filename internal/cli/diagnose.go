@@ -11,10 +11,7 @@ import (
 )
 
 func (inv *invocation) diagnoseCommand() *cobra.Command {
-	var (
-		options app.DiagnoseOptions
-		asJSON  bool
-	)
+	var options app.DiagnoseOptions
 	command := &cobra.Command{
 		Use:   "diagnose TASK",
 		Short: "Have a model explain the latest rejects, and propose changes to the task",
@@ -23,18 +20,18 @@ The model is sent the task, and the start of a few documents and replies. The ca
 		Example: "  winnow diagnose products --model large",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			return inv.explainStop(inv.diagnose(inv.address(args[0]), options, asJSON))
+			return inv.explainStop(inv.diagnose(inv.address(args[0]), options))
 		},
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.Model, "model", "", "ask the model of this `name` in the config (default: the task's first)")
 	flags.IntVar(&options.Latest, "latest", 200, "how many of the latest rejects to look at")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "print the request, and call no model")
-	flags.BoolVar(&asJSON, "json", false, "print JSON")
+	flags.BoolVar(&inv.asJSON, "json", false, "print JSON")
 	return command
 }
 
-func (inv *invocation) diagnose(address app.Address, options app.DiagnoseOptions, asJSON bool) error {
+func (inv *invocation) diagnose(address app.Address, options app.DiagnoseOptions) error {
 	if options.Latest < 1 {
 		return app.Invalidf("--latest must be at least 1")
 	}
@@ -49,11 +46,11 @@ func (inv *invocation) diagnose(address app.Address, options app.DiagnoseOptions
 	case d.TaskChanged:
 		inv.sayf("The task has changed since this batch was run. This is about the task as it was.")
 	}
-	return errors.Join(err, inv.printDiagnosis(d, asJSON))
+	return errors.Join(err, inv.printDiagnosis(d))
 }
 
-func (inv *invocation) printDiagnosis(d *app.Diagnosis, asJSON bool) error {
-	if asJSON {
+func (inv *invocation) printDiagnosis(d *app.Diagnosis) error {
+	if inv.asJSON {
 		return inv.printJSON(d)
 	} else if len(d.Symptoms) == 0 {
 		return nil

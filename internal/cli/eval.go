@@ -13,7 +13,7 @@ import (
 type evalFlags struct {
 	accuracy.Matching
 	gold, against, encoding string
-	mistakes, asJSON        bool
+	mistakes                bool
 }
 
 func (inv *invocation) evalCommand() *cobra.Command {
@@ -36,7 +36,7 @@ Where a person has corrected or reviewed a document, it scores what the model ha
 	flags.BoolVar(&f.Ordered, "ordered", false, "compare lists place by place; without it their order does not count")
 	flags.BoolVar(&f.mistakes, "mistakes", false, "also list each value that is wrong, invented or missed")
 	flags.StringVar(&f.encoding, "encoding", "", "the `name` of the file's encoding (default UTF-8)")
-	flags.BoolVar(&f.asJSON, "json", false, "print JSON")
+	flags.BoolVar(&inv.asJSON, "json", false, "print JSON")
 	return command
 }
 
@@ -69,7 +69,7 @@ func (inv *invocation) eval(task string, f evalFlags) error {
 			report.Batches[i].Mistakes = nil
 		}
 	}
-	if f.asJSON {
+	if inv.asJSON {
 		return inv.printJSON(report)
 	}
 	return inv.newPrintout().evaluation(report).flush()

@@ -15,7 +15,6 @@ import (
 type exportFlags struct {
 	app.ExportOptions
 	output string
-	asJSON bool
 }
 
 func (inv *invocation) exportCommand() *cobra.Command {
@@ -35,7 +34,7 @@ The task can be left out if only one has this batch. ` + "`winnow correct`" + ` 
 	flags := command.Flags()
 	flags.StringVarP(&f.output, "output", "o", "", "write to this `file`, not to standard output")
 	flags.StringVar(&f.Format, "format", "", "jsonl, csv, xlsx, or gold for people's corrections (default: by the file's name, or jsonl)")
-	flags.BoolVar(&f.asJSON, "json", false, "the same as --format jsonl")
+	flags.BoolVar(&inv.asJSON, "json", false, "the same as --format jsonl")
 	flags.StringSliceVar(&f.Statuses, "status", nil, "only the documents with this `status`, such as succeeded, rejected or "+app.JudgedWrong)
 	flags.BoolVar(&f.Corrected, "corrected", false, "only the documents that a person has corrected")
 	flags.BoolVar(&f.Replaced, "replaced", false, "the earlier revisions that later submissions have replaced, in place of the latest")
@@ -45,11 +44,11 @@ The task can be left out if only one has this batch. ` + "`winnow correct`" + ` 
 }
 
 // chooseFormat fills in the format, and checks the flags.
-func (f *exportFlags) chooseFormat(toTerminal bool) error {
+func (f *exportFlags) chooseFormat(asJSON, toTerminal bool) error {
 	if f.output == "-" {
 		f.output = ""
 	}
-	if extension := strings.ToLower(filepath.Ext(f.output)); f.Format == "" && !f.asJSON {
+	if extension := strings.ToLower(filepath.Ext(f.output)); f.Format == "" && !asJSON {
 		byExtension := map[string]string{"": "jsonl", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".csv": "csv", ".xlsx": "xlsx"}
 		if f.Format = byExtension[extension]; f.Format == "" {
 			return app.Invalidf("%s names no format: end the name in .jsonl, .csv or .xlsx, or give --format", extension)
@@ -58,7 +57,7 @@ func (f *exportFlags) chooseFormat(toTerminal bool) error {
 	switch f.Format = cmp.Or(f.Format, "jsonl"); {
 	case f.Format == "xlsx" && f.output == "" && toTerminal:
 		return app.Invalidf("xlsx is not text: name a file with --output")
-	case f.asJSON && f.Format != "jsonl":
+	case asJSON && f.Format != "jsonl":
 		return app.Invalidf("give --json or --format, not both")
 	default:
 		return f.Validate()
@@ -66,7 +65,7 @@ func (f *exportFlags) chooseFormat(toTerminal bool) error {
 }
 
 func (inv *invocation) export(task string, f exportFlags) error {
-	if err := f.chooseFormat(display.IsTerminal(inv.stdout)); err != nil {
+	if err := f.chooseFormat(inv.asJSON, display.IsTerminal(inv.stdout)); err != nil {
 		return err
 	}
 	batch, err := inv.project.Batch(inv.stop, inv.address(task))

@@ -30,6 +30,8 @@ type invocation struct {
 	batch     string
 	logFormat string
 	verbose   bool
+	// asJSON is --json, for the commands that have it.
+	asJSON bool
 
 	project *app.Project
 }

@@ -48,7 +48,7 @@ func figuresTable(header ...string) *display.Table {
 	return table
 }
 
-// quotation indents another's words, so that none of them can pass for Winnow's.
+// quotation indents text from a model or a document, so that it cannot be mistaken for Winnow's own.
 func (p *printout) quotation(heading, text string) {
 	p.paragraph(heading)
 	for line := range strings.SplitSeq(display.Block(text), "\n") {

@@ -15,10 +15,7 @@ import (
 const exampleColumns = 160
 
 func (inv *invocation) rejectsCommand() *cobra.Command {
-	var (
-		examples, limit uint16
-		asJSON          bool
-	)
+	var examples, limit uint16
 	command := &cobra.Command{
 		Use:   "rejects [TASK]",
 		Short: "Group the rejects by cause, largest first, with examples",
@@ -33,7 +30,7 @@ A reject with several problems is in several groups.`,
 			all := []app.RejectGroup{}
 			for _, batch := range batches {
 				causes, err := inv.project.RejectGroups(inv.stop, batch, int(examples))
-				if err == nil && !asJSON {
+				if err == nil && !inv.asJSON {
 					err = writeRejectCauses(inv.stdout, batch, causes, int(limit))
 				}
 				if err != nil {
@@ -41,7 +38,7 @@ A reject with several problems is in several groups.`,
 				}
 				all = append(all, causes...)
 			}
-			if asJSON {
+			if inv.asJSON {
 				return inv.printJSON(all)
 			}
 			return nil
@@ -49,7 +46,7 @@ A reject with several problems is in several groups.`,
 	}
 	command.Flags().Uint16Var(&examples, "examples", 3, "show `N` examples of each cause")
 	command.Flags().Uint16Var(&limit, "limit", 10, "show each batch's `N` largest causes; 0, like --json, shows all")
-	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	command.Flags().BoolVar(&inv.asJSON, "json", false, "print JSON")
 	return command
 }
 

@@ -13,13 +13,8 @@ import (
 	"winnow/internal/display"
 )
 
-type replayFlags struct {
-	app.Replay
-	asJSON bool
-}
-
 func (inv *invocation) replayCommand() *cobra.Command {
-	var f replayFlags
+	var f app.Replay
 	command := &cobra.Command{
 		Use:   "replay TASK [ID... | -]",
 		Short: "Do a batch's rejects again, under the task as it is now",
@@ -45,47 +40,47 @@ Every attempt is kept, no file is needed, and a person's correction is never rep
 	flags.BoolVar(&f.FreeOnly, "free-only", false, "only read the stored replies again, and call no model")
 	flags.BoolVar(&f.Fresh, "fresh", false, "do not read the stored replies: ask again for every one")
 	flags.BoolVar(&f.DryRun, "dry-run", false, "say how many would be free and what the rest would cost, and change nothing")
-	flags.BoolVar(&f.asJSON, "json", false, "with --dry-run, print JSON")
+	flags.BoolVar(&inv.asJSON, "json", false, "with --dry-run, print JSON")
 	flags.BoolVar(&f.NoWait, "no-wait", false, "leave the calls to the workers that are running")
 	inv.addWorkerFlags(command)
 	return command
 }
 
-func (inv *invocation) replay(address app.Address, ids []string, f replayFlags) (err error) {
+func (inv *invocation) replay(address app.Address, ids []string, f app.Replay) (err error) {
 	if f.IDs, err = inv.readIDs(append(ids, f.IDs...)); err != nil {
 		return err
 	}
-	run, err := inv.project.OpenRun(inv.stop, address, f.Replay)
+	run, err := inv.project.OpenRun(inv.stop, address, f)
 	if err != nil {
 		return err
 	}
 	if !f.DryRun {
-		return inv.finishRun(run, address, func() (app.Statement, error) {
-			return run.Replay(inv.stop, inv.abort, func(plan app.ReplayPlan) { inv.sayf("%s", replayText(plan, f.Replay)) })
+		return inv.finishRun(run, address, func() (app.RunSummary, error) {
+			return run.Replay(inv.stop, inv.abort, func(plan app.ReplayPlan) { inv.sayf("%s", replayText(plan, f)) })
 		})
 	}
 	plan, err := run.PlanReplay(inv.stop)
 	if err != nil {
 		return err
-	} else if f.asJSON {
+	} else if inv.asJSON {
 		return inv.printJSON(plan)
 	}
-	_, err = fmt.Fprintln(inv.stdout, replayText(plan, f.Replay))
+	_, err = fmt.Fprintln(inv.stdout, replayText(plan, f))
 	return err
 }
 
-// finishRun prints the progress, the outcomes and the statement of work that has no input files.
-func (inv *invocation) finishRun(run *app.Run, address app.Address, work func() (app.Statement, error)) error {
+// finishRun prints the progress, the outcomes and the summary of work that has no input files.
+func (inv *invocation) finishRun(run *app.Run, address app.Address, work func() (app.RunSummary, error)) error {
 	run.Progress = inv.newMeter(address.String()).update
-	statement, err := inv.printingOutcomes(run, work)
+	summary, err := inv.printingOutcomes(run, work)
 	if err != nil {
 		return err
 	}
-	if statement.Documents > 0 {
-		inv.sayf("%s", statementText(address, statement))
+	if summary.Documents > 0 {
+		inv.sayf("%s", summaryText(address, summary))
 	}
-	if statement.Unfinished != nil {
-		return fmt.Errorf("%w\nNothing is lost: `winnow worker` goes on with the rest", statement.Unfinished)
+	if summary.Unfinished != nil {
+		return fmt.Errorf("%w\nNothing is lost: `winnow worker` goes on with the rest", summary.Unfinished)
 	}
 	return nil
 }

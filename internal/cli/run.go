@@ -78,31 +78,31 @@ func (inv *invocation) runTask(address app.Address, paths []string, f runFlags) 
 		return err
 	}
 	defer reader.Close()
-	statement, err := inv.printingOutcomes(run, func() (app.Statement, error) { return run.Do(inv.stop, inv.abort, reader.Documents()) })
+	summary, err := inv.printingOutcomes(run, func() (app.RunSummary, error) { return run.Do(inv.stop, inv.abort, reader.Documents()) })
 	if err != nil {
 		return err
 	}
 
 	inv.console.Show("")
 	inv.reportSkips(reader)
-	inv.sayf("%s", statementText(address, statement))
-	if statement.Unfinished != nil {
-		return unfinished(statement.Unfinished)
+	inv.sayf("%s", summaryText(address, summary))
+	if summary.Unfinished != nil {
+		return unfinished(summary.Unfinished)
 	}
-	inv.reportKept(statement.Stale)
+	inv.reportKept(summary.Stale)
 	if f.trial > 0 {
 		if err := inv.printForecast(run); err != nil {
 			return err
 		}
 	}
-	if rate := statement.RejectRate(); f.maxRejectRate.isSet && rate > f.maxRejectRate.value {
+	if rate := summary.RejectRate(); f.maxRejectRate.isSet && rate > f.maxRejectRate.value {
 		return tooManyRejectsError{fmt.Errorf("%s were rejected, which is above --max-reject-rate", display.Percent(rate))}
 	}
 	return nil
 }
 
 // printingOutcomes does a run's work, and prints each of its outcomes as a line of JSON.
-func (inv *invocation) printingOutcomes(run *app.Run, work func() (app.Statement, error)) (app.Statement, error) {
+func (inv *invocation) printingOutcomes(run *app.Run, work func() (app.RunSummary, error)) (app.RunSummary, error) {
 	defer inv.announceStop()()
 	out := bufio.NewWriter(inv.stdout)
 	lines := newEncoder(out)
@@ -110,8 +110,8 @@ func (inv *invocation) printingOutcomes(run *app.Run, work func() (app.Statement
 		inv.console.Show("")
 		return lines.Encode(o)
 	}
-	statement, err := work()
-	return statement, cmp.Or(err, out.Flush())
+	summary, err := work()
+	return summary, cmp.Or(err, out.Flush())
 }
 
 func unfinished(why error) error {

@@ -17,9 +17,9 @@ import (
 
 func (inv *invocation) showCommand() *cobra.Command {
 	var (
-		task             string
-		revision         int
-		requests, asJSON bool
+		task     string
+		revision int
+		requests bool
 	)
 	command := &cobra.Command{
 		Use:   "show [TASK] ID",
@@ -36,7 +36,7 @@ func (inv *invocation) showCommand() *cobra.Command {
 			switch {
 			case err != nil:
 				return err
-			case asJSON:
+			case inv.asJSON:
 				return inv.printJSON(story)
 			default:
 				return writeStory(inv.stdout, story, requests)
@@ -46,7 +46,7 @@ func (inv *invocation) showCommand() *cobra.Command {
 	command.Flags().StringVar(&task, "task", "", "the `name` of the task, if several have a document with this id")
 	command.Flags().IntVar(&revision, "revision", 0, "the `number` of the revision, if the id has come with other content (default: the latest)")
 	command.Flags().BoolVar(&requests, "requests", false, "print every request whole, and not only what it adds to the one before")
-	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	command.Flags().BoolVar(&inv.asJSON, "json", false, "print JSON")
 	return command
 }
 

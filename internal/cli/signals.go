@@ -12,8 +12,8 @@ import (
 // deadlineGrace is how long the calls in flight at --deadline get to finish.
 const deadlineGrace = 5 * time.Second
 
-// echoTime is too short for a person to press Ctrl-C twice in.
-const echoTime = 20 * time.Millisecond
+// sameSignalWindow is how long signals count as one. Nobody presses Ctrl-C twice in so short a time.
+const sameSignalWindow = 20 * time.Millisecond
 
 var (
 	errInterrupted = errors.New("interrupted")
@@ -41,7 +41,7 @@ func (inv *invocation) watchSignals() (release func()) {
 			select {
 			case <-signals:
 				// Programs such as timeout signal both a process and its group, which is one request to stop.
-				time.Sleep(echoTime)
+				time.Sleep(sameSignalWindow)
 				for len(signals) > 0 {
 					<-signals
 				}

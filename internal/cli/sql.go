@@ -14,8 +14,8 @@ import (
 
 func (inv *invocation) sqlCommand() *cobra.Command {
 	var (
-		format        string
-		asCSV, asJSON bool
+		format string
+		asCSV  bool
 	)
 	command := &cobra.Command{
 		Use:   "sql [QUERY]",
@@ -29,7 +29,7 @@ With no query, open psql.`,
 			switch {
 			case asCSV:
 				format = "csv"
-			case asJSON:
+			case inv.asJSON:
 				format = "json"
 			}
 			return inv.sql(args, format)
@@ -37,7 +37,7 @@ With no query, open psql.`,
 	}
 	command.Flags().StringVar(&format, "format", "table", "table, csv or json")
 	command.Flags().BoolVar(&asCSV, "csv", false, "the same as --format csv")
-	command.Flags().BoolVar(&asJSON, "json", false, "the same as --format json")
+	command.Flags().BoolVar(&inv.asJSON, "json", false, "the same as --format json")
 	return command
 }
 

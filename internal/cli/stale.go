@@ -9,7 +9,7 @@ import (
 	"winnow/internal/display"
 )
 
-// confirmRedo decides whether outcomes that are out of date are bought again or
+// confirmRedo decides whether outcomes that are out of date are paid for again or
 // replaced. That never happens unless a person has said so.
 func (inv *invocation) confirmRedo(stale app.Stale, f runFlags) (redo bool, err error) {
 	inv.console.Show("")

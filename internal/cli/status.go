@@ -11,7 +11,6 @@ import (
 )
 
 func (inv *invocation) statusCommand() *cobra.Command {
-	var asJSON bool
 	command := &cobra.Command{
 		Use:   "status [TASK]",
 		Short: "Show each batch: its state, its counts and its cost",
@@ -22,7 +21,7 @@ func (inv *invocation) statusCommand() *cobra.Command {
 					inv.sayf("warning: %s.", warning)
 				}
 			}()
-			if !asJSON {
+			if !inv.asJSON {
 				return inv.printStatus(inv.stdout, inv.matching(args))
 			}
 			batches, err := inv.project.Status(inv.stop, inv.matching(args))
@@ -32,7 +31,7 @@ func (inv *invocation) statusCommand() *cobra.Command {
 			return inv.printJSON(batches)
 		},
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	command.Flags().BoolVar(&inv.asJSON, "json", false, "print JSON")
 	return command
 }
 

@@ -28,7 +28,7 @@ type Outcome struct {
 	Model     string          `json:"model,omitempty"`
 	Fallback  bool            `json:"fallback,omitempty"`
 	Cached    bool            `json:"cached,omitempty"`
-	// Unchecked lists the grounded values that only an image could bear out.
+	// Unchecked lists the grounded values that only an image could confirm.
 	Unchecked json.RawMessage `json:"unchecked,omitempty"`
 	// CorrectedBy is who gave the record, if a person did.
 	CorrectedBy string `json:"corrected_by,omitempty"`

@@ -37,9 +37,9 @@ func TestWhatAResumedRunLeavesOut(t *testing.T) {
 		"pending, and its message lost":      {nil, pending, false},
 		"pending, with a wake message":       {stream{{Sequence: 5, Wakes: 1}}, pending, true},
 	} {
-		r := new(Run).newResumption(report.BatchSummary{})
+		r := new(Run).newSkipper(report.BatchSummary{})
 		for _, queued := range c.stream {
-			r.note(queued)
+			r.addQueued(queued)
 		}
 		if got := r.has(ours, ours.Digest(), c.latest); got != c.leftOut {
 			t.Errorf("%s: left out is %t", name, got)

@@ -10,20 +10,20 @@ import (
 	"winnow/internal/stats"
 )
 
-func TestStatementText(t *testing.T) {
+func TestSummaryText(t *testing.T) {
 	for name, c := range map[string]struct {
-		statement app.Statement
-		want      string
+		summary app.RunSummary
+		want    string
 	}{
 		"one document with no price": {
-			app.Statement{Documents: 1, Succeeded: 1, Funnel: app.Funnel{FirstTry: 1}, Calls: 1, CallsNow: 1, Took: 1234 * time.Millisecond},
+			app.RunSummary{Documents: 1, Succeeded: 1, Funnel: app.Funnel{FirstTry: 1}, Calls: 1, CallsNow: 1, Took: 1234 * time.Millisecond},
 			`laptops/may: 1 document in 1.2s
   1 succeeded (1 at the first try)
   0 rejected
   1 call, cost unknown, since a model has no price`,
 		},
 		"a night's work, cut short": {
-			app.Statement{
+			app.RunSummary{
 				Documents: 10_000, Succeeded: 9000, Cancelled: 30, Left: 900,
 				Funnel:  app.Funnel{FirstTry: 5000, Repaired: 700, Reasked: 300, Fallbacks: 3000, Rejected: 70},
 				Reasons: map[extract.Reason]int64{extract.TooLong: 10, extract.NotInDocument: 50, extract.Refused: 10},
@@ -44,7 +44,7 @@ warning: the fallback rate is high: 33.3% of the records did not come from the f
 ` + "`winnow rejects` groups the rejects by cause, and `winnow show ID` tells the story of one.",
 		},
 	} {
-		if got := statementText(app.Address{Task: "laptops", Batch: "may"}, c.statement); got != c.want {
+		if got := summaryText(app.Address{Task: "laptops", Batch: "may"}, c.summary); got != c.want {
 			t.Errorf("%s: got\n%s\nwant\n%s", name, got, c.want)
 		}
 	}

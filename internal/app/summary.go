@@ -11,15 +11,14 @@ import (
 	"winnow/internal/store/report"
 )
 
-// Statement accounts for a run's documents. It is added up from the very
-// outcomes that were printed.
-type Statement struct {
+// RunSummary counts a run's documents. It is added up from the same outcomes that were printed.
+type RunSummary struct {
 	// Documents is the sum of Succeeded, Rejected, Waiting, Cancelled and Left.
 	Documents, Succeeded, Waiting, Cancelled, Left int64
 	// Funnel has Rejected, and divides up Succeeded.
 	Funnel
 
-	// Unchecked counts the records with grounded values that only an image could bear out.
+	// Unchecked counts the records with grounded values that only an image could confirm.
 	Unchecked int64
 	// Empty counts the models' records that hold no value, and JudgedWrong those that an audit has judged wrong.
 	Empty, JudgedWrong int64
@@ -46,7 +45,7 @@ type Statement struct {
 	Unfinished error
 }
 
-func (s *Statement) add(o Outcome, endedBefore bool) {
+func (s *RunSummary) add(o Outcome, endedBefore bool) {
 	s.Documents++
 	if endedBefore {
 		s.EndedBefore++
@@ -70,7 +69,7 @@ func (s *Statement) add(o Outcome, endedBefore bool) {
 	}
 }
 
-func (s *Statement) addRecord(o Outcome) {
+func (s *RunSummary) addRecord(o Outcome) {
 	s.Succeeded++
 	if o.Unchecked != nil {
 		s.Unchecked++
@@ -84,6 +83,6 @@ func (s *Statement) addRecord(o Outcome) {
 }
 
 // RejectRate is the share of rejects among the documents that have a record or a reject.
-func (s Statement) RejectRate() float64 {
+func (s RunSummary) RejectRate() float64 {
 	return float64(s.Rejected) / float64(max(1, s.Succeeded+s.Rejected))
 }

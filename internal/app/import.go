@@ -13,8 +13,8 @@ import (
 	"winnow/internal/store/report"
 )
 
-// Import says how to take the changed rows of an edited export, and hears of each.
-type Import struct {
+// ImportOptions say how to read an edited export, and receive what is found in it.
+type ImportOptions struct {
 	Path   string
 	Source source.Options
 	By     string
@@ -24,15 +24,15 @@ type Import struct {
 	// Corrected is told of each new record, and Note of what is wrong with a row or was left out of it.
 	Corrected func(id string, record json.RawMessage) error
 	Note      func(line int, text string)
-	// Unread is told of the columns that belong to no field.
-	Unread func(columns []string)
+	// UnknownColumns is told of the columns that belong to no field.
+	UnknownColumns func(columns []string)
 }
 
-// Imported counts a file's rows, and the Retyped cells that were left out.
+// Imported counts a file's rows, and the Retyped cells: those left out because a spreadsheet may have changed them.
 type Imported struct{ Rows, Corrected, Faulty, Retyped int }
 
 type importer struct {
-	Import
+	ImportOptions
 	corrector *Corrector
 	layout    *export.Layout
 	counts    Imported
@@ -42,8 +42,8 @@ type importer struct {
 
 // Import stores the changed rows of an edited export as corrections. A faulty row
 // does not stop the others, so the file can be fixed and given again.
-func (c *Corrector) Import(ctx context.Context, options Import) (Imported, error) {
-	im := &importer{Import: options, corrector: c, lineOf: map[string]int{}}
+func (c *Corrector) Import(ctx context.Context, options ImportOptions) (Imported, error) {
+	im := &importer{ImportOptions: options, corrector: c, lineOf: map[string]int{}}
 	err := c.ledger.Reports.Snapshot(ctx, c.batch.ID, report.Filter{}, func(s report.Snapshot) (err error) {
 		im.layout, err = layoutOf(ctx, s, c.Schema().Shape(), export.Options{Candidates: true})
 		return err
@@ -62,10 +62,10 @@ func (im *importer) readFile(ctx context.Context) error {
 	var rows []source.Row
 	for row, err := range source.Rows(im.Path, im.Source) {
 		if err != nil {
-			return errors.Join(im.take(ctx, rows), Invalid(err))
+			return errors.Join(im.importRows(ctx, rows), Invalid(err))
 		}
 		if rows = append(rows, row); len(rows) == rowsAtOnce {
-			if err := im.take(ctx, rows); err != nil {
+			if err := im.importRows(ctx, rows); err != nil {
 				return err
 			}
 			rows = nil
@@ -74,10 +74,10 @@ func (im *importer) readFile(ctx context.Context) error {
 	if im.counts.Rows+len(rows) == 0 {
 		return Invalidf("%s has no rows", im.Path)
 	}
-	return im.take(ctx, rows)
+	return im.importRows(ctx, rows)
 }
 
-func (im *importer) take(ctx context.Context, rows []source.Row) error {
+func (im *importer) importRows(ctx context.Context, rows []source.Row) error {
 	ids := make([]string, len(rows))
 	for i, row := range rows {
 		ids[i] = export.Unescape(row.ID)
@@ -89,7 +89,7 @@ func (im *importer) take(ctx context.Context, rows []source.Row) error {
 	for i, row := range rows {
 		row.ID = ids[i]
 		im.counts.Rows++
-		if err := im.takeRow(ctx, row, latest[row.ID]); errors.As(err, new(InputError)) {
+		if err := im.importRow(ctx, row, latest[row.ID]); errors.As(err, new(InputError)) {
 			im.counts.Faulty++
 			im.Note(row.Line, err.Error())
 		} else if err != nil {
@@ -99,7 +99,7 @@ func (im *importer) take(ctx context.Context, rows []source.Row) error {
 	return nil
 }
 
-func (im *importer) takeRow(ctx context.Context, row source.Row, now report.LatestOutcome) error {
+func (im *importer) importRow(ctx context.Context, row source.Row, now report.LatestOutcome) error {
 	if now.ID == "" && strings.Trim(row.ID, "0123456789") == "" {
 		return Invalidf("the batch has no document with the id %q; if a spreadsheet has dropped its zeros, edit an xlsx export", row.ID)
 	} else if now.ID == "" {
@@ -145,7 +145,7 @@ func (im *importer) editOf(row source.Row, cells export.Cells) (func(json.RawMes
 		return export.Replacing(record), err
 	}
 	if unknown := im.layout.Unknown(cells); unknown != nil && im.counts.Rows == 1 {
-		im.Unread(unknown)
+		im.UnknownColumns(unknown)
 	}
 	return func(record json.RawMessage) (export.Edit, error) { return im.layout.Edit(record, cells, im.AsTyped) }, nil
 }

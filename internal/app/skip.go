@@ -11,21 +11,23 @@ import (
 	"winnow/internal/store"
 )
 
-// resumption keeps a run from publishing what its batch has already, as a queued message or as a
+// skipper keeps a run from publishing what its batch has already, as a queued message or as a
 // job that needs none. Each message counts as a document to do, so a second copy would count twice.
 // When in doubt it publishes the document, since a second copy never causes a second call.
-type resumption struct {
+type skipper struct {
 	*Run
 	batch   BatchSummary
 	started time.Time
 
 	// queued holds the last message under each id, and under each file's path.
 	queued map[hash]queuedCopy
-	woken  map[int64]bool
+	// woken holds the jobs that have a wake message in the stream.
+	woken map[int64]bool
 	// lastSequence is the highest place in the stream of a message that stands for one of the run's documents.
 	lastSequence uint64
 }
 
+// hash stands in for an id, a path or a content, to save memory.
 type hash [16]byte
 
 type queuedCopy struct {
@@ -34,30 +36,30 @@ type queuedCopy struct {
 	sequence uint64
 }
 
-// newResumption must be called before the run's worker starts.
-func (r *Run) newResumption(batch BatchSummary) *resumption {
-	return &resumption{Run: r, batch: batch, started: time.Now(), queued: map[hash]queuedCopy{}, woken: map[int64]bool{}}
+// newSkipper must be called before the run's worker starts.
+func (r *Run) newSkipper(batch BatchSummary) *skipper {
+	return &skipper{Run: r, batch: batch, started: time.Now(), queued: map[hash]queuedCopy{}, woken: map[int64]bool{}}
 }
 
 // filter returns the part of an input that has to be published.
-func (r *resumption) filter(ctx context.Context, input chunks) chunks {
+func (s *skipper) filter(ctx context.Context, input chunks) chunks {
 	// The stream is read first: a job is in the ledger before its message is gone.
-	err := r.queue.Scan(ctx, r.address, r.worker.MaxTextBytes, r.note)
-	if err != nil || len(r.queued) == 0 && r.batch.Open+r.batch.Ended == 0 {
+	err := s.queue.Scan(ctx, s.address, s.worker.MaxTextBytes, s.addQueued)
+	if err != nil || len(s.queued) == 0 && s.batch.Open+s.batch.Ended == 0 {
 		return input
 	}
 	return func(yield func([]source.Document, error) bool) {
 		for docs, err := range input {
-			if !yield(r.missing(ctx, docs), err) {
+			if !yield(s.missing(ctx, docs), err) {
 				return
 			}
 		}
 	}
 }
 
-func (r *resumption) note(m jobs.Queued) {
+func (s *skipper) addQueued(m jobs.Queued) {
 	if m.Wakes != 0 {
-		r.woken[m.Wakes] = true
+		s.woken[m.Wakes] = true
 		return
 	}
 	found := queuedCopy{sequence: m.Sequence}
@@ -65,28 +67,29 @@ func (r *resumption) note(m jobs.Queued) {
 		found.content = contentHash(m.Message, m.Digest())
 	}
 	for _, name := range namesOf(m.Message) {
-		if m.Sequence > r.queued[name].sequence {
-			r.queued[name] = found
+		if m.Sequence > s.queued[name].sequence {
+			s.queued[name] = found
 		}
 	}
 }
 
-func (r *resumption) missing(ctx context.Context, docs []source.Document) []source.Document {
+// missing returns the documents that the batch does not have already.
+func (s *skipper) missing(ctx context.Context, docs []source.Document) []source.Document {
 	messages, contents := make([]jobs.Message, len(docs)), make([]store.Content, len(docs))
 	for i, doc := range docs {
-		m := message(doc, r.worker.MaxTextBytes)
+		m := message(doc, s.worker.MaxTextBytes)
 		messages[i], contents[i] = m, store.Content{Key: store.Key{ID: m.ID, Digest: m.Digest()}, Path: m.Path, Meta: m.Meta, TextBytes: len(m.Body)}
 	}
-	latest, err := r.ledger.CompareWithLatest(ctx, r.batch.ID, contents, time.Since(r.started))
+	latest, err := s.ledger.CompareWithLatest(ctx, s.batch.ID, contents, time.Since(s.started))
 
 	var missing []source.Document
 	for i, m := range messages {
 		if docs[i].Repeat {
 			missing = append(missing, docs[i]) // the submitter counts it
-		} else if err != nil || !r.has(m, contents[i].Digest, latest[i]) {
+		} else if err != nil || !s.has(m, contents[i].Digest, latest[i]) {
 			missing = append(missing, docs[i])
 			for _, name := range namesOf(m) { // what the batch had under this name is no longer its latest
-				r.queued[name] = queuedCopy{sequence: 1}
+				s.queued[name] = queuedCopy{sequence: 1}
 			}
 		}
 	}
@@ -94,18 +97,18 @@ func (r *resumption) missing(ctx context.Context, docs []source.Document) []sour
 }
 
 // has reports whether the batch will end with this content as the latest revision, even if it is not published.
-func (r *resumption) has(m jobs.Message, digest jobs.Digest, latest store.Latest) bool {
+func (s *skipper) has(m jobs.Message, digest jobs.Digest, latest store.Latest) bool {
 	names := namesOf(m)
-	byID, byPath := r.queued[names[0]], r.queued[names[len(names)-1]]
+	byID, byPath := s.queued[names[0]], s.queued[names[len(names)-1]]
 	switch {
 	case byID != byPath:
 		return false
 	case byID.sequence == 0: // a wake message cannot ask for the caches to be bypassed
-		return latest.Same && (!latest.Pending || !r.NoCache && (latest.Woken || r.woken[latest.Job]))
+		return latest.Same && (!latest.Pending || !s.NoCache && (latest.Woken || s.woken[latest.Job]))
 	case byID.content != contentHash(m, digest), !latest.Same && uint64(latest.Sequence) >= byID.sequence:
 		return false
 	default:
-		r.lastSequence = max(r.lastSequence, byID.sequence)
+		s.lastSequence = max(s.lastSequence, byID.sequence)
 		return true
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"winnow/internal/task"
 )
 
-func TestQuote(t *testing.T) {
+func TestEstimate(t *testing.T) {
 	perToken := func(dollars int64) config.Model {
 		price := decimal.NewFromInt(dollars * 1_000_000)
 		return config.Model{Price: &cost.Price{Input: price, Output: price}}
@@ -43,9 +43,9 @@ func TestQuote(t *testing.T) {
 		"a reject and a new fallback": {policy("small", "large"), report.Precedent{Reason: extract.InvalidOutput, Usage: []report.Usage{call}}, 0, "$1210.00"},
 		"a model with no price":       {policy("local"), report.Precedent{Usage: []report.Usage{call}}, 0, "unknown"},
 	} {
-		q := &quote{policy: c.policy, usage: map[string]llm.Usage{}}
-		q.add(c.before, c.textBytes, 0)
-		if got := q.total(models).String(); got != c.want {
+		e := &estimate{policy: c.policy, usage: map[string]llm.Usage{}}
+		e.add(c.before, c.textBytes, 0)
+		if got := e.total(models).String(); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}

@@ -18,7 +18,7 @@ func (r *Run) checkCanRun(ctx context.Context, likely cost.Money) error {
 	if err != nil {
 		return err
 	}
-	if batch.State == store.TooManyRejects && r.liftsBreaker(ctx, batch.ID) {
+	if batch.State == store.TooManyRejects && r.hasNewVersion(ctx, batch.ID) {
 		batch.State = store.Active
 	}
 	if err := halted(batch, r.worker.Flags); err != nil {
@@ -29,7 +29,7 @@ func (r *Run) checkCanRun(ctx context.Context, likely cost.Money) error {
 	}
 
 	// Even the last call has to reserve its worst case.
-	call := extract.WorstCase(r.callingTask(), "")[0]
+	call := extract.WorstCase(r.effectiveTask(), "")[0]
 	needed := likely.Decimal.Add(r.worker.Config.Models[call.Model].Price.Ceiling(call.Input, call.Output).Decimal)
 	spent := batch.Priced.Add(batch.Unsure)
 	if left := decimal.Max(decimal.Zero, batch.Budget.Decimal.Sub(spent)); left.LessThan(needed) {
@@ -40,8 +40,8 @@ func (r *Run) checkCanRun(ctx context.Context, likely cost.Money) error {
 	return nil
 }
 
-// liftsBreaker reports whether the run's version is new to the batch, which ends a pause for too many rejects.
-func (r *Run) liftsBreaker(ctx context.Context, batch store.BatchID) bool {
+// hasNewVersion reports whether the run's version is new to the batch, which ends a pause for too many rejects.
+func (r *Run) hasNewVersion(ctx context.Context, batch store.BatchID) bool {
 	pinned, err := r.ledger.Reports.BatchVersion(ctx, batch)
 	return err == nil && pinned.ID != r.task.Version.ID
 }

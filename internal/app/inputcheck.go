@@ -31,15 +31,15 @@ type Stale struct {
 }
 
 // inputCheck compares a run's input with the ledger, and lets nothing that is finished be
-// bought again or replaced until a person has said so.
+// paid for again or replaced until a person has said so.
 type inputCheck struct {
-	*rereading
+	*redoPlan
 	list   *manifest
 	models []string
-	// replacing holds the documents that would replace others, and replacingQuote their cost.
-	replacing      spool[source.Document]
-	replacingQuote *quote
-	// sameQuestion holds, for each other version, whether its replies answer this one.
+	// replacing holds the documents that would replace others, and replacingEstimate their cost.
+	replacing         spool[source.Document]
+	replacingEstimate *estimate
+	// sameQuestion caches [task.SameQuestion] for each other version: whether its replies can be read under this one.
 	sameQuestion map[string]bool
 	leftovers    leftovers
 
@@ -47,11 +47,11 @@ type inputCheck struct {
 }
 
 func (r *Run) newInputCheck(list *manifest) *inputCheck {
-	return &inputCheck{rereading: r.newRereading(), list: list, models: r.setup().Models, replacingQuote: newQuote(r.task.Task), sameQuestion: map[string]bool{}}
+	return &inputCheck{redoPlan: r.newRedoPlan(), list: list, models: r.setup().Models, replacingEstimate: newEstimate(r.task.Task), sameQuestion: map[string]bool{}}
 }
 
 func (c *inputCheck) close() {
-	c.rereading.close()
+	c.redoPlan.close()
 	c.replacing.close()
 }
 
@@ -112,7 +112,7 @@ func (c *inputCheck) examine(ctx context.Context, docs []source.Document) (added
 	return added, nil
 }
 
-// compare marks the entries that would replace a job, and sorts the outcomes that the others have.
+// compare marks the entries that would replace a job, and classifies the outcomes that the others have.
 func (c *inputCheck) compare(ctx context.Context, docs []source.Document, contents []store.Content, entries []entry) error {
 	batch := c.list.batch.ID
 	keys, err := c.ledger.Keys(ctx, batch, contents)
@@ -126,19 +126,20 @@ func (c *inputCheck) compare(ctx context.Context, docs []source.Document, conten
 	if err != nil {
 		return err
 	}
-	var bought, revived []int64
+	// A document that goes back to the content of an earlier revision gets that revision's outcome again.
+	var toPayFor, reverted []int64
 	sizes := map[int64]int{}
 	for _, r := range replacements {
 		entries[r.Index].Replaces = &r.Key
 		switch doc := docs[r.Index]; {
 		case doc.Repeat:
 		case r.Earlier != 0:
-			revived = append(revived, r.Earlier)
+			reverted = append(reverted, r.Earlier)
 		case doc.Fault == nil:
-			bought, sizes[r.Job] = append(bought, r.Job), len(doc.Body)
+			toPayFor, sizes[r.Job] = append(toPayFor, r.Job), len(doc.Body)
 		}
 	}
-	if err := c.addToQuote(ctx, c.replacingQuote, bought, sizes); err != nil {
+	if err := c.addToEstimate(ctx, c.replacingEstimate, toPayFor, sizes); err != nil {
 		return err
 	}
 
@@ -146,20 +147,20 @@ func (c *inputCheck) compare(ctx context.Context, docs []source.Document, conten
 	if err != nil {
 		return err
 	}
-	own, err := c.ledger.Reports.OutcomesOfJobs(ctx, batch, revived, c.list.started)
+	current, err := c.ledger.Reports.OutcomesOfJobs(ctx, batch, reverted, c.list.started)
 	if err != nil {
 		return err
 	}
 	for i, o := range outcomes {
 		if e := entries[i]; !e.Repeat && e.Replaces == nil {
-			own = append(own, o)
+			current = append(current, o)
 		}
 	}
-	return c.sort(ctx, own)
+	return c.classify(ctx, current)
 }
 
-// sort leaves current outcomes alone, reads again those whose replies may still do, and lists the others to be reopened.
-func (c *inputCheck) sort(ctx context.Context, outcomes []Outcome) error {
+// classify leaves up-to-date outcomes alone, reads again those whose replies may still do, and lists the others to be reopened.
+func (c *inputCheck) classify(ctx context.Context, outcomes []Outcome) error {
 	var readable, toReopen []int64
 	for _, o := range outcomes {
 		if c.list.hadEnded(o) {
@@ -168,7 +169,7 @@ func (c *inputCheck) sort(ctx context.Context, outcomes []Outcome) error {
 		switch {
 		case o.Status == extract.Pending:
 			c.leftovers.pending--
-		case report.ModelsOf(o) == nil:
+		case report.ModelsOf(o) == nil: // no change to the task could alter it
 		case !cameFrom(o, c.task.Policy, c.models):
 			toReopen = append(toReopen, o.Job)
 		case o.Version == c.task.Version.ID:
@@ -205,8 +206,8 @@ func (c *inputCheck) isSameQuestion(ctx context.Context, id string) (bool, error
 func (c *inputCheck) decide(ctx context.Context) error {
 	prices := c.worker.Config.Models
 	c.stale = Stale{
-		Recovered: c.free, Outdated: int64(c.toReopen.length), LikelyCost: c.quote.total(prices),
-		Replaced: int64(c.replacing.length), ReplacingCost: c.replacingQuote.total(prices), Unfinished: c.leftovers.count(),
+		Recovered: c.free, Outdated: int64(c.toReopen.length), LikelyCost: c.estimate.total(prices),
+		Replaced: int64(c.replacing.length), ReplacingCost: c.replacingEstimate.total(prices), Unfinished: c.leftovers.count(),
 	}
 	if c.stale.Outdated+c.stale.Replaced+c.stale.Unfinished == 0 {
 		return nil

@@ -29,7 +29,7 @@ func breakdown(parts ...part) string {
 	return strings.Join(words, ", ")
 }
 
-func statementText(address app.Address, s app.Statement) string {
+func summaryText(address app.Address, s app.RunSummary) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s: %s in %s", address, display.Count(s.Documents, "document"), display.Duration(s.Took))
 	width := len(display.Number(max(s.Documents, s.Calls)))
@@ -73,13 +73,13 @@ func statementText(address app.Address, s app.Statement) string {
 	}
 	line(s.Calls, display.Plural(s.Calls, "call", "calls")+", "+cost, strings.Join(detail, "; "))
 
-	for _, note := range statementNotes(address, s) {
+	for _, note := range summaryNotes(address, s) {
 		b.WriteString("\n" + note)
 	}
 	return b.String()
 }
 
-func statementNotes(address app.Address, s app.Statement) (notes []string) {
+func summaryNotes(address app.Address, s app.RunSummary) (notes []string) {
 	note := func(n int64, text string) {
 		if n > 0 {
 			notes = append(notes, text)

@@ -1,0 +1,117 @@
+package app
+
+import (
+	"cmp"
+	"slices"
+
+	"winnow/internal/config"
+	"winnow/internal/cost"
+	"winnow/internal/extract"
+	"winnow/internal/llm"
+	"winnow/internal/store/report"
+	"winnow/internal/task"
+)
+
+const (
+	bytesPerToken = 4
+	// usualReplyTokens stands in when no document of an estimate has ever been answered.
+	usualReplyTokens = 200
+)
+
+// estimate adds up what some documents will cost if each goes as it went before, at today's prices.
+type estimate struct {
+	policy task.Policy
+	// promptTokens is the size of the part of the prompt that is the same for every document.
+	promptTokens int
+
+	usage map[string]llm.Usage
+	// unanswered counts the documents with no reply to go by. Each is taken to need one reply of the usual length.
+	unanswered           int
+	replies, replyTokens int
+
+	// answered holds the jobs that are counted. With a cache, a record and its copies cost one answer between them.
+	answered map[int64]bool
+}
+
+func newEstimate(t task.Task) *estimate {
+	return &estimate{
+		policy: t.Policy, promptTokens: promptTokens(t),
+		usage: map[string]llm.Usage{}, answered: map[int64]bool{},
+	}
+}
+
+func promptTokens(t task.Task) int {
+	return extract.Probe(t, t.Policy.Models[0].Name).InputTokens()
+}
+
+// add counts a document of some size, by how it went before, when the prompt had oldPromptTokens.
+func (e *estimate) add(p report.Precedent, textBytes, oldPromptTokens int) {
+	if e.policy.Cache != nil {
+		original := cmp.Or(p.Source, p.Job)
+		if e.answered[original] {
+			return
+		}
+		e.answered[original] = true
+	}
+	var calls []report.Usage
+	for _, u := range p.Usage {
+		if u.Purpose != extract.Embed {
+			calls = append(calls, u)
+		} else if semantic := e.policy.SemanticCache(); semantic != nil {
+			e.spend(semantic.Model.Name, llm.Usage{Input: u.InputTokens})
+		}
+	}
+	if calls == nil {
+		e.addUnanswered(textBytes)
+		return
+	}
+
+	// Models that were down are asked this time, so the first stage that answered counts as the first.
+	byStage := func(a, b report.Usage) int { return cmp.Compare(a.Stage, b.Stage) }
+	first, last := slices.MinFunc(calls, byStage).Stage, slices.MaxFunc(calls, byStage).Stage
+	reachesFallbacks := e.policy.FallbackOnInvalid && p.Reason == extract.InvalidOutput || p.Reason == extract.Refused
+	growth := e.promptTokens - oldPromptTokens + (textBytes-p.TextBytes)/bytesPerToken
+	for _, u := range calls {
+		e.replies, e.replyTokens = e.replies+u.Calls, e.replyTokens+u.OutputTokens
+		tokens := llm.Usage{Input: max(0, u.InputTokens+u.Calls*growth), Cached: u.CachedTokens, Output: u.OutputTokens}
+		for stage := range e.policy.Models {
+			// A reject that fails again also goes to the fallbacks that have been added since.
+			if stage == u.Stage-first || reachesFallbacks && u.Stage == first && stage > last-first {
+				e.spend(e.modelFor(stage, u.Purpose), tokens)
+			}
+		}
+	}
+}
+
+func (e *estimate) addUnanswered(textBytes int) {
+	e.unanswered++
+	e.spend(e.policy.Models[0].Name, llm.Usage{Input: e.promptTokens + textBytes/bytesPerToken})
+}
+
+func (e *estimate) modelFor(stage int, purpose extract.Purpose) string {
+	if stage == 0 && purpose == extract.Reask && e.policy.RetryModel != nil {
+		return e.policy.RetryModel.Name
+	}
+	return e.policy.Models[stage].Name
+}
+
+func (e *estimate) spend(model string, more llm.Usage) {
+	u := e.usage[model]
+	e.usage[model] = llm.Usage{Input: u.Input + more.Input, Cached: u.Cached + more.Cached, Output: u.Output + more.Output}
+}
+
+// total is unknown if a model that would be asked has no price.
+func (e *estimate) total(models map[string]config.Model) cost.Money {
+	reply := usualReplyTokens
+	if e.replies > 0 {
+		reply = e.replyTokens / e.replies
+	}
+	total := cost.Zero
+	for name, usage := range e.usage {
+		if name == e.policy.Models[0].Name {
+			usage.Output += e.unanswered * reply
+		}
+		total = total.Add(cost.Money{NullDecimal: models[name].Price.Cost(usage)})
+	}
+	return total
+}

@@ -1,0 +1,145 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"winnow/internal/extract"
+	"winnow/internal/store"
+	"winnow/internal/store/report"
+	"winnow/internal/task"
+)
+
+// redoPlan collects the ended jobs that are to be done again under the run's task. A job whose
+// stored replies now give a record gets it for free. The others have to be reopened.
+type redoPlan struct {
+	*Run
+	// dryRun stores no record.
+	dryRun bool
+
+	free     int64
+	toReopen spool[int64]
+	// toCheck holds the records of the jobs to reopen that only need the checker or a review.
+	toCheck spool[store.RecoveredRecord]
+	// estimate is for the jobs to reopen that need a model.
+	estimate *estimate
+}
+
+func (r *Run) newRedoPlan() *redoPlan {
+	return &redoPlan{Run: r, estimate: newEstimate(r.effectiveTask())}
+}
+
+// effectiveTask is the run's task, with the replay's model in the place of its own if one is named.
+func (r *Run) effectiveTask() task.Task {
+	t := r.task.Task
+	if r.replay.Model != "" {
+		t.Policy = t.Policy.WithOnlyModel(r.worker.Config.Models[r.replay.Model].Limits)
+	}
+	return t
+}
+
+func (p *redoPlan) close() {
+	p.toReopen.close()
+	p.toCheck.close()
+}
+
+// classifySelected reads the replies of rejects again. A job that succeeded was selected because its record is not wanted, so it is asked again.
+func (p *redoPlan) classifySelected(ctx context.Context, jobs []report.Selected, fresh bool) error {
+	var rejects, others []int64
+	for _, job := range jobs {
+		if job.Status == extract.Rejected && !fresh {
+			rejects = append(rejects, job.Job)
+		} else {
+			others = append(others, job.Job)
+		}
+	}
+	if err := p.reread(ctx, rejects); err != nil {
+		return err
+	}
+	return p.addToReopen(ctx, others)
+}
+
+// reread gives jobs the records that their replies hold, and lists the others to be reopened.
+func (p *redoPlan) reread(ctx context.Context, jobs []int64) error {
+	// A few at a time, since each is loaded with its document and its replies.
+	for numbers := range slices.Chunk(jobs, 100) {
+		stored, err := p.ledger.Jobs(ctx, numbers)
+		if err != nil {
+			return err
+		}
+		var (
+			recoveries []store.Recovery
+			toReopen   []int64
+		)
+		for _, job := range stored {
+			oldVersion, err := p.ledger.Version(ctx, job.Version)
+			if err != nil {
+				return err
+			}
+			switch end, ok := extract.Revalidate(p.task.Task, job.Document, job.History, oldVersion); {
+			case !ok:
+				toReopen = append(toReopen, job.Number)
+			case extract.IsFinal(p.task.Task, job.Document, end, job.History):
+				recoveries = append(recoveries, store.Recovery{Job: job, End: end})
+			default:
+				recovered := store.RecoveredRecord{Job: job.Number, Record: end.Record, Model: end.Model, Fallback: end.Fallback}
+				if err := errors.Join(p.toCheck.add(recovered), p.toReopen.add(job.Number)); err != nil {
+					return err
+				}
+			}
+		}
+		p.free += int64(len(recoveries))
+		if !p.dryRun {
+			if err := p.ledger.Recover(ctx, recoveries, p.setup()); err != nil {
+				return err
+			}
+		}
+		if err := p.addToReopen(ctx, toReopen); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *redoPlan) addToReopen(ctx context.Context, jobs []int64) error {
+	for _, job := range jobs {
+		if err := p.toReopen.add(job); err != nil {
+			return err
+		}
+	}
+	return p.addToEstimate(ctx, p.estimate, jobs, nil)
+}
+
+// addToEstimate counts some jobs as done again: with a text of a new size, where one is given.
+func (p *redoPlan) addToEstimate(ctx context.Context, e *estimate, jobs []int64, newSizes map[int64]int) error {
+	if len(jobs) == 0 {
+		return nil
+	}
+	precedents, err := p.ledger.Reports.Precedents(ctx, jobs)
+	if err != nil {
+		return err
+	}
+	for _, precedent := range precedents {
+		oldVersion, err := p.ledger.Version(ctx, precedent.Version)
+		if err != nil {
+			return err
+		}
+		size, isNew := newSizes[precedent.Job]
+		if isNew {
+			precedent.Source = 0 // other content is no copy of the same record
+		} else {
+			size = precedent.TextBytes
+		}
+		e.add(precedent, size, promptTokens(task.Task{Version: oldVersion, Policy: p.task.Policy}))
+	}
+	return nil
+}
+
+// reopen makes the listed jobs due.
+func (p *redoPlan) reopen(ctx context.Context) error {
+	if err := p.toCheck.eachChunk(func(toCheck []store.RecoveredRecord) error { return p.ledger.AddRecoveredRecords(ctx, toCheck) }); err != nil {
+		return err
+	}
+	return p.toReopen.eachChunk(func(jobs []int64) error { return p.ledger.Reopen(ctx, jobs, p.task.Version.ID, p.replay.Model) })
+}
