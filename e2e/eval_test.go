@@ -48,7 +48,7 @@ func TestEvalScoresAndComparesBatches(t *testing.T) {
 	equal(t, "precision, recall and F1", fmt.Sprintf("%.3f %.3f %.3f", *report.Precision, *report.Recall, *report.F1), "0.875 0.700 0.778")
 	equal(t, "absent ids", strings.Join(s.Absent, ","), "d6")
 	equal(t, "the first retry", fmt.Sprint(s.Retries[1].Recovered.Count, s.Retries[1].Recovered.Of), "1 2")
-	equal(t, "the cost", s.Cost.String()+" at most "+s.MaxCost.String(), "0.0098 at most 0.0098")
+	equal(t, "the cost", s.Cost.String()+" at most "+s.MaxCost.String(), "$0.0098 at most $0.0098")
 	equal(t, "the cost per correct record", s.CostPerCorrect.Likely, 0.0032666667)
 
 	p.provider.script(right)
