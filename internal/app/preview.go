@@ -20,11 +20,11 @@ type Preview struct {
 // Previewer returns a function that previews documents for a task. Enqueueing needs no config, so
 // the function always works. The warning says why a config that exists could not supply the task's prompt.
 func (p *Project) Previewer(taskName string) (preview func(source.Document) Preview, warning error) {
-	render := func(doc task.Document) (string, error) { return doc.Text, nil }
+	var version *task.Version
 	if p.hasConfig() {
 		_, t, err := p.loadTask(taskName)
 		if warning = err; err == nil {
-			render = t.Version.Render
+			version = t.Version
 		}
 	}
 	return func(doc source.Document) Preview {
@@ -34,9 +34,12 @@ func (p *Project) Previewer(taskName string) (preview func(source.Document) Prev
 		if fault := message(doc, int(p.settings.MaxTextBytes)).Fault; fault != nil {
 			return Preview{Rejection: fmt.Sprintf("%s: %s: %s", fault.Reason, doc.ID, fault.Message)}
 		}
-		text, err := render(task.Document{ID: doc.ID, Text: string(doc.Body), Meta: doc.Meta})
-		if err != nil {
-			return Preview{Rejection: fmt.Sprintf("%s: %s: %v", source.Unreadable, doc.ID, err)}
+		text := string(doc.Body)
+		if version != nil {
+			var err error
+			if text, err = version.Render(task.Document{ID: doc.ID, Text: text, Meta: doc.Meta}); err != nil {
+				return Preview{Rejection: fmt.Sprintf("%s: %s: %v", source.Unreadable, doc.ID, err)}
+			}
 		}
 		return Preview{Text: text, Tokens: int64(llm.EstimateTokens(text) + len(doc.Images)*llm.TypicalImageTokens)}
 	}, warning

@@ -10,15 +10,16 @@ import (
 
 func TestALargerTrialContainsASmallerOne(t *testing.T) {
 	sample := func(n int) (ids []string) {
-		sampled := must(draw(t.Context(), func(yield func(source.Document, error) bool) {
+		drawn := must(draw(t.Context(), func(yield func(source.Document, error) bool) {
 			for i := range 3000 {
 				if !yield(source.Document{ID: fmt.Sprintf("%04d", i)}, nil) {
 					return
 				}
 			}
 		}, n))
-		equal(t, sampled.population.Count, 3000)
-		for doc := range sampled.documents() {
+		equal(t, drawn.population.Count, 3000)
+		for doc, err := range drawn.documents() {
+			equal(t, err, nil)
 			ids = append(ids, doc.ID)
 		}
 		return ids
