@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"mime"
+	"slices"
 	"strings"
 
 	"winnow/internal/llm"
@@ -13,6 +14,11 @@ import (
 
 // withImagesType is the Content-Type of a body that is a documentWithImages, as JSON.
 const withImagesType = "application/vnd.winnow.document+json"
+
+var (
+	utf8Names  = []string{"", "utf-8", "utf8", "us-ascii"}
+	imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
+)
 
 type documentWithImages struct {
 	Text   string      `json:"text"`
@@ -41,7 +47,10 @@ func (m *Message) unpack(ctx context.Context, contentType string, maxTextBytes i
 	case kind == withImagesType:
 		return m.unpackImages()
 	case strings.HasPrefix(kind, "text/"), strings.HasSuffix(kind, "json"), strings.HasSuffix(kind, "xml"):
-		return charsetFault(parameters["charset"])
+		if charset := strings.ToLower(parameters["charset"]); !slices.Contains(utf8Names, charset) {
+			return unreadable("the charset is %s: send UTF-8", charset)
+		}
+		return nil
 	case !convert.Reads(kind):
 		return unreadable("documents of type %s cannot be read: send their text", kind)
 	}
@@ -62,9 +71,7 @@ func (m *Message) unpackImages() *Fault {
 		return unreadable("the body is not of type %s: %v", withImagesType, err)
 	}
 	for i, image := range document.Images {
-		switch image.MediaType {
-		case "image/png", "image/jpeg", "image/gif", "image/webp":
-		default:
+		if !slices.Contains(imageTypes, image.MediaType) {
 			return unreadable("image %d is of type %.60q: send PNG, JPEG, GIF or WebP", i+1, image.MediaType)
 		}
 		if len(image.Data) == 0 {
@@ -73,13 +80,4 @@ func (m *Message) unpackImages() *Fault {
 	}
 	m.Body, m.Images = []byte(document.Text), document.Images
 	return nil
-}
-
-func charsetFault(charset string) *Fault {
-	switch strings.ToLower(charset) {
-	case "", "utf-8", "utf8", "us-ascii":
-		return nil
-	default:
-		return unreadable("the charset is %s: send UTF-8", strings.ToLower(charset))
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -189,14 +190,9 @@ func isRefusal(err error) bool {
 		tooManyRequests jetstream.ErrorCode = 10167
 	)
 	refusal, ok := errors.AsType[*jetstream.APIError](err)
-	if !ok {
+	if !ok || slices.Contains([]jetstream.ErrorCode{clusterNotReady, streamOffline, tooManyRequests}, refusal.ErrorCode) {
 		return false
 	}
-	switch refusal.ErrorCode {
-	case clusterNotReady, streamOffline, tooManyRequests:
-		return false
-	default:
-		// A server that is shutting down, or whose disk is full, answers with the codes of lasting refusals.
-		return refusal.Description != "store is closed" && refusal.Description != "error creating store for stream"
-	}
+	// A server that is shutting down, or whose disk is full, answers with the codes of lasting refusals.
+	return refusal.Description != "store is closed" && refusal.Description != "error creating store for stream"
 }

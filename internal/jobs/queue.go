@@ -14,6 +14,9 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/time/rate"
+
+	"winnow/internal/local/disk"
 )
 
 const confirmTimeout = 10 * time.Second
@@ -41,8 +44,8 @@ type Queue struct {
 	id string
 	// open counts the consumers that it has open.
 	open atomic.Int64
-	// deletedUnusedAt is when it last looked for consumers to delete.
-	deletedUnusedAt atomic.Pointer[time.Time]
+	// deletions limits how often it looks for consumers to delete.
+	deletions *rate.Limiter
 }
 
 // Open connects, and makes the stream if no command has yet.
@@ -54,6 +57,7 @@ func Open(ctx context.Context, o Options, log *slog.Logger) (*Queue, error) {
 		return nil, fmt.Errorf("connecting to NATS: %w", err)
 	}
 	q := &Queue{conn: conn, id: rand.Text(), name: strings.ToUpper(o.Namespace), prefix: o.Namespace + ".jobs.", replicas: max(1, o.Replicas)}
+	q.deletions = rate.NewLimiter(rate.Every(deleteUnusedEvery), 1)
 	if q.js, err = jetstream.New(conn, jetstream.WithPublishAsyncTimeout(confirmTimeout)); err == nil {
 		err = q.ensureStream(ctx)
 	}
@@ -103,6 +107,17 @@ func (q *Queue) Close() {
 
 // IsConnected reports whether the server can be reached just now.
 func (q *Queue) IsConnected() bool { return q.conn.IsConnected() }
+
+// DiskFull returns the server's own error while it refuses clients because
+// its disk is full, and otherwise nil. Only a server that Winnow runs says so.
+func (q *Queue) DiskFull() error {
+	if err := q.conn.LastError(); err != nil {
+		if message := strings.TrimPrefix(err.Error(), "nats: "); strings.HasPrefix(message, disk.ErrFull.Error()) {
+			return errors.New(message)
+		}
+	}
+	return nil
+}
 
 // Survey is what the stream holds.
 type Survey struct {
@@ -174,13 +189,9 @@ func (q *Queue) AckedUpTo(ctx context.Context, address Address, sequence uint64)
 		return false, err
 	}
 	for _, subject := range address.subjects(q.prefix) {
-		oldest, err := stream.GetMsg(ctx, 1, jetstream.WithGetMsgSubject(subject))
-		switch {
-		case errors.Is(err, jetstream.ErrMsgNotFound):
-		case err != nil:
-			return false, fmt.Errorf("reading the stream: %w", err)
-		case oldest.Sequence <= sequence:
-			return false, nil
+		oldest, err := nextMessage(ctx, stream, subject, 1)
+		if err != nil || oldest != nil && oldest.Sequence <= sequence {
+			return false, err
 		}
 	}
 	return true, nil
@@ -192,13 +203,20 @@ func (q *Queue) HasWaited(ctx context.Context, address Address, while time.Durat
 	if err != nil {
 		return false, err
 	}
-	oldest, err := stream.GetMsg(ctx, 1, jetstream.WithGetMsgSubject(address.subjects(q.prefix)[0]))
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return false, nil
-	} else if err != nil {
-		return false, fmt.Errorf("reading the stream: %w", err)
+	oldest, err := nextMessage(ctx, stream, address.subjects(q.prefix)[0], 1)
+	if oldest == nil {
+		return false, err
 	}
 	return stream.CachedInfo().TimeStamp.Sub(oldest.Time) >= while, nil
+}
+
+// nextMessage returns a subject's first message at or after a sequence number, or nil if there is none.
+func nextMessage(ctx context.Context, stream jetstream.Stream, subject string, from uint64) (*jetstream.RawStreamMsg, error) {
+	msg, err := stream.GetMsg(ctx, from, jetstream.WithGetMsgSubject(subject))
+	if err != nil && !errors.Is(err, jetstream.ErrMsgNotFound) {
+		return nil, fmt.Errorf("reading the stream: %w", err)
+	}
+	return msg, nil
 }
 
 func hasCode(err error, code jetstream.ErrorCode) bool {

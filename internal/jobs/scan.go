@@ -3,8 +3,6 @@ package jobs
 import (
 	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"strconv"
 	"sync"
 
@@ -42,11 +40,9 @@ func (q *Queue) Scan(ctx context.Context, address Address, maxTextBytes int, vis
 		for first := state.FirstSeq; first <= state.LastSeq; first += span {
 			group.Go(func() error {
 				for next := first; ; {
-					msg, err := stream.GetMsg(ctx, next, jetstream.WithGetMsgSubject(subject))
-					if errors.Is(err, jetstream.ErrMsgNotFound) || err == nil && msg.Sequence >= first+span {
-						return nil
-					} else if err != nil {
-						return fmt.Errorf("reading the stream: %w", err)
+					msg, err := nextMessage(ctx, stream, subject, next)
+					if msg == nil || msg.Sequence >= first+span {
+						return err
 					}
 					queued := q.readQueued(ctx, msg, maxTextBytes)
 					visiting.Lock()

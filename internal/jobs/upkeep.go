@@ -23,8 +23,7 @@ func (q *Queue) ResetConsumers(ctx context.Context) error {
 // deleteUnusedConsumers deletes the consumers that nobody has open, and reports whether there were any.
 // A process that has no consumer at all also asks the users of the others to close them soon.
 func (q *Queue) deleteUnusedConsumers(ctx context.Context) bool {
-	last, now := q.deletedUnusedAt.Load(), time.Now()
-	if last != nil && now.Sub(*last) < deleteUnusedEvery || !q.deletedUnusedAt.CompareAndSwap(last, &now) {
+	if !q.deletions.Allow() {
 		return false
 	}
 	var (
