@@ -18,7 +18,7 @@ func (s *Store) SaveVerdict(ctx context.Context, story *report.Story, isRight bo
 			SELECT * FROM winnow_private.job j WHERE id = $1 AND record::jsonb = $2::text::jsonb AND `+db.IsModelRecord+` FOR NO KEY UPDATE
 		), wrong_job AS (SELECT * FROM judged WHERE NOT $3), `+distrustSource+`
 		`+insertVerdict+` SELECT id, round, record, digest, cached, $3, $4 FROM judged`),
-		story.Job, jsonOrNull(story.Record), isRight, storable(by))
+		story.Job, jsonOrNull(story.Record), isRight, db.Text(by))
 	if err != nil {
 		return fmt.Errorf("storing a verdict: %w", err)
 	}

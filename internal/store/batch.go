@@ -32,8 +32,7 @@ func (s *Store) EnsureBatch(ctx context.Context, task, name string) (BatchID, er
 
 // EnsureBatches is EnsureBatch for many batches of a task. The ids are in the order of the names.
 func (s *Store) EnsureBatches(ctx context.Context, task string, names []string) (ids []BatchID, err error) {
-	err = s.withRetries(ctx, func(ctx context.Context) error {
-		b := &pgx.Batch{}
+	err = s.sendWithRetries(ctx, func(b *pgx.Batch) {
 		b.Queue(db.PlanByKey)
 		// In order, so that two workers cannot deadlock.
 		b.Queue(s.sql(`
@@ -43,11 +42,8 @@ func (s *Store) EnsureBatches(ctx context.Context, task string, names []string) 
 			ORDER BY u.name ON CONFLICT DO NOTHING`), task, names)
 		b.Queue(s.sql(`
 			SELECT (SELECT id FROM winnow_private.batch WHERE task = $1 AND name = u.name)
-			FROM unnest($2::text[]) WITH ORDINALITY AS u(name, place) ORDER BY place`), task, names).Query(func(rows pgx.Rows) (err error) {
-			ids, err = pgx.CollectRows(rows, pgx.RowTo[BatchID])
-			return err
-		})
-		return s.pool.SendBatch(ctx, b).Close()
+			FROM unnest($2::text[]) WITH ORDINALITY AS u(name, place) ORDER BY place`), task, names).
+			Query(collectInto(&ids, pgx.RowTo[BatchID]))
 	})
 	return ids, db.Wrap("adding batches", err)
 }
@@ -76,8 +72,7 @@ func (s *Store) SetLimits(ctx context.Context, limits BatchLimits, batches ...Ba
 
 // Pause stops new calls for a batch, unless it is cancelled.
 func (s *Store) Pause(ctx context.Context, batch BatchID) error {
-	_, err := s.pool.Exec(ctx, s.sql(`UPDATE winnow_private.batch SET state = 'paused' WHERE id = $1 AND state <> 'cancelled'`), batch)
-	return err
+	return s.exec(ctx, `UPDATE winnow_private.batch SET state = 'paused' WHERE id = $1 AND state <> 'cancelled'`, batch)
 }
 
 // Cancel has workers end every job of a batch that has not ended.
@@ -102,4 +97,20 @@ func (s *Store) Resume(ctx context.Context, batch BatchID, budget decimal.NullDe
 		UPDATE winnow_private.job SET status = 'pending', finished_at = NULL, shelved = true, due_at = now()
 		WHERE batch = $1 AND status = 'cancelled'`), batch)
 	return s.pool.SendBatch(ctx, b).Close()
+}
+
+// CancelShelved ends the shelved jobs of a cancelled batch, and reports whether it is still cancelled.
+// Those that were once shelved and have lost their worker are among them: they may have no message left.
+func (s *Store) CancelShelved(ctx context.Context, batch BatchID) (isCancelled bool, err error) {
+	b := &pgx.Batch{}
+	b.Queue(s.sql(`SELECT state = 'cancelled' FROM winnow_private.batch WHERE id = $1 FOR NO KEY UPDATE`), batch).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&isCancelled) })
+	b.Queue(s.sql(`
+		UPDATE winnow_private.job j SET
+			status = 'cancelled', finished_at = now(), shelved = false, due_at = NULL, waits_for = NULL, worker = NULL, claim = NULL
+		WHERE batch = $1 AND due_at IS NOT NULL AND status = 'pending'
+		  AND NOT EXISTS (SELECT FROM winnow_private.worker w WHERE w.id = j.worker)
+		  AND (SELECT state = 'cancelled' FROM winnow_private.batch WHERE id = $1)`), batch)
+	err = s.pool.SendBatch(ctx, b).Close()
+	return isCancelled, db.Wrap("cancelling the shelved jobs", err)
 }

@@ -85,7 +85,7 @@ func (s *Store) BeginStandaloneAttempt(ctx context.Context, r *Request) (Attempt
 		VALUES (nextval('winnow_private.job_id_seq'), 1, 1, 0, true, 'interrupted', 0, $1, $2, $3, $4, $5, $6, $7, $8, $9::text::numeric,
 		        $10::text::numeric)
 		RETURNING job`),
-		r.Head, storable(r.Call.Model), r.Call.Purpose, r.Mode, integer(r.Call.Cap), r.Started, encodeList(r.Tail),
+		r.Head, db.Text(r.Call.Model), r.Call.Purpose, r.Mode, integer(r.Call.Cap), r.Started, encodeList(r.Tail),
 		integer(r.IfLost.Usage.Input), moneyOrNull(r.IfLost.Cost), moneyOrNull(r.Ceiling),
 	).Scan(&key.Job)
 	return key, db.Wrap("booking a call", err)
@@ -150,7 +150,7 @@ func (s *Store) queueBegins(b *pgx.Batch, begins []*beginWrite) {
 		}
 		return []any{
 			j.Number, w.n, worker, j.claim, int32(j.Batch), j.round,
-			int64(w.Head), call.Stage, storable(call.Model), string(call.Purpose), string(w.Mode), integer(call.Cap),
+			int64(w.Head), call.Stage, db.Text(call.Model), string(call.Purpose), string(w.Mode), integer(call.Cap),
 			call.OmitsDocument, w.Started, w.tail, integer(w.IfLost.Usage.Input),
 			moneyOrNull(w.IfLost.Cost), moneyOrNull(w.Ceiling), call.Part,
 		}

@@ -27,7 +27,7 @@ type Lookup struct {
 
 func (l Lookup) models() string { return strings.Join(l.Models, ", ") }
 
-func (l Lookup) scopeText() string { return storable(jsonvalue.Text(json.RawMessage(l.Scope))) }
+func (l Lookup) scopeText() string { return db.Text(jsonvalue.Text(json.RawMessage(l.Scope))) }
 
 // Found is the result of a Lookup. Its event is not stored yet.
 type Found struct {
@@ -88,23 +88,21 @@ func (s *Store) outsideGroupCommit(ctx context.Context, queue func(*pgx.Batch)) 
 		return err
 	}
 	defer s.cacheConnections.Release(1)
-	return s.withRetries(ctx, func(ctx context.Context) error {
-		b := &pgx.Batch{}
+	return s.sendWithRetries(ctx, func(b *pgx.Batch) {
 		b.Queue(asyncCommit)
 		queue(b)
-		return s.pool.SendBatch(ctx, b).Close()
 	})
 }
 
 // ClearCaches empties both caches for a task and a scope, and counts the entries. An empty one matches all.
 func (s *Store) ClearCaches(ctx context.Context, task, scope string) (exact, semantic int64, err error) {
 	const matching = ` WHERE $1 IN ('', task) AND $2 IN ('', scope)`
-	tag, err := s.pool.Exec(ctx, s.sql(`DELETE FROM winnow_private.cache`+matching), task, storable(scope))
+	tag, err := s.pool.Exec(ctx, s.sql(`DELETE FROM winnow_private.cache`+matching), task, db.Text(scope))
 	if err != nil {
 		return 0, 0, fmt.Errorf("clearing the cache: %w", err)
 	}
 	exact = tag.RowsAffected()
-	tag, err = s.pool.Exec(ctx, s.sql(`DELETE FROM winnow_private.neighbour`+matching), task, storable(scope))
+	tag, err = s.pool.Exec(ctx, s.sql(`DELETE FROM winnow_private.neighbour`+matching), task, db.Text(scope))
 	if err != nil && !hasCode(err, undefinedTable) {
 		return exact, 0, fmt.Errorf("clearing the semantic cache: %w", err)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"winnow/internal/store/internal/db"
 	"winnow/internal/task"
 )
 
@@ -159,7 +160,7 @@ func (s *Store) queueSubmits(b *pgx.Batch, submits []*claimWrite) {
 		doc := c.Document
 		return []any{
 			int32(c.Batch), doc.ID, c.Digest[:], c.SubmittedAt, int64(c.Sequence), c.Version, c.Pinned,
-			int64(c.worker), c.claim, storable(doc.Text), rawIfAltered(doc.Text), jsonOrNull(doc.Meta), jsonOrNull(c.images),
+			int64(c.worker), c.claim, db.Text(doc.Text), rawIfAltered(doc.Text), jsonOrNull(doc.Meta), jsonOrNull(c.images),
 		}
 	})
 	b.Queue(s.sql(insertNewJobs), args...).Query(func(rows pgx.Rows) error {
@@ -186,7 +187,7 @@ const resubmitAndClaim = `
 func (s *Store) queueResubmit(b *pgx.Batch, c *claimWrite) {
 	doc := c.Document
 	b.Queue(s.sql(resubmitAndClaim),
-		c.Batch, doc.ID, c.Digest[:], storable(doc.Text), rawIfAltered(doc.Text), jsonOrNull(doc.Meta),
+		c.Batch, doc.ID, c.Digest[:], db.Text(doc.Text), rawIfAltered(doc.Text), jsonOrNull(doc.Meta),
 		c.MetaMatters, c.SubmittedAt, int64(c.Sequence), c.Version, c.Pinned, c.worker, c.claim, c.DigestOnly, jsonOrNull(c.images),
 		textOrNull(c.ScopeField),
 	).QueryRow(func(row pgx.Row) error { return row.Scan(&c.job, &c.verdict) })

@@ -43,14 +43,14 @@ const correctJob = `
 // Correct makes a person's record a job's outcome, unless it is that already.
 func (s *Store) Correct(ctx context.Context, c Correction) (changed bool, err error) {
 	tag, err := s.pool.Exec(ctx, s.sql(correctJob),
-		c.Job, jsonOrNull(c.End.Record), storable(c.By), jsonOrNull(encodeList(c.End.Evidence)), c.Version)
+		c.Job, jsonOrNull(c.End.Record), db.Text(c.By), jsonOrNull(encodeList(c.End.Evidence)), c.Version)
 	return tag.RowsAffected() > 0, db.Wrap("storing a correction", err)
 }
 
 // LatestJob loads the latest revision of a document, without claiming it.
 func (s *Store) LatestJob(ctx context.Context, batch BatchID, id string) (*Job, error) {
 	numbers, err := db.LookUp(ctx, s.pool, pgx.RowTo[int64],
-		`SELECT id FROM winnow_private.job WHERE batch = $1 AND document_id = $2 AND latest`, batch, storable(id))
+		`SELECT id FROM winnow_private.job WHERE batch = $1 AND document_id = $2 AND latest`, batch, db.Text(id))
 	if err != nil {
 		return nil, fmt.Errorf("finding a job: %w", err)
 	}

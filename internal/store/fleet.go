@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"time"
 
 	"winnow/internal/store/internal/db"
@@ -41,10 +40,7 @@ func (s *Store) Heartbeat(ctx context.Context, id WorkerID, lease time.Duration,
 		b.Queue(asyncCommit)
 		b.Queue(limitIdleTime, "1s")
 		b.Queue(`SELECT pg_advisory_xact_lock(hashtext($1), 1)`, s.namespace)
-		b.Queue(s.sql(selectPeers), id).Query(func(rows pgx.Rows) (err error) {
-			peers, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Peer])
-			return err
-		})
+		b.Queue(s.sql(selectPeers), id).Query(collectInto(&peers, pgx.RowToStructByPos[Peer]))
 		if err := tx.SendBatch(ctx, b).Close(); err != nil {
 			return err
 		}
@@ -72,10 +68,7 @@ const selectPeers = `
 func (s *Store) Workers(ctx context.Context) ([]Peer, error) {
 	rows, _ := s.pool.Query(ctx, s.sql(selectPeers), 0)
 	peers, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Peer])
-	if err != nil {
-		return nil, fmt.Errorf("listing the workers: %w", s.withAdvice(err))
-	}
-	return peers, nil
+	return peers, db.Wrap("listing the workers", s.withAdvice(err))
 }
 
 // RemoveDeadWorker ends a dead worker's claims, and marks the calls that it left open as interrupted.
@@ -89,9 +82,9 @@ func (s *Store) RemoveWorker(ctx context.Context, id WorkerID) error {
 }
 
 func (s *Store) endClaims(ctx context.Context, id WorkerID, died bool) error {
-	_, err := s.pool.Exec(ctx, s.sql(`
+	err := s.exec(ctx, `
 		WITH gone AS (DELETE FROM winnow_private.worker WHERE id = $1)
 		UPDATE winnow_private.attempt SET outcome = 'interrupted', worker_died = $2
-		WHERE worker = $1 AND outcome = 'running'`), id, died)
+		WHERE worker = $1 AND outcome = 'running'`, id, died)
 	return db.Wrap("ending a worker's claims", err)
 }

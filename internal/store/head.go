@@ -35,11 +35,10 @@ func (s *Store) SaveHead(ctx context.Context, h Head) (HeadID, error) {
 	id := HeadID(binary.BigEndian.Uint64(sum[:]))
 
 	err := s.withRetries(ctx, func(ctx context.Context) error {
-		_, err := s.pool.Exec(ctx, s.sql(`
+		return s.exec(ctx, `
 			INSERT INTO winnow_private.request_head (version, settings, preamble, input_price, cached_input_price, output_price, model_identity, id)
 			VALUES ($1, coalesce($2::bytea, '{}'), coalesce($3::bytea, '[]'), $4::text::numeric, $5::text::numeric, $6::text::numeric, $7, $8)
-			ON CONFLICT DO NOTHING`), append(row, id)...)
-		return err
+			ON CONFLICT DO NOTHING`, append(row, id)...)
 	})
 	return id, db.Wrap("storing a prompt", err)
 }

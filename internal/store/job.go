@@ -51,8 +51,7 @@ const selectAttempts = `
 // Jobs loads jobs in the order of their numbers, without claiming them.
 func (s *Store) Jobs(ctx context.Context, numbers []int64) ([]*Job, error) {
 	var jobs []*Job
-	err := s.withRetries(ctx, func(ctx context.Context) error {
-		b := &pgx.Batch{}
+	err := s.sendWithRetries(ctx, func(b *pgx.Batch) {
 		b.Queue(db.PlanByKey)
 		b.Queue(s.sql(selectJobs), numbers).Query(func(rows pgx.Rows) (err error) {
 			jobs, err = pgx.CollectRows(rows, scanJob)
@@ -63,7 +62,6 @@ func (s *Store) Jobs(ctx context.Context, numbers []int64) ([]*Job, error) {
 		})
 		b.Queue(s.sql(selectAttempts), numbers).Query(func(rows pgx.Rows) error { return addAttempts(jobs, rows) })
 		b.Queue(s.sql(selectEvents), numbers).Query(func(rows pgx.Rows) error { return addEvents(jobs, rows) })
-		return s.pool.SendBatch(ctx, b).Close()
 	})
 	return jobs, db.Wrap("loading a job", err)
 }

@@ -49,7 +49,7 @@ func (s *Store) CompareWithLatest(ctx context.Context, batch BatchID, contents [
 		return nil, nil
 	}
 	args := columns(contents, func(c Content) []any {
-		return []any{storable(c.ID), c.Digest[:], jsonOrNull(c.Meta), integer(c.TextBytes), textOrNull(c.Path)}
+		return []any{db.Text(c.ID), c.Digest[:], jsonOrNull(c.Meta), integer(c.TextBytes), textOrNull(c.Path)}
 	})
 	latest, err := db.LookUp(ctx, s.pool, pgx.RowToStructByPos[Latest], selectLatest, append(args, batch, lately)...)
 	return latest, db.Wrap("comparing documents with the batch's", err)

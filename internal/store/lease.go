@@ -31,10 +31,7 @@ func (s *Store) TakeLease(ctx context.Context, l Lease) (conflicts []Lease, err 
 	b := &pgx.Batch{}
 	b.Queue(asyncCommit)
 	b.Queue(s.sql(`SELECT FROM winnow_private.batch WHERE id = $1 FOR NO KEY UPDATE`), l.Batch)
-	b.Queue(s.sql(conflicting), l.Batch, l.Setup).Query(func(rows pgx.Rows) (err error) {
-		conflicts, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Lease])
-		return err
-	})
+	b.Queue(s.sql(conflicting), l.Batch, l.Setup).Query(collectInto(&conflicts, pgx.RowToStructByPos[Lease]))
 	b.Queue(s.sql(`
 		INSERT INTO winnow_private.batch_lease (batch, setup, holder, length, command, renewed_at)
 		SELECT $1::integer, $2::text, $3::bigint, $4::interval, $5::text, clock_timestamp() WHERE NOT EXISTS (`+conflicting+`)
@@ -47,8 +44,8 @@ func (s *Store) TakeLease(ctx context.Context, l Lease) (conflicts []Lease, err 
 
 // EndLease ends a holder's lease, and clears away those that lapsed long ago.
 func (s *Store) EndLease(ctx context.Context, holder WorkerID) error {
-	_, err := s.pool.Exec(ctx, s.sql(`
-		DELETE FROM winnow_private.batch_lease WHERE holder = $1 OR renewed_at + length < now() - interval '1 day'`), holder)
+	err := s.exec(ctx, `
+		DELETE FROM winnow_private.batch_lease WHERE holder = $1 OR renewed_at + length < now() - interval '1 day'`, holder)
 	return db.Wrap("ending a lease on the batch", err)
 }
 

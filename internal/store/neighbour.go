@@ -141,9 +141,10 @@ func (s *Store) FindNeighbour(ctx context.Context, job *Job, l Lookup, vector st
 		}
 	}
 
+	miss := Found{Event: extract.Event{Kind: extract.NeighbourEvent, Result: extract.Miss}}
 	var found Found
 	err := s.outsideGroupCommit(ctx, func(b *pgx.Batch) {
-		found = Found{Event: extract.Event{Kind: extract.NeighbourEvent, Result: extract.Miss}}
+		found = miss
 		// A small scope is read whole and a large one through the index, so the plan depends on the arguments.
 		b.Queue(`SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('plan_cache_mode', 'force_custom_plan', true),
 		                set_config('jit', 'off', true)`)
@@ -158,9 +159,7 @@ func (s *Store) FindNeighbour(ctx context.Context, job *Job, l Lookup, vector st
 		b.Queue(s.vectorSQL(insertNeighbour), job.Number, space, dimensions, l.Task, l.scopeText(), vector)
 	})
 	if IsDataError(err) { // pgvector cannot hold this embedding, which is no reason to fail the job
-		return Found{Event: extract.Event{Kind: extract.NeighbourEvent, Result: extract.Miss}}, nil
-	} else if err != nil {
-		return Found{}, fmt.Errorf("looking in the semantic cache: %w", err)
+		return miss, nil
 	}
-	return found, nil
+	return found, db.Wrap("looking in the semantic cache", err)
 }

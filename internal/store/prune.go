@@ -60,11 +60,10 @@ func (s *Store) Prune(ctx context.Context, batch BatchID, endedBy time.Time) err
 	if err := s.pruneInSteps(ctx, batch, endedBy, deleteJobs); err != nil {
 		return err
 	}
-	_, err := s.pool.Exec(ctx, s.sql(`
+	return s.exec(ctx, `
 		UPDATE winnow_private.batch SET
 			pruned = true, state = 'active', recent = '', queued = 0, stalled = NULL, budget_usd = configured_budget_usd
-		WHERE id = $1`), batch)
-	return err
+		WHERE id = $1`, batch)
 }
 
 // pruneInSteps keeps each transaction short, so that workers are not held up.

@@ -25,7 +25,7 @@ type Question struct {
 func (s *Store) Questions(ctx context.Context, batch BatchID, ids []string, limit int) ([]Question, error) {
 	var wanted []string
 	for _, id := range ids {
-		wanted = append(wanted, storable(id))
+		wanted = append(wanted, db.Text(id))
 	}
 	questions, err := db.Scan(ctx, s.pool, func(row pgx.CollectableRow) (q Question, err error) {
 		var digest []byte
@@ -57,7 +57,7 @@ const answerQuestion = `
 func (s *Store) AnswerQuestion(ctx context.Context, q Question) error {
 	var answered int
 	err := s.pool.QueryRow(ctx, s.sql(answerQuestion),
-		objectionsOrNull(q.Event), q.Job, q.N, q.Result, textOrNull(q.Output), storable(q.By)).Scan(&answered)
+		objectionsOrNull(q.Event), q.Job, q.N, q.Result, textOrNull(q.Output), db.Text(q.By)).Scan(&answered)
 	if err != nil {
 		return fmt.Errorf("storing an answer: %w", err)
 	} else if answered == 0 {

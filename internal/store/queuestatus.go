@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -67,10 +66,8 @@ func (s *Store) ReportQueues(ctx context.Context, seen ...QueueStatus) (map[Batc
 		})
 		return err
 	})
-	if err := s.pool.SendBatch(ctx, b).Close(); err != nil {
-		return nil, fmt.Errorf("reading the batches' states: %w", err)
-	}
-	return states, nil
+	err := s.pool.SendBatch(ctx, b).Close()
+	return states, db.Wrap("reading the batches' states", err)
 }
 
 // BatchesWithQueues lists the names of a task's batches that a worker last saw with messages queued, or stalled.

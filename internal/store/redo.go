@@ -11,22 +11,20 @@ import (
 // PinVersion makes a version the one for a batch's pinned messages, old and new. A
 // change of version also ends a pause for too many rejects, since that is how the user fixes them.
 func (s *Store) PinVersion(ctx context.Context, batch BatchID, version string) error {
-	_, err := s.pool.Exec(ctx, s.sql(`
+	return s.exec(ctx, `
 		UPDATE winnow_private.batch SET
 			version = $2, recent = '', state = CASE WHEN state = 'too_many_rejects' AND version IS NOT NULL THEN 'active' ELSE state END
-		WHERE id = $1 AND version IS DISTINCT FROM $2`), batch, version)
-	return err
+		WHERE id = $1 AND version IS DISTINCT FROM $2`, batch, version)
 }
 
 // MovePending gives another version to a batch's pending jobs that no live worker
 // has. With keepReplies, their stored replies are read again under it.
 func (s *Store) MovePending(ctx context.Context, batch BatchID, from, to string, keepReplies bool) error {
-	_, err := s.pool.Exec(ctx, s.sql(`
+	return s.exec(ctx, `
 		UPDATE winnow_private.job j SET
 			version = $3, round = round + CASE WHEN $4 THEN 0 ELSE 1 END, worker = NULL, claim = NULL
 		WHERE batch = $1 AND status = 'pending' AND version = $2
-		  AND NOT EXISTS (SELECT FROM winnow_private.worker w WHERE w.id = j.worker)`), batch, from, to, keepReplies)
-	return err
+		  AND NOT EXISTS (SELECT FROM winnow_private.worker w WHERE w.id = j.worker)`, batch, from, to, keepReplies)
 }
 
 // Reopen starts a new round of ended jobs under a version. They keep their
@@ -34,7 +32,7 @@ func (s *Store) MovePending(ctx context.Context, batch BatchID, from, to string,
 // takes the place of the task's. A corrected, unread or pruned job is never reopened. If a
 // record came from the cache, its entry is deleted, or the job would get the same record again.
 func (s *Store) Reopen(ctx context.Context, jobs []int64, version, model string) error {
-	_, err := s.pool.Exec(ctx, s.sql(`
+	err := s.exec(ctx, `
 		WITH uncached AS (
 			DELETE FROM winnow_private.cache
 			WHERE job = ANY(ARRAY(SELECT source FROM winnow_private.event WHERE job = ANY($1) AND kind = 'cache'))
@@ -43,7 +41,7 @@ func (s *Store) Reopen(ctx context.Context, jobs []int64, version, model string)
 			status = 'pending', round = round + 1, version = $2, shelved = true, due_at = now(), finished_at = NULL,
 			models = NULL, model = NULL, fallback = false, cached = false, record = NULL, evidence = NULL, unchecked = NULL,
 			reason = NULL, error = NULL, problems = NULL, candidate = NULL, replay_model = nullif($3, '')
-		WHERE id = ANY($1) AND `+db.CanBeRedone), jobs, version, model)
+		WHERE id = ANY($1) AND `+db.CanBeRedone, jobs, version, model)
 	return db.Wrap("reopening jobs", err)
 }
 
@@ -89,12 +87,12 @@ func (s *Store) AddRecoveredRecords(ctx context.Context, records []RecoveredReco
 	args := columns(records, func(s RecoveredRecord) []any {
 		return []any{s.Job, jsonOrNull(s.Record), textOrNull(s.Model), s.Fallback}
 	})
-	_, err := s.pool.Exec(ctx, s.sql(`
+	err := s.exec(ctx, `
 		INSERT INTO winnow_private.event (job, n, round, kind, result, output, name, fallback, started_at, ended_at)
 		SELECT j.id, (SELECT coalesce(max(n), 0) + 1 FROM winnow_private.event WHERE job = j.id), j.round + 1,
 		       'recovery', 'hit', u.record, u.model, u.fallback, now(), now()
 		FROM unnest($1::bigint[], $2::text[], $3::text[], $4::boolean[]) AS u(job, record, model, fallback)
 		JOIN winnow_private.job j ON j.id = u.job AND `+db.CanBeRedone+`
-		ON CONFLICT DO NOTHING`), args...)
+		ON CONFLICT DO NOTHING`, args...)
 	return db.Wrap("storing recovered records", err)
 }

@@ -39,7 +39,7 @@ func (s *Store) Replacements(ctx context.Context, batch BatchID, documents []Con
 	if len(documents) == 0 {
 		return nil, nil
 	}
-	args := columns(documents, func(d Content) []any { return []any{storable(d.ID), d.Digest[:], jsonOrNull(d.Meta)} })
+	args := columns(documents, func(d Content) []any { return []any{db.Text(d.ID), d.Digest[:], jsonOrNull(d.Meta)} })
 	found, err := db.LookUp(ctx, s.pool, func(row pgx.CollectableRow) (r Replacement, err error) {
 		var digest []byte
 		err = row.Scan(&r.Index, &r.Job, &r.Key.ID, &digest, &r.Earlier)

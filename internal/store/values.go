@@ -12,19 +12,17 @@ import (
 )
 
 // Go's strings hold things that Postgres refuses. Everything that a user, a
-// model or a provider wrote passes through this file on its way in.
-
-func storable(s string) string { return db.Text(s) }
+// model or a provider wrote passes through this file or [db.Text] on its way in.
 
 // textOrNull is the value for a text column.
 func textOrNull(s string) any {
 	if s == "" {
 		return nil
 	}
-	return storable(s)
+	return db.Text(s)
 }
 
-// rawIfAltered is the value for a column that keeps what storable would lose.
+// rawIfAltered is the value for a column that keeps what [db.Text] would lose.
 func rawIfAltered(s string) any {
 	if db.Text(s) == s {
 		return nil
@@ -42,7 +40,7 @@ func jsonOrNull(value []byte) any {
 	if len(value) == 0 {
 		return nil
 	}
-	text := storable(string(value))
+	text := db.Text(string(value))
 	if !strings.Contains(text, `\u`) {
 		return text
 	}

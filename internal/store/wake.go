@@ -59,10 +59,10 @@ func (s *Store) WakeDue(ctx context.Context, batch BatchID, publish func(jobs []
 
 // PostponeWoken keeps a batch's jobs that have been woken from being woken again for now.
 func (s *Store) PostponeWoken(ctx context.Context, batch BatchID) error {
-	_, err := s.pool.Exec(ctx, s.sql(`
+	err := s.exec(ctx, `
 		UPDATE winnow_private.job SET due_at = now() + interval '15 minutes'
 		WHERE id = ANY(ARRAY(
 			SELECT id FROM winnow_private.job WHERE batch = $1 AND due_at <= now() + interval '1 minute' AND NOT shelved
-			FOR NO KEY UPDATE SKIP LOCKED))`), batch)
+			FOR NO KEY UPDATE SKIP LOCKED))`, batch)
 	return db.Wrap("waking shelved jobs", err)
 }
