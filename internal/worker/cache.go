@@ -25,9 +25,6 @@ func (j *job) lookUpExact(step extract.LookUpExact) error {
 }
 
 func (j *job) lookUpSimilar(step extract.LookUpSimilar) error {
-	if err := j.saveReply(); err != nil {
-		return err
-	}
 	semantic := j.task.Policy.Cache.Semantic
 	lookup := j.cacheLookup(step.Scope, j.exec.models[semantic.Model.Name].key)
 	found, err := j.exec.ledger.FindNeighbour(j.exec.stages.writing, j.stored, lookup, step.Vector, semantic.Threshold)

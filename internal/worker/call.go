@@ -41,9 +41,6 @@ type call struct {
 // A job's only call is sent from the job's goroutine, and its reply can share the commit of the
 // job's end. One of several gets a goroutine, which stores the reply as soon as it has come.
 func (j *job) callModel(c *call) error {
-	if err := j.saveReply(); err != nil {
-		return err
-	}
 	if begun, err := j.begin(c); !begun {
 		return err
 	}

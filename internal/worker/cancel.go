@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"winnow/internal/extract"
 	"winnow/internal/jobs"
 	"winnow/internal/store"
@@ -78,16 +80,14 @@ func (c Canceller) cancelSome(ctx context.Context, id store.WorkerID, batch stor
 	}
 	defer consumer.Leave()
 	var (
-		running sync.WaitGroup
-		once    sync.Once
-		failure error
+		running errgroup.Group
+		large   sync.Mutex // one large document at a time
 	)
-	large := make(chan struct{}, 1)
 	err = consumer.Pull(cancelWindow, func(d *jobs.Delivery) {
-		running.Go(func() {
+		running.Go(func() error {
 			if d.IsLarge() {
-				large <- struct{}{}
-				defer func() { <-large }()
+				large.Lock()
+				defer large.Unlock()
 			}
 			switch err := c.cancel(ctx, id, batch, d); {
 			case err == nil:
@@ -95,12 +95,12 @@ func (c Canceller) cancelSome(ctx context.Context, id store.WorkerID, batch stor
 				d.Nak(duplicateDelay)
 			default:
 				d.Nak(0)
-				once.Do(func() { failure = err })
+				return err
 			}
+			return nil
 		})
 	})
-	running.Wait()
-	return errors.Join(err, failure)
+	return errors.Join(err, running.Wait())
 }
 
 // cancel stores a message's document, so that the batch can be resumed, and ends its job.

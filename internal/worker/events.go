@@ -16,9 +16,6 @@ import (
 // callTool calls a tool or the checker, in the same order as a model: stored, sent, completed.
 func (j *job) callTool(e *extract.Event) error {
 	stages, ledger := j.exec.stages, j.exec.ledger
-	if err := j.saveReply(); err != nil {
-		return err
-	}
 	if stages.fetching.Err() != nil {
 		return errStopping
 	}
@@ -63,9 +60,6 @@ func (j *job) idempotencyKey(call ...any) string {
 
 // awaitPerson stores a question, and releases the job until a person answers.
 func (j *job) awaitPerson(e *extract.Event) error {
-	if err := j.saveReply(); err != nil {
-		return err
-	}
 	if e.N == 0 {
 		e.Result, e.Started = extract.Unanswered, time.Now()
 		if err := j.exec.ledger.AddEvent(j.exec.stages.writing, j.stored, e, store.Source{}); err != nil {

@@ -14,16 +14,9 @@ type executor struct {
 	ledger     *store.Store
 	models     modelSet
 	quarantine quarantine
-	parsers    *pool
+	parsers    pool
 	telemetry  *telemetry.Telemetry
 	stages     shutdown
-}
-
-func newExecutor(ledger *store.Store, models modelSet, t *telemetry.Telemetry, stages shutdown) *executor {
-	return &executor{
-		ledger: ledger, models: models, telemetry: t, stages: stages,
-		quarantine: newQuarantine(), parsers: newPool(),
-	}
 }
 
 // run takes a claimed job as far as it can go, and releases it. One with a fault is rejected unread.
@@ -35,7 +28,10 @@ func (e *executor) run(batch *activeBatch, d *jobs.Delivery, stored *store.Job, 
 	if fault != nil {
 		return j.commitEnd(rejectUnread(fault), nil)
 	}
-	return j.run()
+	if err := j.takeSteps(); err != nil {
+		return j.abandon(err)
+	}
+	return nil
 }
 
 func rejectUnread(fault *jobs.Fault) *extract.End {

@@ -33,14 +33,6 @@ type job struct {
 	finished chan *call
 }
 
-// run takes steps until the job is released, or cannot go on in this worker.
-func (j *job) run() error {
-	if err := j.takeSteps(); err != nil {
-		return j.abandon(err)
-	}
-	return nil
-}
-
 // abandon releases a job whose steps ended with an error. Unless the job itself is at
 // fault, it stays pending for any worker to take, and the error is returned.
 func (j *job) abandon(err error) error {
@@ -60,18 +52,25 @@ func (j *job) abandon(err error) error {
 	return err
 }
 
+// takeSteps returns when the job is released, or cannot go on in this worker.
 func (j *job) takeSteps() (err error) {
 	defer recoverAsError(&err)
 	for err = j.load(); err == nil; {
-		switch step := j.next().(type) {
+		next := j.next()
+		switch step := next.(type) { // these release the job, so the unsaved reply can share their commit
 		case extract.End:
 			return j.end(&step)
 		case extract.Shelve:
 			return j.release(store.Release{Shelve: &step})
-		case extract.AwaitPerson:
-			return j.awaitPerson(&step.Event)
 		case extract.Park:
 			return errParked
+		}
+		if err := j.saveReply(); err != nil { // any other step can take long
+			return err
+		}
+		switch step := next.(type) {
+		case extract.AwaitPerson:
+			return j.awaitPerson(&step.Event)
 		case extract.Wait:
 			err = j.wait(step)
 		case extract.CallModel:
@@ -128,9 +127,6 @@ func (j *job) conditions(random float64) extract.Conditions {
 
 // wait sleeps for part of a wait, so that a change in the batch or a model is soon noticed.
 func (j *job) wait(step extract.Wait) error {
-	if err := j.saveReply(); err != nil {
-		return err
-	}
 	if !step.Blocking {
 		defer j.batch.lendPlace()()
 	}
@@ -169,7 +165,7 @@ func (j *job) release(release store.Release) error {
 	return j.exec.ledger.ReleaseJob(j.exec.stages.writing, j.stored, release, last)
 }
 
-// saveReply stores the unsaved reply, if there is one. Every step that can take long begins with it.
+// saveReply stores the unsaved reply, if there is one.
 func (j *job) saveReply() error {
 	last := j.unsaved
 	if j.unsaved = nil; last == nil {

@@ -94,7 +94,10 @@ func (w *Worker) Run(stop, abort context.Context) error {
 	defer cancel()
 	defer w.services.close()
 	defer w.models.close()
-	exec := newExecutor(w.ledger, w.models, w.options.Telemetry, stages)
+	exec := &executor{
+		ledger: w.ledger, models: w.models, telemetry: w.options.Telemetry, stages: stages,
+		quarantine: newQuarantine(), parsers: newPool(),
+	}
 	defer exec.parsers.stop()
 	tuneCollector(w.options)
 
