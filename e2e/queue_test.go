@@ -1,12 +1,14 @@
 package e2e
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
 
 	"winnow/internal/testenv"
 )
@@ -95,17 +97,54 @@ func TestASmallBatchDoesNotQueueBehindALargeOne(t *testing.T) {
 }
 
 func TestACallSlowerThanTheAckWaitIsMadeOnce(t *testing.T) {
-	const ackWait = 2 * time.Second
 	p := newProject(t, settings{})
-	p.provider.script(func(c call) reply {
-		time.Sleep(ackWait + 2*time.Second) // long enough for a message to be delivered again, and then once more
-		return right(c)
-	})
-	p.worker("--ack-wait", ackWait.String())
-	p.worker("--ack-wait", ackWait.String())
+	ackWaitIsOver := make(chan struct{})
+	p.provider.script(rightAfter(ackWaitIsOver))
+	p.worker("--ack-wait", "2s")
+	p.worker("--ack-wait", "2s")
+	p.enqueue(p.listings(2))
+	p.provider.awaitCalls(2)
 
-	p.enqueue(p.listings(2), "--wait")
+	// A worker restarts a message's ack timer at most three times in an ack wait.
+	p.withJetStream(func(ctx context.Context, js jetstream.JetStream) error {
+		signals, err := js.Conn().SubscribeSync("$JS.ACK.>")
+		must(t, err)
+		for restarts := map[string]int{}; ; {
+			signal, err := signals.NextMsgWithContext(ctx)
+			must(t, err)
+			if restarts[signal.Subject]++; restarts[signal.Subject] == 5 {
+				return nil
+			}
+		}
+	})
+	close(ackWaitIsOver)
+
+	p.awaitRows("SELECT state, succeeded FROM batches", "done|2")
 	p.wantRows("SELECT outcome FROM attempts", "accepted", "accepted")
+}
+
+func TestAJobWaitsForAnAttemptThatAnotherProcessHas(t *testing.T) {
+	p := newProject(t, settings{})
+	answered := make(chan struct{})
+	p.provider.script(rightAfter(answered))
+	caller := p.worker("--ack-wait", "1s")
+	p.enqueue(p.listings(1))
+	p.provider.awaitCalls(1)
+
+	// The attempt is made a detached one, which stays running when its job passes to another worker.
+	p.query("UPDATE winnow_private.attempt SET worker = NULL")
+	firstClaim := p.query("SELECT claim FROM winnow_private.job")
+	caller.signal(syscall.SIGSTOP)
+	other := p.worker("--ack-wait", "1s")
+	p.awaitRows("SELECT status FROM winnow_private.job WHERE worker IS NULL AND claim <> "+firstClaim, "pending")
+	p.wantAttempts("d1", "main first running")
+	equal(t, "messages that wait", p.messages(), 1)
+
+	close(answered)
+	caller.signal(syscall.SIGCONT)
+	p.awaitRows("SELECT state, succeeded FROM batches", "done|1")
+	p.wantAttempts("d1", "main first accepted")
+	lacks(t, "the other worker's log", other.stderr.String(), "goes back to the stream")
 }
 
 func TestAWorkerWithAnotherDatabaseRefusesToStart(t *testing.T) {
