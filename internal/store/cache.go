@@ -46,15 +46,21 @@ func (f *Found) columns() []any {
 	return []any{&f.Job, &f.Output, &f.Name, &f.Fallback, &f.Calls, &f.Cost}
 }
 
+// The function sees a source that has ended since the statement began, but the statement
+// does not, and would miscount its calls. Such a source counts as busy.
+const lookUpExact = `
+	SELECT CASE WHEN verdict = 'hit' AND NOT EXISTS (SELECT FROM winnow_private.job WHERE id = source.id AND status = 'succeeded')
+	            THEN 'busy' ELSE verdict END, ` + selectSource + `
+	FROM (SELECT verdict, (source).* FROM winnow_private.look_up($1, $2, $3, $4, $5, $6, $7)) source`
+
 // LookUp looks in the exact cache. It returns ErrBusy while a live worker has a job
 // with the same key, whose record will soon be there. With bypass it finds nothing.
 func (s *Store) LookUp(ctx context.Context, job *Job, l Lookup, bypass bool) (Found, error) {
 	var found Found
 	err := s.outsideGroupCommit(ctx, func(b *pgx.Batch) {
 		b.Queue(db.PlanByKey)
-		b.Queue(s.sql(`SELECT verdict, `+selectSource+` FROM (SELECT verdict, (source).* FROM winnow_private.look_up($1, $2, $3, $4, $5, $6, $7)) source`),
-			l.Key[:], job.Number, l.Task, l.scopeText(), l.models(), l.TTL, bypass,
-		).QueryRow(func(row pgx.Row) error { return row.Scan(append([]any{&found.Result}, found.columns()...)...) })
+		b.Queue(s.sql(lookUpExact), l.Key[:], job.Number, l.Task, l.scopeText(), l.models(), l.TTL, bypass).
+			QueryRow(func(row pgx.Row) error { return row.Scan(append([]any{&found.Result}, found.columns()...)...) })
 	})
 	switch {
 	case err != nil:
