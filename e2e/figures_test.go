@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"winnow/internal/cost"
-
 	"github.com/shopspring/decimal"
+
+	"winnow/internal/cost"
 )
 
 func TestABillWithLostAnswersLiesBetweenTheTwoFigures(t *testing.T) {

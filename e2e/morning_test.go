@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"winnow/internal/cost"
-
 	"github.com/xuri/excelize/v2"
+
+	"winnow/internal/cost"
 )
 
 func (p *project) correct(args ...string) *process {

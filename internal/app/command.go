@@ -23,10 +23,10 @@ func Command(name string, a Address) string {
 }
 
 // Flags are to be added to a suggested command, so that it reaches the same ledger. A URL is left out, since it may hold a password.
-func (p *Project) Flags() string {
+func (s *services) Flags() string {
 	usual := DefaultSettings()
-	return flag("config", p.settings.ConfigPath, usual.ConfigPath) + flag("data-dir", p.settings.DataDir, usual.DataDir) +
-		flag("namespace", p.settings.NATS.Namespace, usual.NATS.Namespace)
+	return flag("config", s.settings.ConfigPath, usual.ConfigPath) + flag("data-dir", s.settings.DataDir, usual.DataDir) +
+		flag("namespace", s.settings.NATS.Namespace, usual.NATS.Namespace)
 }
 
 // flag is to be added to a command. It is empty for the usual value.

@@ -21,7 +21,7 @@ func (r *Run) checkCanRun(ctx context.Context, likely cost.Money) error {
 	if batch.State == store.TooManyRejects && r.hasNewVersion(ctx, batch.ID) {
 		batch.State = store.Active
 	}
-	if err := halted(batch, r.worker.Flags); err != nil {
+	if err := halted(batch, r.Flags()); err != nil {
 		return fmt.Errorf("nothing was started, since %w", err)
 	}
 	if !batch.Budget.Valid {
@@ -35,7 +35,7 @@ func (r *Run) checkCanRun(ctx context.Context, likely cost.Money) error {
 	if left := decimal.Max(decimal.Zero, batch.Budget.Decimal.Sub(spent)); left.LessThan(needed) {
 		return fmt.Errorf("nothing was started, since %s is left of the budget of %s, and this needs about %s with the reserve for one call. "+
 			"Raise budget_usd in the config, or use `%s%s --budget USD`",
-			cost.Dollars(left), batch.Budget, cost.Dollars(needed.RoundUp(4)), Command("resume", r.address), r.worker.Flags)
+			cost.Dollars(left), batch.Budget, cost.Dollars(needed.RoundUp(4)), Command("resume", r.address), r.Flags())
 	}
 	return nil
 }

@@ -202,7 +202,7 @@ func (r *Run) applyTask(ctx context.Context, id store.BatchID) (BatchSummary, er
 	}
 	batch, err := r.batchNow(ctx)
 	if err == nil && batch.State == store.Cancelled {
-		err = fmt.Errorf("%w; use another --batch, or reopen this one with `%s`", errCancelled, Command("resume", r.address)+r.worker.Flags)
+		err = fmt.Errorf("%w; use another --batch, or reopen this one with `%s`", errCancelled, Command("resume", r.address)+r.Flags())
 	}
 	return batch, err
 }
@@ -221,7 +221,7 @@ func (r *Run) work(stop, abort context.Context, batch BatchSummary, input chunks
 
 func (r *Run) newFollower(before BatchSummary, count func() Count) *follower {
 	return &follower{
-		queue: r.queue, ledger: r.ledger, address: r.address, before: before, flags: r.worker.Flags, count: count, report: r.Progress,
+		queue: r.queue, ledger: r.ledger, address: r.address, before: before, flags: r.Flags(), count: count, report: r.Progress,
 		firstModels: r.effectiveTask().Policy.FirstChoices(),
 	}
 }

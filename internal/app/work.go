@@ -45,7 +45,7 @@ func (p *Project) workerOptions(ctx context.Context, cfg *config.Config) (worker
 	t, err := p.openTelemetry(ctx)
 	return worker.Options{
 		Config: cfg, AckWait: p.settings.AckWait, MaxTextBytes: int(p.settings.MaxTextBytes), MaxHeldBytes: p.settings.MaxHeldBytes,
-		Log: p.settings.Log, Telemetry: t, Flags: p.Flags(),
+		Log: p.settings.Log, Telemetry: t,
 	}, err
 }
 

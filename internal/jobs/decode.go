@@ -13,9 +13,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"winnow/internal/jsonvalue"
-
 	"github.com/nats-io/nats.go"
+
+	"winnow/internal/jsonvalue"
 )
 
 // Limits on what a message may hold.

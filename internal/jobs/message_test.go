@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"winnow/internal/jsonvalue"
-
 	"github.com/nats-io/nats.go"
+
+	"winnow/internal/jsonvalue"
 )
 
 func TestMessagesArriveAsSent(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"time"
 
-	"winnow/internal/store/internal/db"
-
 	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/store/internal/db"
 )
 
 // WorkerID names one run of one worker process.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"winnow/internal/store/internal/db"
-
 	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/store/internal/db"
 )
 
 // Lease says that a command is at work on a batch.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"strings"
 
@@ -81,6 +82,10 @@ func (s *Server) failure(session *mcp.ClientSession, err error) Answer {
 	case isNetErr && netErr.Op == "dial":
 		return answerf(extract.Unsent, "cannot connect to the MCP server %s: %v", s.name, withoutURL(err))
 	default:
+		// The watcher would forget the session of a process that has died, but maybe not before the next call.
+		if s.settings.Command != nil && (errors.Is(err, io.EOF) || errors.Is(err, mcp.ErrConnectionClosed)) {
+			s.forget(session)
+		}
 		return answerf(extract.Failed, "%v; the call may or may not have run", withoutURL(err))
 	}
 }

@@ -33,13 +33,11 @@ import (
 	"winnow/internal/telemetry"
 )
 
-// Options are a worker's settings. All but Only, Flags and Telemetry are required.
+// Options are a worker's settings. All but Only and Telemetry are required.
 type Options struct {
 	Config *config.Config
 	// Only restricts the worker to one batch.
 	Only *jobs.Address
-	// Flags are added to a suggested command, so that it uses the same ledger.
-	Flags string
 	// AckWait is how soon the jobs of a worker that has died move to another.
 	AckWait time.Duration
 	// MaxTextBytes bounds one document, and MaxHeldBytes all that the worker holds at once.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"winnow/internal/jsonvalue"
-
 	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"winnow/internal/jsonvalue"
 )
 
 // Messages go back to a model and into the ledger, so what they quote is bounded.

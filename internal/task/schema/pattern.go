@@ -3,10 +3,10 @@ package schema
 import (
 	"time"
 
-	"winnow/internal/jsonvalue"
-
 	"github.com/dlclark/regexp2/v2"
 	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"winnow/internal/jsonvalue"
 )
 
 // backtrackingKeyword takes the place of "pattern" where Go's regexp cannot serve. Zod

@@ -14,9 +14,9 @@ import (
 	"slices"
 	"strings"
 
-	"winnow/internal/jsonvalue"
-
 	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"winnow/internal/jsonvalue"
 )
 
 // Schema is a compiled schema. It is safe for concurrent use.

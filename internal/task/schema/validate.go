@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"winnow/internal/jsonvalue"
-
 	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"winnow/internal/jsonvalue"
 )
 
 // Violation is one way in which a value fails the schema.

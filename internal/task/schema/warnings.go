@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"winnow/internal/jsonvalue"
-
 	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"winnow/internal/jsonvalue"
 )
 
 // longDescription is about a hundred tokens, paid for on every call.
