@@ -78,11 +78,11 @@ linters:
             - {pkg: winnow/internal/llm/openai, desc: use llm.Provider; only llm/provider chooses an adapter}
             - {pkg: github.com/sashabaranov/go-openai, desc: only llm/openai knows OpenAI's field names}
         postgres:
-          files: ["**/internal/**", "!$test", "!**/internal/{store,local,testenv}/**"]
+          files: ["**/internal/**", "!$test", "!**/bench/**", "!**/internal/{store,local,testenv}/**"]
           deny:
             - {pkg: github.com/jackc/pgx, desc: SQL stays in store}
         nats:
-          files: ["**/internal/**", "!$test", "!**/internal/{jobs,local,testenv}/**"]
+          files: ["**/internal/**", "!$test", "!**/bench/**", "!**/internal/{jobs,local,testenv}/**"]
           deny:
             - {pkg: github.com/nats-io, desc: JetStream stays in jobs}
     nolintlint:

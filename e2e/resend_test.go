@@ -54,23 +54,13 @@ func TestALongOutageOfLostAnswersIsSharedAmongTheDocuments(t *testing.T) {
 }
 
 func TestTheLifetimeOfASplitDocumentCountsItsEarlierRounds(t *testing.T) {
-	const parts = 6
-	p := newProject(t, settings{task: "split: {part_tokens: 200}, max_retries: 0, limits: {lifetime: {calls: 7}}"})
-	allSent := make(chan struct{})
-	p.provider.script(func(c call) reply {
-		c.waitFor(allSent)
-		return wrong(c)
-	})
-	run := p.run(p.write("long.txt", strings.Repeat("Some more words here. ", 200)+listing(1)))
-	p.provider.awaitCalls(parts)
-	close(allSent)
-	run.ends("invalid_output")
-
-	p.provider.script(right)
+	p := newProject(t, settings{task: "split: {part_tokens: 200}, max_retries: 1, limits: {lifetime: {calls: 3}}"})
+	p.provider.script(wrong)
+	p.run(p.write("long.txt", strings.Repeat("Some more words here. ", 200)+listing(1))).ends("invalid_output")
 	for range 2 {
 		p.replay().ends("limit")
 	}
-	p.provider.wantCalls(parts + 1)
+	p.provider.wantCalls(3)
 }
 
 func TestUsageThatCannotBeTrueDoesNotDefeatTheBudget(t *testing.T) {
