@@ -54,7 +54,7 @@ func (p *Project) Answer(ctx context.Context, batch BatchSummary, questions []Qu
 
 func (p *Project) storeAnswer(ctx context.Context, batch BatchSummary, q Question, answer Answer) error {
 	if q.Kind == extract.ReviewEvent && answer.Result == extract.Edited { // the record is then the person's, not the model's
-		corrector, err := p.Corrector(ctx, batch)
+		corrector, err := p.Corrector(batch)
 		if err == nil {
 			_, err = corrector.Correct(ctx, Correction{ID: q.Key.ID, Record: answer.Text, By: answer.By})
 		}

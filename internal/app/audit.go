@@ -29,7 +29,7 @@ func (p *Project) Judge(ctx context.Context, batch BatchSummary, story *Story, v
 	if v.Edit == "" {
 		return p.ledger.SaveVerdict(ctx, story, v.Right, v.By)
 	}
-	corrector, err := p.Corrector(ctx, batch)
+	corrector, err := p.Corrector(batch)
 	if err != nil {
 		return err
 	}

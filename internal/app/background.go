@@ -16,8 +16,8 @@ type Background struct {
 
 	mu      sync.Mutex
 	replays []*ReplayState
-	// continuing has the batches whose answered jobs are being worked on. It is true for those that have had another answer since.
-	continuing map[Address]bool
+	// answers counts, for each batch that has a worker, the answers that have arrived since it started.
+	answers map[Address]int
 }
 
 // ReplayState is how a replay in the background stands.
@@ -32,7 +32,7 @@ type ReplayState struct {
 
 // NewBackground returns a Background that works until stop ends.
 func (p *Project) NewBackground(stop, abort context.Context) *Background {
-	return &Background{project: p, stop: stop, abort: abort, continuing: map[Address]bool{}}
+	return &Background{project: p, stop: stop, abort: abort, answers: map[Address]int{}}
 }
 
 // Wait returns when all work has ended. stop must have ended first.
@@ -98,22 +98,21 @@ func (b *Background) Replays(address Address) (states []ReplayState) {
 // Continue works on the jobs that answers have made due. A batch has one such worker,
 // however many answers arrive. If it cannot start, the jobs are left to other workers.
 func (b *Background) Continue(address Address) {
-	var isRunning bool
+	var arrived int
 	b.locked(func() {
-		_, isRunning = b.continuing[address]
-		b.continuing[address] = isRunning
+		b.answers[address]++
+		arrived = b.answers[address]
 	})
-	if isRunning {
+	if arrived > 1 {
 		return
 	}
 	_ = b.start(func() { // after the stop, the jobs stay due
-		for again := true; again; {
+		for handled := 0; handled < arrived; {
+			handled = arrived
 			b.continueOnce(address)
 			b.locked(func() {
-				if again = b.continuing[address]; again {
-					b.continuing[address] = false
-				} else {
-					delete(b.continuing, address)
+				if arrived = b.answers[address]; arrived == handled {
+					delete(b.answers, address)
 				}
 			})
 		}

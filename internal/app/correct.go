@@ -5,42 +5,35 @@ import (
 	"errors"
 
 	"winnow/internal/extract"
-	"winnow/internal/parse"
 	"winnow/internal/store"
 	"winnow/internal/task"
-	"winnow/internal/task/schema"
 )
 
 // Corrector checks and stores people's records for the documents of one batch.
 type Corrector struct {
-	ledger  *store.Store
-	batch   BatchSummary
-	version *task.Version
+	ledger *store.Store
+	batch  BatchSummary
+	// configured is nil if the config does not have the task.
+	configured *task.Version
 }
 
-// Corrector checks records against the task as the config has it now. If the
-// config does not have the task, it checks them against the version that the batch was run with.
-func (p *Project) Corrector(ctx context.Context, batch BatchSummary) (*Corrector, error) {
+// Corrector reads the config, and returns a Corrector for a batch.
+func (p *Project) Corrector(batch BatchSummary) (*Corrector, error) {
 	c := &Corrector{ledger: p.ledger, batch: batch}
 	_, t, err := p.loadTaskIfAny(batch.Task)
 	if t != nil {
-		c.version = t.Version
-	} else if err == nil {
-		c.version, err = p.ledger.Reports.BatchVersion(ctx, batch.ID)
+		c.configured = t.Version
 	}
-	if err != nil {
-		return nil, err
-	}
-	return c, nil
+	return c, err
 }
 
-// Schema is what records must fit.
-func (c *Corrector) Schema() *schema.Schema { return c.version.Schema() }
-
-// Check returns the problems that would keep a record from being stored for a story's document, and the cautions that would not.
-func (c *Corrector) Check(story *Story, record string) (problems, cautions []parse.Problem) {
-	checked, problems := c.version.CheckCorrection(story.Submitted(), record)
-	return problems, checked.Problems
+// VersionFor returns the version that a person's record must pass, for a job that ran under some version.
+// That is the task as the config has it now or, if the config does not have it, the job's own version.
+func (c *Corrector) VersionFor(ctx context.Context, jobVersion string) (*task.Version, error) {
+	if c.configured != nil {
+		return c.configured, nil
+	}
+	return c.ledger.Version(ctx, jobVersion)
 }
 
 // Correction is a person's record for a document.
@@ -66,17 +59,23 @@ func (c *Corrector) prepare(ctx context.Context, correction Correction) (store.C
 	} else if err != nil {
 		return store.Correction{}, err
 	}
-	checked, problems := c.version.CheckCorrection(job.Document, correction.Record)
+	version, err := c.VersionFor(ctx, job.Version)
+	if err != nil {
+		return store.Correction{}, err
+	}
+	checked, problems := version.CheckCorrection(job.Document, correction.Record)
 	if problems != nil {
 		return store.Correction{}, Invalidf("%s: %s", correction.ID, task.Summarize(problems))
 	}
 	end := extract.End{Status: extract.Succeeded, Record: checked.Record, Evidence: checked.Evidence}
-	return store.Correction{Job: job.Number, End: end, Version: c.version.ID, By: correction.By}, nil
+	return store.Correction{Job: job.Number, End: end, Version: version.ID, By: correction.By}, nil
 }
 
 func (c *Corrector) save(ctx context.Context, correction store.Correction) (changed bool, err error) {
-	if err := c.ledger.SaveVersion(ctx, c.version); err != nil {
-		return false, err
+	if c.configured != nil {
+		if err := c.ledger.SaveVersion(ctx, c.configured); err != nil {
+			return false, err
+		}
 	}
 	return c.ledger.Correct(ctx, correction)
 }

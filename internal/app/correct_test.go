@@ -13,7 +13,7 @@ import (
 func TestCorrect(t *testing.T) {
 	r := newRig(t, "")
 	r.run(`{"kg":1}`)
-	corrector := must(r.Corrector(t.Context(), r.batch()))
+	corrector := must(r.Corrector(r.batch()))
 	for _, step := range []struct {
 		Correction
 		changed      bool
@@ -36,15 +36,17 @@ func TestCorrect(t *testing.T) {
 	}
 }
 
-func TestARecordIsCheckedAgainstTheConfigOrElseTheBatchsVersion(t *testing.T) {
+func TestARecordIsCheckedAgainstTheConfigOrElseItsJobsVersion(t *testing.T) {
 	r := newRig(t, "")
 	r.run(`{"kg":1}`)
 	fits := func() bool {
-		problems, _ := must(r.Corrector(t.Context(), r.batch())).Check(r.story("d0"), `{"kg":"two"}`)
-		return problems == nil
+		_, err := must(r.Corrector(r.batch())).Correct(t.Context(), Correction{ID: "d0", Record: `{"kg":"two"}`, DryRun: true})
+		return err == nil
 	}
 	r.configure("{type: string}", "")
 	equal(t, fits(), true)
+
+	r.run() // the batch has the new version now, and the job keeps its own
 	equal(t, os.Remove(r.settings.ConfigPath), nil)
 	equal(t, fits(), false)
 }
@@ -74,7 +76,7 @@ func TestAnEditedExportCorrectsItsChangedRowsAlone(t *testing.T) {
 	edited := strings.NewReplacer("d0,succeeded,1,", "d0,succeeded,10,", "d1,succeeded,2,", "d1,succeeded,two,").Replace(sheet.String())
 
 	var faultyLines []int
-	counts, err := must(r.Corrector(t.Context(), r.batch())).Import(t.Context(), ImportOptions{
+	counts, err := must(r.Corrector(r.batch())).Import(t.Context(), ImportOptions{
 		Path: "-", Source: source.Options{Stdin: strings.NewReader(edited), Format: "csv"}, By: "ann",
 		Corrected: func(string, json.RawMessage) error { return nil },
 		Note:      func(line int, _ string) { faultyLines = append(faultyLines, line) },

@@ -45,7 +45,13 @@ type importer struct {
 func (c *Corrector) Import(ctx context.Context, options ImportOptions) (Imported, error) {
 	im := &importer{ImportOptions: options, corrector: c, lineOf: map[string]int{}}
 	err := c.ledger.Reports.Snapshot(ctx, c.batch.ID, report.Filter{}, func(s report.Snapshot) (err error) {
-		im.layout, err = layoutOf(ctx, s, c.Schema().Shape(), export.Options{Candidates: true})
+		version := c.configured
+		if version == nil {
+			if version, err = c.ledger.Reports.BatchVersion(ctx, c.batch.ID); err != nil {
+				return err
+			}
+		}
+		im.layout, err = layoutOf(ctx, s, version.Schema().Shape(), export.Options{Candidates: true})
 		return err
 	})
 	if err == nil {

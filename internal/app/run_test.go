@@ -17,7 +17,7 @@ func TestTheSummaryAndTheOverviewHaveOneFunnel(t *testing.T) {
 	}
 	check(Funnel{FirstTry: 1, Repaired: 1, Rejected: 3})
 
-	must(must(r.Corrector(t.Context(), r.batch())).Correct(t.Context(), Correction{ID: "d2", Record: `{"kg":30}`, By: "ann"}))
+	must(must(r.Corrector(r.batch())).Correct(t.Context(), Correction{ID: "d2", Record: `{"kg":30}`, By: "ann"}))
 	check(Funnel{FirstTry: 1, Repaired: 1, Corrected: 1, Rejected: 2})
 }
 

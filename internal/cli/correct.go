@@ -39,7 +39,7 @@ Each is checked against the schema and the rules, and stored with who gave it an
 			if err != nil {
 				return err
 			}
-			corrector, err := inv.project.Corrector(inv.stop, batch)
+			corrector, err := inv.project.Corrector(batch)
 			if err != nil {
 				return err
 			} else if f.from != "" {

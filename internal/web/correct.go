@@ -1,10 +1,12 @@
 package web
 
 import (
+	"context"
 	"net/http"
 	"strings"
 
 	"winnow/internal/app"
+	"winnow/internal/task"
 )
 
 const changedMeanwhile = "This document or its record changed while you had it open, so nothing was saved. " +
@@ -12,9 +14,8 @@ const changedMeanwhile = "This document or its record changed while you had it o
 
 // entry is a record that a visitor has posted for a job.
 type entry struct {
-	story  *app.Story
-	editor editor
-	// corrector is nil if the task cannot be loaded, which is then the editor's problem.
+	story     *app.Story
+	editor    editor
 	corrector *app.Corrector
 	// stale says that the job is no longer as the visitor saw it.
 	stale bool
@@ -27,9 +28,19 @@ func (s *server) readEntry(r *http.Request, f frame) (entry, error) {
 	}
 	e := entry{story: story, stale: r.PostForm.Get("seen") != fingerprint(story)}
 	typed := strings.ReplaceAll(r.PostForm.Get("record"), "\r\n", "\n")
-	e.corrector, err = s.Project.Corrector(r.Context(), f.Batch)
-	e.editor = checkedEditor(e.corrector, err, story, typed)
+	corrector, version, err := s.corrector(r.Context(), f, story)
+	e.corrector, e.editor = corrector, checkedEditor(version, err, story, typed)
 	return e, nil
+}
+
+// corrector also returns the version that a record for the story must pass.
+func (s *server) corrector(ctx context.Context, f frame, story *app.Story) (*app.Corrector, *task.Version, error) {
+	corrector, err := s.Project.Corrector(f.Batch)
+	if err != nil {
+		return nil, nil, err
+	}
+	version, err := corrector.VersionFor(ctx, story.Version)
+	return corrector, version, err
 }
 
 // check answers each pause in the typing with the editor's marks.

@@ -11,6 +11,7 @@ import (
 	"winnow/internal/app"
 	"winnow/internal/jsonvalue"
 	"winnow/internal/parse"
+	"winnow/internal/task"
 	"winnow/internal/task/schema"
 )
 
@@ -50,13 +51,13 @@ func newEditor(text string, problems, cautions []parse.Problem) editor {
 	return e
 }
 
-// checkedEditor checks a text as a story's record. If there is no corrector, whyNot is its one problem.
-func checkedEditor(corrector *app.Corrector, whyNot error, story *app.Story, text string) editor {
-	if corrector == nil {
+// checkedEditor checks a text as a story's record. If the task could not be loaded, whyNot is its one problem.
+func checkedEditor(version *task.Version, whyNot error, story *app.Story, text string) editor {
+	if whyNot != nil {
 		return newEditor(text, []parse.Problem{{Message: "the record cannot be checked: " + whyNot.Error()}}, nil)
 	}
-	problems, cautions := corrector.Check(story, text)
-	return newEditor(text, problems, cautions)
+	checked, problems := version.CheckCorrection(story.Submitted(), text)
+	return newEditor(text, problems, checked.Problems)
 }
 
 // linesOfPaths says on which line each value starts, as far as the text is JSON.

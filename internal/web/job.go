@@ -65,11 +65,11 @@ func (s *server) newJobView(ctx context.Context, f frame, story *app.Story, type
 		Passages: highlight(story.Document, evidenceFor(story, record)),
 	}
 
-	corrector, err := s.Project.Corrector(ctx, f.Batch)
-	if record == nil && corrector != nil {
-		record = blankRecord(corrector.Schema())
+	_, version, err := s.corrector(ctx, f, story)
+	if record == nil && err == nil {
+		record = blankRecord(version.Schema())
 	}
-	view.Editor = checkedEditor(corrector, err, story, cmp.Or(typed, indented(record)))
+	view.Editor = checkedEditor(version, err, story, cmp.Or(typed, indented(record)))
 	return view
 }
 
