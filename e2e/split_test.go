@@ -232,6 +232,32 @@ func TestPartsInFlightAreBookedAfterTheClaimIsLost(t *testing.T) {
 	p.wantRows("SELECT finished_at FROM jobs", finished)
 }
 
+func TestNoPartIsSentAfterARefusal(t *testing.T) {
+	p := newOrderProject(t, "", "")
+	p.configure(settings{main: "concurrency: 1", task: orderTask})
+	p.provider.script(always(reply{refusal: "No."}))
+	p.run("order.txt").ends("refused")
+	p.provider.wantCalls(1)
+}
+
+func TestADocumentThatFailsInEveryPartIsNoOutage(t *testing.T) {
+	p := newOrderProject(t, "", "")
+	p.configure(settings{main: "breaker: {failures: 3}", task: orderTask})
+	allSent := make(chan struct{})
+	p.provider.script(func(c call) reply {
+		if c.waitFor(allSent); c.number <= orderParts {
+			return failure(500, "server_error", "The server had an error.")
+		}
+		return readsOrders(c)
+	})
+	run := p.run("order.txt")
+	p.provider.awaitCalls(orderParts)
+	close(allSent)
+	run.ends("succeeded")
+	lacks(t, "the log", run.stderr.String(), "model is down")
+	p.provider.wantCalls(2 * orderParts)
+}
+
 func TestAMergedRecordMustPassTheRules(t *testing.T) {
 	p := newOrderProject(t, `rules: ["record.total > 500"]`, "")
 	p.run("order.txt").ends("invalid_output")

@@ -67,3 +67,9 @@ func firstAccepted(attempts []Attempt) (End, bool) {
 	end.Model, end.Fallback, end.attempt = a.Model, a.Stage > 0, a.N
 	return end, true
 }
+
+// isFailing reports whether the reading's last call to have ended failed at the model's endpoint.
+func (r *reading) isFailing() bool {
+	last := lastOrZero(filter(r.attempts, func(a Attempt) bool { return !a.isRunning() && a.Purpose != HealthCheck }))
+	return last.Outcome.countsInBackoff() || last.Outcome == Unconfirmed
+}

@@ -73,10 +73,14 @@ func TestReadingsInFlightTogether(t *testing.T) {
 			"[1 2 3] await calls; [] await calls; [] await calls; [1] await calls; [] rejected refused"},
 		{"a cancelled batch keeps the replies", given{split}, cancel, []reply{{1, garbled}, {2, good}, {3, good}},
 			"[1 2 3] await calls; [] await calls; [] await calls; [] cancelled"},
-		{"running attempts count towards the lifetime limit", given{split, limits(task.Limits{LifetimeCalls: 2})}, nil, []reply{{2, good}, {1, good}},
-			"[1 2] await calls; [] await calls; [] rejected limit"},
-		{"until they fail for free", given{split, noBackoff, limits(task.Limits{LifetimeCalls: 2})}, nil, []reply{{2, outage}}, "[1 2] await calls; [2] await calls"},
-		{"a person is asked when none is running", given{split, noBackoff, limits(task.Limits{LifetimeCalls: 3})}, nil, []reply{{1, lost}, {2, good}, {3, good}},
+		{"a failure holds up the later parts until it is over", given{split, noBackoff}, nil, []reply{{1, outage}, {2, outage}, {3, garbled}, {1, good}, {2, good}},
+			"[1 2 3] await calls; [1] await calls; [] await calls; [] await calls; [2] await calls; [3] await calls"},
+		{"the lifetime limit is not passed", given{split, limits(task.Limits{LifetimeCalls: 2})}, nil, []reply{{1, good}, {2, good}},
+			"[1] await calls; [2] await calls; [] rejected limit"},
+		{"it leaves room for losing all that is in flight", given{split, noBackoff, limits(task.Limits{LifetimeCalls: 5})}, nil,
+			[]reply{{2, lost}, {1, lost}, {1, good}, {2, good}, {3, good}},
+			"[1 2] await calls; [] await calls; [1] await calls; [2] await calls; [3] await calls; [] succeeded"},
+		{"a person is asked when none is running", given{split, noBackoff, limits(task.Limits{Calls: 1})}, nil, []reply{{1, lost}, {2, good}, {3, good}},
 			"[1 2 3] await calls; [] await calls; [] await calls; [] await resend"},
 	} {
 		r := newRig(mustCompile(t, laptops())).with(tt.given...)

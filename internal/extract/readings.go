@@ -3,6 +3,7 @@ package extract
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"winnow/internal/task"
@@ -71,9 +72,9 @@ func labelReject(step Step, label string) Step {
 
 // advance returns the record of every reading, or else the job's next step.
 //
-// A reading that waits does not hold up the later ones. A reading that is rejected, or needs
-// a person, does: they get no more attempts. The earlier ones are finished first, so that the
-// outcome does not depend on which reply came first.
+// A reading that waits does not hold up the later ones, unless its last call brought no answer: the
+// others would probably be wasted too. A reading that is rejected, or needs a person, also holds them up.
+// The earlier ones are finished first, so that the outcome does not depend on which reply came first.
 func (j *job) advance(readings []reading) (records []End, _ Step) {
 	var wait Step
 	lifetimeCalls := j.history.lifetimeCalls()
@@ -81,10 +82,15 @@ func (j *job) advance(readings []reading) (records []End, _ Step) {
 		r := &readings[i]
 		switch step := j.limitResends(r.adapt(r.next(lifetimeCalls)), r.part).(type) {
 		case CallModel:
+			if !j.mayRunAnother(len(readings) - len(records)) {
+				return nil, sooner(wait, AwaitCalls{})
+			}
 			step.Part, step.Concurrent = r.part, len(readings) > 1
 			return nil, step
 		case Wait, Shelve, AwaitCalls:
-			wait = sooner(wait, step)
+			if wait = sooner(wait, step); r.isFailing() {
+				return nil, wait
+			}
 		default:
 			end, ok := succeeded(step)
 			if !ok {
@@ -94,6 +100,17 @@ func (j *job) advance(readings []reading) (records []End, _ Step) {
 		}
 	}
 	return records, wait
+}
+
+// mayRunAnother keeps so few calls in flight that, if all of them were wasted,
+// limits.lifetime.calls would still leave one call for each unfinished reading.
+func (j *job) mayRunAnother(unfinished int) bool {
+	limit := j.Policy.Limits.LifetimeCalls
+	if limit == 0 || !slices.ContainsFunc(j.history.Attempts, Attempt.isRunning) {
+		return true
+	}
+	used := j.history.lifetimeCalls() + j.history.EarlierWasted + len(filter(j.history.Attempts, Attempt.Wasted))
+	return used+unfinished < limit
 }
 
 // sooner returns the wait that ends first. The first may be nil.

@@ -29,8 +29,9 @@ func (p *Permit) Confirm(ctx context.Context, r llm.Response) bool {
 		return true
 	case g.health.IsOpen():
 		return g.outage.unlikeOutage(s)
+	case !p.Repeat:
+		g.outage.add(s, g.concurrency.inFlight)
 	}
-	g.outage.add(s, g.concurrency.inFlight)
 
 	for ctx.Err() == nil {
 		if confirmed, decided := g.outage.decide(time.Now(), s, g.concurrency.inFlight, g.queue.Len()); decided {

@@ -15,6 +15,9 @@ type Permit struct {
 	Dialect llm.Dialect
 	// Check, if set, is what to send in place of the document. Such a call ends with FinishCheck.
 	Check Check
+	// Repeat may be set before Finish. It says that another call for the same document has just failed
+	// too. One document that fails in all its parts at once is then not taken for an outage.
+	Repeat bool
 
 	gate   *Gate
 	call   Call
@@ -128,7 +131,7 @@ func (p *Permit) learnFrom(now time.Time, r llm.Response) (isolated bool) {
 			g.outage.suspectOutage()
 		}
 		g.health.failedCheck(now, p.ticket, f, p.failedAlike, g.isolation.hasAnswered())
-	default:
+	case !p.Repeat:
 		isolated = g.isolation.failed(now, p.call, p.ticket, f, !g.health.IsOpen())
 		if !isolated || p.call.firstTry() {
 			g.health.failed(now, p.ticket, f, g.concurrency.inFlight)

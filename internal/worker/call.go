@@ -41,6 +41,9 @@ type call struct {
 // A job's only call is sent from the job's goroutine, and its reply can share the commit of the
 // job's end. One of several gets a goroutine, which stores the reply as soon as it has come.
 func (j *job) callModel(c *call) error {
+	if j.failing.Load() {
+		return j.collect(<-j.finished)
+	}
 	if begun, err := j.begin(c); !begun {
 		return err
 	}
@@ -79,6 +82,8 @@ func (j *job) begin(c *call) (begun bool, err error) {
 		return false, nil
 	case err != nil:
 		return false, errStopping
+	case j.failing.Load(): // it happened during the wait, so this call may no longer be needed
+		return false, nil
 	}
 
 	switch err := j.book(c); {
@@ -171,6 +176,9 @@ func (j *job) assess(c *call) error {
 		*a = extract.AssessHealthCheck(*a, c.permit.FinishCheck(response))
 		return nil
 	}
+	if c.step.Concurrent && mayBeOutage(response) {
+		c.permit.Repeat = j.failing.Swap(true)
+	}
 	a.Isolated = c.permit.Finish(response)
 
 	var needsConfirmation bool
@@ -187,6 +195,11 @@ func (j *job) assess(c *call) error {
 		}
 	}
 	return err
+}
+
+// mayBeOutage reports whether a response is one that either the document or a broken endpoint could cause.
+func mayBeOutage(r llm.Response) bool {
+	return r.IsNonAnswer() || r.Failure != nil && r.Failure.Class != llm.RateLimited && r.Failure.Class != llm.UnsupportedParameter
 }
 
 // leave gives back whatever the call still holds of the gate and the quarantine.
@@ -210,7 +223,9 @@ func (j *job) addToHistory(c *call) error {
 
 // collect takes over a call that has finished in its own goroutine.
 func (j *job) collect(c *call) error {
-	j.inFlight--
+	if j.inFlight--; j.inFlight == 0 {
+		j.failing.Store(false)
+	}
 	return j.addToHistory(c)
 }
 

@@ -3,6 +3,7 @@ package worker
 import (
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"winnow/internal/extract"
@@ -21,6 +22,9 @@ type job struct {
 	stored *store.Job
 	// task is the worker's policy with the job's own version.
 	task task.Task
+
+	// failing says that one of the calls in flight has brought no answer. No other starts until all have been collected.
+	failing atomic.Bool
 
 	// The rest belongs to the job's own goroutine.
 	trace   *telemetry.Job
