@@ -3,7 +3,7 @@ package worker
 import "runtime"
 
 // pool is the few goroutines that parse and validate replies. The validator needs a deep
-// stack, and growing one for every job took an eighth of a worker's CPU time.
+// stack, and growing one for every job is costly: docs/performance.md has the measurement.
 type pool chan func()
 
 func newPool() pool {
