@@ -39,7 +39,7 @@ func newOrderProject(t *testing.T, task, ending string) *project {
 	return p
 }
 
-// readsOrders is a model that reads a part well, and settles a dispute for the larger total.
+// readsOrders is a model that reads a part well, and resolves a conflict for the larger total.
 func readsOrders(c call) reply {
 	text := c.messages[1].Content
 	find := func(pattern, format string) string {
@@ -73,7 +73,7 @@ func TestALongDocumentIsReadInPartsAndMerged(t *testing.T) {
 	p.wantRows("SELECT purpose, outcome FROM attempts WHERE part IS NULL ORDER BY n", "settle|rule", "reask|accepted")
 	p.wantRows("SELECT count(*) > 2, count(*) = max(part) FROM attempts WHERE part IS NOT NULL", "t|t")
 	calls := p.provider.calls()
-	contains(t, "the settling call", calls[len(calls)-1].text(), "What is owed in all.", "Carried over: total 100.", "In all: total 300.")
+	contains(t, "the tie-break", calls[len(calls)-1].text(), "What is owed in all.", "Carried over: total 100.", "In all: total 300.")
 
 	var story struct {
 		Attempts []struct{ Messages []message }

@@ -16,7 +16,7 @@ type evidence struct {
 	poisoned int
 	// killed holds the API keys of the processes that were killed.
 	killed map[string]bool
-	// mayRepeat is how many calls the workers that were killed, frozen or cut off can have had in hand.
+	// mayRepeat is how many calls the workers that were killed, frozen or cut off can have had in flight.
 	mayRepeat int
 	// heldInOutages counts the answers that were given while workers could not write.
 	heldInOutages int

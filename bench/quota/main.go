@@ -102,7 +102,7 @@ func (o *options) run(ctx context.Context, r *rig.Rig) error {
 	r.Services.DatabaseURL += "&pool_max_conns=4"
 
 	// Documents vary in size, so that a call's tokens have to be estimated. There
-	// are more than either quota allows, also while the workers hold some in hand.
+	// are more than either quota allows, also while the workers hold some.
 	const smallest, fewestTokens, inHand = 512, 250, 1000
 	perMinute := float64(max(o.rpm, o.tpm/fewestTokens))
 	count := int(perMinute*(o.duration+o.burst).Minutes()) + inHand

@@ -49,7 +49,7 @@ func (o *options) run(ctx context.Context, r *rig.Rig) error {
 			// New services each time, so that none starts with another's tables or warm caches.
 			err := r.Fresh(ctx, func(fresh *rig.Rig) error {
 				space, err := fresh.Space(ctx, "scale", setup)
-				if err = errors.Join(err, fresh.Settle(ctx)); err != nil {
+				if err = errors.Join(err, fresh.Flush(ctx)); err != nil {
 					return err
 				}
 				return measure(ctx, fresh, space, input)
@@ -71,7 +71,7 @@ func (f *figures) measureQueue(ctx context.Context, r *rig.Rig, space *rig.Space
 	if f.enqueue, err = space.Enqueue(ctx, input); err != nil {
 		return err
 	}
-	if err := r.Settle(ctx); err != nil {
+	if err := r.Flush(ctx); err != nil {
 		return err
 	}
 	if f.worker, err = work(ctx, space, input.Count); err != nil {
@@ -136,7 +136,7 @@ var exportFormats = []string{"jsonl", "csv", "xlsx"}
 
 func (f *figures) measureExports(ctx context.Context, r *rig.Rig, space *rig.Space) (err error) {
 	rig.Progressf("Measuring export on %d documents.", f.documents)
-	if err := r.Settle(ctx); err != nil {
+	if err := r.Flush(ctx); err != nil {
 		return err
 	}
 	f.exports = map[string]rig.Usage{}

@@ -75,7 +75,7 @@ func (b *bench) each(ctx context.Context, group *errgroup.Group, do func(n int) 
 
 // timeOwn measures a pipeline that runs in this process.
 func (b *bench) timeOwn(ctx context.Context, name string, documents int, run func(context.Context) error) (pipeline, error) {
-	if err := b.Settle(ctx); err != nil {
+	if err := b.Flush(ctx); err != nil {
 		return pipeline{}, err
 	}
 	before, began := b.CPU(os.Getpid(), b.endpoint.PID), time.Now()

@@ -25,7 +25,7 @@ func (b *bench) measurePeer(ctx context.Context, peer string) error {
 	if err != nil {
 		return fmt.Errorf("installing the peers: %w", err)
 	}
-	if err := b.Settle(ctx); err != nil {
+	if err := b.Flush(ctx); err != nil {
 		return err
 	}
 

@@ -29,7 +29,7 @@ func (b *bench) work(ctx context.Context, name string, endpoint *rig.Endpoint, c
 	if _, err := space.Enqueue(ctx, input); err != nil {
 		return w, err
 	}
-	if err := b.Settle(ctx); err != nil {
+	if err := b.Flush(ctx); err != nil {
 		return w, err
 	}
 
@@ -88,7 +88,7 @@ func (b *bench) measureEnqueue(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, space.Remove(ctx)) }()
-	if err := b.Settle(ctx); err != nil {
+	if err := b.Flush(ctx); err != nil {
 		return err
 	}
 

@@ -104,7 +104,7 @@ func (g *Gate) Sync(peers []Peer) Report {
 		Demand:    g.share.demand,
 		Share:     g.share.held,
 		PausedFor: g.pause.ownRemaining(now),
-		Pace:      g.rateFinder.settledPace(now),
+		Pace:      g.rateFinder.convergedPace(now),
 	}
 	if g.period.wasRefused() {
 		g.share.takeResumePlace(live)

@@ -18,7 +18,7 @@ const (
 type rateCurve struct {
 	from           time.Time // zero while nothing has been learned
 	floor, ceiling float64
-	settled        bool
+	converged      bool
 	// climb is the time from floor to ceiling, and doubling from there to twice the ceiling.
 	climb, doubling time.Duration
 }
@@ -29,7 +29,7 @@ func (c rateCurve) at(now time.Time) float64 {
 	}
 	var pace float64
 	switch age := now.Sub(c.from); {
-	case !c.settled:
+	case !c.converged:
 		pace = c.floor * math.Exp2(float64(age)/float64(searchDoubling))
 	case age < c.climb:
 		left := 1 - float64(age)/float64(c.climb)

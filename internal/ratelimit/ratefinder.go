@@ -10,7 +10,7 @@ const (
 	backOff = 0.95
 	// climbPauses is how many times its pause the pace takes to climb from floor to ceiling.
 	climbPauses = 6
-	// A settled pace takes doublingPeriods times its last sample period to double, within
+	// A converged pace takes doublingPeriods times its last sample period to double, within
 	// these bounds. The first 5% take over a third of that time.
 	doublingPeriods             = 3
 	leastDoubling, mostDoubling = time.Minute, 10 * time.Minute
@@ -37,12 +37,12 @@ const (
 // Workers add up their samples during the pause, so that all draw the same curve.
 type rateFinder struct {
 	curve rateCurve
-	// proven is the best floor since the pace settled: a rate that the provider does allow.
+	// proven is the best floor since the pace converged: a rate that the provider does allow.
 	proven float64
 	// evidence counts the calls accepted since the first 429 in a long while.
 	evidence float64
-	// agreed counts the 429s in a row that fit one limit, after the first. To settle the pace it
-	// must exceed falseAlarms, the number of times that a settled pace has proved to be no help.
+	// agreed counts the 429s in a row that fit one limit, after the first. For the pace to converge, it
+	// must exceed falseAlarms, the number of times that a converged pace has proved to be no help.
 	agreed, falseAlarms int
 	// last is the latest period in which calls were accepted.
 	last periodResult
@@ -65,9 +65,9 @@ type peerSamples struct {
 	silent float64
 }
 
-// settledPace is the pace if it is worth passing to a new worker, and otherwise 0.
-func (f *rateFinder) settledPace(now time.Time) float64 {
-	if pace := f.curve.at(now); f.curve.settled && pace != unlimited {
+// convergedPace is the pace if it is worth passing to a new worker, and otherwise 0.
+func (f *rateFinder) convergedPace(now time.Time) float64 {
+	if pace := f.curve.at(now); f.curve.converged && pace != unlimited {
 		return pace
 	}
 	return 0
@@ -77,7 +77,7 @@ func (f *rateFinder) settledPace(now time.Time) float64 {
 func (f *rateFinder) adopt(now time.Time, peers []Peer) {
 	for _, p := range peers {
 		if p.Pace > f.curve.ceiling {
-			f.curve = rateCurve{from: now, floor: p.Pace, ceiling: p.Pace, settled: true, doubling: leastDoubling}
+			f.curve = rateCurve{from: now, floor: p.Pace, ceiling: p.Pace, converged: true, doubling: leastDoubling}
 		}
 	}
 }
@@ -139,7 +139,7 @@ func (f *rateFinder) learn(s Sample, refusedAt time.Time, length, pause time.Dur
 	case min(max(pace, f.curve.ceiling), s.Recent+miscount) < consistent*f.proven:
 		// Refused well below a rate that has been kept up: slowing down is not helping.
 		f.proven, f.agreed, f.falseAlarms = 0, 0, min(f.falseAlarms+1, mostFalseAlarms)
-	case !f.curve.settled && !f.fitsLast(s.Recent):
+	case !f.curve.converged && !f.fitsLast(s.Recent):
 		f.agreed = 0
 	default:
 		f.agreed++
@@ -168,19 +168,19 @@ func (f *rateFinder) nextCurve(now time.Time) rateCurve {
 	climb := climbPauses * max(last.pause, time.Second)
 	doubling := min(max(doublingPeriods*last.length, leastDoubling), mostDoubling)
 	floor := max(min(last.accepted/last.length.Seconds(), last.ceiling), slowest)
-	settled := f.agreed > f.falseAlarms && last.pause <= shortWait // no rate limit takes longer to clear
-	if !settled {                                                  // the period may have been mostly idle
+	converged := f.agreed > f.falseAlarms && last.pause <= shortWait // no rate limit takes longer to clear
+	if !converged {                                                  // the period may have been mostly idle
 		floor = max(floor, last.ceiling/2)
 	}
 	if f.falseAlarms > 0 && f.agreed == 0 { // do not be slowed by 429s that look random
 		floor = max(floor, backOff*f.curve.floor)
 	}
 	return rateCurve{
-		from:     now,
-		floor:    floor,
-		ceiling:  last.ceiling,
-		settled:  settled,
-		climb:    time.Duration(caution * float64(climb)),
-		doubling: max(time.Duration(caution*float64(doubling)), searchDoubling),
+		from:      now,
+		floor:     floor,
+		ceiling:   last.ceiling,
+		converged: converged,
+		climb:     time.Duration(caution * float64(climb)),
+		doubling:  max(time.Duration(caution*float64(doubling)), searchDoubling),
 	}
 }

@@ -186,9 +186,9 @@ func (r *Rig) connect(ctx context.Context) (err error) {
 	return err
 }
 
-// Settle writes out what earlier work has left in memory, so that the next
+// Flush writes out what earlier work has left in memory, so that the next
 // measurement does not pay for it.
-func (r *Rig) Settle(ctx context.Context) error {
+func (r *Rig) Flush(ctx context.Context) error {
 	_, err := r.DB.Exec(ctx, "CHECKPOINT")
 	return errors.Join(err, exec.CommandContext(ctx, "sync").Run())
 }
