@@ -16,6 +16,7 @@ func (r *rig) questions(ids ...string) []Question {
 func TestAnswer(t *testing.T) {
 	r := newRig(t, reviewAll)
 	equal(t, r.run(`{"kg":1}`, `{"kg":2}`, `{"kg":3}`).Waiting, 3)
+	equal(t, r.run(`{"kg":1}`, `{"kg":2}`, `{"kg":3}`).EndedBefore, 0)
 	answer := func(questions []Question, result extract.Result, text string) ([]Question, error) {
 		return r.Answer(t.Context(), r.batch(), questions, Answer{Result: result, Text: text, By: "ann"})
 	}

@@ -77,3 +77,11 @@ func TestPruneKeepsABatchThatHasGoneOnSinceThePlan(t *testing.T) {
 	equal(t, r.Prune(t.Context(), must(r.PlanPrune(t.Context(), parcels, 0)), false), nil)
 	equal(t, len(must(r.Status(t.Context(), Address{}))), 0)
 }
+
+func TestClearingTheCacheCountsOnlyRecords(t *testing.T) {
+	r := newRig(t, "cache: {ttl: 1h}")
+	r.run(`{"kg":1}`, `no idea`)
+	exact, _, err := r.ClearCaches(t.Context(), "parcels", "")
+	equal(t, err, nil)
+	equal(t, exact, 1)
+}

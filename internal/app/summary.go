@@ -47,7 +47,7 @@ type RunSummary struct {
 
 func (s *RunSummary) add(o Outcome, endedBefore bool) {
 	s.Documents++
-	if endedBefore {
+	if endedBefore && o.Status != extract.Waiting {
 		s.EndedBefore++
 	}
 	s.Calls, s.CallsNow, s.Estimated = s.Calls+o.Attempts, s.CallsNow+o.RecentAttempts, s.Estimated+o.Estimated

@@ -103,12 +103,15 @@ func (s *Store) outsideGroupCommit(ctx context.Context, queue func(*pgx.Batch)) 
 // ClearCaches empties both caches for a task and a scope, and counts the entries. An empty one matches all.
 func (s *Store) ClearCaches(ctx context.Context, task, scope string) (exact, semantic int64, err error) {
 	const matching = ` WHERE $1 IN ('', task) AND $2 IN ('', scope)`
-	tag, err := s.pool.Exec(ctx, s.sql(`DELETE FROM winnow_private.cache`+matching), task, db.Text(scope))
+	// A job that gave no record has an entry too, which is not worth counting.
+	err = s.pool.QueryRow(ctx, s.sql(`
+		WITH cleared AS (DELETE FROM winnow_private.cache`+matching+` RETURNING job)
+		SELECT count(*) FROM cleared JOIN winnow_private.job j ON j.id = cleared.job WHERE j.status = 'succeeded'`),
+		task, db.Text(scope)).Scan(&exact)
 	if err != nil {
 		return 0, 0, fmt.Errorf("clearing the cache: %w", err)
 	}
-	exact = tag.RowsAffected()
-	tag, err = s.pool.Exec(ctx, s.sql(`DELETE FROM winnow_private.neighbour`+matching), task, db.Text(scope))
+	tag, err := s.pool.Exec(ctx, s.sql(`DELETE FROM winnow_private.neighbour`+matching), task, db.Text(scope))
 	if err != nil && !hasCode(err, undefinedTable) {
 		return exact, 0, fmt.Errorf("clearing the semantic cache: %w", err)
 	}
