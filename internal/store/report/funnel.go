@@ -52,19 +52,26 @@ const (
 		WHEN j.correction IS NOT NULL THEN 'corrected'
 		WHEN j.fallback THEN 'fallback'
 		WHEN j.cached THEN 'cached'
-		WHEN (a.turned_down OR a.accepted IS NOT TRUE) AND NOT EXISTS (
+		WHEN (a.turned_down OR NOT a.accepted) IS TRUE AND NOT EXISTS (
 			SELECT FROM winnow_private.attempt x WHERE x.job = j.id AND x.round = j.round AND x.outcome = 'accepted'
-			AND (SELECT version FROM winnow_private.request_head WHERE id = x.head) = j.version) THEN 'recovered'
+			AND (SELECT version FROM winnow_private.request_head WHERE id = x.head) = j.version
+			OFFSET 0) THEN 'recovered' -- OFFSET keeps the planner from reading every attempt for this
 		WHEN a.reasked THEN 'reasked'
 		WHEN a.repaired THEN 'repaired'
 		ELSE 'first_try' END`
 
+	// Most jobs have just one accepted attempt. Leaving those attempts out gives them no flags, and the same stage much sooner.
 	selectFunnel = `
 		SELECT ` + stageOfJob + `, count(*)
 		FROM winnow_private.job j
 		LEFT JOIN (
 			SELECT job, round, ` + roundFlags + `
-			FROM (SELECT *, true AS in_round FROM winnow_private.attempt WHERE batch = $1) attempts GROUP BY job, round
+			FROM (
+				SELECT job, round, true AS in_round, purpose, outcome, repairs, reply FROM winnow_private.attempt
+				WHERE batch = $1 AND (purpose = 'reask' OR outcome <> 'accepted' OR repairs <> '{}')
+				UNION ALL -- a round that began with a recovered record may have no attempt
+				SELECT job, round, true, NULL, NULL, NULL, NULL FROM winnow_private.event WHERE kind = 'recovery'
+			) attempts GROUP BY job, round
 		) a ON a.job = j.id AND a.round = j.round
 		WHERE j.batch = $1 AND j.latest
 		GROUP BY 1`
