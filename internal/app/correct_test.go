@@ -2,10 +2,14 @@ package app
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
+	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"winnow/internal/source"
 )
@@ -86,4 +90,25 @@ func TestAnEditedExportCorrectsItsChangedRowsAlone(t *testing.T) {
 	equal(t, faultyLines, []int{3})
 	r.wantRecord("d0", `{"kg":10}`, "ann")
 	r.wantRecord("d2", `{"kg":3}`, "")
+}
+
+func TestAnImportWithoutAConfigNeedsOnlyOneConnection(t *testing.T) {
+	r := newRig(t, "")
+	r.run(`{"kg":1}`)
+	settings, address := r.settings, must(url.Parse(r.settings.DatabaseURL))
+	query := address.Query()
+	query.Set("pool_max_conns", "1")
+	address.RawQuery = query.Encode()
+	settings.ConfigPath, settings.DatabaseURL = filepath.Join(t.TempDir(), "absent.yaml"), address.String()
+	p := must(New(settings))
+	defer p.Close()
+
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second) // ends a deadlock
+	defer cancel()
+	_, err := must(p.Corrector(must(p.Batch(ctx, parcels)))).Import(ctx, ImportOptions{
+		Path: "-", Source: source.Options{Stdin: strings.NewReader(`{"id":"d0","record":{"kg":2}}`)}, By: "ann",
+		Corrected: func(string, json.RawMessage) error { return nil },
+	})
+	equal(t, err, nil)
+	r.wantRecord("d0", `{"kg":2}`, "ann")
 }

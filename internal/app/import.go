@@ -42,15 +42,15 @@ type importer struct {
 
 // Import stores the changed rows of an edited export as corrections. A faulty row
 // does not stop the others, so the file can be fixed and given again.
-func (c *Corrector) Import(ctx context.Context, options ImportOptions) (Imported, error) {
-	im := &importer{ImportOptions: options, corrector: c, lineOf: map[string]int{}}
-	err := c.ledger.Reports.Snapshot(ctx, c.batch.ID, report.Filter{}, func(s report.Snapshot) (err error) {
-		version := c.configured
-		if version == nil {
-			if version, err = c.ledger.Reports.BatchVersion(ctx, c.batch.ID); err != nil {
-				return err
-			}
+func (c *Corrector) Import(ctx context.Context, options ImportOptions) (_ Imported, err error) {
+	version := c.configured
+	if version == nil { // before the snapshot, which holds a connection
+		if version, err = c.ledger.Reports.BatchVersion(ctx, c.batch.ID); err != nil {
+			return Imported{}, err
 		}
+	}
+	im := &importer{ImportOptions: options, corrector: c, lineOf: map[string]int{}}
+	err = c.ledger.Reports.Snapshot(ctx, c.batch.ID, report.Filter{}, func(s report.Snapshot) (err error) {
 		im.layout, err = layoutOf(ctx, s, version.Schema().Shape(), export.Options{Candidates: true})
 		return err
 	})
