@@ -62,11 +62,11 @@ func (p *Project) Check(ctx context.Context, taskName string, o CheckOptions) (c
 	}
 	online := !o.Offline && failure == nil
 	for _, t := range tasks {
-		c := checkTask(cfg, t)
-		if online {
-			if c, err = p.checkOnline(ctx, cfg, t, o.Calling); err != nil {
-				return nil, err
-			}
+		var c TaskCheck
+		if !online {
+			c = checkTask(cfg, t)
+		} else if c, err = p.checkOnline(ctx, cfg, t, o.Calling); err != nil {
+			return nil, err
 		}
 		if slices.ContainsFunc(c.Models, func(m ModelCheck) bool { return m.Error != "" }) {
 			failure = errors.New("the config is valid, but not every model answered")

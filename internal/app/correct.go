@@ -9,12 +9,14 @@ import (
 	"winnow/internal/task"
 )
 
-// Corrector checks and stores people's records for the documents of one batch.
+// Corrector checks and stores people's records for the documents of one batch. It is for one goroutine.
 type Corrector struct {
 	ledger *store.Store
 	batch  BatchSummary
 	// configured is nil if the config does not have the task.
 	configured *task.Version
+	// isSaved says that the ledger has the configured version.
+	isSaved bool
 }
 
 // Corrector reads the config, and returns a Corrector for a batch.
@@ -72,10 +74,11 @@ func (c *Corrector) prepare(ctx context.Context, correction Correction) (store.C
 }
 
 func (c *Corrector) save(ctx context.Context, correction store.Correction) (changed bool, err error) {
-	if c.configured != nil {
+	if c.configured != nil && !c.isSaved {
 		if err := c.ledger.SaveVersion(ctx, c.configured); err != nil {
 			return false, err
 		}
+		c.isSaved = true
 	}
 	return c.ledger.Correct(ctx, correction)
 }

@@ -44,7 +44,7 @@ func (p *Project) Overview(ctx context.Context, address Address) (o Overview, er
 		return o, err
 	}
 	activity, err := p.ledger.Reports.ModelActivity(ctx, o.Status.ID)
-	if err != nil {
+	if err != nil || len(activity) == 0 {
 		return o, err
 	}
 	fleet, err := worker.Running(ctx, p.ledger)

@@ -82,7 +82,7 @@ func (j *job) advance(readings []reading) (records []End, _ Step) {
 		r := &readings[i]
 		switch step := j.limitResends(r.adapt(r.next(lifetimeCalls)), r.part).(type) {
 		case CallModel:
-			if !j.mayRunAnother(len(readings) - len(records)) {
+			if !j.mayRunAnother(lifetimeCalls, len(readings)-len(records)) {
 				return nil, sooner(wait, AwaitCalls{})
 			}
 			step.Part, step.Concurrent = r.part, len(readings) > 1
@@ -104,12 +104,12 @@ func (j *job) advance(readings []reading) (records []End, _ Step) {
 
 // mayRunAnother keeps so few calls in flight that, if all of them were wasted,
 // limits.lifetime.calls would still leave one call for each unfinished reading.
-func (j *job) mayRunAnother(unfinished int) bool {
+func (j *job) mayRunAnother(lifetimeCalls, unfinished int) bool {
 	limit := j.Policy.Limits.LifetimeCalls
 	if limit == 0 || !slices.ContainsFunc(j.history.Attempts, Attempt.isRunning) {
 		return true
 	}
-	used := j.history.lifetimeCalls() + j.history.EarlierWasted + len(filter(j.history.Attempts, Attempt.Wasted))
+	used := lifetimeCalls + j.history.EarlierWasted + len(filter(j.history.Attempts, Attempt.Wasted))
 	return used+unfinished < limit
 }
 

@@ -145,7 +145,7 @@ func (j *job) book(c *call) (err error) {
 	return err
 }
 
-// send makes the call and fills in its completion. It changes nothing in the job, so any goroutine may run it.
+// send makes the call and fills in its completion. Of the job it changes only failing, so any goroutine may run it.
 func (j *job) send(c *call) (err error) {
 	defer c.leave()
 	defer recoverAsError(&err)
