@@ -52,11 +52,12 @@ linters:
           deny:
             - {pkg: winnow/internal/jobs, desc: the ledger knows nothing of the queue}
         pure:
-          files: ["**/internal/{extract,task,parse,accuracy,cost,stats,jsonvalue,charset,redact}/**", "!$test"]
+          files: ["**/internal/{extract,task,content,parse,accuracy,cost,stats,jsonvalue,charset,redact}/**", "!$test"]
           list-mode: lax
           allow:
             - winnow/internal/extract
             - winnow/internal/task
+            - winnow/internal/content
             - winnow/internal/parse
             - winnow/internal/cost
             - winnow/internal/stats

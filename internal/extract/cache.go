@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"winnow/internal/content"
 	"winnow/internal/jsonvalue"
 	"winnow/internal/llm"
 	"winnow/internal/parse"
@@ -38,7 +39,7 @@ func (j *job) recordFromCaches() Step {
 	case !hasScope || err != nil:
 		return nil
 	case exact.Result == "":
-		return LookUpExact{Content: contentHash(message, j.doc.Images), Scope: scope, Bypass: j.doc.NoCache}
+		return LookUpExact{Content: contentHash(message, content.Images(j.doc.Pictures)), Scope: scope, Bypass: j.doc.NoCache}
 	case exact.Result == Bypassed:
 		return nil
 	default:
@@ -71,7 +72,7 @@ func contentHash(message string, images []llm.Image) [sha256.Size]byte {
 // a job wait: if there is no embedding, the job goes to the models as if there were no such cache.
 func (j *job) findNeighbour(scope string) Step {
 	semantic := j.Policy.SemanticCache()
-	canEmbed := len(j.doc.Text) <= maxNeighbourBytes && len(j.doc.Images) == 0 && !j.doc.IsSplit()
+	canEmbed := len(j.doc.Text) <= maxNeighbourBytes && len(j.doc.Pictures) == 0 && !j.doc.IsSplit()
 	if semantic == nil || !canEmbed || lastOf(j.history.Events, NeighbourEvent).Result != "" {
 		return nil
 	}

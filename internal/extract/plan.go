@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"winnow/internal/content"
 	"winnow/internal/parse"
 	"winnow/internal/task"
 )
@@ -66,7 +67,7 @@ func (r *reading) compose(model task.Model, s stage, decline string) CallModel {
 		Quarantine: quarantineAfter(r.attempts),
 		prompt:     r.Prompt(s.index),
 		message:    r.message,
-		images:     r.doc.Images,
+		images:     content.Images(r.doc.Pictures),
 		functions:  r.Functions(),
 		mustAnswer: r.firstOverToolLimit() >= 0,
 	}

@@ -55,13 +55,16 @@ func (m *Message) unpack(ctx context.Context, contentType string, maxTextBytes i
 		return unreadable("documents of type %s cannot be read: send their text", kind)
 	}
 
-	content, err := convert.Read(ctx, kind, m.Body, maxTextBytes)
+	content, err := convert.Read(ctx, kind, m.Body, convert.Options{MaxTextBytes: maxTextBytes, SeesImages: true})
 	if errors.Is(err, convert.ErrTooLong) {
 		return &Fault{TooLong, err.Error()}
 	} else if err != nil {
 		return unreadable("%v", err)
 	}
-	m.Body, m.Images = []byte(content.Text), content.Images
+	m.Body = []byte(content.Text)
+	for _, p := range content.Pictures {
+		m.Images = append(m.Images, p.Image)
+	}
 	return nil
 }
 

@@ -30,11 +30,15 @@ func convertFile(mediaType string, raw []byte, s *settings) item {
 	if s.Encoding != "" && (!utf8.Valid(raw) || notText(raw, nil) != nil) {
 		mediaType = mime.FormatMediaType(mediaType, map[string]string{"charset": s.Encoding})
 	}
-	content, err := convert.Read(context.Background(), mediaType, raw, int(s.MaxTextBytes))
+	content, err := convert.Read(context.Background(), mediaType, raw, convert.Options{MaxTextBytes: int(s.MaxTextBytes), SeesImages: true})
 	if err != nil {
 		return item{problem: problemOf(err)}
 	}
-	return item{text: []byte(content.Text), images: content.Images, omitted: content.Omitted}
+	it := item{text: []byte(content.Text), omitted: content.Unread}
+	for _, p := range content.Pictures {
+		it.images = append(it.images, p.Image)
+	}
+	return it
 }
 
 // problemOf turns an error in decoding or converting into the reason for a reject, and nil into nil.

@@ -27,7 +27,7 @@ type format struct {
 
 // formatOf chooses by a file's extension. It is the one place that lists the formats.
 func formatOf(name string) format {
-	if mediaType := convert.TypeOf(name); mediaType != "" {
+	if mediaType := convert.TypeOf(name); mediaType != "" && mediaType != convert.Workbook {
 		return converted(mediaType)
 	}
 	switch ext := strings.ToLower(filepath.Ext(name)); ext {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"winnow/internal/source/convert"
+	xlsx "winnow/internal/source/convert/sheet"
 )
 
 // A workbook is held in memory as it is packed, so unlike other files of rows it has a limit: this many times MaxFileBytes.
@@ -33,7 +33,7 @@ func openWorkbook(f *file, content io.Reader, s *settings) (items, error) {
 	} else if int64(len(data)) > limit {
 		return nil, tooLong("the workbook", limit)
 	}
-	book, err := convert.OpenWorkbook(data, s.MaxFileBytes)
+	book, err := xlsx.OpenWorkbook(data, s.MaxFileBytes)
 	if err != nil {
 		return nil, problemOf(err)
 	}
@@ -57,7 +57,7 @@ func openWorkbook(f *file, content io.Reader, s *settings) (items, error) {
 }
 
 // findSheets returns the sheets that are not empty, at least one of which is to be read.
-func findSheets(book *convert.Workbook, s *settings) (sheets []sheet, err error) {
+func findSheets(book *xlsx.Workbook, s *settings) (sheets []sheet, err error) {
 	names := book.Sheets()
 	if s.Sheet != "" {
 		at := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, s.Sheet) })
@@ -90,7 +90,7 @@ func findSheets(book *convert.Workbook, s *settings) (sheets []sheet, err error)
 	return sheets, nil
 }
 
-func sampleSheet(book *convert.Workbook, name string, s *settings) (sample []tableRow, err error) {
+func sampleSheet(book *xlsx.Workbook, name string, s *settings) (sample []tableRow, err error) {
 	line := 0
 	for cells, err := range book.Rows(name) {
 		if err != nil || isSampleComplete(sample, s) {
@@ -105,7 +105,7 @@ func sampleSheet(book *convert.Workbook, name string, s *settings) (sample []tab
 }
 
 // read yields the sheet's rows, and reports whether to go on.
-func (sheet sheet) read(book *convert.Workbook, s *settings, yield func(item, error) bool) bool {
+func (sheet sheet) read(book *xlsx.Workbook, s *settings, yield func(item, error) bool) bool {
 	table, unit, line := newTable(sheet.sample[sheet.header]), fmt.Sprintf("sheet %q, row", sheet.name), 0
 	for cells, err := range book.Rows(sheet.name) {
 		line++

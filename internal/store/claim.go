@@ -74,7 +74,7 @@ func (s *Store) Claim(ctx context.Context, worker WorkerID, sub Submission) (*Jo
 		}
 		sub.Document.ID = id
 	}
-	c := &claimWrite{Submission: sub, images: encodeList(sub.Document.Images), worker: worker, claim: rand.Int64()}
+	c := &claimWrite{Submission: sub, images: encodeList(sub.Document.Pictures), worker: worker, claim: rand.Int64()}
 	size := len(sub.Document.Text) + len(sub.Document.Meta) + len(c.images)
 	if err := s.commit(ctx, &write{submit: c, bytes: size}); err != nil {
 		return nil, fmt.Errorf("storing a document: %w", err)

@@ -71,7 +71,7 @@ func scanJob(row pgx.CollectableRow) (*Job, error) {
 		j                  Job
 		text, meta, record []byte
 	)
-	err := row.Scan(&j.Number, &j.Batch, &j.Version, &j.round, &j.Document.ID, &text, &meta, &j.Document.Images, &j.ReplayModel, &record)
+	err := row.Scan(&j.Number, &j.Batch, &j.Version, &j.round, &j.Document.ID, &text, &meta, &j.Document.Pictures, &j.ReplayModel, &record)
 	j.Document.Text, j.Document.Meta, j.Record = string(text), meta, record
 	return &j, err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"winnow/internal/content"
 	"winnow/internal/llm"
 	"winnow/internal/parse"
 	"winnow/internal/task/evidence"
@@ -157,7 +158,7 @@ func (v *Version) checkGrounding(doc Document, record any) (parsed ParsedReply) 
 	var missing []evidence.Missing
 	parsed.Evidence, missing = evidence.Find(doc.Text, record, v.Grounded)
 	for _, m := range missing {
-		if len(doc.Images) > 0 {
+		if len(content.Images(doc.Pictures)) > 0 {
 			parsed.Unchecked = append(parsed.Unchecked, m.Path)
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"winnow/internal/content"
 	"winnow/internal/llm"
 )
 
@@ -62,7 +63,7 @@ func TestCheckReply(t *testing.T) {
 }
 
 func TestAValueMayBeInAnImage(t *testing.T) {
-	doc := Document{Text: listing, Images: []llm.Image{{}}}
+	doc := Document{Text: listing, Pictures: []content.Picture{{Image: llm.Image{Data: []byte{1}}}}}
 	if got, want := verdict(mustCompile(t, laptops()).CheckReply(doc, Reply{Text: invented})), invented+", unchecked brand"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

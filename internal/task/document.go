@@ -3,7 +3,7 @@ package task
 import (
 	"encoding/json"
 
-	"winnow/internal/llm"
+	"winnow/internal/content"
 	"winnow/internal/task/split"
 )
 
@@ -12,8 +12,11 @@ type Document struct {
 	ID   string
 	Text string
 	// Meta is a JSON object, or nil.
-	Meta   json.RawMessage
-	Images []llm.Image
+	Meta json.RawMessage
+	// Pictures, Unread and Words are as in [content.Content].
+	Pictures []content.Picture
+	Unread   []string
+	Words    content.Words
 	// NoCache says that no cache may supply its record.
 	NoCache bool
 
@@ -26,7 +29,7 @@ type Document struct {
 // nothing, so a caller that uses a document many times should keep the result.
 func (v *Version) Divide(doc Document) Document {
 	switch {
-	case v.Split == Split{} || len(doc.Images) > 0:
+	case v.Split == Split{} || len(doc.Pictures) > 0:
 		doc.parts, doc.dividedBy = nil, Split{}
 	case doc.dividedBy != v.Split:
 		doc.parts, doc.dividedBy = split.Divide(doc.Text, v.Split.PartTokens, v.Split.OverlapTokens), v.Split

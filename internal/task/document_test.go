@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"winnow/internal/content"
 	"winnow/internal/llm"
 )
 
@@ -19,7 +20,7 @@ func TestDivide(t *testing.T) {
 	}{
 		"a long document":                {divided, true},
 		"a short one":                    {splitAt(100).Divide(Document{Text: listing}), false},
-		"one with an image":              {splitAt(100).Divide(Document{Text: long.Text, Images: []llm.Image{{}}}), false},
+		"one with an image":              {splitAt(100).Divide(Document{Text: long.Text, Pictures: []content.Picture{{Image: llm.Image{Data: []byte{1}}}}}), false},
 		"again, with larger parts":       {splitAt(1000).Divide(divided), false},
 		"again, by a task with no split": {splitAt(0).Divide(divided), false},
 	} {

@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 
+	"winnow/internal/content"
 	"winnow/internal/jobs"
 	"winnow/internal/store"
 	"winnow/internal/task"
@@ -34,7 +35,7 @@ func (c *claimer) claim(reading, writing context.Context, d *jobs.Delivery) (*st
 	}
 	job, err := c.ledger.Claim(writing, c.worker, store.Submission{
 		Batch:       c.batch,
-		Document:    task.Document{ID: s.ID, Text: string(s.Body), Meta: s.Meta, Images: s.Images},
+		Document:    task.Document{ID: s.ID, Text: string(s.Body), Meta: s.Meta, Pictures: content.Scans(s.Images)},
 		Digest:      s.Digest,
 		SubmittedAt: s.SubmittedAt,
 		Sequence:    s.Sequence,
@@ -48,7 +49,7 @@ func (c *claimer) claim(reading, writing context.Context, d *jobs.Delivery) (*st
 		return nil, nil, err
 	}
 	// A job that was shelved still has its document when the object is gone.
-	if s.ObjectIsGone && (job.Document.Text != "" || job.Document.Images != nil) {
+	if s.ObjectIsGone && (job.Document.Text != "" || job.Document.Pictures != nil) {
 		s.Fault = nil
 	}
 	job.Document.NoCache = s.NoCache

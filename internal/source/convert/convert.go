@@ -3,6 +3,7 @@
 package convert
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,16 +12,23 @@ import (
 	"runtime"
 	"strings"
 
-	"winnow/internal/charset"
-	"winnow/internal/llm"
+	"winnow/internal/content"
+	"winnow/internal/source/convert/draft"
+	"winnow/internal/source/convert/limit"
+	"winnow/internal/source/convert/mail"
+	"winnow/internal/source/convert/pdf"
+	"winnow/internal/source/convert/sheet"
+	"winnow/internal/source/convert/webpage"
+	"winnow/internal/source/convert/word"
 )
 
 // The media types that Read takes, besides those of images.
 const (
-	PDF   = "application/pdf"
-	Word  = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
-	Email = "message/rfc822"
-	HTML  = "text/html"
+	PDF      = "application/pdf"
+	Word     = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+	Email    = "message/rfc822"
+	HTML     = "text/html"
+	Workbook = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 )
 
 // TypeOf returns the media type that a file's name stands for, or "" if Read does not take such files.
@@ -30,6 +38,8 @@ func TypeOf(name string) string {
 		return PDF
 	case ".docx", ".docm", ".dotx":
 		return Word
+	case ".xlsx", ".xlsm":
+		return Workbook
 	case ".eml":
 		return Email
 	case ".html", ".htm", ".xhtml":
@@ -41,14 +51,16 @@ func TypeOf(name string) string {
 	}
 }
 
-// Content is a document as a model sees it. It has text, images, or both.
-type Content struct {
-	// Text is valid UTF-8. In that of a PDF, a form feed stands between each two pages and nowhere else.
-	Text   string
-	Images []llm.Image
-	// Omitted names each attachment that could not be read, and the cause. Text says so too, in its place.
-	Omitted []string
-}
+// Options says how a file is to be shown.
+type Options = draft.Options
+
+// The errors that callers tell apart.
+var (
+	// ErrTooLong is wrapped by every error that is about size.
+	ErrTooLong = limit.ErrTooLong
+	// ErrBinary is the error for a page or a part of an e-mail that does not decode to text.
+	ErrBinary = draft.ErrBinary
+)
 
 // Parallel is the most calls of Read that work at a time. The others wait, which bounds memory.
 const Parallel = 4
@@ -56,24 +68,28 @@ const Parallel = 4
 // No more work than there are processors, since time that a PDF spends waiting for one counts against it.
 var slots = make(chan struct{}, min(Parallel, runtime.GOMAXPROCS(0)))
 
-// A reader adds what it finds in a file to a draft. encoding is the media type's charset, if it has one.
-type reader func(ctx context.Context, d *draft, data []byte, encoding string) error
-
-func readerOf(mediaType string) (read reader, encoding string) {
+func readerOf(mediaType string) (read draft.Reader, encoding string) {
 	name, parameters, _ := mime.ParseMediaType(mediaType) // a broken parameter leaves the name
 	switch {
 	case name == PDF:
-		read = readPDF
+		read = pdf.Read
 	case name == Word:
-		read = readWord
+		read = word.Read
 	case name == Email:
-		read = readEmail
+		read = mail.Formats(readerOfPart).Read
 	case name == HTML:
-		read = readHTML
+		read = webpage.Read
+	case name == Workbook:
+		read = sheet.Read
 	case strings.HasPrefix(name, "image/"):
-		read = readImage
+		read = draft.ReadImage
 	}
 	return read, parameters["charset"]
+}
+
+func readerOfPart(name, mediaType string) draft.Reader {
+	read, _ := readerOf(cmp.Or(TypeOf(name), mediaType))
+	return read
 }
 
 // Reads reports whether Read takes a media type, which may have parameters.
@@ -87,50 +103,27 @@ func Reads(mediaType string) bool {
 // An error that wraps ErrTooLong means that the file passes a limit. If ctx has
 // ended, the error is its own and says nothing of the file. Any other means
 // that the file is unreadable, and names the cause.
-func Read(ctx context.Context, mediaType string, data []byte, maxTextBytes int) (content Content, err error) {
+func Read(ctx context.Context, mediaType string, data []byte, options Options) (_ content.Content, err error) {
 	read, encoding := readerOf(mediaType)
 	switch {
 	case read == nil:
-		return Content{}, fmt.Errorf("files of the type %s are not supported", mediaType)
+		return content.Content{}, fmt.Errorf("files of the type %s are not supported", mediaType)
 	case len(data) == 0:
-		return Content{}, errors.New("the file is empty")
+		return content.Content{}, errors.New("the file is empty")
 	}
 	select {
 	case slots <- struct{}{}:
 		defer func() { <-slots }()
 	case <-ctx.Done():
-		return Content{}, ctx.Err()
+		return content.Content{}, ctx.Err()
 	}
-	defer recoverAsDamagedFile(&err)
+	defer limit.Recover(&err)
 
-	d := &draft{maxText: maxTextBytes}
+	d := draft.New(options)
 	if err := read(ctx, d, data, encoding); ctx.Err() != nil {
-		return Content{}, ctx.Err()
+		return content.Content{}, ctx.Err()
 	} else if err != nil {
-		return Content{}, err
+		return content.Content{}, err
 	}
-	return d.content()
-}
-
-// ErrBinary is the error for a page or a part of an e-mail that does not decode to text.
-var ErrBinary = errors.New("the content is binary, not text")
-
-// decode returns data as UTF-8 text.
-func decode(data []byte, encoding string) ([]byte, error) {
-	set, err := charset.Named(encoding)
-	if err != nil {
-		return nil, err
-	}
-	text, err := set.Decode(data)
-	if err == nil && charset.IsBinary(text) {
-		return nil, ErrBinary
-	}
-	return text, err
-}
-
-// recoverAsDamagedFile is deferred around decoders: a file that makes one panic must not stop the whole run.
-func recoverAsDamagedFile(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("the file is damaged: %v", cause)
-	}
+	return d.Content()
 }

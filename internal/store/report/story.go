@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/shopspring/decimal"
 
+	"winnow/internal/content"
 	"winnow/internal/cost"
 	"winnow/internal/extract"
 	"winnow/internal/llm"
@@ -180,5 +181,5 @@ func (r *Reader) addAttempts(ctx context.Context, story *Story) error {
 
 // Submitted is the story's document, as a task sees it.
 func (s *Story) Submitted() task.Document {
-	return task.Document{ID: s.ID, Text: s.Document, Meta: s.Meta, Images: s.Images}
+	return task.Document{ID: s.ID, Text: s.Document, Meta: s.Meta, Pictures: content.Scans(s.Images)}
 }

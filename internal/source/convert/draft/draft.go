@@ -1,0 +1,158 @@
+// Package draft collects what a converter finds in a file, within the limits on one document.
+package draft
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"winnow/internal/charset"
+	"winnow/internal/content"
+	"winnow/internal/llm"
+	"winnow/internal/source/convert/limit"
+)
+
+// The limits on the images of one request, scanned pages included.
+const (
+	MaxImages     = 50
+	MaxImageBytes = 20 << 20 // of all of them together
+)
+
+// splitFactor is how many requests' worth of images a document may have if it is read in parts.
+const splitFactor = 10
+
+// Options says how a file is to be shown.
+type Options struct {
+	MaxTextBytes int
+	// Pages is the task's setting, and SeesImages says that one of its models can be sent images.
+	Pages      content.Pages
+	SeesImages bool
+	// Split says that the task reads long documents in parts.
+	Split bool
+}
+
+// A Reader adds what it finds in a file to a draft. encoding is that of text which declares none, or "".
+type Reader func(ctx context.Context, d *Draft, data []byte, encoding string) error
+
+// A Draft is the content read so far. It cannot grow past the limits.
+type Draft struct {
+	Options
+	text     strings.Builder
+	pictures []content.Picture
+	unread   []string
+	words    content.Words
+
+	// images and imageBytes count the pictures that are drawn, and lettered those that have a mark in the text.
+	images, imageBytes, lettered int
+}
+
+// New returns an empty draft.
+func New(options Options) *Draft { return &Draft{Options: options} }
+
+// Len is the length of the text so far, in bytes.
+func (d *Draft) Len() int { return d.text.Len() }
+
+// Write adds text.
+func (d *Draft) Write(text string) error {
+	if len(text) > d.MaxTextBytes-d.Len() {
+		return limit.Errorf("the text is longer than the limit of %s", limit.Size(d.MaxTextBytes))
+	}
+	d.text.WriteString(text)
+	return nil
+}
+
+// WriteWords adds text that is printed on a page. The words' ranges are of that text.
+func (d *Draft) WriteWords(text string, words content.Words) error {
+	for _, w := range words {
+		d.words = append(d.words, content.Word{Start: d.Len() + w.Start, End: d.Len() + w.End, Box: w.Box})
+	}
+	return d.Write(text)
+}
+
+// NoteUnread lists something that a person sees in the file and no model can be shown.
+func (d *Draft) NoteUnread(what string) {
+	const most = 100 // the list goes with the result
+	switch {
+	case len(d.unread) > most, slices.Contains(d.unread, what):
+	case len(d.unread) == most:
+		d.unread = append(d.unread, "and more")
+	default:
+		d.unread = append(d.unread, what)
+	}
+}
+
+// Draws reports whether any model will be sent images.
+func (d *Draft) Draws() bool { return d.SeesImages && d.Pages != content.TextPages }
+
+func (d *Draft) imageLimits() (count, bytes int) {
+	if d.Split {
+		return splitFactor * MaxImages, splitFactor * MaxImageBytes
+	}
+	return MaxImages, MaxImageBytes
+}
+
+// RoomForImages refuses a document that cannot do without so many more images.
+func (d *Draft) RoomForImages(count int) error {
+	if most, _ := d.imageLimits(); d.Draws() && d.images+count > most {
+		return limit.Errorf("it has more than the limit of %d images or scanned pages", most)
+	}
+	return nil
+}
+
+// AddPicture adds a picture, and calls draw if a model will be sent it. Past the limits, an optional
+// picture stays undrawn and any other is an error, so add the optional ones last where that can be done.
+func (d *Draft) AddPicture(p content.Picture, draw func() (llm.Image, error)) error {
+	if d.Draws() {
+		image, err := d.drawWithinLimits(draw)
+		if err != nil && (!p.Optional || !errors.Is(err, limit.ErrTooLong)) {
+			return err
+		}
+		p.Image = image
+	}
+	if p.IsDrawn() || !p.Optional || p.Unread != "" {
+		d.pictures = append(d.pictures, p)
+	}
+	return nil
+}
+
+func (d *Draft) drawWithinLimits(draw func() (llm.Image, error)) (llm.Image, error) {
+	if err := d.RoomForImages(1); err != nil {
+		return llm.Image{}, err
+	}
+	image, err := draw()
+	if err != nil {
+		return llm.Image{}, err
+	}
+	if _, most := d.imageLimits(); d.imageBytes+len(image.Data) > most {
+		return llm.Image{}, limit.Errorf("its images or scanned pages are larger than the limit of %s", limit.Size(most))
+	}
+	d.images, d.imageBytes = d.images+1, d.imageBytes+len(image.Data)
+	return image, nil
+}
+
+// Content returns the finished draft.
+func (d *Draft) Content() (content.Content, error) {
+	if len(d.pictures) == 0 && strings.TrimSpace(d.text.String()) == "" {
+		return content.Content{}, errors.New("the file holds no text")
+	}
+	slices.SortStableFunc(d.pictures, func(a, b content.Picture) int { return cmp.Compare(a.At, b.At) })
+	return content.Content{Text: d.text.String(), Pictures: d.pictures, Unread: d.unread, Words: d.words}, nil
+}
+
+// ErrBinary is the error for a file or a part of one that does not decode to text.
+var ErrBinary = errors.New("the content is binary, not text")
+
+// Decode returns data as UTF-8 text.
+func Decode(data []byte, encoding string) ([]byte, error) {
+	set, err := charset.Named(encoding)
+	if err != nil {
+		return nil, err
+	}
+	text, err := set.Decode(data)
+	if err == nil && charset.IsBinary(text) {
+		return nil, ErrBinary
+	}
+	return text, err
+}
