@@ -2,6 +2,7 @@
 package draft
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -39,7 +40,7 @@ type Reader func(ctx context.Context, d *Draft, data []byte, encoding string) er
 // A Draft is the content read so far. It cannot grow past the limits.
 type Draft struct {
 	Options
-	text     strings.Builder
+	text     bytes.Buffer
 	pictures []content.Picture
 	unread   []string
 	words    content.Words

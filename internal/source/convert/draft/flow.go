@@ -2,7 +2,6 @@ package draft
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 	"unicode"
 )
@@ -16,11 +15,13 @@ type Flow struct {
 	// Prefix is written before the next text: a bullet, or the mark of a heading.
 	Prefix string
 
-	started    bool
-	gap        Gap
-	rows       int  // how many rows of tables are open, one inside the other
-	bars       int  // the borders of cells that are still to be written
-	rowHasText bool // whether the row has any text so far
+	// Style is that of the text that is written next.
+	Style Style
+
+	started bool
+	gap     Gap
+	rows    []row // those that are open, one inside the other
+	last    run
 }
 
 // A Gap separates two pieces of text. Of several, the widest counts.
@@ -47,7 +48,7 @@ func (f *Flow) Fail(err error) { f.err = cmp.Or(f.err, err) }
 
 // Separate asks for a gap before the next text.
 func (f *Flow) Separate(g Gap) {
-	if f.rows > 0 {
+	if f.InRow() {
 		g = min(g, WordGap) // a row stays on one line
 	}
 	f.gap = max(f.gap, g)
@@ -64,42 +65,44 @@ func (f *Flow) Words(text string) {
 	}
 }
 
-var cellSpelling = strings.NewReplacer("\n", " ", "|", `\|`)
-
 // Verbatim writes text with its white space.
 func (f *Flow) Verbatim(text string) {
-	if text == "" {
-		return
-	}
-	if f.rows > 0 {
+	if f.InRow() {
 		text = cellSpelling.Replace(text)
 	}
-	if f.started {
-		f.Write(f.gap.String())
+	if f.Style == 0 {
+		f.put(text, 0)
+		return
 	}
-	f.Write(strings.Repeat("| ", f.bars) + f.Prefix + text)
-	f.started, f.rowHasText, f.gap, f.Prefix, f.bars = true, true, noGap, "", 0
-}
-
-// StartRow starts a row of a table.
-func (f *Flow) StartRow() {
-	f.rows++
-	f.gap, f.bars, f.rowHasText = max(f.gap, LineGap), 0, false
-}
-
-// StartCell starts a cell, or passes over a place that a merged cell covers.
-func (f *Flow) StartCell() {
-	f.Separate(WordGap)
-	f.bars++
-}
-
-// EndRow ends a row. One with no text leaves no trace.
-func (f *Flow) EndRow() {
-	if f.rowHasText {
-		f.Write(strings.Repeat(" |", f.bars+1))
+	for line := range strings.Lines(text) { // a mark neither spans lines nor starts or ends with a space
+		words := strings.TrimSpace(line)
+		before, after, _ := strings.Cut(line, words)
+		f.putSpace(before)
+		f.put(words, f.Style)
+		f.putSpace(after)
 	}
-	f.rows--
-	f.gap, f.Prefix, f.bars, f.rowHasText = max(f.gap, LineGap), "", 0, false
+}
+
+// putSpace keeps a single space as a gap, across which two runs can join.
+func (f *Flow) putSpace(space string) {
+	if space == " " {
+		f.Separate(WordGap)
+	} else {
+		f.put(space, 0)
+	}
+}
+
+// put writes text after the gap, borders and prefix that wait for it.
+func (f *Flow) put(text string, style Style) {
+	if text == "" || f.err != nil {
+		return
+	}
+	between := f.openCells() + f.Prefix
+	if f.started && !strings.HasPrefix(between, innerBorder) {
+		between = f.gap.String() + between
+	}
+	f.writeRun(between, text, style)
+	f.started, f.gap, f.Prefix = true, noGap, ""
 }
 
 // Write adds text directly after the last, before any gap.
@@ -107,11 +110,4 @@ func (f *Flow) Write(text string) {
 	if f.err == nil {
 		f.err = f.draft.Write(text)
 	}
-}
-
-// Span reads how many columns or rows a merged cell covers.
-func Span(value string) int {
-	const most = 100
-	n, _ := strconv.Atoi(strings.TrimSpace(value))
-	return min(max(n, 1), most)
 }
