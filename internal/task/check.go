@@ -157,6 +157,7 @@ func (v *Version) checkRules(doc Document, record any) (problems []parse.Problem
 func (v *Version) checkGrounding(doc Document, record any) (parsed ParsedReply) {
 	var missing []evidence.Missing
 	parsed.Evidence, missing = evidence.Find(doc.Text, record, v.Grounded)
+	evidence.AddBoxes(parsed.Evidence, doc.Text, doc.Words)
 	for _, m := range missing {
 		if len(content.Images(doc.Pictures)) > 0 {
 			parsed.Unchecked = append(parsed.Unchecked, m.Path)

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"winnow/internal/content"
 )
 
 // Span says where the document has the value at Path.
@@ -19,8 +21,10 @@ type Span struct {
 	// Start and End count characters (code points) of the document. End is exclusive.
 	Start int `json:"start"`
 	End   int `json:"end"`
-	// Page counts from 1, in a document whose pages are separated by form feeds. Otherwise it is 0.
+	// Page counts from 1, in a document that has pages. Otherwise it is 0.
 	Page int `json:"page,omitempty"`
+	// Box is where the value is printed on that page, if that is known.
+	Box *content.Box `json:"box,omitempty"`
 }
 
 // Missing is a value that the document does not have.
