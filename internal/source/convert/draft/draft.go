@@ -13,6 +13,7 @@ import (
 	"winnow/internal/content"
 	"winnow/internal/llm"
 	"winnow/internal/source/convert/limit"
+	"winnow/internal/source/convert/raster"
 )
 
 // The limits on the images of one request, scanned pages included.
@@ -45,12 +46,17 @@ type Draft struct {
 	unread   []string
 	words    content.Words
 
-	// images and imageBytes count the pictures that are drawn, and lettered those that have a mark in the text.
-	images, imageBytes, lettered int
+	images, imageBytes int                    // of the pictures that are drawn
+	letters            map[string]string      // in the mark of each embedded picture, by its bytes
+	looks              map[string]raster.Look // of embedded pictures, by their bytes
+	scans              []int                  // the places of the embedded pictures that may be scans
+	labelLetters       int                    // how much of the text is not the document's own
 }
 
 // New returns an empty draft.
-func New(options Options) *Draft { return &Draft{Options: options} }
+func New(options Options) *Draft {
+	return &Draft{Options: options, letters: map[string]string{}, looks: map[string]raster.Look{}}
+}
 
 // Len is the length of the text so far, in bytes.
 func (d *Draft) Len() int { return d.text.Len() }
@@ -133,10 +139,18 @@ func (d *Draft) drawWithinLimits(draw func() (llm.Image, error)) (llm.Image, err
 	return image, nil
 }
 
+func (d *Draft) ownLetters() int { return countLetters(d.text.String()) - d.labelLetters }
+
 // Content returns the finished draft.
 func (d *Draft) Content() (content.Content, error) {
 	if len(d.pictures) == 0 && strings.TrimSpace(d.text.String()) == "" {
 		return content.Content{}, errors.New("the file holds no text")
+	}
+	if len(d.pictures) == 0 && len(d.unread) > 0 && d.ownLetters() == 0 {
+		return content.Content{}, errors.New("the file holds no text, only what cannot be read: " + d.unread[0])
+	}
+	if err := d.requireScans(); err != nil {
+		return content.Content{}, err
 	}
 	slices.SortStableFunc(d.pictures, func(a, b content.Picture) int { return cmp.Compare(a.At, b.At) })
 	return content.Content{Text: d.text.String(), Pictures: d.pictures, Unread: d.unread, Words: d.words}, nil

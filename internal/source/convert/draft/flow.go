@@ -65,6 +65,12 @@ func (f *Flow) Words(text string) {
 	}
 }
 
+// Label writes words that are about the document rather than of it, such as a picture's mark or an e-mail's header.
+func (f *Flow) Label(text string) {
+	f.draft.labelLetters += countLetters(text)
+	f.Words(" " + text + " ")
+}
+
 // Verbatim writes text with its white space.
 func (f *Flow) Verbatim(text string) {
 	if f.InRow() {

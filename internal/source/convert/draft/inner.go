@@ -3,6 +3,7 @@ package draft
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"strings"
 
 	"winnow/internal/llm"
@@ -11,7 +12,7 @@ import (
 // Inner returns an empty draft for a file inside this one, such as an attachment. If reading that
 // file fails, this draft is untouched. Otherwise [Draft.Append] adds it.
 func (d *Draft) Inner() *Draft {
-	return &Draft{Options: d.Options, images: d.images, imageBytes: d.imageBytes, lettered: d.lettered}
+	return &Draft{Options: d.Options, images: d.images, imageBytes: d.imageBytes, letters: maps.Clone(d.letters), looks: d.looks}
 }
 
 // Append adds an inner draft as a paragraph. name is what its pictures are said to be in, or "".
@@ -28,7 +29,10 @@ func (d *Draft) Append(inner *Draft, name string) error {
 		}
 		return fmt.Sprintf("%s: %s", name, what)
 	}
-	d.lettered = inner.lettered
+	d.letters, d.labelLetters = inner.letters, d.labelLetters+inner.labelLetters
+	for _, at := range inner.scans {
+		d.scans = append(d.scans, d.Len()+at)
+	}
 	for _, what := range inner.unread {
 		d.NoteUnread(within(what))
 	}

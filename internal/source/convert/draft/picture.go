@@ -1,12 +1,14 @@
 package draft
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"unicode"
 
 	"winnow/internal/content"
-	"winnow/internal/llm"
 	"winnow/internal/source/convert/limit"
 	"winnow/internal/source/convert/raster"
 )
@@ -30,35 +32,91 @@ func ReadImage(ctx context.Context, d *Draft, data []byte, _ string) error {
 	return nil
 }
 
-// An Embedded is a picture that stands among a file's text.
-type Embedded struct {
-	Data []byte
-	// Width and Height are the size at which it is displayed, in points, or 0 if the file does not say.
-	Width, Height float64
-	// InMargin says that it is in a header, a footer or a signature.
-	InMargin bool
-}
-
-// Picture marks a picture's place in the text, and adds the picture. It leaves out a logo.
+// Picture marks a picture's place in the text, and adds the picture unless it was added before.
+// It leaves out a logo, an icon, a rule or a banner.
 func (f *Flow) Picture(e Embedded) {
-	if f.err != nil || e.isDecoration() {
+	if f.err != nil {
 		return
 	}
 	d := f.draft
-	letters := pictureLetters(d.lettered)
-	d.lettered++
-	f.Words(" [Picture " + letters + "] ")
+	pixels := raster.Size(e.Data)
+	e.Aside = e.Aside || !f.started
+	if e.isDecoration(pixels, d.endsInColon(), func() raster.Look { return d.lookOf(e.Data) }) {
+		return
+	}
+	if e.Missing != "" {
+		f.Label("[Picture not shown]")
+		d.NoteUnread(e.Missing)
+		return
+	}
+	if letters, isRepeat := d.letters[string(e.Data)]; isRepeat {
+		f.Label("[Picture " + letters + "]")
+		return
+	}
+	letters := pictureLetters(len(d.letters))
+	d.letters[string(e.Data)] = letters
+	f.Label("[Picture " + letters + "]")
 	name := "picture " + letters
+	p := content.Picture{Name: name, At: d.Len() - 1, Optional: true, Unread: name}
 	pages, err := raster.Pages(e.Data, 1)
 	if err == nil {
-		err = d.AddPicture(content.Picture{Name: name, At: d.Len() - 1, Optional: true, Unread: name}, func() (llm.Image, error) { return pages[0]() })
+		err = d.AddPicture(p, pages[0])
 	}
-	if err != nil && !errors.Is(err, limit.ErrTooLong) {
+	if err != nil {
 		d.NoteUnread(fmt.Sprintf("%s: %v", name, err))
+	} else if e.mayBeScan(pixels) {
+		d.scans = append(d.scans, p.At)
 	}
 }
 
-func (e Embedded) isDecoration() bool { return e.InMargin || raster.IsSmall(e.Data) }
+func (d *Draft) endsInColon() bool {
+	return bytes.HasSuffix(d.text.Bytes(), []byte(":")) || bytes.HasSuffix(d.text.Bytes(), []byte("："))
+}
+
+// lookOf decodes each picture once, and only so many of them.
+func (d *Draft) lookOf(data []byte) raster.Look {
+	const most = 200
+	if _, seen := d.looks[string(data)]; !seen && len(d.looks) < most {
+		d.looks[string(data)] = raster.LookOf(data)
+	}
+	return d.looks[string(data)]
+}
+
+// requireScans marks the pictures that the document cannot do without: large ones, if it has
+// little more text than their captions, and all of them, if it has none.
+func (d *Draft) requireScans() error {
+	const coverNote, caption = 60, 20 // in letters and digits
+	if len(d.letters) == 0 {
+		return nil
+	}
+	own := d.ownLetters()
+	if own > coverNote+caption*len(d.scans) {
+		return nil
+	}
+	for i, p := range d.pictures {
+		if own > 0 && !slices.Contains(d.scans, p.At) {
+			continue
+		}
+		if d.Draws() && !p.IsDrawn() {
+			count, size := d.imageLimits()
+			return limit.Errorf("it has more than the limit of %d images or scanned pages, or of %s of them", count, limit.Size(size))
+		}
+		d.pictures[i].Optional = false
+	}
+	return nil
+}
+
+func countLetters(text string) (count int) {
+	for _, r := range text {
+		switch {
+		case unicode.In(r, unicode.Han, unicode.Hangul):
+			count += 3 // it says about as much
+		case isLetterOrDigit(r):
+			count++
+		}
+	}
+	return count
+}
 
 // pictureLetters counts A to Z, AA and so on. A number in a mark could pass for evidence of a value.
 func pictureLetters(n int) string {

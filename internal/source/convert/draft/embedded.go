@@ -1,0 +1,82 @@
+package draft
+
+import (
+	"cmp"
+	"image"
+	"math"
+	"regexp"
+
+	"winnow/internal/source/convert/raster"
+)
+
+// An Embedded is a picture that stands among a file's text.
+type Embedded struct {
+	Data []byte
+	// Missing is what to list as unread if the file only refers to the picture.
+	Missing string
+	// Name is its file's name or its description, if it has one.
+	Name string
+	// Width and Height are the size at which it is displayed, in points, or 0 if the file does not say.
+	Width, Height float64
+	// InMargin says that it is in a header or a footer.
+	InMargin bool
+	// Aside says that it is where a logo or a banner usually is: in a link or a signature, or after all the text.
+	Aside bool
+}
+
+// Sizes as displayed, in points.
+const (
+	ruleThickness = 6
+	iconSide      = 48
+	bannerHeight  = 160 // logos and signature banners are no taller
+	pageWidth     = 500 // a wider picture is shrunk to fit
+	// PointsPerPixel is the size of a pixel on a screen.
+	PointsPerPixel = 0.75
+)
+
+var decorationName = regexp.MustCompile(`(?i)logo(s|type)?([^a-z]|$)|(^|[^a-z])(icon|banner|spacer|divider|separator|avatar)s?([^a-z]|$)`)
+
+// displayed fills in the size that the file does not give, as far as the pixels tell it.
+func (e Embedded) displayed(pixels image.Point) (width, height float64) {
+	if e.Width > 0 && e.Height > 0 || pixels.X == 0 || pixels.Y == 0 {
+		return cmp.Or(e.Width, e.Height), cmp.Or(e.Height, e.Width)
+	}
+	shape := float64(pixels.X) / float64(pixels.Y)
+	width = cmp.Or(e.Width, e.Height*shape, min(PointsPerPixel*float64(pixels.X), max(pageWidth, 2*ruleThickness*shape)))
+	return width, width / shape
+}
+
+// isDecoration reports whether the picture is a logo, an icon, a rule or a banner. In doubt it is not.
+// introduced says that the text before it ends in a colon. look is called only if the pixels decide.
+func (e Embedded) isDecoration(pixels image.Point, introduced bool, look func() raster.Look) bool {
+	const longestName = 60 // a longer description may only mention a logo
+	width, height := e.displayed(pixels)
+	switch {
+	case e.InMargin, width > 0 && (min(width, height) < ruleThickness || max(width, height) <= iconSide):
+		return true
+	case !introduced && len(e.Name) <= longestName && decorationName.MatchString(e.Name):
+		return height <= bannerHeight || pixels.X == 0 && e.Height == 0
+	case height > bannerHeight:
+		return false
+	case pixels.X == 0:
+		return e.Missing != "" && !introduced && (e.Aside || width > 0 && width <= 2*iconSide)
+	}
+	hasShapeOfLogo := width >= 2*height || height <= 2*iconSide
+	seen := look()
+	return seen == raster.Blank || seen == raster.Artwork && e.Aside && hasShapeOfLogo && !introduced
+}
+
+// mayBeScan reports whether the picture is large enough to be a document of its own.
+func (e Embedded) mayBeScan(pixels image.Point) bool {
+	const fewestPixels = 640 * 480
+	width, height := e.displayed(pixels)
+	return pixels.X*pixels.Y >= fewestPixels && height > bannerHeight && 2*height > width
+}
+
+// IsScannedPage reports whether an image has the size and proportions of a sheet of A4 or Letter paper, which no camera gives.
+func IsScannedPage(data []byte) bool {
+	const narrowest, a4, letter, tolerance = 590, math.Sqrt2, 11 / 8.5, 0.025 // 590 pixels are A4 at 72 dpi
+	pixels := raster.Size(data)
+	shape := float64(pixels.Y) / float64(max(pixels.X, 1))
+	return pixels.X >= narrowest && min(math.Abs(shape-a4), math.Abs(shape-letter)) < tolerance
+}

@@ -1,0 +1,86 @@
+package raster
+
+import (
+	"bytes"
+	"image"
+)
+
+// Size returns an image's width and height in pixels without decoding it, or zeros if its format is not known.
+func Size(data []byte) image.Point {
+	config, _, err := image.DecodeConfig(bytes.NewReader(data))
+	if err != nil {
+		return image.Point{}
+	}
+	return image.Pt(config.Width, config.Height)
+}
+
+// A Look is what the pixels of a picture suggest that it is.
+type Look int
+
+// The looks.
+const (
+	// Print has a line of letters on a white, pale, grey or black ground, as a screenshot has.
+	Print Look = iota
+	// Artwork has detail only on or beside strong colours, as a logo or a banner has.
+	Artwork
+	// Blank has no detail: it is a fill, a gradient or one plain shape.
+	Blank
+)
+
+// LookOf decodes a picture. One that is large or cannot be decoded counts as [Print], so that it is not left out.
+func LookOf(data []byte) Look {
+	const (
+		mostPixels  = 2_000_000
+		detailEdges = 4 // in one row of pixels; a plain shape has two
+		printEdges  = 8 // three letters have about as many
+		printRows   = 4 // the height of the smallest letters
+	)
+	if size := Size(data); size.X*size.Y > mostPixels {
+		return Print
+	}
+	decoded, _, err := image.Decode(bytes.NewReader(data))
+	if err != nil {
+		return Print
+	}
+	picture := OnWhite(decoded)
+	look, rows, width := Blank, 0, picture.Rect.Dx()
+	for y := range picture.Rect.Dy() {
+		edges, coloured := measureRow(picture.Pix[y*picture.Stride:][:4*width])
+		if edges >= detailEdges {
+			look = Artwork
+		}
+		if edges >= printEdges && coloured < width/10 {
+			if rows++; rows == printRows {
+				return Print
+			}
+		}
+	}
+	return look
+}
+
+// measureRow counts the sharp changes between light and dark in a row of RGBA pixels, and the pixels in areas of strong colour.
+func measureRow(row []byte) (edges, coloured int) {
+	const (
+		contrast   = 40  // between pixels that are two apart, of 255
+		saturation = 60  // between the strongest and the weakest of red, green and blue
+		pale       = 200 // a highlighted cell is at least this light
+		stroke     = 3   // coloured letters, and the fringes of smoothed ones, are no wider
+	)
+	luma := func(at int) int { return (3*int(row[at]) + 6*int(row[at+1]) + int(row[at+2])) / 10 }
+	slope, run := 0, 0
+	for at := 8; at < len(row); at += 4 {
+		next := min(max((luma(at)-luma(at-8))/contrast, -1), 1)
+		if next != 0 && next != slope {
+			edges++
+		}
+		slope = next
+		r, g, b := row[at], row[at+1], row[at+2]
+		if run++; max(r, g, b)-min(r, g, b) < saturation || luma(at) >= pale {
+			run = 0
+		}
+		if run > stroke {
+			coloured++
+		}
+	}
+	return edges, coloured
+}
