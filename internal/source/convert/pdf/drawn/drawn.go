@@ -23,7 +23,7 @@ type Rect struct{ Left, Top, Right, Bottom float32 }
 // A Glyph is one drawn character, or one ligature.
 type Glyph struct {
 	// Text is in logical order, and is U+FFFD if the font does not say what the glyph is.
-	// A space is listed only if the file draws one.
+	// A space is listed only if the file draws one, and not always then. A bracket is the one that is seen, even in right-to-left text.
 	Text string
 	// X and Y are its origin on the baseline, and Advance is its width along the baseline.
 	X, Y, Advance float32
@@ -31,7 +31,9 @@ type Glyph struct {
 	Size float32
 	// Angle is the direction of the baseline, in degrees clockwise from 0 up to 360.
 	Angle float32
-	Color color.NRGBA
+	// Vertical says that it stands upright in East Asian vertical writing: Angle is the direction of its column.
+	Vertical bool
+	Color    color.NRGBA
 	// Invisible says that it is not painted, as in the text that OCR lays over a scan.
 	Invisible bool
 	// Order is its place in the order of drawing, among the page's glyphs, shapes and images.

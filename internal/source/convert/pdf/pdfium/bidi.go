@@ -1,0 +1,104 @@
+package pdfium
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/bidi"
+	"golang.org/x/text/unicode/norm"
+)
+
+// PDFium's text page is in what it takes for reading order: it reverses right-to-left text letter by letter,
+// even within a ligature, and mirrors the brackets in it. This file puts the glyphs back as they are drawn.
+
+func isRightToLeft(r rune) bool {
+	const firstHebrew = 0x590
+	if r < firstHebrew {
+		return false
+	}
+	class := classOf(r)
+	return class == bidi.R || class == bidi.AL
+}
+
+func classOf(r rune) bidi.Class {
+	properties, _ := bidi.LookupRune(r)
+	return properties.Class()
+}
+
+// unmirror restores the brackets, and reports whether there is any right-to-left text.
+func unmirror(codes []rune) bool {
+	if !slices.ContainsFunc(codes, isRightToLeft) {
+		return false
+	}
+	const pairs = "()[]{}<>«»‹›≤≥"
+	mirrored, follows := []rune(pairs), false
+	for i, code := range codes {
+		switch at := slices.Index(mirrored, code); {
+		case isRightToLeft(code):
+			follows = true
+		case code == '\n' || classOf(code) == bidi.L:
+			follows = false
+		case follows && at >= 0:
+			codes[i] = mirrored[at^1]
+		}
+	}
+	return true
+}
+
+// restoreOrder puts glyphs in the order of their places, and the letters of each in logical order.
+func (r *run) restoreOrder() {
+	if !r.isReordered || !slices.ContainsFunc(r.glyphs, func(g glyph) bool {
+		return strings.ContainsFunc(g.text, func(c rune) bool { return classOf(c) != bidi.L })
+	}) {
+		return
+	}
+	slices.SortStableFunc(r.glyphs, func(a, b glyph) int { return cmp.Compare(a.origin.dot(r.direction), b.origin.dot(r.direction)) })
+	for i, g := range r.glyphs {
+		if utf8.RuneCountInString(g.text) > 1 && strings.ContainsFunc(g.text, isRightToLeft) {
+			r.glyphs[i].text = logicalOrder(g.text)
+		}
+	}
+}
+
+// logicalOrder is for the letters of one ligature. PDFium has reversed them if the font
+// spells them out, but not if it names one of Unicode's presentation forms.
+func logicalOrder(letters string) string {
+	runes := []rune(letters)
+	slices.Reverse(runes)
+	if reversed := string(runes); !presentationForms()[letters] || presentationForms()[reversed] {
+		return reversed
+	}
+	return letters
+}
+
+var presentationForms = sync.OnceValue(func() map[string]bool {
+	forms := map[string]bool{}
+	for form := '\uFB1D'; form <= '\uFEFC'; form++ {
+		forms[norm.NFKC.String(string(form))] = true
+	}
+	return forms
+})
+
+// add appends a character, to the last glyph if it is in the same place.
+func (r *run) add(g glyph, code rune) {
+	switch last := len(r.glyphs) - 1; {
+	case utf16.IsSurrogate(code) && r.highSurrogate == 0:
+		r.highSurrogate = code
+		return
+	case r.highSurrogate != 0:
+		code, r.highSurrogate = utf16.DecodeRune(r.highSurrogate, code), 0
+		fallthrough
+	default:
+		if last >= 0 && r.glyphs[last].origin == g.origin && r.glyphs[last].box == g.box {
+			r.glyphs[last].text += string(code)
+			r.glyphs[last].advance = max(r.glyphs[last].advance, g.advance)
+			return
+		}
+	}
+	g.text = string(code)
+	r.glyphs = append(r.glyphs, g)
+}

@@ -1,0 +1,148 @@
+// Package pdfium finds what is drawn on the pages of a PDF, and draws them. It runs PDFium, the
+// PDF engine of Chrome, as WebAssembly: with no access to files, and a new instance for each document.
+package pdfium
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"winnow/internal/source/convert/limit"
+	"winnow/internal/source/convert/pdf/drawn"
+)
+
+// pageTime is how long one page may take to be read, or to be drawn. An ordinary
+// page needs a thousandth of it, so a busy processor does not make a file unreadable.
+const pageTime = 30 * time.Second
+
+// From fpdfview.h and fpdf_formfill.h.
+const (
+	errorPassword = 4
+	errorSecurity = 5
+	formFullXFA   = 2
+)
+
+// A Document is an open PDF. It is not safe for concurrent use.
+type Document struct {
+	*module
+	data, size int // the file, in PDFium's memory
+	pages      int
+	// Reading a page merges its annotations into it, so pages are drawn from a second handle.
+	read, shown *handle
+	merged      map[int]annotations
+	// hasLayeredForms says that a form XObject may belong to a layer.
+	hasLayeredForms bool
+	keys            map[string]int
+	watchdog        *time.Timer
+	pageTime        time.Duration
+}
+
+// A handle is the file as PDFium has parsed it, and its interactive form once that is needed.
+type handle struct{ document, form int }
+
+// Read opens a PDF for use. It ends when ctx does, or when the file passes a limit on time or memory.
+func Read(ctx context.Context, data []byte, use func(*Document) error) error {
+	return readWithin(ctx, data, pageTime, use)
+}
+
+func readWithin(ctx context.Context, data []byte, pageTime time.Duration, use func(*Document) error) error {
+	instance, err := newInstance(ctx)
+	if err != nil {
+		return err
+	}
+	// Close would run code in an instance that may be broken, only to free memory that goes anyway.
+	defer func() { _ = instance.Kill() }()
+
+	ctx, stop := context.WithTimeoutCause(ctx, limit.Time, fmt.Errorf("the PDF was not read within %s", limit.Time))
+	defer stop()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	d := &Document{
+		module: newModule(ctx, instance), merged: map[int]annotations{}, keys: map[string]int{}, pageTime: pageTime,
+		watchdog: time.AfterFunc(pageTime, func() { cancel(errors.New("a page of the PDF was not read within the time limit")) }),
+	}
+	err = d.open(data)
+	d.watchdog.Stop()
+	if err == nil {
+		err = use(d)
+	}
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func (d *Document) open(data []byte) error {
+	d.data, d.size, d.hasLayeredForms = d.put(data), len(data), namesLayer(data)
+	d.read = d.parse()
+	if d.read.document == 0 {
+		if code := d.call("FPDF_GetLastError"); code == errorPassword || code == errorSecurity {
+			return errors.New("the PDF is encrypted: save a copy that needs no password")
+		}
+		return errors.New("the file is a damaged PDF, or no PDF at all")
+	}
+	d.pages = d.call("FPDF_GetPageCount", d.read.document)
+	return d.damage(0)
+}
+
+func (d *Document) parse() *handle {
+	return &handle{document: d.call("FPDF_LoadMemDocument", d.data, d.size, 0)}
+}
+
+// PageCount is at most about a million.
+func (d *Document) PageCount() int { return d.pages }
+
+// Page lists what is drawn on a page. The first has the index 0.
+func (d *Document) Page(index int) (drawn.Page, error) {
+	d.watchdog.Reset(d.pageTime)
+	defer d.watchdog.Stop()
+	page := d.load(d.read, index)
+	annotations, seen := d.merged[index]
+	if !seen {
+		annotations = page.annotations()
+	}
+	if !seen && annotations.isMerged {
+		d.merged[index] = annotations
+		page.close()
+		page = d.load(d.read, index)
+	}
+	content := page.content(annotations)
+	page.close()
+	return content, d.damage(index)
+}
+
+// XFA returns the XML of a dynamic XFA form, whose pages are only a placeholder
+// for viewers that cannot lay it out. It reports whether the document is one.
+func (d *Document) XFA() (xml []byte, isDynamic bool) {
+	d.watchdog.Reset(d.pageTime)
+	defer d.watchdog.Stop()
+	if d.call("FPDF_GetFormType", d.read.document) != formFullXFA {
+		return nil, false
+	}
+	for i := 0; i < d.call("FPDF_GetXFAPacketCount", d.read.document) && len(xml) < maxXFA; i++ {
+		xml = append(xml, d.bytes("FPDF_GetXFAPacketContent", d.read.document, i)...)
+	}
+	return xml, true
+}
+
+// maxXFA stops a file that lists one large packet again and again.
+const maxXFA = 64 << 20
+
+// key returns the name of a dictionary's entry as a C string.
+func (d *Document) key(name string) int {
+	if d.keys[name] == 0 {
+		d.keys[name] = d.put([]byte(name))
+	}
+	return d.keys[name]
+}
+
+// damage returns the module's failure, if any, as that of a page.
+func (d *Document) damage(index int) error {
+	if d.err == nil {
+		return nil
+	}
+	cause, _, _ := strings.Cut(d.err.Error(), "\n") // a stack trace may follow
+	return fmt.Errorf("page %d of the PDF is damaged, or needs more than %s of memory (%s)", index+1, limit.Size(maxMemory), cause)
+}
