@@ -41,7 +41,7 @@ func TestAFolderWithEveryKind(t *testing.T) {
 
 	run := p.run("in")
 	outcomes := run.ends(append(strings.Fields(strings.Repeat("succeeded ", 14)), "unreadable")...)
-	run.says("Skipped 1 item", `"more.zip" was not read`)
+	run.says("Skipped 1 item", "see `unread`").prints("more.zip")
 	contains(t, "the error", outcomes[14].Error, "15.pdf", "damaged")
 	p.wantRows("SELECT id FROM results WHERE record->>'name' <> 'Acme-0' ORDER BY (record->>'weight_kg')::numeric",
 		"d1", "d2", "00003", "00004", "00005", "6", "in/07 café.txt", "in/08 联想.md", "in/09.html", "in/10.docx", "in/11.eml", "in/12.pdf")

@@ -6,8 +6,14 @@ import (
 	"image"
 	"image/png"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"testing"
+
+	"winnow/internal/source/convert/sample"
 )
 
 // noise is a PNG that does not compress.
@@ -46,4 +52,54 @@ func TestAnImageThatNoModelSeesIsRejectedForFreeAndCanBeReplayed(t *testing.T) {
 
 	p.configure(settings{main: "images: true"})
 	p.winnow("replay", "laptops").exits(0).ends("succeeded")
+}
+
+func (c call) images() int { return strings.Count(string(c.body["messages"]), `"image_url":`) }
+
+func TestAPictureThatNoModelSeesIsListedAsUnreadUntilItIsReplayed(t *testing.T) {
+	p := newProject(t, settings{})
+	file, err := os.ReadFile(filepath.Join(fileCases, "pdf_picture_beside_text.pdf"))
+	must(t, err)
+	p.write("in/meter.pdf", string(file))
+	p.write("in/plain.pdf", sample.PDF(sample.Text(listing(1))))
+	p.enqueue("in", "--dry-run").exits(0).prints("--- unread: page 1").says("for 1 document, the model would not be shown")
+	p.run("in").givesRecords(2).prints(`"unread":["page 1`).says("for 1 record, the model was not shown")
+	p.wantRows("SELECT id FROM results WHERE unread IS NOT NULL", "in/meter.pdf")
+	p.wantRows("SELECT count(*) FROM images", "0")
+	p.winnow("export", "--format", "csv").exits(0).prints(",audit_verdict,unread\n", "page 1")
+
+	p.configure(settings{main: "images: true"})
+	lacks(t, "the replay", p.replay("in/meter.pdf").givesRecords(1).stdout.String(), "unread")
+	last := p.provider.calls()[2]
+	equal(t, "images", last.images(), 1)
+	contains(t, "the request", last.lastMessage(), "[page 1]", "Meter report")
+	p.wantRows("SELECT n, name FROM images", "1|page 1")
+}
+
+// scanAmongProse is a PDF whose second page is a scan with a page number.
+func scanAmongProse() string {
+	prose := sample.Text(slices.Repeat([]string{listing(1)}, 8)...)
+	return sample.PDF(prose, sample.Scan+sample.Text("Page 2"), prose)
+}
+
+func TestATaskChoosesWhichPagesAreSentAsImages(t *testing.T) {
+	for pages, want := range map[string]int{"auto": 1, "images": 3, "text": 0} {
+		t.Run(pages, func(t *testing.T) {
+			p := newProject(t, settings{main: "images: true", task: "pages: " + pages})
+			run := p.run(p.write("a.pdf", scanAmongProse())).givesRecords(1)
+			equal(t, "images", p.provider.calls()[0].images(), want)
+			equal(t, "unread", strings.Contains(run.stdout.String(), `"unread":["page 2`), want == 0)
+		})
+	}
+}
+
+func TestAScanRejectsItsDocumentForFreeIfNoModelGetsIt(t *testing.T) {
+	p := newProject(t, settings{})
+	outcomes := p.run(p.write("among.pdf", scanAmongProse())).ends("unreadable")
+	contains(t, "the error", outcomes[0].Error, "page 2", "images: true")
+
+	p.configure(settings{main: "images: true", task: "pages: text"})
+	outcomes = p.run(p.write("alone.pdf", sample.PDF(sample.Scan)), "--batch", "text").ends("unreadable")
+	contains(t, "the error", outcomes[0].Error, "pages: text")
+	p.provider.wantCalls(0)
 }

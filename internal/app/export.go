@@ -132,11 +132,12 @@ func (e *exporter) writeTable(ctx context.Context, s report.Snapshot, start func
 // layoutOf reads a snapshot's records once, to learn which columns a table of them needs.
 func layoutOf(ctx context.Context, s report.Snapshot, shape *schema.Shape, options export.Options) (*export.Layout, error) {
 	survey := export.NewSurvey(shape)
-	err := s.Contents(ctx, func(record, candidate, meta json.RawMessage) error {
+	hasUnread, err := s.Contents(ctx, func(record, candidate, meta json.RawMessage) error {
 		if record == nil && options.Candidates {
 			record = candidate
 		}
 		return Invalid(survey.Add(record, meta))
 	})
+	options.Unread = options.Unread || hasUnread
 	return survey.Layout(options), err
 }

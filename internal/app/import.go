@@ -51,7 +51,7 @@ func (c *Corrector) Import(ctx context.Context, options ImportOptions) (_ Import
 	}
 	im := &importer{ImportOptions: options, corrector: c, lineOf: map[string]int{}}
 	err = c.ledger.Reports.Snapshot(ctx, c.batch.ID, report.Filter{}, func(s report.Snapshot) (err error) {
-		im.layout, err = layoutOf(ctx, s, version.Schema().Shape(), export.Options{Candidates: true})
+		im.layout, err = layoutOf(ctx, s, version.Schema().Shape(), export.Options{Candidates: true, Unread: true})
 		return err
 	})
 	if err == nil {

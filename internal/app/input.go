@@ -57,6 +57,22 @@ func inChunks(ctx context.Context, input Input) chunks {
 	}
 }
 
+// oneByOne is the reverse of [inChunks].
+func oneByOne(input chunks) Input {
+	return func(yield func(source.Document, error) bool) {
+		for docs, err := range input {
+			if err != nil {
+				docs = make([]source.Document, 1)
+			}
+			for _, doc := range docs {
+				if !yield(doc, err) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // nextChunk takes the documents for one chunk, and reports whether more may follow.
 func nextChunk(ctx context.Context, docs <-chan source.Document) (chunk []source.Document, more bool) {
 	due := time.After(chunkEvery)
@@ -67,9 +83,6 @@ func nextChunk(ctx context.Context, docs <-chan source.Document) (chunk []source
 				return chunk, false
 			}
 			chunk, bytes = append(chunk, doc), bytes+len(doc.Body)+len(doc.Meta)
-			for _, image := range doc.Images {
-				bytes += len(image.Data)
-			}
 		case <-due:
 			return chunk, true
 		case <-ctx.Done():

@@ -26,6 +26,8 @@ type Stale struct {
 	ReplacingCost cost.Money
 	// Unfinished were left by an earlier run under another version, and are not in this run's input.
 	Unfinished int64
+	// OutdatedText keep an outcome that was made from an earlier release's text of the same file.
+	OutdatedText int64
 	// Redone says whether the outdated were asked again, and the replaced were replaced.
 	Redone bool
 }
@@ -42,6 +44,7 @@ type inputCheck struct {
 	// sameQuestion caches [task.SameQuestion] for each other version: whether its replies can be read under this one.
 	sameQuestion map[string]bool
 	leftovers    leftovers
+	outdatedText int64
 
 	stale Stale
 }
@@ -100,7 +103,7 @@ func (c *inputCheck) examine(ctx context.Context, docs []source.Document) (added
 			return nil, err
 		}
 		switch {
-		case e.Repeat:
+		case e.Repeat, e.isKept:
 		case e.Replaces == nil:
 			added = append(added, docs[i])
 		default:
@@ -126,6 +129,9 @@ func (c *inputCheck) compare(ctx context.Context, docs []source.Document, conten
 	if err != nil {
 		return err
 	}
+	if replacements, err = c.withoutUpgrades(ctx, replacements, docs, keys, entries); err != nil {
+		return err
+	}
 	// A document that goes back to the content of an earlier revision gets that revision's outcome again.
 	var toPayFor, reverted []int64
 	sizes := map[int64]int{}
@@ -136,7 +142,7 @@ func (c *inputCheck) compare(ctx context.Context, docs []source.Document, conten
 		case r.Earlier != 0:
 			reverted = append(reverted, r.Earlier)
 		case doc.Fault == nil:
-			toPayFor, sizes[r.Job] = append(toPayFor, r.Job), len(doc.Body)
+			toPayFor, sizes[r.Job] = append(toPayFor, r.Job), textBytes(doc)
 		}
 	}
 	if err := c.addToEstimate(ctx, c.replacingEstimate, toPayFor, sizes); err != nil {
@@ -166,11 +172,15 @@ func (c *inputCheck) classify(ctx context.Context, outcomes []Outcome) error {
 		if c.list.hadEnded(o) {
 			c.list.endedBefore.Add(1)
 		}
+		isOutdatedText := o.OutdatedText && report.ModelsOf(o) != nil
+		if isOutdatedText && !c.RedoOutdatedText {
+			c.outdatedText++
+		}
 		switch {
 		case o.Status == extract.Pending:
 			c.leftovers.pending--
 		case report.ModelsOf(o) == nil: // no change to the task could alter it
-		case !cameFrom(o, c.task.Policy, c.models):
+		case isOutdatedText && c.RedoOutdatedText, !cameFrom(o, c.task.Policy, c.models):
 			toReopen = append(toReopen, o.Job)
 		case o.Version == c.task.Version.ID:
 		default:
@@ -208,6 +218,7 @@ func (c *inputCheck) decide(ctx context.Context) error {
 	c.stale = Stale{
 		Recovered: c.free, Outdated: int64(c.toReopen.length), LikelyCost: c.estimate.total(prices),
 		Replaced: int64(c.replacing.length), ReplacingCost: c.replacingEstimate.total(prices), Unfinished: c.leftovers.count(),
+		OutdatedText: c.outdatedText,
 	}
 	if c.stale.Outdated+c.stale.Replaced+c.stale.Unfinished == 0 {
 		return nil
@@ -261,4 +272,12 @@ func (r *Run) pinVersion(ctx context.Context, batch BatchSummary) (BatchSummary,
 		}
 	}
 	return r.batchNow(ctx)
+}
+
+// textBytes is the length of a document's text, or -1 for a file that has yet to be converted.
+func textBytes(doc source.Document) int {
+	if doc.MediaType != "" {
+		return -1
+	}
+	return len(doc.Body)
 }

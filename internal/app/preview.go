@@ -1,46 +1,74 @@
 package app
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"iter"
 
+	"winnow/internal/content"
 	"winnow/internal/llm"
 	"winnow/internal/source"
+	"winnow/internal/source/convert"
 	"winnow/internal/task"
+	"winnow/internal/worker"
 )
 
 // Preview is what would become of a document, short of calling a model.
 type Preview struct {
-	// Text is what a model would be shown, and Tokens an estimate of it and the document's images.
+	source.Document
+	// Text and Images are what a model would be shown, and Tokens is an estimate of both.
 	Text   string
+	Images []llm.Image
 	Tokens int64
+	// Unread lists what in the file it would not be shown.
+	Unread []string
 	// Rejection says why the document would be rejected unread, or is empty.
 	Rejection string
 }
 
-// Previewer returns a function that previews documents for a task. Enqueueing needs no config, so
-// the function always works. The warning says why a config that exists could not supply the task's prompt.
-func (p *Project) Previewer(taskName string) (preview func(source.Document) Preview, warning error) {
+// Previews converts an input as a task's workers would. Enqueueing needs no config, so this always works: without
+// one, the model is taken to see images. The warning says why a config that exists could not supply the task.
+func (p *Project) Previews(ctx context.Context, taskName string, input Input) (previews iter.Seq2[Preview, error], warning error) {
 	var version *task.Version
+	options := convert.Options{MaxTextBytes: int(p.settings.MaxTextBytes), SeesImages: true}
 	if p.hasConfig() {
 		_, t, err := p.loadTask(taskName)
 		if warning = err; err == nil {
-			version = t.Version
+			version, options = t.Version, worker.ConvertOptions(t.Task, options.MaxTextBytes)
 		}
 	}
-	return func(doc source.Document) Preview {
-		if doc.Fault != nil {
-			return Preview{Rejection: doc.Fault.Reason + ": " + doc.Fault.Message}
-		}
-		if fault := message(doc, int(p.settings.MaxTextBytes)).Fault; fault != nil {
-			return Preview{Rejection: fmt.Sprintf("%s: %s: %s", fault.Reason, doc.ID, fault.Message)}
-		}
-		text := string(doc.Body)
-		if version != nil {
-			var err error
-			if text, err = version.Render(task.Document{ID: doc.ID, Text: text, Meta: doc.Meta}); err != nil {
-				return Preview{Rejection: fmt.Sprintf("%s: %s: %v", source.Unreadable, doc.ID, err)}
+	return func(yield func(Preview, error) bool) {
+		for doc, err := range convertAhead(ctx, input, options) {
+			if !yield(preview(doc, version, options.MaxTextBytes), err) {
+				return
 			}
 		}
-		return Preview{Text: text, Tokens: int64(llm.EstimateTokens(text) + len(doc.Images)*llm.TypicalImageTokens)}
 	}, warning
+}
+
+// preview takes a nil version for one with no prompt.
+func preview(doc converted, version *task.Version, maxTextBytes int) Preview {
+	rejected := func(reason, message string) Preview {
+		return Preview{Document: doc.Document, Rejection: reason + ": " + message}
+	}
+	if doc.fault != nil {
+		return rejected(doc.fault.Reason, doc.fault.Message)
+	}
+	if fault := message(doc.Document, maxTextBytes).Fault; fault != nil {
+		return rejected(fault.Reason, doc.ID+": "+fault.Message)
+	}
+	text, images := doc.content.Text, content.Images(doc.content.Pictures)
+	if version != nil {
+		shown := task.Document{ID: doc.ID, Text: text, Meta: doc.Meta, Pictures: doc.content.Pictures}
+		rendered, err := version.Render(shown)
+		if err := cmp.Or(version.CheckScans(shown), err); err != nil {
+			return rejected(source.Unreadable, fmt.Sprintf("%s: %v", doc.ID, err))
+		}
+		text = rendered
+	}
+	return Preview{
+		Document: doc.Document, Text: text, Images: images, Unread: doc.content.NotShown(),
+		Tokens: int64(llm.EstimateTokens(text) + len(images)*llm.TypicalImageTokens),
+	}
 }

@@ -111,7 +111,7 @@ func (p *redoPlan) addToReopen(ctx context.Context, jobs []int64) error {
 	return p.addToEstimate(ctx, p.estimate, jobs, nil)
 }
 
-// addToEstimate counts some jobs as done again: with a text of a new size, where one is given.
+// addToEstimate counts some jobs as done again: with a text of a new size, where one is given and known.
 func (p *redoPlan) addToEstimate(ctx context.Context, e *estimate, jobs []int64, newSizes map[int64]int) error {
 	if len(jobs) == 0 {
 		return nil
@@ -128,7 +128,8 @@ func (p *redoPlan) addToEstimate(ctx context.Context, e *estimate, jobs []int64,
 		size, isNew := newSizes[precedent.Job]
 		if isNew {
 			precedent.Source = 0 // other content is no copy of the same record
-		} else {
+		}
+		if !isNew || size < 0 {
 			size = precedent.TextBytes
 		}
 		e.add(precedent, size, promptTokens(task.Task{Version: oldVersion, Policy: p.task.Policy}))

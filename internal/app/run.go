@@ -23,6 +23,8 @@ var errReopened = errors.New("another command has put some of the documents back
 type Run struct {
 	// NoCache asks the models about every document, whatever the caches hold.
 	NoCache bool
+	// RedoOutdatedText asks again about the files that an earlier release converted differently.
+	RedoOutdatedText bool
 	// TrialSize, if set, limits [Run.Do] to a random sample of that many documents.
 	TrialSize int
 	// Confirm is asked what to do about outcomes that are out of date. It may be called while work goes on.

@@ -78,7 +78,9 @@ func (s *skipper) missing(ctx context.Context, docs []source.Document) []source.
 	messages, contents := make([]jobs.Message, len(docs)), make([]store.Content, len(docs))
 	for i, doc := range docs {
 		m := message(doc, s.worker.MaxTextBytes)
-		messages[i], contents[i] = m, store.Content{Key: store.Key{ID: m.ID, Digest: m.Digest()}, Path: m.Path, Meta: m.Meta, TextBytes: len(m.Body)}
+		messages[i], contents[i] = m, store.Content{
+			Key: store.Key{ID: m.ID, Digest: m.Digest()}, Path: m.Path, Meta: m.Meta, TextBytes: len(m.Body), IsFile: m.MediaType != "",
+		}
 	}
 	latest, err := s.ledger.CompareWithLatest(ctx, s.batch.ID, contents, time.Since(s.started))
 

@@ -54,6 +54,9 @@ func (s submitter) publish(stop, abort context.Context, publisher *jobs.Publishe
 			}
 			m := message(doc, s.maxTextBytes)
 			m.Pinned, m.NoCache = s.pinned, s.noCache
+			if doc.FormerBody != nil && !s.pinned { // a run has looked in the ledger itself
+				m.FormerDigest = new(formerDigest(doc))[:]
+			}
 			if m.Fault != nil {
 				receipt.Faulty++
 			}
@@ -66,6 +69,13 @@ func (s submitter) publish(stop, abort context.Context, publisher *jobs.Publishe
 }
 
 func message(doc source.Document, maxTextBytes int) jobs.Message {
-	m := jobs.Message{ID: doc.ID, Body: doc.Body, Images: doc.Images, Meta: doc.Meta, Path: doc.Path, Fault: (*jobs.Fault)(doc.Fault)}
+	m := jobs.Message{
+		ID: doc.ID, Body: doc.Body, MediaType: doc.MediaType, Modified: doc.Modified,
+		Meta: doc.Meta, Path: doc.Path, Fault: (*jobs.Fault)(doc.Fault),
+	}
 	return m.Validated(maxTextBytes)
+}
+
+func formerDigest(doc source.Document) jobs.Digest {
+	return jobs.Message{Body: doc.FormerBody}.Digest()
 }

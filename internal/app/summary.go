@@ -20,6 +20,8 @@ type RunSummary struct {
 
 	// Unchecked counts the records with grounded values that only an image could confirm.
 	Unchecked int64
+	// Unread counts the records of files of which the model was not shown everything.
+	Unread int64
 	// Empty counts the models' records that hold no value, and JudgedWrong those that an audit has judged wrong.
 	Empty, JudgedWrong int64
 	// Rejected is the sum of these.
@@ -73,6 +75,9 @@ func (s *RunSummary) addRecord(o Outcome) {
 	s.Succeeded++
 	if o.Unchecked != nil {
 		s.Unchecked++
+	}
+	if o.Unread != nil && o.CorrectedBy == "" {
+		s.Unread++
 	}
 	if o.CorrectedBy == "" && jsonvalue.IsEmpty(o.Record) {
 		s.Empty++

@@ -13,9 +13,12 @@ import (
 	"winnow/internal/config"
 	"winnow/internal/display"
 	"winnow/internal/extract"
+	"winnow/internal/llm"
 	"winnow/internal/source"
+	"winnow/internal/source/convert"
 	"winnow/internal/stats"
 	"winnow/internal/store/report"
+	"winnow/internal/worker"
 )
 
 // trial is a random sample of an input, and what has come of it.
@@ -28,6 +31,7 @@ type trial struct {
 // sampled is a document of a trial, with its place in the input and the hash by which it is chosen.
 type sampled struct {
 	source.Document
+	size  float64
 	place int
 	rank  [sha256.Size]byte
 }
@@ -44,7 +48,7 @@ func (r *Run) drawTrial(ctx context.Context, input Input) (Input, error) {
 		return nil, Invalidf("%s already has %s queued, and a trial would work on them too. Finish or cancel them, or give another --batch",
 			r.address, display.Count(queued, "document"))
 	}
-	if r.trial, err = draw(ctx, input, r.TrialSize); err != nil {
+	if r.trial, err = draw(ctx, input, r.TrialSize, worker.ConvertOptions(r.task.Task, r.worker.MaxTextBytes)); err != nil {
 		return nil, err
 	}
 	return r.trial.documents(), nil
@@ -52,22 +56,23 @@ func (r *Run) drawTrial(ctx context.Context, input Input) (Input, error) {
 
 // draw reads a whole input and keeps the n documents whose ids hash lowest. So
 // the sample is the same each time, and a larger one contains a smaller.
-func draw(ctx context.Context, input Input, n int) (*trial, error) {
+func draw(ctx context.Context, input Input, n int, options convert.Options) (*trial, error) {
+	withImages := options.Draws()
+	options.SeesImages = false // counting the pictures is enough
 	t := &trial{}
 	trim := func() {
 		slices.SortFunc(t.sample, func(a, b sampled) int { return bytes.Compare(a.rank[:], b.rank[:]) })
 		t.sample = slices.Delete(t.sample, min(n, len(t.sample)), len(t.sample))
 	}
-	for docs, err := range inChunks(ctx, input) {
+	for doc, err := range convertAhead(ctx, oneByOne(inChunks(ctx, input)), options) {
 		if err != nil {
 			return nil, err
 		}
-		for _, doc := range docs {
-			if !doc.Repeat {
-				t.sample = append(t.sample, sampled{doc, t.population.Count, sha256.Sum256([]byte(doc.ID))})
-				t.population.Count++
-				t.population.Size += size(doc)
-			}
+		if !doc.Repeat {
+			size := doc.size(withImages)
+			t.sample = append(t.sample, sampled{doc.Document, size, t.population.Count, sha256.Sum256([]byte(doc.ID))})
+			t.population.Count++
+			t.population.Size += size
 		}
 		if len(t.sample)/2 > n {
 			trim()
@@ -78,11 +83,16 @@ func draw(ctx context.Context, input Input, n int) (*trial, error) {
 	return t, nil
 }
 
-func size(doc source.Document) float64 {
-	if doc.Fault != nil {
+// size is what the cost of a document is taken to grow with.
+func (c converted) size(withImages bool) float64 {
+	switch {
+	case c.fault != nil:
 		return 0
+	case withImages:
+		return float64(len(c.content.Text) + len(c.content.Pictures)*llm.TypicalImageTokens*bytesPerToken)
+	default:
+		return float64(len(c.content.Text))
 	}
-	return float64(len(doc.Body))
 }
 
 // documents yields the sample in input order.
@@ -116,7 +126,7 @@ func (r *Run) Forecast(ctx context.Context) (Forecast, error) {
 	indexOf, rejects := map[int64]int{}, 0
 	for i, d := range t.sample {
 		o := t.outcomes[i]
-		jobs[i], sizes[i], indexOf[o.Job] = o.Job, size(d.Document), i
+		jobs[i], sizes[i], indexOf[o.Job] = o.Job, d.size, i
 		if o.Status == extract.Rejected {
 			rejects++
 		}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"winnow/internal/source"
+	"winnow/internal/source/convert"
 )
 
 func TestALargerTrialContainsASmallerOne(t *testing.T) {
@@ -16,7 +17,7 @@ func TestALargerTrialContainsASmallerOne(t *testing.T) {
 					return
 				}
 			}
-		}, n))
+		}, n, convert.Options{}))
 		equal(t, drawn.population.Count, 3000)
 		for doc, err := range drawn.documents() {
 			equal(t, err, nil)

@@ -12,6 +12,7 @@ import (
 
 	"winnow/internal/app"
 	"winnow/internal/display"
+	"winnow/internal/llm"
 	"winnow/internal/source"
 )
 
@@ -29,6 +30,8 @@ type preview struct {
 	kinds   map[string]*kindCount
 	total   kindCount
 	repeats int64
+	// unread counts the documents of which something would not be shown.
+	unread  int64
 	rejects []string
 }
 
@@ -37,21 +40,21 @@ type kindCount struct{ documents, rejects, images, tokens int64 }
 func (inv *invocation) dryRun(task string, reader *source.Reader, show int) error {
 	out := bufio.NewWriter(inv.stdout)
 	p := preview{out: out, show: show, whole: inv.verbose, kinds: map[string]*kindCount{}}
-	previewOf, warning := inv.project.Previewer(task)
+	previews, warning := inv.project.Previews(inv.stop, task, reader.Documents())
 	if warning != nil {
-		inv.sayf("warning: the documents are shown without the task's prompt: %v", warning)
+		inv.sayf("warning: the documents are shown without the task's prompt and settings: %v", warning)
 	}
 
 	meter := inv.newMeter("")
 	_, err := interruptible(inv.stop, func() (none struct{}, _ error) {
-		for doc, err := range reader.Documents() {
+		for doc, err := range previews {
 			if err := cmp.Or(err, inv.stop.Err()); err != nil {
 				return none, err
 			}
 			if doc.Repeat {
 				p.repeats++
 			} else {
-				p.add(doc, previewOf(doc))
+				p.add(doc)
 			}
 			meter.reading(p.total.documents)
 		}
@@ -66,19 +69,25 @@ func (inv *invocation) dryRun(task string, reader *source.Reader, show int) erro
 	}
 	inv.reportSkips(reader)
 	inv.reportRepeats(p.repeats)
+	if p.unread > 0 {
+		inv.sayf("warning: for %s, the model would not be shown all that is in the file. The results would say what, in `unread`.", display.Count(p.unread, "document"))
+	}
 	inv.sayf("Nothing was sent. Tokens are estimates for the documents alone: each call adds the task's instructions and schema.")
 	return nil
 }
 
-func (p *preview) add(doc source.Document, shown app.Preview) {
+func (p *preview) add(doc app.Preview) {
 	one := kindCount{documents: 1, rejects: 1}
-	if shown.Rejection == "" {
-		one = kindCount{documents: 1, images: int64(len(doc.Images)), tokens: shown.Tokens}
+	if doc.Rejection == "" {
+		one = kindCount{documents: 1, images: int64(len(doc.Images)), tokens: doc.Tokens}
+		if doc.Unread != nil {
+			p.unread++
+		}
 		if p.total.documents-p.total.rejects < int64(p.show) {
-			p.print(doc, shown.Text)
+			p.print(doc)
 		}
 	} else if len(p.rejects) < max(p.show, shownRejects) {
-		p.rejects = append(p.rejects, shown.Rejection)
+		p.rejects = append(p.rejects, doc.Rejection)
 	}
 	if p.kinds[doc.Kind] == nil {
 		p.kinds[doc.Kind] = &kindCount{}
@@ -91,13 +100,17 @@ func (c *kindCount) add(more kindCount) {
 	*c = kindCount{c.documents + more.documents, c.rejects + more.rejects, c.images + more.images, c.tokens + more.tokens}
 }
 
-func (p *preview) print(doc source.Document, text string) {
+func (p *preview) print(doc app.Preview) {
+	text := doc.Text
 	fmt.Fprintf(p.out, "--- %s (%s)\n", display.Line(doc.ID), doc.Kind)
 	if doc.Meta != nil {
 		fmt.Fprintf(p.out, "--- meta: %s\n", display.Line(string(doc.Meta)))
 	}
 	for _, image := range doc.Images {
-		fmt.Fprintf(p.out, "--- image: %s, %s\n", image.MediaType, humanize.IBytes(uint64(len(image.Data))))
+		fmt.Fprintf(p.out, "--- image: %s\n", imageText(image))
+	}
+	for _, what := range doc.Unread {
+		fmt.Fprintf(p.out, "--- unread: %s\n", display.Line(what))
 	}
 	start := fmt.Sprintf("%.*s", shownCharacters, text)
 	if p.whole || len(start) == len(text) {
@@ -127,4 +140,12 @@ func (p *preview) summarize() error {
 	}
 	row("total", p.total)
 	return table.Write(p.out)
+}
+
+func imageText(image llm.Image) string {
+	text := image.MediaType + ", " + humanize.IBytes(uint64(len(image.Data)))
+	if image.Caption != "" {
+		text += " (" + display.Line(image.Caption) + ")"
+	}
+	return text
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,7 +18,7 @@ func (inv *invocation) initCommand() *cobra.Command {
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			folder := cmp.Or(optional(args), ".")
-			written, err := config.WriteStarter(folder)
+			written, err := config.WriteStarter(folder, os.Getenv("OPENAI_MODEL"))
 			if err != nil {
 				return app.Invalid(err)
 			}

@@ -132,7 +132,7 @@ func (inv *invocation) newRun(address app.Address, f runFlags) (*app.Run, error)
 	if err != nil {
 		return nil, err
 	}
-	run.NoCache, run.TrialSize = f.input.noCache, f.trial
+	run.NoCache, run.TrialSize, run.RedoOutdatedText = f.input.noCache, f.trial, f.redo
 	// The question may come while work goes on, and the progress line would wipe it out.
 	var asking sync.Mutex
 	meter := inv.newMeter(address.String())

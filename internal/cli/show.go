@@ -89,8 +89,9 @@ func writeStory(out io.Writer, s *app.Story, wholeRequests bool) error {
 	w.field("", "nearest record", string(s.Candidate))
 	w.field("", "document", s.Document)
 	for i, image := range s.Images {
-		w.field("", fmt.Sprint("image ", i+1), image.MediaType+", "+display.Count(len(image.Data), "byte"))
+		w.field("", fmt.Sprint("image ", i+1), imageText(image))
 	}
+	w.field("", "not shown to the model", strings.Join(s.Unread, "; "))
 	w.field("", "meta", string(s.Meta))
 	w.field("", "evidence", string(s.Evidence))
 	w.field("", "not checked, being in an image", string(s.Unchecked))

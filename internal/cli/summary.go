@@ -93,6 +93,9 @@ func summaryNotes(address app.Address, s app.RunSummary) (notes []string) {
 	note(s.SetAside, "warning: new content has set aside a person's correction for "+display.Count(s.SetAside, "document")+". The view `corrections` keeps them.")
 	note(s.Repeats, "The output has "+display.Count(s.Repeats, "more line")+", for rows that repeat an earlier one.")
 	note(s.Unchecked, display.Count(s.Unchecked, "record")+" came from images, in which grounded values cannot be checked: see `unchecked`.")
+	note(s.Unread, "warning: for "+display.Count(s.Unread, "record")+", the model was not shown all that is in the file: see `unread`.")
+	note(s.Stale.OutdatedText, "warning: "+display.Count(s.Stale.OutdatedText, "outcome")+
+		" came from an earlier release, which showed the model other text of the same input. Give --redo to ask again.")
 	note(s.Empty, fmt.Sprintf("warning: %s of %s %s empty, with no value in any field.",
 		display.Number(s.Empty), display.Count(s.Succeeded, "record"), display.Plural(s.Empty, "is", "are")))
 	note(s.JudgedWrong, judgedWrongWarning(s.JudgedWrong))

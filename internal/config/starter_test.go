@@ -12,7 +12,7 @@ import (
 
 func TestTheStarterLoadsWithoutWarnings(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "new project")
-	written, err := WriteStarter(dir)
+	written, err := WriteStarter(dir, "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +42,7 @@ func TestTheStarterNeverOverwrites(t *testing.T) {
 	if err := os.WriteFile(mine, []byte("mine"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	written, err := WriteStarter(dir)
+	written, err := WriteStarter(dir, "")
 	if written != nil || !errors.Is(err, fs.ErrExist) || !strings.Contains(err.Error(), mine) {
 		t.Errorf("got %v, %v", written, err)
 	}
@@ -50,4 +50,20 @@ func TestTheStarterNeverOverwrites(t *testing.T) {
 	equal(t, err, nil)
 	equal(t, len(entries), 1)
 	equal(t, readFile(t, mine), "mine")
+}
+
+func TestTheStarterSendsImagesToAModelThatSeesThem(t *testing.T) {
+	for model, sees := range map[string]bool{
+		"": true, "gpt-4.1-mini": true, "gpt-5.5": true, "o3": true, "anthropic/claude-haiku-4-5": true, "gemini-3.5-flash": true, "qwen2.5vl:7b": true,
+		"o3-mini": false, "gpt-3.5-turbo": false, "openai/gpt-oss-120b": false, "deepseek-chat": false, "llama3.2:3b": false,
+	} {
+		written, err := WriteStarter(t.TempDir(), model)
+		if err != nil {
+			t.Fatal(err)
+		}
+		config, err := os.ReadFile(written[0])
+		if err != nil || strings.Contains(string(config), "\n    images: true") != sees {
+			t.Errorf("for %q, images is not %v (%v)", model, sees, err)
+		}
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"winnow/internal/content"
 	"winnow/internal/jobs"
 	"winnow/internal/task"
 )
@@ -46,6 +47,7 @@ func (t *taskDraft) keys() keys {
 		"grounded":       each(&d.Grounded, value.asText),
 		"repair":         flag(&t.repair),
 		"split":          t.readSplit,
+		"pages":          oneOf(&d.Pages, map[string]content.Pages{"auto": content.AutoPages, "text": content.TextPages, "images": content.ImagePages}),
 		"tools":          t.readTools,
 		"ask_person":     flag(&d.AskPerson),
 		"verify":         t.readVerify,

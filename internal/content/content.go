@@ -2,9 +2,6 @@
 package content
 
 import (
-	"cmp"
-	"slices"
-
 	"winnow/internal/llm"
 )
 
@@ -50,36 +47,11 @@ const (
 	ImagePages Pages = "images"
 )
 
-// A Box is a rectangle on a page as it is displayed: its left, top, right and bottom edges,
-// as fractions of the page's width and height, from the top left corner.
-type Box [4]float32
-
-// Union returns the smallest box around both.
-func (b Box) Union(other Box) Box {
-	return Box{min(b[0], other[0]), min(b[1], other[1]), max(b[2], other[2]), max(b[3], other[3])}
-}
-
-// A Word is a range of a text's bytes, and where it is printed on its page.
-type Word struct {
-	Start, End int
-	Box        Box
-}
-
-// Words are in the order of their text, and do not overlap.
-type Words []Word
-
-// Within returns the words that overlap a range of bytes.
-func (w Words) Within(start, end int) Words {
-	first, _ := slices.BinarySearchFunc(w, start+1, func(word Word, at int) int { return cmp.Compare(word.End, at) })
-	last, _ := slices.BinarySearchFunc(w, end, func(word Word, at int) int { return cmp.Compare(word.Start, at) })
-	return w[first:max(first, last)]
-}
-
-// Images returns the pictures that are drawn.
+// Images returns the pictures that are drawn, under their names.
 func Images(pictures []Picture) (images []llm.Image) {
 	for _, p := range pictures {
 		if p.IsDrawn() {
-			images = append(images, p.Image)
+			images = append(images, llm.Image{MediaType: p.MediaType, Data: p.Data, Caption: p.Name})
 		}
 	}
 	return images
@@ -91,4 +63,14 @@ func Scans(images []llm.Image) (pictures []Picture) {
 		pictures = append(pictures, Picture{Image: image})
 	}
 	return pictures
+}
+
+// NotShown lists all that a person sees in the file and a model is not sent.
+func (c Content) NotShown() (unread []string) {
+	for _, p := range c.Pictures {
+		if !p.IsDrawn() && p.Unread != "" {
+			unread = append(unread, p.Unread)
+		}
+	}
+	return append(unread, c.Unread...)
 }

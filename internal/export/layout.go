@@ -92,7 +92,7 @@ func (s *Survey) addChild(p *place, name string) *place {
 func (s *Survey) Add(record, meta json.RawMessage) error {
 	s.addValue(s.record, record)
 	s.addValue(s.meta, meta)
-	if room := excelize.MaxColumns - len(leading) - len(trailing) - 2; s.places > room {
+	if room := excelize.MaxColumns - len(leading) - len(trailing) - 3; s.places > room {
 		return fmt.Errorf("the records and their meta have more than %d different fields, which no sheet has columns for; use JSON Lines", room)
 	}
 	return nil
@@ -136,6 +136,8 @@ type Options struct {
 	Candidates bool
 	// Replaced says that the rows are revisions which have been replaced.
 	Replaced bool
+	// Unread says that some of the outcomes list what their model was not shown.
+	Unread bool
 }
 
 // Layout ends the survey.
@@ -154,6 +156,13 @@ func (s *Survey) Layout(options Options) *Layout {
 	l.name(s.record, "", taken)
 	l.name(s.meta, "meta", taken)
 	l.Columns = append(l.Columns, trailing...)
+	if options.Unread {
+		name := "unread"
+		for taken[name] { // a field of the record keeps its name, whether or not this column is there
+			name += "_in_file"
+		}
+		l.Columns = append(l.Columns, Column{name, true})
+	}
 	return l
 }
 
@@ -202,7 +211,12 @@ func (l *Layout) Row(o report.Outcome) []json.RawMessage {
 	l.record.fill(row, o.Record)
 	l.meta.fill(row, o.Meta)
 	cost, _ := o.Cost.MarshalJSON() // it cannot fail
-	copy(row[len(row)-len(trailing):], []json.RawMessage{
+	end := len(row)
+	if l.options.Unread {
+		end--
+		row[end] = o.Unread
+	}
+	copy(row[end-len(trailing):], []json.RawMessage{
 		text(string(o.Reason)), text(o.Error), text(o.Model), strconv.AppendBool(nil, o.Fallback), o.Unchecked,
 		text(o.CorrectedBy), strconv.AppendInt(nil, o.Attempts, 10), cost, text(o.Stamp), text(string(o.Verdict)),
 	})

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"winnow/internal/content"
 	"winnow/internal/llm"
 	"winnow/internal/task"
 )
@@ -96,15 +97,16 @@ func Conversation(preamble []llm.Message, document string, tail []llm.Message) [
 	return slices.Concat(preamble, []llm.Message{{Role: llm.User, Content: strings.Join(parts, "\n\n")}}, tail)
 }
 
-// DocumentMessage returns the message in which a stored call showed a document. It is empty if the call showed only its tail.
-func DocumentMessage(v *task.Version, doc task.Document, call Call) (string, error) {
+// DocumentMessage returns the message and the images in which a stored call showed a document. They are empty if the call showed only its tail.
+func DocumentMessage(v *task.Version, doc task.Document, call Call) (string, []llm.Image, error) {
 	if call.OmitsDocument || call.Part == TieBreakPart {
-		return "", nil
+		return "", nil, nil
 	}
 	if doc = v.Divide(doc); doc.HasPart(call.Part) {
 		doc = doc.Part(call.Part)
 	}
-	return v.Render(doc)
+	message, err := v.Render(doc)
+	return message, content.Images(doc.Pictures), err
 }
 
 func userMessage(text string) []llm.Message { return []llm.Message{{Role: llm.User, Content: text}} }

@@ -40,6 +40,9 @@ func newJob(t task.Task, doc task.Document, history History, now Conditions) job
 // is [CallModel] or [AwaitCalls], so a job never leaves its worker with a call in flight.
 func Next(t task.Task, doc task.Document, history History, now Conditions) Step {
 	j := newJob(t, doc, history, now)
+	if err := t.Version.CheckScans(doc); err != nil {
+		return Reject(Unreadable, err.Error())
+	}
 	step := j.recordFromCaches()
 	if step == nil {
 		step = j.recordFromModels()

@@ -30,8 +30,7 @@ func (r *reading) plan(s stage, decline string) (*CallModel, *giveUp) {
 func (r *reading) callTo(model task.Model, s stage, decline string) (*CallModel, *giveUp) {
 	call := r.compose(model, s, decline)
 	if len(call.images) > 0 && !model.SeesImages {
-		return nil, &giveUp{reason: Unreadable, message: "the document is or has an image, and no model of the task sees images; " +
-			"give one that does `images: true`, and replay"}
+		return nil, &giveUp{reason: Unreadable, message: "the document is or has an image, and " + task.ErrNoModelSeesImages.Error()}
 	}
 	failures := filter(s.failures, func(f Attempt) bool { return f.Model == model.Name })
 	for _, f := range failures {

@@ -1,9 +1,7 @@
 package jobs
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"mime"
 	"slices"
 	"strings"
@@ -12,7 +10,8 @@ import (
 	"winnow/internal/source/convert"
 )
 
-// withImagesType is the Content-Type of a body that is a documentWithImages, as JSON.
+// withImagesType is the Content-Type of a body that holds a text and its images as JSON.
+// Format version 1 queued scans in this form.
 const withImagesType = "application/vnd.winnow.document+json"
 
 var (
@@ -20,56 +19,34 @@ var (
 	imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 )
 
-type documentWithImages struct {
-	Text   string      `json:"text"`
-	Images []llm.Image `json:"images"`
-}
-
-// payload is the message's body as it travels.
-func (m Message) payload() []byte {
-	if len(m.Images) == 0 {
-		return m.Body
-	}
-	encoded, _ := json.Marshal(documentWithImages{string(m.Body), m.Images}) // text and bytes always encode
-	return encoded
-}
-
-// unpack turns a body of a given type into text and images. Text of any kind
-// stays as it is, and so does a body that cannot be read.
-func (m *Message) unpack(ctx context.Context, contentType string, maxTextBytes int) *Fault {
+// classify decides by a body's type whether it is text, or a file to convert.
+// A text type that could be either, such as HTML, is text unless the sender asks.
+func (m *Message) classify(contentType string, askedToConvert bool) *Fault {
 	if contentType == "" {
 		return nil
 	}
 	kind, parameters, err := mime.ParseMediaType(contentType)
-	switch {
+	isText := strings.HasPrefix(kind, "text/") || strings.HasSuffix(kind, "json") || strings.HasSuffix(kind, "xml")
+	switch charset := strings.ToLower(parameters["charset"]); {
 	case err != nil:
 		return unreadable("the header %s cannot be read: %v", headerContentType, err)
 	case kind == withImagesType:
 		return m.unpackImages()
-	case strings.HasPrefix(kind, "text/"), strings.HasSuffix(kind, "json"), strings.HasSuffix(kind, "xml"):
-		if charset := strings.ToLower(parameters["charset"]); !slices.Contains(utf8Names, charset) {
-			return unreadable("the charset is %s: send UTF-8", charset)
-		}
-		return nil
-	case !convert.Reads(kind):
+	case convert.Reads(kind) && (askedToConvert || !isText):
+		m.MediaType = contentType
+	case !isText:
 		return unreadable("documents of type %s cannot be read: send their text", kind)
-	}
-
-	content, err := convert.Read(ctx, kind, m.Body, convert.Options{MaxTextBytes: maxTextBytes, SeesImages: true})
-	if errors.Is(err, convert.ErrTooLong) {
-		return &Fault{TooLong, err.Error()}
-	} else if err != nil {
-		return unreadable("%v", err)
-	}
-	m.Body = []byte(content.Text)
-	for _, p := range content.Pictures {
-		m.Images = append(m.Images, p.Image)
+	case !slices.Contains(utf8Names, charset):
+		return unreadable("the charset is %s: send UTF-8", charset)
 	}
 	return nil
 }
 
 func (m *Message) unpackImages() *Fault {
-	var document documentWithImages
+	var document struct {
+		Text   string      `json:"text"`
+		Images []llm.Image `json:"images"`
+	}
 	if err := json.Unmarshal(m.Body, &document); err != nil {
 		return unreadable("the body is not of type %s: %v", withImagesType, err)
 	}

@@ -3,7 +3,7 @@ package jobs
 import (
 	"bytes"
 	"cmp"
-	"context"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/nats-io/nats.go"
@@ -54,7 +55,7 @@ func (h *headers) get(name string) string {
 
 // decode never fails: what cannot be read becomes the message's Fault. meta is
 // set when it came by reference; fallbackID stands in for a missing or broken id.
-func decode(ctx context.Context, header nats.Header, body, meta []byte, fallbackID string, maxTextBytes int) Message {
+func decode(header nats.Header, body, meta []byte, fallbackID string, maxTextBytes int) Message {
 	h := headers{Header: header}
 	m := Message{ID: cmp.Or(h.get(headerID), fallbackID), Body: body, Path: h.get(headerFile), Pinned: h.get(headerPinned) != ""}
 
@@ -80,9 +81,18 @@ func decode(ctx context.Context, header nats.Header, body, meta []byte, fallback
 			m.Meta = meta
 		}
 	}
-	inType := m.unpack(ctx, h.get(headerContentType), maxTextBytes)
+	inType := m.classify(h.get(headerContentType), h.get(headerConvert) != "")
+	if m.MediaType != "" {
+		m.Modified, _ = time.Parse(time.RFC3339Nano, h.get(headerModified)) // it is only a hint
+	}
+	if former := h.get(headerFormer); former != "" {
+		m.FormerDigest, _ = hex.DecodeString(former)
+	}
 
 	m.Fault = cmp.Or(stated, h.fault, inID, inMeta, inType, m.textFault(maxTextBytes))
+	if m.Fault != nil {
+		m.MediaType = "" // it is stored as its bytes, and never converted
+	}
 	return m
 }
 
@@ -100,6 +110,8 @@ func (m Message) Validated(maxTextBytes int) Message {
 
 func (m Message) textFault(maxBytes int) *Fault {
 	switch body := m.Body; {
+	case m.MediaType != "" && len(body) > 0:
+		return nil
 	case len(body) > maxBytes:
 		return &Fault{TooLong, fmt.Sprintf("the text is %d bytes, and the limit is %d", len(body), maxBytes)}
 	case len(m.Images) > 0:

@@ -83,12 +83,9 @@ func (d *Delivery) Read(ctx context.Context, maxTextBytes int) (Submission, erro
 	// The time tells apart the sequences of a stream that was deleted and made again.
 	fallbackID := fmt.Sprintf("msg-%d-%d", place.Timestamp.UnixMilli(), place.Sequence.Stream)
 	s := Submission{
-		Message:     decode(ctx, d.msg.Headers(), body, meta, fallbackID, maxTextBytes),
+		Message:     decode(d.msg.Headers(), body, meta, fallbackID, maxTextBytes),
 		SubmittedAt: place.Timestamp,
 		Sequence:    place.Sequence.Stream,
-	}
-	if ctx.Err() != nil {
-		return Submission{}, context.Cause(ctx) // reading a file was cut short, which is not its fault
 	}
 	s.Digest = s.Message.Digest()
 	if objectIsGone {

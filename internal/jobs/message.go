@@ -6,27 +6,34 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"mime"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
 	"winnow/internal/llm"
 )
 
-// The headers of a job. The first four are for any client; Winnow's own
+// The headers of a job. The first five are for any client; Winnow's own
 // commands write the rest. Values are percent-encoded.
 const (
 	headerID          = "Winnow-Id"
 	headerMeta        = "Winnow-Meta"
 	headerContentType = "Content-Type"
 	headerCache       = "Winnow-Cache"
+	headerConvert     = "Winnow-Convert"
 	// headerFault carries "reason: message" for input that could not be read.
 	headerFault = "Winnow-Fault"
 	// headerPinned asks for the task version of the batch's latest run.
 	headerPinned = "Winnow-Pinned"
 	// headerFile carries the absolute path of the file that the document is.
 	headerFile = "Winnow-File"
+	// headerModified carries the time at which that file was last changed.
+	headerModified = "Winnow-Modified"
+	// headerFormer carries Message.FormerDigest.
+	headerFormer = "Winnow-Former"
 	// headerObject names an object that holds the meta, a newline and the body.
 	headerObject = "Winnow-Object"
 	// headerDigest identifies that content, for a redelivery after the object is gone.
@@ -48,9 +55,15 @@ const (
 
 // Message is one submitted document.
 type Message struct {
-	ID     string
-	Body   []byte
+	ID string
+	// Body is text, unless MediaType is set. It is then a file to convert, last changed at Modified if that is known.
+	Body      []byte
+	MediaType string
+	Modified  time.Time
+	// Images are only read, from a message of format version 1.
 	Images []llm.Image
+	// FormerDigest is the digest under which format version 1 stored the same row, if that is another.
+	FormerDigest []byte
 	// Meta is a JSON object, or nil.
 	Meta json.RawMessage
 	// Path is that of the file which the document is, or empty.
@@ -76,12 +89,16 @@ func unreadable(format string, args ...any) *Fault {
 type Digest [16]byte
 
 // Digest hashes the body and the images. A fault is part of the content, so that the same bytes
-// are a new revision once they can be read.
+// are a new revision once they can be read. So is the charset in which a file is to be read.
 func (m Message) Digest() Digest {
 	sum := sha256.Sum256(m.Body)
 	for _, image := range m.Images {
 		imageSum := sha256.Sum256(image.Data)
 		sum = sha256.Sum256(append(sum[:], imageSum[:]...))
+	}
+	if m.MediaType != "" {
+		_, parameters, _ := mime.ParseMediaType(m.MediaType)
+		sum = sha256.Sum256(append(sum[:], "file"+parameters["charset"]...))
 	}
 	if m.Fault != nil {
 		sum = sha256.Sum256(append(sum[:], m.Fault.Reason...))
@@ -99,8 +116,15 @@ func (m Message) header() nats.Header {
 	if m.Fault != nil {
 		h.Set(headerFault, escape(fmt.Sprintf("%s: %.2000s", m.Fault.Reason, m.Fault.Message)))
 	}
-	if len(m.Images) > 0 {
-		h.Set(headerContentType, withImagesType)
+	if m.MediaType != "" {
+		h.Set(headerContentType, escape(m.MediaType))
+		h.Set(headerConvert, "true")
+	}
+	if m.MediaType != "" && !m.Modified.IsZero() {
+		h.Set(headerModified, m.Modified.UTC().Format(time.RFC3339Nano))
+	}
+	if m.FormerDigest != nil {
+		h.Set(headerFormer, hex.EncodeToString(m.FormerDigest))
 	}
 	if m.NoCache {
 		h.Set(headerCache, bypassCache)
@@ -119,7 +143,7 @@ func (m Message) inline(subject string) *nats.Msg {
 	if m.Meta != nil {
 		h.Set(headerMeta, escape(string(m.Meta)))
 	}
-	return &nats.Msg{Subject: subject, Header: h, Data: m.payload()}
+	return &nats.Msg{Subject: subject, Header: h, Data: m.Body}
 }
 
 // byReference returns a message that names an object, and that object's content.
@@ -130,7 +154,7 @@ func (m Message) byReference(subject, object string) (*nats.Msg, []byte) {
 	h.Set(headerDigest, hex.EncodeToString(digest[:]))
 	// Outside its strings JSON may hold newlines, and inside them it may not.
 	meta := bytes.ReplaceAll(m.Meta, []byte("\n"), []byte(" "))
-	content := bytes.Join([][]byte{meta, m.payload()}, []byte("\n"))
+	content := bytes.Join([][]byte{meta, m.Body}, []byte("\n"))
 	h.Set(headerSize, strconv.Itoa(len(content)))
 	return &nats.Msg{Subject: subject, Header: h}, content
 }

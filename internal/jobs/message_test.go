@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -112,20 +113,38 @@ func TestWhatCannotBeRead(t *testing.T) {
 		{header(headerMeta, `{"a":1e-99999999999999999999}`), "text", "exponent"},
 		{header(headerMeta, `{"a":`+strings.Repeat("9", jsonvalue.MaxNumberLength+1)+`}`), "text", "characters"},
 		{header(headerMeta, `{"a":"`+strings.Repeat("x", maxMetaBytes)+`"}`), "text", "the limit"},
-		{header(headerContentType, "application/pdf"), "text", "damaged PDF"},
+		{header(headerContentType, "application/pdf"), "", "empty"},
 		{header(headerContentType, "video/mp4"), "text", "video/mp4"},
 		{header(headerCache, "off"), "text", "can only be bypass"},
 		{header(headerContentType, "text/plain; charset=gbk"), "text", "gbk"},
 		{header(headerContentType, "text/"), "text", "cannot be read"},
 	} {
-		m := decode(t.Context(), c.header, []byte(c.body), nil, "fallback", maxText)
+		m := decode(c.header, []byte(c.body), nil, "fallback", maxText)
 		if m.Fault == nil || m.Fault.Reason != Unreadable || !strings.Contains(m.Fault.Message, c.says) {
 			t.Errorf("%.60v, %q: got %v, want a fault that says %q", c.header, c.body, m.Fault, c.says)
 		}
 		equal(t, []string{m.ID, string(m.Body), string(m.Meta)}, []string{"fallback", c.body, ""})
 	}
 	for _, meta := range []string{nested(jsonvalue.MaxNesting), `{"a":1E+1000}`} {
-		equal(t, decode(t.Context(), header(headerMeta, meta), []byte("text"), nil, "id", 4).Fault, nil)
+		equal(t, decode(header(headerMeta, meta), []byte("text"), nil, "id", 4).Fault, nil)
 	}
-	equal(t, decode(t.Context(), nil, []byte("text"), nil, "id", 3).Fault.Reason, TooLong)
+	equal(t, decode(nil, []byte("text"), nil, "id", 3).Fault.Reason, TooLong)
+}
+
+func TestAFileTravelsAsItIs(t *testing.T) {
+	sent := Message{ID: "a.html", Body: []byte("<p>caf\xe9, and more than the limit on text"), MediaType: "text/html; charset=latin1", Modified: time.Unix(1700000000, 5).UTC()}
+	msg := sent.inline("subject")
+	equal(t, decode(msg.Header, msg.Data, nil, "", 4), sent)
+
+	inOtherCharset, asText := sent, sent
+	inOtherCharset.MediaType, asText.MediaType = "text/html; charset=gbk", ""
+	if sent.Digest() == inOtherCharset.Digest() || sent.Digest() == asText.Digest() {
+		t.Error("bytes that are read in another way have the same digest")
+	}
+}
+
+func TestHTMLIsConvertedOnlyIfItsSenderAsks(t *testing.T) {
+	for contentType, want := range map[string]string{"text/html": "", "application/pdf": "application/pdf"} {
+		equal(t, decode(nats.Header{headerContentType: {contentType}}, []byte("x"), nil, "id", maxText).MediaType, want)
+	}
 }

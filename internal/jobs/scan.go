@@ -56,15 +56,12 @@ func (q *Queue) Scan(ctx context.Context, address Address, maxTextBytes int, vis
 	return group.Wait()
 }
 
-// readQueued leaves a file for a worker to convert, and does without an object that cannot be fetched.
+// readQueued does without an object that cannot be fetched.
 func (q *Queue) readQueued(ctx context.Context, msg *jetstream.RawStreamMsg, maxTextBytes int) Queued {
 	h := headers{Header: msg.Header}
 	queued := Queued{Message: Message{ID: h.get(headerID), Path: h.get(headerFile), Pinned: h.get(headerPinned) != ""}, Sequence: msg.Sequence}
 	if job, err := strconv.ParseInt(h.get(headerWake), 10, 64); err == nil && len(msg.Data) == 0 {
 		queued.Wakes = job
-		return queued
-	}
-	if kind := h.get(headerContentType); kind != "" && kind != withImagesType {
 		return queued
 	}
 	body, meta := msg.Data, []byte(nil)
@@ -75,6 +72,6 @@ func (q *Queue) readQueued(ctx context.Context, msg *jetstream.RawStreamMsg, max
 		}
 		meta, body, _ = bytes.Cut(content, []byte("\n"))
 	}
-	queued.Message, queued.IsWhole = decode(ctx, msg.Header, body, meta, "", maxTextBytes), true
+	queued.Message, queued.IsWhole = decode(msg.Header, body, meta, "", maxTextBytes), true
 	return queued
 }

@@ -2,22 +2,19 @@ package source
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"io"
-	"iter"
 	"mime"
-	"sync"
 	"unicode/utf8"
 
 	"winnow/internal/charset"
 	"winnow/internal/source/convert"
 )
 
-// converted is a format whose every file is one document, which package convert reads.
+// converted is a format whose every file is one document, which travels as it is for a worker to convert.
 func converted(mediaType string) format {
-	return format{kind: kindOf(mediaType), slow: true, open: func(f *file, content io.Reader, s *settings) (items, error) {
-		return wholeFile(f, content, s, func(raw []byte) item { return convertFile(mediaType, raw, s) }), nil
+	return format{kind: kindOf(mediaType), open: func(f *file, content io.Reader, s *settings) (items, error) {
+		return wholeFile(f, content, s, func(raw []byte) item { return original(mediaType, raw, s) }), nil
 	}}
 }
 
@@ -25,20 +22,23 @@ var kinds = map[string]string{convert.PDF: "PDF", convert.Word: "docx", convert.
 
 func kindOf(mediaType string) string { return cmp.Or(kinds[mediaType], "image") }
 
-func convertFile(mediaType string, raw []byte, s *settings) item {
+// original is the item of a file that is to be converted.
+func original(mediaType string, raw []byte, s *settings) item {
+	if len(raw) == 0 {
+		return item{problem: unreadable("the file is empty")}
+	}
 	// Pages and e-mails come from many senders, so --encoding applies only to those that are not UTF-8.
-	if s.Encoding != "" && (!utf8.Valid(raw) || notText(raw, nil) != nil) {
+	isText := mediaType == convert.HTML || mediaType == convert.Email
+	if isText && s.Encoding != "" && (!utf8.Valid(raw) || notText(raw, nil) != nil) {
 		mediaType = mime.FormatMediaType(mediaType, map[string]string{"charset": s.Encoding})
 	}
-	content, err := convert.Read(context.Background(), mediaType, raw, convert.Options{MaxTextBytes: int(s.MaxTextBytes), SeesImages: true})
-	if err != nil {
-		return item{problem: problemOf(err)}
-	}
-	it := item{text: []byte(content.Text), omitted: content.Unread}
-	for _, p := range content.Pictures {
-		it.images = append(it.images, p.Image)
-	}
-	return it
+	return item{text: raw, mediaType: mediaType}
+}
+
+// FaultOf says why the file with some id is rejected, given an error from converting it.
+func FaultOf(id string, err error) Fault {
+	p := problemOf(err)
+	return Fault{Reason: p.reason, Message: printable(id + ": " + p.cause)}
 }
 
 // problemOf turns an error in decoding or converting into the reason for a reject, and nil into nil.
@@ -56,44 +56,4 @@ func problemOf(err error) *problem {
 	default:
 		return unreadable("%v", err)
 	}
-}
-
-// convertingAhead yields each file with its items, in order, while the next few slow ones are already being read.
-func convertingAhead(files iter.Seq[*file], s *settings) iter.Seq2[*file, items] {
-	type queued struct {
-		file  *file
-		items items
-	}
-	return func(yield func(*file, items) bool) {
-		var queue []queued
-		for f := range files {
-			next := queued{f, f.items(s)}
-			if f.format.slow && !f.stream {
-				next.items = inBackground(next.items)
-			}
-			if queue = append(queue, next); len(queue) == convert.Parallel {
-				if !yield(queue[0].file, queue[0].items) {
-					return
-				}
-				queue = append(queue[:0], queue[1:]...)
-			}
-		}
-		for _, next := range queue {
-			if !yield(next.file, next.items) {
-				return
-			}
-		}
-	}
-}
-
-// inBackground starts on the one item of a whole file.
-func inBackground(only items) items {
-	read := sync.OnceValues(func() (item, error) {
-		for it, err := range only {
-			return it, err
-		}
-		return item{}, io.ErrUnexpectedEOF
-	})
-	go func() { _, _ = read() }()
-	return func(yield func(item, error) bool) { yield(read()) }
 }

@@ -8,16 +8,18 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 )
 
 // A file holds one document, or rows.
 type file struct {
-	name   string // for messages; unless it is a stream, also its path
-	id     string // its path from the input's parent folder; "" for a stream
-	input  *input
-	format format
-	size   int64 // 0 if unknown
-	err    error // why it could not be listed, or a stream could not be opened
+	name     string // for messages; unless it is a stream, also its path
+	id       string // its path from the input's parent folder; "" for a stream
+	input    *input
+	format   format
+	size     int64     // 0 if unknown
+	modified time.Time // zero if unknown
+	err      error     // why it could not be listed, or a stream could not be opened
 
 	stream  bool
 	opened  items // a stream's items

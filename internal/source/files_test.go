@@ -47,9 +47,6 @@ func TestOtherFilesAreNeverSentAsText(t *testing.T) {
 		{"photo.HEIC", "anything", "", "PNG or JPEG"},
 		{"letter.txt", `{\rtf1\ansi Hello}`, "", "RTF"},
 		{"book.xlsx", "PK\x03\x04", "", "damaged"},
-		{"page.html", "<p>caf\xe9</p>", "", "--encoding"},
-		{"scan.jpg", "\xff\xd8\xff", "", "image is damaged"},
-		{"scan.txt", "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00", "windows-1252", "image is damaged"},
 		{"packed.jsonl", "\x1f\x8b\x08\x00\x00\x00\x00\x00\n\xff\n\x01", "", "gzip"},
 	}
 	for _, tt := range tests {
@@ -142,4 +139,20 @@ func TestPipeNamedByPath(t *testing.T) {
 		t.Fatal(err)
 	}
 	want(t, drain(t, open(t, source.Options{}, fmt.Sprintf("/dev/fd/%d", reader.Fd()))), "1|a|", "2|b|")
+}
+
+func TestAFileToConvertTravelsAsItIs(t *testing.T) {
+	for _, tt := range []struct{ name, content, encoding, mediaType string }{
+		{"a.pdf", "%PDF-1.4 \xff", "gbk", "application/pdf"},
+		{"page.html", "<p>café</p>", "windows-1252", "text/html"},
+		{"page.html", "<p>caf\xe9</p>", "windows-1252", "text/html; charset=windows-1252"},
+		{"scan.txt", "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00", "windows-1252", "image/png"},
+	} {
+		t.Run(tt.mediaType, func(t *testing.T) {
+			doc := readFile(t, tt.name, tt.content, source.Options{Encoding: tt.encoding})[0]
+			if string(doc.Body) != tt.content || doc.MediaType != tt.mediaType || doc.Modified.IsZero() {
+				t.Errorf("got %+v", doc)
+			}
+		})
+	}
 }

@@ -70,7 +70,7 @@ func (w *walker) visit(name, id string) bool {
 	case info.IsDir() && !link: // a linked folder may lead in a circle
 		return w.walk(name, id)
 	case info.Mode().IsRegular():
-		return w.yield(&file{name: name, id: id, input: w.input, format: formatOf(name), size: info.Size()})
+		return w.yield(&file{name: name, id: id, input: w.input, format: formatOf(name), size: info.Size(), modified: info.ModTime()})
 	}
 	w.skipped()
 	return true

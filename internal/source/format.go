@@ -20,8 +20,6 @@ type format struct {
 	open opener
 	// rows says that the file holds rows, whose fields are checked before anything is sent.
 	rows bool
-	// slow says that the file is worth converting in the background, ahead of its turn.
-	slow bool
 	kind string // as in Document.Kind
 }
 

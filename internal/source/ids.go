@@ -34,7 +34,7 @@ func newIDAssigner(inputs []*input, s *settings) *idAssigner {
 func (d *idAssigner) assign(f *file, it item) (Document, error) {
 	content := it.content()
 	here := idEntry{content: maphash.Bytes(d.seed, content), origin: d.originOf(f, it), line: uint32(it.line)}
-	doc := Document{Kind: f.format.kind, Body: it.text, Images: it.images, Meta: meta(it.others)}
+	doc := Document{Kind: f.format.kind, Body: it.text, MediaType: it.mediaType, Modified: f.modified, FormerBody: it.formerText, Meta: meta(it.others)}
 
 	var conflict *problem
 	var err error
@@ -55,7 +55,7 @@ func (d *idAssigner) assign(f *file, it item) (Document, error) {
 		conflict = &problem{reason: it.problem.reason, cause: it.problem.cause + "; also, " + conflict.cause}
 	}
 	if p := cmp.Or(conflict, it.problem); p != nil {
-		doc.Images = nil
+		doc.MediaType, doc.FormerBody = "", nil
 		doc.Body = bytes.Clone(it.raw[:min(int64(len(it.raw)), d.maxBody)])
 		doc.Fault = &Fault{Reason: p.reason, Message: printable(origin{f.name, it.unit}.place(it.line) + ": " + p.cause)}
 	}

@@ -106,7 +106,7 @@ func (in *input) checkFolder(s *settings) error {
 }
 
 func (in *input) file(s *settings) *file {
-	return &file{name: in.path, id: in.base, input: in, format: s.formatOfNamed(in.path), size: in.info.Size()}
+	return &file{name: in.path, id: in.base, input: in, format: s.formatOfNamed(in.path), size: in.info.Size(), modified: in.info.ModTime()}
 }
 
 // files lists the input, calling skipped for each entry that it leaves out.

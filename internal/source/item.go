@@ -4,9 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"iter"
-	"slices"
-
-	"winnow/internal/llm"
 )
 
 // items are what a format finds in a file. An error is a failure of I/O,
@@ -15,15 +12,16 @@ type items = iter.Seq2[item, error]
 
 // An item is a document as its format sees it, before it has its final id.
 type item struct {
-	line    int    // 0 when the item is its whole file
-	unit    string // what line counts; "" means lines
-	id      string // a row's own id, if it has a usable one
-	text    []byte // the caller's to keep; unused with a problem
-	images  []llm.Image
-	omitted []string // as in convert.Content
-	others  []field  // a row's other fields; valid until the next item
-	raw     []byte   // what a problem is about; valid until the next item
-	problem *problem
+	line int    // 0 when the item is its whole file
+	unit string // what line counts; "" means lines
+	id   string // a row's own id, if it has a usable one
+	text []byte // the caller's to keep; unused with a problem
+	// mediaType and formerText are as MediaType and FormerBody in [Document].
+	mediaType  string
+	formerText []byte
+	others     []field // a row's other fields; valid until the next item
+	raw        []byte  // what a problem is about; valid until the next item
+	problem    *problem
 }
 
 // content is the bytes that identify an item.
@@ -31,12 +29,10 @@ func (it item) content() []byte {
 	if it.problem != nil {
 		return it.raw
 	}
-	content := slices.Clip(it.text)
-	for _, image := range it.images {
-		sum := sha256.Sum256(image.Data)
-		content = append(content, sum[:]...)
+	if it.mediaType != "" {
+		return new(sha256.Sum256(it.text))[:]
 	}
-	return content
+	return it.text
 }
 
 // A problem is a Fault that does not yet say where it is.

@@ -17,10 +17,10 @@ import (
 	"os"
 	"strings"
 	"sync/atomic"
+	"time"
 	"unicode/utf8"
 
 	"winnow/internal/charset"
-	"winnow/internal/llm"
 )
 
 // The limits that apply unless Options sets others.
@@ -53,7 +53,7 @@ type Options struct {
 	Sheet     string // the one sheet to read; "" means all that are visible and have the fields
 	HeaderRow int    // a table's header, from 1; 0 means the one that fits
 
-	// Note, if set, is called with what Documents skips inside a file: titles, sheets, attachments.
+	// Note, if set, is called with what Documents skips inside a file: titles and sheets.
 	Note func(message string)
 
 	Stdin     io.Reader     // the input "-"; nil means os.Stdin
@@ -75,15 +75,19 @@ type Document struct {
 	Path string
 	// Kind is the kind of file that it comes from, for people: "CSV", "PDF", "image".
 	Kind string
-	// Body is the text, verbatim. With a Fault it is the bytes that were
-	// read, up to the text limit, and may be empty.
+	// Body is the text, verbatim, or the bytes of a file that has a MediaType. With
+	// a Fault it is the bytes that were read, up to the text limit, and may be empty.
 	Body []byte
-	// Images are pictures and scanned pages, in order. With any, Body may be empty.
-	Images []llm.Image
+	// MediaType is set if Body is a file for package convert. It may have a charset.
+	MediaType string
+	// Modified is when its file was last changed, or zero.
+	Modified time.Time
+	// FormerBody is the text that format version 1 stored for this row of a workbook, if that is not Body.
+	FormerBody []byte
 	// Meta is a row's other fields as a compact JSON object, or nil.
 	Meta  json.RawMessage
 	Fault *Fault
-	// Repeat says that an earlier document had the same id, text and images.
+	// Repeat says that an earlier document had the same id and body.
 	// Apart from repeats, no two documents have the same id.
 	Repeat bool
 }
@@ -173,14 +177,11 @@ func (r *Reader) Documents() iter.Seq2[Document, error] {
 		ids := newIDAssigner(r.inputs, r.settings)
 		defer ids.seen.close()
 		r.settings.skipped.Store(0)
-		for f, items := range convertingAhead(r.files, r.settings) {
-			for it, err := range items {
+		for f := range r.files {
+			for it, err := range f.items(r.settings) {
 				var doc Document
 				if err == nil {
 					doc, err = ids.assign(f, it)
-				}
-				for _, omission := range it.omitted {
-					r.settings.note("%s: %s", f.name, omission)
 				}
 				if !yield(doc, err) || err != nil {
 					return

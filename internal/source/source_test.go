@@ -57,7 +57,7 @@ func drain(t failer, r *source.Reader) []source.Document {
 			t.Fatalf("unusable id %q", doc.ID)
 		case doc.Repeat != seen[doc.ID]:
 			t.Fatalf("id %q: Repeat is %v", doc.ID, doc.Repeat)
-		case doc.Fault == nil && (len(doc.Body)+len(doc.Images) == 0 || !utf8.Valid(doc.Body)):
+		case doc.Fault == nil && (len(doc.Body) == 0 || doc.MediaType == "" && !utf8.Valid(doc.Body)):
 			t.Fatalf("id %q: the text %q has no fault", doc.ID, doc.Body)
 		case doc.Fault != nil && !utf8.ValidString(doc.Fault.Message):
 			t.Fatalf("id %q: garbled message %q", doc.ID, doc.Fault.Message)

@@ -131,11 +131,10 @@ func TestWhatUnpacksPastTheLimit(t *testing.T) {
 	}
 }
 
-func TestImagesArePartOfADocument(t *testing.T) {
+func TestAFileIsKnownByItsBytes(t *testing.T) {
 	inFolder(t, map[string]string{"a/x.png": sample.PNG(2, 2), "b/x.png": sample.PNG(2, 2), "c/x.png": sample.PNG(3, 3)})
 	docs := drain(t, open(t, source.Options{Stdin: strings.NewReader(sample.PNG(4, 4))}, "a/x.png", "b/x.png", "c/x.png", "-"))
-	want(t, docs, "x.png||", "x.png||", docs[2].ID+"|unreadable", docs[3].ID+"||")
-	if docs[3].Kind != "image" || len(docs[3].Images) != 1 || docs[2].Images != nil {
+	if !docs[1].Repeat || docs[2].Fault == nil || docs[2].MediaType != "" || docs[3].Kind != "image" || string(docs[3].Body) != sample.PNG(4, 4) {
 		t.Errorf("got %+v", docs[2:])
 	}
 }

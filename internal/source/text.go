@@ -19,7 +19,7 @@ func openText(f *file, content io.Reader, s *settings) (items, error) {
 		text, problem := decodeText(raw, s)
 		if mediaType := http.DetectContentType(raw); problem != nil && (mediaType == convert.PDF || strings.HasPrefix(mediaType, "image/")) {
 			f.format.kind = kindOf(mediaType) // a pipe, or a download with no extension
-			return convertFile(mediaType, raw, s)
+			return original(mediaType, raw, s)
 		}
 		return item{text: text, problem: problem}
 	}), nil

@@ -30,6 +30,10 @@ type Submission struct {
 	Digest      [16]byte
 	SubmittedAt time.Time
 	Sequence    uint64
+	// File is set if the document has yet to be converted. Its text is then empty.
+	File *File
+	// FormerDigest is the digest under which format version 1 stored the same row, or nil.
+	FormerDigest []byte
 	// Path is that of the file which the document is, or empty. A file that the batch has keeps its id.
 	Path string
 
@@ -42,6 +46,15 @@ type Submission struct {
 	// DigestOnly says that the document's text and meta are no longer available,
 	// so what the ledger has under the digest must stay as it is.
 	DigestOnly bool
+	// IfKnown, if set, is called when the batch turns out to have the id, before the two are compared.
+	IfKnown func(Submission) error
+}
+
+func (sub Submission) mediaType() any {
+	if sub.File == nil {
+		return nil
+	}
+	return db.Text(sub.File.MediaType)
 }
 
 // MetaUse says which changes to a document's meta make a new revision. Any other replaces the old meta.
@@ -76,6 +89,9 @@ func (s *Store) Claim(ctx context.Context, worker WorkerID, sub Submission) (*Jo
 	}
 	c := &claimWrite{Submission: sub, images: encodeList(sub.Document.Pictures), worker: worker, claim: rand.Int64()}
 	size := len(sub.Document.Text) + len(sub.Document.Meta) + len(c.images)
+	if sub.File != nil {
+		size += len(sub.File.Data)
+	}
 	if err := s.commit(ctx, &write{submit: c, bytes: size}); err != nil {
 		return nil, fmt.Errorf("storing a document: %w", err)
 	}
@@ -83,7 +99,15 @@ func (s *Store) Claim(ctx context.Context, worker WorkerID, sub Submission) (*Jo
 	case "ended":
 		return nil, ErrEnded
 	case "claimed":
-		return &Job{Number: c.job, Batch: sub.Batch, Version: c.version, Document: sub.Document, round: 1, worker: worker, claim: c.claim}, nil
+		return &Job{
+			Number: c.job, Batch: sub.Batch, Version: c.version, Document: sub.Document, IsFile: sub.File != nil,
+			file: sub.File, round: 1, worker: worker, claim: c.claim,
+		}, nil
+	}
+	if sub.IfKnown != nil {
+		if err := sub.IfKnown(sub); err != nil {
+			return nil, err
+		}
 	}
 	return s.claimKnown(ctx, c, &write{resubmit: c, bytes: size})
 }
@@ -119,8 +143,8 @@ const insertNewJobs = `
 	WITH given AS MATERIALIZED (
 		SELECT nextval('winnow_private.job_id_seq') AS id, *
 		FROM unnest($1::integer[], $2::text[], $3::bytea[], $4::timestamptz[], $5::bigint[], $6::text[], $7::boolean[],
-		            $8::bigint[], $9::bigint[], $10::text[], $11::bytea[], $12::text[], $13::text[])
-		     AS u(batch, document_id, digest, submitted_at, sequence, version, pinned, worker, claim, text, raw, meta, images)
+		            $8::bigint[], $9::bigint[], $10::text[], $11::bytea[], $12::text[], $13::text[], $14::text[])
+		     AS u(batch, document_id, digest, submitted_at, sequence, version, pinned, worker, claim, text, raw, meta, images, media_type)
 	), added AS (
 		INSERT INTO winnow_private.job (id, batch, document_id, digest, submitted_at, sequence, version, worker, claim)
 		OVERRIDING SYSTEM VALUE
@@ -131,12 +155,12 @@ const insertNewJobs = `
 		ON CONFLICT (batch, document_id) WHERE latest DO NOTHING
 		RETURNING claim, id, version
 	), documents AS (
-		INSERT INTO winnow_private.document
-		SELECT id, text, raw, meta::json, images::json FROM given WHERE id = ANY(ARRAY(SELECT id FROM added))
+		INSERT INTO winnow_private.document (job, text, raw, meta, images, media_type)
+		SELECT id, text, raw, meta::json, images::json, media_type FROM given WHERE id = ANY(ARRAY(SELECT id FROM added))
 	), repeated AS (
 		UPDATE winnow_private.job j SET submitted_at = g.submitted_at, sequence = g.sequence
 		FROM given g
-		WHERE (SELECT count(*) FROM added) < cardinality($1)
+		WHERE (SELECT count(*) FROM added) < cardinality($1) AND g.media_type IS NULL
 		  AND j.batch = g.batch AND j.document_id = g.document_id AND j.latest AND j.digest = g.digest AND j.status <> 'pending'
 		  AND (g.submitted_at, g.sequence) > (j.submitted_at, j.sequence)
 		  AND (SELECT octet_length(d.text) = octet_length(g.text) AND d.meta::text IS NOT DISTINCT FROM g.meta
@@ -160,7 +184,7 @@ func (s *Store) queueSubmits(b *pgx.Batch, submits []*claimWrite) {
 		doc := c.Document
 		return []any{
 			int32(c.Batch), doc.ID, c.Digest[:], c.SubmittedAt, int64(c.Sequence), c.Version, c.Pinned,
-			int64(c.worker), c.claim, db.Text(doc.Text), rawIfAltered(doc.Text), jsonOrNull(doc.Meta), jsonOrNull(c.images),
+			int64(c.worker), c.claim, db.Text(doc.Text), rawIfAltered(doc.Text), jsonOrNull(doc.Meta), jsonOrNull(c.images), c.mediaType(),
 		}
 	})
 	b.Queue(s.sql(insertNewJobs), args...).Query(func(rows pgx.Rows) error {
@@ -179,7 +203,7 @@ func (s *Store) queueSubmits(b *pgx.Batch, submits []*claimWrite) {
 
 const resubmitAndClaim = `
 	SELECT job, winnow_private.claim(job, $12, $13)
-	FROM winnow_private.resubmit($1, $2, $3, $4, $5, $6, $15,
+	FROM winnow_private.resubmit($1, $2, $3, $4, $5, $6, $15, $17, $18,
 		coalesce((SELECT v.reads_meta FROM winnow_private.batch b JOIN winnow_private.version v ON v.id = b.version WHERE $11 AND b.id = $1), $7),
 		$16, $14, $8, $9,
 		coalesce((SELECT version FROM winnow_private.batch WHERE $11 AND id = $1), $10)) AS job`
@@ -189,7 +213,7 @@ func (s *Store) queueResubmit(b *pgx.Batch, c *claimWrite) {
 	b.Queue(s.sql(resubmitAndClaim),
 		c.Batch, doc.ID, c.Digest[:], db.Text(doc.Text), rawIfAltered(doc.Text), jsonOrNull(doc.Meta),
 		c.MetaMatters, c.SubmittedAt, int64(c.Sequence), c.Version, c.Pinned, c.worker, c.claim, c.DigestOnly, jsonOrNull(c.images),
-		textOrNull(c.ScopeField),
+		textOrNull(c.ScopeField), c.mediaType(), c.FormerDigest,
 	).QueryRow(func(row pgx.Row) error { return row.Scan(&c.job, &c.verdict) })
 }
 

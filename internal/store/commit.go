@@ -115,11 +115,11 @@ const lockLimitedBatches = `
 // Completions go before new attempts, which may need the budget that they free.
 func (s *Store) statements(group []*write) *pgx.Batch {
 	var (
-		submits     []*claimWrite
-		begins      []*beginWrite
-		completions []*Completion
-		releases    []*releaseWrite
-		batches     []BatchID
+		submits, claims []*claimWrite
+		begins          []*beginWrite
+		completions     []*Completion
+		releases        []*releaseWrite
+		batches         []BatchID
 	)
 	for _, w := range group {
 		if w.complete != nil {
@@ -127,7 +127,9 @@ func (s *Store) statements(group []*write) *pgx.Batch {
 		}
 		switch {
 		case w.submit != nil:
-			submits = append(submits, w.submit)
+			submits, claims = append(submits, w.submit), append(claims, w.submit)
+		case w.resubmit != nil:
+			claims = append(claims, w.resubmit)
 		case w.begin != nil:
 			begins, batches = append(begins, w.begin), append(batches, w.begin.job.Batch)
 		case w.release != nil:
@@ -155,5 +157,6 @@ func (s *Store) statements(group []*write) *pgx.Batch {
 			w.other(b)
 		}
 	}
+	s.queueOriginals(b, claims)
 	return b
 }

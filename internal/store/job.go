@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"winnow/internal/content"
 	"winnow/internal/extract"
 	"winnow/internal/store/internal/db"
 	"winnow/internal/task"
@@ -17,12 +18,16 @@ type Job struct {
 	Batch    BatchID
 	Version  string
 	Document task.Document
+	// IsFile says that Document is converted from a file, or has yet to be.
+	IsFile bool
 	// History has the attempts as they are stored: see [extract.Restore].
 	extract.History
 	// ReplayModel, if set, takes the place of the task's models.
 	ReplayModel string
 
-	round int
+	// file is set if it came with the claim.
+	file                  *File
+	round, convertedRound int
 	// attempts and events count those of every round.
 	attempts, events int
 	worker           WorkerID
@@ -34,7 +39,8 @@ func (j *Job) Round() int { return j.round }
 
 const selectJobs = `
 	SELECT j.id, j.batch, j.version, j.round, j.document_id, coalesce(d.raw, convert_to(d.text, 'UTF8')), d.meta,
-	       d.images, coalesce(j.replay_model, ''), CASE WHEN j.status = 'succeeded' THEN j.record::text END
+	       d.images, d.words, d.media_type IS NOT NULL, coalesce(d.converted_round, 0),
+	       coalesce(j.replay_model, ''), CASE WHEN j.status = 'succeeded' THEN j.record::text END
 	FROM winnow_private.job j JOIN winnow_private.document d ON d.job = j.id
 	WHERE j.id = ANY($1)
 	ORDER BY j.id`
@@ -68,11 +74,12 @@ func (s *Store) Jobs(ctx context.Context, numbers []int64) ([]*Job, error) {
 
 func scanJob(row pgx.CollectableRow) (*Job, error) {
 	var (
-		j                  Job
-		text, meta, record []byte
+		j                         Job
+		text, meta, words, record []byte
 	)
-	err := row.Scan(&j.Number, &j.Batch, &j.Version, &j.round, &j.Document.ID, &text, &meta, &j.Document.Pictures, &j.ReplayModel, &record)
-	j.Document.Text, j.Document.Meta, j.Record = string(text), meta, record
+	err := row.Scan(&j.Number, &j.Batch, &j.Version, &j.round, &j.Document.ID, &text, &meta,
+		&j.Document.Pictures, &words, &j.IsFile, &j.convertedRound, &j.ReplayModel, &record)
+	j.Document.Text, j.Document.Meta, j.Document.Words, j.Record = string(text), meta, content.DecodeWords(words), record
 	return &j, err
 }
 

@@ -41,8 +41,10 @@ const (
 		), events AS (
 			UPDATE winnow_private.event SET input = NULL, output = NULL, prompt = NULL WHERE job = ANY(ARRAY(SELECT id FROM chosen))
 		), documents AS (
-			UPDATE winnow_private.document SET text = ` + db.PrunedText + `, raw = NULL, images = NULL
+			UPDATE winnow_private.document SET text = ` + db.PrunedText + `, raw = NULL, images = NULL, words = NULL
 			WHERE job = ANY(ARRAY(SELECT id FROM chosen))
+		), conversions AS (
+			DELETE FROM winnow_private.earlier_conversion WHERE job = ANY(ARRAY(SELECT id FROM chosen))
 		), jobs AS (
 			UPDATE winnow_private.job SET models = NULL WHERE id = ANY(ARRAY(SELECT id FROM chosen))
 		)
@@ -74,7 +76,7 @@ func (s *Store) pruneInSteps(ctx context.Context, batch BatchID, endedBy time.Ti
 			return fmt.Errorf("pruning: %w", err)
 		}
 		if after = last[0]; after == 0 {
-			return nil
+			return db.Wrap("pruning files", s.exec(ctx, deleteUnusedOriginals))
 		}
 	}
 }

@@ -19,7 +19,7 @@ import (
 func SameQuestion(a, b *Version) bool {
 	return a.Instructions == b.Instructions &&
 		a.Prompt == b.Prompt &&
-		a.Split == b.Split &&
+		a.Split == b.Split && a.Pages == b.Pages &&
 		a.AskPerson == b.AskPerson && slices.Equal(a.Tools, b.Tools) &&
 		slices.EqualFunc(a.Examples, b.Examples, sameExample) &&
 		schema.SameWording(a.Schema(), b.Schema()) &&

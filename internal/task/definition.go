@@ -1,6 +1,10 @@
 package task
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"winnow/internal/content"
+)
 
 // Definition is everything that shapes a task's records. Its JSON form is stored and
 // hashed, so a new field must be omitted when it is empty, or every version would change.
@@ -17,6 +21,8 @@ type Definition struct {
 	// SimpleSchema is what the last fallback model is asked for in place of Schema.
 	SimpleSchema string `json:"simple_schema,omitempty"`
 	Split        Split  `json:"split,omitzero"`
+	// Pages says which pages and pictures of a file are sent as images.
+	Pages content.Pages `json:"pages,omitempty"`
 
 	Tools []ToolDefinition `json:"tools,omitempty"`
 	// AskPerson lets the model put a question to a person.

@@ -13,9 +13,8 @@ type Document struct {
 	Text string
 	// Meta is a JSON object, or nil.
 	Meta json.RawMessage
-	// Pictures, Unread and Words are as in [content.Content].
+	// Pictures and Words are as in [content.Content].
 	Pictures []content.Picture
-	Unread   []string
 	Words    content.Words
 	// NoCache says that no cache may supply its record.
 	NoCache bool

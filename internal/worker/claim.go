@@ -33,23 +33,34 @@ func (c *claimer) claim(reading, writing context.Context, d *jobs.Delivery) (*st
 	if err != nil {
 		return nil, nil, err
 	}
-	job, err := c.ledger.Claim(writing, c.worker, store.Submission{
-		Batch:       c.batch,
-		Document:    task.Document{ID: s.ID, Text: string(s.Body), Meta: s.Meta, Pictures: content.Scans(s.Images)},
-		Digest:      s.Digest,
-		SubmittedAt: s.SubmittedAt,
-		Sequence:    s.Sequence,
-		Path:        s.Path,
-		Version:     c.version,
-		Pinned:      s.Pinned,
-		MetaUse:     c.metaUse,
-		DigestOnly:  s.ObjectIsGone,
-	})
+	sub := store.Submission{
+		Batch:        c.batch,
+		Document:     task.Document{ID: s.ID, Meta: s.Meta, Pictures: content.Scans(s.Images)},
+		Digest:       s.Digest,
+		SubmittedAt:  s.SubmittedAt,
+		Sequence:     s.Sequence,
+		Path:         s.Path,
+		Version:      c.version,
+		Pinned:       s.Pinned,
+		MetaUse:      c.metaUse,
+		DigestOnly:   s.ObjectIsGone,
+		FormerDigest: s.FormerDigest,
+	}
+	if s.MediaType == "" {
+		sub.Document.Text = string(s.Body)
+	} else {
+		sub.File = &store.File{MediaType: s.MediaType, Data: s.Body}
+		sub.IfKnown = func(known store.Submission) error {
+			_, err := AdoptFile(reading, c.ledger, known, s.Modified, c.maxTextBytes)
+			return err
+		}
+	}
+	job, err := c.ledger.Claim(writing, c.worker, sub)
 	if err != nil {
 		return nil, nil, err
 	}
 	// A job that was shelved still has its document when the object is gone.
-	if s.ObjectIsGone && (job.Document.Text != "" || job.Document.Pictures != nil) {
+	if job.IsFile || s.ObjectIsGone && (job.Document.Text != "" || job.Document.Pictures != nil) {
 		s.Fault = nil
 	}
 	job.Document.NoCache = s.NoCache

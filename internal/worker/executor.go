@@ -11,12 +11,14 @@ import (
 
 // executor runs claimed jobs, and holds what all of a worker's jobs share.
 type executor struct {
-	ledger     *store.Store
-	models     modelSet
-	quarantine quarantine
-	parsers    pool
-	telemetry  *telemetry.Telemetry
-	stages     shutdown
+	ledger       *store.Store
+	models       modelSet
+	quarantine   quarantine
+	parsers      pool
+	telemetry    *telemetry.Telemetry
+	stages       shutdown
+	memory       *memoryLimit
+	maxTextBytes int
 }
 
 // run takes a claimed job as far as it can go, and releases it. One with a fault is rejected unread.
@@ -28,7 +30,7 @@ func (e *executor) run(batch *activeBatch, d *jobs.Delivery, stored *store.Job, 
 	if fault != nil {
 		return j.commitEnd(rejectUnread(fault), nil)
 	}
-	if err := j.takeSteps(); err != nil {
+	if err := j.run(); err != nil {
 		return j.abandon(err)
 	}
 	return nil

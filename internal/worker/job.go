@@ -56,10 +56,31 @@ func (j *job) abandon(err error) error {
 	return err
 }
 
-// takeSteps returns when the job is released, or cannot go on in this worker.
-func (j *job) takeSteps() (err error) {
+// run returns when the job is released, or cannot go on in this worker.
+func (j *job) run() (err error) {
 	defer recoverAsError(&err)
-	for err = j.load(); err == nil; {
+	if err := j.loadTask(); err != nil {
+		return err
+	}
+	if j.stored.NeedsConverting() {
+		if reject, err := j.convert(); err != nil {
+			return err
+		} else if reject != nil {
+			return j.commitEnd(reject, nil)
+		}
+	}
+	if j.stored.IsFile { // its message is no guide to its size
+		defer j.exec.memory.hold(j.stored.Document)()
+	}
+	j.stored.Document = j.task.Version.Divide(j.stored.Document)
+	j.history = j.stored.History
+	j.history.Attempts = extract.Restore(j.task, j.stored.Document, j.stored.Attempts)
+	return j.takeSteps()
+}
+
+// takeSteps carries out what [extract.Next] decides.
+func (j *job) takeSteps() (err error) {
+	for err == nil {
 		next := j.next()
 		switch step := next.(type) { // these release the job, so the unsaved reply can share their commit
 		case extract.End:
@@ -95,8 +116,8 @@ func (j *job) takeSteps() (err error) {
 	return err
 }
 
-// load finds the job's task, and reads its stored replies under it.
-func (j *job) load() (err error) {
+// loadTask finds the job's version, and the policy to run it with.
+func (j *job) loadTask() (err error) {
 	own := &j.batch.task.config
 	j.task.Policy = own.Policy
 	if name := j.stored.ReplayModel; name != "" {
@@ -112,9 +133,6 @@ func (j *job) load() (err error) {
 	if j.task.Version.Verify && own.Checker == nil {
 		return errors.New("it was begun under a version of the task that has verify, and this worker's config has no checker")
 	}
-	j.stored.Document = j.task.Version.Divide(j.stored.Document)
-	j.history = j.stored.History
-	j.history.Attempts = extract.Restore(j.task, j.stored.Document, j.stored.Attempts)
 	return nil
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync/atomic"
 
+	"winnow/internal/task"
+
 	"golang.org/x/sync/semaphore"
 )
 
@@ -31,4 +33,15 @@ func (m *memoryLimit) reserveObject(ctx context.Context, size int64) (release fu
 		return nil, err
 	}
 	return func() { m.objects.Release(size) }, nil
+}
+
+// hold counts a converted document with the messages, until release is called.
+func (m *memoryLimit) hold(doc task.Document) (release func()) {
+	const bytesPerWord = 32
+	size := int64(len(doc.Text) + len(doc.Words)*bytesPerWord)
+	for _, p := range doc.Pictures {
+		size += int64(len(p.Data))
+	}
+	m.messages.Add(size)
+	return func() { m.messages.Add(-size) }
 }

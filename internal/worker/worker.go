@@ -95,6 +95,7 @@ func (w *Worker) Run(stop, abort context.Context) error {
 	exec := &executor{
 		ledger: w.ledger, models: w.models, telemetry: w.options.Telemetry, stages: stages,
 		quarantine: newQuarantine(), parsers: newPool(),
+		memory: newMemoryLimit(w.options.MaxHeldBytes), maxTextBytes: w.options.MaxTextBytes,
 	}
 	defer exec.parsers.stop()
 	tuneCollector(w.options)
@@ -170,11 +171,11 @@ func (w *Worker) join(ctx context.Context) (*heartbeat, error) {
 }
 
 func (w *Worker) newDispatcher(exec *executor, wakeFailure *repeatedError) *dispatcher {
-	o, memory := w.options, newMemoryLimit(w.options.MaxHeldBytes)
+	o := w.options
 	newFeed := func(b *trackedBatch) *feed {
 		t := w.tasks[b.address.Task]
 		return &feed{
-			queue: w.queue, exec: exec, memory: memory, stages: exec.stages, ackWait: o.AckWait,
+			queue: w.queue, exec: exec, memory: exec.memory, stages: exec.stages, ackWait: o.AckWait,
 			claimer: newClaimer(w.ledger, w.id, b.id, t.config.Task, o.MaxTextBytes),
 			batch:   newActiveBatch(b, t, o.Log),
 		}

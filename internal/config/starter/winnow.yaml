@@ -16,6 +16,8 @@ models:
     # US dollars per million tokens. Change them with the model: the budget rests on them.
     price: {input: 0.15, cached_input: 0.075, output: 0.60}
     temperature: 0
+    # The model can be sent scans and pictures. Leave this out for one that reads only text.
+    images: true
 
 tasks:
   products:

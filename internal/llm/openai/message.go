@@ -89,6 +89,9 @@ func newMessage(m *llm.Message) message {
 func withImages(text string, images []llm.Image) []openai.ChatMessagePart {
 	var parts []openai.ChatMessagePart
 	for _, image := range images {
+		if image.Caption != "" {
+			parts = append(parts, openai.ChatMessagePart{Type: openai.ChatMessagePartTypeText, Text: "[" + image.Caption + "]"})
+		}
 		url := "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
 		parts = append(parts, openai.ChatMessagePart{Type: openai.ChatMessagePartTypeImageURL, ImageURL: &openai.ChatMessageImageURL{URL: url}})
 	}

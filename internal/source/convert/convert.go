@@ -62,11 +62,9 @@ var (
 	ErrBinary = draft.ErrBinary
 )
 
-// Parallel is the most calls of Read that work at a time. The others wait, which bounds memory.
-const Parallel = 4
-
-// No more work than there are processors, since time that a PDF spends waiting for one counts against it.
-var slots = make(chan struct{}, min(Parallel, runtime.GOMAXPROCS(0)))
+// No more files are converted at a time than there are processors. That bounds memory,
+// and time that a file spends waiting for a processor counts against its limit.
+var slots = make(chan struct{}, runtime.GOMAXPROCS(0))
 
 func readerOf(mediaType string) (read draft.Reader, encoding string) {
 	name, parameters, _ := mime.ParseMediaType(mediaType) // a broken parameter leaves the name
@@ -100,9 +98,7 @@ func Reads(mediaType string) bool {
 
 // Read converts a file. It is safe for concurrent use.
 //
-// An error that wraps ErrTooLong means that the file passes a limit. If ctx has
-// ended, the error is its own and says nothing of the file. Any other means
-// that the file is unreadable, and names the cause.
+// An error that is [IsFilesFault] names the cause, and wraps ErrTooLong if the file passes a limit.
 func Read(ctx context.Context, mediaType string, data []byte, options Options) (_ content.Content, err error) {
 	read, encoding := readerOf(mediaType)
 	switch {
@@ -126,4 +122,9 @@ func Read(ctx context.Context, mediaType string, data []byte, options Options) (
 		return content.Content{}, err
 	}
 	return d.Content()
+}
+
+// IsFilesFault reports whether [Read] has failed because of the file, and not because ctx ended or a converter could not start.
+func IsFilesFault(ctx context.Context, err error) bool {
+	return err != nil && ctx.Err() == nil && !errors.Is(err, limit.ErrUnavailable)
 }

@@ -24,3 +24,14 @@ func (r *Reader) Image(ctx context.Context, batch db.BatchID, id string, n int) 
 	}
 	return images[0], nil
 }
+
+// Original loads the file that a job was converted from.
+func (r *Reader) Original(ctx context.Context, job int64) (mediaType string, data []byte, err error) {
+	found, err := db.LookUp(ctx, r.pool, func(row pgx.CollectableRow) (struct{}, error) {
+		return struct{}{}, row.Scan(&mediaType, &data)
+	}, db.SelectOriginal, job)
+	if err == nil && len(found) == 0 {
+		return "", nil, fmt.Errorf("the document's file is %w", db.ErrNotFound)
+	}
+	return mediaType, data, db.Wrap("loading a file", err)
+}

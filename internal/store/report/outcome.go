@@ -30,6 +30,8 @@ type Outcome struct {
 	Cached    bool            `json:"cached,omitempty"`
 	// Unchecked lists the grounded values that only an image could confirm.
 	Unchecked json.RawMessage `json:"unchecked,omitempty"`
+	// Unread lists what a person sees in the file and the model was not shown.
+	Unread json.RawMessage `json:"unread,omitempty"`
 	// CorrectedBy is who gave the record, if a person did.
 	CorrectedBy string `json:"corrected_by,omitempty"`
 	// Verdict is what an audit has found of the record.
@@ -47,6 +49,8 @@ type Outcome struct {
 	Models     string    `json:"-"`
 	FinishedAt time.Time `json:"-"`
 	Stage      Stage     `json:"-"`
+	// OutdatedText says that format version 1 made the text, from a file that is now converted differently.
+	OutdatedText bool `json:"-"`
 	// Reasked says that the job's current round had a re-ask.
 	Reasked bool `json:"-"`
 	// Recent is the part of Attempts and Cost that came after a given time.
@@ -68,10 +72,10 @@ const (
 		version, models, finished_at, audit_verdict, CASE WHEN NOT latest THEN revision END AS replaced
 		FROM winnow_private.job_detail`
 
-	// outcomeColumns are what [scanOutcome] reads after the id and the origin: of a job j, and of its outcomeCalls.
+	// outcomeColumns are what [scanOutcome] reads after the id and the origin: of a job j, and of its outcomeDetails.
 	outcomeColumns = `
 		coalesce(j.status, 'queued'), j.record, coalesce(j.reason, ''), coalesce(j.error, ''), j.candidate,
-		(SELECT meta FROM winnow_private.document WHERE job = j.id), coalesce(j.model, ''), coalesce(j.fallback, false),
+		d.meta, d.unread, coalesce(d.outdated, false), d.former_digest, coalesce(j.model, ''), coalesce(j.fallback, false),
 		coalesce(j.cached, false), j.unchecked, coalesce((SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction), ''),
 		a.calls, a.cost, coalesce(j.id, 0), coalesce(j.version, ''), coalesce(j.models, ''), coalesce(j.finished_at, 'epoch'),
 		a.reasked, a.recent_calls, a.recent_cost, a.estimated,
@@ -79,7 +83,8 @@ const (
 		` + stageOfJob + `,
 		a.lost, a.unmetered, a.in_flight, a.excess, a.recent_excess`
 
-	outcomeCalls = `
+	outcomeDetails = `
+		LEFT JOIN LATERAL (SELECT meta, unread, outdated, former_digest FROM winnow_private.document WHERE job = j.id LIMIT 1) d ON true,
 		LATERAL (
 			SELECT count(*) AS calls,
 			       CASE WHEN count(*) = count(cost_usd) THEN coalesce(sum(cost_usd), 0) END AS cost,
@@ -100,8 +105,8 @@ const (
 			UNION ALL
 			(SELECT ` + jobColumns + ` WHERE batch = $1 AND document_id = k.id AND NOT latest AND digest = k.digest ORDER BY id DESC)
 			LIMIT 1
-		) j ON true,
-		` + outcomeCalls + `
+		) j ON true
+		` + outcomeDetails + `
 		ORDER BY k.place`
 )
 
@@ -129,15 +134,19 @@ func (r *Reader) OutcomesOfJobs(ctx context.Context, batch db.BatchID, jobs []in
 
 func scanOutcome(row pgx.CollectableRow) (Outcome, error) {
 	var (
-		o      Outcome
-		origin []byte // the batch and the digest
+		o            Outcome
+		origin       []byte // the batch and the digest
+		formerDigest []byte
 	)
 	// As plain bytes, the JSON is passed on as it was stored, and not parsed.
 	err := row.Scan(&o.ID, &origin, &o.Status, (*[]byte)(&o.Record), &o.Reason, &o.Error, (*[]byte)(&o.Candidate),
-		(*[]byte)(&o.Meta), &o.Model, &o.Fallback, &o.Cached, (*[]byte)(&o.Unchecked), &o.CorrectedBy,
+		(*[]byte)(&o.Meta), (*[]byte)(&o.Unread), &o.OutdatedText, &formerDigest,
+		&o.Model, &o.Fallback, &o.Cached, (*[]byte)(&o.Unchecked), &o.CorrectedBy,
 		&o.Attempts, &o.Cost, &o.Job, &o.Version, &o.Models, &o.FinishedAt,
 		&o.Reasked, &o.RecentAttempts, &o.RecentCost, &o.Estimated, &o.Verdict, &o.ReplacedRevision, &o.Stage,
 		&o.Unsure.Lost, &o.Unsure.Unmetered, &o.Unsure.InFlight, &o.Unsure.Excess, &o.RecentExcess)
+	// A job that has been given its file keeps its stamp, so a sheet that was exported before can still be imported.
+	copy(origin[len(origin)-len(formerDigest):], formerDigest)
 	prefix := "s" // a letter keeps a spreadsheet from taking the stamp for a number
 	if o.ReplacedRevision > 0 {
 		prefix = ReplacedStampPrefix

@@ -65,13 +65,22 @@ func (s Snapshot) CountJudgedWrong(ctx context.Context) (n int64, err error) {
 }
 
 // Contents calls use with each document's record, candidate and meta, which are valid until it returns.
-func (s Snapshot) Contents(ctx context.Context, use func(record, candidate, meta json.RawMessage) error) error {
+// hasUnread says that some document has something that its model was not shown.
+func (s Snapshot) Contents(ctx context.Context, use func(record, candidate, meta json.RawMessage) error) (hasUnread bool, err error) {
 	from, args := s.from()
 	rows, _ := s.tx.Query(ctx, s.pool.SQL(`
-		SELECT record, candidate, (SELECT meta FROM winnow_private.document WHERE job = j.id) `+from+` ORDER BY submitted_at, sequence`), args...)
-	var record, candidate, meta []byte
-	_, err := pgx.ForEachRow(rows, []any{&record, &candidate, &meta}, func() error { return use(record, candidate, meta) })
-	return err
+		SELECT record, candidate, d.meta, d.unread IS NOT NULL
+		FROM (SELECT * `+from+`) j LEFT JOIN LATERAL (SELECT meta, unread FROM winnow_private.document WHERE job = j.id LIMIT 1) d ON true
+		ORDER BY submitted_at, sequence`), args...)
+	var (
+		record, candidate, meta []byte
+		unread                  bool
+	)
+	_, err = pgx.ForEachRow(rows, []any{&record, &candidate, &meta, &unread}, func() error {
+		hasUnread = hasUnread || unread
+		return use(record, candidate, meta)
+	})
+	return hasUnread, err
 }
 
 // Outcomes calls use with each document's outcome, in the order of submission. It can be called once.
@@ -96,8 +105,8 @@ func (s Snapshot) Outcomes(ctx context.Context, use func(Outcome) error) error {
 const selectOutcomesOfJobs = `
 	SELECT j.document_id, int4send($1) || j.digest, ` + outcomeColumns + `
 	FROM unnest($3::bigint[]) WITH ORDINALITY AS k(job, place)
-	JOIN (SELECT ` + jobColumns + `) j ON j.id = k.job,
-	` + outcomeCalls + `
+	JOIN (SELECT ` + jobColumns + `) j ON j.id = k.job
+	` + outcomeDetails + `
 	ORDER BY k.place`
 
 func (s Snapshot) page(ctx context.Context, jobs []int64, use func(Outcome) error) error {

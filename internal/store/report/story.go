@@ -20,24 +20,27 @@ import (
 
 // Story is all that the ledger knows of one job.
 type Story struct {
-	Task       string          `json:"task"`
-	Batch      string          `json:"batch"`
-	ID         string          `json:"id"`
-	Status     extract.Status  `json:"status"`
-	Record     json.RawMessage `json:"record,omitempty"`
-	Evidence   json.RawMessage `json:"evidence,omitempty"`
-	Unchecked  json.RawMessage `json:"unchecked,omitempty"`
-	Reason     extract.Reason  `json:"reason,omitempty"`
-	Error      string          `json:"error,omitempty"`
-	Candidate  json.RawMessage `json:"candidate,omitempty"`
-	Model      string          `json:"model,omitempty"`
-	Fallback   bool            `json:"fallback"`
-	Cached     bool            `json:"cached"`
-	Version    string          `json:"task_version"`
-	Document   string          `json:"document"`
-	Meta       json.RawMessage `json:"meta,omitempty"`
-	Images     []llm.Image     `json:"images,omitempty"`
-	FinishedAt *time.Time      `json:"finished_at"`
+	Task      string          `json:"task"`
+	Batch     string          `json:"batch"`
+	ID        string          `json:"id"`
+	Status    extract.Status  `json:"status"`
+	Record    json.RawMessage `json:"record,omitempty"`
+	Evidence  json.RawMessage `json:"evidence,omitempty"`
+	Unchecked json.RawMessage `json:"unchecked,omitempty"`
+	Reason    extract.Reason  `json:"reason,omitempty"`
+	Error     string          `json:"error,omitempty"`
+	Candidate json.RawMessage `json:"candidate,omitempty"`
+	Model     string          `json:"model,omitempty"`
+	Fallback  bool            `json:"fallback"`
+	Cached    bool            `json:"cached"`
+	Version   string          `json:"task_version"`
+	Document  string          `json:"document"`
+	Meta      json.RawMessage `json:"meta,omitempty"`
+	Images    []llm.Image     `json:"images,omitempty"`
+	Unread    []string        `json:"unread,omitempty"`
+	// MediaType is that of the file which Document was converted from, if it was.
+	MediaType  string     `json:"media_type,omitempty"`
+	FinishedAt *time.Time `json:"finished_at"`
 	// Superseded counts the document's other revisions.
 	Superseded int `json:"other_revisions"`
 	// Revision is this one's number, from 1. Latest is false if a later submission has replaced it.
@@ -57,6 +60,9 @@ type Story struct {
 
 	// Job is the job's number.
 	Job int64 `json:"-"`
+
+	pictures []content.Picture
+	words    content.Words
 }
 
 // Attempt is one attempt in a Story.
@@ -82,7 +88,7 @@ type Attempt struct {
 	// Settings and Messages are together the request as it was sent.
 	Settings json.RawMessage `json:"settings"`
 	Messages []llm.Message   `json:"messages"`
-	// WithImages says that the story's images went with the document.
+	// WithImages says that images went with the document.
 	WithImages bool `json:"with_images,omitempty"`
 }
 
@@ -93,7 +99,7 @@ func (r *Reader) Stories(ctx context.Context, taskName, batch, id string, revisi
 		       j.candidate, coalesce(j.model, ''), j.fallback, j.version, coalesce(d.raw, convert_to(d.text, 'UTF8')), d.meta, j.finished_at,
 		       (SELECT count(*) FROM winnow_private.job WHERE batch = b.id AND document_id = $3 AND NOT latest),
 		       d.images, j.unchecked, coalesce((SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction), ''), j.cached,
-		       j.revision, j.latest, coalesce(j.audit_verdict, '')
+		       j.revision, j.latest, coalesce(j.audit_verdict, ''), d.unread, coalesce(d.media_type, ''), d.words
 		FROM winnow_private.batch b,
 		LATERAL (
 			SELECT * FROM winnow_private.job_detail WHERE batch = b.id AND document_id = $3 AND latest AND $4::bigint IN (0, revision)
@@ -117,13 +123,14 @@ func (r *Reader) Stories(ctx context.Context, taskName, batch, id string, revisi
 
 func scanStory(row pgx.CollectableRow) (*Story, error) {
 	var (
-		t        Story
-		document []byte
+		t               Story
+		document, words []byte
 	)
 	err := row.Scan(&t.Job, &t.Task, &t.Batch, &t.ID, &t.Status, (*[]byte)(&t.Record), (*[]byte)(&t.Evidence), &t.Reason, &t.Error,
 		(*[]byte)(&t.Candidate), &t.Model, &t.Fallback, &t.Version, &document, (*[]byte)(&t.Meta), &t.FinishedAt, &t.Superseded,
-		&t.Images, (*[]byte)(&t.Unchecked), &t.CorrectedBy, &t.Cached, &t.Revision, &t.Latest, &t.Verdict)
-	t.Document = string(document)
+		&t.pictures, (*[]byte)(&t.Unchecked), &t.CorrectedBy, &t.Cached, &t.Revision, &t.Latest, &t.Verdict,
+		&t.Unread, &t.MediaType, &words)
+	t.Document, t.Images, t.words = string(document), content.Images(t.pictures), content.DecodeWords(words)
 	return &t, err
 }
 
@@ -156,22 +163,26 @@ func (r *Reader) addAttempts(ctx context.Context, story *Story) error {
 	var (
 		version *task.Version
 		doc     task.Document
+		round   int
 		excess  decimal.Decimal
 	)
 	for i, c := range calls {
-		if version == nil || version.ID != c.version {
+		if version == nil || version.ID != c.version || round != c.Round {
 			if version, err = r.version(ctx, c.version); err != nil {
 				return err
 			}
-			doc = version.Divide(story.Submitted())
+			if doc, err = r.documentInRound(ctx, story, c.Round); err != nil {
+				return err
+			}
+			doc, round = version.Divide(doc), c.Round
 		}
 		var preamble, tail []llm.Message
 		if err := errors.Join(json.Unmarshal(c.preamble, &preamble), json.Unmarshal(c.tail, &tail)); err != nil {
 			return err
 		}
 		// The meta may have been replaced since, with one that the prompt cannot be filled in from.
-		document, _ := extract.DocumentMessage(version, doc, extract.Call{Part: c.Part, OmitsDocument: c.omitsDocument})
-		c.Messages, c.WithImages = extract.Conversation(preamble, document, tail), len(story.Images) > 0 && !c.omitsDocument
+		document, images, _ := extract.DocumentMessage(version, doc, extract.Call{Part: c.Part, OmitsDocument: c.omitsDocument})
+		c.Messages, c.WithImages = extract.Conversation(preamble, document, tail), len(images) > 0
 		c.MaxCost, excess = c.Cost.UpperBound(c.excess), excess.Add(c.excess)
 		story.Attempts[i], story.Cost = c.Attempt, story.Cost.Add(c.Cost)
 	}
@@ -179,7 +190,17 @@ func (r *Reader) addAttempts(ctx context.Context, story *Story) error {
 	return nil
 }
 
+// documentInRound is the story's document as it was converted for one of its rounds.
+func (r *Reader) documentInRound(ctx context.Context, story *Story, round int) (task.Document, error) {
+	doc := story.Submitted()
+	_, err := db.LookUp(ctx, r.pool, func(row pgx.CollectableRow) (struct{}, error) {
+		doc.Pictures = nil
+		return struct{}{}, row.Scan(&doc.Text, &doc.Pictures)
+	}, `SELECT text, images FROM winnow_private.earlier_conversion WHERE job = $1 AND last_round >= $2 ORDER BY last_round LIMIT 1`, story.Job, round)
+	return doc, err
+}
+
 // Submitted is the story's document, as a task sees it.
 func (s *Story) Submitted() task.Document {
-	return task.Document{ID: s.ID, Text: s.Document, Meta: s.Meta, Pictures: content.Scans(s.Images)}
+	return task.Document{ID: s.ID, Text: s.Document, Meta: s.Meta, Pictures: s.pictures, Words: s.words}
 }

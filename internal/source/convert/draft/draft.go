@@ -91,7 +91,7 @@ func (d *Draft) NoteUnread(what string) {
 }
 
 // Draws reports whether any model will be sent images.
-func (d *Draft) Draws() bool { return d.SeesImages && d.Pages != content.TextPages }
+func (o Options) Draws() bool { return o.SeesImages && o.Pages != content.TextPages }
 
 func (d *Draft) imageLimits() (count, bytes int) {
 	if d.Split {

@@ -13,6 +13,9 @@ const Time = 5 * time.Minute
 // ErrTooLong is wrapped by every error that is about size.
 var ErrTooLong = errors.New("the document is too long")
 
+// ErrUnavailable is wrapped by an error that says nothing of the file: its converter could not be started.
+var ErrUnavailable = errors.New("the converter cannot be started")
+
 type sizeError string
 
 func (e sizeError) Error() string { return string(e) }

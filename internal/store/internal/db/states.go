@@ -24,3 +24,9 @@ const (
 
 // PrunedText is the SQL literal that replaces a pruned document's text, and each of its replies.
 const PrunedText = `'(pruned)'`
+
+// SelectOriginal reads the media type and the bytes of the file that the job $1 is, unless it is pruned.
+const SelectOriginal = `
+	SELECT d.media_type, o.bytes
+	FROM winnow_private.job j JOIN winnow_private.document d ON d.job = j.id JOIN winnow_private.original o USING (digest)
+	WHERE j.id = $1 AND d.media_type IS NOT NULL AND d.text <> ` + PrunedText

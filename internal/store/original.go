@@ -1,0 +1,104 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"winnow/internal/content"
+	"winnow/internal/store/internal/db"
+)
+
+// File is a document that has yet to be converted.
+type File struct {
+	MediaType string
+	Data      []byte
+}
+
+// The original shares a transaction with its job. One that was pruned is not brought back by a repeat.
+// The condition on latest is always true, and lets the search use the two partial indexes on the id.
+const insertOriginal = `
+	INSERT INTO winnow_private.original (digest, bytes)
+	SELECT $3, $4 WHERE EXISTS (
+		SELECT FROM winnow_private.job j JOIN winnow_private.document d ON d.job = j.id
+		WHERE j.batch = $1 AND j.document_id = $2 AND (j.latest OR NOT j.latest) AND j.digest = $3 AND d.text <> ` + db.PrunedText + `)
+	ON CONFLICT (digest) DO UPDATE SET needed_at = clock_timestamp()`
+
+// queueOriginals follows the statements that store the submissions' jobs.
+func (s *Store) queueOriginals(b *pgx.Batch, claims []*claimWrite) {
+	files := slices.DeleteFunc(claims, func(c *claimWrite) bool { return c.File == nil })
+	// In key order, two workers with the same files cannot deadlock.
+	slices.SortFunc(files, func(a, b *claimWrite) int { return bytes.Compare(a.Digest[:], b.Digest[:]) })
+	for _, c := range files {
+		b.Queue(s.sql(insertOriginal), c.Batch, c.Document.ID, c.Digest[:], c.File.Data)
+	}
+}
+
+// NeedsConverting reports whether the job is a file, and its round has yet to begin. Once a
+// round has a history, its text must stay as it is, since the replies are checked against it.
+func (j *Job) NeedsConverting() bool {
+	return j.IsFile && j.convertedRound < j.round && len(j.Attempts)+len(j.Events) == 0
+}
+
+// TakeFile returns the file that a job is. The job does not keep it, since it may be large.
+func (s *Store) TakeFile(ctx context.Context, job *Job) (File, error) {
+	if file := job.file; file != nil {
+		job.file = nil
+		return *file, nil
+	}
+	var file File
+	err := s.sendWithRetries(ctx, func(b *pgx.Batch) {
+		b.Queue(s.sql(db.SelectOriginal), job.Number).QueryRow(func(row pgx.Row) error { return row.Scan(&file.MediaType, &file.Data) })
+	})
+	return file, db.Wrap("loading a file", err)
+}
+
+// What earlier rounds showed is kept, since their requests are rebuilt from it.
+const updateConversion = `
+	WITH claimed AS (
+		SELECT id, round FROM winnow_private.job WHERE id = $1 AND claim = $2 AND worker IS NOT NULL FOR NO KEY UPDATE
+	), kept AS (
+		INSERT INTO winnow_private.earlier_conversion
+		SELECT j.id, j.round - 1, d.text, d.images FROM claimed j JOIN winnow_private.document d ON d.job = j.id
+		WHERE EXISTS (SELECT FROM winnow_private.attempt WHERE job = j.id) AND d.converted_round IS DISTINCT FROM j.round
+		  AND (d.text <> $3 OR d.images::text IS DISTINCT FROM $5)
+		ON CONFLICT DO NOTHING
+	)
+	UPDATE winnow_private.document d SET
+		text = $3, raw = $4, images = $5::json, unread = $6::text::json, words = $7, converted_round = j.round, outdated = NULL
+	FROM claimed j WHERE d.job = j.id`
+
+// SaveConversion makes what was converted from a claimed job's file its document.
+func (s *Store) SaveConversion(ctx context.Context, job *Job, c content.Content) error {
+	pictures, words, saved := encodeList(c.Pictures), c.Words.Encode(), false
+	err := s.commit(ctx, &write{bytes: len(c.Text) + len(pictures) + len(words), other: func(b *pgx.Batch) {
+		b.Queue(s.sql(updateConversion), job.Number, job.claim,
+			db.Text(c.Text), rawIfAltered(c.Text), jsonOrNull(pictures), jsonOrNull(encodeList(c.NotShown())), words,
+		).Exec(func(tag pgconn.CommandTag) error {
+			saved = tag.RowsAffected() > 0
+			return nil
+		})
+	}})
+	switch {
+	case err != nil:
+		return fmt.Errorf("storing a converted file: %w", err)
+	case !saved:
+		return ErrClaimLost
+	}
+	job.Document.Text, job.Document.Pictures, job.Document.Words, job.convertedRound = c.Text, c.Pictures, c.Words, job.round
+	return nil
+}
+
+// A submission that commits meanwhile changes needed_at, which keeps its original.
+const deleteUnusedOriginals = `
+	WITH unused AS MATERIALIZED (
+		SELECT digest, needed_at FROM winnow_private.original o
+		WHERE NOT EXISTS (
+			SELECT FROM winnow_private.job j JOIN winnow_private.document d ON d.job = j.id
+			WHERE j.digest = o.digest AND d.media_type IS NOT NULL AND d.text <> ` + db.PrunedText + `)
+	)
+	DELETE FROM winnow_private.original o USING unused u WHERE o.digest = u.digest AND o.needed_at = u.needed_at`
