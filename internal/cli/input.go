@@ -30,6 +30,7 @@ func (inv *invocation) addInputFlags(command *cobra.Command, f *inputFlags) {
 	flags.StringVar(&f.Delimiter, "delimiter", "", "the `character` between the cells of a CSV file, or tab (default: the one that fits)")
 	flags.IntVar(&f.HeaderRow, "header-row", 0, "the `number` of the row that names a table's columns (default: the one that fits)")
 	flags.StringVar(&f.Sheet, "sheet", "", "the `name` of the one sheet to read (default: every visible one with the text field)")
+	flags.BoolVar(&f.WholeFiles, "whole-files", false, "read each workbook, CSV or JSON file as one document, such as an invoice, and not as rows")
 	flags.Var(&f.maxFile, "max-file-size", "the largest file or row that is one document")
 	inv.addTextSizeFlag(command)
 	flags.BoolVar(&f.noCache, "no-cache", false, "ask the models about these documents whatever the task's caches hold, and cache the new records")

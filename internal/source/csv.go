@@ -24,15 +24,19 @@ func openCSV(f *file, content io.Reader, usual string, s *settings) (items, erro
 	if err != nil && len(start) == 0 {
 		return nil, err // After any text, the error is met again when the rows are read.
 	}
-	if blank(start) || notText(start, nil) != nil {
-		return openText(f, content, s) // This gives one reject that says why.
+	if s.WholeFiles || blank(start) || notText(start, nil) != nil {
+		return openText(f, content, s) // What is no text gives one reject that says why.
 	}
 	layout, err := findLayout(start, usual, s)
-	if err != nil {
+	if s.mayBeWhole(layout.err) && s.takesWhole(f, outlineOfCSV(start, layout.delimiter)) {
+		return openText(f, content, s)
+	} else if err != nil {
 		return nil, err
 	}
 	return func(yield func(item, error) bool) {
-		noteTitles(f.name, layout.sample, layout.header, s)
+		if layout.header > 0 {
+			noteTitles(f.name, layout.sample[layout.header], s)
+		}
 		table := newTable(layout.sample[layout.header])
 		reader := newCSVReader(s.charset.NewReader(buffered(content)), layout.delimiter, s.MaxFileBytes)
 		spaced := isSpaced(table.header)

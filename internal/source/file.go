@@ -9,17 +9,21 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"winnow/internal/source/convert/archive"
 )
 
 // A file holds one document, or rows.
 type file struct {
-	name     string // for messages; unless it is a stream, also its path
+	name     string // for messages; unless it is a stream or an entry, also its path
 	id       string // its path from the input's parent folder; "" for a stream
 	input    *input
 	format   format
-	size     int64     // 0 if unknown
-	modified time.Time // zero if unknown
-	err      error     // why it could not be listed, or a stream could not be opened
+	size     int64          // 0 if unknown
+	modified time.Time      // zero if unknown
+	err      error          // why it could not be listed, or a stream could not be opened
+	listed   bool           // it was found in a folder or an archive, and not named by the user
+	entry    *archive.Entry // set if it is in an archive
 
 	stream  bool
 	opened  items // a stream's items
@@ -32,12 +36,24 @@ func (f *file) open(s *settings) (items, error) {
 	if f.stream || f.err != nil {
 		return f.opened, f.err
 	}
+	content, err := f.content()
+	if err != nil {
+		return nil, err
+	}
+	return f.format.open(f, content, s)
+}
+
+// content returns the file's bytes from the start, until the file is closed.
+func (f *file) content() (io.Reader, error) {
+	if f.entry != nil {
+		return f.openEntry()
+	}
 	content, err := os.Open(f.name)
 	if err != nil {
 		return nil, err
 	}
 	f.closers = append(f.closers, content)
-	return f.format.open(f, io.NewSectionReader(content, 0, math.MaxInt64), s)
+	return io.NewSectionReader(content, 0, math.MaxInt64), nil
 }
 
 func (f *file) close() {
@@ -106,11 +122,10 @@ func (f *file) readForReject(s *settings) []byte {
 	if f.stream {
 		return nil
 	}
-	content, err := os.Open(f.name)
+	content, err := f.content()
 	if err != nil {
 		return nil
 	}
-	defer content.Close()
 	raw, _ := readUpTo(content, f.rejectBytes(s), f.size)
 	return raw
 }

@@ -7,20 +7,23 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"winnow/internal/source/convert/archive"
 )
 
 // A walker lists the files under one input, in the order of their names.
 type walker struct {
-	input     *input
-	skipPaths []string // absolute; these catch a file made after the walk began
-	skipFiles []fs.FileInfo
-	workDir   string
-	skipped   func()
-	yield     func(*file) bool
+	input        *input
+	skipPaths    []string // absolute; these catch a file made after the walk began
+	skipFiles    []fs.FileInfo
+	workDir      string
+	maxFileBytes int64
+	skipped      func()
+	yield        func(*file) bool
 }
 
 func newWalker(in *input, s *settings, skipped func(), yield func(*file) bool) *walker {
-	w := &walker{input: in, skipFiles: slices.Clone(s.SkipFiles), skipped: skipped, yield: yield}
+	w := &walker{input: in, skipFiles: slices.Clone(s.SkipFiles), maxFileBytes: s.MaxFileBytes, skipped: skipped, yield: yield}
 	w.workDir, _ = os.Getwd()
 	for _, name := range s.Skip {
 		w.skipPaths = append(w.skipPaths, w.absolute(name))
@@ -47,7 +50,7 @@ func (w *walker) walk(folder, id string) bool {
 	// Not filepath.Join, which would resolve a ".." that follows a link wrongly.
 	prefix := strings.TrimSuffix(folder, string(filepath.Separator)) + string(filepath.Separator)
 	for _, name := range names {
-		if isJunk(name) {
+		if archive.IsJunk(name) {
 			w.skipped()
 		} else if !w.visit(prefix+name, path.Join(id, name)) {
 			return false
@@ -69,8 +72,10 @@ func (w *walker) visit(name, id string) bool {
 	case slices.ContainsFunc(w.skipFiles, sameAs(info)):
 	case info.IsDir() && !link: // a linked folder may lead in a circle
 		return w.walk(name, id)
+	case info.Mode().IsRegular() && archive.IsZip(name):
+		return w.walkArchive(name, id, info)
 	case info.Mode().IsRegular():
-		return w.yield(&file{name: name, id: id, input: w.input, format: formatOf(name), size: info.Size(), modified: info.ModTime()})
+		return w.yield(&file{name: name, id: id, input: w.input, format: formatOf(name), size: info.Size(), modified: info.ModTime(), listed: true})
 	}
 	w.skipped()
 	return true
@@ -86,15 +91,4 @@ func sortedNames(folder string) ([]string, error) {
 	names, err := dir.Readdirnames(0)
 	slices.Sort(names)
 	return names, err
-}
-
-// isJunk reports whether a name is hidden, or one that systems and editors leave behind.
-func isJunk(name string) bool {
-	switch strings.ToLower(name) {
-	case "thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "system volume information",
-		"__macosx", "icon\r", "lost+found", "@eadir":
-		return true
-	}
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") ||
-		strings.HasSuffix(name, "~") || strings.HasSuffix(name, ":Zone.Identifier")
 }

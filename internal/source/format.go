@@ -29,7 +29,9 @@ func formatOf(name string) format {
 		return converted(mediaType)
 	}
 	switch ext := strings.ToLower(filepath.Ext(name)); ext {
-	case ".jsonl", ".ndjson", ".jsonlines", ".ldjson", ".json":
+	case ".jsonl", ".ndjson", ".jsonlines", ".ldjson":
+		return format{kind: "JSON", open: openJSONRows, rows: true}
+	case ".json":
 		return format{kind: "JSON", open: openJSON, rows: true}
 	case ".csv":
 		return delimited("CSV", ",")
@@ -53,8 +55,10 @@ func formatOf(name string) format {
 			return unsupportedRows(ext + " files are not supported: unpack the file, or pipe it to the input -")
 		}
 		return unsupported(ext + " files are not supported: unpack it")
-	case ".zip", ".tar", ".tgz", ".7z", ".rar":
-		return unsupported("archives are not supported: unpack it")
+	case ".zip": // one that is a file of its own is walked as a folder
+		return unsupported("a zip archive is read only as a file whose name ends in .zip")
+	case ".tar", ".tgz", ".7z", ".rar":
+		return unsupported("archives other than zip are not supported: unpack it")
 	case ".xls", ".xlsb", ".ods", ".numbers":
 		return unsupported(ext + " files are not supported: save it as .xlsx or CSV")
 	case ".doc", ".odt", ".rtf", ".pages", ".pptx", ".ppt", ".epub", ".ps":

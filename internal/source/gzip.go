@@ -4,6 +4,8 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+
+	"winnow/internal/source/convert/archive"
 )
 
 // gzipped is a format whose files are compressed.
@@ -23,9 +25,6 @@ func gzipped(inner format) format {
 	return outer
 }
 
-// maxGzipRatio is half of the most that gzip can do. Only the same bytes over and over come near it.
-const maxGzipRatio = 500
-
 // An unpacker reports what is wrong with the file as a problem, and a failure of I/O as it is.
 type unpacker struct {
 	packed    *trackedReader
@@ -35,7 +34,7 @@ type unpacker struct {
 }
 
 func (u *unpacker) Read(p []byte) (int, error) {
-	if u.size > max(u.allowance, maxGzipRatio*u.packed.count) {
+	if u.size > max(u.allowance, archive.MaxRatio*u.packed.count) {
 		return 0, tooLong("what the file unpacks to", u.allowance)
 	}
 	n, err := u.unpacked.Read(p)

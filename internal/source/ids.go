@@ -44,7 +44,10 @@ func (d *idAssigner) assign(f *file, it item) (Document, error) {
 			doc.Path = printable(f.realPath())
 		}
 	case it.id == "":
-		doc.ID, doc.Repeat, err = d.ofContent(f, it, contentID(content, it.others), here)
+		if it.hash == "" {
+			it.hash = contentID(content, it.others)
+		}
+		doc.ID, doc.Repeat, err = d.ofContent(f, it, it.hash, here)
 	default:
 		doc.ID, doc.Repeat, conflict, err = d.reserve(it.id, content, here)
 	}

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"winnow/internal/source/convert/archive"
 )
 
 const stdinArg = "-"
@@ -60,7 +62,7 @@ func (in *input) check(s *settings) error {
 	switch {
 	case in.info == nil:
 		return in.checkStream(&file{name: "standard input"}, s.Stdin, s)
-	case in.info.IsDir():
+	case in.info.IsDir(), in.isArchive(s):
 		return in.checkFolder(s)
 	case in.info.Mode().IsRegular():
 		return in.file(s).check(s)
@@ -94,7 +96,7 @@ func (s *settings) formatOfNamed(name string) format {
 func (in *input) checkFolder(s *settings) error {
 	for f := range in.files(s, func() {}) {
 		if f.err != nil && f.name == in.path {
-			return fmt.Errorf("%s: %w", f.name, withoutPath(f.err))
+			return f.commandError(f.err)
 		}
 		if f.err == nil && f.format.rows {
 			if err := f.check(s); errors.As(err, new(flagError)) && !isOwnOutput(err) {
@@ -103,6 +105,10 @@ func (in *input) checkFolder(s *settings) error {
 		}
 	}
 	return nil
+}
+
+func (in *input) isArchive(s *settings) bool {
+	return in.info.Mode().IsRegular() && s.Format == "" && archive.IsZip(in.path)
 }
 
 func (in *input) file(s *settings) *file {
@@ -117,6 +123,8 @@ func (in *input) files(s *settings, skipped func()) iter.Seq[*file] {
 			yield(in.stream)
 		case in.info.IsDir():
 			newWalker(in, s, skipped, yield).walk(in.path, in.base)
+		case in.isArchive(s):
+			newWalker(in, s, skipped, yield).walkArchive(in.path, in.base, in.info)
 		default:
 			yield(in.file(s))
 		}

@@ -15,6 +15,7 @@ type item struct {
 	line int    // 0 when the item is its whole file
 	unit string // what line counts; "" means lines
 	id   string // a row's own id, if it has a usable one
+	hash string // its id if it has none of its own; "" means the hash of its content
 	text []byte // the caller's to keep; unused with a problem
 	// mediaType and formerText are as MediaType and FormerBody in [Document].
 	mediaType  string

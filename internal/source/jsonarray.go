@@ -11,8 +11,23 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// openJSON reads rows in any of the ways that JSON holds them.
+// openJSON reads a .json file, which unlike JSON Lines is often one document.
 func openJSON(f *file, content io.Reader, s *settings) (items, error) {
+	if f.listed && !s.wantsRows && !s.WholeFiles {
+		var start []byte
+		content = peek(content, func(r io.Reader) { start, _ = readUpTo(r, maxWholeBytes+1, f.size) }) // an error is met again
+		if _, err := openJSONRows(f, bytes.NewReader(start), s); s.mayBeWhole(err) && s.takesWhole(f, outline{bytes: len(start)}) {
+			return openText(f, content, s)
+		}
+	}
+	return openJSONRows(f, content, s)
+}
+
+// openJSONRows reads rows in any of the ways that JSON holds them.
+func openJSONRows(f *file, content io.Reader, s *settings) (items, error) {
+	if s.WholeFiles {
+		return openText(f, content, s)
+	}
 	var head []byte
 	content = peek(content, func(start io.Reader) { head = readHead(s.charset.NewReader(io.LimitReader(start, s.MaxFileBytes))) })
 	if bytes.HasPrefix(head, []byte("[{")) || string(head) == "[]" {

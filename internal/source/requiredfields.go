@@ -70,7 +70,7 @@ type missingFieldError struct {
 func (e *missingFieldError) Error() string {
 	message := fmt.Sprintf("the rows have no field %q; they have %s. Name the right one with %s", e.field, listNames(e.present), e.flag)
 	if e.flag == textFlag {
-		message += ", or give it '*' for the whole row"
+		message += ", or give it '*' for the whole row. If the whole file is one document, give " + wholeFlag
 	}
 	return message
 }

@@ -19,6 +19,7 @@ type Row struct {
 func Rows(path string, opts Options) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		opts.TextField, opts.IDField = defaultIDField, defaultIDField
+		opts.aboutDocuments = true
 		r, err := Open([]string{path}, opts)
 		if missing, ok := errors.AsType[*missingFieldError](err); ok {
 			err = fmt.Errorf("%s: the rows have no field %q; they have %s", path, missing.field, listNames(missing.present))

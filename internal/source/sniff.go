@@ -4,17 +4,35 @@ import (
 	"bytes"
 	"io"
 	"slices"
+
+	"winnow/internal/source/convert/ooxml"
 )
 
 // openTextOrRows reads content whose name does not say whether it is one document or rows.
 func openTextOrRows(f *file, content io.Reader, s *settings) (items, error) {
-	const firstLook = 1 << 20
+	const firstLook, zipStart = 1 << 20, "PK\x03\x04"
+	var start []byte
+	content = peek(content, func(r io.Reader) { start, _ = readUpTo(r, int64(len(zipStart)), 0) }) // an error is met again
+	if string(start) == zipStart {
+		return openOffice(f, content, s)
+	}
 	var found format
 	var inRow bool
 	content = peek(content, func(start io.Reader) { found, inRow = sniff(start, min(firstLook, s.MaxFileBytes), f.stream, s) })
 	if inRow { // only what may be a long row is worth reading further
 		content = peek(content, func(start io.Reader) { found, _ = sniff(start, s.MaxFileBytes, f.stream, s) })
 	}
+	f.format.kind = found.kind
+	return found.open(f, content, s)
+}
+
+// openOffice reads a zip archive whose name does not say which program it is from.
+func openOffice(f *file, content io.Reader, s *settings) (items, error) {
+	var data []byte
+	if f.size <= s.MaxFileBytes {
+		content = peek(content, func(r io.Reader) { data, _ = readUpTo(r, s.MaxFileBytes, f.size) }) // an error is met again
+	}
+	found := formatOf(ooxml.Extension(data))
 	f.format.kind = found.kind
 	return found.open(f, content, s)
 }

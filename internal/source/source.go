@@ -52,8 +52,12 @@ type Options struct {
 	Delimiter string // between cells; "" means the one that fits
 	Sheet     string // the one sheet to read; "" means all that are visible and have the fields
 	HeaderRow int    // a table's header, from 1; 0 means the one that fits
+	// WholeFiles makes each file of rows one document. Without it, only a small one that has no text field may be.
+	WholeFiles bool
+	// aboutDocuments is set by Rows. Such rows count even if a filter hides them.
+	aboutDocuments bool
 
-	// Note, if set, is called with what Documents skips inside a file: titles and sheets.
+	// Note, if set, is called with what is skipped inside a file, and with what was assumed about it.
 	Note func(message string)
 
 	Stdin     io.Reader     // the input "-"; nil means os.Stdin
@@ -109,7 +113,12 @@ type settings struct {
 	Options
 	charset    charset.Charset
 	textFields []string // none for the whole row
+	wantsRows  bool     // a flag that is about rows was given
 	skipped    atomic.Int64
+
+	// takenWhole counts the files of rows that turned out to be one document each.
+	takenWhole int
+	firstWhole string
 }
 
 func (s *settings) note(format string, args ...any) {
@@ -136,6 +145,7 @@ func Open(inputs []string, opts Options) (*Reader, error) {
 			return nil, err
 		}
 	}
+	s.noteWholeFiles()
 	return r, nil
 }
 
@@ -143,6 +153,7 @@ func newSettings(opts Options) (*settings, error) {
 	if opts.MaxFileBytes < 0 || opts.MaxTextBytes < 0 {
 		return nil, errors.New("a size limit cannot be negative")
 	}
+	wantsRows := opts.hasRowFlags()
 	const noLimit = 1 << 60 // leaves room to count one byte more
 	opts.MaxFileBytes = min(cmp.Or(opts.MaxFileBytes, DefaultMaxFileBytes), noLimit)
 	opts.MaxTextBytes = min(cmp.Or(opts.MaxTextBytes, DefaultMaxTextBytes), noLimit)
@@ -158,6 +169,8 @@ func newSettings(opts Options) (*settings, error) {
 		return nil, fmt.Errorf("--delimiter takes one character, such as ';', or the word tab, not %q", opts.Delimiter)
 	case opts.Format != "" && !isFormat(opts.Format):
 		return nil, fmt.Errorf("unknown --format %q: use an extension such as csv, jsonl.gz, xlsx, html, eml or txt", opts.Format)
+	case opts.WholeFiles && wantsRows:
+		return nil, errors.New(wholeFlag + " reads no rows, so it cannot go with --text-field, --id-field, --delimiter, --header-row or --sheet")
 	case opts.HeaderRow < 0:
 		return nil, errors.New("--header-row takes the number of a row, from 1")
 	}
@@ -166,7 +179,7 @@ func newSettings(opts Options) (*settings, error) {
 		charsetErr = fmt.Errorf("unknown --encoding %q: use a name such as gb18030, windows-1252, shift_jis or utf-16le", opts.Encoding)
 	}
 	textFields, fieldsErr := splitFields(opts.TextField)
-	return &settings{Options: opts, charset: set, textFields: textFields}, errors.Join(charsetErr, fieldsErr)
+	return &settings{Options: opts, charset: set, textFields: textFields, wantsRows: wantsRows}, errors.Join(charsetErr, fieldsErr)
 }
 
 // Documents yields every document: inputs in the order given, a folder's

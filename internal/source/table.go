@@ -161,9 +161,9 @@ func cellAt(cells []string, i int) string {
 }
 
 // noteTitles tells the user what was skipped, in case it was data.
-func noteTitles(name string, sample []tableRow, header int, s *settings) {
-	if header > 0 && s.HeaderRow == 0 {
-		s.note("%s: took row %d for the header, and skipped what is above it. If that is wrong, give --header-row.", name, sample[header].line)
+func noteTitles(name string, header tableRow, s *settings) {
+	if s.HeaderRow == 0 {
+		s.note("%s: took row %d for the header, and skipped what is above it. If that is wrong, give --header-row.", name, header.line)
 	}
 }
 

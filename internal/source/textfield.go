@@ -40,6 +40,9 @@ func (s *settings) hasText(row []field) bool {
 	return slices.ContainsFunc(s.textFieldsOf(row), func(name string) bool { return hasField(row, name) })
 }
 
+// isTextField reports whether a name is one of those that make a row's text.
+func (s *settings) isTextField(name string) bool { return s.hasText([]field{{name: name}}) }
+
 // rowText returns a row's text, and adds the indexes of the fields that it was made from to used.
 func rowText(row []field, used []int, s *settings) (text []byte, _ []int, p *problem) {
 	names := s.textFieldsOf(row)

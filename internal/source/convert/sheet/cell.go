@@ -1,0 +1,136 @@
+package sheet
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"winnow/internal/source/convert/draft"
+)
+
+// The texts of cells whose content cannot be read.
+const (
+	Unsaved       = "[formula with no saved result]"
+	pictureInCell = "[picture in a cell]"
+)
+
+// A Cell is one cell as a person sees it.
+type Cell struct {
+	// Text is as it is displayed, except that a number has its sign and all its digits.
+	Text     string
+	IsNumber bool
+	// Concealed says that it has a value which its format does not show.
+	Concealed bool
+	// Columns is the width of the merged cell that has its text here, or 0 if there is none.
+	Columns int
+	// FromAbove says that this merged cell starts in an earlier row, whose text it repeats.
+	FromAbove bool
+}
+
+// A storedCell is a cell as the file has it.
+type storedCell struct {
+	column, style         int
+	kind, value           string
+	runs                  []run
+	hasValue              bool
+	isFormula, isRichData bool
+}
+
+// isPlaceholder reports whether the cell is a formula with the result that libraries save for want of the real one.
+func (c storedCell) isPlaceholder() bool { return c.isFormula && (c.value == "0" || c.value == "") }
+
+// A style is what matters of a cell's formatting.
+type style struct {
+	format *format
+	font   draft.Style
+}
+
+var defaultStyle = style{format: parseFormat(general)}
+
+func (w *Workbook) readStyles() {
+	styles := w.file.Styles
+	if styles == nil || styles.CellXfs == nil {
+		return
+	}
+	formats := map[int]*format{}
+	if styles.NumFmts != nil {
+		for _, custom := range styles.NumFmts.NumFmt {
+			formats[custom.NumFmtID] = parseFormat(custom.FormatCode)
+		}
+	}
+	for _, xf := range styles.CellXfs.Xf {
+		s := defaultStyle
+		if id := xf.NumFmtID; id != nil {
+			if formats[*id] == nil {
+				formats[*id] = parseFormat(builtInFormat(*id))
+			}
+			s.format = formats[*id]
+		}
+		if id := xf.FontID; id != nil && styles.Fonts != nil && *id >= 0 && *id < len(styles.Fonts.Font) {
+			font := styles.Fonts.Font[*id]
+			if font.Strike != nil && (font.Strike.Val == nil || *font.Strike.Val) {
+				s.font = draft.Struck
+			}
+			if font.VertAlign != nil && font.VertAlign.Val != nil {
+				s.font |= fontStyle("vertAlign", *font.VertAlign.Val)
+			}
+		}
+		w.styles = append(w.styles, s)
+	}
+}
+
+func (w *Workbook) styleOf(c storedCell) style {
+	if c.style < 0 || c.style >= len(w.styles) {
+		return defaultStyle
+	}
+	return w.styles[c.style]
+}
+
+// cell works out what a person sees. plain is the cell as in [Row.Plain].
+func (s *Sheet) cell(c storedCell, plain string) Cell {
+	style := s.book.styleOf(c)
+	cell, runs := Cell{Text: plain}, c.runs
+	number, err := strconv.ParseFloat(strings.TrimSpace(c.value), 64)
+	switch {
+	case c.isPlaceholder() && (s.uncalculated || c.value == "" && (c.kind != "str" || !c.hasValue)):
+		return Cell{Text: Unsaved}
+	case c.kind == "e" && c.isRichData && c.value == "#VALUE!":
+		return Cell{Text: pictureInCell}
+	case c.kind == "e", c.kind == "d" && isNumeral(plain):
+		cell.Text = c.value
+	case (c.kind == "" || c.kind == "n") && err == nil && !math.IsInf(number, 0) && !math.IsNaN(number):
+		cell = s.book.numberCell(c, number, plain)
+	case style.format.hidesText():
+		return Cell{Concealed: c.hasValue || c.kind == "inlineStr"}
+	case c.kind == "s" && err == nil:
+		runs = s.book.richStrings[int(number)]
+	}
+	if style.font != 0 && len(runs) == 0 {
+		runs = []run{{text: []byte(cell.Text)}}
+	}
+	if style.font != 0 || hasStyle(runs) {
+		cell.Text = marked(runs, style.font)
+	}
+	return cell
+}
+
+func (w *Workbook) numberCell(c storedCell, number float64, plain string) Cell {
+	format := w.styleOf(c).format
+	switch section := format.sectionFor(number); {
+	case section.isEmpty() && (number != 0 || format.sectionFor(1).isEmpty()):
+		return Cell{Concealed: true}
+	case section.clock.isSet() && (math.Abs(number) > lastDay || number < 0 && section.clock.date):
+		format = defaultStyle.format // no calendar has such a day
+	case section.clock.isSet():
+		if shown, err := strconv.ParseFloat(plain, 64); err == nil && math.Abs(shown-number) < 1e-6 {
+			plain = "" // the library gave up
+		}
+		return Cell{Text: section.clock.show(number, plain, w.from1904), IsNumber: true}
+	}
+	return Cell{Text: format.showNumber(exactly(c.value, number), number, c.isFormula), IsNumber: true}
+}
+
+func isNumeral(text string) bool {
+	_, err := strconv.ParseFloat(text, 64)
+	return err == nil
+}
