@@ -18,7 +18,7 @@ func converted(mediaType string) format {
 	}}
 }
 
-var kinds = map[string]string{convert.PDF: "PDF", convert.Word: "docx", convert.Email: "e-mail", convert.HTML: "HTML", convert.Workbook: "xlsx"}
+var kinds = map[string]string{convert.PDF: "PDF", convert.Word: "docx", convert.Slides: "pptx", convert.Email: "e-mail", convert.HTML: "HTML", convert.Workbook: "xlsx"}
 
 func kindOf(mediaType string) string { return cmp.Or(kinds[mediaType], "image") }
 

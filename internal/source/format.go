@@ -61,8 +61,10 @@ func formatOf(name string) format {
 		return unsupported("archives other than zip are not supported: unpack it")
 	case ".xls", ".xlsb", ".ods", ".numbers":
 		return unsupported(ext + " files are not supported: save it as .xlsx or CSV")
-	case ".doc", ".odt", ".rtf", ".pages", ".pptx", ".ppt", ".epub", ".ps":
+	case ".doc", ".odt", ".rtf", ".pages", ".epub", ".ps":
 		return unsupported(ext + " files are not supported: save it as .docx or PDF")
+	case ".ppt", ".pps", ".odp":
+		return unsupported(ext + " files are not supported: save it as .pptx or PDF")
 	case ".mht", ".mhtml", ".msg", ".mbox":
 		return unsupported(ext + " files are not supported: save each page as .html, or each message as .eml")
 	case ".heic", ".heif", ".avif", ".svg":

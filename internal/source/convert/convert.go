@@ -18,6 +18,7 @@ import (
 	"winnow/internal/source/convert/mail"
 	"winnow/internal/source/convert/pdf"
 	"winnow/internal/source/convert/sheet"
+	"winnow/internal/source/convert/slides"
 	"winnow/internal/source/convert/webpage"
 	"winnow/internal/source/convert/word"
 )
@@ -26,6 +27,7 @@ import (
 const (
 	PDF      = "application/pdf"
 	Word     = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+	Slides   = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
 	Email    = "message/rfc822"
 	HTML     = "text/html"
 	Workbook = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -38,6 +40,8 @@ func TypeOf(name string) string {
 		return PDF
 	case ".docx", ".docm", ".dotx":
 		return Word
+	case ".pptx", ".pptm", ".ppsx", ".potx":
+		return Slides
 	case ".xlsx", ".xlsm":
 		return Workbook
 	case ".eml":
@@ -73,6 +77,8 @@ func readerOf(mediaType string) (read draft.Reader, encoding string) {
 		read = pdf.Read
 	case name == Word:
 		read = word.Read
+	case name == Slides:
+		read = slides.Read
 	case name == Email:
 		read = mail.Formats(readerOfPart).Read
 	case name == HTML:

@@ -46,3 +46,17 @@ func (d *Draft) Append(inner *Draft, name string) error {
 	}
 	return d.Write(strings.ReplaceAll(inner.text.String(), "\f", "\n"))
 }
+
+// Append adds an inner draft as a paragraph or, in a row, as words in the cell.
+func (f *Flow) Append(inner *Draft) {
+	if f.InRow() {
+		f.Words(" " + inner.text.String() + " ")
+		for i := range inner.pictures {
+			inner.pictures[i].At, inner.scans = -1, nil // at the end of those words
+		}
+		inner.text.Reset()
+	}
+	f.Fail(f.draft.Append(inner, ""))
+	f.started = f.started || inner.Len() > 0
+	f.Separate(ParagraphGap)
+}

@@ -1,122 +1,129 @@
-// Package word reads docx files.
+// Package word reads docx files as Word displays them with all tracked changes accepted.
 package word
 
 import (
-	"cmp"
 	"context"
-	"encoding/xml"
 	"errors"
 
 	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/ooxml"
+	"winnow/internal/source/convert/ooxml/drawing"
 )
 
 // Read is the [draft.Reader] of docx files.
 func Read(ctx context.Context, d *draft.Draft, data []byte, _ string) error {
-	archive, err := ooxml.Open(data, ".docx")
+	pkg, err := ooxml.OpenPackage(ctx, data, ".docx", d.MaxTextBytes)
 	if err != nil {
 		return err
 	}
-	if len(ooxml.PartsNamed(archive, "word/document*.xml")) == 0 {
-		return errors.New("the file is an archive, but holds no Word document")
-	}
-	parts := ooxml.PartsNamed(archive, "word/header*.xml", "word/document*.xml", "word/footnotes.xml", "word/endnotes.xml", "word/footer*.xml")
-	most := ooxml.MaxUnpacked(d.MaxTextBytes)
-	if err := ooxml.CheckUnpacked(parts, most); err != nil {
+	doc := document{Writer: drawing.NewWriter(ctx, d), ctx: ctx, draft: d}
+	return doc.write(pkg)
+}
+
+// A document is one file that is being written.
+type document struct {
+	*drawing.Writer
+	ctx   context.Context
+	draft *draft.Draft
+	depth int // how many files it is inside
+
+	main      *ooxml.Part
+	settings  *ooxml.Node
+	styles    *styles
+	numbering *numbering
+	notes     map[string]*notes // by the name of a reference to one
+	stores    map[string]*ooxml.Node
+	// placeholders are the runs in content controls that nobody has filled in.
+	placeholders map[*ooxml.Node]bool
+	page         colour
+	margins      margins
+}
+
+func (d *document) write(pkg *ooxml.Package) (err error) {
+	if d.main, err = pkg.Main("word/document.xml"); err != nil {
 		return err
 	}
-	w := wordText{Flow: draft.NewFlow(d)}
-	for _, part := range parts {
-		w.Separate(draft.ParagraphGap)
-		err := ooxml.Walk(part, most, func(token xml.Token, depth int) error {
-			w.visit(token, depth)
-			return cmp.Or(w.Err(), ctx.Err())
-		})
-		if err != nil {
-			return err
-		}
+	if d.main.Root().Name() != "document" {
+		return errors.New("the file is an archive, but holds no Word document")
 	}
-	return nil
+	d.settings = d.related("settings").Root()
+	d.styles = newStyles(d.related("styles").Root())
+	d.numbering = newNumbering(d.related("numbering").Root(), d.styles)
+	d.notes = map[string]*notes{
+		"footnoteReference": newNotes(d.related("footnotes"), "footnotePr", "decimal"),
+		"endnoteReference":  newNotes(d.related("endnotes"), "endnotePr", "lowerRoman"),
+	}
+	d.margins, d.placeholders = newMargins(), map[*ooxml.Node]bool{}
+	d.findPlaceholders(d.main.Root())
+	d.stores, d.page = d.readStores(), d.pageColour()
+
+	body := d.newStory(d.main)
+	all := sections(d.main.Root())
+	for i, s := range all {
+		d.writeMargins(s.properties, "headerReference")
+		for _, n := range d.notes {
+			n.startSection(s.properties, d.settings)
+		}
+		d.Separate(draft.ParagraphGap)
+		body.blocks(s.blocks)
+		d.writeNotes(d.notes["footnoteReference"])
+		if i == len(all)-1 {
+			d.writeNotes(d.notes["endnoteReference"])
+		}
+		d.writeMargins(s.properties, "footerReference")
+	}
+	return d.Err()
 }
 
-// A wordText writes a document's text as it stands with all tracked changes accepted.
-type wordText struct {
-	draft.Flow
-	inText    bool
-	skipBelow int   // the depth of an element that is being passed over, or 0
-	spans     []int // of the cells that are open
+func (d *document) related(kind string) *ooxml.Part {
+	part, err := d.main.Related(kind)
+	d.Fail(err)
+	return part
 }
 
-func (w *wordText) visit(token xml.Token, depth int) {
-	switch token := token.(type) {
-	case xml.StartElement:
-		if w.skipBelow == 0 {
-			w.start(token, depth)
-		}
-	case xml.EndElement:
-		switch w.skipBelow {
-		case 0:
-			w.end(token.Name.Local)
-		case depth:
-			w.skipBelow = 0
-		}
-	case xml.CharData:
-		if w.inText {
-			w.Words(string(token))
-		}
-	}
+// A story is a run of paragraphs and tables: the body, a header, a note or a text box.
+type story struct {
+	*document
+	part *ooxml.Part
+	// cell has the formatting that the table's style gives the text, the nearest first.
+	cell []*ooxml.Node
+	// ground is the colour behind the text.
+	ground colour
+	// fields are those that are open, which may span paragraphs.
+	fields *[]*field
 }
 
-func (w *wordText) start(element xml.StartElement, depth int) {
-	switch element.Name.Local {
-	case "del", "moveFrom", "pPrChange", "tcPrChange", "tabs", "Fallback": // the last repeats a text box for old programs
-		w.skipBelow = depth
-	case "altChunk":
-		w.Fail(errors.New("the document embeds a file that Word has yet to convert: open it in Word and save it"))
-	case "t":
-		w.inText = true
-	case "p", "br", "cr":
-		w.Separate(draft.LineGap)
-	case "tab", "ptab":
-		w.Separate(draft.WordGap)
-	case "noBreakHyphen":
-		w.Verbatim("-")
-	case "numPr":
-		w.Prefix = "- "
-	case "footnoteReference", "endnoteReference":
-		w.Verbatim("[^" + ooxml.Attribute(element, "id") + "]")
-	case "footnote", "endnote":
-		w.Prefix = "[^" + ooxml.Attribute(element, "id") + "]: "
-	case "tbl":
-		w.Separate(draft.ParagraphGap)
-	case "tr":
-		w.StartRow()
-	case "tc":
-		w.StartCell()
-		w.spans = append(w.spans, 1)
-	case "gridSpan":
-		if len(w.spans) > 0 {
-			w.spans[len(w.spans)-1] = draft.Span(ooxml.Attribute(element, "val"))
-		}
-	}
+func (d *document) newStory(part *ooxml.Part) story {
+	return story{document: d, part: part, ground: d.page, fields: new([]*field)}
 }
 
-func (w *wordText) end(name string) {
-	switch name {
-	case "t":
-		w.inText = false
-	case "p":
-		w.Prefix = ""
-		w.Separate(draft.LineGap)
-	case "tbl":
-		w.Separate(draft.ParagraphGap)
-	case "tr":
-		w.EndRow()
-	case "tc":
-		last := len(w.spans) - 1
-		for range w.spans[last] - 1 {
-			w.StartCell()
-		}
-		w.spans = w.spans[:last]
+// blocksIn returns the paragraphs and tables in an element, out of the content controls around them.
+func blocksIn(n *ooxml.Node) (blocks []*ooxml.Node) {
+	for block := range n.All("p", "tbl", "altChunk", "sectPr", "oMathPara", "del", "moveFrom") {
+		blocks = append(blocks, block)
 	}
+	return blocks
+}
+
+func (s story) blocks(blocks []*ooxml.Node) {
+	var p paragraph
+	for _, n := range blocks {
+		if s.Err() != nil {
+			return
+		}
+		if n.Name() == "p" && s.collect(&p, n) {
+			continue
+		}
+		s.writeParagraph(&p)
+		p = paragraph{}
+		switch n.Name() {
+		case "tbl":
+			s.table(n)
+		case "altChunk":
+			s.chunk(n.Attr("r:id"))
+		case "oMathPara":
+			s.Line(ooxml.Equation(n))
+		}
+	}
+	s.writeParagraph(&p)
 }
