@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"winnow/internal/source/convert/pdf/drawn"
 )
 
 // A replacement is the text that a file gives for the glyphs of some objects: their ActualText.
@@ -37,24 +35,32 @@ func (p *page) takeActualText(runs []run) (replacements []replacement) {
 	return replacements
 }
 
-// apply makes one glyph of those of the objects, unless they already say the same.
-func (r replacement) apply(objects [][]drawn.Glyph) {
-	glyphs := slices.Concat(objects...)
+// apply makes one glyph of those of the runs, unless they already say the same.
+func (r replacement) apply(runs []run) {
+	first := slices.IndexFunc(runs, func(r run) bool { return len(r.glyphs) > 0 })
 	text := strings.Join(strings.FieldsFunc(r.text, isBlank), " ")
-	if len(glyphs) == 0 || text == "" || strings.Contains(text, unknown) || withoutBlanks(text) == textOf(glyphs) {
+	if first < 0 || text == "" || strings.Contains(text, unknown) {
 		return
 	}
-	whole := glyphs[0]
-	direction := directionOf(whole.Angle)
+	lead := &runs[first]
+	origin, size := lead.glyphs[0].origin, lead.size*lead.font.scale()
+	var said strings.Builder
 	var from, to float32
-	for _, g := range glyphs {
-		if offset := (point{g.X - whole.X, g.Y - whole.Y}); abs(offset.dot(direction.clockwise())) < whole.Size {
-			from, to = min(from, offset.dot(direction)), max(to, offset.dot(direction)+g.Advance)
+	for _, run := range runs {
+		for _, g := range run.glyphs {
+			said.WriteString(run.font.textOf(g))
+			if offset := g.origin.minus(origin); abs(offset.dot(lead.direction.clockwise())) < size {
+				from, to = min(from, offset.dot(lead.direction)), max(to, offset.dot(lead.direction)+g.advance)
+			}
 		}
 	}
-	whole.Text, whole.X, whole.Y, whole.Advance = text, whole.X+from*direction.x, whole.Y+from*direction.y, to-from
-	clear(objects)
-	objects[0] = []drawn.Glyph{whole}
+	if withoutBlanks(text) == withoutBlanks(said.String()) {
+		return
+	}
+	for i := range runs {
+		runs[i].glyphs = nil
+	}
+	lead.glyphs = []glyph{{text: text, origin: origin.plus(lead.direction.times(from)), advance: to - from}}
 }
 
 func isBlank(r rune) bool {
@@ -62,12 +68,3 @@ func isBlank(r rune) bool {
 }
 
 func withoutBlanks(text string) string { return strings.Join(strings.FieldsFunc(text, isBlank), "") }
-
-// textOf leaves out spaces, which a file need not draw.
-func textOf(glyphs []drawn.Glyph) string {
-	var text strings.Builder
-	for _, g := range glyphs {
-		text.WriteString(g.Text)
-	}
-	return withoutBlanks(text.String())
-}

@@ -179,3 +179,12 @@ func (e entry) isShownBy(text string) bool {
 	isCut := notNumber != nil && len(text) < len(value) && strings.HasPrefix(value, text)
 	return text != "" && !strings.Contains(text, unknown) && !isCut
 }
+
+// textOf leaves out spaces, which a file need not draw.
+func textOf(glyphs []drawn.Glyph) string {
+	var text strings.Builder
+	for _, g := range glyphs {
+		text.WriteString(g.Text)
+	}
+	return withoutBlanks(text.String())
+}

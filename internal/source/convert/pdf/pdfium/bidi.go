@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/bidi"
@@ -24,6 +23,8 @@ func isRightToLeft(r rune) bool {
 	return class == bidi.R || class == bidi.AL
 }
 
+func mayBeReversed(r rune) bool { return classOf(r) != bidi.L }
+
 func classOf(r rune) bidi.Class {
 	properties, _ := bidi.LookupRune(r)
 	return properties.Class()
@@ -40,7 +41,7 @@ func unmirror(codes []rune) bool {
 		switch at := slices.Index(mirrored, code); {
 		case isRightToLeft(code):
 			follows = true
-		case code == '\n' || classOf(code) == bidi.L:
+		case code == lineEnd || classOf(code) == bidi.L:
 			follows = false
 		case follows && at >= 0:
 			codes[i] = mirrored[at^1]
@@ -51,9 +52,7 @@ func unmirror(codes []rune) bool {
 
 // restoreOrder puts glyphs in the order of their places, and the letters of each in logical order.
 func (r *run) restoreOrder() {
-	if !r.isReordered || !slices.ContainsFunc(r.glyphs, func(g glyph) bool {
-		return strings.ContainsFunc(g.text, func(c rune) bool { return classOf(c) != bidi.L })
-	}) {
+	if !slices.ContainsFunc(r.glyphs, func(g glyph) bool { return strings.ContainsFunc(g.text, mayBeReversed) }) {
 		return
 	}
 	slices.SortStableFunc(r.glyphs, func(a, b glyph) int { return cmp.Compare(a.origin.dot(r.direction), b.origin.dot(r.direction)) })
@@ -82,23 +81,3 @@ var presentationForms = sync.OnceValue(func() map[string]bool {
 	}
 	return forms
 })
-
-// add appends a character, to the last glyph if it is in the same place.
-func (r *run) add(g glyph, code rune) {
-	switch last := len(r.glyphs) - 1; {
-	case utf16.IsSurrogate(code) && r.highSurrogate == 0:
-		r.highSurrogate = code
-		return
-	case r.highSurrogate != 0:
-		code, r.highSurrogate = utf16.DecodeRune(r.highSurrogate, code), 0
-		fallthrough
-	default:
-		if last >= 0 && r.glyphs[last].origin == g.origin && r.glyphs[last].box == g.box {
-			r.glyphs[last].text += string(code)
-			r.glyphs[last].advance = max(r.glyphs[last].advance, g.advance)
-			return
-		}
-	}
-	g.text = string(code)
-	r.glyphs = append(r.glyphs, g)
-}

@@ -34,6 +34,7 @@ type Document struct {
 	merged      map[int]annotations
 	// hasLayeredForms says that a form XObject may belong to a layer.
 	hasLayeredForms bool
+	fonts           map[int]*font
 	keys            map[string]int
 	watchdog        *time.Timer
 	pageTime        time.Duration
@@ -60,7 +61,8 @@ func readWithin(ctx context.Context, data []byte, pageTime time.Duration, use fu
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	d := &Document{
-		module: newModule(ctx, instance), merged: map[int]annotations{}, keys: map[string]int{}, pageTime: pageTime,
+		module: newModule(ctx, instance), merged: map[int]annotations{}, pageTime: pageTime,
+		fonts: map[int]*font{}, keys: map[string]int{},
 		watchdog: time.AfterFunc(pageTime, func() { cancel(errors.New("a page of the PDF was not read within the time limit")) }),
 	}
 	err = d.open(data)

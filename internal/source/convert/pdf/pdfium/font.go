@@ -3,52 +3,102 @@ package pdfium
 import (
 	"strings"
 	"unicode"
-	"unicode/utf8"
 )
 
-// A font is what is known of a font from its use on one page.
+// maxKeptFonts bounds the memory of a file that has new fonts on every page.
+const maxKeptFonts = 64
+
+// A font is one that is in use, or was on an earlier page.
 type font struct {
-	handle              int
-	widths              map[rune]float32 // in ems
-	isType3, isVertical bool
-	// ems is the total advance of its glyphs.
+	handle int
+	// keeper is an empty text object. Without one, PDFium would parse the font again for each page.
+	keeper     int
+	isType3    bool
+	characters map[rune]*character
+	usage
+}
+
+// A character is what a font says of a code point.
+type character struct {
+	text string
+	// width, in ems, is that of some glyph that stands for it. There is seldom more than one.
+	width float32
+}
+
+// usage is what the glyphs of the current page reveal of a font.
+type usage struct {
+	isVertical bool
+	// ems is the total advance of the glyphs.
 	ems    float32
 	glyphs int
 	// These count the glyphs that have only a code, and those whose code is a small letter, and a vowel, of ASCII.
 	guesses, letters, vowels int
 }
 
-func (p *page) newFont(handle int) *font {
-	// Every other kind has a font program: its own, or a substitute.
-	isType3 := p.is("FPDFFont_GetFontData", handle, 0, 0, p.out) && p.outInt(0) == 0
-	return &font{handle: handle, widths: map[rune]float32{}, isType3: isType3}
-}
-
-func (p *page) widthOf(f *font, code rune) float32 {
-	width, known := f.widths[code]
-	if !known && p.is("FPDFFont_GetGlyphWidth", f.handle, int(code), floatArg(1), p.out) {
-		width = p.outFloat(0)
-		f.widths[code] = width
+// resetFonts is called before a page is read.
+func (d *Document) resetFonts() {
+	isFull := len(d.fonts) > maxKeptFonts
+	for _, f := range d.fonts {
+		if f.usage = (usage{}); isFull {
+			d.call("FPDFPageObj_Destroy", f.keeper)
+		}
 	}
-	return width
+	if isFull {
+		clear(d.fonts)
+	}
 }
 
-func (f *font) observe(r *run) {
+func (p *page) fontOf(text *object) *font {
+	handle := p.call("FPDFTextObj_GetFont", text.handle)
+	if p.fonts[handle] == nil {
+		p.fonts[handle] = &font{
+			handle: handle, characters: map[rune]*character{},
+			keeper: p.call("FPDFPageObj_CreateTextObj", p.file.document, handle, floatArg(1)),
+			// Every other kind has a font program: its own, or a substitute.
+			isType3: p.is("FPDFFont_GetFontData", handle, 0, 0, p.out) && p.outInt(0) == 0,
+		}
+	}
+	return p.fonts[handle]
+}
+
+func (p *page) characterOf(f *font, code rune) *character {
+	c := f.characters[code]
+	if c == nil {
+		c = &character{text: spell(code)}
+		if p.is("FPDFFont_GetGlyphWidth", f.handle, int(code), floatArg(1), p.out) {
+			c.width = p.outFloat(0)
+		}
+		f.characters[code] = c
+	}
+	return c
+}
+
+func spell(code rune) string {
+	switch {
+	case unicode.IsSpace(code):
+		return " "
+	case unicode.IsControl(code) || code == '\uFFFE' || code == '\uFFFF':
+		return unknown
+	}
+	return string(code)
+}
+
+func (u *usage) observe(r *run) {
 	if n := len(r.glyphs); n > 1 {
 		step := r.glyphs[n-1].origin.minus(r.glyphs[0].origin)
-		f.isVertical = f.isVertical || step.dot(r.direction.clockwise()) > max(abs(step.dot(r.direction)), r.size/2)
+		u.isVertical = u.isVertical || step.dot(r.direction.clockwise()) > max(abs(step.dot(r.direction)), r.size/2)
 	}
 	for _, g := range r.glyphs {
-		f.ems, f.glyphs = f.ems+g.advance/r.width, f.glyphs+1
+		u.ems, u.glyphs = u.ems+g.advance/r.width, u.glyphs+1
 		if !g.isGuess {
 			continue
 		}
-		f.guesses++
+		u.guesses++
 		if "a" <= g.text && g.text <= "z" {
-			f.letters++
+			u.letters++
 		}
 		if strings.Contains("aeiou", g.text) {
-			f.vowels++
+			u.vowels++
 		}
 	}
 }
@@ -69,20 +119,12 @@ func (f *font) hasASCIICodes() bool {
 	return f.isType3 && f.letters >= enough && 2*f.letters > f.guesses && 10*f.vowels > 3*f.letters && 2*f.vowels < f.letters
 }
 
-// spell returns the text of a glyph.
-func (f *font) spell(g glyph) string {
-	first, _ := utf8.DecodeRuneInString(g.text)
+func (f *font) textOf(g glyph) string {
 	switch {
-	case g.isGuess && (!f.hasASCIICodes() || first < ' ' || first > '~'):
+	case g.isGuess && (!f.hasASCIICodes() || g.text > "~"):
 		return unknown
-	case first == '\u00AD' && g.advance > 0: // a soft hyphen is drawn only where it shows
+	case g.text == "\u00AD" && g.advance > 0: // a soft hyphen is drawn only where it shows
 		return "-"
-	case first > ' ' && first <= '~':
-		return g.text
-	case unicode.IsSpace(first):
-		return " "
-	case unicode.IsControl(first) || first == '\uFFFE' || first == '\uFFFF':
-		return unknown
 	}
 	return g.text
 }

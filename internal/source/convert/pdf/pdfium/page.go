@@ -3,6 +3,7 @@ package pdfium
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"winnow/internal/source/convert/pdf/drawn"
 )
@@ -51,7 +52,11 @@ func (p *page) close() {
 func (p *page) content(annotations annotations) drawn.Page {
 	content := drawn.Page{Width: p.area.Right, Height: p.area.Bottom}
 	objects := p.objects()
-	glyphs := p.glyphs(objects)
+	runs, glyphs := p.runs(objects), 0
+	for i := range runs {
+		glyphs += len(runs[i].glyphs)
+	}
+	content.Glyphs = slices.Grow(content.Glyphs, glyphs)
 	firstMerged := int32(math.MaxInt32)
 	var order int32
 	for i := range objects {
@@ -61,9 +66,10 @@ func (p *page) content(annotations annotations) drawn.Page {
 		}
 		switch object.kind {
 		case objectText:
-			for _, glyph := range glyphs[i] {
-				glyph.Order, order = order, order+1
-				content.Glyphs = append(content.Glyphs, glyph)
+			from := len(content.Glyphs)
+			content.Glyphs = runs[i].appendTo(content.Glyphs)
+			for j := from; j < len(content.Glyphs); j++ {
+				content.Glyphs[j].Order, order = order, order+1
 			}
 		case objectImage:
 			content.Images, order = append(content.Images, p.image(object, order)), order+1
