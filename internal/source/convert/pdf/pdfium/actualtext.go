@@ -35,7 +35,7 @@ func (p *page) takeActualText(runs []run) (replacements []replacement) {
 	return replacements
 }
 
-// apply makes one glyph of those of the runs, unless they already say the same.
+// apply makes one glyph of those of the runs, unless they say the same, or are legible and fill several lines.
 func (r replacement) apply(runs []run) {
 	first := slices.IndexFunc(runs, func(r run) bool { return len(r.glyphs) > 0 })
 	text := strings.Join(strings.FieldsFunc(r.text, isBlank), " ")
@@ -46,15 +46,18 @@ func (r replacement) apply(runs []run) {
 	origin, size := lead.glyphs[0].origin, lead.size*lead.font.scale()
 	var said strings.Builder
 	var from, to float32
+	isOneLine := true
 	for _, run := range runs {
 		for _, g := range run.glyphs {
 			said.WriteString(run.font.textOf(g))
 			if offset := g.origin.minus(origin); abs(offset.dot(lead.direction.clockwise())) < size {
 				from, to = min(from, offset.dot(lead.direction)), max(to, offset.dot(lead.direction)+g.advance)
+			} else {
+				isOneLine = false
 			}
 		}
 	}
-	if withoutBlanks(text) == withoutBlanks(said.String()) {
+	if a, b := withoutBlanks(text), withoutBlanks(said.String()); a == b || isMirrored(a, b) || !isOneLine && !strings.Contains(said.String(), unknown) {
 		return
 	}
 	for i := range runs {

@@ -2,7 +2,6 @@ package pdfium
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"winnow/internal/source/convert/pdf/drawn"
@@ -10,6 +9,7 @@ import (
 
 // The kinds of annotation and their flags, from fpdf_annot.h.
 const (
+	outOfSight          = 0 // or of an unknown kind
 	annotationFreeText  = 3
 	annotationLine      = 4
 	annotationSquare    = 5
@@ -35,12 +35,6 @@ type annotations struct {
 	firstObject int
 }
 
-// An entry is a field. If its appearance is merged, the field is needed only where that fails to show it.
-type entry struct {
-	drawn.Field
-	isMerged bool
-}
-
 // An annotation is one that is open.
 type annotation struct {
 	handle, kind int
@@ -48,7 +42,8 @@ type annotation struct {
 	// appearance is the content stream that the file gives for it.
 	appearance string
 	// state names the appearance that is shown, if it has several.
-	state string
+	state     string
+	isLayered bool
 }
 
 func (p *page) annotations() (found annotations) {
@@ -59,27 +54,30 @@ func (p *page) annotations() (found annotations) {
 			open = append(open, p.newAnnotation(handle))
 		}
 	}
+	for i, a := range open {
+		if p.isInHiddenLayer(a, open) {
+			open[i].kind = outOfSight
+		}
+	}
 	if slices.ContainsFunc(open, func(a annotation) bool { return a.kind == annotationWidget }) {
 		p.loadForm()
 	}
-	var unmerged []int
+	merged := map[int]bool{}
 	for _, a := range open {
 		fields, merge := p.fieldsOf(a)
 		for _, field := range fields {
 			found.entries = append(found.entries, entry{field, merge})
 		}
-		if found.isMerged = found.isMerged || merge; !merge {
-			unmerged = append(unmerged, a.handle)
-		}
+		merged[a.handle], found.isMerged = merge, found.isMerged || merge
 	}
 	if found.isMerged {
 		found.firstObject = p.call("FPDFPage_CountObjects", p.handle)
-		p.mergeAllBut(unmerged)
+		defer p.hide(open, func(a annotation) bool { return !merged[a.handle] })()
+		p.flatten()
 	}
 	return found
 }
 
-// newAnnotation gives one that is out of sight no kind.
 func (p *page) newAnnotation(handle int) annotation {
 	p.call("FPDFAnnot_GetRect", handle, p.out)
 	a := annotation{handle: handle, area: p.display.bounds(p.outRect())}
@@ -89,6 +87,7 @@ func (p *page) newAnnotation(handle int) annotation {
 	}
 	a.kind, a.appearance = p.call("FPDFAnnot_GetSubtype", handle), p.appearanceOf(handle)
 	a.state = p.text("FPDFAnnot_GetStringValue", handle, p.key("AS"))
+	a.isLayered = a.appearance != "" && p.is("FPDFAnnot_HasKey", handle, p.key("OC"))
 	return a
 }
 
@@ -133,58 +132,28 @@ func (p *page) strikeOut(a annotation) (lines []drawn.Field) {
 	return lines
 }
 
-func (p *page) mergeAllBut(unmerged []int) {
-	for _, handle := range unmerged {
-		defer p.call("FPDFAnnot_SetFlags", handle, p.call("FPDFAnnot_GetFlags", handle)) // other pages may share it
-		p.call("FPDFAnnot_SetFlags", handle, flagHidden)
+// hide hides some annotations until restore is called.
+func (p *page) hide(all []annotation, chosen func(annotation) bool) (restore func()) {
+	flags := map[int]int{}
+	for _, a := range all {
+		flags[a.handle] = p.call("FPDFAnnot_GetFlags", a.handle)
 	}
+	for _, a := range all {
+		if chosen(a) {
+			p.call("FPDFAnnot_SetFlags", a.handle, flagHidden)
+		}
+	}
+	return func() {
+		for _, a := range all {
+			p.call("FPDFAnnot_SetFlags", a.handle, flags[a.handle])
+		}
+	}
+}
+
+func (p *page) flatten() {
 	// Flattening would take a page that inherits its size for US Letter.
 	for _, set := range []string{"FPDFPage_SetMediaBox", "FPDFPage_SetCropBox"} {
 		p.call(set, p.handle, floatArg(p.box.Left), floatArg(p.box.Top), floatArg(p.box.Right), floatArg(p.box.Bottom))
 	}
 	p.call("FPDFPage_Flatten", p.handle, 0)
-}
-
-// addTo lists the fields that the page's glyphs do not show. The merged appearances begin at an Order.
-func (a annotations) addTo(page *drawn.Page, firstMerged int32) {
-	first, _ := slices.BinarySearchFunc(page.Glyphs, firstMerged, func(g drawn.Glyph, order int32) int { return int(g.Order - order) })
-	for _, e := range a.entries {
-		if e.isMerged {
-			var own []drawn.Glyph
-			for _, g := range page.Glyphs[first:] {
-				if e.holds(g) {
-					own = append(own, g)
-				}
-			}
-			if e.isShownBy(textOf(own)) {
-				continue
-			}
-			page.Glyphs = page.Glyphs[:first+len(slices.DeleteFunc(page.Glyphs[first:], e.holds))]
-		}
-		page.Fields = append(page.Fields, e.Field)
-	}
-}
-
-func (e entry) holds(g drawn.Glyph) bool {
-	direction := directionOf(g.Angle)
-	middle := point{g.X, g.Y}.plus(direction.times(g.Advance / 2)).plus(direction.clockwise().times(-g.Size / 4))
-	return meet(between(middle, middle), e.Rect)
-}
-
-// isShownBy reports whether the text of an appearance will do. It may differ from the
-// value, as a formatted date does, but not be the first lines of one that has to be scrolled.
-func (e entry) isShownBy(text string) bool {
-	value := withoutBlanks(e.Text)
-	_, notNumber := strconv.ParseFloat(value, 64)
-	isCut := notNumber != nil && len(text) < len(value) && strings.HasPrefix(value, text)
-	return text != "" && !strings.Contains(text, unknown) && !isCut
-}
-
-// textOf leaves out spaces, which a file need not draw.
-func textOf(glyphs []drawn.Glyph) string {
-	var text strings.Builder
-	for _, g := range glyphs {
-		text.WriteString(g.Text)
-	}
-	return withoutBlanks(text.String())
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // PDFium's text page is in what it takes for reading order: it reverses right-to-left text letter by letter,
-// even within a ligature, and mirrors the brackets in it. This file puts the glyphs back as they are drawn.
+// even within a ligature. This file puts the glyphs back as they are drawn.
 
 func isRightToLeft(r rune) bool {
 	const firstHebrew = 0x590
@@ -23,36 +23,16 @@ func isRightToLeft(r rune) bool {
 	return class == bidi.R || class == bidi.AL
 }
 
-func mayBeReversed(r rune) bool { return classOf(r) != bidi.L }
+func isLeftToRight(r rune) bool { return r > 0 && classOf(r) == bidi.L }
 
 func classOf(r rune) bidi.Class {
 	properties, _ := bidi.LookupRune(r)
 	return properties.Class()
 }
 
-// unmirror restores the brackets, and reports whether there is any right-to-left text.
-func unmirror(codes []rune) bool {
-	if !slices.ContainsFunc(codes, isRightToLeft) {
-		return false
-	}
-	const pairs = "()[]{}<>«»‹›≤≥"
-	mirrored, follows := []rune(pairs), false
-	for i, code := range codes {
-		switch at := slices.Index(mirrored, code); {
-		case isRightToLeft(code):
-			follows = true
-		case code == lineEnd || classOf(code) == bidi.L:
-			follows = false
-		case follows && at >= 0:
-			codes[i] = mirrored[at^1]
-		}
-	}
-	return true
-}
-
 // restoreOrder puts glyphs in the order of their places, and the letters of each in logical order.
 func (r *run) restoreOrder() {
-	if !slices.ContainsFunc(r.glyphs, func(g glyph) bool { return strings.ContainsFunc(g.text, mayBeReversed) }) {
+	if !slices.ContainsFunc(r.glyphs, func(g glyph) bool { return strings.TrimFunc(g.text, isLeftToRight) != "" }) {
 		return
 	}
 	slices.SortStableFunc(r.glyphs, func(a, b glyph) int { return cmp.Compare(a.origin.dot(r.direction), b.origin.dot(r.direction)) })

@@ -123,14 +123,11 @@ func (d *Document) XFA() (xml []byte, isDynamic bool) {
 	if d.call("FPDF_GetFormType", d.read.document) != formFullXFA {
 		return nil, false
 	}
-	for i := 0; i < d.call("FPDF_GetXFAPacketCount", d.read.document) && len(xml) < maxXFA; i++ {
+	for i := range d.call("FPDF_GetXFAPacketCount", d.read.document) {
 		xml = append(xml, d.bytes("FPDF_GetXFAPacketContent", d.read.document, i)...)
 	}
 	return xml, true
 }
-
-// maxXFA stops a file that lists one large packet again and again.
-const maxXFA = 64 << 20
 
 // key returns the name of a dictionary's entry as a C string.
 func (d *Document) key(name string) int {

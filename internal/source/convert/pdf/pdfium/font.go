@@ -12,8 +12,10 @@ const maxKeptFonts = 64
 type font struct {
 	handle int
 	// keeper is an empty text object. Without one, PDFium would parse the font again for each page.
-	keeper     int
-	isType3    bool
+	keeper  int
+	isType3 bool
+	// symbols is its name if it is one of Office's fonts of symbols.
+	symbols    string
 	characters map[rune]*character
 	usage
 }
@@ -21,8 +23,10 @@ type font struct {
 // A character is what a font says of a code point.
 type character struct {
 	text string
-	// width, in ems, is that of some glyph that stands for it. There is seldom more than one.
+	// width, in ems, is that of some glyph that stands for it.
 	width float32
+	// hasForms says that there may be several such glyphs, as there are for an Arabic letter.
+	hasForms bool
 }
 
 // usage is what the glyphs of the current page reveal of a font.
@@ -53,7 +57,8 @@ func (p *page) fontOf(text *object) *font {
 	if p.fonts[handle] == nil {
 		p.fonts[handle] = &font{
 			handle: handle, characters: map[rune]*character{},
-			keeper: p.call("FPDFPageObj_CreateTextObj", p.file.document, handle, floatArg(1)),
+			keeper:  p.call("FPDFPageObj_CreateTextObj", p.file.document, handle, floatArg(1)),
+			symbols: symbolFont(p.fetch(func(buffer, size int) int { return p.call("FPDFFont_GetBaseFontName", handle, buffer, size) })),
 			// Every other kind has a font program: its own, or a substitute.
 			isType3: p.is("FPDFFont_GetFontData", handle, 0, 0, p.out) && p.outInt(0) == 0,
 		}
@@ -64,23 +69,13 @@ func (p *page) fontOf(text *object) *font {
 func (p *page) characterOf(f *font, code rune) *character {
 	c := f.characters[code]
 	if c == nil {
-		c = &character{text: spell(code)}
+		c = &character{text: spell(code, f.symbols), hasForms: !unicode.In(code, unicode.Latin, unicode.Greek, unicode.Cyrillic, unicode.Common)}
 		if p.is("FPDFFont_GetGlyphWidth", f.handle, int(code), floatArg(1), p.out) {
 			c.width = p.outFloat(0)
 		}
 		f.characters[code] = c
 	}
 	return c
-}
-
-func spell(code rune) string {
-	switch {
-	case unicode.IsSpace(code):
-		return " "
-	case unicode.IsControl(code) || code == '\uFFFE' || code == '\uFFFF':
-		return unknown
-	}
-	return string(code)
 }
 
 func (u *usage) observe(r *run) {

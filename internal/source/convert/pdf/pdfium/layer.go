@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"strconv"
 
 	"winnow/internal/source/convert/pdf/drawn"
 )
@@ -30,8 +31,25 @@ func namesLayer(data []byte) bool {
 	}
 }
 
+// A nesting is a layer within others.
+type nesting struct {
+	outer int
+	name  string
+}
+
+// nested numbers each nesting, from 1.
+func (w *walk) nested(outer int, name string) int {
+	key := nesting{outer, name}
+	if w.layers[key] == 0 {
+		w.layers[key] = len(w.layers) + 1
+	}
+	return w.layers[key]
+}
+
+func unnamedLayer(handle int) string { return "\x00" + strconv.Itoa(handle) }
+
 func (w *walk) withoutHiddenLayers() []object {
-	if !slices.ContainsFunc(w.objects, func(o object) bool { return o.layers != "" }) {
+	if len(w.layers) == 0 {
 		return w.objects
 	}
 	for _, handle := range w.all {
@@ -48,11 +66,11 @@ func (w *walk) withoutHiddenLayers() []object {
 }
 
 // hiddenLayers needs every object to be inactive.
-func (w *walk) hiddenLayers() map[string]bool {
-	hidden, tries, probes := map[string]bool{}, map[string]int{}, 0
+func (w *walk) hiddenLayers() map[int]bool {
+	hidden, tries, probes := map[int]bool{}, map[int]int{}, 0
 	for i := 0; i < len(w.objects) && probes < maxProbes; i++ {
 		o := &w.objects[i]
-		if o.layers == "" || tries[o.layers] == probesPerLayer || !w.hasPaint(o) {
+		if o.layers == 0 || tries[o.layers] == probesPerLayer || !w.hasPaint(o) {
 			continue
 		}
 		probes++
@@ -66,10 +84,12 @@ func (w *walk) hiddenLayers() map[string]bool {
 
 // hasPaint reports whether an object would leave a mark in a layer that is shown.
 func (p *page) hasPaint(o *object) bool {
-	area := intersection(o.bounds, o.clip)
 	switch o.kind {
-	case objectText:
-		return area.Left < area.Right && area.Top < area.Bottom && p.inkOf(o).A > 0
+	case objectText: // it may be invisible, or in a font that is not here
+		p.call("FPDFPageObj_GetBounds", o.handle, p.out, p.out+4, p.out+8, p.out+12)
+		bitmap := p.call("FPDFTextObj_GetRenderedBitmap", p.file.document, p.handle, o.handle, floatArg(probeScale(p.outRect())))
+		defer p.call("FPDFBitmap_Destroy", bitmap)
+		return bitmap != 0 && !p.isBlank(bitmap)
 	case objectPath:
 		fill, stroke := p.paintOf(o)
 		return fill.A > 0 || stroke.A > 0
@@ -92,8 +112,7 @@ func (p *page) leavesMark(o *object) bool {
 
 // paints reports whether drawing the page leaves a mark within an area.
 func (p *page) paints(area drawn.Rect, flags int) bool {
-	// With a margin, a line has an area too.
-	scale := probeSide / (max(area.Right-area.Left, area.Bottom-area.Top) + 2)
+	scale := probeScale(area)
 	arguments := p.view(p.out, outSize)
 	if arguments == nil {
 		return false
@@ -104,6 +123,29 @@ func (p *page) paints(area drawn.Rect, flags int) bool {
 	bitmap := p.newBitmap(probeSide, probeSide, formatBGRA)
 	defer p.call("FPDFBitmap_Destroy", bitmap)
 	p.call("FPDF_RenderPageBitmapWithMatrix", bitmap, p.handle, p.out, p.out+6*4, flags)
-	pixels := p.view(p.call("FPDFBitmap_GetBuffer", bitmap), 4*probeSide*probeSide)
-	return slices.ContainsFunc(pixels, func(value byte) bool { return value != 0 })
+	return !p.isBlank(bitmap)
+}
+
+// probeScale leaves a margin of one unit, so that a line has an area too.
+func probeScale(area drawn.Rect) float32 {
+	return probeSide / (max(area.Right-area.Left, area.Bottom-area.Top) + 2)
+}
+
+func (m *module) isBlank(bitmap int) bool {
+	size := m.call("FPDFBitmap_GetStride", bitmap) * m.call("FPDFBitmap_GetHeight", bitmap)
+	return !slices.ContainsFunc(m.view(m.call("FPDFBitmap_GetBuffer", bitmap), size), func(value byte) bool { return value != 0 })
+}
+
+// isInHiddenLayer draws one of a page's annotations alone, if it is in a layer at all.
+func (p *page) isInHiddenLayer(a annotation, all []annotation) bool {
+	if !a.isLayered {
+		return false
+	}
+	for i := range p.call("FPDFPage_CountObjects", p.handle) {
+		object := p.call("FPDFPage_GetObject", p.handle, i)
+		p.setActive(object, false)
+		defer p.setActive(object, true)
+	}
+	defer p.hide(all, func(other annotation) bool { return other.handle != a.handle })()
+	return !p.paints(a.area, renderAnnotations)
 }

@@ -2,8 +2,8 @@ package pdfium
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
-	"fmt"
 	"strings"
 
 	"golang.org/x/text/encoding/charmap"
@@ -11,41 +11,53 @@ import (
 
 // marks are what the marked content around an object says of it.
 type marks struct {
-	// layers is the same for objects that are shown or hidden together, and is empty outside any layer.
-	layers string
+	// layers is the same for objects that are shown or hidden together, and is 0 outside any layer.
+	layers int
 	// actualText is the outermost mark that gives a replacement for the object's text, or 0.
 	actualText int
 }
 
+// A mark is the start of some marked content, and is shared by the objects in it.
+type mark struct {
+	layer         string
+	hasActualText bool
+}
+
 const stringObject = 3 // from fpdfview.h
 
-func (p *page) marksOf(o *object) marks {
+func (w *walk) marksOf(o *object) marks {
 	found := marks{layers: o.within.layers}
-	if o.kind == objectForm && p.hasLayeredForms {
-		found.layers += fmt.Sprint("/", o.handle)
+	if o.kind == objectForm && w.hasLayeredForms {
+		found.layers = w.nested(found.layers, unnamedLayer(o.handle))
 	}
-	for i := range p.call("FPDFPageObj_CountMarks", o.handle) {
-		mark := p.call("FPDFPageObj_GetMark", o.handle, i)
-		if p.isLayer(mark) {
-			found.layers += p.layerOf(mark)
-		} else if found.actualText == 0 && p.call("FPDFPageObjMark_GetParamValueType", mark, p.key("ActualText")) == stringObject {
-			found.actualText = mark
+	for i := range w.call("FPDFPageObj_CountMarks", o.handle) {
+		handle := w.call("FPDFPageObj_GetMark", o.handle, i)
+		m, known := w.marks[handle]
+		if !known {
+			m = w.readMark(handle)
+			w.marks[handle] = m
+		}
+		if m.layer != "" {
+			found.layers = w.nested(found.layers, m.layer)
+		}
+		if m.hasActualText && found.actualText == 0 {
+			found.actualText = handle
 		}
 	}
 	return found
+}
+
+func (p *page) readMark(handle int) mark {
+	if p.isLayer(handle) {
+		return mark{layer: cmp.Or(p.parameter(handle, "Name"), unnamedLayer(handle))}
+	}
+	return mark{hasActualText: p.call("FPDFPageObjMark_GetParamValueType", handle, p.key("ActualText")) == stringObject}
 }
 
 func (p *page) isLayer(mark int) bool {
 	const name = "O\x00C\x00\x00\x00"
 	return p.is("FPDFPageObjMark_GetName", mark, p.out+4, len(name), p.out) &&
 		p.outInt(0) == len(name) && string(p.view(p.out+4, len(name))) == name
-}
-
-func (p *page) layerOf(mark int) string {
-	if name := p.parameter(mark, "Name"); name != "" {
-		return fmt.Sprintf("/%.80q", name)
-	}
-	return fmt.Sprint("/", mark)
 }
 
 // parameter decodes a text string of a mark.

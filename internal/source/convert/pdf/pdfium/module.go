@@ -26,6 +26,8 @@ type module struct {
 	stack     [10]uint64
 	// out is room for what a function returns through pointers.
 	out int
+	// fetched counts the bytes of strings taken out, since a small file can use a long one many times.
+	fetched int
 }
 
 const outSize = 64
@@ -127,6 +129,9 @@ func (m *module) fetch(fill func(buffer, size int) (needed int)) []byte {
 	size := fill(0, 0)
 	if size <= 0 {
 		return nil
+	}
+	if m.fetched += size; m.fetched > maxMemory/2 {
+		m.fail(errMemory)
 	}
 	buffer := m.allocate(size)
 	defer m.free(buffer)

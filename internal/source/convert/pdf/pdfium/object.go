@@ -32,7 +32,7 @@ type container struct {
 	matrix  matrix // to the page as displayed
 	clip    drawn.Rect
 	opacity float32
-	layers  string
+	layers  int
 }
 
 // A walk collects the objects of a page.
@@ -40,15 +40,17 @@ type walk struct {
 	*page
 	objects []object
 	// all has every object, including containers and what is out of sight.
-	all   []int
-	clips map[int]drawn.Rect
-	root  int
+	all    []int
+	clips  map[int]drawn.Rect
+	marks  map[int]mark
+	layers map[nesting]int
+	root   int
 }
 
 // objects lists what is in sight, in drawing order. All else is made inactive, or
 // PDFium would take text that is in sight for a second copy of text that is not.
 func (p *page) objects() []object {
-	w := walk{page: p, clips: map[int]drawn.Rect{}}
+	w := walk{page: p, clips: map[int]drawn.Rect{}, marks: map[int]mark{}, layers: map[nesting]int{}}
 	top := &container{matrix: p.display, clip: p.area, opacity: 1}
 	for w.root = range p.call("FPDFPage_CountObjects", p.handle) {
 		w.visit(p.call("FPDFPage_GetObject", p.handle, w.root), top)
@@ -84,8 +86,11 @@ func (w *walk) visit(handle int, within *container) {
 
 func (w *walk) add(o object) {
 	// Text that runs over several cells may be drawn once for each, and PDFium lists only the first.
-	for i := len(w.objects) - 1; o.kind == objectText && i >= 0 && w.objects[i].bounds == o.bounds; i-- {
-		w.objects[i].clip = union(w.objects[i].clip, o.clip)
+	const lookBack = 8
+	for i := max(len(w.objects)-lookBack, 0); o.kind == objectText && i < len(w.objects); i++ {
+		if earlier := &w.objects[i]; earlier.bounds == o.bounds {
+			earlier.clip = union(earlier.clip, o.clip)
+		}
 	}
 	w.objects = append(w.objects, o)
 }

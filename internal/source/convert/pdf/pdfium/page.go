@@ -17,6 +17,7 @@ type page struct {
 	box, area drawn.Rect
 	display   matrix
 	hasForm   bool
+	segments  int // of the paths read so far
 }
 
 func (d *Document) load(file *handle, index int) *page {
@@ -80,7 +81,7 @@ func (p *page) content(annotations annotations) drawn.Page {
 			}
 		}
 	}
-	annotations.addTo(&content, firstMerged)
+	annotations.addTo(p.ctx, &content, firstMerged)
 	return content
 }
 

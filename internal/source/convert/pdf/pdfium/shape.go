@@ -15,6 +15,9 @@ const (
 // straightness is how far, in points, a line may lean and still be horizontal or vertical.
 const straightness = 0.25
 
+// maxSegments is how much of a page's paths is looked into. Each further path is one shape, as only a map has so many.
+const maxSegments = 500_000
+
 // shadingColor stands for the many colours of a gradient.
 var shadingColor = color.NRGBA{R: 128, G: 128, B: 128, A: 128}
 
@@ -26,7 +29,11 @@ func (p *page) shapes(o *object) (shapes []drawn.Shape) {
 	if fill.A == 0 && stroke.A == 0 {
 		return nil
 	}
-	for _, piece := range p.subpaths(o) {
+	segments := p.call("FPDFPath_CountSegments", o.handle)
+	if p.segments += segments; p.segments > maxSegments {
+		return []drawn.Shape{{Rect: intersection(o.bounds, o.clip), Kind: drawn.Curved, Fill: fill, Stroke: stroke, Segments: int32(segments)}}
+	}
+	for _, piece := range p.subpaths(o, segments) {
 		if shape := piece.shape(); shape.Segments > 0 && meet(shape.Rect, o.clip) {
 			shape.Rect, shape.Fill, shape.Stroke = intersection(shape.Rect, o.clip), fill, stroke
 			shapes = append(shapes, shape)
@@ -51,9 +58,9 @@ func (p *page) paintOf(path *object) (fill, stroke color.NRGBA) {
 	return fill, stroke
 }
 
-func (p *page) subpaths(o *object) (pieces []subpath) {
+func (p *page) subpaths(o *object, segments int) (pieces []subpath) {
 	matrix := p.matrixOf(o)
-	for i := range p.call("FPDFPath_CountSegments", o.handle) {
+	for i := range segments {
 		segment := p.call("FPDFPath_GetPathSegment", o.handle, i)
 		to := matrix.apply(p.pointOf(segment))
 		if kind := p.call("FPDFPathSegment_GetType", segment); kind == segmentMove || i == 0 {

@@ -7,9 +7,6 @@ import (
 	"winnow/internal/source/convert/pdf/drawn"
 )
 
-// unknown is the text of a glyph whose font does not say what it is.
-const unknown = "\uFFFD"
-
 // The modes in which text is painted, from fpdf_edit.h.
 const (
 	modeStroke     = 1
