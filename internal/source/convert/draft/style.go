@@ -17,7 +17,13 @@ const (
 	Lowered                   // x_i, but H2O
 )
 
-const strikeMark = "~~"
+// StrikeMark stands before and after struck text.
+const StrikeMark = "~~"
+
+// Spell returns text that stands between two characters, marked if it is raised or lowered.
+func (s Style) Spell(before rune, text string, after rune) string {
+	return run{style: s, text: text, before: before}.spelling(after)
+}
 
 // A run is the text last written, in one style. The draft is complete after every
 // write, so the end of a run is written again when more text joins or follows it.
@@ -37,7 +43,7 @@ func (f *Flow) writeRun(between, text string, style Style) {
 	}
 	staysStruck := last.style&style&Struck != 0
 	if staysStruck {
-		written.Truncate(last.end - len(strikeMark))
+		written.Truncate(last.end - len(StrikeMark))
 	}
 	next := run{style: style, text: text}
 	if last.isScript() && last.style == style && len(last.text) < longestScript {
@@ -50,13 +56,13 @@ func (f *Flow) writeRun(between, text string, style Style) {
 	}
 	f.Write(between)
 	if style&Struck != 0 && !staysStruck {
-		f.Write(strikeMark)
+		f.Write(StrikeMark)
 	}
 	next.start = written.Len()
 	next.before, _ = utf8.DecodeLastRune(written.Bytes())
 	f.Write(next.spelling(' '))
 	if style&Struck != 0 {
-		f.Write(strikeMark)
+		f.Write(StrikeMark)
 	}
 	next.end = written.Len()
 	f.last = next

@@ -1,4 +1,4 @@
-// Package pdf reads PDFs.
+// Package pdf reads PDFs. Package pdfium finds what is drawn on each page, and package layout reads it.
 package pdf
 
 import (
@@ -7,171 +7,102 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"winnow/internal/content"
 	"winnow/internal/llm"
 	"winnow/internal/source/convert/draft"
-	"winnow/internal/source/convert/limit"
-	"winnow/internal/source/convert/raster"
-
-	"github.com/klippa-app/go-pdfium"
-	pdfiumerrors "github.com/klippa-app/go-pdfium/errors"
-	"github.com/klippa-app/go-pdfium/requests"
+	"winnow/internal/source/convert/pdf/layout"
+	"winnow/internal/source/convert/pdf/pdfium"
 )
 
-const (
-	pageTime   = 10 * time.Second // for its text; drawing it may take drawFactor times as long
-	drawFactor = 3
+// imageSide is the longer side of a drawn page in pixels: 170 dpi for A4, and
+// about the most that providers take without shrinking it.
+const imageSide = 2000
 
-	// stampLength is the most characters that a scanner or a registry is taken to print on a scan.
-	stampLength = 100
-)
+var errXFA = errors.New("the PDF is an XFA form, whose pages are only a placeholder: open it in Adobe Reader, and print it to a new PDF")
 
 // Read is the [draft.Reader] of PDFs.
 func Read(ctx context.Context, d *draft.Draft, data []byte, _ string) error {
-	return readPDFWithin(ctx, d, data, pageTime)
-}
-
-func readPDFWithin(ctx context.Context, d *draft.Draft, data []byte, perPage time.Duration) error {
-	instance, err := newPDFium(ctx)
-	if err != nil {
-		return err
-	}
-	ctx, stop := context.WithTimeoutCause(ctx, limit.Time, fmt.Errorf("the PDF was not read within %s", limit.Time))
-	defer stop()
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	watchdog := time.AfterFunc(perPage, func() { cancel(errors.New("a page of the PDF was not read within the time limit")) })
-	defer watchdog.Stop()
-
-	return useUntil(ctx, instance, func() error {
-		pages, err := openPDF(instance, data)
+	return pdfium.Read(ctx, data, func(document *pdfium.Document) error {
+		if _, isDynamic := document.XFA(); isDynamic {
+			return errXFA
+		}
+		wanted, err := writeText(d, document)
 		if err != nil {
 			return err
 		}
-		return readPages(d, pages, func(factor time.Duration) { watchdog.Reset(factor * perPage) })
+		return addImages(d, document, wanted)
 	})
 }
 
-func openPDF(instance pdfium.Pdfium, data []byte) ([]pdfPage, error) {
-	opened, err := instance.OpenDocument(&requests.OpenDocument{File: &data})
-	switch {
-	case errors.Is(err, pdfiumerrors.ErrPassword), errors.Is(err, pdfiumerrors.ErrSecurity):
-		return nil, errors.New("the PDF is encrypted: save a copy that needs no password")
-	case err != nil:
-		return nil, errors.New("the file is a damaged PDF, or no PDF at all")
-	}
-	count, err := instance.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
-	if err != nil {
-		return nil, damagedPage(0, err)
-	}
-	form, err := instance.FPDF_GetFormType(&requests.FPDF_GetFormType{Document: opened.Document})
-	if err != nil {
-		return nil, damagedPage(0, err)
-	}
-	pages := make([]pdfPage, count.PageCount) // PDFium allows about a million
-	for i := range pages {
-		pages[i] = pdfPage{instance, requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: i}}, form.FormType}
-	}
-	return pages, nil
+// DrawPage returns a page as it is displayed, which is the frame of the words' boxes. The first page is 1.
+func DrawPage(ctx context.Context, data []byte, page int) (image llm.Image, err error) {
+	err = pdfium.Read(ctx, data, func(document *pdfium.Document) error {
+		if page < 1 || page > document.PageCount() {
+			return fmt.Errorf("the PDF has no page %d", page)
+		}
+		image, err = document.Draw(page-1, imageSide)
+		return err
+	})
+	return image, err
 }
 
-// readPages takes all the text first, so that too many scans are refused before any is drawn.
-func readPages(d *draft.Draft, pages []pdfPage, allowTime func(factor time.Duration)) error {
-	var scans, stamped, starts []int
-	hasProse := false
-	for i, page := range pages {
-		allowTime(1)
-		text, isScan, isStamped, err := inspectPage(page, !hasProse)
+// A wantedPage is one to show as an image.
+type wantedPage struct {
+	index, start, quarterTurns int
+	lack                       layout.Lack
+}
+
+// writeText takes all the text first, so that too many scans are refused before any is drawn.
+func writeText(d *draft.Draft, document *pdfium.Document) (wanted []wantedPage, err error) {
+	var reader layout.Reader
+	scans := 0
+	for i := range document.PageCount() {
+		drawing, err := document.Page(i)
 		if err != nil {
-			return damagedPage(i, err)
+			return nil, err
 		}
-		hasProse = hasProse || utf8.RuneCountInString(text) > stampLength
-		if isScan {
-			scans = append(scans, i)
-		} else if isStamped {
-			stamped = append(stamped, i)
-		}
-		starts = append(starts, d.Len()+min(i, 1))
 		if i > 0 {
-			text = "\f" + text
-		}
-		if err := cmp.Or(d.Write(text), d.RoomForImages(len(scans))); err != nil {
-			return err
-		}
-	}
-	// Among pages of prose, a few words on a picture are a cover or a figure.
-	if !hasProse {
-		scans = slices.Sorted(slices.Values(append(scans, stamped...)))
-	}
-	if err := d.RoomForImages(len(scans)); err != nil {
-		return err
-	}
-	for _, i := range scans {
-		allowTime(drawFactor)
-		name := fmt.Sprint("page ", i+1)
-		err := d.AddPicture(content.Picture{Name: name, At: starts[i], Unread: name + " is a scan"}, func() (llm.Image, error) {
-			picture, err := pages[i].draw()
-			if err != nil {
-				return llm.Image{}, damagedPage(i, err)
+			if err := d.Write("\f"); err != nil {
+				return nil, err
 			}
-			return raster.JPEG(picture)
-		})
-		if err != nil {
+		}
+		page := reader.Read(drawing)
+		if page.Lack != layout.None || d.Pages == content.ImagePages {
+			wanted = append(wanted, wantedPage{i, d.Len(), page.QuarterTurns, page.Lack})
+		}
+		if page.Lack.IsTotal() {
+			scans++
+		}
+		if err := cmp.Or(d.WriteWords(page.Text, page.Words), d.RoomForImages(scans)); err != nil {
+			return nil, err
+		}
+	}
+	return wanted, nil
+}
+
+// lacks says of a page what a model misses without its image.
+var lacks = map[layout.Lack]string{
+	layout.Tangled:    "has a layout that its text may not convey",
+	layout.Marks:      "has drawn ticks or other marks",
+	layout.Characters: "has characters that its fonts do not name",
+	layout.Picture:    "has a picture",
+	layout.Recognised: "is a scan, of which only the recognised text is read",
+	layout.Garbled:    "has fonts that do not name their characters",
+	layout.Scan:       "is a scan",
+}
+
+// addImages starts with the pages that lack most, since the last may find no room.
+func addImages(d *draft.Draft, document *pdfium.Document, wanted []wantedPage) error {
+	slices.SortStableFunc(wanted, func(a, b wantedPage) int { return cmp.Compare(b.lack, a.lack) })
+	for _, page := range wanted {
+		p := content.Picture{Name: fmt.Sprint("page ", page.index+1), At: page.start, Optional: !page.lack.IsTotal()}
+		if page.lack != layout.None {
+			p.Unread = p.Name + " " + lacks[page.lack]
+		}
+		if err := d.AddPicture(p, func() (llm.Image, error) { return document.DrawUpright(page.index, imageSide, page.quarterTurns) }); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// inspectPage returns a page's text, and whether it is a scan or may be one under a stamp.
-func inspectPage(page pdfPage, lookForStamp bool) (text string, isScan, isStamped bool, err error) {
-	if text, err = page.text(); err != nil {
-		return "", false, false, err
-	}
-	switch text = tidyPageText(text); {
-	case text == "":
-		isScan, err = page.hasContent()
-	case lookForStamp && utf8.RuneCountInString(text) <= stampLength:
-		isStamped, err = page.isMostlyPicture()
-	}
-	if err != nil {
-		return "", false, false, err
-	}
-	entries, err := page.entries()
-	return strings.TrimSpace(text + "\n" + tidyPageText(strings.Join(entries, "\n"))), isScan, isStamped, err
-}
-
-// PDFium puts one of these for a hyphen at the end of a line, and joins the lines.
-var pageSpelling = strings.NewReplacer("\x02", "-\n", "\ufffe", "-\n", "\r\n", "\n", "\r", "\n", "\f", "\n")
-
-// tidyPageText returns "" for the noise that comes of fonts which do not say what their letters are.
-func tidyPageText(text string) string {
-	letters, noise := 0, 0
-	text = strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) {
-			return r
-		}
-		letters++
-		if unicode.IsControl(r) {
-			r = utf8.RuneError
-		}
-		if r == utf8.RuneError || unicode.Is(unicode.Co, r) {
-			noise++
-		}
-		return r
-	}, pageSpelling.Replace(text))
-	if 4*noise > letters {
-		return ""
-	}
-	return strings.TrimSpace(text)
-}
-
-func damagedPage(index int, err error) error {
-	cause, _, _ := strings.Cut(err.Error(), "\n") // a stack trace may follow
-	return fmt.Errorf("page %d of the PDF is damaged, or needs more than %s of memory (%s)", index+1, limit.Size(pdfiumMemory), cause)
 }

@@ -14,7 +14,7 @@ import (
 func TestAStampDoesNotHideAScan(t *testing.T) {
 	stamped, prose := sample.Scan+sample.Text("Page 1"), strings.Repeat("word ", 21)+"end"
 	converttest.Want(t, converttest.Read(t, convert.PDF, sample.PDF(stamped)), "Page 1", 1)
-	converttest.Want(t, converttest.Read(t, convert.PDF, sample.PDF(stamped, sample.Text(prose))), "Page 1\f"+prose, 0)
+	converttest.Want(t, converttest.Read(t, convert.PDF, sample.PDF(stamped, sample.Text(prose))), "Page 1\f"+prose, 1)
 }
 
 func TestWhatIsTypedOntoAPDF(t *testing.T) {
@@ -22,7 +22,7 @@ func TestWhatIsTypedOntoAPDF(t *testing.T) {
 		"<</Type/Annot/Subtype/Widget/FT/Tx/T(weight)/V(1.6 kg)/Rect[0 0 90 20]>>",
 		"<</Type/Annot/Subtype/FreeText/Contents(Paid)/Rect[0 30 90 50]>>",
 	}}
-	converttest.Want(t, converttest.Read(t, convert.PDF, form.PDF(sample.Text("Order"))), "Order\nPaid\nweight: 1.6 kg", 0)
+	converttest.Want(t, converttest.Read(t, convert.PDF, form.PDF(sample.Text("Order"))), "Order\n\nPaid\n\n1.6 kg", 0)
 }
 
 func TestAnAttachedPDFHasNoPages(t *testing.T) {

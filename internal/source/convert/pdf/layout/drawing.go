@@ -1,0 +1,131 @@
+package layout
+
+import (
+	"cmp"
+	"slices"
+
+	"winnow/internal/source/convert/pdf/drawn"
+)
+
+// A part is an image or a shape.
+type part struct {
+	rect
+	segments int
+	isFilled bool
+}
+
+// A group is parts that touch, such as the strips of a scan or the pieces of a chart.
+type group struct {
+	rect
+	parts []part
+	area  float32
+}
+
+// groupsOf returns the largest groups, by joining the parts that reach into the same squares of a grid.
+func groupsOf(parts []part, bounds rect) (groups []group) {
+	const side = 64
+	if len(parts) == 0 {
+		return nil
+	}
+	leaders, owners := make([]int, len(parts)), make([]int, side*side) // an owner counts from 1
+	leader := func(i int) int {
+		for leaders[i] != i {
+			leaders[i], i = leaders[leaders[i]], leaders[i]
+		}
+		return i
+	}
+	square := func(at, from, length float32) int { return min(max(int((at-from)/length*side), 0), side-1) }
+	for i, p := range parts {
+		leaders[i] = i
+		r := grown(p.rect, thickestRule)
+		left, right := square(r.Left, bounds.Left, width(bounds)), square(r.Right, bounds.Left, width(bounds))
+		for y := square(r.Top, bounds.Top, height(bounds)); y <= square(r.Bottom, bounds.Top, height(bounds)); y++ {
+			for x, last := left, 0; x <= right; x++ {
+				if owner := owners[y*side+x]; owner > 0 && owner != last {
+					leaders[leader(owner-1)], last = i, owner
+				}
+				owners[y*side+x] = i + 1
+			}
+		}
+	}
+	at := map[int]int{}
+	for i, p := range parts {
+		if _, known := at[leader(i)]; !known {
+			at[leader(i)], groups = len(groups), append(groups, group{rect: p.rect})
+		}
+		g := &groups[at[leader(i)]]
+		g.rect, g.parts, g.area = union(g.rect, p.rect), append(g.parts, p), g.area+area(p.rect)
+	}
+	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(area(b.rect), area(a.rect)) })
+	return groups[:min(len(groups), mostPictures)]
+}
+
+// drawingsOf groups the shapes that are no rules, frames or backgrounds.
+func drawingsOf(page drawn.Page, fromPage turn, bounds rect) []group {
+	var parts, bars []part
+	for _, s := range page.Shapes {
+		p := part{rect: fromPage.bounds(s.Rect), segments: int(s.Segments), isFilled: !isPale(s.Fill)}
+		short := min(width(p.rect), height(p.rect))
+		switch {
+		case s.Kind == drawn.Line, !p.isFilled && isPale(s.Stroke):
+		case s.Kind == drawn.Rectangle:
+			if p.isFilled && short > 2*thickestRule {
+				bars = append(bars, p)
+			}
+		case !isPanel(s, short):
+			parts = append(parts, p)
+		}
+	}
+	return append(groupsOf(parts, bounds), barCharts(bars)...)
+}
+
+// isPanel reports whether a shape is a box with round corners, or one side of a border.
+func isPanel(s drawn.Shape, short float32) bool {
+	const fewest, most = 6, 10 // segments
+	long := max(width(s.Rect), height(s.Rect))
+	return long > largestBox && (short <= 2*thickestRule || s.Kind == drawn.Curved && fewest <= s.Segments && s.Segments <= most)
+}
+
+// barCharts finds bars of one thickness that stand apart on one line, and differ in length.
+func barCharts(bars []part) (charts []group) {
+	const fewest, weight = 3, 20 // a bar counts as so many segments
+	type kind struct {
+		isUpright       bool
+		foot, thickness int
+	}
+	at := map[kind]int{}
+	for _, b := range bars {
+		b.segments = weight
+		for _, k := range [...]kind{{true, int(b.Bottom), int(width(b.rect))}, {false, int(b.Left), int(height(b.rect))}} {
+			i, known := at[k]
+			if !known {
+				at[k], charts = len(charts), append(charts, group{rect: b.rect, parts: []part{b}})
+			} else if c := &charts[i]; len(c.parts) < mostPictures && !centre(b.rect).in(c.rect) &&
+				!slices.ContainsFunc(c.parts, func(p part) bool { return int(area(p.rect)) == int(area(b.rect)) }) {
+				c.rect, c.parts = union(c.rect, b.rect), append(c.parts, b)
+			}
+		}
+	}
+	charts = slices.DeleteFunc(charts, func(c group) bool { return len(c.parts) < fewest })
+	return charts[:min(len(charts), mostPictures)]
+}
+
+// isFigure reports whether a drawing is a chart, a diagram, or words that are drawn as outlines.
+func (p *typeArea) isFigure(g group) bool {
+	const (
+		fewestSegments = 10 // a pie of three slices
+		fewestLetters  = 4
+		tallestLetter  = 16 // points; a logo's are often taller
+	)
+	segments, letters := 0, 0
+	for _, part := range g.parts {
+		if segments += part.segments; part.isFilled && part.segments > 4 && max(width(part.rect), height(part.rect)) < tallestLetter {
+			letters++
+		}
+	}
+	at := centre(g.rect)
+	isWriting := letters >= fewestLetters && height(g.rect) < tallestLetter && 2*letters > len(g.parts) &&
+		!isInMargin(at.y, p.bounds.Top, p.bounds.Bottom) && (p.top < g.Top || len(p.middles) == 0) && p.within(g.rect) == 0
+	isArtwork := segments < 4*fewestSegments && !encloses(grown(p.bounds, -1), g.rect) // it runs off the page
+	return isWriting || segments >= fewestSegments && !isArtwork && p.isContent(g.rect)
+}

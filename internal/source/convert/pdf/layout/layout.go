@@ -1,0 +1,79 @@
+// Package layout reads a page of a PDF as a person does: by where things stand, and not by the order in
+// which they are drawn. It is pure.
+//
+// What cannot be seen is left out, and the rest is turned upright. Glyphs are joined into words, words into
+// lines, and lines are cut into cells at wide gaps. Columns of prose are then read in turn, and the cells
+// that line up become tables. Distances within text are in ems, which are multiples of the font's size.
+package layout
+
+import (
+	"winnow/internal/content"
+	"winnow/internal/source/convert/pdf/drawn"
+)
+
+// A Page is the reading of a page.
+type Page struct {
+	Text string
+	// Words are ranges of Text.
+	Words content.Words
+	// Lack says what a person sees on the page and cannot learn from Text.
+	Lack Lack
+	// QuarterTurns is how far the page must be turned clockwise for its text to be upright.
+	QuarterTurns int
+}
+
+// A Lack is a reason to look at a page itself. Of several, the greatest counts.
+type Lack uint8
+
+// The reasons.
+const (
+	None Lack = iota
+	// Tangled text overlaps, or is arranged in a way that lines and cells do not convey.
+	Tangled
+	// Marks are ticks, ink or stamps that are not in the text.
+	Marks
+	// Characters are some that a font does not name.
+	Characters
+	Picture
+	// Recognised text is what OCR has made of a scan.
+	Recognised
+	Garbled
+	Scan
+)
+
+// IsTotal reports whether the page cannot be read from its text at all.
+func (l Lack) IsTotal() bool { return l >= Garbled }
+
+// A Reader reads the pages of one document, in order. Its zero value is ready for use.
+type Reader struct {
+	// carried are the columns of the last page's longest table, which this page may continue without a header.
+	carried []column
+}
+
+// Read reads the next page.
+func (r *Reader) Read(page drawn.Page) Page {
+	seen := look(page)
+	glyphs, spelling := spell(seen.glyphs)
+	glyphs = append(glyphs, typedGlyphs(page.Fields)...)
+	angle := mainAngle(glyphs)
+	glyphs, loose := markBoxes(page, glyphs, angle)
+	pictures, shown := findPictures(page, glyphs, angle, seen.isRecognised)
+	for _, picture := range pictures {
+		glyphs = append(glyphs, pictureGlyph(picture, angle))
+	}
+
+	w := writer{page: &page, text: make([]byte, 0, 2*len(glyphs)), words: make(content.Words, 0, len(glyphs)/4), carried: r.carried}
+	lack := max(seen.lack, spelling, shown)
+	for _, f := range frames(page, glyphs, angle) {
+		lack = max(lack, w.writeFrame(f))
+		if f.isMain && hasLooseMarks(f, loose) {
+			lack = max(lack, Marks)
+		}
+	}
+	r.carried = w.longest.columns
+	read := Page{Text: string(w.text), Words: w.words, Lack: lack}
+	if !lack.IsTotal() { // a stamp says nothing of the scan under it
+		read.QuarterTurns = (4 - quarterOf(angle)) % 4
+	}
+	return read
+}

@@ -1,0 +1,176 @@
+package layout
+
+import (
+	"slices"
+	"sort"
+)
+
+const (
+	// mostColumns bounds the time, and the empty cells that are written.
+	mostColumns = 100
+	// mostLoneLines is how many lines of one cell, such as headings and notes, may stand between two rows.
+	mostLoneLines = 8
+	// alignment is how far apart, in ems, edges may be that line up.
+	alignment = 0.4
+)
+
+// A table is a run of lines whose cells line up.
+type table struct {
+	// from and to are indexes of the lines around it.
+	from, to int
+	lines    []line
+	columns  []column
+}
+
+// tablesOf returns the tables among some lines, from the top. Each grows from its fullest line, which is often its header.
+func tablesOf(lines []line) (tables []table) {
+	var seeds []int
+	for i := range lines {
+		if n := len(lines[i].cells); n > 1 && n <= mostColumns {
+			seeds = append(seeds, i)
+		}
+	}
+	slices.SortStableFunc(seeds, func(a, b int) int { return len(lines[b].cells) - len(lines[a].cells) })
+	taken := make([]bool, len(lines))
+	for _, seed := range seeds {
+		if taken[seed] {
+			continue
+		}
+		g := growth{lines: lines, taken: taken}
+		g.add(&lines[seed])
+		last := g.reach(seed, 1)
+		first := g.reach(seed, -1)
+		if first == last || !g.isClear && g.rows < 3 { // two lines of prose may each have a wide space
+			continue
+		}
+		for i := first; i <= last; i++ {
+			taken[i] = true
+		}
+		tables = append(tables, table{from: first, to: last + 1, lines: lines[first : last+1]})
+	}
+	slices.SortFunc(tables, func(a, b table) int { return a.from - b.from })
+	return tables
+}
+
+// A growth is a table whose lines are being found.
+type growth struct {
+	lines []line
+	taken []bool
+	// columns are a first guess.
+	columns             []column
+	rows                int
+	isClear, hasFigures bool
+}
+
+// reach adds lines in one direction for as long as they fit, and returns the index of the last.
+func (g *growth) reach(from, step int) (last int) {
+	last = from
+	for i := from + step; 0 <= i && i < len(g.lines) && !g.taken[i] && (i-last)*step <= mostLoneLines+1; i += step {
+		l, edge := &g.lines[i], &g.lines[last]
+		pitch := abs(l.base-edge.base) / max(l.size, edge.size)
+		const tight, near = 1.6, 3 // ems
+		isNext := i == last+step
+		isAboveHeader := step < 0 && g.hasFigures && !edge.hasFigure() && 2*len(edge.cells) > len(g.columns)
+		switch fit := fitOf(l, g.columns); {
+		case len(l.cells) > mostColumns, isAboveHeader && pitch > tight:
+			return last
+		case len(l.cells) == 1:
+			if isNext && pitch <= near && fit.isWrapped(l, g.columns, pitch <= tight) {
+				last = i
+			}
+		case fit.isClose() || isNext && pitch <= near && fit.isLoose():
+			g.add(l)
+			last = i
+		case len(l.cells) > 2 || !isNext:
+			return last
+		}
+	}
+	return last
+}
+
+func (g *growth) add(l *line) {
+	g.rows++
+	g.hasFigures = g.hasFigures || l.hasFigure()
+	for i := range l.cells {
+		g.columns = widen(g.columns, &l.cells[i])
+		g.isClear = g.isClear || i > 0 && l.cells[i].isClear
+	}
+}
+
+func (l *line) hasFigure() bool {
+	return slices.ContainsFunc(l.cells, func(c cell) bool { return c.isFigure() })
+}
+
+// A fit counts the cells of a line by how they stand to some columns.
+type fit struct {
+	cells int
+	// inside ones are in one column, and aligned ones also share an edge or the centre with it.
+	inside, aligned int
+	// crowded ones are in the same column as the cell before.
+	spanning, crowded int
+}
+
+func fitOf(l *line, columns []column) fit {
+	f, previous := fit{cells: len(l.cells)}, -1
+	for i := range l.cells {
+		c := &l.cells[i]
+		from, to := overlapped(columns, c.span)
+		if from == to {
+			from, to = overlapped(columns, c.ruled)
+		}
+		switch {
+		case from == to:
+			continue
+		case to-from > 1:
+			f.spanning++
+		case from == previous:
+			f.crowded++
+		default:
+			if f.inside++; columns[from].isAligned(c) {
+				f.aligned++
+			}
+		}
+		previous = from
+	}
+	return f
+}
+
+// isClose reports whether a line is a row of the table wherever it stands.
+func (f fit) isClose() bool {
+	return f.aligned >= 2 && 3*f.inside >= 2*f.cells && 3*f.crowded < f.aligned
+}
+
+// isLoose reports whether a line is a row of the table if it is next to one.
+func (f fit) isLoose() bool {
+	misfits := f.spanning + 2*f.crowded
+	return f.inside > misfits || f.aligned > 0 && f.inside == misfits
+}
+
+// isWrapped reports whether the only cell of a line belongs to the row next to it, or is a total below its column.
+func (f fit) isWrapped(l *line, columns []column, isTight bool) bool {
+	isFirst := l.cells[0].left < columns[0].right
+	return f.aligned == 1 && (isTight || !isFirst) || f.inside == 1 && isTight && !isFirst
+}
+
+// overlapped returns the range of the columns that a span overlaps.
+func overlapped(columns []column, s span) (from, to int) {
+	from = sort.Search(len(columns), func(i int) bool { return columns[i].right > s.left })
+	for to = from; to < len(columns) && columns[to].left < s.right && s.width() > 0; {
+		to++
+	}
+	return from, to
+}
+
+// widen makes room for a cell, unless it spans several columns.
+func widen(columns []column, c *cell) []column {
+	switch from, to := overlapped(columns, c.span); {
+	case to == from && len(columns) < mostColumns:
+		return slices.Insert(columns, from, column{span: c.span, ruled: c.ruled})
+	case to == from+1:
+		columns[from].span = columns[from].union(c.span)
+		if columns[from].ruled == (span{}) {
+			columns[from].ruled = c.ruled
+		}
+	}
+	return columns
+}
