@@ -2,17 +2,22 @@
 package pdf
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"image"
+	"image/jpeg"
 	"slices"
+	"sync"
 
 	"winnow/internal/content"
 	"winnow/internal/llm"
 	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/pdf/layout"
 	"winnow/internal/source/convert/pdf/pdfium"
+	"winnow/internal/source/convert/raster"
 )
 
 // imageSide is the longer side of a drawn page in pixels: 170 dpi for A4, and
@@ -36,15 +41,15 @@ func Read(ctx context.Context, d *draft.Draft, data []byte, _ string) error {
 }
 
 // DrawPage returns a page as it is displayed, which is the frame of the words' boxes. The first page is 1.
-func DrawPage(ctx context.Context, data []byte, page int) (image llm.Image, err error) {
+func DrawPage(ctx context.Context, data []byte, page int) (drawn llm.Image, err error) {
 	err = pdfium.Read(ctx, data, func(document *pdfium.Document) error {
 		if page < 1 || page > document.PageCount() {
 			return fmt.Errorf("the PDF has no page %d", page)
 		}
-		image, err = document.Draw(page-1, imageSide)
+		drawn, err = document.Draw(page-1, imageSide)
 		return err
 	})
-	return image, err
+	return drawn, err
 }
 
 // A wantedPage is one to show as an image.
@@ -67,7 +72,7 @@ func writeText(d *draft.Draft, document *pdfium.Document) (wanted []wantedPage, 
 				return nil, err
 			}
 		}
-		page := reader.Read(drawing)
+		page := reader.Read(drawing, sync.OnceValue(func() *image.RGBA { return pixelsOf(document, i) }))
 		if page.Lack != layout.None || d.Pages == content.ImagePages {
 			wanted = append(wanted, wantedPage{i, d.Len(), page.QuarterTurns, page.Lack})
 		}
@@ -79,6 +84,19 @@ func writeText(d *draft.Draft, document *pdfium.Document) (wanted []wantedPage, 
 		}
 	}
 	return wanted, nil
+}
+
+// pixelsOf returns nil if the page cannot be drawn. It is then judged by the list of what is drawn on it.
+func pixelsOf(document *pdfium.Document, index int) *image.RGBA {
+	drawn, err := document.Draw(index, layout.PixelSide)
+	if err != nil {
+		return nil
+	}
+	decoded, err := jpeg.Decode(bytes.NewReader(drawn.Data))
+	if err != nil {
+		return nil
+	}
+	return raster.OnWhite(decoded)
 }
 
 // lacks says of a page what a model misses without its image.

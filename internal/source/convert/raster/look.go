@@ -29,12 +29,7 @@ const (
 
 // LookOf decodes a picture. One that is large or cannot be decoded counts as [Print], so that it is not left out.
 func LookOf(data []byte) Look {
-	const (
-		mostPixels  = 2_000_000
-		detailEdges = 4 // in one row of pixels; a plain shape has two
-		printEdges  = 8 // three letters have about as many
-		printRows   = 4 // the height of the smallest letters
-	)
+	const mostPixels = 2_000_000
 	if size := Size(data); size.X*size.Y > mostPixels {
 		return Print
 	}
@@ -42,7 +37,16 @@ func LookOf(data []byte) Look {
 	if err != nil {
 		return Print
 	}
-	picture := OnWhite(decoded)
+	return LookAt(OnWhite(decoded))
+}
+
+// LookAt judges a picture that is decoded.
+func LookAt(picture *image.RGBA) Look {
+	const (
+		detailEdges = 4 // in one row of pixels; a plain shape has two
+		printEdges  = 8 // three letters have about as many
+		printRows   = 4 // the height of the smallest letters
+	)
 	look, rows, width := Blank, 0, picture.Rect.Dx()
 	for y := range picture.Rect.Dy() {
 		edges, coloured := measureRow(picture.Pix[y*picture.Stride:][:4*width])

@@ -25,10 +25,11 @@ type box struct {
 	holdsText bool
 }
 
-func isBoxSized(r rect) bool {
-	const squareness = 0.75
-	short, long := min(width(r), height(r)), max(width(r), height(r))
-	return smallestBox <= short && long <= largestBox && short >= squareness*long
+func hasShapeOfBox(s drawn.Shape) bool {
+	const squareness, roundness = 0.75, 0.95 // the outline of an O is less round
+	short, long := min(width(s.Rect), height(s.Rect)), max(width(s.Rect), height(s.Rect))
+	isRound := s.Kind == drawn.Curved && short >= roundness*long && s.Segments <= mostPanelSegments
+	return smallestBox <= short && long <= largestBox && (isRound || s.Kind == drawn.Rectangle && short >= squareness*long)
 }
 
 // markBoxes replaces check boxes and their ticks with [x] or [ ]. It also returns the small drawings that are in no box.
@@ -102,15 +103,14 @@ func findBoxes(page drawn.Page, glyphs []drawn.Glyph, index *bands[*box]) (boxes
 		if max(width(s.Rect), height(s.Rect)) > 1.5*largestBox || s.Kind == drawn.Line || isOutline(page.Shapes, i-1) {
 			continue
 		}
-		const mostSegments = 9 // a square with round corners
 		isFrame := isOutline(page.Shapes, i)
 		isSolid := !isPale(s.Fill) && !isFrame
 		switch b := boxAt(index, centre(s.Rect)); {
 		case b != nil:
 			b.paint(s, isSolid)
-		case isBoxSized(s.Rect) && s.Kind != drawn.Slanted && s.Segments >= 3 && s.Segments <= mostSegments && (isSolid || isFrame || darkness(s.Stroke) > 0):
+		case hasShapeOfBox(s) && (isSolid || isFrame || darkness(s.Stroke) > 0):
 			add(box{rect: s.Rect, isRound: s.Kind == drawn.Curved, isSolid: isSolid})
-		case s.Kind != drawn.Rectangle && max(darkness(s.Fill), darkness(s.Stroke)) > 0:
+		case s.Kind != drawn.Rectangle && !(isPale(s.Fill) && isPale(s.Stroke)):
 			loose = append(loose, s)
 		}
 	}

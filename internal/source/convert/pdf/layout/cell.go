@@ -34,8 +34,9 @@ func newCell(words []word) cell {
 	return c
 }
 
-func (c *cell) size() float32 { return c.words[0].size }
-func (c *cell) last() *glyph  { return c.words[len(c.words)-1].last() }
+func (c *cell) size() float32   { return c.words[0].size }
+func (c *cell) firstRune() rune { return firstRune(c.words[0].first().Text) }
+func (c *cell) last() *glyph    { return c.words[len(c.words)-1].last() }
 
 // cellsOf cuts a line at wide gaps, at rules, and at the bars of a table that is typed.
 func (f *frame) cellsOf(l *line) (cells []cell) {
@@ -63,7 +64,7 @@ func (f *frame) cellsOf(l *line) (cells []cell) {
 		}
 	}
 	cut(len(l.words), 0, true)
-	if len(cells) == 2 && isListMark(cells[0].words) && cells[1].left-cells[0].right < 4*l.size && !cells[1].isFigure() {
+	if len(cells) == 2 && isListMark(cells[0].words) && (cells[1].isProse() || cells[1].left-cells[0].right < 4*l.size && !cells[1].isFigure()) {
 		return append(cells[:0], newCell(l.words))
 	}
 	f.findRuled(cells)

@@ -60,30 +60,42 @@ func groupsOf(parts []part, bounds rect) (groups []group) {
 	return groups[:min(len(groups), mostPictures)]
 }
 
-// drawingsOf groups the shapes that are no rules, frames or backgrounds.
-func drawingsOf(page drawn.Page, fromPage turn, bounds rect) []group {
+// mayBeDrawing reports whether a shape is dark, and no rule.
+func mayBeDrawing(s drawn.Shape) bool {
+	short, long := min(width(s.Rect), height(s.Rect)), max(width(s.Rect), height(s.Rect))
+	if s.Kind == drawn.Line || s.Kind == drawn.Rectangle {
+		return !isPale(s.Fill) && short > 2*thickestRule
+	}
+	return (!isPale(s.Fill) || !isPale(s.Stroke)) && (short > 2*thickestRule || long <= largestBox)
+}
+
+// drawings groups the shapes that are no rules, frames or backgrounds.
+func (s survey) drawings() []group {
 	var parts, bars []part
-	for _, s := range page.Shapes {
-		p := part{rect: fromPage.bounds(s.Rect), segments: int(s.Segments), isFilled: !isPale(s.Fill)}
-		short := min(width(p.rect), height(p.rect))
+	for _, shape := range s.page.Shapes {
+		p := part{rect: s.toPage.back().bounds(shape.Rect), segments: int(shape.Segments), isFilled: !isPale(shape.Fill)}
 		switch {
-		case s.Kind == drawn.Line, !p.isFilled && isPale(s.Stroke):
-		case s.Kind == drawn.Rectangle:
-			if p.isFilled && short > 2*thickestRule {
-				bars = append(bars, p)
-			}
-		case !isPanel(s, short):
+		case !mayBeDrawing(shape):
+		case shape.Kind == drawn.Rectangle:
+			bars = append(bars, p)
+		case shape.Kind != drawn.Curved || !s.isPanel(p):
 			parts = append(parts, p)
 		}
 	}
-	return append(groupsOf(parts, bounds), barCharts(bars)...)
+	charts := slices.DeleteFunc(barCharts(bars), func(g group) bool {
+		return !slices.ContainsFunc(g.parts[1:], func(p part) bool { return s.within(p.rect) == 0 }) // they are headings
+	})
+	return append(groupsOf(parts, s.bounds), charts...)
 }
 
-// isPanel reports whether a shape is a box with round corners, or one side of a border.
-func isPanel(s drawn.Shape, short float32) bool {
-	const fewest, most = 6, 10 // segments
-	long := max(width(s.Rect), height(s.Rect))
-	return long > largestBox && (short <= 2*thickestRule || s.Kind == drawn.Curved && fewest <= s.Segments && s.Segments <= most)
+// mostPanelSegments is how many curves a browser takes for a box with round corners.
+const mostPanelSegments = 40
+
+// isPanel reports whether a curved shape is a box with round corners: it holds text, or has room for one line.
+func (s survey) isPanel(p part) bool {
+	const fewest = 6 // segments
+	return width(p.rect) > 2*largestBox && fewest <= p.segments && p.segments <= mostPanelSegments &&
+		(height(p.rect) < 2*largestBox || s.within(p.rect) > 0)
 }
 
 // barCharts finds bars of one thickness that stand apart on one line, and differ in length.
@@ -111,7 +123,7 @@ func barCharts(bars []part) (charts []group) {
 }
 
 // isFigure reports whether a drawing is a chart, a diagram, or words that are drawn as outlines.
-func (p *typeArea) isFigure(g group) bool {
+func (s survey) isFigure(g group) bool {
 	const (
 		fewestSegments = 10 // a pie of three slices
 		fewestLetters  = 4
@@ -125,7 +137,7 @@ func (p *typeArea) isFigure(g group) bool {
 	}
 	at := centre(g.rect)
 	isWriting := letters >= fewestLetters && height(g.rect) < tallestLetter && 2*letters > len(g.parts) &&
-		!isInMargin(at.y, p.bounds.Top, p.bounds.Bottom) && (p.top < g.Top || len(p.middles) == 0) && p.within(g.rect) == 0
-	isArtwork := segments < 4*fewestSegments && !encloses(grown(p.bounds, -1), g.rect) // it runs off the page
-	return isWriting || segments >= fewestSegments && !isArtwork && p.isContent(g.rect)
+		!isInMargin(at.y, s.bounds.Top, s.bounds.Bottom) && (s.above(g.Top) > 0 || len(s.middles) == 0) && s.within(g.rect) == 0
+	isArtwork := segments < 4*fewestSegments && !encloses(grown(s.bounds, -1), g.rect) // it runs off the page
+	return isWriting || segments >= fewestSegments && !isArtwork && s.isContent(g.rect)
 }

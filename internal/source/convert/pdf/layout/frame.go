@@ -50,6 +50,26 @@ func wholeDegrees(angle float32) int { return (int(math.Round(float64(angle)))%3
 
 func quarterOf(angle float32) int { return (wholeDegrees(angle) + 45) / 90 % 4 }
 
+// turnColumns finds East Asian vertical writing that is placed glyph by glyph, and gives it a baseline that runs downwards.
+func turnColumns(glyphs []drawn.Glyph) {
+	const fewest = 4
+	isBelow := func(a, b *drawn.Glyph) bool {
+		return a.Angle == 0 && abs(b.X-a.X) < a.Size/10 && abs(b.Y-a.Y-a.Size) < a.Size/10 && isIdeograph(a.Text) && isIdeograph(b.Text)
+	}
+	wasColumn := false
+	for from, to := 0, 1; to <= len(glyphs); to++ {
+		if to < len(glyphs) && isBelow(&glyphs[to-1], &glyphs[to]) {
+			continue
+		}
+		wasColumn = to-from >= fewest || wasColumn && to-from > 1
+		for i := from; i < to && wasColumn; i++ {
+			g := &glyphs[i]
+			g.X, g.Y, g.Advance, g.Angle, g.Vertical = g.X+descent*g.Size, g.Y-ascent*g.Size, g.Size, 90, true
+		}
+		from = to
+	}
+}
+
 // frames returns the main frame, those at right angles to it, and one of all other text.
 func frames(page drawn.Page, glyphs []drawn.Glyph, angle float32) (used []*frame) {
 	var all [5]frame
@@ -106,7 +126,7 @@ func (f *frame) hasTurnedHeader() bool {
 	const fewest = 3
 	count := 0
 	for _, l := range f.lines {
-		if !isInMargin(l.base, f.bounds.Top, f.bounds.Bottom) {
+		if !isInMargin(l.base, f.bounds.Top, f.bounds.Bottom) && !l.words[0].first().Vertical {
 			count++
 		}
 	}

@@ -76,6 +76,11 @@ func pointOf(g *drawn.Glyph, along, above float32) point {
 
 func middleOf(g *drawn.Glyph) point { return pointOf(g, 0.5, midline) }
 
+func extentOf(g *drawn.Glyph) rect {
+	r := turnOf(g.Angle).bounds(rect{Top: -ascent * g.Size, Right: g.Advance, Bottom: descent * g.Size})
+	return rect{Left: g.X + r.Left, Top: g.Y + r.Top, Right: g.X + r.Right, Bottom: g.Y + r.Bottom}
+}
+
 // A span is a stretch along a line.
 type span struct{ left, right float32 }
 

@@ -7,6 +7,8 @@
 package layout
 
 import (
+	"slices"
+
 	"winnow/internal/content"
 	"winnow/internal/source/convert/pdf/drawn"
 )
@@ -48,22 +50,28 @@ func (l Lack) IsTotal() bool { return l >= Garbled }
 type Reader struct {
 	// carried are the columns of the last page's longest table, which this page may continue without a header.
 	carried []column
+	// stationery is the background of an earlier page that had no print of its own.
+	stationery drawn.Image
 }
 
 // Read reads the next page.
-func (r *Reader) Read(page drawn.Page) Page {
-	seen := look(page)
+func (r *Reader) Read(page drawn.Page, pixels Pixels) Page {
+	c := canvas{boundsOf(page), pixels}
+	seen := look(page, c)
 	glyphs, spelling := spell(seen.glyphs)
 	glyphs = append(glyphs, typedGlyphs(page.Fields)...)
 	angle := mainAngle(glyphs)
 	glyphs, loose := markBoxes(page, glyphs, angle)
-	pictures, shown := findPictures(page, glyphs, angle, seen.isRecognised)
+	pictures, shown := r.findPictures(survey{page: page, glyphs: glyphs, canvas: c, toPage: turnOf(90 * float32(quarterOf(angle)))}, seen.isRecognised)
 	for _, picture := range pictures {
 		glyphs = append(glyphs, pictureGlyph(picture, angle))
 	}
 
 	w := writer{page: &page, text: make([]byte, 0, 2*len(glyphs)), words: make(content.Words, 0, len(glyphs)/4), carried: r.carried}
 	lack := max(seen.lack, spelling, shown)
+	if slices.ContainsFunc(page.Fields, func(f drawn.Field) bool { return f.Kind == drawn.Drawing }) {
+		lack = max(lack, Marks)
+	}
 	for _, f := range frames(page, glyphs, angle) {
 		lack = max(lack, w.writeFrame(f))
 		if f.isMain && hasLooseMarks(f, loose) {
@@ -72,7 +80,8 @@ func (r *Reader) Read(page drawn.Page) Page {
 	}
 	r.carried = w.longest.columns
 	read := Page{Text: string(w.text), Words: w.words, Lack: lack}
-	if !lack.IsTotal() { // a stamp says nothing of the scan under it
+	// A stamp says nothing of the scan under it, and vertical writing is upright as it is.
+	if !lack.IsTotal() && !slices.ContainsFunc(glyphs, func(g drawn.Glyph) bool { return g.Vertical }) {
 		read.QuarterTurns = (4 - quarterOf(angle)) % 4
 	}
 	return read

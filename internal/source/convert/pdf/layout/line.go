@@ -119,6 +119,7 @@ func scriptOf(w, beside *word) draft.Style {
 	const raised, lowered, raisedAlone = 0.15, -0.08, 0.28 // ems above the baseline
 	rise, isSmall := (beside.base-w.base)/beside.size, w.size <= smallType*beside.size
 	switch {
+	case w.last().Text == ":": // the small label in the corner of a box
 	case isSmall && rise > raised, w.size <= beside.size && rise > raisedAlone && w.left > beside.left:
 		return draft.Raised
 	case isSmall && rise < lowered && w.left > beside.left:

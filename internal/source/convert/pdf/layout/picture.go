@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"winnow/internal/source/convert/pdf/drawn"
+	"winnow/internal/source/convert/raster"
 )
 
 const (
@@ -11,156 +12,121 @@ const (
 	stampLength = 150
 	// folioLength is the most characters of a page that has only a number, or a name, beside its picture.
 	folioLength = 30
-	// mostPictures bounds the time. A page with more is shown in any case.
+	// mostPictures bounds the time.
 	mostPictures = 64
 )
 
-// A typeArea is where the characters of a page are, as the page is held to read it.
-type typeArea struct {
-	bounds rect
-	// middles leave out spaces. colons are those of the characters that end a label.
-	middles, colons []point
-	// top is that of the first line, and inBody counts the characters that are in no margin.
-	top    float32
-	inBody int
-}
-
-func typeAreaOf(bounds rect, glyphs []drawn.Glyph, fromPage turn) *typeArea {
-	p := &typeArea{bounds: bounds, top: bounds.Bottom, middles: make([]point, 0, len(glyphs))}
-	for i := range glyphs {
-		if g := &glyphs[i]; g.Text != " " {
-			at := fromPage.apply(middleOf(g))
-			p.middles, p.top = append(p.middles, at), min(p.top, at.y)
-			if !isInMargin(at.y, bounds.Top, bounds.Bottom) && at.in(grown(bounds, -margin/2*width(bounds))) {
-				p.inBody++
-			}
-			if g.Text == ":" {
-				p.colons = append(p.colons, at)
-			}
-		}
-	}
-	return p
-}
-
-func (p *typeArea) within(r rect) (count int) {
-	for _, at := range p.middles {
-		if at.in(r) {
-			count++
-		}
-	}
-	return count
+// A survey judges the pictures of a page. Its rectangles are those of the page as it is held to read it.
+type survey struct {
+	*typeArea
+	page   drawn.Page
+	glyphs []drawn.Glyph
+	canvas canvas
+	toPage turn
 }
 
 // findPictures returns the pictures and drawings that are worth a look, and what the page's text lacks for them.
-func findPictures(page drawn.Page, glyphs []drawn.Glyph, angle float32, isRecognised bool) (pictures []rect, lack Lack) {
-	if slices.ContainsFunc(page.Fields, func(f drawn.Field) bool { return f.Kind == drawn.Drawing }) {
-		lack = Marks
+func (r *Reader) findPictures(s survey, isRecognised bool) (pictures []rect, lack Lack) {
+	if len(s.page.Images) == 0 && !slices.ContainsFunc(s.page.Shapes, mayBeDrawing) {
+		return nil, None
 	}
-	toPage := turnOf(90 * float32(quarterOf(angle)))
-	bounds := toPage.back().bounds(boundsOf(page))
-	images, drawings := imagesOf(page, toPage.back(), bounds), drawingsOf(page, toPage.back(), bounds)
-	if len(images)+len(drawings) == 0 {
-		return nil, lack
-	}
-	p := typeAreaOf(bounds, glyphs, toPage.back())
+	s.typeArea = typeAreaOf(s.toPage.back().bounds(boundsOf(s.page)), s.glyphs, s.toPage.back())
 	var covered float32
-	for _, group := range images {
-		covered += min(group.area, area(group.rect))
-		pictures = append(pictures, p.contentOf(group)...)
+	for _, g := range s.images() {
+		covered += min(g.area, area(g.rect))
+		pictures = append(pictures, s.contentOf(g)...)
 	}
-	for _, group := range drawings {
-		if p.isFigure(group) {
-			pictures = append(pictures, group.rect)
+	for _, g := range s.drawings() {
+		if s.isFigure(g) {
+			pictures = append(pictures, g.rect)
 		}
 	}
-	isCovered := 2*covered > area(bounds)
+	isCovered := 2*covered > area(s.bounds)
 	switch {
-	case isRecognised && len(p.middles) > folioLength:
+	case isRecognised && len(s.middles) > folioLength:
 		return nil, Recognised
-	case isCovered && p.inBody <= stampLength, len(pictures) > 0 && len(p.middles) <= folioLength && isBare(p, pictures):
+	case isCovered && s.inBody <= folioLength, isCovered && len(pictures) > 0 && s.inBody <= stampLength, s.isOnly(pictures):
 		return nil, Scan
 	case len(pictures) > 0:
 		lack = Picture
+	case isCovered:
+		lack = r.judgeBackground(s)
 	}
 	for i := range pictures {
-		pictures[i] = toPage.bounds(pictures[i])
+		pictures[i] = s.toPage.bounds(pictures[i])
 	}
 	return pictures, lack
 }
 
-// isBare reports whether a page is its pictures: nothing is printed in its body but on them.
-func isBare(p *typeArea, pictures []rect) bool {
+// isOnly reports whether a page has nothing but some pictures, their stamps and its number.
+func (s survey) isOnly(pictures []rect) bool {
 	on := 0
 	for _, r := range pictures {
-		on += p.within(r)
+		on += s.within(r)
 	}
-	return p.inBody <= on
+	return len(pictures) > 0 && len(s.middles) <= folioLength && s.inBody <= on
 }
 
-func imagesOf(page drawn.Page, fromPage turn, bounds rect) []group {
-	var parts []part
-	for _, image := range page.Images {
-		r := fromPage.bounds(image.Rect)
-		// A fill, a shadow or a barcode is a few pixels that are stretched.
-		if min(image.PixelWidth, image.PixelHeight) > 1 || area(r) > area(bounds)/2 || min(width(r), height(r)) < 1 {
-			parts = append(parts, part{rect: r})
+// judgeBackground tells stationery from a scan under a long stamp, or a scanned form that is typed on, by what else it has in print.
+func (r *Reader) judgeBackground(s survey) Lack {
+	const fewest, letterhead = 25, 0.08 // letters, and a share of the page beyond its margin
+	background := s.page.Images[0]
+	if background.Order = 0; background == r.stationery && s.inBody > stampLength {
+		return None
+	}
+	known := make([]rect, 0, len(s.glyphs))
+	for i := range s.glyphs {
+		known = append(known, grown(extentOf(&s.glyphs[i]), 1))
+	}
+	for _, shape := range s.page.Shapes {
+		for _, side := range sidesOf(shape.Rect) {
+			known = append(known, grown(side, 1))
 		}
 	}
-	return groupsOf(parts, bounds)
+	body := s.body()
+	body.Top += letterhead * height(s.bounds)
+	switch letters := s.canvas.lettersBeside(s.toPage.bounds(body), known); {
+	case letters >= fewest && (s.inBody <= stampLength || letters > 2*s.inBody):
+		return Scan
+	case letters >= fewest, s.inBody <= stampLength:
+		return Picture
+	}
+	r.stationery = background
+	return None
 }
 
-// contentOf returns the parts of some images that touch which are no background and no decoration.
-func (p *typeArea) contentOf(g group) (pictures []rect) {
-	if !p.isBackground(g.rect) {
-		if p.isContent(g.rect) {
+func (s survey) images() []group {
+	var parts []part
+	for _, image := range s.page.Images {
+		parts = append(parts, part{rect: s.toPage.back().bounds(image.Rect)})
+	}
+	return groupsOf(parts, s.bounds)
+}
+
+// contentOf returns those of some images that touch which are no background and no decoration.
+func (s survey) contentOf(g group) (pictures []rect) {
+	const thinnestTile = 8 // times as wide as high: a strip of the background
+	if !s.isBackground(g.rect) {
+		if s.isContent(g.rect) && !s.isBanner(g.rect) {
 			return []rect{g.rect}
 		}
 		return nil
 	}
-	for _, part := range g.parts[:min(len(g.parts), mostPictures)] {
-		if p.isContent(part.rect) && !p.isBackground(part.rect) && 2*height(part.rect) > width(part.rect)/4 {
-			pictures = append(pictures, part.rect)
+	for _, p := range g.parts[:min(len(g.parts), mostPictures)] {
+		if s.isContent(p.rect) && !s.isBackground(p.rect) && thinnestTile*height(p.rect) > width(p.rect) && !s.isBanner(p.rect) {
+			pictures = append(pictures, p.rect)
 		}
 	}
 	return pictures
 }
 
-// isBackground reports whether text is printed on a picture about as densely as on the rest of the page.
-func (p *typeArea) isBackground(r rect) bool {
-	const fewest = 20
-	count := p.within(r)
-	return count >= fewest && 3*float32(count)/area(r) > float32(len(p.middles))/area(p.bounds)
-}
-
-// isContent tells a picture that may hold values from a logo, a banner, a signature or a barcode, by its size and place.
-func (p *typeArea) isContent(r rect) bool {
-	const (
-		lineHeight = 9   // points
-		widest     = 220 // of a signature, a barcode or a seal
-		largest    = 145 * 145
-		letterhead = 0.22 // of the page's height
-	)
-	w, h, page := width(r), height(r), height(p.bounds)
-	top, bottom := (r.Top-p.bounds.Top)/page, (r.Bottom-p.bounds.Top)/page
-	isHead := bottom < margin || top < margin && h < letterhead*page && p.top > r.Top
-	switch {
-	case len(p.middles) == 0 && area(r) > largest/2:
-		return true
-	case min(w, h) < lineHeight, w < margin*width(p.bounds) && h > 3*w, top > 1-margin:
+// isBanner reports whether a low picture is a plain fill, or artwork before or after the text.
+func (s survey) isBanner(r rect) bool {
+	const tallest = 160 // points
+	if height(r) > tallest {
 		return false
-	case p.isIntroduced(r):
-		return w > 3*lineHeight && w > 1.2*h || area(r) > largest
 	}
-	return !isHead && (w > widest || area(r) > largest) && !(bottom > 0.97 && h < letterhead*page)
-}
-
-// isIntroduced reports whether a picture stands where the value of a label would.
-func (p *typeArea) isIntroduced(r rect) bool {
-	const reach = 30 // points
-	return slices.ContainsFunc(p.colons[:min(len(p.colons), bandRoom)], func(colon point) bool {
-		isBeside := colon.in(rect{Left: r.Left - 2*reach, Top: r.Top, Right: r.Left, Bottom: r.Bottom})
-		isAbove := colon.in(rect{Left: r.Left, Top: r.Top - reach, Right: r.Right, Bottom: r.Top})
-		after := rect{Left: colon.x + 1, Top: colon.y - 3, Right: r.Right, Bottom: colon.y + 3}
-		return (isBeside || isAbove) && p.within(after) == 0
-	})
+	isAside := s.above(r.Top) == 0 || s.above(r.Bottom) >= s.above(s.body().Bottom)
+	look := s.canvas.lookOf(s.toPage.bounds(grown(r, -1)))
+	return look == raster.Blank || look == raster.Artwork && isAside && len(s.middles) > folioLength && !s.isIntroduced(r)
 }

@@ -110,7 +110,7 @@ func sideOf(lines []line, x float32, which int) (s side) {
 		if c == nil {
 			continue
 		}
-		start := firstRune(c.words[0].first().Text)
+		start := c.firstRune()
 		if above != nil && above.width() > full*widest && c.words[0].base-above.words[0].base < leading*c.size() &&
 			unicode.IsLetter(start) && !unicode.IsUpper(start) && above.isProse() {
 			s.flowing++
@@ -127,7 +127,9 @@ func (f *frame) proseAround(lines []line, x float32) (start, end int, ok bool) {
 	if len(lines) <= fewestProseLines {
 		return 0, 0, false
 	}
-	start, end = withoutRunningLines(lines)
+	start, end = withoutTables(lines, x)
+	from, to := withoutRunningLines(lines[start:end])
+	start, end = start+from, start+to
 	lines = lines[start:end]
 	left, right := sideOf(lines, x, 0), sideOf(lines, x, 1)
 	fewer, paired, rows := min(left.lines, right.lines), 0, 0
@@ -156,11 +158,34 @@ func (f *frame) proseAround(lines []line, x float32) (start, end int, ok bool) {
 // startsRow reports whether both sides start afresh: after a gap, or with a short cell of their own such as a number.
 func (l *line) startsRow(above *line, cells [2][]cell) bool {
 	for _, side := range cells {
-		if unicode.IsLower(firstRune(side[0].words[0].first().Text)) {
+		if unicode.IsLower(side[0].firstRune()) {
 			return false
 		}
 	}
 	return l.isApartFrom(above) || len(l.cells) > 2 && len(l.cells) > len(above.cells) && !l.cells[0].isProse() && !isListMark(l.cells[0].words)
+}
+
+// withoutTables leaves out the rows of figures above and below the prose that happen not to cross the gutter.
+func withoutTables(lines []line, x float32) (start, end int) {
+	var first, last [2]int // the lines with prose on each side, counted from 1
+	for i := range lines {
+		for which, cells := range lines[i].beside(x) {
+			if slices.ContainsFunc(cells, func(c cell) bool { return c.isProse() }) {
+				first[which], last[which] = cmp.Or(first[which], i+1), i+1
+			}
+		}
+	}
+	end = len(lines)
+	for i := range lines {
+		cells := lines[i].beside(x)
+		switch isRow := len(cells[0]) > 0 && len(cells[1]) > 0 && lines[i].hasFigure() && !slices.ContainsFunc(lines[i].cells, func(c cell) bool { return c.isProse() }); {
+		case isRow && i < max(first[0], first[1]):
+			start = i + 1
+		case isRow && i >= min(last[0], last[1]):
+			return start, i
+		}
+	}
+	return start, end
 }
 
 // withoutRunningLines leaves out a header and a footer, which stand apart from the columns.

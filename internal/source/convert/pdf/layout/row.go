@@ -2,69 +2,109 @@ package layout
 
 import (
 	"slices"
+	"unicode"
 )
 
 // mostWrappedLines is the height of the tallest row that is put on one line.
 const mostWrappedLines = 10
 
+// A tie is how firmly a line of a table holds to the one above.
+type tie uint8
+
+const (
+	untied tie = iota
+	// unruled lines have no rule between them, in a table that has rules between its rows.
+	unruled
+	// closeSet lines are nearer to each other than rows are.
+	closeSet
+	// runOn lines overlap in height, as cells that are centred do, or the lower goes on with a sentence.
+	runOn
+)
+
 // rowsOf returns the cells of each row, by column and then from the top. The lines
-// of a row whose cells wrap are joined if rules or spacing show where it ends.
+// of a row whose cells wrap are joined where it is clear that they are one.
 func (f *frame) rowsOf(t *table) (rows [][]cell) {
-	groups, isRuled := f.groupsOf(t)
-	for i, group := range groups {
-		if len(group) > 1 && len(groups) > 1 && t.isOneRow(group, isRuled, i == 0) {
-			var row []cell
-			for _, l := range group {
-				row = append(row, l.cells...)
+	ties := f.tiesOf(t)
+	var split func(from, to int, least tie)
+	split = func(from, to int, least tie) {
+		for start, end := from, from+1; end <= to; end++ {
+			if end < to && ties[end] >= least {
+				continue
 			}
-			slices.SortStableFunc(row, func(a, b cell) int { return a.column - b.column })
-			rows = append(rows, row)
-			continue
-		}
-		for _, l := range group {
-			rows = append(rows, l.cells)
+			// With nothing to compare them with, lines that are evenly set are rows.
+			isWhole := end-start == len(t.lines) && least < runOn
+			if end-start == 1 || !isWhole && t.isOneRow(start, end, least) {
+				rows = append(rows, joinLines(t.lines[start:end]))
+			} else {
+				split(start, end, least+1)
+			}
+			start = end
 		}
 	}
+	split(0, len(t.lines), unruled)
 	return rows
 }
 
-// groupsOf cuts a table's lines at its rules or, if it has few, where they are further apart than the lines of a cell.
-func (f *frame) groupsOf(t *table) (groups [][]line, isRuled bool) {
-	const looser, widestLeading = 1.12, 1.55 // a ratio, and ems
-	ruled, count, leading := make([]bool, len(t.lines)), 0, float32(widestLeading)
-	for i := 1; i < len(t.lines); i++ {
-		above, l := &t.lines[i-1], &t.lines[i]
-		ruled[i] = f.rules.separates(above, l, l.cells[0].middle()) && f.rules.separates(above, l, l.cells[len(l.cells)-1].middle())
-		if ruled[i] {
-			count++
-		} else if pitch := (l.base - above.base) / max(l.size, above.size); pitch > ascent {
-			leading = min(leading, looser*pitch)
-		}
+func joinLines(lines []line) []cell {
+	row := slices.Clip(lines[0].cells)
+	for _, l := range lines[1:] {
+		row = append(row, l.cells...)
 	}
-	isRuled = count >= 2
-	start := 0
-	for i := 1; i <= len(t.lines); i++ {
-		if i == len(t.lines) || ruled[i] || t.lines[i].base-t.lines[i-1].base > leading*max(t.lines[i].size, t.lines[i-1].size) {
-			groups, start = append(groups, t.lines[start:i]), i
-		}
-	}
-	return groups, isRuled
+	slices.SortStableFunc(row, func(a, b cell) int { return a.column - b.column })
+	return row
 }
 
+func (l *line) pitchFrom(above *line) float32 { return (l.base - above.base) / max(l.size, above.size) }
+
+func (f *frame) tiesOf(t *table) []tie {
+	const looser, widestLeading, overlapping = 1.12, 1.55, 0.85 // a ratio, and ems
+	ties, rules, leading := make([]tie, len(t.lines)), 0, float32(widestLeading)
+	for i := 1; i < len(t.lines); i++ {
+		above, l := &t.lines[i-1], &t.lines[i]
+		if f.rules.separates(above, l, l.cells[0].middle()) && f.rules.separates(above, l, l.cells[len(l.cells)-1].middle()) {
+			rules++
+		} else if ties[i] = unruled; l.pitchFrom(above) > overlapping {
+			leading = min(leading, looser*l.pitchFrom(above))
+		}
+	}
+	for i := 1; i < len(t.lines); i++ {
+		switch pitch := t.lines[i].pitchFrom(&t.lines[i-1]); {
+		case ties[i] == untied:
+		case pitch <= overlapping, pitch <= leading && t.lines[i].goesOnFrom(&t.lines[i-1]):
+			ties[i] = runOn
+		case pitch <= leading:
+			ties[i] = closeSet
+		case rules < 2:
+			ties[i] = untied
+		}
+	}
+	return ties
+}
+
+// goesOnFrom reports whether a line has only the rest of a sentence that a cell above it starts.
+func (l *line) goesOnFrom(above *line) bool {
+	c := &l.cells[0]
+	return len(l.cells) == 1 && unicode.IsLower(c.firstRune()) &&
+		slices.ContainsFunc(above.cells, func(a cell) bool { return a.column == c.column && a.isProse() })
+}
+
+// A tally counts the cells that some lines have in one column.
+type tally struct{ cells, figures, labels int }
+
 // isOneRow tells a row whose cells wrap from several rows that stand close together.
-func (t *table) isOneRow(group []line, isRuled, isFirst bool) bool {
-	if len(group) > mostWrappedLines {
+func (t *table) isOneRow(from, to int, held tie) bool {
+	if to-from > mostWrappedLines {
 		return false
 	}
-	type tally struct{ cells, figures, labels int }
-	tallies, hasFigure := make([]tally, len(t.columns)), false
-	for i := range group {
-		for j := range group[i].cells {
-			c := &group[i].cells[j]
-			if from, to := overlapped(t.columns, c.span); to-from > 1 && (len(group[i].cells) == 1 || isFirst) {
+	tallies, hasFigure, goesOn := make([]tally, len(t.columns)), false, false
+	for _, l := range t.lines[from:to] {
+		for j := range l.cells {
+			c := &l.cells[j]
+			if first, end := overlapped(t.columns, c.span); end-first > 1 && (len(l.cells) == 1 || from == 0) {
 				return false
 			}
 			n := &tallies[c.column]
+			goesOn = goesOn || n.cells > 0 && !unicode.IsUpper(c.firstRune()) && !c.isFigure()
 			if n.cells++; c.isFigure() {
 				n.figures, hasFigure = n.figures+1, true
 			} else if c.isLabel() {
@@ -75,7 +115,7 @@ func (t *table) isOneRow(group []line, isRuled, isFirst bool) bool {
 	var single, wrapped int
 	for _, n := range tallies {
 		switch {
-		case n.figures > 1, n.labels > 1, n.labels > 0 && n.cells > 1 && !isRuled:
+		case n.figures > 1, n.labels > 1:
 			return false
 		case n.cells == 1:
 			single++
@@ -83,6 +123,6 @@ func (t *table) isOneRow(group []line, isRuled, isFirst bool) bool {
 			wrapped++
 		}
 	}
-	isHeader := isFirst && !hasFigure && len(t.columns) > 2
-	return single > 0 && (isRuled || isHeader || wrapped <= single || tallies[0].cells == 1)
+	isHeader := from == 0 && !hasFigure && len(t.columns) > 2 && to < len(t.lines) && t.lines[to].hasFigure()
+	return single > 0 && (wrapped <= 1 || goesOn || isHeader || held == runOn && tallies[0].cells == 1)
 }

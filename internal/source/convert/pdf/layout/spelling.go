@@ -24,6 +24,7 @@ func spell(glyphs []drawn.Glyph) ([]drawn.Glyph, Lack) {
 		}
 	}
 	kept = withoutLeaders(kept)
+	turnColumns(kept)
 	lack := legibility(kept)
 	if lack == Garbled {
 		return nil, lack

@@ -149,7 +149,7 @@ func (f fit) isLoose() bool {
 // isWrapped reports whether the only cell of a line belongs to the row next to it, or is a total below its column.
 func (f fit) isWrapped(l *line, columns []column, isTight bool) bool {
 	isFirst := l.cells[0].left < columns[0].right
-	return f.aligned == 1 && (isTight || !isFirst) || f.inside == 1 && isTight && !isFirst
+	return f.aligned == 1 && (isTight || !isFirst || l.cells[0].ruled != span{}) || f.inside == 1 && isTight && !isFirst
 }
 
 // overlapped returns the range of the columns that a span overlaps.
@@ -173,4 +173,16 @@ func widen(columns []column, c *cell) []column {
 		}
 	}
 	return columns
+}
+
+// hasMisfits reports whether the columns that were found suit the table badly.
+func (t *table) hasMisfits() bool {
+	const fewest, share = 6, 8 // one cell in so many
+	var cells, misfits int
+	for i := range t.lines {
+		if f := fitOf(&t.lines[i], t.columns); f.cells > 2 {
+			cells, misfits = cells+f.cells, misfits+f.spanning+f.crowded
+		}
+	}
+	return misfits >= fewest && share*misfits > cells
 }

@@ -94,9 +94,7 @@ func (w *writer) addWord(start int, chars []char) {
 	box := rect{Left: w.page.Width, Top: w.page.Height}
 	for _, c := range chars {
 		if c.glyph != nil {
-			g := c.glyph.Glyph
-			own := turnOf(g.Angle).bounds(rect{Top: -ascent * g.Size, Right: g.Advance, Bottom: descent * g.Size})
-			box = union(box, rect{Left: g.X + own.Left, Top: g.Y + own.Top, Right: g.X + own.Right, Bottom: g.Y + own.Bottom})
+			box = union(box, extentOf(c.glyph.Glyph))
 		}
 	}
 	share := func(length, of float32) float32 { return min(max(length/of, 0), 1) }

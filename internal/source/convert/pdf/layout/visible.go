@@ -47,13 +47,13 @@ const (
 )
 
 // look leaves out the text that is tiny, unpainted, of its ground's colour, or painted over.
-func look(page drawn.Page) (s sight) {
+func look(page drawn.Page, c canvas) (s sight) {
 	paints := paintsOf(page)
 	var counts [covered + 1]int
 	s.glyphs = make([]drawn.Glyph, 0, len(page.Glyphs))
 	for i := range page.Glyphs {
 		g := &page.Glyphs[i]
-		v := visibilityOf(g, paints)
+		v := visibilityOf(g, paints, c)
 		if g.Text != " " {
 			counts[v]++
 		}
@@ -107,7 +107,7 @@ func isInset(outer, inner rect) bool {
 	return encloses(grown(outer, -thinnest), inner) && 2*area(inner) > area(outer)
 }
 
-func visibilityOf(g *drawn.Glyph, paints *bands[paint]) visibility {
+func visibilityOf(g *drawn.Glyph, paints *bands[paint], c canvas) visibility {
 	if !(g.Size >= smallestPrint) || !isFinite(g.X+g.Y+g.Advance+g.Size+g.Angle) {
 		return hidden
 	}
@@ -132,6 +132,8 @@ func visibilityOf(g *drawn.Glyph, paints *bands[paint]) visibility {
 	switch {
 	case isUnseen && (isUnderImage || ground.isImage || g.Invisible && isOutlinedLetter(ground, g)):
 		return recognised
+	case isUnseen && !g.Invisible && ground.order >= 0 && c.isDark(extentOf(g)):
+		return plain // a gradient or a pattern is listed as white
 	case isUnseen:
 		return hidden
 	case ground.isImage:

@@ -42,15 +42,20 @@ func (w *word) is(texts ...string) bool {
 // words goes by drawing order, so that two texts that are printed over each other are not shuffled together.
 func (f *frame) words() []word {
 	words := make([]word, 0, len(f.glyphs)/4)
+	var tracking float32
 	for rest := f.glyphs; len(rest) > 0; {
 		length := 1
 		for length < len(rest) && continues(&rest[length-1], &rest[length]) {
 			length++
 		}
 		run, start := rest[:length], 0
-		tracking := trackingOf(run)
+		if len(words) == 0 || words[len(words)-1].base != run[0].base {
+			tracking = 0
+		}
+		tracking = trackingOf(run, tracking)
 		for i := 1; i <= length; i++ {
 			if i == length || f.isSpaced(&run[i-1], &run[i], tracking) {
+				run[i-1].right += tracking * run[i-1].Size
 				words = append(words, word{glyphs: run[start:i], span: run[start].union(run[i-1].span), base: run[start].base, size: run[start].Size})
 				start = i
 			}
@@ -80,14 +85,15 @@ func (f *frame) isSpaced(a, b *glyph, tracking float32) bool {
 	case gap <= spacedGap:
 		return false
 	case isIdeograph(a.Text) && isIdeograph(b.Text):
-		return gap > widestTracking || f.rules.parts(a, b)
+		return gap > tracking+1.5*wordGap || f.rules.parts(a, b)
 	}
 	return gap > tracking+wordGap || isDigit(b.Text) && f.rules.parts(a, b)
 }
 
-// trackingOf returns the gap that is put between all the letters of a run. Spaced digits may be separate figures.
-func trackingOf(run []glyph) float32 {
-	const fewest, narrowSpace = 3, 0.2
+// trackingOf returns the gap that is put between all the letters of a run. Spaced digits may be separate
+// figures, unless they have the tracking of the run before them on the line.
+func trackingOf(run []glyph, before float32) float32 {
+	const fewest, narrowSpace = 2, 0.2
 	var buffer [64]float32
 	gaps, pairs, letters := buffer[:0], 0, 0
 	for i := 1; i < len(run); i++ {
@@ -101,11 +107,12 @@ func trackingOf(run []glyph) float32 {
 			}
 		}
 	}
-	if len(gaps) < fewest || 3*len(gaps) < 2*pairs {
+	if len(gaps) == 0 || 3*len(gaps) < 2*pairs {
 		return 0
 	}
 	slices.Sort(gaps)
-	if median := gaps[(len(gaps)-1)/2]; median < narrowSpace || 2*letters >= len(gaps) {
+	median := gaps[(len(gaps)-1)/2]
+	if abs(median-before) < spacedGap || len(gaps) >= fewest && (median < narrowSpace || 2*letters > len(gaps)) {
 		return median
 	}
 	return 0

@@ -22,6 +22,8 @@ type writer struct {
 	longest table
 	// above is the last line of the block that is being written.
 	above *line
+	// hasMisfits says that many cells of a table are not in a column of their own.
+	hasMisfits bool
 }
 
 // fewestTangles is how many words may be printed over others before the text is not vouched for.
@@ -38,7 +40,7 @@ func (w *writer) writeFrame(f *frame) Lack {
 		tangles += collisions(lines)
 		w.writeBlock(lines)
 	}
-	if tangles >= fewestTangles || f.hasTurnedHeader() {
+	if tangles >= fewestTangles || w.hasMisfits || f.hasTurnedHeader() {
 		return Tangled
 	}
 	return None
@@ -107,6 +109,7 @@ func (w *writer) writeTable(t *table) {
 	if len(t.lines)*len(t.columns) > len(w.longest.lines)*len(w.longest.columns) {
 		w.longest = *t
 	}
+	w.hasMisfits = w.hasMisfits || t.hasMisfits()
 	rows := w.frame.rowsOf(t)
 	if slices.ContainsFunc(rows, w.readsLeftwards) {
 		mirror(rows, len(t.columns))

@@ -1,0 +1,99 @@
+package layout
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"winnow/internal/source/convert/pdf/drawn"
+)
+
+// A typeArea is where the characters of a page are, as the page is held to read it.
+type typeArea struct {
+	bounds rect
+	// middles are sorted from the top, and leave out spaces. colons are those that may end a label.
+	middles, colons []point
+	// inBody counts the characters that are in no margin.
+	inBody int
+}
+
+func typeAreaOf(bounds rect, glyphs []drawn.Glyph, fromPage turn) *typeArea {
+	t := &typeArea{bounds: bounds, middles: make([]point, 0, len(glyphs))}
+	body := t.body()
+	for i := range glyphs {
+		if g := &glyphs[i]; g.Text != " " {
+			at := fromPage.apply(middleOf(g))
+			if t.middles = append(t.middles, at); at.in(body) {
+				t.inBody++
+			}
+			if g.Text == ":" && len(t.colons) < bandRoom {
+				t.colons = append(t.colons, at)
+			}
+		}
+	}
+	slices.SortFunc(t.middles, func(a, b point) int { return cmp.Compare(a.y, b.y) })
+	return t
+}
+
+// body is the page without its margins. Those at the sides are narrower.
+func (t *typeArea) body() rect {
+	b, side, end := t.bounds, margin/2*width(t.bounds), margin*height(t.bounds)
+	return rect{Left: b.Left + side, Top: b.Top + end, Right: b.Right - side, Bottom: b.Bottom - end}
+}
+
+// above counts the characters above a height.
+func (t *typeArea) above(y float32) int {
+	return sort.Search(len(t.middles), func(i int) bool { return t.middles[i].y >= y })
+}
+
+// within counts the characters in a rectangle, among as many as a full page has.
+func (t *typeArea) within(r rect) (count int) {
+	const most = 10_000
+	from := t.above(r.Top)
+	for _, at := range t.middles[from:max(from, min(from+most, t.above(r.Bottom)))] {
+		if at.in(r) {
+			count++
+		}
+	}
+	return count
+}
+
+// isBackground reports whether text is printed on a picture about as densely as on the rest of the page.
+func (t *typeArea) isBackground(r rect) bool {
+	const fewest = 20
+	count := t.within(r)
+	return count >= fewest && 3*float32(count)/area(r) > float32(len(t.middles))/area(t.bounds)
+}
+
+// isContent tells a picture that may hold values from a logo, a banner, a signature or a barcode, by its size and place.
+func (t *typeArea) isContent(r rect) bool {
+	const (
+		lineHeight = 9   // points
+		widest     = 220 // of a signature, a barcode or a seal
+		largest    = 145 * 145
+		letterhead = 0.22 // of the page's height
+	)
+	w, h, page := width(r), height(r), height(t.bounds)
+	top, bottom := (r.Top-t.bounds.Top)/page, (r.Bottom-t.bounds.Top)/page
+	isHead := bottom < margin || top < margin && h < letterhead*page && t.above(r.Top) == 0
+	isFoot := top > 1-margin || bottom > 1-margin/4 && h < letterhead*page
+	switch {
+	case min(w, h) < lineHeight, w < margin*width(t.bounds) && h > 3*w:
+		return false
+	case len(t.middles) <= stampLength && w > widest && !isFoot, len(t.middles) == 0 && area(r) > largest/2:
+		return true // a letterhead would have a letter
+	case t.isIntroduced(r) && !isFoot:
+		return w > 3*lineHeight && w > 1.2*h || area(r) > largest
+	}
+	return !isHead && !isFoot && (w > widest || area(r) > largest)
+}
+
+// isIntroduced reports whether a picture stands where the value of a label would.
+func (t *typeArea) isIntroduced(r rect) bool {
+	const reach, halfLine = 30, 3 // points
+	return slices.ContainsFunc(t.colons, func(colon point) bool {
+		isBeside := colon.in(rect{Left: r.Left - 2*reach, Top: r.Top, Right: r.Left, Bottom: r.Bottom})
+		isAbove := colon.in(rect{Left: r.Left, Top: r.Top - reach, Right: r.Right, Bottom: r.Top})
+		return (isBeside || isAbove) && t.within(rect{Left: colon.x + 1, Top: colon.y - halfLine, Right: r.Right, Bottom: colon.y + halfLine}) == 0
+	})
+}
