@@ -20,7 +20,9 @@ type Embedded struct {
 	Width, Height float64
 	// InMargin says that it is in a header or a footer.
 	InMargin bool
-	// Aside says that it is where a logo or a banner usually is: in a link or a signature, or after all the text.
+	// InSignature says that it is in a signature or a link, where it is seldom more than a banner and never a scan.
+	InSignature bool
+	// Aside says that it comes before or after all the text.
 	Aside bool
 }
 
@@ -59,7 +61,7 @@ func (e Embedded) isDecoration(pixels image.Point, introduced bool, look func() 
 	case height > bannerHeight:
 		return false
 	case pixels.X == 0:
-		return e.Missing != "" && !introduced && (e.Aside || width > 0 && width <= 2*iconSide)
+		return e.Missing != "" && !introduced && (e.InSignature || width > 0 && width <= 2*iconSide)
 	}
 	hasShapeOfLogo := width >= 2*height || height <= 2*iconSide
 	seen := look()
@@ -70,7 +72,7 @@ func (e Embedded) isDecoration(pixels image.Point, introduced bool, look func() 
 func (e Embedded) mayBeScan(pixels image.Point) bool {
 	const fewestPixels = 640 * 480
 	width, height := e.displayed(pixels)
-	return pixels.X*pixels.Y >= fewestPixels && height > bannerHeight && 2*height > width
+	return !e.InSignature && pixels.X*pixels.Y >= fewestPixels && height > bannerHeight && 2*height > width
 }
 
 // IsScannedPage reports whether an image has the size and proportions of a sheet of A4 or Letter paper, which no camera gives.

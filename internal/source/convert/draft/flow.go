@@ -40,6 +40,9 @@ func (g Gap) String() string { return [...]string{"", " ", "\n", "\n\n"}[g] }
 // NewFlow returns a flow that writes to a draft.
 func NewFlow(d *Draft) Flow { return Flow{draft: d} }
 
+// NextParagraph returns a flow that goes on after what a draft already holds.
+func NextParagraph(d *Draft) Flow { return Flow{draft: d, started: d.Len() > 0, gap: ParagraphGap} }
+
 // Err is the first error, after which nothing more is written.
 func (f *Flow) Err() error { return f.err }
 

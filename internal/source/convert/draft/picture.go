@@ -40,7 +40,7 @@ func (f *Flow) Picture(e Embedded) {
 	}
 	d := f.draft
 	pixels := raster.Size(e.Data)
-	e.Aside = e.Aside || !f.started
+	e.Aside = e.Aside || e.InSignature || !f.started
 	if e.isDecoration(pixels, d.endsInColon(), func() raster.Look { return d.lookOf(e.Data) }) {
 		return
 	}

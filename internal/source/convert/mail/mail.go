@@ -3,162 +3,159 @@ package mail
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/limit"
-	"winnow/internal/source/convert/raster"
-
-	"github.com/jhillyerd/enmime/v2"
+	"winnow/internal/source/convert/webpage"
 )
 
-// maxMailDepth bounds parts within parts, forwarded messages included.
-const maxMailDepth = 20
+// maxDepth bounds parts within parts, forwarded messages and archives included.
+const maxDepth = 20
 
 // Formats returns the reader of a part with some name and media type, or nil.
 type Formats func(name, mediaType string) draft.Reader
 
-// Read is the [draft.Reader] of e-mails. It takes charset for the parts that name none.
-func (formats Formats) Read(ctx context.Context, d *draft.Draft, data []byte, charset string) error {
+// Read is the [draft.Reader] of e-mails. It takes encoding for the parts that name none.
+func (formats Formats) Read(ctx context.Context, d *draft.Draft, data []byte, encoding string) error {
 	// Each attached PDF has a time limit, but there may be a thousand.
 	ctx, stop := context.WithTimeoutCause(ctx, limit.Time, fmt.Errorf("the e-mail was not read within %s", limit.Time))
 	defer stop()
-	return mailReader{Draft: d, formats: formats, charset: charset}.message(ctx, data)
+	return reader{Draft: d, formats: formats, encoding: encoding, unpacked: &unpacked{}}.message(ctx, data)
 }
 
-// A mailReader writes a message's headers, its body and its attachments, in that order.
-type mailReader struct {
+// A reader writes a message's headers, its body and its attachments, in that order.
+type reader struct {
 	*draft.Draft
-	formats Formats
-	charset string
-	depth   int
+	formats  Formats
+	encoding string
+	depth    int
+	unpacked *unpacked
+
+	pictures map[string]part // of the message, by the addresses that its body can use
+	placed   map[part]bool   // those that stand in the body
 }
 
-func (m mailReader) message(ctx context.Context, data []byte) error {
-	data = bytes.TrimLeft(data, "\ufeff\r\n")
-	if !bytes.Contains(data, []byte("\n")) { // saved with CR alone
-		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+func (r reader) message(ctx context.Context, data []byte) error {
+	unmarked, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return err
 	}
-	if bytes.HasPrefix(data, []byte("From ")) { // the separator of a mailbox
-		_, data, _ = bytes.Cut(data, []byte("\n"))
+	if !bytes.Equal(unmarked, data) { // a byte-order mark counts before the user's setting
+		r.encoding = ""
 	}
-	root, err := mailParser.ReadParts(bytes.NewReader(data))
-	if _, tooMany := errors.AsType[*enmime.TooManyPartsError](err); tooMany {
-		return limit.Errorf("the e-mail has more than the limit of %d parts", maxMailParts)
-	} else if err != nil {
-		return fmt.Errorf("the file is not an e-mail, or is damaged: %.200s", strings.ToValidUTF8(err.Error(), ""))
+	envelope, err := parse(unmarked, r.encoding)
+	if err != nil {
+		return err
 	}
-	var headers strings.Builder
-	for _, name := range []string{"From", "To", "Cc", "Reply-To", "Date", "Subject"} {
-		if values := root.Header[name]; len(values) > 0 {
-			value, err := decodeHeader(strings.Join(values, ", "), m.charset)
-			if err != nil {
-				return fmt.Errorf("in the header %s, %w", name, err)
-			}
-			headers.WriteString(name + ": " + value + "\n")
-		}
+	root := part{envelope.Root}
+	r.pictures, r.placed = root.pictures(), map[part]bool{}
+	if err := r.headers(envelope); err != nil {
+		return err
 	}
-	if headers.Len() == 0 && root.Header.Get("Content-Type") == "" {
-		return errors.New("the file is not an e-mail: it has no sender, recipient, date or subject")
-	}
-	return cmp.Or(m.paragraph(headers.String()), m.part(ctx, mailPart{root}))
+	return r.part(ctx, root)
 }
 
-func (m mailReader) part(ctx context.Context, p mailPart) error {
-	if m.depth++; m.depth > maxMailDepth {
-		return errors.New("the e-mail's parts are nested too deeply")
-	}
+func (r reader) part(ctx context.Context, p part) error {
+	r.depth++
 	switch {
+	case r.depth > maxDepth:
+		return errTooDeep
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case p.ContentType == "multipart/encrypted", strings.HasSuffix(p.ContentType, "pkcs7-mime"):
+	case p.ContentType == "multipart/encrypted", p.Parent == nil && strings.HasSuffix(p.ContentType, "pkcs7-mime"):
 		return errors.New("the e-mail is encrypted, or sealed by its signature: save it from a mail program as plain text")
 	case strings.HasPrefix(p.ContentType, "multipart/"):
-		return m.multipart(ctx, p)
-	case strings.HasSuffix(p.ContentType, "-signature"):
+		return r.multipart(ctx, p)
+	case strings.HasSuffix(p.ContentType, "-signature"), p.ContentType == "application/applefile", r.placed[p]:
 		return nil
 	case p.isBody():
-		return m.content(ctx, p)
-	case p.isInline() && raster.IsSmall(p.Content):
-		return m.paragraph(fmt.Sprintf("[Small image %q, not shown]", p.name()))
+		return r.body(ctx, p)
+	case p.isInline() && isOneImage(p.Content) && p.damage() == nil:
+		return r.picture(ctx, p.file(r.encoding))
 	default:
-		return m.attachment(ctx, p)
+		return r.attachment(ctx, p.file(r.encoding))
 	}
 }
 
-func (m mailReader) multipart(ctx context.Context, p mailPart) error {
+var errTooDeep = errors.New("the e-mail's parts are nested too deeply")
+
+func (r reader) multipart(ctx context.Context, p part) error {
 	if err := p.damage(); err != nil {
 		return err
 	}
 	parts := p.children()
-	if p.ContentType == "multipart/alternative" && slices.ContainsFunc(parts, mailPart.isRich) {
-		// The plain version loses the tables, and often only asks the reader to open the other.
-		parts = slices.DeleteFunc(parts, func(p mailPart) bool { return p.isBody() && !p.isRich() })
+	switch p.ContentType {
+	case "multipart/alternative":
+		return r.alternative(ctx, parts)
+	case "multipart/related": // the body takes its pictures before they can count as attachments
+		parts = slices.Concat(partition(parts, func(p part) bool { return !p.isPicture() }))
 	}
-	for _, part := range parts {
-		if err := m.part(ctx, part); err != nil {
+	return r.parts(ctx, parts)
+}
+
+// alternative prefers HTML: the plain version loses the tables, and often only asks the reader to open the other.
+func (r reader) alternative(ctx context.Context, parts []part) error {
+	rich, others := partition(parts, part.isRich)
+	plain, others := partition(others, part.isBody)
+	before := r.Len()
+	if err := r.parts(ctx, rich); err != nil {
+		return err
+	}
+	if r.Len() > before {
+		plain = nil
+	}
+	// The other kinds of text are versions for watches and the like.
+	others = slices.DeleteFunc(others, func(p part) bool {
+		return strings.HasPrefix(p.ContentType, "text/") && p.ContentType != calendarType && p.FileName == "" && len(rich)+len(plain) > 0
+	})
+	return r.parts(ctx, slices.Concat(plain, others))
+}
+
+func partition(parts []part, is func(part) bool) (those, others []part) {
+	for _, p := range parts {
+		if is(p) {
+			those = append(those, p)
+		} else {
+			others = append(others, p)
+		}
+	}
+	return those, others
+}
+
+func (r reader) parts(ctx context.Context, parts []part) error {
+	for _, p := range parts {
+		if err := r.part(ctx, p); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// attachment adds an attachment. One that cannot be read is noted in the text and for the user, and is no error.
-func (m mailReader) attachment(ctx context.Context, p mailPart) error {
-	name := cmp.Or(p.name(), p.mediaType())
-	if err := m.paragraph(fmt.Sprintf("[Attachment %q]", name)); err != nil {
-		return err
+func (r reader) body(ctx context.Context, p part) error {
+	read := readPlain
+	switch parameters := p.parameters(); {
+	case p.ContentType == "text/html":
+		read = webpage.Files(r.place).Read
+	case strings.EqualFold(parameters["format"], "flowed"):
+		read = textReader(func(text string) string { return unflow(text, strings.EqualFold(parameters["delsp"], "yes")) })
 	}
-	err := m.content(ctx, p)
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, limit.ErrTooLong):
-		return fmt.Errorf("with the attachment %q, %w", name, err)
-	}
-	m.NoteUnread(fmt.Sprintf("the attachment %q: %v", name, err))
-	return m.paragraph(fmt.Sprintf("[It was not read: %v]", err))
+	return r.add(ctx, p.file(r.encoding), read)
 }
 
-// content adds all of a part or, with an error, none of it.
-func (m mailReader) content(ctx context.Context, p mailPart) error {
-	inner := m.Inner()
-	mediaType, charset := p.mediaType(), p.encoding(m.charset)
-	var err error
-	switch read := m.formats(p.name(), mediaType); {
-	case p.damage() != nil:
-		err = p.damage()
-	case mediaType == "message/rfc822", p.hasExtension(".eml"):
-		err = mailReader{Draft: inner, formats: m.formats, charset: m.charset, depth: m.depth}.message(ctx, p.Content)
-	case read != nil:
-		err = read(ctx, inner, p.Content, charset)
-	case strings.HasPrefix(mediaType, "text/"), p.hasExtension(".txt", ".md", ".csv", ".tsv", ".json", ".xml", ".log"):
-		err = readPlain(inner, p.Content, charset)
-	default:
-		err = errors.New("files of this kind are not supported")
+// place returns the picture that the body refers to by some address.
+func (r reader) place(address string) (data []byte, name string) {
+	found, exists := r.pictures[addressKey(address)]
+	if !exists {
+		return nil, ""
 	}
-	if err != nil {
-		return err
-	}
-	return m.Append(inner, p.name())
-}
-
-func (m mailReader) paragraph(text string) error {
-	if text = strings.TrimSpace(text); text != "" && m.Len() > 0 {
-		text = "\n\n" + text
-	}
-	return m.Write(text)
-}
-
-func readPlain(d *draft.Draft, data []byte, charset string) error {
-	text, err := draft.Decode(data, charset)
-	if err != nil {
-		return err
-	}
-	return d.Write(strings.TrimSpace(strings.ReplaceAll(string(text), "\r\n", "\n")))
+	r.placed[found] = true
+	return found.Content, found.FileName
 }

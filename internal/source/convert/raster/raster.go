@@ -106,14 +106,6 @@ func checkPixels(config image.Config, err error) error {
 	return nil
 }
 
-// IsSmall reports whether a picture is too small to be more than a logo or
-// a spacer, for which no document should need a model that sees images.
-func IsSmall(data []byte) bool {
-	const pixels = 400 * 300
-	config, _, err := image.DecodeConfig(bytes.NewReader(data))
-	return err == nil && config.Width*config.Height < pixels
-}
-
 func damagedImage(err error) error {
 	return fmt.Errorf("the image is damaged, or of a variety that is not supported: %w", err)
 }

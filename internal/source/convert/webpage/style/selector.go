@@ -1,0 +1,140 @@
+package style
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/andybalholm/cascadia"
+	"github.com/tdewolff/parse/v2/css"
+	"golang.org/x/net/html"
+)
+
+// A selector is a chain of compound selectors, such as p.note. The library matches those. The
+// chain is followed here, because the library takes time that is exponential in its length.
+type selector struct {
+	steps       []step // from the last to the first
+	specificity cascadia.Specificity
+	pseudo      string // "before", "after" or the like, or "" for the element itself
+}
+
+type step struct {
+	cascadia.Sel
+	combinator string // to the step that is written before it: " ", ">", "+" or "~"
+}
+
+func isCombinator(t css.Token) bool {
+	return t.TokenType == css.WhitespaceToken || t.TokenType == css.DelimToken && strings.Contains(">+~", string(t.Data))
+}
+
+// compile returns nil for a selector that the library does not know.
+func compile(source tokens) *selector {
+	var s selector
+	start, combinator := 0, " "
+	add := func(end int) bool {
+		compound, err := cascadia.ParseWithPseudoElement(respell(source[start:end]))
+		if err != nil || isCostly(source[start:end]) {
+			return false
+		}
+		s.steps = append(s.steps, step{compound, combinator})
+		s.specificity, s.pseudo, combinator = s.specificity.Add(compound.Specificity()), compound.PseudoElement(), " "
+		return true
+	}
+	for i, t := range source.outermost {
+		if !isCombinator(t) {
+			continue
+		}
+		if i > start && !add(i) {
+			return nil
+		}
+		if start = i + 1; t.TokenType == css.DelimToken {
+			combinator = string(t.Data)
+		}
+	}
+	if !add(len(source)) {
+		return nil
+	}
+	slices.Reverse(s.steps)
+	return &s
+}
+
+// isCostly reports whether a compound selector has so long a chain in its brackets that one match could take hours.
+func isCostly(compound tokens) bool {
+	const mostLinks, mostTokens = 2, 500
+	links := 0
+	for _, t := range compound {
+		if data := string(t.Data); data == " " || data == "~" || data == "has(" {
+			links++
+		}
+	}
+	return links > mostLinks || len(compound) > mostTokens
+}
+
+// respell writes the pseudo-classes that are newer than the library in terms of those that it knows.
+func respell(compound tokens) string {
+	var text strings.Builder
+	var closers []string
+	for i, t := range compound {
+		data := string(t.Data)
+		switch isPseudo := i > 0 && compound[i-1].TokenType == css.ColonToken; {
+		case isPseudo && (data == "is(" || data == "where("):
+			data, closers = "not(:not(", append(closers, "))")
+		case isPseudo && (data == "focus-within" || data == "focus-visible"):
+			data = "focus"
+		case t.TokenType == css.FunctionToken:
+			closers = append(closers, ")")
+		case data == ")" && len(closers) > 0:
+			data, closers = closers[len(closers)-1], closers[:len(closers)-1]
+		}
+		text.WriteString(data)
+	}
+	return text.String()
+}
+
+// keyOf returns "#id", ".class" or the tag that an element must have to match a selector, or "".
+func keyOf(source tokens) (key string) {
+	before := " "
+	for _, t := range source.outermost {
+		data := string(t.Data)
+		switch {
+		case isCombinator(t):
+			key, data = "", " "
+		case t.TokenType == css.HashToken:
+			key = unescape(data)
+		case t.TokenType == css.IdentToken && before == ".":
+			key = "." + unescape(data)
+		case t.TokenType == css.IdentToken && before == " ":
+			key = strings.ToLower(data)
+		}
+		before = data
+	}
+	return key
+}
+
+// match reports whether an element matches a chain, and if not, whether none further up can either.
+func (c *Cascade) match(steps []step, n *html.Node) (matches, hopeless bool) {
+	if c.tries++; c.tries > maxTries || !steps[0].Match(n) {
+		return false, c.tries > maxTries
+	}
+	if len(steps) == 1 {
+		return true, false
+	}
+	combinator := steps[0].combinator
+	for n = related(n, combinator); n != nil; n = related(n, combinator) {
+		matches, hopeless = c.match(steps[1:], n)
+		if matches || hopeless || combinator == ">" || combinator == "+" {
+			return matches, hopeless
+		}
+	}
+	return false, combinator == " "
+}
+
+// related returns the element that a combinator leads to first, or nil.
+func related(n *html.Node, combinator string) *html.Node {
+	if combinator == " " || combinator == ">" {
+		return n.Parent
+	}
+	for n = n.PrevSibling; n != nil && n.Type != html.ElementNode; {
+		n = n.PrevSibling
+	}
+	return n
+}
