@@ -73,7 +73,8 @@ var extendedName = regexp.MustCompile(`(?i)(name(?:\*0)?\*="?)([\w-]+)'`)
 
 // parseMediaType hands a file's name (RFC 2231) to the parser as an encoded word, since it would drop one that is not in UTF-8.
 func parseMediaType(header string) (name string, parameters map[string]string, invalid []string, err error) {
-	name, parameters, invalid, err = mediatype.Parse(extendedName.ReplaceAllString(header, "${1}utf-8'"))
+	name, parameters, invalid, err = mediatype.ParseWithOptions(extendedName.ReplaceAllString(header, "${1}utf-8'"),
+		mediatype.ParseOptions{StripMediaTypeInvalidCharacters: true})
 	if declared := extendedName.FindStringSubmatch(header); declared != nil {
 		for _, key := range []string{"name", "filename"} {
 			if value := parameters[key]; value != "" {

@@ -9,10 +9,10 @@ import (
 	"net/url"
 	"strings"
 
-	"winnow/internal/source/convert/raster"
-
 	"github.com/jhillyerd/enmime/v2"
 	"github.com/jhillyerd/enmime/v2/mediatype"
+
+	"winnow/internal/source/convert/raster"
 )
 
 // A part is one MIME part, with its transfer encoding undone.

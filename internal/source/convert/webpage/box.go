@@ -47,14 +47,14 @@ func (b *box) add(child *box) {
 	b.holdsGrid = b.holdsGrid || child.holdsGrid
 }
 
-func textBox(text string, s *style.Style) *box {
+func (t builder) textBox(text string, s *style.Style) *box {
 	own := *s
 	own.Display = style.Inline
 	if !s.ShowsText() {
 		text = " "
 	}
 	text = unseen.Replace(text)
-	return &box{Style: &own, text: text, length: len(strings.Trim(text, " \t\r\n\u00a0"))}
+	return &box{Style: t.shared(own), text: text, length: len(strings.Trim(text, " \t\r\n\u00a0"))}
 }
 
 var fractionClass = regexp.MustCompile(`(?i)cents|fraction|decimal`)
@@ -64,7 +64,7 @@ var unseen = strings.NewReplacer("\u00ad", "", "\u200b", "", "\ufeff", "", "\u03
 
 // boxesOf applies a page's styles to it.
 func boxesOf(ctx context.Context, document *html.Node) (*box, error) {
-	cascade := style.NewCascade()
+	cascade := style.NewCascade(document)
 	for n := range document.Descendants() {
 		if n.DataAtom == atom.Script && !strings.Contains(attribute(n, "type"), "json") {
 			cascade.HasScripts = true
@@ -77,13 +77,22 @@ func boxesOf(ctx context.Context, document *html.Node) (*box, error) {
 		}
 	}
 	root := &box{Style: style.Root(), node: document}
-	return root, builder{cascade: cascade}.fill(ctx, root, style.Counters{}, nil, nil)
+	return root, builder{cascade: cascade, styles: map[style.Style]*style.Style{}}.fill(ctx, root, style.Counters{}, nil, nil)
 }
 
 // A builder makes the boxes at some depth.
 type builder struct {
 	cascade *style.Cascade
+	styles  map[style.Style]*style.Style
 	depth   int
+}
+
+// shared returns the one copy of a style, which saves half the memory of a large page.
+func (t builder) shared(s style.Style) *style.Style {
+	if t.styles[s] == nil {
+		t.styles[s] = new(s)
+	}
+	return t.styles[s]
 }
 
 // fill adds the boxes of an element's content. before and after are the styles of text that a sheet adds, or nil.
@@ -93,14 +102,14 @@ func (t builder) fill(ctx context.Context, b *box, counters style.Counters, befo
 		if s != nil && s.Display != style.None {
 			counters = counters.Count(s, t.depth)
 			added := &box{Style: s, node: &html.Node{}}
-			added.add(textBox(s.Content(counters, b.attribute), s))
+			added.add(t.textBox(s.Content(counters, b.attribute), s))
 			b.add(added)
 		}
 	}
 	generate(before)
 	for n := range b.node.ChildNodes() {
 		if n.Type == html.TextNode {
-			text := textBox(n.Data, b.Style)
+			text := t.textBox(n.Data, b.Style)
 			text.isFraction = fractionClass.MatchString(b.attribute("class"))
 			b.add(text)
 		}
@@ -115,7 +124,7 @@ func (t builder) fill(ctx context.Context, b *box, counters style.Counters, befo
 			continue
 		}
 		counters = counters.Count(own, t.depth)
-		child := &box{Style: own, node: n}
+		child := &box{Style: t.shared(*own), node: n}
 		if err := t.fill(ctx, child, counters, before, after); err != nil {
 			return err
 		}

@@ -65,7 +65,7 @@ func declaredEncoding(page []byte) string {
 
 // checkTreeSize bounds the parser's memory. After any tag, it may copy every formatting element that was left open.
 func checkTreeSize(page []byte) error {
-	const maxElements, maxDepth = 3_000_000, 512
+	const maxElements, maxDepth = 2_000_000, 512
 	formatting := []atom.Atom{atom.A, atom.B, atom.Big, atom.Code, atom.Em, atom.Font, atom.I,
 		atom.Nobr, atom.S, atom.Small, atom.Strike, atom.Strong, atom.Tt, atom.U}
 	tokens := html.NewTokenizer(bytes.NewReader(page))

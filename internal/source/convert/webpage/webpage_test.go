@@ -142,3 +142,8 @@ func TestLongSelectorsEnd(t *testing.T) {
 	chain := "p " + strings.Repeat("div ", 40)
 	wantTexts(t, [][2]string{{"<style>" + chain + ",div:is(" + chain + "){display:none}</style>" + strings.Repeat("<div>", 400) + "a", "a"}})
 }
+
+func TestEndlessStylesAreRefused(t *testing.T) {
+	sheet := "<style>p{transition:" + strings.Repeat("x", 1<<20) + "}</style>"
+	converttest.WantError(t, convert.HTML, sheet+strings.Repeat("<p>a", 200), "style sheets", true)
+}

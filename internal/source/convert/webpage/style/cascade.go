@@ -11,37 +11,8 @@ import (
 	"winnow/internal/source/convert/limit"
 )
 
-// maxTries bounds the matching of selectors to a few seconds.
+// maxTries bounds the work on a page's styles, counted in comparisons of a selector with an element, to a few seconds.
 const maxTries = 100_000_000
-
-// browserSheet is what a browser does without being told.
-const browserSheet = `
-[hidden], script, style, template, noembed, noframes, datalist, rp, dialog:not([open]), [popover], audio, video,
-	svg title, desc, defs, symbol, metadata, annotation, annotation-xml, mphantom, svg [display=none] { display: none }
-html, body, title, address, article, aside, blockquote, caption, center, dd, details, dialog[open], dir, div, dl, dt, fieldset,
-	figcaption, figure, footer, form, h1, h2, h3, h4, h5, h6, header, hgroup, hr, legend, main, menu, nav, ol, p, pre, search,
-	section, summary, textarea, ul { display: block }
-li { display: list-item }
-table { display: table }
-thead, tbody, tfoot { display: table-row-group }
-tr { display: table-row }
-td, th { display: table-cell }
-button, label, select, svg, text, tspan[x], mtd { display: inline-block }
-template[shadowrootmode] { display: inline }
-[hidden] { display: none }
-svg [visibility=hidden] { visibility: hidden }
-s, strike { text-decoration: line-through }
-pre, textarea { white-space: pre }
-small { font-size: 80% }
-table, font[size], button, input, select, textarea { font-size: medium }
-q::before { content: "“" }
-q::after { content: "”" }
-ul, menu, dir { list-style: disc }
-ol, li[type="1"] { list-style: decimal }
-ol[type="a"], li[type="a"] { list-style: lower-alpha }
-ol[type="A"], li[type="A"] { list-style: upper-alpha }
-ol[type="i"], li[type="i"] { list-style: lower-roman }
-ol[type="I"], li[type="I"] { list-style: upper-roman }`
 
 // A Cascade is the style sheets of one page.
 type Cascade struct {
@@ -49,6 +20,7 @@ type Cascade struct {
 	HasScripts bool
 
 	rules        map[string][]*rule // by their selectors' keys
+	names        map[string]bool    // every "#id" and ".class" on the page
 	count, tries int
 }
 
@@ -59,9 +31,14 @@ type rule struct {
 	order        int
 }
 
-// NewCascade returns the cascade of a page without style sheets.
-func NewCascade() *Cascade {
-	c := &Cascade{rules: map[string][]*rule{}}
+// NewCascade returns the cascade of a page, as yet without its style sheets.
+func NewCascade(document *html.Node) *Cascade {
+	c := &Cascade{rules: map[string][]*rule{}, names: map[string]bool{}}
+	for n := range document.Descendants() {
+		for _, name := range namesOf(n) {
+			c.names[name] = true
+		}
+	}
 	c.addSheet(browserSheet, fromBrowser)
 	return c
 }
@@ -75,9 +52,12 @@ func (c *Cascade) addRules(s *scope) {
 		return
 	}
 	for _, source := range s.selectors {
-		key := keyOf(source)
+		key, canMatch := c.keyOf(source)
+		if !canMatch {
+			continue
+		}
 		c.rules[key] = append(c.rules[key], &rule{sync.OnceValue(func() *selector { return compile(source) }), declarations, s.origin, c.count})
-		c.count++
+		c.count, c.tries = c.count+1, c.tries+50+5*len(source) // this bounds the memory that rules take
 	}
 }
 
@@ -87,7 +67,7 @@ func (c *Cascade) Of(n *html.Node, parent *Style) (own, before, after *Style, er
 	for _, a := range n.Attr {
 		attributes[a.Key] = a.Val
 	}
-	matched := c.matching(n, attributes)
+	matched := c.matching(n)
 	if c.tries > maxTries {
 		return nil, nil, nil, limit.Errorf("the page's style sheets need more than the limit of %d million comparisons", maxTries/1_000_000)
 	}
@@ -103,20 +83,35 @@ func (c *Cascade) Of(n *html.Node, parent *Style) (own, before, after *Style, er
 	return own, pseudo("before"), pseudo("after"), nil
 }
 
-// matching returns the rules for an element, from the weakest to the strongest.
-func (c *Cascade) matching(n *html.Node, attributes map[string]string) (matched []*rule) {
-	keys := []string{"", n.Data, "#" + attributes["id"]}
-	for class := range strings.FieldsSeq(attributes["class"]) {
-		keys = append(keys, "."+class)
+func namesOf(n *html.Node) (names []string) {
+	for _, a := range n.Attr {
+		switch a.Key {
+		case "id":
+			names = append(names, "#"+a.Val)
+		case "class":
+			for class := range strings.FieldsSeq(a.Val) {
+				names = append(names, "."+class)
+			}
+		}
 	}
-	for _, key := range keys {
+	return names
+}
+
+// matching returns the rules for an element, from the weakest to the strongest.
+func (c *Cascade) matching(n *html.Node) (matched []*rule) {
+	for _, key := range append(namesOf(n), "", n.Data) {
 		for _, r := range c.rules[key] {
-			if c.tries++; r.selector() == nil {
+			if c.tries++; c.tries > maxTries {
+				return nil
+			}
+			if r.selector() == nil {
 				continue
 			}
 			if matches, _ := c.match(r.selector().steps, n); matches {
 				matched = append(matched, r)
-				c.tries += 10 * len(r.declarations) // sorting and applying them costs too
+				for _, d := range r.declarations {
+					c.tries += 10 + len(d.value) // applying it costs too
+				}
 			}
 		}
 	}

@@ -59,8 +59,9 @@ func eachCounter(list string, otherwise int, do func(name string, number int)) {
 
 // Content returns the text that is added before or after an element, without the glyphs of icon fonts.
 func (s *Style) Content(counters Counters, attribute func(name string) string) string {
+	const longest = 1000
 	var text strings.Builder
-	for rest := lex(s.content); len(rest) > 0 && string(rest[0].Data) != "/"; {
+	for rest := lex(s.content); len(rest) > 0 && text.Len() < longest && string(rest[0].Data) != "/"; {
 		end := len(rest)
 		for i := range rest.outermost {
 			end = i + 1
@@ -98,8 +99,9 @@ func unquote(t css.Token) string {
 }
 
 func numerals(stack []counter, separator, listStyle string) string {
+	const deepest = 10
 	var all []string
-	for _, c := range stack {
+	for _, c := range stack[max(len(stack)-deepest, 0):] {
 		all = append(all, numeral(*c.value, listStyle))
 	}
 	return strings.Join(all, separator)

@@ -1,6 +1,7 @@
 package style
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -23,7 +24,7 @@ type step struct {
 }
 
 func isCombinator(t css.Token) bool {
-	return t.TokenType == css.WhitespaceToken || t.TokenType == css.DelimToken && strings.Contains(">+~", string(t.Data))
+	return t.TokenType == css.WhitespaceToken || t.TokenType == css.DelimToken && bytes.ContainsAny(t.Data, ">+~")
 }
 
 // compile returns nil for a selector that the library does not know.
@@ -91,7 +92,8 @@ func respell(compound tokens) string {
 }
 
 // keyOf returns "#id", ".class" or the tag that an element must have to match a selector, or "".
-func keyOf(source tokens) (key string) {
+// It fails if the selector needs an id or a class that is nowhere on the page.
+func (c *Cascade) keyOf(source tokens) (key string, canMatch bool) {
 	before := " "
 	for _, t := range source.outermost {
 		data := string(t.Data)
@@ -105,9 +107,11 @@ func keyOf(source tokens) (key string) {
 		case t.TokenType == css.IdentToken && before == " ":
 			key = strings.ToLower(data)
 		}
-		before = data
+		if before = data; key != "" && (key[0] == '#' || key[0] == '.') && !c.names[key] {
+			return "", false
+		}
 	}
-	return key
+	return key, true
 }
 
 // match reports whether an element matches a chain, and if not, whether none further up can either.

@@ -37,7 +37,7 @@ func (c *Cascade) addSheet(sheet string, from origin) {
 	const maxDepth = 32
 	parser := css.NewParser(parse.NewInputString(sheet), false)
 	open, tooDeep := []scope{{origin: from, applies: true}}, 0
-	for {
+	for c.tries <= maxTries {
 		grammar, _, name := parser.Next()
 		inner := &open[len(open)-1]
 		switch grammar {
@@ -54,6 +54,7 @@ func (c *Cascade) addSheet(sheet string, from origin) {
 				tooDeep++
 			} else {
 				open = append(open, inner.enter(string(name), slices.Clone(parser.Values())))
+				c.tries += len(open[len(open)-1].selectors)
 			}
 		case css.EndRulesetGrammar, css.EndAtRuleGrammar:
 			if c.addRules(inner); tooDeep > 0 {
@@ -85,13 +86,13 @@ func (s scope) enter(keyword string, prelude tokens) scope {
 
 // nest spells out the selectors of a rule inside another, in which & stands for the outer one's.
 func nest(outer, inner []tokens) (all []tokens) {
-	const most = 1000
+	const most, longest = 1000, 200
 	if outer == nil {
 		return inner
 	}
 	for _, parent := range outer {
 		for _, child := range inner {
-			if len(all) == most {
+			if len(all) == most || len(parent)+len(child) > longest {
 				return all
 			}
 			if at := slices.IndexFunc(child, func(t css.Token) bool { return string(t.Data) == "&" }); at >= 0 {

@@ -73,7 +73,7 @@ func (s *Style) ShowsText() bool {
 // values are those of one element's properties.
 type values map[string]string
 
-func (v values) is(property string, any ...string) bool { return slices.Contains(any, v[property]) }
+func (v values) is(property string, among ...string) bool { return slices.Contains(among, v[property]) }
 
 func (v values) pixels(property string) float64 {
 	length, _ := pixels(v[property], normalSize)
