@@ -188,6 +188,16 @@ func (p *Part) Related(kind string) (*Part, error) {
 // Part returns the part that a relationship's id refers to, or nil.
 func (p *Part) Part(id string) (*Part, error) { return p.pkg.part(p.relations[id]) }
 
+// Stream returns a part that may be too large to hold, with its relationships but no root, and its file for [Walk].
+func (p *Part) Stream(id string) (*Part, *zip.File, error) {
+	name := p.relations[id]
+	if p.pkg.files[name] == nil {
+		return nil, nil, ErrMissing
+	}
+	part := &Part{pkg: p.pkg}
+	return part, p.pkg.files[name], part.readRelations(name)
+}
+
 // Extension is that of the file that a relationship's id refers to, in lower case.
 func (p *Part) Extension(id string) string { return path.Ext(p.relations[id]) }
 

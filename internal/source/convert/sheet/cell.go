@@ -1,11 +1,9 @@
 package sheet
 
 import (
-	"math"
 	"strconv"
-	"strings"
 
-	"winnow/internal/source/convert/draft"
+	"winnow/internal/source/convert/ooxml/numfmt"
 )
 
 // The texts of cells whose content cannot be read.
@@ -41,38 +39,41 @@ func (c storedCell) isPlaceholder() bool { return c.isFormula && (c.value == "0"
 
 // A style is what matters of a cell's formatting.
 type style struct {
-	format *format
-	font   draft.Style
+	format *numfmt.Format
+	font   font
 }
 
-var defaultStyle = style{format: parseFormat(general)}
+var defaultStyle = style{format: numfmt.Parse("")}
 
 func (w *Workbook) readStyles() {
 	styles := w.file.Styles
 	if styles == nil || styles.CellXfs == nil {
 		return
 	}
-	formats := map[int]*format{}
+	formats := map[int]*numfmt.Format{}
 	if styles.NumFmts != nil {
 		for _, custom := range styles.NumFmts.NumFmt {
-			formats[custom.NumFmtID] = parseFormat(custom.FormatCode)
+			formats[custom.NumFmtID] = numfmt.Parse(custom.FormatCode)
 		}
 	}
 	for _, xf := range styles.CellXfs.Xf {
 		s := defaultStyle
 		if id := xf.NumFmtID; id != nil {
 			if formats[*id] == nil {
-				formats[*id] = parseFormat(builtInFormat(*id))
+				formats[*id] = numfmt.Parse(numfmt.BuiltIn(*id))
 			}
 			s.format = formats[*id]
 		}
 		if id := xf.FontID; id != nil && styles.Fonts != nil && *id >= 0 && *id < len(styles.Fonts.Font) {
 			font := styles.Fonts.Font[*id]
 			if font.Strike != nil && (font.Strike.Val == nil || *font.Strike.Val) {
-				s.font = draft.Struck
+				s.font.set("strike", "")
 			}
 			if font.VertAlign != nil && font.VertAlign.Val != nil {
-				s.font |= fontStyle("vertAlign", *font.VertAlign.Val)
+				s.font.set("vertAlign", *font.VertAlign.Val)
+			}
+			if font.Name != nil && font.Name.Val != nil {
+				s.font.set("rFont", *font.Name.Val)
 			}
 		}
 		w.styles = append(w.styles, s)
@@ -90,7 +91,6 @@ func (w *Workbook) styleOf(c storedCell) style {
 func (s *Sheet) cell(c storedCell, plain string) Cell {
 	style := s.book.styleOf(c)
 	cell, runs := Cell{Text: plain}, c.runs
-	number, err := strconv.ParseFloat(strings.TrimSpace(c.value), 64)
 	switch {
 	case c.isPlaceholder() && (s.uncalculated || c.value == "" && (c.kind != "str" || !c.hasValue)):
 		return Cell{Text: Unsaved}
@@ -98,36 +98,22 @@ func (s *Sheet) cell(c storedCell, plain string) Cell {
 		return Cell{Text: pictureInCell}
 	case c.kind == "e", c.kind == "d" && isNumeral(plain):
 		cell.Text = c.value
-	case (c.kind == "" || c.kind == "n") && err == nil && !math.IsInf(number, 0) && !math.IsNaN(number):
-		cell = s.book.numberCell(c, number, plain)
-	case style.format.hidesText():
-		return Cell{Concealed: c.hasValue || c.kind == "inlineStr"}
-	case c.kind == "s" && err == nil:
-		runs = s.book.richStrings[int(number)]
+	case c.kind == "", c.kind == "n":
+		if text, ok := style.format.Show(numfmt.Number{Stored: c.value, IsComputed: c.isFormula, From1904: s.book.from1904, Spelled: plain}); ok {
+			cell = Cell{Text: text, IsNumber: true, Concealed: text == ""}
+		}
+	case style.format.HidesText():
+		return Cell{Concealed: true}
+	case c.kind == "s":
+		runs = s.book.richStrings[whole(c.value)]
 	}
-	if style.font != 0 && len(runs) == 0 {
+	if style.font.matters() && len(runs) == 0 {
 		runs = []run{{text: []byte(cell.Text)}}
 	}
-	if style.font != 0 || hasStyle(runs) {
+	if style.font.matters() || anyFontMatters(runs) {
 		cell.Text = marked(runs, style.font)
 	}
 	return cell
-}
-
-func (w *Workbook) numberCell(c storedCell, number float64, plain string) Cell {
-	format := w.styleOf(c).format
-	switch section := format.sectionFor(number); {
-	case section.isEmpty() && (number != 0 || format.sectionFor(1).isEmpty()):
-		return Cell{Concealed: true}
-	case section.clock.isSet() && (math.Abs(number) > lastDay || number < 0 && section.clock.date):
-		format = defaultStyle.format // no calendar has such a day
-	case section.clock.isSet():
-		if shown, err := strconv.ParseFloat(plain, 64); err == nil && math.Abs(shown-number) < 1e-6 {
-			plain = "" // the library gave up
-		}
-		return Cell{Text: section.clock.show(number, plain, w.from1904), IsNumber: true}
-	}
-	return Cell{Text: format.showNumber(exactly(c.value, number), number, c.isFormula), IsNumber: true}
 }
 
 func isNumeral(text string) bool {

@@ -1,14 +1,17 @@
 package sheet
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/limit"
+	"winnow/internal/source/convert/ooxml/drawing"
 )
 
 // Read is the [draft.Reader] of a workbook that is one document.
@@ -21,97 +24,97 @@ func Read(ctx context.Context, d *draft.Draft, data []byte, _ string) error {
 		return err
 	}
 	defer book.Close()
-	flow := draft.NewFlow(d)
+	w := drawing.NewWriter(ctx, d)
 	for _, sheet := range book.Sheets {
-		if !sheet.Hidden {
-			flow.Fail(sheet.write(d, &flow))
+		if !sheet.Hidden && w.Err() == nil {
+			pieces, err := sheet.pieces(d, w)
+			w.Fail(err)
+			sheet.write(w, pieces)
 		}
 	}
-	return flow.Err()
+	return w.Err()
 }
 
-// A shownRow is the cells of a row that have text, from the left.
-type shownRow struct {
-	line  int
-	cells []shownCell
-}
-
-type shownCell struct {
-	column int
-	text   string
-}
-
-// write sets the sheet under its name, with what floats over it before the first row that is not above that.
-func (s *Sheet) write(d *draft.Draft, flow *draft.Flow) error {
-	rows, err := s.shownRows(d)
-	if err != nil {
-		return err
-	}
-	if len(rows) == 0 {
-		return nil
-	}
-	flow.Separate(draft.ParagraphGap)
-	flow.Words("# " + s.Name)
-	writeMargin(flow, s.margins[pageHeader])
-	columns := usedColumns(rows)
-	for _, row := range rows {
-		row.write(flow, columns)
-		if flow.Err() != nil {
-			break
-		}
-	}
-	writeMargin(flow, s.margins[pageFooter])
-	return nil
-}
-
-// shownRows collects the rows, since only all of them together tell which columns are empty.
-func (s *Sheet) shownRows(d *draft.Draft) (rows []shownRow, _ error) {
-	size := d.Len()
+// pieces collects all that a sheet shows, in reading order, since only all of it together tells which columns are empty.
+func (s *Sheet) pieces(d *draft.Draft, w *drawing.Writer) (pieces []piece, _ error) {
+	size, hiddenRows := d.Len(), map[int]bool{}
 	for row, err := range s.Rows() {
 		if err != nil {
 			return nil, err
+		} else if row.Hidden {
+			hiddenRows[row.Line] = true
+			continue
 		}
-		shown := shownRow{line: row.Line}
 		for column, cell := range row.Cells {
-			if row.Hidden || s.HidesColumn(column) || strings.TrimSpace(cell.Text) == "" {
+			if s.HidesColumn(column) || strings.TrimSpace(cell.Text) == "" {
 				continue
 			}
 			if cell.Text == Unsaved || cell.Text == pictureInCell {
-				d.NoteUnread(fmt.Sprintf("sheet %q: a %s", s.Name, strings.Trim(cell.Text, "[]")))
+				d.NoteUnread(fmt.Sprintf("a %s, on the sheet %q", strings.Trim(cell.Text, "[]"), s.Name))
 			}
-			shown.cells, size = append(shown.cells, shownCell{column, cell.Text}), size+len(cell.Text)+len(" | ")
+			pieces, size = append(pieces, piece{line: row.Line, column: column, text: cell.Text}), size+len(cell.Text)+len(" | ")
 		}
 		if size > d.MaxTextBytes {
 			return nil, limit.Errorf("the text is longer than the limit of %s", limit.Size(d.MaxTextBytes))
-		} else if len(shown.cells) > 0 {
-			rows = append(rows, shown)
 		}
 	}
-	return rows, nil
+	floating := slices.DeleteFunc(append(s.drawings(w), s.controls(w)...), func(p piece) bool { return !p.isBlock && hiddenRows[p.line] })
+	pieces = append(pieces, floating...)
+	slices.SortStableFunc(pieces, func(a, b piece) int { return cmp.Or(a.line-b.line, a.column-b.column) })
+	return pieces, nil
 }
 
-func usedColumns(rows []shownRow) (columns []int) {
-	for _, row := range rows {
-		for _, cell := range row.cells {
-			if at, found := slices.BinarySearch(columns, cell.column); !found {
-				columns = slices.Insert(columns, at, cell.column)
-			}
-		}
+// write sets the sheet under its name, unless it shows nothing.
+func (s *Sheet) write(w *drawing.Writer, pieces []piece) {
+	if len(pieces) == 0 {
+		return
 	}
-	return columns
+	w.Separate(draft.ParagraphGap)
+	w.Line("# " + s.Name)
+	writeMargin(w, s.margins[pageHeader])
+	columns := usedColumns(pieces)
+	for len(pieces) > 0 && w.Err() == nil {
+		count := 1
+		for count < len(pieces) && pieces[count].line == pieces[0].line {
+			count++
+		}
+		writeRow(w, pieces[:count], columns)
+		pieces = pieces[count:]
+	}
+	writeMargin(w, s.margins[pageFooter])
 }
 
-// write keeps each cell in its column, and leaves out the empty ones after the last.
-func (r shownRow) write(flow *draft.Flow, columns []int) {
-	flow.StartRow()
-	for cells := r.cells; len(cells) > 0; columns = columns[1:] {
-		flow.StartCell()
-		if cells[0].column == columns[0] {
-			flow.Words(cells[0].text)
-			cells = cells[1:]
+func usedColumns(pieces []piece) []int {
+	used := map[int]bool{}
+	for _, p := range pieces {
+		if !p.isBlock {
+			used[p.column] = true
 		}
 	}
-	flow.EndRow()
+	return slices.Sorted(maps.Keys(used))
+}
+
+// writeRow keeps each piece in its column, and leaves out the empty cells after the last.
+func writeRow(w *drawing.Writer, pieces []piece, columns []int) {
+	for _, p := range pieces {
+		if p.isBlock {
+			w.Separate(draft.LineGap)
+			p.write()
+		}
+	}
+	w.StartRow()
+	started := 0
+	for _, p := range slices.DeleteFunc(pieces, func(p piece) bool { return p.isBlock }) {
+		for ; started < len(columns) && columns[started] <= p.column; started++ {
+			w.StartCell()
+		}
+		if w.Separate(draft.WordGap); p.write != nil {
+			p.write()
+		} else {
+			w.Text(p.text, 0)
+		}
+	}
+	w.EndRow()
 }
 
 // The elements that hold what is printed above and below each page.
@@ -127,12 +130,11 @@ var (
 )
 
 // writeMargin writes a header or a footer, without the parts that number the pages.
-func writeMargin(flow *draft.Flow, margin string) {
+func writeMargin(w *drawing.Writer, margin string) {
 	const ampersand = "\x00"
 	for _, part := range marginPart.Split(strings.ReplaceAll(margin, "&&", ampersand), -1) {
 		if !marginPage.MatchString(part) {
-			flow.Separate(draft.LineGap)
-			flow.Words(strings.ReplaceAll(marginCode.ReplaceAllString(part, ""), ampersand, "&"))
+			w.Line(strings.ReplaceAll(marginCode.ReplaceAllString(part, ""), ampersand, "&"))
 		}
 	}
 }

@@ -18,7 +18,7 @@ func (w *Workbook) plainRow(formatted []string, stored []storedCell) []string {
 		}
 		switch shown := &formatted[c.column]; {
 		case c.kind == "s", c.kind == "inlineStr":
-			if w.styleOf(c).format.addsToText() {
+			if w.styleOf(c).format.AddsToText() {
 				*shown = strings.TrimSpace(*shown)
 			}
 		case *shown != c.value:

@@ -16,7 +16,7 @@ import (
 // A run is a piece of a cell's text.
 type run struct {
 	text    []byte
-	style   draft.Style
+	font    font
 	hasFont bool // without one of its own, it has the cell's
 }
 
@@ -35,7 +35,7 @@ func (r *richText) visit(token xml.Token) {
 			r.inText = t.Name.Local == "t"
 			last := &r.runs[len(r.runs)-1]
 			last.hasFont = last.hasFont || t.Name.Local == "rPr"
-			last.style |= fontStyle(t.Name.Local, ooxml.Attribute(t, "val"))
+			last.font.set(t.Name.Local, ooxml.Attribute(t, "val"))
 		}
 	case xml.EndElement:
 		r.inRun, r.inText = r.inRun && t.Name.Local != "r", false
@@ -47,35 +47,43 @@ func (r *richText) visit(token xml.Token) {
 	}
 }
 
-func fontStyle(property, value string) draft.Style {
+// A font is what matters of one to the meaning of a text.
+type font struct {
+	style   draft.Style
+	symbols string // its name, if it draws symbols in place of letters
+}
+
+func (f *font) set(property, value string) {
 	switch {
 	case property == "strike" && (value == "" || isTrue(value)):
-		return draft.Struck
+		f.style |= draft.Struck
 	case property == "vertAlign" && value == "superscript":
-		return draft.Raised
+		f.style |= draft.Raised
 	case property == "vertAlign" && value == "subscript":
-		return draft.Lowered
-	default:
-		return 0
+		f.style |= draft.Lowered
+	case property == "rFont" && ooxml.Symbols(value, "a") != "a":
+		f.symbols = value
 	}
 }
 
+func (f font) matters() bool { return f != font{} }
+
 func isTrue(value string) bool { return value == "1" || value == "true" }
 
-func hasStyle(runs []run) bool {
-	return slices.ContainsFunc(runs, func(r run) bool { return r.style != 0 })
+func anyFontMatters(runs []run) bool {
+	return slices.ContainsFunc(runs, func(r run) bool { return r.font.matters() })
 }
 
 // readRichStrings keeps the runs of those shared strings in which they can matter. The library has the text of the others.
 func (w *Workbook) readRichStrings(part *zip.File) error {
-	const runBytes = 40
-	anyFont := slices.ContainsFunc(w.styles, func(s style) bool { return s.font != 0 })
+	const runBytes = 56
+	anyFont := slices.ContainsFunc(w.styles, func(s style) bool { return s.font.matters() })
 	var text richText
 	index, held := 0, int64(0)
 	return w.walk(part, func(token xml.Token, _ int) error {
 		text.visit(token)
 		if end, ends := token.(xml.EndElement); ends && end.Name.Local == "si" {
-			if len(text.runs) > 0 && (anyFont || hasStyle(text.runs)) {
+			if len(text.runs) > 0 && (anyFont || anyFontMatters(text.runs)) {
 				w.richStrings[index] = text.runs
 				for _, r := range text.runs {
 					held += int64(len(r.text)) + runBytes
@@ -93,17 +101,19 @@ func (w *Workbook) readRichStrings(part *zip.File) error {
 var escapedCharacter = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
 
 // marked writes runs in the notation for struck, raised and lowered text.
-func marked(runs []run, cellFont draft.Style) string {
+func marked(runs []run, cellFont font) string {
 	d := draft.New(draft.Options{MaxTextBytes: math.MaxInt})
 	flow := draft.NewFlow(d)
 	for _, r := range runs {
-		if flow.Style = r.style; !r.hasFont {
-			flow.Style = cellFont
+		if !r.hasFont {
+			r.font = cellFont
 		}
-		flow.Verbatim(escapedCharacter.ReplaceAllStringFunc(string(r.text), func(escape string) string {
+		text := escapedCharacter.ReplaceAllStringFunc(string(r.text), func(escape string) string {
 			code, _ := strconv.ParseUint(escape[2:6], 16, 16)
 			return string(rune(code))
-		}))
+		})
+		flow.Style = r.font.style
+		flow.Verbatim(ooxml.Symbols(r.font.symbols, text))
 	}
 	content, _ := d.Content() // the only error is that there is no text
 	return content.Text

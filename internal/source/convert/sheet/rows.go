@@ -33,7 +33,7 @@ func (s *Sheet) Rows() iter.Seq2[Row, error] {
 		if err == nil {
 			defer library.Close()
 			r := rowReader{sheet: s, library: library, merger: merger{sheet: s, waiting: s.merges}, yield: yield}
-			err = s.book.walk(s.part, r.visit)
+			err = s.book.walk(s.markup, r.visit)
 		}
 		if err != nil && !errors.Is(err, errStopped) {
 			yield(Row{}, err)

@@ -18,12 +18,13 @@ type Sheet struct {
 	Hidden bool
 
 	book          *Workbook
-	part          *zip.File
+	part          *ooxml.Part
+	markup        *zip.File
 	hiddenColumns []bool
 	merges        []merge // from the top
 	uncalculated  bool    // no formula in it has a real result
 	margins       map[string]string
-	hasObjects    bool
+	legacyDrawing string // the id of the part that has its controls and notes
 }
 
 // HidesColumn reports whether a column, from 0, is hidden.
@@ -38,7 +39,7 @@ func (s *Sheet) scan() error {
 	var cells cellReader
 	var inside string
 	s.uncalculated, s.margins = s.book.asksToCalculate, map[string]string{}
-	err := s.book.walk(s.part, func(token xml.Token, _ int) error {
+	err := s.book.walk(s.markup, func(token xml.Token, _ int) error {
 		if c, isComplete := cells.visit(token); isComplete && c.isFormula && !c.isPlaceholder() {
 			s.uncalculated = false
 		}
@@ -74,8 +75,8 @@ func (s *Sheet) scanElement(e xml.StartElement) {
 		if m, ok := parseMerge(ooxml.Attribute(e, "ref")); ok {
 			s.merges = append(s.merges, m)
 		}
-	case "oleObject":
-		s.hasObjects = true
+	case "legacyDrawing":
+		s.legacyDrawing = ooxml.Attribute(e, "id")
 	}
 }
 
@@ -90,7 +91,4 @@ func isHidden(e xml.StartElement, sizeAttribute string) bool {
 	return err == nil && size < least && (isTrue(ooxml.Attribute(e, "customWidth")) || isTrue(ooxml.Attribute(e, "customHeight")))
 }
 
-func integer(e xml.StartElement, attribute string) int {
-	n, _ := strconv.Atoi(ooxml.Attribute(e, attribute))
-	return n
-}
+func integer(e xml.StartElement, attribute string) int { return whole(ooxml.Attribute(e, attribute)) }

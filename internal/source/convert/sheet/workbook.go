@@ -9,9 +9,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/xuri/excelize/v2"
 
@@ -25,7 +23,6 @@ type Workbook struct {
 
 	ctx      context.Context //nolint:containedctx // it ends the reading of rows, which are an iterator
 	file     *excelize.File
-	parts    map[string]*zip.File
 	maxBytes int64
 
 	styles          []style
@@ -37,7 +34,7 @@ type Workbook struct {
 // OpenWorkbook checks a whole file before any row is read. maxBytes bounds
 // one cell, and what is unpacked into memory. Errors are as those of convert.Read.
 func OpenWorkbook(ctx context.Context, data []byte, maxBytes int64) (_ *Workbook, err error) {
-	w := &Workbook{ctx: ctx, maxBytes: maxBytes, parts: map[string]*zip.File{}, richStrings: map[int][]run{}}
+	w := &Workbook{ctx: ctx, maxBytes: maxBytes, richStrings: map[int][]run{}}
 	defer func() {
 		if err != nil && w.file != nil {
 			_ = w.Close()
@@ -51,9 +48,6 @@ func OpenWorkbook(ctx context.Context, data []byte, maxBytes int64) (_ *Workbook
 	if err := checkSize(archive, int64(len(data)), maxBytes); err != nil {
 		return nil, err
 	}
-	for _, part := range archive.File {
-		w.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part
-	}
 	w.file, err = excelize.OpenReader(bytes.NewReader(data), excelize.Options{ShortDatePattern: "yyyy-mm-dd", UnzipXMLSizeLimit: 4 << 20})
 	if err == nil && len(w.file.GetSheetList()) == 0 {
 		err = errors.New("it has no sheets")
@@ -62,12 +56,12 @@ func OpenWorkbook(ctx context.Context, data []byte, maxBytes int64) (_ *Workbook
 		return nil, fmt.Errorf("the file is damaged, or is not .xlsx: %w", err)
 	}
 	w.readStyles()
-	if part := w.parts["xl/sharedstrings.xml"]; part != nil {
+	for _, part := range ooxml.PartsNamed(archive, "xl/[sS]hared[sS]trings.xml") {
 		if err := w.readRichStrings(part); err != nil {
 			return nil, err
 		}
 	}
-	return w, w.readSheets()
+	return w, w.readSheets(data)
 }
 
 func checkSize(archive *zip.Reader, packed, maxBytes int64) error {
@@ -77,22 +71,22 @@ func checkSize(archive *zip.Reader, packed, maxBytes int64) error {
 	return cmp.Or(ooxml.CheckUnpacked(archive.File, max(maxBytes, maxRatio*packed)), ooxml.CheckUnpacked(held, max(maxBytes, 2*packed)))
 }
 
-func (w *Workbook) readSheets() error {
-	book := w.file.WorkBook
-	w.from1904 = book.WorkbookPr != nil && book.WorkbookPr.Date1904
-	w.asksToCalculate = book.CalcPr != nil && book.CalcPr.FullCalcOnLoad != nil && *book.CalcPr.FullCalcOnLoad
-	parts := map[string]*zip.File{}
-	for _, main := range w.related("") {
-		if path.Base(main.Name) != "app.xml" {
-			for id, p := range w.related(main.Name) {
-				parts[id] = p
-			}
-		}
+func (w *Workbook) readSheets(data []byte) error {
+	pkg, err := ooxml.OpenPackage(w.ctx, data, ".xlsx", int(w.maxBytes))
+	if err != nil {
+		return err
 	}
-	for _, entry := range book.Sheets.Sheet {
-		s := &Sheet{Name: entry.Name, Hidden: entry.State != "" && entry.State != "visible", book: w, part: parts[entry.ID]}
-		if s.part == nil {
-			return fmt.Errorf("the file is damaged: the sheet %q is missing", s.Name)
+	main, err := pkg.Main("xl/workbook.xml")
+	if err != nil {
+		return err
+	}
+	w.from1904, w.asksToCalculate = main.Root().Child("workbookPr").Is("date1904"), main.Root().Child("calcPr").Is("fullCalcOnLoad")
+	for _, entry := range main.Root().Child("sheets").Children() {
+		s := &Sheet{Name: entry.Attr("name"), Hidden: cmp.Or(entry.Attr("state"), "visible") != "visible", book: w}
+		if s.part, s.markup, err = main.Stream(entry.Attr("r:id")); err != nil && s.Hidden {
+			continue // as is a module of macros
+		} else if err != nil {
+			return fmt.Errorf("the sheet %q is damaged: %w", s.Name, err)
 		}
 		if err := s.scan(); err != nil {
 			return err
@@ -100,26 +94,6 @@ func (w *Workbook) readSheets() error {
 		w.Sheets = append(w.Sheets, s)
 	}
 	return nil
-}
-
-func (w *Workbook) related(name string) map[string]*zip.File {
-	folder, own := path.Split(name)
-	found := map[string]*zip.File{}
-	if part := w.parts[strings.ToLower(folder+"_rels/"+own+".rels")]; part != nil {
-		_ = w.walk(part, func(token xml.Token, _ int) error {
-			if e, ok := token.(xml.StartElement); ok {
-				target := ooxml.Attribute(e, "Target")
-				if !path.IsAbs(target) {
-					target = path.Join("/", folder, target)
-				}
-				if p := w.parts[strings.ToLower(target[1:])]; p != nil {
-					found[ooxml.Attribute(e, "Id")] = p
-				}
-			}
-			return nil
-		})
-	}
-	return found
 }
 
 func (w *Workbook) walk(part *zip.File, visit func(token xml.Token, depth int) error) error {

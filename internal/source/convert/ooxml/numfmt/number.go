@@ -1,4 +1,4 @@
-package sheet
+package numfmt
 
 import (
 	"math"
@@ -6,11 +6,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/shopspring/decimal"
 )
 
-// A digitPattern is what a section does to a number. The library's own formatting does not serve:
+// A digitPattern is what a section does to a number. The formatting of excelize does not serve:
 // it rounds, and it ignores conditions, the section for zero and the words around General.
 type digitPattern struct {
 	before, after string
@@ -85,7 +86,7 @@ func exactly(stored string, number float64) decimal.Decimal {
 }
 
 // showNumber writes a number as its format does, but with its sign and all its digits.
-func (f *format) showNumber(exact decimal.Decimal, number float64, isComputed bool) string {
+func (f *Format) showNumber(exact decimal.Decimal, number float64, isComputed bool) string {
 	s := f.sectionFor(number)
 	if number == 0 && (s.isEmpty() || !s.has("0", "#") && strings.ContainsAny(textOf(s.tokens), "-–—")) {
 		s = f.sectionFor(1) // accountants write zero as a dash
@@ -102,13 +103,16 @@ func (f *format) showNumber(exact decimal.Decimal, number float64, isComputed bo
 			size = rounded
 		}
 	}
-	text := p.show(size)
-	if number < 0 && size.IsZero() {
+	switch before := strings.TrimLeft(p.before, " "); {
+	case number < 0 && size.IsZero():
 		return f.showNumber(size, 0, false)
-	} else if number < 0 && p.minusSigns() <= f.sectionFor(-number).digits.minusSigns() {
-		return "-" + text
+	case number >= 0, p.minusSigns() > f.sectionFor(-number).digits.minusSigns():
+	case utf8.RuneCountInString(before) == 1: // -$5
+		p.before = "-" + before
+	default:
+		p.before += "-"
 	}
-	return text
+	return p.show(size)
 }
 
 // minusSigns counts what a reader could take for one.

@@ -1,15 +1,17 @@
-package sheet
+// Package numfmt shows a number by one of Excel's number formats, but never without its sign or a digit.
+package numfmt
 
 import (
 	"cmp"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// A format is a number format. Its sections are for positive numbers, negative ones, zero and text, unless they have conditions.
-type format struct {
+// A Format is a number format. Its sections are for positive numbers, negative ones, zero and text, unless they have conditions.
+type Format struct {
 	numbers []section
 	text    *section
 }
@@ -31,7 +33,7 @@ type token struct{ symbol, text string }
 const general = "general"
 
 // builtInFormats are those that a file names by number alone. The dates and times among them are only
-// for what the library cannot show, and for those whose spelling depends on the reader's country.
+// for what excelize cannot show, and for those whose spelling depends on the reader's country.
 var builtInFormats = map[string][]int{
 	`0`: {1, 59}, `0.00`: {2, 60}, `#,##0`: {3, 61}, `#,##0.00`: {4, 62}, `0%`: {9, 67}, `0.00%`: {10, 68},
 	`0.00E+00`: {11, 48}, `# ?/?`: {12, 69}, `# ??/??`: {13, 70},
@@ -42,7 +44,8 @@ var builtInFormats = map[string][]int{
 	`mm:ss`: {45, 47, 78, 80}, `[h]:mm:ss`: {46, 79},
 }
 
-func builtInFormat(id int) string {
+// BuiltIn returns the code of the format with some number.
+func BuiltIn(id int) string {
 	for code, ids := range builtInFormats {
 		if slices.Contains(ids, id) {
 			return code
@@ -56,7 +59,8 @@ var (
 	condition   = regexp.MustCompile(`^\[(<>|<=|>=|<|>|=) *([-+.\deE]+)\]$`)
 )
 
-func parseFormat(code string) *format {
+// Parse reads a format's code. "" is General.
+func Parse(code string) *Format {
 	const longest = 1024 // Excel allows 255 characters
 	if len(code) > longest {
 		code = general
@@ -69,7 +73,7 @@ func parseFormat(code string) *format {
 			sections[len(sections)-1].add(text)
 		}
 	}
-	f := &format{numbers: sections[:min(len(sections), 3)]}
+	f := &Format{numbers: sections[:min(len(sections), 3)]}
 	if last := len(sections) - 1; last >= 3 || sections[last].has("@") {
 		f.numbers, f.text = sections[:min(last, 3)], &sections[last]
 	}
@@ -122,8 +126,34 @@ func textOf(tokens []token) string {
 	return text.String()
 }
 
+// A Number is a value to be shown.
+type Number struct {
+	Stored     string
+	IsComputed bool // by a formula
+	From1904   bool // its days count from 1904, not 1900
+	// Spelled is the value as excelize shows it, or "". It is used for a date, whose words depend on a language.
+	Spelled string
+}
+
+// Show returns "" if the format hides the number, and not ok if what is stored is no number.
+func (f *Format) Show(n Number) (text string, ok bool) {
+	number, err := strconv.ParseFloat(strings.TrimSpace(n.Stored), 64)
+	if err != nil || math.IsInf(number, 0) || math.IsNaN(number) {
+		return "", false
+	}
+	switch s := f.sectionFor(number); {
+	case s.isEmpty() && (number != 0 || f.sectionFor(1).isEmpty()):
+		return "", true
+	case s.clock.isSet() && (math.Abs(number) > lastDay || number < 0 && s.clock.date && !n.From1904):
+		f = Parse(general) // no calendar has such a day
+	case s.clock.isSet():
+		return s.clock.show(number, n.trustedSpelling(number), n.From1904), true
+	}
+	return f.showNumber(exactly(n.Stored, number), number, n.IsComputed), true
+}
+
 // sectionFor returns the section that shows a number.
-func (f *format) sectionFor(number float64) *section {
+func (f *Format) sectionFor(number float64) *section {
 	last := len(f.numbers) - 1
 	for i := range last {
 		s := &f.numbers[i]
@@ -144,8 +174,8 @@ func (f *format) sectionFor(number float64) *section {
 	return &f.numbers[last]
 }
 
-// hidesText reports whether a text is not shown, as with the format ;;;.
-func (f *format) hidesText() bool { return f.text != nil && f.text.isEmpty() }
+// HidesText reports whether a text is not shown, as with the format ;;;.
+func (f *Format) HidesText() bool { return f.text != nil && f.text.isEmpty() }
 
-// addsToText reports whether a text is shown with padding or words around it.
-func (f *format) addsToText() bool { return f.text != nil && len(f.text.tokens) > 1 }
+// AddsToText reports whether a text is shown with padding or words around it.
+func (f *Format) AddsToText() bool { return f.text != nil && len(f.text.tokens) > 1 }

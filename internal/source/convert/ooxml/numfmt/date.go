@@ -1,9 +1,10 @@
-package sheet
+package numfmt
 
 import (
 	"fmt"
 	"math"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -12,7 +13,7 @@ import (
 type clockPattern struct {
 	date, hours, minutes, seconds bool
 	elapsed                       string // the unit that is counted without end, as in [h]:mm
-	otherCalendar                 bool   // one whose years the library gets wrong
+	otherCalendar                 bool   // one whose years excelize gets wrong
 }
 
 var (
@@ -53,9 +54,18 @@ const (
 	longestSum = 366
 )
 
-// show writes a count of days as a date, a time or a duration. It keeps the library's spelling,
-// which knows the names of months in each language, unless the library failed or lost a part.
-func (p clockPattern) show(days float64, library string, from1904 bool) string {
+// trustedSpelling returns "" where excelize has given up, or takes the start of 1904 for that of 1900.
+func (n Number) trustedSpelling(days float64) string {
+	const untilMarch = 62
+	if shown, err := strconv.ParseFloat(n.Spelled, 64); err == nil && math.Abs(shown-days) < 1e-6 || n.From1904 && days < untilMarch && days >= 1 {
+		return ""
+	}
+	return n.Spelled
+}
+
+// show writes a count of days as a date, a time or a duration. It keeps excelize's spelling,
+// which knows the names of months in each language, unless that loses a part.
+func (p clockPattern) show(days float64, spelled string, from1904 bool) string {
 	overflows := days >= 1 || !p.hours && days*24 >= 1
 	switch {
 	case p.elapsed != "":
@@ -63,8 +73,8 @@ func (p clockPattern) show(days float64, library string, from1904 bool) string {
 	case !p.date && (days < 0 || overflows && days < longestSum):
 		p.seconds = p.seconds || !p.hours
 		return p.duration(days, "h")
-	case library != "" && !p.otherCalendar:
-		return library
+	case spelled != "" && !p.otherCalendar:
+		return spelled
 	}
 	epoch := time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC)
 	if from1904 {
@@ -78,7 +88,7 @@ func (p clockPattern) show(days float64, library string, from1904 bool) string {
 		clock = time.TimeOnly
 	}
 	switch {
-	case !p.date, days < 2 && days != math.Trunc(days): // some built-in formats are a date in Japan, and a time in China
+	case !p.date, days > 0 && days < 1: // some built-in formats are a date in Japan, and a time in China
 		return moment.Format(clock)
 	case p.hours:
 		return moment.Format(time.DateOnly + " " + clock)
