@@ -79,8 +79,8 @@ func (s *Sheet) controls(w *drawing.Writer) (pieces []piece) {
 		case strings.Contains(strings.ReplaceAll(shape.Attr("style"), " ", ""), "visibility:hidden"):
 			continue
 		case kind == "Checkbox", kind == "Radio":
-			if at.text = ooxml.Unchecked; whole(data.Child("Checked").Text()) == 1 {
-				at.text = ooxml.Checked
+			if at.text = "☐"; whole(data.Child("Checked").Text()) == 1 {
+				at.text = "☑"
 			}
 			at.text += " " + leafText(shape.Child("textbox"))
 		case kind == "Note":
