@@ -46,7 +46,7 @@ func (s *Sheet) drawings(w *drawing.Writer) (pieces []piece) {
 func appendShapes(pieces []piece, w *drawing.Writer, part *ooxml.Part, group *ooxml.Node, at piece, size drawing.Rect) []piece {
 	for n := range group.All("grpSp", "pic", "graphicFrame", "sp") {
 		switch body := n.Child("txBody"); {
-		case n.Find("cNvPr").Is("hidden"):
+		case n.Find("cNvPr").Is("hidden"), n.Name() == "graphicFrame" && n.Find("slicer", "timeslicer") != nil: // buttons of a filter
 			continue
 		case n.Name() == "grpSp":
 			pieces = appendShapes(pieces, w, part, n, at, drawing.Rect{})
@@ -88,7 +88,10 @@ func (s *Sheet) controls(w *drawing.Writer) (pieces []piece) {
 				notes = s.notes()
 			}
 			at.line, at.column = whole(data.Child("Row").Text())+1, whole(data.Child("Column").Text())
-			at.text = "[Note: " + notes[[2]int{at.line, at.column}] + "]"
+			if at.text = strings.TrimSpace(notes[[2]int{at.line, at.column}]); at.text == "" {
+				continue
+			}
+			at.text = "[Note: " + at.text + "]"
 		case kind == "Pict":
 			at.write = func() { w.Unread("an embedded object", errors.New("only its own program can show it")) }
 		case kind == "Drop" && data.Child("Sel") != nil, kind == "List":
@@ -113,7 +116,7 @@ func placeOfControl(anchor string) piece {
 // notes returns the text of each note by its line and column.
 func (s *Sheet) notes() map[[2]int]string {
 	notes := map[[2]int]string{}
-	part, _ := s.part.Related("comments") // without it, a note is still marked
+	part, _ := s.part.Related("comments") // notes are seldom displayed, so damaged ones spoil nothing
 	for note := range part.Root().All("comment") {
 		column, line, _ := excelize.CellNameToCoordinates(note.Attr("ref"))
 		notes[[2]int{line, column - 1}] = leafText(note)

@@ -9,6 +9,7 @@ import (
 
 	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/ooxml"
+	"winnow/internal/source/convert/ooxml/numfmt"
 )
 
 // chart writes a chart's titles, and the data that is saved with it as tables.
@@ -140,4 +141,8 @@ func (c chartData) points(n *ooxml.Node, format string) points {
 	return found
 }
 
-func show(value, _ string, _ bool) string { return value }
+// show writes a number as a cell would, even if its format hides it. Package sheet imports this one, so both use numfmt.
+func show(stored, code string, from1904 bool) string {
+	text, _ := numfmt.Parse(code).Show(numfmt.Number{Stored: stored, From1904: from1904})
+	return cmp.Or(text, stored)
+}
