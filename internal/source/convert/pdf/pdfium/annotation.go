@@ -9,7 +9,6 @@ import (
 
 // The kinds of annotation and their flags, from fpdf_annot.h.
 const (
-	outOfSight          = 0 // or of an unknown kind
 	annotationFreeText  = 3
 	annotationLine      = 4
 	annotationSquare    = 5
@@ -42,8 +41,7 @@ type annotation struct {
 	// appearance is the content stream that the file gives for it.
 	appearance string
 	// state names the appearance that is shown, if it has several.
-	state     string
-	isLayered bool
+	state string
 }
 
 func (p *page) annotations() (found annotations) {
@@ -54,30 +52,27 @@ func (p *page) annotations() (found annotations) {
 			open = append(open, p.newAnnotation(handle))
 		}
 	}
-	for i, a := range open {
-		if p.isInHiddenLayer(a, open) {
-			open[i].kind = outOfSight
-		}
-	}
 	if slices.ContainsFunc(open, func(a annotation) bool { return a.kind == annotationWidget }) {
 		p.loadForm()
 	}
-	merged := map[int]bool{}
+	var unmerged []int
 	for _, a := range open {
 		fields, merge := p.fieldsOf(a)
 		for _, field := range fields {
 			found.entries = append(found.entries, entry{field, merge})
 		}
-		merged[a.handle], found.isMerged = merge, found.isMerged || merge
+		if !merge {
+			unmerged = append(unmerged, a.handle)
+		}
 	}
-	if found.isMerged {
+	if found.isMerged = len(unmerged) < len(open); found.isMerged {
 		found.firstObject = p.call("FPDFPage_CountObjects", p.handle)
-		defer p.hide(open, func(a annotation) bool { return !merged[a.handle] })()
-		p.flatten()
+		p.mergeAllBut(unmerged)
 	}
 	return found
 }
 
+// newAnnotation gives one that is out of sight no kind.
 func (p *page) newAnnotation(handle int) annotation {
 	p.call("FPDFAnnot_GetRect", handle, p.out)
 	a := annotation{handle: handle, area: p.display.bounds(p.outRect())}
@@ -87,7 +82,6 @@ func (p *page) newAnnotation(handle int) annotation {
 	}
 	a.kind, a.appearance = p.call("FPDFAnnot_GetSubtype", handle), p.appearanceOf(handle)
 	a.state = p.text("FPDFAnnot_GetStringValue", handle, p.key("AS"))
-	a.isLayered = a.appearance != "" && p.is("FPDFAnnot_HasKey", handle, p.key("OC"))
 	return a
 }
 
@@ -132,25 +126,11 @@ func (p *page) strikeOut(a annotation) (lines []drawn.Field) {
 	return lines
 }
 
-// hide hides some annotations until restore is called.
-func (p *page) hide(all []annotation, chosen func(annotation) bool) (restore func()) {
-	flags := map[int]int{}
-	for _, a := range all {
-		flags[a.handle] = p.call("FPDFAnnot_GetFlags", a.handle)
+func (p *page) mergeAllBut(unmerged []int) {
+	for _, handle := range unmerged {
+		defer p.call("FPDFAnnot_SetFlags", handle, p.call("FPDFAnnot_GetFlags", handle)) // other pages may share it
+		p.call("FPDFAnnot_SetFlags", handle, flagHidden)
 	}
-	for _, a := range all {
-		if chosen(a) {
-			p.call("FPDFAnnot_SetFlags", a.handle, flagHidden)
-		}
-	}
-	return func() {
-		for _, a := range all {
-			p.call("FPDFAnnot_SetFlags", a.handle, flags[a.handle])
-		}
-	}
-}
-
-func (p *page) flatten() {
 	// Flattening would take a page that inherits its size for US Letter.
 	for _, set := range []string{"FPDFPage_SetMediaBox", "FPDFPage_SetCropBox"} {
 		p.call(set, p.handle, floatArg(p.box.Left), floatArg(p.box.Top), floatArg(p.box.Right), floatArg(p.box.Bottom))

@@ -47,6 +47,9 @@ func (r *run) restoreOrder() {
 // spells them out, but not if it names one of Unicode's presentation forms.
 func logicalOrder(letters string) string {
 	runes := []rune(letters)
+	if classOf(runes[len(runes)-1]) == bidi.NSM {
+		return letters // a vowel follows its letter
+	}
 	slices.Reverse(runes)
 	if reversed := string(runes); !presentationForms()[letters] || presentationForms()[reversed] {
 		return reversed

@@ -27,8 +27,8 @@ const (
 // A Document is an open PDF. It is not safe for concurrent use.
 type Document struct {
 	*module
-	data, size int // the file, in PDFium's memory
-	pages      int
+	data, size      int // the file, in PDFium's memory
+	pages, formType int
 	// Reading a page merges its annotations into it, so pages are drawn from a second handle.
 	read, shown *handle
 	merged      map[int]annotations
@@ -85,7 +85,7 @@ func (d *Document) open(data []byte) error {
 		}
 		return errors.New("the file is a damaged PDF, or no PDF at all")
 	}
-	d.pages = d.call("FPDF_GetPageCount", d.read.document)
+	d.pages, d.formType = d.call("FPDF_GetPageCount", d.read.document), d.call("FPDF_GetFormType", d.read.document)
 	return d.damage(0)
 }
 
@@ -115,19 +115,8 @@ func (d *Document) Page(index int) (drawn.Page, error) {
 	return content, d.damage(index)
 }
 
-// XFA returns the XML of a dynamic XFA form, whose pages are only a placeholder
-// for viewers that cannot lay it out. It reports whether the document is one.
-func (d *Document) XFA() (xml []byte, isDynamic bool) {
-	d.watchdog.Reset(d.pageTime)
-	defer d.watchdog.Stop()
-	if d.call("FPDF_GetFormType", d.read.document) != formFullXFA {
-		return nil, false
-	}
-	for i := range d.call("FPDF_GetXFAPacketCount", d.read.document) {
-		xml = append(xml, d.bytes("FPDF_GetXFAPacketContent", d.read.document, i)...)
-	}
-	return xml, true
-}
+// IsDynamicXFA reports whether the pages are only a placeholder for viewers that cannot lay out an XFA form.
+func (d *Document) IsDynamicXFA() bool { return d.formType == formFullXFA }
 
 // key returns the name of a dictionary's entry as a C string.
 func (d *Document) key(name string) int {

@@ -24,13 +24,8 @@ const (
 	jpegQuality = 85
 )
 
-// Draw returns a page as a viewer shows it, with the longer side in pixels.
-func (d *Document) Draw(index, longerSide int) (llm.Image, error) {
-	return d.DrawUpright(index, longerSide, 0)
-}
-
-// DrawUpright returns a page as a viewer shows it, turned clockwise by some quarters, with the longer side in pixels.
-func (d *Document) DrawUpright(index, longerSide, quarterTurns int) (llm.Image, error) {
+// Draw returns a page as a viewer shows it, turned clockwise by some quarters, with the longer side in pixels.
+func (d *Document) Draw(index, longerSide, quarterTurns int) (llm.Image, error) {
 	d.watchdog.Reset(d.pageTime)
 	defer d.watchdog.Stop()
 	if d.shown == nil {

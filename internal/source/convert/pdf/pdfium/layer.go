@@ -2,8 +2,6 @@ package pdfium
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math"
 	"slices"
 	"strconv"
 
@@ -107,22 +105,17 @@ func (p *page) leavesMark(o *object) bool {
 	}
 	activate(true)
 	defer activate(false)
-	return p.paints(intersection(o.bounds, o.clip), 0)
+	return p.paints(intersection(o.bounds, o.clip))
 }
 
 // paints reports whether drawing the page leaves a mark within an area.
-func (p *page) paints(area drawn.Rect, flags int) bool {
+func (p *page) paints(area drawn.Rect) bool {
 	scale := probeScale(area)
-	arguments := p.view(p.out, outSize)
-	if arguments == nil {
-		return false
-	}
-	for i, value := range []float32{scale, 0, 0, scale, (1 - area.Left) * scale, (1 - area.Top) * scale, 0, 0, probeSide, probeSide} {
-		binary.LittleEndian.PutUint32(arguments[4*i:], math.Float32bits(value))
-	}
 	bitmap := p.newBitmap(probeSide, probeSide, formatBGRA)
 	defer p.call("FPDFBitmap_Destroy", bitmap)
-	p.call("FPDF_RenderPageBitmapWithMatrix", bitmap, p.handle, p.out, p.out+6*4, flags)
+	matrix := p.putOut(scale, 0, 0, scale, (1-area.Left)*scale, (1-area.Top)*scale, 0, 0, probeSide, probeSide)
+	clip := matrix + 6*4
+	p.call("FPDF_RenderPageBitmapWithMatrix", bitmap, p.handle, matrix, clip, 0)
 	return !p.isBlank(bitmap)
 }
 
@@ -134,18 +127,4 @@ func probeScale(area drawn.Rect) float32 {
 func (m *module) isBlank(bitmap int) bool {
 	size := m.call("FPDFBitmap_GetStride", bitmap) * m.call("FPDFBitmap_GetHeight", bitmap)
 	return !slices.ContainsFunc(m.view(m.call("FPDFBitmap_GetBuffer", bitmap), size), func(value byte) bool { return value != 0 })
-}
-
-// isInHiddenLayer draws one of a page's annotations alone, if it is in a layer at all.
-func (p *page) isInHiddenLayer(a annotation, all []annotation) bool {
-	if !a.isLayered {
-		return false
-	}
-	for i := range p.call("FPDFPage_CountObjects", p.handle) {
-		object := p.call("FPDFPage_GetObject", p.handle, i)
-		p.setActive(object, false)
-		defer p.setActive(object, true)
-	}
-	defer p.hide(all, func(other annotation) bool { return other.handle != a.handle })()
-	return !p.paints(a.area, renderAnnotations)
 }

@@ -26,11 +26,14 @@ type module struct {
 	stack     [10]uint64
 	// out is room for what a function returns through pointers.
 	out int
-	// fetched counts the bytes of strings taken out, since a small file can use a long one many times.
+	// fetched counts the bytes of strings taken out for a page, since a small file can use a long one many times.
 	fetched int
 }
 
-const outSize = 64
+const (
+	outSize    = 64
+	maxFetched = 64 << 20
+)
 
 var errMemory = errors.New("out of memory")
 
@@ -108,6 +111,14 @@ func (m *module) view(pointer, size int) []byte {
 	return data
 }
 
+// putOut writes the floats of a structure to out, and returns its address.
+func (m *module) putOut(values ...float32) int {
+	for i, value := range values {
+		m.memory.WriteFloat32Le(uint32(m.out+4*i), value)
+	}
+	return m.out
+}
+
 // outInt returns the 32-bit integer at an index of out; outFloat and outDouble are alike.
 func (m *module) outInt(index int) int {
 	value, _ := m.memory.ReadUint32Le(uint32(m.out + 4*index))
@@ -130,7 +141,7 @@ func (m *module) fetch(fill func(buffer, size int) (needed int)) []byte {
 	if size <= 0 {
 		return nil
 	}
-	if m.fetched += size; m.fetched > maxMemory/2 {
+	if m.fetched += size; m.fetched > maxFetched {
 		m.fail(errMemory)
 	}
 	buffer := m.allocate(size)

@@ -21,6 +21,7 @@ type page struct {
 }
 
 func (d *Document) load(file *handle, index int) *page {
+	d.fetched = 0
 	p := &page{Document: d, file: file, handle: d.call("FPDF_LoadPage", file.document, index)}
 	if p.handle == 0 {
 		d.fail(errors.New("it cannot be loaded"))

@@ -10,9 +10,13 @@ import (
 // The modes in which text is painted, from fpdf_edit.h.
 const (
 	modeStroke     = 1
+	modeBoth       = 2
 	modeInvisible  = 3
 	modeStrokeClip = 5
+	modeBothClip   = 6
 )
+
+var white = color.NRGBA{R: 255, G: 255, B: 255, A: 255}
 
 // A run is a text object: glyphs in one font and colour, on one baseline.
 type run struct {
@@ -33,6 +37,7 @@ func (p *page) runs(objects []object) []run {
 		if o := &objects[i]; o.kind == objectText {
 			runs[i] = p.newRun(o)
 			byHandle[o.handle] = &runs[i]
+			p.widen(o)
 		}
 	}
 	if len(byHandle) == 0 {
@@ -65,12 +70,27 @@ func (p *page) newRun(o *object) run {
 	return r
 }
 
+// widen gives an outline to text that has no width, such as a character whose font is not in the file. PDFium would skip it.
+func (p *page) widen(text *object) {
+	const narrowest = 0.1 // points
+	if min(text.bounds.Right-text.bounds.Left, text.bounds.Bottom-text.bounds.Top) < narrowest {
+		p.call("FPDFTextObj_SetTextRenderMode", text.handle, modeStroke)
+		p.call("FPDFPageObj_SetStrokeWidth", text.handle, floatArg(narrowest))
+		p.call("FPDFPageObj_TransformF", text.handle, p.putOut(1, 0, 0, 1, 0, 0)) // has the bounds worked out again
+	}
+}
+
 // inkOf is transparent for text that is not painted.
 func (p *page) inkOf(text *object) color.NRGBA {
 	switch p.call("FPDFTextObj_GetTextRenderMode", text.handle) {
 	case modeInvisible:
 		return color.NRGBA{}
 	case modeStroke, modeStrokeClip:
+		return p.strokeOf(text)
+	case modeBoth, modeBothClip: // hollow letters are seen by their outline
+		if fill := p.fillOf(text); fill.A > 0 && fill != white {
+			return fill
+		}
 		return p.strokeOf(text)
 	default:
 		return p.fillOf(text)

@@ -1,0 +1,3 @@
+package pdfium
+
+var ReadWithin = readWithin
