@@ -2,13 +2,11 @@
 package pdf
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"image"
-	"image/jpeg"
 	"slices"
 	"sync"
 
@@ -17,7 +15,6 @@ import (
 	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/pdf/layout"
 	"winnow/internal/source/convert/pdf/pdfium"
-	"winnow/internal/source/convert/raster"
 )
 
 // imageSide is the longer side of a drawn page in pixels: 170 dpi for A4, and
@@ -29,7 +26,7 @@ var errXFA = errors.New("the PDF is an XFA form, whose pages are only a placehol
 // Read is the [draft.Reader] of PDFs.
 func Read(ctx context.Context, d *draft.Draft, data []byte, _ string) error {
 	return pdfium.Read(ctx, data, func(document *pdfium.Document) error {
-		if _, isDynamic := document.XFA(); isDynamic {
+		if document.IsDynamicXFA() {
 			return errXFA
 		}
 		wanted, err := writeText(d, document)
@@ -46,7 +43,7 @@ func DrawPage(ctx context.Context, data []byte, page int) (drawn llm.Image, err 
 		if page < 1 || page > document.PageCount() {
 			return fmt.Errorf("the PDF has no page %d", page)
 		}
-		drawn, err = document.Draw(page-1, imageSide)
+		drawn, err = document.Draw(page-1, imageSide, 0)
 		return err
 	})
 	return drawn, err
@@ -88,15 +85,8 @@ func writeText(d *draft.Draft, document *pdfium.Document) (wanted []wantedPage, 
 
 // pixelsOf returns nil if the page cannot be drawn. It is then judged by the list of what is drawn on it.
 func pixelsOf(document *pdfium.Document, index int) *image.RGBA {
-	drawn, err := document.Draw(index, layout.PixelSide)
-	if err != nil {
-		return nil
-	}
-	decoded, err := jpeg.Decode(bytes.NewReader(drawn.Data))
-	if err != nil {
-		return nil
-	}
-	return raster.OnWhite(decoded)
+	pixels, _ := document.Pixels(index, layout.PixelSide) // the next use of the document fails in the same way
+	return pixels
 }
 
 // lacks says of a page what a model misses without its image.
@@ -118,7 +108,7 @@ func addImages(d *draft.Draft, document *pdfium.Document, wanted []wantedPage) e
 		if page.lack != layout.None {
 			p.Unread = p.Name + " " + lacks[page.lack]
 		}
-		if err := d.AddPicture(p, func() (llm.Image, error) { return document.DrawUpright(page.index, imageSide, page.quarterTurns) }); err != nil {
+		if err := d.AddPicture(p, func() (llm.Image, error) { return document.Draw(page.index, imageSide, page.quarterTurns) }); err != nil {
 			return err
 		}
 	}

@@ -154,3 +154,16 @@ func TestDraw(t *testing.T) {
 		})
 	}
 }
+
+func TestPixels(t *testing.T) {
+	use(t, file{content: "1 .2 0 rg 0 700 100 100 re f"}.bytes(), func(d *pdfium.Document) error {
+		picture, err := d.Pixels(0, 400)
+		if err != nil {
+			return err
+		}
+		if got := fmt.Sprint(picture.Rect.Size(), picture.At(20, 20), picture.At(99, 99)); got != "(300,400) {255 51 0 255} {255 255 255 255}" {
+			t.Errorf("got %s", got)
+		}
+		return nil
+	})
+}

@@ -3,6 +3,7 @@ package pdfium
 import (
 	"bytes"
 	"errors"
+	"image"
 	"math"
 
 	"winnow/internal/llm"
@@ -26,18 +27,39 @@ const (
 
 // Draw returns a page as a viewer shows it, turned clockwise by some quarters, with the longer side in pixels.
 func (d *Document) Draw(index, longerSide, quarterTurns int) (llm.Image, error) {
+	drawn := llm.Image{MediaType: "image/jpeg"}
+	err := d.render(index, longerSide, quarterTurns, func(pixels, width, height int) { drawn.Data = d.encode(pixels, width, height) })
+	return drawn, err
+}
+
+// Pixels is like Draw, for an image that is to be examined and not sent.
+func (d *Document) Pixels(index, longerSide int) (drawn *image.RGBA, err error) {
+	err = d.render(index, longerSide, 0, func(pixels, width, height int) {
+		drawn = image.NewRGBA(image.Rect(0, 0, width, height))
+		copy(drawn.Pix, d.view(pixels, len(drawn.Pix)))
+		for rest := drawn.Pix; len(rest) >= 4; rest = rest[4:] {
+			rest[0], rest[2], rest[3] = rest[2], rest[0], math.MaxUint8
+		}
+	})
+	return drawn, err
+}
+
+// A pixelUser is lent the address of an image, whose pixels are blue, green, red and an unused byte.
+type pixelUser func(pixels, width, height int)
+
+func (d *Document) render(index, longerSide, quarterTurns int, use pixelUser) error {
 	d.watchdog.Reset(d.pageTime)
 	defer d.watchdog.Stop()
 	if d.shown == nil {
 		d.shown = d.parse()
 	}
 	page := d.load(d.shown, index)
-	data := page.draw(longerSide, quarterTurns&3)
+	page.draw(longerSide, quarterTurns&3, use)
 	page.close()
-	return llm.Image{MediaType: "image/jpeg", Data: data}, d.damage(index)
+	return d.damage(index)
 }
 
-func (p *page) draw(longerSide, quarterTurns int) []byte {
+func (p *page) draw(longerSide, quarterTurns int, use pixelUser) {
 	scale := float64(longerSide) / float64(max(p.area.Right, p.area.Bottom))
 	width, height := max(int(math.Round(float64(p.area.Right)*scale)), 1), max(int(math.Round(float64(p.area.Bottom)*scale)), 1)
 	if quarterTurns%2 == 1 {
@@ -53,7 +75,9 @@ func (p *page) draw(longerSide, quarterTurns int) []byte {
 	if p.hasForm {
 		p.call("FPDF_FFLDraw", p.file.form, bitmap, p.handle, 0, 0, width, height, quarterTurns, renderAnnotations)
 	}
-	return p.encode(p.call("FPDFBitmap_GetBuffer", bitmap), width, height)
+	if pixels := p.call("FPDFBitmap_GetBuffer", bitmap); pixels != 0 {
+		use(pixels, width, height)
+	}
 }
 
 // newBitmap returns a transparent one.
