@@ -18,6 +18,8 @@ type Embedded struct {
 	Name string
 	// Width and Height are the size at which it is displayed, in points, or 0 if the file does not say.
 	Width, Height float64
+	// Crop is what is not displayed of it.
+	Crop raster.Margins
 	// InMargin says that it is in a header or a footer.
 	InMargin bool
 	// InSignature says that it is in a signature or a link, where it is seldom more than a banner and never a scan.

@@ -3,6 +3,7 @@ package draft
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -49,18 +50,22 @@ func (f *Flow) Picture(e Embedded) {
 		d.NoteUnread(e.Missing)
 		return
 	}
-	if letters, isRepeat := d.letters[string(e.Data)]; isRepeat {
+	key := string(e.Data)
+	if e.Crop != (raster.Margins{}) {
+		key = fmt.Sprint(sha256.Sum256(e.Data), e.Crop)
+	}
+	if letters, isRepeat := d.letters[key]; isRepeat {
 		f.Label("[Picture " + letters + "]")
 		return
 	}
 	letters := pictureLetters(len(d.letters))
-	d.letters[string(e.Data)] = letters
+	d.letters[key] = letters
 	f.Label("[Picture " + letters + "]")
 	name := "picture " + letters
 	p := content.Picture{Name: name, At: d.Len() - 1, Optional: true, Unread: name}
 	pages, err := raster.Pages(e.Data, 1)
 	if err == nil {
-		err = d.AddPicture(p, pages[0])
+		err = d.AddPicture(p, pages[0].Cropped(e.Crop))
 	}
 	if err != nil {
 		d.NoteUnread(fmt.Sprintf("%s: %v", name, err))

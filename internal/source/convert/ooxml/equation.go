@@ -1,7 +1,6 @@
 package ooxml
 
 import (
-	"cmp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -25,6 +24,8 @@ func terms(n *Node) string {
 		first, _ := utf8.DecodeRuneInString(text)
 		isJoined := isOperand(last) && (isOperand(first) || first == '(')
 		switch {
+		case child.name == "f" && strings.ContainsRune("/÷", last):
+			text = "(" + text + ")"
 		case previousKind == "f" && (isOperand(first) || first == '(' || first == '√'):
 			previous = "(" + previous + ")"
 		case isJoined && (child.name == "f" || previousKind != "r" || child.name != "r" && unicode.IsDigit(first) || child.name == "func"):
@@ -66,7 +67,7 @@ func term(n *Node) string {
 		if degree := part("deg"); degree != "" && !properties.Child("degHide").On() {
 			return "(" + group(part("e")) + "^(1/" + group(degree) + "))"
 		}
-		return "√" + group(part("e"))
+		return "√" + factor(part("e"))
 	case "nary":
 		return sign("chr", "∫") + scripts() + " " + group(part("e"))
 	case "limLow":
@@ -84,7 +85,10 @@ func term(n *Node) string {
 	case "acc":
 		return group(part("e")) + sign("chr", "\u0302")
 	case "bar":
-		return group(part("e")) + cmp.Or(map[string]string{"top": "\u0305"}[properties.Val("pos")], "\u0332")
+		if properties.Val("pos") == "top" {
+			return group(part("e")) + "\u0305"
+		}
+		return group(part("e")) + "\u0332"
 	case "phant":
 		if show := properties.Child("show"); show != nil && !show.On() {
 			return ""
@@ -95,7 +99,7 @@ func term(n *Node) string {
 
 // Fraction writes a fraction on one line.
 func Fraction(numerator, denominator string) string {
-	return group(numerator) + "/" + group(denominator)
+	return group(numerator) + "/" + factor(denominator)
 }
 
 func mathRun(n *Node) string {
@@ -104,7 +108,7 @@ func mathRun(n *Node) string {
 	for _, child := range n.children {
 		switch {
 		case child.name == "t":
-			text.WriteString(strings.Map(plainLetter, child.text))
+			text.WriteString(strings.Map(plainLetter, strings.ReplaceAll(child.text, "\u200b", "")))
 		case child.name == "del", child.Child("vanish").On():
 			return ""
 		case child.name == "ins": // in an equation, a tracked change is inside the run
@@ -148,6 +152,14 @@ func group(text string) string {
 		return text
 	}
 	return bracket(text)
+}
+
+// factor also brackets several letters, which may be a product.
+func factor(text string) string {
+	if utf8.RuneCountInString(text) > 1 && strings.ContainsFunc(text, unicode.IsLetter) {
+		return bracket(text)
+	}
+	return group(text)
 }
 
 // bracket puts brackets around a text, unless one pair encloses all of it.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"io"
 	"net/url"
 	"path"
@@ -25,6 +26,9 @@ var ErrMissing = errors.New("it is not in the file")
 
 // A Package is an Office file whose parts are read on demand, once each and within the limits.
 type Package struct {
+	// Top has no content, but the relationships of the file as a whole.
+	Top *Part
+
 	ctx   context.Context
 	files map[string]*zip.File // by partKey
 	parts map[string]*Part
@@ -43,6 +47,11 @@ type Part struct {
 	root      *Node
 	relations map[string]string // the name of a part, by its relationship's id
 	kinds     map[string][]string
+}
+
+// WithTimeLimit bounds the reading of a package, in which a few bytes can refer to a large part again and again.
+func WithTimeLimit(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, limit.Time, fmt.Errorf("the file was not read within %s", limit.Time))
 }
 
 // OpenPackage opens an Office file. kind is its usual extension.
@@ -64,7 +73,8 @@ func openPackage(ctx context.Context, data []byte, kind string, used *usage) (*P
 	for _, file := range archive.File {
 		p.files[partKey(file.Name)] = file
 	}
-	return p, used.addNodes(len(archive.File))
+	p.Top = &Part{pkg: p}
+	return p, cmp.Or(used.addNodes(len(archive.File)), p.Top.readRelations("/"))
 }
 
 // partKey spells a part's name in one way: case, escapes and the kind of slash do not count.
@@ -84,11 +94,7 @@ func (u *usage) addNodes(count int) error {
 
 // Main returns the document's main part, or nil. usual is its name in a file that does not say.
 func (p *Package) Main(usual string) (*Part, error) {
-	root := &Part{pkg: p}
-	if err := root.readRelations("/"); err != nil {
-		return nil, err
-	}
-	main, err := root.Related("officeDocument")
+	main, err := p.Top.Related("officeDocument")
 	if main != nil || err != nil {
 		return main, err
 	}
@@ -122,7 +128,7 @@ func (p *Package) parse(name string) (*Node, error) {
 	top := &Node{}
 	t := tree{open: []*Node{top}}
 	err := Walk(file, p.used.maxMarkup, func(token xml.Token, _ int) error {
-		return cmp.Or(p.used.addNodes(t.add(token)), p.ctx.Err())
+		return cmp.Or(p.used.addNodes(t.add(token)), context.Cause(p.ctx))
 	})
 	if err != nil || len(top.children) == 0 {
 		return nil, err

@@ -13,6 +13,8 @@ import (
 
 // Read is the [draft.Reader] of pptx files. A form feed stands between each two slides that are not hidden.
 func Read(ctx context.Context, d *draft.Draft, data []byte, _ string) error {
+	ctx, stop := ooxml.WithTimeLimit(ctx)
+	defer stop()
 	pkg, err := ooxml.OpenPackage(ctx, data, ".pptx", d.MaxTextBytes)
 	if err != nil {
 		return err

@@ -71,7 +71,7 @@ func isBehindText(shape *ooxml.Node) bool { return strings.HasPrefix(css(shape, 
 // isLegible reports whether a run's letters can be made out on a colour.
 func (f runFormat) isLegible(ground colour) bool {
 	const smallest = 2 // half-points
-	if size := f.size(); size > 0 && size <= smallest && f.get("szCs").Int("val", 0) <= smallest {
+	if size := halfPoints(f.direct.Child("sz"), 0); size > 0 && max(size, halfPoints(f.direct.Child("szCs"), 0)) <= smallest {
 		return false
 	}
 	ink := colour(f.get("color").Val())

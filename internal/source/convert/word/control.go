@@ -1,54 +1,63 @@
 package word
 
 import (
-	"cmp"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"winnow/internal/source/convert/ooxml"
 )
 
+// controls has what content controls change about the text in them.
+type controls struct {
+	// placeholders are the runs in controls that nobody has filled in.
+	placeholders map[*ooxml.Node]bool
+	// bound has the text that Word shows in place of that of a t element.
+	bound  map[*ooxml.Node]string
+	stores stores
+}
+
+// findControls looks at the controls in an element, which may be around runs, paragraphs, cells or rows.
+func (c controls) findControls(n *ooxml.Node) {
+	for control := range n.All("sdt") {
+		properties, content := control.Child("sdtPr"), control.Child("sdtContent")
+		switch value := c.stores.value(properties); {
+		case value != "":
+			c.bind(content, value)
+		case properties.Child("showingPlcHdr").On():
+			for run := range content.All("r") {
+				c.placeholders[run] = true
+			}
+		default:
+			c.findControls(content)
+		}
+	}
+}
+
+// bind keeps the saved text, with its formatting and its lines, if it is up to date.
+func (c controls) bind(content *ooxml.Node, value string) {
+	var saved strings.Builder
+	for t := range content.All("t") {
+		saved.WriteString(t.Text())
+	}
+	if strings.Join(strings.Fields(saved.String()), "") == strings.Join(strings.Fields(value), "") {
+		return
+	}
+	for t := range content.All("t") {
+		c.bound[t], value = value, ""
+	}
+}
+
 // control collects a content control that stands within a paragraph.
 func (s story) control(p *paragraph, n *ooxml.Node) {
-	properties, start := n.Child("sdtPr"), len(p.pieces)
-	s.inline(p, n.Child("sdtContent"))
-	shown := p.pieces[min(start, len(p.pieces)):]
-	isHidden := len(shown) == 0 && n.Child("sdtContent").Find("t", "sym", "del") != nil
-	if box := properties.Child("checkbox"); box != nil && !isHidden {
-		if !slices.ContainsFunc(shown, func(p piece) bool { return strings.ContainsAny(p.text, "☐☑☒") }) {
-			p.pieces = append(p.pieces[:len(p.pieces)-len(shown)], piece{text: checkBox(box.Child("checked").On())})
-		}
-	} else if value := s.boundValue(properties); value != "" && !isHidden {
-		bound := piece{text: value}
-		if len(shown) > 0 {
-			bound.style = shown[0].style
-		}
-		if !strings.EqualFold(joined(shown), strings.Join(strings.Fields(value), "")) {
-			p.pieces = append(p.pieces[:len(p.pieces)-len(shown)], bound)
-		}
-	}
-}
-
-// joined returns the text of pieces without its white space.
-func joined(pieces []piece) string {
-	var text strings.Builder
-	for _, p := range pieces {
-		text.WriteString(strings.Join(strings.Fields(p.text), ""))
-	}
-	return text.String()
-}
-
-func (d *document) findPlaceholders(n *ooxml.Node) {
-	for control := range n.All("sdt") {
-		if !control.Child("sdtPr", "showingPlcHdr").On() {
-			d.findPlaceholders(control)
-			continue
-		}
-		for run := range control.All("r") {
-			d.placeholders[run] = true
-		}
+	properties, content, start := n.Child("sdtPr"), n.Child("sdtContent"), len(p.pieces)
+	s.inline(p, content)
+	start = min(start, len(p.pieces))
+	isEmpty := content.Find("t", "sym", "del") == nil
+	hasBox := slices.ContainsFunc(p.pieces[start:], func(p piece) bool { return strings.ContainsAny(p.text, "☐☑☒") })
+	if box := properties.Child("checkbox"); box != nil && !hasBox && (isEmpty || start < len(p.pieces)) {
+		p.pieces = append(p.pieces[:start], piece{text: checkBox(box.Child("checked").On())})
+	} else if isEmpty {
+		p.addText(s.stores.value(properties))
 	}
 }
 
@@ -69,52 +78,4 @@ func markPrompts(pieces []piece) (marked []piece) {
 		marked = append(marked, p)
 	}
 	return marked
-}
-
-// readStores returns the custom XML that controls can be bound to, by its id.
-func (d *document) readStores() map[string]*ooxml.Node {
-	stores := map[string]*ooxml.Node{}
-	for _, id := range d.main.IDs("customXml") {
-		// Other programs keep data here too, often in UTF-16. Without it, a control shows its saved text.
-		store, _ := d.main.Part(id)
-		if properties, _ := store.Related("customXmlProps"); properties != nil {
-			stores[strings.ToUpper(properties.Root().Attr("itemID"))] = store.Root()
-		}
-	}
-	return stores
-}
-
-var pathStep = regexp.MustCompile(`^(?:[^:]+:)?([^:\[\]]+)(?:\[(\d+)\])?$`)
-
-// boundValue returns the data that a plain text control is bound to. Word shows that in place of the
-// saved text, so report generators often change only the data.
-func (d *document) boundValue(properties *ooxml.Node) string {
-	binding := properties.Child("dataBinding")
-	root := d.stores[strings.ToUpper(binding.Attr("storeItemID"))]
-	if root == nil || properties.Child("text") == nil {
-		return ""
-	}
-	var n *ooxml.Node
-	candidates := []*ooxml.Node{root}
-	for step := range strings.SplitSeq(strings.TrimPrefix(binding.Attr("xpath"), "/"), "/") {
-		match := pathStep.FindStringSubmatch(step)
-		if match == nil {
-			return ""
-		}
-		position, _ := strconv.Atoi(cmp.Or(match[2], "1"))
-		n = nth(candidates, match[1], position)
-		candidates = n.Children()
-	}
-	return strings.TrimSpace(n.Text())
-}
-
-func nth(nodes []*ooxml.Node, name string, position int) *ooxml.Node {
-	for _, n := range nodes {
-		if n.Name() == name {
-			if position--; position == 0 {
-				return n
-			}
-		}
-	}
-	return nil
 }

@@ -30,9 +30,11 @@ func (s story) innermostField() *field {
 	return (*s.fields)[len(*s.fields)-1]
 }
 
-func (s story) inFieldCode() bool {
+// inFieldCode looks no further than a paragraph, so that a field with no end cannot hide the rest of the
+// document. Code that does go on is in instrText elements, which are never written.
+func (s story) inFieldCode(p *paragraph) bool {
 	f := s.innermostField()
-	return f != nil && (f.inCode || f.inOuter)
+	return f != nil && f.paragraph == p && (f.inCode || f.inOuter)
 }
 
 func (s story) addFieldCode(text string) { s.innermostField().code.WriteString(text) }
@@ -50,7 +52,7 @@ func (s story) fieldCharacter(p *paragraph, n *ooxml.Node, isHidden bool) {
 }
 
 func (s story) beginField(p *paragraph, n *ooxml.Node) *field {
-	f := &field{form: n.Child("ffData"), inCode: true, inOuter: s.inFieldCode(), paragraph: p, start: len(p.pieces)}
+	f := &field{form: n.Child("ffData"), inCode: true, inOuter: s.inFieldCode(p), paragraph: p, start: len(p.pieces)}
 	*s.fields = append(*s.fields, f)
 	return f
 }
@@ -118,7 +120,7 @@ func (s story) drawField(p *paragraph, code string) {
 		if match := eqRuby.FindStringSubmatch(rest); match != nil {
 			p.addText(match[2] + "(" + match[1] + ")")
 		} else if match := eqFraction.FindStringSubmatch(rest); match != nil && match[0] == strings.TrimSpace(rest) {
-			p.addText(" " + ooxml.Fraction(match[1], match[2]) + " ")
+			p.add(func() { s.Equation(ooxml.Fraction(match[1], match[2])) })
 		} else {
 			p.add(func() { s.Unread("an equation", errors.New("it is an EQ field")) })
 		}

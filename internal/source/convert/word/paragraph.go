@@ -45,19 +45,21 @@ func (p *paragraph) isEmpty() bool {
 	return !slices.ContainsFunc(p.pieces, func(p piece) bool { return p.hasText() || p.write != nil })
 }
 
-// collect adds a p element, and reports whether the next one continues it because its mark is deleted or hidden.
+// collect adds a p element, and reports whether the next one continues it
+// because its mark is deleted or hidden, or because it is a drop cap.
 func (s story) collect(p *paragraph, n *ooxml.Node) (isContinued bool) {
 	properties := n.Child("pPr")
 	style := s.styles.chain("paragraph", properties.Val("pStyle"))
 	own := paragraph{properties: properties, style: style, ground: s.ground.under(cmp.Or(properties.Child("shd"), style.get("pPr", "shd")))}
 	s.inline(&own, n)
-	if p.properties == nil && p.style == nil || len(p.pieces) == 0 {
+	if len(p.pieces) == 0 {
 		p.properties, p.style = properties, style
 	}
 	p.pieces, p.floats = append(p.pieces, own.pieces...), append(p.floats, own.floats...)
 	mark := properties.Child("rPr")
-	p.isShown = !isDeleted(mark) && !s.runFormat(mark, style).toggle("vanish") && !s.inFieldCode()
-	return !p.isShown
+	p.isShown = !isDeleted(mark) && !s.runFormat(mark, style).toggle("vanish")
+	dropCap := properties.Child("framePr").Attr("dropCap")
+	return !p.isShown || dropCap == "drop" || dropCap == "margin"
 }
 
 func (s story) writeParagraph(p *paragraph) {
@@ -99,6 +101,9 @@ func (s story) writePieces(pieces []piece) {
 	for _, p := range pieces {
 		switch {
 		case p.write != nil:
+			if waitingTabs > 0 {
+				s.Separate(draft.WordGap)
+			}
 			p.write()
 			waitingTabs = 0
 		case p.text == tab && keepsTabs && hasStarted:

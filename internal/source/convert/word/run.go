@@ -32,7 +32,7 @@ func (s story) inline(p *paragraph, parent *ooxml.Node) {
 			if parent.Name() == "oMathPara" {
 				p.add(s.newLine)
 			}
-			p.addText(ooxml.Equation(n))
+			p.add(func() { s.Equation(ooxml.Equation(n)) })
 		default:
 			s.inline(p, n)
 		}
@@ -49,7 +49,7 @@ func (s story) run(p *paragraph, run *ooxml.Node) {
 		switch {
 		case n.Name() == "fldChar":
 			s.fieldCharacter(p, n, isHidden)
-		case s.inFieldCode():
+		case s.inFieldCode(p):
 			s.addFieldCode(n.Text())
 		case !isHidden:
 			s.runContent(p, n, format)
@@ -60,7 +60,11 @@ func (s story) run(p *paragraph, run *ooxml.Node) {
 func (s story) runContent(p *paragraph, n *ooxml.Node, format runFormat) {
 	switch n.Name() {
 	case "t":
-		p.addRun(format.draw(n.Text()), format)
+		text, isBound := s.bound[n]
+		if !isBound {
+			text = n.Text()
+		}
+		p.addRun(format.draw(text), format)
 	case "sym":
 		code, _ := strconv.ParseUint(n.Attr("char"), 16, 16)
 		p.addRun(symbol(n.Attr("font"), rune(code)), format)

@@ -17,7 +17,7 @@ type section struct {
 // sections cuts the body after each block that has a section's properties.
 func sections(root *ooxml.Node) []section {
 	all := make([]section, 1)
-	for _, n := range blocksIn(cmp.Or(root.Child("body"), root)) {
+	for _, n := range blocksIn(root) {
 		if all[len(all)-1].properties != nil {
 			all = append(all, section{})
 		}
@@ -70,6 +70,7 @@ func (d *document) writeMargins(section *ooxml.Node, reference string) {
 		part, err := d.main.Part(d.margins.current[[2]string{reference, kind}])
 		if d.Fail(err); d.margins.isNew(part) {
 			d.Separate(draft.ParagraphGap)
+			d.findControls(part.Root())
 			d.InMargin = true
 			d.newStory(part).blocks(blocksIn(part.Root()))
 			d.InMargin = false

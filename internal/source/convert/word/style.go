@@ -31,18 +31,19 @@ func newStyles(root *ooxml.Node) *styles {
 			s.defaults[style.Attr("type")] = style.Attr("styleId")
 		}
 	}
+	delete(s.byID, "") // or every style that is based on none would be based on one that lacks an id
 	return s
 }
 
 // chain returns a style's chain, or that of its type's default style if there is no such style.
 func (s *styles) chain(kind, id string) chain {
 	const longest = 20
-	if id == "" || s.byID[id] == nil {
+	if s.byID[id] == nil {
 		id = s.defaults[kind]
 	}
 	c, isKnown := s.chains[id]
 	if !isKnown {
-		for style := s.byID[id]; id != "" && style != nil && len(c) < longest && !slices.Contains(c, style); style = s.byID[style.Val("basedOn")] {
+		for style := s.byID[id]; style != nil && len(c) < longest && !slices.Contains(c, style); style = s.byID[style.Val("basedOn")] {
 			c = append(c, style)
 		}
 		s.chains[id] = c

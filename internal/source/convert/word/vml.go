@@ -43,7 +43,7 @@ func (s story) legacyShapes(n *ooxml.Node, transform drawing.Transform) (shapes 
 	}
 	if image := n.Child("imagedata"); cmp.Or(image.Attr("r:id"), image.Attr("r:href"), image.Attr("relid")) != "" {
 		id, name := cmp.Or(image.Attr("r:id"), image.Attr("relid")), cmp.Or(n.Attr("alt"), image.Attr("title"))
-		shapes = append(shapes, drawing.Shape{Rect: place, Bulk: drawing.Block, Write: func() { s.Picture(s.part, id, name, place) }})
+		shapes = append(shapes, drawing.Shape{Rect: place, Bulk: drawing.Block, Write: func() { s.Picture(s.part, id, place, draft.Embedded{Name: name}) }})
 	}
 	if content := n.Find("txbxContent"); content != nil {
 		shapes = append(shapes, s.textBox(content, place))

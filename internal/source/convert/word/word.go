@@ -4,6 +4,7 @@ package word
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/ooxml"
@@ -12,6 +13,8 @@ import (
 
 // Read is the [draft.Reader] of docx files.
 func Read(ctx context.Context, d *draft.Draft, data []byte, _ string) error {
+	ctx, stop := ooxml.WithTimeLimit(ctx)
+	defer stop()
 	pkg, err := ooxml.OpenPackage(ctx, data, ".docx", d.MaxTextBytes)
 	if err != nil {
 		return err
@@ -32,11 +35,9 @@ type document struct {
 	styles    *styles
 	numbering *numbering
 	notes     map[string]*notes // by the name of a reference to one
-	stores    map[string]*ooxml.Node
-	// placeholders are the runs in content controls that nobody has filled in.
-	placeholders map[*ooxml.Node]bool
-	page         colour
-	margins      margins
+	controls
+	page    colour
+	margins margins
 }
 
 func (d *document) write(pkg *ooxml.Package) (err error) {
@@ -53,9 +54,9 @@ func (d *document) write(pkg *ooxml.Package) (err error) {
 		"footnoteReference": newNotes(d.related("footnotes"), "footnotePr", "decimal"),
 		"endnoteReference":  newNotes(d.related("endnotes"), "endnotePr", "lowerRoman"),
 	}
-	d.margins, d.placeholders = newMargins(), map[*ooxml.Node]bool{}
-	d.findPlaceholders(d.main.Root())
-	d.stores, d.page = d.readStores(), d.pageColour()
+	d.margins, d.page = newMargins(), d.pageColour()
+	d.controls = controls{map[*ooxml.Node]bool{}, map[*ooxml.Node]string{}, readStores(pkg, d.main)}
+	d.findControls(d.main.Root())
 
 	body := d.newStory(d.main)
 	all := sections(d.main.Root())
@@ -98,11 +99,9 @@ func (d *document) newStory(part *ooxml.Part) story {
 }
 
 // blocksIn returns the paragraphs and tables in an element, out of the content controls around them.
-func blocksIn(n *ooxml.Node) (blocks []*ooxml.Node) {
-	for block := range n.All("p", "tbl", "altChunk", "sectPr", "oMathPara", "del", "moveFrom") {
-		blocks = append(blocks, block)
-	}
-	return blocks
+// A deletion is among them only so that what it holds is not.
+func blocksIn(n *ooxml.Node) []*ooxml.Node {
+	return slices.Collect(n.All("p", "tbl", "altChunk", "sectPr", "oMathPara", "del", "moveFrom"))
 }
 
 func (s story) blocks(blocks []*ooxml.Node) {

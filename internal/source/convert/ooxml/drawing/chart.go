@@ -3,8 +3,11 @@ package drawing
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"winnow/internal/source/convert/draft"
@@ -20,7 +23,8 @@ func (w *Writer) chart(part *ooxml.Part) {
 	for _, plot := range chart.Child("plotArea").Children() {
 		for _, n := range plot.Children() { // a series that is filtered out lies deeper
 			if n.Name() == "ser" {
-				all = append(all, c.series(n))
+				isPie := strings.Contains(strings.ToLower(plot.Name()), "pie") || plot.Name() == "doughnutChart"
+				all = append(all, c.series(n, isPie && cmp.Or(n.Child("dLbls"), plot.Child("dLbls")).Child("showPercent").On()))
 			}
 		}
 	}
@@ -82,9 +86,9 @@ func (w *Writer) seriesTable(all []series) {
 
 type chartData struct{ from1904 bool }
 
-func (c chartData) series(n *ooxml.Node) series {
+func (c chartData) series(n *ooxml.Node, showsShares bool) series {
 	var labelFormat string
-	if format := n.Child("dLbls", "numFmt"); !format.Is("sourceLinked") {
+	if format := n.Child("dLbls", "numFmt"); !format.Is("sourceLinked") && !showsShares {
 		labelFormat = format.Attr("formatCode")
 	}
 	s := series{
@@ -93,6 +97,9 @@ func (c chartData) series(n *ooxml.Node) series {
 	}
 	for v := range n.Child("tx").All("v") {
 		s.name += v.Text() + " "
+	}
+	if showsShares {
+		s.addShares(n.Child("val"), strings.Count(n.Child("dLbls", "numFmt").Attr("formatCode"), "0")-1)
 	}
 	for index, size := range c.points(n.Child("bubbleSize"), "") {
 		s.values[index] += " (size " + size + ")"
@@ -103,6 +110,23 @@ func (c chartData) series(n *ooxml.Node) series {
 		}
 	}
 	return s
+}
+
+// addShares adds the percentages with which a pie's slices are labelled, and which the file does not store.
+func (s series) addShares(values *ooxml.Node, decimals int) {
+	const mostDecimals = 4
+	decimals = min(max(decimals, 0), mostDecimals)
+	var total float64
+	sizes := map[int]float64{}
+	for point := range values.All("pt") {
+		size, _ := strconv.ParseFloat(point.Child("v").Text(), 64)
+		sizes[point.Int("idx", 0)], total = math.Abs(size), total+math.Abs(size)
+	}
+	for index, size := range sizes {
+		if scale := math.Pow10(decimals); total > 0 {
+			s.values[index] += fmt.Sprintf(" (%.*f%%)", decimals, math.Round(100*scale*size/total)/scale)
+		}
+	}
 }
 
 // labels puts before each category those that it stands under, such as the year before a quarter.

@@ -10,6 +10,7 @@ import (
 	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/limit"
 	"winnow/internal/source/convert/ooxml"
+	"winnow/internal/source/convert/raster"
 )
 
 // Graphic writes a picture, a chart, a SmartArt diagram or an embedded object, displayed at a size.
@@ -17,7 +18,8 @@ func (w *Writer) Graphic(part *ooxml.Part, n *ooxml.Node, size Rect) {
 	switch n.Name() {
 	case "pic", "blipFill":
 		properties := n.Find("cNvPr")
-		w.Picture(part, n.Find("blip").Attr("r:embed"), cmp.Or(properties.Attr("descr"), properties.Attr("name")), size)
+		picture := draft.Embedded{Name: cmp.Or(properties.Attr("descr"), properties.Attr("name")), Crop: cropOf(n.Find("srcRect"))}
+		w.Picture(part, n.Find("blip").Attr("r:embed"), size, picture)
 	case "chart":
 		w.related(part, n.Attr("r:id"), "a chart", w.chart)
 	case "relIds":
@@ -40,9 +42,9 @@ func (w *Writer) related(part *ooxml.Part, id, what string, write func(*ooxml.Pa
 // drawingFormats are those that only Office can draw.
 var drawingFormats = []string{".emf", ".wmf", ".emz", ".wmz", ".pict", ".pct", ".eps", ".svg"}
 
-// Picture writes the picture that a relationship's id refers to. name is its description, if it has one.
-func (w *Writer) Picture(part *ooxml.Part, id, name string, size Rect) {
-	picture := draft.Embedded{Name: name, Width: size.Width, Height: size.Height, InMargin: w.InMargin}
+// Picture writes the picture that a relationship's id refers to.
+func (w *Writer) Picture(part *ooxml.Part, id string, size Rect, picture draft.Embedded) {
+	picture.Width, picture.Height, picture.InMargin = size.Width, size.Height, w.InMargin
 	var err error
 	if extension := part.Extension(id); slices.Contains(drawingFormats, extension) {
 		err = fmt.Errorf("the format %s is not supported", strings.ToUpper(extension[1:]))
@@ -57,10 +59,21 @@ func (w *Writer) Picture(part *ooxml.Part, id, name string, size Rect) {
 	w.Flow.Picture(picture)
 }
 
+// cropOf passes over a trim of the edges, which is not worth encoding the picture again.
+func cropOf(srcRect *ooxml.Node) raster.Margins {
+	const trim = 0.05
+	side := func(name string) float64 { return max(fraction(srcRect.Attr(name)), 0) }
+	m := raster.Margins{Left: side("l"), Top: side("t"), Right: side("r"), Bottom: side("b")}
+	if max(m.Left, m.Top, m.Right, m.Bottom) < trim {
+		return raster.Margins{}
+	}
+	return m
+}
+
 // Object writes an object of another program: as the picture that stands for it, if a model can be shown that.
 func (w *Writer) Object(part *ooxml.Part, program, pictureID string, size Rect) {
 	if extension := part.Extension(pictureID); extension != "" && !slices.Contains(drawingFormats, extension) {
-		w.Picture(part, pictureID, "", size)
+		w.Picture(part, pictureID, size, draft.Embedded{})
 		return
 	}
 	const longestName = 40

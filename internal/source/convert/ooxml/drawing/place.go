@@ -2,6 +2,7 @@ package drawing
 
 import (
 	"strconv"
+	"strings"
 
 	"winnow/internal/source/convert/ooxml"
 )
@@ -14,6 +15,16 @@ func Points(emu string) float64 {
 	const perPoint = 12700
 	n, _ := strconv.ParseInt(emu, 10, 64)
 	return float64(n) / perPoint
+}
+
+// fraction reads a percentage, which Strict files write as 30% and others as 30000.
+func fraction(percentage string) float64 {
+	number, hasSign := strings.CutSuffix(percentage, "%")
+	value, _ := strconv.ParseFloat(number, 64)
+	if hasSign {
+		return value / 100
+	}
+	return value / 100_000
 }
 
 // RectOf reads the elements that give a position and a size.

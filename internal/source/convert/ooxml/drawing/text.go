@@ -105,7 +105,7 @@ func (w *Writer) run(n *ooxml.Node, properties inheritance, body TextBody) {
 	case n.Name() == "br":
 		w.Separate(draft.LineGap)
 	case n.Name() == "oMath":
-		w.Text(ooxml.Equation(n), 0)
+		w.Equation(ooxml.Equation(n))
 	case n.Attr("type") == "slidenum" && body.SlideNumber != "":
 		w.Text(body.SlideNumber, 0)
 	case properties.child("noFill", "solidFill", "gradFill").Name() != "noFill" || properties.child("ln").Child("solidFill") != nil:
@@ -138,16 +138,11 @@ func runStyle(properties inheritance) (style draft.Style) {
 		style = draft.Struck
 	}
 	// Less than this only aligns text. Programs that import PDFs write such shifts.
-	const leastPercent = 10
-	baseline, isPercent := strings.CutSuffix(properties.attr("baseline"), "%")
-	shift, _ := strconv.ParseFloat(baseline, 64)
-	if !isPercent {
-		shift /= 1000
-	}
-	switch {
-	case shift >= leastPercent:
+	const leastShift = 0.1
+	switch shift := fraction(properties.attr("baseline")); {
+	case shift >= leastShift:
 		style |= draft.Raised
-	case shift <= -leastPercent:
+	case shift <= -leastShift:
 		style |= draft.Lowered
 	}
 	return style

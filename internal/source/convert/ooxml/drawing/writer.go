@@ -21,6 +21,8 @@ type Writer struct {
 	draft *draft.Draft
 	// InMargin says that pictures are now those of a header, a footer or a slide's design.
 	InMargin bool
+
+	endsInDigit, endsInEquation bool
 }
 
 // NewWriter returns a writer to a draft.
@@ -29,7 +31,7 @@ func NewWriter(ctx context.Context, d *draft.Draft) *Writer {
 }
 
 // Err is the first error, or that of the context.
-func (w *Writer) Err() error { return cmp.Or(w.Flow.Err(), w.ctx.Err()) }
+func (w *Writer) Err() error { return cmp.Or(w.Flow.Err(), context.Cause(w.ctx)) }
 
 var marks = strings.NewReplacer("☐", "[ ]", "☑", "[x]", "☒", "[x]", string(ooxml.UnknownSymbol), "[Symbol]")
 
@@ -42,10 +44,26 @@ func (w *Writer) Text(text string, style draft.Style) {
 		}
 		return r
 	}, text)
+	if text == "" {
+		return
+	}
+	if w.endsInEquation && w.endsInDigit && isDigit(text[0]) {
+		w.Separate(draft.WordGap)
+	}
+	w.endsInDigit, w.endsInEquation = isDigit(text[len(text)-1]), false
 	w.Style = style
 	w.Words(marks.Replace(text))
 	w.Style = 0
 }
+
+// Equation keeps an equation's digits apart from those around it: a 1 before three quarters is not 13/4.
+func (w *Writer) Equation(linear string) {
+	w.endsInEquation = true
+	w.Text(linear, 0)
+	w.endsInEquation = true
+}
+
+func isDigit(b byte) bool { return b >= '0' && b <= '9' }
 
 // Capitals returns text as it is shown when it is set in capitals. The µ of a unit stays, or µg would read as MG.
 func Capitals(text string) string {
