@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/html/charset"
+
 	"winnow/internal/source/convert/limit"
 )
 
@@ -51,6 +53,7 @@ func Walk(part *zip.File, maxToken int64, visit func(token xml.Token, depth int)
 	defer content.Close()
 	limited := &io.LimitedReader{R: content}
 	decoder := xml.NewDecoder(limited)
+	decoder.CharsetReader = charset.NewReaderLabel
 	for depth := 0; depth <= maxDepth; {
 		limited.N = maxToken + readAhead
 		token, err := decoder.Token()

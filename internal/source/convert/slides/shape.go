@@ -43,7 +43,7 @@ func (s *slide) shows(r drawing.Rect) bool {
 	if r.Width == 0 && r.Height == 0 || s.size.Width == 0 {
 		return true
 	}
-	return r.X < s.size.Width && r.Y < s.size.Height && r.X+r.Width > 0 && r.Y+r.Height > 0
+	return r.X < s.size.Width && r.Y < s.size.Height && r.X+max(r.Width, 1) > 0 && r.Y+max(r.Height, 1) > 0
 }
 
 func graphics(n *ooxml.Node) []*ooxml.Node {

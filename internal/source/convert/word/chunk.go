@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"strings"
 
 	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/mail"
@@ -49,13 +50,24 @@ func (s story) insertPage(data []byte, extension string) error {
 	case extension == ".txt":
 		read = readText
 	case extension == ".mht", extension == ".mhtml", bytes.HasPrefix(data, []byte("MIME-Version:")):
-		read = mail.Formats(func(string, string) draft.Reader { return nil }).Read
+		read = mail.Formats(readerInArchive).Read
 	}
 	inner := s.draft.Inner()
 	if err := read(s.ctx, inner, data, ""); err != nil {
 		return err
 	}
 	s.Append(inner)
+	return nil
+}
+
+// readerInArchive reads the parts of a web archive. It reads no documents, which could hold archives without end.
+func readerInArchive(_, mediaType string) draft.Reader {
+	switch {
+	case mediaType == "text/html":
+		return webpage.Read
+	case strings.HasPrefix(mediaType, "image/"):
+		return draft.ReadImage
+	}
 	return nil
 }
 

@@ -131,6 +131,11 @@ func TestStrictFileWithItsOwnPartNames(t *testing.T) {
 	converttest.Want(t, converttest.Read(t, convert.Word, file), "Top\n\n10^6", 0)
 }
 
+func TestDeclaredEncoding(t *testing.T) {
+	file := sample.Zip(parts{"word/document.xml": `<?xml version="1.0" encoding="ISO-8859-1"?><document>` + line("\xa35") + "</document>"})
+	converttest.Want(t, converttest.Read(t, convert.Word, file), "£5", 0)
+}
+
 func TestRefusals(t *testing.T) {
 	file := sample.Word(line("text"))
 	converttest.WantError(t, convert.Word, file[:len(file)/2], "damaged", false)

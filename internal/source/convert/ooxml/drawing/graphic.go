@@ -71,8 +71,9 @@ func cropOf(srcRect *ooxml.Node) raster.Margins {
 }
 
 // Object writes an object of another program: as the picture that stands for it, if a model can be shown that.
+// In a margin it is a logo.
 func (w *Writer) Object(part *ooxml.Part, program, pictureID string, size Rect) {
-	if extension := part.Extension(pictureID); extension != "" && !slices.Contains(drawingFormats, extension) {
+	if extension := part.Extension(pictureID); w.InMargin || extension != "" && !slices.Contains(drawingFormats, extension) {
 		w.Picture(part, pictureID, size, draft.Embedded{})
 		return
 	}
