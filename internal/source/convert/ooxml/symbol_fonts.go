@@ -2,12 +2,13 @@ package ooxml
 
 // symbolFonts has the characters that each font draws for the codes from firstSymbol, 32 to a line, and U+FFFD
 // where it draws none. Boxes, ticks and arrows that differ only in weight are given as the common character.
+// For the codes 127 to 159, Symbol draws an empty square, which forms use as a box.
 var symbolFonts = map[string][]rune{
 	"symbol": []rune("" +
 		" !∀#∃%&∍()*+,-./0123456789:;<=>?" +
 		"≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_" +
-		"‾αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}~�" +
-		"��������������������������������" +
+		"‾αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}~□" +
+		"□□□□□□□□□□□□□□□□□□□□□□□□□□□□□□□□" +
 		"€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵" +
 		"ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓" +
 		"◊⟨®©™∑⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪�⟩∫⌠⎮⌡⎞⎟⎠⎤⎥⎦⎫⎬⎭�"),

@@ -22,7 +22,7 @@ type Writer struct {
 	// InMargin says that pictures are now those of a header, a footer or a slide's design.
 	InMargin bool
 
-	endsInDigit, endsInEquation bool
+	endsInDigit, endsInEquation, endsLine bool
 }
 
 // NewWriter returns a writer to a draft.
@@ -47,13 +47,35 @@ func (w *Writer) Text(text string, style draft.Style) {
 	if text == "" {
 		return
 	}
-	if w.endsInEquation && w.endsInDigit && isDigit(text[0]) {
-		w.Separate(draft.WordGap)
+	if w.endsInDigit && isDigit(text[0]) {
+		if w.endsLine && w.InRow() { // a cell stays on one line, where 10 above 200 would read as 10 200
+			w.Write(";")
+		} else if w.endsInEquation {
+			w.Separate(draft.WordGap)
+		}
 	}
-	w.endsInDigit, w.endsInEquation = isDigit(text[len(text)-1]), false
+	w.endsInDigit, w.endsInEquation, w.endsLine = isDigit(text[len(text)-1]), false, false
 	w.Style = style
 	w.Words(marks.Replace(text))
 	w.Style = 0
+}
+
+// Separate asks for a gap before the next text.
+func (w *Writer) Separate(g draft.Gap) {
+	w.endsLine = w.endsLine || g >= draft.LineGap
+	w.Flow.Separate(g)
+}
+
+// StartCell starts a cell.
+func (w *Writer) StartCell() {
+	w.endsInDigit = false
+	w.Flow.StartCell()
+}
+
+// EndRow ends a row.
+func (w *Writer) EndRow() {
+	w.endsInDigit = false
+	w.Flow.EndRow()
 }
 
 // Equation keeps an equation's digits apart from those around it: a 1 before three quarters is not 13/4.
