@@ -67,7 +67,8 @@ func (e Embedded) isDecoration(pixels image.Point, introduced bool, look func() 
 	}
 	hasShapeOfLogo := width >= 2*height || height <= 2*iconSide
 	seen := look()
-	return seen == raster.Blank || seen == raster.Artwork && e.Aside && hasShapeOfLogo && !introduced
+	isBanner := seen == raster.Artwork && e.Aside || seen == raster.ColouredPrint && e.InSignature
+	return seen == raster.Blank || isBanner && hasShapeOfLogo && !introduced
 }
 
 // mayBeScan reports whether the picture is large enough to be a document of its own.

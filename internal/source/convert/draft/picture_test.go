@@ -23,12 +23,14 @@ var (
 	yellow = color.RGBA{R: 255, G: 255, A: 255}
 )
 
-// printed returns a PNG file with a line of text.
+// printed returns a PNG file with lines of text.
 func printed(t *testing.T, width, height int, ink, ground color.Color, text string) []byte {
 	t.Helper()
 	picture := image.NewRGBA(image.Rect(0, 0, width, height))
 	draw.Draw(picture, picture.Rect, image.NewUniform(ground), image.Point{}, draw.Src)
-	(&font.Drawer{Dst: picture, Src: image.NewUniform(ink), Face: basicfont.Face7x13, Dot: fixed.P(4, 14)}).DrawString(text)
+	for i, line := range strings.Split(text, "\n") {
+		(&font.Drawer{Dst: picture, Src: image.NewUniform(ink), Face: basicfont.Face7x13, Dot: fixed.P(4, 14+20*i)}).DrawString(line)
+	}
 	var file bytes.Buffer
 	if err := png.Encode(&file, picture); err != nil {
 		t.Fatal(err)
@@ -39,6 +41,7 @@ func printed(t *testing.T, width, height int, ink, ground color.Color, text stri
 func TestPictureLeavesOutDecoration(t *testing.T) {
 	strip := printed(t, 140, 20, color.Black, color.White, "Total 412.50")
 	banner := printed(t, 600, 150, color.White, blue, "Meet us at the fair")
+	card := printed(t, 500, 120, color.White, blue, "Payment sent\nAmount 412.50")
 	for name, c := range map[string]struct {
 		before  string
 		picture Embedded
@@ -55,6 +58,8 @@ func TestPictureLeavesOutDecoration(t *testing.T) {
 		"a remote photo":          {"Pay", Embedded{Missing: "remote", Width: 300}, true},
 		"a remote one of no size": {"Pay", Embedded{Missing: "remote"}, true},
 		"a signature banner":      {"Ann", Embedded{Data: banner, Aside: true}, false},
+		"a card from an app":      {"Paid", Embedded{Data: card, Aside: true}, true},
+		"a card in a signature":   {"Ann", Embedded{Data: card, InSignature: true}, false},
 		"a letterhead":            {"", Embedded{Data: banner}, false},
 		"a fill":                  {"Pay:", Embedded{Data: printed(t, 650, 200, blue, blue, "")}, false},
 		"a named logo":            {"Pay", Embedded{Data: strip, Name: "AcmeLogo_2.png"}, false},

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"winnow/internal/source/convert/archive"
+
 	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/limit"
 )
@@ -77,8 +79,8 @@ func (r reader) readerOf(f file) draft.Reader {
 		return within(func(ctx context.Context, r reader) error { return r.message(ctx, f.data) })
 	case isOneImage(f.data):
 		return within(func(ctx context.Context, r reader) error { return r.picture(ctx, f) })
-	case f.hasExtension(".zip"), read == nil && (f.mediaType == "application/zip" || f.mediaType == "application/x-zip-compressed"):
-		return within(func(ctx context.Context, r reader) error { return r.archive(ctx, f.data) })
+	case archive.IsZip(f.name), read == nil && (f.mediaType == "application/zip" || f.mediaType == "application/x-zip-compressed"):
+		return within(func(ctx context.Context, r reader) error { return r.unpack(ctx, f.data) })
 	case f.mediaType == calendarType, f.hasExtension(".ics"):
 		return textReader(events)
 	case read != nil:

@@ -17,7 +17,7 @@ import (
 	"winnow/internal/source/convert/webpage"
 )
 
-// maxDepth bounds parts within parts, forwarded messages and archives included.
+// maxDepth bounds parts within parts, forwarded messages included.
 const maxDepth = 20
 
 // Formats returns the reader of a part with some name and media type, or nil.
@@ -67,7 +67,7 @@ func (r reader) part(ctx context.Context, p part) error {
 	r.depth++
 	switch {
 	case r.depth > maxDepth:
-		return errTooDeep
+		return errors.New("the e-mail's parts are nested too deeply")
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case p.ContentType == "multipart/encrypted", p.Parent == nil && strings.HasSuffix(p.ContentType, "pkcs7-mime"):
@@ -84,8 +84,6 @@ func (r reader) part(ctx context.Context, p part) error {
 		return r.attachment(ctx, p.file(r.encoding))
 	}
 }
-
-var errTooDeep = errors.New("the e-mail's parts are nested too deeply")
 
 func (r reader) multipart(ctx context.Context, p part) error {
 	if err := p.damage(); err != nil {

@@ -21,7 +21,9 @@ type Look int
 const (
 	// Print has a line of letters on a white, pale, grey or black ground, as a screenshot has.
 	Print Look = iota
-	// Artwork has detail only on or beside strong colours, as a logo or a banner has.
+	// ColouredPrint has several lines of letters on or beside strong colours, as a banner or a screenshot of an app has.
+	ColouredPrint
+	// Artwork has less detail than that, and only on or beside strong colours, as a logo has.
 	Artwork
 	// Blank has no detail: it is a fill, a gradient or one plain shape.
 	Blank
@@ -47,17 +49,29 @@ func LookAt(picture *image.RGBA) Look {
 		printEdges  = 8 // three letters have about as many
 		printRows   = 4 // the height of the smallest letters
 	)
-	look, rows, width := Blank, 0, picture.Rect.Dx()
+	look, width := Blank, picture.Rect.Dx()
+	plainRows, lineHeight, lines := 0, 0, 0
 	for y := range picture.Rect.Dy() {
 		edges, coloured := measureRow(picture.Pix[y*picture.Stride:][:4*width])
 		if edges >= detailEdges {
 			look = Artwork
 		}
-		if edges >= printEdges && coloured < width/10 {
-			if rows++; rows == printRows {
-				return Print
-			}
+		if edges < printEdges {
+			lineHeight = 0
+			continue
 		}
+		if lineHeight++; lineHeight == printRows {
+			lines++
+		}
+		if coloured < width/10 {
+			plainRows++
+		}
+	}
+	switch {
+	case plainRows >= printRows:
+		return Print
+	case lines > 1:
+		return ColouredPrint
 	}
 	return look
 }
