@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"winnow/internal/source/convert/archive"
-
 	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/limit"
 )
