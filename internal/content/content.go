@@ -17,6 +17,12 @@ type Content struct {
 	Words Words
 }
 
+// The limits on the images of one request, scanned pages included.
+const (
+	MaxImages     = 50
+	MaxImageBytes = 20 << 20 // of all of them together
+)
+
 // A Picture is a page or a picture that only a model that sees images can be shown.
 type Picture struct {
 	// Image is empty if the picture was not drawn: no model would have been sent it, or a limit was reached.
@@ -25,6 +31,8 @@ type Picture struct {
 	Name string `json:"name,omitempty"`
 	// At is its place in the text, in bytes. For a page, that is where the page starts.
 	At int `json:"at,omitempty"`
+	// Length is how many bytes of the text from At it shows as well. For a page, that is the page's text.
+	Length int `json:"length,omitempty"`
 	// Optional says that the document is worth reading without it. That does not hold for a scan.
 	Optional bool `json:"optional,omitempty"`
 	// Unread says what a model misses without it, such as "page 2 has a picture". It is empty if the text has all of it.

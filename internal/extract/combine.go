@@ -16,7 +16,7 @@ func (j *job) combine(records []End) Step {
 	}
 	model := records[len(records)-1].Model
 	merged := j.mergeParts(nil)
-	if merged.Disputes != nil {
+	if merged.Disputes != nil && merged.Undecided == nil {
 		tieBreak, step := j.advance([]reading{j.tieBreakReading(merged)})
 		if step != nil {
 			return step
@@ -47,6 +47,9 @@ func (j *job) mergeParts(tieBreak json.RawMessage) split.Merged {
 // checkMerged checks a merged record against the whole schema, the rules and the whole document.
 func (j *job) checkMerged(merged split.Merged) End {
 	record := End{Record: merged.Record}
+	if open := task.OpenQuestions(merged); open != nil {
+		return rejectRecord(record, InvalidOutput, "the parts' records cannot be merged: "+task.Summarize(open), open)
+	}
 	if missing := task.MissingValues(merged); missing != nil {
 		return rejectRecord(record, NotInDocument, task.Summarize(missing), missing)
 	}

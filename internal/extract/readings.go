@@ -49,6 +49,17 @@ func (j *job) partReading(part int, attempts []Attempt) reading {
 	}
 }
 
+// tableHeader shows a part the header of its table. It is in the tail, which is
+// stored, so that a call is still shown as it was sent when headers are found differently.
+func (r *reading) tableHeader() []llm.Message {
+	if r.doc.Header == "" {
+		return nil
+	}
+	const notice = "This part goes on with a table. Its first lines are repeated here to show what the columns mean. " +
+		"They belong to an earlier part, so list no item from them.\n"
+	return []llm.Message{{Role: beforeDocument, Content: notice + strings.TrimSuffix(r.doc.Header, "\n")}}
+}
+
 // with returns the job as a reading sees it that has its own version, document and attempts.
 func (j *job) with(v *task.Version, doc task.Document, attempts []Attempt) job {
 	seen := *j

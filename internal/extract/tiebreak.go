@@ -40,10 +40,9 @@ func adaptTieBreak(step Step, merged split.Merged) Step {
 		return step
 	}
 	var paths []string
-	end.Problems = nil
+	end.Problems = task.DisputeProblems(merged)
 	for _, dispute := range merged.Disputes {
 		paths = append(paths, dispute.Path)
-		end.Problems = append(end.Problems, parse.Problem{Kind: parse.Schema, Path: dispute.Path, Message: "expected one value, and the document's parts give several"})
 	}
 	end = labelReject(end, "the parts disagree on "+strings.Join(paths, ", ")).(End)
 	end.Candidate = merged.Record

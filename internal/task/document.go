@@ -11,6 +11,8 @@ import (
 type Document struct {
 	ID   string
 	Text string
+	// Header is set in a part that goes on with a table whose header is in an earlier part.
+	Header string
 	// Meta is a JSON object, or nil.
 	Meta json.RawMessage
 	// Pictures and Words are as in [content.Content].
@@ -28,13 +30,16 @@ type Document struct {
 // nothing, so a caller that uses a document many times should keep the result.
 func (v *Version) Divide(doc Document) Document {
 	switch {
-	case v.Split == Split{} || len(doc.Pictures) > 0:
+	case v.Split == Split{} || slices.ContainsFunc(doc.Pictures, hasNoPlace):
 		doc.parts, doc.dividedBy = nil, Split{}
 	case doc.dividedBy != v.Split:
-		doc.parts, doc.dividedBy = split.Divide(doc.Text, v.Split.PartTokens, v.Split.OverlapTokens), v.Split
+		doc.parts, doc.dividedBy = split.Divide(doc.Text, doc.Pictures, v.Split.PartTokens, v.Split.OverlapTokens), v.Split
 	}
 	return doc
 }
+
+// hasNoPlace reports whether a picture was stored by a release that kept neither names nor places, and split no such document.
+func hasNoPlace(p content.Picture) bool { return p.Name == "" }
 
 // IsSplit reports whether [Version.Divide] has given the document more than one part.
 func (d Document) IsSplit() bool { return len(d.parts) > 1 }
@@ -47,5 +52,6 @@ func (d Document) HasPart(n int) bool { return d.IsSplit() && 1 <= n && n <= len
 
 // Part returns the nth part, counting from 1, as a document of its own.
 func (d Document) Part(n int) Document {
-	return Document{ID: d.ID, Text: d.parts[n-1].Text, Meta: d.Meta}
+	part := d.parts[n-1]
+	return Document{ID: d.ID, Text: part.Text, Header: part.Header, Meta: d.Meta, Pictures: part.Pictures}
 }

@@ -40,6 +40,26 @@ func MissingValues(merged split.Merged) (problems []parse.Problem) {
 	return problems
 }
 
+// OpenQuestions returns a problem for each place that neither the text nor a tie-break has decided.
+func OpenQuestions(merged split.Merged) (problems []parse.Problem) {
+	for _, path := range merged.Undecided {
+		problems = append(problems, parse.Problem{Kind: parse.Schema, Path: path,
+			Message: "expected each item once, and cannot tell which items two parts have both read from their overlap"})
+	}
+	if problems != nil {
+		return problems
+	}
+	return DisputeProblems(merged)
+}
+
+// DisputeProblems returns a problem for each place for which the parts give different values.
+func DisputeProblems(merged split.Merged) (problems []parse.Problem) {
+	for _, dispute := range merged.Disputes {
+		problems = append(problems, parse.Problem{Kind: parse.Schema, Path: dispute.Path, Message: "expected one value, and the document's parts give several"})
+	}
+	return problems
+}
+
 // TieBreakVersion is the version for asking a model which value is right where the parts of
 // a document disagree. The model only chooses, so it cannot bring in a value that no part gave.
 var TieBreakVersion = sync.OnceValue(func() *Version {

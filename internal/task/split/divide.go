@@ -1,4 +1,4 @@
-// Package split cuts a long text into parts that overlap, and merges the records
+// Package split cuts a long document into parts that overlap, and merges the records
 // that the parts give. It is pure.
 package split
 
@@ -7,35 +7,59 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"winnow/internal/content"
 	"winnow/internal/llm"
 )
 
-// Part is a stretch of a text.
+// Part is a stretch of a document.
 type Part struct {
 	Text string
 	// Shared is how many bytes at its start also end the part before.
 	Shared int
+	// Header is the header of the table that Text goes on with, if that stands in an earlier part.
+	Header string
+	// Pictures are those that are drawn, with their places in Text. No other part has them.
+	Pictures []content.Picture
 }
 
 // boundaries are the places to cut after, best first.
 var boundaries = [][]string{{"\f"}, {"\n\n", "\n\r\n"}, {"\n"}, {". ", "? ", "! ", "。", "？", "！"}, {"; ", ", ", "；", "，"}, {" "}}
 
-// Divide cuts text into parts of at most size tokens, each of which starts with
-// up to overlap tokens of the one before. Stored attempts name their parts by
-// number alone, so the same arguments must give the same parts in every release.
-func Divide(text string, size, overlap int) []Part {
-	var parts []Part
-	for shared := 0; ; {
-		end := prefixLength(text, size)
-		if end == len(text) {
-			return append(parts, Part{text, shared})
+// Divide cuts a document into parts of at most size tokens, each of which starts with up to overlap
+// tokens of the one before. Only an image, with the text that goes with it, can make a part larger.
+// Stored attempts name their parts by number alone, so the same arguments must give the same parts in every release.
+func Divide(text string, pictures []content.Picture, size, overlap int) []Part {
+	var (
+		parts  []Part
+		ranges []span
+	)
+	rest := blocksOf(text, pictures)
+	for start, shared := 0, 0; ; {
+		taken, end := takeBlocks(text, span{start, start + shared}, rest, size)
+		held := start // no cut may fall before it
+		if len(taken) > 0 {
+			held = taken[len(taken)-1].to
 		}
-		end = cutBefore(text, max(end/2, shared+1), end)
-		parts = append(parts, Part{text[:end], shared})
-		next := cutAfter(text, end-end*overlap/size, end)
-		text, shared = text[next:], end-next
+		rest = rest[len(taken):]
+		if end < len(text) && (len(rest) == 0 || end < rest[0].from) {
+			end = cutBefore(text, max(start+max((end-start)/2, shared+1), held), end)
+		}
+		parts = append(parts, Part{Text: text[start:end], Shared: shared, Pictures: picturesOf(taken, start)})
+		ranges = append(ranges, span{start, end})
+		if end == len(text) && len(rest) == 0 {
+			break
+		}
+		start = cutAfter(text, max(end-(end-start)*overlap/size, held), end)
+		shared = end - start
 	}
+	addHeaders(parts, ranges, text, size)
+	return parts
 }
+
+// span is a range of a document's bytes. to is exclusive.
+type span struct{ from, to int }
+
+func (s span) meets(other span) bool { return max(s.from, other.from) < min(s.to, other.to) }
 
 // prefixLength is the length in bytes of the longest start of text that has at most so many tokens.
 func prefixLength(text string, tokens int) int {

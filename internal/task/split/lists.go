@@ -2,143 +2,110 @@ package split
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"winnow/internal/jsonvalue"
-	"winnow/internal/task/evidence"
 	"winnow/internal/task/schema"
 )
 
-// mergeLists joins the parts' lists in order. An item that two neighbours both
-// took from the text that they share becomes one.
-func (m *merger) mergeLists(values []partValue, shape *schema.Shape, path string) []any {
-	// Each item holds what one part gave for it, or what neighbouring parts gave.
-	var items [][]partValue
-	for _, v := range values {
-		earlier := len(items)
-		shared := overlap{part: m.parts[v.part], duplicates: map[string]int{}}
-		for _, value := range v.value.([]any) {
-			duplicate := findDuplicate(items[:earlier], v.part, value)
-			switch {
-			case shape.HasUniqueItems() && slices.ContainsFunc(items, func(item []partValue) bool { return same(item[0].value, value) }):
-			case duplicate >= 0 && shared.takeDuplicate(items[duplicate][len(items[duplicate])-1].value, value):
-				items[duplicate] = append(items[duplicate], partValue{v.part, value})
-			default:
-				items = append(items, []partValue{{v.part, value}})
-			}
+// An entry is one item of a merged list.
+type entry struct {
+	// readings are what one part gave for it, or what neighbouring parts gave. A tie-break may leave it none.
+	readings []*item
+	// doubt is set if its first reading may be a duplicate.
+	doubt *doubt
+}
+
+// mergeLists joins the parts' lists in order. An item that two neighbours both took from their overlap becomes one.
+func (m *merger) mergeLists(lists []partValue, shape *schema.Shape, path string) []any {
+	entries := m.entriesOf(lists)
+	itemPath := func(i int) string { return fmt.Sprintf("%s[%d]", path, i) }
+	for i, e := range entries {
+		switch {
+		case e.doubt == nil, shape.HasUniqueItems() && e.doubt.hasEqual():
+		case len(e.doubt.suspects) <= mostSuspects:
+			m.resolve(e, entries, itemPath(i))
+		case !slices.Contains(m.Undecided, path):
+			m.Undecided = append(m.Undecided, path)
 		}
 	}
-	merged := make([]any, len(items))
-	for i, item := range items {
-		merged[i] = m.merge(item, shape.Item(i), fmt.Sprintf("%s[%d]", path, i), true)
+
+	merged := []any{}
+	var seen []any
+	for i, e := range entries {
+		if e.readings == nil {
+			continue
+		}
+		// The path counts the entries that a tie-break has removed, so that a choice changes no label.
+		value := m.merge(e.values(), shape.Item(len(merged)), itemPath(i), true)
+		if shape.HasUniqueItems() {
+			decoded := jsonvalue.Decode(jsonvalue.Encode(value))
+			if slices.ContainsFunc(seen, func(other any) bool { return same(other, decoded) }) {
+				continue
+			}
+			seen = append(seen, decoded)
+		}
+		merged = append(merged, value)
 	}
 	return merged
 }
 
-// findDuplicate returns the index of the last item from the previous part that may be
-// the same thing as value, and that has no duplicate in this part yet; or -1.
-func findDuplicate(items [][]partValue, part int, value any) int {
-	partial := -1
-	for i, item := range slices.Backward(items) {
-		switch last := item[len(item)-1]; {
-		case item[0].part < part-2:
-			return partial
-		case last.part != part-1:
-		case same(last.value, value):
-			return i
-		case partial < 0 && mayBeOneItem(last.value, value):
-			partial = i
+// values returns an entry's readings, each once: the lists inside equal readings need no joining.
+func (e *entry) values() (values []partValue) {
+	for i, it := range e.readings {
+		if i == 0 || it.overruled != e.readings[i-1].overruled || !same(it.value, e.readings[i-1].value) {
+			values = append(values, it.partValue)
 		}
 	}
-	return partial
-}
-
-// mayBeOneItem reports whether two objects may be one item that a boundary has cut
-// through: they share a value, and differ in none that both have.
-func mayBeOneItem(a, b any) bool {
-	x, _ := a.(map[string]any)
-	y, _ := b.(map[string]any)
-	shared := false
-	for name, value := range x {
-		_, isList := value.([]any)
-		switch other := y[name]; {
-		case value == nil, other == nil, isAllNull(value), isAllNull(other):
-		case same(value, other), mayBeOneItem(value, other):
-			shared = true
-		case !isList: // a list is what a boundary most often cuts through
-			return false
-		}
-	}
-	return shared
-}
-
-// overlap is the text that a part shares with the one before.
-type overlap struct {
-	part Part
-	// duplicates counts those found so far, by their values.
-	duplicates map[string]int
-}
-
-// takeDuplicate reports whether two items that look alike are one, and counts them if so. That is
-// true only as often as the shared text has their values, since an invoice may well repeat a line.
-func (o overlap) takeDuplicate(earlier, later any) bool {
-	values := commonValues(earlier, later)
-	key := string(jsonvalue.Encode(values))
-	if o.duplicates[key] >= o.occurrences(values) {
-		return false
-	}
-	o.duplicates[key]++
-	return true
-}
-
-// occurrences is how often the shared text has all of some values. Those that
-// the part does not spell out anywhere, such as a category, are ignored.
-func (o overlap) occurrences(values []any) int {
-	var counts []int
-	for _, value := range values {
-		if _, _, written := locate(o.part.Text, value); !written {
-			continue
-		}
-		n := 0
-		for rest := o.part.Text[:o.part.Shared]; ; n++ {
-			_, end, found := locate(rest, value)
-			if !found {
-				break
-			}
-			rest = rest[end:]
-		}
-		counts = append(counts, n)
-	}
-	if counts == nil {
-		return min(1, o.part.Shared)
-	}
-	return slices.Min(counts)
-}
-
-// commonValues lists the values that two items both have.
-func commonValues(a, b any) []any {
-	x, isObject := a.(map[string]any)
-	if !isObject {
-		if a == nil || !same(a, b) {
-			return nil
-		}
-		return []any{a}
-	}
-	y, _ := b.(map[string]any)
-	var values []any
-	for _, name := range slices.Sorted(maps.Keys(x)) {
-		values = append(values, commonValues(x[name], y[name])...)
-	}
+	slices.SortStableFunc(values, func(a, b partValue) int { return a.part - b.part })
 	return values
 }
 
-// locate finds the bytes of text that spell a value, or the first value inside it.
-func locate(text string, value any) (start, end int, found bool) {
-	spans, _ := evidence.Find(text, map[string]any{"value": value}, []string{"value"})
-	if len(spans) == 0 {
-		return 0, 0, false
+// entriesOf makes one entry of the items that are surely one, and notes a doubt on each that may be a duplicate.
+func (m *merger) entriesOf(lists []partValue) (entries []*entry) {
+	if len(lists) == 1 {
+		for _, value := range lists[0].value.([]any) {
+			entries = append(entries, &entry{readings: []*item{{partValue: lists[0].inner(value)}}})
+		}
+		return entries
 	}
-	characters := []rune(text)
-	return len(string(characters[:spans[0].Start])), len(string(characters[:spans[0].End])), true
+	var earlier []*item
+	for _, list := range lists {
+		later := m.itemsOf(list)
+		y := pairItems(earlier, later, m.parts)
+		var added []*entry
+		for _, b := range later {
+			if a := y.partners[b]; a != nil {
+				// What the earlier part has skipped keeps its place in the overlap.
+				i := entryOf(entries, a)
+				entries[i].readings = append(entries[i].readings, b)
+				entries, added = slices.Insert(entries, i, added...), nil
+				continue
+			}
+			added = append(added, &entry{[]*item{b}, y.doubtAbout(b)})
+		}
+		entries, earlier = append(entries, added...), later
+	}
+	return entries
+}
+
+// itemsOf returns the items of one part's list, apart from those that are only its repeated header.
+func (m *merger) itemsOf(list partValue) []*item {
+	if m.index == nil {
+		m.index = newIndex(m.parts)
+	}
+	header := words(m.parts[list.part].Header)
+	return slices.DeleteFunc(m.index.place(list), func(it *item) bool {
+		return it.inHeader && it.words != nil && containsAll(header, it.words)
+	})
+}
+
+// entryOf returns the index of the entry that holds an item, or -1.
+func entryOf(entries []*entry, it *item) int {
+	for i, e := range slices.Backward(entries) {
+		if slices.Contains(e.readings, it) {
+			return i
+		}
+	}
+	return -1
 }

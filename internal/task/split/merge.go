@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
 	"winnow/internal/jsonvalue"
 	"winnow/internal/task/schema"
@@ -14,6 +13,8 @@ import (
 type merger struct {
 	parts  []Part
 	chosen []string
+	// index is made when the first list needs it.
+	index *index
 	Merged
 }
 
@@ -25,12 +26,24 @@ type Merged struct {
 	Disputes []Dispute
 	// Missing lists the places that need a value, and for which no part gives one.
 	Missing []string
+	// Undecided lists the lists whose items may be there twice, in too many ways to put to a tie-break.
+	Undecided []string
 }
 
 // partValue is what one part gives for one place in the record.
 type partValue struct {
 	part  int
 	value any
+	// within is the text that it may have been taken from.
+	within span
+	// overruled says that a tie-break has preferred another part's reading of the item that it is in.
+	overruled bool
+}
+
+// inner returns a value that is inside v.
+func (v partValue) inner(value any) partValue {
+	v.value = value
+	return v
 }
 
 // Merge joins records, one for each part, each of which fits the schema's
@@ -38,7 +51,7 @@ type partValue struct {
 func Merge(shape *schema.Shape, parts []Part, records []json.RawMessage, chosen []string) Merged {
 	values := make([]partValue, len(records))
 	for i, record := range records {
-		values[i] = partValue{i, jsonvalue.Decode(record)}
+		values[i] = partValue{part: i, value: jsonvalue.Decode(record), within: everywhere}
 	}
 	m := merger{parts: parts, chosen: chosen}
 	m.Record = jsonvalue.Encode(m.merge(values, shape, "", true))
@@ -70,7 +83,7 @@ func (m *merger) mergeObjects(values []partValue, shape *schema.Shape, path stri
 	members := map[string][]partValue{}
 	for _, v := range values {
 		for name, value := range v.value.(map[string]any) {
-			members[name] = append(members[name], partValue{v.part, value})
+			members[name] = append(members[name], v.inner(value))
 		}
 	}
 	var merged []jsonvalue.Member
@@ -97,22 +110,3 @@ func isAllNull(value any) bool {
 	return ok && len(members) > 0
 }
 
-// same reports whether two values are equal, apart from the case of letters and the spelling of numbers.
-func same(a, b any) bool {
-	switch a := a.(type) {
-	case string:
-		b, ok := b.(string)
-		return ok && strings.EqualFold(a, b)
-	case json.Number:
-		b, ok := b.(json.Number)
-		return ok && jsonvalue.SameNumber(string(a), string(b))
-	case []any:
-		b, ok := b.([]any)
-		return ok && slices.EqualFunc(a, b, same)
-	case map[string]any:
-		b, ok := b.(map[string]any)
-		return ok && maps.EqualFunc(a, b, same)
-	default:
-		return a == b
-	}
-}

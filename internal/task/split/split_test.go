@@ -24,7 +24,7 @@ func TestPartsCoverTheTextAndFit(t *testing.T) {
 		}
 		size := 100 + random.IntN(300)
 		var joined string
-		for _, part := range Divide(b.String(), size, random.IntN(size/3)) {
+		for _, part := range Divide(b.String(), nil, size, random.IntN(size/3)) {
 			if tokens := llm.EstimateTokens(part.Text); tokens > size+2 || !utf8.ValidString(part.Text) {
 				t.Fatalf("a part of %d tokens, where %d fit: %q", tokens, size, part.Text)
 			}
@@ -51,7 +51,7 @@ func TestPartsEndAtNaturalBoundaries(t *testing.T) {
 			text += fmt.Sprintf(c.unit, n)
 		}
 		var cuts []string
-		for _, part := range Divide(text, 150, 40) {
+		for _, part := range Divide(text, nil, 150, 40) {
 			start, end, _ := strings.Cut(c.unit, "%d")
 			if !strings.HasPrefix(part.Text, start) || !strings.HasSuffix(part.Text, end) {
 				t.Errorf("a part is cut inside a sentence: %q", part.Text)
@@ -78,7 +78,7 @@ func mergeTwo(t *testing.T, texts [3]string, first, second string, chosen ...str
 	if err != nil {
 		t.Fatal(err)
 	}
-	parts := []Part{{texts[0] + texts[1], 0}, {texts[1] + texts[2], len(texts[1])}}
+	parts := []Part{{Text: texts[0] + texts[1]}, {Text: texts[1] + texts[2], Shared: len(texts[1])}}
 	return Merge(s.Shape(), parts, []json.RawMessage{[]byte(first), []byte(second)}, chosen), parts
 }
 

@@ -16,12 +16,6 @@ import (
 	"winnow/internal/source/convert/raster"
 )
 
-// The limits on the images of one request, scanned pages included.
-const (
-	MaxImages     = 50
-	MaxImageBytes = 20 << 20 // of all of them together
-)
-
 // splitFactor is how many requests' worth of images a document may have if it is read in parts.
 const splitFactor = 10
 
@@ -95,9 +89,9 @@ func (o Options) Draws() bool { return o.SeesImages && o.Pages != content.TextPa
 
 func (d *Draft) imageLimits() (count, bytes int) {
 	if d.Split {
-		return splitFactor * MaxImages, splitFactor * MaxImageBytes
+		return splitFactor * content.MaxImages, splitFactor * content.MaxImageBytes
 	}
-	return MaxImages, MaxImageBytes
+	return content.MaxImages, content.MaxImageBytes
 }
 
 // RoomForImages refuses a document that cannot do without so many more images.

@@ -108,7 +108,7 @@ func TestDocumentOfScansCannotDoWithoutThem(t *testing.T) {
 func TestTooManyScansAreRefused(t *testing.T) {
 	d := New(Options{MaxTextBytes: 1000, SeesImages: true})
 	f := NewFlow(d)
-	for i := range MaxImages + 1 {
+	for i := range content.MaxImages + 1 {
 		f.Picture(Embedded{Data: printed(t, 100+i, 20, color.Black, color.White, "412.50")})
 	}
 	if _, err := d.Content(); !errors.Is(err, limit.ErrTooLong) {

@@ -38,5 +38,5 @@ func TestBadPDFs(t *testing.T) {
 	converttest.WantError(t, convert.PDF, locked.PDF(sample.Text("secret")), "encrypted", false)
 	converttest.WantError(t, convert.PDF, "%PDF-1.4\nand no more", "damaged", false)
 	converttest.WantError(t, convert.PDF, sample.PDF(""), "no text", false)
-	converttest.WantError(t, convert.PDF, sample.PDF(slices.Repeat([]string{sample.Scan}, draft.MaxImages+1)...), "50 images", true)
+	converttest.WantError(t, convert.PDF, sample.PDF(slices.Repeat([]string{sample.Scan}, content.MaxImages+1)...), "50 images", true)
 }
