@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"winnow/internal/llm"
 	"winnow/internal/task"
 )
 

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"winnow/internal/llm"
-	"winnow/internal/parse"
 	"winnow/internal/task"
 	"winnow/internal/task/split"
 )

@@ -156,7 +156,7 @@ func (v *Version) checkRules(doc Document, record any) (problems []parse.Problem
 // not there may still be in an image, so if the document has images, that is no problem.
 func (v *Version) checkGrounding(doc Document, record any) (parsed ParsedReply) {
 	var missing []evidence.Missing
-	parsed.Evidence, missing = evidence.Find(doc.Text, record, v.Grounded)
+	parsed.Evidence, missing = evidence.Find(doc.Header+doc.Text, record, v.Grounded)
 	evidence.AddBoxes(parsed.Evidence, doc.Text, doc.Words)
 	for _, m := range missing {
 		if len(content.Images(doc.Pictures)) > 0 {

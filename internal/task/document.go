@@ -2,6 +2,7 @@ package task
 
 import (
 	"encoding/json"
+	"slices"
 
 	"winnow/internal/content"
 	"winnow/internal/task/split"

@@ -54,7 +54,7 @@ func compatible(a, b any) bool {
 	}
 }
 
-// shareValue reports whether two values are the same, or have the same in one place or in one list.
+// shareValue reports whether two values are alike, or have such values in one place or in one list.
 func shareValue(a, b any) bool {
 	switch a := a.(type) {
 	case nil:
@@ -64,7 +64,9 @@ func shareValue(a, b any) bool {
 		return ok && respelled(a, b)
 	case []any:
 		b, _ := b.([]any)
-		return slices.ContainsFunc(a, func(x any) bool { return slices.ContainsFunc(b, func(y any) bool { return same(x, y) }) })
+		return slices.ContainsFunc(a, func(x any) bool {
+			return slices.ContainsFunc(b, func(y any) bool { return compatible(x, y) && shareValue(x, y) })
+		})
 	case map[string]any:
 		b, _ := b.(map[string]any)
 		for name, value := range a {

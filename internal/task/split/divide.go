@@ -36,20 +36,21 @@ func Divide(text string, pictures []content.Picture, size, overlap int) []Part {
 	rest := blocksOf(text, pictures)
 	for start, shared := 0, 0; ; {
 		taken, end := takeBlocks(text, span{start, start + shared}, rest, size)
-		held := start // no cut may fall before it
-		if len(taken) > 0 {
-			held = taken[len(taken)-1].to
-		}
 		rest = rest[len(taken):]
 		if end < len(text) && (len(rest) == 0 || end < rest[0].from) {
-			end = cutBefore(text, max(start+max((end-start)/2, shared+1), held), end)
+			end = cutBefore(text, max(start+max((end-start)/2, shared+1), endOf(taken)-1), end)
 		}
 		parts = append(parts, Part{Text: text[start:end], Shared: shared, Pictures: picturesOf(taken, start)})
 		ranges = append(ranges, span{start, end})
 		if end == len(text) && len(rest) == 0 {
 			break
 		}
-		start = cutAfter(text, max(end-(end-start)*overlap/size, held), end)
+		textTokens := max(size-len(taken)*llm.TypicalImageTokens, min(size, 2*overlap), 1)
+		if start = end - (end-start)*overlap/textTokens; len(taken) > 0 && start <= endOf(taken) {
+			start = endOf(taken)
+		} else {
+			start = cutAfter(text, start, end)
+		}
 		shared = end - start
 	}
 	addHeaders(parts, ranges, text, size)

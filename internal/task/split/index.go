@@ -1,6 +1,8 @@
 package split
 
 import (
+	"cmp"
+	"iter"
 	"math"
 	"regexp"
 	"slices"
@@ -10,7 +12,7 @@ import (
 // everywhere is a whole document, and the headers that are repeated for its parts.
 var everywhere = span{math.MinInt, math.MaxInt}
 
-// A segment is the smallest place that an item is tied to: a line, or a sentence of a long one.
+// A segment is the smallest place that an item is tied to: a table's row, or a clause or a line of other text.
 // Its span is in the whole document, so two parts' segments meet only in their overlap. That of a repeated header is negative.
 type segment struct {
 	span
@@ -73,12 +75,20 @@ func (x *index) within(part int, s span) []segment {
 	return all[first:max(first, last)]
 }
 
+// touching returns the segments of a part that lie in a span, and those that end or start at its edges.
+func (x *index) touching(part int, s span) []segment {
+	all := x.segments[part]
+	first, _ := slices.BinarySearchFunc(all, s.from, func(s segment, at int) int { return cmp.Compare(s.to, at) })
+	last, found := slices.BinarySearchFunc(all, s.to, startsAt)
+	if found {
+		last++
+	}
+	return all[first:max(first, last)]
+}
+
 func startsAt(s segment, at int) int { return cmp.Compare(s.from, at) }
 
-// longLine is the length in bytes from which a line that is no table's row is taken for several sentences.
-const longLine = 160
-
-var sentenceEnd = regexp.MustCompile(`[.?!;] |[。？！；]`)
+var clauseEnd = regexp.MustCompile(`[.?!;,] |[。？！；，、]`)
 
 // segmentsOf cuts text that begins at start into the segments that have any word.
 func segmentsOf(text string, start int) (segments []segment) {
@@ -89,8 +99,8 @@ func segmentsOf(text string, start int) (segments []segment) {
 	}
 	for line := range lines(text) {
 		from := line.from
-		if written := text[line.from:line.to]; len(written) > longLine && !strings.ContainsAny(written, "|\t") {
-			for _, end := range sentenceEnd.FindAllStringIndex(written, -1) {
+		if written := text[line.from:line.to]; !strings.ContainsAny(written, "|\t") {
+			for _, end := range clauseEnd.FindAllStringIndex(written, -1) {
 				add(from, line.from+end[1])
 				from = line.from + end[1]
 			}

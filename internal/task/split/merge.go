@@ -109,4 +109,3 @@ func isAllNull(value any) bool {
 	}
 	return ok && len(members) > 0
 }
-

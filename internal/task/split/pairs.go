@@ -1,11 +1,5 @@
 package split
 
-import (
-	"slices"
-
-	"winnow/internal/content"
-)
-
 // A boundary is where two neighbouring parts meet, with the items that each gives for one list.
 type boundary struct {
 	earlier, later []*item

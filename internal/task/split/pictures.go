@@ -73,6 +73,14 @@ func takeBlocks(text string, shared span, blocks []block, size int) (taken []blo
 // fewTokens is about a heading.
 const fewTokens = 25
 
+// endOf returns where the last of some blocks ends, or 0.
+func endOf(blocks []block) int {
+	if len(blocks) == 0 {
+		return 0
+	}
+	return blocks[len(blocks)-1].to
+}
+
 // picturesOf returns the pictures of blocks, with their places in the part that begins at start.
 func picturesOf(blocks []block, start int) (pictures []content.Picture) {
 	for _, b := range blocks {

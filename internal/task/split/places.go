@@ -14,8 +14,10 @@ type item struct {
 	anchors []segment
 	// mentions are the differently worded segments that spell it as well, and that only the list's order rules out.
 	mentions []segment
-	// between are the segments between its neighbours, and nearby those of them that have its other words.
-	between, nearby []segment
+	// between are the segments from its one neighbour to the other.
+	between []segment
+	// nearby are the segments around its anchors that have its other words.
+	nearby []segment
 
 	// hasList says that it has a list inside it.
 	hasList bool
@@ -52,8 +54,9 @@ func (x *index) place(list partValue) []*item {
 		for _, it := range group {
 			it.setAsideHeader(segments)
 			it.ambiguous = len(it.anchors) > 1 && (len(group) > 1 || hasRepeat(it.anchors))
-			it.between = x.within(it.part, it.within)
-			it.lookAround()
+			it.lookAround(x.within(it.part, it.within))
+			// A neighbour's segment may hold more than one item.
+			it.between = x.touching(it.part, it.within)
 		}
 	}
 	return items
@@ -144,8 +147,7 @@ func (it *item) setAsideHeader(segments []segment) {
 const itemReach = 8
 
 // lookAround finds an item's other words among the segments between its neighbours.
-func (it *item) lookAround() {
-	segments := it.between
+func (it *item) lookAround(segments []segment) {
 	others := slices.DeleteFunc(slices.Clone(it.words), func(word string) bool { return slices.Contains(it.spelled, word) })
 	if len(it.anchors) > 0 && !it.hasList {
 		first, _ := slices.BinarySearchFunc(segments, it.anchors[0].from, startsAt)

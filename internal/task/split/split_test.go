@@ -71,15 +71,20 @@ const invoice = `{"type":"object","required":["number","lines"],"properties":{
 	"tags":{"type":"array","uniqueItems":true,"items":{"type":"string"}},
 	"lines":{"type":"array","items":{"type":"object","required":["item","price"],"properties":{"item":{"type":"string"},"price":{"type":"number"}}}}}}`
 
-// mergeTwo merges the records of two parts, given as the text before, in and after their overlap.
-func mergeTwo(t *testing.T, texts [3]string, first, second string, chosen ...string) (Merged, []Part) {
+func invoiceShape(t *testing.T) *schema.Shape {
 	t.Helper()
 	s, err := schema.Compile([]byte(invoice), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return s.Shape()
+}
+
+// mergeTwo merges the records of two parts, given as the text before, in and after their overlap.
+func mergeTwo(t *testing.T, texts [3]string, first, second string, chosen ...string) (Merged, []Part) {
+	t.Helper()
 	parts := []Part{{Text: texts[0] + texts[1]}, {Text: texts[1] + texts[2], Shared: len(texts[1])}}
-	return Merge(s.Shape(), parts, []json.RawMessage{[]byte(first), []byte(second)}, chosen), parts
+	return Merge(invoiceShape(t), parts, []json.RawMessage{[]byte(first), []byte(second)}, chosen), parts
 }
 
 func TestListsLoseOnlyTheOverlapsDuplicates(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/image/font/basicfont"
 	"golang.org/x/image/math/fixed"
 
+	"winnow/internal/content"
 	"winnow/internal/source/convert/limit"
 )
 

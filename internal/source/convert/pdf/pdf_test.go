@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"winnow/internal/content"
 	"winnow/internal/source/convert"
 	"winnow/internal/source/convert/converttest"
-	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/sample"
 )
 
