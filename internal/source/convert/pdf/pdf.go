@@ -51,8 +51,8 @@ func DrawPage(ctx context.Context, data []byte, page int) (drawn llm.Image, err 
 
 // A wantedPage is one to show as an image.
 type wantedPage struct {
-	index, start, quarterTurns int
-	lack                       layout.Lack
+	index, start, length, quarterTurns int
+	lack                               layout.Lack
 }
 
 // writeText takes all the text first, so that too many scans are refused before any is drawn.
@@ -71,7 +71,7 @@ func writeText(d *draft.Draft, document *pdfium.Document) (wanted []wantedPage, 
 		}
 		page := reader.Read(drawing, sync.OnceValue(func() *image.RGBA { return pixelsOf(document, i) }))
 		if page.Lack != layout.None || d.Pages == content.ImagePages {
-			wanted = append(wanted, wantedPage{i, d.Len(), page.QuarterTurns, page.Lack})
+			wanted = append(wanted, wantedPage{i, d.Len(), len(page.Text), page.QuarterTurns, page.Lack})
 		}
 		if page.Lack.IsTotal() {
 			scans++
@@ -104,7 +104,7 @@ var lacks = map[layout.Lack]string{
 func addImages(d *draft.Draft, document *pdfium.Document, wanted []wantedPage) error {
 	slices.SortStableFunc(wanted, func(a, b wantedPage) int { return cmp.Compare(b.lack, a.lack) })
 	for _, page := range wanted {
-		p := content.Picture{Name: fmt.Sprint("page ", page.index+1), At: page.start, Optional: !page.lack.IsTotal()}
+		p := content.Picture{Name: fmt.Sprint("page ", page.index+1), At: page.start, Length: page.length, Optional: !page.lack.IsTotal()}
 		if page.lack != layout.None {
 			p.Unread = p.Name + " " + lacks[page.lack]
 		}
