@@ -17,6 +17,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"winnow/internal/source/convert/sample"
 	"winnow/internal/testenv"
 )
 
@@ -263,4 +264,31 @@ func TestAGivenTokenIsAskedForAndNeverPrinted(t *testing.T) {
 	user.asks("POST", job.url.String(), url.Values{"record": {record(5)}, "seen": {seen}})
 	p.wantRows("SELECT corrected_by FROM corrections", "Ada")
 	lacks(t, "the output", process.stdout.String()+process.stderr.String(), token)
+}
+
+func TestEvidenceIsBoxedOnThePageOfItsPDF(t *testing.T) {
+	p := newProject(t, settings{task: "grounded: [name]"})
+	file := sample.PDF(sample.Text("Cover"), sample.Text(listing(1)))
+	p.run(p.write("a.pdf", file)).ends("succeeded")
+	// The line starts 20 points from the left of a page of 600 by 800, and 40 from its top.
+	p.wantRows(`SELECT e->>'page', (e->'box'->0)::float BETWEEN 0.05 AND 0.08, (e->'box'->1)::float BETWEEN 0.03 AND 0.05
+		FROM results, jsonb_array_elements(evidence) e`, "2|t|t")
+
+	site, query := p.review(), "?task=laptops&batch=default&id=a.pdf"
+	tab := newBrowser(t, site+"/job"+query).shows("Download the file")
+	await(t, "the pages to be drawn", func() bool {
+		drawn, _ := chromedp.Run(tab.ctx, chromedp.Evaluate[bool](`[...document.querySelectorAll(".page img")].filter(i => i.naturalWidth).length == 2`))
+		return drawn
+	})
+	boxed, err := chromedp.Run(tab.ctx, chromedp.Evaluate[string](`[...document.querySelectorAll(".page svg")].map(s => s.textContent.trim()).join("|")`))
+	must(t, err)
+	equal(t, "the boxes on each page", boxed, "|nameweight_kg")
+
+	response, err := http.Get(site + "/original" + query)
+	must(t, err)
+	defer response.Body.Close()
+	original, err := io.ReadAll(response.Body)
+	must(t, err)
+	equal(t, "the download", string(original), file)
+	equal(t, "its disposition", response.Header.Get("Content-Disposition"), "attachment; filename=a.pdf")
 }

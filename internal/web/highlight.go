@@ -27,6 +27,7 @@ func evidenceFor(story *app.Story, record json.RawMessage) []evidence.Span {
 	}
 	const everyValue = ""
 	found, _ := evidence.Find(story.Document, jsonvalue.Decode(record), []string{everyValue})
+	evidence.AddBoxes(found, story.Document, story.Submitted().Words)
 	return append(spans, slices.DeleteFunc(found, func(span evidence.Span) bool { return stored[span.Path] })...)
 }
 

@@ -6,8 +6,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
-	"slices"
-	"strconv"
 
 	"winnow/internal/app"
 	"winnow/internal/extract"
@@ -17,6 +15,7 @@ type jobView struct {
 	frame
 	Story    *app.Story
 	Passages []passage
+	Pages    []pageView
 	Attempts []attemptView
 	Editor   editor
 	// Seen comes back with the form, to show that the job is still as the visitor saw it.
@@ -27,15 +26,6 @@ type jobView struct {
 	Question *questionView
 	// Notice says why the form was not taken.
 	Notice string
-}
-
-// ImageURLs lists where the document's images are served.
-func (v jobView) ImageURLs() []string {
-	urls := make([]string, len(v.Story.Images))
-	for i := range urls {
-		urls[i] = v.Here.Whole().At(v.Story.ID).URL("image", "n", strconv.Itoa(i+1))
-	}
-	return urls
 }
 
 func (s *server) job(w http.ResponseWriter, r *http.Request, f frame) error {
@@ -60,9 +50,10 @@ func (s *server) newJobView(ctx context.Context, f frame, story *app.Story, type
 	if record == nil {
 		record = story.Candidate
 	}
+	spans := evidenceFor(story, record)
 	view := jobView{
 		frame: f, Story: story, Seen: fingerprint(story), Attempts: attemptViews(story.Attempts),
-		Passages: highlight(story.Document, evidenceFor(story, record)),
+		Pages: pageViews(f.Here.Whole().At(story.ID), app.PageCount(story), spans), Passages: highlight(story.Document, spans),
 	}
 
 	_, version, err := s.corrector(ctx, f, story)
@@ -80,21 +71,4 @@ func fingerprint(story *app.Story) string {
 		hash.Write(image.Data)
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
-}
-
-// Any other type, such as SVG, could hold a script.
-var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
-
-func (s *server) image(w http.ResponseWriter, r *http.Request, f frame) error {
-	n, _ := strconv.Atoi(r.Form.Get("n"))
-	image, err := s.Project.Image(r.Context(), f.Batch, f.Here.ID, n)
-	if err != nil {
-		return err
-	}
-	if !slices.Contains(imageTypes, image.MediaType) {
-		image.MediaType = "application/octet-stream"
-	}
-	w.Header().Set("Content-Type", image.MediaType)
-	_, _ = w.Write(image.Data) // the visitor may have left
-	return nil
 }

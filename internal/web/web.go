@@ -80,6 +80,8 @@ func (s *server) handler() http.Handler {
 	private.Handle("GET /waiting", s.inBatch(s.waiting))
 	private.Handle("POST /waiting", s.inBatch(s.answer))
 	private.Handle("GET /image", s.inBatch(s.image))
+	private.Handle("GET /page", s.inBatch(s.page))
+	private.Handle("GET /original", s.inBatch(s.original))
 	private.Handle("GET /audit", s.inBatch(s.audit))
 	private.Handle("POST /audit", s.inBatch(s.judge))
 	private.Handle("GET /replay", s.inBatch(s.planReplay))

@@ -12,7 +12,10 @@ import (
 	"runtime"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
+
 	"winnow/internal/content"
+	"winnow/internal/llm"
 	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/limit"
 	"winnow/internal/source/convert/mail"
@@ -68,7 +71,7 @@ var (
 
 // No more files are converted at a time than there are processors. That bounds memory,
 // and time that a file spends waiting for a processor counts against its limit.
-var slots = make(chan struct{}, runtime.GOMAXPROCS(0))
+var slots = semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))
 
 func readerOf(mediaType string) (read draft.Reader, encoding string) {
 	name, parameters, _ := mime.ParseMediaType(mediaType) // a broken parameter leaves the name
@@ -113,12 +116,10 @@ func Read(ctx context.Context, mediaType string, data []byte, options Options) (
 	case len(data) == 0:
 		return content.Content{}, errors.New("the file is empty")
 	}
-	select {
-	case slots <- struct{}{}:
-		defer func() { <-slots }()
-	case <-ctx.Done():
-		return content.Content{}, ctx.Err()
+	if err := slots.Acquire(ctx, 1); err != nil {
+		return content.Content{}, err
 	}
+	defer slots.Release(1)
 	defer limit.Recover(&err)
 
 	d := draft.New(options)
@@ -133,4 +134,13 @@ func Read(ctx context.Context, mediaType string, data []byte, options Options) (
 // IsFilesFault reports whether [Read] has failed because of the file, and not because ctx ended or a converter could not start.
 func IsFilesFault(ctx context.Context, err error) bool {
 	return err != nil && ctx.Err() == nil && !errors.Is(err, limit.ErrUnavailable)
+}
+
+// DrawPage draws a page of a PDF as a viewer displays it. Pages count from 1.
+func DrawPage(ctx context.Context, file []byte, page int) (llm.Image, error) {
+	if err := slots.Acquire(ctx, 1); err != nil {
+		return llm.Image{}, err
+	}
+	defer slots.Release(1)
+	return pdf.DrawPage(ctx, file, page)
 }

@@ -26,12 +26,12 @@ func (r *Reader) Image(ctx context.Context, batch db.BatchID, id string, n int) 
 }
 
 // Original loads the file that a job was converted from.
-func (r *Reader) Original(ctx context.Context, job int64) (mediaType string, data []byte, err error) {
+func (r *Reader) Original(ctx context.Context, job int64) (data []byte, err error) {
 	found, err := db.LookUp(ctx, r.pool, func(row pgx.CollectableRow) (struct{}, error) {
-		return struct{}{}, row.Scan(&mediaType, &data)
+		return struct{}{}, row.Scan(nil, &data)
 	}, db.SelectOriginal, job)
 	if err == nil && len(found) == 0 {
-		return "", nil, fmt.Errorf("the document's file is %w", db.ErrNotFound)
+		return nil, fmt.Errorf("the document's file is %w", db.ErrNotFound)
 	}
-	return mediaType, data, db.Wrap("loading a file", err)
+	return data, db.Wrap("loading a file", err)
 }

@@ -38,7 +38,7 @@ type Story struct {
 	Meta      json.RawMessage `json:"meta,omitempty"`
 	Images    []llm.Image     `json:"images,omitempty"`
 	Unread    []string        `json:"unread,omitempty"`
-	// MediaType is that of the file which Document was converted from, if it was.
+	// MediaType is that of the file which Document was converted from, if the ledger has one.
 	MediaType  string     `json:"media_type,omitempty"`
 	FinishedAt *time.Time `json:"finished_at"`
 	// Superseded counts the document's other revisions.
@@ -99,7 +99,8 @@ func (r *Reader) Stories(ctx context.Context, taskName, batch, id string, revisi
 		       j.candidate, coalesce(j.model, ''), j.fallback, j.version, coalesce(d.raw, convert_to(d.text, 'UTF8')), d.meta, j.finished_at,
 		       (SELECT count(*) FROM winnow_private.job WHERE batch = b.id AND document_id = $3 AND NOT latest),
 		       d.images, j.unchecked, coalesce((SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction), ''), j.cached,
-		       j.revision, j.latest, coalesce(j.audit_verdict, ''), d.unread, coalesce(d.media_type, ''), d.words
+		       j.revision, j.latest, coalesce(j.audit_verdict, ''), d.unread,
+		       coalesce(CASE WHEN d.text <> `+db.PrunedText+` THEN d.media_type END, ''), d.words
 		FROM winnow_private.batch b,
 		LATERAL (
 			SELECT * FROM winnow_private.job_detail WHERE batch = b.id AND document_id = $3 AND latest AND $4::bigint IN (0, revision)
