@@ -56,6 +56,19 @@ func TestACancelledFileIsConvertedWhenItsBatchIsResumed(t *testing.T) {
 	p.awaitRows("SELECT status, document FROM jobs", "succeeded|"+listing(1))
 }
 
+func TestAFileThatKillsWorkersIsRejectedUntilItIsSubmittedAgain(t *testing.T) {
+	p := newProject(t, settings{})
+	page := p.write("a.html", "<p>"+listing(1))
+	p.enqueue(page).exits(0)
+	p.winnow("cancel", "laptops").exits(0)
+	p.query("UPDATE winnow_private.document SET crashes = 5")
+	p.winnow("resume", "laptops").exits(0)
+	p.worker()
+	p.awaitRows("SELECT reason, error LIKE '5 workers in a row died%' FROM rejects", "unreadable|t")
+	p.enqueue(page, "--wait").exits(0)
+	p.wantRows("SELECT id FROM results", "a.html")
+}
+
 // queueAsText does what format version 1 did, which queued a file's text in place of the file. The upgrade follows.
 func (p *project) queueAsText(texts map[string]string) {
 	p.run(p.listings(1)).succeedsWith(1)

@@ -13,6 +13,8 @@ ALTER TABLE winnow_private.document
     ADD COLUMN media_type      text,
     -- The job's round in which that was done, or NULL.
     ADD COLUMN converted_round integer,
+    -- The conversions since then that were begun and never ended, apart from a new job's first.
+    ADD COLUMN crashes         integer,
     -- What the text and images leave out, as a list of strings.
     ADD COLUMN unread          json,
     -- Where the text is printed, as content.Words encodes it.

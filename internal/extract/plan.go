@@ -63,7 +63,7 @@ func (r *reading) callTo(model task.Model, s stage, decline string) (*CallModel,
 func (r *reading) compose(model task.Model, s stage, decline string) CallModel {
 	call := CallModel{
 		Call:       Call{Stage: s.index, Model: model.Name, Purpose: Reask},
-		Quarantine: quarantineAfter(r.attempts),
+		Quarantine: quarantineAfter(crashesInARow(r.attempts)),
 		prompt:     r.Prompt(s.index),
 		message:    r.message,
 		images:     content.Images(r.doc.Pictures),

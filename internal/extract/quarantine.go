@@ -35,8 +35,8 @@ func crashesInARow(attempts []Attempt) int {
 	return n
 }
 
-func quarantineAfter(attempts []Attempt) Quarantine {
-	switch n := crashesInARow(attempts); {
+func quarantineAfter(n int) Quarantine {
+	switch {
 	case n >= crashesBeforeAlone:
 		return Alone
 	case n >= crashesBeforeFewOthers:
@@ -55,4 +55,12 @@ func crashesWorkers(attempts []Attempt) *giveUp {
 	message := fmt.Sprintf("%d workers in a row died during this document's call, the last %d with no other call in flight",
 		n, n-crashesBeforeAlone)
 	return &giveUp{reason: Internal, message: message}
+}
+
+// QuarantineOfConversion applies the same rule to a file that was being converted in so many crashes.
+func QuarantineOfConversion(crashes int) (Quarantine, *End) {
+	if crashes >= crashesBeforeReject {
+		return Alone, new(Reject(Unreadable, fmt.Sprintf("%d workers in a row died while they converted this file; it may need more memory than they have", crashes)))
+	}
+	return quarantineAfter(crashes), nil
 }

@@ -26,7 +26,9 @@ type Job struct {
 	ReplayModel string
 
 	// file is set if it came with the claim.
-	file                  *File
+	file *File
+	// crashes is as in [Store.BeginConversion].
+	crashes               int
 	round, convertedRound int
 	// attempts and events count those of every round.
 	attempts, events int
@@ -39,7 +41,7 @@ func (j *Job) Round() int { return j.round }
 
 const selectJobs = `
 	SELECT j.id, j.batch, j.version, j.round, j.document_id, coalesce(d.raw, convert_to(d.text, 'UTF8')), d.meta,
-	       d.images, d.words, d.media_type IS NOT NULL, coalesce(d.converted_round, 0),
+	       d.images, d.words, d.media_type IS NOT NULL, coalesce(d.converted_round, 0), coalesce(d.crashes, 0),
 	       coalesce(j.replay_model, ''), CASE WHEN j.status = 'succeeded' THEN j.record::text END
 	FROM winnow_private.job j JOIN winnow_private.document d ON d.job = j.id
 	WHERE j.id = ANY($1)
@@ -78,7 +80,7 @@ func scanJob(row pgx.CollectableRow) (*Job, error) {
 		text, meta, words, record []byte
 	)
 	err := row.Scan(&j.Number, &j.Batch, &j.Version, &j.round, &j.Document.ID, &text, &meta,
-		&j.Document.Pictures, &words, &j.IsFile, &j.convertedRound, &j.ReplayModel, &record)
+		&j.Document.Pictures, &words, &j.IsFile, &j.convertedRound, &j.crashes, &j.ReplayModel, &record)
 	j.Document.Text, j.Document.Meta, j.Document.Words, j.Record = string(text), meta, content.DecodeWords(words), record
 	return &j, err
 }

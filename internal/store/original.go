@@ -44,17 +44,23 @@ func (j *Job) NeedsConverting() bool {
 	return j.IsFile && j.convertedRound < j.round && len(j.Attempts)+len(j.Events) == 0
 }
 
-// TakeFile returns the file that a job is. The job does not keep it, since it may be large.
-func (s *Store) TakeFile(ctx context.Context, job *Job) (File, error) {
-	if file := job.file; file != nil {
-		job.file = nil
-		return *file, nil
+// BeginConversion returns the file that a claimed job is, and how many workers have died converting it.
+// To save a write, the first try of a new job is not counted. The job does not keep the file, since it may be large.
+func (s *Store) BeginConversion(ctx context.Context, job *Job) (file File, crashes int, err error) {
+	if job.file != nil {
+		file, job.file = *job.file, nil
+		return file, 0, nil
 	}
-	var file File
-	err := s.sendWithRetries(ctx, func(b *pgx.Batch) {
+	err = s.sendWithRetries(ctx, func(b *pgx.Batch) {
+		b.Queue(s.sql(`UPDATE winnow_private.document SET crashes = $2 WHERE job = $1`), job.Number, job.crashes+1)
 		b.Queue(s.sql(db.SelectOriginal), job.Number).QueryRow(func(row pgx.Row) error { return row.Scan(&file.MediaType, &file.Data) })
 	})
-	return file, db.Wrap("loading a file", err)
+	return file, job.crashes, db.Wrap("loading a file", err)
+}
+
+// AbandonConversion notes that a conversion has ended without a result, and also without a crash.
+func (s *Store) AbandonConversion(ctx context.Context, job *Job) error {
+	return s.exec(ctx, `UPDATE winnow_private.document SET crashes = NULL WHERE job = $1 AND crashes IS NOT NULL`, job.Number)
 }
 
 // What earlier rounds showed is kept, since their requests are rebuilt from it.
@@ -69,7 +75,7 @@ const updateConversion = `
 		ON CONFLICT DO NOTHING
 	)
 	UPDATE winnow_private.document d SET
-		text = $3, raw = $4, images = $5::json, unread = $6::text::json, words = $7, converted_round = j.round, outdated = NULL
+		text = $3, raw = $4, images = $5::json, unread = $6::text::json, words = $7, converted_round = j.round, crashes = NULL, outdated = NULL
 	FROM claimed j WHERE d.job = j.id`
 
 // SaveConversion makes what was converted from a claimed job's file its document.

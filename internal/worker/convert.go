@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -24,19 +25,34 @@ func ConvertOptions(t task.Task, maxTextBytes int) convert.Options {
 
 // convert turns the job's file into its document, or returns the reject of a file that cannot be read.
 func (j *job) convert() (*extract.End, error) {
-	ledger, stages := j.exec.ledger, j.exec.stages
-	file, err := ledger.TakeFile(stages.writing, j.stored)
+	ledger, writing := j.exec.ledger, j.exec.stages.writing
+	file, crashes, err := ledger.BeginConversion(writing, j.stored)
 	if err != nil {
 		return nil, err
 	}
-	converted, err := convert.Read(stages.fetching, file.MediaType, file.Data, ConvertOptions(j.task, j.exec.maxTextBytes))
-	switch {
-	case convert.IsFilesFault(stages.fetching, err):
-		return rejectUnread(new(jobs.Fault(source.FaultOf(j.stored.Document.ID, err)))), nil
-	case err != nil:
-		return nil, err
+	converted, reject, err := j.convertInQuarantine(file, crashes)
+	if reject != nil || err != nil {
+		return reject, errors.Join(err, ledger.AbandonConversion(writing, j.stored))
 	}
-	return nil, ledger.SaveConversion(stages.writing, j.stored, converted)
+	return nil, ledger.SaveConversion(writing, j.stored, converted)
+}
+
+func (j *job) convertInQuarantine(file store.File, crashes int) (converted content.Content, reject *extract.End, err error) {
+	ctx := j.exec.stages.fetching
+	level, reject := extract.QuarantineOfConversion(crashes)
+	if reject != nil {
+		return converted, reject, nil
+	}
+	leave, err := j.exec.quarantine.enter(ctx, level)
+	if err != nil {
+		return converted, nil, err
+	}
+	defer leave()
+	converted, err = convert.Read(ctx, file.MediaType, file.Data, ConvertOptions(j.task, j.exec.maxTextBytes))
+	if convert.IsFilesFault(ctx, err) {
+		return converted, rejectUnread(new(jobs.Fault(source.FaultOf(j.stored.Document.ID, err)))), nil
+	}
+	return converted, nil, err
 }
 
 // AdoptFile gives a file the job that the batch has under its id, if that job came as this file's
