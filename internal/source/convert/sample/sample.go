@@ -80,8 +80,13 @@ type Formatted struct {
 
 // Workbook is an xlsx file.
 func Workbook(sheets ...Sheet) string {
-	book := excelize.NewFile()
+	book := newWorkbook(sheets...)
 	defer book.Close()
+	return must(book.WriteToBuffer()).String()
+}
+
+func newWorkbook(sheets ...Sheet) *excelize.File {
+	book := excelize.NewFile()
 	check(book.SetSheetName("Sheet1", sheets[0].Name))
 	for _, sheet := range sheets {
 		must(book.NewSheet(sheet.Name))
@@ -97,7 +102,7 @@ func Workbook(sheets ...Sheet) string {
 			}
 		}
 	}
-	return must(book.WriteToBuffer()).String()
+	return book
 }
 
 // Email is a message with the subject "Offer" and the given parts.

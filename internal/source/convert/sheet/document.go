@@ -16,12 +16,12 @@ import (
 
 // Read is the [draft.Reader] of a workbook that is one document.
 func Read(ctx context.Context, d *draft.Draft, data []byte, _ string) error {
-	ctx, cancel := context.WithTimeout(ctx, limit.Time)
-	defer cancel()
+	ctx, stop := context.WithTimeoutCause(ctx, limit.Time, fmt.Errorf("the workbook was not read within %s", limit.Time))
+	defer stop()
 	const least = 64 << 20 // pictures are held in memory too
 	book, err := OpenWorkbook(ctx, data, max(int64(d.MaxTextBytes), least))
 	if err != nil {
-		return err
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	defer book.Close()
 	w := drawing.NewWriter(ctx, d)
@@ -32,7 +32,7 @@ func Read(ctx context.Context, d *draft.Draft, data []byte, _ string) error {
 			sheet.write(w, pieces)
 		}
 	}
-	return w.Err()
+	return cmp.Or(context.Cause(ctx), w.Err())
 }
 
 // pieces collects all that a sheet shows, in reading order, since only all of it together tells which columns are empty.

@@ -40,8 +40,9 @@ func (s *Sheet) scan() error {
 	var inside string
 	s.uncalculated, s.margins = s.book.asksToCalculate, map[string]string{}
 	err := s.book.walk(s.markup, func(token xml.Token, _ int) error {
-		if c, isComplete := cells.visit(token); isComplete && c.isFormula && !c.isPlaceholder() {
-			s.uncalculated = false
+		if s.uncalculated {
+			c, isComplete := cells.visit(token)
+			s.uncalculated = !isComplete || !c.isFormula || c.isPlaceholder()
 		}
 		switch t := token.(type) {
 		case xml.StartElement:

@@ -79,7 +79,7 @@ func (p clockPattern) show(days float64, spelled string, from1904 bool) string {
 	epoch := time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC)
 	if from1904 {
 		epoch = time.Date(1904, time.January, 1, 0, 0, 0, 0, time.UTC)
-	} else if days > 0 && days < 60 {
+	} else if days >= 1 && days < 60 {
 		days++ // Excel takes 1900 for a leap year
 	}
 	moment := time.Unix(epoch.Unix()+int64(math.Round(days*secondsPerDay)), 0).UTC()

@@ -2,7 +2,7 @@ package sheet
 
 import "testing"
 
-func TestCellsKeepTheirDigits(t *testing.T) {
+func TestPlainCellsAreNotRounded(t *testing.T) {
 	for _, tt := range []struct{ shown, stored, want string }{
 		{"00420", "420", "00420"},
 		{"1.23456789012346E+18", "1234567890123456789", "1234567890123456789"},
