@@ -1,5 +1,6 @@
 // Speed measures Winnow, two baselines and two Python peers in one run, against
 // one stand-in that answers at once, and prints their ratios beside the targets.
+// It also compares the reading and drawing of PDFs with Poppler's.
 package main
 
 import (
@@ -21,6 +22,7 @@ type bench struct {
 	enqueued               int
 	inFlight, waves        int
 	peerTime               time.Duration
+	pdfs                   string
 
 	*rig.Rig
 	endpoint *rig.Endpoint
@@ -43,6 +45,7 @@ func (b *bench) parts() []part {
 		{"enqueue", b.measureEnqueue},
 		{"inflight", b.measureInFlight},
 		{"run", b.measureSmallRun},
+		{"pdf", b.measurePDFs},
 	}
 }
 
@@ -59,6 +62,7 @@ func main() {
 	flag.IntVar(&b.enqueued, "enqueued", 200_000, "documents for enqueue")
 	flag.IntVar(&b.inFlight, "inflight", 5000, "calls in flight for inflight")
 	flag.IntVar(&b.waves, "waves", 20, "documents for inflight, as a multiple of its calls")
+	flag.StringVar(&b.pdfs, "pdfs", "../shared/data", "a `folder` of real files for pdf")
 	rig.Main(func(ctx context.Context, r *rig.Rig) error {
 		chosen := strings.Split(strings.ReplaceAll(b.only, " ", ""), ",")
 		for _, name := range chosen {

@@ -36,9 +36,10 @@ type results struct {
 	slowGoal           float64
 	mostInFlight       int64
 	firstRun, smallRun time.Duration
+	races              []race
 }
 
-func (r results) report() error { return errors.Join(r.printRates(), r.printTargets()) }
+func (r results) report() error { return errors.Join(r.printRates(), r.printTargets(), r.printRaces()) }
 
 func (r results) printRates() error {
 	cpu := func(d time.Duration) string {
@@ -96,6 +97,22 @@ func (r results) printTargets() error {
 	if r.smallRun > 0 {
 		table.Add("run on three documents", rig.Seconds(r.smallRun), "< 2 s", rig.Verdict(r.smallRun < 2*time.Second))
 		note("run on three documents, making the data directory", rig.Seconds(r.firstRun))
+	}
+	return rig.Print(table)
+}
+
+func (r results) printRaces() error {
+	if r.races == nil {
+		return nil
+	}
+	table := rig.Table("PDFs", "files", "Winnow: a second", "Poppler: a second", "Winnow's time / Poppler's", "target", "")
+	for _, race := range r.races {
+		ratio, target, verdict := race.winnow.Seconds()/race.poppler.Seconds(), "", ""
+		if race.target > 0 {
+			target, verdict = fmt.Sprintf("<= %g", race.target), rig.Verdict(ratio <= race.target)
+		}
+		table.Add(race.name, rig.Whole(race.files), fmt.Sprintf("%.1f", rig.Rate(race.files, race.winnow)),
+			fmt.Sprintf("%.1f", rig.Rate(race.files, race.poppler)), fmt.Sprintf("%.2f", ratio), target, verdict)
 	}
 	return rig.Print(table)
 }
