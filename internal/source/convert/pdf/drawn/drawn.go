@@ -23,7 +23,7 @@ type Rect struct{ Left, Top, Right, Bottom float32 }
 // A Glyph is one drawn character, or one ligature.
 type Glyph struct {
 	// Text is in logical order, and is U+FFFD if the font does not say what the glyph is.
-	// A space is listed only if the file draws one, and not always then. A bracket is the one that is seen, even in right-to-left text.
+	// A space is listed only if the file draws one. A bracket is the one that is seen, even in right-to-left text.
 	Text string
 	// X and Y are its origin on the baseline, and Advance is its width along the baseline.
 	X, Y, Advance float32

@@ -6,64 +6,47 @@ import (
 	"unicode"
 )
 
-// A replacement is the text that a file gives for the glyphs of some objects: their ActualText.
-type replacement struct {
-	text     string
-	from, to int
+// applyActualText takes the text that a file gives for glyphs that do not spell it, such as the syllables of Indian scripts.
+func (p *page) applyActualText(runs []run) {
+	for len(runs) > 0 {
+		mark, n := runs[0].actualText, 1
+		for mark != 0 && n < len(runs) && runs[n].actualText == mark {
+			n++
+		}
+		if mark != 0 {
+			replace(runs[:n], strings.Join(strings.FieldsFunc(p.parameter(mark, "ActualText"), isBlank), " "))
+		}
+		runs = runs[n:]
+	}
 }
 
-// takeActualText removes the replacements from the page, since PDFium would apply them and lose their places.
-func (p *page) takeActualText(runs []run) (replacements []replacement) {
-	mark := 0
-	for i, r := range runs {
-		switch {
-		case r.object == nil || r.actualText == 0:
-		case r.actualText == mark:
-			replacements[len(replacements)-1].to = i + 1
-		default:
-			mark = r.actualText
-			replacements = append(replacements, replacement{p.parameter(mark, "ActualText"), i, i + 1})
-		}
-	}
-	for _, r := range runs {
-		if r.object != nil && r.actualText != 0 {
-			for p.call("FPDFPageObj_CountMarks", r.handle) > 0 {
-				p.call("FPDFPageObj_RemoveMark", r.handle, p.call("FPDFPageObj_GetMark", r.handle, 0))
-			}
-		}
-	}
-	return replacements
-}
-
-// apply makes one glyph of those of the runs, unless they say the same, or are legible and fill several lines.
-func (r replacement) apply(runs []run) {
+// replace makes one glyph of those of the runs, unless they say the same, or are legible and fill several lines.
+func replace(runs []run, text string) {
 	first := slices.IndexFunc(runs, func(r run) bool { return len(r.glyphs) > 0 })
-	text := strings.Join(strings.FieldsFunc(r.text, isBlank), " ")
 	if first < 0 || text == "" || strings.Contains(text, unknown) {
 		return
 	}
 	lead := &runs[first]
-	origin, size := lead.glyphs[0].origin, lead.size*lead.font.scale()
-	var said strings.Builder
+	var spelt strings.Builder
 	var from, to float32
 	isOneLine := true
-	for _, run := range runs {
-		for _, g := range run.glyphs {
-			said.WriteString(run.font.textOf(g))
-			if offset := g.origin.minus(origin); abs(offset.dot(lead.direction.clockwise())) < size {
-				from, to = min(from, offset.dot(lead.direction)), max(to, offset.dot(lead.direction)+g.advance)
+	for _, r := range runs {
+		for _, g := range r.glyphs {
+			spelt.WriteString(r.font.textOf(g.character))
+			if offset := r.originOf(g).minus(lead.origin); abs(offset.dot(lead.direction.clockwise())) < lead.size*lead.font.scale() {
+				from, to = min(from, offset.dot(lead.direction)), max(to, offset.dot(lead.direction)+r.advanceOf(g))
 			} else {
 				isOneLine = false
 			}
 		}
 	}
-	if a, b := withoutBlanks(text), withoutBlanks(said.String()); a == b || isMirrored(a, b) || !isOneLine && !strings.Contains(said.String(), unknown) {
+	if a, b := withoutBlanks(text), withoutBlanks(spelt.String()); a == b || isMirrored(a, b) || !isOneLine && !strings.Contains(b, unknown) {
 		return
 	}
 	for i := range runs {
 		runs[i].glyphs = nil
 	}
-	lead.glyphs = []glyph{{text: text, origin: origin.plus(lead.direction.times(from)), advance: to - from}}
+	lead.glyphs = []glyph{{&character{text: text, width: (to - from) / lead.width}, from}}
 }
 
 func isBlank(r rune) bool {

@@ -3,10 +3,11 @@ package pdfium
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // In right-to-left text a bracket is drawn as its mirror image. Some programs name the glyph that
-// is drawn, others the character that was typed, and PDFium swaps them again. Only the outline is sure.
+// is drawn, and others the character that was typed, so only the outline tells which it is.
 
 // brackets are in pairs. The first of each is open to the right.
 var brackets = []rune("()[]{}<>«»‹›≤≥")
@@ -21,39 +22,23 @@ func mirror(code rune) rune {
 
 func isMirrored(a, b string) bool { return strings.Map(mirror, a) == b }
 
-// unmirror undoes PDFium's swapping. It swaps the brackets that follow right-to-left
-// letters, and those at the start of a line in which most words have such letters.
-func unmirror(codes []rune) {
-	for len(codes) > 0 {
-		line := codes
-		if end := slices.Index(codes, lineEnd); end >= 0 {
-			line = codes[:end+1]
-		}
-		swaps := countWords(line, isRightToLeft) > countWords(line, isLeftToRight)
-		for i, code := range line {
-			if swaps = isRightToLeft(code) || swaps && !isLeftToRight(code); swaps {
-				line[i] = mirror(code)
+// turnBrackets names brackets by their outline, on a page with right-to-left text.
+func (p *page) turnBrackets(runs []run) {
+	if !slices.ContainsFunc(runs, func(r run) bool { return slices.ContainsFunc(r.glyphs, func(g glyph) bool { return g.isRightToLeft }) }) {
+		return
+	}
+	for _, r := range runs {
+		for i, g := range r.glyphs {
+			if code, size := utf8.DecodeRuneInString(g.text); size == len(g.text) && mirror(code) != code && !g.isGuess {
+				r.glyphs[i].character = &character{text: string(p.asDrawn(r.font, code)), width: g.width}
 			}
 		}
-		codes = codes[len(line):]
 	}
 }
 
-func countWords(line []rune, isLetter func(rune) bool) (words int) {
-	for i, code := range line {
-		if isLetter(code) && (i == 0 || !isLetter(line[i-1])) {
-			words++
-		}
-	}
-	return words
-}
-
-// asDrawn returns the bracket that a font draws for a code point, and any other character as it is.
+// asDrawn returns the bracket that a font draws for one.
 func (p *page) asDrawn(f *font, code rune) rune {
 	at := slices.Index(brackets, code)
-	if at < 0 {
-		return code
-	}
 	path := p.call("FPDFFont_GetGlyphPath", f.handle, int(code), floatArg(1))
 	outline := make([]point, max(p.call("FPDFGlyphPath_CountGlyphSegments", path), 0))
 	for i := range outline {

@@ -35,9 +35,11 @@ type Document struct {
 	// hasLayeredForms says that a form XObject may belong to a layer.
 	hasLayeredForms bool
 	fonts           map[int]*font
-	keys            map[string]int
-	watchdog        *time.Timer
-	pageTime        time.Duration
+	// blankPage is where the specimens of fonts are tried out.
+	blankPage int
+	keys      map[string]int
+	watchdog  *time.Timer
+	pageTime  time.Duration
 }
 
 // A handle is the file as PDFium has parsed it, and its interactive form once that is needed.

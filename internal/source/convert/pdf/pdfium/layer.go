@@ -54,13 +54,7 @@ func (w *walk) withoutHiddenLayers() []object {
 		w.setActive(handle, false)
 	}
 	hidden := w.hiddenLayers()
-	for _, handle := range w.all {
-		w.setActive(handle, true)
-	}
-	return slices.DeleteFunc(w.objects, func(o object) bool {
-		w.setActive(o.handle, !hidden[o.layers])
-		return hidden[o.layers]
-	})
+	return slices.DeleteFunc(w.objects, func(o object) bool { return hidden[o.layers] })
 }
 
 // hiddenLayers needs every object to be inactive.
@@ -84,8 +78,7 @@ func (w *walk) hiddenLayers() map[int]bool {
 func (p *page) hasPaint(o *object) bool {
 	switch o.kind {
 	case objectText: // it may be invisible, or in a font that is not here
-		p.call("FPDFPageObj_GetBounds", o.handle, p.out, p.out+4, p.out+8, p.out+12)
-		bitmap := p.call("FPDFTextObj_GetRenderedBitmap", p.file.document, p.handle, o.handle, floatArg(probeScale(p.outRect())))
+		bitmap := p.call("FPDFTextObj_GetRenderedBitmap", p.file.document, p.handle, o.handle, floatArg(probeScale(p.boundsOf(o.handle))))
 		defer p.call("FPDFBitmap_Destroy", bitmap)
 		return bitmap != 0 && !p.isBlank(bitmap)
 	case objectPath:

@@ -119,7 +119,7 @@ func (m *module) putOut(values ...float32) int {
 	return m.out
 }
 
-// outInt returns the 32-bit integer at an index of out; outFloat and outDouble are alike.
+// outInt returns the 32-bit integer at an index of out.
 func (m *module) outInt(index int) int {
 	value, _ := m.memory.ReadUint32Le(uint32(m.out + 4*index))
 	if m.err != nil {
@@ -129,11 +129,6 @@ func (m *module) outInt(index int) int {
 }
 
 func (m *module) outFloat(index int) float32 { return math.Float32frombits(uint32(m.outInt(index))) }
-
-func (m *module) outDouble(index int) float32 {
-	value, _ := m.memory.ReadFloat64Le(uint32(m.out + 8*index))
-	return float32(value)
-}
 
 // fetch asks fill for a size, and then for that many bytes.
 func (m *module) fetch(fill func(buffer, size int) (needed int)) []byte {

@@ -47,8 +47,7 @@ type walk struct {
 	root   int
 }
 
-// objects lists what is in sight, in drawing order. All else is made inactive, or
-// PDFium would take text that is in sight for a second copy of text that is not.
+// objects lists what is in sight, in drawing order. The page cannot be drawn afterwards.
 func (p *page) objects() []object {
 	w := walk{page: p, clips: map[int]drawn.Rect{}, marks: map[int]mark{}, layers: map[nesting]int{}}
 	top := &container{matrix: p.display, clip: p.area, opacity: 1}
@@ -60,19 +59,17 @@ func (p *page) objects() []object {
 
 // visit recurses no deeper than PDFium lets forms nest.
 func (w *walk) visit(handle int, within *container) {
-	if !w.is("FPDFPageObj_GetBounds", handle, w.out, w.out+4, w.out+8, w.out+12) {
-		return
-	}
-	o := object{handle: handle, root: w.root, within: within, bounds: within.matrix.bounds(w.outRect())}
-	o.kind, o.clip = w.call("FPDFPageObj_GetType", handle), w.clipOf(handle, within)
-	if !meet(o.bounds, o.clip) {
-		w.setActive(handle, false)
+	if handle == 0 {
 		return
 	}
 	w.all = append(w.all, handle)
+	o := object{handle: handle, root: w.root, within: within, bounds: within.matrix.bounds(w.boundsOf(handle))}
+	if o.kind, o.clip = w.call("FPDFPageObj_GetType", handle), w.clipOf(handle, within); !meet(o.bounds, o.clip) {
+		return
+	}
 	o.marks = w.marksOf(&o)
 	if o.kind != objectForm {
-		w.add(o)
+		w.objects = append(w.objects, o)
 		return
 	}
 	form := &container{handle: handle, parent: within, matrix: w.matrixOf(&o), clip: o.clip, opacity: within.opacity, layers: o.layers}
@@ -82,17 +79,6 @@ func (w *walk) visit(handle int, within *container) {
 	for i := range w.call("FPDFFormObj_CountObjects", handle) {
 		w.visit(w.call("FPDFFormObj_GetObject", handle, i), form)
 	}
-}
-
-func (w *walk) add(o object) {
-	// Text that runs over several cells may be drawn once for each, and PDFium lists only the first.
-	const lookBack = 8
-	for i := max(len(w.objects)-lookBack, 0); o.kind == objectText && i < len(w.objects); i++ {
-		if earlier := &w.objects[i]; earlier.bounds == o.bounds {
-			earlier.clip = union(earlier.clip, o.clip)
-		}
-	}
-	w.objects = append(w.objects, o)
 }
 
 // clipOf encloses the part of the page on which an object can paint.
@@ -122,6 +108,12 @@ func (w *walk) clipOf(handle int, within *container) drawn.Rect {
 
 // nowhere meets no rectangle.
 var nowhere = drawn.Rect{Left: 1, Top: 1}
+
+// boundsOf is in the space of the object's container.
+func (p *page) boundsOf(object int) drawn.Rect {
+	p.call("FPDFPageObj_GetBounds", object, p.out, p.out+4, p.out+8, p.out+12)
+	return p.outRect()
+}
 
 func (p *page) pointOf(segment int) point {
 	p.call("FPDFPathSegment_GetPoint", segment, p.out, p.out+4)

@@ -17,7 +17,8 @@ type page struct {
 	box, area drawn.Rect
 	display   matrix
 	hasForm   bool
-	segments  int // of the paths read so far
+	// These count what has been read of it.
+	glyphs, segments int
 }
 
 func (d *Document) load(file *handle, index int) *page {
@@ -54,11 +55,8 @@ func (p *page) close() {
 func (p *page) content(annotations annotations) drawn.Page {
 	content := drawn.Page{Width: p.area.Right, Height: p.area.Bottom}
 	objects := p.objects()
-	runs, glyphs := p.runs(objects), 0
-	for i := range runs {
-		glyphs += len(runs[i].glyphs)
-	}
-	content.Glyphs = slices.Grow(content.Glyphs, glyphs)
+	runs := p.runs(objects)
+	content.Glyphs = slices.Grow(content.Glyphs, min(p.glyphs, maxGlyphs))
 	firstMerged := int32(math.MaxInt32)
 	var order int32
 	for i := range objects {
@@ -69,10 +67,8 @@ func (p *page) content(annotations annotations) drawn.Page {
 		switch object.kind {
 		case objectText:
 			from := len(content.Glyphs)
-			content.Glyphs = runs[i].appendTo(content.Glyphs)
-			for j := from; j < len(content.Glyphs); j++ {
-				content.Glyphs[j].Order, order = order, order+1
-			}
+			content.Glyphs, runs = runs[0].appendTo(content.Glyphs, order), runs[1:]
+			order += int32(len(content.Glyphs) - from)
 		case objectImage:
 			content.Images, order = append(content.Images, p.image(object, order)), order+1
 		default:

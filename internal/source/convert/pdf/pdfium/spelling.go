@@ -1,15 +1,20 @@
 package pdfium
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/bidi"
 
 	"winnow/internal/source/convert/ooxml"
 )
 
 // unknown is the text of a glyph whose font does not say what it is.
 const unknown = "\uFFFD"
+
+const softHyphen = "\u00AD"
 
 // symbolFontName matches names such as ABCDEF+Wingdings-Regular and SymbolMT.
 var symbolFontName = regexp.MustCompile(`(?i)^(?:[a-z]{6}\+)?(symbol|webdings|wingdings)[ _-]?([23]?)`)
@@ -23,9 +28,21 @@ func symbolFont(baseName []byte) string {
 	return strings.ToLower(strings.TrimSpace(string(match[1]) + " " + string(match[2])))
 }
 
-// spell returns what a code point looks like. Programs leave the codes of Office's symbol
-// fonts as they are, in the private use area; those of the fonts of pictures also as letters.
-func spell(code rune, symbolFont string) string {
+// lamAlef corrects the programs that name this ligature's letters from the left. No font joins them the other way.
+var lamAlef = map[string]string{"ال": "لا", "أل": "لأ", "إل": "لإ", "آل": "لآ"}
+
+// spell returns what the code points that name a glyph look like.
+func spell(name []rune, symbolFont string) string {
+	var text string
+	for _, code := range name {
+		text += spellOne(code, symbolFont)
+	}
+	return cmp.Or(lamAlef[text], text, unknown)
+}
+
+// spellOne knows that programs leave the codes of Office's symbol fonts as they
+// are, in the private use area; those of the fonts of pictures also as letters.
+func spellOne(code rune, symbolFont string) string {
 	switch {
 	case unicode.IsSpace(code):
 		return " "
@@ -35,4 +52,9 @@ func spell(code rune, symbolFont string) string {
 		return ooxml.Symbols(symbolFont, string(code))
 	}
 	return string(code)
+}
+
+func isRightToLeft(r rune) bool {
+	properties, _ := bidi.LookupRune(r)
+	return properties.Class() == bidi.R || properties.Class() == bidi.AL
 }

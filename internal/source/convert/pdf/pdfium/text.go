@@ -1,6 +1,7 @@
 package pdfium
 
 import (
+	"hash/crc32"
 	"image/color"
 	"math"
 
@@ -16,67 +17,89 @@ const (
 	modeBothClip   = 6
 )
 
+// maxGlyphs bounds the memory that a page takes outside PDFium. A page of small print has a hundredth.
+const maxGlyphs = 2_000_000
+
 var white = color.NRGBA{R: 255, G: 255, B: 255, A: 255}
 
 // A run is a text object: glyphs in one font and colour, on one baseline.
 type run struct {
 	*object
 	font *font
-	// direction has the length 1. An em is size high, and width wide.
-	direction   point
-	size, width float32
-	color       color.NRGBA
-	glyphs      []glyph
+	// direction has the length 1. An em is size high, and width long in that direction.
+	origin, direction point
+	size, width       float32
+	isVertical        bool
+	color             color.NRGBA
+	glyphs            []glyph
+	// checksum is that of the glyphs' codes.
+	checksum uint32
 }
 
-// runs returns the text of a page as runs, by the index of their object. Other objects have an empty run.
+// A glyph is a character at some distance from the origin of its run.
+type glyph struct {
+	*character
+	offset float32
+}
+
+func (r *run) originOf(g glyph) point    { return r.origin.plus(r.direction.times(g.offset)) }
+func (r *run) advanceOf(g glyph) float32 { return abs(g.width) * r.width }
+
+// runs returns the text objects, in order.
 func (p *page) runs(objects []object) []run {
 	p.resetFonts()
-	runs, byHandle := make([]run, len(objects)), make(map[int]*run, len(objects))
+	runs := make([]run, 0, len(objects))
 	for i := range objects {
-		if o := &objects[i]; o.kind == objectText {
-			runs[i] = p.newRun(o)
-			byHandle[o.handle] = &runs[i]
-			p.widen(o)
+		if objects[i].kind == objectText {
+			runs = append(runs, p.newRun(&objects[i]))
 		}
 	}
-	if len(byHandle) == 0 {
-		return runs
-	}
-	replacements := p.takeActualText(runs)
-	hasRightToLeft := p.readCharacters(byHandle)
-	for i := range runs {
-		if r := &runs[i]; len(r.glyphs) > 0 {
-			if hasRightToLeft {
-				r.restoreOrder()
-			}
-			r.font.observe(r)
-		}
-	}
-	for _, replacement := range replacements {
-		replacement.apply(runs[replacement.from:replacement.to])
-	}
+	p.turnBrackets(runs)
+	p.applyActualText(runs)
+	dropOverprinted(runs)
 	return runs
 }
 
 func (p *page) newRun(o *object) run {
 	r := run{object: o, font: p.fontOf(o), color: p.inkOf(o)}
+	text := p.textObject(o.handle)
+	if p.glyphs += text.len(); p.glyphs > maxGlyphs {
+		p.fail(errMemory)
+		return r
+	}
+	r.checksum, r.glyphs = crc32.ChecksumIEEE(text.codes), make([]glyph, text.len())
+	for i := range r.glyphs {
+		code := text.code(i)
+		r.glyphs[i] = glyph{r.font.characters[code], text.position(i)}
+		if r.glyphs[i].character == nil {
+			r.glyphs[i].character = p.tryOut(r.font, code)
+			r.font.characters[code] = r.glyphs[i].character
+			if text = p.textObject(o.handle); p.err != nil { // the memory may have moved
+				return run{object: o, font: r.font}
+			}
+		}
+		r.font.observe(r.glyphs[i].character)
+	}
 	p.call("FPDFTextObj_GetFontSize", o.handle, p.out)
-	size, m := p.outFloat(0), p.matrixOf(o)
-	along, up := point{m.a, m.b}.times(size), point{m.c, m.d}.times(size)
-	r.width = along.length()
-	r.direction = along.times(1 / r.width)
-	r.size = abs(up.dot(r.direction.clockwise()))
+	fontSize := p.outFloat(0)
+	r.place(p.matrixOf(o), fontSize)
 	return r
 }
 
-// widen gives an outline to text that has no width, such as a character whose font is not in the file. PDFium would skip it.
-func (p *page) widen(text *object) {
-	const narrowest = 0.1 // points
-	if min(text.bounds.Right-text.bounds.Left, text.bounds.Bottom-text.bounds.Top) < narrowest {
-		p.call("FPDFTextObj_SetTextRenderMode", text.handle, modeStroke)
-		p.call("FPDFPageObj_SetStrokeWidth", text.handle, floatArg(narrowest))
-		p.call("FPDFPageObj_TransformF", text.handle, p.putOut(1, 0, 0, 1, 0, 0)) // has the bounds worked out again
+// place converts from the object's own space. Vertical writing gets a baseline down the left side of its column.
+func (r *run) place(m matrix, fontSize float32) {
+	const toBaseline = 0.38 // ems, from the middle of an ideograph
+	along, across := point{m.a, m.b}.times(fontSize), point{m.c, m.d}.times(fontSize)
+	r.origin = point{m.e, m.f}
+	if r.isVertical = len(r.glyphs) > 0 && r.glyphs[0].width < 0 && !r.font.isType3; r.isVertical {
+		along, across, fontSize = across.times(-1), along, -fontSize
+		r.origin = r.origin.minus(across.times(toBaseline))
+	}
+	r.width = along.length()
+	r.direction = along.times(1 / r.width)
+	r.size = abs(across.dot(r.direction.clockwise()))
+	for i := range r.glyphs {
+		r.glyphs[i].offset *= r.width / fontSize
 	}
 }
 
@@ -97,38 +120,28 @@ func (p *page) inkOf(text *object) color.NRGBA {
 	}
 }
 
-// appendTo appends the glyphs that are not clipped away.
-func (r *run) appendTo(glyphs []drawn.Glyph) []drawn.Glyph {
+// appendTo appends the glyphs that are not clipped away, and numbers them from an Order.
+func (r *run) appendTo(glyphs []drawn.Glyph, order int32) []drawn.Glyph {
 	// The ink of most glyphs reaches this high, in ems, and stays this far from their sides.
 	const capHeight, bearing = 0.7, 0.05
-	if len(r.glyphs) == 0 || !(r.size > 0 && r.size < math.MaxFloat32) {
+	if !(r.size > 0 && r.size < math.MaxFloat32) {
 		return glyphs
 	}
-	size, direction := r.size*r.font.scale(), r.direction
-	if r.font.isVertical {
-		direction = direction.clockwise()
-	}
-	isWhole := intersection(r.bounds, r.clip) == r.bounds
-	angle, up := direction.degrees(), direction.clockwise().times(-capHeight*size)
+	size, angle := r.size*r.font.scale(), r.direction.degrees()
+	isWhole, up := intersection(r.bounds, r.clip) == r.bounds, r.direction.clockwise().times(-capHeight*size)
 	for _, g := range r.glyphs {
-		if r.font.isVertical {
-			g = r.turned(g)
+		origin, advance := r.originOf(g), r.advanceOf(g)
+		if !isWhole {
+			from, to := origin.plus(r.direction.times(bearing*advance)), origin.plus(r.direction.times((1-bearing)*advance))
+			if !meet(union(between(from, to.plus(up)), between(to, from.plus(up))), r.clip) {
+				continue
+			}
 		}
-		from, to := g.origin.plus(direction.times(bearing*g.advance)), g.origin.plus(direction.times((1-bearing)*g.advance))
-		if isWhole || meet(union(between(from, to.plus(up)), between(to, from.plus(up))), r.clip) {
-			glyphs = append(glyphs, drawn.Glyph{
-				Text: r.font.textOf(g), X: g.origin.x, Y: g.origin.y, Advance: g.advance, Size: size,
-				Angle: angle, Vertical: r.font.isVertical, Color: r.color, Invisible: r.color.A == 0,
-			})
-		}
+		glyphs = append(glyphs, drawn.Glyph{
+			Text: r.font.textOf(g.character), X: origin.x, Y: origin.y, Advance: advance, Size: size,
+			Angle: angle, Vertical: r.isVertical, Color: r.color, Invisible: r.color.A == 0, Order: order,
+		})
+		order++
 	}
 	return glyphs
-}
-
-// turned describes a glyph of vertical writing as one on a baseline that runs down its left side.
-func (r *run) turned(g glyph) glyph {
-	const ascent = 0.88 // ems; PDF's default for vertical writing
-	g.origin = g.origin.plus(r.direction.clockwise().times(-ascent * r.size)).plus(r.direction.times((1 - ascent) * r.width))
-	g.advance = r.size
-	return g
 }
