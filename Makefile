@@ -36,7 +36,7 @@ lint: bin/.golangci-lint-$(GOLANGCI_LINT_VERSION) ## Check the Go, JavaScript, s
 	bin/golangci-lint run ./...
 	scripts/lint-scripts.sh
 
-bench: ## Measure speed against baselines and peers (ARGS=-help lists the flags)
+bench: ## Measure speed against baselines, peers and, for PDFs, Poppler (ARGS=-help lists the flags)
 	@go run ./bench/speed $(ARGS)
 
 bench-quota: ## Measure how much of a quota the workers use

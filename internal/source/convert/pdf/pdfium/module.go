@@ -13,7 +13,7 @@ import (
 )
 
 // A module calls PDFium's C functions. go-pdfium's own wrappers lock, allocate and register a handle
-// on every call, which is too slow for several calls a glyph.
+// on every call, which is too slow for a dozen calls an object.
 //
 // Pointers, handles, integers and booleans are all ints. The first failure is kept in err, and
 // from then on every call returns 0 and every read zeros, so callers check once, at the end.

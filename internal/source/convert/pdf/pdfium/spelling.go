@@ -37,7 +37,7 @@ func spell(name []rune, symbolFont string) string {
 	for _, code := range name {
 		text += spellOne(code, symbolFont)
 	}
-	return cmp.Or(lamAlef[text], text, unknown)
+	return cmp.Or(lamAlef[text], strings.Trim(text, " "), text, unknown)
 }
 
 // spellOne knows that programs leave the codes of Office's symbol fonts as they

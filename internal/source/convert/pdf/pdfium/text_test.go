@@ -57,6 +57,7 @@ func TestTheTextOfGlyphs(t *testing.T) {
 		{"a hyphen at the end of a line", file{content: sample.Text("un-", "do")}, "u|n|-|d|o"},
 		{"a soft hyphen that is drawn", mapped("ab", "b=00AD"), "a|-"},
 		{"a ligature spelt out", mapped("aXb", "X=006600660069"), "a|ffi|b"},
+		{"a dot named with a space", mapped("aX", "X=0020002E"), "a|."},
 		{"a ligature of Unicode", mapped("aXb", "X=FB01"), "a|fi|b"},
 		{"a surrogate pair", mapped("XXa", "X=D842DFB7"), "𠮷|𠮷|a"},
 		{"Hebrew stays as it is drawn", mapped("ab 12 c", "a=05D0", "b=05D1", "c=05D2"), "א|ב| |1|2| |ג"},
