@@ -83,17 +83,17 @@ func (t *typeArea) isContent(r rect) bool {
 	case len(t.middles) <= stampLength && w > widest && !isFoot, len(t.middles) == 0 && area(r) > largest/2:
 		return true // a letterhead would have a letter
 	case t.isIntroduced(r) && !isFoot:
-		return w > 3*lineHeight && w > 1.2*h || area(r) > largest
+		return w > 3*lineHeight
 	}
 	return !isHead && !isFoot && (w > widest || area(r) > largest)
 }
 
 // isIntroduced reports whether a picture stands where the value of a label would.
 func (t *typeArea) isIntroduced(r rect) bool {
-	const reach, halfLine = 30, 3 // points
+	const reach, halfLine, tallestValue, narrowestTable = 30, 3, 24, 150 // points
 	return slices.ContainsFunc(t.colons, func(colon point) bool {
-		isBeside := colon.in(rect{Left: r.Left - 2*reach, Top: r.Top, Right: r.Left, Bottom: r.Bottom})
-		isAbove := colon.in(rect{Left: r.Left, Top: r.Top - reach, Right: r.Right, Bottom: r.Top})
+		isBeside := height(r) <= tallestValue && colon.in(rect{Left: r.Left - 2*reach, Top: r.Top, Right: r.Left, Bottom: r.Bottom})
+		isAbove := width(r) >= narrowestTable && colon.in(rect{Left: r.Left, Top: r.Top - reach, Right: r.Right, Bottom: r.Top})
 		return (isBeside || isAbove) && t.within(rect{Left: colon.x + 1, Top: colon.y - halfLine, Right: r.Right, Bottom: colon.y + halfLine}) == 0
 	})
 }

@@ -170,14 +170,15 @@ func hasLooseMarks(f *frame, loose []drawn.Shape) bool {
 	for _, s := range loose {
 		r := f.toPage.back().bounds(s.Rect)
 		at := centre(r)
-		if min(width(r), height(r)) < smallestBox-1 || isInMargin(at.y, f.bounds.Top, f.bounds.Bottom) {
+		isTick := s.Kind == drawn.Slanted && s.Segments == 2
+		if min(width(r), height(r)) < smallestBox-1 || !isTick && isInMargin(at.y, f.bounds.Top, f.bounds.Bottom) {
 			continue
 		}
 		i, _ := slices.BinarySearchFunc(f.lines, at.y, func(l line, y float32) int { return cmp.Compare(l.base+descent*l.size, y) })
 		if i == len(f.lines) || at.y < f.lines[i].base-f.lines[i].size {
 			continue
 		}
-		if s.Kind == drawn.Slanted && s.Segments <= 2 {
+		if isTick {
 			return true
 		}
 		if at.x > f.lines[i].words[0].left { // at the start of a line it is a bullet or an icon

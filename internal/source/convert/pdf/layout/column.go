@@ -10,6 +10,8 @@ type column struct {
 	span
 	// ruled is the stretch between the rules around one of its cells, if there are any.
 	ruled span
+	// hasFigures says that most of its cells below the header are figures.
+	hasFigures bool
 }
 
 func (col column) isAligned(c *cell) bool {
@@ -40,6 +42,9 @@ func (t *table) findColumns(carried []column) {
 		t.lines[i].cells = t.cutAtGutters(t.lines[i].cells)
 	}
 	t.mergeColumns()
+	for i, u := range t.uses() {
+		t.columns[i].hasFigures = 2*u.figures > u.body
+	}
 	t.continueFrom(carried)
 	for i := range t.lines {
 		for j := range t.lines[i].cells {
@@ -76,10 +81,11 @@ func (t *table) isGutter(before, after []word, isWholeLine bool) bool {
 		return false
 	}
 	col, slack := t.columns[bFrom], exact*b.size
-	isFlush := abs(col.left-b.left) < slack || abs(col.right-b.right) < slack || abs(col.right-after[len(after)-1].right) < slack
+	isFigure := isDigit(b.first().Text) || isDigit(b.last().Text)
+	isFlush := abs(col.left-b.left) < slack || isFigure && abs(col.right-b.right) < slack
 	isWide := b.left-a.right > widestSpace*b.size && a.last().Advance != b.first().Advance // a typewriter's spaces are all wide
 	if isWholeLine {
-		return aTo-aFrom == 1 && isFlush && (isWide || isDigit(b.last().Text))
+		return aTo-aFrom == 1 && isFlush && (isWide || isFigure)
 	}
 	return isFlush || isWide
 }

@@ -58,7 +58,7 @@ type Reader struct {
 func (r *Reader) Read(page drawn.Page, pixels Pixels) Page {
 	c := canvas{boundsOf(page), pixels}
 	seen := look(page, c)
-	glyphs, spelling := spell(seen.glyphs)
+	glyphs, spelling := spell(seen.glyphs, c.bounds)
 	glyphs = append(glyphs, typedGlyphs(page.Fields)...)
 	angle := mainAngle(glyphs)
 	glyphs, loose := markBoxes(page, glyphs, angle)

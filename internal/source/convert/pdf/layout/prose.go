@@ -24,7 +24,7 @@ func (f *frame) blocksOf(lines []line, depth int) [][]line {
 		done := 0
 		for from := 0; from < len(lines); from++ {
 			to := from
-			for to < len(lines) && !lines[to].crosses(x) {
+			for to < len(lines) && lines[to].partAt(x) {
 				to++
 			}
 			if start, end, ok := f.proseAround(lines[from:to], x); ok {
@@ -73,8 +73,19 @@ func (c *cell) isProse() bool {
 	return letters > 3*digits
 }
 
-func (l *line) crosses(x float32) bool {
-	return slices.ContainsFunc(l.cells, func(c cell) bool { return c.left < x && x < c.right })
+// partAt reports whether a line has a gap at x. A gutter may be as narrow as a wide space, so it cuts a cell there.
+func (l *line) partAt(x float32) bool {
+	at := slices.IndexFunc(l.cells, func(c cell) bool { return c.left < x && x < c.right })
+	if at < 0 {
+		return true
+	}
+	words := l.cells[at].words
+	i := slices.IndexFunc(words, func(w word) bool { return w.left >= x })
+	if i <= 0 || words[i-1].right > x || gapBetween(words[i-1].last(), words[i].first()) < cellGap {
+		return false
+	}
+	l.cells = slices.Replace(l.cells, at, at+1, newCell(words[:i]), newCell(words[i:]))
+	return true
 }
 
 // beside returns the cells of a line on the left and on the right of a place.

@@ -106,6 +106,9 @@ func (t *table) isOneRow(from, to int, held tie) bool {
 			n := &tallies[c.column]
 			goesOn = goesOn || n.cells > 0 && !unicode.IsUpper(c.firstRune()) && !c.isFigure()
 			if n.cells++; c.isFigure() {
+				if n.cells > 1 && t.columns[c.column].hasFigures { // what is above it is the header
+					return false
+				}
 				n.figures, hasFigure = n.figures+1, true
 			} else if c.isLabel() {
 				n.labels++
@@ -123,6 +126,6 @@ func (t *table) isOneRow(from, to int, held tie) bool {
 			wrapped++
 		}
 	}
-	isHeader := from == 0 && !hasFigure && len(t.columns) > 2 && to < len(t.lines) && t.lines[to].hasFigure()
+	isHeader := from == 0 && !hasFigure && len(t.columns) > 2 && slices.ContainsFunc(t.columns, func(c column) bool { return c.hasFigures })
 	return single > 0 && (wrapped <= 1 || goesOn || isHeader || held == runOn && tallies[0].cells == 1)
 }

@@ -13,8 +13,8 @@ import (
 const unknown = "\uFFFD"
 
 // spell gives glyphs the text that a person would type for them. It drops them all if they are garbled.
-func spell(glyphs []drawn.Glyph) ([]drawn.Glyph, Lack) {
-	kept := glyphs[:0]
+func spell(glyphs []drawn.Glyph, bounds rect) ([]drawn.Glyph, Lack) {
+	kept, hasSymbols := glyphs[:0], hasUnnamedSymbols(glyphs, bounds)
 	for _, g := range glyphs {
 		if len(g.Text) != 1 {
 			g.Text = plainForm(g.Text)
@@ -28,6 +28,8 @@ func spell(glyphs []drawn.Glyph) ([]drawn.Glyph, Lack) {
 	lack := legibility(kept)
 	if lack == Garbled {
 		return nil, lack
+	} else if hasSymbols {
+		lack = Characters
 	}
 	return kept, lack
 }
@@ -50,7 +52,10 @@ func plainForm(text string) string {
 		return r
 	}, text)
 	if strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(printForms, r) }) {
-		return strings.TrimPrefix(norm.NFKC.String(text), " ") // a vowel's own form is a space that carries it
+		text = norm.NFKC.String(text)
+	}
+	if len(text) > 1 {
+		return strings.TrimSpace(text) // fonts name a full stop " .", and a vowel's own form is a space that carries it
 	}
 	return text
 }
@@ -138,37 +143,6 @@ func shortestLeader(text string) int {
 }
 
 func isNear(a, b *drawn.Glyph) bool { return abs(a.X-b.X)+abs(a.Y-b.Y) < 1.5*a.Size }
-
-// legibility tells text from the noise that comes of fonts which do not say, or say wrongly, what their letters are.
-func legibility(glyphs []drawn.Glyph) Lack {
-	const enough = 50 // to judge by the share of symbols
-	var all, unnamed, inWords, symbols int
-	for i := range glyphs {
-		g := &glyphs[i]
-		if g.Text == " " {
-			continue
-		}
-		all++
-		follows := i > 0 && glyphs[i-1].Text != " " && isNear(&glyphs[i-1], g)
-		if strings.HasPrefix(g.Text, unknown) {
-			unnamed++
-			if follows { // one that starts a word is a bullet or an icon
-				inWords++
-			}
-		} else if follows && g.Text != glyphs[i-1].Text && isRareSymbol(g.Text[0]) {
-			symbols++
-		}
-	}
-	switch {
-	case 3*inWords > all, all > enough && 3*symbols > all, unnamed > 0 && unnamed == all:
-		return Garbled
-	case inWords > 0:
-		return Characters
-	}
-	return None
-}
-
-func isRareSymbol(c byte) bool { return c < 'a' && strings.IndexByte(`!"#$%&'*+;<=>?@\^`, c) >= 0 }
 
 func firstRune(text string) rune {
 	r, _ := utf8.DecodeRuneInString(text)

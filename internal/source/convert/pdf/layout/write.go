@@ -96,7 +96,7 @@ func (w *writer) writeBorder(before *cell) {
 	if before.isLabel() {
 		w.text = append(w.text, ' ')
 	} else {
-		w.text = append(w.text, " | "...)
+		w.text = append(w.text, '\t')
 	}
 }
 
@@ -153,7 +153,7 @@ func filled(row []cell) (count int) {
 	return count
 }
 
-// writeRow writes "| a | | c |" or, in a table with no empty cells, the cheaper "a | b | c".
+// writeRow writes "| a | | c |" or, in a table with no empty cells, the cells with tabs between them, which cost fewer tokens.
 func (w *writer) writeRow(row []cell, columns int, hasEmptyCells bool) {
 	column := -1
 	for i := range row {
@@ -169,10 +169,13 @@ func (w *writer) writeRow(row []cell, columns int, hasEmptyCells bool) {
 		case i > 0 && columns%2 == 0 && column%2 == 0:
 			w.writeBorder(&row[i-1])
 		case i > 0:
-			w.text = append(w.text, " | "...)
+			w.text = append(w.text, '\t')
 		}
 		column = max(column, c.column)
 		w.writeCell(c)
+	}
+	if len(row) == 1 && !row[0].isFigure() {
+		columns = column + 1 // the rest of a description needs only its own place
 	}
 	if hasEmptyCells {
 		w.text = append(w.text, strings.Repeat(" |", columns-column)...)
