@@ -7,7 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"path"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"winnow/internal/content"
@@ -23,12 +26,16 @@ const imageSide = 2000
 
 var errXFA = errors.New("the PDF is an XFA form, whose pages are only a placeholder: open it in Adobe Reader, and print it to a new PDF")
 
+// xfaPlaceholder is the page that Adobe's programs write, for the forms that do not say that they are dynamic.
+var xfaPlaceholder = regexp.MustCompile(`^Please wait\.*\s+If this message is not eventually replaced`)
+
 // Read is the [draft.Reader] of PDFs.
 func Read(ctx context.Context, d *draft.Draft, data []byte, _ string) error {
 	return pdfium.Read(ctx, data, func(document *pdfium.Document) error {
 		if document.IsDynamicXFA() {
 			return errXFA
 		}
+		noteAttachments(d, document.Attachments())
 		wanted, err := writeText(d, document)
 		if err != nil {
 			return err
@@ -47,6 +54,15 @@ func DrawPage(ctx context.Context, data []byte, page int) (drawn llm.Image, err 
 		return err
 	})
 	return drawn, err
+}
+
+// noteAttachments passes over the files that are for programs: an e-invoice's XML repeats its pages.
+func noteAttachments(d *draft.Draft, names []string) {
+	for _, name := range names {
+		if ext := strings.ToLower(path.Ext(name)); ext != ".xml" && ext != ".joboptions" {
+			d.NoteUnread(fmt.Sprintf("the file %.100q, which is embedded in the PDF", name))
+		}
+	}
 }
 
 // A wantedPage is one to show as an image.
@@ -70,6 +86,9 @@ func writeText(d *draft.Draft, document *pdfium.Document) (wanted []wantedPage, 
 			}
 		}
 		page := reader.Read(drawing, sync.OnceValue(func() *image.RGBA { return pixelsOf(document, i) }))
+		if document.PageCount() == 1 && xfaPlaceholder.MatchString(page.Text) {
+			return nil, errXFA
+		}
 		if page.Lack != layout.None || d.Pages == content.ImagePages {
 			wanted = append(wanted, wantedPage{i, d.Len(), len(page.Text), page.QuarterTurns, page.Lack})
 		}

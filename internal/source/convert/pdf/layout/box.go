@@ -1,7 +1,6 @@
 package layout
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -100,7 +99,7 @@ func findBoxes(page drawn.Page, glyphs []drawn.Glyph, index *bands[*box]) (boxes
 		}
 	}
 	for i, s := range page.Shapes {
-		if max(width(s.Rect), height(s.Rect)) > 1.5*largestBox || s.Kind == drawn.Line || isOutline(page.Shapes, i-1) {
+		if max(width(s.Rect), height(s.Rect)) > 1.5*largestBox && !isStroke(s) || s.Kind == drawn.Line || isOutline(page.Shapes, i-1) {
 			continue
 		}
 		isFrame := isOutline(page.Shapes, i)
@@ -162,28 +161,4 @@ func markUsed(boxes []*box) {
 		isChoice := empty[k] > 0 && (full[k] > 0 || !b.isRound || empty[k] > 1)
 		b.isCertain = b.isCertain || !b.holdsText && (isChoice || b.isTicked)
 	}
-}
-
-// hasLooseMarks reports whether ticks or other small drawings stand among the words of the frame's lines.
-func hasLooseMarks(f *frame, loose []drawn.Shape) bool {
-	count := 0
-	for _, s := range loose {
-		r := f.toPage.back().bounds(s.Rect)
-		at := centre(r)
-		isTick := s.Kind == drawn.Slanted && s.Segments == 2
-		if min(width(r), height(r)) < smallestBox-1 || !isTick && isInMargin(at.y, f.bounds.Top, f.bounds.Bottom) {
-			continue
-		}
-		i, _ := slices.BinarySearchFunc(f.lines, at.y, func(l line, y float32) int { return cmp.Compare(l.base+descent*l.size, y) })
-		if i == len(f.lines) || at.y < f.lines[i].base-f.lines[i].size {
-			continue
-		}
-		if isTick {
-			return true
-		}
-		if at.x > f.lines[i].words[0].left { // at the start of a line it is a bullet or an icon
-			count++
-		}
-	}
-	return count >= 2
 }

@@ -101,9 +101,11 @@ func frames(page drawn.Page, glyphs []drawn.Glyph, angle float32) (used []*frame
 }
 
 func (f *frame) add(g *drawn.Glyph, at point) {
-	if g.Text != " " {
+	switch {
+	case !isFinite(at.x + at.y + g.Advance + g.Size): // it has no place on any line
+	case g.Text != " ":
 		f.glyphs = append(f.glyphs, glyph{Glyph: g, span: span{at.x, at.x + g.Advance}, base: at.y})
-	} else if len(f.glyphs) > 0 {
+	case len(f.glyphs) > 0:
 		f.glyphs[len(f.glyphs)-1].spaceAfter = true
 	}
 }

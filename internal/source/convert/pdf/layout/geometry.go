@@ -135,3 +135,5 @@ func darkness(c color.NRGBA) float32 {
 
 // isPale reports whether a colour is that of a background or a watermark.
 func isPale(c color.NRGBA) bool { return darkness(c) < 0.25 }
+
+func isFinite(x float32) bool { return abs(x) <= math.MaxFloat32 }

@@ -69,12 +69,12 @@ func (r *Reader) Read(page drawn.Page, pixels Pixels) Page {
 
 	w := writer{page: &page, text: make([]byte, 0, 2*len(glyphs)), words: make(content.Words, 0, len(glyphs)/4), carried: r.carried}
 	lack := max(seen.lack, spelling, shown)
-	if slices.ContainsFunc(page.Fields, func(f drawn.Field) bool { return f.Kind == drawn.Drawing }) {
+	if slices.ContainsFunc(page.Fields, isInk) {
 		lack = max(lack, Marks)
 	}
 	for _, f := range frames(page, glyphs, angle) {
 		lack = max(lack, w.writeFrame(f))
-		if f.isMain && hasLooseMarks(f, loose) {
+		if f.isMain && f.hasLooseMarks(loose) {
 			lack = max(lack, Marks)
 		}
 	}

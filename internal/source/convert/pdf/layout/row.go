@@ -96,7 +96,8 @@ func (t *table) isOneRow(from, to int, held tie) bool {
 	if to-from > mostWrappedLines {
 		return false
 	}
-	tallies, hasFigure, goesOn := make([]tally, len(t.columns)), false, false
+	tallies, hasFigure := make([]tally, len(t.columns)), false
+	var lower, goingOn int // the cells below another, and those of them that start within a sentence
 	for _, l := range t.lines[from:to] {
 		for j := range l.cells {
 			c := &l.cells[j]
@@ -104,7 +105,11 @@ func (t *table) isOneRow(from, to int, held tie) bool {
 				return false
 			}
 			n := &tallies[c.column]
-			goesOn = goesOn || n.cells > 0 && !unicode.IsUpper(c.firstRune()) && !c.isFigure()
+			if n.cells > 0 {
+				if lower++; !unicode.IsUpper(c.firstRune()) && !c.isFigure() {
+					goingOn++
+				}
+			}
 			if n.cells++; c.isFigure() {
 				if n.cells > 1 && t.columns[c.column].hasFigures { // what is above it is the header
 					return false
@@ -127,5 +132,8 @@ func (t *table) isOneRow(from, to int, held tie) bool {
 		}
 	}
 	isHeader := from == 0 && !hasFigure && len(t.columns) > 2 && slices.ContainsFunc(t.columns, func(c column) bool { return c.hasFigures })
-	return single > 0 && (wrapped <= 1 || goesOn || isHeader || held == runOn && tallies[0].cells == 1)
+	if single == 0 { // every cell is a paragraph, or these are several rows
+		return 2*goingOn > lower && !slices.ContainsFunc(t.lines[from].cells, func(c cell) bool { return !c.isProse() })
+	}
+	return wrapped <= 1 || goingOn > 0 || isHeader || held == runOn && tallies[0].cells == 1
 }

@@ -64,6 +64,9 @@ func (w *writer) writeCell(c *cell) {
 func (w *writer) writePlain(chars []char) {
 	from, start := 0, len(w.text)
 	for i, c := range chars {
+		if c.text == "|" && w.inBars {
+			w.text = append(w.text, '\\')
+		}
 		w.text = append(w.text, c.text...)
 		switch {
 		case c.glyph == nil:

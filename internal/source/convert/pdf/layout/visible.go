@@ -2,7 +2,6 @@ package layout
 
 import (
 	"image/color"
-	"math"
 	"slices"
 
 	"winnow/internal/source/convert/pdf/drawn"
@@ -108,7 +107,7 @@ func isInset(outer, inner rect) bool {
 }
 
 func visibilityOf(g *drawn.Glyph, paints *bands[paint], c canvas) visibility {
-	if !(g.Size >= smallestPrint) || !isFinite(g.X+g.Y+g.Advance+g.Size+g.Angle) {
+	if g.Size < smallestPrint {
 		return hidden
 	}
 	middle := middleOf(g)
@@ -151,5 +150,3 @@ func isAlike(a, b color.NRGBA) bool {
 	apart := func(a, b uint8) int { return int(max(a, b) - min(a, b)) }
 	return max(apart(a.R, b.R), apart(a.G, b.G), apart(a.B, b.B))*int(a.A) <= sameColor*opaque
 }
-
-func isFinite(x float32) bool { return abs(x) <= math.MaxFloat32 }
