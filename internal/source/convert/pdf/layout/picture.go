@@ -41,16 +41,21 @@ func (r *Reader) findPictures(s survey, isRecognised bool) (pictures []rect, lac
 			pictures = append(pictures, g.rect)
 		}
 	}
-	isCovered := 2*covered > area(s.bounds)
+	var shown float32
+	for _, picture := range pictures {
+		shown += area(picture)
+	}
+	isCovered, isFilled := 2*covered > area(s.bounds), 2*shown > area(s.bounds)
 	switch {
 	case isRecognised && len(s.middles) > folioLength:
 		return nil, Recognised
-	case isCovered && s.inBody <= folioLength, isCovered && len(pictures) > 0 && s.inBody <= stampLength, s.isOnly(pictures):
+	case isCovered && s.inBody <= folioLength, isCovered && isFilled && s.inBody <= stampLength, s.isOnly(pictures):
 		return nil, Scan
-	case len(pictures) > 0:
-		lack = Picture
-	case isCovered:
-		lack = r.judgeBackground(s)
+	case isCovered && !isFilled:
+		lack = r.judgeBackground(s, pictures)
+	}
+	if len(pictures) > 0 {
+		lack = max(lack, Picture)
 	}
 	for i := range pictures {
 		pictures[i] = s.toPage.bounds(pictures[i])
@@ -68,7 +73,7 @@ func (s survey) isOnly(pictures []rect) bool {
 }
 
 // judgeBackground tells stationery from a scan under a long stamp, or a scanned form that is typed on, by what else it has in print.
-func (r *Reader) judgeBackground(s survey) Lack {
+func (r *Reader) judgeBackground(s survey, pictures []rect) Lack {
 	const fewest, letterhead = 25, 0.08 // letters, and a share of the page beyond its margin
 	background := s.page.Images[0]
 	if background.Order = 0; background == r.stationery && s.inBody > stampLength {
@@ -77,6 +82,9 @@ func (r *Reader) judgeBackground(s survey) Lack {
 	known := make([]rect, 0, len(s.glyphs))
 	for i := range s.glyphs {
 		known = append(known, grown(extentOf(&s.glyphs[i]), 1))
+	}
+	for _, picture := range pictures {
+		known = append(known, s.toPage.bounds(picture))
 	}
 	for _, shape := range s.page.Shapes {
 		for _, side := range sidesOf(shape.Rect) {
@@ -88,7 +96,7 @@ func (r *Reader) judgeBackground(s survey) Lack {
 	switch letters := s.canvas.lettersBeside(s.toPage.bounds(body), known); {
 	case letters >= fewest && (s.inBody <= stampLength || letters > 2*s.inBody):
 		return Scan
-	case letters >= fewest, s.inBody <= stampLength:
+	case letters >= fewest, s.inBody <= stampLength: // faint writing has no sharp edges
 		return Picture
 	}
 	r.stationery = background
