@@ -66,7 +66,7 @@ var (
 )
 
 func (b *bench) measurePDFs(ctx context.Context) error {
-	if _, err := exec.LookPath("pdftotext"); err != nil {
+	if path, _ := exec.LookPath("pdftotext"); path == "" {
 		rig.Progressf("Skipping PDFs: install Poppler (poppler-utils), which Winnow is compared with.")
 		return nil
 	}

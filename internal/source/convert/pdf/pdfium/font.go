@@ -62,7 +62,7 @@ func (u *usage) observe(c *character) {
 	if "a" <= c.text && c.text <= "z" {
 		u.letters++
 	}
-	if strings.Contains("aeiou", c.text) {
+	if strings.ContainsAny(c.text, "aeiou") {
 		u.vowels++
 	}
 }
