@@ -54,7 +54,14 @@ func TestWhichPagesAreShown(t *testing.T) {
 		},
 		"stationery":                {file: sample.PDF(pictureOf(page, append([]string{printed}, slices.Repeat([]string{blank}, 9)...)...) + inBody(prose...))},
 		"a scan under a long stamp": {file: sample.PDF(pictureOf(page, printed) + inBody(prose...)), want: []string{"page 1 at 0*: page 1 is a scan"}},
-		"a plain band":              {file: sample.PDF(inBody(prose...) + pictureOf("400 0 0 60 50 500", "C0C0", "C0C0"))},
+		"a picture that is typed on": {
+			file: sample.PDF(pictureOf("400 0 0 200 50 350", printed) + inBody(prose...)), want: []string{"page 1 at 0?*: page 1 has a picture"},
+		},
+		"a small clipping": {
+			file: sample.PDF(inBody(prose...) + pictureOf("150 0 0 40 50 500", blank, printed, blank, printed, blank)), want: []string{"page 1 at 0?*: page 1 has a picture"},
+		},
+		"a barcode":    {file: sample.PDF(inBody(prose...) + pictureOf("150 0 0 40 50 500", printed))},
+		"a plain band": {file: sample.PDF(inBody(prose...) + pictureOf("400 0 0 60 50 500", "C0C0", "C0C0"))},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := converttest.ReadWith(t, convert.PDF, c.file, convert.Options{MaxTextBytes: converttest.MaxText, SeesImages: !c.blind, Pages: c.pages})

@@ -11,7 +11,7 @@ import (
 // A typeArea is where the characters of a page are, as the page is held to read it.
 type typeArea struct {
 	bounds rect
-	// middles are sorted from the top, and leave out spaces. colons are those that may end a label.
+	// middles are sorted from the top, and leave out spaces and recognised text. colons are those that may end a label.
 	middles, colons []point
 	// inBody counts the characters that are in no margin.
 	inBody int
@@ -21,7 +21,7 @@ func typeAreaOf(bounds rect, glyphs []drawn.Glyph, fromPage turn) *typeArea {
 	t := &typeArea{bounds: bounds, middles: make([]point, 0, len(glyphs))}
 	body := t.body()
 	for i := range glyphs {
-		if g := &glyphs[i]; g.Text != " " {
+		if g := &glyphs[i]; g.Text != " " && !g.Invisible {
 			at := fromPage.apply(middleOf(g))
 			if t.middles = append(t.middles, at); at.in(body) {
 				t.inBody++
@@ -65,32 +65,48 @@ func (t *typeArea) isBackground(r rect) bool {
 	return count >= fewest && 3*float32(count)/area(r) > float32(len(t.middles))/area(t.bounds)
 }
 
+// Heights in points.
+const (
+	lineHeight   = 9
+	tallestValue = 24
+)
+
+// letterhead is the greatest height of a logo or a banner, as a share of the page's.
+const letterhead = 0.22
+
+// isHead reports whether a picture is in the top margin, or starts there with no more than a date above it and text below.
+func (t *typeArea) isHead(r rect) bool {
+	top, above := t.body().Top, t.above(r.Top)
+	return r.Bottom < top || r.Top < top && height(r) < letterhead*height(t.bounds) && above <= folioLength && above < len(t.middles)
+}
+
+func (t *typeArea) isFoot(r rect) bool {
+	page := height(t.bounds)
+	return r.Top > t.body().Bottom || t.bounds.Bottom-r.Bottom < margin/4*page && height(r) < letterhead*page
+}
+
 // isContent tells a picture that may hold values from a logo, a banner, a signature or a barcode, by its size and place.
 func (t *typeArea) isContent(r rect) bool {
-	const (
-		lineHeight = 9   // points
-		widest     = 220 // of a signature, a barcode or a seal
-		largest    = 145 * 145
-		letterhead = 0.22 // of the page's height
-	)
-	w, h, page := width(r), height(r), height(t.bounds)
-	top, bottom := (r.Top-t.bounds.Top)/page, (r.Bottom-t.bounds.Top)/page
-	isHead := bottom < margin || top < margin && h < letterhead*page && t.above(r.Top) == 0
-	isFoot := top > 1-margin || bottom > 1-margin/4 && h < letterhead*page
+	const widest, largest = 220, 145 * 145 // of a signature, a barcode or a seal, in points
+	w, h := width(r), height(r)
 	switch {
 	case min(w, h) < lineHeight, w < margin*width(t.bounds) && h > 3*w:
 		return false
-	case len(t.middles) <= stampLength && w > widest && !isFoot, len(t.middles) == 0 && area(r) > largest/2:
-		return true // a letterhead would have a letter
-	case t.isIntroduced(r) && !isFoot:
+	case len(t.middles) == 0 && area(r) > largest/2:
+		return true
+	case t.isFoot(r):
+		return false
+	case len(t.middles) <= stampLength && w > widest: // a letterhead would have a letter
+		return true
+	case t.isIntroduced(r):
 		return w > 3*lineHeight
 	}
-	return !isHead && !isFoot && (w > widest || area(r) > largest)
+	return !t.isHead(r) && (w > widest || area(r) > largest)
 }
 
 // isIntroduced reports whether a picture stands where the value of a label would.
 func (t *typeArea) isIntroduced(r rect) bool {
-	const reach, halfLine, tallestValue, narrowestTable = 30, 3, 24, 150 // points
+	const reach, halfLine, narrowestTable = 30, 3, 150 // points
 	return slices.ContainsFunc(t.colons, func(colon point) bool {
 		isBeside := height(r) <= tallestValue && colon.in(rect{Left: r.Left - 2*reach, Top: r.Top, Right: r.Left, Bottom: r.Bottom})
 		isAbove := width(r) >= narrowestTable && colon.in(rect{Left: r.Left, Top: r.Top - reach, Right: r.Right, Bottom: r.Top})

@@ -63,11 +63,11 @@ func markBoxes(page drawn.Page, glyphs []drawn.Glyph, angle float32) (_ []drawn.
 }
 
 func isBoxGlyph(g *drawn.Glyph) bool {
-	return len(g.Text) == len("☐") && strings.Contains("☐☑☒□❏❐❑❒", g.Text)
+	return len(g.Text) == len("☐") && strings.ContainsAny(g.Text, "☐☑☒□❏❐❑❒")
 }
 
 func isTickGlyph(g *drawn.Glyph) bool {
-	return strings.Contains("xX×✓✔✕✖✗✘√●•■"+unknown, g.Text)
+	return strings.Trim(g.Text, "xX×✓✔✕✖✗✘√●•■"+unknown) == ""
 }
 
 func boxAt(index *bands[*box], p point) *box {
@@ -109,7 +109,7 @@ func findBoxes(page drawn.Page, glyphs []drawn.Glyph, index *bands[*box]) (boxes
 			b.paint(s, isSolid)
 		case hasShapeOfBox(s) && (isSolid || isFrame || darkness(s.Stroke) > 0):
 			add(box{rect: s.Rect, isRound: s.Kind == drawn.Curved, isSolid: isSolid})
-		case s.Kind != drawn.Rectangle && !(isPale(s.Fill) && isPale(s.Stroke)):
+		case s.Kind != drawn.Rectangle && (!isPale(s.Fill) || !isPale(s.Stroke)):
 			loose = append(loose, s)
 		}
 	}

@@ -50,8 +50,8 @@ func (l Lack) IsTotal() bool { return l >= Garbled }
 type Reader struct {
 	// carried are the columns of the last page's longest table, which this page may continue without a header.
 	carried []column
-	// stationery is the background of an earlier page that had no print of its own.
-	stationery drawn.Image
+	// stationery is the place of a background that had no print of its own on an earlier page.
+	stationery rect
 }
 
 // Read reads the next page.
@@ -62,7 +62,8 @@ func (r *Reader) Read(page drawn.Page, pixels Pixels) Page {
 	glyphs = append(glyphs, typedGlyphs(page.Fields)...)
 	angle := mainAngle(glyphs)
 	glyphs, loose := markBoxes(page, glyphs, angle)
-	pictures, shown := r.findPictures(survey{page: page, glyphs: glyphs, canvas: c, toPage: turnOf(90 * float32(quarterOf(angle)))}, seen.isRecognised)
+	s := survey{page: page, glyphs: glyphs, canvas: c, toPage: turnOf(90 * float32(quarterOf(angle))), stationery: &r.stationery}
+	pictures, shown := s.findPictures(seen.isRecognised)
 	for _, picture := range pictures {
 		glyphs = append(glyphs, pictureGlyph(picture, angle))
 	}

@@ -143,3 +143,11 @@ func collisions(lines []line) (count int) {
 	}
 	return count
 }
+
+// isApartFrom reports whether there is room for most of another line between a line and the one above.
+func (l *line) isApartFrom(above *line) bool {
+	const pitch = 1.9 // ems
+	return l.pitchFrom(above) > pitch
+}
+
+func (l *line) pitchFrom(above *line) float32 { return (l.base - above.base) / max(l.size, above.size) }

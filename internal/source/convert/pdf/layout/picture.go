@@ -19,46 +19,48 @@ const (
 // A survey judges the pictures of a page. Its rectangles are those of the page as it is held to read it.
 type survey struct {
 	*typeArea
-	page   drawn.Page
-	glyphs []drawn.Glyph
-	canvas canvas
-	toPage turn
+	page       drawn.Page
+	glyphs     []drawn.Glyph
+	canvas     canvas
+	toPage     turn
+	stationery *rect
 }
 
 // findPictures returns the pictures and drawings that are worth a look, and what the page's text lacks for them.
-func (r *Reader) findPictures(s survey, isRecognised bool) (pictures []rect, lack Lack) {
+func (s survey) findPictures(isRecognised bool) (pictures []rect, lack Lack) {
 	if len(s.page.Images) == 0 && !slices.ContainsFunc(s.page.Shapes, mayBeDrawing) {
 		return nil, None
+	} else if isRecognised && len(s.glyphs) > folioLength {
+		return nil, Recognised
 	}
 	s.typeArea = typeAreaOf(s.toPage.back().bounds(boundsOf(s.page)), s.glyphs, s.toPage.back())
 	var covered float32
+	var backgrounds []rect
 	for _, g := range s.images() {
 		covered += min(g.area, area(g.rect))
-		pictures = append(pictures, s.contentOf(g)...)
+		if s.isBackground(g.rect) {
+			backgrounds, pictures = append(backgrounds, g.rect), append(pictures, s.picturesOn(g)...)
+		} else if s.isPicture(g.rect) {
+			pictures = append(pictures, g.rect)
+		}
+	}
+	isCovered := 2*covered > area(s.bounds)
+	if isCovered && s.inBody <= folioLength || isCovered && len(backgrounds) == 0 && s.inBody <= stampLength {
+		return nil, Scan
 	}
 	for _, g := range s.drawings() {
 		if s.isFigure(g) {
 			pictures = append(pictures, g.rect)
 		}
 	}
-	var shown float32
-	for _, picture := range pictures {
-		shown += area(picture)
+	for _, background := range backgrounds {
+		lack = max(lack, s.judgeBackground(background, pictures))
 	}
-	isCovered, isFilled := 2*covered > area(s.bounds), 2*shown > area(s.bounds)
-	switch {
-	case isRecognised && len(s.middles) > folioLength:
-		return nil, Recognised
-	case isCovered && s.inBody <= folioLength, isCovered && isFilled && s.inBody <= stampLength, s.isOnly(pictures):
+	if lack == Scan || s.isOnly(pictures) {
 		return nil, Scan
-	case isCovered && !isFilled:
-		lack = r.judgeBackground(s, pictures)
-	}
-	if len(pictures) > 0 {
-		lack = max(lack, Picture)
 	}
 	for i := range pictures {
-		pictures[i] = s.toPage.bounds(pictures[i])
+		pictures[i], lack = s.toPage.bounds(pictures[i]), Picture
 	}
 	return pictures, lack
 }
@@ -72,35 +74,44 @@ func (s survey) isOnly(pictures []rect) bool {
 	return len(pictures) > 0 && len(s.middles) <= folioLength && s.inBody <= on
 }
 
-// judgeBackground tells stationery from a scan under a long stamp, or a scanned form that is typed on, by what else it has in print.
-func (r *Reader) judgeBackground(s survey, pictures []rect) Lack {
-	const fewest, letterhead = 25, 0.08 // letters, and a share of the page beyond its margin
-	background := s.page.Images[0]
-	if background.Order = 0; background == r.stationery && s.inBody > stampLength {
+// judgeBackground tells stationery from a scan under a stamp, or a scanned form that is typed on, by the print that it has itself.
+func (s survey) judgeBackground(r rect, pictures []rect) Lack {
+	const fewest = 10 // letters
+	isPage, isStamped := 2*area(r) > area(s.bounds), s.inBody <= stampLength
+	if !isStamped && r == *s.stationery || !isPage && !s.isContent(r) {
 		return None
 	}
-	known := make([]rect, 0, len(s.glyphs))
+	within := r
+	if !isStamped {
+		body := s.body()
+		body.Top = s.bounds.Top + letterhead*height(s.bounds)
+		within = rect{Left: max(r.Left, body.Left), Top: max(r.Top, body.Top), Right: min(r.Right, body.Right), Bottom: min(r.Bottom, body.Bottom)}
+	}
+	switch letters := s.canvas.lettersBeside(s.toPage.bounds(within), s.explained(pictures)); {
+	case isPage && letters >= fewest && (isStamped || letters > 2*s.inBody):
+		return Scan
+	case letters >= fewest, isPage && isStamped: // faint writing has no sharp edges
+		return Picture
+	}
+	*s.stationery = r
+	return None
+}
+
+// explained returns the places on the page that have text, the edge of a shape, or one of some pictures.
+func (s survey) explained(pictures []rect) []rect {
+	places := make([]rect, 0, len(s.glyphs))
 	for i := range s.glyphs {
-		known = append(known, grown(extentOf(&s.glyphs[i]), 1))
+		places = append(places, grown(extentOf(&s.glyphs[i]), 1))
 	}
 	for _, picture := range pictures {
-		known = append(known, s.toPage.bounds(picture))
+		places = append(places, s.toPage.bounds(picture))
 	}
 	for _, shape := range s.page.Shapes {
 		for _, side := range sidesOf(shape.Rect) {
-			known = append(known, grown(side, 1))
+			places = append(places, grown(side, 1))
 		}
 	}
-	body := s.body()
-	body.Top += letterhead * height(s.bounds)
-	switch letters := s.canvas.lettersBeside(s.toPage.bounds(body), known); {
-	case letters >= fewest && (s.inBody <= stampLength || letters > 2*s.inBody):
-		return Scan
-	case letters >= fewest, s.inBody <= stampLength: // faint writing has no sharp edges
-		return Picture
-	}
-	r.stationery = background
-	return None
+	return places
 }
 
 func (s survey) images() []group {
@@ -111,21 +122,28 @@ func (s survey) images() []group {
 	return groupsOf(parts, s.bounds)
 }
 
-// contentOf returns those of some images that touch which are no background and no decoration.
-func (s survey) contentOf(g group) (pictures []rect) {
-	const thinnestTile = 8 // times as wide as high: a strip of the background
-	if !s.isBackground(g.rect) {
-		if s.isContent(g.rect) && !s.isBanner(g.rect) {
-			return []rect{g.rect}
-		}
-		return nil
-	}
-	for _, p := range g.parts[:min(len(g.parts), mostPictures)] {
-		if s.isContent(p.rect) && !s.isBackground(p.rect) && thinnestTile*height(p.rect) > width(p.rect) && !s.isBanner(p.rect) {
+// picturesOn returns the pictures that lie on a background.
+func (s survey) picturesOn(background group) (pictures []rect) {
+	const thinnestTile = 8 // times as wide as high: a strip of the background itself
+	for _, p := range background.parts[:min(len(background.parts), mostPictures)] {
+		if !s.isBackground(p.rect) && thinnestTile*height(p.rect) > width(p.rect) && s.isPicture(p.rect) {
 			pictures = append(pictures, p.rect)
 		}
 	}
 	return pictures
+}
+
+func (s survey) isPicture(r rect) bool { return s.isContent(r) && !s.isBanner(r) || s.isClipping(r) }
+
+// isClipping reports whether a small picture among the text is nothing but print, such as a few cells of a sheet.
+func (s survey) isClipping(r rect) bool {
+	const narrowest = 80 // points
+	if width(r) < narrowest || height(r) < lineHeight || s.isHead(r) || s.isFoot(r) {
+		return false
+	}
+	onPage := s.toPage.bounds(r)
+	lines := s.canvas.linesOfPrint(onPage)
+	return (lines > 1 || lines == 1 && height(r) <= tallestValue) && s.canvas.lookOf(onPage) == raster.Print
 }
 
 // isBanner reports whether a low picture is a plain fill, or artwork before or after the text.
@@ -134,7 +152,7 @@ func (s survey) isBanner(r rect) bool {
 	if height(r) > tallest {
 		return false
 	}
-	isAside := s.above(r.Top) == 0 || s.above(r.Bottom) >= s.above(s.body().Bottom)
+	isAside := s.above(r.Top) <= folioLength || s.above(r.Bottom) >= s.above(s.body().Bottom)
 	look := s.canvas.lookOf(s.toPage.bounds(grown(r, -1)))
 	return look == raster.Blank || look == raster.Artwork && isAside && len(s.middles) > folioLength && !s.isIntroduced(r)
 }

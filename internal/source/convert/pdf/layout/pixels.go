@@ -59,33 +59,58 @@ func (c canvas) lookOf(r rect) raster.Look {
 
 // lettersBeside estimates how many letters are seen within a part of the page, apart from those in some places.
 func (c canvas) lettersBeside(within rect, places []rect) int {
-	const (
-		contrast       = 0.16
-		fewestEdges    = 12 // in a row of pixels; a frame or a watermark has fewer
-		edgesPerLetter = 20
-	)
+	const strokesPerLetter = 10 // in all the rows of pixels that it has
+	all := 0
+	for _, strokes := range c.strokesOf(within, places) {
+		all += strokes
+	}
+	return all / strokesPerLetter
+}
+
+// linesOfPrint counts the lines of small print in a part of the page. A barcode, a signature or a logo has none, or taller ones too.
+func (c canvas) linesOfPrint(within rect) (lines int) {
+	const lowest, tallest = 3, 18 // pixels
+	height := 0
+	for _, strokes := range append(c.strokesOf(within, nil), 0) {
+		switch {
+		case strokes > 0:
+			height++
+			continue
+		case height > tallest:
+			return 0
+		case height >= lowest:
+			lines++
+		}
+		height = 0
+	}
+	return lines
+}
+
+// strokesOf counts the dark strokes that each row of pixels crosses outside some places, if they are enough for a word.
+func (c canvas) strokesOf(within rect, places []rect) (rows []int) {
+	const contrast, fewest = 0.16, 6 // a frame or a watermark has fewer
 	part := c.crop(within)
-	if part == nil {
-		return 0
+	if part == nil || !(width(within) > 0 && height(within) > 0) {
+		return nil
 	}
 	known := image.NewAlpha(part.Rect)
 	for _, r := range places {
 		draw.Draw(known, c.inPixels(r), image.Opaque, image.Point{}, draw.Src)
 	}
-	all := 0
 	for y := part.Rect.Min.Y; y < part.Rect.Max.Y; y++ {
-		edges, wasEdge := 0, false
+		strokes, wasEdge := 0, false
 		for x := part.Rect.Min.X + 1; x < part.Rect.Max.X; x++ {
 			step := darkness(color.NRGBA(part.RGBAAt(x, y))) - darkness(color.NRGBA(part.RGBAAt(x-1, y)))
 			isEdge := step > contrast && known.AlphaAt(x, y).A == 0
 			if isEdge && !wasEdge {
-				edges += 2
+				strokes++
 			}
 			wasEdge = isEdge
 		}
-		if edges >= fewestEdges {
-			all += edges
+		if strokes < fewest {
+			strokes = 0
 		}
+		rows = append(rows, strokes)
 	}
-	return all / edgesPerLetter
+	return rows
 }

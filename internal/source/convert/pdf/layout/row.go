@@ -54,8 +54,6 @@ func joinLines(lines []line) []cell {
 	return row
 }
 
-func (l *line) pitchFrom(above *line) float32 { return (l.base - above.base) / max(l.size, above.size) }
-
 func (f *frame) tiesOf(t *table) []tie {
 	const looser, widestLeading, overlapping = 1.12, 1.55, 0.85 // a ratio, and ems
 	ties, rules, leading := make([]tie, len(t.lines)), 0, float32(widestLeading)
@@ -135,5 +133,5 @@ func (t *table) isOneRow(from, to int, held tie) bool {
 	if single == 0 { // every cell is a paragraph, or these are several rows
 		return 2*goingOn > lower && !slices.ContainsFunc(t.lines[from].cells, func(c cell) bool { return !c.isProse() })
 	}
-	return wrapped <= 1 || goingOn > 0 || isHeader || held == runOn && tallies[0].cells == 1
+	return wrapped <= 1 || 3*goingOn >= lower || isHeader || held == runOn && tallies[0].cells == 1
 }
