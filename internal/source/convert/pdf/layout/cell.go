@@ -102,6 +102,8 @@ func belongsToNext(words []word, next *word, gap float32) bool {
 	return gap < clearGap && len(words) > longestSentenceStart && last.last().Text == "." && unicode.IsLetter(start)
 }
 
+var bullets = []string{"•", "◦", "▪", "■", "●", "○", "·", "-", "–", "*", "➢", "►", unknown, checked, unchecked}
+
 var listNumber = regexp.MustCompile(`^(\(?(\d{1,3}|\pL|[ivxIVX]{1,5})[.)]|\d{0,2}(\.\d{1,2})+\.?|\[\d{1,3}\])$`)
 
 func isListMark(words []word) bool {
@@ -113,7 +115,7 @@ func isListMark(words []word) bool {
 	for _, g := range words[0].glyphs {
 		text.WriteString(g.Text)
 	}
-	return words[0].is("•", "◦", "▪", "■", "●", "○", "·", "-", "–", "*", "➢", "►", unknown, checked, unchecked) || listNumber.MatchString(text.String())
+	return words[0].is(bullets...) || listNumber.MatchString(text.String())
 }
 
 func (f *frame) findRuled(cells []cell) {

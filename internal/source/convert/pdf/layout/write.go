@@ -108,5 +108,7 @@ func (w *writer) writeBorder(before *cell) {
 }
 
 func (w *writer) readsLeftwards(cells []cell) bool {
-	return w.frame.isRightToLeft && slices.ContainsFunc(cells, func(c cell) bool { return isRightToLeft(c.last().Text) || isRightToLeft(c.words[0].first().Text) })
+	return w.frame.isRightToLeft && slices.ContainsFunc(cells, func(c cell) bool {
+		return isRightToLeft(c.last().Text) || isRightToLeft(c.words[0].first().Text)
+	})
 }
