@@ -92,12 +92,15 @@ func widestSpaceOf(words []word) float32 {
 	return max(cellGap, min(stretch*narrowest, clearGap))
 }
 
-// belongsToNext reports whether words go on after a gap: they end a sentence, or are the currency that accounts set apart.
+// belongsToNext reports whether words go on after a gap: they end a sentence, or accounts set a currency or a bracket apart.
 func belongsToNext(words []word, next *word, gap float32) bool {
 	const longestSentenceStart = 3
 	last, start := &words[len(words)-1], firstRune(next.first().Text)
 	if len(words) == 1 && last.is("$", "£", "¥") {
 		return unicode.IsDigit(start) || strings.ContainsRune("(-–—−.", start)
+	}
+	if next.is(")") {
+		return isDigit(last.last().Text)
 	}
 	return gap < clearGap && len(words) > longestSentenceStart && last.last().Text == "." && unicode.IsLetter(start)
 }

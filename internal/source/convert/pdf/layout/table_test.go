@@ -40,6 +40,7 @@ func TestTables(t *testing.T) {
 			all(row(100, "Item", "Out"), at(172.5, 100, "In"), row(112, "Rent", "2500 100"), row(124, "Pay"), at(172.5, 124, "180"), row(136, "Tax", "7000")),
 			"|Item|Out|In|\n|Rent|2500|100|\n|Pay| |180|\n|Tax|7000| |",
 		},
+		"a bracket set apart":  {all(header, row(112, "Rent", "(250", "5"), at(180, 112, ")")), "Item\tOut\tIn\nRent\t(250 )\t5"},
 		"a currency set apart": {all(header, row(112, "Rent", "$", "5"), at(175, 112, "250")), "Item\tOut\tIn\nRent\t$ 250\t5"},
 		"cells that are centred in height": {
 			all(header, wrapped(112, "Hinge"), wrapped(136, "Latch")), "Item\tOut\tIn\nHinge Steel\t4\t8\nLatch Steel\t4\t8",
