@@ -93,8 +93,8 @@ func outlineOfCSV(start []byte, delimiter string) outline {
 func outlineOfWorkbook(book *xlsx.Workbook) (o outline) {
 	for _, sheet := range book.Sheets {
 		var filled []int
-		for row := range sheet.Rows() { // an error is met again when the file is converted
-			if sheet.Hidden || !o.isSmall() {
+		for row, err := range sheet.Rows() {
+			if err != nil || sheet.Hidden || !o.isSmall() { // an error is met again when the file is converted
 				break
 			}
 			filled = o.add(filled, row.Plain)
