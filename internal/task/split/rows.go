@@ -41,6 +41,9 @@ func rowsOf(text string) (rows []row) {
 		}
 	}
 	for i, r := range rows {
+		if r.separator == ',' && !commaOutsideNumber.MatchString(text[r.from:r.to]) {
+			continue // it is data, or prose with a number such as 7,416
+		}
 		isFirst := i == 0 || !r.follows(rows[i-1])
 		isRuled := i+1 < len(rows) && rows[i+1].follows(r) && rows[i+1].isRule()
 		rows[i].isLabels = !slices.ContainsFunc(r.cells, isFigure) || isFirst && (isRuled || r.hasFiguresAsLabels())
@@ -48,7 +51,10 @@ func rowsOf(text string) (rows []row) {
 	return rows
 }
 
-var severalBlanks = regexp.MustCompile(`  +`)
+var (
+	severalBlanks      = regexp.MustCompile(`  +`)
+	commaOutsideNumber = regexp.MustCompile(`(^|\D),|,\D`)
+)
 
 // cellsOf cuts a line at its bars, tabs, semicolons, commas or runs of blanks.
 func cellsOf(line string) (separator rune, cells []string) {
@@ -97,6 +103,7 @@ func (r row) labels() int {
 
 var (
 	year = regexp.MustCompile(`^\D*(19|20)\d\d\D*$`)
+	date = regexp.MustCompile(`\d[-./]\d\d?[-./]\d|\b(19|20)\d\d\b`)
 	// figure allows for a sign, and for a currency or a short unit.
 	figure = regexp.MustCompile(`^\PL*([A-Z]{3} ?)?\p{Nd}\PL*\pL{0,3}\PL*$`)
 )
@@ -109,7 +116,7 @@ func isFigure(cell string) bool {
 // hasFiguresAsLabels reports whether a table's first row looks like the dates of a balance sheet, or like a series of sizes.
 func (r row) hasFiguresAsLabels() bool {
 	if strings.TrimSpace(r.cells[0]) == "" {
-		return true
+		return !slices.ContainsFunc(r.cells, func(c string) bool { return isFigure(c) && !date.MatchString(c) })
 	}
 	var steps []int
 	previous := 0
