@@ -143,6 +143,14 @@ func fitting(open []*table, r row) *table {
 			return t
 		}
 	}
+	// The columns of a PDF are found for each page, and two that are close may be taken for one.
+	for _, t := range slices.Backward(open) {
+		last := t.last()
+		isClose := r.separator == last.separator && len(r.cells) > 2 && max(len(r.cells)-len(last.cells), len(last.cells)-len(r.cells)) == 1
+		if isClose && r.page > last.page && len(t.body) >= fewestRows {
+			return t
+		}
+	}
 	return nil
 }
 

@@ -22,7 +22,7 @@ func nameOf(n int) string {
 func TestAPartGetsTheHeaderOfItsTable(t *testing.T) {
 	const header, line = "| Item | Qty | Price |\n", "| Bolt # | # | 1#.50 |"
 	body := numbered(line, 1, 60)
-	const nextPage = "Page 1 of 2\n\fAcme Ltd | Invoice 77\n\n"
+	const nextPage = "Acme Ltd\t1/2\fAcme Ltd | Invoice 77\n\n"
 	for name, c := range map[string]struct{ before, header, after string }{
 		"bars":                         {"Invoice\n\n", header, body},
 		"a separator row":              {"", "| Item | 7 | 3 |\n|---|--:|:-:|\n", body},
@@ -38,6 +38,7 @@ func TestAPartGetsTheHeaderOfItsTable(t *testing.T) {
 		"pages, with it repeated":      {"", header, numbered(line, 1, 25) + nextPage + header + body},
 		"pages, without it":            {"", header, numbered(line, 1, 25) + nextPage + body},
 		"a PDF's rows":                 {"Acme Ltd | Invoice\nDate | 02.01.2024\n\n", "Item | Qty | Price\n", numbered("Bolt # | # | 1#.50", 1, 25) + nextPage + body},
+		"a page with a column less":    {"", "Date\tItem\tQty\tPrice\n", numbered("| May | Bolt # | | 1#.50 |", 1, 25) + nextPage + numbered("May Bolt #\t#\t1#.50", 1, 60)},
 		"commas":                       {"", "Item,Qty,Price\n", numbered(`"Bolt, size #",#,1#.50`, 1, 60)},
 		"semicolons":                   {"", "Artikel;Menge;Preis\n", numbered("Schraube #;#;1#,50\r", 1, 60)},
 		"tabs":                         {"", "Item\tQty\tPrice\n", numbered("Bolt #\t\t1#.50", 1, 90)},

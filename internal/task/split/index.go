@@ -24,6 +24,8 @@ func (s segment) isHeader() bool { return s.from < 0 }
 // An index holds the segments of each part.
 type index struct {
 	segments [][]segment
+	// starts are where the parts start in the document.
+	starts []int
 	// counts has the number of segments with each word, out of total.
 	counts map[string]int
 	total  int
@@ -34,6 +36,7 @@ func newIndex(parts []Part) *index {
 	start := 0
 	for i, part := range parts {
 		start -= part.Shared
+		x.starts = append(x.starts, start)
 		cuts := []int{0, part.Shared, len(part.Text)}
 		if i+1 < len(parts) {
 			cuts = append(cuts, len(part.Text)-parts[i+1].Shared)

@@ -72,7 +72,7 @@ func (m *merger) entriesOf(lists []partValue) (entries []*entry) {
 	var earlier []*item
 	for _, list := range lists {
 		later := m.itemsOf(list)
-		y := pairItems(earlier, later, m.parts)
+		y := pairItems(reaching(earlier, m.index.starts[list.part]), later, m.parts)
 		var added []*entry
 		for _, b := range later {
 			if a := y.partners[b]; a != nil {

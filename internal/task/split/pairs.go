@@ -28,6 +28,17 @@ func pairItems(earlier, later []*item, parts []Part) boundary {
 	return y
 }
 
+// reaching returns the last of a part's items, and those that may have been taken from past a place. No other can have a partner.
+func reaching(items []*item, at int) (found []*item) {
+	passes := func(s []segment) bool { return len(s) > 0 && s[len(s)-1].to > at }
+	for i, it := range items {
+		if i == len(items)-1 || passes(it.anchors) || passes(it.nearby) || passes(it.mentions) || it.weak && passes(it.between) {
+			found = append(found, it)
+		}
+	}
+	return found
+}
+
 func (y boundary) pair(a, b *item) { y.partners[a], y.partners[b] = b, a }
 
 func (y boundary) unpaired(items []*item, wanted func(*item) bool) (found []*item) {

@@ -11,7 +11,8 @@ import (
 // A row is a line that has cells.
 type row struct {
 	span
-	// separator is what stands between the cells. A blank means that they are set apart by several.
+	// separator is what stands between the cells. A blank means that they are set apart by
+	// several. A tab counts as a bar, since one table of a PDF may have both.
 	separator rune
 	cells     []string
 	// line counts the lines that are not blank. page and section count the form feeds and the headings before it.
@@ -64,7 +65,7 @@ func cellsOf(line string) (separator rune, cells []string) {
 		inner := strings.TrimSuffix(strings.TrimPrefix(strings.ReplaceAll(trimmed, `\|`, " "), "|"), "|")
 		return '|', strings.Split(inner, "|")
 	case strings.Contains(line, "\t"):
-		return '\t', strings.Split(line, "\t")
+		return '|', strings.Split(line, "\t")
 	}
 	for _, separator := range ";," {
 		// In prose, a blank follows.
