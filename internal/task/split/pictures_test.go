@@ -47,7 +47,7 @@ func TestScansAreDividedByTheirCountAndSize(t *testing.T) {
 }
 
 func TestAPictureThatIsNotDrawnChangesNoCut(t *testing.T) {
-	text := numbered("Line # of the order.", 1, 100)
+	text := numbered("Line # of the order.", 100)
 	with := Divide(text, []content.Picture{{Name: "page 1", Length: len(text), Optional: true}}, 150, 30)
 	if got, want := fmt.Sprint(with), fmt.Sprint(Divide(text, nil, 150, 30)); got != want {
 		t.Errorf("got %s, want %s", got, want)
@@ -62,7 +62,7 @@ func TestEachImageIsInOnePartWithAllOfItsText(t *testing.T) {
 		own := map[string]string{}
 		for n := range 1 + random.IntN(12) {
 			name := "<" + nameOf(n) + ">"
-			page := numbered("Line # of "+name, 1, random.IntN(3)*random.IntN(150))
+			page := numbered("Line # of "+name, random.IntN(3)*random.IntN(150))
 			switch random.IntN(3) {
 			case 0:
 				own[name], pictures = page, append(pictures, drawn(name, len(text), len(page), 1))
