@@ -201,6 +201,16 @@ models:
 	equal(t, *got.Quality, Quality{MaxRejectRate: 0.25, Window: 200})
 }
 
+func TestGroundedIsAFlagOrFields(t *testing.T) {
+	for setting, want := range map[string]task.Definition{
+		"true": {GroundAll: true}, "false": {}, "[brand, weight]": {Grounded: []string{"brand", "weight"}},
+	} {
+		got := mustLoad(t, minimal("", "grounded: "+setting), nil).Tasks["t"].Version
+		equal(t, got.GroundAll, want.GroundAll)
+		equal(t, got.Grounded, want.Grounded)
+	}
+}
+
 func TestDefaultsGiveWay(t *testing.T) {
 	policy := func(taskKeys string) task.Policy { return mustLoad(t, minimal("", taskKeys), nil).Tasks["t"].Policy }
 	equal(t, policy("backoff: {initial: 5m}").Backoff.Max, 5*time.Minute)

@@ -44,7 +44,7 @@ func (t *taskDraft) keys() keys {
 		"prompt":         text(&d.Prompt),
 		"examples":       each(&d.Examples, readExample),
 		"rules":          each(&d.Rules, rule("check")),
-		"grounded":       each(&d.Grounded, value.asText),
+		"grounded":       t.readGrounded,
 		"repair":         flag(&t.repair),
 		"split":          t.readSplit,
 		"pages":          oneOf(&d.Pages, map[string]content.Pages{"auto": content.AutoPages, "text": content.TextPages, "images": content.ImagePages}),
@@ -70,6 +70,15 @@ func (t *taskDraft) keys() keys {
 			"lifetime": section(toolLimitKeys(&p.Limits.LifetimeTools).with(keys{"calls": count(&p.Limits.LifetimeCalls, 1)})),
 		})),
 	}
+}
+
+// readGrounded reads true, false, or the fields. A field that is called "true" needs a list.
+func (t *taskDraft) readGrounded(v value) {
+	if !v.IsContainer() && slices.Contains([]string{"true", "false", "yes", "no", "on", "off"}, strings.ToLower(v.Text)) {
+		flag(&t.definition.GroundAll)(v)
+		return
+	}
+	each(&t.definition.Grounded, value.asText)(v)
 }
 
 func readTask(v value) Task {

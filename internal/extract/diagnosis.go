@@ -52,7 +52,9 @@ func diagnosis(v *task.Version, model task.Model, symptoms []Symptom, detail Det
 	for _, rule := range v.Rules {
 		fmt.Fprintf(&b, "Rule: %s\n", rule.Check)
 	}
-	if len(v.Grounded) > 0 {
+	if v.GroundAll {
+		b.WriteString("Every number and string must be written in the document, unless it is from an enum.\n")
+	} else if len(v.Grounded) > 0 {
 		fmt.Fprintf(&b, "Values that must be written in the document: %s\n", strings.Join(v.Grounded, ", "))
 	}
 	for i, s := range symptoms[:min(len(symptoms), detail.Symptoms)] {

@@ -1,8 +1,6 @@
 package jsonvalue
 
 import (
-	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -33,20 +31,30 @@ type Decimal struct {
 	Point  int
 }
 
-var numeral = regexp.MustCompile(`^([-+]?)(\d*)(?:\.(\d*))?(?:[eE]([-+]?\d{1,9}))?$`)
-
 // ParseDecimal reads a number as JSON writes it, or with a plus, leading zeros or a bare point.
 func ParseDecimal(text string) (Decimal, bool) {
-	parts := numeral.FindStringSubmatch(text)
-	if parts == nil || parts[2]+parts[3] == "" {
+	const longestExponent = 9
+	mantissa, exponent := text, "0"
+	if i := strings.IndexAny(text, "eE"); i >= 0 {
+		mantissa, exponent = text[:i], text[i+1:]
+	}
+	whole, fraction, _ := strings.Cut(withoutSign(mantissa), ".")
+	power, err := strconv.Atoi(exponent)
+	digits := whole + fraction
+	if err != nil || len(withoutSign(exponent)) > longestExponent || digits == "" || strings.Trim(digits, "0123456789") != "" {
 		return Decimal{}, false
 	}
-	digits := strings.TrimLeft(parts[2]+parts[3], "0")
-	if digits == "" {
+	if digits = strings.TrimLeft(digits, "0"); digits == "" {
 		return Decimal{}, true
 	}
-	exponent, _ := strconv.Atoi(cmp.Or(parts[4], "0")) // nine digits fit
-	return Decimal{parts[1] == "-", strings.TrimRight(digits, "0"), len(digits) - len(parts[3]) + exponent}, true
+	return Decimal{text[0] == '-', strings.TrimRight(digits, "0"), len(digits) - len(fraction) + power}, true
+}
+
+func withoutSign(text string) string {
+	if strings.HasPrefix(text, "-") || strings.HasPrefix(text, "+") {
+		return text[1:]
+	}
+	return text
 }
 
 // SameNumber reports whether two texts are numbers, and exactly equal.

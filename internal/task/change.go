@@ -60,8 +60,13 @@ func (c Change) DropsChecker() bool { return c.Old.Verify && !c.New.Verify }
 
 // RelaxesAnything reports whether any check is weaker than it was.
 func (c Change) RelaxesAnything() bool {
-	noLongerGrounded := func(path string) bool { return !slices.Contains(c.New.Grounded, path) }
-	return c.DropsChecker() || len(c.relaxedRules()) > 0 || slices.ContainsFunc(c.Old.Grounded, noLongerGrounded) || c.LoosensSchema()
+	return c.DropsChecker() || len(c.relaxedRules()) > 0 || c.groundsLess() || c.LoosensSchema()
+}
+
+// groundsLess counts a list that gives way to GroundAll too, since only a list covers enums and empty strings.
+func (c Change) groundsLess() bool {
+	noLongerListed := func(path string) bool { return !slices.Contains(c.New.Grounded, path) }
+	return c.Old.GroundAll && !c.New.GroundAll || slices.ContainsFunc(c.Old.Grounded, noLongerListed)
 }
 
 // SchemaMayHaveForced reports whether a loosened constraint of a schema may have forced a value

@@ -22,14 +22,16 @@ func TestWhatAChangeRelaxes(t *testing.T) {
 		from, to               edit
 		loosensSchema, relaxes bool
 	}{
-		"nothing":           {unchanged, unchanged, false, false},
-		"a wider enum":      {brands(`"Acme"`), brands(`"Acme","Zenith"`), true, true},
-		"a narrower enum":   {brands(`"Acme","Zenith"`), brands(`"Acme"`), false, false},
-		"a rule removed":    {unchanged, func(d *Definition) { d.Rules = nil }, false, true},
-		"a rule added":      {func(d *Definition) { d.Rules = nil }, unchanged, false, false},
-		"a rule's message":  {unchanged, func(d *Definition) { d.Rules[0].Message = "Too light." }, false, false},
-		"grounding removed": {unchanged, func(d *Definition) { d.Grounded = nil }, false, true},
-		"a checker removed": {func(d *Definition) { d.Verify = true }, unchanged, false, true},
+		"nothing":                   {unchanged, unchanged, false, false},
+		"a wider enum":              {brands(`"Acme"`), brands(`"Acme","Zenith"`), true, true},
+		"a narrower enum":           {brands(`"Acme","Zenith"`), brands(`"Acme"`), false, false},
+		"a rule removed":            {unchanged, func(d *Definition) { d.Rules = nil }, false, true},
+		"a rule added":              {func(d *Definition) { d.Rules = nil }, unchanged, false, false},
+		"a rule's message":          {unchanged, func(d *Definition) { d.Rules[0].Message = "Too light." }, false, false},
+		"grounding of all added":    {func(d *Definition) { d.Grounded = nil }, groundAll, false, false},
+		"grounding of all narrowed": {groundAll, unchanged, false, true},
+		"grounding removed":         {unchanged, func(d *Definition) { d.Grounded = nil }, false, true},
+		"a checker removed":         {func(d *Definition) { d.Verify = true }, unchanged, false, true},
 	} {
 		c := Change{Old: compile(tt.from), New: compile(tt.to)}
 		if c.LoosensSchema() != tt.loosensSchema || c.RelaxesAnything() != tt.relaxes {

@@ -17,7 +17,9 @@ type Definition struct {
 	Rules    []Rule    `json:"rules,omitempty"`
 	// Grounded lists the fields whose values must be written in the document.
 	Grounded []string `json:"grounded,omitempty"`
-	NoRepair bool     `json:"no_repair,omitempty"`
+	// GroundAll says that of every field that a document can have in writing.
+	GroundAll bool `json:"ground_all,omitempty"`
+	NoRepair  bool `json:"no_repair,omitempty"`
 	// SimpleSchema is what the last fallback model is asked for in place of Schema.
 	SimpleSchema string `json:"simple_schema,omitempty"`
 	Split        Split  `json:"split,omitzero"`
@@ -42,6 +44,9 @@ type ToolDefinition struct {
 
 // HasTools reports whether models can call anything before they answer.
 func (d Definition) HasTools() bool { return len(d.Tools) > 0 || d.AskPerson }
+
+// GroundsAnything reports whether any value must be written in the document.
+func (d Definition) GroundsAnything() bool { return d.GroundAll || len(d.Grounded) > 0 }
 
 // Example is a document with the record that it should give.
 type Example struct {

@@ -20,6 +20,7 @@ func (v *Version) partDefinition() Definition {
 		Prompt:       v.Prompt,
 		Examples:     v.Examples,
 		Grounded:     v.Grounded,
+		GroundAll:    v.GroundAll,
 		NoRepair:     v.NoRepair,
 	}
 }

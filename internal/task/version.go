@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"text/template"
 
 	"winnow/internal/parse"
@@ -133,8 +132,8 @@ func (v *Version) Warnings() []string {
 		field, _ := v.Schema().Field(path)
 		var kind string
 		switch {
-		case strings.Contains(field.Format, "date"), strings.Contains(field.Format, "time"):
-			kind = "a date or time"
+		case field.Format == "duration":
+			kind = "a duration"
 		case field.Enum:
 			kind = "an enum"
 		case slices.Contains(field.Types, "boolean"):

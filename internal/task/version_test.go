@@ -85,6 +85,7 @@ func TestEveryChangeIsANewVersionButNotANewQuestion(t *testing.T) {
 		sameQuestion bool
 	}{
 		{"a rule", func(d *Definition) { d.Rules = nil }, true},
+		{"grounding of all", groundAll, true},
 		{"grounding", func(d *Definition) { d.Grounded = nil }, true},
 		{"repairs", func(d *Definition) { d.NoRepair = false }, true},
 		{"a bound", inSchema(`"number"`, `"number","maximum":9`), true},
@@ -153,7 +154,7 @@ func TestWarningsAboutGrounding(t *testing.T) {
 		Grounded: []string{"name", "day", "size", "used"},
 	})
 	got := strings.Join(v.Warnings(), "\n")
-	if !regexp.MustCompile(`(?s)day is a date.*size is an enum.*used is a boolean`).MatchString(got) || strings.Contains(got, "name is") {
+	if !regexp.MustCompile(`(?s)size is an enum.*used is a boolean`).MatchString(got) || strings.Contains(got, "name is") || strings.Contains(got, "day is") {
 		t.Errorf("got:\n%s", got)
 	}
 }

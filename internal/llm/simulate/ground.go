@@ -23,7 +23,7 @@ var term = regexp.MustCompile(`\d{4}-\d\d-\d\d|\d+(?:[.,]\d+)*|\pL{2,20}`)
 // ground replaces a record's grounded values with the first of the document's
 // terms that the schema allows, or else with null, or else leaves them.
 func (t *knownTask) ground(record, document string) string {
-	if len(t.version.Grounded) == 0 {
+	if !t.version.GroundsAnything() {
 		return record
 	}
 	words, numbers := t.termsOf(document)
@@ -32,7 +32,11 @@ func (t *knownTask) ground(record, document string) string {
 		violations, _ := t.version.Schema().Validate(root, 1)
 		return len(violations) == 0
 	}
-	for _, path := range t.version.Grounded {
+	paths := t.version.Grounded
+	if t.version.GroundAll {
+		paths = []string{""}
+	}
+	for _, path := range paths {
 		eachLeaf(root, nil, strings.FieldsFunc(path, isPathSeparator), func(old any, set func(any)) {
 			var choices []any
 			switch old.(type) {

@@ -74,7 +74,7 @@ func (s *Server) read(buffer *bytes.Buffer, body io.Reader) (req request, good r
 		return req, good, errors.New("the request has no list of messages")
 	case req.Stream:
 		return req, good, errors.New("it does not stream")
-	case len(s.tasks) == 1 && len(t.version.Grounded) == 0:
+	case len(s.tasks) == 1 && !t.version.GroundsAnything():
 		return req, t.replies[req.wrapping()], nil
 	}
 

@@ -96,7 +96,7 @@ func (t *knownTask) isShownIn(prompt string) bool {
 }
 
 func (t *knownTask) answer(messages []llm.Message, w wrapping) reply {
-	if len(t.version.Grounded) == 0 || len(messages) == 0 {
+	if !t.version.GroundsAnything() || len(messages) == 0 {
 		return t.replies[w]
 	}
 	// The document follows the system message and two messages for each example.

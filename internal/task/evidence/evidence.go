@@ -1,17 +1,17 @@
-// Package evidence looks for a record's values in the document that they were
-// taken from. It allows for case, spacing, width and the spelling of numbers,
-// and for nothing that changes a meaning. It is pure.
+// Package evidence looks for a record's values in the document that they were taken from. It allows
+// for the ways in which people write one value, and for nothing that changes a meaning. It is pure.
 package evidence
 
 import (
-	"encoding/json"
-	"fmt"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"winnow/internal/content"
+	"winnow/internal/jsonvalue"
+	"winnow/internal/task/evidence/fold"
+	"winnow/internal/task/evidence/list"
+	"winnow/internal/task/evidence/number"
+	"winnow/internal/task/schema"
 )
 
 // Span says where the document has the value at Path.
@@ -27,40 +27,107 @@ type Span struct {
 	Box *content.Box `json:"box,omitempty"`
 }
 
-// Missing is a value that the document does not have.
-type Missing struct{ Path, Value string }
+// Missing is a value that the document does not have, or has only away from the list item that it is in.
+type Missing struct {
+	Path, Value string
+	// Beside is set for a value that the document has elsewhere. It is the value that the item is known by.
+	Beside string
+	// SwappedWith is the path of a value that stands where this one should, and the other way round.
+	SwappedWith string
+}
 
-// Find looks up the values of record that paths select, in the order of paths.
-//
-// The record is decoded JSON with json.Number. A path is dotted, and steps
-// through arrays with or without "[]"; one that ends at an object or an array
-// selects everything in it. Null and absent values are skipped.
+// Fields says which of a record's values to look for.
+type Fields struct {
+	// A path is dotted, and steps through arrays with or without "[]". One that
+	// ends at an object or an array selects everything in it.
+	Paths []string
+	// All selects every value that a document can have in writing: the numbers and
+	// strings, unless they are blank or the schema gives a list to choose from.
+	All bool
+	// Shape is that of the record's schema, or nil.
+	Shape *schema.Shape
+}
+
+// Find is [Check] for a record that has no schema.
 func Find(document string, record any, paths []string) (found []Span, missing []Missing) {
-	targets := selectTargets(record, paths)
-	if len(targets) == 0 {
+	return Check(document, record, Fields{Paths: paths})
+}
+
+// Check looks up some of a record's values, in the order of the paths that select them.
+// The record is decoded JSON with json.Number. Null and absent values are skipped.
+func Check(document string, record any, fields Fields) (found []Span, missing []Missing) {
+	s := selectTargets(record, fields)
+	if len(s.targets) == 0 {
 		return nil, nil
 	}
-	text := fold(document)
-	numbers := newNumberReader(text)
-	findNumbers(numbers, targets)
-	findStrings(numbers, targets)
+	s.locate(fold.Text(document))
 
-	var ranges []*byteRange
-	for _, t := range targets {
-		if t.at != nil {
-			ranges = append(ranges, t.at)
+	var ranges []fold.Range
+	for _, t := range s.targets {
+		if len(t.Occurrences) == 0 || t.IsMisplaced {
+			missing = append(missing, s.explain(t))
+		} else {
+			found, ranges = append(found, Span{Path: t.path}), append(ranges, t.At)
 		}
 	}
-	unfold(document, ranges)
-	for _, t := range targets {
-		if t.at == nil {
-			missing = append(missing, Missing{Path: t.path, Value: t.value})
-		} else {
-			found = append(found, Span{Path: t.path, Start: t.at.start, End: t.at.end})
-		}
+	fold.Undo(document, ranges)
+	for i, r := range ranges {
+		found[i].Start, found[i].End = r.Start, r.End
 	}
 	numberPages(document, found)
 	return found, missing
+}
+
+// locate finds the targets. The looser spellings cost a pass over the text each, so they are
+// tried only for the values that are missing, and then for the items that have a misplaced one.
+func (s *selection) locate(text string) {
+	f := newFinder(text)
+	f.find(s.values)
+	var lines *list.Text
+	for _, items := range s.lists {
+		if lines == nil {
+			lines = list.NewText(text)
+		}
+		list.Place(lines, items)
+		if doubted := s.doubtedValues(items); len(doubted) > 0 {
+			f.findThoroughly(doubted)
+			list.Place(lines, items)
+		}
+	}
+	for _, t := range s.targets {
+		// A search that was cut short shows nothing about where a value is not.
+		t.IsMisplaced = t.IsMisplaced && !f.isCutShort()
+		if t.item == nil && len(t.Occurrences) > 0 {
+			t.At = t.value.best()
+		}
+	}
+}
+
+func (s *selection) doubtedValues(items []*list.Item) (values []*value) {
+	for _, item := range items {
+		if slices.ContainsFunc(item.Values, func(v *list.Value) bool { return v.IsMisplaced }) {
+			for _, v := range item.Values {
+				values = append(values, s.targetOf[v].value)
+			}
+		}
+	}
+	return values
+}
+
+func (s *selection) explain(t *target) Missing {
+	m := Missing{Path: t.path, Value: t.value.text}
+	if !t.IsMisplaced {
+		return m
+	}
+	known := t.item.Key
+	if known == &t.Value { // the item itself is under the wrong parent
+		known = t.item.Parent.Key
+	}
+	m.Beside = s.targetOf[known].value.text
+	if other := t.SwappedWith; other != nil {
+		m.SwappedWith = s.targetOf[other.Values[slices.IndexFunc(other.Values, func(v *list.Value) bool { return v.Field == t.Field })]].path
+	}
+	return m
 }
 
 func numberPages(document string, spans []Span) {
@@ -82,68 +149,16 @@ func numberPages(document string, spans []Span) {
 	}
 }
 
-// target is one value that the document should have.
-type target struct {
-	path, value string
-	isNumber    bool
-	// at is nil until the value is found.
-	at *byteRange
-}
+// SameNumbers reports whether two texts hold the same numbers, with the same signs, in the same order.
+func SameNumbers(a, b string) bool { return slices.Equal(numbersIn(a), numbersIn(b)) }
 
-// byteRange is a range of bytes in folded text, until unfold turns it into a range
-// of the document's characters.
-type byteRange struct{ start, end int }
-
-func selectTargets(record any, paths []string) []*target {
-	s := selection{seen: map[string]bool{}}
-	for _, path := range paths {
-		s.walk(record, "", strings.ReplaceAll(path, "[]", ""))
+func numbersIn(document string) (numbers []jsonvalue.Decimal) {
+	r := number.NewReader(fold.Text(document))
+	add := func(a number.Amount) {
+		a.Value.Negative = r.SignOf(a.Range).Negative
+		numbers = append(numbers, a.Value)
 	}
-	return s.targets
-}
-
-type selection struct {
-	targets []*target
-	seen    map[string]bool
-}
-
-// walk selects the targets in value, which is at path. rest is what remains of the path to select.
-func (s *selection) walk(value any, path, rest string) {
-	rest = strings.TrimPrefix(rest, ".")
-	switch value := value.(type) {
-	case nil:
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			// Matching the key against the path lets a key hold dots.
-			if after, ok := cutStep(rest, key); ok || rest == "" {
-				s.walk(value[key], strings.TrimPrefix(path+"."+key, "."), after)
-			}
-		}
-	case []any:
-		for i, item := range value {
-			index := "[" + strconv.Itoa(i) + "]"
-			if after, ok := cutStep(rest, index); ok {
-				s.walk(item, path+index, after)
-			} else if !strings.HasPrefix(rest, "[") {
-				s.walk(item, path+index, rest)
-			}
-		}
-	default:
-		text := fmt.Sprint(value)
-		// Keys with dots can give two values one path.
-		if id := path + "\x00" + text; rest == "" && !s.seen[id] {
-			s.seen[id] = true
-			_, isNumber := value.(json.Number)
-			s.targets = append(s.targets, &target{path: path, value: text, isNumber: isNumber})
-		}
-	}
-}
-
-// cutStep returns what follows step, if path begins with that whole step.
-func cutStep(path, step string) (after string, ok bool) {
-	after, ok = strings.CutPrefix(path, step)
-	if !ok || after != "" && after[0] != '.' && after[0] != '[' {
-		return "", false
-	}
-	return after, true
+	r.EachInDigits(add)
+	r.EachInWords(add)
+	return numbers
 }

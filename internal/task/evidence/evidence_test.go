@@ -43,15 +43,15 @@ func TestNumbers(t *testing.T) {
 		{"0", "0.00", "0.00"}, {"-0.0", "is 0", "0"}, {"16000", "售价1.6万元", "1.6万"}, {"0.0016", "1.6E-3", "1.6E-3"},
 		{"2024", "12.05.2024", "2024"}, {"4", "3,4,5", "4"}, {"2.5", "1.5,2.5", "2.5"}, {"512", "acme,16,512", "512"},
 		{"512", "内存16，512硬盘", "512"}, {"150", "Widget 2 150.00", "150.00"}, {"2", "Widget 2 150.00", "2"},
-		{"10", "10² m", "10"}, {"9007199254740993123", "id 9007199254740993123", "9007199254740993123"},
+		{"100", "10² m", "10²"}, {"9007199254740993123", "id 9007199254740993123", "9007199254740993123"},
 		{"-5", "at -5 °C", "-5"}, {"-5", "at −5", "−5"}, {"-5", "气温-5度", "-5"}, {"-5", "-$5.00", "-$5.00"},
-		{"-5", "-9--5", "-5"}, {"-5", "net (5.00)", "5.00"}, {"5", "3-5 days", "5"}, {"5", "3–5", "5"}, {"5", "3 - 5", "5"},
+		{"-5", "-9--5", "-5"}, {"-5", "net (5.00)", "(5.00)"}, {"5", "3-5 days", "5"}, {"5", "3–5", "5"}, {"5", "3 - 5", "5"},
 		{"5", "3%-5%", "5"}, {"5", "$3-$5", "5"}, {"5", "3元-5元", "5"}, {"5", "model X-5", "5"}, {"5", "- 5 apples", "5"},
 		{"3", "Coffee —3 bags", "3"},
 
 		{"16", "160", ""}, {"16", "216", ""}, {"16", "1.6", ""}, {"16", "0.16", ""}, {"16", "16.5", ""}, {"16", "16,5", ""},
 		{"16", "16,000", ""}, {"16", "1 6", ""}, {"16", "is .16", ""}, {"16", ".16", ""}, {"1.6", "1.65", ""}, {"1.6", "11.6", ""},
-		{"1.6", "1,600 g", ""}, {"1600", "1.600 kg for $9.99", ""}, {"600", "1,600", ""}, {"600", "1\u00a0600", ""},
+		{"1.6", "weighs 1,600 g", ""}, {"1600", "1.600 kg for $9.99", ""}, {"600", "1,600", ""}, {"600", "1\u00a0600", ""},
 		{"1", "1 000", ""}, {"1600", "1\n600", ""}, {"1600", "1, 600", ""}, {"125", "0,125", ""}, {"102", "10²", ""},
 		{"5", "at -5 °C", ""}, {"5", "气温-5度", ""}, {"-5", "5", ""}, {"-5", "3-5", ""}, {"-5", "item (5)", ""},
 		{"9007199254740993123", "9007199254740993124", ""}, {"1e99999999999", "1", ""}, {"1", "", ""},
@@ -136,19 +136,19 @@ func TestWordsOfTheDocumentAreFound(t *testing.T) {
 			words[i] = vocabulary[random.IntN(len(vocabulary))]
 		}
 		document := strings.Join(words, " ")
-		var values []any
+		values := map[string]any{}
 		var alone []evidence.Span
 		for i := range 10 {
 			start := random.IntN(len(words) - 4)
 			value := strings.Join(words[start:start+1+random.IntN(4)], " ")
-			values = append(values, value)
+			values[fmt.Sprint(i)] = value
 			found, _ := evidence.Find(document, value, []string{""})
 			if len(found) != 1 {
 				t.Fatalf("%q is not found in %q", value, document)
 			}
-			alone = append(alone, evidence.Span{Path: fmt.Sprintf("[%d]", i), Start: found[0].Start, End: found[0].End})
+			alone = append(alone, evidence.Span{Path: fmt.Sprint(i), Start: found[0].Start, End: found[0].End})
 		}
-		if together, _ := evidence.Find(document, values, []string{"[]"}); !reflect.DeepEqual(together, alone) {
+		if together, _ := evidence.Find(document, values, []string{""}); !reflect.DeepEqual(together, alone) {
 			t.Fatalf("%q in %q: together %v, alone %v", values, document, together, alone)
 		}
 	}
@@ -157,10 +157,14 @@ func TestWordsOfTheDocumentAreFound(t *testing.T) {
 func FuzzSpansLieInTheDocument(f *testing.F) {
 	f.Add("Ａcme 1 600,50 € -5 .5 3,4,5 1'000 1e3", "1600.5 €")
 	f.Add("\xff\u0301 12,34,567 ，1.", "1 234 567")
+	f.Add("| a | (1½ | ) |\n~~b~~ 3億5万  un-\nsafe  5 Mar 24 10:30 pm $19^99 two hundred", "2024-03-05T22:30:00Z")
 	f.Fuzz(func(t *testing.T, document, value string) {
-		record := []any{value, json.Number("1600"), json.Number("-5")}
+		record := []any{value, "2024-03-05", "10:30"}
+		for _, word := range append(strings.Fields(document), "a") {
+			record = append(record, map[string]any{"name": word, "qty": json.Number(fmt.Sprint(len(word) - 2))})
+		}
 		found, missing := evidence.Find(document, record, []string{"[]"})
-		if len(found)+len(missing) != len(record) {
+		if len(found)+len(missing) != 2*len(record)-3 {
 			t.Fatalf("found %v, missing %v", found, missing)
 		}
 		for _, s := range found {
@@ -179,6 +183,7 @@ func BenchmarkFind(b *testing.B) {
 		value      func(i int) string
 	}{
 		{"prose", "Item SKU-1234 weighs 1,600 g, 售价 9.99 元. ", func(i int) string { return fmt.Sprintf("SKU-9%05d", i) }},
+		{"table", "| SKU-1234 | Steel bracket, large | 2 | 1,600.50 | 5 March 2024 |\n", func(i int) string { return fmt.Sprintf("Steel hinge %d", i) }},
 		{"one letter", "a", func(i int) string { return strings.Repeat("a", 1+i%500) }},
 		{"digits", "100 ", func(i int) string { return fmt.Sprintf("100 100 1%05d7", i) }},
 	} {
@@ -195,5 +200,32 @@ func BenchmarkFind(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func BenchmarkShortDocument(b *testing.B) {
+	const document = "Acme X1 laptop, 14 inch screen, 16GB of memory, weighs 1.6 kg. Now $1,299.00 with free delivery."
+	record := decode(`{"brand":"Acme","ram_gb":16,"screen_inches":14,"weight_kg":1.6,"price":1299}`)
+	for b.Loop() {
+		evidence.Find(document, record, []string{"brand", "ram_gb", "screen_inches", "weight_kg", "price"})
+	}
+}
+
+func BenchmarkLongList(b *testing.B) {
+	for name, names := range map[string]int{"distinct items": 10_000, "seven kinds of item": 7} {
+		b.Run(name, func(b *testing.B) {
+			var document strings.Builder
+			var record []any
+			for i := range 10_000 {
+				name, price := fmt.Sprint("Part ", i%names, "A"), fmt.Sprint(i%97, ".50")
+				fmt.Fprintf(&document, "| %s | 1 | %s |\n", name, price)
+				record = append(record, map[string]any{"name": name, "qty": json.Number("1"), "price": json.Number(price)})
+			}
+			for b.Loop() {
+				if _, missing := evidence.Find(document.String(), record, []string{"[]"}); missing != nil {
+					b.Fatal(missing[0])
+				}
+			}
+		})
 	}
 }

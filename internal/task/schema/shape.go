@@ -86,6 +86,19 @@ func (s *Shape) AllowsString(text string) bool {
 	})
 }
 
+// IsChosen reports whether a scalar of a decoded record is one that the schema offers in an enum or a const,
+// or is in a format that only machines write.
+func (s *Shape) IsChosen(scalar any) bool {
+	text, isString := scalar.(string)
+	return s != nil && slices.ContainsFunc(s.Forms, func(f *Form) bool {
+		if !isString {
+			return f.enum != nil && f.Types&(Integer|Number) != 0
+		}
+		format := f.keyword("format")
+		return slices.Contains(f.Choices, text) || format != nil && format.Text == "duration"
+	})
+}
+
 // IsMap reports whether an object may have members that the schema does not name, and is expected to.
 func (s *Shape) IsMap() bool {
 	return s == nil || slices.ContainsFunc(s.Forms, func(f *Form) bool { return f.Map })

@@ -1,4 +1,4 @@
-package evidence
+package phrase
 
 // matcher finds many patterns in one pass over a text (Aho and Corasick), so
 // that the time does not grow with the number of values.
@@ -26,7 +26,7 @@ type node struct {
 
 // newMatcher expects patterns that are not empty.
 func newMatcher(patterns [][]byte) *matcher {
-	m := &matcher{nodes: make([]node, 1), ending: map[int32][]int{}, pending: len(patterns)}
+	m := &matcher{nodes: make([]node, 1, 32), ending: map[int32][]int{}, pending: len(patterns)}
 	for i, pattern := range patterns {
 		var at int32
 		for _, c := range pattern {

@@ -1,9 +1,10 @@
-package evidence
+package number
 
 import (
 	"strings"
 
 	"winnow/internal/jsonvalue"
+	"winnow/internal/task/evidence/fold"
 )
 
 // numeral is one interpretation of digits and separators.
@@ -13,10 +14,10 @@ type numeral struct{ whole, fraction string }
 // separator must group the whole part's digits properly.
 func readNumeral(text string, mark byte) (numeral, bool) {
 	whole, fraction, _ := strings.Cut(text, string(mark))
-	if digitsAt(fraction, 0) != len(fraction) {
+	if fold.DigitsAt(fraction, 0) != len(fraction) {
 		return numeral{}, false
 	}
-	head := digitsAt(whole, 0)
+	head := fold.DigitsAt(whole, 0)
 	if head == len(whole) {
 		return numeral{whole, fraction}, true
 	}
@@ -35,12 +36,12 @@ func readNumeral(text string, mark byte) (numeral, bool) {
 // groupedBy reports whether text is groups of size digits, then one of three.
 func groupedBy(text, separator string, size int) bool {
 	for len(text) > 3 {
-		if digitsAt(text, 0) != size || text[size] != separator[0] {
+		if fold.DigitsAt(text, 0) != size || text[size] != separator[0] {
 			return false
 		}
 		text = text[size+1:]
 	}
-	return digitsAt(text, 0) == 3
+	return fold.DigitsAt(text, 0) == 3
 }
 
 // value returns the numeral times ten to the exponent.
@@ -50,11 +51,6 @@ func (n numeral) value(exponent int) jsonvalue.Decimal {
 		return jsonvalue.Decimal{}
 	}
 	return jsonvalue.Decimal{Digits: strings.TrimRight(digits, "0"), Point: len(digits) - len(n.fraction) + exponent}
-}
-
-func negated(n jsonvalue.Decimal) jsonvalue.Decimal {
-	n.Negative = !n.Negative && n.Digits != ""
-	return n
 }
 
 // String is the plain spelling. Leading zeros stay, because 007 is a code.
@@ -67,13 +63,4 @@ func (n numeral) String() string {
 		return whole + "." + fraction
 	}
 	return whole
-}
-
-// digitsAt counts the digits from text[i] on.
-func digitsAt(text string, i int) int {
-	n := 0
-	for i+n < len(text) && isDigit(text[i+n]) {
-		n++
-	}
-	return n
 }

@@ -1,0 +1,85 @@
+package number
+
+import (
+	"strings"
+
+	"winnow/internal/task/evidence/fold"
+)
+
+// brackets reads the accountant's (4,310), whose brackets may stand in the cells beside it.
+// In prose, brackets as often hold a remark: "a fee ($5.00)", "thirty (30) days".
+func (s surroundings) brackets() (_ polarity, before, after string) {
+	before, opens := strings.CutSuffix(trimCellEdgeRight(s.before), "(")
+	if !opens {
+		return unmarked, "", ""
+	}
+	after, closes := strings.CutPrefix(trimCellEdgeLeft(strings.TrimPrefix(fold.CutSpace(s.after), "%")), ")")
+	if !closes {
+		return unmarked, "", ""
+	}
+	outside, currencyOutside := cutCurrencyBefore(before)
+	last := fold.LastRune(trimSpacesRight(outside))
+	opensLine := last == fold.LineBreak || outside == ""
+	standsAlone := currencyOutside && !fold.IsDigit(last) || last == ':' ||
+		fold.StartsCell(outside) && (!opensLine || s.hasSeparators())
+	const longestFootnote, yearDigits = 2, 4
+	isYear := len(s.number) == yearDigits && (strings.HasPrefix(s.number, "19") || strings.HasPrefix(s.number, "20"))
+	isAmount := s.isMoney() || s.hasSeparators() || currencyOutside
+	isAreaCode := !isAmount && fold.DigitsAt(fold.CutSpace(after), 0) > 0 && last == ':' ||
+		!isAmount && strings.IndexByte(after[:min(len(after), len(" 555-"))], '-') > 1
+	switch {
+	case isAreaCode:
+		return unmarked, "", ""
+	case standsAlone && (isAmount || len(s.number) > longestFootnote && !isYear && fold.EndsCell(after)),
+		s.hasCents() && !s.currencyBefore && !s.currencyAfter && !strings.HasPrefix(fold.CutSpace(s.after), "%"):
+		return minus, before, after
+	default:
+		return when(isAmount || !isYear && (standsAlone || len(s.number) > longestFootnote && !opensLine), eitherSign), before, after
+	}
+}
+
+func trimCellEdgeRight(text string) string {
+	return trimSpacesRight(strings.TrimSuffix(trimSpacesRight(text), "|"))
+}
+
+func trimCellEdgeLeft(text string) string {
+	return strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(text, " \v"), "|"), " \v")
+}
+
+// ledgerSides give no sign: a debit is negative to a bank's customer, and positive to the holder of a card.
+var ledgerSides = fold.Set("dr cr db od debit credit")
+
+// trailingMark reads the minus of 742,10- and the side of a ledger.
+func (s surroundings) trailingMark() (_ polarity, after string) {
+	rest := strings.TrimLeft(trimCellEdgeLeft(s.after), "(")
+	if word := fold.FirstWord(rest); ledgerSides[word] {
+		return when(s.isMoney() || s.hasSeparators() || word == "dr" || word == "cr", eitherSign), rest[len(word):]
+	}
+	if after, ok := strings.CutPrefix(s.after, " -"); ok {
+		rest, isMoney := cutCurrencyAfter(after)
+		return when((isMoney || s.isMoney()) && fold.EndsCell(rest), eitherSign), after
+	}
+	after, ok := strings.CutPrefix(s.after, "-")
+	if !ok {
+		return unmarked, ""
+	}
+	rest, isMoney := cutCurrencyAfter(after)
+	next := fold.FirstRune(after)
+	switch {
+	case isMoney && fold.DigitsAt(fold.CutSpace(rest), 0) == 0:
+		return minus, after
+	case isMoney && !fold.IsBlank(after[0]), fold.InWord(next), fold.IsUnspaced(next), next == '-', next == fold.Separator,
+		next == '.' && fold.DigitsAt(after, 1) > 0, strings.HasSuffix(s.before, "-"): // 3-5, $3-$5, 5-day, -5-
+		return unmarked, ""
+	case s.hasCents():
+		return minus, after
+	case !fold.EndsCell(after), fold.InWord(fold.LastRune(s.before)) && !s.currencyBefore: // "10- and 20-year", "A5-"
+		return unmarked, ""
+	case s.isMoney() || s.hasSeparators():
+		return minus, after
+	case next == fold.LineBreak && fold.InWord(fold.FirstRune(strings.TrimLeft(after[1:], " "))), len(s.number) == len("2024"):
+		return eitherSign, after // a range or a code may go on in the next line, or be open
+	default:
+		return minus, after
+	}
+}

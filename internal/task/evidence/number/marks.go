@@ -1,0 +1,103 @@
+package number
+
+import (
+	"strings"
+
+	"winnow/internal/task/evidence/fold"
+)
+
+// decimalMarks weighs what a text shows of its decimal mark, in the numerals that have one reading.
+type decimalMarks struct {
+	point, comma int
+	// groupsByComma says that the text's language or currency is one that writes thousands as 1,600.
+	groupsByComma bool
+}
+
+// An amount such as 35,90 or 1.600,5 outweighs several numerals such as 7.1, which may be a clause or a version.
+const (
+	weakHint   = 1
+	strongHint = 4
+)
+
+var signsOfCommaGrouping = []string{"$", "£", "¥", "₹", "₩", "円", "元", "的", "の", "usd", "gbp",
+	" the ", " and ", " with ", " of ", " to ", "amount", "price", "invoice", "qty", "quantity", "weigh"}
+
+// chooseMark decides between the two readings of 1.600 or 1,600. Where the text gives no hint, both stand.
+func (r *Reader) chooseMark(p fold.Range, point, comma numeral) (withPoint, withComma bool) {
+	if point == comma {
+		return true, false
+	}
+	if r.marks == nil {
+		r.marks = r.weighMarks()
+	}
+	switch m := r.marks; {
+	case hasNoCents(r.text[p.End:]):
+		return r.text[p.End] == '.', r.text[p.End] == ','
+	case m.point > 2*m.comma:
+		return true, false
+	case m.comma > 2*m.point:
+		return false, true
+	default: // 16,000 is 16 only beside other decimal commas
+		return true, comma.fraction == "" || m.comma > 0 || !m.groupsByComma && comma.fraction != "000"
+	}
+}
+
+// hasNoCents reports whether a dash stands for the cents, as in 100,- and 100.-
+func hasNoCents(after string) bool {
+	return (strings.HasPrefix(after, ",-") || strings.HasPrefix(after, ".-")) && fold.DigitsAt(after, 2) == 0
+}
+
+func (r *Reader) weighMarks() *decimalMarks {
+	m := &decimalMarks{}
+	for start := 0; start < len(r.text); start++ {
+		if !fold.IsDigit(r.text[start]) {
+			continue
+		}
+		run := fold.Range{Start: start, End: r.runEnd(start)}
+		text := r.text[run.Start:run.End]
+		if start = run.End; fold.DigitsAt(text, 0) == len(text) {
+			continue
+		}
+		point, withPoint := readNumeral(text, '.')
+		comma, withComma := readNumeral(text, ',')
+		if withPoint && !withComma {
+			m.point += r.weight(run, point)
+		} else if withComma && !withPoint && !r.isCommaList(run) {
+			m.comma += r.weight(run, comma)
+		}
+	}
+	for _, sign := range signsOfCommaGrouping {
+		m.groupsByComma = m.groupsByComma || strings.Contains(r.text, sign)
+	}
+	return m
+}
+
+// weight says how surely a numeral shows the text's decimal mark.
+func (r *Reader) weight(run fold.Range, n numeral) int {
+	before, after := r.text[:run.Start], r.text[run.End:]
+	_, isPrice := cutCurrencyBefore(before)
+	_, isPriceToo := cutCurrencyAfter(after)
+	switch isGrouped := run.End-run.Start > len(n.whole)+1+len(n.fraction); {
+	case isPrice, isPriceToo, isGrouped:
+		return strongHint
+	case fold.IsLetter(fold.LastRune(before)), // v2.0
+		strings.HasPrefix(after, ".") && len(n.fraction) == 2 && n.fraction <= "12", // 24.12.
+		strings.HasPrefix(after, " uhr"),
+		isClauseNumber(before, after):
+		return 0
+	case len(n.fraction) == 2:
+		return strongHint
+	default:
+		return weakHint
+	}
+}
+
+var clauseWords = fold.Set("section clause version abschnitt ziffer punkt nr artikel article art kapitel")
+
+func isClauseNumber(before, after string) bool {
+	before = strings.TrimSuffix(strings.TrimSuffix(before, " "), ".")
+	const longestUnit = 3
+	opensHeading := (before == "" || strings.HasSuffix(before, "\n") || strings.HasSuffix(before, "#")) &&
+		len(fold.FirstWord(fold.CutSpace(after))) > longestUnit
+	return opensHeading || strings.HasSuffix(before, "§") || clauseWords[fold.LastWord(before)]
+}

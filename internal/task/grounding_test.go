@@ -1,0 +1,95 @@
+package task
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"winnow/internal/content"
+	"winnow/internal/llm"
+)
+
+func groundAll(d *Definition) { d.Grounded, d.GroundAll = nil, true }
+
+func TestEvidenceCases(t *testing.T) {
+	lines, err := os.ReadFile("testdata/evidence.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range bytes.Lines(lines) {
+		var c struct {
+			ID, Document, Reply, Expect string
+			Schema, Value               json.RawMessage
+			Grounded                    []string
+		}
+		if err := json.Unmarshal(line, &c); err != nil {
+			t.Fatal(err)
+		}
+		var want bytes.Buffer
+		if err := json.Compact(&want, c.Value); err != nil {
+			t.Fatal(err)
+		}
+		for _, def := range []Definition{{Grounded: c.Grounded}, {GroundAll: true}} {
+			def.Schema = string(c.Schema)
+			got := mustCompile(t, def).CheckReply(Document{Text: c.Document}, Reply{Text: c.Reply})
+			isAccepted, isRefused := string(got.Record) == want.String(), got.failsOn(Ungrounded)
+			if !map[string]bool{"accept": isAccepted, "reask": isRefused, "either": isAccepted || isRefused}[c.Expect] {
+				t.Errorf("%s: got %q, want %s", c.ID, verdict(got), c.Expect)
+			}
+		}
+	}
+}
+
+func TestGroundAllCoversWhatADocumentCanHave(t *testing.T) {
+	const fields = `"name":{"type":"string"},"note":{"type":"string"},"used":{"type":"boolean"},"size":{"enum":["S","M"]},"stars":{"enum":[1,2]},
+		"kind":{"const":"laptop"},"day":{"type":"string","format":"date"},"lasts":{"type":"string","format":"duration"},
+		"colours":{"type":"array","items":{"anyOf":[{"enum":["other"]},{"type":"string"}]}},"maker":{"$ref":"#/$defs/maker"},
+		"ports":{"type":"object","additionalProperties":{"type":"integer"}}`
+	const maker = `"$defs":{"maker":{"type":"object","properties":{"city":{"type":["string","null"]},"tier":{"enum":["a","b"]}}}}`
+	const record = `{"name":"Acme","note":" ","used":true,"size":"M","stars":2,"kind":"laptop","day":"2024-03-05","lasts":"P1Y",
+		"colours":["other","red"],"maker":{"city":"Oslo","tier":"a"},"ports":{"usb":3}}`
+	const covered = "colours[1] day maker.city name ports.usb"
+	for _, c := range []struct{ schema, record, want string }{
+		{`{"type":"object","properties":{` + fields + `},` + maker + `}`, record, covered},
+		{`{"type":"array","items":{"type":"object","properties":{` + fields + `}},` + maker + `}`, "[" + record + "]", "[0]." + strings.ReplaceAll(covered, " ", " [0].")},
+	} {
+		whole := mustCompile(t, Definition{Schema: c.schema, GroundAll: true, Split: Split{PartTokens: 100}})
+		for _, v := range []*Version{whole, whole.ForParts} {
+			var refused, found []string
+			for _, p := range v.CheckReply(Document{Text: "nothing"}, Reply{Text: c.record}).Problems {
+				refused = append(refused, p.Path)
+			}
+			for _, span := range v.CheckReply(Document{Text: "A red Acme from Oslo, with three ports. 5 March 2024"}, Reply{Text: c.record}).Evidence {
+				found = append(found, span.Path)
+			}
+			if strings.Join(refused, " ") != c.want || strings.Join(found, " ") != c.want {
+				t.Errorf("refused %q and found %q, want %q", refused, found, c.want)
+			}
+		}
+	}
+}
+
+func TestMisplacedValues(t *testing.T) {
+	v := mustCompile(t, Definition{Schema: `{"type":"object","properties":{"lines":{"type":"array"}}}`, GroundAll: true})
+	const text = "9 Mill Lane\n\n| Item | Qty |\n| Bolt | 2 |\n| Nut | 5 |\n| Washer | 7 |"
+	const swapped = `{"lines":[{"item":"Bolt","qty":5},{"item":"Nut","qty":2},{"item":"Washer","qty":7}]}`
+	const stray = `{"lines":[{"item":"Bolt","qty":2},{"item":"Nut","qty":9},{"item":"Washer","qty":7}]}`
+	pictures := []content.Picture{{Image: llm.Image{Data: []byte{1}}}}
+	for _, c := range []struct {
+		record           string
+		pictures         []content.Picture
+		verdict, message string
+	}{
+		{swapped, nil, "ungrounded lines[0].qty, ungrounded lines[1].qty", `gives with "Bolt", found "5", which it gives for lines[1].qty: the two seem to be swapped`},
+		{swapped, pictures, "ungrounded lines[0].qty, ungrounded lines[1].qty", "swapped"},
+		{stray, nil, "ungrounded lines[1].qty", `gives with "Nut", found "9", which it has only elsewhere`},
+		{stray, pictures, stray + ", unchecked lines[1].qty", ""},
+	} {
+		got := v.CheckReply(Document{Text: text, Pictures: c.pictures}, Reply{Text: c.record})
+		if verdict(got) != c.verdict || !strings.Contains(got.Summary(), c.message) {
+			t.Errorf("got %q (%s), want %q (%s)", verdict(got), got.Summary(), c.verdict, c.message)
+		}
+	}
+}
