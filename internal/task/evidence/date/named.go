@@ -89,7 +89,7 @@ func (s *scanner) withYear(d day, last token) day {
 	}
 	isShort := year.digits == 2 && !s.goesOn(year) && !fold.IsLetter(fold.FirstRune(s.text[year.End:])) &&
 		(len(between) <= 1 && between != "\n" || between == ". " || between == ", " || strings.HasSuffix(between, "'"))
-	if next, _ := s.after(year); isShort && next.kind == monthName && between != " " { // 1 Mar-15 Apr
+	if next, _ := s.after(year); isShort && next.kind == monthName { // 1 Mar-15 Apr
 		isShort = false
 	}
 	if s.isYear(year) || isShort {

@@ -14,7 +14,9 @@ func (s *scanner) numerals(first token) (parts [3]token, count int, separator by
 		if strings.HasPrefix(rest, " / ") || strings.HasPrefix(rest, " - ") && separator != '/' && separator != '.' {
 			rest = rest[1:]
 		}
-		if rest == "" || strings.IndexByte("./-", rest[0]) < 0 || separator != 0 && rest[0] != separator {
+		isInBoxes := first.digits == 2 && strings.HasPrefix(s.text[first.End:], " ") &&
+			fold.DigitsAt(s.text, first.End+1) == 2 && fold.DigitsAt(s.text, first.End+4) == 4 // 05 03 2024
+		if rest == "" || strings.IndexByte("./-", rest[0]) < 0 && (!isInBoxes || rest[0] != ' ') || separator != 0 && rest[0] != separator {
 			break
 		}
 		digits := strings.TrimPrefix(fold.CutSpace(rest[1:]), "'")

@@ -14,28 +14,39 @@ func (s surroundings) brackets() (_ polarity, before, after string) {
 		return unmarked, "", ""
 	}
 	after, closes := strings.CutPrefix(trimCellEdgeLeft(strings.TrimPrefix(fold.CutSpace(s.after), "%")), ")")
+	if strings.Contains(s.number, ")") { // $(4.2) million
+		after, closes = s.after, true
+	}
 	if !closes {
 		return unmarked, "", ""
 	}
+	return s.inBrackets(before, after), before, after
+}
+
+// inBrackets judges a number by what stands outside its brackets.
+func (s surroundings) inBrackets(before, after string) polarity {
 	outside, currencyOutside := cutCurrencyBefore(before)
 	last := fold.LastRune(trimSpacesRight(outside))
 	opensLine := last == fold.LineBreak || outside == ""
-	standsAlone := currencyOutside && !fold.IsDigit(last) || last == ':' ||
-		fold.StartsCell(outside) && (!opensLine || s.hasSeparators())
-	const longestFootnote, yearDigits = 2, 4
-	isYear := len(s.number) == yearDigits && (strings.HasPrefix(s.number, "19") || strings.HasPrefix(s.number, "20"))
-	isAmount := s.isMoney() || s.hasSeparators() || currencyOutside
-	isAreaCode := !isAmount && fold.DigitsAt(fold.CutSpace(after), 0) > 0 && last == ':' ||
-		!isAmount && strings.IndexByte(after[:min(len(after), len(" 555-"))], '-') > 1
-	switch {
-	case isAreaCode:
-		return unmarked, "", ""
-	case standsAlone && (isAmount || len(s.number) > longestFootnote && !isYear && fold.EndsCell(after)),
-		s.hasCents() && !s.currencyBefore && !s.currencyAfter && !strings.HasPrefix(fold.CutSpace(s.after), "%"):
-		return minus, before, after
-	default:
-		return when(isAmount || !isYear && (standsAlone || len(s.number) > longestFootnote && !opensLine), eitherSign), before, after
+	standsAlone := currencyOutside && !fold.IsDigit(last) || last == ':' || fold.StartsCell(outside) && (!opensLine || s.hasSeparators())
+	hasUnit := s.currencyBefore || s.currencyAfter || strings.HasPrefix(fold.CutSpace(s.after), "%")
+
+	if s.isMoney() || s.hasSeparators() || currencyOutside {
+		return max(eitherSign, when(standsAlone || s.hasCents() && !hasUnit, minus))
 	}
+	isAreaCode := fold.DigitsAt(fold.CutSpace(after), 0) > 0 && last == ':' || strings.IndexByte(after[:min(len(after), len(" 555-"))], '-') > 1
+	switch {
+	case isAreaCode, s.isYear():
+		return unmarked
+	case standsAlone: // one digit may mark a footnote
+		return max(eitherSign, when(len(s.number) > 1 && fold.EndsCell(after), minus))
+	default:
+		return when(len(s.number) > 2 && !opensLine, eitherSign)
+	}
+}
+
+func (s surroundings) isYear() bool {
+	return len(s.number) == len("2024") && (strings.HasPrefix(s.number, "19") || strings.HasPrefix(s.number, "20"))
 }
 
 func trimCellEdgeRight(text string) string {
@@ -48,6 +59,8 @@ func trimCellEdgeLeft(text string) string {
 
 // ledgerSides give no sign: a debit is negative to a bank's customer, and positive to the holder of a card.
 var ledgerSides = fold.Set("dr cr db od debit credit")
+
+var conjunctions = fold.Set("and or to und oder bis")
 
 // trailingMark reads the minus of 742,10- and the side of a ledger.
 func (s surroundings) trailingMark() (_ polarity, after string) {
@@ -73,11 +86,14 @@ func (s surroundings) trailingMark() (_ polarity, after string) {
 		return unmarked, ""
 	case s.hasCents():
 		return minus, after
-	case !fold.EndsCell(after), fold.InWord(fold.LastRune(s.before)) && !s.currencyBefore: // "10- and 20-year", "A5-"
+	case fold.InWord(fold.LastRune(s.before)) && !s.currencyBefore: // A5-
 		return unmarked, ""
+	case !fold.EndsCell(after): // not "10- and 20-year", or "1- Scope"
+		word := fold.FirstWord(fold.CutSpace(after))
+		return when(word != "" && !conjunctions[word] && !fold.StartsCell(s.before), eitherSign), after
 	case s.isMoney() || s.hasSeparators():
 		return minus, after
-	case next == fold.LineBreak && fold.InWord(fold.FirstRune(strings.TrimLeft(after[1:], " "))), len(s.number) == len("2024"):
+	case next == fold.LineBreak && fold.InWord(fold.FirstRune(strings.TrimLeft(after[1:], " "))), s.isYear():
 		return eitherSign, after // a range or a code may go on in the next line, or be open
 	default:
 		return minus, after

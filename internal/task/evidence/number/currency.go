@@ -5,13 +5,25 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/currency"
+
 	"winnow/internal/task/evidence/fold"
 )
 
-// currencies leaves out the codes that are also common words, such as ALL and TOP.
-var currencies = fold.Set(`usd eur gbp jpy cny rmb chf cad aud nzd hkd sgd twd krw inr idr myr thb php vnd pkr bdt lkr
-	sek nok dkk isk pln czk huf ron bgn rsd rub uah try ils nis aed sar qar kwd bhd omr jod egp zar ngn kes ghs
-	brl mxn ars clp cop uyu euro euros teur kr zł kč ft fr sfr rs rp rm lei tl руб грн`)
+var (
+	currencyWords = fold.Set("euro euros teur rmb nis kr zł kč ft fr sfr rs rp rm lei tl руб грн")
+	// notCurrencies are codes that are more often words or units.
+	notCurrencies = fold.Set("all top cup pen mad bob gel mop sos sit sur dem bad ban bel ara che mgf ltl pte std xxx")
+)
+
+func isCurrencyWord(word string) bool {
+	if len(word) == len("usd") && !notCurrencies[word] {
+		if _, err := currency.ParseISO(word); err == nil {
+			return true
+		}
+	}
+	return currencyWords[word]
+}
 
 // widestPadding bounds the spaces between a currency and its amount, which accountants set at the two edges of a cell.
 const widestPadding = 40
@@ -32,7 +44,7 @@ func cutCurrencyBefore(text string) (rest string, found bool) {
 		return rest, true
 	}
 	rest = strings.TrimSuffix(rest, ".")
-	if word := fold.LastWord(rest); currencies[word] {
+	if word := fold.LastWord(rest); isCurrencyWord(word) {
 		return rest[:len(rest)-len(word)], true
 	}
 	return text, false
@@ -44,7 +56,7 @@ func cutCurrencyAfter(text string) (rest string, found bool) {
 	if r, size := utf8.DecodeRuneInString(rest); isCurrencySign(r) {
 		return rest[size:], true
 	}
-	if word := fold.FirstWord(rest); currencies[word] {
+	if word := fold.FirstWord(rest); isCurrencyWord(word) {
 		return rest[len(word):], true
 	}
 	return text, false

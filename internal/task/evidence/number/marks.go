@@ -37,9 +37,19 @@ func (r *Reader) chooseMark(p fold.Range, point, comma numeral) (withPoint, with
 		return true, false
 	case m.comma > 2*m.point:
 		return false, true
+	case m.point+m.comma == 0 && isRoundSum(r.text[p.Start:p.End], r.text[p.End:]):
+		return point.fraction == "", comma.fraction == ""
 	default: // 16,000 is 16 only beside other decimal commas
 		return true, comma.fraction == "" || m.comma > 0 || !m.groupsByComma && comma.fraction != "000"
 	}
+}
+
+var currenciesInThousandths = fold.Set("kwd bhd omr jod tnd lyd iqd")
+
+// isRoundSum reports whether a numeral is an amount such as 12.500 EUR. A price has three decimals only if it needs the last.
+func isRoundSum(numeral, after string) bool {
+	_, isMoney := cutCurrencyAfter(after)
+	return isMoney && strings.HasSuffix(numeral, "0") && !currenciesInThousandths[fold.FirstWord(fold.CutSpace(after))]
 }
 
 // hasNoCents reports whether a dash stands for the cents, as in 100,- and 100.-
@@ -75,10 +85,8 @@ func (r *Reader) weighMarks() *decimalMarks {
 // weight says how surely a numeral shows the text's decimal mark.
 func (r *Reader) weight(run fold.Range, n numeral) int {
 	before, after := r.text[:run.Start], r.text[run.End:]
-	_, isPrice := cutCurrencyBefore(before)
-	_, isPriceToo := cutCurrencyAfter(after)
 	switch isGrouped := run.End-run.Start > len(n.whole)+1+len(n.fraction); {
-	case isPrice, isPriceToo, isGrouped:
+	case isGrouped, r.isMoney(match{Range: run}, 0):
 		return strongHint
 	case fold.IsLetter(fold.LastRune(before)), // v2.0
 		strings.HasPrefix(after, ".") && len(n.fraction) == 2 && n.fraction <= "12", // 24.12.

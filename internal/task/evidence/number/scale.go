@@ -12,12 +12,15 @@ var scaleWords = fold.Vocabulary(map[int]string{
 	3: "thousand thousands tausend tsd mille mila duizend tys тыс тысяч тысячи тысяча ألف אלף",
 	5: "lakh lakhs lac lacs लाख",
 	6: `million millions mn mln mio millionen millón millones milione milioni milhão milhões miljoen miljoner millioner
-		milion miliony milionów milyon juta triệu млн миллион миллиона миллионов مليون מיליון`,
+		miliony milionów milyon juta triệu млн миллион миллиона миллионов مليون מיליון`,
 	7: "crore crores करोड़",
 	9: `billion billions bn bln mrd mld milliard milliards milliarde milliarden miliardo miliardi bilhão bilhões miljard
 		miljarder milliarder milyar miliar млрд миллиард миллиарда миллиардов مليار מיליארד`,
 	12: "trillion trillions tn trn billionen трлн",
 })
+
+// homonyms are scale words that are also names of other things. They are certain only in an amount of money or after a fraction.
+var homonyms = fold.Set("mn tn mille mila lac lacs")
 
 // scaleLetters may be units too, as in 5 m and 4K. They are scales for certain only in an amount of money.
 var scaleLetters = fold.Vocabulary(map[int]string{3: "k", 6: "m mm", 9: "b", 12: "t"})
@@ -41,6 +44,9 @@ type scale struct {
 func (r *Reader) scaleAfter(m match) scale {
 	after := r.text[m.End:]
 	rest := fold.CutSpace(after)
+	if strings.HasPrefix(after, ") ") && strings.HasSuffix(r.text[:m.Start], "(") && scaleWords[fold.FirstWord(after[2:])] > 0 {
+		rest = after[2:]
+	}
 	for _, share := range shares {
 		if strings.HasPrefix(rest, share.sign) {
 			return scale{share.exponent, len(after) - len(rest) + len(share.sign), false}
@@ -55,7 +61,8 @@ func (r *Reader) scaleAfter(m match) scale {
 	}
 	size := len(after) - len(rest) + len(word)
 	if exponent, ok := scaleWords[word]; ok {
-		return withSecondScale(scale{exponent, size, !strings.Contains(after[:size], "\n") || m.fraction != ""}, after)
+		isDoubtful := homonyms[word] || strings.Contains(after[:size], "\n")
+		return withSecondScale(scale{exponent, size, !isDoubtful || m.fraction != "" || r.isMoney(m, size)}, after)
 	}
 	if strings.ContainsAny(after[:size], "\n-") {
 		return scale{}
@@ -67,16 +74,22 @@ func (r *Reader) scaleAfter(m match) scale {
 	if !ok {
 		return scale{}
 	}
-	_, isMoney := cutCurrencyBefore(r.text[:m.Start])
-	_, isMoneyToo := cutCurrencyAfter(after[size:])
 	switch isAttached := size == len(word); {
-	case isMoney || isMoneyToo:
-		return scale{exponent, size, isAttached || isMoneyToo} // a receipt marks the tax with a letter: $4.20 T
+	case r.isMoney(m, size):
+		_, isBeforeCurrency := cutCurrencyAfter(after[size:])
+		return scale{exponent, size, isAttached || isBeforeCurrency} // a receipt marks the tax with a letter: $4.20 T
 	case word == "k", isAttached && (word == "m" || word == "b"):
 		return scale{exponent, size, false}
 	default:
 		return scale{}
 	}
+}
+
+// isMoney reports whether a currency stands before a numeral, or after it and the size bytes that belong to it.
+func (r *Reader) isMoney(m match, size int) bool {
+	_, isBefore := cutCurrencyBefore(r.text[:m.Start])
+	_, isAfter := cutCurrencyAfter(r.text[m.End+size:])
+	return isBefore || isAfter
 }
 
 // withSecondScale reads on in "2 hundred thousand", "3 mil millones" and "1 lakh crore".

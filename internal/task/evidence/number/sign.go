@@ -107,7 +107,7 @@ func (s surroundings) spacedDash(before string) polarity {
 	case last == fold.LineBreak, strings.TrimLeft(before, " ") == "":
 		return when(s.isMoney() && fold.EndsCell(s.after), eitherSign)
 	case last == ':', last == '=', last == '(', fold.StartsCell(before):
-		return max(eitherSign, when(s.isMoney() && (s.currencyAfter || fold.EndsCell(s.after)), minus))
+		return max(eitherSign, when(s.currencyBefore || s.currencyAfter || s.hasCents() && fold.EndsCell(s.after), minus))
 	case last == '%', fold.IsDigit(fold.LastRune(trimSpacesRight(rest))):
 		return unmarked
 	default:

@@ -112,6 +112,7 @@ func (w *speller) copyTo(end int) {
 			c == '^' && !w.isAfterNumber: // m^2 is m2, but 10^6 is not 106
 			w.isAfterBlank = true
 		case c == '-' && w.hyphens.has(w.next):
+			w.isInRow = false
 		default:
 			w.isInRow = w.isInRow || c == '|'
 			w.put(c, fold.Range{Start: w.next, End: w.next + 1})
