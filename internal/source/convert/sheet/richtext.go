@@ -11,6 +11,7 @@ import (
 	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/limit"
 	"winnow/internal/source/convert/ooxml"
+	"winnow/internal/source/convert/symbol"
 )
 
 // A run is a piece of a cell's text.
@@ -61,7 +62,7 @@ func (f *font) set(property, value string) {
 		f.style |= draft.Raised
 	case property == "vertAlign" && value == "subscript":
 		f.style |= draft.Lowered
-	case property == "rFont" && ooxml.Symbols(value, "a") != "a":
+	case property == "rFont" && symbol.Drawn(value, "a") != "a":
 		f.symbols = value
 	}
 }
@@ -113,7 +114,7 @@ func marked(runs []run, cellFont font) string {
 			return string(rune(code))
 		})
 		flow.Style = r.font.style
-		flow.Verbatim(ooxml.Symbols(r.font.symbols, text))
+		flow.Verbatim(symbol.Drawn(r.font.symbols, text))
 	}
 	content, _ := d.Content() // the only error is that there is no text
 	return content.Text

@@ -113,7 +113,7 @@ func (s story) drawField(p *paragraph, code string) {
 		if match := symbolFont.FindStringSubmatch(text); match != nil {
 			font = match[1] + match[2]
 		}
-		p.addText(symbol(font, rune(character)))
+		p.addText(inserted(font, rune(character)))
 	case "MACROBUTTON", "GOTOBUTTON":
 		p.addText(text)
 	case "EQ":

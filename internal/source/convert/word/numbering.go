@@ -6,7 +6,9 @@ import (
 	"regexp"
 	"strings"
 
+	"winnow/internal/source/convert/numeral"
 	"winnow/internal/source/convert/ooxml"
+	"winnow/internal/source/convert/symbol"
 )
 
 const listLevels = 9
@@ -101,7 +103,7 @@ func (n *numbering) next(properties *ooxml.Node, style chain) item {
 	case definition.Child("rPr", "vanish").On():
 		return item{}
 	case definition.Val("numFmt") == "bullet":
-		return item{ooxml.Bullet(font, text), level, true}
+		return item{symbol.Bullet(font, text), level, true}
 	}
 	const longestText = 255 // Word's limit
 	return item{level: level, mark: levelNumber.ReplaceAllStringFunc(fmt.Sprintf("%.*s", longestText, text), func(reference string) string {
@@ -155,11 +157,11 @@ func (l *list) numeral(level int, isLegal bool) string {
 	case name == "bullet":
 		return ""
 	case isLegal && name != "decimalZero" && name != "none":
-		return ooxml.Numeral("decimal", value)
+		return numeral.Format("decimal", value)
 	case name == "custom": // a sample such as "001, 002, 003, ..."
 		const widest = 5
 		return fmt.Sprintf("%0*d", min(strings.Index(format.Attr("format"), "1")+1, widest), value)
 	default:
-		return ooxml.Numeral(name, value)
+		return numeral.Format(name, value)
 	}
 }

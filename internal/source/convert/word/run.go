@@ -9,6 +9,7 @@ import (
 	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/ooxml"
 	"winnow/internal/source/convert/ooxml/drawing"
+	"winnow/internal/source/convert/symbol"
 )
 
 // inline collects the content of a paragraph, or of something in one, such as a link.
@@ -67,7 +68,7 @@ func (s story) runContent(p *paragraph, n *ooxml.Node, format runFormat) {
 		p.addRun(format.draw(text), format)
 	case "sym":
 		code, _ := strconv.ParseUint(n.Attr("char"), 16, 16)
-		p.addRun(symbol(n.Attr("font"), rune(code)), format)
+		p.addRun(inserted(n.Attr("font"), rune(code)), format)
 	case "noBreakHyphen":
 		p.addRun("-", format)
 	case "tab", "ptab":
@@ -106,21 +107,21 @@ func (p *paragraph) addRun(text string, format runFormat) {
 // draw returns the characters that a run's font and capitals make of its text.
 func (f runFormat) draw(text string) string {
 	font := f.font("ascii")
-	if strings.ContainsFunc(text, ooxml.IsSymbolCode) {
+	if strings.ContainsFunc(text, symbol.IsCode) {
 		font = cmp.Or(f.font("hAnsi"), font)
 	}
-	if drawn := ooxml.Symbols(font, text); drawn != text || !f.toggle("caps") {
+	if drawn := symbol.Drawn(font, text); drawn != text || !f.toggle("caps") {
 		return drawn
 	}
 	return drawing.Capitals(text)
 }
 
-// symbol returns the character that was inserted from a font by its code.
-func symbol(font string, code rune) string {
+// inserted returns the character that was inserted from a font by its code.
+func inserted(font string, code rune) string {
 	if code < ' ' {
-		return string(ooxml.UnknownSymbol)
+		return string(symbol.Unknown)
 	}
-	return ooxml.Symbols(font, string(code))
+	return symbol.Drawn(font, string(code))
 }
 
 // ruby puts a reading in brackets after its word, which may be several annotated characters in a row.

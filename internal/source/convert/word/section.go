@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 
 	"winnow/internal/source/convert/draft"
+	"winnow/internal/source/convert/numeral"
 	"winnow/internal/source/convert/ooxml"
 )
 
@@ -115,7 +116,7 @@ func (n *notes) startSection(section, settings *ooxml.Node) {
 // refer returns the mark for a reference, which is "" if the author typed one.
 func (n *notes) refer(reference *ooxml.Node) (mark string) {
 	if !reference.Is("customMarkFollows") {
-		mark = "[^" + ooxml.Numeral(n.format, n.start+n.count) + "]"
+		mark = "[^" + numeral.Format(n.format, n.start+n.count) + "]"
 		n.count++
 	}
 	n.waiting = append(n.waiting, note{mark, n.unwritten[reference.Attr("id")]})

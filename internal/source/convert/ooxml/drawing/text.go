@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"winnow/internal/source/convert/draft"
+	"winnow/internal/source/convert/numeral"
 	"winnow/internal/source/convert/ooxml"
+	"winnow/internal/source/convert/symbol"
 )
 
 const listLevels = 9
@@ -115,14 +117,14 @@ func (w *Writer) run(n *ooxml.Node, properties inheritance, body TextBody) {
 
 func runText(text string, properties inheritance) string {
 	font := properties.child("latin").Attr("typeface")
-	if strings.ContainsFunc(text, ooxml.IsSymbolCode) {
+	if strings.ContainsFunc(text, symbol.IsCode) {
 		var drawn strings.Builder
 		symbolFont := cmp.Or(properties.child("sym").Attr("typeface"), font)
 		for _, r := range text {
-			if ooxml.IsSymbolCode(r) {
-				drawn.WriteString(ooxml.Symbols(symbolFont, string(r)))
+			if symbol.IsCode(r) {
+				drawn.WriteString(symbol.Drawn(symbolFont, string(r)))
 			} else {
-				drawn.WriteString(ooxml.Symbols(font, string(r)))
+				drawn.WriteString(symbol.Drawn(font, string(r)))
 			}
 		}
 		return drawn.String()
@@ -130,7 +132,7 @@ func runText(text string, properties inheritance) string {
 	if properties.attr("cap") == "all" {
 		text = Capitals(text)
 	}
-	return ooxml.Symbols(font, text)
+	return symbol.Drawn(font, text)
 }
 
 func runStyle(properties inheritance) (style draft.Style) {
@@ -168,7 +170,7 @@ func (c *listCounts) mark(paragraph inheritance, level int) string {
 		c[level] = list
 		return autoNumber(scheme, start+list.count-1)
 	case "buChar":
-		return ooxml.Bullet(paragraph.child("buFont").Attr("typeface"), bullet.Attr("char"))
+		return symbol.Bullet(paragraph.child("buFont").Attr("typeface"), bullet.Attr("char"))
 	case "buBlip":
 		return "-"
 	}
@@ -183,19 +185,19 @@ var schemes = map[string]string{
 }
 
 func autoNumber(scheme string, n int) string {
-	numeral := strconv.Itoa(n)
+	number := strconv.Itoa(n)
 	for start, format := range schemes {
 		if strings.HasPrefix(scheme, start) {
-			numeral = ooxml.Numeral(format, n)
+			number = numeral.Format(format, n)
 		}
 	}
 	switch {
 	case strings.HasSuffix(scheme, "ParenBoth"):
-		return "(" + numeral + ")"
+		return "(" + number + ")"
 	case strings.HasSuffix(scheme, "ParenR"):
-		return numeral + ")"
+		return number + ")"
 	case strings.HasSuffix(scheme, "Period"):
-		return numeral + "."
+		return number + "."
 	}
-	return numeral
+	return number
 }

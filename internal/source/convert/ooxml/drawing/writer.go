@@ -11,7 +11,7 @@ import (
 
 	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/limit"
-	"winnow/internal/source/convert/ooxml"
+	"winnow/internal/source/convert/symbol"
 )
 
 // A Writer is a flow that also takes drawings.
@@ -33,14 +33,14 @@ func NewWriter(ctx context.Context, d *draft.Draft) *Writer {
 // Err is the first error, or that of the context.
 func (w *Writer) Err() error { return cmp.Or(w.Flow.Err(), context.Cause(w.ctx)) }
 
-var marks = strings.NewReplacer("☐", "[ ]", "☑", "[x]", "☒", "[x]", string(ooxml.UnknownSymbol), "[Symbol]")
+var marks = strings.NewReplacer("☐", "[ ]", "☑", "[x]", "☒", "[x]", string(symbol.Unknown), "[Symbol]")
 
 // Text writes words in a style. A character that means nothing without its font is marked and listed.
 func (w *Writer) Text(text string, style draft.Style) {
 	text = strings.Map(func(r rune) rune {
-		if r == ooxml.UnknownSymbol || unicode.Is(unicode.Co, r) {
+		if r == symbol.Unknown || unicode.Is(unicode.Co, r) {
 			w.draft.NoteUnread("a symbol: its font is not known")
-			return ooxml.UnknownSymbol
+			return symbol.Unknown
 		}
 		return r
 	}, text)

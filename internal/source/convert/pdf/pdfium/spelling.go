@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/text/unicode/bidi"
+	"winnow/internal/source/convert/symbol"
 
-	"winnow/internal/source/convert/ooxml"
+	"golang.org/x/text/unicode/bidi"
 )
 
 // unknown is the text of a glyph whose font does not say what it is.
@@ -48,8 +48,8 @@ func spellOne(code rune, symbolFont string) string {
 		return " "
 	case unicode.IsControl(code) || code == '\uFFFE' || code == '\uFFFF':
 		return unknown
-	case symbolFont != "" && (symbolFont != "symbol" || ooxml.IsSymbolCode(code)):
-		return ooxml.Symbols(symbolFont, string(code))
+	case symbolFont != "" && (symbolFont != "symbol" || symbol.IsCode(code)):
+		return symbol.Drawn(symbolFont, string(code))
 	}
 	return string(code)
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"winnow/internal/source/convert/numeral"
+
 	"github.com/tdewolff/parse/v2/css"
 )
 
@@ -102,7 +104,7 @@ func numerals(stack []counter, separator, listStyle string) string {
 	const deepest = 10
 	var all []string
 	for _, c := range stack[max(len(stack)-deepest, 0):] {
-		all = append(all, numeral(*c.value, listStyle))
+		all = append(all, spell(*c.value, listStyle))
 	}
 	return strings.Join(all, separator)
 }
@@ -114,33 +116,25 @@ func (s *Style) Marker(number int) string {
 		return ""
 	case strings.HasPrefix(s.ListStyle, "decimal"), strings.HasPrefix(s.ListStyle, "lower-"), strings.HasPrefix(s.ListStyle, "upper-"),
 		strings.HasPrefix(s.ListStyle, "cjk-"):
-		return numeral(number, s.ListStyle) + ". "
+		return spell(number, s.ListStyle) + ". "
 	default:
 		return "- "
 	}
 }
 
-func numeral(n int, listStyle string) string {
+func spell(n int, listStyle string) string {
 	text := strconv.Itoa(n)
 	switch letterCase, kind, _ := strings.Cut(listStyle, "-"); {
 	case kind == "leading-zero":
 		return fmt.Sprintf("%02d", n)
 	case letterCase == "lower":
-		return strings.ToLower(numeral(n, "upper-"+kind))
+		return strings.ToLower(spell(n, "upper-"+kind))
 	case n > 0 && (kind == "alpha" || kind == "latin"):
 		for text = ""; n > 0; n = (n - 1) / 26 {
 			text = string(rune('A'+(n-1)%26)) + text
 		}
-	case n > 0 && n < 4000 && kind == "roman":
-		return roman(n)
-	}
-	return text
-}
-
-func roman(n int) (text string) {
-	letters := strings.Fields("M CM D CD C XC L XL X IX V IV I")
-	for i, value := range []int{1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1} {
-		text, n = text+strings.Repeat(letters[i], n/value), n%value
+	case kind == "roman":
+		return numeral.Format("upperRoman", n)
 	}
 	return text
 }

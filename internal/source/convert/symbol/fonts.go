@@ -1,9 +1,9 @@
-package ooxml
+package symbol
 
-// symbolFonts has the characters that each font draws for the codes from firstSymbol, 32 to a line, and U+FFFD
+// fonts has the characters that each font draws for the codes from firstCode, 32 to a line, and U+FFFD
 // where it draws none. Boxes, ticks and arrows that differ only in weight are given as the common character.
 // For the codes 127 to 159, Symbol draws an empty square, which forms use as a box.
-var symbolFonts = map[string][]rune{
+var fonts = map[string][]rune{
 	"symbol": []rune("" +
 		" !∀#∃%&∍()*+,-./0123456789:;<=>?" +
 		"≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_" +

@@ -1,8 +1,8 @@
-package ooxml
+package numeral
 
 import "testing"
 
-func TestNumeral(t *testing.T) {
+func TestFormat(t *testing.T) {
 	for _, c := range []struct {
 		format string
 		n      int
@@ -15,16 +15,8 @@ func TestNumeral(t *testing.T) {
 		{"chineseCounting", 11, "十一"}, {"chineseCountingThousand", 101, "一百零一"}, {"japaneseCounting", 110, "百十"}, {"chineseLegalSimplified", 12, "壹拾贰"},
 		{"decimalFullWidth", 10, "１０"}, {"decimalEnclosedCircle", 20, "⑳"}, {"decimalEnclosedCircle", 21, "21"}, {"ganada", 2, "나"},
 	} {
-		if got := Numeral(c.format, c.n); got != c.want {
+		if got := Format(c.format, c.n); got != c.want {
 			t.Errorf("%s of %d: got %q, want %q", c.format, c.n, got, c.want)
-		}
-	}
-}
-
-func TestSymbolFontsHaveEveryCode(t *testing.T) {
-	for font, table := range symbolFonts {
-		if len(table) != 256-firstSymbol {
-			t.Errorf("%s has %d characters", font, len(table))
 		}
 	}
 }

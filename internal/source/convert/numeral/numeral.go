@@ -1,4 +1,5 @@
-package ooxml
+// Package numeral writes the numbers of lists.
+package numeral
 
 import (
 	"fmt"
@@ -9,8 +10,8 @@ import (
 // maxNumeral is the largest number that is written in anything but digits, which bounds a numeral's length.
 const maxNumeral = 3999
 
-// Numeral writes a list's number in one of Word's formats. An unknown format gives digits.
-func Numeral(format string, n int) string {
+// Format writes a number in a format, by Word's name for it. An unknown format gives digits.
+func Format(format string, n int) string {
 	switch {
 	case format == "none":
 		return ""
