@@ -41,7 +41,7 @@ func TestSwappedValuesFailInEveryLayout(t *testing.T) {
 	t.Parallel()
 	names, quantities, prices := []string{"Bolt", "Nut", "Washer", "Hinge"}, []int{2, 5, 7, 1}, []string{"1.50", "0.25", "0.75", "8.00"}
 	for _, format := range []string{
-		"| %[4]d | %[1]s | %[2]d | %[3]s |\n", "%-10[1]s  %3[2]d  %6[3]s\n", "%[2]d x %[1]s %[3]s\n", "%[1]s,%[2]d,%[3]s\n", "%[1]s\t%[2]d\t%[3]s\n",
+		"| %[4]d | %[1]s | %[2]d | %[3]s |\n", "|%[1]s|%[2]d|%[3]s|\n", "%-10[1]s  %3[2]d  %6[3]s\n", "%[2]d x %[1]s %[3]s\n", "%[1]s,%[2]d,%[3]s\n", "%[1]s\t%[2]d\t%[3]s\n",
 		"%[1]s\n    %[2]d pcs    %[3]s\n", "Item: %[1]s\nQuantity: %[2]d\nPrice: %[3]s\n\n", "Quantity: %[2]d\nPrice: %[3]s\nItem: %[1]s\n\n",
 		"%[4]d. %[1]s\n   quantity %[2]d at %[3]s\n",
 		"<line>\n <qty>%[2]d</qty>\n <name>%[1]s</name>\n <price>%[3]s</price>\n</line>\n", "<l><name>%[1]s</name><qty>%[2]d</qty><price>%[3]s</price></l>",

@@ -40,7 +40,7 @@ func TestSigns(t *testing.T) {
 		{"a fee of fifty dollars ($50.00)", "50", ""}, {"thirty (30) days", "30", "-30"}, {"(1) Scope", "1", "-1"}, {"Tel: (209) 333", "209", "-209"},
 		{"Reviews (1,234)", "1234", ""}, {"| Film | (2019) |", "2019", "-2019"},
 		{"利益 ▲1,250", "-1250", "1250"}, {"利益 △ 1,250", "-1250", "1250"}, {"▲2.5%", "2.5", ""}, {"▼2.5%", "-2.5", ""},
-		{"Amount 1250-", "-1250", "1250"}, {"-XOF 5820", "-5820", "5820"}, {"a loss of $(4.2) million", "-4.2e6", "4.2e6;-4.2"}, {"| Loss | (45) |", "-45", "45"},
+		{"|~~5~~|(45)|-7|-|8|9-|", "-45;-7;8;-9", "45;7;-8;9"}, {"Amount 1250-", "-1250", "1250"}, {"-XOF 5820", "-5820", "5820"}, {"a loss of $(4.2) million", "-4.2e6", "4.2e6;-4.2"}, {"| Loss | (45) |", "-45", "45"},
 		{"615.20 DR", "615.2;-615.2", ""}, {"615.20CR", "615.2;-615.2", ""},
 
 		{"10-20", "10;20", "-10;-20"}, {"10.50-20.50", "10.5;20.5", "-10.5;-20.5"}, {"10,50 € - 20,50 €", "10.5;20.5", "-10.5;-20.5"}, {"$3-$5", "3;5", "-3;-5"},
@@ -131,6 +131,8 @@ func TestBrokenLinesAndNotation(t *testing.T) {
 	checkReadings[string](t, []reading{
 		{"it is un-\nsafe here", "unsafe;un-safe", "safe;un;safe here"}, {"it is un-\r\n  safe", "unsafe", "safe"}, {"it is un\u00ad\nsafe", "unsafe", "safe;un"},
 		{"by Hewlett-\nPackard", "Hewlett-Packard", "Hewlett;Packard"}, {"Done.  The Manu-\nfacturing arm", "The Manufacturing arm", "Manu"},
+		{"|self- adhesive re‐ placement|1|", "self-adhesive replacement", "placement"}, {"|Coffee- Dark Roast|1|", "Coffee;Dark Roast", ""},
+		{"|Item|Qty|\n|Nut|1|\n|Steel bracket|2|\nPage 1\f|Item|Qty|\n|for walls| |\n|Hinge|3|\nPage 2", "Steel bracket for walls", "Steel bracket Hinge"},
 		{"Rating: AA-\nAcme Corp", "AA-;Acme Corp", ""}, {"Acme -\nBeta", "Acme;Beta", ""}, {"well-known", "", "wellknown"},
 		{table, "Steel bracket for wall mounting, large;Hinge", "Steel bracket for large;Hinge Latch;wall mount;Steel bracket for Hinge"},
 		{"Manu-      2    5.00\nfacturing", "Manufacturing", "Manu;facturing"},

@@ -44,9 +44,8 @@ func newValue(w wanted, siblings map[string]any) *value {
 	}
 	if !w.isNumber {
 		v.date, v.IsDate = date.Parse(w.text)
-		v.HasLetters = strings.ContainsFunc(w.text, unicode.IsLetter)
 	}
-	v.IsNumber = w.isNumber || !v.IsDate && !v.HasLetters
+	v.IsNumber = w.isNumber || !v.IsDate && !strings.ContainsFunc(w.text, unicode.IsLetter)
 	return v
 }
 

@@ -63,7 +63,7 @@ func appendDelimited(cells []Cell, text string, line Range) []Cell {
 		column--
 	}
 	for i := line.Start; i <= line.End; i++ {
-		if i == line.End || text[i] == Tab || text[i] == '|' && (i == 0 || text[i-1] != Separator) {
+		if i == line.End || text[i] == Tab || text[i] == '|' {
 			if r := trimmed(text, Range{start, i}); r.Start < r.End {
 				cells = append(cells, Cell{r, column, column + 1, true})
 			}
@@ -110,7 +110,7 @@ func EndsCell(after string) bool {
 	return after == "" || isEdge(after[0])
 }
 
-func isEdge(c byte) bool { return c == '|' || c == Tab || c == LineBreak }
+func isEdge(c byte) bool { return c == '|' || c == Tab || c == LineBreak || c == PageBreak }
 
 // HasText reports whether text has a letter or a digit of any script, as a dash or a ditto mark has not.
 func HasText(text string) bool {

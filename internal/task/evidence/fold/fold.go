@@ -80,6 +80,8 @@ func (f *folder) pieceAt(i int) (piece string, size int) {
 	before, rest := f.text[:i], f.text[i:]
 	r, size := utf8.DecodeRuneInString(rest)
 	switch {
+	case (r == '-' || r == '‐') && breaksWordInCell(before, rest[size:]):
+		return "-" + string(ThinSpace), size + 1
 	case r < utf8.RuneSelf && strings.IndexByte(notationMarks, byte(r)) >= 0:
 		if piece, size := notation(before, rest); size > 0 {
 			return piece, size
@@ -139,7 +141,9 @@ func alone(r rune) string {
 	switch {
 	case strings.ContainsRune("\u00A0\u2007\u2009\u202F٬", r):
 		return string(ThinSpace)
-	case strings.ContainsRune("\r\f\u0085\u2028\u2029", r):
+	case r == PageBreak:
+		return string([]byte{PageBreak, LineBreak})
+	case strings.ContainsRune("\r\u0085\u2028\u2029", r):
 		return string(LineBreak)
 	case unicode.IsSpace(r), unicode.IsControl(r):
 		return string(Separator)

@@ -9,7 +9,7 @@ import (
 )
 
 // notationMarks can begin the converters' notation, or an escape of XML or JSON.
-const notationMarks = "~[^_\\&`"
+const notationMarks = "~[^_\\&`-"
 
 // How far to look for the end of a piece of notation, in bytes.
 const (
@@ -44,6 +44,17 @@ func notation(before, text string) (piece string, size int) {
 		return "'", 1
 	}
 	return "", 0
+}
+
+// breaksWordInCell reports whether a hyphen ended a line of a cell whose lines were then joined: |manu- facturing|.
+// Folded, it has a thin space after it, which tells it from the dash in "Coffee- Dark Roast".
+func breaksWordInCell(before, after string) bool {
+	const longestCell = 1024
+	if !strings.HasPrefix(after, " ") || !unicode.IsLower(FirstRune(after[1:])) || !unicode.IsLetter(LastRune(before)) {
+		return false
+	}
+	line, _, _ := strings.Cut(after[:min(len(after), longestCell)], "\n")
+	return strings.Contains(line, "|")
 }
 
 // omitted folds text that is no evidence to as many blanks, so that columns stay in line.
@@ -93,7 +104,7 @@ func escape(text string) (piece string, size int) {
 	const codeSize = len(`\u0000`)
 	switch {
 	case strings.HasPrefix(text, `\|`):
-		return string(Separator) + "|", 2 // no longer the edge of a cell
+		return string(Separator), 2 // it is no edge of a cell
 	case strings.HasPrefix(text, `\"`), strings.HasPrefix(text, `\/`):
 		return text[1:2], 2
 	case strings.HasPrefix(text, `\u`) && len(text) >= codeSize:

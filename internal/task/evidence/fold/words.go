@@ -6,12 +6,14 @@ import (
 	"unicode/utf8"
 )
 
-// Folded text has five blanks, because they mean different things beside digits.
+// Folded text has several blanks, because they mean different things beside digits.
 const (
 	Space     = ' '  // may group thousands, or separate two numbers
 	ThinSpace = '\v' // a no-break or thin space, which groups thousands
 	Tab       = '\t'
 	LineBreak = '\n'
+	// PageBreak stands before the line break that ends a page.
+	PageBreak = '\f'
 	// Separator keeps its neighbours apart, and says nothing of the layout.
 	Separator = '\r'
 )
@@ -45,9 +47,9 @@ func OccurrenceAt(text string, r Range) Occurrence {
 	return Occurrence{r, !InWord(LastRune(before)) && !InWord(FirstRune(after))}
 }
 
-// IsBlank reports whether c is one of the five blanks.
+// IsBlank reports whether c is one of those blanks.
 func IsBlank(c byte) bool {
-	return c == Space || c == ThinSpace || c == Tab || c == LineBreak || c == Separator
+	return c == Space || c == ThinSpace || c == Tab || c == LineBreak || c == PageBreak || c == Separator
 }
 
 // IsDigit reports whether c is a digit. Folding makes every script's digits ASCII.

@@ -83,15 +83,16 @@ func (c *column) servesRun(e *entry, o fold.Occurrence) bool {
 	}
 	if sibling := c.rowAt(o.Start); sibling != nil && sibling.isAlone && e.isAlone && c.isRegular {
 		if !c.isTable {
-			return !e.value.IsNumber && !e.value.IsDate || c.rowSize(e.row) < c.rowSize(sibling)
+			return e.value.isText() || c.rowSize(e.row) < c.rowSize(sibling)
 		}
 		merged, _ := c.line(c.lineAt(o.Start)).cellAt(o.Start)
 		cell, ok := c.line(e.first).cellUnder(merged)
 		// A cell may hold more than the value, as "5 EUR" does above "7".
 		return !ok || !fold.HasText(c.of(cell.Range)) || c.rowSize(e.row) < c.rowSize(sibling) ||
-			!e.value.IsNumber && !e.value.IsDate && merged.Range != o.Range
+			!e.value.isText() && !strings.ContainsAny(c.of(cell.Range), "0123456789") ||
+			e.value.isText() && merged.Range != o.Range
 	}
-	return !e.value.IsNumber && !e.value.IsDate || !c.isFull(e.row) && !c.hasNumberInUsualPlace(e.row)
+	return e.value.isText() || !c.isFull(e.row) && !c.hasNumberInUsualPlace(e.row)
 }
 
 // isInOtherElement reports whether an occurrence is a neighbour's own number, in an item that has such a member itself.
@@ -140,7 +141,7 @@ func (c *column) isDefault(e *entry, o fold.Occurrence) bool {
 // besideOtherMention looks for a value on a line that names the item again, as a second table or a note does.
 func (c *column) besideOtherMention(e *entry) (fold.Occurrence, bool) {
 	for _, name := range e.Values {
-		if name != e.Key && (!name.HasLetters || name.IsDate || name == e.value || c.claims[claim{name.Field, name.Sought}] != 1) {
+		if name != e.Key && (!name.isText() || name == e.value || c.claims[claim{name.Field, name.Sought}] != 1) {
 			continue
 		}
 		for _, mention := range name.around(e.anchor, fold.Range{End: len(c.text)}) {

@@ -14,9 +14,11 @@ import (
 type Sought struct {
 	// Occurrences are in the order of the text.
 	Occurrences []fold.Occurrence
-	// IsNumber, IsDate and HasLetters say what kind of value it is.
-	IsNumber, IsDate, HasLetters bool
+	// IsNumber holds for a string without letters too, unless IsDate does.
+	IsNumber, IsDate bool
 }
+
+func (s *Sought) isText() bool { return !s.IsNumber && !s.IsDate }
 
 // Value is one value of an item.
 type Value struct {

@@ -24,20 +24,41 @@ func (t *Text) wordBreaks() *wordBreaks {
 		}
 		hyphen := i + found
 		i = hyphen + 1
-		if !fold.EndsCell(t.text[i:]) || !fold.IsLetter(fold.LastRune(t.text[:hyphen])) {
-			continue
-		}
-		if rest := t.continuation(i); rest > 0 && fold.IsLetter(fold.FirstRune(t.text[rest:])) {
-			if t.breaks.hyphens == nil {
-				t.breaks.hyphens, t.breaks.halves = newOffsets(t.text), newOffsets(t.text)
-			}
-			t.breaks.hyphens.add(hyphen)
-			t.breaks.halves.add(hyphen)
-			if word := fold.FirstWord(t.text[rest:]); !isGrade(fold.LastWord(t.text[:hyphen])) && !conjunctions[word] {
-				t.breaks.halves.add(rest)
-			}
+		if fold.IsLetter(fold.LastRune(t.text[:hyphen])) {
+			t.noteBreak(hyphen)
 		}
 	}
+}
+
+// noteBreak notes a hyphen after a letter, if the word goes on after a blank.
+func (t *Text) noteBreak(hyphen int) {
+	after := t.text[hyphen+1:]
+	rest, isCertain := len(t.text)-len(fold.CutSpace(after)), strings.HasPrefix(after, string(fold.ThinSpace))
+	if fold.EndsCell(after) {
+		rest, isCertain = t.continuation(hyphen+1), true
+	}
+	if rest <= hyphen+1 || !fold.IsLetter(fold.FirstRune(t.text[rest:])) {
+		return
+	}
+	if t.breaks.hyphens == nil {
+		t.breaks.hyphens, t.breaks.halves = newOffsets(t.text), newOffsets(t.text)
+	}
+	if t.breaks.hyphens.add(hyphen); !isCertain {
+		return
+	}
+	t.breaks.halves.add(hyphen)
+	if !isGrade(fold.LastWord(t.text[:hyphen])) && !conjunctions[fold.FirstWord(t.text[rest:])] {
+		t.breaks.halves.add(rest)
+	}
+}
+
+func (t *Text) hasBreakIn(r fold.Range) bool {
+	for i := r.Start; i < r.End; i++ {
+		if t.wordBreaks().hyphens.has(i) {
+			return true
+		}
+	}
+	return false
 }
 
 // conjunctions follow a hyphen that breaks no word, as in "pre- and post-war".
@@ -51,8 +72,8 @@ func (t *Text) continuation(i int) int {
 	if below := t.byColumn().below(i); below > 0 {
 		return below
 	}
-	if rest := strings.TrimLeft(t.text[i:], " "); strings.HasPrefix(rest, "\n") {
-		return len(t.text) - len(strings.TrimLeft(rest, " \n"))
+	if rest := strings.TrimLeft(t.text[i:], " \f"); strings.HasPrefix(rest, "\n") {
+		return len(t.text) - len(strings.TrimLeft(rest, " \f\n"))
 	}
 	return 0
 }

@@ -32,20 +32,36 @@ type openCell struct {
 const mostLinesBetween = 2
 
 func (t *Text) byColumn() *columns {
-	if t.columns != nil {
-		return t.columns
+	if t.columns == nil {
+		t.columns = newColumns(t.text, nil)
 	}
-	t.columns = &columns{}
+	return t.columns
+}
+
+// acrossPages is byColumn without what stands between the text of one page and that of the next.
+func (t *Text) acrossPages() *columns {
+	if t.pagedColumns == nil {
+		t.pagedColumns = newColumns(t.text, runningLines(t.text))
+	}
+	return t.pagedColumns
+}
+
+// newColumns passes over the lines that start at the skipped offsets and, unless that is nil, the blank ones.
+func newColumns(text string, skipped map[int]bool) *columns {
+	c := &columns{}
 	var cells []fold.Cell
 	var open, fresh []openCell
 	start, number := 0, 0
-	for line := range strings.SplitSeq(t.text, "\n") {
-		cells = fold.AppendCells(cells[:0], t.text, fold.Range{Start: start, End: start + len(line)})
-		start, number = start+len(line)+1, number+1
-		fresh = t.columns.add(fresh[:0], t.text, cells, number)
-		open = t.columns.link(open, fresh, number)
+	for line := range strings.SplitSeq(text, "\n") {
+		cells = fold.AppendCells(cells[:0], text, fold.Range{Start: start, End: start + len(line)})
+		if skipped == nil || len(cells) > 0 && !skipped[start] {
+			number++
+			fresh = c.add(fresh[:0], text, cells, number)
+			open = c.link(open, fresh, number)
+		}
+		start += len(line) + 1
 	}
-	return t.columns
+	return c
 }
 
 func (c *columns) add(fresh []openCell, text string, cells []fold.Cell, line int) []openCell {

@@ -118,7 +118,8 @@ func search[S Seeker](t *Text, s spelling, all []S) {
 		}
 		m.matches(func(pattern, length int) (isDone bool) {
 			at := fold.Range{Start: starts[(fed-length)&(size-1)], End: from.End}
-			return t.holds(seekers[pattern].Phrase(), at) && !seekers[pattern].Add(fold.OccurrenceAt(t.text, at))
+			return t.holds(seekers[pattern].Phrase(), at) && (!s.joinsWords || t.hasBreakIn(at)) &&
+				!seekers[pattern].Add(fold.OccurrenceAt(t.text, at))
 		})
 		return m.pending > 0
 	})

@@ -17,10 +17,12 @@ type spelling struct {
 	joinsDigits bool
 	// dropsCommas is for lines and cells that a record joins, with or without a comma or a semicolon, as it does an address's.
 	dropsCommas bool
-	// joinsWords drops the hyphen of a word that is broken at a line's end.
+	// joinsWords drops hyphens, for a value with a word that is broken at a line's end. Such a hyphen may or may not belong to the word.
 	joinsWords bool
 	// byColumn reads down each column, as the text of a cell that wraps is read.
 	byColumn bool
+	// acrossPages goes on from the foot of a column to the top of the next page.
+	acrossPages bool
 }
 
 // The spellings, from the strictest to the loosest.
@@ -33,7 +35,12 @@ var (
 		{dropsCommas: true},
 		{dropsCommas: true, joinsWords: true},
 	}
-	byColumn = []spelling{{dropsCommas: true, byColumn: true}, {dropsCommas: true, byColumn: true, joinsWords: true}}
+	byColumn = []spelling{
+		{dropsCommas: true, byColumn: true},
+		{dropsCommas: true, byColumn: true, joinsWords: true},
+		{dropsCommas: true, byColumn: true, acrossPages: true},
+		{dropsCommas: true, byColumn: true, acrossPages: true, joinsWords: true},
+	}
 )
 
 // pattern spells a phrase. It is empty if the spelling is not for that phrase.
@@ -41,7 +48,7 @@ func (s spelling) pattern(p Phrase) (pattern []byte) {
 	if p.digits < s.fewestDigits {
 		return nil
 	}
-	s.byColumn, s.joinsWords = false, false
+	s.byColumn = false
 	pattern = make([]byte, 0, len(p.text.text))
 	s.spell(p.text, func(c byte, _ fold.Range) bool { pattern = append(pattern, c); return true })
 	return pattern
@@ -49,10 +56,15 @@ func (s spelling) pattern(p Phrase) (pattern []byte) {
 
 // appliesTo reports whether a pass in this spelling could find what the others do not.
 func (s spelling) appliesTo(t *Text) bool {
-	hasColumns := func() bool {
-		return strings.Contains(t.text, "\n") && (strings.Contains(t.text, "|") || strings.Contains(t.text, "\t") || strings.Contains(t.text, "  "))
+	has := func(part string) bool { return strings.Contains(t.text, part) }
+	switch {
+	case s.joinsWords && t.wordBreaks().hyphens == nil:
+		return false
+	case s.acrossPages:
+		return has(string(fold.PageBreak))
+	default:
+		return !s.byColumn || has("\n") && (has("|") || has("\t") || has("  "))
 	}
-	return (!s.joinsWords || t.wordBreaks().hyphens != nil) && (!s.byColumn || hasColumns())
 }
 
 // endOfColumn is a byte that is in no pattern.
@@ -64,12 +76,13 @@ const insideNumber = -1
 // spell emits a text in this spelling, each byte with the range that it comes from, until emit returns false.
 func (s spelling) spell(t *Text, emit func(c byte, from fold.Range) bool) {
 	w := speller{spelling: s, text: t.text, emit: emit}
-	if s.joinsWords {
-		w.hyphens = t.wordBreaks().hyphens
-	}
 	switch {
 	case s.byColumn:
-		t.byColumn().eachColumn(func(cell fold.Range, isLast bool) bool {
+		columns := t.byColumn
+		if s.acrossPages {
+			columns = t.acrossPages
+		}
+		columns().eachColumn(func(cell fold.Range, isLast bool) bool {
 			w.next, w.isAfterBlank = cell.Start, true
 			if w.copyTo(cell.End); isLast {
 				w.put(endOfColumn, fold.Range{})
@@ -86,9 +99,8 @@ func (s spelling) spell(t *Text, emit func(c byte, from fold.Range) bool) {
 // speller emits a text from left to right.
 type speller struct {
 	spelling
-	text    string
-	hyphens offsets
-	emit    func(c byte, from fold.Range) bool
+	text string
+	emit func(c byte, from fold.Range) bool
 
 	next int
 	// isAfterNumber says that the last byte ends a number, as in "1" or "1.", and isAfterBlank that blanks have followed it.
@@ -111,8 +123,8 @@ func (w *speller) copyTo(end int) {
 			w.dropsCommas && (c == ',' || c == ';') && (w.next+1 == len(w.text) || fold.IsBlank(w.text[w.next+1])),
 			c == '^' && !w.isAfterNumber: // m^2 is m2, but 10^6 is not 106
 			w.isAfterBlank = true
-		case c == '-' && w.hyphens.has(w.next):
-			w.isInRow = false
+		case c == '-' && w.joinsWords && fold.IsLetter(fold.LastRune(w.text[:w.next])):
+			w.isInRow = w.isInRow && !strings.HasPrefix(w.text[w.next:], "-\n")
 		default:
 			w.isInRow = w.isInRow || c == '|'
 			w.put(c, fold.Range{Start: w.next, End: w.next + 1})

@@ -14,9 +14,9 @@ type Text struct {
 	text    string
 	numbers *number.Reader
 	// The rest is worked out when it is first needed.
-	inNumber offsets
-	columns  *columns
-	breaks   *wordBreaks
+	inNumber              offsets
+	columns, pagedColumns *columns
+	breaks                *wordBreaks
 }
 
 // NewText expects folded text, and its reader.
