@@ -12,7 +12,7 @@ var scaleWords = fold.Vocabulary(map[int]string{
 	3: "thousand thousands tausend tsd mille mila duizend tys тыс тысяч тысячи тысяча ألف אלף",
 	5: "lakh lakhs lac lacs लाख",
 	6: `million millions mn mln mio millionen millón millones milione milioni milhão milhões miljoen miljoner millioner
-		miliony milionów milyon juta triệu млн миллион миллиона миллионов مليون מיליון`,
+		miliony milyon juta triệu млн миллион миллиона миллионов مليون מיליון`,
 	7: "crore crores करोड़",
 	9: `billion billions bn bln mrd mld milliard milliards milliarde milliarden miliardo miliardi bilhão bilhões miljard
 		miljarder milliarder milyar miliar млрд миллиард миллиарда миллиардов مليار מיליארד`,
