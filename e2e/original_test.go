@@ -69,6 +69,25 @@ func TestAFileThatKillsWorkersIsRejectedUntilItIsSubmittedAgain(t *testing.T) {
 	p.wantRows("SELECT id FROM results", "a.html")
 }
 
+func TestAReplayConvertsAFileAgain(t *testing.T) {
+	p := newProject(t, settings{main: "images: true"})
+	scans := p.write("a.pdf", sample.PDF(slices.Repeat([]string{sample.Scan}, 51)...))
+	p.run(scans).ends("too_long")
+	p.configure(settings{main: "images: true", task: "pages: text"})
+	contains(t, "the error", p.replay().ends("unreadable")[0].Error, "pages: text")
+}
+
+func TestAParkedFileIsConvertedAgainIfItsModelsNoLongerSeeImages(t *testing.T) {
+	p := newProject(t, settings{main: "images: true"})
+	file, err := filepath.Abs(filepath.Join(fileCases, "pdf_picture_beside_text.pdf"))
+	must(t, err)
+	p.provider.script(wrongKey)
+	p.run(file).exits(1)
+	p.provider.script(right)
+	p.configure(settings{})
+	p.run(file).givesRecords(1).prints(`"unread"`)
+}
+
 // queueAsText does what format version 1 did, which queued a file's text in place of the file. The upgrade follows.
 func (p *project) queueAsText(texts map[string]string) {
 	p.run(p.listings(1)).succeedsWith(1)
@@ -127,6 +146,23 @@ func TestAChangedFileDoesNotPassForTheTextThatWasStored(t *testing.T) {
 	p.provider.wantCalls(5)
 }
 
+func TestAnAdoptedFileKeepsItsVerdictAndItsIDUnderAnotherPath(t *testing.T) {
+	p := newProject(t, settings{})
+	p.write("in/a.html", "<p>"+listing(2))
+	p.storeAsText(map[string]string{"a.html": listing(2)})
+	p.query(`INSERT INTO winnow_private.audit (job, round, record, digest, cached, is_right, audited_by)
+		SELECT id, round, record, digest, false, false, 'auditor' FROM winnow_private.job WHERE document_id = 'a.html'`)
+	p.run("in").givesRecords(1).prints(`"id":"a.html"`, `"audit_verdict":"wrong"`)
+	p.provider.wantCalls(2)
+}
+
+func TestTextThatIsSubmittedNowIsNotTakenForAFile(t *testing.T) {
+	p := newProject(t, settings{})
+	page := p.write("a.html", "<p>"+listing(1))
+	p.run(p.write("rows.jsonl", fmt.Sprintf(`{"id":"a.html","text":%q}`, listing(1)))).givesRecords(1)
+	p.run(page).exits(2).says("other content for 1 document")
+}
+
 func TestAFileAndItsQueuedTextAreOneJob(t *testing.T) {
 	p := newProject(t, settings{})
 	const files = 20
@@ -142,7 +178,7 @@ func TestAFileAndItsQueuedTextAreOneJob(t *testing.T) {
 func TestARowThatIsNowReadBetterIsNotBoughtAgain(t *testing.T) {
 	p := newProject(t, settings{})
 	p.storeAsText(map[string]string{"a": "item: Petty cash\nbalance: 340.25"})
-	rows := [][]any{{"id", "item", "balance"}, {"a", "Petty cash", sample.Formatted{Value: -340.25, Format: "0.00;[Red]0.00"}}}
+	rows := [][]any{{"id", "item", "balance", "shop"}, {"a", "Petty cash", sample.Formatted{Value: -340.25, Format: "0.00;[Red]0.00"}, "north"}}
 	args := []string{p.write("book.xlsx", sample.Workbook(sample.Sheet{Name: "May", Rows: rows})), "--text-field", "item,balance"}
 
 	worker := p.worker()
@@ -150,6 +186,7 @@ func TestARowThatIsNowReadBetterIsNotBoughtAgain(t *testing.T) {
 	worker.signal(syscall.SIGTERM).exits(0)
 	p.run(args...).givesRecords(1).says("1 outcome came from an earlier release")
 	p.provider.wantCalls(2)
+	p.wantRows("SELECT meta->>'shop' FROM results WHERE id = 'a'", "north")
 
 	p.run(append(args, "--redo")...).givesRecords(1)
 	contains(t, "the request", p.provider.calls()[2].lastMessage(), "balance: -340.25")

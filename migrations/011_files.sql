@@ -18,11 +18,16 @@ ALTER TABLE winnow_private.document
     -- What the text and images leave out, as a list of strings.
     ADD COLUMN unread          json,
     -- Where the text is printed, as content.Words encodes it.
-    ADD COLUMN words           bytea,
-    -- The file was stored as text by format version 1, and would now be converted differently.
-    ADD COLUMN outdated        boolean,
-    -- The job's digest while it was stored as text.
-    ADD COLUMN former_digest   bytea;
+    ADD COLUMN words           bytea;
+
+-- One row for each job that format version 1 stored as text, and that has since been given its file.
+CREATE TABLE winnow_private.adoption (
+    job         bigint PRIMARY KEY REFERENCES winnow_private.job ON DELETE CASCADE,
+    -- The job's digest until then, by which its verdicts and exported stamps know it.
+    text_digest bytea NOT NULL,
+    -- The job still has its old text, and the file is now converted differently.
+    outdated    boolean NOT NULL
+);
 
 -- What a job's earlier rounds showed their models, if a later conversion has changed it.
 CREATE TABLE winnow_private.earlier_conversion (
@@ -36,6 +41,35 @@ CREATE TABLE winnow_private.earlier_conversion (
 
 -- Whatever was submitted before this time came from format version 1.
 ALTER TABLE winnow_private.ledger ADD COLUMN files_since timestamptz NOT NULL DEFAULT now();
+
+-- A verdict also holds for a job that had its digest before it was adopted.
+CREATE OR REPLACE VIEW winnow_private.job_detail AS
+SELECT j.*,
+       1 + (SELECT count(*) FROM winnow_private.job o WHERE o.batch = j.batch AND o.document_id = j.document_id AND o.id < j.id AND o.latest)
+         + (SELECT count(*) FROM winnow_private.job o WHERE o.batch = j.batch AND o.document_id = j.document_id AND o.id < j.id AND NOT o.latest)
+       AS revision,
+       -- The second condition spares nearly every job the subquery.
+       CASE WHEN j.correction IS NULL AND (j.digest IN (SELECT digest FROM winnow_private.audit) OR j.id IN (
+           SELECT o.job FROM winnow_private.adoption o JOIN winnow_private.audit a ON a.digest = o.text_digest)) THEN (
+           SELECT CASE WHEN v.is_right THEN 'right' ELSE 'wrong' END
+           FROM winnow_private.verdict v
+           WHERE v.digest IN (j.digest, (SELECT text_digest FROM winnow_private.adoption WHERE job = j.id))
+             AND v.final AND v.record::jsonb = j.record::jsonb AND (
+               v.job = j.id
+               OR NOT v.is_right
+               AND (SELECT task FROM winnow_private.batch WHERE id = v.batch) = (SELECT task FROM winnow_private.batch WHERE id = j.batch)
+               AND (v.cached OR j.cached OR (SELECT meta::jsonb FROM winnow_private.document WHERE job = v.job)
+                       IS NOT DISTINCT FROM (SELECT meta::jsonb FROM winnow_private.document WHERE job = j.id)))
+           ORDER BY v.job = j.id DESC LIMIT 1
+       ) END AS audit_verdict
+FROM winnow_private.job j;
+
+CREATE OR REPLACE FUNCTION winnow_private.judged_wrong_at(j winnow_private.job) RETURNS timestamptz LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT min(v.audited_at) FROM winnow_private.verdict v
+            WHERE v.digest IN (j.digest, (SELECT text_digest FROM winnow_private.adoption WHERE job = j.id))
+              AND v.final AND NOT v.is_right AND v.record::jsonb = j.record::jsonb);
+END $$;
 
 DROP FUNCTION winnow_private.resubmit;
 
@@ -62,12 +96,18 @@ BEGIN
     END LOOP;
     is_later := head.id IS NULL OR (in_submitted_at, in_sequence) > (head.submitted_at, head.sequence);
 
-    -- An upgrade buys nothing again: not a row that version 1 stored with other text,
-    -- nor a text that version 1 queued for a file which has arrived since.
-    IF head.digest = in_former_digest AND head.submitted_at < upgraded
-       OR NOT is_later AND in_media_type IS NULL AND in_submitted_at < upgraded
-          AND (SELECT media_type IS NOT NULL FROM winnow_private.document WHERE job = head.id) THEN
+    -- An upgrade buys nothing again: not a text that version 1 queued for a file which has
+    -- arrived since, nor a row that it stored with other text, unless a change to its meta matters.
+    IF NOT is_later AND in_media_type IS NULL AND in_submitted_at < upgraded
+       AND (SELECT media_type IS NOT NULL FROM winnow_private.document WHERE job = head.id) THEN
         RETURN head.id;
+    ELSIF head.digest = in_former_digest AND head.submitted_at < upgraded THEN
+        UPDATE winnow_private.document SET meta = in_meta::json
+        WHERE job = head.id AND (NOT meta_matters OR meta::text IS NOT DISTINCT FROM in_meta)
+          AND meta ->> scope_field IS NOT DISTINCT FROM in_meta::json ->> scope_field;
+        IF FOUND THEN
+            RETURN head.id;
+        END IF;
     END IF;
 
     SELECT j.* INTO same
@@ -138,6 +178,12 @@ SELECT task, batch, id, record, meta, model, task_version, attempts, cost_usd, f
 FROM winnow.jobs
 WHERE status = 'succeeded';
 
+CREATE OR REPLACE VIEW winnow.rejects AS
+SELECT task, batch, id, reason, error, last_reply, candidate, document, meta, attempts, cost_usd, finished_at,
+       model, task_version, document_bytes, job, unread
+FROM winnow.jobs
+WHERE status = 'rejected';
+
 -- A picture that was not drawn has no data.
 CREATE OR REPLACE VIEW winnow.images AS
 SELECT b.task, b.name AS batch, j.document_id AS id, i.n, i.media_type, i.bytes, j.id AS job, i.name
@@ -153,6 +199,7 @@ WHERE j.latest;
 
 COMMENT ON COLUMN winnow.jobs.unread IS 'What a person sees in the file and the model was not shown.';
 COMMENT ON COLUMN winnow.results.unread IS 'What a person sees in the file and the model was not shown.';
+COMMENT ON COLUMN winnow.rejects.unread IS 'What a person sees in the file and the model was not shown.';
 COMMENT ON COLUMN winnow.jobs.media_type IS 'The type of the file that the text was converted from. NULL if the document came as text.';
 COMMENT ON COLUMN winnow.jobs.document_bytes IS 'The document exactly as it was submitted: the original file, if it was converted.';
 COMMENT ON COLUMN winnow.rejects.document_bytes IS 'The document exactly as it was submitted: the original file, if it was converted.';

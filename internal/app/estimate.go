@@ -14,6 +14,8 @@ import (
 
 const (
 	bytesPerToken = 4
+	// imageBytes is the length of a text that costs as much as an image.
+	imageBytes = llm.TypicalImageTokens * bytesPerToken
 	// usualReplyTokens stands in when no document of an estimate has ever been answered.
 	usualReplyTokens = 200
 )

@@ -102,8 +102,11 @@ func (c *inputCheck) examine(ctx context.Context, docs []source.Document) (added
 		if err := c.list.add(e); err != nil {
 			return nil, err
 		}
+		if e.Digest == contents[i].Digest {
+			docs[i].FormerBody = nil // its own content is to be done
+		}
 		switch {
-		case e.Repeat, e.isKept:
+		case e.Repeat:
 		case e.Replaces == nil:
 			added = append(added, docs[i])
 		default:
@@ -118,6 +121,9 @@ func (c *inputCheck) examine(ctx context.Context, docs []source.Document) (added
 // compare marks the entries that would replace a job, and classifies the outcomes that the others have.
 func (c *inputCheck) compare(ctx context.Context, docs []source.Document, contents []store.Content, entries []entry) error {
 	batch := c.list.batch.ID
+	if err := c.adoptFiles(ctx, docs, contents); err != nil {
+		return err
+	}
 	keys, err := c.ledger.Keys(ctx, batch, contents)
 	if err != nil {
 		return err
@@ -129,13 +135,15 @@ func (c *inputCheck) compare(ctx context.Context, docs []source.Document, conten
 	if err != nil {
 		return err
 	}
-	if replacements, err = c.withoutUpgrades(ctx, replacements, docs, keys, entries); err != nil {
-		return err
-	}
 	// A document that goes back to the content of an earlier revision gets that revision's outcome again.
 	var toPayFor, reverted []int64
 	sizes := map[int64]int{}
 	for _, r := range replacements {
+		if c.keepsRow(docs[r.Index], r) {
+			entries[r.Index].Key, keys[r.Index] = r.Key, r.Key
+			c.outdatedText++
+			continue
+		}
 		entries[r.Index].Replaces = &r.Key
 		switch doc := docs[r.Index]; {
 		case doc.Repeat:

@@ -32,8 +32,6 @@ type entry struct {
 	Repeat bool
 	// Replaces is the job whose place the document would take, if there is one.
 	Replaces *store.Key
-	// isKept says that the document is not submitted, and Key is that of the job which stands for it.
-	isKept bool
 }
 
 func (m *manifest) add(e entry) error {

@@ -23,7 +23,7 @@ type Preview struct {
 	Tokens int64
 	// Unread lists what in the file it would not be shown.
 	Unread []string
-	// Rejection says why the document would be rejected unread, or is empty.
+	// Rejection says why the document would be rejected at no cost, or is empty.
 	Rejection string
 }
 

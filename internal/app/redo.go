@@ -9,6 +9,7 @@ import (
 	"winnow/internal/store"
 	"winnow/internal/store/report"
 	"winnow/internal/task"
+	"winnow/internal/worker"
 )
 
 // redoPlan collects the ended jobs that are to be done again under the run's task. A job whose
@@ -131,6 +132,9 @@ func (p *redoPlan) addToEstimate(ctx context.Context, e *estimate, jobs []int64,
 		}
 		if !isNew || size < 0 {
 			size = precedent.TextBytes
+		}
+		if worker.ConvertOptions(p.effectiveTask(), 0).Draws() { // what was left out is most likely pictures
+			size += precedent.Unread * imageBytes
 		}
 		e.add(precedent, size, promptTokens(task.Task{Version: oldVersion, Policy: p.task.Policy}))
 	}

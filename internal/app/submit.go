@@ -10,7 +10,7 @@ import (
 
 // Receipt says what a submission has put in the stream.
 type Receipt struct {
-	// Confirmed counts the messages that the server holds, and Faulty those of them that will be rejected unread.
+	// Confirmed counts the messages that the server holds, and Faulty those of them that will be rejected at no cost.
 	Confirmed, Faulty int64
 	// Repeats counts the documents left out because an earlier one had the same id and text.
 	Repeats      int64
@@ -54,7 +54,7 @@ func (s submitter) publish(stop, abort context.Context, publisher *jobs.Publishe
 			}
 			m := message(doc, s.maxTextBytes)
 			m.Pinned, m.NoCache = s.pinned, s.noCache
-			if doc.FormerBody != nil && !s.pinned { // a run has looked in the ledger itself
+			if doc.FormerBody != nil {
 				m.FormerDigest = new(formerDigest(doc))[:]
 			}
 			if m.Fault != nil {

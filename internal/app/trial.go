@@ -6,14 +6,15 @@ import (
 	"context"
 	"crypto/sha256"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
 
 	"winnow/internal/config"
+	"winnow/internal/content"
 	"winnow/internal/display"
 	"winnow/internal/extract"
-	"winnow/internal/llm"
 	"winnow/internal/source"
 	"winnow/internal/source/convert"
 	"winnow/internal/stats"
@@ -57,19 +58,19 @@ func (r *Run) drawTrial(ctx context.Context, input Input) (Input, error) {
 // draw reads a whole input and keeps the n documents whose ids hash lowest. So
 // the sample is the same each time, and a larger one contains a smaller.
 func draw(ctx context.Context, input Input, n int, options convert.Options) (*trial, error) {
-	withImages := options.Draws()
-	options.SeesImages = false // counting the pictures is enough
+	undrawn := options
+	undrawn.SeesImages = false // counting the pictures is enough
 	t := &trial{}
 	trim := func() {
 		slices.SortFunc(t.sample, func(a, b sampled) int { return bytes.Compare(a.rank[:], b.rank[:]) })
 		t.sample = slices.Delete(t.sample, min(n, len(t.sample)), len(t.sample))
 	}
-	for doc, err := range convertAhead(ctx, oneByOne(inChunks(ctx, input)), options) {
+	for doc, err := range convertAhead(ctx, oneByOne(inChunks(ctx, input)), undrawn) {
 		if err != nil {
 			return nil, err
 		}
 		if !doc.Repeat {
-			size := doc.size(withImages)
+			size := doc.size(options)
 			t.sample = append(t.sample, sampled{doc.Document, size, t.population.Count, sha256.Sum256([]byte(doc.ID))})
 			t.population.Count++
 			t.population.Size += size
@@ -84,15 +85,17 @@ func draw(ctx context.Context, input Input, n int, options convert.Options) (*tr
 }
 
 // size is what the cost of a document is taken to grow with.
-func (c converted) size(withImages bool) float64 {
+func (c converted) size(options convert.Options) float64 {
+	images := len(c.content.Pictures)
 	switch {
 	case c.fault != nil:
 		return 0
-	case withImages:
-		return float64(len(c.content.Text) + len(c.content.Pictures)*llm.TypicalImageTokens*bytesPerToken)
-	default:
-		return float64(len(c.content.Text))
+	case !options.Draws():
+		images = 0
+	case options.Pages == content.ImagePages && c.MediaType == convert.PDF:
+		images = strings.Count(c.content.Text, "\f") + 1
 	}
+	return float64(len(c.content.Text) + images*imageBytes)
 }
 
 // documents yields the sample in input order.

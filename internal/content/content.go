@@ -39,6 +39,9 @@ type Picture struct {
 	Unread string `json:"unread,omitempty"`
 }
 
+// ImageName is the name of the picture of a file that is one image.
+const ImageName = "the image"
+
 // IsDrawn reports whether the picture can be sent.
 func (p Picture) IsDrawn() bool { return len(p.Data) > 0 }
 

@@ -68,7 +68,7 @@ type Message struct {
 	Meta json.RawMessage
 	// Path is that of the file which the document is, or empty.
 	Path string
-	// Fault is set when the document is to be rejected unread, keeping Body.
+	// Fault is set when the document is to be rejected at once, keeping Body.
 	Fault *Fault
 	// Pinned asks for the task version of the batch's latest run, not the worker's own.
 	Pinned bool

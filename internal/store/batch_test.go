@@ -150,7 +150,7 @@ func TestShelvedJobs(t *testing.T) {
 			ok(t, err)
 			r.claim("pending")
 
-			r.want(`SELECT document_id, `+db.IsCorrected+`, `+db.IsUnread+`, `+db.IsPruned+`, `+db.CanBeRedone+` FROM winnow_private.job j ORDER BY 1`,
+			r.want(`SELECT document_id, `+db.IsCorrected+`, `+db.IsUnreadable+`, `+db.IsPruned+`, `+db.CanBeRedone+` FROM winnow_private.job j ORDER BY 1`,
 				"corrected|t|f|f|f; pending|f|f|f|f; pruned|f|f|t|f; unread|f|t|f|f; unseen image|f|f|f|t")
 			ok(t, r.Reopen(t.Context(), []int64{1, 2, 3, 4, 5}, "v2", ""))
 			r.want(`SELECT id FROM winnow.jobs WHERE task_version = 'v2'`, "unseen image")

@@ -47,7 +47,7 @@ type Submission struct {
 	// so what the ledger has under the digest must stay as it is.
 	DigestOnly bool
 	// IfKnown, if set, is called when the batch turns out to have the id, before the two are compared.
-	IfKnown func(Submission) error
+	IfKnown func() error
 }
 
 func (sub Submission) mediaType() any {
@@ -105,7 +105,7 @@ func (s *Store) Claim(ctx context.Context, worker WorkerID, sub Submission) (*Jo
 		}, nil
 	}
 	if sub.IfKnown != nil {
-		if err := sub.IfKnown(sub); err != nil {
+		if err := sub.IfKnown(); err != nil {
 			return nil, err
 		}
 	}

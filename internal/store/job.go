@@ -20,15 +20,15 @@ type Job struct {
 	Document task.Document
 	// IsFile says that Document is converted from a file, or has yet to be.
 	IsFile bool
+	// Crashes counts the workers that have died in a row while converting it.
+	Crashes int
 	// History has the attempts as they are stored: see [extract.Restore].
 	extract.History
 	// ReplayModel, if set, takes the place of the task's models.
 	ReplayModel string
 
 	// file is set if it came with the claim.
-	file *File
-	// crashes is as in [Store.BeginConversion].
-	crashes               int
+	file                  *File
 	round, convertedRound int
 	// attempts and events count those of every round.
 	attempts, events int
@@ -80,7 +80,7 @@ func scanJob(row pgx.CollectableRow) (*Job, error) {
 		text, meta, words, record []byte
 	)
 	err := row.Scan(&j.Number, &j.Batch, &j.Version, &j.round, &j.Document.ID, &text, &meta,
-		&j.Document.Pictures, &words, &j.IsFile, &j.convertedRound, &j.crashes, &j.ReplayModel, &record)
+		&j.Document.Pictures, &words, &j.IsFile, &j.convertedRound, &j.Crashes, &j.ReplayModel, &record)
 	j.Document.Text, j.Document.Meta, j.Document.Words, j.Record = string(text), meta, content.DecodeWords(words), record
 	return &j, err
 }

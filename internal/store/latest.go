@@ -36,7 +36,7 @@ const selectLatest = `
 	SELECT coalesce(j.id, 0), coalesce(j.sequence, 0),
 	       coalesce(j.digest = c.digest AND (c.path IS NULL OR c.id = (
 	           SELECT document_id FROM winnow_private.file WHERE batch = $7 AND path_hash = sha256(convert_to(c.path, 'UTF8')))) AND (
-	           SELECT CASE WHEN c.is_file THEN d.media_type IS NOT NULL AND NOT ` + db.IsUnread + `
+	           SELECT CASE WHEN c.is_file THEN d.media_type IS NOT NULL AND NOT ` + db.IsUnreadable + `
 	                  ELSE coalesce(octet_length(d.raw), octet_length(d.text)) = c.bytes OR d.text = ` + db.PrunedText + ` END
 	                  AND d.meta::text IS NOT DISTINCT FROM c.meta
 	           FROM winnow_private.document d WHERE d.job = j.id), false),

@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"winnow/internal/content"
+	"winnow/internal/extract"
 	"winnow/internal/store/internal/db"
 )
 
@@ -17,6 +19,8 @@ import (
 type File struct {
 	MediaType string
 	Data      []byte
+	// Modified is when it was last changed, or zero. It is not stored.
+	Modified time.Time
 }
 
 // The original shares a transaction with its job. One that was pruned is not brought back by a repeat.
@@ -38,24 +42,30 @@ func (s *Store) queueOriginals(b *pgx.Batch, claims []*claimWrite) {
 	}
 }
 
-// NeedsConverting reports whether the job is a file, and its round has yet to begin. Once a
-// round has a history, its text must stay as it is, since the replies are checked against it.
-func (j *Job) NeedsConverting() bool {
-	return j.IsFile && j.convertedRound < j.round && len(j.Attempts)+len(j.Events) == 0
+// NeedsConverting reports whether the job is a file that has not been converted for this round, or not for
+// whether its models are sent images. Once the round has a reply, the text that it is checked against must stay.
+func (j *Job) NeedsConverting(withImages bool) bool {
+	hasReply := slices.ContainsFunc(j.Attempts, func(a extract.Attempt) bool { return a.Outcome.Answered() || a.Outcome == extract.Running })
+	if !j.IsFile || hasReply || len(j.Events) > 0 {
+		return false
+	}
+	pictures := j.Document.Pictures
+	return j.convertedRound < j.round || pictures != nil && withImages != slices.ContainsFunc(pictures, content.Picture.IsDrawn)
 }
 
-// BeginConversion returns the file that a claimed job is, and how many workers have died converting it.
-// To save a write, the first try of a new job is not counted. The job does not keep the file, since it may be large.
-func (s *Store) BeginConversion(ctx context.Context, job *Job) (file File, crashes int, err error) {
+// BeginConversion returns the file that a claimed job is, and counts a crash until the conversion
+// has ended. To save a write, the first try of a new job is not counted.
+// The job does not keep the file, since it may be large.
+func (s *Store) BeginConversion(ctx context.Context, job *Job) (file File, err error) {
 	if job.file != nil {
 		file, job.file = *job.file, nil
-		return file, 0, nil
+		return file, nil
 	}
 	err = s.sendWithRetries(ctx, func(b *pgx.Batch) {
-		b.Queue(s.sql(`UPDATE winnow_private.document SET crashes = $2 WHERE job = $1`), job.Number, job.crashes+1)
+		b.Queue(s.sql(`UPDATE winnow_private.document SET crashes = $2 WHERE job = $1`), job.Number, job.Crashes+1)
 		b.Queue(s.sql(db.SelectOriginal), job.Number).QueryRow(func(row pgx.Row) error { return row.Scan(&file.MediaType, &file.Data) })
 	})
-	return file, job.crashes, db.Wrap("loading a file", err)
+	return file, db.Wrap("loading a file", err)
 }
 
 // AbandonConversion notes that a conversion has ended without a result, and also without a crash.
@@ -70,12 +80,14 @@ const updateConversion = `
 	), kept AS (
 		INSERT INTO winnow_private.earlier_conversion
 		SELECT j.id, j.round - 1, d.text, d.images FROM claimed j JOIN winnow_private.document d ON d.job = j.id
-		WHERE EXISTS (SELECT FROM winnow_private.attempt WHERE job = j.id) AND d.converted_round IS DISTINCT FROM j.round
+		WHERE EXISTS (SELECT FROM winnow_private.attempt WHERE job = j.id AND round < j.round) AND d.converted_round IS DISTINCT FROM j.round
 		  AND (d.text <> $3 OR d.images::text IS DISTINCT FROM $5)
 		ON CONFLICT DO NOTHING
+	), renewed AS (
+		UPDATE winnow_private.adoption SET outdated = false WHERE job = (SELECT id FROM claimed)
 	)
 	UPDATE winnow_private.document d SET
-		text = $3, raw = $4, images = $5::json, unread = $6::text::json, words = $7, converted_round = j.round, crashes = NULL, outdated = NULL
+		text = $3, raw = $4, images = $5::json, unread = $6::text::json, words = $7, converted_round = j.round, crashes = NULL
 	FROM claimed j WHERE d.job = j.id`
 
 // SaveConversion makes what was converted from a claimed job's file its document.

@@ -29,7 +29,7 @@ func (s *Store) MovePending(ctx context.Context, batch BatchID, from, to string,
 
 // Reopen starts a new round of ended jobs under a version. They keep their
 // history, and are shelved as due, so they need no message. A model, if given,
-// takes the place of the task's. A corrected, unread or pruned job is never reopened. If a
+// takes the place of the task's. A job that is corrected, or lacks its document, is never reopened. If a
 // record came from the cache, its entry is deleted, or the job would get the same record again.
 func (s *Store) Reopen(ctx context.Context, jobs []int64, version, model string) error {
 	err := s.exec(ctx, `
@@ -41,7 +41,7 @@ func (s *Store) Reopen(ctx context.Context, jobs []int64, version, model string)
 			status = 'pending', round = round + 1, version = $2, shelved = true, due_at = now(), finished_at = NULL,
 			models = NULL, model = NULL, fallback = false, cached = false, record = NULL, evidence = NULL, unchecked = NULL,
 			reason = NULL, error = NULL, problems = NULL, candidate = NULL, replay_model = nullif($3, '')
-		WHERE id = ANY($1) AND `+db.CanBeRedone, jobs, version, model)
+		WHERE id = ANY($1) AND (`+db.CanBeRedone+` OR `+db.IsUnreadable+` AND `+db.HasOriginal+`)`, jobs, version, model)
 	return db.Wrap("reopening jobs", err)
 }
 

@@ -16,7 +16,7 @@ import (
 // stays pending and its message must go back to the stream.
 type Release struct {
 	End *extract.End
-	// Models are the identities of the task's models at the time of End. A job that is rejected unread has none.
+	// Models are the identities of the task's models at the time of End. A job whose input is unreadable has none.
 	Models []string
 	Shelve *extract.Shelve
 }

@@ -16,8 +16,8 @@ type Replacement struct {
 	Key   Key
 	// Earlier is the earlier revision that has the submission's content and would come back, or 0.
 	Earlier int64
-	// FromVersion1 says that the job was last submitted under format version 1.
-	FromVersion1 bool
+	// MayStand says that the job was last submitted under format version 1, and that its meta is no reason to replace it.
+	MayStand bool
 }
 
 // A job that was cancelled, or rejected with no call, has nothing to lose.
@@ -30,13 +30,15 @@ const selectReplacements = `
 	        WHERE e.batch = $4 AND e.document_id = d.id AND NOT e.latest AND e.digest = d.digest AND (NOT $5 AND $6::text IS NULL OR (
 	          SELECT (NOT $5 OR meta::text IS NOT DISTINCT FROM d.meta) AND meta ->> $6 IS NOT DISTINCT FROM d.meta::json ->> $6
 	          FROM winnow_private.document WHERE job = e.id))),
-	       j.submitted_at < (SELECT files_since FROM winnow_private.ledger)
+	       j.submitted_at < (SELECT files_since FROM winnow_private.ledger) AND NOT ` + metaReplaces + `
 	FROM unnest($1::text[], $2::bytea[], $3::text[]) WITH ORDINALITY AS d(id, digest, meta, place),
 	LATERAL (SELECT * FROM winnow_private.job WHERE batch = $4 AND document_id = d.id AND latest LIMIT 1) j
 	WHERE ` + isWorthKeeping + `
-	  AND (j.digest <> d.digest OR ($5 OR $6 IS NOT NULL) AND (
-		SELECT $5 AND meta::text IS DISTINCT FROM d.meta OR meta ->> $6 IS DISTINCT FROM d.meta::json ->> $6
-		FROM winnow_private.document WHERE job = j.id))`
+	  AND (j.digest <> d.digest OR ` + metaReplaces + `)`
+
+const metaReplaces = `(($5 OR $6 IS NOT NULL) AND (
+	SELECT $5 AND meta::text IS DISTINCT FROM d.meta OR meta ->> $6 IS DISTINCT FROM d.meta::json ->> $6
+	FROM winnow_private.document WHERE job = j.id))`
 
 // Replacements lists the jobs that some documents would replace, were they submitted.
 func (s *Store) Replacements(ctx context.Context, batch BatchID, documents []Content, meta MetaUse) ([]Replacement, error) {
@@ -46,7 +48,7 @@ func (s *Store) Replacements(ctx context.Context, batch BatchID, documents []Con
 	args := columns(documents, func(d Content) []any { return []any{db.Text(d.ID), d.Digest[:], jsonOrNull(d.Meta)} })
 	found, err := db.LookUp(ctx, s.pool, func(row pgx.CollectableRow) (r Replacement, err error) {
 		var digest []byte
-		err = row.Scan(&r.Index, &r.Job, &r.Key.ID, &digest, &r.Earlier, &r.FromVersion1)
+		err = row.Scan(&r.Index, &r.Job, &r.Key.ID, &digest, &r.Earlier, &r.MayStand)
 		copy(r.Key.Digest[:], digest)
 		return r, err
 	}, selectReplacements, append(args, batch, meta.MetaMatters, textOrNull(meta.ScopeField))...)

@@ -110,7 +110,7 @@ func (c Canceller) cancel(ctx context.Context, id store.WorkerID, batch store.Ba
 	if err == nil {
 		end := &extract.End{Status: extract.Cancelled}
 		if fault != nil {
-			end = rejectUnread(fault)
+			end = rejectFault(fault)
 		}
 		err = c.Ledger.ReleaseJob(ctx, job, store.Release{End: end}, nil)
 	}

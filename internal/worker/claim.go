@@ -23,7 +23,7 @@ func newClaimer(ledger *store.Store, worker store.WorkerID, batch store.BatchID,
 	return &claimer{ledger, worker, batch, t.Version.ID, MetaUseOf(t), maxTextBytes}
 }
 
-// claim returns a message's job, and the fault for which it is to be rejected unread, if it has one.
+// claim returns a message's job, and the fault for which it is to be rejected at once, if it has one.
 func (c *claimer) claim(reading, writing context.Context, d *jobs.Delivery) (*store.Job, *jobs.Fault, error) {
 	if number, ok := d.Wakes(); ok {
 		job, err := c.ledger.Wake(writing, c.worker, c.batch, number)
@@ -49,10 +49,11 @@ func (c *claimer) claim(reading, writing context.Context, d *jobs.Delivery) (*st
 	if s.MediaType == "" {
 		sub.Document.Text = string(s.Body)
 	} else {
-		sub.File = &store.File{MediaType: s.MediaType, Data: s.Body}
-		sub.IfKnown = func(known store.Submission) error {
-			_, err := AdoptFile(reading, c.ledger, known, s.Modified, c.maxTextBytes)
-			return err
+		sub.File = &store.File{MediaType: s.MediaType, Data: s.Body, Modified: s.Modified}
+		// The file's text may also be in the stream, and become a job only between this look and the claim.
+		sub.IfKnown = func() error { return AdoptFiles(reading, c.ledger, []store.Submission{sub}, c.maxTextBytes) }
+		if err := sub.IfKnown(); err != nil {
+			return nil, nil, err
 		}
 	}
 	job, err := c.ledger.Claim(writing, c.worker, sub)

@@ -1,17 +1,13 @@
 package worker
 
 import (
-	"context"
 	"errors"
 	"slices"
-	"time"
 
-	"winnow/internal/content"
 	"winnow/internal/extract"
 	"winnow/internal/jobs"
 	"winnow/internal/source"
 	"winnow/internal/source/convert"
-	"winnow/internal/store"
 	"winnow/internal/task"
 )
 
@@ -23,54 +19,43 @@ func ConvertOptions(t task.Task, maxTextBytes int) convert.Options {
 	}
 }
 
-// convert turns the job's file into its document, or returns the reject of a file that cannot be read.
+// convertOptions never refuses a file that has been converted before for its length, since
+// a replay does not know under which limit that was. A better converter may write more.
+func (j *job) convertOptions() convert.Options {
+	return ConvertOptions(j.task, max(j.exec.maxTextBytes, 2*len(j.stored.Document.Text)))
+}
+
+// convert turns the job's file into its document, or returns the end of a job that cannot go on.
 func (j *job) convert() (*extract.End, error) {
-	ledger, writing := j.exec.ledger, j.exec.stages.writing
-	file, crashes, err := ledger.BeginConversion(writing, j.stored)
+	ledger, fetching, writing := j.exec.ledger, j.exec.stages.fetching, j.exec.stages.writing
+	level, reject := extract.QuarantineOfConversion(j.stored.Crashes)
+	if reject != nil {
+		return reject, ledger.AbandonConversion(writing, j.stored)
+	}
+	// A file that only waits is not loaded, and is not suspected of a crash.
+	if err := j.exec.converters.Acquire(fetching, 1); err != nil {
+		return nil, err
+	}
+	defer j.exec.converters.Release(1)
+	leave, err := j.exec.quarantine.enter(fetching, level)
 	if err != nil {
 		return nil, err
 	}
-	converted, reject, err := j.convertInQuarantine(file, crashes)
-	if reject != nil || err != nil {
-		return reject, errors.Join(err, ledger.AbandonConversion(writing, j.stored))
-	}
-	return nil, ledger.SaveConversion(writing, j.stored, converted)
-}
-
-func (j *job) convertInQuarantine(file store.File, crashes int) (converted content.Content, reject *extract.End, err error) {
-	ctx := j.exec.stages.fetching
-	level, reject := extract.QuarantineOfConversion(crashes)
-	if reject != nil {
-		return converted, reject, nil
-	}
-	leave, err := j.exec.quarantine.enter(ctx, level)
-	if err != nil {
-		return converted, nil, err
-	}
 	defer leave()
-	converted, err = convert.Read(ctx, file.MediaType, file.Data, ConvertOptions(j.task, j.exec.maxTextBytes))
-	if convert.IsFilesFault(ctx, err) {
-		return converted, rejectUnread(new(jobs.Fault(source.FaultOf(j.stored.Document.ID, err)))), nil
+	if j.batch.state() == extract.BatchCancelled {
+		return &extract.End{Status: extract.Cancelled}, nil
 	}
-	return converted, nil, err
-}
 
-// AdoptFile gives a file the job that the batch has under its id, if that job came as this file's
-// text. So a file that an earlier release has converted is not paid for again. sub needs only its batch, id, digest and file.
-func AdoptFile(ctx context.Context, ledger *store.Store, sub store.Submission, modified time.Time, maxTextBytes int) (adopted bool, err error) {
-	job, err := ledger.TextJob(ctx, sub.Batch, sub.Document.ID)
-	if job == nil {
-		return false, err
+	file, err := ledger.BeginConversion(writing, j.stored)
+	if err != nil {
+		return nil, err
 	}
-	// A file that is now refused has no text, and so is not equivalent.
-	now, err := convert.Read(ctx, sub.File.MediaType, sub.File.Data, convert.Options{MaxTextBytes: maxTextBytes, SeesImages: job.Pictures != nil})
-	if err != nil && !convert.IsFilesFault(ctx, err) {
-		return false, err
+	converted, err := convert.Read(fetching, file.MediaType, file.Data, j.convertOptions())
+	if err == nil {
+		return nil, ledger.SaveConversion(writing, j.stored, converted)
 	}
-	equivalent := err == nil && now.NotShown() == nil && content.Equivalent(content.Content{Text: job.Text, Pictures: job.Pictures}, now)
-	untouched := !modified.IsZero() && modified.Before(job.SubmittedAt) && content.MayBeOneFile(job.Text, now.Text)
-	if !equivalent && !untouched {
-		return false, nil
+	if convert.IsFilesFault(fetching, err) {
+		reject, err = rejectFault(new(jobs.Fault(source.FaultOf(j.stored.Document.ID, err)))), nil
 	}
-	return true, ledger.Adopt(ctx, job.Job, sub, !equivalent)
+	return reject, errors.Join(err, ledger.AbandonConversion(writing, j.stored))
 }

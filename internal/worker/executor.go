@@ -3,6 +3,8 @@ package worker
 import (
 	"math/rand/v2"
 
+	"golang.org/x/sync/semaphore"
+
 	"winnow/internal/extract"
 	"winnow/internal/jobs"
 	"winnow/internal/store"
@@ -14,6 +16,7 @@ type executor struct {
 	ledger       *store.Store
 	models       modelSet
 	quarantine   quarantine
+	converters   *semaphore.Weighted
 	parsers      pool
 	telemetry    *telemetry.Telemetry
 	stages       shutdown
@@ -21,14 +24,14 @@ type executor struct {
 	maxTextBytes int
 }
 
-// run takes a claimed job as far as it can go, and releases it. One with a fault is rejected unread.
+// run takes a claimed job as far as it can go, and releases it. One with a fault is rejected at once.
 // It returns nil if the job has ended, is shelved, or waits for a person.
 func (e *executor) run(batch *activeBatch, d *jobs.Delivery, stored *store.Job, fault *jobs.Fault) error {
 	j := &job{exec: e, batch: batch, stored: stored, random: rand.Float64()}
 	j.trace = e.telemetry.StartJob(batch.address.Task, batch.address.Batch, stored.Number, d.Header)
 	defer j.trace.Close()
 	if fault != nil {
-		return j.commitEnd(rejectUnread(fault), nil)
+		return j.commitEnd(rejectFault(fault), nil)
 	}
 	if err := j.run(); err != nil {
 		return j.abandon(err)
@@ -36,6 +39,6 @@ func (e *executor) run(batch *activeBatch, d *jobs.Delivery, stored *store.Job, 
 	return nil
 }
 
-func rejectUnread(fault *jobs.Fault) *extract.End {
+func rejectFault(fault *jobs.Fault) *extract.End {
 	return new(extract.Reject(extract.Reason(fault.Reason), fault.Message))
 }

@@ -62,11 +62,11 @@ func (j *job) run() (err error) {
 	if err := j.loadTask(); err != nil {
 		return err
 	}
-	if j.stored.NeedsConverting() {
-		if reject, err := j.convert(); err != nil {
+	if j.stored.NeedsConverting(j.convertOptions().Draws()) {
+		if end, err := j.convert(); err != nil {
 			return err
-		} else if reject != nil {
-			return j.commitEnd(reject, nil)
+		} else if end != nil {
+			return j.commitEnd(end, nil)
 		}
 	}
 	if j.stored.IsFile { // its message is no guide to its size

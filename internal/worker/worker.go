@@ -21,10 +21,13 @@ import (
 	"log/slog"
 	"maps"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"winnow/internal/config"
 	"winnow/internal/jobs"
@@ -94,7 +97,7 @@ func (w *Worker) Run(stop, abort context.Context) error {
 	defer w.models.close()
 	exec := &executor{
 		ledger: w.ledger, models: w.models, telemetry: w.options.Telemetry, stages: stages,
-		quarantine: newQuarantine(), parsers: newPool(),
+		quarantine: newQuarantine(), parsers: newPool(), converters: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
 		memory: newMemoryLimit(w.options.MaxHeldBytes), maxTextBytes: w.options.MaxTextBytes,
 	}
 	defer exec.parsers.stop()

@@ -75,7 +75,7 @@ const (
 	// outcomeColumns are what [scanOutcome] reads after the id and the origin: of a job j, and of its outcomeDetails.
 	outcomeColumns = `
 		coalesce(j.status, 'queued'), j.record, coalesce(j.reason, ''), coalesce(j.error, ''), j.candidate,
-		d.meta, d.unread, coalesce(d.outdated, false), d.former_digest, coalesce(j.model, ''), coalesce(j.fallback, false),
+		d.meta, d.unread, coalesce(o.outdated, false), o.text_digest, coalesce(j.model, ''), coalesce(j.fallback, false),
 		coalesce(j.cached, false), j.unchecked, coalesce((SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction), ''),
 		a.calls, a.cost, coalesce(j.id, 0), coalesce(j.version, ''), coalesce(j.models, ''), coalesce(j.finished_at, 'epoch'),
 		a.reasked, a.recent_calls, a.recent_cost, a.estimated,
@@ -84,7 +84,8 @@ const (
 		a.lost, a.unmetered, a.in_flight, a.excess, a.recent_excess`
 
 	outcomeDetails = `
-		LEFT JOIN LATERAL (SELECT meta, unread, outdated, former_digest FROM winnow_private.document WHERE job = j.id LIMIT 1) d ON true,
+		LEFT JOIN LATERAL (SELECT meta, unread FROM winnow_private.document WHERE job = j.id LIMIT 1) d ON true
+		LEFT JOIN LATERAL (SELECT outdated, text_digest FROM winnow_private.adoption WHERE job = j.id LIMIT 1) o ON true,
 		LATERAL (
 			SELECT count(*) AS calls,
 			       CASE WHEN count(*) = count(cost_usd) THEN coalesce(sum(cost_usd), 0) END AS cost,
@@ -134,19 +135,19 @@ func (r *Reader) OutcomesOfJobs(ctx context.Context, batch db.BatchID, jobs []in
 
 func scanOutcome(row pgx.CollectableRow) (Outcome, error) {
 	var (
-		o            Outcome
-		origin       []byte // the batch and the digest
-		formerDigest []byte
+		o          Outcome
+		origin     []byte // the batch and the digest
+		textDigest []byte
 	)
 	// As plain bytes, the JSON is passed on as it was stored, and not parsed.
 	err := row.Scan(&o.ID, &origin, &o.Status, (*[]byte)(&o.Record), &o.Reason, &o.Error, (*[]byte)(&o.Candidate),
-		(*[]byte)(&o.Meta), (*[]byte)(&o.Unread), &o.OutdatedText, &formerDigest,
+		(*[]byte)(&o.Meta), (*[]byte)(&o.Unread), &o.OutdatedText, &textDigest,
 		&o.Model, &o.Fallback, &o.Cached, (*[]byte)(&o.Unchecked), &o.CorrectedBy,
 		&o.Attempts, &o.Cost, &o.Job, &o.Version, &o.Models, &o.FinishedAt,
 		&o.Reasked, &o.RecentAttempts, &o.RecentCost, &o.Estimated, &o.Verdict, &o.ReplacedRevision, &o.Stage,
 		&o.Unsure.Lost, &o.Unsure.Unmetered, &o.Unsure.InFlight, &o.Unsure.Excess, &o.RecentExcess)
 	// A job that has been given its file keeps its stamp, so a sheet that was exported before can still be imported.
-	copy(origin[len(origin)-len(formerDigest):], formerDigest)
+	copy(origin[len(origin)-len(textDigest):], textDigest)
 	prefix := "s" // a letter keeps a spreadsheet from taking the stamp for a number
 	if o.ReplacedRevision > 0 {
 		prefix = ReplacedStampPrefix

@@ -46,7 +46,9 @@ type Precedent struct {
 	// Source is the job that its record was copied from, or 0. Usage is then that job's.
 	Source    int64
 	TextBytes int
-	Usage     []Usage `db:"-"`
+	// Unread counts the things in its file that the model was not shown.
+	Unread int
+	Usage  []Usage `db:"-"`
 }
 
 // Precedents returns how some jobs went.
@@ -54,8 +56,8 @@ func (r *Reader) Precedents(ctx context.Context, jobs []int64) ([]Precedent, err
 	precedents, err := db.LookUp(ctx, r.pool, pgx.RowToStructByPos[Precedent], `
 		SELECT id, version, coalesce(reason, ''),
 		       coalesce((SELECT max(source) FROM winnow_private.event WHERE j.cached AND job = j.id AND round = j.round), 0),
-		       (SELECT octet_length(text) FROM winnow_private.document WHERE job = j.id)
-		FROM winnow_private.job j WHERE id = ANY($1)`, jobs)
+		       octet_length(d.text), coalesce(json_array_length(d.unread), 0)
+		FROM winnow_private.job j JOIN winnow_private.document d ON d.job = j.id WHERE id = ANY($1)`, jobs)
 	if err != nil {
 		return nil, fmt.Errorf("reading how jobs went: %w", err)
 	}

@@ -22,7 +22,7 @@ func ReadImage(ctx context.Context, d *Draft, data []byte, _ string) error {
 		return err
 	}
 	for i, draw := range pages {
-		p := content.Picture{Name: "the image", At: d.Len(), Unread: "the file is an image"}
+		p := content.Picture{Name: content.ImageName, At: d.Len(), Unread: "the file is an image"}
 		if len(pages) > 1 {
 			p.Name = fmt.Sprint("page ", i+1)
 		}

@@ -3,17 +3,19 @@ package db
 // These are SQL conditions on a row of the table of jobs that is called j.
 //
 // A job that has an outcome also has the models that it came from, so that a change to the task can
-// have it done again. There are three exceptions, which exclude each other: it is corrected, unread or pruned.
+// have it done again. There are three exceptions, which exclude each other: it is corrected, unreadable or pruned.
 const (
 	// IsCorrected holds for a job whose record a person gave.
 	IsCorrected = `(j.correction IS NOT NULL)`
-	// IsUnread holds for a job that was rejected with no model asked, because its input was unreadable or too long.
-	IsUnread = `(j.status = 'rejected' AND j.models IS NULL AND j.model IS NULL AND j.reason IN ('unreadable', 'too_long'))`
+	// IsUnreadable holds for a job that was rejected with no model asked, because its input was unreadable or too long.
+	IsUnreadable = `(j.status = 'rejected' AND j.models IS NULL AND j.model IS NULL AND j.reason IN ('unreadable', 'too_long'))`
 	// IsPruned holds for a job whose document and replies were removed after a model had been asked.
-	IsPruned = `(` + hasOutcome + ` AND j.models IS NULL AND NOT ` + IsCorrected + ` AND NOT ` + IsUnread + `)`
+	IsPruned = `(` + hasOutcome + ` AND j.models IS NULL AND NOT ` + IsCorrected + ` AND NOT ` + IsUnreadable + `)`
 
-	// LacksDocument holds for a job that has nothing to show a model.
-	LacksDocument = `(` + IsUnread + ` OR ` + IsPruned + `)`
+	// HasOriginal holds for a job whose file the ledger has.
+	HasOriginal = `EXISTS (SELECT FROM winnow_private.document WHERE job = j.id AND media_type IS NOT NULL AND text <> ` + PrunedText + `)`
+	// LacksDocument holds for a job that has nothing to show a model, and nothing to convert again.
+	LacksDocument = `(` + IsUnreadable + ` AND NOT ` + HasOriginal + ` OR ` + IsPruned + `)`
 	// CanBeRedone holds for a job that has an outcome and is none of the three.
 	CanBeRedone = `(` + hasOutcome + ` AND j.models IS NOT NULL)`
 	// IsModelRecord holds for a job whose record is current and came from a model.
