@@ -9,7 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
+	"winnow/internal/source/convert"
 	"winnow/internal/source/convert/archive"
 )
 
@@ -23,6 +25,8 @@ type input struct {
 	base     string      // its own name, with which the ids of its files start
 	info     fs.FileInfo // nil for standard input
 	stream   *file       // set by check for what can be read only once
+	// holdsDocuments reports whether a folder or an archive has a file that is converted, such as a PDF.
+	holdsDocuments func() bool
 }
 
 func resolveInputs(args []string, s *settings) ([]*input, error) {
@@ -53,6 +57,7 @@ func resolveInputs(args []string, s *settings) ([]*input, error) {
 			return nil, fmt.Errorf("input %q: %w", arg, err)
 		}
 		inputs[i].info, inputs[i].base = info, filepath.Base(abs)
+		inputs[i].holdsDocuments = sync.OnceValue(func() bool { return inputs[i].findsDocument(s) })
 	}
 	return inputs, nil
 }
@@ -105,6 +110,15 @@ func (in *input) checkFolder(s *settings) error {
 		}
 	}
 	return nil
+}
+
+func (in *input) findsDocument(s *settings) bool {
+	for f := range in.files(s, func() {}) {
+		if !f.format.rows && convert.TypeOf(f.id) != "" {
+			return true
+		}
+	}
+	return false
 }
 
 func (in *input) isArchive(s *settings) bool {

@@ -35,10 +35,10 @@ type outline struct {
 
 func (o outline) isSmall() bool { return o.rows <= maxWholeRows && o.bytes <= maxWholeBytes }
 
-// takesWhole decides whether a file that has no text field is one document. Any small one in a folder is.
-// One that the user has named is far more often an export, so it must also look like a form.
+// takesWhole decides whether a file that has no text field is one document. A small one among PDFs and the like is.
+// Any other is far more often an export, so it must also look like a form.
 func (s *settings) takesWhole(f *file, o outline) bool {
-	if !o.isSmall() || !f.listed && !o.isForm {
+	if !o.isSmall() || !o.isForm && !(f.listed && f.input.holdsDocuments()) {
 		return false
 	}
 	if s.takenWhole++; s.takenWhole == 1 {

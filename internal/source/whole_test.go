@@ -27,13 +27,13 @@ func wantIDs(t *testing.T, docs []source.Document, ids ...string) {
 	}
 }
 
-func TestInAFolderATableWithNoTextFieldIsOneDocument(t *testing.T) {
+func TestAmongDocumentsATableWithNoTextFieldIsOneDocument(t *testing.T) {
 	inFolder(t, map[string]string{
 		"in/a.xlsx": invoice, "in/b.csv": statement, "in/c.csv": "a,b;c\n1,2;3\n", "in/d.json": "{\n \"total\": 9\n}",
-		"in/e.csv": "id,text\nrow,x\n", "in/f.jsonl": `{"id":"a","status":"succeeded","record":{}}`,
+		"in/g.pdf": "%PDF-", "in/e.csv": "id,text\nrow,x\n", "in/f.jsonl": `{"id":"a","status":"succeeded","record":{}}`,
 	})
 	docs, notes := readNoting(t, source.Options{}, "in")
-	wantIDs(t, docs, "in/a.xlsx", "in/b.csv", "in/c.csv", "in/d.json", "row")
+	wantIDs(t, docs, "in/a.xlsx", "in/b.csv", "in/c.csv", "in/d.json", "row", "in/g.pdf")
 	if docs[0].MediaType != convert.Workbook || string(docs[0].Body) != invoice || string(docs[1].Body) != statement || strings.Count(notes, "\n") != 1 {
 		t.Errorf("got %s and %q, with the notes %q", docs[0].MediaType, docs[1].Body, notes)
 	}
@@ -46,10 +46,11 @@ func TestAnExportIsNeverTakenForOneDocument(t *testing.T) {
 		"wide/a.csv":  statement + "1," + strings.Repeat("word ", 50_000),
 		"book/a.xlsx": sample.EditedSheet(slices.Repeat([][]any{{"x"}}, 1001)),
 		"json/a.json": "[" + strings.Repeat(`{"body":"x"},`, 20_000) + "{}]",
-		"small/a.csv": statement,
+		"small/a.csv": statement, "alone/a.csv": statement,
+		"long/b.pdf": "%PDF-", "wide/b.pdf": "%PDF-", "book/b.pdf": "%PDF-", "json/b.pdf": "%PDF-", "small/b.pdf": "%PDF-",
 		"titled.xlsx": sample.EditedSheet([][]any{{"Stock"}, {"sku", "body", "price"}, {1, "x", 2}}),
 	})
-	for input, text := range map[string]string{"long": "", "wide": "", "book": "", "json": "", "small": "amuont", "small/a.csv": "", "titled.xlsx": ""} {
+	for input, text := range map[string]string{"long": "", "wide": "", "book": "", "json": "", "small": "amuont", "alone": "", "small/a.csv": "", "titled.xlsx": ""} {
 		if _, err := source.Open([]string{input}, source.Options{TextField: text}); err == nil {
 			t.Errorf("%s gives no error", input)
 		} else {
