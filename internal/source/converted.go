@@ -27,6 +27,7 @@ func original(mediaType string, raw []byte, s *settings) item {
 	if len(raw) == 0 {
 		return item{problem: unreadable("the file is empty")}
 	}
+	mediaType = cmp.Or(convert.TypeOfContent(raw), mediaType) // so that what is stored with the job is true
 	// Pages and e-mails come from many senders, so --encoding applies only to those that are not UTF-8.
 	isText := mediaType == convert.HTML || mediaType == convert.Email
 	if isText && s.Encoding != "" && (!utf8.Valid(raw) || notText(raw, nil) != nil) {

@@ -144,6 +144,8 @@ func TestPipeNamedByPath(t *testing.T) {
 func TestAFileToConvertTravelsAsItIs(t *testing.T) {
 	for _, tt := range []struct{ name, content, encoding, mediaType string }{
 		{"a.pdf", "%PDF-1.4 \xff", "gbk", "application/pdf"},
+		{"a.xlsx", "%PDF-1.4", "", "application/pdf"},
+		{"a.docx", "%PDF-1.4", "", "application/pdf"},
 		{"page.html", "<p>café</p>", "windows-1252", "text/html"},
 		{"page.html", "<p>caf\xe9</p>", "windows-1252", "text/html; charset=windows-1252"},
 		{"scan.txt", "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00", "windows-1252", "image/png"},

@@ -2,9 +2,12 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"winnow/internal/display"
 	xlsx "winnow/internal/source/convert/sheet"
@@ -83,6 +86,10 @@ func (r *sheetReader) item(row xlsx.Row) (_ item, ok bool) {
 	if !r.sameNames || !slices.Equal(shown.cells, plain.cells) {
 		former := r.plain.item(plain, s)
 		former.raw = it.raw
+		if former.id == "" && it.id != "" && s.TextField != "*" { // under a merged id cell, whose value would be lost
+			value, _ := jsontext.AppendQuote(nil, it.id)
+			it.others = append(it.others, field{name: cmp.Or(s.IDField, defaultIDField), value: value})
+		}
 		it.identifyAs(former)
 	}
 	return it, true

@@ -104,3 +104,10 @@ func TestRowsKeepTheirIDsWhenTheirTextImproves(t *testing.T) {
 		}
 	}
 }
+
+func TestARowUnderAMergedIDCellKeepsItsValue(t *testing.T) {
+	file := sample.EditedSheet([][]any{{"id", "text"}, {"A7", "Saw"}, {nil, "File"}}, sample.Merge("A2", "A3"))
+	if doc := readFile(t, "in.xlsx", file, source.Options{})[1]; doc.ID == "A7" || string(doc.Meta) != `{"id":"A7"}` {
+		t.Errorf("got the id %s with %s", doc.ID, doc.Meta)
+	}
+}

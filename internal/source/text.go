@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"strings"
 
 	"winnow/internal/charset"
 	"winnow/internal/source/convert"
@@ -17,7 +15,7 @@ import (
 func openText(f *file, content io.Reader, s *settings) (items, error) {
 	return wholeFile(f, content, s, func(raw []byte) item {
 		text, problem := decodeText(raw, s)
-		if mediaType := http.DetectContentType(raw); problem != nil && (mediaType == convert.PDF || strings.HasPrefix(mediaType, "image/")) {
+		if mediaType := convert.TypeOfContent(raw); problem != nil && mediaType != "" {
 			f.format.kind = kindOf(mediaType) // a pipe, or a download with no extension
 			return original(mediaType, raw, s)
 		}

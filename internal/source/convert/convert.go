@@ -3,10 +3,12 @@
 package convert
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"image"
 	"mime"
 	"path"
 	"runtime"
@@ -19,6 +21,7 @@ import (
 	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/limit"
 	"winnow/internal/source/convert/mail"
+	"winnow/internal/source/convert/ooxml"
 	"winnow/internal/source/convert/pdf"
 	"winnow/internal/source/convert/sheet"
 	"winnow/internal/source/convert/slides"
@@ -58,6 +61,21 @@ func TypeOf(name string) string {
 	}
 }
 
+// TypeOfContent returns the media type of a file whose bytes are unmistakable, or "". Those of a page or an e-mail are not.
+func TypeOfContent(data []byte) string {
+	switch {
+	case bytes.HasPrefix(data, []byte("%PDF-")):
+		return PDF
+	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
+		return TypeOf(ooxml.Extension(data))
+	}
+	// A text can start with the two letters of a BMP file, but not with a whole header.
+	if _, format, err := image.DecodeConfig(bytes.NewReader(data)); err == nil || format == "png" || format == "jpeg" {
+		return "image/" + format
+	}
+	return ""
+}
+
 // Options says how a file is to be shown.
 type Options = draft.Options
 
@@ -94,8 +112,8 @@ func readerOf(mediaType string) (read draft.Reader, encoding string) {
 	return read, parameters["charset"]
 }
 
-func readerOfPart(name, mediaType string) draft.Reader {
-	read, _ := readerOf(cmp.Or(TypeOf(name), mediaType))
+func readerOfPart(name, mediaType string, data []byte) draft.Reader {
+	read, _ := readerOf(cmp.Or(TypeOfContent(data), TypeOf(name), mediaType))
 	return read
 }
 
@@ -105,11 +123,12 @@ func Reads(mediaType string) bool {
 	return read != nil
 }
 
-// Read converts a file. It is safe for concurrent use.
+// Read converts a file, as what its bytes show it to be, or else as mediaType. It is safe for concurrent use.
 //
 // An error that is [IsFilesFault] names the cause, and wraps ErrTooLong if the file passes a limit.
 func Read(ctx context.Context, mediaType string, data []byte, options Options) (_ content.Content, err error) {
-	read, encoding := readerOf(mediaType)
+	defer limit.Recover(&err)
+	read, encoding := readerOf(cmp.Or(TypeOfContent(data), mediaType))
 	switch {
 	case read == nil:
 		return content.Content{}, fmt.Errorf("files of the type %s are not supported", mediaType)
@@ -120,7 +139,6 @@ func Read(ctx context.Context, mediaType string, data []byte, options Options) (
 		return content.Content{}, err
 	}
 	defer slots.Release(1)
-	defer limit.Recover(&err)
 
 	d := draft.New(options)
 	if err := read(ctx, d, data, encoding); ctx.Err() != nil {

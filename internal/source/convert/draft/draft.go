@@ -13,7 +13,6 @@ import (
 	"winnow/internal/content"
 	"winnow/internal/llm"
 	"winnow/internal/source/convert/limit"
-	"winnow/internal/source/convert/raster"
 )
 
 // splitFactor is how many requests' worth of images a document may have if it is read in parts.
@@ -40,16 +39,17 @@ type Draft struct {
 	unread   []string
 	words    content.Words
 
-	images, imageBytes int                    // of the pictures that are drawn
-	letters            map[string]string      // in the mark of each embedded picture, by its bytes
-	looks              map[string]raster.Look // of embedded pictures, by their bytes
-	scans              []int                  // the places of the embedded pictures that may be scans
-	labelLetters       int                    // how much of the text is not the document's own
+	images, imageBytes int               // of the pictures that are drawn
+	letters            map[string]string // in the mark of each embedded picture, by its bytes
+	looks              map[string]look   // of embedded pictures, by their bytes
+	sights             int               // how many embedded pictures were met
+	scans              []int             // the places of the embedded pictures that may be scans
+	labelLetters       int               // how much of the text is not the document's own
 }
 
 // New returns an empty draft.
 func New(options Options) *Draft {
-	return &Draft{Options: options, letters: map[string]string{}, looks: map[string]raster.Look{}}
+	return &Draft{Options: options, letters: map[string]string{}, looks: map[string]look{}}
 }
 
 // Len is the length of the text so far, in bytes.

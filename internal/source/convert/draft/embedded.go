@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"image"
 	"math"
-	"regexp"
 
 	"winnow/internal/source/convert/raster"
 )
@@ -26,19 +25,12 @@ type Embedded struct {
 	InSignature bool
 	// Aside says that it comes before or after all the text.
 	Aside bool
+	// FillsCell says that it is all that a cell of a table holds.
+	FillsCell bool
 }
 
-// Sizes as displayed, in points.
-const (
-	ruleThickness = 6
-	iconSide      = 48
-	bannerHeight  = 160 // logos and signature banners are no taller
-	pageWidth     = 500 // a wider picture is shrunk to fit
-	// PointsPerPixel is the size of a pixel on a screen.
-	PointsPerPixel = 0.75
-)
-
-var decorationName = regexp.MustCompile(`(?i)logo(s|type)?([^a-z]|$)|(^|[^a-z])(icon|banner|spacer|divider|separator|avatar)s?([^a-z]|$)`)
+// PointsPerPixel is the size of a pixel on a screen.
+const PointsPerPixel = 0.75
 
 // displayed fills in the size that the file does not give, as far as the pixels tell it.
 func (e Embedded) displayed(pixels image.Point) (width, height float64) {
@@ -48,34 +40,6 @@ func (e Embedded) displayed(pixels image.Point) (width, height float64) {
 	shape := float64(pixels.X) / float64(pixels.Y)
 	width = cmp.Or(e.Width, e.Height*shape, min(PointsPerPixel*float64(pixels.X), max(pageWidth, 2*ruleThickness*shape)))
 	return width, width / shape
-}
-
-// isDecoration reports whether the picture is a logo, an icon, a rule or a banner. In doubt it is not.
-// introduced says that the text before it ends in a colon. look is called only if the pixels decide.
-func (e Embedded) isDecoration(pixels image.Point, introduced bool, look func() raster.Look) bool {
-	const longestName = 60 // a longer description may only mention a logo
-	width, height := e.displayed(pixels)
-	switch {
-	case e.InMargin, width > 0 && (min(width, height) < ruleThickness || max(width, height) <= iconSide):
-		return true
-	case !introduced && len(e.Name) <= longestName && decorationName.MatchString(e.Name):
-		return height <= bannerHeight || pixels.X == 0 && e.Height == 0
-	case height > bannerHeight:
-		return false
-	case pixels.X == 0:
-		return e.Missing != "" && !introduced && (e.InSignature || width > 0 && width <= 2*iconSide)
-	}
-	hasShapeOfLogo := width >= 2*height || height <= 2*iconSide
-	seen := look()
-	isBanner := seen == raster.Artwork && e.Aside || seen == raster.ColouredPrint && e.InSignature
-	return seen == raster.Blank || isBanner && hasShapeOfLogo && !introduced
-}
-
-// mayBeScan reports whether the picture is large enough to be a document of its own.
-func (e Embedded) mayBeScan(pixels image.Point) bool {
-	const fewestPixels = 640 * 480
-	width, height := e.displayed(pixels)
-	return !e.InSignature && pixels.X*pixels.Y >= fewestPixels && height > bannerHeight && 2*height > width
 }
 
 // IsScannedPage reports whether an image has the size and proportions of a sheet of A4 or Letter paper, which no camera gives.

@@ -18,10 +18,11 @@ type Flow struct {
 	// Style is that of the text that is written next.
 	Style Style
 
-	started bool
-	gap     Gap
-	rows    []row // those that are open, one inside the other
-	last    run
+	started  bool
+	gap      Gap
+	endsLine bool  // whether that gap would end a line, were it not in a row
+	rows     []row // those that are open, one inside the other
+	last     run
 }
 
 // A Gap separates two pieces of text. Of several, the widest counts.
@@ -52,7 +53,7 @@ func (f *Flow) Fail(err error) { f.err = cmp.Or(f.err, err) }
 // Separate asks for a gap before the next text.
 func (f *Flow) Separate(g Gap) {
 	if f.InRow() {
-		g = min(g, WordGap) // a row stays on one line
+		g, f.endsLine = min(g, WordGap), f.endsLine || g >= LineGap // a row stays on one line
 	}
 	f.gap = max(f.gap, g)
 }
@@ -107,11 +108,14 @@ func (f *Flow) put(text string, style Style) {
 		return
 	}
 	between := f.openCells() + f.Prefix
+	if f.endsLine && between == "" && f.InRow() && isDigit(text[0]) && isDigit(f.draft.tail(1)[0]) {
+		f.Write(";") // 10 above 200 would read as 10 200
+	}
 	if f.started && !strings.HasPrefix(between, innerBorder) {
 		between = f.gap.String() + between
 	}
 	f.writeRun(between, text, style)
-	f.started, f.gap, f.Prefix = true, noGap, ""
+	f.started, f.gap, f.endsLine, f.Prefix = true, noGap, false, ""
 }
 
 // Write adds text directly after the last, before any gap.
@@ -120,3 +124,5 @@ func (f *Flow) Write(text string) {
 		f.err = f.draft.Write(text)
 	}
 }
+
+func isDigit(b byte) bool { return b >= '0' && b <= '9' }

@@ -1,12 +1,12 @@
 package draft
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"unicode"
 
 	"winnow/internal/content"
@@ -40,9 +40,8 @@ func (f *Flow) Picture(e Embedded) {
 		return
 	}
 	d := f.draft
-	pixels := raster.Size(e.Data)
-	e.Aside = e.Aside || e.InSignature || !f.started
-	if e.isDecoration(pixels, d.endsInColon(), func() raster.Look { return d.lookOf(e.Data) }) {
+	s := f.sightOf(e)
+	if s.isDecoration() {
 		return
 	}
 	if e.Missing != "" {
@@ -69,22 +68,27 @@ func (f *Flow) Picture(e Embedded) {
 	}
 	if err != nil {
 		d.NoteUnread(fmt.Sprintf("%s: %v", name, err))
-	} else if e.mayBeScan(pixels) {
+	} else if s.mayBeScan() {
 		d.scans = append(d.scans, p.At)
 	}
 }
 
-func (d *Draft) endsInColon() bool {
-	return bytes.HasSuffix(d.text.Bytes(), []byte(":")) || bytes.HasSuffix(d.text.Bytes(), []byte("："))
-}
-
-// lookOf decodes each picture once, and only so many of them.
-func (d *Draft) lookOf(data []byte) raster.Look {
+// lookOf decodes each picture only when it must, and only so many of them. height is the one at which it is displayed.
+func (d *Draft) lookOf(data []byte, height float64) look {
 	const most = 200
-	if _, seen := d.looks[string(data)]; !seen && len(d.looks) < most {
-		d.looks[string(data)] = raster.LookOf(data)
+	found, seen := d.looks[string(data)]
+	if seen {
+		return found
+	} else if len(d.looks) == most {
+		data = nil // which is never left out
 	}
-	return d.looks[string(data)]
+	found = look{raster.LookOf(data), sync.OnceValue(func() raster.Lettering {
+		return raster.LetteringOf(data, int(headline*float64(raster.Size(data).Y)/height))
+	})}
+	if data != nil {
+		d.looks[string(data)] = found
+	}
+	return found
 }
 
 // requireScans marks the pictures that the document cannot do without: large ones, if it has

@@ -43,6 +43,7 @@ func TestPictureLeavesOutDecoration(t *testing.T) {
 	strip := printed(t, 140, 20, color.Black, color.White, "Total 412.50")
 	banner := printed(t, 600, 150, color.White, blue, "Meet us at the fair")
 	card := printed(t, 500, 120, color.White, blue, "Payment sent\nAmount 412.50")
+	tick, logo := printed(t, 16, 20, color.Black, color.White, "X"), printed(t, 40, 20, color.Black, color.White, "Acme")
 	for name, c := range map[string]struct {
 		before  string
 		picture Embedded
@@ -60,18 +61,28 @@ func TestPictureLeavesOutDecoration(t *testing.T) {
 		"a remote one of no size": {"Pay", Embedded{Missing: "remote"}, true},
 		"a signature banner":      {"Ann", Embedded{Data: banner, Aside: true}, false},
 		"a card from an app":      {"Paid", Embedded{Data: card, Aside: true}, true},
-		"a card in a signature":   {"Ann", Embedded{Data: card, InSignature: true}, false},
+		"a card in a signature":   {"Ann", Embedded{Data: card, InSignature: true}, true},
 		"a letterhead":            {"", Embedded{Data: banner}, false},
 		"a fill":                  {"Pay:", Embedded{Data: printed(t, 650, 200, blue, blue, "")}, false},
 		"a named logo":            {"Pay", Embedded{Data: strip, Name: "AcmeLogo_2.png"}, false},
-		"an icon":                 {"Pay", Embedded{Data: banner, Width: 16, Height: 16}, false},
+		"a tick beside a label":   {"Paid", Embedded{Data: tick, Width: 12, Height: 12}, true},
+		"a tick named as an icon": {"Paid", Embedded{Missing: "remote", Name: "icon-check.png", Width: 12}, true},
+		"a linked one in a cell":  {"Paid", Embedded{Missing: "remote", FillsCell: true, Width: 12}, true},
+		"a linked icon":           {"Paid", Embedded{Missing: "remote", Width: 12}, false},
+		"an icon in a signature":  {"Paid\nKind regards,\nAnn", Embedded{Data: tick, Width: 12, Height: 12}, false},
+		"a coloured strip":        {"", Embedded{Data: printed(t, 300, 24, color.White, blue, "Sent 412.50")}, true},
+		"a large amount":          {"", Embedded{Data: printed(t, 60, 20, color.Black, color.White, "412.50"), Width: 180}, true},
+		"a black logo":            {"", Embedded{Data: logo, Width: 180}, false},
+		"a logo after a sign-off": {"Paid\nMit freundlichen Grüßen\nAnn", Embedded{Data: logo, Width: 180}, false},
+		"in a quoted message":     {"Paid\nThanks\nFrom: Bo\nHere", Embedded{Data: logo, Width: 180}, true},
+		"called a screenshot":     {"See the screenshot.", Embedded{Data: logo, Width: 180, Aside: true}, true},
 		"a rule":                  {"Pay", Embedded{Data: []byte("EMF"), Width: 400, Height: 2}, false},
 		"in a header":             {"Pay", Embedded{Data: strip, InMargin: true}, false},
 		"a tracking pixel":        {"Pay", Embedded{Missing: "remote", Width: 1}, false},
 	} {
 		d := New(Options{MaxTextBytes: 100})
 		f := NewFlow(d)
-		f.Words(c.before)
+		f.Verbatim(c.before)
 		f.Picture(c.picture)
 		if marked, listed := strings.Contains(d.text.String(), "[Picture"), len(d.pictures)+len(d.unread) == 1; marked != c.marked || listed != c.marked {
 			t.Errorf("%s: marked %v and listed %v, want %v", name, marked, listed, c.marked)

@@ -1,12 +1,12 @@
 package mail
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -73,7 +73,7 @@ func (r reader) readerOf(f file) draft.Reader {
 			return read(ctx, r)
 		}
 	}
-	switch read := r.formats(f.name, f.mediaType); {
+	switch read := r.formats(f.name, f.mediaType, f.data); {
 	case f.mediaType == "message/rfc822", f.mediaType == "message/global", f.hasExtension(".eml"):
 		return within(func(ctx context.Context, r reader) error { return r.message(ctx, f.data) })
 	case isOneImage(f.data):
@@ -84,8 +84,6 @@ func (r reader) readerOf(f file) draft.Reader {
 		return textReader(events)
 	case read != nil:
 		return read
-	case bytes.HasPrefix(f.data, []byte("%PDF-")):
-		return r.formats("", "application/pdf")
 	case strings.HasPrefix(f.mediaType, "text/") && f.mediaType != "text/rtf", strings.HasPrefix(f.mediaType, "message/"),
 		strings.HasSuffix(f.mediaType, "/xml"), strings.HasSuffix(f.mediaType, "/json"),
 		f.hasExtension(".txt", ".md", ".csv", ".tsv", ".json", ".xml", ".log", ".vcf"):
@@ -97,12 +95,15 @@ func (r reader) readerOf(f file) draft.Reader {
 	}
 }
 
+// pastedName is what Outlook calls the pictures of a body. They become attachments when it is turned into plain text.
+var pastedName = regexp.MustCompile(`(?i)^(image\d{3}\.|outlook-|~wrd)`)
+
 // picture adds one that has no place in the body. The e-mail cannot do without a scanned page, as with a PDF.
 func (r reader) picture(ctx context.Context, f file) error {
 	if draft.IsScannedPage(f.data) {
 		return draft.ReadImage(ctx, r.Draft, f.data, "")
 	}
 	flow := draft.NextParagraph(r.Draft)
-	flow.Picture(draft.Embedded{Data: f.data, Name: f.name, Aside: true})
+	flow.Picture(draft.Embedded{Data: f.data, Name: f.name, Aside: true, InSignature: r.isSigned && pastedName.MatchString(f.name)})
 	return flow.Err()
 }

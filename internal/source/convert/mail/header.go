@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -45,7 +46,7 @@ func (r reader) headers(envelope *enmime.Envelope) error {
 
 var (
 	encodedWord  = regexp.MustCompile(`=\?([^?\s]+)(\?[bqBQ]\?[^?\s]*\?=)`)
-	encodedWords = regexp.MustCompile(encodedWord.String() + `(\s*` + encodedWord.String() + `)+`)
+	encodedWords = regexp.MustCompile(encodedWord.String() + `(\s*` + encodedWord.String() + `)*`)
 )
 
 // joinWords makes one of adjacent encoded words in the same charset, because mail programs split them even inside a character.
@@ -66,7 +67,7 @@ func joinWords(header string) string {
 }
 
 func asWord(charset string, text []byte) string {
-	return "=?" + charset + "?B?" + base64.StdEncoding.EncodeToString(text) + "?="
+	return "=?" + cmp.Or(misread[strings.ToLower(charset)], charset) + "?B?" + base64.StdEncoding.EncodeToString(text) + "?="
 }
 
 var extendedName = regexp.MustCompile(`(?i)(name(?:\*0)?\*="?)([\w-]+)'`)

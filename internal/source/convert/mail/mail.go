@@ -20,8 +20,8 @@ import (
 // maxDepth bounds parts within parts, forwarded messages included.
 const maxDepth = 20
 
-// Formats returns the reader of a part with some name and media type, or nil.
-type Formats func(name, mediaType string) draft.Reader
+// Formats returns the reader of a part with some name, media type and content, or nil.
+type Formats func(name, mediaType string, data []byte) draft.Reader
 
 // Read is the [draft.Reader] of e-mails. It takes encoding for the parts that name none.
 func (formats Formats) Read(ctx context.Context, d *draft.Draft, data []byte, encoding string) error {
@@ -38,6 +38,7 @@ type reader struct {
 	encoding string
 	depth    int
 	unpacked *unpacked
+	isSigned bool // whether an earlier part ends in a signature
 
 	pictures map[string]part // of the message, by the addresses that its body can use
 	placed   map[part]bool   // those that stand in the body
@@ -133,6 +134,7 @@ func (r reader) parts(ctx context.Context, parts []part) error {
 		if err := r.part(ctx, p); err != nil {
 			return err
 		}
+		r.isSigned = r.isSigned || r.IsSignedOff()
 	}
 	return nil
 }

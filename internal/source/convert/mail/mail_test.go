@@ -65,6 +65,7 @@ func TestEmailEncodings(t *testing.T) {
 	}
 	converttest.Want(t, converttest.Read(t, convert.Email, "Subject: a = 12 €\n\n12 €"), "Subject: a = 12 €\n\n12 €", 0)
 	converttest.Want(t, converttest.Read(t, convert.Email+"; charset=gbk", "\xff\xfeT\x00o\x00:\x00a\x00\n\x00\n\x00\xe9\x00"), "To: a\n\né", 0)
+	converttest.Want(t, converttest.Read(t, convert.Email, "Subject: =?ISO-8859-1?Q?=80?=\nContent-Type: text/plain; charset=ISO-8859-1\n\n\x80"), "Subject: €\n\n€", 0)
 	converttest.WantError(t, convert.Email, "Content-Type: text/plain; charset=gbk\n\ncaf\xe9 au lait", "not valid gbk", false)
 	converttest.WantError(t, convert.Email, "Content-Type: text/plain; charset=klingon\n\ncaf\xe9", "not valid UTF-8", false)
 	converttest.WantError(t, convert.Email, "Content-Transfer-Encoding: base64\nSubject: x\n\nY2Fm*?ZQ", "damaged", false)
@@ -87,6 +88,7 @@ func TestEmailParts(t *testing.T) {
 				sample.Part("Content-Type: text/calendar", invitation)),
 			"Come\n\n[Attachment \"text/calendar\"]\n\nSUMMARY:Review, part two\nDTSTART;TZID=Europe/Oslo:2031-03-04T10:00:00\nDTEND;VALUE=DATE:2031-03-05",
 		},
+		"a file with no extension": {sample.Attachment("a", sample.Word(sample.Paragraph("x"))), "[Attachment \"a\"]\n\nx"},
 		"an archive": {
 			sample.Attachment("a.zip", sample.Zip(map[string]string{"b/c.txt": "BMW", "__MACOSX/._c.txt": "\x00"})),
 			"[Attachment \"a.zip\"]\n\n[Attachment \"b/c.txt\"]\n\nBMW",

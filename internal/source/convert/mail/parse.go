@@ -31,19 +31,27 @@ func parse(data []byte, encoding string) (*enmime.Envelope, error) {
 	return envelope, nil
 }
 
-// newParser returns a parser that does not guess, and takes text of no declared charset to be in encoding, or UTF-8.
+// misread has the labels under which the parser gives other letters than a mail program shows, and what to tell it instead.
+var misread = map[string]string{
+	"iso-8859-1":        "windows-1252", // which has the euro sign
+	"unicode-1-1-utf-7": "utf-7",
+}
+
+// newParser returns a parser that takes text of no declared charset to be in encoding, or UTF-8.
+// Its own guess is turned off: it takes an English letter in UTF-8 with one € for Windows-1252.
 func newParser(encoding string) *enmime.Parser {
-	aliases := map[string]string{
-		"": cmp.Or(encoding, "utf-8"), "us-ascii": cmp.Or(encoding, "utf-8"), // the parser gives us-ascii to a message with no Content-Type
-		"unicode-1-1-utf-7": "utf-7",
-		"utf-16":            "utf-8", // passed on as it is, since the parser ignores the byte-order mark
-	}
 	return enmime.NewParser(
 		enmime.MaxMIMEParts(maxParts), enmime.DisableTextConversion(true), enmime.DisableCharacterDetection(true),
 		enmime.SetCustomParseMediaType(func(header string) (string, map[string]string, []string, error) {
 			name, parameters, invalid, err := parseMediaType(header)
-			if alias := aliases[strings.ToLower(parameters["charset"])]; alias != "" && parameters != nil && strings.HasPrefix(name, "text/") {
-				parameters["charset"] = alias
+			if parameters != nil && strings.HasPrefix(name, "text/") {
+				label := strings.ToLower(parameters["charset"])
+				if label == "" || label == "us-ascii" { // which it gives to a message with no Content-Type
+					label = cmp.Or(encoding, "utf-8")
+				} else if label == "utf-16" { // passed on as it is, since the parser ignores the byte-order mark
+					label = "utf-8"
+				}
+				parameters["charset"] = cmp.Or(misread[label], label)
 			}
 			return name, parameters, invalid, err
 		}),

@@ -2,11 +2,13 @@ package ooxml
 
 import (
 	"archive/zip"
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"path"
 	"strings"
@@ -116,6 +118,11 @@ func (p *Package) parse(name string) (*Node, error) {
 	if err := reserve(file.UncompressedSize64, &p.used.markup, p.used.maxMarkup); err != nil {
 		return nil, err
 	}
+	if file.UncompressedSize64 > uint64(len("<a/>")*(maxNodes-p.used.nodes)) { // counting is far cheaper than parsing up to the limit
+		if count := countElements(file); p.used.nodes+count > maxNodes {
+			return nil, p.used.addNodes(count)
+		}
+	}
 	top := &Node{}
 	t := tree{open: []*Node{top}}
 	err := Walk(file, p.used.maxMarkup, func(token xml.Token, _ int) error {
@@ -125,6 +132,21 @@ func (p *Package) parse(name string) (*Node, error) {
 		return nil, err
 	}
 	return top.children[0], nil
+}
+
+// countElements counts the start tags in a part, as far as it can be read.
+func countElements(file *zip.File) (count int) {
+	content, err := file.Open()
+	if err != nil {
+		return 0
+	}
+	defer content.Close()
+	for chunk := make([]byte, 1<<20); err == nil; {
+		var n int
+		n, err = io.ReadFull(content, chunk)
+		count += bytes.Count(chunk[:n], []byte("<")) - bytes.Count(chunk[:n], []byte("</"))
+	}
+	return count
 }
 
 // CountAsMarkup counts the bytes of a part that is converted by other means against the limit.

@@ -31,15 +31,22 @@ const (
 
 // LookOf decodes a picture. One that is large or cannot be decoded counts as [Print], so that it is not left out.
 func LookOf(data []byte) Look {
+	if picture := decodeSmall(data); picture != nil {
+		return LookAt(picture)
+	}
+	return Print
+}
+
+func decodeSmall(data []byte) *image.RGBA {
 	const mostPixels = 2_000_000
 	if size := Size(data); size.X*size.Y > mostPixels {
-		return Print
+		return nil
 	}
 	decoded, _, err := image.Decode(bytes.NewReader(data))
 	if err != nil {
-		return Print
+		return nil
 	}
-	return LookAt(OnWhite(decoded))
+	return OnWhite(decoded)
 }
 
 // LookAt judges a picture that is decoded.
@@ -84,16 +91,15 @@ func measureRow(row []byte) (edges, coloured int) {
 		pale       = 200 // a highlighted cell is at least this light
 		stroke     = 3   // coloured letters, and the fringes of smoothed ones, are no wider
 	)
-	luma := func(at int) int { return (3*int(row[at]) + 6*int(row[at+1]) + int(row[at+2])) / 10 }
 	slope, run := 0, 0
 	for at := 8; at < len(row); at += 4 {
-		next := min(max((luma(at)-luma(at-8))/contrast, -1), 1)
+		next := min(max((luma(row[at:])-luma(row[at-8:]))/contrast, -1), 1)
 		if next != 0 && next != slope {
 			edges++
 		}
 		slope = next
 		r, g, b := row[at], row[at+1], row[at+2]
-		if run++; max(r, g, b)-min(r, g, b) < saturation || luma(at) >= pale {
+		if run++; max(r, g, b)-min(r, g, b) < saturation || luma(row[at:]) >= pale {
 			run = 0
 		}
 		if run > stroke {
@@ -102,3 +108,5 @@ func measureRow(row []byte) (edges, coloured int) {
 	}
 	return edges, coloured
 }
+
+func luma(pixel []byte) int { return (3*int(pixel[0]) + 6*int(pixel[1]) + int(pixel[2])) / 10 }

@@ -1,7 +1,9 @@
 package sheet
 
 import (
+	"slices"
 	"strconv"
+	"strings"
 
 	"winnow/internal/source/convert/ooxml/numfmt"
 )
@@ -17,7 +19,7 @@ type Cell struct {
 	// Text is as it is displayed, except that a number has its sign and all its digits.
 	Text     string
 	IsNumber bool
-	// Concealed says that it has a value which its format does not show.
+	// Concealed says that it has a value which its format or its colour does not show.
 	Concealed bool
 	// Columns is the width of the merged cell that has its text here, or 0 if there is none.
 	Columns int
@@ -39,8 +41,9 @@ func (c storedCell) isPlaceholder() bool { return c.isFormula && (c.value == "0"
 
 // A style is what matters of a cell's formatting.
 type style struct {
-	format *numfmt.Format
-	font   font
+	format         *numfmt.Format
+	font           font
+	isWhiteOnWhite bool
 }
 
 var defaultStyle = style{format: numfmt.Parse("")}
@@ -50,13 +53,14 @@ func (w *Workbook) readStyles() {
 	if styles == nil || styles.CellXfs == nil {
 		return
 	}
-	formats := map[int]*numfmt.Format{}
+	formats, mayColour := map[int]*numfmt.Format{}, map[int]bool{6: true, 8: true, 38: true, 40: true} // as [Red] does
 	if styles.NumFmts != nil {
 		for _, custom := range styles.NumFmts.NumFmt {
 			formats[custom.NumFmtID] = numfmt.Parse(custom.FormatCode)
+			mayColour[custom.NumFmtID] = strings.Contains(custom.FormatCode, "[")
 		}
 	}
-	for _, xf := range styles.CellXfs.Xf {
+	for index, xf := range styles.CellXfs.Xf {
 		s := defaultStyle
 		if id := xf.NumFmtID; id != nil {
 			if formats[*id] == nil {
@@ -66,6 +70,7 @@ func (w *Workbook) readStyles() {
 		}
 		if id := xf.FontID; id != nil && styles.Fonts != nil && *id >= 0 && *id < len(styles.Fonts.Font) {
 			font := styles.Fonts.Font[*id]
+			s.isWhiteOnWhite = font.Color != nil && font.Color.Tint == 0 && (xf.NumFmtID == nil || !mayColour[*xf.NumFmtID]) && w.isWhiteOnWhite(index)
 			if font.Strike != nil && (font.Strike.Val == nil || *font.Strike.Val) {
 				s.font.set("strike", "")
 			}
@@ -78,6 +83,16 @@ func (w *Workbook) readStyles() {
 		}
 		w.styles = append(w.styles, s)
 	}
+}
+
+func (w *Workbook) isWhiteOnWhite(index int) bool {
+	const white, solid = "FFFFFF", 1
+	s, err := w.file.GetStyle(index)
+	if err != nil || s.Font == nil {
+		return false
+	}
+	isBare := s.Fill.Type != "gradient" && s.Fill.Pattern == 0 || s.Fill.Pattern == solid && slices.Equal(s.Fill.Color, []string{white})
+	return isBare && strings.EqualFold(w.file.GetBaseColor(s.Font.Color, s.Font.ColorIndexed, s.Font.ColorTheme), white)
 }
 
 func (w *Workbook) styleOf(c storedCell) style {
@@ -106,6 +121,9 @@ func (s *Sheet) cell(c storedCell, plain string) Cell {
 		return Cell{Concealed: true}
 	case c.kind == "s":
 		runs = s.book.richStrings[whole(c.value)]
+	}
+	if style.isWhiteOnWhite && len(runs) == 0 && !s.mayBePainted { // a run has a colour of its own
+		return Cell{Concealed: true}
 	}
 	if style.font.matters() && len(runs) == 0 {
 		runs = []run{{text: []byte(cell.Text)}}

@@ -59,9 +59,23 @@ func (s *Sheet) pieces(d *draft.Draft, w *drawing.Writer) (pieces []piece, _ err
 		}
 	}
 	floating := slices.DeleteFunc(append(s.drawings(w), s.controls(w)...), func(p piece) bool { return !p.isBlock && hiddenRows[p.line] })
+	moveBelowTables(floating, pieces)
 	pieces = append(pieces, floating...)
 	slices.SortStableFunc(pieces, func(a, b piece) int { return cmp.Or(a.line-b.line, a.column-b.column) })
 	return pieces, nil
+}
+
+// moveBelowTables moves each chart that starts beside a table to the end of that table, which it would cut in two.
+func moveBelowTables(floating, cells []piece) {
+	nextEmpty := map[int]int{} // by each line that has a cell
+	for _, cell := range slices.Backward(cells) {
+		nextEmpty[cell.line] = max(nextEmpty[cell.line+1], cell.line+1)
+	}
+	for i, p := range floating {
+		if p.isChart && nextEmpty[p.line-1] > 0 {
+			floating[i].line = nextEmpty[p.line-1]
+		}
+	}
 }
 
 // write sets the sheet under its name, unless it shows nothing.
@@ -73,7 +87,10 @@ func (s *Sheet) write(w *drawing.Writer, pieces []piece) {
 	w.Line("# " + s.Name)
 	writeMargin(w, s.margins[pageHeader])
 	columns := usedColumns(pieces)
+	const letterhead = 3 // rows
+	top := pieces[0].line
 	for len(pieces) > 0 && w.Err() == nil {
+		w.Aside = pieces[0].line < top+letterhead
 		count := 1
 		for count < len(pieces) && pieces[count].line == pieces[0].line {
 			count++
@@ -110,8 +127,9 @@ func writeRow(w *drawing.Writer, pieces []piece, columns []int) {
 		}
 		if w.Separate(draft.WordGap); p.write != nil {
 			p.write()
-		} else {
-			w.Text(p.text, 0)
+		}
+		for line := range strings.Lines(p.text) {
+			w.Line(line)
 		}
 	}
 	w.EndRow()

@@ -1,6 +1,7 @@
 package sheet_test
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -124,4 +125,39 @@ func TestDamagedSheets(t *testing.T) {
 	overlapping := `<sheetData><row><c><v>1</v></c><c><v>2</v></c></row></sheetData>` +
 		`<mergeCells><mergeCell ref="A1:XFD1048576"/><mergeCell ref="B1:C1"/><mergeCell ref="D4:A1"/></mergeCells>`
 	converttest.Want(t, converttest.Read(t, convert.Workbook, written("", overlapping, "")), "# S\n| 1 |", 0)
+}
+
+func TestAChartDoesNotCutATable(t *testing.T) {
+	got := converttest.Read(t, convert.Workbook, sample.EditedSheet([][]any{{"1\n200"}, {2}, {3}}, func(book *excelize.File) error {
+		return book.AddChart("Sheet1", "C2", &excelize.Chart{Type: excelize.Col, Series: []excelize.ChartSeries{{Values: "Other!$A$1:$A$2"}}})
+	}))
+	if !strings.Contains(got.Text, "| 1; 200 |\n| 2 |\n| 3 |\n") {
+		t.Errorf("got %q", got.Text)
+	}
+}
+
+func TestWhiteText(t *testing.T) {
+	white := func(font excelize.Font, fill ...string) sample.Edit {
+		return func(book *excelize.File) error {
+			style, err := book.NewStyle(&excelize.Style{Font: &font, Fill: excelize.Fill{Type: "pattern", Pattern: len(fill), Color: fill}})
+			return errors.Join(err, book.SetCellStyle("Sheet1", "A1", "A1", style))
+		}
+	}
+	table := func(book *excelize.File) error { return book.AddTable("Sheet1", &excelize.Table{Range: "A1:B2"}) }
+	plain := excelize.Font{Color: "FFFFFF"}
+	for name, tt := range map[string]struct {
+		edits []sample.Edit
+		want  string
+	}{
+		"on nothing":       {[]sample.Edit{white(plain)}, "| b |"},
+		"from the theme":   {[]sample.Edit{white(excelize.Font{ColorTheme: new(0)})}, "| b |"},
+		"black in it":      {[]sample.Edit{white(excelize.Font{ColorTheme: new(1)})}, "| a | b |"},
+		"on white":         {[]sample.Edit{white(plain, "FFFFFF")}, "| b |"},
+		"on blue":          {[]sample.Edit{white(plain, "000080")}, "| a | b |"},
+		"in a table style": {[]sample.Edit{white(plain), table}, "| a | b |"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			converttest.Want(t, converttest.Read(t, convert.Workbook, sample.EditedSheet([][]any{{"a", "b"}}, tt.edits...)), "# Sheet1\n"+tt.want, 0)
+		})
+	}
 }

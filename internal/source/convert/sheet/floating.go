@@ -19,6 +19,7 @@ type piece struct {
 	text         string
 	write        func() // in place of text
 	isBlock      bool   // it does not fit into a row, and comes before it
+	isChart      bool
 }
 
 // The usual size of a cell, in points, for what is placed by cells alone.
@@ -60,6 +61,7 @@ func appendShapes(pieces []piece, w *drawing.Writer, part *ooxml.Part, group *oo
 		default:
 			continue
 		}
+		at.isChart = n.Name() == "graphicFrame"
 		pieces = append(pieces, at)
 	}
 	return pieces

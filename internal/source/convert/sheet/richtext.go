@@ -78,7 +78,7 @@ func anyFontMatters(runs []run) bool {
 // readRichStrings keeps the runs of those shared strings in which they can matter. The library has the text of the others.
 func (w *Workbook) readRichStrings(part *zip.File) error {
 	const runBytes = 56
-	anyFont := slices.ContainsFunc(w.styles, func(s style) bool { return s.font.matters() })
+	anyFont := slices.ContainsFunc(w.styles, func(s style) bool { return s.font.matters() || s.isWhiteOnWhite })
 	var text richText
 	index, held := 0, int64(0)
 	return w.walk(part, func(token xml.Token, _ int) error {

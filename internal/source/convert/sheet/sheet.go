@@ -23,6 +23,7 @@ type Sheet struct {
 	hiddenColumns []bool
 	merges        []merge // from the top
 	uncalculated  bool    // no formula in it has a real result
+	mayBePainted  bool    // a cell may have other colours than those of its style
 	margins       map[string]string
 	legacyDrawing string // the id of the part that has its controls and notes
 }
@@ -39,6 +40,7 @@ func (s *Sheet) scan() error {
 	var cells cellReader
 	var inside string
 	s.uncalculated, s.margins = s.book.asksToCalculate, map[string]string{}
+	s.mayBePainted = len(s.part.IDs("pivotTable")) > 0
 	err := s.book.walk(s.markup, func(token xml.Token, _ int) error {
 		if s.uncalculated {
 			c, isComplete := cells.visit(token)
@@ -76,6 +78,8 @@ func (s *Sheet) scanElement(e xml.StartElement) {
 		if m, ok := parseMerge(ooxml.Attribute(e, "ref")); ok {
 			s.merges = append(s.merges, m)
 		}
+	case "conditionalFormatting", "tablePart", "picture":
+		s.mayBePainted = true
 	case "legacyDrawing":
 		s.legacyDrawing = ooxml.Attribute(e, "id")
 	}

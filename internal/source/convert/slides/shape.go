@@ -3,13 +3,26 @@ package slides
 import (
 	"cmp"
 
-	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/ooxml"
 	"winnow/internal/source/convert/ooxml/drawing"
 )
 
 // content is what is seen on a slide. Titles are written first and footers last, wherever they stand.
-type content struct{ titles, shapes, footers []drawing.Shape }
+type content struct {
+	titles, shapes, footers []drawing.Shape
+	tables                  []*table
+}
+
+// add adds a shape to a list, or to the cell of a table that it lies on.
+func (c *content) add(list *[]drawing.Shape, shape drawing.Shape) {
+	const mostTables = 10 // bounds the search
+	for _, t := range c.tables[:min(len(c.tables), mostTables)] {
+		if shape.Width > 0 && t.takes(shape) {
+			return
+		}
+	}
+	*list = append(*list, shape)
+}
 
 // collect adds the shapes in a group, which is in the slide itself, its layout or its master.
 func (s *slide) collect(found *content, part *ooxml.Part, group *ooxml.Node, transform drawing.Transform) {
@@ -28,8 +41,13 @@ func (s *slide) collect(found *content, part *ooxml.Part, group *ooxml.Node, tra
 			continue
 		}
 		for _, graphic := range graphics(n) {
-			if part == s.own || graphic.Name() != "pic" && graphic.Name() != "blipFill" { // the design's pictures are decoration
-				found.shapes = append(found.shapes, drawing.Shape{Rect: place, Bulk: drawing.Block, Write: func() { s.graphic(part, graphic, place) }})
+			switch name := graphic.Name(); {
+			case name == "tbl":
+				t := newTable(graphic, place)
+				found.tables = append(found.tables, t)
+				found.shapes = append(found.shapes, drawing.Shape{Rect: place, Bulk: drawing.Block, Write: func() { s.writeTable(t) }})
+			case part == s.own || name != "pic" && name != "blipFill": // the design's pictures are decoration
+				found.add(&found.shapes, drawing.Shape{Rect: place, Bulk: drawing.Block, Write: func() { s.graphic(part, graphic, place) }})
 			}
 		}
 		if body := n.Child("txBody"); drawing.HasText(body) {
@@ -68,7 +86,7 @@ func (s *slide) collectText(found *content, n *ooxml.Node, place drawing.Rect, i
 		list = &found.footers
 	}
 	body.Inherited = []*ooxml.Node{inLayout.Child("txBody", "lstStyle"), inMaster.Child("txBody", "lstStyle"), s.master.Root().Child("txStyles", style)}
-	*list = append(*list, drawing.Shape{Rect: place, Bulk: drawing.BulkOf(body.Node), Write: func() { s.TextBody(body) }})
+	found.add(list, drawing.Shape{Rect: place, Bulk: drawing.BulkOf(body.Node), Write: func() { s.TextBody(body) }})
 }
 
 func placeholderOf(shape *ooxml.Node) *ooxml.Node {
@@ -108,20 +126,8 @@ func (s *slide) inherited(placeholder *ooxml.Node) (inLayout, inMaster *ooxml.No
 }
 
 func (s *slide) graphic(part *ooxml.Part, n *ooxml.Node, place drawing.Rect) {
-	if n.Name() != "tbl" {
-		s.Graphic(part, n, place)
-		return
-	}
-	s.Separate(draft.ParagraphGap)
-	for row := range n.All("tr") {
-		s.StartRow()
-		for cell := range row.All("tc") {
-			s.StartCell()
-			if !cell.Is("hMerge") && !cell.Is("vMerge") { // what a merged cell covers is not shown
-				s.TextBody(drawing.TextBody{Node: cell.Child("txBody"), SlideNumber: s.number})
-			}
-		}
-		s.EndRow()
-	}
-	s.Separate(draft.ParagraphGap)
+	const edge = 0.2 // of the slide's height
+	s.Aside = place.Y+place.Height < edge*s.size.Height || place.Y > (1-edge)*s.size.Height
+	s.Graphic(part, n, place)
+	s.Aside = false
 }

@@ -172,7 +172,18 @@ func TestChartsAndDiagrams(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	converttest.WantError(t, convert.Slides, sample.Word(sample.Paragraph("a")), "no presentation", false)
+	converttest.WantError(t, convert.Slides, sample.Zip(parts{"a.txt": "a"}), "no presentation", false)
 	converttest.WantError(t, convert.Slides, pptx(nil, slide(), slide()), "no text", false)
 	converttest.WantError(t, convert.Slides, pptx(nil, "<sld>"), "damaged", false)
+}
+
+func TestAShapeOnACellIsInIt(t *testing.T) {
+	row := func(name string) string {
+		return fmt.Sprintf(`<tr h="%d"><tc><txBody>%s</txBody></tc><tc/></tr>`, 150*point, p("", name))
+	}
+	table := frame(fmt.Sprintf(`<tbl><tblGrid><gridCol w="%d"/><gridCol w="%[1]d"/></tblGrid>`, 200*point) + row("a") + row("b") + "</tbl>")
+	check(t, []example{
+		{name: "a tick", slide: slide(table, box(200, 300, "✓")), want: "| a | |\n| b | ✓ |"},
+		{name: "a bullet", slide: slide(table, shape("", at(200, 100, 99, 30), p(`<pPr><buChar char="•"/></pPr>`, "5"))), want: "| a | • 5 |\n| b | |"},
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -53,7 +54,9 @@ func (t builder) textBox(text string, s *style.Style) *box {
 	if !s.ShowsText() {
 		text = " "
 	}
-	text = unseen.Replace(text)
+	if strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) { // the replacer copies any text
+		text = unseen.Replace(text)
+	}
 	return &box{Style: t.shared(own), text: text, length: len(strings.Trim(text, " \t\r\n\u00a0"))}
 }
 
@@ -89,10 +92,12 @@ type builder struct {
 
 // shared returns the one copy of a style, which saves half the memory of a large page.
 func (t builder) shared(s style.Style) *style.Style {
-	if t.styles[s] == nil {
-		t.styles[s] = new(s)
+	found := t.styles[s]
+	if found == nil {
+		found = new(s)
+		t.styles[s] = found
 	}
-	return t.styles[s]
+	return found
 }
 
 // fill adds the boxes of an element's content. before and after are the styles of text that a sheet adds, or nil.
@@ -107,10 +112,11 @@ func (t builder) fill(ctx context.Context, b *box, counters style.Counters, befo
 		}
 	}
 	generate(before)
+	isFraction := fractionClass.MatchString(b.attribute("class"))
 	for n := range b.node.ChildNodes() {
 		if n.Type == html.TextNode {
 			text := t.textBox(n.Data, b.Style)
-			text.isFraction = fractionClass.MatchString(b.attribute("class"))
+			text.isFraction = isFraction
 			b.add(text)
 		}
 		if n.Type != html.ElementNode {

@@ -5,6 +5,8 @@ import (
 	"encoding/base64"
 	"net/url"
 	"path"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -63,13 +65,35 @@ func (w *writer) image(b *box, e draft.Embedded) {
 		file, e.Missing = path.Base(location), "pictures that are linked, and not in the file"
 	}
 	e.Name = strings.Join([]string{file, description}, " ")
-	e.Aside, e.InSignature = w.unwritten <= 0 && e.Data != nil, w.signedOff || isInLinkOrSignature(b.node)
+	e.Aside, e.InSignature = w.unwritten <= 0 && e.Data != nil, isInLinkOrSignature(b.node)
+	e.FillsCell = w.inBareCell && description == ""
 	if address != "" {
 		w.Picture(e)
 	}
 	if description != "" {
 		w.Label("[image: " + description + "]")
 	}
+}
+
+// answerClass finds a tick or a cross among the classes of icon fonts, such as fa-check.
+var answerClass = regexp.MustCompile(`(?i)(?:^|[ _-])(check|checkmark|tick|yes|cross|times|xmark|x-lg|x-circle|minus|dash)(?:$|[ _-])`)
+
+// icon names what a font, a sheet or an SVG drawing shows in a cell that has no text. It reports whether it found anything.
+func (w *writer) icon(b *box) bool {
+	if b.node == nil || b.Invisible || b.is(atom.A, atom.Button, atom.Img, atom.Input, atom.Select) {
+		return false
+	}
+	if b.is(atom.I, atom.Span, atom.Svg) && !slices.ContainsFunc(b.children, func(c *box) bool { return c.is(atom.Input, atom.Img) }) {
+		name := cmp.Or(b.attribute("aria-label"), b.attribute("title"))
+		if match := answerClass.FindStringSubmatch(b.attribute("class")); name == "" && match != nil {
+			name = match[1]
+		}
+		if name != "" {
+			w.Label("[image: " + name + "]")
+			return true
+		}
+	}
+	return slices.ContainsFunc(b.children, w.icon)
 }
 
 // dataAt returns the content of a data: address, as far as it is valid.

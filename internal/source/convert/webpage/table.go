@@ -108,7 +108,12 @@ func (w *writer) row(cells []*box, covered []int) []int {
 			w.StartCell()
 		}
 		w.StartCell()
+		w.inBareCell = cell.length == 0
 		w.box(cell)
+		if w.inBareCell {
+			w.icon(cell)
+		}
+		w.inBareCell = false
 		for i, width := 0, draft.Span(cell.attribute("colspan")); i < width && column < maxColumns; i, column = i+1, column+1 {
 			if i > 0 {
 				w.StartCell()

@@ -5,13 +5,12 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
-	"golang.org/x/net/html/charset"
-	"golang.org/x/text/encoding/charmap"
 
 	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/limit"
@@ -53,19 +52,27 @@ func (files Files) Read(ctx context.Context, d *draft.Draft, data []byte, encodi
 	return page.Err()
 }
 
+// declaration matches a comment, or else a meta tag or an XML declaration with the name of an encoding.
+// Package html/charset knows neither the latter nor a tag after the first 1,024 bytes, which browsers obey.
+var declaration = regexp.MustCompile(`(?is)<!--.*?-->|<(?:meta\s[^>]*charset|\?xml\s[^>]*encoding)\s*=\s*["']?([\w.:-]+)`)
+
 // declaredEncoding returns "" for UTF-8, also if the page was saved again and kept an old declaration.
 func declaredEncoding(page []byte) string {
-	encoding, name, _ := charset.DetermineEncoding(page, "")
-	isGuess := encoding == charmap.Windows1252                                 // the library wraps one that is declared
-	if isGuess || utf8.Valid(page) && !bytes.Contains(page, []byte("\x1b$")) { // ISO-2022-JP is ASCII with such escapes
+	const longestHead = 64 << 10
+	if utf8.Valid(page) && !bytes.Contains(page, []byte("\x1b$")) { // ISO-2022-JP is ASCII with such escapes
 		return ""
 	}
-	return name
+	for _, match := range declaration.FindAllSubmatch(page[:min(len(page), longestHead)], -1) {
+		if match[1] != nil {
+			return string(match[1])
+		}
+	}
+	return ""
 }
 
 // checkTreeSize bounds the parser's memory. After any tag, it may copy every formatting element that was left open.
 func checkTreeSize(page []byte) error {
-	const maxElements, maxDepth = 2_000_000, 512
+	const maxElements, maxDepth = 3_000_000, 512
 	formatting := []atom.Atom{atom.A, atom.B, atom.Big, atom.Code, atom.Em, atom.Font, atom.I,
 		atom.Nobr, atom.S, atom.Small, atom.Strike, atom.Strong, atom.Tt, atom.U}
 	tokens := html.NewTokenizer(bytes.NewReader(page))

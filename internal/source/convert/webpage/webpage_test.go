@@ -114,6 +114,8 @@ func TestElements(t *testing.T) {
 			{"price":74.90,"url":"https://example.com/1","availability":"https://schema.org/InStock"}]}</script>`,
 			"[Structured data] {graph: [{price: 74.90; availability: InStock}]}"},
 		{"<meta charset=iso-2022-jp>\x1b$B1_\x1b(B", "円"},
+		{`<?xml version="1.0" encoding="gbk"?>` + "\xc1\xaa", "联"},
+		{"<!-- <meta charset=big5>" + strings.Repeat(" ", 2000) + "--><meta charset=gbk>\xc1\xaa", "联"},
 		{"<meta charset=windows-1252>\x80", "€"},
 	})
 }
@@ -124,6 +126,8 @@ func TestTables(t *testing.T) {
 		{"<table><tr><th>A<th>B<tr><td>" + lines + "<td></table>", "| A | B |\n| {a; ; 1} {b; 2; } | |"},
 		{"<table><tr><td>&nbsp;<td>" + lines + "<td></table>", "| a | | 1 |\n| b | 2 | |"},
 		{"<table><tr><td><table><tr><td>Total</table><td><table><tr><td>5</table></table>", "| Total | 5 |"},
+		{"<table><tr><td>a<td>10<br>200</table>", "| a | 10; 200 |"},
+		{`<table><tr><td>a<td><i class="fa fa-check"></i><td><svg aria-label=No></svg><td>1</table>`, "| a | [image: check] | [image: No] | 1 |"},
 		{"<table><tfoot><tr><td>Sum<td>1<tbody><tr><td style=visibility:hidden>x<td>1</table>", "| | 1 |\n| Sum | 1 |"},
 		{"<style>div{display:table}p{display:table-row}b{display:table-cell}</style><div><p><b>a</b><b></b><b>1</b></div>", "| a | | 1 |"},
 	})
@@ -146,4 +150,16 @@ func TestLongSelectorsEnd(t *testing.T) {
 func TestEndlessStylesAreRefused(t *testing.T) {
 	sheet := "<style>p{transition:" + strings.Repeat("x", 1<<20) + "}</style>"
 	converttest.WantError(t, convert.HTML, sheet+strings.Repeat("<p>a", 200), "style sheets", true)
+}
+
+func TestPositions(t *testing.T) {
+	for selector, want := range map[string]string{
+		"b:nth-child(odd)": "234", "b:nth-child(2n + 2)": "135", "b:nth-child(n+3)": "123", "b:nth-child(-n+2)": "345", "b:nth-child(4)": "1235",
+		"b:nth-of-type(even)": "134", "b:nth-of-type(3n)": "1235", "b:nth-last-child(3n+1)": "134", "b:not(:nth-child(even))": "234",
+	} {
+		page := "<style>" + selector + "{display:none}</style><p><b>1</b><b>2</b><i>3</i><b>4</b><b>5</b>"
+		if got := converttest.Read(t, convert.HTML, page).Text; got != want {
+			t.Errorf("%s: got %s, want %s", selector, got, want)
+		}
+	}
 }

@@ -1,7 +1,6 @@
 package webpage
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -18,11 +17,11 @@ type writer struct {
 	draft.Flow
 	files Files
 
-	last      *box // the last piece of text, unless white space follows it
-	atEdge    bool // whether a box of its own has started or ended since
-	unwritten int  // how much of the page's text is still to come
-	signedOff bool // whether a line such as "Kind regards" has come
-	list      list
+	last       *box // the last piece of text, unless white space follows it
+	atEdge     bool // whether a box of its own has started or ended since
+	unwritten  int  // how much of the page's text is still to come
+	inBareCell bool // whether this cell of a row has no text
+	list       list
 }
 
 // A list is the state of the innermost one.
@@ -82,10 +81,7 @@ func (w *writer) edge(b *box, isSpaced bool) {
 	}
 }
 
-var signOff = regexp.MustCompile(`(?i)^(--|(\pL+ ){0,2}(regards|wishes|sincerely|grüßen?|cordialement|saludos|saluti|groet(en)?)|best|cheers|thanks|thank you)[,.!]?$`)
-
 func (w *writer) text(b *box) {
-	const longestSignOff = 40
 	if b.text == "" {
 		return
 	}
@@ -98,7 +94,6 @@ func (w *writer) text(b *box) {
 		w.Words(b.text)
 	}
 	w.last, w.atEdge, w.unwritten = b, false, w.unwritten-b.length
-	w.signedOff = w.signedOff || b.length < longestSignOff && signOff.MatchString(strings.TrimSpace(b.text))
 }
 
 // standApart reports whether two pieces of text with no space between them are seen as two.

@@ -61,7 +61,7 @@ func (s story) insertPage(data []byte, extension string) error {
 }
 
 // readerInArchive reads the parts of a web archive. It reads no documents, which could hold archives without end.
-func readerInArchive(_, mediaType string) draft.Reader {
+func readerInArchive(_, mediaType string, _ []byte) draft.Reader {
 	switch {
 	case mediaType == "text/html":
 		return webpage.Read

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/ooxml"
@@ -98,7 +100,7 @@ func (s story) writePieces(pieces []piece) {
 	}
 	// Several tabs set out columns, where two in a row mean an empty one. Those that only indent are left out.
 	keepsTabs, hasStarted := tabs > 1 && !s.InRow(), false
-	for _, p := range pieces {
+	for i, p := range pieces {
 		switch {
 		case p.write != nil:
 			if waitingTabs > 0 {
@@ -106,7 +108,7 @@ func (s story) writePieces(pieces []piece) {
 			}
 			p.write()
 			waitingTabs = 0
-		case p.text == tab && keepsTabs && hasStarted:
+		case p.text == tab && hasStarted && (keepsTabs || isBetweenDigits(pieces, i)):
 			waitingTabs++
 		case waitingTabs > 0 && p.hasText():
 			s.Verbatim(strings.Repeat(tab, waitingTabs))
@@ -117,6 +119,16 @@ func (s story) writePieces(pieces []piece) {
 			hasStarted = hasStarted || p.hasText()
 		}
 	}
+}
+
+// isBetweenDigits reports whether a space in the place of a piece would make one number of two, as in 5 120.
+func isBetweenDigits(pieces []piece, at int) bool {
+	if at+1 == len(pieces) {
+		return false
+	}
+	before, _ := utf8.DecodeLastRuneInString(pieces[at-1].text)
+	after, _ := utf8.DecodeRuneInString(pieces[at+1].text)
+	return unicode.IsDigit(before) && unicode.IsDigit(after)
 }
 
 // baselineOf returns the shift of ordinary text. Programs that convert PDFs often shift all of a line.

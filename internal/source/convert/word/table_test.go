@@ -20,6 +20,7 @@ func TestTables(t *testing.T) {
 		{name: "merged down", body: table(row(merged(set("vMerge", "restart"), "a"), b), row(merged("<vMerge/>", "covered"), b)), want: "| a | b |\n| | b |"},
 		{name: "merged with nothing", body: table(row(merged("<vMerge/>", "a"), b)), want: "| a | b |"},
 		{name: "numbers above one another", body: table(row(cell(line("10")+line("200")+line("kg")), cell(line("3")), cell(line("4")))), want: "| 10; 200 kg | 3 | 4 |"},
+		{name: "a tab between numbers", body: p("<r><t>5</t><tab/><t>120</t></r>"), want: "5\t120"},
 		{name: "nested", body: table(row(a, empty, cell(inner+p()), empty)), want: "| a | | {a; b} {; b} | |"},
 		{name: "only for layout", body: table(row(empty, cell(line("Order"))), row(empty, cell(inner+p()))), want: "Order\n\n| a | b |\n| | b |"},
 		{name: "in controls", body: table("<sdt><sdtContent>" + row(a, "<sdt><sdtContent>"+b+"</sdtContent></sdt>") + "</sdtContent></sdt>"), want: "| a | b |"},

@@ -44,7 +44,7 @@ var drawingFormats = []string{".emf", ".wmf", ".emz", ".wmz", ".pict", ".pct", "
 
 // Picture writes the picture that a relationship's id refers to.
 func (w *Writer) Picture(part *ooxml.Part, id string, size Rect, picture draft.Embedded) {
-	picture.Width, picture.Height, picture.InMargin = size.Width, size.Height, w.InMargin
+	picture.Width, picture.Height, picture.InMargin, picture.Aside = size.Width, size.Height, w.InMargin, w.Aside
 	var err error
 	if extension := part.Extension(id); slices.Contains(drawingFormats, extension) {
 		err = fmt.Errorf("the format %s is not supported", strings.ToUpper(extension[1:]))

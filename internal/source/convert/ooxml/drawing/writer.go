@@ -21,8 +21,10 @@ type Writer struct {
 	draft *draft.Draft
 	// InMargin says that pictures are now those of a header, a footer or a slide's design.
 	InMargin bool
+	// Aside says that they are now at the top or the bottom of a sheet or a slide.
+	Aside bool
 
-	endsInDigit, endsInEquation, endsLine bool
+	endsInDigit, endsInEquation bool
 }
 
 // NewWriter returns a writer to a draft.
@@ -47,35 +49,13 @@ func (w *Writer) Text(text string, style draft.Style) {
 	if text == "" {
 		return
 	}
-	if w.endsInDigit && isDigit(text[0]) {
-		if w.endsLine && w.InRow() { // a cell stays on one line, where 10 above 200 would read as 10 200
-			w.Write(";")
-		} else if w.endsInEquation {
-			w.Separate(draft.WordGap)
-		}
+	if w.endsInEquation && w.endsInDigit && isDigit(text[0]) {
+		w.Separate(draft.WordGap)
 	}
-	w.endsInDigit, w.endsInEquation, w.endsLine = isDigit(text[len(text)-1]), false, false
+	w.endsInDigit, w.endsInEquation = isDigit(text[len(text)-1]), false
 	w.Style = style
 	w.Words(marks.Replace(text))
 	w.Style = 0
-}
-
-// Separate asks for a gap before the next text.
-func (w *Writer) Separate(g draft.Gap) {
-	w.endsLine = w.endsLine || g >= draft.LineGap
-	w.Flow.Separate(g)
-}
-
-// StartCell starts a cell.
-func (w *Writer) StartCell() {
-	w.endsInDigit = false
-	w.Flow.StartCell()
-}
-
-// EndRow ends a row.
-func (w *Writer) EndRow() {
-	w.endsInDigit = false
-	w.Flow.EndRow()
 }
 
 // Equation keeps an equation's digits apart from those around it: a 1 before three quarters is not 13/4.
@@ -133,6 +113,9 @@ func (w *Writer) Item(level int, mark string) {
 	}
 	if !w.InRow() && w.Prefix == "" {
 		w.Prefix = strings.Repeat("  ", min(max(level, 0), deepest))
+	}
+	if w.InRow() && mark == "-" {
+		mark = "•" // a dash in the middle of a line could pass for a minus sign
 	}
 	w.Text(mark+" ", 0)
 }

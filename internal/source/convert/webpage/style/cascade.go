@@ -2,11 +2,13 @@ package style
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 	"strings"
 	"sync"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 
 	"winnow/internal/source/convert/limit"
 )
@@ -21,6 +23,8 @@ type Cascade struct {
 
 	rules        map[string][]*rule // by their selectors' keys
 	names        map[string]bool    // every "#id" and ".class" on the page
+	places       map[*html.Node]place
+	computed     map[circumstances]styles
 	count, tries int
 }
 
@@ -33,7 +37,7 @@ type rule struct {
 
 // NewCascade returns the cascade of a page, as yet without its style sheets.
 func NewCascade(document *html.Node) *Cascade {
-	c := &Cascade{rules: map[string][]*rule{}, names: map[string]bool{}}
+	c := &Cascade{rules: map[string][]*rule{}, names: map[string]bool{}, places: map[*html.Node]place{}, computed: map[circumstances]styles{}}
 	for n := range document.Descendants() {
 		for _, name := range namesOf(n) {
 			c.names[name] = true
@@ -61,26 +65,49 @@ func (c *Cascade) addRules(s *scope) {
 	}
 }
 
+// circumstances are all that an element's style depends on.
+type circumstances struct {
+	parent *Style
+	tag    atom.Atom
+	rules  string // their orders
+	paintAttributes
+}
+
+// styles are those of an element, and of the text that is added before and after its content.
+type styles struct{ own, before, after *Style }
+
 // Of returns the style of an element, and those of the text that is added before and after its content, or nil.
 func (c *Cascade) Of(n *html.Node, parent *Style) (own, before, after *Style, err error) {
-	attributes := map[string]string{}
-	for _, a := range n.Attr {
-		attributes[a.Key] = a.Val
-	}
+	const mostKept = 10_000
 	matched := c.matching(n)
 	if c.tries > maxTries {
 		return nil, nil, nil, limit.Errorf("the page's style sheets need more than the limit of %d million comparisons", maxTries/1_000_000)
 	}
-	inline := parseAttribute(attributes["style"])
-	own = c.compute(n, winners(matched, "", inline), parent)
-	own.paint(inline, attributes)
+	var orders []byte
+	for _, r := range matched {
+		orders = binary.AppendVarint(orders, int64(r.order))
+	}
+	key := circumstances{parent, n.DataAtom, string(orders), paintAttributesOf(n)}
+	found, isKnown := c.computed[key]
+	if !isKnown {
+		if found = c.stylesOf(n, key, matched); len(c.computed) < mostKept {
+			c.computed[key] = found
+		}
+	}
+	return found.own, found.before, found.after, nil
+}
+
+func (c *Cascade) stylesOf(n *html.Node, given circumstances, matched []*rule) styles {
+	inline := parseAttribute(given.style)
+	own := c.compute(n, winners(matched, "", inline), given.parent)
+	own.paint(inline, given.paintAttributes)
 	pseudo := func(name string) *Style {
 		if values := winners(matched, name, nil); values["content"] != "" && values["content"] != "none" {
 			return c.compute(&html.Node{}, values, own)
 		}
 		return nil
 	}
-	return own, pseudo("before"), pseudo("after"), nil
+	return styles{own, pseudo("before"), pseudo("after")}
 }
 
 func namesOf(n *html.Node) (names []string) {

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"golang.org/x/net/html"
 )
 
 var (
@@ -23,7 +25,7 @@ func (v values) hides(display Display, hasScripts bool) bool {
 		isBox && (v.isCollapsed() || v.pixels("text-indent") < farAway) ||
 		(v.isOutOfFlow() || v.is("position", "relative")) && min(v.pixels("left"), v.pixels("top")) < farAway ||
 		v.isOutOfFlow() && emptyClip.MatchString(v["clip"]) ||
-		v.is("clip-path", "inset(50%)", "inset(100%)")
+		v.is("clip-path", "inset(50%)", "inset(100%)") || isBox && v.is("content-visibility", "hidden")
 }
 
 // isCollapsed reports whether a box has no room for its content, and cuts it off.
@@ -37,16 +39,40 @@ func (v values) isCollapsed() bool {
 		(isNil("width") || isNil("max-width") || !hasOtherHeight && (isNil("height") || isNil("max-height")))
 }
 
+// paintAttributes are those of an element that [Style.paint] reads.
+type paintAttributes struct {
+	style, color, background, bgcolor string
+	hasClass                          bool
+}
+
+func paintAttributesOf(n *html.Node) (found paintAttributes) {
+	for _, a := range n.Attr {
+		switch a.Key {
+		case "style":
+			found.style = a.Val
+		case "color":
+			found.color = a.Val
+		case "background":
+			found.background = a.Val
+		case "bgcolor":
+			found.bgcolor = a.Val
+		case "class":
+			found.hasClass = a.Val != ""
+		}
+	}
+	return found
+}
+
 // paint notes the colours that an element's own attributes give, by which e-mails hide text.
 // Those from a sheet stay unknown, since a rule that was not understood could set the ground.
-func (s *Style) paint(inline []declaration, attributes map[string]string) {
+func (s *Style) paint(inline []declaration, attributes paintAttributes) {
 	own := winners(nil, "", inline)
-	if ink := cmp.Or(own["color"], attributes["color"]); ink != "" {
+	if ink := cmp.Or(own["color"], attributes.color); ink != "" {
 		s.ink = colour(ink)
 	}
-	if ground := cmp.Or(attributes["background"], own["background"], attributes["bgcolor"]); ground != "" {
+	if ground := cmp.Or(attributes.background, own["background"], attributes.bgcolor); ground != "" {
 		s.ground = colour(ground)
-	} else if attributes["class"] != "" { // a sheet that is not in the file may colour it
+	} else if attributes.hasClass { // a sheet that is not in the file may colour it
 		s.ink, s.ground = "", ""
 	}
 }

@@ -20,6 +20,8 @@ type selector struct {
 
 type step struct {
 	cascadia.Sel
+	positions  []position
+	counts     bool   // whether the library still counts siblings for it
 	combinator string // to the step that is written before it: " ", ">", "+" or "~"
 }
 
@@ -32,11 +34,12 @@ func compile(source tokens) *selector {
 	var s selector
 	start, combinator := 0, " "
 	add := func(end int) bool {
-		compound, err := cascadia.ParseWithPseudoElement(respell(source[start:end]))
+		text, positions := cutPositions(respell(source[start:end]))
+		compound, err := cascadia.ParseWithPseudoElement(text)
 		if err != nil || isCostly(source[start:end]) {
 			return false
 		}
-		s.steps = append(s.steps, step{compound, combinator})
+		s.steps = append(s.steps, step{compound, positions, positionClass.MatchString(text), combinator})
 		s.specificity, s.pseudo, combinator = s.specificity.Add(compound.Specificity()), compound.PseudoElement(), " "
 		return true
 	}
@@ -116,7 +119,7 @@ func (c *Cascade) keyOf(source tokens) (key string, canMatch bool) {
 
 // match reports whether an element matches a chain, and if not, whether none further up can either.
 func (c *Cascade) match(steps []step, n *html.Node) (matches, hopeless bool) {
-	if c.tries++; c.tries > maxTries || !steps[0].Match(n) {
+	if c.tries++; c.tries > maxTries || !c.matchStep(steps[0], n) {
 		return false, c.tries > maxTries
 	}
 	if len(steps) == 1 {
@@ -130,6 +133,13 @@ func (c *Cascade) match(steps []step, n *html.Node) (matches, hopeless bool) {
 		}
 	}
 	return false, combinator == " "
+}
+
+func (c *Cascade) matchStep(s step, n *html.Node) bool {
+	if s.counts {
+		c.tries += int(c.placeOf(n).ofAll.count)
+	}
+	return s.Match(n) && !slices.ContainsFunc(s.positions, func(p position) bool { return !p.matches(c.placeOf(n)) })
 }
 
 // related returns the element that a combinator leads to first, or nil.

@@ -152,7 +152,7 @@ var properties = func() map[string]string {
 		"margin-inline-start": "margin-left", "margin-inline-end": "margin-right",
 		"padding-inline-start": "padding-left", "padding-inline-end": "padding-right",
 	}
-	for name := range strings.FieldsSeq(`display visibility opacity font-size width height max-width max-height min-height
+	for name := range strings.FieldsSeq(`display visibility content-visibility opacity font-size width height max-width max-height min-height
 		overflow position float left top bottom text-indent clip clip-path transform animation transition color background
 		text-decoration vertical-align white-space list-style flex-direction grid-template-columns
 		margin-left margin-right padding-left padding-right padding-top padding-bottom`) {
