@@ -14,7 +14,11 @@ import (
 // converted is a format whose every file is one document, which travels as it is for a worker to convert.
 func converted(mediaType string) format {
 	return format{kind: kindOf(mediaType), open: func(f *file, content io.Reader, s *settings) (items, error) {
-		return wholeFile(f, content, s, func(raw []byte) item { return original(mediaType, raw, s) }), nil
+		return wholeFile(f, content, s, func(raw []byte) item {
+			actual := cmp.Or(convert.TypeOfContent(raw), mediaType) // the review page goes by it too
+			f.format.kind = kindOf(actual)
+			return original(actual, raw, s)
+		}), nil
 	}}
 }
 
@@ -27,7 +31,6 @@ func original(mediaType string, raw []byte, s *settings) item {
 	if len(raw) == 0 {
 		return item{problem: unreadable("the file is empty")}
 	}
-	mediaType = cmp.Or(convert.TypeOfContent(raw), mediaType) // so that what is stored with the job is true
 	// Pages and e-mails come from many senders, so --encoding applies only to those that are not UTF-8.
 	isText := mediaType == convert.HTML || mediaType == convert.Email
 	if isText && s.Encoding != "" && (!utf8.Valid(raw) || notText(raw, nil) != nil) {

@@ -99,15 +99,19 @@ func (s sight) isTick() bool {
 
 // looksLikeLogo tells a logo or a banner from a piece of a screen, which has a number, or small print and little else.
 func (s sight) looksLikeLogo() bool {
-	const name, tagline = 16, 40 // letters
-	const thickestStrip = 40     // points
+	const name, longName, tagline = 8, 14, 40 // letters
+	const thinStrip, thickStrip = 40, 80      // points
 	switch seen := s.look().lettering(); {
 	case seen.HasAmount:
 		return false
+	case s.InSignature && seen.Large > 0 && s.height > thickStrip: // a banner may have a date or a telephone number
+		return true
+	case seen.HasDigits, s.height <= thinStrip && seen.Small > longName:
+		return false
 	case seen.Large > 0:
-		return s.InSignature || seen.Small <= tagline && !seen.HasDigits
+		return seen.Small <= tagline && (seen.Large <= longName || s.height > thickStrip)
 	default:
-		return s.look().kind == raster.Artwork && !seen.HasDigits && (seen.Small <= name || s.height > thickestStrip)
+		return s.look().kind == raster.Artwork && (seen.Small <= name || s.height > thinStrip)
 	}
 }
 

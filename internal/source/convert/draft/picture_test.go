@@ -71,6 +71,7 @@ func TestPictureLeavesOutDecoration(t *testing.T) {
 		"a linked icon":           {"Paid", Embedded{Missing: "remote", Width: 12}, false},
 		"an icon in a signature":  {"Paid\nKind regards,\nAnn", Embedded{Data: tick, Width: 12, Height: 12}, false},
 		"a coloured strip":        {"", Embedded{Data: printed(t, 300, 24, color.White, blue, "Sent 412.50")}, true},
+		"a whole amount":          {"", Embedded{Data: printed(t, 300, 24, color.White, blue, "$293")}, true},
 		"a large amount":          {"", Embedded{Data: printed(t, 60, 20, color.Black, color.White, "412.50"), Width: 180}, true},
 		"a black logo":            {"", Embedded{Data: logo, Width: 180}, false},
 		"a logo after a sign-off": {"Paid\nMit freundlichen Grüßen\nAnn", Embedded{Data: logo, Width: 180}, false},

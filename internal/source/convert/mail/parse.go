@@ -45,13 +45,14 @@ func newParser(encoding string) *enmime.Parser {
 		enmime.SetCustomParseMediaType(func(header string) (string, map[string]string, []string, error) {
 			name, parameters, invalid, err := parseMediaType(header)
 			if parameters != nil && strings.HasPrefix(name, "text/") {
-				label := strings.ToLower(parameters["charset"])
-				if label == "" || label == "us-ascii" { // which it gives to a message with no Content-Type
-					label = cmp.Or(encoding, "utf-8")
-				} else if label == "utf-16" { // passed on as it is, since the parser ignores the byte-order mark
-					label = "utf-8"
+				switch label := strings.ToLower(parameters["charset"]); label {
+				case "", "us-ascii": // which it gives to a message with no Content-Type
+					parameters["charset"] = cmp.Or(encoding, "utf-8")
+				case "utf-16": // passed on as it is, since the parser ignores the byte-order mark
+					parameters["charset"] = "utf-8"
+				default:
+					parameters["charset"] = cmp.Or(misread[label], label)
 				}
-				parameters["charset"] = cmp.Or(misread[label], label)
 			}
 			return name, parameters, invalid, err
 		}),

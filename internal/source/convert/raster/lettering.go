@@ -44,13 +44,13 @@ func LetteringOf(data []byte, large int) (found Lettering) {
 	return found
 }
 
-// noteNumber follows a line from its first shape. Digits are all of one height, and narrower than most capitals.
+// noteNumber follows a line from its first shape. Digits are all of one height, narrower than most capitals, and wider than an l.
 func (l *Lettering) noteNumber(first image.Rectangle, rest []image.Rectangle) {
 	const (
-		fewestDigits, decimals = 5, 2
+		fewestDigits, decimals = 3, 2
 		mostNeighbours         = 200
 	)
-	height, slack := first.Dy(), first.Dy()/12
+	height, slack := first.Dy(), first.Dy()/10
 	isDigit := func(s image.Rectangle) bool {
 		return max(s.Min.Y-first.Min.Y, first.Min.Y-s.Min.Y, s.Max.Y-first.Max.Y, first.Max.Y-s.Max.Y) <= slack && 8*s.Dx() <= 7*height
 	}
@@ -74,7 +74,7 @@ func (l *Lettering) noteNumber(first image.Rectangle, rest []image.Rectangle) {
 		}
 		digits, widest = digits+1, max(widest, s.Dx())
 		l.HasAmount = l.HasAmount || beforePoint > 0 && digits-beforePoint >= decimals
-		l.HasDigits = l.HasDigits || l.HasAmount || digits >= fewestDigits && 5*widest <= 4*height
+		l.HasDigits = l.HasDigits || l.HasAmount || digits >= fewestDigits && 5*widest <= 4*height && 2*widest > height
 	}
 }
 
@@ -126,5 +126,5 @@ func isFigure(bounds image.Rectangle, area int, whole image.Rectangle) bool {
 	}
 	isCutOff := bounds.Min.Y == 0 || bounds.Max.Y == whole.Max.Y
 	isLine := 4*bounds.Dx() < bounds.Dy() || 8*area < bounds.Dx()*bounds.Dy()
-	return bounds.Dx() < 2*bounds.Dy() && bounds != whole && !(isCutOff && isLine)
+	return bounds.Dx() < 2*bounds.Dy() && bounds != whole && (!isCutOff || !isLine)
 }

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"unicode"
 
-	"winnow/internal/source/convert/numeral"
-
 	"github.com/tdewolff/parse/v2/css"
+
+	"winnow/internal/source/convert/numeral"
 )
 
 // Counters are the CSS counters in scope, each with its instances from the outermost.
