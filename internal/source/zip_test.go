@@ -44,12 +44,12 @@ func stored(t *testing.T, entries ...entry) string {
 
 func TestAZipArchiveIsAFolder(t *testing.T) {
 	inFolder(t, map[string]string{"in/inv.zip": sample.Zip(map[string]string{
-		"may.txt": "one", "may/": "", "may/a.txt": "two", "rows.csv": "id,text\nr,three\n", "bank.csv": statement,
+		"may.txt": "one", "may/": "", "may/a.txt": "two", "rows.csv": "id,text\nr,three\n", "bank.csv": statement, "z.pdf": "%PDF-",
 		"more.ZIP": sample.Zip(map[string]string{"b.txt": "four"}), "__MACOSX/may/._a.txt": "x", "may/Thumbs.db": "x",
 	})})
 	r := open(t, source.Options{}, "in/inv.zip")
 	named := drain(t, r)
-	want(t, named, "inv.zip/bank.csv|"+statement+"|", "inv.zip/may/a.txt|two|", "inv.zip/may.txt|one|", "inv.zip/more.ZIP/b.txt|four|", "r|three|")
+	want(t, named, "inv.zip/bank.csv|"+statement+"|", "inv.zip/may/a.txt|two|", "inv.zip/may.txt|one|", "inv.zip/more.ZIP/b.txt|four|", "r|three|", "inv.zip/z.pdf|%PDF-|")
 	listed := drain(t, open(t, source.Options{}, "in"))
 	if listed[1].ID != "in/inv.zip/may/a.txt" || listed[1].Path != named[1].Path || !strings.HasSuffix(named[1].Path, "/in/inv.zip/may/a.txt") || r.Skipped() != 2 {
 		t.Errorf("got %q at %q and %q, and skipped %d", listed[1].ID, listed[1].Path, named[1].Path, r.Skipped())

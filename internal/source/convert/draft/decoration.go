@@ -20,7 +20,8 @@ const (
 )
 
 var (
-	decorationName = regexp.MustCompile(`(?i)logo(s|type)?([^a-z]|$)|(^|[^a-z])(icon|banner|spacer|divider|separator|avatar|bullet)s?([^a-z]|$)`)
+	logoName       = regexp.MustCompile(`(?i)logo(s|type)?([^a-z]|$)`)
+	decorationName = regexp.MustCompile(logoName.String() + `|(^|[^a-z])(icon|banner|spacer|divider|separator|avatar|bullet)s?([^a-z]|$)`)
 	tickName       = regexp.MustCompile(`(?i)(^|[^a-z])((un)?(tick|check)(ed|mark|box)?|cross|yes)([^a-z]|$)`)
 )
 
@@ -81,16 +82,17 @@ func (s sight) isNamed(name *regexp.Regexp) bool {
 
 // isTick reports whether a picture of an icon's size may be an answer: a tick, a box or a coloured dot.
 func (s sight) isTick() bool {
-	const smallest = 6 // pixels; less is a spacer
+	const smallest = 6                                                         // pixels; less is a spacer
+	mayShowStatus := s.flow.InRow() && s.Missing == "" && !s.isNamed(logoName) // even if it is called an icon
 	switch {
 	case s.isNamed(tickName):
 		return true
-	case s.InSignature, s.isNamed(decorationName), s.pixels.X > 0 && min(s.pixels.X, s.pixels.Y) < smallest:
+	case s.InSignature, s.isNamed(decorationName) && !mayShowStatus, s.pixels.X > 0 && min(s.pixels.X, s.pixels.Y) < smallest:
 		return false
 	case s.isIntroduced:
 		return true
 	case max(s.width, s.height) > tickSide:
-		return s.flow.InRow() && s.Missing == "" && !s.Aside || s.FillsCell
+		return mayShowStatus && !s.Aside || s.FillsCell
 	case s.Missing != "" && s.Data == nil:
 		return s.FillsCell
 	}

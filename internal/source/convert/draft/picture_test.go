@@ -128,3 +128,18 @@ func TestTooManyScansAreRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAnIconInACellIsShownUnlessItIsALogo(t *testing.T) {
+	for name, want := range map[string]string{"status-icon.png": "| Brakes | [Picture A] |", "logo.png": "| Brakes | |"} {
+		d := New(Options{MaxTextBytes: 100})
+		f := NewFlow(d)
+		f.StartRow()
+		f.StartCell()
+		f.Words("Brakes")
+		f.StartCell()
+		f.Picture(Embedded{Data: printed(t, 16, 16, blue, blue, ""), Name: name})
+		if f.EndRow(); d.text.String() != want {
+			t.Errorf("%s: got %q", name, d.text.String())
+		}
+	}
+}
