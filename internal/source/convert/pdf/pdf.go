@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"winnow/internal/content"
 	"winnow/internal/llm"
@@ -23,6 +22,9 @@ import (
 // imageSide is the longer side of a drawn page in pixels: 170 dpi for A4, and
 // about the most that providers take without shrinking it.
 const imageSide = 2000
+
+// longestFolio is the most bytes of a page that has only its number.
+const longestFolio = 30
 
 var errXFA = errors.New("the PDF is an XFA form, whose pages are only a placeholder: open it in Adobe Reader, and print it to a new PDF")
 
@@ -74,7 +76,7 @@ type wantedPage struct {
 // writeText takes all the text first, so that too many scans are refused before any is drawn.
 func writeText(d *draft.Draft, document *pdfium.Document) (wanted []wantedPage, err error) {
 	var reader layout.Reader
-	scans := 0
+	scans, hasText := 0, false
 	for i := range document.PageCount() {
 		drawing, err := document.Page(i)
 		if err != nil {
@@ -85,13 +87,16 @@ func writeText(d *draft.Draft, document *pdfium.Document) (wanted []wantedPage, 
 				return nil, err
 			}
 		}
-		page := reader.Read(drawing, sync.OnceValue(func() *image.RGBA { return pixelsOf(document, i) }))
+		page := reader.Read(drawing, func(part image.Rectangle, onlyImages bool) *image.RGBA {
+			return document.Pixels(i, layout.PixelSide, part, onlyImages)
+		})
 		if document.PageCount() == 1 && xfaPlaceholder.MatchString(page.Text) {
 			return nil, errXFA
 		}
 		if page.Lack != layout.None || d.Pages == content.ImagePages {
 			wanted = append(wanted, wantedPage{i, d.Len(), len(page.Text), page.QuarterTurns, page.Lack})
 		}
+		hasText = hasText || page.Lack != layout.Photograph && !page.Lack.IsTotal() && len(page.Text) > longestFolio
 		if page.Lack.IsTotal() {
 			scans++
 		}
@@ -99,13 +104,12 @@ func writeText(d *draft.Draft, document *pdfium.Document) (wanted []wantedPage, 
 			return nil, err
 		}
 	}
+	for i := range wanted {
+		if wanted[i].lack == layout.Photograph && !hasText {
+			wanted[i].lack = layout.Scan // the document has nothing else to be read by
+		}
+	}
 	return wanted, nil
-}
-
-// pixelsOf returns nil if the page cannot be drawn. It is then judged by the list of what is drawn on it.
-func pixelsOf(document *pdfium.Document, index int) *image.RGBA {
-	pixels, _ := document.Pixels(index, layout.PixelSide) // the next use of the document fails in the same way
-	return pixels
 }
 
 // lacks says of a page what a model misses without its image.
@@ -114,6 +118,7 @@ var lacks = map[layout.Lack]string{
 	layout.Marks:      "has drawn ticks or other marks",
 	layout.Characters: "has characters that its fonts do not name",
 	layout.Picture:    "has a picture",
+	layout.Photograph: "is a picture",
 	layout.Recognised: "is a scan, of which only the recognised text is read",
 	layout.Garbled:    "has fonts that do not name their characters",
 	layout.Scan:       "is a scan",

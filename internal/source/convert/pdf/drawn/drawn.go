@@ -68,7 +68,9 @@ const (
 type Image struct {
 	Rect
 	PixelWidth, PixelHeight int32
-	Order                   int32
+	// Checksum is that of its data, and tells whether it is one that was drawn before. It is 0 if not known.
+	Checksum uint32
+	Order    int32
 }
 
 // A Field is a form field or an annotation.

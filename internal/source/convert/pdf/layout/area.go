@@ -11,19 +11,27 @@ import (
 // A typeArea is where the characters of a page are, as the page is held to read it.
 type typeArea struct {
 	bounds rect
-	// middles are sorted from the top, and leave out spaces and recognised text. colons are those that may end a label.
-	middles, colons []point
+	// middles are sorted from the top, and leave out spaces and recognised text.
+	middles []middle
+	// colons may end a label.
+	colons []point
 	// inBody counts the characters that are in no margin.
 	inBody int
 }
 
+// A middle is the place of a glyph.
+type middle struct {
+	point
+	*drawn.Glyph
+}
+
 func typeAreaOf(bounds rect, glyphs []drawn.Glyph, fromPage turn) *typeArea {
-	t := &typeArea{bounds: bounds, middles: make([]point, 0, len(glyphs))}
+	t := &typeArea{bounds: bounds, middles: make([]middle, 0, len(glyphs))}
 	body := t.body()
 	for i := range glyphs {
 		if g := &glyphs[i]; g.Text != " " && !g.Invisible {
 			at := fromPage.apply(middleOf(g))
-			if t.middles = append(t.middles, at); at.in(body) {
+			if t.middles = append(t.middles, middle{at, g}); at.in(body) {
 				t.inBody++
 			}
 			if g.Text == ":" && len(t.colons) < bandRoom {
@@ -31,7 +39,7 @@ func typeAreaOf(bounds rect, glyphs []drawn.Glyph, fromPage turn) *typeArea {
 			}
 		}
 	}
-	slices.SortFunc(t.middles, func(a, b point) int { return cmp.Compare(a.y, b.y) })
+	slices.SortFunc(t.middles, func(a, b middle) int { return cmp.Compare(a.y, b.y) })
 	return t
 }
 
@@ -46,11 +54,16 @@ func (t *typeArea) above(y float32) int {
 	return sort.Search(len(t.middles), func(i int) bool { return t.middles[i].y >= y })
 }
 
-// within counts the characters in a rectangle, among as many as a full page has.
-func (t *typeArea) within(r rect) (count int) {
+// level returns the characters that are as high on the page as a rectangle, up to as many as a full page has.
+func (t *typeArea) level(r rect) []middle {
 	const most = 10_000
 	from := t.above(r.Top)
-	for _, at := range t.middles[from:max(from, min(from+most, t.above(r.Bottom)))] {
+	return t.middles[from:max(from, min(from+most, t.above(r.Bottom)))]
+}
+
+// within counts the characters in a rectangle.
+func (t *typeArea) within(r rect) (count int) {
+	for _, at := range t.level(r) {
 		if at.in(r) {
 			count++
 		}
@@ -65,10 +78,11 @@ func (t *typeArea) isBackground(r rect) bool {
 	return count >= fewest && 3*float32(count)/area(r) > float32(len(t.middles))/area(t.bounds)
 }
 
-// Heights in points.
+// Lengths in points.
 const (
 	lineHeight   = 9
 	tallestValue = 24
+	widestLogo   = 220
 )
 
 // letterhead is the greatest height of a logo or a banner, as a share of the page's.
@@ -87,7 +101,7 @@ func (t *typeArea) isFoot(r rect) bool {
 
 // isContent tells a picture that may hold values from a logo, a banner, a signature or a barcode, by its size and place.
 func (t *typeArea) isContent(r rect) bool {
-	const widest, largest = 220, 145 * 145 // of a signature, a barcode or a seal, in points
+	const largest = 145 * 145 // of a signature, a barcode or a seal, in points
 	w, h := width(r), height(r)
 	switch {
 	case min(w, h) < lineHeight, w < margin*width(t.bounds) && h > 3*w:
@@ -96,12 +110,12 @@ func (t *typeArea) isContent(r rect) bool {
 		return true
 	case t.isFoot(r):
 		return false
-	case len(t.middles) <= stampLength && w > widest: // a letterhead would have a letter
+	case len(t.middles) <= stampLength && w > widestLogo: // a letterhead would have a letter
 		return true
 	case t.isIntroduced(r):
 		return w > 3*lineHeight
 	}
-	return !t.isHead(r) && (w > widest || area(r) > largest)
+	return !t.isHead(r) && (w > widestLogo || area(r) > largest)
 }
 
 // isIntroduced reports whether a picture stands where the value of a label would.

@@ -73,7 +73,7 @@ func mayBeDrawing(s drawn.Shape) bool {
 func (s survey) drawings() []group {
 	var parts, bars []part
 	for _, shape := range s.page.Shapes {
-		p := part{rect: s.toPage.back().bounds(shape.Rect), segments: int(shape.Segments), isFilled: !isPale(shape.Fill)}
+		p := part{rect: s.upright(shape.Rect), segments: int(shape.Segments), isFilled: !isPale(shape.Fill)}
 		switch {
 		case !mayBeDrawing(shape):
 		case shape.Kind == drawn.Rectangle:
@@ -86,6 +86,13 @@ func (s survey) drawings() []group {
 		return !slices.ContainsFunc(g.parts[1:], func(p part) bool { return s.within(p.rect) == 0 }) // they are headings
 	})
 	return append(groupsOf(parts, s.bounds), charts...)
+}
+
+// isGraph reports whether a shape is a long line with bends, and no frame around some text.
+func (s survey) isGraph(shape drawn.Shape) bool {
+	r := s.upright(shape.Rect)
+	return shape.Kind == drawn.Slanted && shape.Fill.A == 0 && !isPale(shape.Stroke) && shape.Segments > 1 &&
+		width(r) > widestLogo && height(r) > 2*tallestValue && encloses(s.body(), r) && s.within(r) <= folioLength
 }
 
 // mostPanelSegments is how many curves a browser takes for a box with round corners.
@@ -124,11 +131,8 @@ func barCharts(bars []part) (charts []group) {
 
 // isFigure reports whether a drawing is a chart, a diagram, or words that are drawn as outlines.
 func (s survey) isFigure(g group) bool {
-	const (
-		fewestSegments = 10 // a pie of three slices
-		fewestLetters  = 4
-		tallestLetter  = 16 // points; a logo's are often taller
-	)
+	const fewestSegments = 10                 // a pie of three slices
+	const shortestWord, tallestLetter = 4, 16 // letters, and points; a logo's are often taller
 	segments, letters := 0, 0
 	for _, part := range g.parts {
 		if segments += part.segments; part.isFilled && part.segments > 4 && max(width(part.rect), height(part.rect)) < tallestLetter {
@@ -136,7 +140,7 @@ func (s survey) isFigure(g group) bool {
 		}
 	}
 	at := centre(g.rect)
-	isWriting := letters >= fewestLetters && height(g.rect) < tallestLetter && 2*letters > len(g.parts) &&
+	isWriting := letters >= shortestWord && height(g.rect) < tallestLetter && 2*letters > len(g.parts) &&
 		!isInMargin(at.y, s.bounds.Top, s.bounds.Bottom) && (s.above(g.Top) > 0 || len(s.middles) == 0) && s.within(g.rect) == 0
 	isArtwork := segments < 4*fewestSegments && !encloses(grown(s.bounds, -1), g.rect) // it runs off the page
 	return isWriting || segments >= fewestSegments && !isArtwork && s.isContent(g.rect)

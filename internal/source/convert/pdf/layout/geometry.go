@@ -9,6 +9,9 @@ import (
 
 type rect = drawn.Rect
 
+// endless is longer than any page.
+const endless = 1e9
+
 func abs(x float32) float32 { return max(x, -x) }
 
 func width(r rect) float32  { return r.Right - r.Left }
@@ -19,6 +22,16 @@ func centre(r rect) point { return point{(r.Left + r.Right) / 2, (r.Top + r.Bott
 
 func union(a, b rect) rect {
 	return rect{Left: min(a.Left, b.Left), Top: min(a.Top, b.Top), Right: max(a.Right, b.Right), Bottom: max(a.Bottom, b.Bottom)}
+}
+
+// intersection is inside out if the two do not overlap.
+func intersection(a, b rect) rect {
+	return rect{Left: max(a.Left, b.Left), Top: max(a.Top, b.Top), Right: min(a.Right, b.Right), Bottom: min(a.Bottom, b.Bottom)}
+}
+
+func overlaps(a, b rect) bool {
+	common := intersection(a, b)
+	return width(common) > 0 && height(common) > 0
 }
 
 func grown(r rect, by float32) rect {

@@ -98,7 +98,7 @@ func TestAnyPageGivesValidTextAndWords(t *testing.T) {
 	var reader layout.Reader
 	pixels := image.NewRGBA(image.Rect(0, 0, 60, 80))
 	for seed := range uint64(300) {
-		got := reader.Read(randomPage(rand.New(rand.NewPCG(seed, 0)), int(seed)), func() *image.RGBA { return pixels })
+		got := reader.Read(randomPage(rand.New(rand.NewPCG(seed, 0)), int(seed)), func(image.Rectangle, bool) *image.RGBA { return pixels })
 		end := 0
 		for _, word := range got.Words {
 			if word.Start < end || word.End <= word.Start || word.End > len(got.Text) || !(word.Box[0] <= word.Box[2]) {
@@ -128,7 +128,7 @@ func BenchmarkRead(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				new(layout.Reader).Read(page, func() *image.RGBA { return nil })
+				new(layout.Reader).Read(page, noPixels)
 			}
 		})
 	}

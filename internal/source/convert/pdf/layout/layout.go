@@ -37,6 +37,8 @@ const (
 	// Characters are some that a font does not name.
 	Characters
 	Picture
+	// Photograph is a picture that fills the page and is not of a sheet of paper, as on a cover.
+	Photograph
 	// Recognised text is what OCR has made of a scan.
 	Recognised
 	Garbled
@@ -49,21 +51,21 @@ func (l Lack) IsTotal() bool { return l >= Garbled }
 // A Reader reads the pages of one document, in order. Its zero value is ready for use.
 type Reader struct {
 	// carried are the columns of the last page's longest table, which this page may continue without a header.
-	carried []column
-	// stationery is the place of a background that had no print of its own on an earlier page.
-	stationery rect
+	carried    []column
+	stationery stationery
 }
 
 // Read reads the next page.
 func (r *Reader) Read(page drawn.Page, pixels Pixels) Page {
-	c := canvas{boundsOf(page), pixels}
-	seen := look(page, c)
-	glyphs, spelling := spell(seen.glyphs, c.bounds)
+	seen := look(page, canvasOf(page, pixels, boundsOf(page), false))
+	glyphs, spelling := spell(seen.glyphs, boundsOf(page))
 	glyphs = append(glyphs, typedGlyphs(page.Fields)...)
 	angle := mainAngle(glyphs)
+	toPage := turnOf(90 * float32(quarterOf(angle)))
+	page.Shapes = joinCombs(page.Shapes, glyphs, toPage.back())
 	glyphs, loose := markBoxes(page, glyphs, angle)
-	s := survey{page: page, glyphs: glyphs, canvas: c, toPage: turnOf(90 * float32(quarterOf(angle))), stationery: &r.stationery}
-	pictures, shown := s.findPictures(seen.isRecognised)
+	s := survey{page: page, toPage: toPage, stationery: &r.stationery}
+	pictures, shown := s.findPictures(glyphs, pixels, seen.isRecognised)
 	for _, picture := range pictures {
 		glyphs = append(glyphs, pictureGlyph(picture, angle))
 	}
@@ -82,7 +84,7 @@ func (r *Reader) Read(page drawn.Page, pixels Pixels) Page {
 	r.carried = w.longest.columns
 	read := Page{Text: string(w.text), Words: w.words, Lack: lack}
 	// A stamp says nothing of the scan under it, and vertical writing is upright as it is.
-	if !lack.IsTotal() && !slices.ContainsFunc(glyphs, func(g drawn.Glyph) bool { return g.Vertical }) {
+	if !lack.IsTotal() && lack != Photograph && !slices.ContainsFunc(glyphs, func(g drawn.Glyph) bool { return g.Vertical }) {
 		read.QuarterTurns = (4 - quarterOf(angle)) % 4
 	}
 	return read

@@ -31,7 +31,7 @@ func pageOf(marks ...mark) drawn.Page {
 }
 
 func read(marks ...mark) layout.Page {
-	return new(layout.Reader).Read(pageOf(marks...), func() *image.RGBA { return nil })
+	return new(layout.Reader).Read(pageOf(marks...), noPixels)
 }
 
 func all(marks ...mark) mark {
@@ -156,3 +156,5 @@ func (cases textCases) run(t *testing.T) {
 		})
 	}
 }
+
+func noPixels(image.Rectangle, bool) *image.RGBA { return nil }

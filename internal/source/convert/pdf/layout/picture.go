@@ -20,47 +20,93 @@ const (
 type survey struct {
 	*typeArea
 	page       drawn.Page
-	glyphs     []drawn.Glyph
-	canvas     canvas
+	canvas     *canvas
 	toPage     turn
-	stationery *rect
+	stationery *stationery
 }
 
-// findPictures returns the pictures and drawings that are worth a look, and what the page's text lacks for them.
-func (s survey) findPictures(isRecognised bool) (pictures []rect, lack Lack) {
-	if len(s.page.Images) == 0 && !slices.ContainsFunc(s.page.Shapes, mayBeDrawing) {
-		return nil, None
-	} else if isRecognised && len(s.glyphs) > folioLength {
-		return nil, Recognised
-	}
-	s.typeArea = typeAreaOf(s.toPage.back().bounds(boundsOf(s.page)), s.glyphs, s.toPage.back())
-	var covered float32
-	var backgrounds []rect
-	for _, g := range s.images() {
-		covered += min(g.area, area(g.rect))
-		if s.isBackground(g.rect) {
-			backgrounds, pictures = append(backgrounds, g.rect), append(pictures, s.picturesOn(g)...)
-		} else if s.isPicture(g.rect) {
-			pictures = append(pictures, g.rect)
+// stationery is the logos, letterheads and backgrounds of earlier pages, which are not judged or shown again.
+type stationery []drawn.Image
+
+func (s stationery) has(image drawn.Image) bool {
+	return image.Checksum != 0 && slices.ContainsFunc(s, func(known drawn.Image) bool { return known.Checksum == image.Checksum && known.Rect == image.Rect })
+}
+
+func (s survey) keepAsStationery(g group) {
+	for _, image := range s.page.Images {
+		if len(*s.stationery) < mostPictures && !isPlainColour(image) && encloses(g.rect, s.upright(image.Rect)) && area(image.Rect) > area(g.rect)/2 {
+			*s.stationery = append(*s.stationery, image)
 		}
 	}
-	isCovered := 2*covered > area(s.bounds)
-	if isCovered && s.inBody <= folioLength || isCovered && len(backgrounds) == 0 && s.inBody <= stampLength {
-		return nil, Scan
+}
+
+// isPlainColour reports whether an image has too few pixels to show anything, unless it has a mask.
+func isPlainColour(image drawn.Image) bool {
+	const coarsest = 5
+	return min(image.PixelWidth, image.PixelHeight) < coarsest
+}
+
+func (s survey) upright(r rect) rect { return s.toPage.back().bounds(r) }
+
+// findPictures returns the pictures and drawings that are worth a look, and what the page's text lacks for them.
+func (s survey) findPictures(glyphs []drawn.Glyph, pixels Pixels, isRecognised bool) (pictures []rect, lack Lack) {
+	s.page.Images = slices.DeleteFunc(slices.Clone(s.page.Images), s.stationery.has)
+	if isRecognised && len(glyphs) > folioLength {
+		return nil, Recognised
+	} else if len(s.page.Images) == 0 && !slices.ContainsFunc(s.page.Shapes, mayBeDrawing) {
+		return nil, None
+	}
+	s.typeArea = typeAreaOf(s.upright(boundsOf(s.page)), glyphs, s.toPage.back())
+	if pictures, lack = s.judgeImages(pixels); lack >= Photograph {
+		return nil, lack
 	}
 	for _, g := range s.drawings() {
 		if s.isFigure(g) {
 			pictures = append(pictures, g.rect)
 		}
 	}
-	for _, background := range backgrounds {
-		lack = max(lack, s.judgeBackground(background, pictures))
+	if i := slices.IndexFunc(s.page.Shapes, s.isGraph); i >= 0 && len(pictures) == 0 {
+		pictures = append(pictures, s.upright(s.page.Shapes[i].Rect))
 	}
-	if lack == Scan || s.isOnly(pictures) {
+	if s.isOnly(pictures) {
 		return nil, Scan
 	}
+	pictures = append(pictures, s.signs()...)
 	for i := range pictures {
 		pictures[i], lack = s.toPage.bounds(pictures[i]), Picture
+	}
+	return pictures, lack
+}
+
+func (s survey) judgeImages(pixels Pixels) (pictures []rect, lack Lack) {
+	var parts []part
+	for _, image := range s.page.Images {
+		parts = append(parts, part{rect: s.upright(image.Rect)})
+	}
+	groups := groupsOf(parts, s.bounds)
+	if len(groups) == 0 {
+		return nil, None
+	}
+	all, covered := groups[0].rect, float32(0)
+	for _, g := range groups {
+		all, covered = union(all, g.rect), covered+min(g.area, area(g.rect))
+	}
+	s.canvas = canvasOf(s.page, pixels, s.toPage.bounds(all), true)
+	if 2*covered > area(s.bounds) && s.isFilledBy(groups[0].rect) {
+		return nil, s.judgeSheet(all)
+	}
+	for _, g := range groups {
+		switch {
+		case s.isBackground(g.rect):
+			on := s.picturesOn(g)
+			pictures, lack = append(pictures, on...), max(lack, s.judgeBackground(g, on))
+		case s.isPicture(g.rect):
+			if pictures = append(pictures, g.rect); s.isHead(g.rect) || s.isFoot(g.rect) {
+				s.keepAsStationery(g)
+			}
+		case height(g.rect) > tallestSign:
+			s.keepAsStationery(g)
+		}
 	}
 	return pictures, lack
 }
@@ -72,54 +118,6 @@ func (s survey) isOnly(pictures []rect) bool {
 		on += s.within(r)
 	}
 	return len(pictures) > 0 && len(s.middles) <= folioLength && s.inBody <= on
-}
-
-// judgeBackground tells stationery from a scan under a stamp, or a scanned form that is typed on, by the print that it has itself.
-func (s survey) judgeBackground(r rect, pictures []rect) Lack {
-	const fewest = 10 // letters
-	isPage, isStamped := 2*area(r) > area(s.bounds), s.inBody <= stampLength
-	if !isStamped && r == *s.stationery || !isPage && !s.isContent(r) {
-		return None
-	}
-	within := r
-	if !isStamped {
-		body := s.body()
-		body.Top = s.bounds.Top + letterhead*height(s.bounds)
-		within = rect{Left: max(r.Left, body.Left), Top: max(r.Top, body.Top), Right: min(r.Right, body.Right), Bottom: min(r.Bottom, body.Bottom)}
-	}
-	switch letters := s.canvas.lettersBeside(s.toPage.bounds(within), s.explained(pictures)); {
-	case isPage && letters >= fewest && (isStamped || letters > 2*s.inBody):
-		return Scan
-	case letters >= fewest, isPage && isStamped: // faint writing has no sharp edges
-		return Picture
-	}
-	*s.stationery = r
-	return None
-}
-
-// explained returns the places on the page that have text, the edge of a shape, or one of some pictures.
-func (s survey) explained(pictures []rect) []rect {
-	places := make([]rect, 0, len(s.glyphs))
-	for i := range s.glyphs {
-		places = append(places, grown(extentOf(&s.glyphs[i]), 1))
-	}
-	for _, picture := range pictures {
-		places = append(places, s.toPage.bounds(picture))
-	}
-	for _, shape := range s.page.Shapes {
-		for _, side := range sidesOf(shape.Rect) {
-			places = append(places, grown(side, 1))
-		}
-	}
-	return places
-}
-
-func (s survey) images() []group {
-	var parts []part
-	for _, image := range s.page.Images {
-		parts = append(parts, part{rect: s.toPage.back().bounds(image.Rect)})
-	}
-	return groupsOf(parts, s.bounds)
 }
 
 // picturesOn returns the pictures that lie on a background.
@@ -135,15 +133,22 @@ func (s survey) picturesOn(background group) (pictures []rect) {
 
 func (s survey) isPicture(r rect) bool { return s.isContent(r) && !s.isBanner(r) || s.isClipping(r) }
 
-// isClipping reports whether a small picture among the text is nothing but print, such as a few cells of a sheet.
+// isClipping reports whether a low picture is nothing but print, such as a few cells of a sheet.
+// Above or below all the text it needs more than a logo's name and slogan.
 func (s survey) isClipping(r rect) bool {
-	const narrowest = 80 // points
-	if width(r) < narrowest || height(r) < lineHeight || s.isHead(r) || s.isFoot(r) {
+	const narrowest, longestName = 80, 20 // points, and letters
+	if width(r) < narrowest || height(r) < lineHeight {
 		return false
 	}
 	onPage := s.toPage.bounds(r)
 	lines := s.canvas.linesOfPrint(onPage)
-	return (lines > 1 || lines == 1 && height(r) <= tallestValue) && s.canvas.lookOf(onPage) == raster.Print
+	if lines == 0 || s.canvas.lookOf(onPage) != raster.Print {
+		return false
+	}
+	if s.isHead(r) || s.isFoot(r) {
+		return lines > 2 || width(r) > widestLogo && s.canvas.lettersBeside(onPage, nil) > longestName
+	}
+	return lines > 1 || height(r) <= tallestValue
 }
 
 // isBanner reports whether a low picture is a plain fill, or artwork before or after the text.

@@ -80,7 +80,6 @@ func (r *rules) levelWithin(top, bottom float32) []levelRule {
 
 // around returns the stretch between the upright rules that are nearest to a point. It is endless where there is none.
 func (r *rules) around(p point) span {
-	const endless = 1e9
 	s := span{-endless, endless}
 	if r.upright == nil {
 		return s

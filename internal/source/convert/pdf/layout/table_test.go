@@ -1,7 +1,6 @@
 package layout_test
 
 import (
-	"image"
 	"strings"
 	"testing"
 
@@ -68,9 +67,8 @@ func TestTables(t *testing.T) {
 
 func TestATableKeepsItsColumnsOnTheNextPage(t *testing.T) {
 	var reader layout.Reader
-	none := func() *image.RGBA { return nil }
-	reader.Read(pageOf(row(100, "Item", "Out", "In", "Left"), row(112, "Rent", "250", "", "750")), none)
-	got := reader.Read(pageOf(row(100, "Pay", "", "180", "930"), row(112, "Gift", "", "20", "950")), none)
+	reader.Read(pageOf(row(100, "Item", "Out", "In", "Left"), row(112, "Rent", "250", "", "750")), noPixels)
+	got := reader.Read(pageOf(row(100, "Pay", "", "180", "930"), row(112, "Gift", "", "20", "950")), noPixels)
 	if want := "|Pay| |180|930|\n|Gift| |20|950|"; got.Text != want {
 		t.Errorf("got %q, want %q", got.Text, want)
 	}

@@ -46,7 +46,7 @@ const (
 )
 
 // look leaves out the text that is tiny, unpainted, of its ground's colour, or painted over.
-func look(page drawn.Page, c canvas) (s sight) {
+func look(page drawn.Page, c *canvas) (s sight) {
 	paints := paintsOf(page)
 	var counts [covered + 1]int
 	s.glyphs = make([]drawn.Glyph, 0, len(page.Glyphs))
@@ -106,7 +106,7 @@ func isInset(outer, inner rect) bool {
 	return encloses(grown(outer, -thinnest), inner) && 2*area(inner) > area(outer)
 }
 
-func visibilityOf(g *drawn.Glyph, paints *bands[paint], c canvas) visibility {
+func visibilityOf(g *drawn.Glyph, paints *bands[paint], c *canvas) visibility {
 	if g.Size < smallestPrint {
 		return hidden
 	}

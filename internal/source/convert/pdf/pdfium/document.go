@@ -51,7 +51,7 @@ func Read(ctx context.Context, data []byte, use func(*Document) error) error {
 }
 
 func readWithin(ctx context.Context, data []byte, pageTime time.Duration, use func(*Document) error) error {
-	instance, err := newInstance(ctx)
+	instance, err := shared.newInstance(ctx)
 	if err != nil {
 		return err
 	}

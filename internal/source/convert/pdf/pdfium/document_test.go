@@ -156,13 +156,14 @@ func TestDraw(t *testing.T) {
 }
 
 func TestPixels(t *testing.T) {
-	use(t, file{content: "1 .2 0 rg 0 700 100 100 re f"}.bytes(), func(d *pdfium.Document) error {
-		picture, err := d.Pixels(0, 400)
-		if err != nil {
-			return err
-		}
-		if got := fmt.Sprint(picture.Rect.Size(), picture.At(20, 20), picture.At(99, 99)); got != "(300,400) {255 51 0 255} {255 255 255 255}" {
-			t.Errorf("got %s", got)
+	const content = "1 .2 0 rg 0 700 100 100 re f q 100 0 0 100 100 700 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI Q"
+	use(t, file{content: content}.bytes(), func(d *pdfium.Document) error {
+		for _, onlyImages := range []bool{true, false} {
+			picture := d.Pixels(0, 400, image.Rect(10, 10, 500, 100), onlyImages)
+			want := map[bool]string{true: "{255 255 255 255}", false: "{255 51 0 255}"}[onlyImages]
+			if got := fmt.Sprint(picture.Rect, picture.At(20, 20), picture.At(70, 20)); got != "(10,10)-(300,100) "+want+" {128 128 128 255}" {
+				t.Errorf("only images %v: got %s", onlyImages, got)
+			}
 		}
 		return nil
 	})

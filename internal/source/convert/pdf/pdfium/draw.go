@@ -15,6 +15,7 @@ const (
 	formatBGRA = 4
 
 	renderAnnotations = 1
+	renderRedFirst    = 0x10
 
 	encodeBGRA = 2
 	encodeGrey = 3
@@ -27,56 +28,82 @@ const (
 
 // Draw returns a page as a viewer shows it, turned clockwise by some quarters, with the longer side in pixels.
 func (d *Document) Draw(index, longerSide, quarterTurns int) (llm.Image, error) {
-	drawn := llm.Image{MediaType: "image/jpeg"}
-	err := d.render(index, longerSide, quarterTurns, func(pixels, width, height int) { drawn.Data = d.encode(pixels, width, height) })
-	return drawn, err
-}
-
-// Pixels is like Draw, for an image that is to be examined and not sent.
-func (d *Document) Pixels(index, longerSide int) (drawn *image.RGBA, err error) {
-	err = d.render(index, longerSide, 0, func(pixels, width, height int) {
-		drawn = image.NewRGBA(image.Rect(0, 0, width, height))
-		copy(drawn.Pix, d.view(pixels, len(drawn.Pix)))
-		for rest := drawn.Pix; len(rest) >= 4; rest = rest[4:] {
-			rest[0], rest[2], rest[3] = rest[2], rest[0], math.MaxUint8
+	file := llm.Image{MediaType: "image/jpeg"}
+	err := d.show(index, func(p *page) {
+		size := p.sizeAt(longerSide)
+		if quarterTurns&1 == 1 {
+			size.X, size.Y = size.Y, size.X
 		}
+		if p.call("FPDFPage_GetAnnotCount", p.handle) > 0 {
+			p.loadForm()
+		}
+		p.draw(size, image.Rectangle{Max: size}, quarterTurns&3, renderAnnotations, func(pixels int) { file.Data = d.encode(pixels, size.X, size.Y) })
 	})
-	return drawn, err
+	return file, err
 }
 
-// A pixelUser is lent the address of an image, whose pixels are blue, green, red and an unused byte.
-type pixelUser func(pixels, width, height int)
+// Pixels draws a part of a page, without its annotations, to be examined. The image's bounds are its place
+// among the pixels of the whole page. It is nil if the part is empty, or if the document has failed.
+func (d *Document) Pixels(index, longerSide int, part image.Rectangle, onlyImages bool) (seen *image.RGBA) {
+	_ = d.show(index, func(p *page) { // the next use of the document fails in the same way
+		size := p.sizeAt(longerSide)
+		if part = part.Intersect(image.Rectangle{Max: size}); part.Empty() {
+			return
+		}
+		if onlyImages {
+			p.keepImages("FPDFPage", p.handle)
+		}
+		p.draw(size, part, 0, renderRedFirst, func(pixels int) {
+			seen = image.NewRGBA(part)
+			copy(seen.Pix, d.view(pixels, len(seen.Pix)))
+		})
+	})
+	return seen
+}
 
-func (d *Document) render(index, longerSide, quarterTurns int, use pixelUser) error {
+// keepImages turns off the other objects of a page or a form, whose functions have a prefix.
+func (p *page) keepImages(prefix string, container int) {
+	get := prefix + "_GetObject"
+	for i := range p.call(prefix+"_CountObjects", container) {
+		switch object := p.call(get, container, i); p.call("FPDFPageObj_GetType", object) {
+		case objectForm:
+			p.keepImages("FPDFFormObj", object)
+		case objectText, objectPath, objectShading:
+			p.setActive(object, false)
+		}
+	}
+}
+
+// show lends a page that is as the file has it.
+func (d *Document) show(index int, use func(*page)) error {
 	d.watchdog.Reset(d.pageTime)
 	defer d.watchdog.Stop()
 	if d.shown == nil {
 		d.shown = d.parse()
 	}
 	page := d.load(d.shown, index)
-	page.draw(longerSide, quarterTurns&3, use)
+	use(page)
 	page.close()
 	return d.damage(index)
 }
 
-func (p *page) draw(longerSide, quarterTurns int, use pixelUser) {
+func (p *page) sizeAt(longerSide int) image.Point {
 	scale := float64(longerSide) / float64(max(p.area.Right, p.area.Bottom))
-	width, height := max(int(math.Round(float64(p.area.Right)*scale)), 1), max(int(math.Round(float64(p.area.Bottom)*scale)), 1)
-	if quarterTurns%2 == 1 {
-		width, height = height, width
-	}
-	if p.call("FPDFPage_GetAnnotCount", p.handle) > 0 {
-		p.loadForm()
-	}
-	bitmap := p.newBitmap(width, height, formatBGRx)
+	pixels := func(length float32) int { return max(int(math.Round(float64(length)*scale)), 1) }
+	return image.Pt(pixels(p.area.Right), pixels(p.area.Bottom))
+}
+
+// draw lends the address of the pixels of a part of the page. They are blue, green, red and an unused byte.
+func (p *page) draw(size image.Point, part image.Rectangle, quarterTurns, flags int, use func(pixels int)) {
+	bitmap := p.newBitmap(part.Dx(), part.Dy(), formatBGRx)
 	defer p.call("FPDFBitmap_Destroy", bitmap)
-	p.call("FPDFBitmap_FillRect", bitmap, 0, 0, width, height, opaqueWhite)
-	p.call("FPDF_RenderPageBitmap", bitmap, p.handle, 0, 0, width, height, quarterTurns, renderAnnotations)
+	p.call("FPDFBitmap_FillRect", bitmap, 0, 0, part.Dx(), part.Dy(), opaqueWhite)
+	p.call("FPDF_RenderPageBitmap", bitmap, p.handle, -part.Min.X, -part.Min.Y, size.X, size.Y, quarterTurns, flags)
 	if p.hasForm {
-		p.call("FPDF_FFLDraw", p.file.form, bitmap, p.handle, 0, 0, width, height, quarterTurns, renderAnnotations)
+		p.call("FPDF_FFLDraw", p.file.form, bitmap, p.handle, -part.Min.X, -part.Min.Y, size.X, size.Y, quarterTurns, flags)
 	}
 	if pixels := p.call("FPDFBitmap_GetBuffer", bitmap); pixels != 0 {
-		use(pixels, width, height)
+		use(pixels)
 	}
 }
 

@@ -2,6 +2,7 @@ package pdfium
 
 import (
 	"errors"
+	"hash/crc32"
 	"math"
 	"slices"
 
@@ -18,7 +19,7 @@ type page struct {
 	display   matrix
 	hasForm   bool
 	// These count what has been read of it.
-	glyphs, segments int
+	glyphs, segments, imageBytes int
 }
 
 func (d *Document) load(file *handle, index int) *page {
@@ -83,11 +84,26 @@ func (p *page) content(annotations annotations) drawn.Page {
 }
 
 func (p *page) image(o *object, order int32) drawn.Image {
-	image := drawn.Image{Rect: intersection(o.bounds, o.clip), Order: order}
+	image := drawn.Image{Rect: intersection(o.bounds, o.clip), Checksum: p.checksumOf(o), Order: order}
 	if p.is("FPDFImageObj_GetImagePixelSize", o.handle, p.out, p.out+4) {
 		image.PixelWidth, image.PixelHeight = int32(p.outInt(0)), int32(p.outInt(1))
 	}
 	return image
+}
+
+func (p *page) checksumOf(image *object) uint32 {
+	const mostBytes = 8 << 20 // for one page; bounds the time
+	if p.imageBytes > mostBytes {
+		return 0
+	}
+	size := p.call("FPDFImageObj_GetImageDataRaw", image.handle, 0, 0)
+	if p.imageBytes += size; p.imageBytes > mostBytes {
+		return 0
+	}
+	data := p.allocate(size)
+	defer p.free(data)
+	p.call("FPDFImageObj_GetImageDataRaw", image.handle, data, size)
+	return crc32.ChecksumIEEE(p.view(data, size))
 }
 
 // outRect returns two opposite corners in out as a rectangle.

@@ -13,6 +13,8 @@ import (
 	backend "github.com/klippa-app/go-pdfium/experimental/wazy"
 	"github.com/samyfodil/wazy"
 	"github.com/samyfodil/wazy/api"
+
+	"winnow/internal/source/convert/limit"
 )
 
 const (
@@ -20,25 +22,56 @@ const (
 	wasmPageSize = 64 << 10
 )
 
-// pool compiles PDFium when the first PDF comes. That takes seconds, so
-// the result is kept for later commands where the user has a cache folder.
-var pool = sync.OnceValues(func() (gopdfium.Pool, error) {
-	if pool, err := compileCached(); err == nil {
-		return pool, nil
-	}
-	return compile(wazy.NewRuntimeConfig())
-})
+// An engine is PDFium once it is compiled, which is when the first PDF comes.
+type engine struct {
+	compile func(wazy.RuntimeConfig) (gopdfium.Pool, error)
+	mutex   sync.Mutex
+	pool    gopdfium.Pool
+}
 
-func compileCached() (gopdfium.Pool, error) {
+var shared = engine{compile: compile}
+
+// newInstance returns a PDFium with memory of its own, which no other document has touched.
+func (e *engine) newInstance(ctx context.Context) (instance gopdfium.Pdfium, err error) {
+	pool, err := e.start()
+	if err == nil {
+		instance, err = pool.GetInstanceWithContext(ctx)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: PDFium: %w", limit.ErrUnavailable, err)
+	}
+	return instance, nil
+}
+
+// start keeps no failure, so that the next document tries again.
+func (e *engine) start() (_ gopdfium.Pool, err error) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if e.pool == nil {
+		e.pool = e.compileCached()
+	}
+	if e.pool == nil {
+		e.pool, err = e.compile(wazy.NewRuntimeConfig())
+	}
+	return e.pool, err
+}
+
+// compileCached saves later commands some seconds. It returns nil if the cache is unusable, and removes a damaged one.
+func (e *engine) compileCached() gopdfium.Pool {
 	folder, err := os.UserCacheDir()
 	if err != nil {
-		return nil, err
+		return nil
 	}
-	cache, err := wazy.NewCompilationCacheWithDir(filepath.Join(folder, "winnow", "pdfium"))
+	folder = filepath.Join(folder, "winnow", "pdfium")
+	cache, err := wazy.NewCompilationCacheWithDir(folder)
 	if err != nil {
-		return nil, err
+		return nil
 	}
-	return compile(wazy.NewRuntimeConfig().WithCompilationCache(cache))
+	pool, err := e.compile(wazy.NewRuntimeConfig().WithCompilationCache(cache))
+	if err != nil {
+		_ = os.RemoveAll(folder) // one that stays is passed over again
+	}
+	return pool
 }
 
 func compile(config wazy.RuntimeConfig) (gopdfium.Pool, error) {
@@ -52,13 +85,4 @@ func compile(config wazy.RuntimeConfig) (gopdfium.Pool, error) {
 			WithCoreFeatures(api.CoreFeaturesV2 | api.CoreFeatureExceptionHandling).
 			WithMemoryLimitPages(maxMemory / wasmPageSize),
 	})
-}
-
-// newInstance returns a PDFium with memory of its own, which no other document has touched.
-func newInstance(ctx context.Context) (gopdfium.Pdfium, error) {
-	pool, err := pool()
-	if err != nil {
-		return nil, fmt.Errorf("start the PDF reader: %w", err)
-	}
-	return pool.GetInstanceWithContext(ctx)
 }

@@ -1,0 +1,88 @@
+package layout
+
+const (
+	// fewestLetters is how many make a picture one with print.
+	fewestLetters = 10
+	// A court's or a signing service's stamp may be as long as this.
+	longStampLength, longStampLines = 600, 6
+)
+
+// hasOnlyStamps reports whether the text in the page's body is too little to be a letter or an invoice.
+func (t *typeArea) hasOnlyStamps() bool {
+	if t.inBody > longStampLength {
+		return false
+	}
+	lines, body := 0, t.body()
+	last := t.bounds.Top
+	for _, at := range t.middles {
+		if at.in(body) && at.y-last > at.Size/2 {
+			lines, last = lines+1, at.y
+		}
+	}
+	return t.inBody <= stampLength || lines <= longStampLines
+}
+
+// isFilledBy reports whether a large picture is all that the page is for. A long text below it is a figure's caption.
+func (t *typeArea) isFilledBy(r rect) bool {
+	isHeaded := t.hasOnlyStamps() && t.above(t.body().Bottom)-t.above(r.Bottom) <= stampLength
+	return t.inBody <= folioLength || !t.isBackground(r) && (t.inBody <= stampLength || isHeaded)
+}
+
+// judgeSheet judges a picture that fills a page.
+func (s survey) judgeSheet(r rect) Lack {
+	const coarsest = 200 // pixels; a coarser picture is blurred into one that seems blank, or a photograph
+	if len(s.page.Images) == 1 && max(s.page.Images[0].PixelWidth, s.page.Images[0].PixelHeight) < coarsest {
+		return Scan
+	}
+	switch t := s.canvas.textureOf(s.toPage.bounds(r)); {
+	case t.isPhotograph():
+		return Photograph
+	case t.isBlank() && s.canvas.lettersBeside(s.toPage.bounds(r), nil) == 0:
+		return None
+	}
+	return Scan
+}
+
+// judgeBackground tells stationery from a scan under a stamp, or a scanned form that is typed on, by the print that it has itself.
+func (s survey) judgeBackground(g group, pictures []rect) Lack {
+	isPage := 2*area(g.rect) > area(s.bounds)
+	if !isPage && !s.isContent(g.rect) {
+		return None
+	}
+	within := g.rect
+	if s.inBody > stampLength {
+		within = intersection(within, s.belowLetterhead())
+	}
+	var beside []rect
+	for _, picture := range pictures {
+		beside = append(beside, s.toPage.bounds(picture))
+	}
+	letters, isStamped := s.canvas.lettersBeside(s.toPage.bounds(within), beside), isPage && s.hasOnlyStamps()
+	switch {
+	case isStamped && (letters >= fewestLetters || len(g.parts) == 1 && s.isWrittenOn(g.rect)):
+		return s.judgeSheet(g.rect)
+	case isPage && letters >= fewestLetters && letters > 2*s.inBody:
+		return Scan
+	case letters >= fewestLetters:
+		return Picture
+	}
+	s.keepAsStationery(g)
+	if isStamped && s.inBody <= stampLength && s.judgeSheet(g.rect) != None { // faint writing has no sharp edges
+		return Picture
+	}
+	return None
+}
+
+// isWrittenOn reports whether a sheet has a few words or marks, and no logo or other artwork.
+func (s survey) isWrittenOn(r rect) bool {
+	r = s.toPage.bounds(r)
+	t := s.canvas.textureOf(r)
+	isFaint := t.marked > 0 && s.canvas.lettersBeside(r, nil) == 0
+	return t.isSparse() && (isFaint || s.canvas.linesOfPrint(r) > 0 || s.canvas.textureOf(s.toPage.bounds(s.belowLetterhead())).marked > 0)
+}
+
+func (t *typeArea) belowLetterhead() rect {
+	body := t.body()
+	body.Top = t.bounds.Top + letterhead*height(t.bounds)
+	return body
+}
