@@ -38,11 +38,14 @@ func Read(ctx context.Context, d *draft.Draft, data []byte, _ string) error {
 			return errXFA
 		}
 		noteAttachments(d, document.Attachments())
-		wanted, err := writeText(d, document)
+		pages, err := writeText(d, document)
 		if err != nil {
 			return err
 		}
-		return addImages(d, document, wanted)
+		if err := confirmScans(d, pages); err != nil {
+			return err
+		}
+		return addImages(d, document, pages)
 	})
 }
 
@@ -67,49 +70,55 @@ func noteAttachments(d *draft.Draft, names []string) {
 	}
 }
 
-// A wantedPage is one to show as an image.
-type wantedPage struct {
+// A page is one that has been written, and may be shown as an image.
+type page struct {
 	index, start, length, quarterTurns int
 	lack                               layout.Lack
+	lookCloser                         func() layout.Lack
 }
 
 // writeText takes all the text first, so that too many scans are refused before any is drawn.
-func writeText(d *draft.Draft, document *pdfium.Document) (wanted []wantedPage, err error) {
+func writeText(d *draft.Draft, document *pdfium.Document) (pages []page, err error) {
 	var reader layout.Reader
-	scans, hasText := 0, false
 	for i := range document.PageCount() {
 		drawing, err := document.Page(i)
+		if err == nil && i > 0 {
+			err = d.Write("\f")
+		}
 		if err != nil {
 			return nil, err
 		}
-		if i > 0 {
-			if err := d.Write("\f"); err != nil {
-				return nil, err
-			}
-		}
-		page := reader.Read(drawing, func(part image.Rectangle, onlyImages bool) *image.RGBA {
+		read := reader.Read(drawing, func(part image.Rectangle, onlyImages bool) *image.RGBA {
 			return document.Pixels(i, layout.PixelSide, part, onlyImages)
 		})
-		if document.PageCount() == 1 && xfaPlaceholder.MatchString(page.Text) {
+		if document.PageCount() == 1 && xfaPlaceholder.MatchString(read.Text) {
 			return nil, errXFA
 		}
-		if page.Lack != layout.None || d.Pages == content.ImagePages {
-			wanted = append(wanted, wantedPage{i, d.Len(), len(page.Text), page.QuarterTurns, page.Lack})
-		}
-		hasText = hasText || page.Lack != layout.Photograph && !page.Lack.IsTotal() && len(page.Text) > longestFolio
-		if page.Lack.IsTotal() {
-			scans++
-		}
-		if err := cmp.Or(d.WriteWords(page.Text, page.Words), d.RoomForImages(scans)); err != nil {
+		pages = append(pages, page{i, d.Len(), len(read.Text), read.QuarterTurns, read.Lack, read.LookCloser})
+		if err := d.WriteWords(read.Text, read.Words); err != nil {
 			return nil, err
 		}
 	}
-	for i := range wanted {
-		if wanted[i].lack == layout.Photograph && !hasText {
-			wanted[i].lack = layout.Scan // the document has nothing else to be read by
+	return pages, nil
+}
+
+// confirmScans finds the photographs and blank sheets among pages of text. A document with no text needs all its pages.
+func confirmScans(d *draft.Draft, pages []page) error {
+	hasText := slices.ContainsFunc(pages, func(p page) bool { return !p.lack.IsTotal() && p.length > longestFolio })
+	scans := 0
+	for i := range pages {
+		p := &pages[i]
+		if hasText && p.lookCloser != nil && (scans == 0 || d.Draws()) { // else it is rejected already
+			p.lack = p.lookCloser()
+		}
+		if p.lack.IsTotal() {
+			scans++
+		}
+		if err := d.RoomForImages(scans); err != nil {
+			return err
 		}
 	}
-	return wanted, nil
+	return nil
 }
 
 // lacks says of a page what a model misses without its image.
@@ -125,9 +134,10 @@ var lacks = map[layout.Lack]string{
 }
 
 // addImages starts with the pages that lack most, since the last may find no room.
-func addImages(d *draft.Draft, document *pdfium.Document, wanted []wantedPage) error {
-	slices.SortStableFunc(wanted, func(a, b wantedPage) int { return cmp.Compare(b.lack, a.lack) })
-	for _, page := range wanted {
+func addImages(d *draft.Draft, document *pdfium.Document, pages []page) error {
+	pages = slices.DeleteFunc(pages, func(p page) bool { return p.lack == layout.None && d.Pages != content.ImagePages })
+	slices.SortStableFunc(pages, func(a, b page) int { return cmp.Compare(b.lack, a.lack) })
+	for _, page := range pages {
 		p := content.Picture{Name: fmt.Sprint("page ", page.index+1), At: page.start, Length: page.length, Optional: !page.lack.IsTotal()}
 		if page.lack != layout.None {
 			p.Unread = p.Name + " " + lacks[page.lack]

@@ -79,6 +79,15 @@ func boxAt(index *bands[*box], p point) *box {
 	return nil
 }
 
+// boxUnder allows for a tick whose long stroke runs far out of its box.
+func boxUnder(index *bands[*box], s drawn.Shape) *box {
+	b := boxAt(index, centre(s.Rect))
+	if b == nil && isStroke(s) && s.Segments == 2 {
+		return boxAt(index, point{s.Left + width(s.Rect)/4, s.Bottom - height(s.Rect)/5})
+	}
+	return b
+}
+
 func findBoxes(page drawn.Page, glyphs []drawn.Glyph, index *bands[*box]) (boxes []*box, loose []drawn.Shape) {
 	add := func(b box) {
 		if under := boxAt(index, centre(b.rect)); under != nil {
@@ -104,7 +113,7 @@ func findBoxes(page drawn.Page, glyphs []drawn.Glyph, index *bands[*box]) (boxes
 		}
 		isFrame := isOutline(page.Shapes, i)
 		isSolid := !isPale(s.Fill) && !isFrame
-		switch b := boxAt(index, centre(s.Rect)); {
+		switch b := boxUnder(index, s); {
 		case b != nil:
 			b.paint(s, isSolid)
 		case hasShapeOfBox(s) && (isSolid || isFrame || darkness(s.Stroke) > 0):
@@ -115,7 +124,7 @@ func findBoxes(page drawn.Page, glyphs []drawn.Glyph, index *bands[*box]) (boxes
 	}
 	// A tick may be drawn before its box.
 	return boxes, slices.DeleteFunc(loose, func(s drawn.Shape) bool {
-		b := boxAt(index, centre(s.Rect))
+		b := boxUnder(index, s)
 		if b != nil {
 			b.paint(s, !isPale(s.Fill))
 		}

@@ -24,12 +24,21 @@ type cell struct {
 	isClear bool
 	// line and column are its place in a table.
 	line, column int
+	// letters and digits count its glyphs.
+	letters, digits int
 }
 
 func newCell(words []word) cell {
 	c := cell{words: words, span: words[0].span}
 	for i := range words {
 		c.right = max(c.right, words[i].right)
+		for j := range words[i].glyphs {
+			if r := firstRune(words[i].glyphs[j].Text); unicode.IsLetter(r) {
+				c.letters++
+			} else if unicode.IsDigit(r) {
+				c.digits++
+			}
+		}
 	}
 	return c
 }
@@ -59,7 +68,7 @@ func (f *frame) cellsOf(l *line) (cells []cell) {
 		before := l.words[i-1].last()
 		if gap := gapBetween(before, w.first()); f.rules.parts(before, w.first()) {
 			cut(i, i, true)
-		} else if gap > widestSpace && !belongsToNext(l.words[start:i], w, gap) {
+		} else if (gap > widestSpace || f.areFiguresApart(&l.words[i-1], w)) && !belongsToNext(l.words[start:i], w, gap) {
 			cut(i, i, gap > clearGap)
 		}
 	}
@@ -69,6 +78,26 @@ func (f *frame) cellsOf(l *line) (cells []cell) {
 	}
 	f.findRuled(cells)
 	return cells
+}
+
+// areFiguresApart reports whether two figures are in narrow cells: the file draws its spaces, and has none between them.
+func (f *frame) areFiguresApart(a, b *word) bool {
+	const narrowest = 0.25 // ems
+	isFigure := func(w *word) bool { return isDigit(w.first().Text) || isDigit(w.last().Text) }
+	return f.drawsSpaces && !a.last().spaceAfter && a.size == b.size && !a.last().Invisible &&
+		gapBetween(a.last(), b.first()) > narrowest && isFigure(a) && isFigure(b)
+}
+
+// drawsSpaces reports whether most of the narrow gaps between words have a space drawn in them.
+func drawsSpaces(words []word) bool {
+	with, without := 0, 0
+	for i := 1; i < len(words); i++ {
+		a, b := words[i-1].last(), words[i].first()
+		if gap := gapBetween(a, b); a.base == b.base && gap > wordGap && gap < cellGap {
+			with, without = with+oneIf(a.spaceAfter), without+oneIf(!a.spaceAfter)
+		}
+	}
+	return with > 2*without
 }
 
 // widestSpaceOf allows for a justified line, whose spaces are all wide.
@@ -131,24 +160,7 @@ func (f *frame) findRuled(cells []cell) {
 	}
 }
 
-// count returns how many of a cell's glyphs are letters, and how many are digits.
-func (c *cell) count() (letters, digits int) {
-	for i := range c.words {
-		for j := range c.words[i].glyphs {
-			if r := firstRune(c.words[i].glyphs[j].Text); unicode.IsLetter(r) {
-				letters++
-			} else if unicode.IsDigit(r) {
-				digits++
-			}
-		}
-	}
-	return letters, digits
-}
-
 // isFigure reports whether a cell is an amount, a date or a code.
-func (c *cell) isFigure() bool {
-	letters, digits := c.count()
-	return digits > 0 && digits >= letters
-}
+func (c *cell) isFigure() bool { return c.digits > 0 && c.digits >= c.letters }
 
 func (c *cell) isLabel() bool { return c.last().Text == ":" || c.last().Text == "：" }

@@ -38,6 +38,11 @@ func (t *table) findColumns(carried []column) {
 	for _, c := range cells {
 		t.columns = widen(t.columns, c)
 	}
+	for i, l := range t.lines {
+		if from, to := overlapped(t.columns, l.cells[0].span); from == to && isCentredOnRow(t.lines, i) {
+			t.columns = widen(t.columns, &l.cells[0])
+		}
+	}
 	for i := range t.lines {
 		t.lines[i].cells = t.cutAtGutters(t.lines[i].cells)
 	}
@@ -73,7 +78,7 @@ func (t *table) cutAtGutters(cells []cell) []cell {
 
 // isGutter reports whether the gap between some words is that between two columns, and no space that happens to be there.
 func (t *table) isGutter(before, after []word, isWholeLine bool) bool {
-	const widestSpace, exact = 0.45, 0.1 // ems
+	const widestSpace = 0.45 // ems
 	a, b := &before[len(before)-1], &after[0]
 	aFrom, aTo := overlapped(t.columns, span{before[0].left, a.right})
 	bFrom, bTo := overlapped(t.columns, b.span)
@@ -82,7 +87,8 @@ func (t *table) isGutter(before, after []word, isWholeLine bool) bool {
 	}
 	col, slack := t.columns[bFrom], exact*b.size
 	isFigure := isDigit(b.first().Text) || isDigit(b.last().Text)
-	isFlush := abs(col.left-b.left) < slack || isFigure && abs(col.right-b.right) < slack
+	endsFlush := abs(t.columns[aTo-1].right-a.right) < slack
+	isFlush := abs(col.left-b.left) < slack || (isFigure || endsFlush) && abs(col.right-b.right) < slack
 	isWide := b.left-a.right > widestSpace*b.size && a.last().Advance != b.first().Advance // a typewriter's spaces are all wide
 	if isWholeLine {
 		return aTo-aFrom == 1 && isFlush && (isWide || isFigure)

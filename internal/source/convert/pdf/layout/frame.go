@@ -1,8 +1,6 @@
 package layout
 
 import (
-	"math"
-
 	"winnow/internal/source/convert/pdf/drawn"
 )
 
@@ -17,6 +15,7 @@ type frame struct {
 	lines         []line
 	isMain        bool
 	isRightToLeft bool
+	drawsSpaces   bool
 }
 
 // A glyph is one of a frame.
@@ -46,7 +45,8 @@ func mainAngle(glyphs []drawn.Glyph) float32 {
 	return angles[most]
 }
 
-func wholeDegrees(angle float32) int { return (int(math.Round(float64(angle)))%360 + 360) % 360 }
+// wholeDegrees rounds an angle, which may be a turn below 0, to one from 0 to 359.
+func wholeDegrees(angle float32) int { return int(uint(angle+720.5) % 360) }
 
 func quarterOf(angle float32) int { return (wholeDegrees(angle) + 45) / 90 % 4 }
 

@@ -12,7 +12,7 @@ type rect = drawn.Rect
 // endless is longer than any page.
 const endless = 1e9
 
-func abs(x float32) float32 { return max(x, -x) }
+func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }
 
 func width(r rect) float32  { return r.Right - r.Left }
 func height(r rect) float32 { return r.Bottom - r.Top }
@@ -83,6 +83,9 @@ const (
 
 // pointOf returns the point of a glyph that is a share of its advance along, and some ems above, its baseline.
 func pointOf(g *drawn.Glyph, along, above float32) point {
+	if g.Angle == 0 {
+		return point{g.X + along*g.Advance, g.Y - above*g.Size}
+	}
 	offset := turnOf(g.Angle).apply(point{along * g.Advance, -above * g.Size})
 	return point{g.X + offset.x, g.Y + offset.y}
 }

@@ -128,6 +128,8 @@ func BenchmarkRead(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
+				page := page
+				page.Glyphs = slices.Clone(page.Glyphs)
 				new(layout.Reader).Read(page, noPixels)
 			}
 		})

@@ -20,6 +20,8 @@ type Page struct {
 	Words content.Words
 	// Lack says what a person sees on the page and cannot learn from Text.
 	Lack Lack
+	// LookCloser, if not nil, tells a Scan from a Photograph and from a blank sheet, which lacks None. It is slow.
+	LookCloser func() Lack
 	// QuarterTurns is how far the page must be turned clockwise for its text to be upright.
 	QuarterTurns int
 }
@@ -55,17 +57,17 @@ type Reader struct {
 	stationery stationery
 }
 
-// Read reads the next page.
+// Read reads the next page, and overwrites its glyphs.
 func (r *Reader) Read(page drawn.Page, pixels Pixels) Page {
-	seen := look(page, canvasOf(page, pixels, boundsOf(page), false))
+	seen := look(page, canvasOf(boundsOf(page), pixels, boundsOf(page), false))
 	glyphs, spelling := spell(seen.glyphs, boundsOf(page))
 	glyphs = append(glyphs, typedGlyphs(page.Fields)...)
 	angle := mainAngle(glyphs)
 	toPage := turnOf(90 * float32(quarterOf(angle)))
-	page.Shapes = joinCombs(page.Shapes, glyphs, toPage.back())
+	page.Shapes = joinSides(joinCombs(page.Shapes, glyphs, toPage.back()))
 	glyphs, loose := markBoxes(page, glyphs, angle)
-	s := survey{page: page, toPage: toPage, stationery: &r.stationery}
-	pictures, shown := s.findPictures(glyphs, pixels, seen.isRecognised)
+	s := survey{page: page, pixels: pixels, toPage: toPage, stationery: &r.stationery}
+	pictures, shown := s.findPictures(glyphs, seen.isRecognised)
 	for _, picture := range pictures {
 		glyphs = append(glyphs, pictureGlyph(picture, angle))
 	}
@@ -83,8 +85,11 @@ func (r *Reader) Read(page drawn.Page, pixels Pixels) Page {
 	}
 	r.carried = w.longest.columns
 	read := Page{Text: string(w.text), Words: w.words, Lack: lack}
+	if lack == Scan && spelling != Garbled {
+		read.LookCloser = closerLook(page, pixels)
+	}
 	// A stamp says nothing of the scan under it, and vertical writing is upright as it is.
-	if !lack.IsTotal() && lack != Photograph && !slices.ContainsFunc(glyphs, func(g drawn.Glyph) bool { return g.Vertical }) {
+	if !lack.IsTotal() && !slices.ContainsFunc(glyphs, func(g drawn.Glyph) bool { return g.Vertical }) {
 		read.QuarterTurns = (4 - quarterOf(angle)) % 4
 	}
 	return read

@@ -40,3 +40,35 @@ func (f *frame) hasLooseMarks(loose []drawn.Shape) bool {
 func isInk(f drawn.Field) bool {
 	return f.Kind == drawn.Drawing && max(width(f.Rect), height(f.Rect)) > smallestBox
 }
+
+// joinSides makes one shape of each small box that is drawn as four lines, one after another.
+func joinSides(shapes []drawn.Shape) []drawn.Shape {
+	joined := make([]drawn.Shape, 0, len(shapes))
+	for len(shapes) > 0 {
+		shape, count := shapes[0], 1
+		if box, ok := boxOfSides(shapes[:min(len(shapes), 4)]); ok {
+			shape, count = box, 4
+		}
+		joined, shapes = append(joined, shape), shapes[count:]
+	}
+	return joined
+}
+
+func boxOfSides(sides []drawn.Shape) (box drawn.Shape, ok bool) {
+	const slack = 1.5 // points
+	box = drawn.Shape{Rect: sides[0].Rect, Kind: drawn.Rectangle, Segments: 4, Stroke: cmp.Or(sides[0].Stroke, sides[0].Fill), Order: sides[0].Order}
+	for _, side := range sides {
+		box.Rect = union(box.Rect, side.Rect)
+	}
+	if !hasShapeOfBox(box) {
+		return box, false
+	}
+	for _, edge := range sidesOf(box.Rect) {
+		if !slices.ContainsFunc(sides, func(s drawn.Shape) bool {
+			return encloses(grown(edge, slack), s.Rect) && encloses(grown(s.Rect, slack), edge)
+		}) {
+			return box, false
+		}
+	}
+	return box, true
+}

@@ -20,6 +20,7 @@ const (
 type survey struct {
 	*typeArea
 	page       drawn.Page
+	pixels     Pixels
 	canvas     *canvas
 	toPage     turn
 	stationery *stationery
@@ -49,15 +50,16 @@ func isPlainColour(image drawn.Image) bool {
 func (s survey) upright(r rect) rect { return s.toPage.back().bounds(r) }
 
 // findPictures returns the pictures and drawings that are worth a look, and what the page's text lacks for them.
-func (s survey) findPictures(glyphs []drawn.Glyph, pixels Pixels, isRecognised bool) (pictures []rect, lack Lack) {
+func (s survey) findPictures(glyphs []drawn.Glyph, isRecognised bool) (pictures []rect, lack Lack) {
 	s.page.Images = slices.DeleteFunc(slices.Clone(s.page.Images), s.stationery.has)
 	if isRecognised && len(glyphs) > folioLength {
 		return nil, Recognised
 	} else if len(s.page.Images) == 0 && !slices.ContainsFunc(s.page.Shapes, mayBeDrawing) {
 		return nil, None
 	}
+	s.canvas = canvasOf(boundsOf(s.page), s.pixels, aroundAll(s.page.Images), true)
 	s.typeArea = typeAreaOf(s.upright(boundsOf(s.page)), glyphs, s.toPage.back())
-	if pictures, lack = s.judgeImages(pixels); lack >= Photograph {
+	if pictures, lack = s.judgeImages(); lack == Scan {
 		return nil, lack
 	}
 	for _, g := range s.drawings() {
@@ -78,7 +80,7 @@ func (s survey) findPictures(glyphs []drawn.Glyph, pixels Pixels, isRecognised b
 	return pictures, lack
 }
 
-func (s survey) judgeImages(pixels Pixels) (pictures []rect, lack Lack) {
+func (s survey) judgeImages() (pictures []rect, lack Lack) {
 	var parts []part
 	for _, image := range s.page.Images {
 		parts = append(parts, part{rect: s.upright(image.Rect)})
@@ -87,13 +89,12 @@ func (s survey) judgeImages(pixels Pixels) (pictures []rect, lack Lack) {
 	if len(groups) == 0 {
 		return nil, None
 	}
-	all, covered := groups[0].rect, float32(0)
+	var covered float32
 	for _, g := range groups {
-		all, covered = union(all, g.rect), covered+min(g.area, area(g.rect))
+		covered += min(g.area, area(g.rect))
 	}
-	s.canvas = canvasOf(s.page, pixels, s.toPage.bounds(all), true)
 	if 2*covered > area(s.bounds) && s.isFilledBy(groups[0].rect) {
-		return nil, s.judgeSheet(all)
+		return nil, Scan
 	}
 	for _, g := range groups {
 		switch {
@@ -146,7 +147,8 @@ func (s survey) isClipping(r rect) bool {
 		return false
 	}
 	if s.isHead(r) || s.isFoot(r) {
-		return lines > 2 || width(r) > widestLogo && s.canvas.lettersBeside(onPage, nil) > longestName
+		return (width(r) > widestLogo || lines > 2 && s.canvas.textureOf(onPage).coloured == 0) &&
+			s.canvas.lettersBeside(onPage, nil) > longestName
 	}
 	return lines > 1 || height(r) <= tallestValue
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"winnow/internal/source/convert/pdf/drawn"
 	"winnow/internal/source/convert/raster"
 )
 
@@ -26,8 +25,8 @@ type canvas struct {
 	pixels func() *image.RGBA
 }
 
-func canvasOf(page drawn.Page, pixels Pixels, part rect, onlyImages bool) *canvas {
-	c := &canvas{bounds: boundsOf(page)}
+func canvasOf(bounds rect, pixels Pixels, part rect, onlyImages bool) *canvas {
+	c := &canvas{bounds: bounds}
 	c.pixels = sync.OnceValue(func() *image.RGBA { return pixels(c.inPixels(part), onlyImages) })
 	return c
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sort"
 )
 
 const (
@@ -68,8 +69,7 @@ func (c *cell) isProse() bool {
 	if c.width() < shortest*c.size() || len(c.words) < fewestWords && !isIdeograph(c.last().Text) {
 		return false
 	}
-	letters, digits := c.count()
-	return letters > 3*digits
+	return c.letters > 3*c.digits
 }
 
 func hasProse(cells []cell) bool {
@@ -93,7 +93,7 @@ func (l *line) partAt(x float32) bool {
 
 // beside returns the cells of a line on the left and on the right of a place.
 func (l *line) beside(x float32) [2][]cell {
-	at, _ := slices.BinarySearchFunc(l.cells, x, func(c cell, x float32) int { return cmp.Compare(c.left, x) })
+	at := sort.Search(len(l.cells), func(i int) bool { return l.cells[i].left >= x })
 	return [2][]cell{l.cells[:at], l.cells[at:]}
 }
 

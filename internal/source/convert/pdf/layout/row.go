@@ -55,7 +55,7 @@ func joinLines(lines []line) []cell {
 }
 
 func (f *frame) tiesOf(t *table) []tie {
-	const looser, widestLeading, overlapping = 1.12, 1.55, 0.85 // a ratio, and ems
+	const looser, widestLeading = 1.12, 1.55 // a ratio, and ems
 	ties, rules, leading := make([]tie, len(t.lines)), 0, float32(widestLeading)
 	for i := 1; i < len(t.lines); i++ {
 		above, l := &t.lines[i-1], &t.lines[i]
@@ -87,11 +87,12 @@ func (l *line) goesOnFrom(above *line) bool {
 }
 
 // A tally counts the cells that some lines have in one column.
-type tally struct{ cells, figures, labels int }
+type tally struct{ cells, figures, labels, struck int }
 
 // isOneRow tells a row whose cells wrap from several rows that stand close together.
 func (t *table) isOneRow(from, to int, held tie) bool {
-	if to-from > mostWrappedLines {
+	const heading = 1.3 // times as large
+	if to-from > mostWrappedLines || from == 0 && t.lines[0].size > heading*t.lines[1].size && len(t.lines[0].cells) == 1 {
 		return false
 	}
 	tallies, hasFigure := make([]tally, len(t.columns)), false
@@ -108,8 +109,10 @@ func (t *table) isOneRow(from, to int, held tie) bool {
 					goingOn++
 				}
 			}
-			if n.cells++; c.isFigure() {
-				if n.cells > 1 && t.columns[c.column].hasFigures { // what is above it is the header
+			if n.cells++; c.last().isStruck { // its replacement may be below it
+				n.struck++
+			} else if c.isFigure() {
+				if n.cells-n.struck > 1 && t.columns[c.column].hasFigures { // what is above it is the header
 					return false
 				}
 				n.figures, hasFigure = n.figures+1, true
@@ -123,7 +126,7 @@ func (t *table) isOneRow(from, to int, held tie) bool {
 		switch {
 		case n.figures > 1, n.labels > 1:
 			return false
-		case n.cells == 1:
+		case n.cells-n.struck == 1:
 			single++
 		case n.cells > 1:
 			wrapped++

@@ -10,8 +10,9 @@ import (
 
 // Sizes of a rule, in points.
 const (
-	thickestRule = 2.5
-	shortestRule = 3
+	thickestRule   = 2.5
+	shortestRule   = 3
+	thickestStrike = 5 // through a large price
 )
 
 // rules are the straight lines of a frame.
@@ -26,7 +27,7 @@ type levelRule struct {
 	y     float32
 	order int32
 	// isFaint says that it is too pale to strike text, and isStrike that the file says it does.
-	isFaint, isStrike bool
+	isFaint, isStrike, isSlash bool
 }
 
 func rulesOf(page drawn.Page, f *frame) rules {
@@ -39,6 +40,10 @@ func rulesOf(page drawn.Page, f *frame) rules {
 		switch {
 		case min(width(b), height(b)) <= thickestRule:
 			r.add(b, s.Order, ink)
+		case s.Kind == drawn.Rectangle && height(b) <= thickestStrike && width(b) > largestBox:
+			r.add(b, s.Order, ink)
+		case isSlash(s, b):
+			r.level = append(r.level, levelRule{span: span{b.Left, b.Right}, y: centre(b).y, order: s.Order, isSlash: true})
 		case s.Kind == drawn.Rectangle && max(width(b), height(b)) > largestBox:
 			for _, side := range sidesOf(b) {
 				r.add(side, -1, darkness(s.Stroke))
@@ -52,6 +57,11 @@ func rulesOf(page drawn.Page, f *frame) rules {
 	}
 	slices.SortStableFunc(r.level, func(a, b levelRule) int { return cmp.Compare(a.y, b.y) })
 	return r
+}
+
+// isSlash reports whether a slanted line may be one through a price.
+func isSlash(s drawn.Shape, upright rect) bool {
+	return s.Kind == drawn.Slanted && !isPale(s.Stroke) && height(upright) <= tallestValue && width(upright) > 1.5*height(upright)
 }
 
 func sidesOf(r rect) [4]rect {
@@ -142,5 +152,8 @@ func (l levelRule) strikes(first, last *glyph) bool {
 	const overhang, rowShare = 0.75, 0.6
 	text := first.union(last.span)
 	fits := max(text.left-l.left, l.right-text.right) < overhang*first.Size && l.order >= 0
+	if l.isSlash {
+		return fits && (isDigit(first.Text) || isDigit(last.Text))
+	}
 	return l.isStrike || !first.Invisible && (fits || l.order > last.Order && text.width() > rowShare*l.width())
 }

@@ -1,5 +1,12 @@
 package layout
 
+import (
+	"cmp"
+	"slices"
+
+	"winnow/internal/source/convert/pdf/drawn"
+)
+
 const (
 	// fewestLetters is how many make a picture one with print.
 	fewestLetters = 10
@@ -28,16 +35,33 @@ func (t *typeArea) isFilledBy(r rect) bool {
 	return t.inBody <= folioLength || !t.isBackground(r) && (t.inBody <= stampLength || isHeaded)
 }
 
-// judgeSheet judges a picture that fills a page.
-func (s survey) judgeSheet(r rect) Lack {
-	const coarsest = 200 // pixels; a coarser picture is blurred into one that seems blank, or a photograph
-	if len(s.page.Images) == 1 && max(s.page.Images[0].PixelWidth, s.page.Images[0].PixelHeight) < coarsest {
-		return Scan
+func aroundAll(images []drawn.Image) (all rect) {
+	for _, image := range images {
+		all = union(cmp.Or(all, image.Rect), image.Rect)
 	}
-	switch t := s.canvas.textureOf(s.toPage.bounds(r)); {
+	return all
+}
+
+// closerLook returns what looks at the pixels of a page that seems a scan, or nil if they would not tell.
+func closerLook(page drawn.Page, pixels Pixels) func() Lack {
+	const coarsest = 200 // pixels; a coarser picture is blurred into one that seems blank, or a photograph
+	bounds, all := boundsOf(page), aroundAll(page.Images)
+	isSharp := slices.ContainsFunc(page.Images, func(image drawn.Image) bool { return max(image.PixelWidth, image.PixelHeight) >= coarsest })
+	if !isSharp || slices.ContainsFunc(page.Shapes, mayBeLetter) {
+		return nil
+	}
+	return func() Lack { return canvasOf(bounds, pixels, all, true).judgeSheet(all) }
+}
+
+func mayBeLetter(s drawn.Shape) bool {
+	return s.Kind >= drawn.Slanted && mayBeDrawing(s) && height(s.Rect) < tallestValue
+}
+
+func (c *canvas) judgeSheet(r rect) Lack {
+	switch t := c.textureOf(r); {
 	case t.isPhotograph():
 		return Photograph
-	case t.isBlank() && s.canvas.lettersBeside(s.toPage.bounds(r), nil) == 0:
+	case t.isBlank() && c.lettersBeside(r, nil) == 0:
 		return None
 	}
 	return Scan
@@ -59,15 +83,13 @@ func (s survey) judgeBackground(g group, pictures []rect) Lack {
 	}
 	letters, isStamped := s.canvas.lettersBeside(s.toPage.bounds(within), beside), isPage && s.hasOnlyStamps()
 	switch {
-	case isStamped && (letters >= fewestLetters || len(g.parts) == 1 && s.isWrittenOn(g.rect)):
-		return s.judgeSheet(g.rect)
-	case isPage && letters >= fewestLetters && letters > 2*s.inBody:
+	case letters >= fewestLetters && (isStamped || isPage && letters > 2*s.inBody), isStamped && len(g.parts) == 1 && s.isWrittenOn(g.rect):
 		return Scan
 	case letters >= fewestLetters:
 		return Picture
 	}
 	s.keepAsStationery(g)
-	if isStamped && s.inBody <= stampLength && s.judgeSheet(g.rect) != None { // faint writing has no sharp edges
+	if isStamped && s.inBody <= stampLength && s.canvas.judgeSheet(s.toPage.bounds(g.rect)) != None { // faint writing has no sharp edges
 		return Picture
 	}
 	return None

@@ -15,12 +15,13 @@ const unknown = "\uFFFD"
 // spell gives glyphs the text that a person would type for them. It drops them all if they are garbled.
 func spell(glyphs []drawn.Glyph, bounds rect) ([]drawn.Glyph, Lack) {
 	kept, hasSymbols := glyphs[:0], hasUnnamedSymbols(glyphs, bounds)
-	for _, g := range glyphs {
+	for i := range glyphs {
+		g := &glyphs[i]
 		if len(g.Text) != 1 {
 			g.Text = plainForm(g.Text)
 		}
-		if g.Text != "" && (len(kept) == 0 || !absorbs(&kept[len(kept)-1], &g)) {
-			kept = append(kept, g)
+		if g.Text != "" && (len(kept) == 0 || !absorbs(&kept[len(kept)-1], g)) {
+			kept = append(kept, *g)
 		}
 	}
 	kept = withoutLeaders(kept)

@@ -10,8 +10,10 @@ const (
 	mostColumns = 100
 	// mostLoneLines is how many lines of one cell, such as headings and notes, may stand between two rows.
 	mostLoneLines = 8
-	// alignment is how far apart, in ems, edges may be that line up.
-	alignment = 0.4
+	// alignment is how far apart, in ems, edges may be that line up, roughly and exactly.
+	alignment, exact = 0.4, 0.1
+	// overlapping is the greatest pitch, in ems, of lines that overlap in height.
+	overlapping = 0.85
 )
 
 // A table is a run of lines whose cells line up.
@@ -65,27 +67,42 @@ type growth struct {
 // reach adds lines in one direction for as long as they fit, and returns the index of the last.
 func (g *growth) reach(from, step int) (last int) {
 	last = from
+	next := from + step // the line after the last, and after the lines of wrapped cells that follow it
 	for i := from + step; 0 <= i && i < len(g.lines) && !g.taken[i] && (i-last)*step <= mostLoneLines+1; i += step {
 		l, edge := &g.lines[i], &g.lines[last]
-		pitch := abs(l.base-edge.base) / max(l.size, edge.size)
 		const tight, near = 1.6, 3 // ems
-		isNext := i == last+step
+		pitch, isNext := abs(l.pitchFrom(edge)), i == last+step
+		isNear := i == next && abs(l.pitchFrom(&g.lines[i-step])) <= near
 		isAboveHeader := step < 0 && g.hasFigures && !edge.hasFigure() && 2*len(edge.cells) > len(g.columns)
 		switch fit := fitOf(l, g.columns); {
 		case len(l.cells) > mostColumns, isAboveHeader && pitch > tight:
 			return last
 		case len(l.cells) == 1:
-			if isNext && pitch <= near && fit.isWrapped(l, g.columns, pitch <= tight) {
-				last = i
+			switch isCentred := isCentredOnRow(g.lines, i); {
+			case isNext && pitch <= near && fit.isWrapped(l, g.columns, pitch <= tight), isNext && isCentred && pitch <= overlapping:
+				last, next = i, i+step
+			case isNear && isCentred:
+				next = i + step
 			}
-		case fit.isClose() || isNext && pitch <= near && fit.isLoose():
+		case fit.isClose() || isNear && fit.isLoose():
 			g.add(l)
-			last = i
+			last, next = i, i+step
 		case len(l.cells) > 2 || !isNext:
 			return last
 		}
 	}
 	return last
+}
+
+// isCentredOnRow reports whether a line starts with half of a wrapped cell, whose row stands between it and the other half.
+func isCentredOnRow(lines []line, at int) bool {
+	return slices.ContainsFunc([]int{at - 2, at + 2}, func(other int) bool {
+		if other < 0 || other >= len(lines) {
+			return false
+		}
+		a, row, b := &lines[at], &lines[(at+other)/2], &lines[other]
+		return len(row.cells) > 1 && max(abs(row.pitchFrom(a)), abs(row.pitchFrom(b))) <= overlapping && a.cells[0].overlap(b.cells[0].span) > 0
+	})
 }
 
 func (g *growth) add(l *line) {
@@ -121,6 +138,8 @@ func fitOf(l *line, columns []column) fit {
 		switch {
 		case from == to:
 			continue
+		case to-from > 1 && c.isSetIn(columns[from:to]):
+			f.inside, f.aligned = f.inside+1, f.aligned+1
 		case to-from > 1:
 			f.spanning++
 		case from == previous:
@@ -133,6 +152,14 @@ func fitOf(l *line, columns []column) fit {
 		previous = from
 	}
 	return f
+}
+
+// isSetIn reports whether a cell is several that stand close: each column has a word that is flush with it.
+func (c *cell) isSetIn(columns []column) bool {
+	slack := exact * c.size()
+	return !slices.ContainsFunc(columns, func(col column) bool {
+		return !slices.ContainsFunc(c.words, func(w word) bool { return min(abs(w.left-col.left), abs(w.right-col.right)) < slack })
+	})
 }
 
 // isClose reports whether a line is a row of the table wherever it stands.

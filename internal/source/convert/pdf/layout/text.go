@@ -94,12 +94,19 @@ func (w *writer) writeScript(chars, next []char) {
 
 // addWord notes where the text from start on is printed.
 func (w *writer) addWord(start int, chars []char) {
-	box := rect{Left: w.page.Width, Top: w.page.Height}
+	var first, last *glyph // along the line
 	for _, c := range chars {
-		if c.glyph != nil {
-			box = union(box, extentOf(c.glyph.Glyph))
+		if c.glyph != nil && (first == nil || c.glyph.left < first.left) {
+			first = c.glyph
+		}
+		if c.glyph != nil && (last == nil || c.glyph.right > last.right) {
+			last = c.glyph
 		}
 	}
+	if first == nil {
+		return
+	}
+	box := union(extentOf(first.Glyph), extentOf(last.Glyph))
 	share := func(length, of float32) float32 { return min(max(length/of, 0), 1) }
 	w.words = append(w.words, content.Word{Start: start, End: len(w.text), Box: content.Box{
 		share(box.Left, w.page.Width), share(box.Top, w.page.Height), share(box.Right, w.page.Width), share(box.Bottom, w.page.Height),

@@ -49,7 +49,7 @@ const (
 func look(page drawn.Page, c *canvas) (s sight) {
 	paints := paintsOf(page)
 	var counts [covered + 1]int
-	s.glyphs = make([]drawn.Glyph, 0, len(page.Glyphs))
+	s.glyphs = page.Glyphs[:0]
 	for i := range page.Glyphs {
 		g := &page.Glyphs[i]
 		v := visibilityOf(g, paints, c)
@@ -57,8 +57,8 @@ func look(page drawn.Page, c *canvas) (s sight) {
 			counts[v]++
 		}
 		if v < hidden {
+			g.Invisible = v == recognised
 			s.glyphs = append(s.glyphs, *g)
-			s.glyphs[len(s.glyphs)-1].Invisible = v == recognised
 		}
 	}
 	s.isRecognised = counts[recognised] > counts[plain]+counts[onImage]

@@ -30,7 +30,9 @@ type writer struct {
 const fewestTangles = 3
 
 func (w *writer) writeFrame(f *frame) Lack {
-	w.frame, f.lines = f, f.linesOf(f.words())
+	words := f.words()
+	f.drawsSpaces = drawsSpaces(words)
+	w.frame, f.lines = f, f.linesOf(words)
 	tangles := 0
 	for _, lines := range f.blocksOf(f.lines, 0) {
 		lines = slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return len(l.cells) == 0 })
