@@ -25,6 +25,9 @@ import (
 // pdfSide is the longer side, in pixels, at which Winnow draws a page for a model.
 const pdfSide = 2000
 
+const pdfCaveats = `Poppler's times include starting a process for each file, which is most of the time of a short one.
+Winnow's leave out compiling PDFium, which happens once, and its text is read with "pages: text".`
+
 // A race is the time that Winnow and a tool of Poppler took over the same files, with the same cores.
 type race struct {
 	name            string

@@ -114,5 +114,9 @@ func (r results) printRaces() error {
 		table.Add(race.name, rig.Whole(race.files), fmt.Sprintf("%.1f", rig.Rate(race.files, race.winnow)),
 			fmt.Sprintf("%.1f", rig.Rate(race.files, race.poppler)), fmt.Sprintf("%.2f", ratio), target, verdict)
 	}
-	return rig.Print(table)
+	if err := rig.Print(table); err != nil {
+		return err
+	}
+	_, err := fmt.Println(pdfCaveats)
+	return err
 }

@@ -20,6 +20,9 @@ func TestWhatTheTextLacks(t *testing.T) {
 	outlines := func(x, y float32) mark {
 		return repeated(8, func(i float32) mark { return shape(rectOf(x+6*i, y, x+6*i+5, y+7), drawn.Curved, 14, black, white) })
 	}
+	icon := func(x, y float32, checksum uint32) mark {
+		return all(picture(x, y-8, x+8, y), func(s *sheet) { s.Images[len(s.Images)-1].Checksum = checksum })
+	}
 	down := pen{size: 10, down: true, color: black}
 	for name, c := range map[string]struct {
 		page mark
@@ -34,19 +37,27 @@ func TestWhatTheTextLacks(t *testing.T) {
 		"a panel with round corners": {all(stroked(rectOf(40, 180, 500, 400), drawn.Curved, 20), letter), layout.None},
 		"bullets with no name":       {all(letter, lines(50, 400, "\uF0B7 One", "\uF0B7 Two")), layout.None},
 
-		"a table under two lines":   {all(lines(50, 50, sentence, sentence), picture(50, 70, 450, 120)), layout.Picture},
-		"a picture on stationery":   {all(scan, letter, picture(50, 300, 450, 500)), layout.Picture},
-		"a value as a picture":      {all(letter, at(50, 400, "Total:"), picture(90, 390, 160, 404)), layout.Picture},
-		"a line chart":              {all(letter, stroked(rectOf(50, 300, 450, 500), drawn.Slanted, 12)), layout.Picture},
-		"a bar chart":               {all(letter, repeated(3, func(i float32) mark { return fill(rectOf(50+100*i, 300+30*i, 100+100*i, 500), black) })), layout.Picture},
-		"a value drawn as outlines": {all(letter, outlines(50, 400)), layout.Picture},
-		"a tick in a table":         {all(letter, at(50, 400, "Backup"), stroked(rectOf(200, 392, 208, 400), drawn.Slanted, 2)), layout.Marks},
-		"a ring around an answer":   {all(letter, at(50, 400, "Yes / No"), stroked(rectOf(45, 389, 85, 405), drawn.Curved, 4)), layout.Marks},
-		"ink":                       {all(letter, field(drawn.Field{Rect: rectOf(50, 400, 150, 450), Kind: drawn.Drawing})), layout.Marks},
-		"ticks with no name":        {all(letter, at(50, 400, "Cover: \uE001 Fire \uE002 Flood")), layout.Characters},
-		"digits with no name":       {all(letter, at(50, 400, "Total \uFFFD\uFFFD\uFFFD")), layout.Characters},
-		"text over text":            {all(letter, lines(70, 200, "Printed across the other lines", "Printed across the other lines")), layout.Tangled},
-		"turned headers":            {all(letter, down.at(200, 400, "Fire"), down.at(250, 400, "Flood"), down.at(300, 400, "Theft")), layout.Tangled},
+		"a table under two lines":       {all(lines(50, 50, sentence, sentence), picture(50, 70, 450, 120)), layout.Picture},
+		"a picture on stationery":       {all(scan, letter, picture(50, 300, 450, 500)), layout.Picture},
+		"a value as a picture":          {all(letter, at(50, 400, "Total:"), picture(90, 390, 160, 404)), layout.Picture},
+		"a line chart":                  {all(letter, stroked(rectOf(50, 300, 450, 500), drawn.Slanted, 12)), layout.Picture},
+		"a bar chart":                   {all(letter, repeated(3, func(i float32) mark { return fill(rectOf(50+100*i, 300+30*i, 100+100*i, 500), black) })), layout.Picture},
+		"a value drawn as outlines":     {all(letter, outlines(50, 400)), layout.Picture},
+		"a graph of three lines":        {all(letter, stroked(rectOf(100, 300, 450, 500), drawn.Slanted, 3)), layout.Picture},
+		"a currency as a picture":       {all(letter, icon(50, 400, 1), at(60, 400, "1,600.60")), layout.Picture},
+		"a tick as a picture":           {all(letter, at(50, 400, "Backup"), icon(200, 400, 1)), layout.Picture},
+		"boxes as pictures":             {all(letter, icon(50, 400, 1), icon(50, 412, 2), lines(62, 400, "Fire", "Flood")), layout.Picture},
+		"bullets as pictures":           {all(letter, icon(50, 400, 1), icon(50, 412, 1), lines(62, 400, "Fire", "Flood")), layout.None},
+		"icons of an address":           {all(letter, icon(50, 400, 1), icon(50, 412, 2), lines(62, 400, "0113 496 0123", "ann@example.com")), layout.None},
+		"a scan below a long stamp":     {all(lines(50, 110, prose...), picture(50, 180, 550, 700)), layout.Scan},
+		"a figure above a long caption": {all(picture(50, 50, 550, 600), lines(50, 620, prose...)), layout.Picture},
+		"a tick in a table":             {all(letter, at(50, 400, "Backup"), stroked(rectOf(200, 392, 208, 400), drawn.Slanted, 2)), layout.Marks},
+		"a ring around an answer":       {all(letter, at(50, 400, "Yes / No"), stroked(rectOf(45, 389, 85, 405), drawn.Curved, 4)), layout.Marks},
+		"ink":                           {all(letter, field(drawn.Field{Rect: rectOf(50, 400, 150, 450), Kind: drawn.Drawing})), layout.Marks},
+		"ticks with no name":            {all(letter, at(50, 400, "Cover: \uE001 Fire \uE002 Flood")), layout.Characters},
+		"digits with no name":           {all(letter, at(50, 400, "Total \uFFFD\uFFFD\uFFFD")), layout.Characters},
+		"text over text":                {all(letter, lines(70, 200, "Printed across the other lines", "Printed across the other lines")), layout.Tangled},
+		"turned headers":                {all(letter, down.at(200, 400, "Fire"), down.at(250, 400, "Flood"), down.at(300, 400, "Theft")), layout.Tangled},
 
 		"a scan with an OCR layer":    {all(scan, pen{size: 10}.at(50, 200, sentence)), layout.Recognised},
 		"fonts with no names":         {lines(50, 200, strings.Repeat("\uFFFD", 40), "Page 1"), layout.Garbled},

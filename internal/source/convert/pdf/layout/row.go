@@ -109,7 +109,7 @@ func (t *table) isOneRow(from, to int, held tie) bool {
 					goingOn++
 				}
 			}
-			if n.cells++; c.last().isStruck { // its replacement may be below it
+			if n.cells++; c.last().isStruck && !t.lines[from].cells[0].last().isStruck { // a price above its replacement
 				n.struck++
 			} else if c.isFigure() {
 				if n.cells-n.struck > 1 && t.columns[c.column].hasFigures { // what is above it is the header
@@ -126,9 +126,9 @@ func (t *table) isOneRow(from, to int, held tie) bool {
 		switch {
 		case n.figures > 1, n.labels > 1:
 			return false
-		case n.cells-n.struck == 1:
+		case n.cells == 1:
 			single++
-		case n.cells > 1:
+		case n.cells-n.struck > 1:
 			wrapped++
 		}
 	}

@@ -84,7 +84,9 @@ func (g *growth) reach(from, step int) (last int) {
 			case isNear && isCentred:
 				next = i + step
 			}
-		case fit.isClose() || isNear && fit.isLoose():
+		case step < 0 && i == next && g.hasFigures && !l.hasFigure() && fit.spanning > 0 && l.isSetIn(g.columns):
+			return i
+		case fit.isClose() || isNear && fit.isLoose() || g.hasFigures && fit.isAmounts(l):
 			g.add(l)
 			last, next = i, i+step
 		case len(l.cells) > 2 || !isNext:
@@ -138,8 +140,6 @@ func fitOf(l *line, columns []column) fit {
 		switch {
 		case from == to:
 			continue
-		case to-from > 1 && c.isSetIn(columns[from:to]):
-			f.inside, f.aligned = f.inside+1, f.aligned+1
 		case to-from > 1:
 			f.spanning++
 		case from == previous:
@@ -154,15 +154,20 @@ func fitOf(l *line, columns []column) fit {
 	return f
 }
 
-// isSetIn reports whether a cell is several that stand close: each column has a word that is flush with it.
-func (c *cell) isSetIn(columns []column) bool {
-	slack := exact * c.size()
-	return !slices.ContainsFunc(columns, func(col column) bool {
-		return !slices.ContainsFunc(c.words, func(w word) bool { return min(abs(w.left-col.left), abs(w.right-col.right)) < slack })
+// isSetIn reports whether a line is a header whose cells stand close: each column that it covers has a word flush with it.
+func (l *line) isSetIn(columns []column) bool {
+	from, to := overlapped(columns, l.words[0].union(l.words[len(l.words)-1].span))
+	return !slices.ContainsFunc(columns[from:to], func(col column) bool {
+		return !slices.ContainsFunc(l.words, func(w word) bool { return min(abs(w.left-col.left), abs(w.right-col.right)) < exact*w.size })
 	})
 }
 
-// isClose reports whether a line is a row of the table wherever it stands.
+// isAmounts reports whether a line has only figures, some in the table's columns and the others between them.
+func (f fit) isAmounts(l *line) bool {
+	return f.aligned > 0 && f.spanning+f.crowded == 0 && !slices.ContainsFunc(l.cells, func(c cell) bool { return !c.isFigure() })
+}
+
+// isClose reports// isClose reports whether a line is a row of the table wherever it stands.
 func (f fit) isClose() bool {
 	return f.aligned >= 2 && 3*f.inside >= 2*f.cells && 3*f.crowded < f.aligned
 }

@@ -16,28 +16,28 @@ func TestTables(t *testing.T) {
 		"no empty cells": {all(header, row(112, "Rent", "1", "2")), "Item\tOut\tIn\nRent\t1\t2"},
 		"empty cells": {
 			all(header, row(112, "Rent", "250"), row(124, "Pay", "", "180"), row(136, "", "7")),
-			"|Item|Out|In|\n|Rent|250| |\n|Pay| |180|\n| |7| |",
+			"|Item|Out|In|\n|Rent|250||\n|Pay| |180|\n| |7||",
 		},
 		"figures at the right, under headers at the left": {
 			all(header, row(112, "Rent"), endingAt(240, 112, "250"), row(124, "Pay"), endingAt(340, 124, "180")),
-			"|Item|Out|In|\n|Rent|250| |\n|Pay| |180|",
+			"|Item|Out|In|\n|Rent|250||\n|Pay| |180|",
 		},
 		"rules that say whose a figure is": {
 			all(header, row(112, "Rent"), endingAt(240, 112, "250"), repeated(4, func(i float32) mark { return rule(45+100*i, 90, 45+100*i, 116) })),
-			"|Item|Out|In|\n|Rent|250| |",
+			"|Item|Out|In|\n|Rent|250||",
 		},
 		"no header": {all(row(100, "Rent", "250", "", "750"), row(112, "Pay", "", "180", "930")), "|Rent|250| |750|\n|Pay| |180|930|"},
 		"a heading between rows": {
 			all(header, row(112, "Rent", "250"), row(140, "Amounts that were received in the month of May"), row(152, "Pay", "", "180")),
-			"|Item|Out|In|\n|Rent|250| |\nAmounts that were received in the month of May\n|Pay| |180|",
+			"|Item|Out|In|\n|Rent|250||\nAmounts that were received in the month of May\n|Pay| |180|",
 		},
 		"a total that spans columns": {
 			all(header, row(112, "Rent", "250"), row(124, "Total of all that was received", "", "180")),
-			"|Item|Out|In|\n|Rent|250| |\n|Total of all that was received| |180|",
+			"|Item|Out|In|\n|Rent|250||\n|Total of all that was received| |180|",
 		},
 		"a space between two figures": {
 			all(row(100, "Item", "Out"), at(172.5, 100, "In"), row(112, "Rent", "2500 100"), row(124, "Pay"), at(172.5, 124, "180"), row(136, "Tax", "7000")),
-			"|Item|Out|In|\n|Rent|2500|100|\n|Pay| |180|\n|Tax|7000| |",
+			"|Item|Out|In|\n|Rent|2500|100|\n|Pay| |180|\n|Tax|7000||",
 		},
 		"a bracket set apart":  {all(header, row(112, "Rent", "(250", "5"), at(180, 112, ")")), "Item\tOut\tIn\nRent\t(250 )\t5"},
 		"a currency set apart": {all(header, row(112, "Rent", "$", "5"), at(175, 112, "250")), "Item\tOut\tIn\nRent\t$ 250\t5"},
@@ -54,12 +54,26 @@ func TestTables(t *testing.T) {
 		"several rows between rules": {
 			all(row(100, "Team", "Name", "City"), row(112, "Red", "Ann", "Oslo"), row(124, "", "Bob", "Rome"), row(136, "Blue", "Cy", "Bern"),
 				rule(45, 103, 300, 103), rule(45, 127, 300, 127)),
-			"|Team|Name|City|\n|Red|Ann|Oslo|\n| |Bob|Rome|\n|Blue|Cy|Bern|",
+			"|Team|Name|City|\n|Red|Ann|Oslo|\n||Bob|Rome|\n|Blue|Cy|Bern|",
 		},
 		"labels and values": {all(lines(50, 100, "Gross:", "Tare:", "Net:"), lines(150, 100, "184", "", "112")), "Gross: 184\nTare:\nNet: 112"},
 		"addresses side by side": {
 			all(lines(50, 100, "Bill to", "Tarn Cycles"), lines(250, 100, "Ship to", "Depot North", "Barrow")),
-			"|Bill to|Ship to|\n|Tarn Cycles|Depot North|\n| |Barrow|",
+			"|Bill to|Ship to|\n|Tarn Cycles|Depot North|\n||Barrow|",
+		},
+		"centred rows that stand far apart, under a tight header": {
+			all(at(50, 100, "Item"), at(150, 100, "Paid in Paid out Left"),
+				lines(50, 135, "Pay", "May"), at(150, 141, "180"), at(225, 141, "930"),
+				lines(50, 182, "Rent", "June"), at(185, 188, "250"), at(225, 188, "680")),
+			"|Item|Paid in|Paid out|Left|\n|Pay May|180| |930|\n|Rent June| |250|680|",
+		},
+		"a new price below a struck one": {
+			all(header, lines(50, 120, "Plan", "May"), lines(150, 120, "99", "80"), rule(150, 117, 160, 117), at(250, 126, "960"), row(155, "Tax", "1", "2")),
+			"Item\tOut\tIn\nPlan May\t~~99~~ 80\t960\nTax\t1\t2",
+		},
+		"a struck row above another": {
+			all(header, row(120, "Plan", "99", "5"), rule(50, 117, 255, 117), row(132, "Tax", "1", "2"), row(152, "Fee", "3", "4")),
+			"Item\tOut\tIn\n~~Plan~~\t~~99~~\t~~5~~\nTax\t1\t2\nFee\t3\t4",
 		},
 		"typed bars": {lines(50, 100, "| ab | cd |", "| 12 | 34 |"), "ab\tcd\n12\t34"},
 	}.run(t)

@@ -54,7 +54,8 @@ func filled(row []cell) (count int) {
 	return count
 }
 
-// writeRow writes "|a| |c|", with the cells that are empty.
+// writeRow writes "|a| |c|", with the cells that are empty. Those at its ends need
+// no counting, unless a figure comes first, so they have no space, which saves a token each.
 func (w *writer) writeRow(row []cell, columns int) {
 	w.inBars = true
 	defer func() { w.inBars = false }()
@@ -63,7 +64,7 @@ func (w *writer) writeRow(row []cell, columns int) {
 		if c := &row[i]; c.column == column {
 			w.writeWrap(&row[i-1], c)
 		} else {
-			w.writeBars(c.column - column)
+			w.writeBars(c.column-column, i > 0 || c.isFigure())
 			column = c.column
 		}
 		w.writeCell(&row[i])
@@ -71,14 +72,16 @@ func (w *writer) writeRow(row []cell, columns int) {
 	if len(row) == 1 && !row[0].isFigure() {
 		columns = column + 1 // the rest of a description needs only its own place
 	}
-	w.writeBars(columns - column)
+	w.writeBars(columns-column, false)
 }
 
 // writeBars puts no spaces around a cell, since one before a figure is a token of its own.
-func (w *writer) writeBars(count int) {
-	w.text = append(w.text, '|')
-	for range count - 1 {
-		w.text = append(w.text, " |"...)
+func (w *writer) writeBars(count int, areSpaced bool) {
+	for i := range count {
+		if i > 0 && areSpaced {
+			w.text = append(w.text, ' ')
+		}
+		w.text = append(w.text, '|')
 	}
 }
 
