@@ -38,7 +38,7 @@ func (o outline) isSmall() bool { return o.rows <= maxWholeRows && o.bytes <= ma
 // takesWhole decides whether a file that has no text field is one document. A small one among PDFs and the like is.
 // Any other is far more often an export, so it must also look like a form.
 func (s *settings) takesWhole(f *file, o outline) bool {
-	if !o.isSmall() || !o.isForm && !(f.listed && f.input.holdsDocuments()) {
+	if isWhole := o.isSmall() && (o.isForm || f.listed && f.input.holdsDocuments()); !isWhole {
 		return false
 	}
 	if s.takenWhole++; s.takenWhole == 1 {
