@@ -43,11 +43,13 @@ func TestScansAndOtherPictures(t *testing.T) {
 		"a photograph on the cover":       {[]string{photograph(), letter}, "optional: page 1 is a picture"},
 		"nothing but a photograph":        {[]string{photograph()}, fmt.Sprintf(scan, 1)},
 		"a blank sheet":                   {[]string{letter, paperWith()}, ""},
+		"a drawing on a blank sheet":      {[]string{letter, paperWith() + "100 300 m 200 500 l 400 350 l S"}, "optional: page 2 has a picture"},
 		"a sheet with one line":           {[]string{letter, paperWith(10)}, fmt.Sprintf(scan, 2)},
 		"one line under a long stamp":     {[]string{paperWith(300) + stamp}, fmt.Sprintf(scan, 1)},
 		"a top line under a long stamp":   {[]string{paperWith(50) + stamp}, fmt.Sprintf(scan, 1)},
 		"a scan where stationery was":     {[]string{paperWith(20) + letter, paperWith(100, 110, 300) + stamp}, fmt.Sprintf(scan, 2)},
 		"a short last page on stationery": {[]string{paperWith(20) + letter, paperWith(20) + inBody("Total 600.60")}, ""},
+		"large values above the text":     {[]string{pictureOf("450 0 0 90 50 700", blank, printed, blank, printed, blank) + letter}, "optional: page 1 has a picture"},
 		"values above the text":           {[]string{values + letter, values + letter}, "optional: page 1 has a picture"},
 	} {
 		t.Run(name, func(t *testing.T) {

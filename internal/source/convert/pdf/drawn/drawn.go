@@ -20,6 +20,16 @@ type Page struct {
 // A Rect is a rectangle whose sides are parallel to the page's.
 type Rect struct{ Left, Top, Right, Bottom float32 }
 
+// Union encloses two rectangles.
+func Union(a, b Rect) Rect {
+	return Rect{min(a.Left, b.Left), min(a.Top, b.Top), max(a.Right, b.Right), max(a.Bottom, b.Bottom)}
+}
+
+// Intersection is inside out if the rectangles do not meet.
+func Intersection(a, b Rect) Rect {
+	return Rect{max(a.Left, b.Left), max(a.Top, b.Top), min(a.Right, b.Right), min(a.Bottom, b.Bottom)}
+}
+
 // A Glyph is one drawn character, or one ligature.
 type Glyph struct {
 	// Text is in logical order, and is U+FFFD if the font does not say what the glyph is.

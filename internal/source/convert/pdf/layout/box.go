@@ -104,7 +104,7 @@ func findBoxes(page drawn.Page, glyphs []drawn.Glyph, index *bands[*box]) (boxes
 	}
 	for i := range glyphs {
 		if g := &glyphs[i]; isBoxGlyph(g) {
-			add(box{rect: union(pointOf(g, 0, -0.1).rect(), pointOf(g, 1, 0.7).rect()), isCertain: true, isMarked: g.Text == "☑" || g.Text == "☒"})
+			add(box{rect: drawn.Union(pointOf(g, 0, -0.1).rect(), pointOf(g, 1, 0.7).rect()), isCertain: true, isMarked: g.Text == "☑" || g.Text == "☒"})
 		}
 	}
 	for i, s := range page.Shapes {

@@ -36,7 +36,7 @@ func joinCombs(shapes []drawn.Shape, glyphs []drawn.Glyph, fromPage turn) []draw
 		chars := text.inOrder(c.rect)
 		if c.isRow(combs, rows, text) {
 			rows = append(rows, c.rect)
-		} else if c.holdsValue(chars) {
+		} else if c.holdsValue(chars) || len(chars) == 0 && c.isUnused(shapes, fromPage) {
 			c.join(chars)
 			fields = append(fields, grown(c.rect, 1))
 		}
@@ -72,11 +72,12 @@ func teethOf(shapes []drawn.Shape, fromPage turn) (teeth []rect) {
 // combsOf returns them from the top.
 func combsOf(teeth []rect) (combs []comb) {
 	const slack, lowest = 1.6, 12 // points; the characters may be higher than the teeth
+	const widestGap = 0.8         // of a box
 	var c comb
 	for i := 1; i <= len(teeth) && len(combs) < mostCombs; i++ {
 		a, b := teeth[i-1], teeth[min(i, len(teeth)-1)]
 		box, isLevel := span{centre(a).x, centre(b).x}, i < len(teeth) && a.Bottom == b.Bottom
-		if isLevel && box.width() < narrowestBox { // it is between two boxes
+		if isLevel && (box.width() < narrowestBox || len(c.boxes) > 0 && box.width() < widestGap*c.boxes[0].width()) { // it is between two boxes
 			continue
 		}
 		if !isLevel || len(c.boxes) > 0 && abs(box.width()-c.boxes[0].width()) > slack {
@@ -86,7 +87,7 @@ func combsOf(teeth []rect) (combs []comb) {
 			c = comb{}
 		}
 		if r := (rect{Left: box.left, Top: min(b.Top, b.Bottom-lowest), Right: box.right, Bottom: b.Bottom}); isLevel && box.width() <= widestBox {
-			c.rect, c.boxes = union(cmp.Or(c.rect, r), r), append(c.boxes, box)
+			c.rect, c.boxes = drawn.Union(cmp.Or(c.rect, r), r), append(c.boxes, box)
 		}
 	}
 	return combs
@@ -131,6 +132,13 @@ func (c comb) holdsValue(chars []middle) (isValue bool) {
 		last, isValue = c.boxAt(at), isValue || !isTickGlyph(at.Glyph)
 	}
 	return isValue
+}
+
+// isUnused tells a long field with no text from a row of check boxes.
+func (c comb) isUnused(shapes []drawn.Shape, fromPage turn) bool {
+	return len(c.boxes) >= 2*fewestBoxes && !slices.ContainsFunc(shapes, func(s drawn.Shape) bool {
+		return mayBeDrawing(s) && overlaps(c.rect, fromPage.bounds(s.Rect))
+	})
 }
 
 // join leaves a space for an empty box, and for a gap that sets boxes apart in groups.

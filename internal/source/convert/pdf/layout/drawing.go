@@ -54,7 +54,7 @@ func groupsOf(parts []part, bounds rect) (groups []group) {
 			at[leader(i)], groups = len(groups), append(groups, group{rect: p.rect})
 		}
 		g := &groups[at[leader(i)]]
-		g.rect, g.parts, g.area = union(g.rect, p.rect), append(g.parts, p), g.area+area(p.rect)
+		g.rect, g.parts, g.area = drawn.Union(g.rect, p.rect), append(g.parts, p), g.area+area(p.rect)
 	}
 	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(area(b.rect), area(a.rect)) })
 	return groups[:min(len(groups), mostPictures)]
@@ -88,11 +88,11 @@ func (s survey) drawings() []group {
 	return append(groupsOf(parts, s.bounds), charts...)
 }
 
-// isGraph reports whether a shape is a long line with bends, and no frame around some text.
+// isGraph reports whether a shape is a long line with bends.
 func (s survey) isGraph(shape drawn.Shape) bool {
 	r := s.upright(shape.Rect)
 	return shape.Kind == drawn.Slanted && shape.Fill.A == 0 && !isPale(shape.Stroke) && shape.Segments > 1 &&
-		width(r) > widestLogo && height(r) > 2*tallestValue && encloses(s.body(), r) && s.within(r) <= folioLength
+		width(r) > widestLogo && height(r) > 2*tallestValue && encloses(s.body(), r)
 }
 
 // mostPanelSegments is how many curves a browser takes for a box with round corners.
@@ -121,7 +121,7 @@ func barCharts(bars []part) (charts []group) {
 				at[k], charts = len(charts), append(charts, group{rect: b.rect, parts: []part{b}})
 			} else if c := &charts[i]; len(c.parts) < mostPictures && !centre(b.rect).in(c.rect) &&
 				!slices.ContainsFunc(c.parts, func(p part) bool { return int(area(p.rect)) == int(area(b.rect)) }) {
-				c.rect, c.parts = union(c.rect, b.rect), append(c.parts, b)
+				c.rect, c.parts = drawn.Union(c.rect, b.rect), append(c.parts, b)
 			}
 		}
 	}

@@ -21,6 +21,14 @@ func TestCombFields(t *testing.T) {
 		"teeth":                {all(teeth, spread(100, "VAN DYKE")), "VAN DYKE"},
 		"one below another":    {all(boxes(100, 16), spread(100, "ANNA"), boxes(120, 16), spread(120, "1984")), "ANNA\n\n1984"},
 		"under a label":        {all(at(150, 85, "Number of the account"), boxes(100, 16), spread(100, "4012")), "Number of the account\n4012"},
+		"groups of boxes": {
+			repeated(6, func(i float32) mark {
+				x := 150 + 14*i + 10*float32(int(i)/2)
+				return all(stroked(rectOf(x, 89, x+14, 103), drawn.Rectangle, 4), at(x+4, 100, "040584"[int(i):][:1]))
+			}),
+			"04 05 84",
+		},
+		"an unused field":      {all(at(50, 100, "Account:"), boxes(100, 16)), "Account:"},
 		"no boxes":             {spread(100, "4012"), "4 0 1 2"},
 		"rows of a table":      {all(boxes(100, 16), spread(100, "88764000"), boxes(114, 16), spread(114, "80884000")), "8 8 7 6 4 0 0 0\n8 0 8 8 4 0 0 0"},
 		"a row under a header": {all(spread(85, "MTWTFSSM"), boxes(100, 16), spread(100, "88764008")), "M T W T F S S M\n8 8 7 6 4 0 0 8"},

@@ -20,17 +20,8 @@ func area(r rect) float32   { return width(r) * height(r) }
 
 func centre(r rect) point { return point{(r.Left + r.Right) / 2, (r.Top + r.Bottom) / 2} }
 
-func union(a, b rect) rect {
-	return rect{Left: min(a.Left, b.Left), Top: min(a.Top, b.Top), Right: max(a.Right, b.Right), Bottom: max(a.Bottom, b.Bottom)}
-}
-
-// intersection is inside out if the two do not overlap.
-func intersection(a, b rect) rect {
-	return rect{Left: max(a.Left, b.Left), Top: max(a.Top, b.Top), Right: min(a.Right, b.Right), Bottom: min(a.Bottom, b.Bottom)}
-}
-
 func overlaps(a, b rect) bool {
-	common := intersection(a, b)
+	common := drawn.Intersection(a, b)
 	return width(common) > 0 && height(common) > 0
 }
 
@@ -70,8 +61,8 @@ func (t turn) bounds(r rect) rect {
 	if t.cos == 1 {
 		return r
 	}
-	one := union(t.apply(point{r.Left, r.Top}).rect(), t.apply(point{r.Right, r.Bottom}).rect())
-	return union(one, union(t.apply(point{r.Right, r.Top}).rect(), t.apply(point{r.Left, r.Bottom}).rect()))
+	one := drawn.Union(t.apply(point{r.Left, r.Top}).rect(), t.apply(point{r.Right, r.Bottom}).rect())
+	return drawn.Union(one, drawn.Union(t.apply(point{r.Right, r.Top}).rect(), t.apply(point{r.Left, r.Bottom}).rect()))
 }
 
 // The parts of a line of type, in ems from its baseline.

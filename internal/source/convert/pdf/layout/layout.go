@@ -73,7 +73,7 @@ func (r *Reader) Read(page drawn.Page, pixels Pixels) Page {
 	}
 
 	w := writer{page: &page, text: make([]byte, 0, 2*len(glyphs)), words: make(content.Words, 0, len(glyphs)/4), carried: r.carried}
-	lack := max(seen.lack, spelling, shown)
+	lack := max(seen.lack, spelling)
 	if slices.ContainsFunc(page.Fields, isInk) {
 		lack = max(lack, Marks)
 	}
@@ -84,12 +84,12 @@ func (r *Reader) Read(page drawn.Page, pixels Pixels) Page {
 		}
 	}
 	r.carried = w.longest.columns
-	read := Page{Text: string(w.text), Words: w.words, Lack: lack}
-	if lack == Scan && spelling != Garbled {
-		read.LookCloser = closerLook(page, pixels)
+	read := Page{Text: string(w.text), Words: w.words, Lack: max(lack, shown)}
+	if shown == Scan {
+		read.LookCloser = closerLook(page, pixels, lack)
 	}
 	// A stamp says nothing of the scan under it, and vertical writing is upright as it is.
-	if !lack.IsTotal() && !slices.ContainsFunc(glyphs, func(g drawn.Glyph) bool { return g.Vertical }) {
+	if !read.Lack.IsTotal() && !slices.ContainsFunc(glyphs, func(g drawn.Glyph) bool { return g.Vertical }) {
 		read.QuarterTurns = (4 - quarterOf(angle)) % 4
 	}
 	return read

@@ -58,7 +58,7 @@ func boxOfSides(sides []drawn.Shape) (box drawn.Shape, ok bool) {
 	const slack = 1.5 // points
 	box = drawn.Shape{Rect: sides[0].Rect, Kind: drawn.Rectangle, Segments: 4, Stroke: cmp.Or(sides[0].Stroke, sides[0].Fill), Order: sides[0].Order}
 	for _, side := range sides {
-		box.Rect = union(box.Rect, side.Rect)
+		box.Rect = drawn.Union(box.Rect, side.Rect)
 	}
 	if !hasShapeOfBox(box) {
 		return box, false

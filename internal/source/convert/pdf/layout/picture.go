@@ -68,7 +68,9 @@ func (s survey) findPictures(glyphs []drawn.Glyph, isRecognised bool) (pictures 
 		}
 	}
 	if i := slices.IndexFunc(s.page.Shapes, s.isGraph); i >= 0 && len(pictures) == 0 {
-		pictures = append(pictures, s.upright(s.page.Shapes[i].Rect))
+		if r := s.upright(s.page.Shapes[i].Rect); s.within(r) <= folioLength { // else it is a frame
+			pictures = append(pictures, r)
+		}
 	}
 	if s.isOnly(pictures) {
 		return nil, Scan
@@ -143,7 +145,10 @@ func (s survey) isClipping(r rect) bool {
 	}
 	onPage := s.toPage.bounds(r)
 	lines := s.canvas.linesOfPrint(onPage)
-	if lines == 0 || s.canvas.lookOf(onPage) != raster.Print {
+	if lines == 0 {
+		return false
+	}
+	if look := s.canvas.lookOf(onPage); look != raster.Print && (look != raster.ColouredPrint || width(r) <= widestLogo) {
 		return false
 	}
 	if s.isHead(r) || s.isFoot(r) {

@@ -83,23 +83,24 @@ func (c *canvas) lettersBeside(within rect, places []rect) int {
 	return all / strokesPerLetter
 }
 
-// linesOfPrint counts the lines of small print in a part of the page. A barcode, a signature or a logo has none, or taller ones too.
-func (c *canvas) linesOfPrint(within rect) (lines int) {
-	const lowest, tallest = 3, 18 // pixels
+// linesOfPrint counts the lines of print in a part of the page. They are small, or several and alike.
+// A barcode, a signature or a logo has none, or a tall one too.
+func (c *canvas) linesOfPrint(within rect) int {
+	const lowest, small, tallest = 3, 18, 30 // pixels
+	var heights []int
 	height := 0
 	for _, strokes := range append(c.strokesOf(within, nil), 0) {
-		switch {
-		case strokes > 0:
-			height++
-			continue
-		case height > tallest:
-			return 0
-		case height >= lowest:
-			lines++
+		if strokes == 0 && height >= lowest {
+			heights = append(heights, height)
 		}
-		height = 0
+		height = (height + 1) * oneIf(strokes > 0)
 	}
-	return lines
+	if len(heights) == 0 {
+		return 0
+	}
+	most := slices.Max(heights)
+	areAlike := len(heights) > 1 && most <= tallest && 4*slices.Min(heights) >= 3*most
+	return len(heights) * oneIf(most <= small || areAlike)
 }
 
 // strokesOf counts the dark strokes that each row of pixels crosses outside some places, if they are enough for a word.

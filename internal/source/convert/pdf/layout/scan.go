@@ -37,20 +37,24 @@ func (t *typeArea) isFilledBy(r rect) bool {
 
 func aroundAll(images []drawn.Image) (all rect) {
 	for _, image := range images {
-		all = union(cmp.Or(all, image.Rect), image.Rect)
+		all = drawn.Union(cmp.Or(all, image.Rect), image.Rect)
 	}
 	return all
 }
 
 // closerLook returns what looks at the pixels of a page that seems a scan, or nil if they would not tell.
-func closerLook(page drawn.Page, pixels Pixels) func() Lack {
+// least is what the page lacks apart from its images.
+func closerLook(page drawn.Page, pixels Pixels, least Lack) func() Lack {
 	const coarsest = 200 // pixels; a coarser picture is blurred into one that seems blank, or a photograph
 	bounds, all := boundsOf(page), aroundAll(page.Images)
 	isSharp := slices.ContainsFunc(page.Images, func(image drawn.Image) bool { return max(image.PixelWidth, image.PixelHeight) >= coarsest })
 	if !isSharp || slices.ContainsFunc(page.Shapes, mayBeLetter) {
 		return nil
 	}
-	return func() Lack { return canvasOf(bounds, pixels, all, true).judgeSheet(all) }
+	if slices.ContainsFunc(page.Shapes, mayBeDrawing) {
+		least = max(least, Picture)
+	}
+	return func() Lack { return max(least, canvasOf(bounds, pixels, all, true).judgeSheet(all)) }
 }
 
 func mayBeLetter(s drawn.Shape) bool {
@@ -75,7 +79,7 @@ func (s survey) judgeBackground(g group, pictures []rect) Lack {
 	}
 	within := g.rect
 	if s.inBody > stampLength {
-		within = intersection(within, s.belowLetterhead())
+		within = drawn.Intersection(within, s.belowLetterhead())
 	}
 	var beside []rect
 	for _, picture := range pictures {

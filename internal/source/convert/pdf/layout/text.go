@@ -6,6 +6,7 @@ import (
 
 	"winnow/internal/content"
 	"winnow/internal/source/convert/draft"
+	"winnow/internal/source/convert/pdf/drawn"
 )
 
 // A char is a glyph of a cell, or a space between two.
@@ -106,7 +107,7 @@ func (w *writer) addWord(start int, chars []char) {
 	if first == nil {
 		return
 	}
-	box := union(extentOf(first.Glyph), extentOf(last.Glyph))
+	box := drawn.Union(extentOf(first.Glyph), extentOf(last.Glyph))
 	share := func(length, of float32) float32 { return min(max(length/of, 0), 1) }
 	w.words = append(w.words, content.Word{Start: start, End: len(w.text), Box: content.Box{
 		share(box.Left, w.page.Width), share(box.Top, w.page.Height), share(box.Right, w.page.Width), share(box.Bottom, w.page.Height),

@@ -117,7 +117,7 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\f", "\n", "\x00",
 func (p *page) strikeOut(a annotation) (lines []drawn.Field) {
 	for i := range p.call("FPDFAnnot_CountAttachmentPoints", a.handle) {
 		p.call("FPDFAnnot_GetAttachmentPoints", a.handle, i, p.out)
-		corners := union(p.outRect(), between(point{p.outFloat(4), p.outFloat(5)}, point{p.outFloat(6), p.outFloat(7)}))
+		corners := drawn.Union(p.outRect(), between(point{p.outFloat(4), p.outFloat(5)}, point{p.outFloat(6), p.outFloat(7)}))
 		lines = append(lines, drawn.Field{Rect: p.display.bounds(corners), Kind: drawn.StrikeOut})
 	}
 	if lines == nil {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"winnow/internal/source/convert/pdf/drawn"
 )
 
 // In right-to-left text a bracket is drawn as its mirror image. Some programs name the glyph that
@@ -60,7 +62,7 @@ func openSide(outline []point) float32 {
 	}
 	bounds := between(outline[0], outline[0])
 	for _, p := range outline {
-		bounds = union(bounds, between(p, p))
+		bounds = drawn.Union(bounds, between(p, p))
 	}
 	// centre is the middle of where the outline crosses a share of its height.
 	centre := func(share float32) float32 {

@@ -41,7 +41,7 @@ func (m matrix) then(n matrix) matrix {
 
 // bounds encloses a transformed rectangle.
 func (m matrix) bounds(r drawn.Rect) drawn.Rect {
-	return union(
+	return drawn.Union(
 		between(m.apply(point{r.Left, r.Top}), m.apply(point{r.Right, r.Bottom})),
 		between(m.apply(point{r.Left, r.Bottom}), m.apply(point{r.Right, r.Top})))
 }
@@ -64,18 +64,9 @@ func between(p, q point) drawn.Rect {
 	return drawn.Rect{Left: min(p.x, q.x), Top: min(p.y, q.y), Right: max(p.x, q.x), Bottom: max(p.y, q.y)}
 }
 
-func union(r, s drawn.Rect) drawn.Rect {
-	return drawn.Rect{Left: min(r.Left, s.Left), Top: min(r.Top, s.Top), Right: max(r.Right, s.Right), Bottom: max(r.Bottom, s.Bottom)}
-}
-
-// intersection is inside out if the rectangles do not meet.
-func intersection(r, s drawn.Rect) drawn.Rect {
-	return drawn.Rect{Left: max(r.Left, s.Left), Top: max(r.Top, s.Top), Right: min(r.Right, s.Right), Bottom: min(r.Bottom, s.Bottom)}
-}
-
 // meet reports whether two rectangles, of which either may be a line, have a point in common. It is false for NaN.
 func meet(r, s drawn.Rect) bool {
-	common := intersection(r, s)
+	common := drawn.Intersection(r, s)
 	return common.Left <= common.Right && common.Top <= common.Bottom
 }
 

@@ -98,7 +98,7 @@ func (p *page) leavesMark(o *object) bool {
 	}
 	activate(true)
 	defer activate(false)
-	return p.paints(intersection(o.bounds, o.clip))
+	return p.paints(drawn.Intersection(o.bounds, o.clip))
 }
 
 // paints reports whether drawing the page leaves a mark within an area.

@@ -94,14 +94,14 @@ func (w *walk) clipOf(handle int, within *container) drawn.Rect {
 			start := w.pointOf(first)
 			bounds = between(start, start)
 			for j := range w.call("FPDFClipPath_CountPathSegments", paths, i) {
-				bounds = union(bounds, between(start, w.pointOf(w.call("FPDFClipPath_GetPathSegment", paths, i, j))))
+				bounds = drawn.Union(bounds, between(start, w.pointOf(w.call("FPDFClipPath_GetPathSegment", paths, i, j))))
 			}
 			w.clips[first] = bounds
 		}
 		if bounds.Left == bounds.Right || bounds.Top == bounds.Bottom {
 			return nowhere
 		}
-		clip = intersection(clip, within.matrix.bounds(bounds))
+		clip = drawn.Intersection(clip, within.matrix.bounds(bounds))
 	}
 	return clip
 }

@@ -1,5 +1,7 @@
 package pdfium
 
+import "winnow/internal/source/convert/pdf/drawn"
+
 // dropOverprinted keeps one copy of text that is drawn several times in nearly
 // one place: to make it bold, to give it a shadow, or once for each cell that it runs over.
 func dropOverprinted(runs []run) {
@@ -13,7 +15,7 @@ func dropOverprinted(runs []run) {
 				if kept.color.A < dropped.color.A {
 					kept, dropped = dropped, kept
 				}
-				kept.clip, dropped.glyphs = union(kept.clip, dropped.clip), nil
+				kept.clip, dropped.glyphs = drawn.Union(kept.clip, dropped.clip), nil
 				break
 			}
 		}

@@ -84,7 +84,7 @@ func (p *page) content(annotations annotations) drawn.Page {
 }
 
 func (p *page) image(o *object, order int32) drawn.Image {
-	image := drawn.Image{Rect: intersection(o.bounds, o.clip), Checksum: p.checksumOf(o), Order: order}
+	image := drawn.Image{Rect: drawn.Intersection(o.bounds, o.clip), Checksum: p.checksumOf(o), Order: order}
 	if p.is("FPDFImageObj_GetImagePixelSize", o.handle, p.out, p.out+4) {
 		image.PixelWidth, image.PixelHeight = int32(p.outInt(0)), int32(p.outInt(1))
 	}

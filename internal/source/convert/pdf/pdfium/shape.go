@@ -23,7 +23,7 @@ var shadingColor = color.NRGBA{R: 128, G: 128, B: 128, A: 128}
 
 func (p *page) shapes(o *object) (shapes []drawn.Shape) {
 	if o.kind == objectShading {
-		return []drawn.Shape{{Rect: intersection(o.bounds, o.clip), Kind: drawn.Rectangle, Fill: shadingColor, Segments: 4}}
+		return []drawn.Shape{{Rect: drawn.Intersection(o.bounds, o.clip), Kind: drawn.Rectangle, Fill: shadingColor, Segments: 4}}
 	}
 	fill, stroke := p.paintOf(o)
 	if fill.A == 0 && stroke.A == 0 {
@@ -31,11 +31,11 @@ func (p *page) shapes(o *object) (shapes []drawn.Shape) {
 	}
 	segments := p.call("FPDFPath_CountSegments", o.handle)
 	if p.segments += segments; p.segments > maxSegments {
-		return []drawn.Shape{{Rect: intersection(o.bounds, o.clip), Kind: drawn.Curved, Fill: fill, Stroke: stroke, Segments: int32(segments)}}
+		return []drawn.Shape{{Rect: drawn.Intersection(o.bounds, o.clip), Kind: drawn.Curved, Fill: fill, Stroke: stroke, Segments: int32(segments)}}
 	}
 	for _, piece := range p.subpaths(o, segments) {
 		if shape := piece.shape(); shape.Segments > 0 && meet(shape.Rect, o.clip) {
-			shape.Rect, shape.Fill, shape.Stroke = intersection(shape.Rect, o.clip), fill, stroke
+			shape.Rect, shape.Fill, shape.Stroke = drawn.Intersection(shape.Rect, o.clip), fill, stroke
 			shapes = append(shapes, shape)
 		}
 	}
@@ -89,7 +89,7 @@ func (s *subpath) extend(to point, isCurve bool) {
 	default:
 		s.slanted++
 	}
-	s.bounds, s.end = union(s.bounds, between(to, to)), to
+	s.bounds, s.end = drawn.Union(s.bounds, between(to, to)), to
 }
 
 func (s *subpath) shape() drawn.Shape {

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode"
 
-	"winnow/internal/source/convert/symbol"
-
 	"golang.org/x/text/unicode/bidi"
+
+	"winnow/internal/source/convert/symbol"
 )
 
 // unknown is the text of a glyph whose font does not say what it is.

@@ -128,12 +128,12 @@ func (r *run) appendTo(glyphs []drawn.Glyph, order int32) []drawn.Glyph {
 		return glyphs
 	}
 	size, angle := r.size*r.font.scale(), r.direction.degrees()
-	isWhole, up := intersection(r.bounds, r.clip) == r.bounds, r.direction.clockwise().times(-capHeight*size)
+	isWhole, up := drawn.Intersection(r.bounds, r.clip) == r.bounds, r.direction.clockwise().times(-capHeight*size)
 	for _, g := range r.glyphs {
 		origin, advance := r.originOf(g), r.advanceOf(g)
 		if !isWhole {
 			from, to := origin.plus(r.direction.times(bearing*advance)), origin.plus(r.direction.times((1-bearing)*advance))
-			if !meet(union(between(from, to.plus(up)), between(to, from.plus(up))), r.clip) {
+			if !meet(drawn.Union(between(from, to.plus(up)), between(to, from.plus(up))), r.clip) {
 				continue
 			}
 		}
