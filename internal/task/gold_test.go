@@ -201,6 +201,9 @@ func TestCorruptedDocuBenchGoldIsRefused(t *testing.T) {
 			maps.DeleteFunc(refused, func(path string, _ bool) bool { return before[path] })
 			if tried[kind]++; len(refused) == 0 {
 				passed[kind]++
+				for l, value := range changes {
+					t.Logf("%s: %s = %v passes with %s", g.name, l.path, value, kind)
+				}
 			}
 		}
 		above := map[string]*leaf{}

@@ -83,6 +83,8 @@ func TestLists(t *testing.T) {
 		transposed = "Plans: Basic and more\n| Plan | Basic | Plus | Pro |\n| Seats | 1 | 5 | 20 |\n| Price | 10 | 20 | 50 |"
 		merged     = "| 5 Mar 2024 | Tea | 2 |\n| | Cake | 3 |\n| 6 Mar 2024 | Soup | 4 |\n| | Bread | 5 |"
 		crossed    = "| | Jan | Feb |\n| Tea | 5 | 7 |\n| Cake | 7 | 5 |"
+		single     = letterhead + "| Item | C | B |\n|---|---|---|\n| Lamp | 30.00 | 3 |\nVAT 20%"
+		sparse     = "| Lamp | 1 | 0 | 30.00 |\n| Bulb | 4 | 2 | 8.00 |\n| Cord | 3 | 5 | 9.00 |\n| Shipping | | - | 4.90 |"
 		repeated   = "Bolt\nzinc\nboxed\nqty 2\nBolt\nzinc\nboxed\nqty 5\nNut\nzinc\nboxed\nqty 2"
 	)
 	for name, c := range map[string]struct{ document, record, want string }{
@@ -121,6 +123,17 @@ func TestLists(t *testing.T) {
 		"respectively":                     {"Tea and cake cost 2 and 3 respectively.", "Tea 2; Cake 3", ""},
 		"prose that wraps":                 {"We need 2 boxes of tea and 3\ntins of cake, and for the soup\nit is 4.", "Tea 2; Cake 3; Soup 4", ""},
 		"a number in words":                {"2 Mill Lane\n\n\nTea: 3\nCake: two\nSoup: 4", "Tea 3; Cake 2; Soup 4", ""},
+		"one item":                         {single, "Lamp 3 30 20", ""},
+		"one item and the letterhead":      {single, "Lamp 9 30 20", "[0].b"},
+		"what an empty cell implies":       {sparse, "Lamp 1 0 30; Bulb 4 2 8; Cord 3 5 9; Shipping 1 0 4.9", ""},
+		"a one for a printed quantity":     {sparse, "Lamp 1 0 30; Bulb 4 2 8; Cord 1 5 9; Shipping 1 0 4.9", "[2].b"},
+		"a cell left out of the lines":     {"Tea\n1\n2.00\nCake\n3\n4.00\nPie\n5\n6.00\nTip\n7.00", "Tea 1 2; Cake 3 4; Pie 5 6; Tip 1 7", ""},
+		"a rate for the rest":              {"VAT is 19%\nMap 8.00 7%\nBook 2.00 7%\nPen 3.00\nAtlas 9.00 7%", "Map 8 7; Book 2 7; Pen 3 19; Atlas 9 7", ""},
+		"a correction":                     {"Make the gaskets 25.\n\n10 x valve\n20 x gasket\n5 x pump\n8 x hose", "valve 10; gasket 25; pump 5; hose 8", ""},
+		"a date over two blocks":           {"3 June 2024\nBA1  Rome 08:25\n     Oslo 11:05\nAA2  Oslo 14:00\n     Bern 15:45\n9 June 2024\nBA3  Bern 20:10", "BA1 2024-06-03; AA2 2024-06-03; BA3 2024-06-09", ""},
+		"the amount above a sparse row":    {"| 2 Jan | Tea | 23.10 |\n| | Cake | 4.50 |\n| 5 Jan | Pie | 8.00 |", "Tea 23.1; Cake 23.1; Pie 8", "[1].b"},
+		"a receipt":                        {"2 x Tea 5.00\nCake 2.80\n3 x Water 6.00\nSoup 6.50\n2 x Pie 15.00", "Tea 5; Cake 2.8; Water 2.8; Soup 6.5; Pie 15", "[2].b"},
+		"paragraphs of unequal length":     {"Tea\n$9.99\n\nCake\nfresh\n$5.49\n\nPie\nhot\nlarge\n$7.25", "Tea 9.99; Cake 7.25; Pie 5.49", "[1].b [2].b"},
 		"two items on a line":              {"Tea  2    Cake  3\nSoup  4    Pie  5", "Tea 2; Soup 4; Cake 3; Pie 5", ""},
 	} {
 		if got := refused(c.document, items(c.record), "[]"); got != c.want {

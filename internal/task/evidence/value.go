@@ -46,6 +46,7 @@ func newValue(w wanted, siblings map[string]any) *value {
 		v.date, v.IsDate = date.Parse(w.text)
 	}
 	v.IsNumber = w.isNumber || !v.IsDate && !strings.ContainsFunc(w.text, unicode.IsLetter)
+	v.IsImplied = v.hasNumber && (v.number.Digits == "" || v.number == jsonvalue.Decimal{Digits: "1", Point: 1})
 	return v
 }
 

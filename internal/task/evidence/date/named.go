@@ -25,8 +25,12 @@ func (s *scanner) readNamed(first token) (end int) {
 		if s.add(d); between == "" || between == "-" || strings.Contains(between, "th") {
 			return d.End
 		} // In "2 March 5" the month may begin a date too.
-	case second.isDay() && second.n > first.n && isRange(between): // 3-5 March 2024
-		if month, _ := s.after(second); month.kind == monthName {
+	default: // 3-5 March 2024
+		last, _ := s.lastOfRange(first)
+		if !last.isDay() {
+			break
+		}
+		if month, _ := s.after(last); month.kind == monthName {
 			s.add(s.withYear(day{Range: fold.Range{Start: first.Start, End: month.End}, month: month.n, day: first.n}, month))
 		}
 	}
@@ -48,7 +52,7 @@ func (s *scanner) readFromMonth(month, next token, between string) (end int) {
 		}
 	}
 	d.End, d.day = next.End, next.n
-	if last, between := s.after(next); last.isDay() && last.n > next.n && isRange(between) {
+	if last, between := s.lastOfRange(next); last.isDay() {
 		if other := s.withYear(d, last); other.hasYear || between != "-" {
 			other.End = max(other.End, last.End)
 			s.add(other)
@@ -98,4 +102,18 @@ func (s *scanner) withYear(d day, last token) day {
 	return d
 }
 
-func isRange(between string) bool { return strings.Contains(between, "-") }
+var rangeWords = fold.Set("to until through and bis und au et al tot")
+
+// lastOfRange returns the later day of "3-5" or "3 to 5" and what stands before it, or no token.
+func (s *scanner) lastOfRange(first token) (last token, between string) {
+	last, between = s.after(first)
+	isRange := strings.Contains(between, "-")
+	if rangeWords[s.text[last.Start:last.End]] {
+		last, between = s.after(last)
+		isRange = true
+	}
+	if !isRange || !last.isDay() || last.n <= first.n {
+		return token{}, ""
+	}
+	return last, between
+}

@@ -25,6 +25,9 @@ func scan(text string, withTimes bool) *scanner {
 	for i := 0; i < len(text); {
 		t := s.tokenAt(i)
 		end := 0
+		if t.kind != other && fold.StartsCell(text[:i]) {
+			s.readCells(t)
+		}
 		if t.kind == numeral && withTimes {
 			end = s.readTime(t)
 		}

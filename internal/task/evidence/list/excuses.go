@@ -64,10 +64,14 @@ func (c *column) excuse(e *entry, run []*entry) (best fold.Occurrence, ok bool) 
 			best, ok = o, true
 		}
 	}
-	if ok {
+	switch {
+	case ok:
 		return best, true
+	case e.value.IsImplied && c.hasEmptyPlace(e):
+		return e.value.first(), true
+	default:
+		return c.besideOtherMention(e)
 	}
-	return c.besideOtherMention(e)
 }
 
 // servesRun reports whether an occurrence is stated once for neighbours: in a heading, or in a merged cell.
@@ -85,39 +89,29 @@ func (c *column) servesRun(e *entry, o fold.Occurrence) bool {
 		if !c.isTable {
 			return e.value.isText() || c.rowSize(e.row) < c.rowSize(sibling)
 		}
-		merged, _ := c.line(c.lineAt(o.Start)).cellAt(o.Start)
-		cell, ok := c.line(e.first).cellUnder(merged)
-		// A cell may hold more than the value, as "5 EUR" does above "7".
-		return !ok || !fold.HasText(c.of(cell.Range)) || c.rowSize(e.row) < c.rowSize(sibling) ||
-			!e.value.isText() && !strings.ContainsAny(c.of(cell.Range), "0123456789") ||
-			e.value.isText() && merged.Range != o.Range
+		return c.line(e.first).edges < c.line(sibling.first).edges || c.isInMergedCell(e, o)
 	}
 	return e.value.isText() || !c.isFull(e.row) && !c.hasNumberInUsualPlace(e.row)
 }
 
-// isInOtherElement reports whether an occurrence is a neighbour's own number, in an item that has such a member itself.
-func (c *column) isInOtherElement(e *entry, o fold.Occurrence) bool {
-	name := c.nameBefore(o.Start)
-	const longestElement = 4096
-	own := fold.Range{Start: max(e.bounds.Start, e.anchor.Start-longestElement), End: min(e.bounds.End, e.anchor.End+longestElement)}
-	isInner := e.row != c.rows[0] && e.row != c.rows[len(c.rows)-1]
-	if !isInner {
-		own = fold.Range{Start: max(own.Start, e.own.Start), End: min(own.End, e.own.End)}
+// isInMergedCell reports whether an item's row leaves room for an occurrence in another row to count for it too.
+func (c *column) isInMergedCell(e *entry, o fold.Occurrence) bool {
+	merged, _ := c.line(c.lineAt(o.Start)).cellAt(o.Start)
+	cell, _ := c.line(e.first).cellUnder(merged)
+	if e.value.isText() { // a cell may hold more than the value, as "5 EUR" does above "7"
+		return !fold.HasText(c.of(cell.Range)) || merged.Range != o.Range
 	}
-	return name != "" && strings.Contains(c.of(own), name)
+	return !strings.ContainsAny(c.of(cell.Range), "0123456789") && !c.hasNumberInUsualPlace(e.row)
 }
 
-// nameBefore returns the tag or the member's name that stands before an offset, with its marks: <qty> or "qty":.
-func (c *column) nameBefore(offset int) string {
-	const longestName = 80
-	before := strings.TrimRight(c.text[max(0, offset-longestName):offset], ` "`)
-	if strings.HasSuffix(before, ">") {
-		return before[max(0, strings.LastIndexByte(before, '<')):]
+// hasEmptyPlace reports whether an item prints nothing for a field that the others print.
+func (c *column) hasEmptyPlace(e *entry) bool {
+	if !c.isTable && c.hasUsual && c.usual.lines > 0 { // with a line for each cell, a later one has moved up
+		place := c.linesRange(e.last+c.usual.lines, e.last+c.usual.lines)
+		isThere := func(v *Value) bool { return len(v.around(place, place)) > 0 }
+		return !fold.HasText(c.of(place)) || !strings.ContainsFunc(c.of(place), unicode.IsLetter) && slices.ContainsFunc(e.Values, isThere)
 	}
-	if name, ok := strings.CutSuffix(before, `":`); ok {
-		return before[max(0, strings.LastIndexByte(name, '"')):]
-	}
-	return ""
+	return !c.hasNumberInUsualPlace(e.row) && (c.isTable && c.hasUsual || c.fullSize > 0 && !c.isFull(e.row))
 }
 
 // isDefault reports whether an occurrence is stated outside the list for the items that do not say otherwise.
@@ -128,7 +122,8 @@ func (c *column) isDefault(e *entry, o fold.Occurrence) bool {
 	isCommon, hasRoom := c.claims[claim{e.value.Field, e.value.Sought}] > 1, !c.isFull(e.row)
 	switch {
 	case e.value.IsNumber:
-		return isCommon && hasRoom && !c.hasNumberInUsualPlace(e.row)
+		isRate := strings.HasPrefix(fold.CutSpace(c.text[o.End:]), "%")
+		return (isCommon || isRate) && hasRoom && !c.hasNumberInUsualPlace(e.row)
 	case e.value.IsDate:
 		return hasRoom && !c.hasNumberInUsualPlace(e.row)
 	default:
@@ -140,6 +135,14 @@ func (c *column) isDefault(e *entry, o fold.Occurrence) bool {
 
 // besideOtherMention looks for a value on a line that names the item again, as a second table or a note does.
 func (c *column) besideOtherMention(e *entry) (fold.Occurrence, bool) {
+	const longestSentence = 200
+	for _, o := range e.value.around(e.anchor, fold.Range{End: len(c.text)}) {
+		line := c.linesRange(c.lineAt(o.Start), c.lineAt(o.Start))
+		sentence := c.text[max(line.Start, o.Start-longestSentence):min(line.End, o.End+longestSentence)]
+		if o.Whole && c.rowAt(o.Start) == nil && e.Key.isText() && strings.Contains(sentence, c.of(e.anchor)+"s ") { // in the plural
+			return o, true
+		}
+	}
 	for _, name := range e.Values {
 		if name != e.Key && (!name.isText() || name == e.value || c.claims[claim{name.Field, name.Sought}] != 1) {
 			continue

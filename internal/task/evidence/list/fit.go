@@ -81,6 +81,9 @@ func (c *column) hasNumberInUsualPlace(r *row) bool {
 	if c.usual.lines <= 0 {
 		line = r.first + c.usual.lines
 	}
+	if c.usual.lines < 0 && !c.line(line).isSetLike(c.line(c.lineAt(c.example.Start))) {
+		return false // the end of the item above, where the others have a heading
+	}
 	cell, ok := c.line(line).cellUnder(c.example)
 	return ok && cell.Overlaps(r.bounds) && !c.isInKey(r, cell.Range) && strings.ContainsAny(c.of(cell.Range), "123456789")
 }

@@ -31,7 +31,10 @@ func (c *column) judge() {
 	c.excuseDisplaced(+1)
 	c.eachRun(func(run []*entry) {
 		for _, e := range run {
-			if e.fit > elsewhere {
+			if c.contradictsHeader(e) {
+				e.value.IsMisplaced = !e.value.IsContext
+			}
+			if e.fit > elsewhere || e.value.IsMisplaced {
 				continue
 			}
 			if at, ok := c.excuse(e, run); ok {

@@ -16,6 +16,8 @@ type Sought struct {
 	Occurrences []fold.Occurrence
 	// IsNumber holds for a string without letters too, unless IsDate does.
 	IsNumber, IsDate bool
+	// IsImplied holds for 0 and 1, which an empty cell may stand for: no discount, one piece.
+	IsImplied bool
 }
 
 func (s *Sought) isText() bool { return !s.IsNumber && !s.IsDate }

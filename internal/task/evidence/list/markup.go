@@ -78,3 +78,28 @@ func (l *list) enclose() (areEnclosed bool) {
 	}
 	return areEnclosed
 }
+
+// isInOtherElement reports whether an occurrence is a neighbour's own number, in an item that has such a member itself.
+func (c *column) isInOtherElement(e *entry, o fold.Occurrence) bool {
+	name := c.nameBefore(o.Start)
+	const longestElement = 4096
+	own := fold.Range{Start: max(e.bounds.Start, e.anchor.Start-longestElement), End: min(e.bounds.End, e.anchor.End+longestElement)}
+	isInner := e.row != c.rows[0] && e.row != c.rows[len(c.rows)-1]
+	if !isInner {
+		own = fold.Range{Start: max(own.Start, e.own.Start), End: min(own.End, e.own.End)}
+	}
+	return name != "" && strings.Contains(c.of(own), name)
+}
+
+// nameBefore returns the tag or the member's name that stands before an offset, with its marks: <qty> or "qty":.
+func (c *column) nameBefore(offset int) string {
+	const longestName = 80
+	before := strings.TrimRight(c.text[max(0, offset-longestName):offset], ` "`)
+	if strings.HasSuffix(before, ">") {
+		return before[max(0, strings.LastIndexByte(before, '<')):]
+	}
+	if name, ok := strings.CutSuffix(before, `":`); ok {
+		return before[max(0, strings.LastIndexByte(name, '"')):]
+	}
+	return ""
+}

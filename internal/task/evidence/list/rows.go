@@ -25,10 +25,12 @@ type row struct {
 
 // layout describes a list's rows as a whole.
 type layout struct {
-	// isTable says that the rows have cells, and isRegular that they have those or all begin alike, as the lines of prose do not.
+	// isTable says that the rows have cells, and isRegular that they have those or all begin or end alike, as the lines of prose do not.
 	isTable, isRegular bool
 	// areEnclosed says that each is an element of XML or JSON.
 	areEnclosed bool
+	// areParagraphs says that blank lines part them.
+	areParagraphs bool
 	// widestGap is the most lines that stand between two rows.
 	widestGap int
 	// extent reaches from the first row to the last.
@@ -59,15 +61,19 @@ func (l *list) arrange() {
 		}
 	}
 	l.areEnclosed = l.enclose()
+	l.areParagraphs = !l.areEnclosed && l.divideAtBlankLines()
 }
 
 func (l *list) describe() {
 	const longestLead = 400
-	withCells, commonest := 0, 0
+	withCells, withAmount, commonest := 0, 0, 0
 	leads := map[int]int{} // the rows by the number of words before their key
 	for _, r := range l.rows {
 		if l.line(r.first).hasCells() || l.line(r.last).hasCells() {
 			withCells++
+		}
+		if r.isAlone && r.anchor.End < r.own.End && endsInAmount(l.of(r.own)) {
+			withAmount++
 		}
 		if lead := l.text[r.own.Start:r.anchor.Start]; r.isAlone && len(lead) <= longestLead {
 			words := len(strings.Fields(lead))
@@ -75,8 +81,35 @@ func (l *list) describe() {
 			commonest = max(commonest, leads[words])
 		}
 	}
-	l.isTable = 3*withCells >= 2*len(l.rows)
-	l.isRegular = l.isTable || 5*commonest >= 4*len(l.rows)
+	l.isTable = 2*withCells > len(l.rows)
+	l.isRegular = l.isTable || 5*commonest >= 4*len(l.rows) || len(l.rows) > 2 && 5*withAmount >= 4*len(l.rows)
+}
+
+func endsInAmount(line string) bool {
+	point := len(line) - len(".00")
+	return point > 0 && fold.DigitsAt(line, point+1) == 2 && (line[point] == '.' || line[point] == ',')
+}
+
+// divideAtBlankLines ends each item's text at a blank line, if just one stands between each two items.
+func (l *list) divideAtBlankLines() bool {
+	const fewestItems = 3 // two may be so by chance
+	if len(l.rows) < fewestItems {
+		return false
+	}
+	var cuts []int
+	for i, r := range l.rows[1:] {
+		from := l.rows[i].own.End
+		between := l.text[from:max(from, r.own.Start)]
+		first, rest, ok := strings.Cut(between, "\n\n")
+		if !ok || strings.Contains(strings.TrimLeft(rest, "\n"), "\n\n") {
+			return false
+		}
+		cuts = append(cuts, from+len(first))
+	}
+	for i, cut := range cuts {
+		l.rows[i].bounds.End, l.rows[i+1].bounds.Start = cut, cut
+	}
+	return true
 }
 
 // size says how much a line holds, for comparison with the other rows: its filled cells, or else its numbers.

@@ -55,7 +55,8 @@ func (c *column) areSwapped(a, b *entry) bool {
 		return false
 	}
 	atB, fitB := c.bestFit(b.row, a.value.Sought)
-	isAlike := min(fitA, fitB) >= inRow || atA.Whole && atB.Whole && c.linesFrom(a.row, atA.Start) == c.linesFrom(b.row, atB.Start)
+	isAlike := min(fitA, fitB) >= inRow || atA.Whole && atB.Whole &&
+		(c.linesFrom(a.row, atA.Start) == c.linesFrom(b.row, atB.Start) || c.areParagraphs && b.fit == elsewhere)
 	if a.fit == elsewhere {
 		return isAlike && fitB >= max(b.fit, nearItem)
 	}

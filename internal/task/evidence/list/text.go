@@ -20,6 +20,8 @@ type line struct {
 	cells []fold.Cell
 	// filled counts the cells that hold text, and numbers the words that begin with a digit.
 	filled, numbers int
+	// edges counts its bars and tabs. A row with fewer than another may have its cells in other columns.
+	edges int
 }
 
 // NewText expects folded text.
@@ -59,7 +61,7 @@ func (t *Text) line(number int) *line {
 		return l
 	}
 	r := t.linesRange(number, number)
-	l = &line{cells: fold.AppendCells(nil, t.text, r)}
+	l = &line{cells: fold.AppendCells(nil, t.text, r), edges: strings.Count(t.of(r), "|") + strings.Count(t.of(r), "\t")}
 	for _, cell := range l.cells {
 		if fold.HasText(t.of(cell.Range)) {
 			l.filled++
@@ -77,6 +79,11 @@ func (t *Text) line(number int) *line {
 func (t *Text) of(r fold.Range) string { return t.text[r.Start:r.End] }
 
 func (l *line) hasCells() bool { return len(l.cells) > 1 }
+
+// isSetLike reports whether two lines are indented alike, and both or neither have cells.
+func (l *line) isSetLike(other *line) bool {
+	return len(l.cells) > 0 && len(other.cells) > 0 && l.hasCells() == other.hasCells() && l.cells[0].Column() == other.cells[0].Column()
+}
 
 // cellAt returns the cell that holds an offset, and its place among the line's cells.
 func (l *line) cellAt(offset int) (cell fold.Cell, index int) {

@@ -28,11 +28,14 @@ func (s surroundings) inBrackets(before, after string) polarity {
 	outside, currencyOutside := cutCurrencyBefore(before)
 	last := fold.LastRune(trimSpacesRight(outside))
 	opensLine := last == fold.LineBreak || outside == ""
-	standsAlone := currencyOutside && !fold.IsDigit(last) || last == ':' || fold.StartsCell(outside) && (!opensLine || s.hasSeparators())
+	isSetApart := strings.HasPrefix(trimCellEdgeLeft(s.after), ")") && s.after[0] != ')' // to align the digits
+	standsAlone := currencyOutside && !fold.IsDigit(last) || last == ':' || isSetApart && !strings.HasSuffix(s.before, " ") ||
+		fold.StartsCell(outside) && (!opensLine || s.hasSeparators())
 	hasUnit := s.currencyBefore || s.currencyAfter || strings.HasPrefix(fold.CutSpace(s.after), "%")
+	isInSentence := fold.IsLetter(last) && fold.IsLetter(fold.FirstRune(fold.CutSpace(after)))
 
 	if s.isMoney() || s.hasSeparators() || currencyOutside {
-		return max(eitherSign, when(standsAlone || s.hasCents() && !hasUnit, minus))
+		return max(eitherSign, when(standsAlone || s.hasCents() && !hasUnit && !isInSentence, minus))
 	}
 	isAreaCode := fold.DigitsAt(fold.CutSpace(after), 0) > 0 && last == ':' || strings.IndexByte(after[:min(len(after), len(" 555-"))], '-') > 1
 	switch {
@@ -40,6 +43,8 @@ func (s surroundings) inBrackets(before, after string) polarity {
 		return unmarked
 	case standsAlone: // one digit may mark a footnote
 		return max(eitherSign, when(len(s.number) > 1 && fold.EndsCell(after), minus))
+	case fold.IsDigit(last), last == ')', len(s.number) > 1 && fold.EndsCell(after): // in a row whose cells are not marked
+		return eitherSign
 	default:
 		return when(len(s.number) > 2 && !opensLine, eitherSign)
 	}
@@ -50,11 +55,14 @@ func (s surroundings) isYear() bool {
 }
 
 func trimCellEdgeRight(text string) string {
-	return trimSpacesRight(strings.TrimSuffix(trimSpacesRight(text), "|"))
+	if text = trimSpacesRight(text); strings.HasSuffix(text, "|") || strings.HasSuffix(text, "\t") {
+		return trimSpacesRight(text[:len(text)-1])
+	}
+	return text
 }
 
 func trimCellEdgeLeft(text string) string {
-	return strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(text, " \v"), "|"), " \v")
+	return strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(text, " \v\t"), "|"), " \v")
 }
 
 // ledgerSides give no sign: a debit is negative to a bank's customer, and positive to the holder of a card.
@@ -70,7 +78,9 @@ func (s surroundings) trailingMark() (_ polarity, after string) {
 	}
 	if after, ok := strings.CutPrefix(s.after, " -"); ok {
 		rest, isMoney := cutCurrencyAfter(after)
-		return when((isMoney || s.isMoney()) && fold.EndsCell(rest), eitherSign), after
+		// Between bars, the dash cannot be the next cell, standing for nothing.
+		isOwn := strings.HasSuffix(trimSpacesRight(s.before), "|") && strings.HasPrefix(fold.CutSpace(rest), "|")
+		return when((isMoney || s.isMoney()) && fold.EndsCell(rest), max(eitherSign, when(isOwn, minus))), after
 	}
 	after, ok := strings.CutPrefix(s.after, "-")
 	if !ok {

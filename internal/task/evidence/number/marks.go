@@ -11,6 +11,8 @@ type decimalMarks struct {
 	point, comma int
 	// groupsByComma says that the text's language or currency is one that writes thousands as 1,600.
 	groupsByComma bool
+	// hasCommaInAmount says that some decimal comma is more than the 1,2 or 38,40 of a list.
+	hasCommaInAmount bool
 }
 
 // An amount such as 35,90 or 1.600,5 outweighs several numerals such as 7.1, which may be a clause or a version.
@@ -33,11 +35,11 @@ func (r *Reader) chooseMark(p fold.Range, point, comma numeral) (withPoint, with
 	switch m := r.marks; {
 	case hasNoCents(r.text[p.End:]):
 		return r.text[p.End] == '.', r.text[p.End] == ','
-	case m.point > 2*m.comma:
+	case m.point > 2*m.comma && (m.groupsByComma || m.point >= strongHint):
 		return true, false
-	case m.comma > 2*m.point:
+	case m.comma > 2*m.point && (!m.groupsByComma || m.hasCommaInAmount || comma.fraction == ""):
 		return false, true
-	case m.point+m.comma == 0 && isRoundSum(r.text[p.Start:p.End], r.text[p.End:]):
+	case m.point+m.comma == 0 && r.isRoundSum(p):
 		return point.fraction == "", comma.fraction == ""
 	default: // 16,000 is 16 only beside other decimal commas
 		return true, comma.fraction == "" || m.comma > 0 || !m.groupsByComma && comma.fraction != "000"
@@ -47,9 +49,13 @@ func (r *Reader) chooseMark(p fold.Range, point, comma numeral) (withPoint, with
 var currenciesInThousandths = fold.Set("kwd bhd omr jod tnd lyd iqd")
 
 // isRoundSum reports whether a numeral is an amount such as 12.500 EUR. A price has three decimals only if it needs the last.
-func isRoundSum(numeral, after string) bool {
-	_, isMoney := cutCurrencyAfter(after)
-	return isMoney && strings.HasSuffix(numeral, "0") && !currenciesInThousandths[fold.FirstWord(fold.CutSpace(after))]
+func (r *Reader) isRoundSum(p fold.Range) bool {
+	before, after := trimSpacesRight(r.text[:p.Start]), fold.CutSpace(r.text[p.End:])
+	_, isBefore := cutCurrencyBefore(before)
+	rest, isAfter := cutCurrencyAfter(after)
+	isRate := strings.HasPrefix(rest, "/")
+	return (isAfter || isBefore && !r.marks.groupsByComma) && r.text[p.End-1] == '0' && !isRate &&
+		!currenciesInThousandths[fold.FirstWord(after)] && !currenciesInThousandths[fold.LastWord(before)]
 }
 
 // hasNoCents reports whether a dash stands for the cents, as in 100,- and 100.-
@@ -74,6 +80,7 @@ func (r *Reader) weighMarks() *decimalMarks {
 			m.point += r.weight(run, point)
 		} else if withComma && !withPoint && !r.isCommaList(run) {
 			m.comma += r.weight(run, comma)
+			m.hasCommaInAmount = m.hasCommaInAmount || r.isAmount(run, comma) || len(comma.fraction) == 2 && fold.EndsCell(r.text[run.End:])
 		}
 	}
 	for _, sign := range signsOfCommaGrouping {
@@ -85,8 +92,8 @@ func (r *Reader) weighMarks() *decimalMarks {
 // weight says how surely a numeral shows the text's decimal mark.
 func (r *Reader) weight(run fold.Range, n numeral) int {
 	before, after := r.text[:run.Start], r.text[run.End:]
-	switch isGrouped := run.End-run.Start > len(n.whole)+1+len(n.fraction); {
-	case isGrouped, r.isMoney(match{Range: run}, 0):
+	switch {
+	case r.isAmount(run, n):
 		return strongHint
 	case fold.IsLetter(fold.LastRune(before)), // v2.0
 		strings.HasPrefix(after, ".") && len(n.fraction) == 2 && n.fraction <= "12", // 24.12.
@@ -98,6 +105,11 @@ func (r *Reader) weight(run fold.Range, n numeral) int {
 	default:
 		return weakHint
 	}
+}
+
+// isAmount reports whether a numeral has a currency, or groups of digits.
+func (r *Reader) isAmount(run fold.Range, n numeral) bool {
+	return run.End-run.Start > len(n.whole)+1+len(n.fraction) || r.isMoney(match{Range: run}, 0)
 }
 
 var clauseWords = fold.Set("section clause version abschnitt ziffer punkt nr artikel article art kapitel")

@@ -122,6 +122,8 @@ func (r *Reader) isCommaList(run fold.Range) bool {
 		return false
 	}
 	before, after := strings.TrimSuffix(r.text[:run.Start], "-"), r.text[run.End:]
-	return strings.HasSuffix(before, ",") || strings.HasPrefix(after, ",") && fold.IsLetter(fold.FirstRune(after[1:])) ||
+	_, isMoney := cutCurrencyBefore(before)
+	endsCode := fold.IsLetter(fold.LastRune(before)) && !isMoney && strings.Count(r.text[run.Start:run.End], ",") > 1 // B2,10,450
+	return endsCode || strings.HasSuffix(before, ",") || strings.HasPrefix(after, ",") && fold.IsLetter(fold.FirstRune(after[1:])) ||
 		strings.HasSuffix(before, "[") && strings.HasPrefix(after, "]")
 }
