@@ -96,13 +96,31 @@ func TestATieBreakChoosesBetweenAnItemAndItsTranslation(t *testing.T) {
 }
 
 func TestItemsThatCannotBeToldApartRejectTheDocument(t *testing.T) {
-	p := newSplitCaseProject(t, "split_overlap_doubled")
-	p.provider.script(func(c call) reply {
-		return giving(c, `{"lines":[`+strings.Repeat(`{"item":"Schraube","amount":0.75},`, 9)+`{"item":"Mutter","amount":0.75}]}`)
-	})
-	p.run("table.txt").ends("invalid_output")
-	p.wantRows("SELECT error LIKE '%cannot tell which items two parts have both read%' FROM rejects", "t")
-	p.wantRows("SELECT count(*) FROM attempts WHERE part IS NULL", "0")
+	giveUp := regexp.MustCompile(`Option (\w+): (-1|[^O]*further item)`)
+	for name, c := range map[string]struct {
+		answer func(labels []string) string
+		error  string
+	}{
+		"no option is right": {func(labels []string) string { return `{"choices":["` + strings.Join(labels, `","`) + `"]}` }, "cannot tell which items two parts have both read"},
+		"no choice":          {func([]string) string { return `{"choices":[]}` }, "exactly one option"},
+		"an unknown label":   {func([]string) string { return `{"choices":["v0"]}` }, "exactly one option"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newSplitCaseProject(t, "split_overlap_doubled")
+			p.provider.script(func(request call) reply {
+				var labels []string
+				for _, option := range giveUp.FindAllStringSubmatch(string(request.body["messages"]), -1) {
+					labels = append(labels, option[1])
+				}
+				if labels != nil {
+					return giving(request, c.answer(labels))
+				}
+				return giving(request, `{"lines":[`+strings.Repeat(`{"item":"Schraube","amount":0.75},`, 9)+`{"item":"Mutter","amount":0.75}]}`)
+			})
+			p.run("table.txt").ends("invalid_output")
+			p.wantRows("SELECT error LIKE '%"+c.error+"%' FROM rejects", "t")
+		})
+	}
 }
 
 func TestScannedPagesAreReadInPartsAndEachIsSentOnce(t *testing.T) {

@@ -16,7 +16,7 @@ func (j *job) combine(records []End) Step {
 	}
 	model := records[len(records)-1].Model
 	merged := j.mergeParts(nil)
-	if merged.Disputes != nil && merged.Undecided == nil {
+	if merged.Disputes != nil {
 		tieBreak, step := j.advance([]reading{j.tieBreakReading(merged)})
 		if step != nil {
 			return step

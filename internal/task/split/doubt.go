@@ -19,8 +19,7 @@ type doubt struct {
 }
 
 // doubtAbout returns the doubt about a later item that has no partner, or nil.
-func (y boundary) doubtAbout(b *item) *doubt {
-	suspects := y.suspects(b)
+func (y boundary) doubtAbout(b *item, suspects []*item) *doubt {
 	// Of the items that nothing ties to the header, only the first is likely to be from it.
 	b.inHeader = b.inHeader && (b == y.later[0] || b.spelled != nil && !y.mayBePictured(b))
 	if suspects == nil && !b.inHeader {
@@ -30,7 +29,7 @@ func (y boundary) doubtAbout(b *item) *doubt {
 }
 
 func (d *doubt) hasEqual() bool {
-	return slices.ContainsFunc(d.suspects, func(a *item) bool { return same(a.value, d.item.value) })
+	return slices.ContainsFunc(d.suspects, func(a *item) bool { return areEqual(a, d.item) })
 }
 
 // An outcome is what an option does to the entry that is in doubt. It joins it to
@@ -64,7 +63,8 @@ func (m *merger) resolve(e *entry, entries []*entry, path string) {
 // dispute returns the question for a tie-break, and the outcome of each of its options.
 func (d *doubt) dispute(path string, parts []Part) (dispute Dispute, outcomes []outcome) {
 	b := d.item
-	dispute = Dispute{Path: path, question: d.question(parts)}
+	question := fmt.Sprintf("Part %d gives the item %s, which may have been listed already.\n", b.part+1, jsonvalue.Encode(b.value))
+	dispute = Dispute{Path: path, question: question + quoteBoundary(parts, b.part)}
 	offer := func(value any, o outcome, meaning string) {
 		option := newOption(path, meaning, b.inner(value))
 		if !slices.ContainsFunc(dispute.Options, func(other Option) bool { return other.Label == option.Label }) {
@@ -85,11 +85,9 @@ func (d *doubt) dispute(path string, parts []Part) (dispute Dispute, outcomes []
 	return dispute, outcomes
 }
 
-// question shows the item, and the text on both sides of the boundary.
-func (d *doubt) question(parts []Part) string {
-	n := d.item.part
+// quoteBoundary shows the text on both sides of the start of parts[n].
+func quoteBoundary(parts []Part, n int) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "Part %d gives the item %s, which may have been listed already.\n", n+1, jsonvalue.Encode(d.item.value))
 	quote := func(what, text string) {
 		if strings.TrimSpace(text) != "" {
 			fmt.Fprintf(&b, "%s:\n<<<\n%s\n>>>\n", what, strings.TrimSpace(text))

@@ -18,15 +18,14 @@ type entry struct {
 
 // mergeLists joins the parts' lists in order. An item that two neighbours both took from their overlap becomes one.
 func (m *merger) mergeLists(lists []partValue, shape *schema.Shape, path string) []any {
-	entries := m.entriesOf(lists)
+	if choices, ok := unionOfChoices(lists, shape); ok {
+		return choices
+	}
+	entries := m.entriesOf(lists, path)
 	itemPath := func(i int) string { return fmt.Sprintf("%s[%d]", path, i) }
 	for i, e := range entries {
-		switch {
-		case e.doubt == nil, shape.HasUniqueItems() && e.doubt.hasEqual():
-		case len(e.doubt.suspects) <= mostSuspects:
+		if e.doubt != nil && (!shape.HasUniqueItems() || !e.doubt.hasEqual()) {
 			m.resolve(e, entries, itemPath(i))
-		case !slices.Contains(m.Undecided, path):
-			m.Undecided = append(m.Undecided, path)
 		}
 	}
 
@@ -50,6 +49,23 @@ func (m *merger) mergeLists(lists []partValue, shape *schema.Shape, path string)
 	return merged
 }
 
+// unionOfChoices joins lists of an enum's values, such as a document's topics, if no part has one twice.
+// They are a set: the text does not spell them, and two different ones are never one.
+func unionOfChoices(lists []partValue, shape *schema.Shape) (union []any, ok bool) {
+	for _, list := range lists {
+		values := list.value.([]any)
+		for i, value := range values {
+			if choice, isString := value.(string); !isString || !shape.Item(i).IsChosen(choice) || slices.Contains(values[:i], value) {
+				return nil, false
+			}
+			if !slices.Contains(union, value) {
+				union = append(union, value)
+			}
+		}
+	}
+	return union, union != nil
+}
+
 // values returns an entry's readings, each once: the lists inside equal readings need no joining.
 func (e *entry) values() (values []partValue) {
 	for i, it := range e.readings {
@@ -62,7 +78,7 @@ func (e *entry) values() (values []partValue) {
 }
 
 // entriesOf makes one entry of the items that are surely one, and notes a doubt on each that may be a duplicate.
-func (m *merger) entriesOf(lists []partValue) (entries []*entry) {
+func (m *merger) entriesOf(lists []partValue, path string) (entries []*entry) {
 	if len(lists) == 1 {
 		for _, value := range lists[0].value.([]any) {
 			entries = append(entries, &entry{readings: []*item{{partValue: lists[0].inner(value)}}})
@@ -73,6 +89,7 @@ func (m *merger) entriesOf(lists []partValue) (entries []*entry) {
 	for _, list := range lists {
 		later := m.itemsOf(list)
 		y := pairItems(reaching(earlier, m.index.starts[list.part]), later, m.parts)
+		duplicates, isSettled := m.settleRun(y, path)
 		var added []*entry
 		for _, b := range later {
 			if a := y.partners[b]; a != nil {
@@ -82,7 +99,17 @@ func (m *merger) entriesOf(lists []partValue) (entries []*entry) {
 				entries, added = slices.Insert(entries, i, added...), nil
 				continue
 			}
-			added = append(added, &entry{[]*item{b}, y.doubtAbout(b)})
+			if n := slices.Index(duplicates.head, b); n >= 0 {
+				e := entries[entryOf(entries, duplicates.tail[n])]
+				// The empty entry keeps the labels of the later ones as they were before the choice.
+				b.overruled, e.readings, added = true, append(e.readings, b), append(added, &entry{})
+				continue
+			}
+			var suspects []*item
+			if !isSettled {
+				suspects = y.suspects(b)
+			}
+			added = append(added, &entry{[]*item{b}, y.doubtAbout(b, suspects)})
 		}
 		entries, earlier = append(entries, added...), later
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"winnow/internal/content"
+	"winnow/internal/task/schema"
 )
 
 // twoParts is the text before, in and after an overlap, and the lists that the two parts give.
@@ -47,6 +48,14 @@ func TestItemsAreTiedToTheirPlaces(t *testing.T) {
 			before: "pear\nfig\n", shared: "plum\nfig\napple\n", after: "fig\ndate\n",
 			first: `["apple","fig","fig","pear","plum"]`, second: `["apple","date","fig","fig","plum"]`,
 		}, `["apple","fig","date","fig","pear","fig","plum"]`},
+		"one name twice, in a list that the model has turned round": {twoParts{
+			shared: "hex nut\n3\n", after: "note\nhex nut\n5\n",
+			first: `[{"n":"hex nut","p":3}]`, second: `[{"n":"hex nut","p":5},{"n":"hex nut","p":3}]`,
+		}, `[{"n":"hex nut","p":5},{"n":"hex nut","p":3}]`},
+		"a translation in which the parts agree": {twoParts{
+			before: "一\n二\n三\n", shared: "四\n五\n", after: "六\n七\n",
+			first: `["one","two","three","four","five"]`, second: `["four","five","six","one"]`,
+		}, `["one","two","three","four","five","six","one"]`},
 		"several items in a row": {twoParts{
 			before: "| | 2023 | 2024 |\n| York | 5 | 6 |\n", shared: "| Bath | 7 | 7 |\n", after: "| Ely | 7 | 9 |\n", header: "| | 2023 | 2024 |\n",
 			first:  `["York 2023 5","York 2024 6","Bath 2023 7","Bath 2024 7"]`,
@@ -129,11 +138,54 @@ func TestWhatTheTextDoesNotDecideGoesToTheTieBreak(t *testing.T) {
 	}
 }
 
-func TestAListThatCannotBeTiedToTheTextIsUndecided(t *testing.T) {
-	const words = `["one","two","three","four","five","six"]`
-	merged, _ := twoParts{before: "一\n", shared: "二\n三\n", after: "四\n", first: words, second: words}.merge()
-	if len(merged.Undecided) != 1 {
-		t.Errorf("got %+v", merged)
+func TestALongListThatTheTextDoesNotSpellCostsOneQuestion(t *testing.T) {
+	c := twoParts{
+		before: "一\n二\n三\n", shared: "四\n五\n", after: "六\n七\n",
+		first: `["one","two","three","four","five"]`, second: `["vier","five","six","seven"]`,
+	}
+	merged, parts := c.merge()
+	if len(merged.Disputes) != 1 {
+		t.Fatalf("got %s with %d disputes", merged.Record, len(merged.Disputes))
+	}
+	if question := Question(merged.Disputes, parts, func(string) string { return "" }); !strings.Contains(question, "\"four\"\n\"five\"") {
+		t.Errorf("the question is:\n%s", question)
+	}
+	var got []string
+	for _, option := range merged.Disputes[0].Options {
+		chosen, _ := c.merge(option.Label)
+		if chosen.Disputes != nil || chosen.Undecided != nil {
+			chosen.Record = nil
+		}
+		got = append(got, strings.NewReplacer(`"one","two","three",`, "", `"`, "").Replace(string(chosen.Record)))
+	}
+	want := []string{"[four,five,vier,five,six,seven]", "[four,five,five,six,seven]", "[four,five,six,seven]", "[four,five,vier,six,seven]", ""}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAChoiceAtOneBoundaryLeavesTheLabelsOfTheNext(t *testing.T) {
+	parts := []Part{{Text: "一二三四\n五\n"}, {Text: "五\nTee 3\n", Shared: len("五\n")}, {Text: "Tee 3\n", Shared: len("Tee 3\n")}}
+	records := []json.RawMessage{[]byte(`["a","b","c","d","five"]`), []byte(`["cinq",{"n":"Tee","p":3}]`), []byte(`[{"n":"Tee","p":30}]`)}
+	asked := Merge(nil, parts, records, nil).Disputes
+	if len(asked) != 2 {
+		t.Fatalf("got %d disputes", len(asked))
+	}
+	got := Merge(nil, parts, records, []string{asked[0].Options[1].Label, asked[1].Options[0].Label})
+	if want := `["a","b","c","d","five",{"n":"Tee","p":3}]`; string(got.Record) != want || got.Disputes != nil {
+		t.Errorf("got %s with %d disputes, want %s", got.Record, len(got.Disputes), want)
+	}
+}
+
+func TestListsOfAnEnumsValuesAreJoinedAsSets(t *testing.T) {
+	topics, err := schema.Compile([]byte(`{"type":"array","items":{"enum":["law","tax","pay","art","war","sea"]}}`), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	parts := []Part{{Text: "Eins\nZwei\n"}, {Text: "Zwei\nDrei\n", Shared: len("Zwei\n")}}
+	got := Merge(topics.Shape(), parts, []json.RawMessage{[]byte(`["law","tax","pay","art","war"]`), []byte(`["sea","tax"]`)}, nil)
+	if want := `["law","tax","pay","art","war","sea"]`; string(got.Record) != want || got.Disputes != nil {
+		t.Errorf("got %s with %d disputes, want %s", got.Record, len(got.Disputes), want)
 	}
 }
 

@@ -26,7 +26,7 @@ type Merged struct {
 	Disputes []Dispute
 	// Missing lists the places that need a value, and for which no part gives one.
 	Missing []string
-	// Undecided lists the lists whose items may be there twice, in too many ways to put to a tie-break.
+	// Undecided lists the lists whose items may be there twice, although a tie-break was asked.
 	Undecided []string
 }
 

@@ -1,6 +1,7 @@
 package split
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -47,7 +48,7 @@ func (x *index) place(list partValue) []*item {
 		items, repeats[key] = append(items, it), append(repeats[key], it)
 	}
 	for _, group := range repeats {
-		shareAnchors(group)
+		shareAnchors(group, segments)
 	}
 	applyOrder(items, list.within)
 	for _, group := range repeats {
@@ -75,15 +76,27 @@ func (x *index) anchor(it *item, segments []segment, postings map[string][]int) 
 	slices.SortStableFunc(sought, func(a, b string) int { return x.counts[a] - x.counts[b] })
 	sought = sought[:min(len(sought), 64)]
 
-	sets, weights := make([]uint64, len(segments)), make([]int, len(segments))
+	weights, rest := make([]int, len(sought)), 0
+	for bit, word := range sought {
+		weights[bit] = x.weight(word)
+		rest += weights[bit]
+	}
 	var bestSet uint64
 	bestWeight := 0
-	for bit, word := range sought {
-		weight := x.weight(word)
-		for _, i := range postings[word] {
-			sets[i], weights[i] = sets[i]|1<<bit, weights[i]+weight
-			if weights[i] > bestWeight {
-				bestSet, bestWeight = sets[i], weights[i]
+	// A segment that has none of the rarer words weighs at most as much as the rest of them.
+	for first := 0; rest > bestWeight; first, rest = first+1, rest-weights[first] {
+		for _, i := range postings[sought[first]] {
+			set, weight := uint64(0), 0
+			for bit, word := range sought {
+				if _, ok := slices.BinarySearch(postings[word], i); ok {
+					set, weight = set|1<<bit, weight+weights[bit]
+				}
+			}
+			if weight > bestWeight {
+				bestSet, bestWeight, it.anchors = set, weight, nil
+			}
+			if set == bestSet && bits.TrailingZeros64(set) == first {
+				it.anchors = append(it.anchors, segments[i])
 			}
 		}
 	}
@@ -92,26 +105,50 @@ func (x *index) anchor(it *item, segments []segment, postings map[string][]int) 
 			it.spelled = append(it.spelled, word)
 		}
 	}
-	for i, set := range sets {
-		if set != 0 && set == bestSet {
-			it.anchors = append(it.anchors, segments[i])
-		}
-	}
 }
 
 // shareAnchors gives one place each to items that the same words spell, if the text spells them just as often.
-func shareAnchors(group []*item) {
+func shareAnchors(group []*item, segments []segment) {
 	var places []segment
 	for _, s := range group[0].anchors {
 		for range s.times(group[0].spelled) {
 			places = append(places, s)
 		}
 	}
-	if len(places) == len(group) {
-		for i, it := range group {
-			it.anchors = places[i : i+1]
+	if len(places) != len(group) {
+		return
+	}
+	// A model that sorts its list may give them in another order, which shows in their other words.
+	const mostReordered = 32
+	for i := 0; i < len(group) && len(group) <= mostReordered; i++ {
+		for j := i + 1; j < len(group); j++ {
+			gainI := group[i].closeness(places[j], segments) - group[i].closeness(places[i], segments)
+			gainJ := group[j].closeness(places[i], segments) - group[j].closeness(places[j], segments)
+			if min(gainI, gainJ) >= 0 && gainI+gainJ > 0 {
+				places[i], places[j] = places[j], places[i]
+			}
 		}
 	}
+	for i, it := range group {
+		it.anchors = places[i : i+1]
+	}
+}
+
+// closeness is higher the nearer to a place an item's words are.
+func (it *item) closeness(place segment, segments []segment) (sum int) {
+	at, _ := slices.BinarySearchFunc(segments, place.from, startsAt)
+	has := func(i int, word string) bool {
+		return 0 <= i && i < len(segments) && slices.Contains(segments[i].words, word)
+	}
+	for _, word := range it.words {
+		for distance := range itemReach {
+			if has(at-distance, word) || has(at+distance, word) {
+				sum += itemReach - distance
+				break
+			}
+		}
+	}
+	return sum
 }
 
 // times is how often a segment has all of some words.
