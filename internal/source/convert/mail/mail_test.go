@@ -68,6 +68,7 @@ func TestEmailEncodings(t *testing.T) {
 	converttest.Want(t, converttest.Read(t, convert.Email, "Subject: =?ISO-8859-1?Q?=80?=\nContent-Type: text/plain; charset=ISO-8859-1\n\n\x80"), "Subject: €\n\n€", 0)
 	converttest.WantError(t, convert.Email, "Content-Type: text/plain; charset=gbk\n\ncaf\xe9 au lait", "not valid gbk", false)
 	converttest.WantError(t, convert.Email, "Content-Type: text/plain; charset=klingon\n\ncaf\xe9", "not valid UTF-8", false)
+	converttest.Want(t, converttest.Read(t, convert.Email, "Content-Transfer-Encoding: 8-bit\nSubject: x\n\ncafé"), "Subject: x\n\ncafé", 0)
 	converttest.WantError(t, convert.Email, "Content-Transfer-Encoding: base64\nSubject: x\n\nY2Fm*?ZQ", "damaged", false)
 }
 

@@ -55,7 +55,9 @@ func (p part) damage() error {
 		case enmime.ErrorMissingBoundary:
 			return errors.New("the e-mail is damaged or cut short: its last part has no end")
 		case enmime.ErrorMalformedBase64, enmime.ErrorContentEncoding:
-			return fmt.Errorf("its content is damaged: %.200s", strings.ToValidUTF8(problem.Detail, ""))
+			if !strings.Contains(strings.ToLower(p.Header.Get("Content-Transfer-Encoding")), "bit") { // such as 8-bit, which needs no decoding
+				return fmt.Errorf("its content is damaged: %.200s", strings.ToValidUTF8(problem.Detail, ""))
+			}
 		}
 	}
 	return nil
