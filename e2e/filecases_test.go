@@ -52,8 +52,9 @@ func TestFileCases(t *testing.T) {
 
 func (c fileCase) check(t *testing.T, shown string) {
 	t.Helper()
-	rest, found := shown, true
+	rest := shown
 	for _, part := range c.MustContain {
+		var found bool
 		if _, rest, found = strings.Cut(rest, part); !found {
 			t.Errorf("%s: %q is missing or out of order in:\n%s", c.File, part, shown)
 			break

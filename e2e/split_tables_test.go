@@ -130,7 +130,7 @@ func TestScannedPagesAreReadInPartsAndEachIsSentOnce(t *testing.T) {
 		images := strings.Count(string(c.body["messages"]), "data:image/")
 		return giving(c, `{"lines":[`+strings.TrimSuffix(strings.Repeat(`{"item":"Bolt","amount":3},`, images), ",")+`]}`)
 	})
-	p.run(p.write("scan.pdf", string(sample.PDF(sample.Scan, sample.Scan, sample.Scan, sample.Scan, sample.Scan)))).ends("succeeded")
+	p.run(p.write("scan.pdf", sample.PDF(sample.Scan, sample.Scan, sample.Scan, sample.Scan, sample.Scan))).ends("succeeded")
 	p.wantRows(countLines, "5|1")
 	p.provider.wantCalls(3)
 }

@@ -1,10 +1,12 @@
 package app
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"winnow/internal/extract"
+	"winnow/internal/store"
 	"winnow/internal/store/report"
 	"winnow/internal/task"
 )
@@ -32,4 +34,39 @@ func cameFrom(o Outcome, policy task.Policy, identities []string) bool {
 
 func (r *Run) setup() report.Setup {
 	return report.Setup{Version: r.task.Version.ID, Models: r.worker.Config.Identities(r.task)}
+}
+
+// hasOtherSetups reports whether any of a batch's outcomes came from another version or other models.
+func (r *Run) hasOtherSetups(ctx context.Context, batch store.BatchID) (bool, error) {
+	setups, err := r.ledger.Reports.Setups(ctx, batch)
+	own := r.setup()
+	return slices.ContainsFunc(setups, func(s report.Setup) bool { return s.Version != own.Version || !sameModels(s.Models, own.Models) }), err
+}
+
+// pinVersion makes the run's version that of all the batch's unfinished work, so
+// that a prompt that was fixed halfway applies to what an earlier run left in the stream.
+// It returns the batch as it then stands.
+func (r *Run) pinVersion(ctx context.Context, batch BatchSummary) (BatchSummary, error) {
+	version := r.task.Version
+	if err := r.ledger.PinVersion(ctx, batch.ID, version.ID); err != nil {
+		return batch, err
+	}
+	if batch.Open == 0 {
+		return r.batchNow(ctx)
+	}
+	pending, err := r.ledger.Reports.PendingVersions(ctx, batch.ID)
+	if err != nil {
+		return batch, err
+	}
+	for _, id := range slices.DeleteFunc(pending, func(id string) bool { return id == version.ID }) {
+		other, err := r.ledger.Version(ctx, id)
+		if err == nil {
+			keepReplies := task.SameQuestion(other, version) && !(task.Change{Old: other, New: version}).LoosensSchema()
+			err = r.ledger.MovePending(ctx, batch.ID, id, version.ID, keepReplies)
+		}
+		if err != nil {
+			return batch, err
+		}
+	}
+	return r.batchNow(ctx)
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"sync/atomic"
 
-	"winnow/internal/task"
-
 	"golang.org/x/sync/semaphore"
+
+	"winnow/internal/task"
 )
 
 // memoryLimit bounds the bytes of the documents that all of a worker's feeds hold. Those that
