@@ -83,21 +83,20 @@ func (f *frame) cellsOf(l *line) (cells []cell) {
 // areFiguresApart reports whether two figures are in narrow cells: the file draws its spaces, and has none between them.
 func (f *frame) areFiguresApart(a, b *word) bool {
 	const narrowest = 0.25 // ems
-	isFigure := func(w *word) bool { return isDigit(w.first().Text) || isDigit(w.last().Text) }
 	return f.drawsSpaces && !a.last().spaceAfter && a.size == b.size && !a.last().Invisible &&
-		gapBetween(a.last(), b.first()) > narrowest && isFigure(a) && isFigure(b)
+		gapBetween(a.last(), b.first()) > narrowest && a.isFigure() && b.isFigure()
 }
 
 // drawsSpaces reports whether most of the narrow gaps between words have a space drawn in them.
-func drawsSpaces(words []word) bool {
+func drawsSpaces(glyphs []glyph) bool {
 	with, without := 0, 0
-	for i := 1; i < len(words); i++ {
-		a, b := words[i-1].last(), words[i].first()
+	for i := 1; i < len(glyphs); i++ {
+		a, b := &glyphs[i-1], &glyphs[i]
 		if gap := gapBetween(a, b); a.base == b.base && gap > wordGap && gap < cellGap {
-			with, without = with+oneIf(a.spaceAfter), without+oneIf(!a.spaceAfter)
+			with, without = with+oneIf(a.spaceAfter), without+oneIf(!a.spaceAfter && !isDigit(a.Text) && !isDigit(b.Text))
 		}
 	}
-	return with > 2*without
+	return with > without
 }
 
 // widestSpaceOf allows for a justified line, whose spaces are all wide.

@@ -43,6 +43,7 @@ func (t *table) findColumns(carried []column) {
 			t.columns = widen(t.columns, &l.cells[0])
 		}
 	}
+	t.mergeColumns()
 	for i := range t.lines {
 		t.lines[i].cells = t.cutAtGutters(t.lines[i].cells)
 	}
@@ -50,7 +51,7 @@ func (t *table) findColumns(carried []column) {
 	for i, u := range t.uses() {
 		t.columns[i].hasFigures = 2*u.figures > u.body
 	}
-	t.continueFrom(carried)
+	t.isSequel = t.continueFrom(carried)
 	for i := range t.lines {
 		for j := range t.lines[i].cells {
 			c := &t.lines[i].cells[j]
@@ -82,18 +83,18 @@ func (t *table) isGutter(before, after []word, isWholeLine bool) bool {
 	a, b := &before[len(before)-1], &after[0]
 	aFrom, aTo := overlapped(t.columns, span{before[0].left, a.right})
 	bFrom, bTo := overlapped(t.columns, b.span)
-	if b.isJoined || aTo == aFrom || bTo == bFrom || bFrom < aTo {
+	if b.isJoined || aTo == aFrom || bTo == bFrom || bFrom < aTo || t.frame.isSpace(a, b) {
 		return false
 	}
 	col, slack := t.columns[bFrom], exact*b.size
-	isFigure := isDigit(b.first().Text) || isDigit(b.last().Text)
+	isFigure := b.isFigure()
 	endsFlush := abs(t.columns[aTo-1].right-a.right) < slack
 	isFlush := abs(col.left-b.left) < slack || (isFigure || endsFlush) && abs(col.right-b.right) < slack
 	isWide := b.left-a.right > widestSpace*b.size && a.last().Advance != b.first().Advance // a typewriter's spaces are all wide
 	if isWholeLine {
 		return aTo-aFrom == 1 && isFlush && (isWide || isFigure)
 	}
-	return isFlush || isWide
+	return isFlush || isWide || t.frame.isSeam(a, b)
 }
 
 // A use counts the lines of a table by what they have in a column, and in the next.
@@ -168,27 +169,6 @@ func (t *table) isOneColumn(uses []use, at int) bool {
 		return 2*b.figures > b.body || at+2 == len(uses) || !isTitle(uses[at+2])
 	}
 	return a.header == 0 && isTitle(b)
-}
-
-// continueFrom adds the columns that are empty on this page, if the table has the others of the page before.
-func (t *table) continueFrom(carried []column) {
-	if len(t.columns) < 3 || len(t.columns) >= len(carried) {
-		return
-	}
-	previous := -1
-	for _, col := range t.columns {
-		from, to := overlapped(carried, col.span)
-		if to-from != 1 || from == previous || min(abs(col.left-carried[from].left), abs(col.right-carried[from].right)) > thickestRule {
-			return
-		}
-		previous = from
-	}
-	all := slices.Clone(carried)
-	for _, col := range t.columns {
-		at, _ := overlapped(carried, col.span)
-		all[at] = col
-	}
-	t.columns = all
 }
 
 // columnOf gives a cell that spans several columns the first of them, unless it is set flush with the last.

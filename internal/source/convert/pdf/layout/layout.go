@@ -52,8 +52,8 @@ func (l Lack) IsTotal() bool { return l >= Garbled }
 
 // A Reader reads the pages of one document, in order. Its zero value is ready for use.
 type Reader struct {
-	// carried are the columns of the last page's longest table, which this page may continue without a header.
-	carried    []column
+	// carried is the last page's longest table, which this page may continue.
+	carried    lead
 	stationery stationery
 }
 
@@ -83,7 +83,7 @@ func (r *Reader) Read(page drawn.Page, pixels Pixels) Page {
 			lack = max(lack, Marks)
 		}
 	}
-	r.carried = w.longest.columns
+	r.carried = w.next
 	read := Page{Text: string(w.text), Words: w.words, Lack: max(lack, shown)}
 	if shown == Scan {
 		read.LookCloser = closerLook(page, pixels, lack)

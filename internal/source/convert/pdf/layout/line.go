@@ -82,8 +82,10 @@ func (l *line) takes(next *line) bool {
 func isOverprint(a, b word) bool {
 	const offset = 0.2 // ems
 	return abs(a.left-b.left) < min(offset*a.size, a.width()/2) && abs(a.base-b.base) < offset*a.size &&
-		slices.EqualFunc(a.glyphs, b.glyphs, func(a, b glyph) bool { return a.Text == b.Text })
+		slices.EqualFunc(a.glyphs, b.glyphs, hasSameText)
 }
+
+func hasSameText(a, b glyph) bool { return a.Text == b.Text }
 
 // joinWords finds the neighbours with no space between them, and those that are raised or lowered.
 func (f *frame) joinWords(words []word) {

@@ -67,7 +67,8 @@ func (f *frame) tiesOf(t *table) []tie {
 	}
 	for i := 1; i < len(t.lines); i++ {
 		switch pitch := t.lines[i].pitchFrom(&t.lines[i-1]); {
-		case ties[i] == untied:
+		case ties[i] == untied, i == t.repeated:
+			ties[i] = untied
 		case pitch <= overlapping, pitch <= leading && t.lines[i].goesOnFrom(&t.lines[i-1]):
 			ties[i] = runOn
 		case pitch <= leading:

@@ -12,20 +12,26 @@ const (
 	mostLoneLines = 8
 	// alignment is how far apart, in ems, edges may be that line up, roughly and exactly.
 	alignment, exact = 0.4, 0.1
+	// tight is the greatest pitch, in ems, of the lines of a cell, and near is that of rows.
+	tight, near = 1.6, 3
 	// overlapping is the greatest pitch, in ems, of lines that overlap in height.
 	overlapping = 0.85
 )
 
 // A table is a run of lines whose cells line up.
 type table struct {
+	frame *frame
 	// from and to are indexes of the lines around it.
 	from, to int
 	lines    []line
 	columns  []column
+	// isSequel says that it has the columns of a table on the page before, and repeated counts the lines of its repeated header.
+	isSequel bool
+	repeated int
 }
 
 // tablesOf returns the tables among some lines, from the top. Each grows from its fullest line, which is often its header.
-func tablesOf(lines []line) (tables []table) {
+func (f *frame) tablesOf(lines []line, carried lead) (tables []table) {
 	var seeds []int
 	for i := range lines {
 		if n := len(lines[i].cells); n > 1 && n <= mostColumns {
@@ -38,17 +44,18 @@ func tablesOf(lines []line) (tables []table) {
 		if taken[seed] {
 			continue
 		}
-		g := growth{lines: lines, taken: taken}
+		g := growth{frame: f, lines: lines, taken: taken}
 		g.add(&lines[seed])
 		last := g.reach(seed, 1)
 		first := g.reach(seed, -1)
-		if first == last || !g.isClear && g.rows < 3 { // two lines of prose may each have a wide space
+		// Two lines of prose may each have a wide space.
+		if (first == last || !g.isClear && g.rows < 3) && !carried.isContinuedBy(&lines[seed]) {
 			continue
 		}
 		for i := first; i <= last; i++ {
 			taken[i] = true
 		}
-		tables = append(tables, table{from: first, to: last + 1, lines: lines[first : last+1]})
+		tables = append(tables, table{frame: f, from: first, to: last + 1, lines: lines[first : last+1]})
 	}
 	slices.SortFunc(tables, func(a, b table) int { return a.from - b.from })
 	return tables
@@ -56,6 +63,7 @@ func tablesOf(lines []line) (tables []table) {
 
 // A growth is a table whose lines are being found.
 type growth struct {
+	frame *frame
 	lines []line
 	taken []bool
 	// columns are a first guess.
@@ -70,12 +78,11 @@ func (g *growth) reach(from, step int) (last int) {
 	next := from + step // the line after the last, and after the lines of wrapped cells that follow it
 	for i := from + step; 0 <= i && i < len(g.lines) && !g.taken[i] && (i-last)*step <= mostLoneLines+1; i += step {
 		l, edge := &g.lines[i], &g.lines[last]
-		const tight, near = 1.6, 3 // ems
 		pitch, isNext := abs(l.pitchFrom(edge)), i == last+step
 		isNear := i == next && abs(l.pitchFrom(&g.lines[i-step])) <= near
 		isAboveHeader := step < 0 && g.hasFigures && !edge.hasFigure() && 2*len(edge.cells) > len(g.columns)
 		switch fit := fitOf(l, g.columns); {
-		case len(l.cells) > mostColumns, isAboveHeader && pitch > tight:
+		case len(l.cells) > mostColumns, isAboveHeader && pitch > tight, g.isRunning(i, step):
 			return last
 		case len(l.cells) == 1:
 			switch isCentred := isCentredOnRow(g.lines, i); {

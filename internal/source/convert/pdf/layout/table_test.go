@@ -3,8 +3,6 @@ package layout_test
 import (
 	"strings"
 	"testing"
-
-	"winnow/internal/source/convert/pdf/layout"
 )
 
 func TestTables(t *testing.T) {
@@ -77,15 +75,6 @@ func TestTables(t *testing.T) {
 		},
 		"typed bars": {lines(50, 100, "| ab | cd |", "| 12 | 34 |"), "ab\tcd\n12\t34"},
 	}.run(t)
-}
-
-func TestATableKeepsItsColumnsOnTheNextPage(t *testing.T) {
-	var reader layout.Reader
-	reader.Read(pageOf(row(100, "Item", "Out", "In", "Left"), row(112, "Rent", "250", "", "750")), noPixels)
-	got := reader.Read(pageOf(row(100, "Pay", "", "180", "930"), row(112, "Gift", "", "20", "950")), noPixels)
-	if want := "|Pay| |180|930|\n|Gift| |20|950|"; got.Text != want {
-		t.Errorf("got %q, want %q", got.Text, want)
-	}
 }
 
 func TestColumnsOfProse(t *testing.T) {

@@ -13,6 +13,8 @@ const (
 	wordGap = 0.14
 	// spacedGap is enough where the file also draws a space or a rule.
 	spacedGap = 0.03
+	// narrowestSeam is the least between two cells that have no padding.
+	narrowestSeam = 0.08
 	// widestTracking is the most that is put between the letters of a spaced heading.
 	widestTracking = 0.6
 	// deepestKern is the most by which the glyphs of a word overlap.
@@ -39,6 +41,8 @@ func (w *word) is(texts ...string) bool {
 	return len(w.glyphs) == 1 && slices.Contains(texts, w.first().Text)
 }
 
+func (w *word) isFigure() bool { return isDigit(w.first().Text) || isDigit(w.last().Text) }
+
 // words goes by drawing order, so that two texts that are printed over each other are not shuffled together.
 func (f *frame) words() []word {
 	words := make([]word, 0, len(f.glyphs)/4)
@@ -54,7 +58,7 @@ func (f *frame) words() []word {
 		}
 		tracking = trackingOf(run, tracking)
 		for i := 1; i <= length; i++ {
-			if i == length || f.isSpaced(&run[i-1], &run[i], tracking) {
+			if i == length || f.isSpaced(&run[i-1], &run[i], tracking) || f.drawsSpaces && gapBetween(&run[i-1], &run[i]) > tracking+narrowestSeam {
 				run[i-1].right += tracking * run[i-1].Size
 				words = append(words, word{glyphs: run[start:i], span: run[start].union(run[i-1].span), base: run[start].base, size: run[start].Size})
 				start = i

@@ -15,9 +15,9 @@ type writer struct {
 	words content.Words
 	// chars is reused for each cell.
 	chars []char
-	// carried are the columns from the page before, and longest is the table that has those for the next.
-	carried []column
-	longest table
+	// carried is from the page before. next is for the page after, from the table that has the most cells.
+	carried, next lead
+	mostCells     int
 	// above is the last line of the block that is being written.
 	above *line
 	// inBars says that a row is being written between bars.
@@ -30,9 +30,8 @@ type writer struct {
 const fewestTangles = 3
 
 func (w *writer) writeFrame(f *frame) Lack {
-	words := f.words()
-	f.drawsSpaces = drawsSpaces(words)
-	w.frame, f.lines = f, f.linesOf(words)
+	f.drawsSpaces = drawsSpaces(f.glyphs)
+	w.frame, f.lines = f, f.linesOf(f.words())
 	tangles := 0
 	for _, lines := range f.blocksOf(f.lines, 0) {
 		lines = slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return len(l.cells) == 0 })
@@ -40,6 +39,7 @@ func (w *writer) writeFrame(f *frame) Lack {
 			f.rules.strike(&lines[i])
 		}
 		tangles += collisions(lines)
+		f.cutAtBorders(lines)
 		w.writeBlock(lines)
 	}
 	if tangles >= fewestTangles || w.hasMisfits || f.hasTurnedHeader() {
@@ -51,7 +51,7 @@ func (w *writer) writeFrame(f *frame) Lack {
 func (w *writer) writeBlock(lines []line) {
 	w.above = nil
 	done := 0
-	for _, t := range tablesOf(lines) {
+	for _, t := range w.frame.tablesOf(lines, w.carried) {
 		w.writeLines(lines[done:t.from])
 		w.writeTable(&t)
 		done = t.to

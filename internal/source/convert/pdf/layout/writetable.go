@@ -6,10 +6,8 @@ import (
 )
 
 func (w *writer) writeTable(t *table) {
-	t.findColumns(w.carried)
-	if len(t.lines)*len(t.columns) > len(w.longest.lines)*len(w.longest.columns) {
-		w.longest = *t
-	}
+	t.findColumns(w.carried.columns)
+	t.repeated = w.carried.repeatedIn(t)
 	w.hasMisfits = w.hasMisfits || t.hasMisfits()
 	rows := w.frame.rowsOf(t)
 	if slices.ContainsFunc(rows, w.readsLeftwards) {
@@ -17,15 +15,23 @@ func (w *writer) writeTable(t *table) {
 	}
 	isPlain := func(row []cell) bool { return len(row) == 1 && t.isCaption(&row[0]) }
 	hasEmptyCells := slices.ContainsFunc(rows, func(row []cell) bool { return !isPlain(row) && filled(row) < len(t.columns) })
+	// The next page may have empty cells.
+	last := &t.lines[len(t.lines)-1]
+	mayGoOn := len(t.columns) > 2 && w.frame.isNearEnd(last, 1)
+	inBars := hasEmptyCells || mayGoOn || t.isSequel && w.carried.inBars
+	if cells := len(t.lines) * len(t.columns); cells > w.mostCells || mayGoOn && len(t.lines) > 2 && w.frame.isMain {
+		height := slices.MaxFunc(rows[0], func(a, b cell) int { return a.line - b.line }).line + 1
+		w.next, w.mostCells = lead{t.columns, t.lines[:height], inBars}, max(cells, w.mostCells)
+	}
 	for i, row := range rows {
 		w.startLine(i == 0 && (w.above == nil || t.lines[0].isApartFrom(w.above)))
-		if hasEmptyCells && !isPlain(row) {
+		if inBars && !isPlain(row) {
 			w.writeRow(row, len(t.columns))
 		} else {
 			w.writeFullRow(row, len(t.columns))
 		}
 	}
-	w.above = &t.lines[len(t.lines)-1]
+	w.above = last
 }
 
 func mirror(rows [][]cell, columns int) {
@@ -68,9 +74,6 @@ func (w *writer) writeRow(row []cell, columns int) {
 			column = c.column
 		}
 		w.writeCell(&row[i])
-	}
-	if len(row) == 1 && !row[0].isFigure() {
-		columns = column + 1 // the rest of a description needs only its own place
 	}
 	w.writeBars(columns-column, false)
 }

@@ -1,0 +1,138 @@
+package layout
+
+import (
+	"slices"
+	"sort"
+	"unicode"
+)
+
+// farthestRow is how many lines a border is followed, up and down. It bounds the time.
+const farthestRow = 80
+
+// A gap is the place before a word of a line.
+type gap struct{ line, word int }
+
+// A border is the edge that the cells of a column share, and the white space beside it.
+type border struct {
+	x float32
+	// isLeft says that words start at it. Otherwise they end there.
+	isLeft bool
+	// flush are the gaps of the words at it.
+	flush []gap
+	// isCrossed says that it ends at a row that has a word across it.
+	isCrossed bool
+}
+
+// cutAtBorders parts the cells that stand only a space apart, where the rows around them show that a column ends.
+func (f *frame) cutAtBorders(lines []line) {
+	followed := [2]map[gap]bool{{}, {}}
+	for i := range lines {
+		for _, j := range f.partsOf(&lines[i]) {
+			a, b, at := &lines[i].words[j-1], &lines[i].words[j], gap{i, j}
+			for side, edge := range [...]border{{x: a.right}, {x: b.left, isLeft: true}} {
+				if followed[side][at] {
+					continue
+				}
+				edge.flush = []gap{at}
+				edge.follow(lines, i, -1)
+				edge.follow(lines, i, 1)
+				for _, g := range edge.flush {
+					followed[side][g] = true
+				}
+				f.cutAlong(lines, &edge, edge.isLeft && (!b.isFigure() || areAmounts(a, b)) || !edge.isLeft && a.isFigure())
+			}
+		}
+	}
+}
+
+// partsOf returns the words of a line that may start a cell, if they are enough for a table.
+func (f *frame) partsOf(l *line) (starts []int) {
+	for j := 1; j < len(l.words); j++ {
+		a, b := &l.words[j-1], &l.words[j]
+		if (f.isSeam(a, b) || gapBetween(a.last(), b.first()) > cellGap || areAmounts(a, b)) && !isBullet(l.words[:j]) {
+			starts = append(starts, j)
+		}
+	}
+	if len(starts) < 2 || len(starts) >= mostColumns {
+		return nil
+	}
+	return starts
+}
+
+// isBullet reports whether some words are one sign.
+func isBullet(words []word) bool {
+	return len(words) == 1 && len(words[0].glyphs) == 1 && !unicode.In(firstRune(words[0].first().Text), unicode.Letter, unicode.Digit)
+}
+
+// isSeam reports whether two words are set each on its own: the file draws its spaces, and has none between them.
+func (f *frame) isSeam(a, b *word) bool {
+	const mostSpaces = 8
+	next := b.first().Order - a.last().Order
+	return f.drawsSpaces && (!a.last().spaceAfter || next < 0 || next > mostSpaces) && a.script == 0 && b.script == 0 &&
+		!a.last().Invisible && !isMark(a.last().Glyph) && !isMark(b.first().Glyph) && gapBetween(a.last(), b.first()) > narrowestSeam
+}
+
+// isSpace reports whether only a drawn space of the usual width stands between two words that may be of one cell.
+func (f *frame) isSpace(a, b *word) bool {
+	const widest = 0.35 // ems
+	return a.last().spaceAfter && !f.isSeam(a, b) && gapBetween(a.last(), b.first()) < widest && !areAmounts(a, b)
+}
+
+// areAmounts reports whether two words are figures that cannot be one, as "1 250.00" can.
+func areAmounts(a, b *word) bool {
+	const group = len("250.00")
+	return isDigit(a.last().Text) && b.hasCents() && (a.hasCents() || len(b.glyphs) != group)
+}
+
+func (w *word) hasCents() bool {
+	n := len(w.glyphs)
+	return n > 3 && isDigit(w.last().Text) && (w.glyphs[n-3].Text == "." || w.glyphs[n-3].Text == ",") && isDigit(w.glyphs[n-4].Text)
+}
+
+func (b *border) follow(lines []line, from, step int) {
+	for i := from + step; 0 <= i && i < len(lines) && (i-from)*step < farthestRow; i += step {
+		l := &lines[i]
+		slack := exact * l.size / 2
+		j := sort.Search(len(l.words), func(j int) bool { return l.words[j].right > b.x+slack })
+		switch pitch := abs(l.pitchFrom(&lines[i-step])); {
+		case pitch > 2*near:
+			return
+		case j < len(l.words) && l.words[j].left < b.x-slack:
+			b.isCrossed = b.isCrossed || len(l.cells) > 1 && pitch <= near
+			return
+		case b.isLeft && j < len(l.words) && l.words[j].left < b.x+slack, !b.isLeft && j > 0 && l.words[j-1].right > b.x-slack:
+			b.flush = append(b.flush, gap{i, j})
+		}
+	}
+}
+
+// cutAlong cuts at the seams of a border. A drawn space is cut only if the border is the side that such words are set flush with.
+func (f *frame) cutAlong(lines []line, b *border, isFlushSide bool) {
+	const fewest, fewestForSpaces = 3, 4
+	if len(b.flush) < fewest {
+		return
+	}
+	cutsSpaces := isFlushSide && !b.isCrossed && len(b.flush) >= fewestForSpaces
+	for _, g := range b.flush {
+		l := &lines[g.line]
+		if g.word == 0 || g.word == len(l.words) {
+			continue
+		}
+		if before, w := &l.words[g.word-1], &l.words[g.word]; f.isSeam(before, w) || cutsSpaces && !w.isJoined && !f.isSpace(before, w) && (len(l.cells) > 1 || areAmounts(before, w)) {
+			l.cutBefore(w)
+		}
+	}
+}
+
+// cutBefore starts a cell with a word, unless a bullet or a currency is all that stands before it.
+func (l *line) cutBefore(w *word) {
+	for i, c := range l.cells {
+		if at := slices.IndexFunc(c.words, func(other word) bool { return other.first() == w.first() }); at > 0 &&
+			len(l.cells) < mostColumns && !isBullet(c.words[:at]) && !belongsToNext(c.words[:at], w, clearGap) {
+			before := newCell(c.words[:at])
+			before.isClear = c.isClear
+			l.cells = slices.Replace(l.cells, i, i+1, before, newCell(c.words[at:]))
+			return
+		}
+	}
+}
