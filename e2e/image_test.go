@@ -56,7 +56,7 @@ func TestAnImageThatNoModelSeesIsRejectedForFreeAndCanBeReplayed(t *testing.T) {
 
 func (c call) images() int { return strings.Count(string(c.body["messages"]), `"image_url":`) }
 
-func TestAPictureThatNoModelSeesIsListedAsUnreadUntilItIsReplayed(t *testing.T) {
+func TestAPictureThatNoModelSeesIsListedAsUnreadUntilOneDoes(t *testing.T) {
 	p := newProject(t, settings{})
 	file, err := os.ReadFile(filepath.Join(fileCases, "pdf_picture_beside_text.pdf"))
 	must(t, err)
@@ -69,7 +69,10 @@ func TestAPictureThatNoModelSeesIsListedAsUnreadUntilItIsReplayed(t *testing.T) 
 	p.winnow("export", "--format", "csv").exits(0).prints(",audit_verdict,unread\n", "page 1")
 
 	p.configure(settings{main: "images: true"})
-	lacks(t, "the replay", p.replay("in/meter.pdf").givesRecords(1).stdout.String(), "unread")
+	p.run("in").exits(2).says("1 document ended under")
+	lacks(t, "the results", p.run("in", "--redo").givesRecords(2).stdout.String(), "unread")
+	p.run("in").givesRecords(2)
+	p.provider.wantCalls(3)
 	last := p.provider.calls()[2]
 	equal(t, "images", last.images(), 1)
 	contains(t, "the request", last.lastMessage(), "[page 1]", "Meter report")

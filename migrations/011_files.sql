@@ -17,6 +17,8 @@ ALTER TABLE winnow_private.document
     ADD COLUMN crashes         integer,
     -- What the text and images leave out, as a list of strings.
     ADD COLUMN unread          json,
+    -- Some of that is pictures, which were left out because no model saw images.
+    ADD COLUMN lacks_images    boolean,
     -- Where the text is printed, as content.Words encodes it.
     ADD COLUMN words           bytea;
 
@@ -166,7 +168,7 @@ SELECT b.task, b.name AS batch, j.document_id AS id, j.status, j.record::jsonb A
                 d.raw, convert_to(d.text, 'UTF8')) AS document_bytes,
        j.submitted_at, j.finished_at, j.id AS job, j.unchecked::jsonb AS unchecked,
        (SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction) AS corrected_by,
-       j.audit_verdict, d.unread::jsonb AS unread, d.media_type
+       j.audit_verdict, CASE WHEN j.correction IS NULL THEN d.unread::jsonb END AS unread, d.media_type
 FROM winnow_private.job_detail j
 JOIN winnow_private.batch b ON b.id = j.batch
 LEFT JOIN winnow_private.document d ON d.job = j.id

@@ -175,6 +175,7 @@ func (c *inputCheck) compare(ctx context.Context, docs []source.Document, conten
 // classify leaves up-to-date outcomes alone, reads again those whose replies may still do, and lists the others to be reopened.
 func (c *inputCheck) classify(ctx context.Context, outcomes []Outcome) error {
 	var readable, toReopen []int64
+	sendsImages := worker.ConvertOptions(c.task.Task, 0).Draws()
 	for _, o := range outcomes {
 		if c.list.hadEnded(o) {
 			c.list.endedBefore.Add(1)
@@ -187,7 +188,7 @@ func (c *inputCheck) classify(ctx context.Context, outcomes []Outcome) error {
 		case o.Status == extract.Pending:
 			c.leftovers.pending--
 		case report.ModelsOf(o) == nil: // no change to the task could alter it
-		case isOutdatedText && c.RedoOutdatedText, !cameFrom(o, c.task.Policy, c.models):
+		case isOutdatedText && c.RedoOutdatedText, o.LacksImages && sendsImages, !cameFrom(o, c.task.Policy, c.models):
 			toReopen = append(toReopen, o.Job)
 		case o.Version == c.task.Version.ID:
 		default:

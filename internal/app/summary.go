@@ -76,7 +76,7 @@ func (s *RunSummary) addRecord(o Outcome) {
 	if o.Unchecked != nil {
 		s.Unchecked++
 	}
-	if o.Unread != nil && o.CorrectedBy == "" {
+	if o.Unread != nil {
 		s.Unread++
 	}
 	if o.CorrectedBy == "" && jsonvalue.IsEmpty(o.Record) {

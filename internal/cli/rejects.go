@@ -69,7 +69,7 @@ func writeRejectCauses(out io.Writer, batch app.BatchSummary, causes []app.Rejec
 			fmt.Fprintf(w, "%*s    %s\n", width, "", display.Fit(display.Line(example.ID+"  "+example.Message), exampleColumns))
 		}
 		if cause.Replay == "" {
-			fmt.Fprintf(w, "%*s  The ledger has no readable document for these: mend the input and run it again.\n", width, "")
+			fmt.Fprintf(w, "%*s  The ledger has no readable document for these: mend the input and run it again, under another --batch if it was pruned.\n", width, "")
 		} else {
 			fmt.Fprintf(w, "%*s  $ %s\n", width, "", display.Line(cause.Replay))
 		}

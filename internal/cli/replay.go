@@ -132,7 +132,7 @@ func replayText(plan app.ReplayPlan, f app.Replay) string {
 		add(plan.Paid, "to be asked again, for "+likelyCost(plan.LikelyCost))
 	}
 	add(plan.Corrected, "left alone, with a person's correction")
-	add(plan.NoDocument, "left alone, with no readable document in the ledger: mend the input and run it again")
+	add(plan.NoDocument, "left alone, with no readable document in the ledger: mend the input and run it again, under another --batch if it was pruned")
 	if asked := int64(len(slices.Compact(slices.Sorted(slices.Values(f.IDs))))); asked > plan.Selected {
 		lines = append(lines, fmt.Sprintf("Of the %s given, %s matched no ended document of this batch.",
 			display.Count(asked, "id"), display.Number(asked-plan.Selected)))

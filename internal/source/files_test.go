@@ -146,6 +146,7 @@ func TestAFileToConvertTravelsAsItIs(t *testing.T) {
 		{"a.pdf", "%PDF-1.4 \xff", "gbk", "application/pdf"},
 		{"a.xlsx", "%PDF-1.4", "", "application/pdf"},
 		{"a.docx", "%PDF-1.4", "", "application/pdf"},
+		{"download", "%PDF-1.4 in ASCII alone", "", "application/pdf"},
 		{"page.html", "<p>café</p>", "windows-1252", "text/html"},
 		{"page.html", "<p>caf\xe9</p>", "windows-1252", "text/html; charset=windows-1252"},
 		{"scan.txt", "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00", "windows-1252", "image/png"},

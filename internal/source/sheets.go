@@ -33,6 +33,9 @@ func openWorkbook(f *file, content io.Reader, s *settings) (items, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(data) == 0 {
+		return nil, unreadable("the file is empty")
+	}
 	if other := convert.TypeOfContent(data); other != "" && other != convert.Workbook {
 		return converted(other).open(f, bytes.NewReader(data), s)
 	}

@@ -14,11 +14,11 @@ import (
 // openText reads a file as one document.
 func openText(f *file, content io.Reader, s *settings) (items, error) {
 	return wholeFile(f, content, s, func(raw []byte) item {
-		text, problem := decodeText(raw, s)
-		if mediaType := convert.TypeOfContent(raw); problem != nil && mediaType != "" {
+		if mediaType := convert.TypeOfContent(raw); mediaType != "" {
 			f.format.kind = kindOf(mediaType) // a pipe, or a download with no extension
 			return original(mediaType, raw, s)
 		}
+		text, problem := decodeText(raw, s)
 		return item{text: text, problem: problem}
 	}), nil
 }

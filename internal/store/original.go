@@ -87,15 +87,17 @@ const updateConversion = `
 		UPDATE winnow_private.adoption SET outdated = false WHERE job = (SELECT id FROM claimed)
 	)
 	UPDATE winnow_private.document d SET
-		text = $3, raw = $4, images = $5::json, unread = $6::text::json, words = $7, converted_round = j.round, crashes = NULL
+		text = $3, raw = $4, images = $5::json, unread = $6::text::json, words = $7, lacks_images = $8,
+		converted_round = j.round, crashes = NULL
 	FROM claimed j WHERE d.job = j.id`
 
-// SaveConversion makes what was converted from a claimed job's file its document.
-func (s *Store) SaveConversion(ctx context.Context, job *Job, c content.Content) error {
+// SaveConversion makes what was converted from a claimed job's file its document. withImages says that its pictures were to be drawn.
+func (s *Store) SaveConversion(ctx context.Context, job *Job, c content.Content, withImages bool) error {
+	lacksImages := !withImages && c.Pictures != nil
 	pictures, words, saved := encodeList(c.Pictures), c.Words.Encode(), false
 	err := s.commit(ctx, &write{bytes: len(c.Text) + len(pictures) + len(words), other: func(b *pgx.Batch) {
 		b.Queue(s.sql(updateConversion), job.Number, job.claim,
-			db.Text(c.Text), rawIfAltered(c.Text), jsonOrNull(pictures), jsonOrNull(encodeList(c.NotShown())), words,
+			db.Text(c.Text), rawIfAltered(c.Text), jsonOrNull(pictures), jsonOrNull(encodeList(c.NotShown())), words, lacksImages,
 		).Exec(func(tag pgconn.CommandTag) error {
 			saved = tag.RowsAffected() > 0
 			return nil

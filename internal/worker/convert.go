@@ -50,9 +50,10 @@ func (j *job) convert() (*extract.End, error) {
 	if err != nil {
 		return nil, err
 	}
-	converted, err := convert.Read(fetching, file.MediaType, file.Data, j.convertOptions())
+	options := j.convertOptions()
+	converted, err := convert.Read(fetching, file.MediaType, file.Data, options)
 	if err == nil {
-		return nil, ledger.SaveConversion(writing, j.stored, converted)
+		return nil, ledger.SaveConversion(writing, j.stored, converted, options.Draws())
 	}
 	if convert.IsFilesFault(fetching, err) {
 		reject, err = rejectFault(new(jobs.Fault(source.FaultOf(j.stored.Document.ID, err)))), nil

@@ -49,6 +49,8 @@ type Outcome struct {
 	Models     string    `json:"-"`
 	FinishedAt time.Time `json:"-"`
 	Stage      Stage     `json:"-"`
+	// LacksImages says that its file has pictures, and was converted for models that are sent none.
+	LacksImages bool `json:"-"`
 	// OutdatedText says that format version 1 made the text, from a file that is now converted differently.
 	OutdatedText bool `json:"-"`
 	// Reasked says that the job's current round had a re-ask.
@@ -75,7 +77,8 @@ const (
 	// outcomeColumns are what [scanOutcome] reads after the id and the origin: of a job j, and of its outcomeDetails.
 	outcomeColumns = `
 		coalesce(j.status, 'queued'), j.record, coalesce(j.reason, ''), coalesce(j.error, ''), j.candidate,
-		d.meta, d.unread, coalesce(o.outdated, false), o.text_digest, coalesce(j.model, ''), coalesce(j.fallback, false),
+		d.meta, CASE WHEN j.correction IS NULL THEN d.unread END, coalesce(d.lacks_images, false), coalesce(o.outdated, false), o.text_digest,
+		coalesce(j.model, ''), coalesce(j.fallback, false),
 		coalesce(j.cached, false), j.unchecked, coalesce((SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction), ''),
 		a.calls, a.cost, coalesce(j.id, 0), coalesce(j.version, ''), coalesce(j.models, ''), coalesce(j.finished_at, 'epoch'),
 		a.reasked, a.recent_calls, a.recent_cost, a.estimated,
@@ -84,7 +87,7 @@ const (
 		a.lost, a.unmetered, a.in_flight, a.excess, a.recent_excess`
 
 	outcomeDetails = `
-		LEFT JOIN LATERAL (SELECT meta, unread FROM winnow_private.document WHERE job = j.id LIMIT 1) d ON true
+		LEFT JOIN LATERAL (SELECT meta, unread, lacks_images FROM winnow_private.document WHERE job = j.id LIMIT 1) d ON true
 		LEFT JOIN LATERAL (SELECT outdated, text_digest FROM winnow_private.adoption WHERE job = j.id LIMIT 1) o ON true,
 		LATERAL (
 			SELECT count(*) AS calls,
@@ -141,7 +144,7 @@ func scanOutcome(row pgx.CollectableRow) (Outcome, error) {
 	)
 	// As plain bytes, the JSON is passed on as it was stored, and not parsed.
 	err := row.Scan(&o.ID, &origin, &o.Status, (*[]byte)(&o.Record), &o.Reason, &o.Error, (*[]byte)(&o.Candidate),
-		(*[]byte)(&o.Meta), (*[]byte)(&o.Unread), &o.OutdatedText, &textDigest,
+		(*[]byte)(&o.Meta), (*[]byte)(&o.Unread), &o.LacksImages, &o.OutdatedText, &textDigest,
 		&o.Model, &o.Fallback, &o.Cached, (*[]byte)(&o.Unchecked), &o.CorrectedBy,
 		&o.Attempts, &o.Cost, &o.Job, &o.Version, &o.Models, &o.FinishedAt,
 		&o.Reasked, &o.RecentAttempts, &o.RecentCost, &o.Estimated, &o.Verdict, &o.ReplacedRevision, &o.Stage,

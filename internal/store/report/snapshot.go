@@ -69,7 +69,7 @@ func (s Snapshot) CountJudgedWrong(ctx context.Context) (n int64, err error) {
 func (s Snapshot) Contents(ctx context.Context, use func(record, candidate, meta json.RawMessage) error) (hasUnread bool, err error) {
 	from, args := s.from()
 	rows, _ := s.tx.Query(ctx, s.pool.SQL(`
-		SELECT record, candidate, d.meta, d.unread IS NOT NULL
+		SELECT record, candidate, d.meta, d.unread IS NOT NULL AND j.correction IS NULL
 		FROM (SELECT * `+from+`) j LEFT JOIN LATERAL (SELECT meta, unread FROM winnow_private.document WHERE job = j.id LIMIT 1) d ON true
 		ORDER BY submitted_at, sequence`), args...)
 	var (

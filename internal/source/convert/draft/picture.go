@@ -25,6 +25,7 @@ func ReadImage(ctx context.Context, d *Draft, data []byte, _ string) error {
 		p := content.Picture{Name: content.ImageName, At: d.Len(), Unread: "the file is an image"}
 		if len(pages) > 1 {
 			p.Name = fmt.Sprint("page ", i+1)
+			p.Unread = p.Name + " is an image"
 		}
 		if err := errors.Join(ctx.Err(), d.AddPicture(p, draw)); err != nil {
 			return err
