@@ -19,6 +19,8 @@ func (col column) isAligned(c *cell) bool {
 	return min(abs(col.left-c.left), abs(col.right-c.right), abs(col.middle()-c.middle())) < slack || isSameStretch(col.ruled, c.ruled)
 }
 
+func (col column) isEndOf(w *word) bool { return abs(col.right-w.right) < exact*w.size }
+
 func isSameStretch(a, b span) bool {
 	return a != span{} && abs(a.left-b.left) < thickestRule && abs(a.right-b.right) < thickestRule
 }
@@ -83,18 +85,21 @@ func (t *table) isGutter(before, after []word, isWholeLine bool) bool {
 	a, b := &before[len(before)-1], &after[0]
 	aFrom, aTo := overlapped(t.columns, span{before[0].left, a.right})
 	bFrom, bTo := overlapped(t.columns, b.span)
+	if bFrom == bTo && aFrom < aTo && !isWholeLine && t.columns[aTo-1].isEndOf(a) { // a header may be wider than its figures
+		bFrom, bTo = overlapped(t.columns, b.union(after[len(after)-1].span))
+	}
 	if b.isJoined || aTo == aFrom || bTo == bFrom || bFrom < aTo || t.frame.isSpace(a, b) {
 		return false
 	}
 	col, slack := t.columns[bFrom], exact*b.size
 	isFigure := b.isFigure()
-	endsFlush := abs(t.columns[aTo-1].right-a.right) < slack
+	endsFlush := t.columns[aTo-1].isEndOf(a)
 	isFlush := abs(col.left-b.left) < slack || (isFigure || endsFlush) && abs(col.right-b.right) < slack
 	isWide := b.left-a.right > widestSpace*b.size && a.last().Advance != b.first().Advance // a typewriter's spaces are all wide
 	if isWholeLine {
 		return aTo-aFrom == 1 && isFlush && (isWide || isFigure)
 	}
-	return isFlush || isWide || t.frame.isSeam(a, b)
+	return isFlush || endsFlush || isWide || t.frame.isSeam(a, b)
 }
 
 // A use counts the lines of a table by what they have in a column, and in the next.

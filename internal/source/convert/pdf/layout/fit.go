@@ -65,3 +65,49 @@ func (f fit) isWrapped(l *line, columns []column, isTight bool) bool {
 	isFirst := l.cells[0].left < columns[0].right
 	return f.aligned == 1 && (isTight || !isFirst || l.cells[0].ruled != span{}) || f.inside == 1 && isTight && !isFirst
 }
+
+// hasMisfits reports whether the columns that were found suit the table badly.
+func (t *table) hasMisfits() bool {
+	const fewest, share = 6, 8 // one cell in so many
+	var cells, misfits int
+	for i := range t.lines {
+		if f := fitOf(&t.lines[i], t.columns); f.cells > 2 {
+			cells, misfits = cells+f.cells, misfits+f.spanning+f.crowded
+			if t.hasStrayFigure(&t.lines[i]) {
+				return true
+			}
+		}
+	}
+	return misfits >= fewest && share*misfits > cells
+}
+
+// hasStrayFigure reports whether a figure of a line may be taken for that of another column:
+// it shares its cell or its column with another, or its cell covers a column that it is not given.
+func (t *table) hasStrayFigure(l *line) bool {
+	for i := range l.cells {
+		c := &l.cells[i]
+		from, to := overlapped(t.columns, c.span)
+		n := len(c.words)
+		switch last := &c.words[n-1]; {
+		case !last.isFigure() || c.last().isStruck:
+		case n > 1 && c.words[n-2].hasCents() && last.hasCents() && !c.words[n-2].last().isStruck,
+			i > 0 && l.cells[i-1].column == c.column && l.cells[i-1].isFigure() && !l.cells[i-1].last().isStruck && t.columns[c.column].hasFigures,
+			to-from > 1 && c.column < to-1 && t.columns[to-1].hasFigures && last.left > t.columns[to-2].right:
+			return true
+		}
+	}
+	return false
+}
+
+// missesRow reports whether a line next to the table looks like one of its rows, and is not in it.
+func (t *table) missesRow(lines []line) bool {
+	isRow := func(at, edge int) bool {
+		if at < 0 || at >= len(lines) {
+			return false
+		}
+		l := &lines[at]
+		return len(l.cells) > 2 && 2*len(l.cells) > len(t.columns) && l.words[len(l.words)-1].hasCents() &&
+			!l.cells[0].isLabel() && abs(l.pitchFrom(&lines[edge])) <= tight
+	}
+	return len(t.columns) > 2 && (isRow(t.from-1, t.from) || isRow(t.to, t.to-1))
+}

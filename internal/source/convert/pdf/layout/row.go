@@ -57,6 +57,7 @@ func joinLines(lines []line) []cell {
 func (f *frame) tiesOf(t *table) []tie {
 	const looser, widestLeading = 1.12, 1.55 // a ratio, and ems
 	ties, rules, leading := make([]tie, len(t.lines)), 0, float32(widestLeading)
+	isDrawnByCell := t.isDrawnByCell()
 	for i := 1; i < len(t.lines); i++ {
 		above, l := &t.lines[i-1], &t.lines[i]
 		if f.rules.separates(above, l, l.cells[0].middle()) && f.rules.separates(above, l, l.cells[len(l.cells)-1].middle()) {
@@ -69,7 +70,7 @@ func (f *frame) tiesOf(t *table) []tie {
 		switch pitch := t.lines[i].pitchFrom(&t.lines[i-1]); {
 		case ties[i] == untied, i == t.repeated:
 			ties[i] = untied
-		case pitch <= overlapping, pitch <= leading && t.lines[i].goesOnFrom(&t.lines[i-1]):
+		case pitch <= overlapping, pitch <= widestLeading && isDrawnByCell && t.lines[i].isDrawnOnFrom(&t.lines[i-1]), pitch <= leading && t.lines[i].goesOnFrom(&t.lines[i-1]):
 			ties[i] = runOn
 		case pitch <= leading:
 			ties[i] = closeSet
@@ -88,7 +89,11 @@ func (l *line) goesOnFrom(above *line) bool {
 }
 
 // A tally counts the cells that some lines have in one column.
-type tally struct{ cells, figures, labels, struck int }
+type tally struct {
+	cells, figures, labels, struck int
+	// isBroken says that the last ends with a hyphen, so that the next is the rest of it.
+	isBroken bool
+}
 
 // isOneRow tells a row whose cells wrap from several rows that stand close together.
 func (t *table) isOneRow(from, to int, held tie) bool {
@@ -105,6 +110,10 @@ func (t *table) isOneRow(from, to int, held tie) bool {
 				return false
 			}
 			n := &tallies[c.column]
+			wasBroken := n.isBroken
+			if n.isBroken = c.letters > 0 && c.last().Text == "-"; wasBroken {
+				continue
+			}
 			if n.cells > 0 {
 				if lower++; !unicode.IsUpper(c.firstRune()) && !c.isFigure() {
 					goingOn++

@@ -9,13 +9,33 @@ type lead struct {
 	columns []column
 	// header are the lines of the table's first row.
 	header []line
-	inBars bool
+	// mayGoOn says that it reaches the foot of its page.
+	inBars, mayGoOn bool
 }
 
 // isContinuedBy reports whether a line is a row of the table.
 func (ld lead) isContinuedBy(l *line) bool {
 	f := fitOf(l, ld.columns)
 	return len(ld.columns) > 2 && f.isClose() && f.inside == f.cells
+}
+
+// isMissedBy reports whether a table seems to go on at the top of the page, with no header and with other columns.
+func (ld lead) isMissedBy(t *table) bool {
+	first := &t.lines[0]
+	return ld.mayGoOn && len(t.columns) > 2 && len(t.columns) != len(ld.columns) && len(t.lines) > 2 &&
+		t.frame.isNearEnd(first, -1) && first.hasFigure() && fitOf(first, ld.columns).isClose()
+}
+
+// cut parts the cells that only the page before shows to be in two columns.
+func (ld lead) cut(f *frame, lines []line) {
+	t := table{frame: f, columns: ld.columns}
+	for i, l := range lines {
+		if len(l.cells) > 1 {
+			if l.cells = t.cutAtGutters(slices.Clone(l.cells)); ld.isContinuedBy(&l) {
+				lines[i] = l
+			}
+		}
+	}
 }
 
 // repeatedIn counts the first lines of a table that repeat the header.

@@ -149,15 +149,3 @@ func widen(columns []column, c *cell) []column {
 	}
 	return columns
 }
-
-// hasMisfits reports whether the columns that were found suit the table badly.
-func (t *table) hasMisfits() bool {
-	const fewest, share = 6, 8 // one cell in so many
-	var cells, misfits int
-	for i := range t.lines {
-		if f := fitOf(&t.lines[i], t.columns); f.cells > 2 {
-			cells, misfits = cells+f.cells, misfits+f.spanning+f.crowded
-		}
-	}
-	return misfits >= fewest && share*misfits > cells
-}

@@ -40,6 +40,7 @@ func (w *writer) writeFrame(f *frame) Lack {
 		}
 		tangles += collisions(lines)
 		f.cutAtBorders(lines)
+		w.carried.cut(f, lines)
 		w.writeBlock(lines)
 	}
 	if tangles >= fewestTangles || w.hasMisfits || f.hasTurnedHeader() {
@@ -54,6 +55,7 @@ func (w *writer) writeBlock(lines []line) {
 	for _, t := range w.frame.tablesOf(lines, w.carried) {
 		w.writeLines(lines[done:t.from])
 		w.writeTable(&t)
+		w.hasMisfits = w.hasMisfits || t.hasMisfits() || t.missesRow(lines) || w.carried.isMissedBy(&t)
 		done = t.to
 	}
 	w.writeLines(lines[done:])

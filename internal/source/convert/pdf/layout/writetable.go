@@ -8,7 +8,6 @@ import (
 func (w *writer) writeTable(t *table) {
 	t.findColumns(w.carried.columns)
 	t.repeated = w.carried.repeatedIn(t)
-	w.hasMisfits = w.hasMisfits || t.hasMisfits()
 	rows := w.frame.rowsOf(t)
 	if slices.ContainsFunc(rows, w.readsLeftwards) {
 		mirror(rows, len(t.columns))
@@ -21,7 +20,7 @@ func (w *writer) writeTable(t *table) {
 	inBars := hasEmptyCells || mayGoOn || t.isSequel && w.carried.inBars
 	if cells := len(t.lines) * len(t.columns); cells > w.mostCells || mayGoOn && len(t.lines) > 2 && w.frame.isMain {
 		height := slices.MaxFunc(rows[0], func(a, b cell) int { return a.line - b.line }).line + 1
-		w.next, w.mostCells = lead{t.columns, t.lines[:height], inBars}, max(cells, w.mostCells)
+		w.next, w.mostCells = lead{t.columns, t.lines[:height], inBars, mayGoOn}, max(cells, w.mostCells)
 	}
 	for i, row := range rows {
 		w.startLine(i == 0 && (w.above == nil || t.lines[0].isApartFrom(w.above)))
