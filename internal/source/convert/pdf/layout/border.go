@@ -64,31 +64,6 @@ func isBullet(words []word) bool {
 	return len(words) == 1 && len(words[0].glyphs) == 1 && !unicode.In(firstRune(words[0].first().Text), unicode.Letter, unicode.Digit)
 }
 
-// isSeam reports whether two words are set each on its own: the file draws its spaces, and has none between them.
-func (f *frame) isSeam(a, b *word) bool {
-	const mostSpaces = 8
-	next := b.first().Order - a.last().Order
-	return f.drawsSpaces && (!a.last().spaceAfter || next < 0 || next > mostSpaces) && a.script == 0 && b.script == 0 &&
-		!a.last().Invisible && !isMark(a.last().Glyph) && !isMark(b.first().Glyph) && gapBetween(a.last(), b.first()) > narrowestSeam
-}
-
-// isSpace reports whether only a drawn space of the usual width stands between two words that may be of one cell.
-func (f *frame) isSpace(a, b *word) bool {
-	const widest = 0.35 // ems
-	return a.last().spaceAfter && !f.isSeam(a, b) && gapBetween(a.last(), b.first()) < widest && !areAmounts(a, b)
-}
-
-// areAmounts reports whether two words are figures that cannot be one, as "1 250.00" can.
-func areAmounts(a, b *word) bool {
-	const group = len("250.00")
-	return isDigit(a.last().Text) && b.hasCents() && (a.hasCents() || len(b.glyphs) != group)
-}
-
-func (w *word) hasCents() bool {
-	n := len(w.glyphs)
-	return n > 3 && isDigit(w.last().Text) && (w.glyphs[n-3].Text == "." || w.glyphs[n-3].Text == ",") && isDigit(w.glyphs[n-4].Text)
-}
-
 func (b *border) follow(lines []line, from, step int) {
 	for i := from + step; 0 <= i && i < len(lines) && (i-from)*step < farthestRow; i += step {
 		l := &lines[i]
@@ -109,7 +84,10 @@ func (b *border) follow(lines []line, from, step int) {
 // cutAlong cuts at the seams of a border. A drawn space is cut only if the border is the side that such words are set flush with.
 func (f *frame) cutAlong(lines []line, b *border, isFlushSide bool) {
 	const fewest, fewestForSpaces = 3, 4
-	if len(b.flush) < fewest {
+	// A column that is empty has only its header.
+	cells := lines[b.flush[0].line].cells
+	isHeader := len(cells) > 2 && !slices.ContainsFunc(cells, func(c cell) bool { return c.digits > 0 })
+	if len(b.flush) < fewest-oneIf(isHeader) {
 		return
 	}
 	cutsSpaces := isFlushSide && !b.isCrossed && len(b.flush) >= fewestForSpaces

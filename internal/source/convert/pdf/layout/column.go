@@ -45,11 +45,11 @@ func (t *table) findColumns(carried []column) {
 			t.columns = widen(t.columns, &l.cells[0])
 		}
 	}
-	t.mergeColumns()
+	t.mergeColumns(carried) // so that no cell is cut where only a header stands apart
 	for i := range t.lines {
 		t.lines[i].cells = t.cutAtGutters(t.lines[i].cells)
 	}
-	t.mergeColumns()
+	t.mergeColumns(carried)
 	for i, u := range t.uses() {
 		t.columns[i].hasFigures = 2*u.figures > u.body
 	}
@@ -130,6 +130,7 @@ func (t *table) uses() []use {
 				uses[previous].bothInFirst = uses[previous].bothInFirst || i == 0
 			}
 			switch previous = from; {
+			case to-from > 1 && c.isFigure() && len(c.words) == 1: // it says nothing of the first of its columns
 			case isHeader && !c.isFigure():
 				u.header++
 			case c.isFigure():
@@ -144,11 +145,11 @@ func (t *table) uses() []use {
 }
 
 // mergeColumns joins neighbours that are one column: its cells are ragged, or its header does not stand over them.
-func (t *table) mergeColumns() {
+func (t *table) mergeColumns(carried []column) {
 	for {
 		uses := t.uses()
 		at := 0
-		for at+1 < len(uses) && !t.isOneColumn(uses, at) {
+		for at+1 < len(uses) && (!t.isOneColumn(uses, at) || t.wereApart(carried, at)) {
 			at++
 		}
 		if at+1 >= len(uses) {

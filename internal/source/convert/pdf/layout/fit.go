@@ -84,6 +84,9 @@ func (t *table) hasMisfits() bool {
 // hasStrayFigure reports whether a figure of a line may be taken for that of another column:
 // it shares its cell or its column with another, or its cell covers a column that it is not given.
 func (t *table) hasStrayFigure(l *line) bool {
+	if !slices.ContainsFunc(l.cells, func(c cell) bool { return c.digits > 0 && c.letters == 0 }) {
+		return false
+	}
 	for i := range l.cells {
 		c := &l.cells[i]
 		from, to := overlapped(t.columns, c.span)
@@ -106,7 +109,7 @@ func (t *table) missesRow(lines []line) bool {
 			return false
 		}
 		l := &lines[at]
-		return len(l.cells) > 2 && 2*len(l.cells) > len(t.columns) && l.words[len(l.words)-1].hasCents() &&
+		return len(l.cells) > 2 && 2*len(l.cells) > len(t.columns) && l.endsWithCents() &&
 			!l.cells[0].isLabel() && abs(l.pitchFrom(&lines[edge])) <= tight
 	}
 	return len(t.columns) > 2 && (isRow(t.from-1, t.from) || isRow(t.to, t.to-1))

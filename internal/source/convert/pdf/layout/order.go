@@ -1,11 +1,9 @@
 package layout
 
-import "slices"
-
-// isDrawnAfter reports whether the file draws at most a space between two glyphs.
-func isDrawnAfter(a, b *glyph) bool {
-	return b.Order == a.Order+1 || a.spaceAfter && b.Order == a.Order+2
-}
+import (
+	"slices"
+	"unicode"
+)
 
 // isDrawnByCell reports whether the file draws a table of figures row by row, and all the lines of a cell before the next cell.
 func (t *table) isDrawnByCell() bool {
@@ -27,9 +25,15 @@ func (t *table) isDrawnByCell() bool {
 
 // isDrawnOnFrom reports whether a cell of a line is drawn straight after the one above it.
 func (l *line) isDrawnOnFrom(above *line) bool {
-	return slices.ContainsFunc(l.cells, func(c cell) bool {
-		return slices.ContainsFunc(above.cells, func(a cell) bool {
-			return a.column == c.column && isDrawnAfter(a.last(), c.words[0].first())
-		})
-	})
+	for i, c := range l.cells {
+		for j, a := range above.cells {
+			// So is the first cell of a row that follows a heading.
+			mayStartRow := i == 0 && len(l.cells) > 1 && j == len(above.cells)-1 && !unicode.IsLower(c.firstRune())
+			between := int(c.words[0].first().Order-a.last().Order) - 1
+			if a.column == c.column && between == oneIf(a.last().spaceAfter) && !mayStartRow {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -70,7 +70,7 @@ func (f *frame) tiesOf(t *table) []tie {
 		switch pitch := t.lines[i].pitchFrom(&t.lines[i-1]); {
 		case ties[i] == untied, i == t.repeated:
 			ties[i] = untied
-		case pitch <= overlapping, pitch <= widestLeading && isDrawnByCell && t.lines[i].isDrawnOnFrom(&t.lines[i-1]), pitch <= leading && t.lines[i].goesOnFrom(&t.lines[i-1]):
+		case pitch <= overlapping, pitch <= near && isDrawnByCell && t.lines[i].isDrawnOnFrom(&t.lines[i-1]), pitch <= leading && t.lines[i].goesOnFrom(&t.lines[i-1]):
 			ties[i] = runOn
 		case pitch <= leading:
 			ties[i] = closeSet

@@ -127,6 +127,8 @@ func (l *line) hasFigure() bool {
 	return slices.ContainsFunc(l.cells, func(c cell) bool { return c.isFigure() })
 }
 
+func (l *line) endsWithCents() bool { return l.words[len(l.words)-1].hasCents() }
+
 // overlapped returns the range of the columns that a span overlaps.
 func overlapped(columns []column, s span) (from, to int) {
 	from = sort.Search(len(columns), func(i int) bool { return columns[i].right > s.left })

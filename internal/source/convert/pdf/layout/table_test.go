@@ -73,6 +73,14 @@ func TestTables(t *testing.T) {
 			all(header, row(120, "Plan", "99", "5"), rule(50, 117, 255, 117), row(132, "Tax", "1", "2"), row(152, "Fee", "3", "4")),
 			"Item\tOut\tIn\n~~Plan~~\t~~99~~\t~~5~~\nTax\t1\t2\nFee\t3\t4",
 		},
+		"a code that wraps at its hyphen": {
+			all(header, lines(50, 120, "AB-", "423"), row(126, "", "4", "8"), row(150, "AB-7", "1", "2"), row(170, "AB-8", "3", "4")),
+			"Item\tOut\tIn\nAB-423\t4\t8\nAB-7\t1\t2\nAB-8\t3\t4",
+		},
+		"evenly set rows whose cells are drawn in turn": {
+			all(header, lines(50, 112, "Hinge", "Steel"), row(112, "", "4", "8"), row(136, "Spares"), row(148, "Latch", "1", "2")),
+			"Item\tOut\tIn\nHinge Steel\t4\t8\nSpares\nLatch\t1\t2",
+		},
 		"typed bars": {lines(50, 100, "| ab | cd |", "| 12 | 34 |"), "ab\tcd\n12\t34"},
 	}.run(t)
 }

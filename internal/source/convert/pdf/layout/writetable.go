@@ -6,8 +6,8 @@ import (
 )
 
 func (w *writer) writeTable(t *table) {
-	t.findColumns(w.carried.columns)
 	t.repeated = w.carried.repeatedIn(t)
+	t.findColumns(w.carried.columns)
 	rows := w.frame.rowsOf(t)
 	if slices.ContainsFunc(rows, w.readsLeftwards) {
 		mirror(rows, len(t.columns))
