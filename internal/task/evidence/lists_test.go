@@ -142,6 +142,47 @@ func TestLists(t *testing.T) {
 	}
 }
 
+func TestEachTableHasItsOwnColumns(t *testing.T) {
+	t.Parallel()
+	const many, right = "Pin 4 9.5; Cap 6 1.25; Rod 8 7.5; Peg 11 2.75; Cog 12 3.25", "Bolt 2 1.5; Nut 5 0.25; Washer 7 0.75; "
+	rows := func(format, list string) (text string) {
+		for item := range strings.SplitSeq(list, "; ") {
+			if cells := strings.Fields(item); len(cells) > 0 {
+				text += fmt.Sprintf(format+"\n", cells[0], cells[1], cells[2])
+			}
+		}
+		return text
+	}
+	for name, c := range map[string]struct{ header, first, between, second string }{
+		"another notation": {"|Item| |Qty|Sum|\n", "|%s| |%s|%s|", "\nPage 1\fLeft blank.\f", "%s\t%s\t%s"},
+		"an empty column":  {"", "|%s| |%s|%s|", "\f", "|%s|%s|%s| |"},
+		"another order":    {"| Item | Qty | Sum |\n", "| %s | %s | %s |", "| Item | Sum | Qty |\n|---|---|---|\n", "| %[1]s | %[3]s | %[2]s |"},
+		"one more column":  {"", "| %s | %s | %s |", "\n# Spares\n\n", "| %s | 90 | %s | %s |"},
+		"set with blanks":  {"Item    Qty   Sum\n", "%-8s%-6s%s", "\nItem    Sum   Qty\n", "%-8[1]s%-6[3]s%[2]s"},
+		"the same, again":  {"| Item | Qty | Sum |\n", "| %s | %s | %s |", "\f| Item | Qty | Sum |\n", "| %s | %s | %s |"},
+	} {
+		document := func(few string) string { return c.header + rows(c.first, few) + c.between + rows(c.second, many) }
+		for _, r := range []struct{ few, record, want string }{
+			{right, right, ""},
+			{"Bolt 2 1.5", "Bolt 2 1.5; ", ""},
+			{right, "Bolt 1.5 2; Nut 5 0.25; Washer 7 0.75; ", "[0].b [0].c"},
+			{right, "Bolt 2 1.5; Nut 5 0.25; Washer 6 0.75; ", "[2].b"},
+			{"Bolt 2 1.5", "Bolt 8 1.5; ", "[0].b"},
+		} {
+			if got := refused(document(r.few), items(r.record+many), "[]"); got != r.want {
+				t.Errorf("%s, %s: refused %q, want %q", name, r.record, got, r.want)
+			}
+		}
+	}
+	const header, line = "| Item | Qty | Sum |\n", "| %s | %s | %s |"
+	for _, between := range []string{"\f", "\f" + header} {
+		document := header + rows(line, many) + between + rows(line, "Bolt 2 1.5; Nut 5 0.25")
+		if got, want := refused(document, items("Bolt 1.5 2; Nut 0.25 5; "+many), "[]"), "[0].b [0].c [1].b [1].c"; got != want {
+			t.Errorf("columns mixed up after %q: refused %q, want %q", between, got, want)
+		}
+	}
+}
+
 func TestNestedLists(t *testing.T) {
 	t.Parallel()
 	const document = "Order A1, total 9\n  Tea  2\n  Cake  3\nOrder B2, total 8\n  Tea  4\n  Soup  5"

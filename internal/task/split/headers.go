@@ -124,10 +124,10 @@ func headerAmong(rows, after []row) (from, to int) {
 
 func (t *table) hasEndedBefore(r row) bool {
 	last := t.last()
-	if r.page == last.page+1 {
+	if r.page > last.page { // the pages between may be blank, or scans
 		return r.line > last.line+mostLinesOverPage
 	}
-	return r.page > last.page || r.line > last.line+mostLinesInGap || r.section > last.section
+	return r.line > last.line+mostLinesInGap || r.section > last.section
 }
 
 // fitting returns the latest of some tables that a row has the columns of, or nil.
@@ -143,11 +143,11 @@ func fitting(open []*table, r row) *table {
 			return t
 		}
 	}
-	// The columns of a PDF are found for each page, and two that are close may be taken for one.
+	// The columns of a PDF are found for each page, so two that are close may be taken for one, and empty ones come and go.
 	for _, t := range slices.Backward(open) {
 		last := t.last()
-		isClose := r.separator == last.separator && len(r.cells) > 2 && max(len(r.cells)-len(last.cells), len(last.cells)-len(r.cells)) == 1
-		if isClose && r.page > last.page && len(t.body) >= fewestRows {
+		isClose := len(r.cells) > 2 && max(len(r.cells)-len(last.cells), len(last.cells)-len(r.cells)) == 1 || r.filled() == last.filled()
+		if isClose && r.separator == last.separator && r.page > last.page && len(t.body) >= fewestRows {
 			return t
 		}
 	}

@@ -39,6 +39,8 @@ func TestAPartGetsTheHeaderOfItsTable(t *testing.T) {
 		"pages, without it":            {"", header, numbered(line, 25) + nextPage + body},
 		"a PDF's rows":                 {"Acme Ltd | Invoice\nDate | 02.01.2024\n\n", "Item | Qty | Price\n", numbered("Bolt # | # | 1#.50", 25) + nextPage + body},
 		"a page with a column less":    {"", "Date\tItem\tQty\tPrice\n", numbered("| May | Bolt # | | 1#.50 |", 25) + nextPage + numbered("May Bolt #\t#\t1#.50", 60)},
+		"after scans":                  {"", header, numbered(line, 25) + "Page 1\f\f\f" + body},
+		"after a blank page":           {"", "|Item| | |Qty|Price|\n", numbered("|Bolt #| | |#|1#.50|", 25) + "\fLeft blank.\f" + numbered("Bolt #\t#\t1#.50", 60)},
 		"commas":                       {"", "Item,Qty,Price\n", numbered(`"Bolt, size #",#,1#.50`, 60)},
 		"semicolons":                   {"", "Artikel;Menge;Preis\n", numbered("Schraube #;#;1#,50\r", 60)},
 		"tabs":                         {"", "Item\tQty\tPrice\n", numbered("Bolt #\t\t1#.50", 90)},

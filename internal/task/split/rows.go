@@ -97,6 +97,11 @@ func (r row) isRule() bool {
 	return !slices.ContainsFunc(r.cells, func(c string) bool { return strings.Trim(c, " :-=") != "" || len(strings.TrimSpace(c)) < 2 })
 }
 
+// filled counts a row's cells that are not blank.
+func (r row) filled() int {
+	return count(r.cells, func(c string) bool { return strings.TrimSpace(c) != "" })
+}
+
 // labels counts a row's different cells that are not blank.
 func (r row) labels() int {
 	return count(distinct(r.cells), func(c string) bool { return strings.Trim(c, ` "-=:`) != "" })

@@ -19,16 +19,22 @@ type entry struct {
 // place is where a value stands in its item: so many lines from the key, in such a cell.
 type place struct{ lines, cell int }
 
-// column is a field's values in the order of the text, and what they show of where that field is printed.
-type column struct {
-	*list
-	entries []*entry
-	// usual is the place of at least half of them, if hasUsual, and example is a cell in that place.
+// norm is what some rows show of where a field is printed.
+type norm struct {
+	// usual is the place of at least half of its values, if hasUsual, and example is a cell in that place.
 	usual    place
 	example  fold.Cell
 	hasUsual bool
 	// fullSize is the size of the rows that hold their value, if most do. Otherwise it is 0.
-	fullSize     int
+	fullSize int
+}
+
+// column is a field's values in the order of the text.
+type column struct {
+	*list
+	entries []*entry
+	// norms has one for each of the list's tables.
+	norms        []norm
 	isTransposed bool
 }
 
@@ -44,15 +50,33 @@ func (l *list) newColumn(f *field) *column {
 	return c
 }
 
-// learn finds the field's usual place by a vote of its items.
+// learn lets each table show where it has the field. One that does not have it in its rows goes by the whole list.
 func (c *column) learn() {
-	votes, most, transposed := map[place]int{}, 0, 0
-	var sizes []int
-	var places []place
+	transposed, tables := 0, make([][]*entry, c.tables)
 	for _, e := range c.entries {
 		if _, ok := c.inKeysColumn(e.row, e.value.Sought); ok {
 			transposed++
 		}
+		tables[e.table] = append(tables[e.table], e)
+	}
+	c.isTransposed = transposed > 0 && 2*transposed >= len(c.entries)
+	c.norms = slices.Repeat([]norm{c.vote(c.entries)}, len(tables))
+	if len(tables) == 1 {
+		return
+	}
+	for i, entries := range tables {
+		if own := c.vote(entries); own.fullSize > 0 {
+			c.norms[i] = own
+		}
+	}
+}
+
+// vote finds the field's usual place among some of its items.
+func (c *column) vote(entries []*entry) (n norm) {
+	votes, most := map[place]int{}, 0
+	var sizes []int
+	var places []place
+	for _, e := range entries {
 		if !e.isAlone || !c.isRegular {
 			continue
 		}
@@ -64,22 +88,22 @@ func (c *column) learn() {
 			}
 			places = append(places, p)
 			votes[p]++
-			if votes[p] > most || votes[p] == most && p.lines == 0 && c.usual.lines != 0 {
-				most, c.usual, c.example = votes[p], p, cell
+			if votes[p] > most || votes[p] == most && p.lines == 0 && n.usual.lines != 0 {
+				most, n.usual, n.example = votes[p], p, cell
 			}
 		}
 		if slices.ContainsFunc(places, func(p place) bool { return p.lines == 0 }) {
 			sizes = append(sizes, c.rowSize(e.row))
 		}
 	}
-	c.hasUsual = most > 1 && 2*most >= len(c.entries)
-	c.isTransposed = transposed > 0 && 2*transposed >= len(c.entries)
-	if len(sizes) > 0 && 2*len(sizes) >= len(c.entries) && (!c.hasUsual || c.usual.lines == 0) {
+	n.hasUsual = most > 1 && 2*most >= len(entries)
+	if len(sizes) > 0 && 2*len(sizes) >= len(entries) && (!n.hasUsual || n.usual.lines == 0) {
 		slices.Sort(sizes)
-		if c.fullSize = sizes[len(sizes)/2]; !c.isTable { // names hold numbers too
-			c.fullSize = max(1, sizes[len(sizes)/4])
+		if n.fullSize = sizes[len(sizes)/2]; !c.isTable { // names hold numbers too
+			n.fullSize = max(1, sizes[len(sizes)/4])
 		}
 	}
+	return n
 }
 
 func (c *column) placeOf(r *row, o fold.Occurrence) (place, fold.Cell) {
@@ -123,5 +147,6 @@ func (c *column) inKeysColumn(r *row, v *Sought) (best fold.Occurrence, ok bool)
 
 // isFull reports whether a row holds as much as those that hold their value, so that nothing of it can have moved to another line.
 func (c *column) isFull(r *row) bool {
-	return r.isAlone && c.fullSize > 0 && c.rowSize(r) >= c.fullSize
+	full := c.norms[r.table].fullSize
+	return r.isAlone && full > 0 && c.rowSize(r) >= full
 }

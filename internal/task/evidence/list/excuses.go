@@ -106,16 +106,18 @@ func (c *column) isInMergedCell(e *entry, o fold.Occurrence) bool {
 
 // hasEmptyPlace reports whether an item prints nothing for a field that the others print.
 func (c *column) hasEmptyPlace(e *entry) bool {
-	if !c.isTable && c.hasUsual && c.usual.lines > 0 { // with a line for each cell, a later one has moved up
-		place := c.linesRange(e.last+c.usual.lines, e.last+c.usual.lines)
+	n := c.norms[e.table]
+	if !c.isTable && n.hasUsual && n.usual.lines > 0 { // with a line for each cell, a later one has moved up
+		place := c.linesRange(e.last+n.usual.lines, e.last+n.usual.lines)
 		isThere := func(v *Value) bool { return len(v.around(place, place)) > 0 }
 		return !fold.HasText(c.of(place)) || !strings.ContainsFunc(c.of(place), unicode.IsLetter) && slices.ContainsFunc(e.Values, isThere)
 	}
-	return !c.hasNumberInUsualPlace(e.row) && (c.isTable && c.hasUsual || c.fullSize > 0 && !c.isFull(e.row))
+	return !c.hasNumberInUsualPlace(e.row) && (c.isTable && n.hasUsual || n.fullSize > 0 && !c.isFull(e.row))
 }
 
 // isDefault reports whether an occurrence is stated outside the list for the items that do not say otherwise.
 func (c *column) isDefault(e *entry, o fold.Occurrence) bool {
+	n := c.norms[e.table]
 	if !o.Whole || o.Overlaps(c.extent) || c.isTransposed {
 		return false
 	}
@@ -127,9 +129,9 @@ func (c *column) isDefault(e *entry, o fold.Occurrence) bool {
 	case e.value.IsDate:
 		return hasRoom && !c.hasNumberInUsualPlace(e.row)
 	default:
-		cell, ok := c.line(e.first).cellUnder(c.example)
+		cell, ok := c.line(e.first).cellUnder(n.example)
 		hasRoom = hasRoom || !ok || !strings.ContainsFunc(c.of(cell.Range), unicode.IsLetter)
-		return isCommon || hasRoom && (c.fullSize > 0 || !c.hasUsual)
+		return isCommon || hasRoom && (n.fullSize > 0 || !n.hasUsual)
 	}
 }
 

@@ -39,10 +39,11 @@ func isBetter(a, b fold.Occurrence, r *row) bool {
 }
 
 func (c *column) fitOf(r *row, v *Sought, o fold.Occurrence) fit {
+	n := c.norms[r.table]
 	p, cell := c.placeOf(r, o)
 	isDistinct := c.isDistinct(r, o)
 	switch {
-	case c.hasUsual && r.isAlone && p.lines == c.usual.lines && c.isUsualCell(p, cell) && (isDistinct || c.isTable && !c.isInKey(r, o.Range)):
+	case n.hasUsual && r.isAlone && p.lines == n.usual.lines && c.isUsualCell(n, p, cell) && (isDistinct || c.isTable && !c.isInKey(r, o.Range)):
 		return inUsualPlace
 	case c.isTransposed && !r.isAlone, v.IsNumber && c.contradicts(r, o, p):
 		return elsewhere
@@ -57,40 +58,43 @@ func (c *column) fitOf(r *row, v *Sought, o fold.Occurrence) fit {
 	}
 }
 
-func (c *column) isUsualCell(p place, cell fold.Cell) bool {
-	return cell.IsInColumnOf(c.example) && c.isTable || p.cell == c.usual.cell && !cell.IsDelimited()
+func (c *column) isUsualCell(n norm, p place, cell fold.Cell) bool {
+	return cell.IsInColumnOf(n.example) && c.isTable || p.cell == n.usual.cell && !cell.IsDelimited()
 }
 
 // contradicts reports whether an item has another number in the field's usual place, and
 // the occurrence is in another column of a row like the others, or on the wrong side of the key.
 func (c *column) contradicts(r *row, o fold.Occurrence, p place) bool {
+	n := c.norms[r.table]
 	if !c.hasNumberInUsualPlace(r) {
 		return false
 	}
-	if c.usual.lines != 0 {
-		return p.lines*c.usual.lines < 0
+	if n.usual.lines != 0 {
+		return p.lines*n.usual.lines < 0
 	}
-	return p.lines == 0 && c.isTable && (c.rowSize(r) == c.fullSize || !c.isDistinct(r, o))
+	return p.lines == 0 && c.isTable && (c.rowSize(r) == n.fullSize || !c.isDistinct(r, o))
 }
 
 func (c *column) hasNumberInUsualPlace(r *row) bool {
-	if !c.hasUsual || !r.isAlone {
+	n := c.norms[r.table]
+	if !n.hasUsual || !r.isAlone {
 		return false
 	}
-	line := r.last + c.usual.lines
-	if c.usual.lines <= 0 {
-		line = r.first + c.usual.lines
+	line := r.last + n.usual.lines
+	if n.usual.lines <= 0 {
+		line = r.first + n.usual.lines
 	}
-	if c.usual.lines < 0 && !c.line(line).isSetLike(c.line(c.lineAt(c.example.Start))) {
+	if n.usual.lines < 0 && !c.line(line).isSetLike(c.line(c.lineAt(n.example.Start))) {
 		return false // the end of the item above, where the others have a heading
 	}
-	cell, ok := c.line(line).cellUnder(c.example)
+	cell, ok := c.line(line).cellUnder(n.example)
 	return ok && cell.Overlaps(r.bounds) && !c.isInKey(r, cell.Range) && strings.ContainsAny(c.of(cell.Range), "123456789")
 }
 
 // fitOutsideRow judges an occurrence that is between an item's row and its neighbour's, or the end of the text.
 // Any number is likely to be somewhere in a letterhead or among the totals, so numbers must stand close.
 func (c *column) fitOutsideRow(r *row, v *Sought, o fold.Occurrence, lines int) fit {
+	n := c.norms[r.table]
 	const longestContinuation = 3
 	if !c.isRegular || len(c.rows) == 1 || v.isText() {
 		return nearItem
@@ -98,8 +102,8 @@ func (c *column) fitOutsideRow(r *row, v *Sought, o fold.Occurrence, lines int) 
 	lines = max(lines, -lines)
 	switch {
 	case c.isFull(r) && lines > min(c.widestGap, longestContinuation),
-		c.isFull(r) && c.fullSize > 1 && c.size(c.lineAt(o.Start)) >= c.fullSize, // a row that the record leaves out
-		v.IsNumber && c.fullSize > 0 && lines > 2*longestContinuation,
+		c.isFull(r) && n.fullSize > 1 && c.size(c.lineAt(o.Start)) >= n.fullSize, // a row that the record leaves out
+		v.IsNumber && n.fullSize > 0 && lines > 2*longestContinuation,
 		v.IsNumber && !o.Overlaps(c.extent) && lines > longestContinuation*c.widestGap+1,
 		v.IsNumber && c.isPieceOfCode(o):
 		return elsewhere

@@ -21,12 +21,16 @@ type row struct {
 	isAlone bool
 	// bounds reaches to the items on either side, or to the ends of the text.
 	bounds fold.Range
+	// table is the same for rows that have the same columns. It counts from 0.
+	table int
 }
 
 // layout describes a list's rows as a whole.
 type layout struct {
 	// isTable says that the rows have cells, and isRegular that they have those or all begin or end alike, as the lines of prose do not.
 	isTable, isRegular bool
+	// tables counts the tables with different columns that the rows are in. It is at least 1.
+	tables int
 	// areEnclosed says that each is an element of XML or JSON.
 	areEnclosed bool
 	// areParagraphs says that blank lines part them.
@@ -55,6 +59,7 @@ func (l *list) arrange() {
 		l.widestGap = max(l.widestGap, r.first-previous.last-1)
 	}
 	l.describe()
+	l.tables = l.numberTables()
 	for i, r := range l.rows[1:] {
 		if previous := l.rows[i]; l.isRegular && previous.last < r.first {
 			previous.bounds.End, r.bounds.Start = r.own.Start, previous.own.End

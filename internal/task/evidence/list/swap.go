@@ -12,7 +12,7 @@ func (c *column) findSwaps() {
 	const mostPairs, fewestPartners = 4096, 2
 	var suspects []int
 	for i, e := range c.entries {
-		if e.fit < inRow || e.fit < inUsualPlace && c.hasUsual {
+		if e.fit < inRow || e.fit < inUsualPlace && c.norms[e.table].hasUsual {
 			suspects = append(suspects, i)
 		}
 	}
