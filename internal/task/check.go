@@ -153,32 +153,32 @@ func (v *Version) checkRules(doc Document, record any) (problems []parse.Problem
 }
 
 // checkGrounding looks for the grounded values in the document's text. A value that is not there,
-// or not with its list item, may still be in an image, so if the document has images, that is no problem.
-// Two values that the text has in each other's place are one, since no image can account for that.
+// or not with its list item, may still be in an image, so that is no problem unless the text contradicts it.
 func (v *Version) checkGrounding(doc Document, record any) (parsed ParsedReply) {
 	var missing []evidence.Missing
-	parsed.Evidence, missing = evidence.Check(doc.Header+doc.Text, record, evidence.Fields{Paths: v.Grounded, All: v.GroundAll, Shape: v.Schema().Shape()})
+	fields := evidence.Fields{Paths: v.Grounded, All: v.GroundAll, Shape: v.Schema().Shape(), HasImages: slices.ContainsFunc(doc.Pictures, addsToText)}
+	parsed.Evidence, missing = evidence.Check(doc.Header+doc.Text, record, fields)
 	evidence.AddBoxes(parsed.Evidence, doc.Text, doc.Words)
 	for _, m := range missing {
-		problem := parse.Problem{Kind: Ungrounded, Path: m.Path, Message: describeMissing(m)}
-		if m.SwappedWith != "" {
-			parsed.Problems = append(parsed.Problems, problem)
-			continue
-		}
-		if len(content.Images(doc.Pictures)) > 0 {
+		if fields.HasImages && !m.IsContradicted {
 			parsed.Unchecked = append(parsed.Unchecked, m.Path)
-			continue
+		} else {
+			parsed.Problems = append(parsed.Problems, parse.Problem{Kind: Ungrounded, Path: m.Path, Message: describeMissing(m)})
 		}
-		parsed.Problems = append(parsed.Problems, problem)
 	}
 	return parsed
 }
+
+// addsToText reports whether a model is shown something in a picture that the text may lack.
+func addsToText(p content.Picture) bool { return p.IsDrawn() && (p.Unread != "" || hasNoPlace(p)) }
 
 func describeMissing(m evidence.Missing) string {
 	switch {
 	case m.SwappedWith != "":
 		return fmt.Sprintf("expected the value that the document gives with %.80q, found %.200q, which it gives for %s: the two seem to be swapped",
 			m.Beside, m.Value, m.SwappedWith)
+	case m.Written != "":
+		return fmt.Sprintf("expected a value that is written in the document, found %.200q, where the document has %.80q", m.Value, m.Written)
 	case m.Beside != "":
 		return fmt.Sprintf("expected a value that the document gives with %.80q, found %.200q, which it has only elsewhere", m.Beside, m.Value)
 	default:

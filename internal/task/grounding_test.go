@@ -93,3 +93,61 @@ func TestMisplacedValues(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatAnImageExcuses(t *testing.T) {
+	v := mustCompile(t, Definition{Schema: `{"type":"object"}`, GroundAll: true})
+	const text = "|Item|Qty|Sum|\n|Part P0010|12|3.17|\n|Part P0020|5|-58.20|\n|Part P0030|7|9.51|\f\fTotal 45.52"
+	const lines = `{"lines":[{"item":"Part P0010","qty":12,"sum":3.17},{"item":"Part P0020","qty":5,"sum":-58.2},{"item":"Part P0030","qty":7,"sum":9.51}`
+	image := llm.Image{Data: []byte{1}}
+	page, scan := content.Picture{Image: image, Name: "page 1"}, content.Picture{Image: image, Name: "page 2", Unread: "page 2 is a scan"}
+	const wholeItem = "lines[3].item lines[3].qty lines[3].sum"
+	for name, c := range map[string]struct {
+		picture                    content.Picture
+		record, refused, unchecked string
+	}{
+		"an item of a scan":             {scan, lines + `,{"item":"Bolt","qty":12,"sum":30}]}`, "", wholeItem},
+		"with another row's numbers":    {scan, lines + `,{"item":"Bolt","qty":12,"sum":3.17}]}`, "", wholeItem},
+		"with the total's number":       {scan, lines + `,{"item":"Bolt","qty":12,"sum":45.52}]}`, "", wholeItem},
+		"with another row's other sign": {scan, lines + `,{"item":"Bolt","qty":5,"sum":58.2}]}`, "", wholeItem},
+		"with another row's name":       {scan, lines + `,{"item":"Part P0030","qty":12,"sum":30}]}`, "", wholeItem},
+		"a name in a picture":           {scan, strings.Replace(lines, "Part P0020", "Bolt", 1) + `]}`, "", "lines[1].item"},
+		"a sign dropped in the text":    {scan, strings.Replace(lines, "-58.2", "58.2", 1) + `]}`, "lines[1].sum", ""},
+		"a sign added in the text":      {scan, strings.Replace(lines, "3.17", "-3.17", 1) + `]}`, "lines[0].sum", ""},
+		"a total in a scan":             {scan, lines + `],"total":30}`, "", "total"},
+		"a page that is all text":       {page, lines + `],"total":9999}`, "total", ""},
+		"digits of an item's code":      {page, lines + `],"total":30}`, "total", ""},
+		"an earlier release's picture":  {content.Picture{Image: image}, lines + `],"total":9999}`, "", "total"},
+	} {
+		got := v.CheckReply(Document{Text: text, Pictures: []content.Picture{c.picture}}, Reply{Text: c.record})
+		var refused []string
+		for _, p := range got.Problems {
+			refused = append(refused, p.Path)
+		}
+		if strings.Join(refused, " ") != c.refused || strings.Join(got.Unchecked, " ") != c.unchecked {
+			t.Errorf("%s: refused %q and left %q unchecked, want %q and %q", name, refused, got.Unchecked, c.refused, c.unchecked)
+		}
+		for _, span := range got.Evidence {
+			if strings.HasPrefix(span.Path, "lines[3]") {
+				t.Errorf("%s: %s has evidence", name, span.Path)
+			}
+		}
+	}
+}
+
+func TestAMisreadNumberIsQuoted(t *testing.T) {
+	v := mustCompile(t, Definition{Schema: `{"type":"object"}`, GroundAll: true})
+	for _, c := range []struct{ text, record, want string }{
+		{"Café −58.20", `{"n":58.2}`, `found "58.2", where the document has "−58.20"`},
+		{"Fee 58.20", `{"n":-58.2}`, `has "58.20"`},
+		{"| Loss | (4,310) |", `{"n":4310}`, `has "(4,310)"`},
+		{"Sales of $4.2 Million", `{"n":4.2}`, `has "4.2 Million"`},
+		{"12.500 EUR, 35,90 EUR", `{"n":12.5}`, `has "12.500"`},
+		{"12.500 EUR, 35,90 EUR", `{"n":3590}`, `has "35,90"`},
+		{"Fee 30.00", `{"n":3}`, "which is not there"},
+		{"Tea  -5.0\nPie  5.00\nNut  -5.000\nJam  2.00", `{"l":[{"a":"Tea","n":-5},{"a":"Pie","n":5},{"a":"Jam","n":2},{"a":"Nut","n":5}]}`, `has "-5.000"`},
+	} {
+		if got := v.CheckReply(Document{Text: c.text}, Reply{Text: c.record}).Summary(); !strings.HasSuffix(got, c.want) {
+			t.Errorf("%s in %q: got %q, want %q", c.record, c.text, got, c.want)
+		}
+	}
+}

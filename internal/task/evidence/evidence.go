@@ -27,15 +27,6 @@ type Span struct {
 	Box *content.Box `json:"box,omitempty"`
 }
 
-// Missing is a value that the document does not have, or has only away from the list item that it is in.
-type Missing struct {
-	Path, Value string
-	// Beside is set for a value that the document has elsewhere. It is the value that the item is known by.
-	Beside string
-	// SwappedWith is the path of a value that stands where this one should, and the other way round.
-	SwappedWith string
-}
-
 // Fields says which of a record's values to look for.
 type Fields struct {
 	// A path is dotted, and steps through arrays with or without "[]". One that
@@ -46,6 +37,8 @@ type Fields struct {
 	All bool
 	// Shape is that of the record's schema, or nil.
 	Shape *schema.Shape
+	// HasImages says that the document shows more than its text, so a list may have items that the text lacks.
+	HasImages bool
 }
 
 // Find is [Check] for a record that has no schema.
@@ -60,14 +53,16 @@ func Check(document string, record any, fields Fields) (found []Span, missing []
 	if len(s.targets) == 0 {
 		return nil, nil
 	}
-	s.locate(fold.Text(document))
+	f := newFinder(fold.Text(document))
+	s.locate(f)
 
 	var ranges []fold.Range
+	var lacking []*target
 	for _, t := range s.targets {
-		if len(t.Occurrences) == 0 || t.IsMisplaced {
-			missing = append(missing, s.explain(t))
-		} else {
+		if t.isFound() {
 			found, ranges = append(found, Span{Path: t.path}), append(ranges, t.At)
+		} else {
+			lacking = append(lacking, t)
 		}
 	}
 	fold.Undo(document, ranges)
@@ -75,23 +70,26 @@ func Check(document string, record any, fields Fields) (found []Span, missing []
 		found[i].Start, found[i].End = r.Start, r.End
 	}
 	numberPages(document, found)
-	return found, missing
+	return found, s.explainAll(document, f, lacking)
 }
 
 // locate finds the targets. The looser spellings cost a pass over the text each, so they are
 // tried only for the values that are missing, and then for the items that have a misplaced one.
-func (s *selection) locate(text string) {
-	f := newFinder(text)
+func (s *selection) locate(f *finder) {
+	place := list.Place
+	if s.fields.HasImages {
+		place = list.PlaceSome
+	}
 	f.find(s.values)
 	var lines *list.Text
 	for _, items := range s.lists {
 		if lines == nil {
-			lines = list.NewText(text)
+			lines = list.NewText(f.text)
 		}
-		list.Place(lines, items)
+		place(lines, items)
 		if doubted := s.doubtedValues(items); len(doubted) > 0 {
 			f.findThoroughly(doubted)
-			list.Place(lines, items)
+			place(lines, items)
 		}
 	}
 	for _, t := range s.targets {
@@ -101,6 +99,7 @@ func (s *selection) locate(text string) {
 			t.At = t.value.best()
 		}
 	}
+	s.leaveCodes(f.text)
 }
 
 func (s *selection) doubtedValues(items []*list.Item) (values []*value) {
@@ -112,22 +111,6 @@ func (s *selection) doubtedValues(items []*list.Item) (values []*value) {
 		}
 	}
 	return values
-}
-
-func (s *selection) explain(t *target) Missing {
-	m := Missing{Path: t.path, Value: t.value.text}
-	if !t.IsMisplaced {
-		return m
-	}
-	known := t.item.Key
-	if known == &t.Value { // the item itself is under the wrong parent
-		known = t.item.Parent.Key
-	}
-	m.Beside = s.targetOf[known].value.text
-	if other := t.SwappedWith; other != nil {
-		m.SwappedWith = s.targetOf[other.Values[slices.IndexFunc(other.Values, func(v *list.Value) bool { return v.Field == t.Field })]].path
-	}
-	return m
 }
 
 func numberPages(document string, spans []Span) {

@@ -134,6 +134,8 @@ func TestLists(t *testing.T) {
 		"the amount above a sparse row":    {"| 2 Jan | Tea | 23.10 |\n| | Cake | 4.50 |\n| 5 Jan | Pie | 8.00 |", "Tea 23.1; Cake 23.1; Pie 8", "[1].b"},
 		"a receipt":                        {"2 x Tea 5.00\nCake 2.80\n3 x Water 6.00\nSoup 6.50\n2 x Pie 15.00", "Tea 5; Cake 2.8; Water 2.8; Soup 6.5; Pie 15", "[2].b"},
 		"paragraphs of unequal length":     {"Tea\n$9.99\n\nCake\nfresh\n$5.49\n\nPie\nhot\nlarge\n$7.25", "Tea 9.99; Cake 7.25; Pie 5.49", "[1].b [2].b"},
+		"a number in its own code":         {"Bolt M5\nNut M5\nPin M8", "Bolt_M5 5; Nut_M5 5; Pin_M8 8", ""},
+		"a number in another's code":       {"Bolt P0030 and a nut", "Bolt_P0030; nut 30", "[1].b"},
 		"two items on a line":              {"Tea  2    Cake  3\nSoup  4    Pie  5", "Tea 2; Soup 4; Cake 3; Pie 5", ""},
 	} {
 		if got := refused(c.document, items(c.record), "[]"); got != c.want {

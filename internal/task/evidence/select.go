@@ -21,6 +21,13 @@ type target struct {
 	item *list.Item
 	// rank is the index of the first path that selects it.
 	rank int
+	// isAbsent says that its occurrences are all digits of some code.
+	isAbsent bool
+}
+
+// isFound reports whether a target has evidence, once it has been looked for.
+func (t *target) isFound() bool {
+	return len(t.Occurrences) > 0 && !t.IsMisplaced && !t.isAbsent && (t.item == nil || !t.item.IsAbsent)
 }
 
 // selection is what is looked for in one record.

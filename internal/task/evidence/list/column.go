@@ -11,7 +11,6 @@ import (
 type entry struct {
 	*row
 	value *Value
-	fit   fit
 	// isExcused says that it stands away from its item for a reason, as a heading does.
 	isExcused bool
 }

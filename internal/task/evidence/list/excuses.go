@@ -36,7 +36,7 @@ func (c *column) excuseDisplaced(lines int) {
 		stretch = append(stretch, o)
 		if _, isFilled := c.line(e.first).cellUnder(cell); !isFilled && len(stretch) > 1 {
 			for j, displaced := range entries[i+1-len(stretch) : i+1] {
-				displaced.value.At, displaced.fit, displaced.isExcused = stretch[j].Range, inUsualPlace, true
+				displaced.value.At, displaced.value.fit, displaced.isExcused = stretch[j].Range, inUsualPlace, true
 			}
 			stretch = stretch[:0]
 		}

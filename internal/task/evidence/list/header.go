@@ -11,7 +11,7 @@ var quantityNames = fold.Set("qty quantity menge anzahl quantité qté cantidad 
 // contradictsHeader judges the only item of a list, which has no others to be compared with. It reports whether the
 // item's row lacks a number, and has another under the header that bears the field's name.
 func (c *column) contradictsHeader(e *entry) bool {
-	if len(c.items) > 1 || !e.value.IsNumber || e.fit >= inRow {
+	if len(c.items) > 1 || !e.value.IsNumber || e.value.fit >= inRow {
 		return false
 	}
 	header, row := c.line(e.first-1), c.line(e.first)

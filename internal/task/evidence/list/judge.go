@@ -14,7 +14,7 @@ func (c *column) judge() {
 		if e.value == e.Key {
 			at.Range, f = e.anchor, inUsualPlace
 		}
-		if e.fit = f; f > elsewhere {
+		if e.value.fit = f; f > elsewhere {
 			e.value.At = at.Range
 			near++
 		}
@@ -34,11 +34,11 @@ func (c *column) judge() {
 			if c.contradictsHeader(e) {
 				e.value.IsMisplaced = !e.value.IsContext
 			}
-			if e.fit > elsewhere || e.value.IsMisplaced {
+			if e.value.fit > elsewhere || e.value.IsMisplaced {
 				continue
 			}
 			if at, ok := c.excuse(e, run); ok {
-				e.value.At, e.fit, e.isExcused = at.Range, nearItem, true
+				e.value.At, e.value.fit, e.isExcused = at.Range, nearItem, true
 			} else if e.isSure && !e.value.IsContext {
 				e.value.IsMisplaced = isLocal || c.isOnlyInOtherRows(e)
 			}

@@ -35,6 +35,8 @@ type Value struct {
 	IsMisplaced bool
 	// SwappedWith is the item whose value stands in this one's place, and the other way round.
 	SwappedWith *Item
+
+	fit fit
 }
 
 // Item is an item of a list.
@@ -44,6 +46,8 @@ type Item struct {
 	Parent *Item
 	// Key is the value by which the item was found, or nil. [Place] sets it.
 	Key *Value
+	// IsAbsent says that the text lacks the item, so that its values have no evidence. [PlaceSome] sets it.
+	IsAbsent bool
 
 	row *row
 }
@@ -115,7 +119,7 @@ func newList(text *Text, items []*Item) *list {
 func (l *list) place(s side) (faults int) {
 	for _, f := range l.fields {
 		for _, v := range f.values {
-			v.At, v.IsMisplaced, v.SwappedWith = v.first().Range, false, nil
+			v.At, v.IsMisplaced, v.SwappedWith, v.fit = v.first().Range, false, nil, elsewhere
 		}
 	}
 	l.anchor(s)

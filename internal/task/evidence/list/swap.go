@@ -12,7 +12,7 @@ func (c *column) findSwaps() {
 	const mostPairs, fewestPartners = 4096, 2
 	var suspects []int
 	for i, e := range c.entries {
-		if e.fit < inRow || e.fit < inUsualPlace && c.norms[e.table].hasUsual {
+		if e.value.fit < inRow || e.value.fit < inUsualPlace && c.norms[e.table].hasUsual {
 			suspects = append(suspects, i)
 		}
 	}
@@ -51,22 +51,22 @@ func (c *column) areSwapped(a, b *entry) bool {
 		return false
 	}
 	atA, fitA := c.bestFit(a.row, b.value.Sought)
-	if fitA <= a.fit {
+	if fitA <= a.value.fit {
 		return false
 	}
 	atB, fitB := c.bestFit(b.row, a.value.Sought)
 	isAlike := min(fitA, fitB) >= inRow || atA.Whole && atB.Whole &&
-		(c.linesFrom(a.row, atA.Start) == c.linesFrom(b.row, atB.Start) || c.areParagraphs && b.fit == elsewhere)
-	if a.fit == elsewhere {
-		return isAlike && fitB >= max(b.fit, nearItem)
+		(c.linesFrom(a.row, atA.Start) == c.linesFrom(b.row, atB.Start) || c.areParagraphs && b.value.fit == elsewhere)
+	if a.value.fit == elsewhere {
+		return isAlike && fitB >= max(b.value.fit, nearItem)
 	}
-	return fitB > b.fit && (min(fitA, fitB) == inUsualPlace || min(fitA, fitB) == inRow && c.isTable && c.widestGap == 0)
+	return fitB > b.value.fit && (min(fitA, fitB) == inUsualPlace || min(fitA, fitB) == inRow && c.isTable && c.widestGap == 0)
 }
 
 // areOneSideOff finds the swaps that proximity cannot, since what follows one key precedes the next. It
 // reports whether two neighbours' values stand alike, by side and by label, only if they are exchanged.
 func (c *column) areOneSideOff(a, b *entry) bool {
-	isAsUsual := a.fit == inUsualPlace && b.fit == inUsualPlace && len(c.entries) > 2 // two alone can agree by chance
+	isAsUsual := a.value.fit == inUsualPlace && b.value.fit == inUsualPlace && len(c.entries) > 2 // two alone can agree by chance
 	if !maySwap(a, b) || isAsUsual || a.isExcused || b.isExcused || c.isTransposed {
 		return false
 	}
