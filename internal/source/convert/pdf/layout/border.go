@@ -25,19 +25,20 @@ type border struct {
 
 // cutAtBorders parts the cells that stand only a space apart, where the rows around them show that a column ends.
 func (f *frame) cutAtBorders(lines []line) {
-	followed := [2]map[gap]bool{{}, {}}
 	for i := range lines {
 		for _, j := range f.partsOf(&lines[i]) {
-			a, b, at := &lines[i].words[j-1], &lines[i].words[j], gap{i, j}
+			a, b := &lines[i].words[j-1], &lines[i].words[j]
 			for side, edge := range [...]border{{x: a.right}, {x: b.left, isLeft: true}} {
-				if followed[side][at] {
+				if b.isFollowed[side] {
 					continue
 				}
-				edge.flush = []gap{at}
+				edge.flush = []gap{{i, j}}
 				edge.follow(lines, i, -1)
 				edge.follow(lines, i, 1)
 				for _, g := range edge.flush {
-					followed[side][g] = true
+					if words := lines[g.line].words; g.word < len(words) {
+						words[g.word].isFollowed[side] = true
+					}
 				}
 				f.cutAlong(lines, &edge, edge.isLeft && (!b.isFigure() || areAmounts(a, b)) || !edge.isLeft && a.isFigure())
 			}

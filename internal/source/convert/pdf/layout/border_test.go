@@ -78,7 +78,12 @@ func TestColumnsThatCannotBeVouchedFor(t *testing.T) {
 		page mark
 		want layout.Lack
 	}{
-		"none":                      {rows, layout.None},
+		"none": {rows, layout.None},
+		"two headers over one column": {
+			all(spaced(50, 100, "Paid to the"), spaced(150, 100, "Out"), spaced(168, 100, "In"), spaced(250, 100, "Left to pay"),
+				row(112, "Rent", "1002.50", "7.50"), row(124, "Pay", "1001.80", "9.30")),
+			layout.Tangled,
+		},
 		"two amounts in one cell":   {all(rows, row(136, "Tax", "1.00 2.00", "", "6.30")), layout.Tangled},
 		"a row that fits no column": {all(rows, at(90, 136, "Tax"), at(200, 136, "1.00"), at(300, 136, "Due 6.30")), layout.Tangled},
 	} {

@@ -73,7 +73,7 @@ func (t *table) hasMisfits() bool {
 	for i := range t.lines {
 		if f := fitOf(&t.lines[i], t.columns); f.cells > 2 {
 			cells, misfits = cells+f.cells, misfits+f.spanning+f.crowded
-			if t.hasStrayFigure(&t.lines[i]) {
+			if t.hasStrayFigure(&t.lines[i]) || i == 0 && t.hasDoubleHeader(f) {
 				return true
 			}
 		}
@@ -100,6 +100,17 @@ func (t *table) hasStrayFigure(l *line) bool {
 		}
 	}
 	return false
+}
+
+// hasDoubleHeader reports whether a table of amounts has two headers over one column. first is the fit of its first line.
+func (t *table) hasDoubleHeader(first fit) bool {
+	isDouble := first.crowded > 0
+	for _, c := range t.lines[0].cells {
+		for i := 1; i < len(c.words); i++ {
+			isDouble = isDouble || !c.words[i].isJoined && t.frame.isSeam(&c.words[i-1], &c.words[i])
+		}
+	}
+	return isDouble && t.lines[len(t.lines)/2].endsWithCents()
 }
 
 // missesRow reports whether a line next to the table looks like one of its rows, and is not in it.

@@ -30,7 +30,9 @@ type word struct {
 	base, size float32
 	// isJoined says that no space stands between it and the word on its left.
 	isJoined bool
-	script   draft.Style
+	// isFollowed says that the borders at the two sides of the gap on its left have been followed.
+	isFollowed [2]bool
+	script     draft.Style
 }
 
 func (w *word) first() *glyph { return &w.glyphs[0] }
