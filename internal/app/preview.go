@@ -62,7 +62,7 @@ func preview(doc converted, version *task.Version, maxTextBytes int) Preview {
 	if version != nil {
 		shown := task.Document{ID: doc.ID, Text: text, Meta: doc.Meta, Pictures: doc.content.Pictures}
 		rendered, err := version.Render(shown)
-		if err := cmp.Or(version.CheckScans(shown), err); err != nil {
+		if err := cmp.Or(version.CheckScans(&shown), err); err != nil {
 			return rejected(source.Unreadable, fmt.Sprintf("%s: %v", doc.ID, err))
 		}
 		text = rendered

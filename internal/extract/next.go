@@ -40,10 +40,10 @@ func newJob(t task.Task, doc task.Document, history History, now Conditions) job
 // is [CallModel] or [AwaitCalls], so a job never leaves its worker with a call in flight.
 func Next(t task.Task, doc task.Document, history History, now Conditions) Step {
 	j := newJob(t, doc, history, now)
-	if err := t.Version.CheckScans(doc); err != nil {
-		return Reject(Unreadable, err.Error())
+	step := j.rejectUnseenScan()
+	if step == nil {
+		step = j.recordFromCaches()
 	}
-	step := j.recordFromCaches()
 	if step == nil {
 		step = j.recordFromModels()
 	}
@@ -54,6 +54,14 @@ func Next(t task.Task, doc task.Document, history History, now Conditions) Step 
 		return j.verifyAndReview(end)
 	}
 	return step
+}
+
+// rejectUnseenScan returns nil unless the document has a scan that no model will be sent.
+func (j *job) rejectUnseenScan() Step {
+	if err := j.Version.CheckScans(&j.doc); err != nil {
+		return Reject(Unreadable, err.Error())
+	}
+	return nil
 }
 
 // recordFromModels returns the End that holds the models' record, or else the next step towards it.

@@ -17,7 +17,7 @@ var ErrNoModelSeesImages = errors.New("no model of the task sees images; give on
 
 // CheckScans refuses a document with a scan that no model will be sent. A task
 // that has asked for text alone goes without its scans, if there is any other text.
-func (v *Version) CheckScans(doc Document) error {
+func (v *Version) CheckScans(doc *Document) error {
 	var scans []string
 	for _, p := range doc.Pictures {
 		if !p.Optional && !p.IsDrawn() {

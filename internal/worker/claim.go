@@ -51,7 +51,8 @@ func (c *claimer) claim(reading, writing context.Context, d *jobs.Delivery) (*st
 	} else {
 		sub.File = &store.File{MediaType: s.MediaType, Data: s.Body, Modified: s.Modified}
 		// The file's text may also be in the stream, and become a job only between this look and the claim.
-		sub.IfKnown = func() error { return AdoptFiles(reading, c.ledger, []store.Submission{sub}, c.maxTextBytes) }
+		files := []store.Submission{sub}
+		sub.IfKnown = func() error { return AdoptFiles(reading, c.ledger, files, c.maxTextBytes) }
 		if err := sub.IfKnown(); err != nil {
 			return nil, nil, err
 		}

@@ -33,7 +33,7 @@ func (e *executor) run(batch *activeBatch, d *jobs.Delivery, stored *store.Job, 
 	if fault != nil {
 		return j.commitEnd(rejectFault(fault), nil)
 	}
-	if err := j.run(); err != nil {
+	if err := j.takeSteps(); err != nil {
 		return j.abandon(err)
 	}
 	return nil

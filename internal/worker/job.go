@@ -56,30 +56,16 @@ func (j *job) abandon(err error) error {
 	return err
 }
 
-// run returns when the job is released, or cannot go on in this worker.
-func (j *job) run() (err error) {
+// takeSteps returns when the job is released, or cannot go on in this worker.
+func (j *job) takeSteps() (err error) {
 	defer recoverAsError(&err)
-	if err := j.loadTask(); err != nil {
-		return err
-	}
-	if j.stored.NeedsConverting(j.convertOptions().Draws()) {
-		if end, err := j.convert(); err != nil {
-			return err
-		} else if end != nil {
-			return j.commitEnd(end, nil)
-		}
+	end, err := j.load()
+	if end != nil && err == nil {
+		return j.commitEnd(end, nil)
 	}
 	if j.stored.IsFile { // its message is no guide to its size
-		defer j.exec.memory.hold(j.stored.Document)()
+		defer j.exec.memory.hold(&j.stored.Document)()
 	}
-	j.stored.Document = j.task.Version.Divide(j.stored.Document)
-	j.history = j.stored.History
-	j.history.Attempts = extract.Restore(j.task, j.stored.Document, j.stored.Attempts)
-	return j.takeSteps()
-}
-
-// takeSteps carries out what [extract.Next] decides.
-func (j *job) takeSteps() (err error) {
 	for err == nil {
 		next := j.next()
 		switch step := next.(type) { // these release the job, so the unsaved reply can share their commit
@@ -114,6 +100,22 @@ func (j *job) takeSteps() (err error) {
 		}
 	}
 	return err
+}
+
+// load readies the job's task, document and history. It returns the end of a file that is not converted.
+func (j *job) load() (*extract.End, error) {
+	if err := j.loadTask(); err != nil {
+		return nil, err
+	}
+	if j.stored.NeedsConverting(j.convertOptions().Draws()) {
+		if end, err := j.convert(); end != nil || err != nil {
+			return end, err
+		}
+	}
+	j.stored.Document = j.task.Version.Divide(j.stored.Document)
+	j.history = j.stored.History
+	j.history.Attempts = extract.Restore(j.task, j.stored.Document, j.stored.Attempts)
+	return nil, nil
 }
 
 // loadTask finds the job's version, and the policy to run it with.

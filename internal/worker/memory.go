@@ -36,7 +36,7 @@ func (m *memoryLimit) reserveObject(ctx context.Context, size int64) (release fu
 }
 
 // hold counts a converted document with the messages, until release is called.
-func (m *memoryLimit) hold(doc task.Document) (release func()) {
+func (m *memoryLimit) hold(doc *task.Document) (release func()) {
 	const bytesPerWord = 32
 	size := int64(len(doc.Text) + len(doc.Words)*bytesPerWord)
 	for _, p := range doc.Pictures {
