@@ -90,7 +90,7 @@ func TestRowsKeepTheirIDsWhenTheirTextImproves(t *testing.T) {
 	}, sample.Merge("A1", "A2"), sample.Merge("C1", "D1"), sample.Merge("B3", "B4"), sample.HideColumn("E"))
 	for text, wanted := range map[string][]string{
 		"*": {
-			`1,235|{"id":"1,235","shop":"Hill","Price":"340.25","column_4":"2","cost":"1"}|{"id":"1,234.567","shop":"Hill","Price net":"-340.25","Price gross":"2"}`,
+			`1,235|{"id":"1,235","shop":"Hill","Price":"340.25","column_4":"2","cost":"1"}|{"id":"1,234.567 [stored: 1234567]","shop":"Hill","Price net":"-340.25","Price gross":"2"}`,
 			`e24f030975dcecd8e19e|{"id":"","shop":"","Price":"3","column_4":"4","cost":"1"}|{"id":"","shop":"Hill","Price net":"3","Price gross":"4"}`,
 		},
 		"Price": {"1,235|340.25|-340.25", "7127faa3a9c04194458a||3"},

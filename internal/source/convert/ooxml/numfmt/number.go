@@ -112,6 +112,9 @@ func (f *Format) showNumber(exact decimal.Decimal, number float64, isComputed bo
 	default:
 		p.before += "-"
 	}
+	if p.shift < 0 && number != 0 && !startsLikeDigits.MatchString(p.after) { // no heading need say that it counts in thousands
+		return p.show(size) + " [stored: " + exact.String() + "]"
+	}
 	return p.show(size)
 }
 
