@@ -56,6 +56,7 @@ linters:
           list-mode: lax
           allow:
             - winnow/internal/extract
+            - winnow/internal/accuracy
             - winnow/internal/task
             - winnow/internal/content
             - winnow/internal/parse

@@ -1,0 +1,27 @@
+// Package vote makes one record of several readings of a document, and counts how many of them gave each value.
+package vote
+
+import "encoding/json"
+
+// Role says why a model read a document.
+type Role string
+
+// The roles. A job has one Lead, and at most one TieBreak.
+const (
+	// Lead is the reading of the task's own models: the first, or a fallback.
+	Lead     Role = "lead"
+	Reader   Role = "reader"
+	TieBreak Role = "tiebreak"
+)
+
+// Reading is what one reading of a whole document gave. Its JSON form is stored.
+type Reading struct {
+	Role Role `json:"role"`
+	// Model gave the record or, if there is none, the last reply. It is the name in the config.
+	Model string `json:"model"`
+	// Record is nil if the reading ended without a valid one.
+	Record json.RawMessage `json:"record,omitempty"`
+}
+
+// Agreement counts the readings that gave each value of a record, by its path in that record.
+type Agreement map[string]int

@@ -1,0 +1,47 @@
+-- Verdicts on single values.
+
+-- values_of lists a record's values, with the same paths as jsonvalue.Values.
+CREATE FUNCTION winnow_private.values_of(record jsonb) RETURNS TABLE (path text, value jsonb)
+LANGUAGE sql IMMUTABLE PARALLEL SAFE ROWS 10 AS $$
+    WITH RECURSIVE node(path, value) AS (
+        SELECT '', record
+        UNION ALL
+        SELECT child.path, child.value FROM node, LATERAL (
+            SELECT CASE WHEN key = '' OR key ~ '[].[]' THEN node.path || '[' || to_json(key)::text || ']'
+                        WHEN node.path = '' THEN key ELSE node.path || '.' || key END, m.value
+            FROM jsonb_each(CASE WHEN jsonb_typeof(node.value) = 'object' THEN node.value END) m
+            UNION ALL
+            SELECT node.path || '[' || i.place - 1 || ']', i.item
+            FROM jsonb_array_elements(CASE WHEN jsonb_typeof(node.value) = 'array' THEN node.value END) WITH ORDINALITY AS i(item, place)
+        ) child(path, value)
+    )
+    SELECT path, value FROM node WHERE jsonb_typeof(value) IN ('string', 'number', 'boolean') AND value <> '""'
+$$;
+
+-- record_key stands for a record, whatever its spacing and the order of its keys.
+CREATE FUNCTION winnow_private.record_key(record json) RETURNS bytea LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT substr(sha256(convert_to(record::jsonb::text, 'UTF8')), 1, 16)
+$$;
+
+-- Every verdict that a person or a gold file has given on one value of a model's record.
+CREATE TABLE winnow_private.value_verdict (
+    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    job        bigint NOT NULL REFERENCES winnow_private.job ON DELETE CASCADE,
+    judged_at  timestamptz NOT NULL DEFAULT now(),
+    is_right   boolean NOT NULL,
+    from_gold  boolean NOT NULL,
+    -- Of the record that was judged.
+    record_key bytea NOT NULL,
+    path       text NOT NULL,
+    value      json NOT NULL,
+    -- A person's name, or a gold file's.
+    judged_by  text NOT NULL
+);
+CREATE INDEX value_verdict_job ON winnow_private.value_verdict (job, path);
+
+-- The latest verdict on each value of the record that a job has now.
+CREATE VIEW winnow_private.current_verdict AS
+SELECT DISTINCT ON (v.job, v.path) v.job, v.path, v.is_right, v.from_gold, v.judged_by, v.judged_at
+FROM winnow_private.value_verdict v
+JOIN winnow_private.job j ON j.id = v.job AND j.correction IS NULL AND winnow_private.record_key(j.record) = v.record_key
+ORDER BY v.job, v.path, v.id DESC;

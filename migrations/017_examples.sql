@@ -1,0 +1,1 @@
+-- The pool of examples from which each document is shown its nearest.

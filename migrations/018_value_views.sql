@@ -1,0 +1,1 @@
+-- The views of values, and the marks of held values in the views of records.
