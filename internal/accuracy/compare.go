@@ -38,24 +38,40 @@ type Mark struct {
 	Verdict Verdict         `json:"verdict"`
 	Gold    json.RawMessage `json:"gold"`
 	Got     json.RawMessage `json:"got"`
+	// path is where Got stands in its record.
+	path string
+}
+
+// Judge says whether each value of got is right, by its path in got.
+func (m Matching) Judge(gold, got json.RawMessage) map[string]bool {
+	verdicts := map[string]bool{}
+	for _, value := range jsonvalue.Values(got) {
+		verdicts[value.Path] = false
+	}
+	for _, mark := range m.compare(jsonvalue.Place{}, gold, got) {
+		if _, isValue := verdicts[mark.path]; isValue && mark.Verdict == right {
+			verdicts[mark.path] = true
+		}
+	}
+	return verdicts
 }
 
 func (m Mark) isMistake() bool { return m.Verdict != right }
 
 // compare marks every value of two records. Null, an absent field and an empty
 // list all say that there is no value, and where neither has one there is no mark.
-func (m Matching) compare(field string, gold, got json.RawMessage) []Mark {
+func (m Matching) compare(at jsonvalue.Place, gold, got json.RawMessage) []Mark {
 	goldKind, gotKind := jsonvalue.KindOf(gold), jsonvalue.KindOf(got)
 	neitherNull := goldKind != jsonvalue.Null && gotKind != jsonvalue.Null
 	switch {
 	case neitherNull && goldKind != gotKind && (isNested(goldKind) || isNested(gotKind)):
-		return append(m.compare(field, gold, nil), m.compare(field, nil, got)...)
+		return append(m.compare(at, gold, nil), m.compare(at, nil, got)...)
 	case goldKind == jsonvalue.Object, gotKind == jsonvalue.Object:
-		return m.compareObjects(field, jsonvalue.Members(gold), jsonvalue.Members(got))
+		return m.compareObjects(at, jsonvalue.Members(gold), jsonvalue.Members(got))
 	case goldKind == jsonvalue.Array, gotKind == jsonvalue.Array:
-		return m.compareLists(field+"[]", jsonvalue.Items(gold), jsonvalue.Items(got))
+		return m.compareLists(at, jsonvalue.Items(gold), jsonvalue.Items(got))
 	}
-	mark := Mark{field, Wrong, gold, got}
+	mark := Mark{at.Field, Wrong, gold, got, at.Path}
 	switch {
 	case goldKind == jsonvalue.Null && gotKind == jsonvalue.Null, isEmptyText(gold) && isEmptyText(got):
 		return nil
@@ -84,33 +100,31 @@ func (m Matching) fold(value json.RawMessage) string {
 	return text
 }
 
-func (m Matching) compareObjects(field string, gold, got []jsonvalue.Member) (marks []Mark) {
-	if field != "" {
-		field += "."
-	}
+func (m Matching) compareObjects(at jsonvalue.Place, gold, got []jsonvalue.Member) (marks []Mark) {
 	for _, member := range gold {
-		marks = append(marks, m.compare(field+member.Name, member.Value, jsonvalue.Find(got, member.Name))...)
+		marks = append(marks, m.compare(at.Member(member.Name), member.Value, jsonvalue.Find(got, member.Name))...)
 	}
 	for _, member := range got {
 		if jsonvalue.Find(gold, member.Name) == nil {
-			marks = append(marks, m.compare(field+member.Name, nil, member.Value)...)
+			marks = append(marks, m.compare(at.Member(member.Name), nil, member.Value)...)
 		}
 	}
 	return marks
 }
 
-func (m Matching) compareLists(field string, gold, got []json.RawMessage) (marks []Mark) {
+func (m Matching) compareLists(at jsonvalue.Place, gold, got []json.RawMessage) (marks []Mark) {
 	partners, taken := m.pair(gold, got)
 	for i, item := range gold {
 		var partner json.RawMessage
-		if j, ok := partners[i]; ok {
+		j, ok := partners[i]
+		if ok {
 			partner = got[j]
 		}
-		marks = append(marks, m.compare(field, item, partner)...)
+		marks = append(marks, m.compare(at.Item(j), item, partner)...)
 	}
 	for j, item := range got {
 		if !taken[j] {
-			marks = append(marks, m.compare(field, nil, item)...)
+			marks = append(marks, m.compare(at.Item(j), nil, item)...)
 		}
 	}
 	return marks
@@ -134,7 +148,7 @@ func (m Matching) pair(gold, got []json.RawMessage) (partners map[int]int, taken
 			if taken[j] {
 				continue
 			}
-			marks := m.compare("", gold[i], got[j])
+			marks := m.compare(jsonvalue.Place{}, gold[i], got[j])
 			if !slices.ContainsFunc(marks, Mark.isMistake) {
 				partners[i], taken[j] = j, true
 				break
