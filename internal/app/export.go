@@ -19,7 +19,7 @@ import (
 // ExportOptions say which of a batch's outcomes to write, and how.
 type ExportOptions struct {
 	report.Filter
-	// Format is jsonl, csv, xlsx, or gold for people's corrections.
+	// Format is jsonl, csv, xlsx, or gold for the records that people vouch for.
 	Format string
 	// Candidates fills a reject's columns with its nearest record. BOM starts CSV with a byte-order mark.
 	Candidates, BOM bool
@@ -60,7 +60,7 @@ func (p *Project) Export(ctx context.Context, batch BatchSummary, o ExportOption
 	} else if !errors.Is(err, ErrNotFound) { // a batch with no job yet has no version
 		return Exported{}, err
 	}
-	o.Corrected = o.Corrected || o.Format == "gold"
+	o.Gold = o.Format == "gold"
 	err := p.ledger.Reports.Snapshot(ctx, batch.ID, o.Filter, func(s report.Snapshot) (err error) {
 		if slices.Contains(o.Statuses, string(extract.Succeeded)) && !slices.Contains(o.Statuses, JudgedWrong) {
 			if e.counts.LeftOut, err = s.CountJudgedWrong(ctx); err != nil {

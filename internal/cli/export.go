@@ -33,7 +33,7 @@ The task can be left out if only one has this batch. ` + "`winnow correct`" + ` 
 	}
 	flags := command.Flags()
 	flags.StringVarP(&f.output, "output", "o", "", "write to this `file`, not to standard output")
-	flags.StringVar(&f.Format, "format", "", "jsonl, csv, xlsx, or gold for people's corrections (default: by the file's name, or jsonl)")
+	flags.StringVar(&f.Format, "format", "", "jsonl, csv, xlsx, or gold for the records that people vouch for (default: by the file's name, or jsonl)")
 	flags.BoolVar(&inv.asJSON, "json", false, "the same as --format jsonl")
 	flags.StringSliceVar(&f.Statuses, "status", nil, "only the documents with this `status`, such as succeeded, rejected or "+app.JudgedWrong)
 	flags.BoolVar(&f.Corrected, "corrected", false, "only the documents that a person has corrected")

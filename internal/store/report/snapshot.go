@@ -21,6 +21,8 @@ type Filter struct {
 	Statuses []string
 	// Corrected takes only those whose record is a person's.
 	Corrected bool
+	// Gold takes only those whose whole record a person vouches for.
+	Gold bool
 	// Replaced takes the earlier revisions, in place of the latest.
 	Replaced bool
 }
@@ -35,13 +37,16 @@ type Snapshot struct {
 
 // from is the end of a query for the snapshot's jobs j, with its arguments.
 func (s Snapshot) from() (string, []any) {
-	revisions := "j.latest"
+	chosen := "j.latest"
 	if s.filter.Replaced {
-		revisions = "NOT j.latest"
+		chosen = "NOT j.latest"
+	}
+	if s.filter.Gold {
+		chosen += " AND " + db.IsGold
 	}
 	return `
 		FROM winnow_private.job_detail j
-		WHERE j.batch = $1 AND ` + revisions + ` AND (NOT $3 OR j.correction IS NOT NULL)
+		WHERE j.batch = $1 AND ` + chosen + ` AND (NOT $3 OR j.correction IS NOT NULL)
 		  AND ($2::text[] IS NULL OR CASE WHEN j.audit_verdict = 'wrong' THEN '` + JudgedWrong + `' ELSE j.status END = ANY($2))`,
 		[]any{s.batch, s.filter.Statuses, s.filter.Corrected}
 }

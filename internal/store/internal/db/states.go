@@ -20,7 +20,17 @@ const (
 	CanBeRedone = `(` + hasOutcome + ` AND j.models IS NOT NULL)`
 	// IsModelRecord holds for a job whose record is current and came from a model.
 	IsModelRecord = `(j.latest AND j.status = 'succeeded' AND NOT ` + IsCorrected + `)`
+	// IsGold holds for a job whose whole record a person vouches for: she gave it, or judged it right in an audit, or
+	// approved it in review, and nobody has found fault with it. Verdicts on single values are not enough, since a
+	// record may lack values.
+	IsGold = `(j.status = 'succeeded' AND (` + IsCorrected + ` OR coalesce(` + lastAudit + `, ` + isApproved + `))
+		AND NOT EXISTS (SELECT FROM winnow_private.current_verdict fault WHERE fault.job = j.id AND NOT fault.is_right))`
 
+	lastAudit = `(SELECT is_right FROM winnow_private.audit
+		WHERE job = j.id AND record::jsonb = j.record::jsonb ORDER BY audited_at DESC, id DESC LIMIT 1)`
+	// The CASE keeps the input of other events, which need not be JSON, from being parsed.
+	isApproved = `EXISTS (SELECT FROM winnow_private.event
+		WHERE job = j.id AND result = 'approved' AND CASE WHEN kind = 'review' THEN input::jsonb END = j.record::jsonb)`
 	hasOutcome = `j.status IN ('succeeded', 'rejected')`
 )
 
