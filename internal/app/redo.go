@@ -84,7 +84,7 @@ func (p *redoPlan) reread(ctx context.Context, jobs []int64) error {
 			case extract.IsFinal(p.task.Task, job.Document, end, job.History):
 				recoveries = append(recoveries, store.Recovery{Job: job, End: end})
 			default:
-				recovered := store.RecoveredRecord{Job: job.Number, Record: end.Record, Model: end.Model, Fallback: end.Fallback}
+				recovered := store.RecoveredRecord{Job: job.Number, Record: end.Record, Model: end.Model, Fallback: end.Fallback, Voting: end.Voting}
 				if err := errors.Join(p.toCheck.add(recovered), p.toReopen.add(job.Number)); err != nil {
 					return err
 				}

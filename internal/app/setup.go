@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"winnow/internal/config"
 	"winnow/internal/extract"
 	"winnow/internal/store"
 	"winnow/internal/store/report"
@@ -22,9 +23,13 @@ func sameModel(stored, present string) bool {
 func sameModels(stored, present []string) bool { return slices.EqualFunc(stored, present, sameModel) }
 
 // cameFrom reports whether an outcome came from a task's present models. A record that the
-// first model gave by itself does not depend on the other models, so those may have changed.
+// first model gave by itself does not depend on its fallbacks, so those may have changed.
 func cameFrom(o Outcome, policy task.Policy, identities []string) bool {
-	stored := report.ModelsOf(o)
+	stored, storedReaders := config.SplitIdentities(report.ModelsOf(o))
+	identities, readers := config.SplitIdentities(identities)
+	if !slices.Equal(storedReaders, readers) {
+		return false
+	}
 	byFirstAlone := !o.Reasked || policy.RetryModel == nil && o.Model == policy.Models[0].Name
 	if o.Status == extract.Succeeded && !o.Fallback && byFirstAlone {
 		return sameModel(stored[0], identities[0])

@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"slices"
 	"strings"
+
+	"winnow/internal/task"
 )
 
 // Identity says what a model is, whatever the config calls it: the provider's name for it, then
@@ -37,11 +40,35 @@ func serverOf(baseURL string) string {
 }
 
 // Identities says what each of a task's models is, in the order of [task.Policy.ModelNames].
+// Those of the readers and the tie-break model begin with their role: see [SplitIdentities].
 func (c *Config) Identities(t Task) []string {
 	names := t.Policy.ModelNames()
 	identities := make([]string, len(names))
 	for i, name := range names {
 		identities[i] = c.Models[name].Identity()
 	}
+	readings := t.Policy.Readings()[1:]
+	for i, n := range readings {
+		role := readerRole
+		if n == task.TieBreakReading {
+			role = tieBreakRole
+		}
+		at := len(names) - len(readings) + i
+		identities[at] = role + identities[at]
+	}
 	return identities
+}
+
+// The SQL function same_models knows these too.
+const (
+	readerRole   = "reader:"
+	tieBreakRole = "tiebreak:"
+)
+
+// SplitIdentities divides [Config.Identities] into those of the lead's models, and those of the other readings.
+func SplitIdentities(identities []string) (lead, readers []string) {
+	if i := slices.IndexFunc(identities, func(id string) bool { return strings.HasPrefix(id, readerRole) }); i >= 0 {
+		return identities[:i], identities[i:]
+	}
+	return identities, nil
 }

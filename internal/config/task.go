@@ -17,6 +17,7 @@ import (
 type taskDraft struct {
 	Task
 	definition    task.Definition
+	readers       task.Readers
 	repair, split bool
 }
 
@@ -54,6 +55,8 @@ func (t *taskDraft) keys() keys {
 		"review":         each(&d.Review, rule("when")),
 		"cache":          t.readCache,
 		"models":         t.readModels,
+		"readers":        t.readReaders,
+		"tiebreak":       func(v value) { t.readers.TieBreak = new(namedModel(v)) },
 		"fallback_on":    t.readFallbackOn,
 		"second_opinion": flag(&p.SecondOpinion),
 		"max_retries":    count(&p.MaxRetries, 0),
@@ -95,6 +98,7 @@ func readTask(v value) Task {
 	if len(v.loader.errors) == before { // Compiling an incomplete definition would only repeat the errors so far.
 		t.compile(v)
 	}
+	t.checkReaders(v)
 	t.checkRelations(v)
 	return t.Task
 }

@@ -52,8 +52,8 @@ func Restore(t task.Task, doc task.Document, attempts []Attempt) []Attempt {
 
 // checkReply sets an attempt's outcome from its reply.
 func (j *job) checkReply(a Attempt) Attempt {
-	r, ok := j.readingOf(a.Part)
-	if !ok { // the attempt was made under a version that divides the document differently
+	r, ok := j.readingOfCall(a.Call)
+	if !ok { // the attempt was made for a reader that is gone, or under a version that divides the document differently
 		a.discardReply()
 		return a
 	}

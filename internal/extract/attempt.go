@@ -19,8 +19,11 @@ const (
 	First    Purpose = "first"
 	Reask    Purpose = "reask"
 	Fallback Purpose = "fallback"
-	// TieBreak is the first call about the values on which the parts of a document disagree.
-	TieBreak Purpose = "settle"
+	// Reader is any call of a reader's, and TieBreak any call of the tie-break model's, even a re-ask.
+	Reader   Purpose = "reader"
+	TieBreak Purpose = "tiebreak"
+	// Settle is the first call about the values on which the parts of a document disagree.
+	Settle Purpose = "settle"
 	// AfterTools is a call that brings a model the results of its tool calls.
 	AfterTools Purpose = "tool"
 	// Embed asks for a document's embedding, for the semantic cache.
@@ -78,6 +81,8 @@ func (o Outcome) is(class llm.Class) bool { return o == Outcome(class) }
 
 // Call is what is decided about an attempt before it is sent.
 type Call struct {
+	// Reading is one of [task.Policy.Readings].
+	Reading int
 	// Part is 0 for a document that is not split. Otherwise it counts from 1, or is [TieBreakPart].
 	Part int
 	// Stage is the index in [task.Policy.Models], or -1 for a call to none of them.

@@ -105,7 +105,7 @@ func (j *job) reusedRecord() (End, bool) {
 			continue
 		}
 		end := success(j.Version.CheckRecord(j.doc, json.RawMessage(e.Output)))
-		end.Model, end.Fallback, end.Cached = e.Name, e.Fallback, e.Kind != RecoveryEvent
+		end.Model, end.Fallback, end.Cached, end.Voting = e.Name, e.Fallback, e.Kind != RecoveryEvent, e.Voting
 		if end.Record != nil && objections(j.history.verdictsOn(end)) == nil {
 			return end, true
 		}

@@ -33,7 +33,7 @@ func (j *job) combine(records []End) Step {
 // It returns the zero value while a part has no record.
 func (j *job) mergeParts(tieBreak json.RawMessage) split.Merged {
 	var records []json.RawMessage
-	byPart := j.history.byPart()
+	byPart := j.ownHistory().byPart()
 	for n := 1; j.doc.HasPart(n); n++ {
 		end, ok := firstAccepted(byPart[n])
 		if !ok {

@@ -21,6 +21,8 @@ type End struct {
 	Fallback  bool
 	// Cached says that the record was made for another document.
 	Cached bool
+	// Voting is nil for a record that had one reading.
+	Voting *Voting
 
 	Reason   Reason
 	Error    string

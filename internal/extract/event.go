@@ -83,6 +83,8 @@ type Event struct {
 	By string
 	// Fallback says that the record in Output came from a fallback model.
 	Fallback bool
+	// Voting holds the readings behind the record that a cache has given, or that is put to a person.
+	Voting *Voting
 
 	Started    time.Time
 	Duration   time.Duration

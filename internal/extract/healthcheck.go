@@ -20,7 +20,7 @@ func NeedsConfirmation(t task.Task, doc task.Document, h History, latest Attempt
 	nonAnswer := response.IsNonAnswer()
 	wouldReject := func() bool {
 		j := newJob(t, doc, h.With(latest), now)
-		r, _ := j.readingOf(latest.Part)
+		r, _ := j.readingOfCall(latest.Call)
 		end, _ := r.next(j.history.lifetimeCalls()).(End)
 		return end.Status == Rejected
 	}

@@ -31,10 +31,12 @@ func (h History) With(a Attempt) History {
 	return h
 }
 
-// DecidingModels returns the identities of the models that a job's outcome came from, by stage. They are the
+// DecidingModels returns the identities of the lead's models that a job's outcome came from, by stage. They are the
 // configured ones, unless the config has changed since another model gave a reply that decided the job.
 func (h History) DecidingModels(configured []string) []string {
-	answers := filter(h.Attempts, func(a Attempt) bool { return a.Outcome.Answered() && a.Purpose != Embed && a.Purpose != HealthCheck })
+	answers := filter(h.Attempts, func(a Attempt) bool {
+		return a.Outcome.Answered() && a.Purpose != Embed && a.Purpose != HealthCheck && !a.isByReader()
+	})
 	deciding := filter(answers, func(a Attempt) bool { return a.Outcome == Accepted && !a.sentBack })
 	if len(deciding) == 0 && len(answers) > 0 {
 		deciding = answers[len(answers)-1:]

@@ -10,6 +10,7 @@
 //   - A job (next.go) gets a record from a cache or from its readings, and has it verified.
 //   - A reading (reading.go) gets one record from the models, for the document or for a part of it.
 //     The readings of a job can be in flight together, and combine.go makes one record of theirs.
+//     With readers (readers.go), all of that is done once for each, and vote.go combines the results.
 //   - A stage (stage.go) is one model's share of a reading: a first call, and then re-asks.
 //     The later stages are the fallbacks, and route.go chooses the stage that calls next.
 package extract
@@ -28,6 +29,8 @@ type job struct {
 	doc     task.Document
 	history History
 	now     Conditions
+	// reader is the [Call.Reading] whose view of the job this is.
+	reader int
 }
 
 func newJob(t task.Task, doc task.Document, history History, now Conditions) job {
@@ -66,6 +69,9 @@ func (j *job) rejectUnseenScan() Step {
 
 // recordFromModels returns the End that holds the models' record, or else the next step towards it.
 func (j *job) recordFromModels() Step {
+	if j.Policy.Readers != nil {
+		return j.recordFromReaders()
+	}
 	records, step := j.advance(j.readings())
 	if step != nil {
 		return step

@@ -16,7 +16,7 @@ func (j *job) readings() []reading {
 	if !j.doc.IsSplit() {
 		return []reading{j.wholeReading()}
 	}
-	byPart := j.history.byPart()
+	byPart := j.ownHistory().byPart()
 	readings := make([]reading, j.doc.PartCount())
 	for i := range readings {
 		readings[i] = j.partReading(i+1, byPart[i+1])
@@ -32,14 +32,16 @@ func (j *job) readingOf(part int) (reading, bool) {
 	case part == TieBreakPart:
 		return j.tieBreakReading(j.mergeParts(nil)), true
 	case j.doc.HasPart(part):
-		return j.partReading(part, j.history.ofPart(part)), true
+		return j.partReading(part, j.ownHistory().ofPart(part)), true
 	default:
 		return reading{}, false
 	}
 }
 
 func (j *job) wholeReading() reading {
-	return reading{job: *j, adapt: func(s Step) Step { return s }}
+	r := reading{job: *j, adapt: func(s Step) Step { return s }}
+	r.history = j.ownHistory()
+	return r
 }
 
 func (j *job) partReading(part int, attempts []Attempt) reading {
@@ -98,7 +100,8 @@ func (j *job) advance(readings []reading) (records []End, _ Step) {
 			if !j.mayRunAnother(lifetimeCalls, len(readings)-len(records)) {
 				return nil, sooner(wait, AwaitCalls{})
 			}
-			step.Part, step.Concurrent = r.part, len(readings) > 1
+			r.label(&step.Call)
+			step.Concurrent = len(readings) > 1
 			return nil, step
 		case Wait, Shelve, AwaitCalls:
 			if wait = sooner(wait, step); r.isFailing() {

@@ -23,12 +23,12 @@ func (a Attempt) Wasted() bool {
 
 // limitResends returns the step, unless it leads to a call that needs a person's approval.
 func (j *job) limitResends(step Step, part int) Step {
-	h, next := j.history, Call{Part: part}
+	h, next := j.history, Call{Reading: j.reader, Part: part}
 	switch step := step.(type) {
 	case CallModel:
 		next.Model = step.Model
 	case Wait, Shelve: // the person is asked now, and not when the backoff is over
-		if !lastOrZero(h.ofPart(part)).Wasted() {
+		if !lastOrZero(j.ownHistory().ofPart(part)).Wasted() {
 			return step
 		}
 	default:
@@ -41,7 +41,7 @@ func (j *job) limitResends(step Step, part int) Step {
 	case Denied:
 		cause, _, _ := strings.Cut(asked.Prompt, "\n")
 		end := Reject(ProviderError, cause+" Further sends were refused by "+asked.personAndReason())
-		end.Candidate = bestCandidate(h.ofPart(0))
+		end.Candidate = bestCandidate(j.ownHistory().ofPart(0))
 		return end
 	}
 	limit := limitReachedByWaste(j.Policy, h, next)
@@ -68,7 +68,7 @@ func limitReachedByWaste(p task.Policy, h History, next Call) string {
 		if wasted {
 			ofJob++
 		}
-		if a.Part != next.Part || !wasted && !a.Outcome.Answered() {
+		if a.Reading != next.Reading || a.Part != next.Part || !wasted && !a.Outcome.Answered() {
 			continue
 		}
 		calls, spent = calls+1, spent+a.Duration

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"winnow/internal/llm"
+	"winnow/internal/task"
 )
 
 // probeDelay makes a job that has failed wait a little longer for a model that is down. A job
@@ -13,7 +14,7 @@ const probeDelay = 100 * time.Millisecond
 // route chooses among the stages that have a call ready, and says when to send it.
 func (r *reading) route(stages []stage) Step {
 	open := filter(stages, func(s stage) bool { return s.gaveUp == nil })
-	pastFirstModel := len(open) < len(stages) || open[0].next.Model != r.Policy.Models[0].Name
+	pastFirstModel := len(open) < len(stages) || open[0].next.Model != r.Policy.Models[0].Name || r.reader == task.TieBreakReading
 	if !r.Policy.FallbackOnUnavailable && !r.isSlow(open[0]) {
 		open = open[:1]
 	}
@@ -77,8 +78,8 @@ func (r *reading) readyAt(s stage) time.Time {
 
 // waitForModel waits until the first of the open stages' models, which are all down, can be tried again.
 //
-// A job that is past the task's first model is shelved, to make room for new jobs, which can still go
-// to that model. Otherwise every new job would wait here too, so the job stays and blocks fetching.
+// A job that is past the task's first model, or needs the tie-break model, is shelved, to make room for new
+// jobs, which may not need it. Otherwise every new job would wait here too, so the job stays and blocks fetching.
 func (r *reading) waitForModel(open []stage, pastFirstModel bool) Step {
 	var (
 		until     time.Time

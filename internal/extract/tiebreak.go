@@ -14,7 +14,7 @@ const TieBreakPart = -1
 
 func (j *job) tieBreakReading(merged split.Merged) reading {
 	return reading{
-		job:   j.with(task.TieBreakVersion(), j.Version.TieBreakDocument(j.doc, merged.Disputes), j.history.ofPart(TieBreakPart)),
+		job:   j.with(task.TieBreakVersion(), j.Version.TieBreakDocument(j.doc, merged.Disputes), j.ownHistory().ofPart(TieBreakPart)),
 		part:  TieBreakPart,
 		adapt: func(s Step) Step { return adaptTieBreak(s, merged) },
 	}
@@ -29,7 +29,7 @@ func adaptTieBreak(step Step, merged split.Merged) Step {
 		}
 		call.message = ""
 		if call.Purpose == First {
-			call.Purpose = TieBreak
+			call.Purpose = Settle
 		}
 		return call
 	}

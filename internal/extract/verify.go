@@ -43,6 +43,7 @@ func (j *job) verifyAndReview(end End) Step {
 		if review.Prompt = j.Version.ReviewReason(j.doc, end.Record); review.Prompt == "" {
 			return end
 		}
+		review.Voting = end.Voting
 		step = AwaitPerson{review}
 	}
 	return cmp.Or(j.now.halt(), step)

@@ -40,10 +40,11 @@ const selectSource = `
 	coalesce(source.id, 0), coalesce(source.record::text, ''), coalesce(source.model, ''), coalesce(source.fallback, false),
 	(SELECT count(*) FROM winnow_private.attempt WHERE job = source.id AND round = source.round AND reply IS NOT NULL AND purpose <> 'embed'),
 	(SELECT CASE WHEN count(*) = count(cost_usd) THEN coalesce(sum(cost_usd), 0) END
-	 FROM winnow_private.attempt WHERE job = source.id AND round = source.round AND purpose <> 'embed')`
+	 FROM winnow_private.attempt WHERE job = source.id AND round = source.round AND purpose <> 'embed'),
+	(SELECT json_build_object('readings', readings, 'agreed', agreed) FROM winnow_private.current_readings WHERE job = source.id)`
 
 func (f *Found) columns() []any {
-	return []any{&f.Job, &f.Output, &f.Name, &f.Fallback, &f.Calls, &f.Cost}
+	return []any{&f.Job, &f.Output, &f.Name, &f.Fallback, &f.Calls, &f.Cost, &f.Voting}
 }
 
 // The function sees a source that has ended since the statement began, but the statement

@@ -22,9 +22,10 @@ type Source struct {
 
 const insertEvent = `
 	INSERT INTO winnow_private.event AS e (job, claim, n, round, attempt, slot, kind, result, name, input, output, prompt, parameters,
-	                                       fallback, started_at, ended_at, source, source_calls, source_usd)
+	                                       fallback, started_at, ended_at, source, source_calls, source_usd, voting)
 	SELECT id, claim, $3, round, $4, $5, $6, $7, $8, $9, $10, $11, $12,
-	       $13, $14, CASE WHEN $7 NOT IN ('running', 'waiting') THEN $14::timestamptz END, nullif($15::bigint, 0), $16, $17::text::numeric
+	       $13, $14, CASE WHEN $7 NOT IN ('running', 'waiting') THEN $14::timestamptz END, nullif($15::bigint, 0), $16, $17::text::numeric,
+	       $18::text::json
 	FROM winnow_private.job WHERE id = $1 AND claim = $2 AND worker IS NOT NULL
 	-- An earlier try was committed, but the client never heard so.
 	ON CONFLICT (job, n) DO UPDATE SET n = e.n WHERE e.claim = excluded.claim
@@ -37,7 +38,7 @@ func (s *Store) AddEvent(ctx context.Context, job *Job, e *extract.Event, from S
 	err := s.commit(ctx, &write{bytes: len(e.Input) + len(e.Output), other: func(b *pgx.Batch) {
 		b.Queue(s.sql(insertEvent), job.Number, job.claim, e.N, e.Attempt, e.Slot, e.Kind, e.Result,
 			textOrNull(e.Name), textOrNull(e.Input), textOrNull(e.Output), textOrNull(e.Prompt), textOrNull(e.Schema),
-			e.Fallback, e.Started, from.Job, from.Calls, moneyOrNull(from.Cost.NullDecimal),
+			e.Fallback, e.Started, from.Job, from.Calls, moneyOrNull(from.Cost.NullDecimal), votingOrNull(e.Voting),
 		).Query(func(rows pgx.Rows) error {
 			added = rows.Next()
 			return nil
@@ -81,7 +82,8 @@ func (s *Store) CompleteEvent(ctx context.Context, job *Job, e extract.Event) er
 // eventColumns are what [scanEvent] reads, of a row called e.
 const eventColumns = `
 	e.n, e.kind, e.attempt, e.slot, coalesce(e.name, ''), coalesce(e.input, ''), coalesce(e.prompt, ''), coalesce(e.parameters, ''),
-	e.result, coalesce(e.output, ''), coalesce(e.answered_by, ''), e.fallback, e.started_at, coalesce(e.ended_at, e.started_at), e.retry_after_ms`
+	e.result, coalesce(e.output, ''), coalesce(e.answered_by, ''), e.fallback, e.started_at, coalesce(e.ended_at, e.started_at), e.retry_after_ms,
+	e.voting`
 
 // scanEvent reads eventColumns, and then any others.
 func scanEvent(row pgx.Row, others ...any) (e extract.Event, err error) {
@@ -91,7 +93,7 @@ func scanEvent(row pgx.Row, others ...any) (e extract.Event, err error) {
 	)
 	err = row.Scan(append([]any{
 		&e.N, &e.Kind, &e.Attempt, &e.Slot, &e.Name, &e.Input, &e.Prompt, &e.Schema,
-		&e.Result, &e.Output, &e.By, &e.Fallback, &e.Started, &ended, &retryAfterMS,
+		&e.Result, &e.Output, &e.By, &e.Fallback, &e.Started, &ended, &retryAfterMS, &e.Voting,
 	}, others...)...)
 	e.Duration, e.RetryAfter = ended.Sub(e.Started), time.Duration(retryAfterMS)*time.Millisecond
 	return e, err

@@ -39,7 +39,8 @@ const (
 			UPDATE winnow_private.attempt SET tail = NULL, reply_raw = NULL, reply = CASE WHEN reply IS NOT NULL THEN ` + db.PrunedText + ` END
 			WHERE job = ANY(ARRAY(SELECT id FROM chosen))
 		), events AS (
-			UPDATE winnow_private.event SET input = NULL, output = NULL, prompt = NULL WHERE job = ANY(ARRAY(SELECT id FROM chosen))
+			UPDATE winnow_private.event SET input = NULL, output = NULL, prompt = NULL, voting = NULL
+			WHERE job = ANY(ARRAY(SELECT id FROM chosen))
 		), documents AS (
 			UPDATE winnow_private.document SET text = ` + db.PrunedText + `, raw = NULL, images = NULL, words = NULL
 			WHERE job = ANY(ARRAY(SELECT id FROM chosen))

@@ -61,15 +61,23 @@ func (s *Store) Recover(ctx context.Context, recoveries []Recovery, under report
 		return []any{
 			r.Job.Number, r.Job.round, r.End.Model, r.End.Fallback,
 			jsonOrNull(r.End.Record), jsonOrNull(encodeList(r.End.Evidence)), jsonOrNull(encodeList(r.End.Unchecked)), r.End.Cached,
+			votingOrNull(r.End.Voting),
 		}
 	})
 	_, err := s.pool.Exec(ctx, s.sql(`
-		UPDATE winnow_private.job j SET
-			status = 'succeeded', version = $9, cached = u.cached, model = u.model, fallback = u.fallback, unchecked = u.unchecked::json,
-			record = u.record::json, evidence = u.evidence::json, reason = NULL, error = NULL, problems = NULL, candidate = NULL
-		FROM unnest($1::bigint[], $2::integer[], $3::text[], $4::boolean[], $5::text[], $6::text[], $7::text[], $8::boolean[])
-		     AS u(job, round, model, fallback, record, evidence, unchecked, cached)
-		WHERE j.id = u.job AND j.round = u.round AND `+db.CanBeRedone),
+		WITH recovered AS (
+			UPDATE winnow_private.job j SET
+				status = 'succeeded', version = $10, cached = u.cached, model = u.model, fallback = u.fallback, unchecked = u.unchecked::json,
+				record = u.record::json, evidence = u.evidence::json, reason = NULL, error = NULL, problems = NULL, candidate = NULL
+			FROM unnest($1::bigint[], $2::integer[], $3::text[], $4::boolean[], $5::text[], $6::text[], $7::text[], $8::boolean[], $9::text[]::json[])
+			     AS u(job, round, model, fallback, record, evidence, unchecked, cached, voting)
+			WHERE j.id = u.job AND j.round = u.round AND `+db.CanBeRedone+`
+			RETURNING j.id, j.round, u.voting
+		), read_once AS (
+			DELETE FROM winnow_private.job_readings WHERE job = ANY(ARRAY(SELECT id FROM recovered WHERE voting IS NULL))
+		)
+		INSERT INTO winnow_private.job_readings (job, round, readings, agreed)
+		SELECT id, round, voting -> 'readings', (voting -> 'agreed')::jsonb FROM recovered WHERE voting IS NOT NULL`+replaceReadings),
 		append(args, under.Version)...)
 	return db.Wrap("storing recovered records", err)
 }
@@ -80,18 +88,19 @@ type RecoveredRecord struct {
 	Record   []byte
 	Model    string
 	Fallback bool
+	Voting   *extract.Voting
 }
 
 // AddRecoveredRecords gives ended jobs a record to begin their next round with.
 func (s *Store) AddRecoveredRecords(ctx context.Context, records []RecoveredRecord) error {
 	args := columns(records, func(s RecoveredRecord) []any {
-		return []any{s.Job, jsonOrNull(s.Record), textOrNull(s.Model), s.Fallback}
+		return []any{s.Job, jsonOrNull(s.Record), textOrNull(s.Model), s.Fallback, votingOrNull(s.Voting)}
 	})
 	err := s.exec(ctx, `
-		INSERT INTO winnow_private.event (job, n, round, kind, result, output, name, fallback, started_at, ended_at)
+		INSERT INTO winnow_private.event (job, n, round, kind, result, output, name, fallback, voting, started_at, ended_at)
 		SELECT j.id, (SELECT coalesce(max(n), 0) + 1 FROM winnow_private.event WHERE job = j.id), j.round + 1,
-		       'recovery', 'hit', u.record, u.model, u.fallback, now(), now()
-		FROM unnest($1::bigint[], $2::text[], $3::text[], $4::boolean[]) AS u(job, record, model, fallback)
+		       'recovery', 'hit', u.record, u.model, u.fallback, u.voting::json, now(), now()
+		FROM unnest($1::bigint[], $2::text[], $3::text[], $4::boolean[], $5::text[]) AS u(job, record, model, fallback, voting)
 		JOIN winnow_private.job j ON j.id = u.job AND `+db.CanBeRedone+`
 		ON CONFLICT DO NOTHING`, args...)
 	return db.Wrap("storing recovered records", err)

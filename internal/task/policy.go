@@ -12,6 +12,8 @@ type Policy struct {
 	// RetryModel, if set, takes the first stage's re-asks. That stage's own model takes
 	// them instead if RetryModel's context is too small, or if it is down and FallbackOnUnavailable is set.
 	RetryModel *Model
+	// Readers is nil for a task whose documents are read once.
+	Readers *Readers
 
 	FallbackOnInvalid     bool
 	FallbackOnUnavailable bool
@@ -48,7 +50,7 @@ type Model struct {
 	TimeLimit time.Duration
 }
 
-// Limits bound the effort spent on one document. A call that was billed and brought no answer
+// Limits bound the effort spent on one reading of a document. A call that was billed and brought no answer
 // counts too. But an outage must not reject a document, so if such calls are what reaches a
 // limit, the job waits for a person.
 type Limits struct {
@@ -61,7 +63,7 @@ type Limits struct {
 	// Tools counts the well-formed calls that models make to tools.
 	Tools ToolLimits
 
-	// The limits above start again when a job is replayed. These do not; 0 means no limit.
+	// The limits above start again when a job is replayed. These do not, and LifetimeCalls is for all readings together. 0 means no limit.
 	LifetimeCalls int
 	LifetimeTools ToolLimits
 }
@@ -99,13 +101,13 @@ func (p Policy) SemanticCache() *Semantic {
 	return p.Cache.Semantic
 }
 
-// WithOnlyModel returns the policy with one model in place of all its own.
+// WithOnlyModel returns the policy with one model in place of its stages and its retry model. The readers stay.
 func (p Policy) WithOnlyModel(model Model) Policy {
 	p.Models, p.RetryModel = []Model{model}, nil
 	return p
 }
 
-// ModelNames lists the stages' models in order, then the retry model.
+// ModelNames lists the stages' models in order, then the retry model, the readers and the tie-break model.
 func (p Policy) ModelNames() []string {
 	names := make([]string, 0, len(p.Models)+1)
 	for _, m := range p.Models {
@@ -114,14 +116,20 @@ func (p Policy) ModelNames() []string {
 	if p.RetryModel != nil {
 		names = append(names, p.RetryModel.Name)
 	}
+	for _, m := range p.Readers.All() {
+		names = append(names, m.Name)
+	}
 	return names
 }
 
 // Model finds one of [Policy.ModelNames]. It is zero for any other name.
 func (p Policy) Model(name string) Model {
-	if i := slices.IndexFunc(p.Models, func(m Model) bool { return m.Name == name }); i >= 0 {
-		return p.Models[i]
-	} else if p.RetryModel != nil && p.RetryModel.Name == name {
+	for _, models := range [][]Model{p.Models, p.Readers.All()} {
+		if i := slices.IndexFunc(models, func(m Model) bool { return m.Name == name }); i >= 0 {
+			return models[i]
+		}
+	}
+	if p.RetryModel != nil && p.RetryModel.Name == name {
 		return *p.RetryModel
 	}
 	return Model{}

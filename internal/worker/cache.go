@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"winnow/internal/config"
 	"winnow/internal/extract"
 	"winnow/internal/store"
 )
@@ -15,6 +16,8 @@ func (j *job) lookUpExact(step extract.LookUpExact) error {
 	for _, name := range j.task.Policy.ModelNames() {
 		shared = append(shared, j.exec.models[name].key)
 	}
+	_, readers := config.SplitIdentities(j.batch.task.identities)
+	shared = append(shared, readers...)
 	found, err := j.exec.ledger.LookUp(j.exec.stages.writing, j.stored, j.cacheLookup(step.Scope, shared...), step.Bypass)
 	if errors.Is(err, store.ErrBusy) {
 		return j.wait(extract.Wait{Blocking: true})

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"winnow/internal/config"
 	"winnow/internal/extract"
 	"winnow/internal/store"
 	"winnow/internal/task"
@@ -163,7 +164,8 @@ func (j *job) wait(step extract.Wait) error {
 func (j *job) end(end *extract.End) error {
 	models := j.batch.task.identities
 	if j.stored.ReplayModel == "" { // a replay's model stands for the task's
-		models = j.history.DecidingModels(models)
+		lead, readers := config.SplitIdentities(models)
+		models = append(j.history.DecidingModels(lead), readers...)
 	}
 	return j.commitEnd(end, models)
 }

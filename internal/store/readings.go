@@ -1,0 +1,41 @@
+package store
+
+import (
+	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/extract"
+	"winnow/internal/jsonvalue"
+)
+
+// votingOrNull is the value for a json column that holds a record's readings.
+func votingOrNull(v *extract.Voting) any {
+	if v == nil {
+		return nil
+	}
+	return jsonOrNull(jsonvalue.Encode(v))
+}
+
+const replaceReadings = `
+	ON CONFLICT (job) DO UPDATE SET round = excluded.round, readings = excluded.readings, agreed = excluded.agreed`
+
+// The statement follows the release, so a claim that was lost stores nothing.
+const insertReadings = `
+	INSERT INTO winnow_private.job_readings (job, round, readings, agreed)
+	SELECT j.id, j.round, u.voting -> 'readings', (u.voting -> 'agreed')::jsonb
+	FROM unnest($1::bigint[], $2::bigint[], $3::text[]::json[]) AS u(job, claim, voting)
+	JOIN winnow_private.job j ON j.id = u.job AND j.claim = u.claim AND j.status = 'succeeded'` + replaceReadings
+
+// queueReadings stores the readings behind the records that some releases have stored.
+func (s *Store) queueReadings(b *pgx.Batch, releases []*releaseWrite) {
+	var voted []*releaseWrite
+	for _, r := range releases {
+		if r.End != nil && r.End.Voting != nil {
+			voted = append(voted, r)
+		}
+	}
+	if voted != nil {
+		b.Queue(s.sql(insertReadings), columns(voted, func(r *releaseWrite) []any {
+			return []any{r.job.Number, r.job.claim, votingOrNull(r.End.Voting)}
+		})...)
+	}
+}
