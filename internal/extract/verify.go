@@ -38,9 +38,11 @@ func (j *job) verifyAndReview(end End) Step {
 		return rejectRecord(end, Refused, "refused in review by "+review.personAndReason(), nil)
 	case review.Result == Unanswered:
 		step = AwaitPerson{review}
+	case len(j.Version.Review) == 0:
+		return end
 	default:
 		review = end.event(ReviewEvent)
-		if review.Prompt = j.Version.ReviewReason(j.doc, end.Record); review.Prompt == "" {
+		if review.Prompt = j.Version.ReviewReason(j.doc, end.Record, end.signals()); review.Prompt == "" {
 			return end
 		}
 		review.Voting = end.Voting

@@ -7,6 +7,7 @@ import (
 
 	"winnow/internal/content"
 	"winnow/internal/llm"
+	"winnow/internal/task/rules"
 )
 
 // verdict describes a checked reply: its record, or else the kinds of its problems.
@@ -102,7 +103,7 @@ func TestReviewReason(t *testing.T) {
 		invented:   "Heavy.\n" + `It needs review, since record.brand != "Acme"`,
 		brandOnly:  "Heavy. (The rule could not be checked: weight_kg is absent.)",
 	} {
-		if got := v.ReviewReason(Document{}, json.RawMessage(record)); got != want {
+		if got := v.ReviewReason(Document{}, json.RawMessage(record), rules.Signals{}); got != want {
 			t.Errorf("%s: got %q, want %q", record, got, want)
 		}
 	}

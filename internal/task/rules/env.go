@@ -14,8 +14,8 @@ import (
 	"cel.dev/cel-go/ext"
 )
 
-func newEnv() (*cel.Env, error) {
-	return cel.NewEnv(
+func newEnv(more ...cel.EnvOption) (*cel.Env, error) {
+	return cel.NewEnv(append(more,
 		cel.Variable("record", cel.DynType),
 		cel.Variable("document", cel.StringType),
 		cel.Variable("meta", cel.MapType(cel.StringType, cel.DynType)),
@@ -25,7 +25,7 @@ func newEnv() (*cel.Env, error) {
 		cel.Function("math.round", cel.Overload("math_round_places", []*cel.Type{cel.DynType, cel.DynType}, cel.DynType,
 			cel.BinaryBinding(func(_, _ ref.Val) ref.Val { return types.NoSuchOverloadErr() }))), // exactCalls sends numbers to round
 		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
-	)
+	)...)
 }
 
 // typeCheck parses and checks source with ints and doubles as one type. CEL keeps them

@@ -36,11 +36,13 @@ type Program struct {
 
 // Compile prepares a rule for Check. check is a CEL expression over record, document and meta,
 // and message tells the model what is wrong when it is false. The error is one line.
-func Compile(check, message string) (*Program, error) {
+func Compile(check, message string) (*Program, error) { return compile(check, message) }
+
+func compile(check, message string, variables ...cel.EnvOption) (*Program, error) {
 	if strings.TrimSpace(check) == "" {
 		return nil, errors.New("the check is empty")
 	}
-	env, err := newEnv()
+	env, err := newEnv(variables...)
 	if err != nil {
 		return nil, fmt.Errorf("set up CEL: %w", err)
 	}
@@ -84,12 +86,18 @@ func Check(programs []*Program, record any, document string, meta json.RawMessag
 	if len(programs) == 0 {
 		return nil
 	}
-	variables := map[string]any{
+	return evaluate(programs, record, recordVariables(record, document, meta))
+}
+
+func recordVariables(record any, document string, meta json.RawMessage) map[string]any {
+	return map[string]any{
 		"record":   toCEL(record),
 		"document": types.String(document),
 		"meta":     func() ref.Val { return decodeMeta(meta) }, // decoded only if a rule reads it
 	}
-	var violations []Violation
+}
+
+func evaluate(programs []*Program, record any, variables map[string]any) (violations []Violation) {
 	for _, p := range programs {
 		result, _, err := p.program.Eval(variables)
 		if result == types.True {
@@ -170,7 +178,9 @@ func toCEL(value any) ref.Val {
 // compileError rewrites CEL's error for someone who has not read CEL's manual.
 func compileError(e *cel.Error) error {
 	message := strings.Replace(oneLine(e.Message), " (in container '')", "", 1)
-	if strings.HasPrefix(message, "undeclared reference") {
+	if name, ok := strings.CutPrefix(message, "undeclared reference to "); ok && slices.Contains(signalNames, strings.Trim(name, "'")) {
+		message = name + " can be used only under `review`"
+	} else if ok {
 		message += "; a check can use record, document, meta and CEL's functions"
 	}
 	switch line, column := e.Location.Line(), e.Location.Column()+1; {
