@@ -39,9 +39,19 @@ CREATE TABLE winnow_private.value_verdict (
 );
 CREATE INDEX value_verdict_job ON winnow_private.value_verdict (job, path);
 
--- The latest verdict on each value of the record that a job has now.
+-- In a batch that has a certificate, a correction vouches only for the values that it changed. The others are still
+-- the model's, and verdicts and certificates know them by the model's record. Both columns are NULL if there are none.
+ALTER TABLE winnow_private.correction
+    -- From each such value's path in the model's record to its path in this one.
+    ADD COLUMN kept jsonb,
+    ADD COLUMN model_record_key bytea;
+
+-- The latest verdict on each of the model's values in the record that a job has now.
 CREATE VIEW winnow_private.current_verdict AS
-SELECT DISTINCT ON (v.job, v.path) v.job, v.path, v.is_right, v.from_gold, v.judged_by, v.judged_at
+SELECT DISTINCT ON (v.job, v.path) v.job, coalesce(c.kept ->> v.path, v.path) AS path, v.is_right, v.from_gold, v.judged_by, v.judged_at
 FROM winnow_private.value_verdict v
-JOIN winnow_private.job j ON j.id = v.job AND j.correction IS NULL AND winnow_private.record_key(j.record) = v.record_key
+JOIN winnow_private.job j ON j.id = v.job
+LEFT JOIN winnow_private.correction c ON c.id = j.correction
+WHERE CASE WHEN j.correction IS NULL THEN v.record_key = winnow_private.record_key(j.record)
+           ELSE v.record_key = c.model_record_key AND c.kept ? v.path END
 ORDER BY v.job, v.path, v.id DESC;

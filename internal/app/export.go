@@ -23,6 +23,8 @@ type ExportOptions struct {
 	Format string
 	// Candidates fills a reject's columns with its nearest record. BOM starts CSV with a byte-order mark.
 	Candidates, BOM bool
+	// WithoutHeld leaves held values out of their records.
+	WithoutHeld bool
 }
 
 // Validate checks the options against each other.
@@ -38,6 +40,8 @@ func (o ExportOptions) Validate() error {
 		return Invalidf("--format is jsonl, csv, xlsx or gold, not %q", o.Format)
 	case o.BOM && o.Format != "csv":
 		return Invalidf("--bom is for CSV")
+	case o.WithoutHeld && o.Format == "gold":
+		return Invalidf("--without-held is not for gold, whose records are whole")
 	default:
 		return nil
 	}
@@ -48,6 +52,9 @@ type Exported struct {
 	Written int64
 	// Wrong counts the written records that an audit has judged wrong, and LeftOut those that were not written for that reason.
 	Wrong, LeftOut int64
+	// Held counts the held values, and WithHeld the records that they are in. Certified says that the batch has a certificate.
+	Held, WithHeld int64
+	Certified      bool
 	// Notes say where the format could not hold a value as it is.
 	Notes []string
 }
@@ -67,6 +74,7 @@ func (p *Project) Export(ctx context.Context, batch BatchSummary, o ExportOption
 				return err
 			}
 		}
+		e.counts.Certified = s.Has.Held
 		return e.write(ctx, s)
 	})
 	return e.counts, cmp.Or(err, e.out.Flush())
@@ -90,7 +98,12 @@ func (e *exporter) write(ctx context.Context, s report.Snapshot) error {
 	lines.SetEscapeHTML(false)
 	switch e.options.Format {
 	case "jsonl":
-		return e.each(ctx, s, func(o Outcome) error { return lines.Encode(o) })
+		return e.each(ctx, s, func(o Outcome) error {
+			if e.options.WithoutHeld {
+				o = export.WithoutHeld(o)
+			}
+			return lines.Encode(o)
+		})
 	case "gold":
 		return e.each(ctx, s, func(o Outcome) error {
 			return lines.Encode(goldLine{accuracy.Gold{ID: o.ID, Record: o.Record}, o.ReplacedRevision})
@@ -110,12 +123,17 @@ func (e *exporter) each(ctx context.Context, s report.Snapshot, write func(Outco
 		if e.counts.Written++; o.Verdict == report.Wrong {
 			e.counts.Wrong++
 		}
+		if e.counts.Held += int64(len(o.Held)); o.Held != nil {
+			e.counts.WithHeld++
+		}
 		return write(o)
 	})
 }
 
 func (e *exporter) writeTable(ctx context.Context, s report.Snapshot, start func(io.Writer, []export.Column) (export.Writer, error)) error {
-	layout, err := layoutOf(ctx, s, e.shape, export.Options{Candidates: e.options.Candidates, Replaced: e.options.Replaced})
+	layout, err := layoutOf(ctx, s, e.shape, export.Options{
+		Candidates: e.options.Candidates, Replaced: e.options.Replaced, Marks: s.Has, WithoutHeld: e.options.WithoutHeld,
+	})
 	if err != nil {
 		return err
 	}

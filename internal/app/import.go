@@ -51,7 +51,9 @@ func (c *Corrector) Import(ctx context.Context, options ImportOptions) (_ Import
 	}
 	im := &importer{ImportOptions: options, corrector: c, lineOf: map[string]int{}}
 	err = c.ledger.Reports.Snapshot(ctx, c.batch.ID, report.Filter{}, func(s report.Snapshot) (err error) {
-		im.layout, err = layoutOf(ctx, s, version.Schema().Shape(), export.Options{Candidates: true, Unread: true})
+		im.layout, err = layoutOf(ctx, s, version.Schema().Shape(), export.Options{
+			Candidates: true, Unread: true, Marks: report.MarkKinds{Confidence: true, Held: true}, WithoutHeld: true,
+		})
 		return err
 	})
 	if err == nil {
@@ -115,7 +117,7 @@ func (im *importer) importRow(ctx context.Context, row source.Row, now report.La
 	if cells.IsReplaced() {
 		return Invalidf("%s: the row is of a revision that has been replaced; edit an export that was made without --replaced", row.ID)
 	}
-	apply, err := im.editOf(row, cells)
+	apply, err := im.editOf(row, cells, now.Held)
 	if err != nil {
 		return Invalid(err)
 	}
@@ -141,17 +143,20 @@ func (im *importer) importRow(ctx context.Context, row source.Row, now report.La
 	return im.Corrected(row.ID, edit.Record)
 }
 
-// editOf returns what a row does to a record: a JSON line replaces it, and a table's row changes its fields.
-func (im *importer) editOf(row source.Row, cells export.Cells) (func(json.RawMessage) (export.Edit, error), error) {
+// editOf returns what a row does to a record with some held values: a JSON line replaces it, and a table's row changes its fields.
+func (im *importer) editOf(row source.Row, cells export.Cells, held []string) (export.Change, error) {
+	if im.AsTyped {
+		held = nil // an empty value is then meant, unless the row says that it was left out
+	}
 	record, err := recordOf(row)
 	if isLine := err == nil && record != nil; isLine || !im.layout.HasFields(cells) {
 		if _, hasStatus := cells.Get("status"); err == nil && !isLine && !hasStatus {
 			err = errors.New(`the row has no "record", and no column of a field`)
 		}
-		return export.Replacing(record), err
+		return export.LineChange(record, cells, held), err
 	}
 	if unknown := im.layout.Unknown(cells); unknown != nil && im.counts.Rows == 1 {
 		im.UnknownColumns(unknown)
 	}
-	return func(record json.RawMessage) (export.Edit, error) { return im.layout.Edit(record, cells, im.AsTyped) }, nil
+	return im.layout.RowChange(cells, held, im.AsTyped), nil
 }

@@ -85,5 +85,9 @@ func (m *manifest) outcomes(ctx context.Context, entries []entry) ([]Outcome, er
 	if err != nil {
 		return nil, err
 	}
-	return m.ledger.Reports.Outcomes(ctx, m.batch.ID, keys, m.started)
+	outcomes, err := m.ledger.Reports.Outcomes(ctx, m.batch.ID, keys, m.started)
+	if err != nil {
+		return nil, err
+	}
+	return outcomes, m.ledger.Reports.AddMarks(ctx, m.batch.ID, outcomes)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"winnow/internal/display"
 	"winnow/internal/llm"
 	"winnow/internal/source/convert"
 )
@@ -32,6 +33,23 @@ func (p *Project) Story(ctx context.Context, match Address, id string, revision 
 	default:
 		return stories[0], nil
 	}
+}
+
+// ValueNotes say in a few words each what is known of a value.
+func ValueNotes(v FieldValue) (notes []string) {
+	if v.Held {
+		notes = append(notes, "held")
+	}
+	if v.Confidence != nil {
+		notes = append(notes, "confidence "+display.Percent(*v.Confidence))
+	}
+	if v.Readings > 1 {
+		notes = append(notes, fmt.Sprintf("%d of %d readings", v.Agreed, v.Readings))
+	}
+	if v.Verdict != "" {
+		notes = append(notes, fmt.Sprintf("judged %s by %s", v.Verdict, v.JudgedBy))
+	}
+	return notes
 }
 
 // Image returns one of a document's images, counted from 1.

@@ -23,6 +23,8 @@ type (
 	Attempt = report.Attempt
 	// Event is a step of a [Story] that is no attempt, such as a tool's call or a question.
 	Event = report.PastEvent
+	// FieldValue is one value of a [Story], with what is known of it.
+	FieldValue = report.FieldValue
 	// Question is what a job waits for from a person.
 	Question = store.Question
 	// Cause is what some rejects have in common.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
@@ -26,6 +27,7 @@ func (inv *invocation) exportCommand() *cobra.Command {
 The task can be left out if only one has this batch. ` + "`winnow correct`" + ` takes an edited export back.`,
 		Example: `  winnow export products --status succeeded > records.jsonl
   winnow export products --status rejected --candidates -o rejects.xlsx
+  winnow export products --without-held -o delivery.csv
   winnow export products --replaced -o earlier.csv
   winnow export products --format gold > gold.jsonl`,
 		Args: cobra.MaximumNArgs(1),
@@ -39,6 +41,7 @@ The task can be left out if only one has this batch. ` + "`winnow correct`" + ` 
 	flags.BoolVar(&f.Corrected, "corrected", false, "only the documents that a person has corrected")
 	flags.BoolVar(&f.Replaced, "replaced", false, "the earlier revisions that later submissions have replaced, in place of the latest")
 	flags.BoolVar(&f.Candidates, "candidates", false, "in CSV and xlsx, fill a reject's fields with its nearest record, to be edited")
+	flags.BoolVar(&f.WithoutHeld, "without-held", false, "leave out the values that the batch's certificate holds, and mark their records as incomplete")
 	flags.BoolVar(&f.BOM, "bom", false, "start CSV with a byte-order mark, by which Excel knows UTF-8")
 	return command
 }
@@ -98,5 +101,25 @@ func (inv *invocation) export(task string, f exportFlags) error {
 	if batch.Queued > 0 && !f.Replaced {
 		inv.sayf("Not among them: about %s that no worker has taken from the queue yet.", display.Number(batch.Queued))
 	}
+	if note := heldNote(done, f); note != "" {
+		inv.sayf("%s", note)
+	}
 	return nil
+}
+
+// heldNote says how many of an export's values are held. It is empty where nobody would ask.
+func heldNote(done app.Exported, f exportFlags) string {
+	held := fmt.Sprintf("%s in %s %s held", display.Count(done.Held, "value"), display.Count(done.WithHeld, "record"), display.Plural(done.Held, "is", "are"))
+	switch {
+	case !done.Certified && f.WithoutHeld:
+		return "warning: nothing was left out, and nothing is vouched for: no value is held until `winnow certify` has run on the batch."
+	case !done.Certified || f.Replaced:
+		return ""
+	case done.Held == 0:
+		return "No value is held."
+	case f.WithoutHeld:
+		return held + ", and left out. `winnow judge` releases those that are right."
+	default:
+		return held + ", and marked so. --without-held leaves them out, and `winnow judge` releases those that are right."
+	}
 }

@@ -85,6 +85,7 @@ func writeStory(out io.Writer, s *app.Story, wholeRequests bool) error {
 	fmt.Fprintf(w, "%s in %s/%s: %s\n", display.Line(s.ID), s.Task, s.Batch, status)
 	w.field("", "revision", revisionText(s))
 	w.field("", "record", string(s.Record))
+	w.field("", "values", valuesText(s))
 	w.field("", "error", s.Error)
 	w.field("", "nearest record", string(s.Candidate))
 	w.field("", "document", s.Document)
@@ -120,6 +121,15 @@ func writeStory(out io.Writer, s *app.Story, wholeRequests bool) error {
 		w.field("  ", "record", string(c.Record))
 	}
 	return w.Flush()
+}
+
+// valuesText has a line for each value, with what is known of it.
+func valuesText(s *app.Story) string {
+	var lines []string
+	for _, v := range s.Values {
+		lines = append(lines, display.Line(strings.TrimSuffix(fmt.Sprintf("%s = %s: %s", v.Path, v.Value, strings.Join(app.ValueNotes(v), ", ")), ": ")))
+	}
+	return strings.Join(lines, "\n")
 }
 
 // revisionText is empty for a document that has only one revision.

@@ -12,7 +12,7 @@ import (
 
 // Writer writes a table's rows as they come.
 type Writer interface {
-	Write(row []json.RawMessage) error
+	Write(row Row) error
 	// Finish completes the file, and returns what its reader should be told.
 	Finish() (notes []string, err error)
 	// Close lets go of temporary files, finished or not.
@@ -35,11 +35,11 @@ func NewCSV(out io.Writer, columns []Column) (Writer, error) {
 	return w, w.out.Write(w.cells)
 }
 
-func (w *csvWriter) Write(row []json.RawMessage) error {
-	for i, value := range row {
+func (w *csvWriter) Write(row Row) error {
+	for i, value := range row.Cells {
 		text := jsonvalue.Text(value)
 		if isFragile(text, jsonvalue.KindOf(value)) {
-			w.fragile.add(row, w.columns[i])
+			w.fragile.add(row.Cells, w.columns[i])
 		}
 		w.cells[i] = display.SpreadsheetText(text)
 	}

@@ -33,7 +33,7 @@ func TestARowHasAColumnForEachField(t *testing.T) {
 	row := layout.Row(report.Outcome{ID: "a", Status: "succeeded", Record: json.RawMessage(storedRecord), Meta: json.RawMessage(`{"shop":"x"}`)})
 	var cells []string
 	for i, column := range layout.Columns[:len(layout.Columns)-len(trailing)] {
-		cells = append(cells, column.Name+"="+jsonvalue.Text(row[i]))
+		cells = append(cells, column.Name+"="+jsonvalue.Text(row.Cells[i]))
 	}
 	const want = `id=a status=succeeded code=007 kg=1.50 record.status=new box.sealed=true tags=["a"] meta.shop=x`
 	if got := strings.Join(cells, " "); got != want {

@@ -28,6 +28,9 @@ const stampColumn = "stamp"
 // replacedColumn holds a row's [report.Outcome.ReplacedRevision].
 const replacedColumn = "replaced_revision"
 
+// optionalColumns is the most that [Options] can add.
+const optionalColumns = 6
+
 // A place is one position in a record or in the meta.
 type place struct {
 	name     string
@@ -92,7 +95,7 @@ func (s *Survey) addChild(p *place, name string) *place {
 func (s *Survey) Add(record, meta json.RawMessage) error {
 	s.addValue(s.record, record)
 	s.addValue(s.meta, meta)
-	if room := excelize.MaxColumns - len(leading) - len(trailing) - 3; s.places > room {
+	if room := excelize.MaxColumns - len(leading) - len(trailing) - optionalColumns; s.places > room {
 		return fmt.Errorf("the records and their meta have more than %d different fields, which no sheet has columns for; use JSON Lines", room)
 	}
 	return nil
@@ -128,6 +131,9 @@ type Layout struct {
 	Columns      []Column
 	record, meta *place
 	options      Options
+	// last are the columns after the trailing ones, and held and incomplete the names that two of them have or would have.
+	last             []lastColumn
+	held, incomplete string
 }
 
 // Options add a column each.
@@ -138,6 +144,10 @@ type Options struct {
 	Replaced bool
 	// Unread says that some of the outcomes list what their model was not shown.
 	Unread bool
+	// Marks are those that the batch has.
+	Marks report.MarkKinds
+	// WithoutHeld leaves the held values out.
+	WithoutHeld bool
 }
 
 // Layout ends the survey.
@@ -156,13 +166,7 @@ func (s *Survey) Layout(options Options) *Layout {
 	l.name(s.record, "", taken)
 	l.name(s.meta, "meta", taken)
 	l.Columns = append(l.Columns, trailing...)
-	if options.Unread {
-		name := "unread"
-		for taken[name] { // a field of the record keeps its name, whether or not this column is there
-			name += "_in_file"
-		}
-		l.Columns = append(l.Columns, Column{name, true})
-	}
+	l.addLastColumns(taken)
 	return l
 }
 
@@ -187,51 +191,6 @@ func (l *Layout) name(p *place, path string, taken map[string]bool) {
 	}
 	for _, child := range p.children {
 		l.name(child, path+child.name, taken)
-	}
-}
-
-// Row returns an outcome's value for each column, or nil where it has none.
-func (l *Layout) Row(o report.Outcome) []json.RawMessage {
-	text := func(s string) json.RawMessage {
-		if s == "" {
-			return nil
-		}
-		return jsonvalue.Quote(s)
-	}
-	row := make([]json.RawMessage, len(l.Columns))
-	row[0], row[1] = text(o.ID), text(string(o.Status))
-	next := len(leading)
-	if l.options.Replaced {
-		row[next] = strconv.AppendInt(nil, o.ReplacedRevision, 10)
-		next++
-	}
-	if l.options.Candidates && o.Record == nil && o.Candidate != nil {
-		o.Record, row[next] = o.Candidate, json.RawMessage("true")
-	}
-	l.record.fill(row, o.Record)
-	l.meta.fill(row, o.Meta)
-	cost, _ := o.Cost.MarshalJSON() // it cannot fail
-	end := len(row)
-	if l.options.Unread {
-		end--
-		row[end] = o.Unread
-	}
-	copy(row[end-len(trailing):], []json.RawMessage{
-		text(string(o.Reason)), text(o.Error), text(o.Model), strconv.AppendBool(nil, o.Fallback), o.Unchecked,
-		text(o.CorrectedBy), strconv.AppendInt(nil, o.Attempts, 10), cost, text(o.Stamp), text(string(o.Verdict)),
-	})
-	return row
-}
-
-func (p *place) fill(row []json.RawMessage, value json.RawMessage) {
-	if !p.spreads(value) {
-		if p.whole {
-			row[p.index] = value
-		}
-		return
-	}
-	for _, m := range jsonvalue.Members(value) {
-		p.byName[m.Name].fill(row, m.Value)
 	}
 }
 

@@ -9,8 +9,11 @@ import (
 	"winnow/internal/store/report"
 )
 
+// Change is what a row that has been read back does to a record.
+type Change func(record json.RawMessage) (Edit, error)
+
 // Replacing is the edit of a row that holds a whole record. A row with none changes nothing.
-func Replacing(given json.RawMessage) func(json.RawMessage) (Edit, error) {
+func Replacing(given json.RawMessage) Change {
 	return func(record json.RawMessage) (Edit, error) {
 		return Edit{Record: given, Changed: jsonvalue.KindOf(given) != jsonvalue.Null && !jsonvalue.Equal(given, record)}, nil
 	}
@@ -25,7 +28,7 @@ func (c Cells) IsReplaced() bool {
 
 // Reconcile finds what a person has changed in an exported row. The document may have
 // been replayed, corrected or submitted anew since, and an old row must not undo that.
-func Reconcile(now report.LatestOutcome, cells Cells, apply func(record json.RawMessage) (Edit, error)) (Edit, error) {
+func Reconcile(now report.LatestOutcome, cells Cells, apply Change) (Edit, error) {
 	says := func(column, value string) bool {
 		cell, _ := cells.Get(column)
 		return strings.EqualFold(strings.TrimSpace(cell), value)
@@ -35,7 +38,7 @@ func Reconcile(now report.LatestOutcome, cells Cells, apply func(record json.Raw
 		exported = now.Candidate
 	}
 	edit, err := apply(exported)
-	if err == nil && !edit.Changed || says(stampColumn, now.Stamp) || says(stampColumn, "") {
+	if err == nil && !edit.Changed || says(stampColumn, now.Stamp) || says(stampColumn, incompleteStamp(now.Stamp)) || says(stampColumn, "") {
 		return edit, err
 	}
 

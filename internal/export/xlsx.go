@@ -21,6 +21,8 @@ const (
 	// generalDigits is the longest whole number that the format General shows in full.
 	generalDigits = 11
 	cutMark       = "…[cut]"
+	// heldColor is the pale yellow that spreadsheets have for "neutral".
+	heldColor = "FFEB9C"
 )
 
 type xlsxWriter struct {
@@ -28,6 +30,8 @@ type xlsxWriter struct {
 	columns []Column
 	// text, whole and header are styles.
 	text, whole, header int
+	// held has, for each style of a value, the same with the colour of a held cell. The default style is 0.
+	held map[int]int
 
 	sheet                 *excelize.StreamWriter
 	sheets, rows, maxRows int
@@ -47,6 +51,14 @@ func NewXLSX(out io.Writer, columns []Column) (Writer, error) {
 	} {
 		var err error
 		if *id, err = w.book.NewStyle(style); err != nil {
+			return w, err
+		}
+	}
+	w.held = map[int]int{}
+	for id, format := range map[int]int{0: 0, w.text: textFormat, w.whole: wholeFormat} {
+		var err error
+		fill := excelize.Fill{Type: "pattern", Pattern: 1, Color: []string{heldColor}}
+		if w.held[id], err = w.book.NewStyle(&excelize.Style{NumFmt: format, Fill: fill}); err != nil {
 			return w, err
 		}
 	}
@@ -78,14 +90,21 @@ func (w *xlsxWriter) nextSheet() (err error) {
 	return errors.Join(err, w.sheet.SetRow("A1", header))
 }
 
-func (w *xlsxWriter) Write(row []json.RawMessage) error {
+func (w *xlsxWriter) Write(row Row) error {
 	if w.rows == w.maxRows {
 		if err := w.nextSheet(); err != nil {
 			return err
 		}
 	}
-	for i := range row {
-		w.cells[i] = w.cell(row, i)
+	for i := range row.Cells {
+		w.cells[i] = w.cell(row.Cells, i)
+	}
+	for _, i := range row.Held {
+		cell, isStyled := w.cells[i].(excelize.Cell)
+		if !isStyled {
+			cell.Value = w.cells[i]
+		}
+		w.cells[i] = excelize.Cell{StyleID: w.held[cell.StyleID], Value: cell.Value}
 	}
 	w.rows++
 	return w.sheet.SetRow("A"+strconv.Itoa(w.rows), w.cells)

@@ -28,6 +28,12 @@ func (r *rig) label(id, path string, isRight bool) {
 	equal(r.t, stored, 1)
 }
 
+func (r *rig) correct(job *Job, record string) {
+	r.t.Helper()
+	_, err := r.Correct(r.t.Context(), Correction{Job: job.Number, End: extract.End{Record: []byte(record)}, Version: "v1", By: "editor"})
+	ok(r.t, err)
+}
+
 func TestGold(t *testing.T) {
 	approve := func(r *rig, job *Job, record string) {
 		r.rows(fmt.Sprintf(`INSERT INTO winnow_private.event (job, n, round, started_at, kind, result, input)
@@ -36,8 +42,7 @@ func TestGold(t *testing.T) {
 	inOneDatabase(t, map[string]func(*testing.T, *rig){
 		"is what people corrected, judged right or approved": func(t *testing.T, r *rig) {
 			jobs := r.withRecords(1, 6)
-			_, err := r.Correct(t.Context(), Correction{Job: jobs["1"].Number, End: extract.End{Record: []byte(`{"n":0}`)}, Version: "v1", By: "editor"})
-			ok(t, err)
+			r.correct(jobs["1"], `{"n":0}`)
 			ok(t, r.SaveVerdict(t.Context(), r.storyOf("2"), true, "auditor"))
 			approve(r, jobs["3"], `{"n":3}`)
 			approve(r, jobs["4"], `{"n":"an earlier record"}`)

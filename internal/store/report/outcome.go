@@ -18,9 +18,13 @@ import (
 
 // Outcome is a document's status and result. Its JSON form is a line of a run's output.
 type Outcome struct {
-	ID        string          `json:"id"`
-	Status    extract.Status  `json:"status"`
-	Record    json.RawMessage `json:"record,omitempty"`
+	ID     string          `json:"id"`
+	Status extract.Status  `json:"status"`
+	Record json.RawMessage `json:"record,omitempty"`
+	Marks
+	// Incomplete says that an export has left the held values out of Record.
+	Incomplete bool `json:"incomplete,omitempty"`
+
 	Reason    extract.Reason  `json:"reason,omitempty"`
 	Error     string          `json:"error,omitempty"`
 	Candidate json.RawMessage `json:"candidate,omitempty"`
@@ -64,8 +68,15 @@ type Outcome struct {
 	RecentExcess decimal.Decimal `json:"-"`
 }
 
-// ReplacedStampPrefix begins the stamp of a revision that has been replaced.
-const ReplacedStampPrefix = "r"
+// A stamp begins with a letter, which keeps a spreadsheet from taking it for a number.
+const (
+	// StampPrefix begins the stamp of a latest revision.
+	StampPrefix = "s"
+	// ReplacedStampPrefix begins the stamp of a revision that has been replaced.
+	ReplacedStampPrefix = "r"
+	// IncompleteStampPrefix takes the place of StampPrefix where held values are left out.
+	IncompleteStampPrefix = "i"
+)
 
 const (
 	// jobColumns are what outcomeColumns need of a job. Only a replaced revision's number is worth counting.
@@ -151,7 +162,7 @@ func scanOutcome(row pgx.CollectableRow) (Outcome, error) {
 		&o.Unsure.Lost, &o.Unsure.Unmetered, &o.Unsure.InFlight, &o.Unsure.Excess, &o.RecentExcess)
 	// A job that has been given its file keeps its stamp, so a sheet that was exported before can still be imported.
 	copy(origin[len(origin)-len(textDigest):], textDigest)
-	prefix := "s" // a letter keeps a spreadsheet from taking the stamp for a number
+	prefix := StampPrefix
 	if o.ReplacedRevision > 0 {
 		prefix = ReplacedStampPrefix
 	}

@@ -33,6 +33,8 @@ type Snapshot struct {
 	tx     pgx.Tx
 	batch  db.BatchID
 	filter Filter
+	// Has says which marks the batch's records can have.
+	Has MarkKinds
 }
 
 // from is the end of a query for the snapshot's jobs j, with its arguments.
@@ -57,7 +59,11 @@ func (r *Reader) Snapshot(ctx context.Context, batch db.BatchID, f Filter, read 
 		if _, err := tx.Exec(ctx, db.PlanByKey); err != nil {
 			return err
 		}
-		return read(Snapshot{r.pool, tx, batch, f})
+		s := Snapshot{pool: r.pool, tx: tx, batch: batch, filter: f}
+		if err := tx.QueryRow(ctx, r.pool.SQL(selectMarkKinds), batch).Scan(&s.Has.Confidence, &s.Has.Held); err != nil {
+			return err
+		}
+		return read(s)
 	})
 }
 
@@ -115,11 +121,16 @@ const selectOutcomesOfJobs = `
 	ORDER BY k.place`
 
 func (s Snapshot) page(ctx context.Context, jobs []int64, use func(Outcome) error) error {
+	marks, err := s.marks(ctx, jobs)
+	if err != nil {
+		return err
+	}
 	rows, _ := s.tx.Query(ctx, s.pool.SQL(selectOutcomesOfJobs), s.batch, time.Now(), jobs)
 	defer rows.Close()
 	for rows.Next() {
 		outcome, err := scanOutcome(rows)
 		if err == nil {
+			outcome.Marks = marks.of(outcome)
 			err = use(outcome)
 		}
 		if err != nil {
@@ -162,6 +173,9 @@ func (r *Reader) LatestOutcomes(ctx context.Context, batch db.BatchID, ids []str
 		return nil, fmt.Errorf("finding documents: %w", err)
 	}
 	outcomes, err := r.Outcomes(ctx, batch, keys, time.Now())
+	if err == nil {
+		err = r.AddMarks(ctx, batch, outcomes)
+	}
 	for _, o := range outcomes {
 		latest[o.ID] = LatestOutcome{o, latest[o.ID].Replaced}
 	}

@@ -58,6 +58,10 @@ type Story struct {
 	Verdict  Verdict       `json:"audit_verdict,omitempty"`
 	Verdicts []PastVerdict `json:"audits,omitempty"`
 
+	Marks
+	// Values are those of the record, in its order, if there is anything to say of any of them.
+	Values []FieldValue `json:"values,omitempty"`
+
 	// Job is the job's number.
 	Job int64 `json:"-"`
 
@@ -115,7 +119,8 @@ func (r *Reader) Stories(ctx context.Context, taskName, batch, id string, revisi
 		return nil, fmt.Errorf("reading a job: %w", err)
 	}
 	for _, story := range stories {
-		if err := errors.Join(r.addAttempts(ctx, story), r.addPastEvents(ctx, story), r.addCorrections(ctx, story), r.addVerdicts(ctx, story)); err != nil {
+		if err := errors.Join(r.addAttempts(ctx, story), r.addPastEvents(ctx, story), r.addCorrections(ctx, story), r.addVerdicts(ctx, story),
+			r.addValues(ctx, story)); err != nil {
 			return nil, fmt.Errorf("reading a job's attempts: %w", err)
 		}
 	}
