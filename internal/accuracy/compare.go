@@ -1,7 +1,6 @@
 package accuracy
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
+	"winnow/internal/accuracy/align"
 	"winnow/internal/jsonvalue"
 )
 
@@ -49,14 +49,15 @@ func (m Matching) Judge(gold, got json.RawMessage) map[string]bool {
 		verdicts[value.Path] = false
 	}
 	for _, mark := range m.compare(jsonvalue.Place{}, gold, got) {
-		if _, isValue := verdicts[mark.path]; isValue && mark.Verdict == right {
+		if _, isValue := verdicts[mark.path]; isValue && mark.isRight() {
 			verdicts[mark.path] = true
 		}
 	}
 	return verdicts
 }
 
-func (m Mark) isMistake() bool { return m.Verdict != right }
+func (m Mark) isRight() bool   { return m.Verdict == right }
+func (m Mark) isMistake() bool { return !m.isRight() }
 
 // compare marks every value of two records. Null, an absent field and an empty
 // list all say that there is no value, and where neither has one there is no mark.
@@ -79,7 +80,7 @@ func (m Matching) compare(at jsonvalue.Place, gold, got json.RawMessage) []Mark 
 		mark.Verdict = Invented
 	case gotKind == jsonvalue.Null:
 		mark.Verdict = Missed
-	case jsonvalue.Equal(gold, got), goldKind == jsonvalue.String && gotKind == goldKind && m.fold(gold) == m.fold(got):
+	case jsonvalue.Equal(gold, got), goldKind == jsonvalue.String && gotKind == goldKind && m.fold(jsonvalue.Text(gold)) == m.fold(jsonvalue.Text(got)):
 		mark.Verdict = right
 	}
 	return []Mark{mark}
@@ -92,8 +93,8 @@ func isEmptyText(value json.RawMessage) bool {
 
 func isNested(kind jsonvalue.Kind) bool { return kind == jsonvalue.Object || kind == jsonvalue.Array }
 
-func (m Matching) fold(value json.RawMessage) string {
-	text := norm.NFC.String(jsonvalue.Text(value))
+func (m Matching) fold(text string) string {
+	text = norm.NFC.String(text)
 	if m.Loose {
 		return cases.Fold().String(strings.Join(strings.Fields(text), " "))
 	}
@@ -113,14 +114,19 @@ func (m Matching) compareObjects(at jsonvalue.Place, gold, got []jsonvalue.Membe
 }
 
 func (m Matching) compareLists(at jsonvalue.Place, gold, got []json.RawMessage) (marks []Mark) {
-	partners, taken := m.pair(gold, got)
-	for i, item := range gold {
-		var partner json.RawMessage
-		j, ok := partners[i]
-		if ok {
-			partner = got[j]
+	paired, taken := map[int][]Mark{}, make([]bool, len(got))
+	for _, p := range m.pair(gold, got) {
+		// Items with no value in common are two mistakes, however alike they are spelt: one missed, one invented.
+		if both := m.compare(at.Item(p.B), gold[p.A], got[p.B]); m.Ordered || len(both) == 0 || slices.ContainsFunc(both, Mark.isRight) {
+			paired[p.A], taken[p.B] = both, true
 		}
-		marks = append(marks, m.compare(at.Item(j), item, partner)...)
+	}
+	for i, item := range gold {
+		both, ok := paired[i]
+		if !ok {
+			both = m.compare(at.Item(i), item, nil)
+		}
+		marks = append(marks, both...)
 	}
 	for j, item := range got {
 		if !taken[j] {
@@ -130,41 +136,11 @@ func (m Matching) compareLists(at jsonvalue.Place, gold, got []json.RawMessage) 
 	return marks
 }
 
-// pair gives gold items their partners, by index: first those that match, then the
-// most alike. So one missing item is one mistake, and does not shift all that follow.
-// taken marks the items of got that have become partners.
-func (m Matching) pair(gold, got []json.RawMessage) (partners map[int]int, taken []bool) {
-	partners, taken = map[int]int{}, make([]bool, len(got))
+func (m Matching) pair(gold, got []json.RawMessage) []align.Pair {
 	if m.Ordered {
-		for i := range min(len(gold), len(got)) {
-			partners[i], taken[i] = i, true
-		}
-		return partners, taken
+		return align.ByPosition(gold, got)
 	}
-	type likeness struct{ gold, got, shared int }
-	var alike []likeness
-	for i := range gold {
-		for j := range got {
-			if taken[j] {
-				continue
-			}
-			marks := m.compare(jsonvalue.Place{}, gold[i], got[j])
-			if !slices.ContainsFunc(marks, Mark.isMistake) {
-				partners[i], taken[j] = j, true
-				break
-			}
-			if shared := count(marks, func(mark Mark) bool { return mark.Verdict == right }); shared > 0 {
-				alike = append(alike, likeness{i, j, shared})
-			}
-		}
-	}
-	slices.SortStableFunc(alike, func(a, b likeness) int { return cmp.Compare(b.shared, a.shared) })
-	for _, l := range alike {
-		if _, paired := partners[l.gold]; !paired && !taken[l.got] {
-			partners[l.gold], taken[l.got] = l.got, true
-		}
-	}
-	return partners, taken
+	return align.Options{Fold: m.fold}.Lists(gold, got)
 }
 
 func count[T any](items []T, counts func(T) bool) (n int) {
