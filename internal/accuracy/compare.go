@@ -140,7 +140,7 @@ func (m Matching) pair(gold, got []json.RawMessage) []align.Pair {
 	if m.Ordered {
 		return align.ByPosition(gold, got)
 	}
-	return align.Options{Fold: m.fold}.Lists(gold, got)
+	return align.Options{Fold: m.fold}.Lists(gold, got, nil)
 }
 
 func count[T any](items []T, counts func(T) bool) (n int) {

@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"winnow/internal/jsonvalue"
+	"winnow/internal/task/schema"
 )
 
 // Options say which items may be paired. With the zero value, any two that have something in common may.
@@ -28,8 +30,12 @@ type Pair struct {
 
 // Lists pairs equal items, first with first, and then the rest so that the pairs are as similar as they
 // can be, taken together. Position only decides between equally good pairs. No item is in two pairs.
-func (o Options) Lists(a, b []json.RawMessage) []Pair {
-	pairs, restA, restB := o.pairEqual(a, b)
+// shape is that of the lists, and may be nil. If it is a tuple's, the items are paired by position.
+func (o Options) Lists(a, b []json.RawMessage, shape *schema.Shape) []Pair {
+	if shape.IsTuple() {
+		return ByPosition(a, b)
+	}
+	pairs, restA, restB := o.pairEqual(a, b, shape.Item(0))
 	if len(restA) == 0 || len(restB) == 0 {
 		return pairs
 	}
@@ -47,14 +53,14 @@ func ByPosition(a, b []json.RawMessage) []Pair {
 }
 
 // pairEqual also returns the indexes that are left in each list.
-func (o Options) pairEqual(a, b []json.RawMessage) (pairs []Pair, restA, restB []int) {
+func (o Options) pairEqual(a, b []json.RawMessage, itemShape *schema.Shape) (pairs []Pair, restA, restB []int) {
 	unpaired := map[string][]int{}
 	for j, item := range b {
-		key := o.Key(item)
+		key := o.Key(item, itemShape)
 		unpaired[key] = append(unpaired[key], j)
 	}
 	for i, item := range a {
-		key := o.Key(item)
+		key := o.Key(item, itemShape)
 		if equal := unpaired[key]; len(equal) > 0 {
 			pairs, unpaired[key] = append(pairs, Pair{i, equal[0], 1}), equal[1:]
 		} else {
@@ -68,21 +74,23 @@ func (o Options) pairEqual(a, b []json.RawMessage) (pairs []Pair, restA, restB [
 	return pairs, restA, restB
 }
 
-// Key is a text that two JSON values share exactly when they hold the same values, whatever the order of
-// their members and items, and the spelling of their numbers. It is empty if there is no value.
-func (o Options) Key(value json.RawMessage) string {
+// Key is a text that two JSON values share exactly when they hold the same values, whatever the spelling
+// of their numbers, and the order of anything but a tuple. It is empty if there is no value.
+func (o Options) Key(value json.RawMessage, shape *schema.Shape) string {
 	var parts []string
 	kind := jsonvalue.KindOf(value)
 	switch kind {
 	case jsonvalue.Object:
 		for _, m := range jsonvalue.Members(value) {
-			if key := o.Key(m.Value); key != "" {
+			if key := o.Key(m.Value, shape.Member(m.Name)); key != "" {
 				parts = append(parts, string(jsonvalue.Quote(m.Name))+key)
 			}
 		}
 	case jsonvalue.Array:
-		for _, item := range jsonvalue.Items(value) {
-			if key := o.Key(item); key != "" {
+		for i, item := range jsonvalue.Items(value) {
+			if key := o.Key(item, shape.Item(i)); key != "" && shape.IsTuple() {
+				parts = append(parts, strconv.Itoa(i)+":"+key)
+			} else if key != "" {
 				parts = append(parts, key)
 			}
 		}

@@ -137,6 +137,11 @@ func (s *Shape) HasUniqueItems() bool {
 	return s != nil && slices.ContainsFunc(s.Forms, func(f *Form) bool { return f.keyword("uniqueItems").Is(jsonvalue.True) })
 }
 
+// IsTuple reports whether the schema gives an array's items their meaning by position.
+func (s *Shape) IsTuple() bool {
+	return s != nil && slices.ContainsFunc(s.Forms, func(f *Form) bool { return len(f.prefix) > 0 })
+}
+
 // MayOmit reports whether a property is declared, and required by no alternative.
 func (s *Shape) MayOmit(name string) bool {
 	return s.Declares(name) && !slices.ContainsFunc(s.Forms, func(f *Form) bool {
