@@ -19,7 +19,7 @@ func (j *job) recordFromReaders() Step {
 	if step != nil {
 		return step
 	}
-	if len(ends) < len(numbers) && readingsDiffer(ends) {
+	if len(ends) < len(numbers) && j.readingsDiffer(ends) {
 		tieBreak, step := j.advanceReaders(numbers[len(ends):])
 		if step != nil {
 			return step

@@ -15,12 +15,12 @@ type Voting struct {
 	Agreed   vote.Agreement `json:"agreed"`
 }
 
-func readingsDiffer(ends []End) bool {
+func (j *job) readingsDiffer(ends []End) bool {
 	readings := make([]vote.Reading, len(ends))
 	for i, end := range ends {
 		readings[i].Record = end.Record
 	}
-	return vote.Differ(readings)
+	return vote.Differ(readings, j.Version.Schema().Shape())
 }
 
 // vote makes the job's outcome from those of its readings, which are in the order of [task.Policy.Readings].
@@ -31,7 +31,8 @@ func (j *job) vote(ends []End) Step {
 	if records == 0 {
 		return lead
 	}
-	record, from := vote.Combine(readings, func(r json.RawMessage) bool { return j.Version.CheckRecord(j.doc, r).Record != nil })
+	shape := j.Version.Schema().Shape()
+	record, from := vote.Combine(readings, shape, func(r json.RawMessage) bool { return j.Version.CheckRecord(j.doc, r).Record != nil })
 	if lead.Reason == NotInDocument && records <= declines {
 		lead.Candidate = record
 		return lead
@@ -45,7 +46,7 @@ func (j *job) vote(ends []End) Step {
 
 	step := j.afterObjection(end, lead)
 	if end, ok := succeeded(step); ok {
-		end.Voting = &Voting{readings, vote.Count(end.Record, readings)}
+		end.Voting = &Voting{readings, vote.Count(end.Record, readings, shape)}
 		return end
 	}
 	return step

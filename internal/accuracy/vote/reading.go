@@ -1,4 +1,7 @@
 // Package vote makes one record of several readings of a document, and counts how many of them gave each value.
+//
+// Values are compared exactly, and lists are lined up by content. The functions take the shape of the
+// record's schema, which may be nil, only to know the tuples: those are lined up by position.
 package vote
 
 import "encoding/json"
