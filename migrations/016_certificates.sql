@@ -1,42 +1,157 @@
 -- Certificates, their samples, and the values that they hold.
 
--- The latest one of a batch is in force.
-CREATE TABLE winnow_private.certificate (
-    id         integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    batch      integer NOT NULL REFERENCES winnow_private.batch ON DELETE CASCADE,
-    created_at timestamptz NOT NULL DEFAULT now(),
-    target     double precision NOT NULL,
-    -- Values of this rank or above are accepted. NULL while none is.
-    cutoff     double precision
+-- A random sample of a batch's values. Only a batch's latest one keeps its rows in covered and draw.
+CREATE TABLE winnow_private.sample (
+    id          integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    batch       integer NOT NULL REFERENCES winnow_private.batch ON DELETE CASCADE,
+    -- The latest one that ranks its values, or 0.
+    calibration integer NOT NULL
 );
 
--- The records that a certificate covers, as they stood when its sample was drawn.
+-- The models' records as they stood when a sample was drawn.
 CREATE TABLE winnow_private.covered (
-    certificate integer NOT NULL REFERENCES winnow_private.certificate ON DELETE CASCADE,
-    job         bigint NOT NULL,
-    record_key  bytea NOT NULL,
+    sample     integer NOT NULL,
+    job        bigint NOT NULL,
+    record_key bytea NOT NULL,
+    version    text NOT NULL,
     -- For each path, its confidence or, with no calibration, the share of the readings that gave it.
-    ranks       jsonb NOT NULL,
+    -- NULL for a record that is not drawn from: it served for fitting, or an audit had judged it wrong.
+    ranks      jsonb,
 
-    PRIMARY KEY (certificate, job)
+    PRIMARY KEY (sample, job)
 );
 
--- A certificate's sample, in the order in which it must be judged.
+-- A sample's values, in the order in which their verdicts count.
 CREATE TABLE winnow_private.draw (
-    certificate integer NOT NULL REFERENCES winnow_private.certificate ON DELETE CASCADE,
-    n           integer NOT NULL,
-    job         bigint NOT NULL,
-    path        text NOT NULL,
+    sample integer NOT NULL,
+    n      integer NOT NULL,
+    job    bigint NOT NULL,
+    path   text NOT NULL,
 
-    PRIMARY KEY (certificate, n)
+    PRIMARY KEY (sample, n),
+    UNIQUE (job, path, sample)
 );
+
+-- The test of a sample for one target, and what the verdicts showed when they were last counted.
+CREATE TABLE winnow_private.certificate (
+    id           integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    sample       integer NOT NULL REFERENCES winnow_private.sample ON DELETE CASCADE,
+    batch        integer NOT NULL,
+    in_force     boolean NOT NULL DEFAULT true,
+    created_at   timestamptz NOT NULL DEFAULT now(),
+    updated_at   timestamptz NOT NULL DEFAULT now(),
+    target       double precision NOT NULL,
+    plan         json NOT NULL, -- a certify.Plan
+    planned      integer NOT NULL,
+    state        text NOT NULL DEFAULT 'waiting',
+    sampled      integer NOT NULL DEFAULT 0,
+    wrong        integer NOT NULL DEFAULT 0,
+    -- The accepted set is the values of this rank or above. These four are NULL while there is none.
+    cutoff       double precision,
+    bound        double precision,
+    most_wrong   bigint,
+    wrong_in_set integer,
+
+    CONSTRAINT certificate_target UNIQUE (sample, target)
+);
+CREATE UNIQUE INDEX certificate_in_force ON winnow_private.certificate (batch) WHERE in_force;
+
+-- One row for each value of a batch that has a certificate. OFFSET 0 has what belongs
+-- to a record worked out once, and not for each of its values.
+CREATE VIEW winnow_private.certified_value AS
+SELECT j.id AS job, c.batch, v.path, j.correction IS NOT NULL AS corrected, f.is_right, f.in_set,
+       j.correction IS NULL AND NOT coalesce(f.is_right, f.in_set AND j.audit_verdict IS NULL) AS held
+FROM winnow_private.certificate c
+JOIN winnow_private.job_detail j ON j.batch = c.batch AND j.latest AND j.record IS NOT NULL,
+LATERAL (
+    SELECT j.record::jsonb AS record,
+           (SELECT ranks FROM winnow_private.covered
+            WHERE sample = c.sample AND job = j.id AND c.cutoff IS NOT NULL AND j.correction IS NULL
+              AND version = j.version AND record_key = winnow_private.record_key(j.record)) AS ranks,
+           (SELECT jsonb_object_agg(path, is_right) FROM winnow_private.current_verdict WHERE job = j.id) AS verdicts
+    OFFSET 0
+) r,
+winnow_private.values_of(r.record) v,
+LATERAL (
+    SELECT coalesce((r.verdicts -> v.path)::boolean, CASE WHEN j.audit_verdict = 'right' THEN true END) AS is_right,
+           coalesce((r.ranks -> v.path)::double precision >= c.cutoff, false) AS in_set
+) f
+WHERE c.in_force;
 
 -- One row for each value that is held: its batch has a certificate, and neither that nor a verdict vouches for it.
 CREATE VIEW winnow_private.held_value AS
-SELECT j.id AS job, j.batch, v.path
-FROM winnow_private.job j
-CROSS JOIN LATERAL (SELECT * FROM winnow_private.certificate WHERE batch = j.batch ORDER BY id DESC LIMIT 1) c
-CROSS JOIN LATERAL winnow_private.values_of(j.record::jsonb) v
-LEFT JOIN winnow_private.covered k ON k.certificate = c.id AND k.job = j.id AND k.record_key = winnow_private.record_key(j.record)
-LEFT JOIN winnow_private.current_verdict r ON r.job = j.id AND r.path = v.path
-WHERE j.latest AND j.correction IS NULL AND NOT coalesce(r.is_right, (k.ranks ->> v.path)::double precision >= c.cutoff, false);
+SELECT job, batch, path FROM winnow_private.certified_value WHERE held;
+
+-- For each certificate in force, the documents whose record has changed, gone or arrived since its sample was drawn.
+-- A correction is no such change.
+CREATE VIEW winnow_private.changed_document AS
+SELECT DISTINCT c.batch, j.document_id
+FROM winnow_private.certificate c
+JOIN winnow_private.job j ON j.batch = c.batch
+LEFT JOIN winnow_private.covered k ON k.sample = c.sample AND k.job = j.id
+WHERE c.in_force AND CASE
+    WHEN NOT j.latest OR j.record IS NULL THEN k.job IS NOT NULL
+    WHEN j.correction IS NOT NULL THEN false
+    ELSE k.job IS NULL OR k.version <> j.version OR k.record_key <> winnow_private.record_key(j.record) END;
+
+-- The bound of the accepted set does not hold for a part of it. So lower_bound supposes that every wrong value
+-- that the set may have, and that nobody has found, is among those that are still accepted.
+CREATE VIEW winnow.certificates AS
+SELECT b.task, b.name AS batch,
+       CASE WHEN NOT c.in_force THEN 'replaced'
+            WHEN n.changed > 0 OR c.state = 'certified' AND (l.lower_bound >= c.target) IS NOT TRUE THEN 'outdated'
+            ELSE c.state END AS state,
+       c.target, l.lower_bound, c.sampled, c.wrong, c.planned,
+       n.accepted AS accepted_values, n.held AS held_values, n.judged AS judged_right_values, n.corrected AS corrected_values,
+       n.changed AS changed_documents, c.cutoff, c.created_at, c.updated_at, c.id AS certificate
+FROM winnow_private.certificate c
+JOIN winnow_private.batch b ON b.id = c.batch
+LEFT JOIN LATERAL (
+    SELECT count(*) FILTER (WHERE NOT held) AS accepted,
+           count(*) FILTER (WHERE held) AS held,
+           count(*) FILTER (WHERE is_right) AS judged,
+           count(*) FILTER (WHERE corrected) AS corrected,
+           count(*) FILTER (WHERE in_set AND NOT held) AS accepted_in_set,
+           count(*) FILTER (WHERE in_set AND NOT is_right) AS wrong_in_set,
+           (SELECT count(*) FROM winnow_private.changed_document WHERE batch = c.batch) AS changed
+    FROM winnow_private.certified_value WHERE batch = c.batch AND c.in_force
+    HAVING c.in_force
+) n ON true,
+LATERAL (
+    SELECT CASE WHEN c.state = 'certified' AND n.accepted > 0 AND (n.accepted_in_set > 0 OR n.changed = 0) THEN
+        least(c.bound, greatest(0, trunc(1 - (c.most_wrong - greatest(c.wrong_in_set, n.wrong_in_set))::numeric / n.accepted, 6)))
+    END AS lower_bound
+) l;
+
+COMMENT ON VIEW winnow.certificates IS 'One row for each target that a sample of a batch has been tested for. The counts of values are those of this moment.';
+COMMENT ON COLUMN winnow.certificates.task IS 'The task''s name.';
+COMMENT ON COLUMN winnow.certificates.batch IS 'The batch''s name.';
+COMMENT ON COLUMN winnow.certificates.state IS 'waiting, certified, failed, outdated (the batch has changed since) or replaced (a later one is in force).';
+COMMENT ON COLUMN winnow.certificates.target IS 'The share of the accepted values that must be right, from 0 to 1.';
+COMMENT ON COLUMN winnow.certificates.lower_bound IS 'With 95% confidence, at least this share of the accepted values is right. NULL if nothing is certified.';
+COMMENT ON COLUMN winnow.certificates.sampled IS 'The drawn values that are judged, up to the first that is not.';
+COMMENT ON COLUMN winnow.certificates.wrong IS 'How many of those are wrong, held ones included.';
+COMMENT ON COLUMN winnow.certificates.planned IS 'The size that the sample is to have.';
+COMMENT ON COLUMN winnow.certificates.accepted_values IS 'The batch''s values that are not held. NULL if replaced, as are the next four.';
+COMMENT ON COLUMN winnow.certificates.held_values IS 'The batch''s other values.';
+COMMENT ON COLUMN winnow.certificates.judged_right_values IS 'The accepted values that were judged right.';
+COMMENT ON COLUMN winnow.certificates.corrected_values IS 'The accepted values that are in records that people gave.';
+COMMENT ON COLUMN winnow.certificates.changed_documents IS 'Documents whose record has changed, gone or arrived since the sample was drawn.';
+COMMENT ON COLUMN winnow.certificates.cutoff IS 'The least confidence that the sample vouches for. With no calibration, the least share of readings that agree.';
+COMMENT ON COLUMN winnow.certificates.created_at IS 'When the target was first asked for.';
+COMMENT ON COLUMN winnow.certificates.updated_at IS 'When the verdicts last changed its result.';
+COMMENT ON COLUMN winnow.certificates.certificate IS 'Its number.';
+
+-- As in 009: whoever may read every other view is given the new one.
+DO $$
+DECLARE
+    added  regclass := 'winnow.certificates';
+    reader text;
+BEGIN
+    FOR reader IN
+        SELECT CASE WHEN grantee = 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
+        FROM pg_class, aclexplode(relacl) WHERE oid = 'winnow.revisions'::regclass AND privilege_type = 'SELECT'
+    LOOP
+        EXECUTE format('GRANT SELECT ON %s TO %s', added, reader);
+    END LOOP;
+END $$;

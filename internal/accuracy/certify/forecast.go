@@ -1,0 +1,76 @@
+package certify
+
+import "math"
+
+// The forecasts are normal approximations. They choose the size of a sample, and have no part in what it proves.
+const (
+	// MostVerdicts bounds a sample, which is held in memory.
+	MostVerdicts = 20_000
+	// mostSuggested is more than people are likely to judge.
+	mostSuggested = 2_000
+	// power is the chance of passing that a forecast asks for.
+	power = 0.8
+	// assumedWrong is the part of the allowed wrong values that a set is taken to have, for want of a prediction.
+	assumedWrong = 0.4
+	// worthJudgingFor is the part of the values that could pass at all for which a sample is sized.
+	worthJudgingFor = 0.7
+	// lookCost is the part of its risk that a sequential test has left for its planned look, roughly.
+	lookCost = 0.6
+)
+
+// needs is about how many verdicts it takes for a set with some share of wrong values to pass.
+func (p Population) needs(s Set, target, wrong, risk float64) float64 {
+	allowed := 1 - target
+	if wrong >= allowed {
+		return float64(p.Values())
+	}
+	spread := quantile(1-risk*lookCost)*math.Sqrt(allowed*target) + quantile(power)*math.Sqrt(wrong*(1-wrong))
+	inSet := max(math.Pow(spread/(allowed-wrong), 2), math.Log(risk*lookCost)/math.Log(target))
+	withoutReplacement := inSet / (1 + inSet/float64(s.Values))
+	return withoutReplacement / p.shareOf(s)
+}
+
+func quantile(probability float64) float64 { return math.Sqrt2 * math.Erfinv(2*probability-1) }
+
+// Reach is a set, and about how many verdicts it takes to accept it.
+type Reach struct {
+	Verdicts int   `json:"verdicts"`
+	Values   int64 `json:"values"`
+}
+
+// Forecast lists the sets that are predicted to meet the target, from the one that is likeliest to pass.
+// With no calibration it has only that one, on the assumption that it is well above the target.
+func (p Plan) Forecast() (forecast []Reach) {
+	chain := p.Chains[0]
+	if !p.Calibrated {
+		return []Reach{p.assumed()}
+	}
+	for _, s := range p.Sets[chain.Start:] {
+		if s.MeanRank > p.Target {
+			forecast = append(forecast, p.reach(s, 1-s.MeanRank))
+		}
+	}
+	return forecast
+}
+
+func (p Plan) assumed() Reach { return p.reach(p.Sets[p.Chains[0].Start], assumedWrong*(1-p.Target)) }
+
+func (p Plan) reach(s Set, wrong float64) Reach {
+	const roundTo = 10
+	needed := math.Ceil(p.needs(s, p.Target, wrong, p.Chains[0].Risk)/roundTo) * roundTo
+	return Reach{int(min(needed, float64(p.Values()))), s.Values}
+}
+
+// Suggest is how many verdicts to plan for a target. earlier is as in [Population.Plan].
+func (p Population) Suggest(target float64, earlier int) int {
+	plan := p.Plan(target, 1, earlier)
+	forecast, assumed := plan.Forecast(), plan.assumed().Verdicts
+	if len(forecast) == 0 {
+		return assumed
+	}
+	i := 0
+	for float64(forecast[i].Values) < worthJudgingFor*float64(forecast[len(forecast)-1].Values) {
+		i++
+	}
+	return min(forecast[i].Verdicts, max(mostSuggested, assumed))
+}

@@ -1,0 +1,143 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/accuracy/certify"
+	"winnow/internal/store/internal/db"
+)
+
+// batchCalibration is the latest calibration that scores the records of the batch $1, or 0.
+const batchCalibration = `
+	SELECT coalesce(max(s.calibration), 0) FROM winnow_private.current_score s
+	JOIN winnow_private.job j ON j.id = s.job WHERE j.batch = $1 AND j.latest`
+
+const (
+	retireSample = `
+		WITH retired AS (
+			UPDATE winnow_private.certificate SET in_force = false WHERE batch = $1 AND in_force RETURNING sample
+		), draws AS (
+			DELETE FROM winnow_private.draw WHERE sample = (SELECT sample FROM retired)
+		)
+		DELETE FROM winnow_private.covered WHERE sample = (SELECT sample FROM retired)`
+
+	// Ranks are rounded down to four places, which bounds the number of levels. Where
+	// some records have a confidence, one that has none gets the lowest rank.
+	coverRecords = `
+		WITH fitted AS (
+			SELECT digest FROM winnow_private.fitted WHERE calibration IN (
+				SELECT s.calibration FROM winnow_private.current_score s JOIN winnow_private.job j ON j.id = s.job WHERE j.batch = $1 AND j.latest)
+		)
+		INSERT INTO winnow_private.covered (sample, job, record_key, version, ranks)
+		SELECT $2, j.id, winnow_private.record_key(j.record), j.version,
+		       CASE WHEN j.audit_verdict IS DISTINCT FROM 'wrong' AND f.digest IS NULL THEN (
+		           SELECT jsonb_object_agg(path, trim_scale(trunc(CASE
+		               WHEN $3 THEN coalesce((s.confidence -> path)::numeric, 0)
+		               WHEN r.job IS NULL THEN 1
+		               ELSE coalesce((r.agreed -> path)::numeric / r.count, 0) END, 4)))
+		           FROM winnow_private.values_of(j.record::jsonb)) END
+		FROM winnow_private.job_detail j
+		LEFT JOIN (SELECT DISTINCT digest FROM fitted) f ON f.digest = j.digest
+		LEFT JOIN winnow_private.current_score s ON s.job = j.id
+		LEFT JOIN winnow_private.current_readings r ON r.job = j.id
+		WHERE j.batch = $1 AND ` + db.IsModelRecord
+
+	selectLevels = `
+		SELECT v.value::double precision, count(*) FROM winnow_private.covered, jsonb_each(ranks) v
+		WHERE sample = $1 GROUP BY 1 ORDER BY 1 DESC`
+
+	// Each value that is not drawn yet has the same chance to come next. The sort keeps only the rows that it returns.
+	extendDraws = `
+		WITH drawn AS (SELECT count(*) AS count FROM winnow_private.draw WHERE sample = $1)
+		INSERT INTO winnow_private.draw (sample, n, job, path)
+		SELECT $1, (SELECT count FROM drawn) + row_number() OVER (ORDER BY lot), job, path FROM (
+			SELECT k.job, v.path, random() AS lot FROM winnow_private.covered k, jsonb_object_keys(k.ranks) v(path)
+			WHERE k.sample = $1 AND (k.job, v.path) NOT IN (SELECT job, path FROM winnow_private.draw WHERE sample = $1)
+			ORDER BY lot LIMIT greatest(0, $2 - (SELECT count FROM drawn))
+		) chosen`
+)
+
+// NewSample fixes the batch's values and their ranks as they are now, and ends the certificate
+// in force. It draws nothing yet. It returns ErrNotFound if there is no value to draw.
+func (c *Certifier) NewSample(ctx context.Context) (sample int, _ certify.Population, _ error) {
+	var calibrated bool
+	b := &pgx.Batch{}
+	b.Queue(c.sql(retireSample), c.batch)
+	b.Queue(c.sql(`INSERT INTO winnow_private.sample (batch, calibration) VALUES ($1, (`+batchCalibration+`)) RETURNING id, calibration > 0`),
+		c.batch).QueryRow(func(row pgx.Row) error { return row.Scan(&sample, &calibrated) })
+	if err := c.tx.SendBatch(ctx, b).Close(); err != nil {
+		return 0, certify.Population{}, err
+	}
+	var levels []certify.Level
+	b = &pgx.Batch{}
+	b.Queue(c.sql(coverRecords), c.batch, sample, calibrated)
+	b.Queue(c.sql(selectLevels), sample).Query(collectInto(&levels, pgx.RowToStructByPos[certify.Level]))
+	if err := c.tx.SendBatch(ctx, b).Close(); err != nil {
+		return 0, certify.Population{}, err
+	} else if len(levels) == 0 {
+		return 0, certify.Population{}, ErrNotFound
+	}
+	return sample, certify.NewPopulation(levels, calibrated), nil
+}
+
+// IsSampleStale reports whether the certificate in force is outdated, or the batch has been calibrated since its sample was drawn.
+func (c *Certifier) IsSampleStale(ctx context.Context, in Certificate) (stale bool, err error) {
+	err = c.tx.QueryRow(ctx, c.sql(`
+		SELECT (SELECT calibration FROM winnow_private.sample WHERE id = $2) <> (`+batchCalibration+`)
+		    OR (SELECT state FROM winnow.certificates WHERE certificate = $3) = 'outdated'`), c.batch, in.Sample, in.ID).Scan(&stale)
+	return stale, err
+}
+
+// DrawnValue is one value of a sample, with all that bears on whether it is right.
+type DrawnValue struct {
+	Job int64
+	// ID is the document's.
+	ID, Path string
+	Rank     float64
+	// Record is the model's record that the value was drawn from. It is nil if a replay or a submission
+	// has replaced it, and is not loaded if only a verdict on the value is needed.
+	Record json.RawMessage
+	// Right is the verdict on the value, or that of an audit that judged its record right. It is nil if there is none.
+	Right    *bool
+	JudgedBy string
+	FromGold bool
+	// Correction is the record that a person has since given in place of Record.
+	Correction  json.RawMessage
+	CorrectedBy string
+}
+
+// A verdict is found by the record that was drawn from, so it outlasts a correction or a replay.
+const selectDraws = `
+	SELECT d.job, coalesce(j.document_id, ''), d.path, (k.ranks -> d.path)::double precision,
+	       CASE WHEN x.id IS NOT NULL THEN x.previous_record
+	            WHEN v.is_right IS NULL AND j.latest AND winnow_private.record_key(j.record) = k.record_key THEN j.record END,
+	       coalesce(v.is_right, CASE WHEN a.is_right THEN true END), coalesce(v.judged_by, a.audited_by, ''), coalesce(v.from_gold, false),
+	       CASE WHEN x.id IS NOT NULL THEN j.record END, coalesce(x.corrected_by, '')
+	FROM winnow_private.draw d
+	CROSS JOIN LATERAL (SELECT * FROM winnow_private.covered WHERE sample = d.sample AND job = d.job LIMIT 1) k
+	LEFT JOIN LATERAL (SELECT * FROM winnow_private.job WHERE id = d.job LIMIT 1) j ON true
+	LEFT JOIN LATERAL (
+		SELECT * FROM winnow_private.value_verdict WHERE job = d.job AND path = d.path AND record_key = k.record_key ORDER BY id DESC LIMIT 1
+	) v ON true
+	LEFT JOIN LATERAL (
+		SELECT * FROM winnow_private.audit WHERE job = d.job AND winnow_private.record_key(record) = k.record_key ORDER BY audited_at DESC, id DESC LIMIT 1
+	) a ON true
+	LEFT JOIN LATERAL (
+		SELECT * FROM winnow_private.correction WHERE job = d.job AND winnow_private.record_key(previous_record) = k.record_key ORDER BY id LIMIT 1
+	) x ON true
+	WHERE d.sample = $1 ORDER BY d.n`
+
+// Draws lists a sample's values in the order in which they were drawn.
+func (c *Certifier) Draws(ctx context.Context, sample int) ([]DrawnValue, error) {
+	rows, _ := c.tx.Query(ctx, c.sql(selectDraws), sample)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[DrawnValue])
+}
+
+// IsDrawn reports whether a value of a job is in its batch's sample.
+func (s *Store) IsDrawn(ctx context.Context, job int64) (drawn bool, err error) {
+	err = s.pool.QueryRow(ctx, s.sql(`SELECT EXISTS (SELECT FROM winnow_private.draw WHERE job = $1)`), job).Scan(&drawn)
+	return drawn, db.Wrap("looking for a record in the sample", err)
+}
