@@ -27,7 +27,10 @@ type Verdict struct {
 // Judge stores a verdict on the record in a story, and its edit as a correction. If the edit has problems, it stores neither.
 func (p *Project) Judge(ctx context.Context, batch BatchSummary, story *Story, v Verdict) error {
 	if v.Edit == "" {
-		return p.ledger.SaveVerdict(ctx, story, v.Right, v.By)
+		if err := p.ledger.SaveVerdict(ctx, story, v.Right, v.By); err != nil {
+			return err
+		}
+		return updateCertificateOf(ctx, p.ledger, batch, story.Job)
 	}
 	corrector, err := p.Corrector(batch)
 	if err != nil {

@@ -1,12 +1,10 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"winnow/internal/accuracy"
 	"winnow/internal/accuracy/certify"
@@ -106,55 +104,6 @@ func nothingToDraw(batch BatchSummary) error {
 		"A sample must come from other documents than the calibration, so calibrate on fewer", AddressOf(batch))
 }
 
-// chooseCertificate keeps the batch's sample for as long as its values and their ranks are the same.
-func chooseCertificate(ctx context.Context, c *store.Certifier, o CertifyOptions) (_ store.Certificate, redrawn bool, _ error) {
-	earlier, err := c.Certificates(ctx)
-	if err != nil {
-		return store.Certificate{}, false, err
-	}
-	if len(earlier) > 0 {
-		// Counting first leaves the right figures in a certificate that is replaced.
-		sample, err := recount(ctx, c)
-		if err != nil {
-			return store.Certificate{}, false, err
-		}
-		if redrawn, err = c.IsSampleStale(ctx, earlier[0]); err != nil {
-			return store.Certificate{}, false, err
-		} else if !redrawn {
-			certificate, err := o.onSameSample(ctx, c, earlier, sample.Sampled)
-			return certificate, false, err
-		}
-	}
-	sample, population, err := c.NewSample(ctx)
-	if err != nil {
-		return store.Certificate{}, false, err
-	}
-	return o.newCertificate(sample, population, 0, 0), redrawn, nil
-}
-
-// onSameSample plans freely until the first verdict counts. From then on a target keeps its plan, and a new one gets less risk.
-func (o CertifyOptions) onSameSample(ctx context.Context, c *store.Certifier, earlier []store.Certificate, sampled int) (store.Certificate, error) {
-	current := earlier[0]
-	if i := slices.IndexFunc(earlier, func(e store.Certificate) bool { return e.Plan.Target == o.Target }); i >= 0 {
-		same := earlier[i]
-		if o.Sample == 0 && o.Gold == nil {
-			return same, nil
-		} else if sampled > 0 {
-			same.Planned = max(sampled, o.size(same.Plan.Population, same.Planned, same.Plan.Horizon))
-			return same, nil
-		}
-	}
-	if sampled == 0 {
-		return o.newCertificate(current.Sample, current.Plan.Population, len(earlier)-1, 0), c.Discard(ctx, current)
-	}
-	return o.newCertificate(current.Sample, current.Plan.Population, len(earlier), sampled), nil
-}
-
-func (o CertifyOptions) newCertificate(sample int, population certify.Population, earlierTargets, sampled int) store.Certificate {
-	planned := max(sampled, o.size(population, population.Suggest(o.Target, earlierTargets), 0))
-	return store.Certificate{Sample: sample, Plan: population.Plan(o.Target, planned, earlierTargets), Planned: planned}
-}
-
 func (s *Statement) fill(ctx context.Context, c *store.Certifier, target float64) error {
 	sample, err := recount(ctx, c)
 	if err != nil {
@@ -167,4 +116,19 @@ func (s *Statement) fill(ctx context.Context, c *store.Certifier, target float64
 	s.Population, s.Calibrated, s.Forecast = plan.Values(), plan.Calibrated, plan.Forecast()
 	s.CertificateSummary, err = c.Summary(ctx, sample.certificate)
 	return err
+}
+
+// labels has the gold judge the drawn values that no person has judged.
+func (o CertifyOptions) labels(drawn []DrawnValue) (labels []store.Label) {
+	gold := map[string]json.RawMessage{}
+	for _, g := range o.Gold {
+		gold[g.ID] = g.Record
+	}
+	for _, d := range drawn {
+		if record, ok := gold[d.ID]; ok && d.Record != nil && (d.Right == nil || d.FromGold) {
+			right := o.Matching.Judge(record, d.Record)[d.Path]
+			labels = append(labels, store.Label{Job: d.Job, Record: d.Record, Path: d.Path, Right: right, By: o.GoldName, FromGold: true})
+		}
+	}
+	return labels
 }

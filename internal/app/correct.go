@@ -80,5 +80,8 @@ func (c *Corrector) save(ctx context.Context, correction store.Correction) (chan
 		}
 		c.isSaved = true
 	}
-	return c.ledger.Correct(ctx, correction)
+	if changed, err = c.ledger.Correct(ctx, correction); !changed {
+		return false, err
+	}
+	return true, updateCertificateOf(ctx, c.ledger, c.batch, correction.Job)
 }

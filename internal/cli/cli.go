@@ -20,13 +20,13 @@ var version string
 
 // The exit statuses.
 const (
-	exitUnfinished     = 1
-	exitUsage          = 2
-	exitTooManyRejects = 3
+	exitUnfinished    = 1
+	exitUsage         = 2
+	exitBelowStandard = 3
 )
 
-// tooManyRejectsError ends a run whose reject rate is above the user's limit.
-type tooManyRejectsError struct{ error }
+// belowStandardError ends a run whose reject rate is above the user's limit, or a certification that misses its target.
+type belowStandardError struct{ error }
 
 // Winnow is the main function of the program with every command.
 func Winnow() { run((*invocation).winnowCommand) }
@@ -79,8 +79,8 @@ func (inv *invocation) execute(root *cobra.Command, args []string) int {
 		return exitUsage
 	case errors.As(err, new(app.InputError)):
 		return exitUsage
-	case errors.As(err, new(tooManyRejectsError)):
-		return exitTooManyRejects
+	case errors.As(err, new(belowStandardError)):
+		return exitBelowStandard
 	default:
 		return exitUnfinished
 	}
@@ -112,7 +112,7 @@ func (inv *invocation) winnowCommand() *cobra.Command {
 	group("Set up:", inv.initCommand(), inv.checkCommand(), inv.upCommand())
 	group("Work:", inv.runCommand(), inv.enqueueCommand(), inv.workerCommand())
 	group("Read what happened:", inv.statusCommand(), inv.rejectsCommand(), inv.showCommand(), inv.reviewCommand(),
-		inv.exportCommand(), inv.costCommand(), inv.sqlCommand(), inv.evalCommand(), inv.diagnoseCommand())
+		inv.exportCommand(), inv.costCommand(), inv.sqlCommand(), inv.evalCommand(), inv.certifyCommand(), inv.diagnoseCommand())
 	group("Act on a batch:", inv.replayCommand(), inv.correctCommand(), inv.answerCommand(),
 		inv.pauseCommand(), inv.resumeCommand(), inv.cancelCommand(), inv.pruneCommand(), inv.cacheCommand())
 	group("Test:", inv.simulateCommand())

@@ -96,7 +96,7 @@ func (inv *invocation) runTask(address app.Address, paths []string, f runFlags) 
 		}
 	}
 	if rate := summary.RejectRate(); f.maxRejectRate.isSet && rate > f.maxRejectRate.value {
-		return tooManyRejectsError{fmt.Errorf("%s were rejected, which is above --max-reject-rate", display.Percent(rate))}
+		return belowStandardError{fmt.Errorf("%s were rejected, which is above --max-reject-rate", display.Percent(rate))}
 	}
 	return nil
 }

@@ -64,6 +64,13 @@ func (s *Store) Prune(ctx context.Context, batch BatchID, endedBy time.Time) err
 		return err
 	}
 	return s.exec(ctx, `
+		WITH samples AS (
+			DELETE FROM winnow_private.sample WHERE batch = $1 RETURNING id
+		), draws AS (
+			DELETE FROM winnow_private.draw WHERE sample IN (SELECT id FROM samples)
+		), records AS (
+			DELETE FROM winnow_private.covered WHERE sample IN (SELECT id FROM samples)
+		)
 		UPDATE winnow_private.batch SET
 			pruned = true, state = 'active', recent = '', queued = 0, stalled = NULL, budget_usd = configured_budget_usd
 		WHERE id = $1`, batch)

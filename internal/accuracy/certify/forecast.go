@@ -58,7 +58,7 @@ func (p Plan) assumed() Reach { return p.reach(p.Sets[p.Chains[0].Start], assume
 func (p Plan) reach(s Set, wrong float64) Reach {
 	const roundTo = 10
 	needed := math.Ceil(p.needs(s, p.Target, wrong, p.Chains[0].Risk)/roundTo) * roundTo
-	return Reach{int(min(needed, float64(p.Values()))), s.Values}
+	return Reach{p.AtMost(int(needed)), s.Values}
 }
 
 // Suggest is how many verdicts to plan for a target. earlier is as in [Population.Plan].
@@ -73,4 +73,25 @@ func (p Population) Suggest(target float64, earlier int) int {
 		i++
 	}
 	return min(forecast[i].Verdicts, max(mostSuggested, assumed))
+}
+
+// SuggestForGold enlarges a suggestion for a judge that costs nothing.
+func SuggestForGold(suggested int) int {
+	const times, fewest = 3, 1_000
+	return max(suggested, min(max(times*suggested, fewest), MostVerdicts/2))
+}
+
+// AtMost limits a number of verdicts to the values that there are.
+func (p Population) AtMost(verdicts int) int { return int(min(int64(verdicts), p.Values())) }
+
+// Milestones thins a forecast to its first entry, and the furthest for each doubling of the verdicts.
+func Milestones(forecast []Reach) []Reach {
+	const most = 4
+	milestones := []Reach{forecast[0]}
+	for i := 1; i < len(forecast) && len(milestones) < most && forecast[i].Verdicts <= MostVerdicts; i++ {
+		if i == len(forecast)-1 || forecast[i+1].Verdicts > 2*milestones[len(milestones)-1].Verdicts {
+			milestones = append(milestones, forecast[i])
+		}
+	}
+	return milestones
 }
