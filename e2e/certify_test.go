@@ -1,0 +1,142 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// misweighingEvery gives a valid but wrong weight for every nth document.
+func misweighingEvery(nth int) func(call) reply {
+	return func(c call) reply {
+		if c.doc%nth == 0 {
+			return giving(c, fmt.Sprintf(`{"name":"Acme-%d","weight_kg":0.25}`, c.doc))
+		}
+		return right(c)
+	}
+}
+
+// newBatchToCertify has two values for each document, and returns a gold file for them all.
+func newBatchToCertify(t *testing.T, documents, nthIsWrong int) (p *project, gold string) {
+	t.Helper()
+	p = newProject(t, settings{})
+	p.provider.script(misweighingEvery(nthIsWrong))
+	p.run(p.listings(documents)).succeedsWith(documents)
+	return p, p.goldFor(1, documents)
+}
+
+func (p *project) goldFor(first, last int) string {
+	var lines strings.Builder
+	for n := first; n <= last; n++ {
+		lines.WriteString(goldLine(n))
+	}
+	return p.write(fmt.Sprintf("gold-%d-%d.jsonl", first, last), lines.String())
+}
+
+func (p *project) certify(target string, args ...string) *process {
+	return p.winnow(append([]string{"certify", "laptops", "--target", target}, args...)...)
+}
+
+const (
+	certificateInForce = ` FROM winnow.certificates WHERE state <> 'replaced'`
+	drawnValues        = `SELECT string_agg(job || path, ' ' ORDER BY n) FROM winnow_private.draw WHERE n <= 50`
+)
+
+func TestCertifyWaitsForVerdictsAndThenStatesItsResult(t *testing.T) {
+	p, gold := newBatchToCertify(t, 200, 50)
+	p.wantRows(`SELECT count(*) FROM winnow_private.held_value`, "0")
+
+	first, second := p.certify("80%", "--sample", "150").start(), p.certify("0.8", "--sample", "150").start()
+	first.exits(1).prints("Not certified yet").says("It takes about", "waiting for 150 verdicts")
+	second.exits(1)
+	p.wantRows(`SELECT state, lower_bound IS NULL, sampled, accepted_values, held_values FROM winnow.certificates`, "waiting|t|0|0|400")
+	drawn := p.query(drawnValues)
+
+	p.certify("80%", "--gold", p.goldFor(1, 1)).exits(1).says("The gold file lacks the documents of", "cannot be skipped")
+	p.certify("80%", "--gold", gold).exits(0).
+		prints("Certified. With 95% confidence, at least", "150 values judged", "the gold file gold-1-200.jsonl", "omitted values", "any single field")
+	equal(t, "the sample", p.query(drawnValues), drawn)
+	p.wantRows(`SELECT state, lower_bound BETWEEN 0.8 AND 0.99, sampled, held_values = wrong, accepted_values + held_values FROM winnow.certificates`,
+		"certified|t|150|t|400")
+
+	var statement map[string]any
+	must(t, json.Unmarshal([]byte(p.certify("80%", "--gold", gold, "--sample", "1000", "--json").exits(0).stdout.String()), &statement))
+	for name, want := range map[string]any{
+		"task": "laptops", "batch": "default", "target": 0.8, "sampled": 400.0, "wrong": 4.0, "accepted_values": 396.0, "held_values": 4.0,
+	} {
+		equal(t, name, statement[name], want)
+	}
+	p.provider.wantCalls(200)
+
+	p.winnow("prune", "laptops", "--yes").exits(0)
+	p.wantRows(`SELECT (SELECT count(*) FROM winnow.certificates), (SELECT count(*) FROM winnow_private.covered)`, "0|0")
+}
+
+func TestCertifyFailsPlainlyAndDisclosesTheAttempt(t *testing.T) {
+	p, gold := newBatchToCertify(t, 100, 2)
+	p.certify("95%", "--gold", gold).exits(3).
+		prints("Not certified", "Of the 200 judged, 150 are right").says("winnow calibrate", "A lower target", "cannot certify that 95%")
+	p.wantRows(`SELECT state, lower_bound IS NULL, wrong, accepted_values, held_values FROM winnow.certificates`, "failed|t|50|150|50")
+	p.certify("100%").exits(3)
+
+	// Every value is judged, so the test is exact.
+	p.certify("75.1%").exits(3)
+	p.certify("75%").exits(0).prints("at least 75%", "Earlier attempt: a target of 95% on this sample, failed (50 wrong among 200 judged)")
+	p.wantRows(`SELECT target, state FROM winnow.certificates ORDER BY certificate`, "0.95|replaced", "1|replaced", "0.751|replaced", "0.75|certified")
+	p.certify("95%").exits(3)
+	p.wantRows(`SELECT target`+certificateInForce, "0.95")
+}
+
+func TestAChangeVoidsACertificateForWhatHasChanged(t *testing.T) {
+	p, gold := newBatchToCertify(t, 100, 1000)
+	p.certify("90%", "--gold", gold, "--sample", "100").exits(0)
+	bound, drawn := p.query(`SELECT lower_bound FROM winnow.certificates`), p.query(drawnValues)
+
+	p.run(p.listingsFrom(101, 101)).exits(0)
+	p.wantRows(`SELECT state, lower_bound, accepted_values, held_values, changed_documents FROM winnow.certificates`, "outdated|"+bound+"|200|2|1")
+
+	p.provider.script(misweighingEvery(1))
+	p.configure(settings{task: "instructions: Weigh it."})
+	p.winnow("replay", "laptops", "d1", "d2", "d3").exits(0)
+	p.wantRows(`SELECT state, lower_bound < `+bound+`, accepted_values, held_values, changed_documents FROM winnow.certificates`, "outdated|t|194|8|4")
+
+	p.certify("90%", "--gold", p.goldFor(1, 101)).exits(0).says("this is a new one").prints("on an earlier sample, certified")
+	if p.query(drawnValues) == drawn {
+		t.Error("the sample was kept")
+	}
+	p.wantRows(`SELECT sampled, wrong, held_values, changed_documents`+certificateInForce, "202|3|3|0")
+}
+
+func TestACorrectionJudgesTheDrawnValuesOfItsRecord(t *testing.T) {
+	p, _ := newBatchToCertify(t, 2, 2)
+	p.certify("70%").exits(1).says("waiting for 4 verdicts")
+	p.winnow("correct", "laptops", "--from", p.goldFor(2, 2)).exits(0)
+	p.certify("70%", "--gold", p.goldFor(1, 2)).exits(0).prints("1 was wrong", "in 1 corrected record")
+	p.wantRows(`SELECT sampled, wrong, accepted_values, held_values FROM winnow.certificates`, "4|1|4|0")
+
+	// The gold had judged this value right.
+	p.winnow("correct", "laptops", "--from", p.write("fix.jsonl", `{"id":"d1","record":{"name":"Acme One","weight_kg":1.5}}`)).exits(0)
+	p.wantRows(`SELECT state, wrong FROM winnow.certificates`, "failed|2")
+}
+
+func TestCertifyRefusesWhatItCannotTest(t *testing.T) {
+	p := newProject(t, settings{task: "max_retries: 0"})
+	p.provider.script(wrong)
+	p.run(p.listings(1)).ends("invalid_output")
+	p.certify("95%").exits(2).says("no records")
+	p.certify("0").exits(2).says("--target")
+	p.certify("101%").exits(2).says("--target")
+	p.certify("95%", "--sample", "-1").exits(2).says("--sample")
+	p.certify("95%", "--batch", "other").exits(2).says("no batch")
+	p.winnow("certify", "laptops").exits(2).says("--target")
+
+	answer := make(chan struct{})
+	p.provider.script(rightAfter(answer))
+	run := p.run(p.listingsFrom(2, 2)).start()
+	p.provider.awaitCalls(2)
+	p.certify("95%").exits(1).says("1 document in progress")
+	close(answer)
+	run.exits(0)
+	p.wantRows(`SELECT count(*) FROM winnow.certificates`, "0")
+}
