@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"winnow/internal/accuracy/vote"
+	"winnow/internal/task/schema"
 )
 
 // Difference is a place in which some reading does not agree with the record.
@@ -19,8 +20,8 @@ type Difference struct {
 }
 
 // Differences lists the values of a record that not every reading gave, and then those that some gave and the record lacks.
-func (v *Voting) Differences(record json.RawMessage) (found []Difference) {
-	for _, b := range vote.Ballots(record, v.Readings) {
+func (v *Voting) Differences(record json.RawMessage, shape *schema.Shape) (found []Difference) {
+	for _, b := range vote.Ballots(record, v.Readings, shape) {
 		if agreed := b.Agreed(); agreed < len(v.Readings) {
 			found = append(found, Difference{b.Path, b.JSON, valuesOf(b.Votes), agreed})
 		}
@@ -30,7 +31,7 @@ func (v *Voting) Differences(record json.RawMessage) (found []Difference) {
 		if r.Record == nil || slices.Equal(r.Record, record) {
 			continue
 		}
-		for _, b := range vote.Ballots(r.Record, withRecord) {
+		for _, b := range vote.Ballots(r.Record, withRecord, shape) {
 			given, kept := valuesOf(b.Votes[:len(v.Readings)]), b.Votes[len(v.Readings)]
 			if kept.JSON == nil && !slices.ContainsFunc(given[:i], func(value json.RawMessage) bool { return value != nil }) {
 				found = append(found, Difference{Path: b.Path, Given: given, Agreed: v.countOmissions(given)})

@@ -6,14 +6,15 @@ import (
 	"winnow/internal/accuracy/vote"
 	"winnow/internal/jsonvalue"
 	"winnow/internal/task/rules"
+	"winnow/internal/task/schema"
 )
 
 // signals returns what a condition for review can know of a record. One with no voting had one reading.
-func (end *End) signals() rules.Signals {
+func (end *End) signals(shape *schema.Shape) rules.Signals {
 	s := rules.Signals{Readings: 1, LeastAgreed: 1, Fallback: end.Fallback, Confidence: end.Confidence}
 	if v := end.Voting; v != nil {
 		s.Readings, s.Agreed, s.LeastAgreed = len(v.Readings), v.Agreed, len(v.Readings)
-		for _, d := range v.Differences(end.Record) {
+		for _, d := range v.Differences(end.Record, shape) {
 			s.LeastAgreed = min(s.LeastAgreed, d.Agreed)
 		}
 		records := slices.DeleteFunc(slices.Clone(v.Readings), func(r vote.Reading) bool { return r.Record == nil })

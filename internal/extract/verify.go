@@ -42,7 +42,7 @@ func (j *job) verifyAndReview(end End) Step {
 		return end
 	default:
 		review = end.event(ReviewEvent)
-		if review.Prompt = j.Version.ReviewReason(j.doc, end.Record, end.signals()); review.Prompt == "" {
+		if review.Prompt = j.Version.ReviewReason(j.doc, end.Record, end.signals(j.Version.Schema().Shape())); review.Prompt == "" {
 			return end
 		}
 		review.Voting = end.Voting
