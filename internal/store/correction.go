@@ -24,8 +24,9 @@ const correctJob = `
 	WITH wrong_job AS (
 		SELECT * FROM winnow_private.job WHERE id = $1 AND record::jsonb IS DISTINCT FROM $2::text::jsonb FOR NO KEY UPDATE
 	), ` + distrustSource + `, ` + judgeCorrectedRecord + `, noted AS (
-		INSERT INTO winnow_private.correction (job, corrected_by, record, previous_status, previous_record, previous_error)
-		SELECT id, $3, $2::text::json, status, record, error FROM wrong_job
+		INSERT INTO winnow_private.correction (job, corrected_by, record, previous_status, previous_record, previous_error,
+		                                       previous_version, previous_models, previous_fallback, previous_unchecked)
+		SELECT id, $3, $2::text::json, status, record, error, version, models, fallback, unchecked FROM wrong_job
 		RETURNING id, job, record
 	), answered AS (
 		UPDATE winnow_private.event SET

@@ -1,0 +1,104 @@
+package confidence
+
+import (
+	"encoding/json"
+	"slices"
+)
+
+// The bounds on what a model is fitted to. Beyond them, more labels gain little.
+const (
+	MostDocuments = 5000
+	MostLabels    = 20_000
+	// mostLabelsEach keeps a few long tables from crowding out the other documents.
+	mostLabelsEach = 200
+	// mostFacts bounds a stored model to about 6 MB.
+	mostFacts = 500_000
+)
+
+// Labels gathers what a model is fitted to. It keeps no document's text. The zero value is ready for use.
+type Labels struct {
+	values []label
+	known  map[labelKey]bool
+	facts  map[documentKey][]fact
+	// factCount is the sum of the lengths in facts.
+	factCount int
+}
+
+// label is a model's value with its verdict.
+type label struct {
+	*observation
+	document documentKey
+	right    bool
+}
+
+type labelKey struct {
+	document   documentKey
+	path, text string
+}
+
+// IsFull reports whether further answers should be left out.
+func (l *Labels) IsFull() bool { return len(l.values) >= MostLabels || len(l.facts) >= MostDocuments }
+
+// Add takes verdicts on an answer's values, by path, and the document's right record, which may be nil.
+// It counts the labels that it keeps. A value that a duplicate of the document has given already is left out.
+func (l *Labels) Add(a *Answer, verdicts map[string]bool, truth json.RawMessage) (right, wrong int) {
+	if l.known == nil {
+		l.known = map[labelKey]bool{}
+	}
+	document, facts := a.key(), factsOfTruth(a.Text, truth)
+	judged := slices.DeleteFunc(observe(a), func(v *observation) bool {
+		_, isJudged := verdicts[v.path]
+		return !isJudged || l.known[labelKey{document, v.path, v.text}]
+	})
+	for _, v := range spread(judged, mostLabelsEach) {
+		isRight := verdicts[v.path]
+		if isRight {
+			right++
+		} else {
+			wrong++
+		}
+		l.known[labelKey{document, v.path, v.text}] = true
+		l.values, facts = append(l.values, label{v, document, isRight}), append(facts, v.facts(isRight)...)
+	}
+	l.addFacts(document, facts)
+	return right, wrong
+}
+
+// AddExample takes a document that no model has answered, with its right record. It reports whether there was room.
+func (l *Labels) AddExample(text string, record json.RawMessage) bool {
+	return l.addFacts((&Answer{Text: text}).key(), factsOfTruth(text, record))
+}
+
+func factsOfTruth(text string, record json.RawMessage) (facts []fact) {
+	if record == nil {
+		return nil
+	}
+	for _, p := range spread(locate(text, record), mostLabelsEach) {
+		facts = append(facts, p.facts(true)...)
+	}
+	return facts
+}
+
+func (l *Labels) addFacts(document documentKey, facts []fact) bool {
+	if l.facts == nil {
+		l.facts = map[documentKey][]fact{}
+	}
+	facts = append(facts, l.facts[document]...)
+	slices.Sort(facts)
+	facts = slices.Clone(slices.Compact(facts))
+	added := len(facts) - len(l.facts[document])
+	if l.factCount+added > mostFacts {
+		return false
+	}
+	l.facts[document], l.factCount = facts, l.factCount+added
+	return true
+}
+
+// spread picks at most n items, from all over a list. A fixed stride could pick one column of a table and no other.
+func spread[T any](items []T, n int) []T {
+	if len(items) <= n {
+		return items
+	}
+	shuffled(items)
+	return items[:n]
+}

@@ -1,0 +1,96 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/accuracy"
+	"winnow/internal/accuracy/confidence"
+	"winnow/internal/jsonvalue"
+	"winnow/internal/store/internal/db"
+	"winnow/internal/store/report"
+)
+
+// GoldJob is the job that a gold record was stored for.
+type GoldJob struct {
+	Job int64
+	ID  string
+	// Record is nil unless the job has one from a model.
+	Record []byte
+}
+
+const insertGold = `
+	WITH given AS (
+		SELECT j.id, u.id AS document_id, u.record, CASE WHEN ` + db.IsModelRecord + ` THEN j.record END AS answer
+		FROM unnest($2::text[], $3::text[]) AS u(id, record)
+		JOIN winnow_private.job j ON j.batch = $1 AND j.document_id = u.id AND j.latest
+	), added AS (
+		INSERT INTO winnow_private.gold (job, loose, ordered, record) SELECT id, $4, $5, record::json FROM given
+		ON CONFLICT (job) DO UPDATE SET loose = excluded.loose, ordered = excluded.ordered, record = excluded.record
+	)
+	SELECT id, document_id, answer FROM given`
+
+// SaveGold stores the right records of a batch's documents, in place of any earlier ones. It leaves out the ids that the batch lacks.
+func (s *Store) SaveGold(ctx context.Context, batch BatchID, gold []accuracy.Gold, m accuracy.Matching) ([]GoldJob, error) {
+	ids, records := make([]string, len(gold)), make([]string, len(gold))
+	for i, g := range gold {
+		ids[i], records[i] = db.Text(g.ID), db.Text(string(g.Record))
+	}
+	jobs, err := db.LookUp(ctx, s.pool, pgx.RowToStructByPos[GoldJob], insertGold, batch, ids, records, m.Loose, m.Ordered)
+	return jobs, db.Wrap("storing gold records", err)
+}
+
+// The same labels give the same model, which then keeps its number, and so its scores.
+const insertCalibration = `
+	WITH same AS (
+		SELECT c.id FROM winnow_private.latest_calibration l JOIN winnow_private.calibration c USING (id)
+		WHERE l.task = $1 AND l.version = $2 AND l.lineup = $3 AND c.model::text = $4
+	), added AS (
+		INSERT INTO winnow_private.calibration (task, version, lineup, model)
+		SELECT $1, $2, $3, $4::json WHERE NOT EXISTS (SELECT FROM same) RETURNING id
+	), chosen AS (
+		SELECT id FROM same UNION ALL SELECT id FROM added
+	), documents AS (
+		INSERT INTO winnow_private.fitted SELECT id, unnest($5::bytea[]) FROM chosen ON CONFLICT DO NOTHING
+	)
+	SELECT id FROM chosen`
+
+// SaveCalibration makes a model the latest of its scope, and notes the digests of the documents that it was fitted to.
+func (s *Store) SaveCalibration(ctx context.Context, scope report.Scope, model *confidence.Model, fitted [][]byte) (report.Calibration, error) {
+	c := report.Calibration{Scope: scope}
+	text, err := json.Marshal(model)
+	if err == nil {
+		err = s.pool.QueryRow(ctx, s.sql(insertCalibration), scope.Task, scope.Version, scope.Lineup, string(text), fitted).Scan(&c.ID)
+	}
+	return c, db.Wrap("storing a calibration", err)
+}
+
+const replaceScore = `
+	ON CONFLICT (job) DO UPDATE SET calibration = excluded.calibration, round = excluded.round, confidence = excluded.confidence`
+
+// The lock keeps a job from being pruned, or done again and scored by a worker, before its score is in.
+const insertScores = `
+	INSERT INTO winnow_private.score (job, calibration, round, confidence)
+	SELECT j.id, $4, j.round, u.confidence::jsonb
+	FROM unnest($1::bigint[], $2::integer[], $3::text[]) AS u(job, round, confidence)
+	JOIN winnow_private.job j ON j.id = u.job AND j.round = u.round
+	FOR SHARE OF j SKIP LOCKED` + replaceScore
+
+// SaveScores stores the scores that a calibration has given. It leaves out those of jobs that have been done again since.
+func (s *Store) SaveScores(ctx context.Context, calibration int32, scores []report.Scored) error {
+	args := columns(scores, func(s report.Scored) []any { return []any{s.Job, s.Round, jsonOrNull(jsonvalue.Encode(s.Confidence))} })
+	_, err := db.LookUp(ctx, s.pool, pgx.RowTo[int64], insertScores, append(args, calibration)...)
+	return db.Wrap("storing scores", err)
+}
+
+// Lineup is the part of a task's identities that a calibration holds for: the first model's, and the readers'.
+// The SQL function lineup must agree.
+func Lineup(first string, identities []string) string {
+	readers := slices.DeleteFunc(slices.Clone(identities), func(id string) bool { return !strings.HasPrefix(id, "reader:") })
+	slices.Sort(readers)
+	return strings.Join(append([]string{first}, slices.Compact(readers)...), ", ")
+}

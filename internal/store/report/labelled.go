@@ -1,0 +1,109 @@
+package report
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/accuracy"
+	"winnow/internal/accuracy/confidence"
+	"winnow/internal/store/internal/db"
+)
+
+// Scope is the records that one calibration holds for.
+type Scope struct {
+	Task, Version string
+	// Lineup is the identities of the first model and of the readers.
+	Lineup string
+}
+
+// RecordGroup counts the models' records of one batch that are in one scope.
+type RecordGroup struct {
+	Scope
+	Batch db.BatchID
+	// Pruned counts those of Records whose text is gone. Their Lineup is not known.
+	Records int64
+	Pruned  bool
+}
+
+// RecordGroups divides a task's records by batch and scope, with the largest group first.
+func (r *Reader) RecordGroups(ctx context.Context, task string) ([]RecordGroup, error) {
+	groups, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[RecordGroup], `
+		SELECT b.task, j.version, `+lineupOfRecord+`, j.batch, count(*), j.models IS NULL
+		FROM winnow_private.job j JOIN winnow_private.batch b ON b.id = j.batch
+		WHERE b.task = $1 AND `+db.IsModelRecord+`
+		GROUP BY 1, 2, 3, 4, 6 ORDER BY 5 DESC, 2, 3`, task)
+	return groups, db.Wrap("counting the records", err)
+}
+
+// Labelled is a job whose document has labels.
+type Labelled struct {
+	// Answer is what the models gave, before any correction. Its Record is nil if they gave none.
+	confidence.Answer
+	JobDigest []byte
+	// Correction and Gold are the right record, by a person and by a gold file, or nil.
+	Correction, Gold json.RawMessage
+	Matching         accuracy.Matching
+	// Vouched says that an audit has judged the record right, or a reviewer has approved it. JudgedWrong is an audit's too.
+	Vouched, JudgedWrong bool
+	// Verdicts are people's on single values, and GoldVerdicts those of gold files, by path.
+	Verdicts, GoldVerdicts map[string]bool
+}
+
+const (
+	// beforeCorrection adds to a job j its first correction c, and the record that a reviewer has edited.
+	beforeCorrection = `
+		LEFT JOIN LATERAL (SELECT * FROM winnow_private.correction WHERE job = j.id ORDER BY id LIMIT 1) c ON true
+		LEFT JOIN LATERAL (
+			SELECT input, voting FROM winnow_private.event
+			WHERE job = j.id AND round = j.round AND kind = 'review' AND result = 'edited' ORDER BY n DESC LIMIT 1
+		) edited ON true`
+
+	// The order of digests is as good as random, and the same each time.
+	selectLabelledJobs = `
+		SELECT j.id FROM winnow_private.job j` + beforeCorrection + `
+		WHERE j.id IN (
+				SELECT job FROM winnow_private.gold UNION SELECT job FROM winnow_private.correction
+				UNION SELECT job FROM winnow_private.audit UNION SELECT job FROM winnow_private.value_verdict
+				UNION SELECT job FROM winnow_private.event WHERE kind = 'review' AND result = 'approved')
+		  AND j.latest AND j.status IN ('succeeded', 'rejected') AND j.batch IN (SELECT id FROM winnow_private.batch WHERE task = $1)
+		  AND coalesce(c.previous_version, j.version) = $2 AND winnow_private.lineup(j, coalesce(j.models, c.previous_models)) = $3
+		ORDER BY j.digest, j.id DESC LIMIT $4`
+
+	selectLabelled = `
+		SELECT CASE WHEN c.id IS NULL THEN j.record ELSE coalesce(c.previous_record, edited.input::json) END,
+		       coalesce(c.previous_fallback, j.fallback), coalesce(c.previous_unchecked, j.unchecked),
+		       coalesce(edited.voting -> 'readings', r.readings), ` + answerColumns + `,
+		       j.digest, CASE WHEN c.id IS NOT NULL THEN j.record END, g.record, coalesce(g.loose, false), coalesce(g.ordered, false),
+		       coalesce(` + db.IsVouchedFor + `, false), coalesce(NOT ` + db.LastAudit + `, false), v.by_people, v.by_gold
+		FROM unnest($1::bigint[]) WITH ORDINALITY AS k(job, place)
+		JOIN winnow_private.job j ON j.id = k.job` + beforeCorrection + answerDetails + `
+		LEFT JOIN winnow_private.gold g ON g.job = j.id
+		CROSS JOIN LATERAL (
+			SELECT json_object_agg(path, is_right) FILTER (WHERE NOT from_gold) AS by_people,
+			       json_object_agg(path, is_right) FILTER (WHERE from_gold) AS by_gold
+			FROM winnow_private.current_verdict WHERE job = j.id
+		) v
+		ORDER BY k.place`
+)
+
+// EachLabelled calls use for at most limit labelled jobs of a scope, until it returns false. Jobs whose text is pruned are left out.
+func (r *Reader) EachLabelled(ctx context.Context, scope Scope, limit int, use func(*Labelled) (more bool)) error {
+	jobs, err := db.Scan(ctx, r.pool, pgx.RowTo[int64], selectLabelledJobs, scope.Task, scope.Version, scope.Lineup, limit)
+	more := true
+	for some := range slices.Chunk(jobs, answersAtOnce) {
+		if err != nil || !more {
+			break
+		}
+		_, err = db.LookUp(ctx, r.pool, func(row pgx.CollectableRow) (struct{}, error) {
+			var l Labelled
+			err := scanAnswer(row, &l.Answer, &l.JobDigest, (*[]byte)(&l.Correction), (*[]byte)(&l.Gold), &l.Matching.Loose, &l.Matching.Ordered,
+				&l.Vouched, &l.JudgedWrong, &l.Verdicts, &l.GoldVerdicts)
+			more = more && err == nil && use(&l)
+			return struct{}{}, err
+		}, selectLabelled, some)
+	}
+	return db.Wrap("reading the labels", err)
+}
