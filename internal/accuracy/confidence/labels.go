@@ -41,7 +41,7 @@ func (l *Labels) IsFull() bool { return len(l.values) >= MostLabels || len(l.fac
 
 // Add takes verdicts on an answer's values, by path, and the document's right record, which may be nil.
 // It counts the labels that it keeps. A value that a duplicate of the document has given already is left out.
-func (l *Labels) Add(a *Answer, verdicts map[string]bool, truth json.RawMessage) (right, wrong int) {
+func (l *Labels) Add(a *Answer, verdicts map[string]bool, truth json.RawMessage) Tally {
 	if l.known == nil {
 		l.known = map[labelKey]bool{}
 	}
@@ -50,18 +50,14 @@ func (l *Labels) Add(a *Answer, verdicts map[string]bool, truth json.RawMessage)
 		_, isJudged := verdicts[v.path]
 		return !isJudged || l.known[labelKey{document, v.path, v.text}]
 	})
+	before := len(l.values)
 	for _, v := range spread(judged, mostLabelsEach) {
 		isRight := verdicts[v.path]
-		if isRight {
-			right++
-		} else {
-			wrong++
-		}
 		l.known[labelKey{document, v.path, v.text}] = true
 		l.values, facts = append(l.values, label{v, document, isRight}), append(facts, v.facts(isRight)...)
 	}
 	l.addFacts(document, facts)
-	return right, wrong
+	return tallyOf(l.values[before:])
 }
 
 // AddExample takes a document that no model has answered, with its right record. It reports whether there was room.

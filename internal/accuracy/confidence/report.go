@@ -31,6 +31,11 @@ func tallyOf(values []label) Tally {
 	return Tally{len(documents), len(values), right, len(values) - right}
 }
 
+// Add counts the labels of further documents.
+func (t *Tally) Add(more Tally) {
+	*t = Tally{t.Documents + more.Documents, t.Values + more.Values, t.Right + more.Right, t.Wrong + more.Wrong}
+}
+
 // lacks says how many more labels are needed, and is nil if there are enough.
 func (t Tally) lacks() *Tally {
 	more := Tally{

@@ -77,7 +77,7 @@ const (
 		       coalesce(c.previous_fallback, j.fallback), coalesce(c.previous_unchecked, j.unchecked),
 		       coalesce(edited.voting -> 'readings', r.readings), ` + answerColumns + `,
 		       j.digest, CASE WHEN c.id IS NOT NULL THEN j.record END, g.record, coalesce(g.loose, false), coalesce(g.ordered, false),
-		       coalesce(` + db.IsVouchedFor + `, false), coalesce(NOT ` + db.LastAudit + `, false), v.by_people, v.by_gold
+		       ` + db.IsVouchedFor + `, coalesce(NOT ` + db.LastAudit + `, false), v.by_people, v.by_gold
 		FROM unnest($1::bigint[]) WITH ORDINALITY AS k(job, place)
 		JOIN winnow_private.job j ON j.id = k.job` + beforeCorrection + answerDetails + `
 		LEFT JOIN winnow_private.gold g ON g.job = j.id

@@ -23,10 +23,12 @@ const (
 	// IsGold holds for a job whose whole record a person vouches for: she gave it, or judged it right in an audit, or
 	// approved it in review, and nobody has found fault with it. Verdicts on single values are not enough, since a
 	// record may lack values.
-	IsGold = `(j.status = 'succeeded' AND (` + IsCorrected + ` OR coalesce(` + lastAudit + `, ` + isApproved + `))
+	IsGold = `(j.status = 'succeeded' AND (` + IsCorrected + ` OR ` + IsVouchedFor + `)
 		AND NOT EXISTS (SELECT FROM winnow_private.current_verdict fault WHERE fault.job = j.id AND NOT fault.is_right))`
-
-	lastAudit = `(SELECT is_right FROM winnow_private.audit
+	// IsVouchedFor holds for a job whose record an audit has judged right or, with no audit, a reviewer has approved.
+	IsVouchedFor = `coalesce(` + LastAudit + `, ` + isApproved + `)`
+	// LastAudit is the latest verdict of an audit on a job's record, or NULL.
+	LastAudit = `(SELECT is_right FROM winnow_private.audit
 		WHERE job = j.id AND record::jsonb = j.record::jsonb ORDER BY audited_at DESC, id DESC LIMIT 1)`
 	// The CASE keeps the input of other events, which need not be JSON, from being parsed.
 	isApproved = `EXISTS (SELECT FROM winnow_private.event

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"winnow/internal/accuracy"
+	"winnow/internal/accuracy/confidence"
+	"winnow/internal/app"
+	"winnow/internal/display"
+	"winnow/internal/source"
+)
+
+type calibrateFlags struct {
+	accuracy.Matching
+	gold, encoding string
+}
+
+func (inv *invocation) calibrateCommand() *cobra.Command {
+	var f calibrateFlags
+	command := &cobra.Command{
+		Use:   "calibrate TASK",
+		Short: "Learn from labels which values tend to be right, and give every value a confidence",
+		Long: `Learn from labels which values tend to be right, and give every value a confidence, in later batches too.
+Labels are gold files, corrections, records that people judged right or approved, and verdicts on single values.
+It calls no model. It exits 1, and stores no calibration, if the labels are too few or teach nothing.`,
+		Example: `  winnow calibrate products --gold gold.jsonl
+  winnow calibrate products --batch march`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error { return inv.calibrate(args[0], f) },
+	}
+	flags := command.Flags()
+	flags.StringVar(&f.gold, "gold", "", "a `file` of right records for documents of the batch, or - for standard input; it is kept")
+	flags.BoolVar(&f.Loose, "loose", false, "ignore the case and the spacing of strings when comparing with --gold")
+	flags.BoolVar(&f.Ordered, "ordered", false, "compare lists with --gold place by place")
+	flags.StringVar(&f.encoding, "encoding", "", "the `name` of the file's encoding (default UTF-8)")
+	flags.BoolVar(&inv.asJSON, "json", false, "print JSON")
+	return command
+}
+
+func (inv *invocation) calibrate(task string, f calibrateFlags) error {
+	var gold *app.GoldFile
+	if f.gold != "" {
+		records, err := interruptible(inv.stop, func() ([]accuracy.Gold, error) {
+			return app.ReadGold(f.gold, source.Options{Stdin: inv.stdin, Encoding: f.encoding})
+		})
+		if err != nil {
+			return err
+		}
+		gold = &app.GoldFile{Name: filepath.Base(f.gold), Records: records, Matching: f.Matching}
+	} else if f.Loose || f.Ordered {
+		return app.Invalidf("--loose and --ordered say how a gold file is compared; give it with --gold")
+	}
+	c, err := inv.project.Calibrate(inv.stop, inv.address(task), gold)
+	if err != nil {
+		return err
+	}
+	for _, warning := range c.Warnings {
+		inv.sayf("warning: %s", warning)
+	}
+	if inv.asJSON {
+		err = inv.printJSON(c)
+	} else {
+		err = inv.newPrintout().calibration(c).flush()
+	}
+	return errors.Join(err, whyNotCalibrated(c))
+}
+
+func whyNotCalibrated(c app.Calibration) error {
+	outcome := "no value gets a confidence"
+	if c.KeptEarlier {
+		outcome = "the earlier calibration stays in force"
+	}
+	switch {
+	case c.Calibrated:
+		return nil
+	case c.Needs != nil:
+		return fmt.Errorf("too few labels, so %s: it needs at least %s; give a file with --gold, or judge records in `winnow review`",
+			outcome, needsText(*c.Needs))
+	default:
+		return fmt.Errorf("on these labels it ranks values no better than chance, so %s; more labels or a reader may help", outcome)
+	}
+}
+
+func needsText(more confidence.Tally) string {
+	var needs []string
+	add := func(n int, noun string) {
+		if n > 0 {
+			needs = append(needs, display.Count(n, "more "+noun))
+		}
+	}
+	add(more.Documents, "labelled document")
+	add(more.Values, "labelled value")
+	add(more.Right, "right value")
+	add(more.Wrong, "wrong value")
+	return strings.Join(needs, ", and ")
+}
