@@ -75,7 +75,8 @@ func (p *Project) Calibrate(ctx context.Context, address Address, gold *GoldFile
 		return c, err
 	}
 	c.Calibrated = true
-	return c, p.scoreGroups(ctx, stored, model, groups, &c)
+	err = p.scoreTask(ctx, stored, model, &c)
+	return c, err
 }
 
 // scopeOf chooses, of the version that a batch was last run under, the models that made most of its records.

@@ -3,10 +3,12 @@ package app
 import (
 	"context"
 	"slices"
+	"time"
 
 	"winnow/internal/accuracy/confidence"
 	"winnow/internal/store"
 	"winnow/internal/store/report"
+	"winnow/internal/worker"
 )
 
 // ScoreBatch scores each record of a batch that lacks a score from the latest calibration that holds for it.
@@ -35,8 +37,15 @@ func (p *Project) ScoreBatch(ctx context.Context, batch BatchSummary) error {
 	return nil
 }
 
-// scoreGroups scores the groups that a calibration holds for, and counts all of them in result.
-func (p *Project) scoreGroups(ctx context.Context, c report.Calibration, model *confidence.Model, groups []report.RecordGroup, result *Calibration) error {
+// scoreTask scores the records that a new calibration holds for, and counts all the task's records in result.
+func (p *Project) scoreTask(ctx context.Context, c report.Calibration, model *confidence.Model, result *Calibration) error {
+	if err := p.awaitWorkers(ctx); err != nil {
+		return err
+	}
+	groups, err := p.ledger.Reports.RecordGroups(ctx, c.Task)
+	if err != nil {
+		return err
+	}
 	for _, g := range groups {
 		switch {
 		case g.Version != c.Version:
@@ -53,6 +62,20 @@ func (p *Project) scoreGroups(ctx context.Context, c report.Calibration, model *
 		}
 	}
 	return nil
+}
+
+// awaitWorkers lets any running workers find a new calibration, so that no record falls between their scoring and ours.
+func (p *Project) awaitWorkers(ctx context.Context) error {
+	workers, err := p.ledger.Workers(ctx)
+	if len(workers) == 0 {
+		return err
+	}
+	select {
+	case <-time.After(worker.CalibrationDelay):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }
 
 func (p *Project) score(ctx context.Context, batch store.BatchID, c report.Calibration, model *confidence.Model) error {

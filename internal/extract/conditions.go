@@ -21,6 +21,8 @@ type Conditions struct {
 	Models map[string]Health
 	// Unavailable holds the tools that take no calls for now, and [Checker] if it takes none.
 	Unavailable map[string]bool
+	// Scorer is nil for a task that has no calibration.
+	Scorer Scorer
 }
 
 // BatchState is whether a job's batch may go on.

@@ -23,8 +23,8 @@ type End struct {
 	Cached bool
 	// Voting is nil for a record that had one reading.
 	Voting *Voting
-	// Confidence gives the probability that each value is right, by path. It is nil without a calibration.
-	Confidence map[string]float64
+	// Score is nil unless a calibration holds for the record.
+	Score *Score
 
 	Reason   Reason
 	Error    string

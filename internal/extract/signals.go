@@ -11,7 +11,10 @@ import (
 
 // signals returns what a condition for review can know of a record. One with no voting had one reading.
 func (end *End) signals(shape *schema.Shape) rules.Signals {
-	s := rules.Signals{Readings: 1, LeastAgreed: 1, Fallback: end.Fallback, Confidence: end.Confidence}
+	s := rules.Signals{Readings: 1, LeastAgreed: 1, Fallback: end.Fallback}
+	if end.Score != nil {
+		s.Confidence = end.Score.Confidence
+	}
 	if v := end.Voting; v != nil {
 		s.Readings, s.Agreed, s.LeastAgreed = len(v.Readings), v.Agreed, len(v.Readings)
 		for _, d := range v.Differences(end.Record, shape) {

@@ -17,8 +17,11 @@ const Checker = "(verify)"
 // checkerBackoff never gives up, since only the checker can pass or fail a record.
 var checkerBackoff = task.Backoff{Initial: 250 * time.Millisecond, Factor: 2, Max: time.Minute, Jitter: true}
 
-// verifyAndReview takes a valid record to the checker and then to a person, where the task asks for them.
+// verifyAndReview scores a valid record, and takes it to the checker and then to a person, where the task asks for them.
 func (j *job) verifyAndReview(end End) Step {
+	if j.now.Scorer != nil {
+		end.Score = j.now.Scorer.Score(end)
+	}
 	if !j.Version.Verify && len(j.Version.Review) == 0 {
 		return end
 	}

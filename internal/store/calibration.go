@@ -94,3 +94,25 @@ func Lineup(first string, identities []string) string {
 	slices.Sort(readers)
 	return strings.Join(append([]string{first}, slices.Compact(readers)...), ", ")
 }
+
+// The statement follows the release, so a claim that was lost stores nothing.
+const insertScoresOfReleases = `
+	INSERT INTO winnow_private.score (job, calibration, round, confidence)
+	SELECT j.id, u.calibration, j.round, u.confidence::jsonb
+	FROM unnest($1::bigint[], $2::bigint[], $3::integer[], $4::text[]) AS u(job, claim, calibration, confidence)
+	JOIN winnow_private.job j ON j.id = u.job AND j.claim = u.claim AND j.status = 'succeeded'` + replaceScore
+
+// queueScores stores the scores of the records that some releases have stored.
+func (s *Store) queueScores(b *pgx.Batch, releases []*releaseWrite) {
+	var scored []*releaseWrite
+	for _, r := range releases {
+		if r.End != nil && r.End.Score != nil {
+			scored = append(scored, r)
+		}
+	}
+	if scored != nil {
+		b.Queue(s.sql(insertScoresOfReleases), columns(scored, func(r *releaseWrite) []any {
+			return []any{r.job.Number, r.job.claim, r.End.Score.Calibration, jsonOrNull(jsonvalue.Encode(r.End.Score.Confidence))}
+		})...)
+	}
+}

@@ -100,7 +100,7 @@ func (s *Store) Claim(ctx context.Context, worker WorkerID, sub Submission) (*Jo
 		return nil, ErrEnded
 	case "claimed":
 		return &Job{
-			Number: c.job, Batch: sub.Batch, Version: c.version, Document: sub.Document, IsFile: sub.File != nil,
+			Number: c.job, Batch: sub.Batch, Version: c.version, Document: sub.Document, Digest: sub.Digest, IsFile: sub.File != nil,
 			file: sub.File, round: 1, worker: worker, claim: c.claim,
 		}, nil
 	}

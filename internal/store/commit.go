@@ -146,6 +146,7 @@ func (s *Store) statements(group []*write) *pgx.Batch {
 	s.queueCompletions(b, completions)
 	s.queueReleases(b, releases)
 	s.queueReadings(b, releases)
+	s.queueScores(b, releases)
 	s.queueBegins(b, begins)
 	s.queueSubmits(b, submits)
 	for _, w := range group {

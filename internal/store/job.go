@@ -18,8 +18,11 @@ type Job struct {
 	Batch    BatchID
 	Version  string
 	Document task.Document
+	Digest   [16]byte
 	// IsFile says that Document is converted from a file, or has yet to be.
 	IsFile bool
+	// HasUnread says that the file has something that no model is shown.
+	HasUnread bool
 	// Crashes counts the workers that have died in a row while converting it.
 	Crashes int
 	// History has the attempts as they are stored: see [extract.Restore].
@@ -42,7 +45,7 @@ func (j *Job) Round() int { return j.round }
 const selectJobs = `
 	SELECT j.id, j.batch, j.version, j.round, j.document_id, coalesce(d.raw, convert_to(d.text, 'UTF8')), d.meta,
 	       d.images, d.words, d.media_type IS NOT NULL, coalesce(d.converted_round, 0), coalesce(d.crashes, 0),
-	       coalesce(j.replay_model, ''), CASE WHEN j.status = 'succeeded' THEN j.record::text END
+	       coalesce(j.replay_model, ''), CASE WHEN j.status = 'succeeded' THEN j.record::text END, j.digest, d.unread IS NOT NULL
 	FROM winnow_private.job j JOIN winnow_private.document d ON d.job = j.id
 	WHERE j.id = ANY($1)
 	ORDER BY j.id`
@@ -76,11 +79,12 @@ func (s *Store) Jobs(ctx context.Context, numbers []int64) ([]*Job, error) {
 
 func scanJob(row pgx.CollectableRow) (*Job, error) {
 	var (
-		j                         Job
-		text, meta, words, record []byte
+		j                                 Job
+		text, meta, words, record, digest []byte
 	)
 	err := row.Scan(&j.Number, &j.Batch, &j.Version, &j.round, &j.Document.ID, &text, &meta,
-		&j.Document.Pictures, &words, &j.IsFile, &j.convertedRound, &j.Crashes, &j.ReplayModel, &record)
+		&j.Document.Pictures, &words, &j.IsFile, &j.convertedRound, &j.Crashes, &j.ReplayModel, &record, &digest, &j.HasUnread)
+	copy(j.Digest[:], digest)
 	j.Document.Text, j.Document.Meta, j.Document.Words, j.Record = string(text), meta, content.DecodeWords(words), record
 	return &j, err
 }

@@ -110,6 +110,7 @@ func (s *Store) SaveConversion(ctx context.Context, job *Job, c content.Content,
 		return ErrClaimLost
 	}
 	job.Document.Text, job.Document.Pictures, job.Document.Words, job.convertedRound = c.Text, c.Pictures, c.Words, job.round
+	job.HasUnread = len(c.NotShown()) > 0
 	return nil
 }
 

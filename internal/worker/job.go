@@ -145,7 +145,7 @@ func (j *job) next() extract.Step {
 
 func (j *job) conditions(random float64) extract.Conditions {
 	return extract.Conditions{
-		Now: time.Now(), Random: random, Batch: j.batch.state(),
+		Now: time.Now(), Random: random, Batch: j.batch.state(), Scorer: j.scorer(),
 		Models: j.exec.models.health(j.task.Policy.AllModelNames()), Unavailable: j.batch.task.services.unavailable(),
 	}
 }

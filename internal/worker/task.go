@@ -1,6 +1,8 @@
 package worker
 
 import (
+	"sync/atomic"
+
 	"winnow/internal/config"
 	"winnow/internal/store"
 	"winnow/internal/task"
@@ -12,6 +14,8 @@ type servedTask struct {
 	// identities is [config.Config.Identities], which costs too much to work out for each job.
 	identities []string
 	services   taskServices
+	// calibrations is nil while the task has none.
+	calibrations atomic.Pointer[calibrations]
 }
 
 // firstModel names the model that the task's jobs start with.

@@ -119,6 +119,7 @@ func (w *Worker) Run(stop, abort context.Context) error {
 	wake := &waker{queue: w.queue, ledger: w.ledger, log: w.options.Log, serves: w.serves}
 	var upkeep sync.WaitGroup
 	upkeep.Go(func() { wake.run(stages.fetching) })
+	upkeep.Go(func() { w.followCalibrations(stages.fetching) })
 	upkeep.Go(func() { dropOrphans(stages.fetching, w.queue, w.options.Log) })
 	w.newDispatcher(exec, &wake.failure).run()
 	upkeep.Wait()
@@ -127,7 +128,7 @@ func (w *Worker) Run(stop, abort context.Context) error {
 	return beat.stop()
 }
 
-// prepareTasks gets what the tasks' tools and caches need.
+// prepareTasks gets what the tasks' tools, caches and scores need.
 func (w *Worker) prepareTasks(ctx context.Context) (err error) {
 	for _, t := range w.tasks {
 		if t.config.Policy.Tools, err = w.services.describe(ctx, t.config.Policy.Tools); err != nil {
@@ -139,7 +140,7 @@ func (w *Worker) prepareTasks(ctx context.Context) (err error) {
 			}
 		}
 	}
-	return nil
+	return w.loadCalibrations(ctx)
 }
 
 // join makes the worker known to the other workers. One that finds itself alone takes

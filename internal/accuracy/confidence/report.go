@@ -102,10 +102,13 @@ func (r *Report) assess(values []label, predicted []float64) {
 	if !r.BeatsChance {
 		return
 	}
-	r.Bands, r.CalibrationError = bandsOf(predicted, verdictsOf(values)), new(0.0)
-	for _, b := range r.Bands {
-		*r.CalibrationError += math.Abs(b.Predicted-b.Observed) * float64(b.Values) / float64(len(values))
-	}
+	r.Bands = bandsOf(predicted, verdictsOf(values))
+	r.CalibrationError = new(calibrationErrorOf(r.Bands))
+}
+
+func calibrationErrorOf(bands []Band) float64 {
+	distances := each(bands, func(b Band) float64 { return math.Abs(b.Predicted - b.Observed) })
+	return stat.Mean(distances, each(bands, func(b Band) float64 { return float64(b.Values) }))
 }
 
 func bandsOf(predicted []float64, right []bool) (bands []Band) {

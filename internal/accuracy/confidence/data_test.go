@@ -1,0 +1,135 @@
+package confidence
+
+import (
+	"bytes"
+	"encoding/json"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"testing"
+
+	"winnow/internal/accuracy"
+	"winnow/internal/accuracy/vote"
+	"winnow/internal/jsonvalue"
+)
+
+// document is an answer with its right record.
+type document struct {
+	Answer
+	gold json.RawMessage
+}
+
+type line struct {
+	ID, Text, Model, Document string
+	Record, Gold              json.RawMessage
+	Answers                   map[string]json.RawMessage
+}
+
+func readShared(t *testing.T, name string) (lines []line) {
+	t.Helper()
+	content, err := os.ReadFile("../../../../shared/data/" + name)
+	if err != nil {
+		t.Skipf("the shared data is absent: %v", err)
+	}
+	for text := range bytes.Lines(content) {
+		var l line
+		if err := json.Unmarshal(text, &l); err != nil {
+			t.Fatal(err)
+		}
+		lines = append(lines, l)
+	}
+	return lines
+}
+
+// answerOf gives the record that a job would make of some models' records, with the first as the lead.
+func answerOf(text string, records map[string]json.RawMessage, models ...string) Answer {
+	a := Answer{Text: text, Record: records[models[0]]}
+	if len(models) > 1 {
+		a.Readings = each(models, func(m string) vote.Reading { return vote.Reading{Role: vote.Reader, Model: m, Record: records[m]} })
+		a.Readings[0].Role = vote.Lead
+		a.Record, _ = vote.Combine(a.Readings, func(json.RawMessage) bool { return true })
+	}
+	return a
+}
+
+// attributes is product titles, with what hosted models answered.
+func attributes(t *testing.T, models ...string) (documents []document) {
+	records, gold := map[string]map[string]json.RawMessage{}, readShared(t, "attributes/gold.jsonl")
+	for _, g := range gold {
+		records[g.ID] = map[string]json.RawMessage{"gold": g.Record}
+	}
+	for _, a := range readShared(t, "attributes/answers.jsonl") {
+		records[a.ID][a.Model] = a.Record
+	}
+	for _, d := range readShared(t, "attributes/documents.jsonl") {
+		documents = append(documents, document{answerOf(d.Text, records[d.ID], models...), records[d.ID]["gold"]})
+	}
+	return documents
+}
+
+// docubench is business documents with nested lists. Each has a schema of its own, and comes without its text.
+func docubench(t *testing.T, models ...string) []document {
+	return each(readShared(t, "docubench/records.jsonl"), func(l line) document {
+		return document{answerOf(l.ID, l.Answers, models...), l.Gold}
+	})
+}
+
+// restaurants has made-up models, each of which swaps a seventh of the values for those of other documents.
+func restaurants(t *testing.T, models ...string) (documents []document) {
+	random, gold := rand.New(rand.NewPCG(7, 7)), readShared(t, "restaurants/gold.jsonl")
+	for i, d := range readShared(t, "restaurants/documents.jsonl")[:500] {
+		records := map[string]json.RawMessage{}
+		for _, model := range models {
+			members := jsonvalue.Members(gold[i].Record)
+			for n, m := range members {
+				if random.IntN(7) == 0 {
+					members[n].Value = jsonvalue.Find(jsonvalue.Members(gold[random.IntN(len(gold))].Record), m.Name)
+				}
+			}
+			records[model] = jsonvalue.Join(members)
+		}
+		documents = append(documents, document{answerOf(d.Text, records, models...), gold[i].Record})
+	}
+	return documents
+}
+
+// split draws n documents to label, and leaves the rest to test on.
+func split(documents []document, n int, seed uint64) (labelled, rest []document) {
+	documents = slices.Clone(documents)
+	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(documents), func(i, j int) { documents[i], documents[j] = documents[j], documents[i] })
+	return documents[:n], documents[n:]
+}
+
+func (d *document) verdicts() map[string]bool { return accuracy.Matching{}.Judge(d.gold, d.Record) }
+
+func labelsOf(documents []document) *Labels {
+	labels := new(Labels)
+	for _, d := range documents {
+		labels.Add(&d.Answer, d.verdicts(), d.gold)
+	}
+	return labels
+}
+
+// figures is how some scores do against the truth.
+type figures struct{ auroc, calibrationError, loss float64 }
+
+func measure(documents []document, score func(*Answer) map[string]float64) figures {
+	var values []label
+	var predicted []float64
+	for _, d := range documents {
+		scores, verdicts, key := score(&d.Answer), d.verdicts(), d.key()
+		for _, v := range jsonvalue.Values(d.Record) {
+			values, predicted = append(values, label{document: key, right: verdicts[v.Path]}), append(predicted, scores[v.Path])
+		}
+	}
+	right := verdictsOf(values)
+	return figures{aurocOf(values, predicted).Likely, calibrationErrorOf(bandsOf(predicted, right)), logLoss(predicted, right)}
+}
+
+func byAgreement(a *Answer) map[string]float64 {
+	scores := map[string]float64{}
+	for path, n := range vote.Count(a.Record, a.Readings) {
+		scores[path] = float64(n) / float64(len(a.Readings)+1)
+	}
+	return scores
+}
