@@ -40,15 +40,16 @@ type gatheredLabels struct {
 func (p *Project) gatherLabels(ctx context.Context, scope report.Scope, gold *GoldFile) (*gatheredLabels, error) {
 	// Some jobs turn out to be duplicates, or to have no label that still stands.
 	const mostJobs = 4 * confidence.MostDocuments
-	g := new(gatheredLabels)
-	err := p.ledger.Reports.EachLabelled(ctx, scope, mostJobs, func(l *report.Labelled) bool {
-		g.add(l)
-		return !g.IsFull()
-	})
+	version, err := p.ledger.Version(ctx, scope.Version)
 	if err != nil {
 		return nil, err
 	}
-	version, err := p.ledger.Version(ctx, scope.Version)
+	g := new(gatheredLabels)
+	err = p.ledger.Reports.EachLabelled(ctx, scope, mostJobs, func(l *report.Labelled) bool {
+		l.Shape = version.Schema().Shape()
+		g.add(l)
+		return !g.IsFull()
+	})
 	if err != nil {
 		return nil, err
 	}

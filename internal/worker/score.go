@@ -44,7 +44,8 @@ func (j *job) lineup() string {
 // answer must say what report's answerColumns read from the ledger, once the job has ended.
 func (j *job) answer(end *extract.End) *confidence.Answer {
 	answer := &confidence.Answer{
-		Text: j.stored.Document.Text, Record: end.Record, Unchecked: end.Unchecked, Fallback: end.Fallback, Unread: j.stored.HasUnread,
+		Text: j.stored.Document.Text, Record: end.Record, Shape: j.task.Version.Schema().Shape(),
+		Unchecked: end.Unchecked, Fallback: end.Fallback, Unread: j.stored.HasUnread,
 	}
 	if len(j.stored.Document.Pictures) > 0 {
 		answer.Digest = j.stored.Digest[:]

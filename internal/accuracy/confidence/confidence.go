@@ -13,6 +13,7 @@ import (
 
 	"winnow/internal/accuracy/vote"
 	"winnow/internal/task/evidence/fold"
+	"winnow/internal/task/schema"
 )
 
 // Answer is a model's record for a document, with what is known of how it came about.
@@ -21,6 +22,8 @@ type Answer struct {
 	// Digest tells apart documents whose text is not all that they show. It is nil for any other.
 	Digest []byte
 	Record json.RawMessage
+	// Shape is that of the task's schema, by which the readings are lined up. It may be nil.
+	Shape *schema.Shape
 	// Readings is nil if there was only one.
 	Readings []vote.Reading
 	// Logprobs has the logarithm of the probability that the lead gave each value, by its path in the lead's record.

@@ -47,7 +47,7 @@ func answerOf(text string, records map[string]json.RawMessage, models ...string)
 	if len(models) > 1 {
 		a.Readings = each(models, func(m string) vote.Reading { return vote.Reading{Role: vote.Reader, Model: m, Record: records[m]} })
 		a.Readings[0].Role = vote.Lead
-		a.Record, _ = vote.Combine(a.Readings, func(json.RawMessage) bool { return true })
+		a.Record, _ = vote.Combine(a.Readings, nil, func(json.RawMessage) bool { return true })
 	}
 	return a
 }
@@ -128,7 +128,7 @@ func measure(documents []document, score func(*Answer) map[string]float64) figur
 
 func byAgreement(a *Answer) map[string]float64 {
 	scores := map[string]float64{}
-	for path, n := range vote.Count(a.Record, a.Readings) {
+	for path, n := range vote.Count(a.Record, a.Readings, nil) {
 		scores[path] = float64(n) / float64(len(a.Readings)+1)
 	}
 	return scores

@@ -62,7 +62,7 @@ func observe(a *Answer) []*observation {
 	}
 	job.found = share(values, func(v *observation) bool { return v.found || !v.isWritten })
 	if len(a.Readings) > 1 {
-		for i, ballot := range vote.Ballots(a.Record, a.Readings) {
+		for i, ballot := range vote.Ballots(a.Record, a.Readings, a.Shape) {
 			values[i].opinions = opinionsOn(ballot, a.Readings)
 		}
 		job.agreement = share(values, func(v *observation) bool { return v.shareOf(same) == 1 })

@@ -80,8 +80,12 @@ type Scored struct {
 // ScoreNext scores some records of a batch that lack a score from a calibration, in the order of their ids, from after one.
 // It returns none when none is left.
 func (r *Reader) ScoreNext(ctx context.Context, batch db.BatchID, after string, c Calibration, model *confidence.Model) ([]Scored, error) {
+	version, err := r.version(ctx, c.Version)
+	if err != nil {
+		return nil, err
+	}
 	scored, err := db.LookUp(ctx, r.pool, func(row pgx.CollectableRow) (s Scored, err error) {
-		var answer confidence.Answer
+		answer := confidence.Answer{Shape: version.Schema().Shape()}
 		if err = scanAnswer(row, &answer, &s.Job, &s.Round, &s.ID); err == nil {
 			s.Confidence = model.Score(&answer)
 		}
