@@ -60,6 +60,9 @@ func (p *Project) Certify(ctx context.Context, address Address, o CertifyOptions
 		return nil, fmt.Errorf("%s has %s in progress; certify it when they have ended, or pause it first",
 			address, display.Count(batch.Pending, "document"))
 	}
+	if err := p.ScoreBatch(ctx, batch); err != nil {
+		return nil, err
+	}
 	redrawn, err := p.drawSample(ctx, batch, o)
 	if err != nil {
 		return nil, err
