@@ -7,8 +7,11 @@ CREATE TABLE winnow_private.job_readings (
     -- A list of vote.Reading, with the lead first.
     readings json NOT NULL,
     -- For each path of the record, how many readings gave that value.
-    agreed   jsonb NOT NULL
+    agreed   jsonb NOT NULL,
+    without_lead boolean GENERATED ALWAYS AS (readings -> 0 -> 'record' IS NULL) STORED
 );
+-- For the funnel, which counts the records that only a reader gave.
+CREATE INDEX job_readings_without_lead ON winnow_private.job_readings (job) WHERE without_lead;
 
 -- The readings behind the record that a job has now. A job with no row here had one reading.
 CREATE VIEW winnow_private.current_readings AS

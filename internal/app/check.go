@@ -9,6 +9,7 @@ import (
 	"winnow/internal/cost"
 	"winnow/internal/extract"
 	"winnow/internal/llm"
+	"winnow/internal/task"
 	"winnow/internal/worker"
 )
 
@@ -27,6 +28,8 @@ type TaskCheck struct {
 	// Each further send costs at most MaxCostPerSend, plus the cost of the text.
 	MaxSends       int        `json:"max_sends"`
 	MaxCostPerSend cost.Money `json:"max_cost_usd_per_send"`
+	// MaxReadings is set for a task with readers. The figures are for all its readings, the tie-break included.
+	MaxReadings int `json:"max_readings,omitempty"`
 	// PerPart says that those figures are for each part of a document that is split.
 	PerPart bool         `json:"per_part,omitempty"`
 	Models  []ModelCheck `json:"models,omitempty"`
@@ -101,9 +104,36 @@ func (p *Project) checkOnline(ctx context.Context, cfg *config.Config, t config.
 }
 
 func checkTask(cfg *config.Config, t config.Task) TaskCheck {
-	c := TaskCheck{Task: t.Name, Version: t.Version.ID, Warnings: append([]string{}, t.Version.Warnings()...)}
-	var fixed, perKB, perImage []cost.Money
-	for _, bound := range extract.WorstCase(t.Task, "") {
+	c := TaskCheck{
+		Task: t.Name, Version: t.Version.ID, Warnings: append(append([]string{}, t.Version.Warnings()...), readerWarnings(t.Policy)...),
+		MaxCost: cost.Zero, MaxCostPerKB: cost.Zero, PerPart: t.Version.ForParts != nil,
+	}
+	var sends, perImage []cost.Money
+	bounds := extract.WorstCase(t.Task, "")
+	for _, n := range t.Policy.Readings() {
+		fixed, perKB, images := ceilingsOf(cfg, bounds, n)
+		calls := task.Task{Version: t.Version, Policy: t.Policy.ForReading(n)}.MaxCalls()
+		c.MaxCalls, c.MaxSends = c.MaxCalls+calls, c.MaxSends+t.Policy.Limits.Calls
+		c.MaxCost, c.MaxCostPerKB = c.MaxCost.Add(sumOfLargest(fixed, calls)), c.MaxCostPerKB.Add(sumOfLargest(perKB, calls))
+		if sends = append(sends, fixed...); images != nil {
+			perImage = append(perImage, sumOfLargest(images, min(calls, len(images))))
+		}
+	}
+	if c.MaxCostPerSend = sumOfLargest(sends, 1); perImage != nil {
+		c.MaxCostPerImage = sumOfLargest(perImage, len(perImage))
+	}
+	if t.Policy.Readers != nil {
+		c.MaxReadings = len(t.Policy.Readings())
+	}
+	return c
+}
+
+// ceilingsOf prices the largest requests of one reading: without a document, for each KB of one, and for each image.
+func ceilingsOf(cfg *config.Config, bounds []extract.RequestSize, reading int) (fixed, perKB, perImage []cost.Money) {
+	for _, bound := range bounds {
+		if bound.Reading != reading {
+			continue
+		}
 		price := cfg.Models[bound.Model].Price
 		fixed = append(fixed, cost.Money{NullDecimal: price.Ceiling(bound.Input, bound.Output)})
 		perKB = append(perKB, cost.Money{NullDecimal: price.Ceiling(1000, 0)}) // a token is at least a byte
@@ -111,17 +141,7 @@ func checkTask(cfg *config.Config, t config.Task) TaskCheck {
 			perImage = append(perImage, cost.Money{NullDecimal: price.Ceiling(llm.MostImageTokens, 0)})
 		}
 	}
-	c.MaxCalls = len(t.Policy.Models) * (t.Policy.MaxRetries + 1)
-	if limit := t.Policy.Limits.Calls; limit < c.MaxCalls || t.Version.HasTools() {
-		c.MaxCalls = limit
-	}
-	c.PerPart = t.Version.ForParts != nil
-	c.MaxCost, c.MaxCostPerKB = sumOfLargest(fixed, c.MaxCalls), sumOfLargest(perKB, c.MaxCalls)
-	if perImage != nil {
-		c.MaxCostPerImage = sumOfLargest(perImage, min(c.MaxCalls, len(perImage)))
-	}
-	c.MaxSends, c.MaxCostPerSend = t.Policy.Limits.Calls, sumOfLargest(fixed, 1)
-	return c
+	return fixed, perKB, perImage
 }
 
 func sumOfLargest(amounts []cost.Money, n int) cost.Money {

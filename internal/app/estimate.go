@@ -23,22 +23,24 @@ const (
 // estimate adds up what some documents will cost if each goes as it went before, at today's prices.
 type estimate struct {
 	policy task.Policy
+	// identities are those of the policy's models in the config.
+	identities []string
 	// promptTokens is the size of the part of the prompt that is the same for every document.
 	promptTokens int
 
 	usage map[string]llm.Usage
-	// unanswered counts the documents with no reply to go by. Each is taken to need one reply of the usual length.
-	unanswered           int
+	// unanswered counts, by model, the readings with no reply to go by. Each is taken to need one reply of the usual length.
+	unanswered           map[string]int
 	replies, replyTokens int
 
 	// answered holds the jobs that are counted. With a cache, a record and its copies cost one answer between them.
 	answered map[int64]bool
 }
 
-func newEstimate(t task.Task) *estimate {
+func (r *Run) newEstimate(t task.Task) *estimate {
 	return &estimate{
-		policy: t.Policy, promptTokens: promptTokens(t),
-		usage: map[string]llm.Usage{}, answered: map[int64]bool{},
+		policy: t.Policy, identities: r.setup().Models, promptTokens: promptTokens(t),
+		usage: map[string]llm.Usage{}, unanswered: map[string]int{}, answered: map[int64]bool{},
 	}
 }
 
@@ -57,14 +59,16 @@ func (e *estimate) add(p report.Precedent, textBytes, oldPromptTokens int) {
 	}
 	var calls []report.Usage
 	for _, u := range p.Usage {
-		if u.Purpose != extract.Embed {
-			calls = append(calls, u)
-		} else if semantic := e.policy.SemanticCache(); semantic != nil {
+		if semantic := e.policy.SemanticCache(); u.Purpose == extract.Embed && semantic != nil {
 			e.spend(semantic.Model.Name, llm.Usage{Input: u.InputTokens})
+		} else if u.Purpose != extract.Embed && u.Reading == task.LeadReading {
+			calls = append(calls, u)
 		}
 	}
+	growth := e.promptTokens - oldPromptTokens + (textBytes-p.TextBytes)/bytesPerToken
+	e.addReaders(p, textBytes, growth, false)
 	if calls == nil {
-		e.addUnanswered(textBytes)
+		e.addUnanswered(e.policy.Models[0].Name, textBytes)
 		return
 	}
 
@@ -72,22 +76,51 @@ func (e *estimate) add(p report.Precedent, textBytes, oldPromptTokens int) {
 	byStage := func(a, b report.Usage) int { return cmp.Compare(a.Stage, b.Stage) }
 	first, last := slices.MinFunc(calls, byStage).Stage, slices.MaxFunc(calls, byStage).Stage
 	reachesFallbacks := e.policy.FallbackOnInvalid && p.Reason == extract.InvalidOutput || p.Reason == extract.Refused
-	growth := e.promptTokens - oldPromptTokens + (textBytes-p.TextBytes)/bytesPerToken
 	for _, u := range calls {
 		e.replies, e.replyTokens = e.replies+u.Calls, e.replyTokens+u.OutputTokens
-		tokens := llm.Usage{Input: max(0, u.InputTokens+u.Calls*growth), Cached: u.CachedTokens, Output: u.OutputTokens}
 		for stage := range e.policy.Models {
 			// A reject that fails again also goes to the fallbacks that have been added since.
 			if stage == u.Stage-first || reachesFallbacks && u.Stage == first && stage > last-first {
-				e.spend(e.modelFor(stage, u.Purpose), tokens)
+				e.spend(e.modelFor(stage, u.Purpose), grown(u, growth))
 			}
 		}
 	}
 }
 
-func (e *estimate) addUnanswered(textBytes int) {
-	e.unanswered++
-	e.spend(e.policy.Models[0].Name, llm.Usage{Input: e.promptTokens + textBytes/bytesPerToken})
+// grown is some usage with so many more input tokens in each call.
+func grown(u report.Usage, growth int) llm.Usage {
+	return llm.Usage{Input: max(0, u.InputTokens+u.Calls*growth), Cached: u.CachedTokens, Output: u.OutputTokens}
+}
+
+// addMissingReadings counts a document that keeps its stored replies.
+func (e *estimate) addMissingReadings(p report.Precedent) { e.addReaders(p, p.TextBytes, 0, true) }
+
+// addReaders counts a document's readings other than the lead's. A reader that is new to it is taken to need what the
+// lead's first model did. Unless all the readers are as they were, nothing says that they will agree, so the tie-break counts too.
+func (e *estimate) addReaders(p report.Precedent, textBytes, growth int, keepsReplies bool) {
+	readings, same := e.policy.Readings()[1:], sameReaders(p.Models, e.policy, e.identities)
+	for _, n := range readings {
+		like := task.LeadReading
+		if slices.Contains(same, n) && (n != task.TieBreakReading || len(same) == len(readings)) {
+			like = n
+		}
+		model := e.policy.ForReading(n).Models[0].Name
+		calls := slices.DeleteFunc(slices.Clone(p.Usage), func(u report.Usage) bool { return u.Reading != like || u.Stage != 0 })
+		switch {
+		case like == n && keepsReplies:
+		case like != n && len(calls) == 0:
+			e.addUnanswered(model, textBytes)
+		default:
+			for _, u := range calls {
+				e.spend(model, grown(u, growth))
+			}
+		}
+	}
+}
+
+func (e *estimate) addUnanswered(model string, textBytes int) {
+	e.unanswered[model]++
+	e.spend(model, llm.Usage{Input: e.promptTokens + textBytes/bytesPerToken})
 }
 
 func (e *estimate) modelFor(stage int, purpose extract.Purpose) string {
@@ -110,9 +143,7 @@ func (e *estimate) total(models map[string]config.Model) cost.Money {
 	}
 	total := cost.Zero
 	for name, usage := range e.usage {
-		if name == e.policy.Models[0].Name {
-			usage.Output += e.unanswered * reply
-		}
+		usage.Output += e.unanswered[name] * reply
 		total = total.Add(cost.Money{NullDecimal: models[name].Price.Cost(usage)})
 	}
 	return total

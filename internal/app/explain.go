@@ -3,6 +3,7 @@ package app
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"winnow/internal/cost"
 	"winnow/internal/display"
@@ -16,6 +17,8 @@ type circumstances struct {
 	unserved bool
 	// missingKey says which key a worker that was started here would lack.
 	missingKey string
+	// awaitedFailure is the latest error of the model that shelved jobs wait for.
+	awaitedFailure string
 	// flags keep a suggested command to the same ledger.
 	flags string
 }
@@ -53,6 +56,9 @@ func explain(b BatchSummary, c circumstances) report.Explanation {
 		return say("active", "no running worker serves this batch", "Start "+startWorker)
 	case b.Stalled != "":
 		return say("parked", b.Stalled, "") // a worker's reason holds its own advice
+	case b.Queued == 0 && b.Awaited != "":
+		why := strings.TrimRight(b.Awaited+" takes no calls: "+c.awaitedFailure, ":. ")
+		return say("active", documentsAre(b.Shelved)+" waiting for a model, since "+why, "The work goes on by itself once it answers")
 	case b.Queued == 0 && b.AllShelved:
 		return say("active", documentsAre(b.Shelved)+" waiting for a model, or for the next try", "The work goes on by itself")
 	default:

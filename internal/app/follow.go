@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
 	"winnow/internal/jobs"
 	"winnow/internal/store"
+	"winnow/internal/task"
 	"winnow/internal/worker"
 )
 
@@ -39,6 +41,7 @@ type follower struct {
 	// ownWorker is set when the follower has a worker of its own, whose models may need a person.
 	ownWorker   *worker.Worker
 	firstModels []string
+	readers     *task.Readers
 
 	receipt *Receipt
 	// lastJob is set once every message has been taken, and bounds the jobs to wait for.
@@ -152,7 +155,8 @@ func (f *follower) whyNotMoving(batch BatchSummary) string {
 	c := circumstances{flags: f.flags}
 	switch {
 	case f.ownWorker != nil: // the ledger's reason may be an earlier worker's
-		batch.Stalled = cmp.Or(f.ownWorker.Obstacle().Reason, f.ownWorker.Stall(f.firstModels).Reason, f.ownWorker.Outage(f.address.Task))
+		batch.Stalled = cmp.Or(f.ownWorker.Obstacle().Reason, f.ownWorker.Stall(f.firstModels).Reason,
+			f.ownWorker.StallOfReaders(f.readers).Reason, f.ownWorker.Outage(f.address.Task))
 	case !f.queue.IsConnected():
 		batch.Stalled = "NATS is not connected"
 	default:
@@ -176,8 +180,15 @@ func (f *follower) obstacle(batch BatchSummary, awaited []string) error {
 	if stall := f.ownWorker.Stall(f.firstModels); stall.Stuck {
 		return fmt.Errorf("no model can be used. %s", stall.Reason)
 	}
+	if stall := f.ownWorker.StallOfReaders(f.readers); stall.Stuck {
+		return fmt.Errorf("every document needs a reader that cannot be used. %s", stall.Reason)
+	}
 	if stall := f.ownWorker.Stall(awaited); stall.Stuck {
-		return fmt.Errorf("the remaining documents need a fallback model that cannot be used. %s", stall.Reason)
+		role := "fallback"
+		if r := f.readers; r != nil && r.TieBreak != nil && slices.Contains(awaited, r.TieBreak.Name) {
+			role = "tie-break"
+		}
+		return fmt.Errorf("the remaining documents need a %s model that cannot be used. %s", role, stall.Reason)
 	}
 	return nil
 }

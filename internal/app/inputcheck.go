@@ -49,7 +49,7 @@ type inputCheck struct {
 }
 
 func (r *Run) newInputCheck(list *manifest) *inputCheck {
-	return &inputCheck{redoPlan: r.newRedoPlan(), list: list, models: r.setup().Models, replacingEstimate: newEstimate(r.task.Task), sameQuestion: map[string]bool{}}
+	return &inputCheck{redoPlan: r.newRedoPlan(), list: list, models: r.setup().Models, replacingEstimate: r.newEstimate(r.task.Task), sameQuestion: map[string]bool{}}
 }
 
 func (c *inputCheck) close() {
@@ -174,7 +174,7 @@ func (c *inputCheck) compare(ctx context.Context, docs []source.Document, conten
 
 // classify leaves up-to-date outcomes alone, reads again those whose replies may still do, and lists the others to be reopened.
 func (c *inputCheck) classify(ctx context.Context, outcomes []Outcome) error {
-	var readable, toReopen []int64
+	var readable, toResume, toReopen []int64
 	sendsImages := worker.ConvertOptions(c.task.Task, 0).Draws()
 	for _, o := range outcomes {
 		if c.list.hadEnded(o) {
@@ -190,6 +190,8 @@ func (c *inputCheck) classify(ctx context.Context, outcomes []Outcome) error {
 		case report.ModelsOf(o) == nil: // no change to the task could alter it
 		case isOutdatedText && c.RedoOutdatedText, o.LacksImages && sendsImages, !cameFrom(o, c.task.Policy, c.models):
 			toReopen = append(toReopen, o.Job)
+		case !hadReaders(o, c.models):
+			toResume = append(toResume, o.Job)
 		case o.Version == c.task.Version.ID:
 		default:
 			if same, err := c.isSameQuestion(ctx, o.Version); err != nil {
@@ -202,6 +204,9 @@ func (c *inputCheck) classify(ctx context.Context, outcomes []Outcome) error {
 		}
 	}
 	if err := c.reread(ctx, readable); err != nil {
+		return err
+	}
+	if err := c.addToResume(ctx, toResume); err != nil {
 		return err
 	}
 	return c.addToReopen(ctx, toReopen)
@@ -224,7 +229,7 @@ func (c *inputCheck) isSameQuestion(ctx context.Context, id string) (bool, error
 func (c *inputCheck) decide(ctx context.Context) error {
 	prices := c.worker.Config.Models
 	c.stale = Stale{
-		Recovered: c.free, Outdated: int64(c.toReopen.length), LikelyCost: c.estimate.total(prices),
+		Recovered: c.free, Outdated: int64(c.toReopen.length + c.toResume.length), LikelyCost: c.estimate.total(prices),
 		Replaced: int64(c.replacing.length), ReplacingCost: c.replacingEstimate.total(prices), Unfinished: c.leftovers.count(),
 		OutdatedText: c.outdatedText,
 	}

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/shopspring/decimal"
 
@@ -29,8 +30,12 @@ func (r *Run) checkCanRun(ctx context.Context, likely cost.Money) error {
 	}
 
 	// Even the last call has to reserve its worst case.
-	call := extract.WorstCase(r.effectiveTask(), "")[0]
-	needed := likely.Decimal.Add(r.worker.Config.Models[call.Model].Price.Ceiling(call.Input, call.Output).Decimal)
+	var reserve decimal.Decimal
+	firstCalls := slices.CompactFunc(extract.WorstCase(r.effectiveTask(), ""), func(a, b extract.RequestSize) bool { return a.Reading == b.Reading })
+	for _, call := range firstCalls {
+		reserve = decimal.Max(reserve, r.worker.Config.Models[call.Model].Price.Ceiling(call.Input, call.Output).Decimal)
+	}
+	needed := likely.Decimal.Add(reserve)
 	spent := batch.Priced.Add(batch.Unsure)
 	if left := decimal.Max(decimal.Zero, batch.Budget.Decimal.Sub(spent)); left.LessThan(needed) {
 		return fmt.Errorf("nothing was started, since %s is left of the budget of %s, and this needs about %s with the reserve for one call. "+

@@ -21,6 +21,8 @@ type redoPlan struct {
 
 	free     int64
 	toReopen spool[int64]
+	// toResume holds the jobs that go on in their round, for the readings that they lack.
+	toResume spool[int64]
 	// toCheck holds the records of the jobs to reopen that only need the checker or a review.
 	toCheck spool[store.RecoveredRecord]
 	// estimate is for the jobs to reopen that need a model.
@@ -28,7 +30,7 @@ type redoPlan struct {
 }
 
 func (r *Run) newRedoPlan() *redoPlan {
-	return &redoPlan{Run: r, estimate: newEstimate(r.effectiveTask())}
+	return &redoPlan{Run: r, estimate: r.newEstimate(r.effectiveTask())}
 }
 
 // effectiveTask is the run's task, with the replay's model in the place of its own if one is named.
@@ -42,6 +44,7 @@ func (r *Run) effectiveTask() task.Task {
 
 func (p *redoPlan) close() {
 	p.toReopen.close()
+	p.toResume.close()
 	p.toCheck.close()
 }
 
@@ -144,6 +147,9 @@ func (p *redoPlan) addToEstimate(ctx context.Context, e *estimate, jobs []int64,
 // reopen makes the listed jobs due.
 func (p *redoPlan) reopen(ctx context.Context) error {
 	if err := p.toCheck.eachChunk(func(toCheck []store.RecoveredRecord) error { return p.ledger.AddRecoveredRecords(ctx, toCheck) }); err != nil {
+		return err
+	}
+	if err := p.toResume.eachChunk(func(jobs []int64) error { return p.ledger.ResumeRounds(ctx, jobs, p.task.Version.ID) }); err != nil {
 		return err
 	}
 	return p.toReopen.eachChunk(func(jobs []int64) error { return p.ledger.Reopen(ctx, jobs, p.task.Version.ID, p.replay.Model) })

@@ -224,6 +224,6 @@ func (r *Run) work(stop, abort context.Context, batch BatchSummary, input chunks
 func (r *Run) newFollower(before BatchSummary, count func() Count) *follower {
 	return &follower{
 		queue: r.queue, ledger: r.ledger, address: r.address, before: before, flags: r.Flags(), count: count, report: r.Progress,
-		firstModels: r.effectiveTask().Policy.FirstChoices(),
+		firstModels: r.effectiveTask().Policy.FirstChoices(), readers: r.task.Policy.Readers,
 	}
 }

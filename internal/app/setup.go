@@ -22,19 +22,23 @@ func sameModel(stored, present string) bool {
 
 func sameModels(stored, present []string) bool { return slices.EqualFunc(stored, present, sameModel) }
 
-// cameFrom reports whether an outcome came from a task's present models. A record that the
+// cameFrom reports whether an outcome came from a task's present models, apart from its readers. A record that the
 // first model gave by itself does not depend on its fallbacks, so those may have changed.
 func cameFrom(o Outcome, policy task.Policy, identities []string) bool {
-	stored, storedReaders := config.SplitIdentities(report.ModelsOf(o))
-	identities, readers := config.SplitIdentities(identities)
-	if !slices.Equal(storedReaders, readers) {
-		return false
-	}
+	stored, _ := config.SplitIdentities(report.ModelsOf(o))
+	identities, _ = config.SplitIdentities(identities)
 	byFirstAlone := !o.Reasked || policy.RetryModel == nil && o.Model == policy.Models[0].Name
 	if o.Status == extract.Succeeded && !o.Fallback && byFirstAlone {
 		return sameModel(stored[0], identities[0])
 	}
 	return sameModels(stored, identities)
+}
+
+// hadReaders reports whether an outcome came from a task's present readers and tie-break model.
+func hadReaders(o Outcome, identities []string) bool {
+	_, stored := config.SplitIdentities(report.ModelsOf(o))
+	_, present := config.SplitIdentities(identities)
+	return slices.Equal(stored, present)
 }
 
 func (r *Run) setup() report.Setup {

@@ -50,9 +50,26 @@ func (p *Project) Status(ctx context.Context, match Address) ([]BatchSummary, er
 				c.missingKey = missingKey(cfg, b.Task)
 			}
 		}
+		if c.awaitedFailure, err = p.awaitedFailure(ctx, b); err != nil {
+			return nil, err
+		}
 		batches[i].Explanation = explain(b, c)
 	}
 	return batches, nil
+}
+
+// awaitedFailure is the latest error of the model that a batch's shelved jobs wait for, or empty.
+func (p *Project) awaitedFailure(ctx context.Context, b BatchSummary) (string, error) {
+	if b.Awaited == "" {
+		return "", nil
+	}
+	models, err := p.ledger.Reports.ModelActivity(ctx, b.ID)
+	for _, m := range models {
+		if m.Model == b.Awaited {
+			return m.Failure, nil
+		}
+	}
+	return "", err
 }
 
 // withBacklog gives batches the stream's own count of what is queued, and adds those that match and that only the stream has.

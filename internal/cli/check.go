@@ -54,6 +54,9 @@ func writeCheck(w io.Writer, c app.TaskCheck) {
 	} else {
 		line("  one document takes at most %s; the cost is unknown, since a model has no price", display.Count(c.MaxCalls, "call"))
 	}
+	if c.MaxReadings > 0 {
+		line("  that is for all of its %d readings", c.MaxReadings)
+	}
 	if c.MaxCostPerImage.Valid {
 		line("  each of its images adds at most %s", c.MaxCostPerImage)
 	}

@@ -77,7 +77,8 @@ func (p *printout) costs(r cost.Report, groups []string) *printout {
 	if len(r.Batches) == 0 {
 		return p
 	}
-	bounded := slices.ContainsFunc(slices.Concat(r.Models, r.Days), func(l cost.Line) bool { return l.MaxCost.Valid }) ||
+	columns := costColumns{readers: r.Total.Readers.Calls > 0}
+	columns.bounded = slices.ContainsFunc(slices.Concat(r.Models, r.Days), func(l cost.Line) bool { return l.MaxCost.Valid }) ||
 		slices.ContainsFunc(r.Batches, func(b cost.Account) bool { return b.MaxCost.Valid })
 	for _, group := range groups {
 		if r.Total.Calls == 0 && group != "batch" {
@@ -85,15 +86,15 @@ func (p *printout) costs(r cost.Report, groups []string) *printout {
 		}
 		switch group {
 		case "batch":
-			table := costTable("BATCH", nil, bounded, "ACCEPTED", "PER ACCEPTED")
+			table := costTable("BATCH", nil, columns, "ACCEPTED", "PER ACCEPTED")
 			for _, b := range r.Batches {
-				table.Add(append(costCells(b.Line, bounded), display.Number(b.Accepted), amountCell(b.PerAccepted, b.Accepted))...)
+				table.Add(append(costCells(b.Line, columns), display.Number(b.Accepted), amountCell(b.PerAccepted, b.Accepted))...)
 			}
 			p.table(table)
 		case "model":
-			p.table(costTable("MODEL", r.Models, bounded))
+			p.table(costTable("MODEL", r.Models, columns))
 		case "day":
-			p.table(costTable("DAY (UTC)", r.Days, bounded))
+			p.table(costTable("DAY (UTC)", r.Days, columns))
 		}
 	}
 	var savings []string
@@ -159,25 +160,35 @@ func costSummary(total cost.Account) []string {
 	return lines
 }
 
-func costTable(title string, lines []cost.Line, bounded bool, more ...string) *display.Table {
+// costColumns says which of the optional columns the tables have.
+type costColumns struct{ bounded, readers bool }
+
+func costTable(title string, lines []cost.Line, columns costColumns, more ...string) *display.Table {
 	header := []string{title, "CALLS", "TOKENS IN", "OUT", "COST", "FIRST TRIES", "RE-ASKS", "FALLBACKS", "OTHER", "ON REJECTS"}
-	if bounded {
+	if columns.bounded {
 		header = slices.Insert(header, slices.Index(header, "COST")+1, "AT MOST")
+	}
+	if columns.readers {
+		header = slices.Insert(header, slices.Index(header, "OTHER"), "READERS")
 	}
 	table := figuresTable(append(header, more...)...)
 	for _, l := range lines {
-		table.Add(costCells(l, bounded)...)
+		table.Add(costCells(l, columns)...)
 	}
 	return table
 }
 
-func costCells(l cost.Line, bounded bool) []string {
+func costCells(l cost.Line, columns costColumns) []string {
 	cells := []string{l.Name, display.Number(l.Calls), display.Number(l.InputTokens), display.Number(l.OutputTokens)}
 	cells = append(cells, amountCell(l.Cost, l.Calls))
-	if bounded {
+	if columns.bounded {
 		cells = append(cells, amountCell(l.Cost.Add(cost.Dollars(l.Unsure.Excess)), l.Calls))
 	}
-	for _, part := range []cost.Sum{l.First, l.Reask, l.Fallback, l.Other, l.OnRejects} {
+	parts := []cost.Sum{l.First, l.Reask, l.Fallback}
+	if columns.readers {
+		parts = append(parts, l.Readers)
+	}
+	for _, part := range append(parts, l.Other, l.OnRejects) {
 		cells = append(cells, amountCell(part.Cost, part.Calls))
 	}
 	return cells

@@ -72,6 +72,7 @@ func (inv *invocation) dryRun(task string, reader *source.Reader, show int) erro
 	if p.unread > 0 {
 		inv.sayf("warning: for %s, the model would not be shown all that is in the file. The results would say what, in `unread`.", display.Count(p.unread, "document"))
 	}
+	inv.reportReaders(inv.project.Readers(task), p.total.tokens)
 	inv.sayf("Nothing was sent. Tokens are estimates for the documents alone: each call adds the task's instructions and schema.")
 	return nil
 }

@@ -51,7 +51,7 @@ func evalNotes(r accuracy.Report) (notes []string) {
 		note(s.Open, "document", "not finished by a model, and scored by the replies so far")
 		note(s.Pruned, "document", "scored as having no record, since the model's own was pruned")
 		note(s.Replayed, "document", "done more than once; an earlier round counts only if its task and model were the same")
-		note(s.Reread, "record", "recovered from stored replies after the task changed, and counted under no retry")
+		note(s.Reread, "record", "recovered from stored replies after the task changed, or given by readers alone, and counted under no retry")
 	}
 	return notes
 }

@@ -88,6 +88,7 @@ func writeStory(out io.Writer, s *app.Story, wholeRequests bool) error {
 	w.field("", "values", valuesText(s))
 	w.field("", "error", s.Error)
 	w.field("", "nearest record", string(s.Candidate))
+	w.readings(s)
 	w.field("", "document", s.Document)
 	for i, image := range s.Images {
 		w.field("", fmt.Sprint("image ", i+1), imageText(image))

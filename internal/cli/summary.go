@@ -43,7 +43,7 @@ func summaryText(address app.Address, s app.RunSummary) string {
 	line(s.Succeeded, "succeeded", breakdown(
 		part{s.Cached, "from the cache"}, part{s.FirstTry, "at the first try"}, part{s.Repaired, "after a local repair"},
 		part{s.Reasked, "after a re-ask"}, part{s.Recovered, "recovered from a stored reply"},
-		part{s.Fallbacks, "from a fallback model"}, part{s.Corrected, "corrected by a person"}))
+		part{s.Fallbacks, "from a fallback model"}, part{s.ByReader, "from the readers alone"}, part{s.Corrected, "corrected by a person"}))
 	var reasons []part
 	for _, reason := range slices.SortedFunc(maps.Keys(s.Reasons), func(a, b extract.Reason) int {
 		return cmp.Or(cmp.Compare(s.Reasons[b], s.Reasons[a]), cmp.Compare(a, b))

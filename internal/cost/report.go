@@ -48,23 +48,25 @@ func sum(all []Spending, counts func(Spending) bool) Sum {
 type Line struct {
 	Name string `json:"name,omitempty"`
 	Sum
-	// These four add up to the Sum.
+	// These five add up to the Sum.
 	First    Sum `json:"first"`
 	Reask    Sum `json:"reask"`
 	Fallback Sum `json:"fallback"`
-	Other    Sum `json:"other"`
-	// OnRejects is the part of all four that went on rejected documents.
+	// Readers is the calls of readers and of the tie-break model.
+	Readers Sum `json:"readers"`
+	Other   Sum `json:"other"`
+	// OnRejects is the part of all five that went on rejected documents.
 	OnRejects Sum `json:"on_rejects"`
 }
 
 func line(name string, all []Spending) Line {
-	purposes := []extract.Purpose{extract.First, extract.Reask, extract.Fallback}
-	byPurpose := func(index int) Sum {
-		return sum(all, func(s Spending) bool { return slices.Index(purposes, extract.Purpose(s.Purpose)) == index })
+	columns := map[extract.Purpose]int{extract.First: 1, extract.Reask: 2, extract.Fallback: 3, extract.Reader: 4, extract.TieBreak: 4}
+	byPurpose := func(column int) Sum {
+		return sum(all, func(s Spending) bool { return columns[extract.Purpose(s.Purpose)] == column })
 	}
 	return Line{
 		Name: name, Sum: sum(all, func(Spending) bool { return true }),
-		First: byPurpose(0), Reask: byPurpose(1), Fallback: byPurpose(2), Other: byPurpose(-1),
+		First: byPurpose(1), Reask: byPurpose(2), Fallback: byPurpose(3), Readers: byPurpose(4), Other: byPurpose(0),
 		OnRejects: sum(all, func(s Spending) bool { return s.OnReject }),
 	}
 }

@@ -104,6 +104,9 @@ func (j *job) reusedRecord() (End, bool) {
 		if e.Result != Hit || e.Kind == NeighbourEvent && !j.mayReuse(e) {
 			continue
 		}
+		if isByPerson := e.Name == ""; j.Policy.Readers != nil && e.Voting == nil && !isByPerson {
+			continue // it dates from before the task had readers
+		}
 		end := success(j.Version.CheckRecord(j.doc, json.RawMessage(e.Output)))
 		end.Model, end.Fallback, end.Cached, end.Voting = e.Name, e.Fallback, e.Kind != RecoveryEvent, e.Voting
 		if end.Record != nil && objections(j.history.verdictsOn(end)) == nil {

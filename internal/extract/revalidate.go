@@ -26,7 +26,7 @@ func Revalidate(t task.Task, doc task.Document, h History, old *task.Version) (E
 	then.Version = old.WithNoRepair(t.Version.NoRepair) // the setting for repairs forces no value
 	then.history.Attempts, now.history.Attempts = Restore(then.Task, then.doc, h.Attempts), Restore(t, now.doc, h.Attempts)
 
-	if now.doc.IsSplit() && h.Record != nil {
+	if now.combinesReadings() && h.Record != nil {
 		if merged, _ := then.storedRecord(); !sameJSON(merged.Record, h.Record) {
 			return End{}, false // it is not known which of the replies the record was made from
 		}
@@ -58,7 +58,7 @@ func (j *job) storedRecord() (End, bool) {
 		end End
 		ok  bool
 	)
-	if j.doc.IsSplit() {
+	if j.combinesReadings() {
 		end, ok = succeeded(j.recordFromModels())
 	} else {
 		end, ok = firstAccepted(withObjections(j.history))
@@ -66,8 +66,13 @@ func (j *job) storedRecord() (End, bool) {
 	if !ok {
 		end, ok = j.reusedRecord()
 	}
+	if own := j.history.Record; j.Policy.Readers != nil && own != nil && !sameJSON(end.Record, own) {
+		return End{}, false // the same readings have led to another record
+	}
 	return end, ok && objections(j.history.verdictsOn(end)) == nil
 }
+
+func (j *job) combinesReadings() bool { return j.doc.IsSplit() || j.Policy.Readers != nil }
 
 // withoutForced returns the attempts of now, with the replies that must not be reused discarded.
 // then and now are the same job under the old and the new version.
@@ -87,6 +92,12 @@ func withoutForced(change task.Change, then, now job) []Attempt {
 			change, doc = task.Change{Old: change.Old.ForParts, New: change.New.ForParts}, doc.Part(a.Part)
 		}
 		usedBefore := before[i].Outcome == Accepted && (a.Part > 0 || h.Record == nil || sameJSON(before[i].Record, h.Record))
+		if now.Policy.Readers != nil && h.Record != nil {
+			if usedBefore = true; then.history.Attempts[i].Outcome != Accepted {
+				attempts[i] = then.history.Attempts[i] // the vote was taken without it
+				continue
+			}
+		}
 		if onlyUsedBefore && !usedBefore || mayBeForced(change, doc, then.history.Attempts[:i+1], h.Attempts[:i+1], h.Events) {
 			attempts[i].discardReply()
 		}
@@ -105,7 +116,7 @@ func mayBeForced(c task.Change, doc task.Document, then, now []Attempt, events [
 	// A problem that the final reply still has did not change what the model wrote.
 	wasFixed := func(p parse.Problem) bool { return !slices.Contains(final.Problems, p) }
 	for i, earlier := range then[:last] {
-		if earlier.Part != final.Part || earlier.Decline != nil {
+		if earlier.Reading != final.Reading || earlier.Part != final.Part || earlier.Decline != nil {
 			continue
 		}
 		withdrawn := c.WithdrawnProblems(doc, earlier.ParsedReply, now[i].ParsedReply)

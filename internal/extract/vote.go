@@ -79,9 +79,10 @@ func (j *job) afterObjection(combined, lead End) Step {
 	}
 	alone := j.seenBy(task.LeadReading)
 	alone.history = j.history
-	if objections(j.history.verdictsOn(combined)) != nil && !sameJSON(combined.Record, lead.Record) {
+	objected := lastOrZero(filter(j.history.Events, func(e Event) bool { return e.Attempt == lead.attempt && e.Objections() != nil }))
+	if record := json.RawMessage(objected.Input); objected.Input != "" && !sameJSON(record, lead.Record) {
 		reply := j.history.Attempts[slices.IndexFunc(j.history.Attempts, func(a Attempt) bool { return a.N == lead.attempt })]
-		reply.Reply, reply.Record = string(combined.Record), combined.Record
+		reply.Reply, reply.Record = objected.Input, record
 		alone.history = j.history.With(reply)
 	}
 	return alone.recordFromModels()

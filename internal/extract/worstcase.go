@@ -16,6 +16,8 @@ const (
 
 // RequestSize is the size of a request that a document may need.
 type RequestSize struct {
+	// Reading is as in [Call].
+	Reading       int
 	Model         string
 	Input, Output int
 }
@@ -23,7 +25,27 @@ type RequestSize struct {
 // WorstCase lists the largest requests that could be answered for a document,
 // if every reply ran to its cap, before [task.Limits.Calls] is applied. A re-ask
 // that either of two models may take is listed for both. Meta is not counted.
-func WorstCase(t task.Task, text string) []RequestSize {
+func WorstCase(t task.Task, text string) (sizes []RequestSize) {
+	for _, n := range t.Policy.Readings() {
+		for _, size := range worstCaseOfReading(task.Task{Version: t.Version, Policy: t.Policy.ForReading(n)}, text) {
+			if size.Reading = n; n == task.LeadReading && t.Version.Verify {
+				size.Input += maxCombinedTokens(t.Policy)
+			}
+			sizes = append(sizes, size)
+		}
+	}
+	return sizes
+}
+
+// maxCombinedTokens is the most that the readers' values add to a record that the checker sends back to the lead.
+func maxCombinedTokens(p task.Policy) (tokens int) {
+	for _, m := range p.Readers.All() {
+		tokens += maxTokenRatio * maxCapGrowth * m.MaxOutputTokens
+	}
+	return tokens
+}
+
+func worstCaseOfReading(t task.Task, text string) []RequestSize {
 	if prompt := t.Version.Prompt; prompt != "" {
 		text = prompt + strings.Repeat(text, strings.Count(prompt, ".Document"))
 	}
@@ -41,10 +63,10 @@ func WorstCase(t task.Task, text string) []RequestSize {
 		if t.Version.HasTools() {
 			first += maxToolTokens(t, reply)
 			for range t.Policy.Limits.Calls {
-				sizes = append(sizes, RequestSize{own.Name, first + reply + framingTokens + maxProblemBytes, reply})
+				sizes = append(sizes, RequestSize{task.LeadReading, own.Name, first + reply + framingTokens + maxProblemBytes, reply})
 			}
 		}
-		sizes = append(sizes, RequestSize{own.Name, first, reply})
+		sizes = append(sizes, RequestSize{task.LeadReading, own.Name, first, reply})
 
 		models, ratio := []task.Model{own}, 1
 		if retry := t.Policy.ReaskModel(stage); retry.Name != own.Name {
@@ -53,7 +75,7 @@ func WorstCase(t task.Task, text string) []RequestSize {
 		for range t.Policy.MaxRetries {
 			previous := reply
 			for _, model := range models {
-				size := RequestSize{model.Name, first + ratio*previous + framingTokens + maxProblemBytes, largestCap(t.Policy, model, stage, previous)}
+				size := RequestSize{task.LeadReading, model.Name, first + ratio*previous + framingTokens + maxProblemBytes, largestCap(t.Policy, model, stage, previous)}
 				sizes, reply = append(sizes, size), max(reply, size.Output)
 			}
 		}

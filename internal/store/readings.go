@@ -1,10 +1,13 @@
 package store
 
 import (
+	"context"
+
 	"github.com/jackc/pgx/v5"
 
 	"winnow/internal/extract"
 	"winnow/internal/jsonvalue"
+	"winnow/internal/store/internal/db"
 )
 
 // votingOrNull is the value for a json column that holds a record's readings.
@@ -38,4 +41,19 @@ func (s *Store) queueReadings(b *pgx.Batch, releases []*releaseWrite) {
 			return []any{r.job.Number, r.job.claim, votingOrNull(r.End.Voting)}
 		})...)
 	}
+}
+
+// ResumeRounds makes jobs that have a record due again in the same round, so that their stored replies still
+// count, and only the readings that they lack are bought. What describes the present record is removed.
+func (s *Store) ResumeRounds(ctx context.Context, jobs []int64, version string) error {
+	err := s.exec(ctx, `
+		WITH resumed AS (
+			UPDATE winnow_private.job j SET version = $2, `+clearOutcome+`
+			WHERE id = ANY($1) AND `+db.CanResume+`
+			RETURNING id
+		), scores AS (
+			DELETE FROM winnow_private.score WHERE job = ANY(ARRAY(SELECT id FROM resumed))
+		)
+		DELETE FROM winnow_private.job_readings WHERE job = ANY(ARRAY(SELECT id FROM resumed))`, jobs, version)
+	return db.Wrap("reopening jobs", err)
 }

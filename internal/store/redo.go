@@ -27,6 +27,12 @@ func (s *Store) MovePending(ctx context.Context, batch BatchID, from, to string,
 		  AND NOT EXISTS (SELECT FROM winnow_private.worker w WHERE w.id = j.worker)`, batch, from, to, keepReplies)
 }
 
+// clearOutcome sets the columns of an ended job that is to be due again.
+const clearOutcome = `
+	status = 'pending', shelved = true, due_at = now(), finished_at = NULL,
+	models = NULL, model = NULL, fallback = false, cached = false, record = NULL, evidence = NULL, unchecked = NULL,
+	reason = NULL, error = NULL, problems = NULL, candidate = NULL`
+
 // Reopen starts a new round of ended jobs under a version. They keep their
 // history, and are shelved as due, so they need no message. A model, if given,
 // takes the place of the task's. A job that is corrected, or lacks its document, is never reopened. If a
@@ -37,10 +43,7 @@ func (s *Store) Reopen(ctx context.Context, jobs []int64, version, model string)
 			DELETE FROM winnow_private.cache
 			WHERE job = ANY(ARRAY(SELECT source FROM winnow_private.event WHERE job = ANY($1) AND kind = 'cache'))
 		)
-		UPDATE winnow_private.job j SET
-			status = 'pending', round = round + 1, version = $2, shelved = true, due_at = now(), finished_at = NULL,
-			models = NULL, model = NULL, fallback = false, cached = false, record = NULL, evidence = NULL, unchecked = NULL,
-			reason = NULL, error = NULL, problems = NULL, candidate = NULL, replay_model = nullif($3, '')
+		UPDATE winnow_private.job j SET round = round + 1, version = $2, replay_model = nullif($3, ''), `+clearOutcome+`
 		WHERE id = ANY($1) AND (`+db.CanBeRedone+` OR `+db.IsUnreadable+` AND `+db.HasOriginal+`)`, jobs, version, model)
 	return db.Wrap("reopening jobs", err)
 }

@@ -34,17 +34,18 @@ func (a attemptView) Took() int64 {
 
 func attemptViews(calls []app.Attempt) []attemptView {
 	attempts := make([]attemptView, len(calls))
-	lastReplies := map[int]app.Attempt{} // by part
+	lastReplies := map[[2]int]app.Attempt{} // by reading and part
 	for i, call := range calls {
 		a := attemptView{Attempt: call, Replayed: i > 0 && call.Round != calls[i-1].Round}
 		if call.Purpose == string(extract.Reask) && len(call.Messages) > 0 {
 			a.Told = call.Messages[len(call.Messages)-1].Content
 		}
 		if call.Reply != nil && call.Outcome != string(extract.Embedded) && call.Outcome != string(extract.ToolCall) {
-			if last, ok := lastReplies[call.Part]; ok {
+			text := [2]int{call.Reading, call.Part}
+			if last, ok := lastReplies[text]; ok {
 				a.Against, a.Changes = last.N, changesBetween(*last.Reply, *call.Reply)
 			}
-			lastReplies[call.Part] = call
+			lastReplies[text] = call
 		}
 		attempts[i] = a
 	}

@@ -92,6 +92,9 @@ func funnelStages(f app.Funnel) []funnelStage {
 	if f.Recovered > 0 {
 		stages = slices.Insert(stages, len(stages)-2, funnelStage{Name: "Stored reply", Class: "repaired", Ended: f.Recovered})
 	}
+	if f.ByReader > 0 {
+		stages = slices.Insert(stages, len(stages)-2, funnelStage{Name: "Readers alone", Class: "fallback", Ended: f.ByReader})
+	}
 	if f.Cached > 0 {
 		stages = slices.Insert(stages, 0, funnelStage{Name: "Cache", Class: "cached", Ended: f.Cached})
 	}

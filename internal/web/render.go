@@ -40,7 +40,7 @@ func parseViews() views {
 		"words":   func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") },
 		"join":    strings.Join,
 		"placeOf": func(b app.BatchSummary) place { return place{Address: app.AddressOf(b)} },
-	}).ParseFS(files, "templates/layout.html"))
+	}).ParseFS(files, "templates/layout.html", "templates/readings.html"))
 
 	names, _ := fs.Glob(files, "templates/*.html") // the pattern is sound
 	parsed := views{}

@@ -84,7 +84,8 @@ func (d *dispatcher) poll(ctx context.Context) {
 		d.options.Telemetry.Breaker(name, status.Down, status.Stuck)
 	}
 	for name, t := range d.tasks {
-		d.stalls[name] = cmp.Or(d.models.stall(t.config.Policy.FirstChoices()).Reason, t.services.outage())
+		policy := &t.config.Policy
+		d.stalls[name] = cmp.Or(d.models.stall(policy.FirstChoices()).Reason, d.models.stallOfReaders(policy.Readers).Reason, t.services.outage())
 	}
 
 	streamErr := d.readStream(ctx)

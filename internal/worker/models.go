@@ -54,6 +54,19 @@ func (s modelSet) window(policy *task.Policy) int {
 	return n
 }
 
+// stallOfReaders is [Worker.StallOfReaders].
+func (s modelSet) stallOfReaders(readers *task.Readers) (stall Stall) {
+	if readers == nil {
+		return Stall{}
+	}
+	for _, m := range readers.Models {
+		if own := s.stall([]string{m.Name}); stall.Reason == "" || own.Stuck && !stall.Stuck {
+			stall = own
+		}
+	}
+	return stall
+}
+
 // stall is [Worker.Stall].
 func (s modelSet) stall(names []string) Stall {
 	var reasons []string

@@ -33,6 +33,7 @@ import (
 	"winnow/internal/jobs"
 	"winnow/internal/redact"
 	"winnow/internal/store"
+	"winnow/internal/task"
 	"winnow/internal/telemetry"
 )
 
@@ -221,6 +222,9 @@ type Stall struct {
 
 // Stall says why none of the named models takes calls. A name that the worker does not know is no stall.
 func (w *Worker) Stall(models []string) Stall { return w.models.stall(models) }
+
+// StallOfReaders says why one of some readers takes no calls. No document can end without it.
+func (w *Worker) StallOfReaders(readers *task.Readers) Stall { return w.models.stallOfReaders(readers) }
 
 // Outage says which of a task's tools, or its checker, is down and why. It is empty if none is.
 func (w *Worker) Outage(task string) string {

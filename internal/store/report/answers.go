@@ -49,17 +49,18 @@ const selectAnswers = `
 	) latest ON true
 	LEFT JOIN LATERAL (
 		SELECT h.version, t.output_mode, t.reply FROM winnow_private.attempt t JOIN winnow_private.request_head h ON h.id = t.head
-		WHERE t.job = j.id AND t.round = r.round AND t.part = 0 AND t.outcome = 'accepted'
+		WHERE t.job = j.id AND t.round = r.round AND t.reading = 0 AND t.part = 0 AND t.outcome = 'accepted'
 		  AND coalesce(c.previous_status, j.status) NOT IN ('succeeded', 'rejected')
 		ORDER BY t.n LIMIT 1
 	) accepted ON true
 	-- An earlier round with the same task and model was a try like any other. A part that
 	-- no accepted reply stands behind was recovered under a later version.
 	CROSS JOIN LATERAL (
-		SELECT bool_or(replied) AS replied, max(replies) AS replies, bool_or(repaired) AS repaired, bool_or(NOT answered_validly) AS reread,
+		SELECT bool_or(replied) AS replied, max(replies) FILTER (WHERE by_lead) AS replies, bool_or(repaired AND by_lead) AS repaired,
+		       bool_or(by_lead AND NOT answered_validly) AS reread,
 		       sum(calls)::bigint AS calls, sum(unpriced) AS unpriced, sum(cost) AS cost, sum(max_cost) AS max_cost
 		FROM (
-			SELECT bool_or(reply IS NOT NULL AND purpose <> 'embed') AS replied,
+			SELECT reading = 0 AS by_lead, bool_or(reply IS NOT NULL AND purpose <> 'embed') AS replied,
 			       count(reply) FILTER (WHERE unaided AND outcome NOT IN ('tool_call', 'embedded') AND (round = r.round OR outcome <> 'accepted')) AS replies,
 			       bool_or(valid AND repairs <> '{}') AS repaired,
 			       bool_or(valid OR part > 0 AND outcome = 'declined') AS answered_validly,
@@ -70,7 +71,7 @@ const selectAnswers = `
 				       t.round = r.round AND CASE hint.kind WHEN 'review' THEN t.n = hint.attempt OR t.part <> 0 ELSE t.outcome = 'accepted' END AS valid
 			) facts
 			WHERE job = j.id AND (round >= r.round OR head IN (SELECT head FROM winnow_private.attempt WHERE job = j.id AND round = r.round))
-			GROUP BY part
+			GROUP BY reading, part
 		) parts
 	) a`
 

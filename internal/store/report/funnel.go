@@ -9,7 +9,7 @@ import (
 )
 
 // Funnel counts the documents that have a record or a reject, by what it took to end them.
-type Funnel struct{ Cached, FirstTry, Repaired, Reasked, Recovered, Fallbacks, Corrected, Rejected int64 }
+type Funnel struct{ Cached, FirstTry, Repaired, Reasked, Recovered, Fallbacks, ByReader, Corrected, Rejected int64 }
 
 // Stage names the count of a [Funnel] that a document belongs to. It is empty for one with no record and no reject.
 type Stage string
@@ -29,6 +29,8 @@ func (f *Funnel) Add(stage Stage, n int64) {
 		f.Recovered += n
 	case "fallback":
 		f.Fallbacks += n
+	case "reader":
+		f.ByReader += n
 	case "corrected":
 		f.Corrected += n
 	case "rejected":
@@ -37,7 +39,7 @@ func (f *Funnel) Add(stage Stage, n int64) {
 }
 
 const (
-	// roundFlags sum up a job's attempts. Only those count for which in_round holds.
+	// roundFlags sum up a job's attempts. Only those count for which in_round holds: the lead's, in the job's round.
 	roundFlags = `
 		coalesce(bool_or(in_round AND purpose = 'reask'), false) AS reasked,
 		coalesce(bool_or(in_round AND outcome = 'accepted' AND repairs <> '{}'), false) AS repaired,
@@ -52,8 +54,9 @@ const (
 		WHEN j.correction IS NOT NULL THEN 'corrected'
 		WHEN j.fallback THEN 'fallback'
 		WHEN j.cached THEN 'cached'
+		WHEN EXISTS (SELECT FROM winnow_private.job_readings r WHERE r.without_lead AND r.job = j.id AND r.round = j.round) THEN 'reader'
 		WHEN (a.turned_down OR NOT a.accepted) IS TRUE AND NOT EXISTS (
-			SELECT FROM winnow_private.attempt x WHERE x.job = j.id AND x.round = j.round AND x.outcome = 'accepted'
+			SELECT FROM winnow_private.attempt x WHERE x.job = j.id AND x.round = j.round AND x.reading = 0 AND x.outcome = 'accepted'
 			AND (SELECT version FROM winnow_private.request_head WHERE id = x.head) = j.version
 			OFFSET 0) THEN 'recovered' -- OFFSET keeps the planner from reading every attempt for this
 		WHEN a.reasked THEN 'reasked'
@@ -68,7 +71,7 @@ const (
 			SELECT job, round, ` + roundFlags + `
 			FROM (
 				SELECT job, round, true AS in_round, purpose, outcome, repairs, reply FROM winnow_private.attempt
-				WHERE batch = $1 AND (purpose = 'reask' OR outcome <> 'accepted' OR repairs <> '{}')
+				WHERE batch = $1 AND reading = 0 AND (purpose = 'reask' OR outcome <> 'accepted' OR repairs <> '{}')
 				UNION ALL -- a round that began with a recovered record may have no attempt
 				SELECT job, round, true, NULL, NULL, NULL, NULL FROM winnow_private.event WHERE kind = 'recovery'
 			) attempts GROUP BY job, round

@@ -109,7 +109,7 @@ const (
 			            THEN coalesce(sum(cost_usd) FILTER (WHERE started_at >= $2), 0) END AS recent_cost,
 			       coalesce(sum(ceiling_usd - cost_usd) FILTER (WHERE started_at >= $2), 0) AS recent_excess,
 			       count(*) FILTER (WHERE estimated) AS estimated, ` + unsureColumns + `
-			FROM (SELECT *, round = j.round AS in_round FROM winnow_private.attempt WHERE job = j.id) attempts
+			FROM (SELECT *, round = j.round AND reading = 0 AS in_round FROM winnow_private.attempt WHERE job = j.id) attempts
 		) a`
 
 	selectOutcomes = `

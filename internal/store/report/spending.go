@@ -27,7 +27,7 @@ const (
 	// isRetry holds for an attempt a that follows a bad reply. A fallback for a model that is down is not a retry.
 	isRetry = `CASE a.purpose WHEN 'reask' THEN true WHEN 'fallback' THEN EXISTS (
 		SELECT FROM winnow_private.attempt e
-		WHERE e.job = a.job AND e.n < a.n AND (e.round, e.part) = (a.round, a.part)
+		WHERE e.job = a.job AND e.n < a.n AND (e.round, e.reading, e.part) = (a.round, a.reading, a.part)
 		  AND e.reply IS NOT NULL AND e.outcome NOT IN ('tool_call', 'embedded')) ELSE false END`
 
 	// firstCorrections has the status in which the models left each job that a person has corrected.

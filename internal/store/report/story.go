@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/shopspring/decimal"
 
+	"winnow/internal/accuracy/vote"
 	"winnow/internal/content"
 	"winnow/internal/cost"
 	"winnow/internal/extract"
@@ -48,9 +49,12 @@ type Story struct {
 	Latest   bool       `json:"latest"`
 	Cost     cost.Money `json:"cost_usd"`
 	// MaxCost is set if the calls may have cost more than Cost.
-	MaxCost  cost.Money  `json:"max_cost_usd,omitzero"`
-	Attempts []Attempt   `json:"attempts"`
-	Events   []PastEvent `json:"events,omitempty"`
+	MaxCost cost.Money `json:"max_cost_usd,omitzero"`
+	// Readings stand behind the record, or the one that waits for review, if it had several.
+	Readings    []vote.Reading       `json:"readings,omitempty"`
+	Differences []extract.Difference `json:"differences,omitempty"`
+	Attempts    []Attempt            `json:"attempts"`
+	Events      []PastEvent          `json:"events,omitempty"`
 	// Corrections are oldest first. The latest revision also lists those of earlier ones. CorrectedBy is set if the record is the last of them.
 	Corrections []PastCorrection `json:"corrections,omitempty"`
 	CorrectedBy string           `json:"corrected_by,omitempty"`
@@ -73,7 +77,8 @@ type Story struct {
 type Attempt struct {
 	N     int `json:"n"`
 	Round int `json:"round"`
-	// Part is as in [extract.Call].
+	// Reading and Part are as in [extract.Call].
+	Reading      int        `json:"reading,omitempty"`
 	Part         int        `json:"part,omitempty"`
 	Model        string     `json:"model"`
 	Mode         string     `json:"output_mode"`
@@ -120,7 +125,7 @@ func (r *Reader) Stories(ctx context.Context, taskName, batch, id string, revisi
 	}
 	for _, story := range stories {
 		if err := errors.Join(r.addAttempts(ctx, story), r.addPastEvents(ctx, story), r.addCorrections(ctx, story), r.addVerdicts(ctx, story),
-			r.addValues(ctx, story)); err != nil {
+			r.addValues(ctx, story), r.addReadings(ctx, story)); err != nil {
 			return nil, fmt.Errorf("reading a job's attempts: %w", err)
 		}
 	}
@@ -153,12 +158,12 @@ func (r *Reader) addAttempts(ctx context.Context, story *Story) error {
 	calls, err := db.LookUp(ctx, r.pool, func(row pgx.CollectableRow) (c storedAttempt, err error) {
 		err = row.Scan(&c.N, &c.Model, &c.Mode, &c.Purpose, &c.Outcome, &c.Reply, &c.Error, &c.Repairs,
 			&c.InputTokens, &c.OutputTokens, &c.Cost, &c.Estimated, &c.StartedAt, &c.DurationMS,
-			(*[]byte)(&c.Settings), &c.version, &c.omitsDocument, &c.preamble, &c.tail, &c.Round, &c.Part, &c.excess)
+			(*[]byte)(&c.Settings), &c.version, &c.omitsDocument, &c.preamble, &c.tail, &c.Round, &c.Reading, &c.Part, &c.excess)
 		return c, err
 	}, `
 		SELECT n, model, output_mode, purpose, outcome, reply, coalesce(error, ''), repairs,
 		       input_tokens, output_tokens, cost_usd, estimated, started_at, duration_ms,
-		       h.settings, h.version, blind, h.preamble, coalesce(tail, '[]'), round, part, coalesce(ceiling_usd - cost_usd, 0)
+		       h.settings, h.version, blind, h.preamble, coalesce(tail, '[]'), round, reading, part, coalesce(ceiling_usd - cost_usd, 0)
 		FROM winnow_private.attempt a JOIN winnow_private.request_head h ON h.id = a.head
 		WHERE job = $1 ORDER BY n`, story.Job)
 	if err != nil {

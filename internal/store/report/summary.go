@@ -41,6 +41,8 @@ type BatchSummary struct {
 	Stalled string `json:"-"`
 	// AllShelved says that every open job is shelved, and none is due yet.
 	AllShelved bool `json:"-"`
+	// Awaited is then the model that the job which is due first waits for, if it waits for one.
+	Awaited string `json:"-"`
 	// Window and AllowedRejects are those of store.BatchLimits.
 	Window, AllowedRejects int `json:"-"`
 	// Open, Shelved and Ended count jobs of every revision.
@@ -85,6 +87,8 @@ const selectBatches = `
 	       CASE WHEN t.open > 0 AND t.open = t.shelved THEN
 	           coalesce((SELECT min(due_at) FROM winnow_private.job WHERE batch = b.id AND due_at IS NOT NULL) > now(), false)
 	       ELSE false END,
+	       coalesce(CASE WHEN t.open > 0 AND t.open = t.shelved THEN
+	           (SELECT waits_for FROM winnow_private.job WHERE batch = b.id AND due_at IS NOT NULL ORDER BY due_at LIMIT 1) END, ''),
 	       coalesce(b.recent_window, 0), coalesce(b.recent_allowed, 0),
 	       t.open, t.shelved, t.ended, t.priced_usd, t.unpriced_calls, greatest(0, t.charged_usd - t.priced_usd)
 	FROM winnow_private.batch b

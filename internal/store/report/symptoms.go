@@ -28,7 +28,7 @@ const selectSymptoms = `
 	)
 	SELECT reason, kind, field, rejects, json_agg(json_build_object('id', id, 'message', message,
 		'document', (SELECT left(text, $4 + 1) FROM winnow_private.document d WHERE d.job = r.job),
-		'reply', (SELECT left(reply, $4 + 1) FROM winnow_private.attempt a WHERE a.job = r.job AND reply IS NOT NULL ORDER BY n DESC LIMIT 1)
+		'reply', (SELECT left(reply, $4 + 1) FROM winnow_private.attempt a WHERE a.job = r.job AND reading = 0 AND reply IS NOT NULL ORDER BY n DESC LIMIT 1)
 	) ORDER BY place)
 	FROM ranked r WHERE place <= $3
 	GROUP BY reason, kind, field, rejects

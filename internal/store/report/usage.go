@@ -16,6 +16,7 @@ import (
 type Usage struct {
 	Job          int64
 	Model        string
+	Reading      int
 	Stage        int
 	Purpose      extract.Purpose
 	Calls        int
@@ -29,11 +30,11 @@ type Usage struct {
 // Usage returns what some jobs took, as a guide to what others will.
 func (r *Reader) Usage(ctx context.Context, jobs []int64) ([]Usage, error) {
 	usage, err := db.LookUp(ctx, r.pool, pgx.RowToStructByPos[Usage], `
-		SELECT a.job, a.model, a.stage, a.purpose, count(*), sum(input_tokens), sum(cached_tokens), sum(output_tokens), sum(duration_ms),
+		SELECT a.job, a.model, a.reading, a.stage, a.purpose, count(*), sum(input_tokens), sum(cached_tokens), sum(output_tokens), sum(duration_ms),
 		       CASE WHEN count(*) = count(cost_usd) THEN sum(cost_usd) END
 		FROM winnow_private.job j JOIN winnow_private.attempt a ON a.job = j.id AND a.round = j.round
 		WHERE j.id = ANY($1) AND a.reply IS NOT NULL
-		GROUP BY a.job, a.model, a.stage, a.purpose`, jobs)
+		GROUP BY a.job, a.model, a.reading, a.stage, a.purpose`, jobs)
 	return usage, db.Wrap("reading what jobs have used", err)
 }
 
@@ -48,7 +49,10 @@ type Precedent struct {
 	TextBytes int
 	// Unread counts the things in its file that the model was not shown.
 	Unread int
-	Usage  []Usage `db:"-"`
+	// Models are as in [Setup], and CanResume is [db.CanResume].
+	Models    []string
+	CanResume bool
+	Usage     []Usage `db:"-"`
 }
 
 // Precedents returns how some jobs went.
@@ -56,7 +60,7 @@ func (r *Reader) Precedents(ctx context.Context, jobs []int64) ([]Precedent, err
 	precedents, err := db.LookUp(ctx, r.pool, pgx.RowToStructByPos[Precedent], `
 		SELECT id, version, coalesce(reason, ''),
 		       coalesce((SELECT max(source) FROM winnow_private.event WHERE j.cached AND job = j.id AND round = j.round), 0),
-		       octet_length(d.text), coalesce(json_array_length(d.unread), 0)
+		       octet_length(d.text), coalesce(json_array_length(d.unread), 0), string_to_array(models, ', '), `+db.CanResume+`
 		FROM winnow_private.job j JOIN winnow_private.document d ON d.job = j.id WHERE id = ANY($1)`, jobs)
 	if err != nil {
 		return nil, fmt.Errorf("reading how jobs went: %w", err)

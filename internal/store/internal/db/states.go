@@ -18,6 +18,11 @@ const (
 	LacksDocument = `(` + IsUnreadable + ` AND NOT ` + HasOriginal + ` OR ` + IsPruned + `)`
 	// CanBeRedone holds for a job that has an outcome and is none of the three.
 	CanBeRedone = `(` + hasOutcome + ` AND j.models IS NOT NULL)`
+	// CanResume holds for a job whose record follows from the replies of its round, which the task's own models gave under its version.
+	CanResume = `(j.status = 'succeeded' AND j.models IS NOT NULL AND j.replay_model IS NULL AND NOT j.cached
+		AND NOT EXISTS (SELECT FROM winnow_private.event e WHERE e.job = j.id AND e.round = j.round AND e.result = 'hit' AND e.kind <> 'neighbour')
+		AND NOT EXISTS (SELECT FROM winnow_private.attempt a JOIN winnow_private.request_head h ON h.id = a.head
+		                WHERE a.job = j.id AND a.round = j.round AND h.version <> j.version))`
 	// IsModelRecord holds for a job whose record is current and came from a model.
 	IsModelRecord = `(j.latest AND j.status = 'succeeded' AND NOT ` + IsCorrected + `)`
 	// IsGold holds for a job whose whole record a person vouches for: she gave it, or judged it right in an audit, or
