@@ -15,6 +15,8 @@ type reply struct {
 	calls []string
 	// reasoning comes with the calls, both as DeepSeek and as OpenRouter send it.
 	reasoning string
+	// tokens are the entries of logprobs.
+	tokens []map[string]any
 	// usage replaces the provider's own count, and noUsage leaves it out.
 	usage   usage
 	noUsage bool
@@ -48,7 +50,11 @@ func (r reply) completion(c call) (body string, billed usage) {
 		message["content"] = nil
 		message["tool_calls"] = []object{{"id": "1", "type": "function", "function": object{"name": "answer", "arguments": r.content}}}
 	}
-	completion := object{"choices": []object{{"message": message, "finish_reason": cmp.Or(r.finishReason, "stop")}}}
+	choice := object{"message": message, "finish_reason": cmp.Or(r.finishReason, "stop")}
+	if r.tokens != nil {
+		choice["logprobs"] = object{"content": r.tokens}
+	}
+	completion := object{"choices": []object{choice}}
 	if !r.noUsage {
 		billed = cmp.Or(r.usage, usage{input: len(c.text())/4 + c.doc%7, output: len(r.content)/4 + 1})
 		completion["usage"] = object{

@@ -41,6 +41,8 @@ type ModelCheck struct {
 	Mode      string `json:"output_mode,omitempty"`
 	LatencyMS int64  `json:"latency_ms"`
 	Error     string `json:"error,omitempty"`
+	// Logprobs says whether token probabilities came. It is nil if they were neither asked for nor given.
+	Logprobs *bool `json:"logprobs,omitempty"`
 }
 
 // CheckOptions say how far a check goes, and receive its progress.
@@ -98,7 +100,11 @@ func (p *Project) checkOnline(ctx context.Context, cfg *config.Config, t config.
 		if err != nil {
 			return c, err
 		}
-		c.Models = append(c.Models, ModelCheck{name, string(probe.Mode), probe.Latency.Milliseconds(), probe.Trouble})
+		checked := ModelCheck{Model: name, Mode: string(probe.Mode), LatencyMS: probe.Latency.Milliseconds(), Error: probe.Trouble}
+		if probe.Logprobs || cfg.Models[name].Gate.Logprobs {
+			checked.Logprobs = &probe.Logprobs
+		}
+		c.Models = append(c.Models, checked)
 	}
 	return c, nil
 }

@@ -74,7 +74,18 @@ func writeCheck(w io.Writer, c app.TaskCheck) {
 		case m.Mode == "":
 			line("  %s: answered in %d ms", m.Model, m.LatencyMS)
 		default:
-			line("  %s: answered in %d ms, with output mode %s", m.Model, m.LatencyMS, m.Mode)
+			line("  %s: answered in %d ms, with output mode %s%s", m.Model, m.LatencyMS, m.Mode, logprobsNote(m.Logprobs))
 		}
+	}
+}
+
+func logprobsNote(came *bool) string {
+	switch {
+	case came == nil:
+		return ""
+	case *came:
+		return " and token probabilities"
+	default:
+		return ", but without the token probabilities that logprobs asks for"
 	}
 }

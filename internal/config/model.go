@@ -49,6 +49,7 @@ func (m *Model) keys() keys {
 		"max_output_tokens": count(&m.Limits.MaxOutputTokens, 1),
 		"context_tokens":    count(&m.Limits.ContextTokens, 1),
 		"images":            flag(&m.Limits.SeesImages),
+		"logprobs":          flag(&m.Gate.Logprobs),
 		"time_limit":        delay(&m.Limits.TimeLimit),
 		"output": oneOf(&m.Gate.Output, map[string]llm.Mode{
 			"auto": "", "json_schema": llm.JSONSchema, "json_object": llm.JSONObject, "tool": llm.Tool, "text": llm.Text,

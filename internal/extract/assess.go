@@ -28,6 +28,7 @@ func Assess(t task.Task, doc task.Document, earlier []Attempt, a Attempt, respon
 		a.Isolated = false
 		j := newJob(t, doc, History{Attempts: earlier}, Conditions{})
 		a = j.checkReply(a)
+		a.Logprobs = j.logprobs(&a, response.Tokens)
 	}
 	return a
 }

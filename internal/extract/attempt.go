@@ -107,6 +107,8 @@ type Attempt struct {
 
 	Outcome Outcome
 	Reply   string
+	// Logprobs is empty unless the endpoint gave token probabilities.
+	Logprobs task.Logprobs
 	// Error says in words why the outcome is not Accepted.
 	Error string
 	// CutOff says that the reply reached Cap.

@@ -17,6 +17,8 @@ type Dialect struct {
 	// CapField is the name under which the output cap is sent. "" is the provider's first choice.
 	CapField        string
 	OmitTemperature bool
+	// Logprobs asks for the probability of each token of the reply.
+	Logprobs bool
 }
 
 // Dialects are a provider's choices for each part of a Dialect, in the order in which
@@ -35,6 +37,7 @@ const (
 	// ParamOutput is the output mode in any form, or the schema in it.
 	ParamOutput      Parameter = "output"
 	ParamTemperature Parameter = "temperature"
+	ParamLogprobs    Parameter = "logprobs"
 	// ParamCapField is the name of the output cap, and ParamOutputCap its size.
 	ParamCapField  Parameter = "cap_field"
 	ParamOutputCap Parameter = "max_output_tokens"

@@ -64,6 +64,8 @@ type Response struct {
 	// Reply is the model's whole text or, in the mode Tool, its arguments.
 	Reply        string
 	FinishReason string
+	// Tokens are nil unless the endpoint gave their probabilities. They may hold a key, so they are never stored or shown.
+	Tokens []Token
 	// Calls are the functions that the model has called, and Remark any text beside them.
 	Calls  []FunctionCall
 	Remark string

@@ -8,7 +8,8 @@ import (
 type node = jsonvalue.Node[nodeInfo]
 
 type nodeInfo struct {
-	at   int // where the value starts in the reply
+	at   int    // where the value starts in the reply
+	size uint32 // how many bytes it takes there
 	flaw flaw
 }
 
@@ -80,7 +81,7 @@ func mergeDuplicates(n *node) (merged repairs) {
 		case member.Info.flaw == first.Info.flaw && equal(member, first):
 			merged = duplicateKey
 		default:
-			first.Info = nodeInfo{member.Info.at, twoValues}
+			first.Info = nodeInfo{at: member.Info.at, flaw: twoValues}
 		}
 	}
 	return merged

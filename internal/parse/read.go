@@ -46,13 +46,21 @@ func Read(reply string, s *schema.Schema, opts Options) Result {
 	if opts.CutOff {
 		return Result{Problems: []Problem{{Kind: Truncated, Message: "the reply was cut off at the output limit before it was finished"}}}
 	}
-	r := &reader{reply: reply, schema: s, opts: opts, bytesLeft: maxRereads * (len(reply) + 1024)}
-	if opts.NoRepair {
-		return r.result(r.readExact())
+	r := newReader(reply, s, opts)
+	return r.result(r.read())
+}
+
+func newReader(reply string, s *schema.Schema, opts Options) *reader {
+	return &reader{reply: reply, schema: s, opts: opts, bytesLeft: maxRereads * (len(reply) + 1024)}
+}
+
+func (r *reader) read() answer {
+	if r.opts.NoRepair {
+		return r.readExact()
 	}
-	scan := scanner{reader: r, src: reply}
+	scan := scanner{reader: r, src: r.reply}
 	scan.run()
-	return r.result(r.choose())
+	return r.choose()
 }
 
 func failedAnswer(at int, message string) answer {

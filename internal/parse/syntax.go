@@ -137,7 +137,7 @@ func (p *parser) value(parent jsonvalue.Kind) *node {
 	default:
 		p.word(n)
 	}
-	p.last, p.lastEnd = n.Kind, p.pos
+	p.last, p.lastEnd, n.Info.size = n.Kind, p.pos, uint32(p.pos-n.Info.at)
 	return n
 }
 
@@ -170,7 +170,7 @@ func (p *parser) members(n *node) {
 
 func (p *parser) member() *node {
 	if at := p.pos; !p.exact && p.takeEllipsis() {
-		return &node{Kind: bare, Key: "...", Text: "...", Info: nodeInfo{at, elided}}
+		return &node{Kind: bare, Key: "...", Text: "...", Info: nodeInfo{at: at, flaw: elided}}
 	}
 	key, keyFlaw := p.key()
 	if p.space(); p.err != nil || !p.take(':') {

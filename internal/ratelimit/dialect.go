@@ -18,6 +18,7 @@ type dialects struct {
 	// mode holds, by shape, the mode that replaced a refused one.
 	mode            map[string]llm.Mode
 	omitTemperature bool
+	logprobs        bool
 }
 
 func newDialects(model string, choices llm.Dialects, s Settings) dialects {
@@ -27,7 +28,7 @@ func newDialects(model string, choices llm.Dialects, s Settings) dialects {
 	if s.CapField != "" {
 		choices.CapFields = []string{s.CapField}
 	}
-	return dialects{model: model, choices: choices, modeIsFixed: s.Output != "", mode: map[string]llm.Mode{}}
+	return dialects{model: model, choices: choices, modeIsFixed: s.Output != "", mode: map[string]llm.Mode{}, logprobs: s.Logprobs}
 }
 
 // modesLeft starts with the output mode that a call must use now.
@@ -40,7 +41,7 @@ func (d *dialects) modesLeft(call Call) []llm.Mode {
 }
 
 func (d *dialects) current(call Call) llm.Dialect {
-	return llm.Dialect{Mode: d.modesLeft(call)[0], CapField: d.choices.CapFields[0], OmitTemperature: d.omitTemperature}
+	return llm.Dialect{Mode: d.modesLeft(call)[0], CapField: d.choices.CapFields[0], OmitTemperature: d.omitTemperature, Logprobs: d.logprobs}
 }
 
 // adapt takes the refusal of a call that was sent in the given dialect. It returns
@@ -74,6 +75,11 @@ func (d *dialects) adapt(call Call, sent llm.Dialect, f *llm.Failure) (change, d
 		if !d.omitTemperature {
 			d.omitTemperature = true
 			return "no temperature", ""
+		}
+	case llm.ParamLogprobs, "": // a refusal that names nothing may be about them too
+		if d.logprobs {
+			d.logprobs = false
+			return "no token probabilities", ""
 		}
 	}
 	return "", d.refusal(f, "a parameter", "remove it from models.%s")

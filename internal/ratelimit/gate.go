@@ -32,6 +32,8 @@ type Settings struct {
 	Output llm.Mode
 	// CapField fixes the name of the output cap; "" takes the first that the endpoint accepts.
 	CapField string
+	// Logprobs asks for token probabilities, until the endpoint refuses them.
+	Logprobs bool
 }
 
 // Gate admits the calls to one model. It is safe for concurrent use, and needs

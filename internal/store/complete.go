@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -9,6 +10,7 @@ import (
 	"winnow/internal/cost"
 	"winnow/internal/extract"
 	"winnow/internal/store/internal/db"
+	"winnow/internal/task"
 )
 
 // Completion is how an attempt ended, and what it cost.
@@ -35,13 +37,15 @@ const completeAttempts = `
 		cut_off = u.cut_off, retry_after_ms = u.retry_after_ms, isolated = u.isolated, cap_too_large = u.cap_too_large,
 		input_tokens = u.input_tokens, cached_tokens = u.cached_tokens,
 		output_tokens = u.output_tokens, reasoning_tokens = u.reasoning_tokens,
-		cost_usd = u.cost_usd::numeric, estimated = u.estimated, ceiling_usd = CASE WHEN u.unsure THEN a.ceiling_usd END
+		cost_usd = u.cost_usd::numeric, estimated = u.estimated, ceiling_usd = CASE WHEN u.unsure THEN a.ceiling_usd END,
+		logprobs = u.logprobs::json
 	FROM unnest($1::bigint[], $2::integer[], $3::text[], $4::timestamptz[], $5::integer[],
 	            $6::text[], $7::bytea[], $8::text[], $9::text[], $10::boolean[], $11::integer[], $12::boolean[], $13::boolean[],
-	            $14::integer[], $15::integer[], $16::integer[], $17::integer[], $18::text[], $19::boolean[], $20::boolean[])
+	            $14::integer[], $15::integer[], $16::integer[], $17::integer[], $18::text[], $19::boolean[], $20::boolean[],
+	            $21::text[])
 	     AS u(job, n, outcome, started_at, duration_ms,
 	          reply, reply_raw, error, repairs, cut_off, retry_after_ms, isolated, cap_too_large,
-	          input_tokens, cached_tokens, output_tokens, reasoning_tokens, cost_usd, estimated, unsure)
+	          input_tokens, cached_tokens, output_tokens, reasoning_tokens, cost_usd, estimated, unsure, logprobs)
 	WHERE a.job = u.job AND a.n = u.n AND a.duration_ms IS NULL`
 
 func (s *Store) queueCompletions(b *pgx.Batch, completions []*Completion) {
@@ -61,6 +65,14 @@ func completionRow(c *Completion) []any {
 		reply, rawIfAltered(a.Reply), textOrNull(a.Error), strings.Join(a.Repairs, ","),
 		a.CutOff, integer(a.RetryAfter.Milliseconds()), a.Isolated, a.CapTooLarge,
 		integer(bill.Usage.Input), integer(bill.Usage.Cached), integer(bill.Usage.Output), integer(bill.Usage.Reasoning),
-		moneyOrNull(bill.Cost), bill.Estimated, bill.Unsure,
+		moneyOrNull(bill.Cost), bill.Estimated, bill.Unsure, logprobsOrNull(a.Logprobs),
 	}
+}
+
+func logprobsOrNull(logprobs task.Logprobs) any {
+	if len(logprobs) == 0 {
+		return nil
+	}
+	encoded, _ := json.Marshal(logprobs) // the numbers are finite
+	return string(encoded)
 }

@@ -29,14 +29,15 @@ const (
 		SELECT coalesce(max(id), 0) FROM chosen`
 
 	// A cancelled job keeps its text, since its batch can be resumed. The others
-	// lose their models, which is what [db.IsPruned] goes by.
+	// lose their models, which is what [db.IsPruned] goes by. The paths in logprobs may be a reply's words.
 	deleteText = `
 		WITH chosen AS MATERIALIZED (
 			SELECT id FROM winnow_private.job
 			WHERE batch = $1 AND id > $2 AND finished_at <= $3 AND status IN ('succeeded', 'rejected')
 			ORDER BY id LIMIT 5000 FOR UPDATE
 		), attempts AS (
-			UPDATE winnow_private.attempt SET tail = NULL, reply_raw = NULL, reply = CASE WHEN reply IS NOT NULL THEN ` + db.PrunedText + ` END
+			UPDATE winnow_private.attempt SET tail = NULL, reply_raw = NULL, logprobs = NULL,
+				reply = CASE WHEN reply IS NOT NULL THEN ` + db.PrunedText + ` END
 			WHERE job = ANY(ARRAY(SELECT id FROM chosen))
 		), events AS (
 			UPDATE winnow_private.event SET input = NULL, output = NULL, prompt = NULL, voting = NULL

@@ -75,7 +75,7 @@ type Reply struct {
 
 // CheckReply checks a model's reply against the schema, the rules and the document.
 func (v *Version) CheckReply(doc Document, reply Reply) ParsedReply {
-	options := parse.Options{NoRepair: v.NoRepair, CutOff: reply.CutOff, Wire: usesWire(reply.Mode)}
+	options := v.readOptions(reply)
 	parsed := v.check(doc, reply.Text, options)
 	if !reply.Simple || !parsed.failsOn(parse.Schema, parse.Syntax) {
 		return parsed
@@ -88,6 +88,10 @@ func (v *Version) CheckReply(doc Document, reply Reply) ParsedReply {
 		parsed.Problems = simple.Problems
 	}
 	return parsed
+}
+
+func (v *Version) readOptions(reply Reply) parse.Options {
+	return parse.Options{NoRepair: v.NoRepair, CutOff: reply.CutOff, Wire: usesWire(reply.Mode)}
 }
 
 // CheckRecord checks a record that comes from no single reply, such as a cached or a merged one. Nothing is repaired.

@@ -62,6 +62,8 @@ type Probe struct {
 	// Mode is the output mode that the endpoint took. An embedding has none.
 	Mode    llm.Mode
 	Latency time.Duration
+	// Logprobs says that the reply came with the probabilities of its tokens.
+	Logprobs bool
 	// Trouble is the cause and the fix, or empty if the model answered.
 	Trouble string
 }
@@ -77,6 +79,7 @@ func ProbeModel(ctx context.Context, ledger *store.Store, cfg *config.Config, t 
 			return Probe{}, err
 		}
 		probe := Probe{Latency: completion.Attempt.Duration}
+		_, probe.Logprobs = llm.AlignTokens(response.Tokens, response.Reply)
 		if step.Purpose != extract.Embed {
 			probe.Mode = completion.Attempt.Mode
 		}
@@ -111,7 +114,7 @@ type TextReply struct {
 func AskForText(ctx context.Context, ledger *store.Store, cfg *config.Config, version string, prompts []extract.CallModel) (TextReply, error) {
 	reply := TextReply{Model: prompts[0].Model, Cost: cost.Zero}
 	settings := cfg.Models[reply.Model]
-	settings.Gate.Output = llm.Text
+	settings.Gate.Output, settings.Gate.Logprobs = llm.Text, false
 	caller := newStandaloneCaller(ledger, cfg, settings, version)
 	defer caller.model.client.Close()
 

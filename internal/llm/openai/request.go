@@ -66,6 +66,9 @@ func (p *Provider) encodeSettings(req llm.Request) (body object) {
 	if e.Temperature != nil && !req.Dialect.OmitTemperature && !req.Embed {
 		body.add("temperature", e.Temperature)
 	}
+	if req.Dialect.Logprobs {
+		p.askForLogprobs(&body)
+	}
 	if format := responseFormat(req); format != nil {
 		body.add("response_format", format)
 	}

@@ -42,6 +42,7 @@ type choice struct {
 		reasoning
 	} `json:"message"`
 	FinishReason string          `json:"finish_reason"`
+	Logprobs     json.RawMessage `json:"logprobs"`
 	Error        json.RawMessage `json:"error"`
 }
 
@@ -71,7 +72,7 @@ func (*Provider) Decode(r llm.HTTPResponse, now time.Time) llm.Response {
 	}
 	first := c.Choices[0]
 	first.readReply(&resp)
-	resp.FinishReason = normalFinish(first.FinishReason)
+	resp.FinishReason, resp.Tokens = normalFinish(first.FinishReason), readTokens(first.Logprobs, resp.Usage)
 	switch {
 	case isSet(first.Error):
 		resp.Failure = apierror.Read(first.Error).Failure(status, r.Header, now)

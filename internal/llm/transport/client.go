@@ -98,7 +98,7 @@ func (c *Client) call(ctx context.Context, req llm.Request) llm.Response {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, errTimeout)
 	defer cancel()
 
-	got, connected, err := c.send(ctx, encoded)
+	got, connected, err := c.send(ctx, encoded, c.bodyLimit(&req))
 	now := time.Now()
 	var resp llm.Response
 	switch {

@@ -44,9 +44,20 @@ func newHTTPClient(idle int) *http.Client {
 	}
 }
 
+// bodyLimit is the most bytes that are read of the response to req.
+func (c *Client) bodyLimit(req *llm.Request) int64 {
+	// Escaping can triple a reply, and the JSON around it needs room as well.
+	limit := 3*int64(c.maxReplyBytes) + 64<<10
+	if req.Dialect.Logprobs {
+		const bytesPerToken = 2 << 10 // OpenAI indents them, with a line for each byte
+		limit += bytesPerToken * int64(req.MaxOutputTokens)
+	}
+	return limit
+}
+
 // send posts a request once, and returns as much of the response as arrived, even with
 // an error. If connected is false, the provider cannot have seen the request.
-func (c *Client) send(ctx context.Context, r llm.HTTPRequest) (resp llm.HTTPResponse, connected bool, err error) {
+func (c *Client) send(ctx context.Context, r llm.HTTPRequest, limit int64) (resp llm.HTTPResponse, connected bool, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	connecting := time.AfterFunc(c.connectTimeout, func() {
@@ -59,7 +70,7 @@ func (c *Client) send(ctx context.Context, r llm.HTTPRequest) (resp llm.HTTPResp
 			connecting.Stop()
 			gotConn.Store(true)
 		},
-	}), r)
+	}), r, limit)
 
 	if err != nil && !errors.Is(err, errBodyTooLarge) && ctx.Err() != nil {
 		err = context.Cause(ctx)
@@ -70,7 +81,7 @@ func (c *Client) send(ctx context.Context, r llm.HTTPRequest) (resp llm.HTTPResp
 	return resp, gotConn.Load(), err
 }
 
-func (c *Client) post(ctx context.Context, r llm.HTTPRequest) (llm.HTTPResponse, error) {
+func (c *Client) post(ctx context.Context, r llm.HTTPRequest, limit int64) (llm.HTTPResponse, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, r.URL, bytes.NewReader(r.Body))
 	if err != nil {
 		return llm.HTTPResponse{}, err
@@ -86,8 +97,6 @@ func (c *Client) post(ctx context.Context, r llm.HTTPRequest) (llm.HTTPResponse,
 	}
 	defer resp.Body.Close()
 	got := llm.HTTPResponse{Status: resp.StatusCode, Header: resp.Header}
-	// Escaping can triple a reply, and the JSON around it needs room as well.
-	limit := 3*int64(c.maxReplyBytes) + 64<<10
 	if resp.ContentLength > limit {
 		return got, errBodyTooLarge
 	}

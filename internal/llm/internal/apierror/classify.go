@@ -155,7 +155,7 @@ var (
 	capTooLarge = regexp.MustCompile(capTooLargeWords)
 	// mentionsCap finds an overflow that counts the room kept for the reply, which a smaller cap may cure.
 	mentionsCap = regexp.MustCompile(`max_tokens|max_completion_tokens|max_new_tokens|\d (in|for) the (completion|output)|\d output tokens`)
-	parameters  = regexp.MustCompile(`max_completion_tokens|max_tokens|temperature|` + outputWords)
+	parameters  = regexp.MustCompile(`max_completion_tokens|max_tokens|temperature|logprobs|` + outputWords)
 )
 
 // parameter is what an UnsupportedParameter error objects to: the one in its
@@ -175,6 +175,8 @@ func parameterNamed(words string) llm.Parameter {
 		return llm.ParamCapField
 	case "temperature":
 		return llm.ParamTemperature
+	case "logprobs":
+		return llm.ParamLogprobs
 	default:
 		return llm.ParamOutput
 	}

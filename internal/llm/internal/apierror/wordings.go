@@ -94,13 +94,17 @@ var wordings = []wording{
 		`(invalid|incorrect|missing|valid|no|wrong) (x-)?api[ _-]?key`, `api[ _-]?key (is )?(not valid|invalid|expired|not found|missing)`,
 		`authorization header`, `location is not supported`, `organization has been (disabled|restricted)`),
 
+	// OpenAI refuses token probabilities with 403 for some models.
+	saying(llm.UnsupportedParameter, forbidden|crashed,
+		`(not support|unsupported|not allowed).{0,30}logprobs`, `logprobs.{0,40}not (supported|enabled|allowed|available)`),
+
 	// Local servers answer 500 when they cannot turn a schema into a grammar.
 	saying(llm.UnsupportedParameter, crashed,
 		`unsupported param`, `requires --jinja`, `(parse|parsing|compile|initialize|invalid|empty) grammar`, `grammar error`,
 		`(invalid|unrecognized|unsupported) (json )?schema`, `error resolving ref`, `invalid format`,
 		`vocabulary required for format`, `(not support|unsupported|invalid).{0,30}(tools|tool_choice|response_format|json_schema)`,
 		`(tools|tool_choice|response_format|json schema).{0,60}(not supported|must be)`, `system role not supported`),
-	saying(llm.UnsupportedParameter, refused, outputWords, capTooLargeWords, `max_(completion_)?tokens`, `temperature`),
+	saying(llm.UnsupportedParameter, refused, outputWords, capTooLargeWords, `max_(completion_)?tokens`, `temperature`, `logprobs`),
 
 	saying(llm.ModelMissing, refused|forbidden,
 		`models?\b.{0,120}(not found|not exist|decommissioned|deprecated|retired|no longer)`,
