@@ -2,10 +2,10 @@ package app
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	"winnow/internal/cost"
 	"winnow/internal/extract"
 	"winnow/internal/store"
 )
@@ -16,9 +16,13 @@ type manifest struct {
 	batch   BatchSummary
 	started time.Time
 
+	// mu lets the printer take entries while others are added.
+	mu      sync.Mutex
 	entries spool[entry]
 	// replaces says that the documents which would replace others were submitted.
 	replaces bool
+	// revises says that a message for an existing job is on its way, and may change an outcome from before the run.
+	revises atomic.Bool
 
 	total, endedBefore atomic.Int64
 	complete           atomic.Bool
@@ -38,7 +42,15 @@ func (m *manifest) add(e entry) error {
 	if !e.Repeat {
 		m.total.Add(1)
 	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	return m.entries.add(e)
+}
+
+func (m *manifest) take(n int) ([]entry, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.entries.take(n)
 }
 
 // hadEnded reports whether a document had its outcome before the run began.
@@ -50,27 +62,13 @@ func (m *manifest) count() Count {
 	return Count{Total: m.total.Load(), EndedBefore: m.endedBefore.Load(), Complete: m.complete.Load()}
 }
 
-// summarize prints every document's outcome, and adds them up.
-func (m *manifest) summarize(ctx context.Context, emit func(Outcome) error) (RunSummary, error) {
-	s := RunSummary{Reasons: map[extract.Reason]int64{}, Cost: cost.Zero, CostNow: cost.Zero}
-	err := m.entries.eachChunk(func(entries []entry) error {
-		outcomes, err := m.outcomes(ctx, entries)
-		if err != nil {
-			return err
-		}
-		for i, o := range outcomes {
-			if err := emit(o); err != nil {
-				return err
-			}
-			if entries[i].Repeat {
-				s.Repeats++
-			} else {
-				s.add(o, m.hadEnded(o))
-			}
-		}
-		return nil
-	})
-	return s, err
+// isDecided reports whether it is known which of the listed documents will be done again.
+func (m *manifest) isDecided() bool { return m.batch.Ended+m.batch.Open == 0 || m.complete.Load() }
+
+// mayChange reports whether a document could have another outcome by the end of the run.
+// A person may answer for one that is waiting, or resume one that is cancelled.
+func (m *manifest) mayChange(o Outcome) bool {
+	return o.Status != extract.Succeeded && o.Status != extract.Rejected || o.Unsure.InFlight > 0 || m.revises.Load() && m.hadEnded(o)
 }
 
 func (m *manifest) outcomes(ctx context.Context, entries []entry) ([]Outcome, error) {

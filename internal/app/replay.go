@@ -173,8 +173,11 @@ func (r *Run) checkReplay(ctx context.Context, batch BatchSummary, queued int64)
 
 // finishDue works on the jobs that are due, and sums up those on a list.
 func (r *Run) finishDue(stop, abort context.Context, list *manifest, queued int64) (RunSummary, error) {
-	whyStopped := r.workOnDue(stop, abort, queued)
-	summary, err := r.summarize(abort, list, whyStopped)
+	var whyStopped error
+	summary, err := r.printAndSummarize(stop, abort, list, func(stop context.Context) error {
+		whyStopped = r.workOnDue(stop, abort, queued)
+		return whyStopped
+	})
 	summary.EndedBefore = 0                                     // all of them had ended, so it is not worth saying
 	summary.Unfinished = cmp.Or(summary.Unfinished, whyStopped) // it may be about jobs that are not on the list
 	return summary, err

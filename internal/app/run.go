@@ -31,8 +31,8 @@ type Run struct {
 	Confirm func(Stale) (redo bool, err error)
 	// Progress is called several times a second.
 	Progress func(Progress)
-	// Print is given each document's outcome at the end, in input order.
-	Print func(Outcome) error
+	// Print is given each document's outcome once, in input order, as soon as it and those before it are final.
+	Print func([]Outcome) error
 
 	*services
 	task    config.Task
@@ -61,7 +61,7 @@ func (p *Project) newRun(ctx context.Context, address Address) (*Run, error) {
 	}
 	options, err := p.workerOptions(ctx, cfg)
 	return &Run{
-		Progress: func(Progress) {}, Print: func(Outcome) error { return nil },
+		Progress: func(Progress) {}, Print: func([]Outcome) error { return nil },
 		services: p.services, task: t, address: address, worker: options,
 	}, err
 }
@@ -105,7 +105,9 @@ func (r *Run) Do(stop, abort context.Context, input Input) (_ RunSummary, err er
 		return RunSummary{}, err
 	}
 
-	summary, err := r.summarize(abort, list, r.work(stop, abort, batch, allowed, list))
+	summary, err := r.printAndSummarize(stop, abort, list, func(stop context.Context) error {
+		return r.work(stop, abort, batch, allowed, list)
+	})
 	summary.Stale = check.stale
 	return summary, err
 }
@@ -125,16 +127,17 @@ func (r *Run) timeToReadAhead(ctx context.Context, batch BatchSummary, hasLeftov
 	return 5 * time.Second, nil
 }
 
-// summarize prints and adds up what was done, whatever stopped the work.
-func (r *Run) summarize(abort context.Context, list *manifest, whyStopped error) (RunSummary, error) {
+// printAndSummarize does some work, prints the outcomes on a list, and adds them up, whatever stopped the work.
+func (r *Run) printAndSummarize(stop, abort context.Context, list *manifest, work func(stop context.Context) error) (RunSummary, error) {
+	printer := r.newPrinter(list)
+	whyStopped, err := printer.during(stop, work)
+	if err != nil {
+		return RunSummary{}, err
+	}
 	ctx, cancel := closingContext(abort)
 	defer cancel()
-	summary, err := list.summarize(ctx, func(o Outcome) error {
-		if r.trial != nil {
-			r.trial.outcomes = append(r.trial.outcomes, o)
-		}
-		return r.Print(o)
-	})
+	err = printer.printRest(ctx)
+	summary := printer.summary
 	if err == nil {
 		summary.SetAside, err = r.ledger.Reports.SetAside(ctx, list.batch.ID, list.started)
 	}
@@ -216,6 +219,7 @@ func (r *Run) work(stop, abort context.Context, batch BatchSummary, input chunks
 		publisher := submitter{queue: r.queue, address: r.address, pinned: true, noCache: r.NoCache, maxTextBytes: r.worker.MaxTextBytes}
 		receipt, err := publisher.submit(ctx, abort, skip.filter(ctx, input))
 		receipt.LastSequence = max(receipt.LastSequence, skip.lastSequence)
+		list.revises.Store(skip.revises)
 		list.complete.Store(err == nil)
 		return receipt, err
 	})

@@ -25,6 +25,8 @@ type skipper struct {
 	woken map[int64]bool
 	// lastSequence is the highest place in the stream of a message that stands for one of the run's documents.
 	lastSequence uint64
+	// revises says that some document may differ from the job of its id.
+	revises bool
 }
 
 // hash stands in for an id, a path or a content, to save memory.
@@ -46,6 +48,7 @@ func (s *skipper) filter(ctx context.Context, input chunks) chunks {
 	// The stream is read first: a job is in the ledger before its message is gone.
 	err := s.queue.Scan(ctx, s.address, s.worker.MaxTextBytes, s.addQueued)
 	if err != nil || len(s.queued) == 0 && s.batch.Open+s.batch.Ended == 0 {
+		s.revises = err != nil
 		return input
 	}
 	return func(yield func([]source.Document, error) bool) {
@@ -86,6 +89,7 @@ func (s *skipper) missing(ctx context.Context, docs []source.Document) []source.
 
 	var missing []source.Document
 	for i, m := range messages {
+		s.revises = s.revises || err != nil || latest[i].Job != 0 && !latest[i].Same
 		if docs[i].Repeat {
 			missing = append(missing, docs[i]) // the submitter counts it
 		} else if err != nil || !s.has(m, contents[i].Digest, latest[i]) {

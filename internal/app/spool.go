@@ -16,6 +16,10 @@ type spool[T any] struct {
 	buffer  *bufio.Writer
 	encoder *gob.Encoder
 	length  int
+
+	// taker has decoded the first taken items.
+	taker *gob.Decoder
+	taken int
 }
 
 func (s *spool[T]) add(item T) (err error) {
@@ -51,6 +55,38 @@ func (s *spool[T]) all() iter.Seq2[T, error] {
 			}
 		}
 	}
+}
+
+// take returns up to n of the items that it has not returned yet. More may be added between calls.
+func (s *spool[T]) take(n int) ([]T, error) {
+	if n = min(n, s.length-s.taken); n <= 0 {
+		return nil, nil
+	}
+	if err := s.buffer.Flush(); err != nil {
+		return nil, fmt.Errorf("writing a temporary file: %w", err)
+	}
+	if s.taker == nil {
+		s.taker = gob.NewDecoder(growingFile{io.NewSectionReader(s.file, 0, math.MaxInt64)})
+	}
+	items := make([]T, n)
+	for i := range items {
+		if err := s.taker.Decode(&items[i]); err != nil {
+			return nil, fmt.Errorf("reading a temporary file: %w", err)
+		}
+	}
+	s.taken += n
+	return items, nil
+}
+
+// growingFile does not report the end of a file together with its last bytes, since a buffer would remember it.
+type growingFile struct{ io.Reader }
+
+func (f growingFile) Read(p []byte) (int, error) {
+	n, err := f.Reader.Read(p)
+	if n > 0 {
+		return n, nil
+	}
+	return 0, err
 }
 
 // eachChunk calls use with the items in order, a chunk at a time.

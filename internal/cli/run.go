@@ -1,8 +1,7 @@
 package cli
 
 import (
-	"bufio"
-	"cmp"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +27,7 @@ func (inv *invocation) runCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run TASK INPUT...",
 		Short: "Enqueue documents, work until they have ended, and print them",
-		Long: `Enqueue documents, work until they have ended, and print one JSON line for each, in input order.
+		Long: `Enqueue documents, work until they have ended, and print one JSON line for each as they end, in input order.
 An input is a file, a folder, or - for standard input.
 The same command can always be run again: it calls no model for finished documents.`,
 		Example: `  winnow run products listings.jsonl --trial 100
@@ -83,7 +82,6 @@ func (inv *invocation) runTask(address app.Address, paths []string, f runFlags) 
 		return err
 	}
 
-	inv.console.Show("")
 	inv.reportSkips(reader)
 	inv.sayf("%s", summaryText(address, summary))
 	if summary.Unfinished != nil {
@@ -104,14 +102,21 @@ func (inv *invocation) runTask(address app.Address, paths []string, f runFlags) 
 // printingOutcomes does a run's work, and prints each of its outcomes as a line of JSON.
 func (inv *invocation) printingOutcomes(run *app.Run, work func() (app.RunSummary, error)) (app.RunSummary, error) {
 	defer inv.announceStop()()
-	out := bufio.NewWriter(inv.stdout)
-	lines := newEncoder(out)
-	run.Print = func(o app.Outcome) error {
-		inv.console.Show("")
-		return lines.Encode(o)
+	var lines bytes.Buffer // one write of whole lines, so that no log message lands inside one
+	encoder := newEncoder(&lines)
+	run.Print = func(outcomes []app.Outcome) error {
+		for _, o := range outcomes {
+			if err := encoder.Encode(o); err != nil {
+				return err
+			}
+		}
+		defer inv.console.MakeRoomFor(inv.stdout)()
+		_, err := lines.WriteTo(inv.stdout)
+		return err
 	}
 	summary, err := work()
-	return summary, cmp.Or(err, out.Flush())
+	inv.console.Show("")
+	return summary, err
 }
 
 func unfinished(why error) error {

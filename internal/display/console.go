@@ -17,6 +17,8 @@ type Console struct {
 	mu   sync.Mutex
 	out  io.Writer
 	live string
+	// hidden keeps the live line away while another stream writes.
+	hidden bool
 }
 
 // NewConsole wraps a stream.
@@ -59,8 +61,29 @@ func (c *Console) Show(line string) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if line != c.live {
+	if line != c.live && !c.hidden {
 		c.live = line
 		_, _ = io.WriteString(c.out, eraseLine+line)
+	}
+}
+
+// MakeRoomFor removes the live line while something is written to another stream that may reach the
+// terminal, as a pipe can through the program that reads it. The first Show after done brings it back.
+func (c *Console) MakeRoomFor(stream io.Writer) (done func()) {
+	if file, ok := stream.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			return func() {}
+		}
+	}
+	c.setHidden(true)
+	return func() { c.setHidden(false) }
+}
+
+func (c *Console) setHidden(hidden bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.hidden = hidden; c.live != "" {
+		c.live = ""
+		_, _ = io.WriteString(c.out, eraseLine)
 	}
 }
