@@ -67,12 +67,17 @@ func (p *Project) Check(ctx context.Context, taskName string, o CheckOptions) (c
 	}
 	online := !o.Offline && failure == nil
 	for _, t := range tasks {
+		_, warnings, err := readPool(t)
+		if err != nil {
+			return nil, err
+		}
 		var c TaskCheck
 		if !online {
 			c = checkTask(cfg, t)
 		} else if c, err = p.checkOnline(ctx, cfg, t, o.Calling); err != nil {
 			return nil, err
 		}
+		c.Warnings = append(c.Warnings, warnings...)
 		if slices.ContainsFunc(c.Models, func(m ModelCheck) bool { return m.Error != "" }) {
 			failure = errors.New("the config is valid, but not every model answered")
 		}

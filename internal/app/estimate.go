@@ -27,6 +27,8 @@ type estimate struct {
 	identities []string
 	// promptTokens is the size of the part of the prompt that is the same for every document.
 	promptTokens int
+	// exampleBytes is the typical size of the examples that a document is shown from the pool.
+	exampleBytes int
 
 	usage map[string]llm.Usage
 	// unanswered counts, by model, the readings with no reply to go by. Each is taken to need one reply of the usual length.
@@ -65,7 +67,7 @@ func (e *estimate) add(p report.Precedent, textBytes, oldPromptTokens int) {
 			calls = append(calls, u)
 		}
 	}
-	growth := e.promptTokens - oldPromptTokens + (textBytes-p.TextBytes)/bytesPerToken
+	growth := e.promptTokens - oldPromptTokens + (textBytes-p.TextBytes+e.exampleBytes-p.ExampleBytes)/bytesPerToken
 	e.addReaders(p, textBytes, growth, false)
 	if calls == nil {
 		e.addUnanswered(e.policy.Models[0].Name, textBytes)
@@ -120,7 +122,7 @@ func (e *estimate) addReaders(p report.Precedent, textBytes, growth int, keepsRe
 
 func (e *estimate) addUnanswered(model string, textBytes int) {
 	e.unanswered[model]++
-	e.spend(model, llm.Usage{Input: e.promptTokens + textBytes/bytesPerToken})
+	e.spend(model, llm.Usage{Input: e.promptTokens + (textBytes+e.exampleBytes)/bytesPerToken})
 }
 
 func (e *estimate) modelFor(stage int, purpose extract.Purpose) string {

@@ -124,6 +124,9 @@ func (p *redoPlan) addToEstimate(ctx context.Context, e *estimate, jobs []int64,
 	if err != nil {
 		return err
 	}
+	if e.exampleBytes, err = p.exampleBytes(ctx); err != nil {
+		return err
+	}
 	for _, precedent := range precedents {
 		oldVersion, err := p.ledger.Version(ctx, precedent.Version)
 		if err != nil {

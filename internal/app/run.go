@@ -59,7 +59,7 @@ func (p *Project) newRun(ctx context.Context, address Address) (*Run, error) {
 	if err := address.Validate(); err != nil {
 		return nil, Invalid(err)
 	}
-	options, err := p.workerOptions(ctx, cfg)
+	options, err := p.workerOptions(ctx, cfg, t)
 	return &Run{
 		Progress: func(Progress) {}, Print: func([]Outcome) error { return nil },
 		services: p.services, task: t, address: address, worker: options,

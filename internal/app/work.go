@@ -19,7 +19,7 @@ func (p *Project) Work(stop, abort context.Context, progress func(Progress)) err
 	if err != nil {
 		return err
 	}
-	options, err := p.workerOptions(stop, cfg)
+	options, err := p.workerOptions(stop, cfg, tasks...)
 	if err = errors.Join(err, requireKeys(cfg, tasks...)); err != nil {
 		return err
 	}
@@ -41,10 +41,14 @@ func (p *Project) Work(stop, abort context.Context, progress func(Progress)) err
 	return nil
 }
 
-func (p *Project) workerOptions(ctx context.Context, cfg *config.Config) (worker.Options, error) {
+func (p *Project) workerOptions(ctx context.Context, cfg *config.Config, tasks ...config.Task) (worker.Options, error) {
+	examples, err := p.openExamples(tasks...)
+	if err != nil {
+		return worker.Options{}, err
+	}
 	t, err := p.openTelemetry(ctx)
 	return worker.Options{
-		Config: cfg, AckWait: p.settings.AckWait, MaxTextBytes: int(p.settings.MaxTextBytes), MaxHeldBytes: p.settings.MaxHeldBytes,
+		Config: cfg, Examples: examples, AckWait: p.settings.AckWait, MaxTextBytes: int(p.settings.MaxTextBytes), MaxHeldBytes: p.settings.MaxHeldBytes,
 		Log: p.settings.Log, Telemetry: t,
 	}, err
 }

@@ -52,6 +52,8 @@ type Task struct {
 	Budget decimal.NullDecimal
 	// Quality is nil when no share of rejects pauses a batch.
 	Quality *Quality
+	// ExampleFile is the path of the file that starts the pool of examples, or empty.
+	ExampleFile string
 	// Checker is nil for a task without verify.
 	Checker *Checker
 }

@@ -43,7 +43,7 @@ func (t *taskDraft) keys() keys {
 		"schema":         schemaText(&d.Schema),
 		"instructions":   text(&d.Instructions),
 		"prompt":         text(&d.Prompt),
-		"examples":       each(&d.Examples, readExample),
+		"examples":       t.readExamples,
 		"rules":          each(&d.Rules, rule("check")),
 		"grounded":       t.readGrounded,
 		"repair":         flag(&t.repair),

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	"winnow/internal/content"
 	"winnow/internal/jsonvalue"
@@ -33,7 +32,7 @@ func (j *job) recordFromCaches() Step {
 	if j.Policy.Cache == nil || j.now.Batch != BatchActive || modelsWereCalled {
 		return nil
 	}
-	scope, hasScope := scopeOf(j.doc, j.Policy.Cache.Scope)
+	scope, hasScope := j.doc.Scope(j.Policy.Cache.Scope)
 	message, err := j.Version.Render(j.doc)
 	switch exact := lastOf(j.history.Events, CacheEvent); {
 	case !hasScope || err != nil:
@@ -45,19 +44,6 @@ func (j *job) recordFromCaches() Step {
 	default:
 		return j.limitResends(j.findNeighbour(scope), 0)
 	}
-}
-
-// scopeOf returns the JSON of the meta field that sets a cache's scope. It reports
-// false for a document that lacks the field, which then shares records with no other.
-func scopeOf(doc task.Document, field string) (string, bool) {
-	if field == "" {
-		return "", true
-	}
-	value := jsonvalue.Find(jsonvalue.Members(doc.Meta), field)
-	if jsonvalue.KindOf(value) == jsonvalue.String {
-		value = jsonvalue.Quote(jsonvalue.Text(value)) // equal strings get the same escapes
-	}
-	return string(value), strings.TrimSpace(jsonvalue.Text(value)) != ""
 }
 
 func contentHash(message string, images []llm.Image) [sha256.Size]byte {

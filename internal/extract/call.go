@@ -27,6 +27,8 @@ type CallModel struct {
 	Concurrent bool
 
 	prompt *task.Prompt
+	// examples come between the preamble and the document.
+	examples *task.Selection
 	// message and images are the document.
 	message string
 	images  []llm.Image
@@ -59,10 +61,14 @@ func (c CallModel) Request(d llm.Dialect) llm.Request {
 	if c.prompt.Preambles == nil { // a plain health check
 		d.Mode = llm.Text
 	}
+	opening := c.Preamble(d.Mode)
+	if c.examples != nil {
+		opening = slices.Concat(opening, c.prompt.Turns(c.examples.All(), d.Mode))
+	}
 	return llm.Request{
-		Messages:        Conversation(c.Preamble(d.Mode), c.message, c.Tail),
+		Messages:        Conversation(opening, c.message, c.Tail),
 		Images:          c.images,
-		ImagesAt:        len(c.Preamble(d.Mode)),
+		ImagesAt:        len(opening),
 		Dialect:         d,
 		Schema:          c.prompt.Wire,
 		Strict:          c.prompt.Strict,
@@ -75,7 +81,7 @@ func (c CallModel) Request(d llm.Dialect) llm.Request {
 // InputTokens estimates the size of the request.
 func (c CallModel) InputTokens() int {
 	rest := llm.Request{Messages: c.Tail, Images: c.images, Functions: c.functions}
-	return c.prompt.PreambleTokens + llm.EstimateTokens(c.message) + rest.EstimateContent()
+	return c.prompt.PreambleTokens + c.examples.Tokens() + llm.EstimateTokens(c.message) + rest.EstimateContent()
 }
 
 // beforeDocument is the role of a tail's first message if that is sent, as the user's, before the document.

@@ -30,6 +30,8 @@ const (
 	CacheEvent EventKind = "cache"
 	// NeighbourEvent is a look in the semantic cache. A hit also has the similar document as its Input.
 	NeighbourEvent EventKind = "neighbour"
+	// ExamplesEvent is the choice of a job's examples, from their keys to a JSON list of where they are from.
+	ExamplesEvent EventKind = "examples"
 	// RecoveryEvent carries a record from a stored reply into a new round, to be checked there.
 	RecoveryEvent EventKind = "recovery"
 )

@@ -48,7 +48,9 @@ func Next(t task.Task, doc task.Document, history History, now Conditions) Step 
 		step = j.recordFromCaches()
 	}
 	if step == nil {
-		step = j.recordFromModels()
+		if step = j.recordFromModels(); j.needsExamples(step) {
+			return LookUpExamples{}
+		}
 	}
 	if _, calls := step.(CallModel); !calls && slices.ContainsFunc(history.Attempts, Attempt.isRunning) {
 		return AwaitCalls{Until: wakeTime(step)}

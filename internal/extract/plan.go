@@ -44,6 +44,7 @@ func (r *reading) callTo(model task.Model, s stage, decline string) (*CallModel,
 
 	previous := r.replyThatSetsCap(s, model)
 	call.Cap = outputCap(model, previous, failures)
+	r.addExamples(&call, model, previous.CutOff)
 	if size := model.ContextTokens; size > 0 {
 		input := call.InputTokens()
 		room := (size - input) / minCap * minCap // rounded, since each distinct cap is stored as a row of settings

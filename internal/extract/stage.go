@@ -90,7 +90,7 @@ func (r *reading) giveUpOnFailures(s stage) *giveUp {
 		switch {
 		case f.Outcome == Refusal, f.Outcome.is(llm.ContentFilter):
 			return giveUpOn(Refused, f)
-		case f.Outcome.is(llm.ContextOverflow) && !capCanShrink(f):
+		case f.Outcome.is(llm.ContextOverflow) && !capCanShrink(f) && !r.mayFitWithoutExamples(f.Model):
 			return s.tooLong(f.Error, f)
 		case !f.Isolated:
 			continue

@@ -23,6 +23,9 @@ type LookUpExact struct {
 // LookUpSimilar stores a document's embedding, and looks for its nearest neighbour in the semantic cache.
 type LookUpSimilar struct{ Vector, Scope string }
 
+// LookUpExamples chooses the document's [task.Document.Examples] from the task's pool.
+type LookUpExamples struct{}
+
 // Wait holds the job in its worker. The decision may be taken again at any time.
 type Wait struct {
 	// Until is zero when the end of the wait is not known.
@@ -48,13 +51,14 @@ type Shelve struct {
 // Park returns the job to its queue, which nobody pulls until the batch goes on.
 type Park struct{}
 
-func (CallModel) step()     {}
-func (CallTool) step()      {}
-func (LookUpExact) step()   {}
-func (LookUpSimilar) step() {}
-func (Wait) step()          {}
-func (AwaitCalls) step()    {}
-func (AwaitPerson) step()   {}
-func (Shelve) step()        {}
-func (Park) step()          {}
-func (End) step()           {}
+func (CallModel) step()      {}
+func (CallTool) step()       {}
+func (LookUpExact) step()    {}
+func (LookUpSimilar) step()  {}
+func (LookUpExamples) step() {}
+func (Wait) step()           {}
+func (AwaitCalls) step()     {}
+func (AwaitPerson) step()    {}
+func (Shelve) step()         {}
+func (Park) step()           {}
+func (End) step()            {}

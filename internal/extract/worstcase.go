@@ -10,6 +10,8 @@ import (
 const (
 	// framingTokens covers the fixed words and the extra messages of a re-ask or a second opinion.
 	framingTokens = 512
+	// exampleFramingTokens covers what a chat template and an output mode put around an example.
+	exampleFramingTokens = 64
 	// maxTokenRatio is how many tokens one model may count for each token that another wrote.
 	maxTokenRatio = 3
 )
@@ -58,6 +60,9 @@ func worstCaseOfReading(t task.Task, text string) []RequestSize {
 		}
 		if t.Policy.SemanticCache() != nil {
 			first += framingTokens + 2*maxNeighbourBytes
+		}
+		if n := t.Version.Nearest; n > 0 && !t.UsesSimpleSchema(stage) {
+			first += task.MaxSelectionBytes + n*exampleFramingTokens
 		}
 		reply := largestCap(t.Policy, own, stage, 0)
 		if t.Version.HasTools() {

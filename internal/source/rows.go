@@ -7,34 +7,67 @@ import (
 	"iter"
 )
 
-// A Row is a row that is about a document and holds no text of one, such as a gold record.
+// A Row is a row that is about a document and is no input itself, such as a gold record.
 type Row struct {
 	Line int
 	ID   string
 	// Fields is the rest of the row, as a JSON object.
 	Fields json.RawMessage
+	// Problem says why a row of [WholeRows] cannot be read.
+	Problem error
 }
 
 // Rows reads a file of rows that each have an id. An error comes last, and names the line.
 func Rows(path string, opts Options) iter.Seq2[Row, error] {
+	opts.TextField = defaultIDField
 	return func(yield func(Row, error) bool) {
-		opts.TextField, opts.IDField = defaultIDField, defaultIDField
-		opts.aboutDocuments = true
+		for it, err := range rowItems(path, opts) {
+			if err == nil {
+				err = it.rowError(path)
+			}
+			if !yield(Row{Line: it.line, ID: it.id, Fields: meta(it.others)}, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// WholeRows is Rows for rows that need no id, and whose Fields are all that they have. A bad row does not stop the rest.
+func WholeRows(path string) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		for it, err := range rowItems(path, Options{TextField: WholeRow}) {
+			row := Row{Line: it.line, ID: it.id}
+			switch {
+			case err != nil:
+			case it.line == 0:
+				err = it.rowError(path)
+			case it.problem != nil:
+				row.Problem = it.problem
+			default:
+				row.Fields = it.text
+			}
+			if !yield(row, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func rowItems(path string, opts Options) items {
+	return func(yield func(item, error) bool) {
+		opts.IDField, opts.aboutDocuments = defaultIDField, true
 		r, err := Open([]string{path}, opts)
 		if missing, ok := errors.AsType[*missingFieldError](err); ok {
 			err = fmt.Errorf("%s: the rows have no field %q; they have %s", path, missing.field, listNames(missing.present))
 		}
 		if err != nil {
-			yield(Row{}, err)
+			yield(item{}, err)
 			return
 		}
 		defer r.Close()
 		for f := range r.files {
 			for it, err := range f.items(r.settings) {
-				if err == nil {
-					err = it.rowError(path)
-				}
-				if !yield(Row{it.line, it.id, meta(it.others)}, err) || err != nil {
+				if !yield(it, err) {
 					return
 				}
 			}

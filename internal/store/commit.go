@@ -15,7 +15,7 @@ const (
 	maxGroupBytes  = 16 << 20
 )
 
-// write is one caller's part of a commit. One of its operations is set, or both complete and release.
+// write is one caller's part of a commit. One of its operations is set, or both complete and release, or both begin and other.
 type write struct {
 	submit   *claimWrite
 	resubmit *claimWrite

@@ -33,24 +33,42 @@ const insertEvent = `
 
 // AddEvent stores a job's next event, and sets its N. A call may be sent only after that.
 func (s *Store) AddEvent(ctx context.Context, job *Job, e *extract.Event, from Source) error {
+	return s.commitWithEvent(ctx, &write{}, job, e, from)
+}
+
+// commitWithEvent is AddEvent in the same commit as a write.
+func (s *Store) commitWithEvent(ctx context.Context, w *write, job *Job, e *extract.Event, from Source) error {
 	e.N = job.events + 1
 	var added bool
-	err := s.commit(ctx, &write{bytes: len(e.Input) + len(e.Output), other: func(b *pgx.Batch) {
+	w.bytes += len(e.Input) + len(e.Output)
+	w.other = func(b *pgx.Batch) {
 		b.Queue(s.sql(insertEvent), job.Number, job.claim, e.N, e.Attempt, e.Slot, e.Kind, e.Result,
 			textOrNull(e.Name), textOrNull(e.Input), textOrNull(e.Output), textOrNull(e.Prompt), textOrNull(e.Schema),
-			e.Fallback, e.Started, from.Job, from.Calls, moneyOrNull(from.Cost.NullDecimal), votingOrNull(e.Voting),
+			e.Fallback, e.Started, from.Job, from.Calls, moneyOrNull(from.Cost.NullDecimal),
 		).Query(func(rows pgx.Rows) error {
 			added = rows.Next()
 			return nil
 		})
-	}})
-	if err != nil {
+	}
+	if err := s.commit(ctx, w); err != nil {
 		return fmt.Errorf("booking a step: %w", err)
 	} else if !added {
 		return ErrClaimLost
 	}
 	job.events++
 	return nil
+}
+
+// commitForJob commits a write, and with it the job's unsaved event if it has one.
+func (s *Store) commitForJob(ctx context.Context, w *write, job *Job) error {
+	if job.unsavedEvent == nil {
+		return s.commit(ctx, w)
+	}
+	err := s.commitWithEvent(ctx, w, job, job.unsavedEvent, Source{})
+	if err == nil {
+		job.unsavedEvent = nil
+	}
+	return err
 }
 
 // markObjected ends a statement whose CTE `ended` has some events. If $1 holds objections,

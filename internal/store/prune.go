@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -85,7 +86,7 @@ func (s *Store) pruneInSteps(ctx context.Context, batch BatchID, endedBy time.Ti
 			return fmt.Errorf("pruning: %w", err)
 		}
 		if after = last[0]; after == 0 {
-			return db.Wrap("pruning files", s.exec(ctx, deleteUnusedOriginals))
+			return errors.Join(db.Wrap("pruning examples", s.exec(ctx, deletePrunedExamples)), db.Wrap("pruning files", s.exec(ctx, deleteUnusedOriginals)))
 		}
 	}
 }

@@ -21,7 +21,7 @@ func SameQuestion(a, b *Version) bool {
 		a.Prompt == b.Prompt &&
 		a.Split == b.Split && a.Pages == b.Pages &&
 		a.AskPerson == b.AskPerson && slices.Equal(a.Tools, b.Tools) &&
-		slices.EqualFunc(a.Examples, b.Examples, sameExample) &&
+		slices.EqualFunc(a.Examples, b.Examples, sameExample) && a.Nearest == b.Nearest &&
 		schema.SameWording(a.Schema(), b.Schema()) &&
 		(a.SimplePrompt == nil) == (b.SimplePrompt == nil) &&
 		(a.SimplePrompt == nil || schema.SameWording(a.SimplePrompt.Schema, b.SimplePrompt.Schema))

@@ -14,7 +14,9 @@ type Definition struct {
 	// Prompt is a text/template for the message that holds the document.
 	Prompt   string    `json:"prompt,omitempty"`
 	Examples []Example `json:"examples,omitempty"`
-	Rules    []Rule    `json:"rules,omitempty"`
+	// Nearest is how many examples each document is shown from the task's pool. What the pool holds is no part of a version.
+	Nearest int    `json:"nearest,omitempty"`
+	Rules   []Rule `json:"rules,omitempty"`
 	// Grounded lists the fields whose values must be written in the document.
 	Grounded []string `json:"grounded,omitempty"`
 	// GroundAll says that of every field that a document can have in writing.

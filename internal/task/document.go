@@ -3,8 +3,10 @@ package task
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"winnow/internal/content"
+	"winnow/internal/jsonvalue"
 	"winnow/internal/task/split"
 )
 
@@ -21,6 +23,8 @@ type Document struct {
 	Words    content.Words
 	// NoCache says that no cache may supply its record.
 	NoCache bool
+	// Examples is nil until they have been chosen.
+	Examples *Selection
 
 	// parts is set by [Version.Divide], and dividedBy is the setting that it used.
 	parts     []split.Part
@@ -54,5 +58,21 @@ func (d Document) HasPart(n int) bool { return d.IsSplit() && 1 <= n && n <= len
 // Part returns the nth part, counting from 1, as a document of its own.
 func (d Document) Part(n int) Document {
 	part := d.parts[n-1]
-	return Document{ID: d.ID, Text: part.Text, Header: part.Header, Meta: d.Meta, Pictures: part.Pictures}
+	return Document{ID: d.ID, Text: part.Text, Header: part.Header, Meta: d.Meta, Pictures: part.Pictures, Examples: d.Examples}
+}
+
+// Scope returns the JSON of the meta field that sets a cache's scope. It reports
+// false for a document that lacks the field, which then shares records with no other.
+func (d Document) Scope(field string) (string, bool) {
+	if field == "" {
+		return "", true
+	}
+	value := jsonvalue.Find(jsonvalue.Members(d.Meta), field)
+	if strings.TrimSpace(jsonvalue.Text(value)) == "" {
+		return "", false
+	}
+	if jsonvalue.KindOf(value) == jsonvalue.String {
+		value = jsonvalue.Quote(jsonvalue.Text(value)) // equal strings get the same escapes
+	}
+	return string(value), true
 }

@@ -101,6 +101,14 @@ func (p Policy) SemanticCache() *Semantic {
 	return p.Cache.Semantic
 }
 
+// ScopeField is the meta field that divides the caches and the pool of examples, or empty.
+func (p Policy) ScopeField() string {
+	if p.Cache == nil {
+		return ""
+	}
+	return p.Cache.Scope
+}
+
 // WithOnlyModel returns the policy with one model in place of its stages and its retry model. The readers stay.
 func (p Policy) WithOnlyModel(model Model) Policy {
 	p.Models, p.RetryModel = []Model{model}, nil

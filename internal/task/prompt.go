@@ -27,12 +27,6 @@ type Prompt struct {
 	PreambleTokens int
 }
 
-// renderedExample is an [Example] as a model sees it.
-type renderedExample struct {
-	message string
-	record  json.RawMessage
-}
-
 func newPrompt(text string) (*Prompt, error) {
 	s, err := schema.Compile([]byte(text), nil)
 	if err != nil {
@@ -43,16 +37,11 @@ func newPrompt(text string) (*Prompt, error) {
 	return p, nil
 }
 
-func (p *Prompt) writePreambles(def Definition, examples []renderedExample) {
+func (p *Prompt) writePreambles(def Definition, examples []RenderedExample) {
 	p.Preambles = map[llm.Mode][]llm.Message{}
 	for _, mode := range []llm.Mode{llm.JSONSchema, llm.JSONObject, llm.Tool, llm.Text} {
 		messages := []llm.Message{{Role: llm.System, Content: p.systemMessage(def, mode)}}
-		for _, e := range examples {
-			messages = append(messages,
-				llm.Message{Role: llm.User, Content: e.message},
-				llm.Message{Role: llm.Assistant, Content: p.answer(string(e.record), mode)})
-		}
-		p.Preambles[mode] = messages
+		p.Preambles[mode] = append(messages, p.Turns(examples, mode)...)
 	}
 	for _, m := range p.Preambles[llm.Text] {
 		p.PreambleTokens += llm.EstimateTokens(m.Content)

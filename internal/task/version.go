@@ -9,7 +9,6 @@ import (
 	"slices"
 	"text/template"
 
-	"winnow/internal/parse"
 	"winnow/internal/task/rules"
 	"winnow/internal/task/schema"
 )
@@ -78,9 +77,10 @@ func compile(def Definition, stored bool) (*Version, error) {
 		}
 	}
 
-	examples := make([]renderedExample, len(def.Examples))
+	examples := make([]RenderedExample, len(def.Examples))
 	for i, example := range def.Examples {
-		if examples[i], err = v.checkExample(example, stored); err != nil {
+		doc := Document{ID: ExampleID, Text: example.Document, Meta: example.Meta}
+		if examples[i], err = v.renderExample(doc, example.Record, stored); err != nil {
 			return nil, &DefinitionError{"examples", i, err}
 		}
 	}
@@ -97,23 +97,6 @@ func compile(def Definition, stored bool) (*Version, error) {
 		}
 	}
 	return v, nil
-}
-
-// checkExample puts an example through the same checks as a reply.
-func (v *Version) checkExample(e Example, stored bool) (renderedExample, error) {
-	doc := Document{ID: "example", Text: e.Document, Meta: e.Meta}
-	message, err := v.Render(doc)
-	if err != nil {
-		return renderedExample{}, err
-	}
-	switch reply := v.check(doc, string(e.Record), parse.Options{NoRepair: true}); {
-	case reply.Record != nil:
-		return renderedExample{message, reply.Record}, nil
-	case stored && reply.Candidate != nil:
-		return renderedExample{message, reply.Candidate}, nil
-	default:
-		return renderedExample{}, fmt.Errorf("the record would not be accepted: %s", reply.Summary())
-	}
 }
 
 // Schema returns the compiled schema.

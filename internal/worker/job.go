@@ -95,6 +95,8 @@ func (j *job) takeSteps() (err error) {
 			err = j.lookUpExact(step)
 		case extract.LookUpSimilar:
 			err = j.lookUpSimilar(step)
+		case extract.LookUpExamples:
+			err = j.lookUpExamples()
 		}
 		if err == nil {
 			err = j.collectFinished()
@@ -116,7 +118,7 @@ func (j *job) load() (*extract.End, error) {
 	j.stored.Document = j.task.Version.Divide(j.stored.Document)
 	j.history = j.stored.History
 	j.history.Attempts = extract.Restore(j.task, j.stored.Document, j.stored.Attempts)
-	return nil, nil
+	return nil, j.restoreExamples()
 }
 
 // loadTask finds the job's version, and the policy to run it with.

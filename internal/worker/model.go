@@ -66,7 +66,7 @@ func newModel(m config.Model, redactor *redact.Redactor, log *slog.Logger) *mode
 func (m *model) booking(ctx context.Context, ledger *store.Store, version string, step *extract.CallModel, request *llm.Request, inputTokens int) (store.Request, error) {
 	head, err := m.head(ctx, ledger, version, step, request)
 	return store.Request{
-		Call: step.Call, Mode: request.Dialect.Mode, Started: time.Now(), Head: head, Tail: step.Tail,
+		Call: step.Call, Mode: request.Dialect.Mode, Started: time.Now(), Head: head, Tail: step.StoredTail(),
 		IfLost:  m.price.Unanswered(inputTokens),
 		Ceiling: m.price.Ceiling(request.MaxInput()+int(m.addedInput.Load()), request.MaxOutputTokens),
 	}, err

@@ -14,6 +14,7 @@ type servedTask struct {
 	// identities is [config.Config.Identities], which costs too much to work out for each job.
 	identities []string
 	services   taskServices
+	examples   *Examples
 	// calibrations is nil while the task has none.
 	calibrations atomic.Pointer[calibrations]
 }
@@ -32,9 +33,5 @@ func BatchLimitsOf(t config.Task) store.BatchLimits {
 
 // MetaUseOf says which changes to a document's meta make a new revision under a task.
 func MetaUseOf(t task.Task) store.MetaUse {
-	use := store.MetaUse{MetaMatters: t.Version.ReadsMeta()}
-	if cache := t.Policy.Cache; cache != nil {
-		use.ScopeField = cache.Scope
-	}
-	return use
+	return store.MetaUse{MetaMatters: t.Version.ReadsMeta(), ScopeField: t.Policy.ScopeField()}
 }

@@ -40,6 +40,8 @@ import (
 // Options are a worker's settings. All but Only and Telemetry are required.
 type Options struct {
 	Config *config.Config
+	// Examples holds the pool of each task that the worker serves, by name.
+	Examples map[string]*Examples
 	// Only restricts the worker to one batch.
 	Only *jobs.Address
 	// AckWait is how soon the jobs of a worker that has died move to another.
@@ -79,7 +81,7 @@ func New(queue *jobs.Queue, ledger *store.Store, o Options) *Worker {
 	}
 	for name, t := range o.Config.Tasks {
 		if o.Only == nil || o.Only.Task == name {
-			w.tasks[name] = &servedTask{config: t, identities: o.Config.Identities(t), services: w.services.forTask(t)}
+			w.tasks[name] = &servedTask{config: t, identities: o.Config.Identities(t), services: w.services.forTask(t), examples: o.Examples[name]}
 		}
 	}
 	w.obstacle.Store(&Stall{})

@@ -100,6 +100,6 @@ func (t *knownTask) answer(messages []llm.Message, w wrapping) reply {
 		return t.replies[w]
 	}
 	// The document follows the system message and two messages for each example.
-	document := messages[min(1+2*len(t.version.Examples), len(messages)-1)].Content
+	document := messages[min(1+2*(len(t.version.Examples)+t.version.Nearest), len(messages)-1)].Content
 	return w.around(t.ground(t.record, document))
 }

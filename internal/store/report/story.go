@@ -191,6 +191,9 @@ func (r *Reader) addAttempts(ctx context.Context, story *Story) error {
 		if err := errors.Join(json.Unmarshal(c.preamble, &preamble), json.Unmarshal(c.tail, &tail)); err != nil {
 			return err
 		}
+		if preamble, tail, err = r.withExamples(ctx, version, llm.Mode(c.Mode), preamble, tail); err != nil {
+			return err
+		}
 		// The meta may have been replaced since, with one that the prompt cannot be filled in from.
 		document, images, _ := extract.DocumentMessage(version, doc, extract.Call{Part: c.Part, OmitsDocument: c.omitsDocument})
 		c.Messages, c.WithImages = extract.Conversation(preamble, document, tail), len(images) > 0

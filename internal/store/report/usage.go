@@ -49,6 +49,8 @@ type Precedent struct {
 	TextBytes int
 	// Unread counts the things in its file that the model was not shown.
 	Unread int
+	// ExampleBytes is the size of the examples that it was shown from the pool.
+	ExampleBytes int
 	// Models are as in [Setup], and CanResume is [db.CanResume].
 	Models    []string
 	CanResume bool
@@ -60,7 +62,8 @@ func (r *Reader) Precedents(ctx context.Context, jobs []int64) ([]Precedent, err
 	precedents, err := db.LookUp(ctx, r.pool, pgx.RowToStructByPos[Precedent], `
 		SELECT id, version, coalesce(reason, ''),
 		       coalesce((SELECT max(source) FROM winnow_private.event WHERE j.cached AND job = j.id AND round = j.round), 0),
-		       octet_length(d.text), coalesce(json_array_length(d.unread), 0), string_to_array(models, ', '), `+db.CanResume+`
+		       octet_length(d.text), coalesce(json_array_length(d.unread), 0), `+exampleBytes+`,
+		       string_to_array(models, ', '), `+db.CanResume+`
 		FROM winnow_private.job j JOIN winnow_private.document d ON d.job = j.id WHERE id = ANY($1)`, jobs)
 	if err != nil {
 		return nil, fmt.Errorf("reading how jobs went: %w", err)

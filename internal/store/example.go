@@ -1,0 +1,126 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/content"
+	"winnow/internal/extract"
+	"winnow/internal/nearest"
+	"winnow/internal/store/internal/db"
+	"winnow/internal/store/report"
+	"winnow/internal/task"
+)
+
+// maxGoldJobs bounds the examples that a pool takes from people, and the work of keeping it up to date.
+const maxGoldJobs = 50_000
+
+// GoldJob is a job whose record a person vouches for. Its record changes only with its FinishedAt.
+type GoldJob struct {
+	Job        int64
+	FinishedAt int64 // in microseconds
+}
+
+// It starts from what people have done, which is little beside the jobs.
+const selectGoldJobs = `
+	SELECT id, (extract(epoch FROM finished_at) * 1e6)::bigint FROM (
+		SELECT j.id, j.finished_at,
+		       sum(octet_length(d.text) + octet_length(j.record::text) + coalesce(octet_length(d.meta::text), 0))
+		           OVER (ORDER BY j.finished_at DESC, j.id DESC) AS bytes
+		FROM (SELECT job FROM winnow_private.correction
+		      UNION SELECT job FROM winnow_private.audit WHERE is_right
+		      UNION SELECT job FROM winnow_private.event WHERE kind = 'review' AND result = 'approved') seen,
+		LATERAL (SELECT * FROM winnow_private.job WHERE id = seen.job OFFSET 0) j,
+		LATERAL (SELECT * FROM winnow_private.document WHERE job = seen.job OFFSET 0) d
+		WHERE j.latest AND j.batch = ANY(ARRAY(SELECT id FROM winnow_private.batch WHERE task = $1)) AND ` + db.IsGold + `
+		  AND CASE WHEN octet_length(d.text) <= $2 THEN d.text <> ` + db.PrunedText + ` END
+	) latest_first
+	WHERE bytes <= $3 ORDER BY bytes LIMIT $4`
+
+// GoldJobs lists the jobs of a task that can be examples, or the latest of them if there are more than a pool takes.
+func (s *Store) GoldJobs(ctx context.Context, taskName string) (jobs []GoldJob, err error) {
+	err = s.withRetries(ctx, func(ctx context.Context) error {
+		jobs, err = db.LookUp(ctx, s.pool, pgx.RowToStructByPos[GoldJob], selectGoldJobs,
+			taskName, task.MaxSelectionBytes, nearest.MaxSourceBytes, maxGoldJobs)
+		return err
+	})
+	return jobs, db.Wrap("listing the records that people vouch for", err)
+}
+
+const selectGoldExamples = `
+	SELECT j.id, b.name, j.document_id, j.finished_at, coalesce(d.raw, convert_to(d.text, 'UTF8')), d.meta, j.record, d.images
+	FROM winnow_private.job j
+	JOIN winnow_private.document d ON d.job = j.id
+	JOIN winnow_private.batch b ON b.id = j.batch
+	WHERE j.id = ANY($1) AND d.text <> ` + db.PrunedText + ` AND ` + db.IsGold
+
+// GoldExamples reads such jobs as examples. It leaves out one with a picture that its text does
+// not stand for: shown without that, its record would teach a model to make values up.
+func (s *Store) GoldExamples(ctx context.Context, jobs []int64) (examples []nearest.Example, err error) {
+	scan := func(row pgx.CollectableRow) (struct{}, error) {
+		var (
+			e          nearest.Example
+			batch      string
+			finishedAt time.Time
+			text       []byte
+			pictures   []content.Picture
+		)
+		err := row.Scan(&e.Job, &batch, &e.ID, &finishedAt, &text, (*[]byte)(&e.Meta), (*[]byte)(&e.Record), &pictures)
+		if err == nil && task.TextSuffices(pictures) {
+			e.Origin, e.Recency, e.Text = batch+"/"+e.ID, finishedAt.UnixMicro(), string(text)
+			examples = append(examples, e)
+		}
+		return struct{}{}, err
+	}
+	err = s.withRetries(ctx, func(ctx context.Context) error {
+		examples = nil
+		_, err := db.LookUp(ctx, s.pool, scan, selectGoldExamples, jobs)
+		return err
+	})
+	return examples, db.Wrap("reading the records that people vouch for", err)
+}
+
+// The lock makes a prune wait for the row, which it then deletes. After a prune, nothing is inserted.
+const insertExample = `
+	INSERT INTO winnow_private.example (key, job, message, record)
+	SELECT $1, $2, $3, $4
+	WHERE $2::bigint = 0 OR EXISTS (SELECT FROM winnow_private.document WHERE job = $2 AND text <> ` + db.PrunedText + ` FOR SHARE)
+	ON CONFLICT DO NOTHING`
+
+const deletePrunedExamples = `
+	DELETE FROM winnow_private.example e
+	WHERE job <> 0 AND NOT EXISTS (SELECT FROM winnow_private.document WHERE job = e.job AND text <> ` + db.PrunedText + `)`
+
+// SaveSelection stores the examples that the ledger lacks. The event that names them is
+// stored with the job's next attempt, in the same commit: until then, nothing depends on it.
+func (s *Store) SaveSelection(ctx context.Context, job *Job, selection *task.Selection) error {
+	for _, e := range selection.Examples {
+		key := extract.ExampleKey(e)
+		if _, saved := s.examples.Load(key); saved {
+			continue
+		}
+		err := s.outsideGroupCommit(ctx, func(b *pgx.Batch) {
+			b.Queue(s.sql(insertExample), key, e.Job, []byte(e.Message), []byte(e.Record))
+		})
+		if err != nil {
+			return db.Wrap("storing an example", err)
+		}
+		s.examples.Store(key, true)
+	}
+	job.unsavedEvent = new(extract.SelectionEvent(selection))
+	job.unsavedEvent.Started = time.Now()
+	return nil
+}
+
+// Selection loads the examples with some keys, but for those that have been pruned.
+func (s *Store) Selection(ctx context.Context, keys []int64) (*task.Selection, error) {
+	var examples []task.RenderedExample
+	err := s.withRetries(ctx, func(ctx context.Context) (err error) {
+		examples, err = s.Reports.Examples(ctx, keys)
+		return err
+	})
+	return &task.Selection{Examples: slices.DeleteFunc(examples, report.IsPruned)}, err
+}

@@ -1,0 +1,49 @@
+package report
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/extract"
+	"winnow/internal/llm"
+	"winnow/internal/store/internal/db"
+	"winnow/internal/task"
+)
+
+// prunedJob is the Job of an example that the ledger no longer has.
+const prunedJob = -1
+
+// IsPruned reports whether one of [Reader.Examples] only stands in for an example that has been pruned.
+func IsPruned(e task.RenderedExample) bool { return e.Job == prunedJob }
+
+// Examples returns the stored example for each key.
+func (r *Reader) Examples(ctx context.Context, keys []int64) ([]task.RenderedExample, error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	examples, err := db.LookUp(ctx, r.pool, func(row pgx.CollectableRow) (e task.RenderedExample, err error) {
+		var message []byte
+		err = row.Scan(&e.Job, &message, (*[]byte)(&e.Record))
+		e.Message = string(message)
+		return e, err
+	}, `
+		SELECT coalesce(job, $2), coalesce(message, `+db.PrunedText+`), coalesce(record, `+db.PrunedText+`)
+		FROM unnest($1::bigint[]) WITH ORDINALITY AS wanted(key, place) LEFT JOIN winnow_private.example USING (key)
+		ORDER BY place`, keys, prunedJob)
+	return examples, db.Wrap("reading examples", err)
+}
+
+// withExamples moves the examples that a stored tail names to the end of the preamble, where they were sent.
+func (r *Reader) withExamples(ctx context.Context, v *task.Version, mode llm.Mode, preamble, stored []llm.Message) (opening, tail []llm.Message, err error) {
+	keys, tail := extract.SplitStoredTail(stored)
+	examples, err := r.Examples(ctx, keys)
+	return append(preamble, v.FullPrompt.Turns(examples, mode)...), tail, err
+}
+
+// exampleBytes is the size of the examples that the job j got in its round.
+const exampleBytes = `(
+	SELECT coalesce(sum(octet_length(x.message) + octet_length(x.record)), 0)
+	FROM winnow_private.event e JOIN winnow_private.example x
+	  ON x.key = ANY(CASE WHEN e.kind = 'examples' THEN string_to_array(e.input, ' ')::bigint[] END)
+	WHERE e.job = j.id AND e.round = j.round)`
