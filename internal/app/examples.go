@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"winnow/internal/config"
@@ -101,20 +102,35 @@ func exampleOf(row source.Row) (e nearest.Example, err error) {
 	}
 }
 
-// openExamples reads the files of some tasks for a worker, and logs their warnings.
+// openPool is readPool that logs the warnings.
+func (p *Project) openPool(t config.Task) (*nearest.Pool, error) {
+	pool, warnings, err := readPool(t)
+	for _, warning := range warnings {
+		p.settings.Log.Warn(warning)
+	}
+	return pool, err
+}
+
+// openExamples returns the pools that a worker needs for some tasks.
 func (p *Project) openExamples(tasks ...config.Task) (map[string]*worker.Examples, error) {
 	examples := map[string]*worker.Examples{}
 	for _, t := range tasks {
-		pool, warnings, err := readPool(t)
+		pool, err := p.openPool(t)
 		if err != nil {
 			return nil, err
-		}
-		for _, warning := range warnings {
-			p.settings.Log.Warn(warning)
 		}
 		examples[t.Name] = worker.NewExamples(t.Name, pool, p.settings.Log)
 	}
 	return examples, nil
+}
+
+// poolOf lists a task's examples as they now are: those of its file, whose Job is 0, and people's.
+func (p *Project) poolOf(ctx context.Context, t config.Task) (all []nearest.Example, _ error) {
+	examples, err := p.openExamples(t)
+	if err == nil {
+		err = examples[t.Name].Read(ctx, p.ledger, func(pool *nearest.Pool) { all = slices.Collect(pool.All()) })
+	}
+	return all, err
 }
 
 // exampleBytes is what a document's examples will typically add to a request, with the pool as it now is.

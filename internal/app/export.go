@@ -25,6 +25,8 @@ type ExportOptions struct {
 	Candidates, BOM bool
 	// WithoutHeld leaves held values out of their records.
 	WithoutHeld bool
+	// WithDocuments gives each line of gold its text and meta, so that it can be an example.
+	WithDocuments bool
 }
 
 // Validate checks the options against each other.
@@ -38,6 +40,8 @@ func (o ExportOptions) Validate() error {
 	switch {
 	case !slices.Contains([]string{"jsonl", "csv", "xlsx", "gold"}, o.Format):
 		return Invalidf("--format is jsonl, csv, xlsx or gold, not %q", o.Format)
+	case o.WithDocuments && (o.Format != "gold" || o.Replaced):
+		return Invalidf("--with-documents is for --format gold, without --replaced")
 	case o.BOM && o.Format != "csv":
 		return Invalidf("--bom is for CSV")
 	case o.WithoutHeld && o.Format == "gold":
@@ -105,6 +109,12 @@ func (e *exporter) write(ctx context.Context, s report.Snapshot) error {
 			return lines.Encode(o)
 		})
 	case "gold":
+		if e.options.WithDocuments {
+			return s.LabelledDocuments(ctx, func(d report.LabelledDocument) error {
+				e.counts.Written++
+				return lines.Encode(d)
+			})
+		}
 		return e.each(ctx, s, func(o Outcome) error {
 			return lines.Encode(goldLine{accuracy.Gold{ID: o.ID, Record: o.Record}, o.ReplacedRevision})
 		})

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -33,6 +34,8 @@ type preview struct {
 	// unread counts the documents of which something would not be shown.
 	unread  int64
 	rejects []string
+	// withExamples qualifies the tokens, once a document has had examples.
+	withExamples string
 }
 
 type kindCount struct{ documents, rejects, images, tokens int64 }
@@ -73,7 +76,7 @@ func (inv *invocation) dryRun(task string, reader *source.Reader, show int) erro
 		inv.sayf("warning: for %s, the model would not be shown all that is in the file. The results would say what, in `unread`.", display.Count(p.unread, "document"))
 	}
 	inv.reportReaders(inv.project.Readers(task), p.total.tokens)
-	inv.sayf("Nothing was sent. Tokens are estimates for the documents alone: each call adds the task's instructions and schema.")
+	inv.sayf("Nothing was sent. Tokens are estimates for the documents alone%s: each call adds the task's instructions and schema.", p.withExamples)
 	return nil
 }
 
@@ -81,6 +84,9 @@ func (p *preview) add(doc app.Preview) {
 	one := kindCount{documents: 1, rejects: 1}
 	if doc.Rejection == "" {
 		one = kindCount{documents: 1, images: int64(len(doc.Images)), tokens: doc.Tokens}
+		if len(doc.Examples) > 0 {
+			p.withExamples = ", with their examples from the file"
+		}
 		if doc.Unread != nil {
 			p.unread++
 		}
@@ -106,6 +112,9 @@ func (p *preview) print(doc app.Preview) {
 	fmt.Fprintf(p.out, "--- %s (%s)\n", display.Line(doc.ID), doc.Kind)
 	if doc.Meta != nil {
 		fmt.Fprintf(p.out, "--- meta: %s\n", display.Line(string(doc.Meta)))
+	}
+	if len(doc.Examples) > 0 {
+		fmt.Fprintf(p.out, "--- examples: %s\n", display.Line(strings.Join(doc.Examples, ", ")))
 	}
 	for _, image := range doc.Images {
 		fmt.Fprintf(p.out, "--- image: %s\n", imageText(image))

@@ -42,6 +42,7 @@ The task can be left out if only one has this batch. ` + "`winnow correct`" + ` 
 	flags.BoolVar(&f.Replaced, "replaced", false, "the earlier revisions that later submissions have replaced, in place of the latest")
 	flags.BoolVar(&f.Candidates, "candidates", false, "in CSV and xlsx, fill a reject's fields with its nearest record, to be edited")
 	flags.BoolVar(&f.WithoutHeld, "without-held", false, "leave out the values that the batch's certificate holds, and mark their records as incomplete")
+	flags.BoolVar(&f.WithDocuments, "with-documents", false, "in gold, add each document's text and meta, so that the file can serve as examples")
 	flags.BoolVar(&f.BOM, "bom", false, "start CSV with a byte-order mark, by which Excel knows UTF-8")
 	return command
 }

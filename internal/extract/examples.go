@@ -40,11 +40,7 @@ func splitKeys(joined string) (keys []int64) {
 
 // SelectionEvent returns the event that records which examples a job got.
 func SelectionEvent(s *task.Selection) Event {
-	origins := []string{}
-	for _, e := range s.Examples {
-		origins = append(origins, e.Origin)
-	}
-	return Event{Kind: ExamplesEvent, Result: Good, Input: joinKeys(s.Examples), Output: string(jsonvalue.Encode(origins))}
+	return Event{Kind: ExamplesEvent, Result: Good, Input: joinKeys(s.Examples), Output: string(jsonvalue.Encode(s.Origins()))}
 }
 
 // SelectedExamples returns the keys of the examples that the job got in this round, and whether it has looked for any.

@@ -15,17 +15,17 @@ import (
 	"winnow/internal/task"
 )
 
-// maxGoldJobs bounds the examples that a pool takes from people, and the work of keeping it up to date.
-const maxGoldJobs = 50_000
+// maxPoolJobs bounds the examples that a pool takes from people, and the work of keeping it up to date.
+const maxPoolJobs = 50_000
 
-// GoldJob is a job whose record a person vouches for. Its record changes only with its FinishedAt.
-type GoldJob struct {
+// PoolJob is a job whose record a person vouches for. Its record changes only with its FinishedAt.
+type PoolJob struct {
 	Job        int64
 	FinishedAt int64 // in microseconds
 }
 
 // It starts from what people have done, which is little beside the jobs.
-const selectGoldJobs = `
+const selectPoolJobs = `
 	SELECT id, (extract(epoch FROM finished_at) * 1e6)::bigint FROM (
 		SELECT j.id, j.finished_at,
 		       sum(octet_length(d.text) + octet_length(j.record::text) + coalesce(octet_length(d.meta::text), 0))
@@ -40,26 +40,26 @@ const selectGoldJobs = `
 	) latest_first
 	WHERE bytes <= $3 ORDER BY bytes LIMIT $4`
 
-// GoldJobs lists the jobs of a task that can be examples, or the latest of them if there are more than a pool takes.
-func (s *Store) GoldJobs(ctx context.Context, taskName string) (jobs []GoldJob, err error) {
+// PoolJobs lists the jobs of a task that can be examples, or the latest of them if there are more than a pool takes.
+func (s *Store) PoolJobs(ctx context.Context, taskName string) (jobs []PoolJob, err error) {
 	err = s.withRetries(ctx, func(ctx context.Context) error {
-		jobs, err = db.LookUp(ctx, s.pool, pgx.RowToStructByPos[GoldJob], selectGoldJobs,
-			taskName, task.MaxSelectionBytes, nearest.MaxSourceBytes, maxGoldJobs)
+		jobs, err = db.LookUp(ctx, s.pool, pgx.RowToStructByPos[PoolJob], selectPoolJobs,
+			taskName, task.MaxSelectionBytes, nearest.MaxSourceBytes, maxPoolJobs)
 		return err
 	})
 	return jobs, db.Wrap("listing the records that people vouch for", err)
 }
 
-const selectGoldExamples = `
+const selectPoolExamples = `
 	SELECT j.id, b.name, j.document_id, j.finished_at, coalesce(d.raw, convert_to(d.text, 'UTF8')), d.meta, j.record, d.images
 	FROM winnow_private.job j
 	JOIN winnow_private.document d ON d.job = j.id
 	JOIN winnow_private.batch b ON b.id = j.batch
 	WHERE j.id = ANY($1) AND d.text <> ` + db.PrunedText + ` AND ` + db.IsGold
 
-// GoldExamples reads such jobs as examples. It leaves out one with a picture that its text does
+// PoolExamples reads such jobs as examples. It leaves out one with a picture that its text does
 // not stand for: shown without that, its record would teach a model to make values up.
-func (s *Store) GoldExamples(ctx context.Context, jobs []int64) (examples []nearest.Example, err error) {
+func (s *Store) PoolExamples(ctx context.Context, jobs []int64) (examples []nearest.Example, err error) {
 	scan := func(row pgx.CollectableRow) (struct{}, error) {
 		var (
 			e          nearest.Example
@@ -77,7 +77,7 @@ func (s *Store) GoldExamples(ctx context.Context, jobs []int64) (examples []near
 	}
 	err = s.withRetries(ctx, func(ctx context.Context) error {
 		examples = nil
-		_, err := db.LookUp(ctx, s.pool, scan, selectGoldExamples, jobs)
+		_, err := db.LookUp(ctx, s.pool, scan, selectPoolExamples, jobs)
 		return err
 	})
 	return examples, db.Wrap("reading the records that people vouch for", err)

@@ -43,6 +43,15 @@ func (s *Selection) All() []RenderedExample {
 	return s.Examples
 }
 
+// Origins lists where the examples are from.
+func (s *Selection) Origins() []string {
+	origins := make([]string, len(s.All()))
+	for i, e := range s.All() {
+		origins[i] = e.Origin
+	}
+	return origins
+}
+
 // Tokens estimates what the examples add to a request.
 func (s *Selection) Tokens() (tokens int) {
 	for _, e := range s.All() {

@@ -34,7 +34,7 @@ type Examples struct {
 	refreshMu  sync.Mutex
 	freshUntil time.Time
 	// seen holds the jobs that the pool has been offered.
-	seen map[store.GoldJob]bool
+	seen map[store.PoolJob]bool
 }
 
 // NewExamples takes over a pool, which may hold the examples of the task's file.
@@ -61,7 +61,7 @@ func (e *Examples) refresh(ctx context.Context, ledger *store.Store) error {
 		return nil
 	}
 	began := time.Now()
-	listed, err := ledger.GoldJobs(ctx, e.task)
+	listed, err := ledger.PoolJobs(ctx, e.task)
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (e *Examples) refresh(ctx context.Context, ledger *store.Store) error {
 	current, added, removed := changes(e.seen, listed)
 	var examples []nearest.Example
 	for jobs := range slices.Chunk(added, examplesPerRead) {
-		more, err := ledger.GoldExamples(ctx, jobs)
+		more, err := ledger.PoolExamples(ctx, jobs)
 		if err != nil {
 			return err
 		}
@@ -82,8 +82,8 @@ func (e *Examples) refresh(ctx context.Context, ledger *store.Store) error {
 }
 
 // changes compares two lists of jobs. One whose record has changed is both removed and added.
-func changes(before map[store.GoldJob]bool, listed []store.GoldJob) (current map[store.GoldJob]bool, added []int64, removed map[int64]bool) {
-	current, removed = make(map[store.GoldJob]bool, len(listed)), map[int64]bool{}
+func changes(before map[store.PoolJob]bool, listed []store.PoolJob) (current map[store.PoolJob]bool, added []int64, removed map[int64]bool) {
+	current, removed = make(map[store.PoolJob]bool, len(listed)), map[int64]bool{}
 	for _, job := range listed {
 		if current[job] = true; !before[job] {
 			added = append(added, job.Job)

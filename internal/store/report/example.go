@@ -2,9 +2,11 @@ package report
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/jackc/pgx/v5"
 
+	"winnow/internal/content"
 	"winnow/internal/extract"
 	"winnow/internal/llm"
 	"winnow/internal/store/internal/db"
@@ -47,3 +49,33 @@ const exampleBytes = `(
 	FROM winnow_private.event e JOIN winnow_private.example x
 	  ON x.key = ANY(CASE WHEN e.kind = 'examples' THEN string_to_array(e.input, ' ')::bigint[] END)
 	WHERE e.job = j.id AND e.round = j.round)`
+
+// LabelledDocument is a record with its document, as a line of a file of examples has them.
+type LabelledDocument struct {
+	ID string `json:"id"`
+	// Document is empty if it has been pruned, or has a picture that its text does not stand for.
+	Document string          `json:"document,omitempty"`
+	Meta     json.RawMessage `json:"meta,omitempty"`
+	Record   json.RawMessage `json:"record"`
+}
+
+// LabelledDocuments calls use with each of the snapshot's records, in the order of submission.
+func (s Snapshot) LabelledDocuments(ctx context.Context, use func(LabelledDocument) error) error {
+	from, args := s.from()
+	rows, _ := s.tx.Query(ctx, s.pool.SQL(`
+		SELECT document_id, coalesce(nullif(d.text, `+db.PrunedText+`), ''), d.meta, record, d.images
+		FROM (SELECT * `+from+`) j JOIN winnow_private.document d ON d.job = j.id
+		ORDER BY submitted_at, sequence`), args...)
+	var (
+		d        LabelledDocument
+		pictures []content.Picture
+	)
+	_, err := pgx.ForEachRow(rows, []any{&d.ID, &d.Document, (*[]byte)(&d.Meta), (*[]byte)(&d.Record), &pictures}, func() error {
+		if !task.TextSuffices(pictures) {
+			d.Document = ""
+		}
+		pictures = nil
+		return use(d)
+	})
+	return err
+}
