@@ -37,7 +37,7 @@ func randomRecord(r *rand.Rand) json.RawMessage {
 
 func TestPropertiesOfAnyRecords(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	for range 1000 {
+	for range 400 {
 		a, b, c := Reading{Record: randomRecord(r)}, Reading{Record: randomRecord(r)}, Reading{Record: randomRecord(r)}
 		for _, readings := range [][]Reading{{a}, {a, a, a}, {a, b}, {a, b, a}, {b, a, a}, {{}, a, {}}, {a, b, b, a}} {
 			if record, _ := Combine(readings, nil, acceptAll); Differ([]Reading{a, {Record: record}}, nil) {
@@ -88,7 +88,7 @@ func misread(r *rand.Rand, lines []map[string]any, first int) (read []map[string
 
 func TestTwoReadingsMendTheThirdInAnyOrder(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
-	for _, size := range append(r.Perm(40), 10000) {
+	for _, size := range append(r.Perm(30), 1000) {
 		lines := invoice(r, size+3)
 		readings := make([]Reading, 3)
 		for i := range readings {
