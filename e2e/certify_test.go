@@ -22,7 +22,7 @@ func newBatchToCertify(t *testing.T, documents, nthIsWrong int) (p *project, gol
 	t.Helper()
 	p = newProject(t, settings{})
 	p.provider.script(misweighingEvery(nthIsWrong))
-	p.run(p.listings(documents)).succeedsWith(documents)
+	p.run(p.listings(documents)).exits(0)
 	return p, p.goldFor(1, documents)
 }
 
@@ -47,13 +47,13 @@ func TestCertifyWaitsForVerdictsAndThenStatesItsResult(t *testing.T) {
 	p, gold := newBatchToCertify(t, 200, 50)
 	p.wantRows(`SELECT count(*) FROM winnow_private.held_value`, "0")
 
-	first, second := p.certify("80%", "--sample", "150").start(), p.certify("0.8", "--sample", "150").start()
+	first, second := p.certify("80%", "--sample", "150").start(), p.certify("80", "--sample", "150").start()
 	first.exits(1).prints("Not certified yet").says("It takes about", "waiting for 150 verdicts")
 	second.exits(1)
 	p.wantRows(`SELECT state, lower_bound IS NULL, sampled, accepted_values, held_values FROM winnow.certificates`, "waiting|t|0|0|400")
 	drawn := p.query(drawnValues)
 
-	p.certify("80%", "--gold", p.goldFor(1, 1)).exits(1).says("The gold file lacks the documents of", "cannot be skipped")
+	p.certify("0.8", "--gold", p.goldFor(1, 1)).exits(1).says("The gold file lacks the documents of", "cannot be skipped")
 	p.certify("80%", "--gold", gold).exits(0).
 		prints("Certified. With 95% confidence, at least", "150 values judged", "the gold file gold-1-200.jsonl", "omitted values", "any single field")
 	equal(t, "the sample", p.query(drawnValues), drawn)
@@ -100,6 +100,7 @@ func TestAChangeVoidsACertificateForWhatHasChanged(t *testing.T) {
 	p.configure(settings{task: "instructions: Weigh it."})
 	p.winnow("replay", "laptops", "d1", "d2", "d3").exits(0)
 	p.wantRows(`SELECT state, lower_bound < `+bound+`, accepted_values, held_values, changed_documents FROM winnow.certificates`, "outdated|t|194|8|4")
+	p.winnow("certify", "laptops", "--status").exits(1).prints("Outdated", "4 documents", "of the 194 accepted values")
 
 	p.certify("90%", "--gold", p.goldFor(1, 101)).exits(0).says("this is a new one").prints("on an earlier sample, certified")
 	if p.query(drawnValues) == drawn {
@@ -129,11 +130,12 @@ func TestCertifyRefusesWhatItCannotTest(t *testing.T) {
 	p.certify("101%").exits(2).says("--target")
 	p.certify("95%", "--sample", "-1").exits(2).says("--sample")
 	p.certify("95%", "--batch", "other").exits(2).says("no batch")
-	p.winnow("certify", "laptops").exits(2).says("--target")
+	p.winnow("certify", "laptops").exits(2).says("target")
+	p.winnow("certify", "laptops", "--status").exits(2).says("no certificate")
 
 	answer := make(chan struct{})
 	p.provider.script(rightAfter(answer))
-	run := p.run(p.listingsFrom(2, 2)).start()
+	run := p.winnow("run", "laptops", p.listingsFrom(2, 2)).start()
 	p.provider.awaitCalls(2)
 	p.certify("95%").exits(1).says("1 document in progress")
 	close(answer)

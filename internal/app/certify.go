@@ -24,28 +24,6 @@ type CertifyOptions struct {
 	Matching accuracy.Matching
 }
 
-// Statement is all that is said of a batch's certificate.
-type Statement struct {
-	store.CertificateSummary
-	Confidence float64 `json:"confidence"`
-	// Population counts the values that the sample is drawn from, and Calibrated says that confidence ranks them.
-	Population int64   `json:"population"`
-	Calibrated bool    `json:"calibrated"`
-	Judges     []Judge `json:"judges"`
-	// Waiting counts the drawn values that need a verdict.
-	Waiting int `json:"waiting"`
-	// WithoutRecord counts the batch's documents that are rejected, cancelled or unfinished.
-	WithoutRecord int64           `json:"documents_without_record"`
-	Forecast      []certify.Reach `json:"forecast"`
-
-	Result certify.Result `json:"-"`
-	// Redrawn says that this call has replaced an earlier sample.
-	Redrawn bool `json:"-"`
-}
-
-// Outdated is the state of a certificate whose batch has changed since its sample was drawn.
-const Outdated = store.Outdated
-
 // Certify draws a sample of a batch's values unless it has one, tests it for a target, and states the result.
 func (p *Project) Certify(ctx context.Context, address Address, o CertifyOptions) (*Statement, error) {
 	if o.Target = certify.Round(o.Target); o.Target <= 0 || o.Target > 1 {
@@ -67,11 +45,14 @@ func (p *Project) Certify(ctx context.Context, address Address, o CertifyOptions
 	if err != nil {
 		return nil, err
 	}
-	statement := &Statement{
-		Confidence: 1 - certify.Risk, Redrawn: redrawn,
-		WithoutRecord: batch.Rejected + batch.Cancelled + batch.Waiting + batch.Pending + batch.Queued,
+	statement, err := p.Statement(ctx, address)
+	if err != nil {
+		return nil, err
+	} else if statement.Target != o.Target {
+		return nil, errors.New("another command has changed the batch's target meanwhile; run this one again")
 	}
-	return statement, p.ledger.Certify(ctx, batch.ID, func(c *store.Certifier) error { return statement.fill(ctx, c, o.Target) })
+	statement.Redrawn = redrawn
+	return statement, nil
 }
 
 // drawSample puts in force a certificate for the target, and has the gold judge its draws.
@@ -105,20 +86,6 @@ func nothingToDraw(batch BatchSummary) error {
 	}
 	return Invalidf("%s has no value to draw: each of its records served for calibrating, was corrected, was judged wrong or is empty. "+
 		"A sample must come from other documents than the calibration, so calibrate on fewer", AddressOf(batch))
-}
-
-func (s *Statement) fill(ctx context.Context, c *store.Certifier, target float64) error {
-	sample, err := recount(ctx, c)
-	if err != nil {
-		return err
-	} else if sample == nil || sample.Target != target {
-		return errors.New("another command has changed the batch's certificate meanwhile; run this one again")
-	}
-	plan := sample.certificate.Plan
-	s.Result, s.Judges, s.Waiting = sample.Result, sample.Judges, len(sample.Waiting)
-	s.Population, s.Calibrated, s.Forecast = plan.Values(), plan.Calibrated, plan.Forecast()
-	s.CertificateSummary, err = c.Summary(ctx, sample.certificate)
-	return err
 }
 
 // labels has the gold judge the drawn values that no person has judged.

@@ -20,7 +20,7 @@ func (p *printout) statement(s *app.Statement) *printout {
 	p.table(valueCounts(s))
 	p.paragraph(sampleLines(s)...)
 	p.paragraph(earlierAttempts(s)...)
-	if s.State == certify.Certified {
+	if s.LowerBound != nil {
 		p.paragraph(
 			"This does not cover:",
 			"- omitted values: those that a document has and its record lacks",
@@ -36,8 +36,7 @@ func finding(s *app.Statement) []string {
 	target, r := exactPercent(s.Target), s.Result
 	switch s.State {
 	case certify.Certified:
-		return []string{fmt.Sprintf("Certified. With %s confidence, at least %s of the %s are right. The target was %s.",
-			display.Percent(s.Confidence), exactPercent(max(s.Target, roundDown(*s.LowerBound))), display.Count(s.Accepted, "accepted value"), target)}
+		return []string{"Certified. " + boundSentence(s)}
 	case certify.Waiting:
 		return []string{fmt.Sprintf("Not certified yet: the target of %s waits for verdicts. Until then, values that nobody has judged right are held.", target)}
 	case certify.Failed:
@@ -51,8 +50,29 @@ func finding(s *app.Statement) []string {
 				among, display.Number(r.SampledInSet), display.Number(r.SampledInSet-r.WrongInSet)+display.Plural(r.SampledInSet-r.WrongInSet, " is", " are")),
 		}
 	default:
-		return []string{"Not certified: the batch has changed since the sample was drawn."}
+		return outdatedFinding(s)
 	}
+}
+
+func outdatedFinding(s *app.Statement) []string {
+	lines := []string{"Outdated: records have been corrected or judged wrong since the sample was drawn."}
+	if s.ChangedDocuments > 0 {
+		lines[0] = fmt.Sprintf("Outdated: %s changed or arrived since the sample was drawn, and it says nothing of %s.",
+			display.Count(s.ChangedDocuments, "document"), display.Plural(s.ChangedDocuments, "that one", "those"))
+	}
+	if s.LowerBound != nil {
+		lines = append(lines, boundSentence(s))
+	}
+	return lines
+}
+
+func boundSentence(s *app.Statement) string {
+	bound := roundDown(*s.LowerBound)
+	if *s.LowerBound >= s.Target {
+		bound = max(bound, s.Target)
+	}
+	return fmt.Sprintf("With %s confidence, at least %s of the %s are right. The target was %s.",
+		display.Percent(s.Confidence), exactPercent(bound), display.Count(s.Accepted, "accepted value"), exactPercent(s.Target))
 }
 
 func valueCounts(s *app.Statement) *display.Table {
@@ -69,7 +89,7 @@ func valueCounts(s *app.Statement) *display.Table {
 func sampleLines(s *app.Statement) []string {
 	lines := []string{fmt.Sprintf("Sample: %s of %s planned, drawn at random from %s. %s wrong.",
 		display.Count(s.Sampled, "value")+" judged", display.Number(s.Planned), display.Number(s.Population), display.Number(s.Wrong)+display.Plural(s.Wrong, " was", " were"))}
-	if r := s.Result; s.State == certify.Certified && r.Set.Values < s.Population {
+	if r := s.Result; s.LowerBound != nil && r.Set.Values < s.Population {
 		rank := "a confidence of at least " + strconv.FormatFloat(r.Set.Cutoff, 'f', -1, 64)
 		if !s.Calibrated {
 			rank = "the agreement of at least " + display.Percent(r.Set.Cutoff) + " of the readings"

@@ -38,33 +38,39 @@ type Reach struct {
 	Values   int64 `json:"values"`
 }
 
-// Forecast lists the sets that are predicted to meet the target, from the one that is likeliest to pass.
-// With no calibration it has only that one, on the assumption that it is well above the target.
-func (p Plan) Forecast() (forecast []Reach) {
-	chain := p.Chains[0]
+// Forecast lists the sets that are predicted to meet the target, from the one that is likeliest to pass. With no calibration
+// it has only that one, on the assumption that it is well above the target. isFixed says that the horizon can no longer move.
+func (p Plan) Forecast(isFixed bool) []Reach {
 	if !p.Calibrated {
 		return []Reach{p.assumed()}
 	}
-	for _, s := range p.Sets[chain.Start:] {
-		if s.MeanRank > p.Target {
-			forecast = append(forecast, p.reach(s, 1-s.MeanRank))
+	forecast := []Reach{}
+	for _, s := range p.Sets[p.Chains[0].Start:] {
+		if s.MeanRank <= p.Target {
+			break
 		}
+		r := p.reach(s, 1-s.MeanRank, p.Chains[0].Risk)
+		if isFixed && r.Verdicts > p.Horizon {
+			r = p.reach(s, 1-s.MeanRank, p.Chains[0].Risk*(1-riskByHorizon))
+		}
+		forecast = append(forecast, r)
 	}
 	return forecast
 }
 
-func (p Plan) assumed() Reach { return p.reach(p.Sets[p.Chains[0].Start], assumedWrong*(1-p.Target)) }
+func (p Plan) assumed() Reach {
+	return p.reach(p.Sets[p.Chains[0].Start], assumedWrong*(1-p.Target), p.Chains[0].Risk)
+}
 
-func (p Plan) reach(s Set, wrong float64) Reach {
+func (p Plan) reach(s Set, wrong, risk float64) Reach {
 	const roundTo = 10
-	needed := math.Ceil(p.needs(s, p.Target, wrong, p.Chains[0].Risk)/roundTo) * roundTo
-	return Reach{p.AtMost(int(needed)), s.Values}
+	return Reach{p.AtMost(int(math.Ceil(p.needs(s, p.Target, wrong, risk)/roundTo) * roundTo)), s.Values}
 }
 
 // Suggest is how many verdicts to plan for a target. earlier is as in [Population.Plan].
 func (p Population) Suggest(target float64, earlier int) int {
 	plan := p.Plan(target, 1, earlier)
-	forecast, assumed := plan.Forecast(), plan.assumed().Verdicts
+	forecast, assumed := plan.Forecast(false), plan.assumed().Verdicts
 	if len(forecast) == 0 {
 		return assumed
 	}
