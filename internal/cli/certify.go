@@ -1,24 +1,20 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"winnow/internal/accuracy"
-	"winnow/internal/accuracy/certify"
 	"winnow/internal/app"
-	"winnow/internal/display"
 	"winnow/internal/source"
 )
 
 type certifyFlags struct {
 	app.CertifyOptions
-	target targetShare
+	target         targetShare
 	gold, encoding string
-	status bool
+	status         bool
 }
 
 func (inv *invocation) certifyCommand() *cobra.Command {
@@ -96,4 +92,3 @@ func goldName(path string, matching accuracy.Matching) string {
 	}
 	return name
 }
-

@@ -3,15 +3,10 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 
-	"github.com/spf13/cobra"
-
-	"winnow/internal/accuracy"
 	"winnow/internal/accuracy/certify"
 	"winnow/internal/app"
 	"winnow/internal/display"
-	"winnow/internal/source"
 )
 
 // adviseOn says what to do next, and returns the error that gives the exit status.

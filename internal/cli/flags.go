@@ -54,6 +54,19 @@ func (s *share) Set(text string) error {
 	return nil
 }
 
+// targetShare is a share that is to be met, so it is above zero. A number above 1 is a percentage even without its sign.
+type targetShare struct{ share }
+
+func (t *targetShare) Set(text string) error {
+	if number, err := strconv.ParseFloat(text, 64); err == nil && number > 1 {
+		text += "%"
+	}
+	if t.share.Set(text) != nil || t.value == 0 {
+		return errors.New("give a share above zero, such as 95% or 0.95")
+	}
+	return nil
+}
+
 // dollars is a flag with an exact amount.
 type dollars struct{ decimal.NullDecimal }
 
