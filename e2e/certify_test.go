@@ -47,7 +47,7 @@ func TestCertifyWaitsForVerdictsAndThenStatesItsResult(t *testing.T) {
 	p, gold := newBatchToCertify(t, 200, 50)
 	p.wantRows(`SELECT count(*) FROM winnow_private.held_value`, "0")
 
-	first, second := p.certify("80%", "--sample", "150").start(), p.certify("80", "--sample", "150").start()
+	first, second := p.certify("80%", "--sample", "150"), p.certify("80", "--sample", "150")
 	first.exits(1).prints("Not certified yet").says("It takes about", "waiting for 150 verdicts")
 	second.exits(1)
 	p.wantRows(`SELECT state, lower_bound IS NULL, sampled, accepted_values, held_values FROM winnow.certificates`, "waiting|t|0|0|400")
@@ -135,7 +135,7 @@ func TestCertifyRefusesWhatItCannotTest(t *testing.T) {
 
 	answer := make(chan struct{})
 	p.provider.script(rightAfter(answer))
-	run := p.winnow("run", "laptops", p.listingsFrom(2, 2)).start()
+	run := p.run(p.listingsFrom(2, 2))
 	p.provider.awaitCalls(2)
 	p.certify("95%").exits(1).says("1 document in progress")
 	close(answer)
