@@ -42,17 +42,13 @@ func TestLinesComeWhileTheInputIsOpen(t *testing.T) {
 
 func TestAnOutcomeThatAMessageWillChangeIsNotPrintedEarly(t *testing.T) {
 	p := newProject(t, settings{})
-	p.write("old.jsonl", row(1))
-	p.write("new.jsonl", strings.Replace(row(2), `"d2"`, `"d1"`, 1))
-	p.run("old.jsonl").succeedsWith(1)
-	p.run("new.jsonl", "--redo").ends("succeeded")
+	p.run(p.listings(1)).succeedsWith(1)
 	p.winnow("pause", "laptops").exits(0)
+	p.write("labelled.jsonl", strings.Replace(row(1), "{", `{"shop":"north",`, 1))
 
-	run := p.run("old.jsonl", "--redo").awaitSaying("parked")
+	run := p.run("labelled.jsonl", "--text-field", "text").awaitSaying("parked")
 	p.winnow("resume", "laptops").exits(0)
-	if run.succeedsWith(1); strings.Contains(run.stdout.String(), "replaced_revision") {
-		t.Errorf("the line is of a revision that had been replaced: %s", run.stdout.String())
-	}
+	run.succeedsWith(1).prints(`"meta":{"shop":"north"}`)
 }
 
 func TestARunStopsWhenItsReaderHasGone(t *testing.T) {
