@@ -109,10 +109,11 @@ func TestAChangeVoidsACertificateForWhatHasChanged(t *testing.T) {
 	p.wantRows(`SELECT sampled, wrong, held_values, changed_documents`+certificateInForce, "202|3|3|0")
 }
 
-func TestACorrectionJudgesTheDrawnValuesOfItsRecord(t *testing.T) {
+func TestACorrectionJudgesTheDrawnValuesThatItChanges(t *testing.T) {
 	p, _ := newBatchToCertify(t, 2, 2)
 	p.certify("70%").exits(1).says("waiting for 4 verdicts")
 	p.winnow("correct", "laptops", "--from", p.goldFor(2, 2)).exits(0)
+	p.certify("70%").exits(1).says("waiting for 3 verdicts") // the name was left as it was
 	p.certify("70%", "--gold", p.goldFor(1, 2)).exits(0).prints("1 was wrong", "in 1 corrected record")
 	p.wantRows(`SELECT sampled, wrong, accepted_values, held_values FROM winnow.certificates`, "4|1|4|0")
 

@@ -40,7 +40,7 @@ CREATE TABLE winnow_private.value_verdict (
 CREATE INDEX value_verdict_job ON winnow_private.value_verdict (job, path);
 
 -- In a batch that has a certificate, a correction vouches only for the values that it changed. The others are still
--- the model's, and verdicts and certificates know them by the model's record. Both columns are NULL if there are none.
+-- the model's, and verdicts and certificates know them by the model's record. The columns are NULL if it vouches for all.
 ALTER TABLE winnow_private.correction
     -- From each such value's path in the model's record to its path in this one.
     ADD COLUMN kept jsonb,
@@ -48,7 +48,8 @@ ALTER TABLE winnow_private.correction
 
 -- The latest verdict on each of the model's values in the record that a job has now.
 CREATE VIEW winnow_private.current_verdict AS
-SELECT DISTINCT ON (v.job, v.path) v.job, coalesce(c.kept ->> v.path, v.path) AS path, v.is_right, v.from_gold, v.judged_by, v.judged_at
+SELECT DISTINCT ON (v.job, v.path) v.job, coalesce(c.kept ->> v.path, v.path) AS path, v.is_right, v.from_gold, v.judged_by, v.judged_at,
+       v.id AS verdict_id
 FROM winnow_private.value_verdict v
 JOIN winnow_private.job j ON j.id = v.job
 LEFT JOIN winnow_private.correction c ON c.id = j.correction

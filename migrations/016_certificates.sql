@@ -56,25 +56,32 @@ CREATE TABLE winnow_private.certificate (
 );
 CREATE UNIQUE INDEX certificate_in_force ON winnow_private.certificate (batch) WHERE in_force;
 
--- One row for each value of a batch that has a certificate. OFFSET 0 has what belongs
--- to a record worked out once, and not for each of its values.
+-- One row for each value of a batch that has a certificate. OFFSET 0 has what belongs to a record worked out once,
+-- and not for each of its values. A value that a correction has kept stands as it did in the model's record.
 CREATE VIEW winnow_private.certified_value AS
-SELECT j.id AS job, c.batch, v.path, j.correction IS NOT NULL AS corrected, f.is_right, f.in_set,
-       j.correction IS NULL AND NOT coalesce(f.is_right, f.in_set AND j.audit_verdict IS NULL) AS held
+SELECT j.id AS job, c.batch, v.path, m.path IS NULL AS corrected, f.is_right, f.in_set,
+       m.path IS NOT NULL AND NOT coalesce(f.is_right, f.in_set AND r.audit_verdict IS NULL) AS held
 FROM winnow_private.certificate c
-JOIN winnow_private.job_detail j ON j.batch = c.batch AND j.latest AND j.record IS NOT NULL,
+JOIN winnow_private.job_detail j ON j.batch = c.batch AND j.latest AND j.record IS NOT NULL
+LEFT JOIN winnow_private.correction x ON x.id = j.correction,
 LATERAL (
     SELECT j.record::jsonb AS record,
            (SELECT ranks FROM winnow_private.covered
-            WHERE sample = c.sample AND job = j.id AND c.cutoff IS NOT NULL AND j.correction IS NULL
-              AND version = j.version AND record_key = winnow_private.record_key(j.record)) AS ranks,
-           (SELECT jsonb_object_agg(path, is_right) FROM winnow_private.current_verdict WHERE job = j.id) AS verdicts
+            WHERE sample = c.sample AND job = j.id AND c.cutoff IS NOT NULL
+              AND version = CASE WHEN j.correction IS NULL THEN j.version
+                                 ELSE (SELECT previous_version FROM winnow_private.correction WHERE job = j.id ORDER BY id LIMIT 1) END
+              AND record_key = coalesce(x.model_record_key, winnow_private.record_key(j.record))) AS ranks,
+           (SELECT jsonb_object_agg(path, is_right) FROM winnow_private.current_verdict WHERE job = j.id) AS verdicts,
+           CASE WHEN x.kept IS NOT NULL THEN (SELECT jsonb_object_agg(value, key) FROM jsonb_each_text(x.kept)) END AS model_paths,
+           CASE WHEN x.kept IS NULL THEN j.audit_verdict
+                ELSE (SELECT 'wrong' FROM winnow_private.verdict WHERE job = j.id AND stands AND NOT is_right) END AS audit_verdict
     OFFSET 0
 ) r,
 winnow_private.values_of(r.record) v,
+LATERAL (SELECT CASE WHEN j.correction IS NULL THEN v.path ELSE r.model_paths ->> v.path END AS path) m,
 LATERAL (
-    SELECT coalesce((r.verdicts -> v.path)::boolean, CASE WHEN j.audit_verdict = 'right' THEN true END) AS is_right,
-           coalesce((r.ranks -> v.path)::double precision >= c.cutoff, false) AS in_set
+    SELECT coalesce((r.verdicts -> v.path)::boolean, CASE WHEN r.audit_verdict = 'right' THEN true END) AS is_right,
+           coalesce((r.ranks -> m.path)::double precision >= c.cutoff, false) AS in_set
 ) f
 WHERE c.in_force;
 
@@ -135,7 +142,7 @@ COMMENT ON COLUMN winnow.certificates.planned IS 'The size that the sample is to
 COMMENT ON COLUMN winnow.certificates.accepted_values IS 'The batch''s values that are not held. NULL if replaced, as are the next four.';
 COMMENT ON COLUMN winnow.certificates.held_values IS 'The batch''s other values.';
 COMMENT ON COLUMN winnow.certificates.judged_right_values IS 'The accepted values that were judged right.';
-COMMENT ON COLUMN winnow.certificates.corrected_values IS 'The accepted values that are in records that people gave.';
+COMMENT ON COLUMN winnow.certificates.corrected_values IS 'The accepted values that people gave in corrections.';
 COMMENT ON COLUMN winnow.certificates.changed_documents IS 'Documents whose record has changed, gone or arrived since the sample was drawn.';
 COMMENT ON COLUMN winnow.certificates.cutoff IS 'The least confidence that the sample vouches for. With no calibration, the least share of readings that agree.';
 COMMENT ON COLUMN winnow.certificates.created_at IS 'When the target was first asked for.';

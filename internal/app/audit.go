@@ -43,6 +43,7 @@ func (p *Project) Judge(ctx context.Context, batch BatchSummary, story *Story, v
 	if err := p.ledger.SaveVerdict(ctx, story, false, v.By); err != nil {
 		return err
 	}
+	correction.Whole = true
 	_, err = corrector.save(ctx, correction)
 	return err
 }

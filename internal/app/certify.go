@@ -97,7 +97,10 @@ func (o CertifyOptions) labels(drawn []DrawnValue) (labels []store.Label) {
 	for _, d := range drawn {
 		if record, ok := gold[d.ID]; ok && d.Record != nil && (d.Right == nil || d.FromGold) {
 			right := o.Matching.Judge(record, d.Record)[d.Path]
-			labels = append(labels, store.Label{Job: d.Job, Record: d.Record, Path: d.Path, Right: right, By: o.GoldName, FromGold: true})
+			if d.Correction != nil {
+				d.Record = d.Correction
+			}
+			labels = append(labels, store.Label{Job: d.Job, Record: d.Record, Path: d.CurrentPath, Right: right, By: o.GoldName, FromGold: true})
 		}
 	}
 	return labels

@@ -81,6 +81,9 @@ func (g *gatheredLabels) add(l *report.Labelled) {
 		source, truth, verdicts = &s.Gold, l.Gold, l.Matching.Judge(l.Gold, l.Record)
 	default:
 		maps.Copy(verdicts, l.GoldVerdicts)
+		if l.PartlyCorrected {
+			source = &s.Corrections
+		}
 	}
 	for path, right := range l.Verdicts {
 		if earlier, ok := verdicts[path]; ok && earlier != right {

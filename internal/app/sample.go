@@ -91,9 +91,10 @@ func newSample(certificate store.Certificate, drawn []DrawnValue) *Sample {
 }
 
 // verdictOn takes a value to be wrong if either its verdict or a correction says so.
+// A value that a correction has kept without vouching for it still needs a verdict.
 func verdictOn(d DrawnValue) (right bool, by Judge, isJudged bool) {
-	if d.Correction != nil {
-		if kept := (accuracy.Matching{}).Judge(d.Correction, d.Record)[d.Path]; !kept || d.Right == nil {
+	if d.CurrentPath == "" {
+		if kept := !d.IsChanged && (accuracy.Matching{}).Judge(d.Correction, d.Record)[d.Path]; !kept || d.Right == nil {
 			return kept, Judge{Name: d.CorrectedBy}, true
 		}
 	}

@@ -31,6 +31,9 @@ func (p *Project) Status(ctx context.Context, match Address) ([]BatchSummary, er
 	if err != nil {
 		return nil, err
 	}
+	if err := p.ledger.Reports.AddStandings(ctx, batches); err != nil {
+		return nil, err
+	}
 	if p.queue != nil {
 		backlog, err := p.queue.Backlog(ctx)
 		if err != nil {
@@ -109,6 +112,9 @@ func (p *Project) Notes(b BatchSummary) (notes []string) {
 	if b.Replaced > 0 {
 		notes = append(notes, fmt.Sprintf("later submissions have replaced %s. `%s --replaced` gives the earlier revisions",
 			display.Count(b.Replaced, "finished document"), Command("export", AddressOf(b))+p.Flags()))
+	}
+	if b.Certificate != nil {
+		notes = append(notes, p.certificateNote(b))
 	}
 	if b.HasLostAnswers() {
 		notes = append(notes, fmt.Sprintf("the cost is %s, at most %s, since the answers of some calls were lost", b.Cost, b.MaxCost))

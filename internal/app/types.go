@@ -25,6 +25,8 @@ type (
 	Event = report.PastEvent
 	// FieldValue is one value of a [Story], with what is known of it.
 	FieldValue = report.FieldValue
+	// ValueRef names a value of the record that a document has now.
+	ValueRef = report.ValueRef
 	// Question is what a job waits for from a person.
 	Question = store.Question
 	// Cause is what some rejects have in common.

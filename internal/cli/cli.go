@@ -113,7 +113,7 @@ func (inv *invocation) winnowCommand() *cobra.Command {
 	group("Work:", inv.runCommand(), inv.enqueueCommand(), inv.workerCommand())
 	group("Read what happened:", inv.statusCommand(), inv.rejectsCommand(), inv.showCommand(), inv.reviewCommand(),
 		inv.exportCommand(), inv.costCommand(), inv.sqlCommand(), inv.evalCommand(), inv.calibrateCommand(), inv.certifyCommand(), inv.diagnoseCommand())
-	group("Act on a batch:", inv.replayCommand(), inv.correctCommand(), inv.answerCommand(),
+	group("Act on a batch:", inv.replayCommand(), inv.correctCommand(), inv.answerCommand(), inv.judgeCommand(),
 		inv.pauseCommand(), inv.resumeCommand(), inv.cancelCommand(), inv.pruneCommand(), inv.cacheCommand())
 	group("Test:", inv.simulateCommand())
 	return root

@@ -80,7 +80,7 @@ func valueCounts(s *app.Statement) *display.Table {
 	table.Add("Accepted", display.Number(s.Accepted))
 	table.Add("  on the strength of the sample", display.Number(s.Accepted-s.JudgedRight-s.Corrected))
 	table.Add("  judged right", display.Number(s.JudgedRight))
-	table.Add("  in "+display.Count(s.CorrectedRecords, "corrected record"), display.Number(s.Corrected))
+	table.Add("  given by people, in "+display.Count(s.CorrectedRecords, "corrected record"), display.Number(s.Corrected))
 	table.Add("Held", display.Number(s.Held))
 	table.Add("All", display.Number(s.Accepted+s.Held))
 	return table

@@ -16,6 +16,8 @@ type Correction struct {
 	End     extract.End
 	Version string
 	By      string
+	// Whole says that the person was asked about the whole record, so she also vouches for the values that she left as they were.
+	Whole bool
 }
 
 // The job loses its claim, so a call in flight cannot end it, and any question that it was waiting
@@ -43,9 +45,19 @@ const correctJob = `
 
 // Correct makes a person's record a job's outcome, unless it is that already.
 func (s *Store) Correct(ctx context.Context, c Correction) (changed bool, err error) {
-	tag, err := s.pool.Exec(ctx, s.sql(correctJob),
-		c.Job, jsonOrNull(c.End.Record), db.Text(c.By), jsonOrNull(encodeList(c.End.Evidence)), c.Version)
-	return tag.RowsAffected() > 0, db.Wrap("storing a correction", err)
+	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		kept, err := s.keptBy(ctx, tx, c)
+		if err != nil {
+			return err
+		}
+		tag, err := tx.Exec(ctx, s.sql(correctJob),
+			c.Job, jsonOrNull(c.End.Record), db.Text(c.By), jsonOrNull(encodeList(c.End.Evidence)), c.Version)
+		if changed = tag.RowsAffected() > 0; changed && kept.paths != nil {
+			_, err = tx.Exec(ctx, s.sql(saveKept), c.Job, kept.paths, kept.recordKey)
+		}
+		return err
+	})
+	return changed && err == nil, db.Wrap("storing a correction", err)
 }
 
 // LatestJob loads the latest revision of a document, without claiming it.

@@ -25,6 +25,10 @@ type DrawnValue struct {
 	// Correction is the record that a person has since given in place of Record.
 	Correction  json.RawMessage
 	CorrectedBy string
+	// CurrentPath is where the value stands now. It is empty if a correction has changed the value, or vouches for the whole record.
+	CurrentPath string
+	// IsChanged says that a correction which vouches only for its changes has changed or removed the value.
+	IsChanged bool
 }
 
 // A verdict is found by the record that was drawn from, so it outlasts a correction or a replay.
@@ -33,7 +37,8 @@ const selectDraws = `
 	       CASE WHEN x.id IS NOT NULL THEN x.previous_record
 	            WHEN v.from_gold IS NOT FALSE AND j.latest AND winnow_private.record_key(j.record) = k.record_key THEN j.record END,
 	       coalesce(v.is_right, CASE WHEN a.is_right THEN true END), coalesce(v.judged_by, a.audited_by, ''), coalesce(v.from_gold, false),
-	       CASE WHEN x.id IS NOT NULL THEN j.record END, coalesce(x.corrected_by, '')
+	       CASE WHEN x.id IS NOT NULL THEN j.record END, coalesce(x.corrected_by, ''),
+	       CASE WHEN x.id IS NULL THEN d.path ELSE coalesce(latest.kept ->> d.path, '') END, coalesce(x.id IS NOT NULL AND NOT latest.kept ? d.path, false)
 	FROM winnow_private.draw d
 	CROSS JOIN LATERAL (SELECT * FROM winnow_private.covered WHERE sample = d.sample AND job = d.job LIMIT 1) k
 	LEFT JOIN LATERAL (SELECT * FROM winnow_private.job WHERE id = d.job LIMIT 1) j ON true
@@ -46,6 +51,7 @@ const selectDraws = `
 	LEFT JOIN LATERAL (
 		SELECT * FROM winnow_private.correction WHERE job = d.job AND winnow_private.record_key(previous_record) = k.record_key ORDER BY id LIMIT 1
 	) x ON true
+	LEFT JOIN LATERAL (SELECT kept FROM winnow_private.correction WHERE id = j.correction LIMIT 1) latest ON true
 	WHERE d.sample = $1 ORDER BY d.n`
 
 // Draws lists a sample's values in the order in which they were drawn.

@@ -7,10 +7,10 @@ import (
 	"winnow/internal/store/internal/db"
 )
 
-// Label is a verdict on one value of a model's record.
+// Label is a verdict on a value that a model gave.
 type Label struct {
 	Job int64
-	// Record is the record that was judged.
+	// Record is the record that was judged, and Path the value's in it. The record may be a corrected one.
 	Record json.RawMessage
 	Path   string
 	Right  bool
@@ -19,19 +19,26 @@ type Label struct {
 	FromGold bool
 }
 
+// A verdict is stored under the model's record and path, which a correction does not change.
 // A gold file never overrules a person, and repeating its own verdict adds no row.
 const insertLabels = `
 	INSERT INTO winnow_private.value_verdict (job, record_key, path, value, is_right, judged_by, from_gold)
-	SELECT j.id, winnow_private.record_key(j.record), u.path, v.value::json, u.is_right, u.judged_by, u.from_gold
+	SELECT j.id, model.record_key, model.path, v.value::json, u.is_right, u.judged_by, u.from_gold
 	FROM unnest($1::bigint[], $2::text[], $3::text[], $4::boolean[], $5::text[], $6::boolean[])
 	     AS u(job, record, path, is_right, judged_by, from_gold)
-	JOIN winnow_private.job j ON j.id = u.job AND j.record::jsonb = u.record::jsonb AND ` + db.IsModelRecord + `
-	JOIN winnow_private.values_of(j.record::jsonb) v ON v.path = u.path
+	JOIN winnow_private.job j ON j.id = u.job AND j.record::jsonb = u.record::jsonb AND j.latest
+	JOIN winnow_private.values_of(j.record::jsonb) v ON v.path = u.path,
+	LATERAL (
+		SELECT winnow_private.record_key(j.record), u.path WHERE j.correction IS NULL
+		UNION ALL
+		SELECT c.model_record_key, k.key FROM winnow_private.correction c, jsonb_each_text(c.kept) k WHERE c.id = j.correction AND k.value = u.path
+	) model(record_key, path)
 	WHERE NOT u.from_gold OR NOT EXISTS (
 		SELECT FROM winnow_private.current_verdict r
 		WHERE r.job = j.id AND r.path = u.path AND (NOT r.from_gold OR r.is_right = u.is_right))`
 
-// SaveLabels stores verdicts, and counts those that it stored. It leaves out a verdict on a record that the job no longer has.
+// SaveLabels stores verdicts, and counts those that it stored. It leaves out a verdict
+// on a record that the job no longer has, and one on a value that a person gave.
 func (s *Store) SaveLabels(ctx context.Context, labels []Label) (int64, error) {
 	if len(labels) == 0 {
 		return 0, nil
@@ -40,4 +47,16 @@ func (s *Store) SaveLabels(ctx context.Context, labels []Label) (int64, error) {
 		return []any{l.Job, jsonOrNull(l.Record), l.Path, l.Right, db.Text(l.By), l.FromGold}
 	})...)
 	return tag.RowsAffected(), db.Wrap("storing verdicts", err)
+}
+
+// DeleteLabel takes back the latest verdict on a value of a job's record. It returns ErrNotFound unless that is the person's.
+func (s *Store) DeleteLabel(ctx context.Context, job int64, path, by string) error {
+	tag, err := s.pool.Exec(ctx, s.sql(`
+		DELETE FROM winnow_private.value_verdict WHERE id = (
+			SELECT verdict_id FROM winnow_private.current_verdict WHERE job = $1 AND path = $2 AND judged_by = $3 AND NOT from_gold)`),
+		job, db.Text(path), db.Text(by))
+	if err == nil && tag.RowsAffected() == 0 {
+		return ErrNotFound
+	}
+	return db.Wrap("taking a verdict back", err)
 }

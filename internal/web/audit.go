@@ -80,9 +80,9 @@ func (s *server) newAuditView(ctx context.Context, f frame, story *app.Story, ty
 
 // judge stores a verdict, and an edit as a correction.
 func (s *server) judge(w http.ResponseWriter, r *http.Request, f frame) error {
-	verdict := r.PostForm.Get("verdict")
-	if verdict != "right" && verdict != "wrong" {
-		return app.Invalidf("a verdict is right or wrong, not %q", verdict)
+	right, err := app.ParseVerdict(r.PostForm.Get("verdict"))
+	if err != nil {
+		return err
 	}
 	e, err := s.readEntry(r, f)
 	if err != nil {
@@ -97,7 +97,7 @@ func (s *server) judge(w http.ResponseWriter, r *http.Request, f frame) error {
 		return s.showRefused(w, view, e)
 	}
 
-	given, saved := app.Verdict{Right: verdict == "right", By: s.reviewer(r)}, ""
+	given, saved := app.Verdict{Right: right, By: s.reviewer(r)}, ""
 	if edited {
 		given.Edit, saved = e.editor.Text, e.story.ID
 	}

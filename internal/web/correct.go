@@ -69,6 +69,9 @@ func (s *server) save(w http.ResponseWriter, r *http.Request, f frame) error {
 	if changed {
 		saved = e.story.ID
 	}
+	if f.Here.From == valuesTab {
+		return redirect(w, r, f.Here.Whole().URL(valuesTab, "saved", saved))
+	}
 	to, err := s.adjacentURL(r.Context(), f, false, saved)
 	if err != nil {
 		return err

@@ -2,11 +2,8 @@ package web
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 
-	"winnow/internal/app"
-	"winnow/internal/jsonvalue"
 	"winnow/internal/task/evidence"
 )
 
@@ -14,21 +11,6 @@ import (
 type passage struct {
 	Text  string
 	Paths []string
-}
-
-// evidenceFor adds, to the spans that were stored for the grounded values, the
-// places of a record's other values. So a reject's nearest record has some too.
-func evidenceFor(story *app.Story, record json.RawMessage) []evidence.Span {
-	var spans []evidence.Span
-	_ = json.Unmarshal(story.Evidence, &spans) // there may be none
-	stored := map[string]bool{}
-	for _, span := range spans {
-		stored[span.Path] = true
-	}
-	const everyValue = ""
-	found, _ := evidence.Find(story.Document, jsonvalue.Decode(record), []string{everyValue})
-	evidence.AddBoxes(found, story.Document, story.Submitted().Words)
-	return append(spans, slices.DeleteFunc(found, func(span evidence.Span) bool { return stored[span.Path] })...)
 }
 
 // highlight cuts a document at its spans, which count code points. Spans that overlap become one passage.

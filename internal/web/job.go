@@ -50,10 +50,14 @@ func (s *server) newJobView(ctx context.Context, f frame, story *app.Story, type
 	if record == nil {
 		record = story.Candidate
 	}
-	spans := evidenceFor(story, record)
+	spans := app.Evidence(story, record)
 	view := jobView{
 		frame: f, Story: story, Seen: fingerprint(story), Attempts: attemptViews(story.Attempts),
 		Pages: pageViews(f.Here.Whole().At(story.ID), app.PageCount(story), spans), Passages: highlight(story.Document, spans),
+	}
+
+	if f.Here.From == valuesTab {
+		view.Tab = valuesTab
 	}
 
 	_, version, err := s.corrector(ctx, f, story)
@@ -62,6 +66,11 @@ func (s *server) newJobView(ctx context.Context, f frame, story *app.Story, type
 	}
 	view.Editor = checkedEditor(version, err, story, cmp.Or(typed, indented(record)))
 	return view
+}
+
+// ShowsValues is false while the visitor is judging, since confidence would sway her.
+func (v jobView) ShowsValues() bool {
+	return v.Story.Values != nil && v.Audit == nil && v.Tab != valuesTab
 }
 
 func fingerprint(story *app.Story) string {

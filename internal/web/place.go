@@ -14,6 +14,8 @@ type place struct {
 	app.Address
 	app.RejectFilter
 	ID string
+	// From is the tab to go back to after a correction, if that is not the rejects'.
+	From string
 	// Page counts from 1.
 	Page int
 	// Saved is the document that the visitor has just corrected.
@@ -34,6 +36,7 @@ func placeOf(u *url.URL) place {
 func (p *place) parameters() map[string]*string {
 	return map[string]*string{
 		"task": &p.Task, "batch": &p.Batch, "reason": &p.Reason, "kind": &p.Kind, "field": &p.Field, "q": &p.Search, "id": &p.ID,
+		"from": &p.From,
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"winnow/internal/app"
@@ -40,6 +41,8 @@ type server struct {
 	Options
 	views      views
 	background *app.Background
+	// judgings holds an *app.Judging for each batch, by its ID.
+	judgings sync.Map
 }
 
 // Serve serves the page until stop ends. It then waits for the calls that its
@@ -84,6 +87,8 @@ func (s *server) handler() http.Handler {
 	private.Handle("GET /original", s.inBatch(s.original))
 	private.Handle("GET /audit", s.inBatch(s.audit))
 	private.Handle("POST /audit", s.inBatch(s.judge))
+	private.Handle("GET /values", s.inBatch(s.values))
+	private.Handle("POST /values", s.inBatch(s.judgeValue))
 	private.Handle("GET /replay", s.inBatch(s.planReplay))
 	private.Handle("POST /replay", s.inBatch(s.startReplay))
 

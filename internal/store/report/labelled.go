@@ -9,6 +9,7 @@ import (
 
 	"winnow/internal/accuracy"
 	"winnow/internal/accuracy/confidence"
+	"winnow/internal/jsonvalue"
 	"winnow/internal/store/internal/db"
 )
 
@@ -50,6 +51,22 @@ type Labelled struct {
 	Vouched, JudgedWrong bool
 	// Verdicts are people's on single values, and GoldVerdicts those of gold files, by path.
 	Verdicts, GoldVerdicts map[string]bool
+	// PartlyCorrected says that a correction vouches only for its changes. They are then among Verdicts, and Correction is nil.
+	PartlyCorrected bool
+}
+
+// keepOnly turns a correction that has kept some of the model's values into verdicts on the model's record.
+func (l *Labelled) keepOnly(kept map[string]string) {
+	byPeople, byGold := map[string]bool{}, map[string]bool{}
+	for _, v := range jsonvalue.Values(l.Record) {
+		path, isKept := kept[v.Path]
+		if right, ok := l.Verdicts[path]; ok || !isKept {
+			byPeople[v.Path] = right
+		} else if right, ok := l.GoldVerdicts[path]; ok {
+			byGold[v.Path] = right
+		}
+	}
+	l.Correction, l.PartlyCorrected, l.Verdicts, l.GoldVerdicts = nil, true, byPeople, byGold
 }
 
 const (
@@ -77,7 +94,8 @@ const (
 		       coalesce(c.previous_fallback, j.fallback), coalesce(c.previous_unchecked, j.unchecked),
 		       coalesce(edited.voting -> 'readings', r.readings), ` + answerColumns + `,
 		       j.digest, CASE WHEN c.id IS NOT NULL THEN j.record END, g.record, coalesce(g.loose, false), coalesce(g.ordered, false),
-		       ` + db.IsVouchedFor + `, coalesce(NOT ` + db.LastAudit + `, false), v.by_people, v.by_gold
+		       ` + db.IsVouchedFor + `, coalesce(NOT ` + db.LastAudit + `, false), v.by_people, v.by_gold,
+		       (SELECT kept FROM winnow_private.correction WHERE id = j.correction)
 		FROM unnest($1::bigint[]) WITH ORDINALITY AS k(job, place)
 		JOIN winnow_private.job j ON j.id = k.job` + beforeCorrection + answerDetails + `
 		LEFT JOIN winnow_private.gold g ON g.job = j.id
@@ -98,9 +116,15 @@ func (r *Reader) EachLabelled(ctx context.Context, scope Scope, limit int, use f
 			break
 		}
 		_, err = db.LookUp(ctx, r.pool, func(row pgx.CollectableRow) (struct{}, error) {
-			var l Labelled
+			var (
+				l    Labelled
+				kept map[string]string
+			)
 			err := scanAnswer(row, &l.Answer, &l.JobDigest, (*[]byte)(&l.Correction), (*[]byte)(&l.Gold), &l.Matching.Loose, &l.Matching.Ordered,
-				&l.Vouched, &l.JudgedWrong, &l.Verdicts, &l.GoldVerdicts)
+				&l.Vouched, &l.JudgedWrong, &l.Verdicts, &l.GoldVerdicts, &kept)
+			if kept != nil {
+				l.keepOnly(kept)
+			}
 			more = more && err == nil && use(&l)
 			return struct{}{}, err
 		}, selectLabelled, some)

@@ -35,6 +35,9 @@ type BatchSummary struct {
 	MaxCost cost.Money `json:"max_cost_usd"`
 	Budget  cost.Money `json:"budget_usd"`
 
+	// Certificate is set by [Reader.AddStandings].
+	Certificate *Standing `json:"certificate,omitempty" db:"-"`
+
 	ID    db.BatchID `json:"-"`
 	State db.State   `json:"-"`
 	// Stalled is why a worker could not go on when it last looked. That worker may be gone.

@@ -138,6 +138,7 @@ function watchEditor(form, text) {
 
 addEventListener("keydown", onKey);
 if (document.querySelector("[data-refresh]")) setTimeout(refresh, refreshEveryMs);
+document.querySelector("[data-scroll] :is(rect, mark)")?.scrollIntoView({ block: "center" });
 
 const editor = document.getElementById("text");
 if (editor instanceof HTMLTextAreaElement && editor.form) watchEditor(editor.form, editor);

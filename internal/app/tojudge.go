@@ -1,0 +1,122 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+
+	"winnow/internal/jsonvalue"
+	"winnow/internal/task/evidence"
+	"winnow/internal/task/schema"
+)
+
+// ValueToJudge is what a judge is shown of a value. Its JSON form has nothing that tells how far Winnow trusts it.
+type ValueToJudge struct {
+	ValueRef
+	Value json.RawMessage `json:"value"`
+	// Verdict is left for the judge to fill in.
+	Verdict *string `json:"verdict"`
+	// Description is that of the value's field in the schema.
+	Description string `json:"description,omitempty"`
+	// Item is the item of a list that the value is a part of.
+	Item json.RawMessage `json:"item,omitempty"`
+	// Excerpt is the part of the document around the value, which stands between ⟦ and ⟧ if it was found.
+	Excerpt string `json:"excerpt"`
+	// IsDrawn says that the value is shown as one of the certificate's sample, and not as a held one.
+	IsDrawn bool   `json:"drawn"`
+	Stamp   string `json:"stamp"`
+
+	Story *Story `json:"-"`
+	// Evidence is where the document has the value.
+	Evidence []evidence.Span `json:"-"`
+}
+
+// excerptLength is about as many characters as a terminal shows without scrolling.
+const excerptLength = 1200
+
+func (p *Project) valueToJudge(ctx context.Context, batch BatchSummary, ref ValueRef, isDrawn bool) (*ValueToJudge, error) {
+	// The stamp is read first, so a record that changes in between has its verdict refused.
+	now, err := p.latestOutcome(ctx, batch, ref.ID)
+	if err != nil {
+		return nil, err
+	}
+	story, err := p.Story(ctx, AddressOf(batch), ref.ID, 0)
+	if err != nil {
+		return nil, err
+	}
+	version, err := p.ledger.Version(ctx, story.Version)
+	if err != nil {
+		return nil, err
+	}
+	v := &ValueToJudge{ValueRef: ref, IsDrawn: isDrawn, Stamp: now.Stamp, Story: story}
+	if !v.find(jsonvalue.Place{}, story.Record, version.Schema().Shape()) {
+		return nil, notFoundf("the record of %s has just changed; try again", ref.ID)
+	}
+	v.Evidence = slices.DeleteFunc(Evidence(story, story.Record), func(s evidence.Span) bool { return s.Path != ref.Path })
+	v.Excerpt = v.ExcerptOf(excerptLength)
+	return v, nil
+}
+
+// find looks for the value inside another, and fills in the nearest description and item around it.
+func (v *ValueToJudge) find(at jsonvalue.Place, value json.RawMessage, shape *schema.Shape) (found bool) {
+	if found = at.Path == v.Path; found {
+		v.Value = value
+	}
+	for _, m := range jsonvalue.Members(value) {
+		found = found || v.find(at.Member(m.Name), m.Value, shape.Member(m.Name))
+	}
+	for i, item := range jsonvalue.Items(value) {
+		if found {
+			break
+		}
+		if found = v.find(at.Item(i), item, shape.Item(i)); found && v.Item == nil && at.Item(i).Path != v.Path {
+			v.Item = item
+		}
+	}
+	if found && shape != nil && at.Path != "" {
+		v.Description = cmp.Or(v.Description, shape.Description)
+	}
+	return found
+}
+
+// ExcerptOf returns about length characters of the document, with the value in their middle.
+func (v *ValueToJudge) ExcerptOf(length int) string {
+	text := []rune(v.Story.Document)
+	var span evidence.Span
+	if len(v.Evidence) > 0 && v.Evidence[0].End <= len(text) {
+		span = v.Evidence[0]
+	}
+	start := max(0, min(span.Start-length/2, len(text)-length))
+	end := min(len(text), max(span.End, start+length))
+	excerpt := string(text[start:end])
+	if span.End > 0 {
+		excerpt = string(text[start:span.Start]) + "⟦" + string(text[span.Start:span.End]) + "⟧" + string(text[span.End:end])
+	}
+	if start > 0 {
+		excerpt = "…" + excerpt
+	}
+	if end < len(text) {
+		excerpt += "…"
+	}
+	return excerpt
+}
+
+func (v *ValueToJudge) awaitsRelease() bool {
+	return slices.ContainsFunc(v.Story.Values, func(known FieldValue) bool { return known.Path == v.Path && known.Held && known.Verdict == "" })
+}
+
+// Evidence adds, to the spans that were stored for the grounded values, the
+// places of a record's other values. So a reject's nearest record has some too.
+func Evidence(story *Story, record json.RawMessage) []evidence.Span {
+	var spans []evidence.Span
+	_ = json.Unmarshal(story.Evidence, &spans) // there may be none
+	stored := map[string]bool{}
+	for _, span := range spans {
+		stored[span.Path] = true
+	}
+	const everyValue = ""
+	found, _ := evidence.Find(story.Document, jsonvalue.Decode(record), []string{everyValue})
+	evidence.AddBoxes(found, story.Document, story.Submitted().Words)
+	return append(spans, slices.DeleteFunc(found, func(span evidence.Span) bool { return stored[span.Path] })...)
+}

@@ -1,0 +1,59 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/accuracy"
+	"winnow/internal/store/internal/db"
+)
+
+// kept is the model's part in a corrected record: which of its values are left, and which record they are from.
+type kept struct {
+	paths     map[string]string
+	recordKey []byte
+}
+
+// It finds no row where a person has vouched for the whole record before: by a correction, or in an audit.
+const selectBeforeCorrection = `
+	SELECT j.record, c.kept, coalesce(c.model_record_key, winnow_private.record_key(j.record))
+	FROM winnow_private.job j LEFT JOIN winnow_private.correction c ON c.id = j.correction
+	WHERE j.id = $1 AND j.record IS NOT NULL AND EXISTS (SELECT FROM winnow_private.certificate WHERE batch = j.batch)
+	  AND CASE WHEN ` + db.IsCorrected + ` THEN c.kept IS NOT NULL ELSE (` + db.LastAudit + ` AND NOT ` + db.HasWrongValue + `) IS NOT TRUE END`
+
+const saveKept = `
+	UPDATE winnow_private.correction SET kept = $2, model_record_key = $3
+	WHERE id = (SELECT correction FROM winnow_private.job WHERE id = $1)`
+
+// keptBy finds the model's values that a correction leaves as they are. Only a certificate tells them from the person's own.
+func (s *Store) keptBy(ctx context.Context, tx pgx.Tx, c Correction) (k kept, err error) {
+	if c.Whole {
+		return kept{}, nil
+	}
+	var (
+		record  []byte
+		earlier map[string]string
+	)
+	if _, err := tx.Exec(ctx, s.sql(`SELECT FROM winnow_private.job WHERE id = $1 FOR NO KEY UPDATE`), c.Job); err != nil {
+		return kept{}, err
+	}
+	err = tx.QueryRow(ctx, s.sql(selectBeforeCorrection), c.Job).Scan(&record, &earlier, &k.recordKey)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return kept{}, nil
+	} else if err != nil {
+		return kept{}, err
+	}
+	if k.paths = accuracy.Kept(json.RawMessage(record), c.End.Record); earlier == nil {
+		return k, nil
+	}
+	for modelPath, path := range earlier {
+		if earlier[modelPath] = k.paths[path]; earlier[modelPath] == "" {
+			delete(earlier, modelPath)
+		}
+	}
+	k.paths = earlier
+	return k, nil
+}

@@ -1,0 +1,68 @@
+package report
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/accuracy/certify"
+	"winnow/internal/store/internal/db"
+)
+
+// ValueRef names a value of the record that a document has now.
+type ValueRef struct {
+	ID   string `json:"id"`
+	Path string `json:"path"`
+}
+
+// A record's values stay together, so that its document is read once.
+const selectHeldValues = `
+	WITH chosen AS (
+		SELECT v.job, array_agg(v.path ORDER BY v.path) AS paths, count(*) AS held, min((s.confidence -> v.path)::double precision) AS confidence
+		FROM winnow_private.certified_value v LEFT JOIN winnow_private.current_score s ON s.job = v.job
+		WHERE v.batch = $1 AND v.held AND v.is_right IS NULL GROUP BY v.job
+		HAVING NOT EXISTS (SELECT FROM winnow_private.document WHERE job = v.job AND text = ` + db.PrunedText + `)
+		ORDER BY held, confidence DESC NULLS LAST, job LIMIT $2
+	)
+	SELECT (SELECT document_id FROM winnow_private.job WHERE id = c.job), p.path
+	FROM chosen c, unnest(c.paths) WITH ORDINALITY AS p(path, place) ORDER BY held, confidence DESC NULLS LAST, job, place`
+
+// HeldValues lists the held values that have no verdict, of at most limit records. The records that the fewest
+// verdicts would complete come first, and of those the likeliest to be right. It reads every record of the batch.
+func (r *Reader) HeldValues(ctx context.Context, batch db.BatchID, limit int) ([]ValueRef, error) {
+	values, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[ValueRef], selectHeldValues, batch, limit)
+	return values, db.Wrap("listing the held values", err)
+}
+
+// Standing is how the sample of a batch's certificate stood when its verdicts were last counted.
+type Standing struct {
+	Batch   db.BatchID    `json:"-"`
+	State   certify.State `json:"sample"`
+	Target  float64       `json:"target"`
+	Sampled int           `json:"sampled"`
+	Planned int           `json:"planned"`
+	// Changed says that records have changed since the sample was drawn.
+	Changed bool `json:"outdated"`
+}
+
+// The first condition spares a batch in which nothing has happened the comparing of its records.
+const selectStandings = `
+	SELECT c.batch, c.state, c.target, c.sampled, c.planned,
+	       EXISTS (
+	           SELECT FROM winnow_private.job WHERE batch = c.batch AND latest AND correction IS NULL AND coalesce(finished_at, 'infinity') >
+	               (SELECT min(created_at) FROM winnow_private.certificate WHERE sample = c.sample)
+	       ) AND EXISTS (SELECT FROM winnow_private.changed_document WHERE batch = c.batch)
+	FROM winnow_private.certificate c WHERE c.in_force AND c.batch = ANY($1)`
+
+// AddStandings fills in the certificates of those batches that have one.
+func (r *Reader) AddStandings(ctx context.Context, batches []BatchSummary) error {
+	ids, byID := make([]db.BatchID, len(batches)), map[db.BatchID]*BatchSummary{}
+	for i, b := range batches {
+		ids[i], byID[b.ID] = b.ID, &batches[i]
+	}
+	standings, err := db.Scan(ctx, r.pool, pgx.RowToAddrOfStructByPos[Standing], selectStandings, ids)
+	for _, s := range standings {
+		byID[s.Batch].Certificate = s
+	}
+	return db.Wrap("reading the certificates", err)
+}
