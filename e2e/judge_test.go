@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 )
@@ -120,9 +119,8 @@ func TestEditingAnExportNeitherErasesNorReleasesHeldValues(t *testing.T) {
 		p.winnow("correct", "laptops", "--from", file).exits(0).says("0 corrected, 3 unchanged")
 	}
 
-	delivery, err := os.ReadFile(p.path("delivery.csv"))
-	must(t, err)
-	p.winnow("correct", "laptops", "--from", p.write("edited.csv", strings.Replace(string(delivery), "Acme-1", "Acme One", 1))).exits(0)
+	delivery := p.export("--without-held", "--format", "csv").stdout.String()
+	p.winnow("correct", "laptops", "--from", p.write("edited.csv", strings.Replace(delivery, "Acme-1", "Acme One", 1))).exits(0)
 	p.winnow("correct", "laptops", "--from", p.write("edited.csv", strings.Replace(whole, "Acme-2", "Acme Two", 1))).exits(0)
 	p.wantRows(`SELECT record->>'name', record->>'weight_kg' FROM results ORDER BY id`, "Acme One|1.5", "Acme Two|2.5", "Acme-3|3.5")
 	p.wantRows(heldValues, "d1|weight_kg", "d2|weight_kg")
@@ -137,7 +135,7 @@ func TestEditingAnExportNeitherErasesNorReleasesHeldValues(t *testing.T) {
 func TestValuesAreJudgedInTheBrowser(t *testing.T) {
 	p := newProject(t, settings{})
 	p.provider.script(func(c call) reply { return giving(c, fmt.Sprintf(`{"name":%q,"weight_kg":1.5}`, markup)) })
-	p.run(p.write("one.jsonl", fmt.Sprintf(`{"id":%q,"text":%q}`, markup, markup+listing(1)))).succeedsWith(1)
+	p.run(p.write("one.jsonl", fmt.Sprintf(`{"id":%q,"text":%q}`, markup, markup+listing(1)))).exits(0)
 	tab := newBrowser(t, p.review()+"/overview?task=laptops&batch=default").shows("1 of 1").types("5").shows("This batch has no certificate")
 	p.certify("50%").exits(1)
 	tab.types("5").shows("0 of 2 drawn values judged").shows(markup + "The Acme-1")

@@ -17,15 +17,17 @@ type ValueRef struct {
 
 // A record's values stay together, so that its document is read once.
 const selectHeldValues = `
-	WITH chosen AS (
+	WITH records AS (
 		SELECT v.job, array_agg(v.path ORDER BY v.path) AS paths, count(*) AS held, min((s.confidence -> v.path)::double precision) AS confidence
 		FROM winnow_private.certified_value v LEFT JOIN winnow_private.current_score s ON s.job = v.job
 		WHERE v.batch = $1 AND v.held AND v.is_right IS NULL GROUP BY v.job
-		HAVING NOT EXISTS (SELECT FROM winnow_private.document WHERE job = v.job AND text = ` + db.PrunedText + `)
-		ORDER BY held, confidence DESC NULLS LAST, job LIMIT $2
+	), chosen AS (
+		SELECT j.document_id, r.* FROM records r JOIN winnow_private.job j ON j.id = r.job WHERE NOT ` + db.IsPruned + `
+		ORDER BY ` + heldOrder + ` LIMIT $2
 	)
-	SELECT (SELECT document_id FROM winnow_private.job WHERE id = c.job), p.path
-	FROM chosen c, unnest(c.paths) WITH ORDINALITY AS p(path, place) ORDER BY held, confidence DESC NULLS LAST, job, place`
+	SELECT document_id, p.path FROM chosen, unnest(paths) WITH ORDINALITY AS p(path, place) ORDER BY ` + heldOrder + `, place`
+
+const heldOrder = `held, confidence DESC NULLS LAST, document_id`
 
 // HeldValues lists the held values that have no verdict, of at most limit records. The records that the fewest
 // verdicts would complete come first, and of those the likeliest to be right. It reads every record of the batch.
