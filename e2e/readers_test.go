@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -36,4 +38,145 @@ func TestReadersOutvoteTheFirstModel(t *testing.T) {
 	p.wantRows("SELECT reading FROM attempts WHERE id = 'd2' ORDER BY n", "lead", "reader 1", "tiebreak")
 	p.wantRows(selectAgreed, "d1|1.5|2|2|2", "d2|2.5|3|3|2")
 	p.wantRows("SELECT fallback_rate = 0 FROM batches", "t")
+}
+
+func TestReadingsAreReportedApartFromRetries(t *testing.T) {
+	p := newProject(t, threeReadings("max_retries: 1"))
+	p.provider.script(func(c call) reply {
+		switch {
+		case c.doc == 1 && c.model == "spare" && !strings.Contains(c.text(), "failed"), c.doc == 3 && c.model == "main":
+			return wrong(c)
+		default:
+			return misreadBy("main", 2)(c)
+		}
+	})
+
+	p.winnow("enqueue", "laptops", p.listings(3), "--dry-run").exits(0).says("each document is read 2 times", "judge reads it too")
+	p.winnow("check").exits(0).prints("(6 calls, each reply at its cap)", "all of its 3 readings", "spare: answered", "judge: answered")
+	p.run(p.listings(3)).succeedsWith(3).says("2 at the first try, 1 from the readers alone")
+	p.wantAttempts("d1", "main first accepted", "spare reader schema", "spare reader accepted")
+	p.wantRows("SELECT model, fallback FROM results WHERE id = 'd3'", "spare|f")
+	p.winnow("cost").exits(0).prints("READERS", "Retrying took 1 call", "rescued 0 documents")
+	p.winnow("show", "d2").exits(0).prints("readings: 3, which differ in 1 value", "weight_kg: 2.5, by 2 of 3 (main 99, spare 2.5, judge 2.5)")
+	p.winnow("show", "d3").exits(0).prints("main (lead): no record")
+
+	p.winnow("prune", "laptops", "--text", "--yes").exits(0)
+	p.wantRows(selectAgreed, "d1|1.5|2|2|2", "d2|2.5|3|3|2", "d3|3.5|3|2|2")
+	p.winnow("prune", "laptops", "--yes").exits(0)
+	p.wantRows("SELECT count(*) FROM winnow_private.job_readings", "0")
+}
+
+func TestACrashBetweenReadingsBuysNoStoredReplyAgain(t *testing.T) {
+	p := newProject(t, threeReadings(""))
+	const stored = "SELECT model FROM attempts WHERE outcome = 'accepted' ORDER BY model"
+	crashWhile := func(held string, done ...string) {
+		p.provider.script(func(c call) reply {
+			if c.model == held {
+				return rightAfter(nil)(c)
+			}
+			return misreadBy("main", 1)(c)
+		})
+		run := p.run(p.listings(1))
+		p.awaitRows(stored, done...)
+		await(t, "the call to "+held, func() bool { return len(p.provider.callsTo(held)) > 0 })
+		run.kill()
+	}
+	crashWhile("main", "spare") // so the reader did not wait for the lead
+	crashWhile("judge", "main", "spare")
+
+	p.provider.script(right)
+	p.run(p.listings(1)).succeedsWith(1)
+	p.wantRows(stored, "judge", "main", "spare")
+	p.provider.wantCalls(5)
+	p.wantRows(selectAgreed, "d1|1.5|3|3|2")
+}
+
+func TestAReaderThatCannotBeUsedParksTheBatch(t *testing.T) {
+	s := threeReadings("")
+	s.main, s.spare = "concurrency: 4", "breaker: {cooldown: 100ms}"+s.spare
+	p := newProject(t, s)
+	p.provider.script(when(toModel("spare"), wrongKey))
+	const documents = 200
+	p.run(p.listings(documents)).exits(1).says("every document needs a reader that cannot be used", "spare")
+
+	worker := p.worker()
+	p.awaitRows("SELECT state, reason LIKE 'spare:%', succeeded + rejected FROM batches", "parked|t|0")
+	if n := len(p.provider.callsTo("main")); n > documents/2 {
+		t.Errorf("the lead ran %d documents ahead", n)
+	}
+	worker.signal(syscall.SIGTERM).exits(0)
+
+	p.provider.script(right)
+	p.run(p.listings(documents)).succeedsWith(documents)
+	equal(t, "calls to the lead", len(p.provider.callsTo("main")), documents)
+}
+
+func TestOnlyDisputedDocumentsWaitForTheTieBreak(t *testing.T) {
+	p := newProject(t, threeReadings(""))
+	p.leavesWork = true
+	p.provider.script(func(c call) reply {
+		if c.model == "judge" {
+			return unknownModel(c)
+		}
+		return misreadBy("main", 1)(c)
+	})
+	p.run(p.listings(5)).exits(1).says("need a tie-break model that cannot be used")
+	p.wantRows("SELECT succeeded, pending, rejected FROM batches", "4|1|0")
+	p.worker()
+	await(t, "the reason", func() bool { return strings.Contains(p.batchStatus().Reason, "since judge takes no calls: ") })
+}
+
+func TestChangingReadersBuysOnlyTheMissingReadings(t *testing.T) {
+	p := newProject(t, settings{})
+	p.provider.script(misreadBy("main", 2))
+	input := p.listings(2)
+	p.run(input).exits(0)
+	oneReadingEach := p.query("SELECT cost_usd FROM batches")
+
+	p.configure(settings{task: "readers: [spare]"})
+	p.run(input).exits(2).says("2 documents ended under another version of the task or other models", "about $"+oneReadingEach, "--redo")
+	p.run(input, "--redo").exits(0)
+	p.wantRows(selectAgreed, "d1|1.5|2|2|2", "d2|99|2|2|1")
+	p.provider.wantCalls(4)
+
+	p.configure(threeReadings(`review: [agreement < 0.5]`))
+	p.run(input, "--redo").succeedsWith(2).says("2 at the first try")
+	p.wantRows(selectAgreed, "d1|1.5|2|2|2", "d2|2.5|3|3|2")
+	p.run(input).succeedsWith(2)
+	p.provider.wantCalls(5)
+
+	p.configure(threeReadings(`rules: [record.weight_kg > 1]`))
+	p.run(input).succeedsWith(2).says("for free")
+	p.wantRows(selectAgreed, "d1|1.5|2|2|2", "d2|2.5|3|3|2")
+	p.provider.wantCalls(5)
+
+	p.replay("d1", "--model", "judge").succeedsWith(1)
+	p.wantRows("SELECT model, reading FROM attempts WHERE round = 2 ORDER BY n", "judge|lead", "spare|reader 1")
+
+	p.configure(settings{})
+	p.run(input, "--redo").exits(0)
+	p.wantRows(selectAgreed)
+}
+
+func TestACacheServesOnlyTheSameReaders(t *testing.T) {
+	p := newProject(t, settings{task: "models: [main, spare], cache: {ttl: 1h}"})
+	p.run(p.copies(1, listing(1), ""), "--batch", "once").exits(0)
+	p.configure(settings{task: "readers: [spare], cache: {ttl: 1h}"})
+	p.provider.script(misreadBy("spare", 1))
+	p.run(p.copies(3, listing(1), "")).exits(0).says("2 from the cache")
+	p.provider.wantCalls(3)
+	p.wantRows(selectAgreed, "c1|1.5|2|2|1", "c2|1.5|2|2|1", "c3|1.5|2|2|1")
+}
+
+func TestDisagreementGoesToReviewWithItsReadings(t *testing.T) {
+	p := newProject(t, settings{task: "readers: [spare], review: [{when: agreement < 1, message: They differ.}]"})
+	p.provider.script(misreadBy("spare", 2))
+	p.run(p.listings(2)).ends("succeeded", "waiting")
+	p.winnow("show", "d2").exits(0).prints("weight_kg: 2.5, by 1 of 2 (main 2.5, spare 99)")
+
+	p.answer("d2", "--approve").ends("succeeded")
+	p.wantRows(selectAgreed, "d1|1.5|2|2|2", "d2|2.5|2|2|1")
+	p.provider.wantCalls(4)
+	p.correct("d2", record(7)).exits(0)
+	p.wantRows(selectAgreed, "d1|1.5|2|2|2")
 }
