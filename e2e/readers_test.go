@@ -173,6 +173,8 @@ func TestDisagreementGoesToReviewWithItsReadings(t *testing.T) {
 	p.provider.script(misreadBy("spare", 2))
 	p.run(p.listings(2)).ends("succeeded", "waiting")
 	p.winnow("show", "d2").exits(0).prints("weight_kg: 2.5, by 1 of 2 (main 2.5, spare 99)")
+	page := pages{p.t, strings.TrimPrefix(p.review(), "http://")}.get("/job?task=laptops&batch=default&id=d2")
+	contains(t, "the page", page, "where they differ", "<td><bdi>2.5</bdi></td><td><bdi>99</bdi></td>")
 
 	p.answer("d2", "--approve").ends("succeeded")
 	p.wantRows(selectAgreed, "d1|1.5|2|2|2", "d2|2.5|2|2|1")

@@ -36,7 +36,7 @@ SELECT b.task, b.name AS batch, j.document_id AS id, j.status, j.record::jsonb A
         FROM winnow_private.attempt a WHERE a.job = j.id) AS cost_usd,
        j.fallback, j.cached, j.evidence::jsonb AS evidence, j.candidate::jsonb AS candidate,
        (SELECT a.reply FROM winnow_private.attempt a
-        WHERE a.job = j.id AND a.reply IS NOT NULL AND a.purpose <> 'embed' ORDER BY a.n DESC LIMIT 1) AS last_reply,
+        WHERE a.job = j.id AND a.reading = 0 AND a.reply IS NOT NULL AND a.purpose <> 'embed' ORDER BY a.n DESC LIMIT 1) AS last_reply,
        coalesce((SELECT o.bytes FROM winnow_private.original o
                  WHERE d.media_type IS NOT NULL AND d.text <> '(pruned)' AND o.digest = j.digest),
                 d.raw, convert_to(d.text, 'UTF8')) AS document_bytes,

@@ -83,7 +83,7 @@ func (o Outcome) is(class llm.Class) bool { return o == Outcome(class) }
 type Call struct {
 	// Reading is one of [task.Policy.Readings].
 	Reading int
-	// Part is 0 for a document that is not split. Otherwise it counts from 1, or is [TieBreakPart].
+	// Part is 0 for a document that is not split. Otherwise it counts from 1, or is [SettlePart].
 	Part int
 	// Stage is the index in [task.Policy.Models], or -1 for a call to none of them.
 	Stage   int

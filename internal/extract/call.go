@@ -105,7 +105,7 @@ func Conversation(preamble []llm.Message, document string, tail []llm.Message) [
 
 // DocumentMessage returns the message and the images in which a stored call showed a document. They are empty if the call showed only its tail.
 func DocumentMessage(v *task.Version, doc task.Document, call Call) (string, []llm.Image, error) {
-	if call.OmitsDocument || call.Part == TieBreakPart {
+	if call.OmitsDocument || call.Part == SettlePart {
 		return "", nil, nil
 	}
 	if doc = v.Divide(doc); doc.HasPart(call.Part) {

@@ -9,7 +9,7 @@ import (
 )
 
 // combine makes one record of the records of a job's readings. Where the parts of a
-// document give different values, it needs one more reading first, the tie-break.
+// document give different values, it needs one more reading first, to settle them.
 func (j *job) combine(records []End) Step {
 	if !j.doc.IsSplit() {
 		return records[0]
@@ -17,11 +17,11 @@ func (j *job) combine(records []End) Step {
 	model := records[len(records)-1].Model
 	merged := j.mergeParts(nil)
 	if merged.Disputes != nil {
-		tieBreak, step := j.advance([]reading{j.tieBreakReading(merged)})
+		choices, step := j.advance([]reading{j.settleReading(merged)})
 		if step != nil {
 			return step
 		}
-		merged, records = j.mergeParts(tieBreak[0].Record), append(records, tieBreak...)
+		merged, records = j.mergeParts(choices[0].Record), append(records, choices...)
 	}
 	end := j.checkMerged(merged)
 	end.Model = model
@@ -29,9 +29,9 @@ func (j *job) combine(records []End) Step {
 	return end
 }
 
-// mergeParts joins the parts' records, using the tie-break's record if there is one.
+// mergeParts joins the parts' records, using the choices that settle them, if there are any.
 // It returns the zero value while a part has no record.
-func (j *job) mergeParts(tieBreak json.RawMessage) split.Merged {
+func (j *job) mergeParts(choices json.RawMessage) split.Merged {
 	var records []json.RawMessage
 	byPart := j.ownHistory().byPart()
 	for n := 1; j.doc.HasPart(n); n++ {
@@ -41,7 +41,7 @@ func (j *job) mergeParts(tieBreak json.RawMessage) split.Merged {
 		}
 		records = append(records, end.Record)
 	}
-	return j.Version.Merge(j.doc, records, tieBreak)
+	return j.Version.Merge(j.doc, records, choices)
 }
 
 // checkMerged checks a merged record against the whole schema, the rules and the whole document.

@@ -51,6 +51,7 @@ func TestStepsOfReaders(t *testing.T) {
 	}{
 		"agreement needs no tie-break":  {given{x, tieBreak}, []reaction{good, good}, "first a, reader x, succeeded", record},
 		"the lead wins a tie":           {given{x}, []reaction{other, good}, "first a, reader x, succeeded", heavier},
+		"even against a further value":  {given{x}, []reaction{good, says(red)}, "first a, reader x, succeeded", record},
 		"the tie-break decides":         {given{x, tieBreak}, []reaction{other, good, good}, "first a, reader x, tiebreak t, succeeded", record},
 		"a majority wins":               {given{xy}, []reaction{other, good, good}, "first a, reader x, reader y, succeeded", record},
 		"a model reads beside itself":   {given{readers("a")}, []reaction{good, wrongType(1), good}, "first a, reader a, reader a, succeeded", record},

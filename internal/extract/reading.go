@@ -6,7 +6,7 @@ import (
 )
 
 // A reading is the attempts that give one record: for a whole document, for one part of
-// a long one, or for the tie-break between parts. Every reading follows the same rules,
+// a long one, or to settle what the parts dispute. Every reading follows the same rules,
 // which are in [reading.next], and has at most one attempt running.
 type reading struct {
 	// job is the job as this reading sees it: the version to ask under, the text to

@@ -151,7 +151,7 @@ func runScripts(t *rapid.T, r *rig, scripts map[int][]reaction, pick func(runnin
 		f, reply := running[i], good
 		if n := len(sent[f.Part]) - 1; n < len(scripts[f.Part]) {
 			reply = scripts[f.Part][n]
-		} else if f.Part == TieBreakPart {
+		} else if f.Part == SettlePart {
 			reply = says(`{"choices":["` + optionLabel.FindStringSubmatch(f.call.Tail[0].Content)[1] + `"]}`)
 		}
 		r.complete(f.Attempt, f.call, reply)
@@ -167,7 +167,7 @@ func TestAnyOrderOfCompletionGivesTheOutcomeOfOneAtATime(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		scripts := map[int][]reaction{}
-		for _, part := range []int{1, 2, 3, TieBreakPart} {
+		for _, part := range []int{1, 2, 3, SettlePart} {
 			scripts[part] = rapid.SliceOfN(reactions, 0, 4).Draw(t, "script")
 		}
 		lifetime := rapid.SampledFrom([]int{0, 0, 0, 2, 4, 6}).Draw(t, "lifetime")

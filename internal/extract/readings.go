@@ -29,8 +29,8 @@ func (j *job) readingOf(part int) (reading, bool) {
 	switch {
 	case !j.doc.IsSplit():
 		return j.wholeReading(), part == 0
-	case part == TieBreakPart:
-		return j.tieBreakReading(j.mergeParts(nil)), true
+	case part == SettlePart:
+		return j.settleReading(j.mergeParts(nil)), true
 	case j.doc.HasPart(part):
 		return j.partReading(part, j.ownHistory().ofPart(part)), true
 	default:

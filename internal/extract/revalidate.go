@@ -78,13 +78,13 @@ func (j *job) combinesReadings() bool { return j.doc.IsSplit() || j.Policy.Reade
 // then and now are the same job under the old and the new version.
 func withoutForced(change task.Change, then, now job) []Attempt {
 	h := now.history
-	// A tie-break chose among the values of the replies that were accepted then, so no other reply can replace them.
-	onlyUsedBefore := h.Record != nil || len(h.ofPart(TieBreakPart)) > 0
+	// The call that settled the parts chose among the values of the replies that were accepted then, so no other reply can replace them.
+	onlyUsedBefore := h.Record != nil || len(h.ofPart(SettlePart)) > 0
 	before := withObjections(then.history)
 
 	attempts := slices.Clone(h.Attempts)
 	for i, a := range h.Attempts {
-		if a.Outcome != Accepted || a.Part == TieBreakPart {
+		if a.Outcome != Accepted || a.Part == SettlePart {
 			continue
 		}
 		change, doc := change, now.doc

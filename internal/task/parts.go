@@ -25,11 +25,11 @@ func (v *Version) partDefinition() Definition {
 	}
 }
 
-// Merge joins the records of a split document's parts. tieBreak is the record that
-// a model gave under [TieBreakVersion], or nil if none has been asked.
-func (v *Version) Merge(doc Document, records []json.RawMessage, tieBreak json.RawMessage) split.Merged {
+// Merge joins the records of a split document's parts. choices is the record that
+// a model gave under [SettleVersion], or nil if none has been asked.
+func (v *Version) Merge(doc Document, records []json.RawMessage, choices json.RawMessage) split.Merged {
 	var answer struct{ Choices []string }
-	_ = json.Unmarshal(tieBreak, &answer) // it fits the schema, and nil means no choices
+	_ = json.Unmarshal(choices, &answer) // it fits the schema, and nil means no choices
 	return split.Merge(v.Schema().Shape(), doc.parts, records, answer.Choices)
 }
 
@@ -41,7 +41,7 @@ func MissingValues(merged split.Merged) (problems []parse.Problem) {
 	return problems
 }
 
-// OpenQuestions returns a problem for each place that neither the text nor a tie-break has decided.
+// OpenQuestions returns a problem for each place that neither the text nor a call to settle it has decided.
 func OpenQuestions(merged split.Merged) (problems []parse.Problem) {
 	for _, path := range merged.Undecided {
 		problems = append(problems, parse.Problem{Kind: parse.Schema, Path: path,
@@ -61,9 +61,9 @@ func DisputeProblems(merged split.Merged) (problems []parse.Problem) {
 	return problems
 }
 
-// TieBreakVersion is the version for asking a model which value is right where the parts of
+// SettleVersion is the version for asking a model which value is right where the parts of
 // a document disagree. The model only chooses, so it cannot bring in a value that no part gave.
-var TieBreakVersion = sync.OnceValue(func() *Version {
+var SettleVersion = sync.OnceValue(func() *Version {
 	v, err := Compile(Definition{
 		Instructions: "A long document was read in parts, and the parts give different values for some fields. " +
 			"For each field, choose the option that is right for the document as a whole, judging by the passages.",
@@ -80,9 +80,9 @@ var TieBreakVersion = sync.OnceValue(func() *Version {
 	return v
 })
 
-// TieBreakDocument is the document to use with [TieBreakVersion]. Its text shows
+// SettleDocument is the document to use with [SettleVersion]. Its text shows
 // the options, and its meta lists their labels for that version's rule.
-func (v *Version) TieBreakDocument(doc Document, disputes []split.Dispute) Document {
+func (v *Version) SettleDocument(doc Document, disputes []split.Dispute) Document {
 	fields := [][]string{}
 	for _, dispute := range disputes {
 		var labels []string

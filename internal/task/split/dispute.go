@@ -83,7 +83,7 @@ func (m *merger) writtenSpelling(options []Option) (string, bool) {
 	return b, hasB
 }
 
-// shortestPassage is the fewest bytes of text that a tie-break is shown around a value.
+// shortestPassage is the fewest bytes of text that a settle call is shown around a value.
 const shortestPassage = 300
 
 // Question is the text that asks a model to choose. It shows the disputes with

@@ -8,7 +8,7 @@ import (
 	"winnow/internal/jsonvalue"
 )
 
-// mostSuspects is the most earlier items that a tie-break is asked to compare one item with.
+// mostSuspects is the most earlier items that a settle call is asked to compare one item with.
 const mostSuspects = 4
 
 // A doubt is an item that the text does not show to be either a duplicate or a further one.
@@ -39,7 +39,7 @@ type outcome struct {
 	drops              bool
 }
 
-// resolve puts the doubt about an entry to the tie-break, and carries out the choice if there is one.
+// resolve puts the doubt about an entry to the settle call, and carries out the choice if there is one.
 func (m *merger) resolve(e *entry, entries []*entry, path string) {
 	dispute, outcomes := e.doubt.dispute(path, m.parts)
 	i := m.decide(dispute)
@@ -60,7 +60,7 @@ func (m *merger) resolve(e *entry, entries []*entry, path string) {
 	}
 }
 
-// dispute returns the question for a tie-break, and the outcome of each of its options.
+// dispute returns the question for a settle call, and the outcome of each of its options.
 func (d *doubt) dispute(path string, parts []Part) (dispute Dispute, outcomes []outcome) {
 	b := d.item
 	question := fmt.Sprintf("Part %d gives the item %s, which may have been listed already.\n", b.part+1, jsonvalue.Encode(b.value))

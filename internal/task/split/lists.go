@@ -10,7 +10,7 @@ import (
 
 // An entry is one item of a merged list.
 type entry struct {
-	// readings are what one part gave for it, or what neighbouring parts gave. A tie-break may leave it none.
+	// readings are what one part gave for it, or what neighbouring parts gave. A settle call may leave it none.
 	readings []*item
 	// doubt is set if its first reading may be a duplicate.
 	doubt *doubt
@@ -35,7 +35,7 @@ func (m *merger) mergeLists(lists []partValue, shape *schema.Shape, path string)
 		if e.readings == nil {
 			continue
 		}
-		// The path counts the entries that a tie-break has removed, so that a choice changes no label.
+		// The path counts the entries that a settle call has removed, so that a choice changes no label.
 		value := m.merge(e.values(), shape.Item(len(merged)), itemPath(i), true)
 		if shape.HasUniqueItems() {
 			decoded := jsonvalue.Decode(jsonvalue.Encode(value))

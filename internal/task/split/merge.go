@@ -26,7 +26,7 @@ type Merged struct {
 	Disputes []Dispute
 	// Missing lists the places that need a value, and for which no part gives one.
 	Missing []string
-	// Undecided lists the lists whose items may be there twice, although a tie-break was asked.
+	// Undecided lists the lists whose items may be there twice, although a settle call was asked.
 	Undecided []string
 }
 
@@ -36,7 +36,7 @@ type partValue struct {
 	value any
 	// within is the text that it may have been taken from.
 	within span
-	// overruled says that a tie-break has preferred another part's reading of the item that it is in.
+	// overruled says that a settle call has preferred another part's reading of the item that it is in.
 	overruled bool
 }
 
@@ -47,7 +47,7 @@ func (v partValue) inner(value any) partValue {
 }
 
 // Merge joins records, one for each part, each of which fits the schema's
-// [schema.Schema.Partial]. chosen lists the labels of the options that a tie-break has chosen.
+// [schema.Schema.Partial]. chosen lists the labels of the options that a settle call has chosen.
 func Merge(shape *schema.Shape, parts []Part, records []json.RawMessage, chosen []string) Merged {
 	values := make([]partValue, len(records))
 	for i, record := range records {

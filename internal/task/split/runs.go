@@ -8,7 +8,7 @@ import (
 	"winnow/internal/jsonvalue"
 )
 
-// longestRun is the most items that a tie-break is offered as those of one overlap.
+// longestRun is the most items that a settle call is offered as those of one overlap.
 const longestRun = 64
 
 // A run is the items on both sides of a boundary that the text does not place, as in a translation.
@@ -68,7 +68,7 @@ func (y boundary) evidentLength(r run) (length int) {
 	return length
 }
 
-// settleRun finds the duplicates in a boundary's run, by their order or by a tie-break's choice.
+// settleRun finds the duplicates in a boundary's run, by their order or by a settle call's choice.
 // ok is false if that is left to a question about each item.
 func (m *merger) settleRun(y boundary, path string) (duplicates run, ok bool) {
 	r := y.run()
@@ -85,7 +85,7 @@ func (m *merger) settleRun(y boundary, path string) (duplicates run, ok bool) {
 	return duplicates, true
 }
 
-// dispute returns the question for a tie-break, and the items that each option pairs. The last option has no answer.
+// dispute returns the question for a settle call, and the items that each option pairs. The last option has no answer.
 func (r run) dispute(path string, parts []Part) (dispute Dispute, choices []run) {
 	n, longest := r.head[0].part, min(r.longest, longestRun)
 	dispute = Dispute{Path: path, question: fmt.Sprintf("Which items have parts %d and %d both listed?\nThe list of part %[1]d ends:\n%[3]sThe list of part %[2]d begins:\n%[4]s%[5]s",

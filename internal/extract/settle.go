@@ -9,19 +9,19 @@ import (
 	"winnow/internal/task/split"
 )
 
-// TieBreakPart is the [Call.Part] of the calls that choose a value where the parts of a document disagree.
-const TieBreakPart = -1
+// SettlePart is the [Call.Part] of the calls that choose a value where the parts of a document disagree.
+const SettlePart = -1
 
-func (j *job) tieBreakReading(merged split.Merged) reading {
+func (j *job) settleReading(merged split.Merged) reading {
 	return reading{
-		job:   j.with(task.TieBreakVersion(), j.Version.TieBreakDocument(j.doc, merged.Disputes), j.ownHistory().ofPart(TieBreakPart)),
-		part:  TieBreakPart,
-		adapt: func(s Step) Step { return adaptTieBreak(s, merged) },
+		job:   j.with(task.SettleVersion(), j.Version.SettleDocument(j.doc, merged.Disputes), j.ownHistory().ofPart(SettlePart)),
+		part:  SettlePart,
+		adapt: func(s Step) Step { return adaptSettle(s, merged) },
 	}
 }
 
-// adaptTieBreak turns a step of the tie-break into a step of the whole job.
-func adaptTieBreak(step Step, merged split.Merged) Step {
+// adaptSettle turns a step of the reading that settles the parts into a step of the whole job.
+func adaptSettle(step Step, merged split.Merged) Step {
 	if call, ok := step.(CallModel); ok {
 		// The question cannot be worked out from the document later, so it moves to the tail, which is stored.
 		if !call.OmitsDocument {
