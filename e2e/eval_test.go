@@ -40,6 +40,9 @@ func TestEvalScoresAndComparesBatches(t *testing.T) {
 	p := newMixedMorning(t)
 	gold := p.write("gold.jsonl", goldLine(1)+goldLine(2)+goldLine(3)+goldLine(4)+goldLine(5)+goldLine(6))
 
+	p.winnow("eval", "laptops", "--gold", gold, "--short").exits(0).prints(
+		"1 gold id not in the batch", "3 of 5 documents are correct", "7 of the 8 values", "7 of the 10 values")
+
 	var report accuracy.Report
 	must(t, json.Unmarshal([]byte(p.winnow("eval", "laptops", "--gold", gold, "--json").exits(0).stdout.String()), &report))
 	s := report.Batches[0]

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # make run: extracts the example listings, on the user's endpoint or else on a
-# local model. Its arguments are passed to winnow run.
+# local model, and scores them. Its arguments, such as --batch, are passed to both commands.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/lib/postgres.sh
@@ -19,7 +19,7 @@ use_local_model() {
 	LLAMA_API_KEY=$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')
 	export LLAMA_API_KEY
 	start_server 0
-	say "The example takes some minutes on a CPU. Its records are printed at the end, or at Ctrl-C."
+	say "The example takes some minutes on a CPU. Each record is printed as it comes, and their score at the end."
 	export OPENAI_BASE_URL=$server_url/v1 OPENAI_MODEL=$model_name OPENAI_API_KEY=$LLAMA_API_KEY
 }
 
@@ -46,10 +46,14 @@ else
 fi
 export KEY_VARIABLE=${OPENAI_API_KEY:+OPENAI_API_KEY}
 
-run_to_its_end bin/winnow run --config examples/products/winnow.yaml products examples/products/listings.jsonl "$@"
+example=examples/products
+run_to_its_end bin/winnow run --config $example/winnow.yaml products $example/listings.jsonl "$@"
 
-say "" "These records fit the schema and the task's checks. That does not make their values right."
+score=(bin/winnow eval --config "$example/winnow.yaml" products --gold "$example/gold.jsonl" "$@")
+say "" "A record that passes every check can still be wrong. Compared with $example/gold.jsonl:" ""
+"${score[@]}" --short >&2
+say "" "Next, see each mistake:" "  ${score[*]} --mistakes"
 if [[ -n ${server_url:-} ]]; then
-	say "A small local model gets many wrong, so compare them with examples/products/listings.jsonl."
+	say "This model is small. To try a hosted one, set OPENAI_API_KEY and run 'make run' again."
 fi
-say "docs/evaluation.md says how to measure a model before you rely on it."
+say "For documents of your own, start with 'bin/winnow init'."

@@ -13,7 +13,7 @@ import (
 type evalFlags struct {
 	accuracy.Matching
 	gold, against, encoding string
-	mistakes                bool
+	mistakes, short         bool
 }
 
 func (inv *invocation) evalCommand() *cobra.Command {
@@ -35,6 +35,7 @@ Where a person has corrected or reviewed a document, it scores what the model ha
 	flags.BoolVar(&f.Loose, "loose", false, "ignore the case and the spacing of strings")
 	flags.BoolVar(&f.Ordered, "ordered", false, "compare lists place by place; without it their order does not count")
 	flags.BoolVar(&f.mistakes, "mistakes", false, "also list each value that is wrong, invented or missed")
+	flags.BoolVar(&f.short, "short", false, "give only the main figures, in plain words")
 	flags.StringVar(&f.encoding, "encoding", "", "the `name` of the file's encoding (default UTF-8)")
 	flags.BoolVar(&inv.asJSON, "json", false, "print JSON")
 	return command
@@ -71,6 +72,9 @@ func (inv *invocation) eval(task string, f evalFlags) error {
 	}
 	if inv.asJSON {
 		return inv.printJSON(report)
+	}
+	if f.short {
+		return inv.newPrintout().shortEvaluation(report).flush()
 	}
 	return inv.newPrintout().evaluation(report).flush()
 }
