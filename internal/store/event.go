@@ -44,7 +44,7 @@ func (s *Store) commitWithEvent(ctx context.Context, w *write, job *Job, e *extr
 	w.other = func(b *pgx.Batch) {
 		b.Queue(s.sql(insertEvent), job.Number, job.claim, e.N, e.Attempt, e.Slot, e.Kind, e.Result,
 			textOrNull(e.Name), textOrNull(e.Input), textOrNull(e.Output), textOrNull(e.Prompt), textOrNull(e.Schema),
-			e.Fallback, e.Started, from.Job, from.Calls, moneyOrNull(from.Cost.NullDecimal),
+			e.Fallback, e.Started, from.Job, from.Calls, moneyOrNull(from.Cost.NullDecimal), votingOrNull(e.Voting),
 		).Query(func(rows pgx.Rows) error {
 			added = rows.Next()
 			return nil
