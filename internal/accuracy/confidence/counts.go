@@ -12,13 +12,6 @@ type fact uint32
 
 func (f fact) opposite() fact { return f | 1 }
 
-func (f fact) orOpposite(holds bool) fact {
-	if holds {
-		return f
-	}
-	return f.opposite()
-}
-
 // factOf is FNV-1a, which the standard library cannot compute without allocating.
 func factOf(parts ...string) fact {
 	const offset, prime = 2166136261, 16777619
@@ -74,18 +67,17 @@ func (o others) count(f fact) float64 {
 	return float64(n)
 }
 
-// seen grows slowly with the number of documents that show a fact.
-func (o others) seen(f fact) float64 { return math.Log1p(o.count(f)) }
+// both counts the documents that show a fact or its opposite.
+func (o others) both(f fact) float64 { return o.count(f) + o.count(f.opposite()) }
 
 // balance is from -1, where many documents show a fact's opposite and none the fact, to 1.
 func (o others) balance(f fact) float64 {
-	pro, contra := o.count(f), o.count(f.opposite())
-	return (pro - contra) / (pro + contra + 1)
+	return (o.count(f) - o.count(f.opposite())) / (o.both(f) + 1)
 }
 
 // lift is how much more often than usual a fact holds, and not its opposite, as the logarithm of a ratio of odds.
 func (o others) lift(f, usual fact) float64 {
 	const priorWeight = 3
-	rate := (o.count(usual) + 1) / (o.count(usual) + o.count(usual.opposite()) + 2)
+	rate := (o.count(usual) + 1) / (o.both(usual) + 2)
 	return math.Log((o.count(f)/rate + priorWeight) / (o.count(f.opposite())/(1-rate) + priorWeight))
 }

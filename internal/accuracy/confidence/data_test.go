@@ -3,9 +3,11 @@ package confidence
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"winnow/internal/accuracy"
@@ -93,6 +95,33 @@ func restaurants(t *testing.T, models ...string) (documents []document) {
 	return documents
 }
 
+// invoices are made up, and in Chinese. Each model takes a tenth of its amounts from another line, and gets a twentieth of its flags wrong.
+func invoices(_ *testing.T, models ...string) (documents []document) {
+	random := rand.New(rand.NewPCG(8, 8))
+	amount := func() int { return 100 + random.IntN(9000) }
+	for n := range 400 {
+		price, total, tax, deposit, isPaid := amount(), amount(), amount(), amount(), random.IntN(2) == 0
+		record := func(total, tax int, isPaid bool) json.RawMessage {
+			return fmt.Appendf(nil, `{"lines":[{"name":"螺丝","price":%d}],"total":%d,"tax":%d,"paid":%t}`, price, total, tax, isPaid)
+		}
+		misread := func(right int) int {
+			if random.IntN(10) == 0 {
+				return deposit
+			}
+			return right
+		}
+		records := map[string]json.RawMessage{}
+		for _, model := range models {
+			records[model] = record(misread(total), misread(tax), isPaid != (random.IntN(20) == 0))
+		}
+		lines := []string{fmt.Sprint("合计：", total), fmt.Sprint("税额：", tax), fmt.Sprint("定金：", deposit), fmt.Sprint("螺丝 单价：", price)}
+		random.Shuffle(len(lines), func(i, j int) { lines[i], lines[j] = lines[j], lines[i] })
+		text := fmt.Sprintf("发票 F%d\n%s\n%s", n, strings.Join(lines, "\n"), map[bool]string{true: "已付款", false: "未付款"}[isPaid])
+		documents = append(documents, document{answerOf(text, records, models...), record(total, tax, isPaid)})
+	}
+	return documents
+}
+
 // split draws n documents to label, and leaves the rest to test on.
 func split(documents []document, n int, seed uint64) (labelled, rest []document) {
 	documents = slices.Clone(documents)
@@ -113,7 +142,7 @@ func labelsOf(documents []document) *Labels {
 // figures is how some scores do against the truth.
 type figures struct{ auroc, calibrationError, loss float64 }
 
-func measure(documents []document, score func(*Answer) map[string]float64) figures {
+func figuresOf(documents []document, score func(*Answer) map[string]float64) figures {
 	var values []label
 	var predicted []float64
 	for _, d := range documents {

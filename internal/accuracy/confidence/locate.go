@@ -21,6 +21,8 @@ type phrase struct {
 	// text is folded, and words are its tokens.
 	text  string
 	words []string
+	// pattern and shape are what it has in common with values like it.
+	pattern, shape string
 	// isWritten is false for a boolean, which no text could hold.
 	isWritten bool
 
@@ -31,22 +33,28 @@ type phrase struct {
 	// overlaps says that another value was found in the same characters.
 	overlaps      bool
 	before, after neighbour
-	start, end    int
+	// start and end count characters, and position is the share of the text that comes before it.
+	start, end int
+	position   float64
 }
 
 // neighbour is the token beside a value. It is empty at an end of the text.
 type neighbour struct {
 	token string
-	// beyond is the token on its other side.
-	beyond string
-	// touches says that no space stands between it and the value.
-	touches bool
-	// field is that of the value which it belongs to, if any.
-	field string
+	// word is the nearest token that is no mark, such as the "total" of "Total: $5".
+	word string
+	// isValue says that the token belongs to another value of the record.
+	isValue bool
 }
 
+func (p *phrase) neighbours() []neighbour { return []neighbour{p.before, p.after} }
+
+// first and last need a value that was found, which is never blank.
+func (p *phrase) first() string { return p.words[0] }
+func (p *phrase) last() string  { return p.words[len(p.words)-1] }
+
 // isLoose reports whether a neighbour is a word that no value of the record accounts for.
-func (n neighbour) isLoose() bool { return isWord(n.token) && n.field == "" }
+func (n neighbour) isLoose() bool { return isWord(n.token) && !n.isValue }
 
 // locate looks for each value of a record in a text, and lists them in the order of [jsonvalue.Values].
 func locate(text string, record json.RawMessage) []phrase {
@@ -59,12 +67,13 @@ func locate(text string, record json.RawMessage) []phrase {
 	phrases := make([]phrase, len(values))
 	for i, v := range values {
 		spelling := spellingOf(v.JSON)
-		words := tokens(spelling)
+		all := tokens(spelling)
+		words := bothEnds(all)
 		phrases[i] = phrase{
-			path: v.Path, field: v.Field, text: strings.Join(words, " "), words: bothEnds(words),
-			isWritten: !isBoolean(v.JSON),
+			path: v.Path, field: v.Field, text: strings.Join(all, " "), words: words,
+			pattern: patternOf(words), shape: shapeOf(words), isWritten: !isBoolean(v.JSON),
 		}
-		if span, ok := spans[dotted(v.Path)]; ok {
+		if span, ok := spans[dotted(v.Path)]; ok && len(words) > 0 {
 			phrases[i].place(characters, span, spelling)
 		}
 	}
@@ -94,18 +103,23 @@ func dotted(path string) string {
 func (p *phrase) place(text []rune, span evidence.Span, spelling string) {
 	left, right := string(text[max(span.Start-reach, 0):span.Start]), string(text[span.End:min(span.End+reach, len(text))])
 	p.found, p.start, p.end = true, span.Start, span.End
+	p.position = float64(span.Start) / float64(len(text))
 	p.verbatim = string(text[span.Start:span.End]) == spelling
 
 	before := tokens(left)
 	slices.Reverse(before)
-	p.before, p.after = neighbourIn(before, !strings.HasSuffix(left, " ")), neighbourIn(tokens(right), !strings.HasPrefix(right, " "))
-	inWord := func(n neighbour) bool { return n.touches && fold.InWord(fold.FirstRune(n.token)) }
-	p.cutsWord = inWord(p.before) || inWord(p.after)
+	p.before, p.after = neighbourIn(before), neighbourIn(tokens(right))
+	p.cutsWord = fold.InWord(fold.LastRune(fold.Text(left))) || fold.InWord(fold.FirstRune(fold.Text(right)))
 }
 
-func neighbourIn(nearestFirst []string, touches bool) neighbour {
-	padded := append(nearestFirst, "", "")
-	return neighbour{token: strings.Clone(padded[0]), beyond: strings.Clone(padded[1]), touches: touches && padded[0] != ""}
+func neighbourIn(nearestFirst []string) (n neighbour) {
+	if len(nearestFirst) > 0 {
+		n.token = nearestFirst[0]
+	}
+	if i := slices.IndexFunc(nearestFirst, isWord); i >= 0 {
+		n.word = nearestFirst[i]
+	}
+	return n
 }
 
 // relate notes which values overlap, and which stand side by side.
@@ -124,7 +138,7 @@ func relate(phrases []phrase, text []rune) {
 		case p.start < furthest.end:
 			p.overlaps, furthest.overlaps = true, true
 		case strings.Trim(string(text[furthest.end:p.start]), " ") == "":
-			p.before.field, furthest.after.field = furthest.field, p.field
+			p.before.isValue, furthest.after.isValue = true, true
 		}
 		if furthest == nil || p.end > furthest.end {
 			furthest = p

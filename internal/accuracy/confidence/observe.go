@@ -23,13 +23,13 @@ type observation struct {
 	job       *jobFacts
 }
 
+func (v *observation) isMissing() bool { return v.isWritten && !v.found }
+
 // jobFacts are the same for all the values of a record.
 type jobFacts struct {
 	repaired, reasked, fallback, unread bool
 	// agreement is the share of the record's values that all readings gave. It may be unknown.
 	agreement float64
-	// found is the share of them that stands in the text.
-	found float64
 }
 
 // opinion is how one reading stands to a value.
@@ -55,12 +55,11 @@ func observe(a *Answer) []*observation {
 	for _, path := range a.Unchecked {
 		unchecked[path] = true
 	}
-	logprobs := logprobsOf(a)
+	ofValue := logprobsOf(a)
 	values := make([]*observation, len(phrases))
 	for i, p := range phrases {
-		values[i] = &observation{phrase: p, logprob: logprobs[i], unchecked: unchecked[dotted(p.path)], job: job}
+		values[i] = &observation{phrase: p, logprob: ofValue[i], unchecked: unchecked[dotted(p.path)], job: job}
 	}
-	job.found = share(values, func(v *observation) bool { return v.found || !v.isWritten })
 	if len(a.Readings) > 1 {
 		for i, ballot := range vote.Ballots(a.Record, a.Readings, a.Shape) {
 			values[i].opinions = opinionsOn(ballot, a.Readings)

@@ -14,20 +14,20 @@ type regression struct {
 }
 
 // eachInput visits the numbers that the weights apply to.
-func (r *regression) eachInput(value row, visit func(term, bool)) {
+func (r *regression) eachInput(value row, visit func(term)) {
 	for i, x := range value.signals {
 		if s := &signals[i]; !math.IsNaN(x) {
-			visit(term{s.name, s.topic, x - r.Means[s.name]}, s.isPlain)
+			visit(term{s.name, s.topic, x - r.Means[s.name]})
 		}
 	}
 	for _, t := range value.terms {
-		visit(t, false)
+		visit(t)
 	}
 }
 
 func (r *regression) probability(value row) float64 {
 	logOdds := r.Intercept
-	r.eachInput(value, func(t term, _ bool) { logOdds += r.Weights[t.name] * t.x })
+	r.eachInput(value, func(t term) { logOdds += r.Weights[t.name] * t.x })
 	return toConfidence(logOdds)
 }
 
@@ -63,12 +63,12 @@ func newProblem(rows []row, right []bool) *problem {
 	centred := regression{Means: p.means}
 	for _, r := range rows {
 		cells := []cell{{0, 1}}
-		centred.eachInput(r, func(t term, isPlain bool) {
+		centred.eachInput(r, func(t term) {
 			if t.x == 0 {
 				return
 			}
 			if p.columns[t.name] == 0 {
-				p.columns[t.name], p.isPlain = len(p.isPlain), append(p.isPlain, isPlain)
+				p.columns[t.name], p.isPlain = len(p.isPlain), append(p.isPlain, t.topic.isPlain)
 			}
 			cells = append(cells, cell{p.columns[t.name], t.x})
 		})

@@ -148,11 +148,11 @@ func fieldsOf(values []label, overall float64) (fields []Field) {
 func (r *regression) explain(rows []row) (weights []Weight) {
 	moves := map[string][]float64{}
 	for i, value := range rows {
-		r.eachInput(value, func(t term, _ bool) {
-			if moves[t.topic] == nil {
-				moves[t.topic] = make([]float64, len(rows))
+		r.eachInput(value, func(t term) {
+			if moves[t.topic.name] == nil {
+				moves[t.topic.name] = make([]float64, len(rows))
 			}
-			moves[t.topic][i] += r.Weights[t.name] * t.x
+			moves[t.topic.name][i] += r.Weights[t.name] * t.x
 		})
 	}
 	total := 0.0

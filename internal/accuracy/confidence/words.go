@@ -1,6 +1,7 @@
 package confidence
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -66,11 +67,16 @@ func squeeze(text string) string {
 	}, text)
 }
 
-// shapeOf describes a value by the kinds of its tokens, so that "12 oz" and "8 ct" are alike.
+var (
+	numbers = regexp.MustCompile(`[0-9]+( \. [0-9]+)?`)
+	digits  = regexp.MustCompile(`[0-9]`)
+	letters = regexp.MustCompile(`[\pL\pM]+`)
+)
+
+// patternOf is a value's tokens with any number as 9, so that "12 oz" and "8.5 oz" are alike.
+func patternOf(words []string) string { return numbers.ReplaceAllString(strings.Join(words, " "), "9") }
+
+// shapeOf keeps only the marks and the number of digits, so that "AB-1234" and "X-5678" are alike.
 func shapeOf(words []string) string {
-	kinds := make([]string, len(words))
-	for i, word := range words {
-		kinds[i] = kindOf(word)
-	}
-	return strings.Join(kinds, " ")
+	return digits.ReplaceAllString(letters.ReplaceAllString(strings.Join(words, " "), "a"), "9")
 }
