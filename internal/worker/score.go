@@ -60,6 +60,9 @@ func (j *job) answer(end *extract.End) *confidence.Answer {
 		answer.Reasked = answer.Reasked || a.Purpose == extract.Reask
 		if a.Outcome == extract.Accepted {
 			answer.Repaired = answer.Repaired || len(a.Repairs) > 0
+			if a.Part == 0 {
+				answer.Logprobs = a.Logprobs
+			}
 		}
 	}
 	return answer

@@ -2,9 +2,10 @@ package confidence
 
 import (
 	"maps"
-	"math"
 	"slices"
 	"sort"
+
+	"gonum.org/v1/gonum/floats"
 
 	"winnow/internal/stats"
 )
@@ -24,20 +25,14 @@ func aurocOf(values []label, predicted []float64) stats.Range {
 	slices.Sort(wrong)
 	area := mean(each(right, func(p float64) float64 { return shareBelow(wrong, p) }))
 
-	influence := map[documentKey]float64{}
-	for i, v := range values {
-		if v.right {
-			influence[v.document] += (shareBelow(wrong, predicted[i]) - area) / float64(len(right))
-		} else {
-			influence[v.document] += (1 - shareBelow(right, predicted[i]) - area) / float64(len(wrong))
+	influence := sumByDocument(values, func(i int) float64 {
+		if values[i].right {
+			return (shareBelow(wrong, predicted[i]) - area) / float64(len(right))
 		}
-	}
-	variance := 0.0
-	for _, document := range slices.Sorted(maps.Keys(influence)) {
-		variance += influence[document] * influence[document]
-	}
+		return (1 - shareBelow(right, predicted[i]) - area) / float64(len(wrong))
+	})
 	const z = 1.96
-	margin := z * math.Sqrt(variance)
+	margin := z * floats.Norm(influence, 2)
 	return stats.Range{Low: max(area-margin, 0), Likely: area, High: min(area+margin, 1)}
 }
 
@@ -46,4 +41,13 @@ func shareBelow(sorted []float64, x float64) float64 {
 	below := sort.SearchFloat64s(sorted, x)
 	notAbove := sort.Search(len(sorted), func(i int) bool { return sorted[i] > x })
 	return float64(below+notAbove) / 2 / float64(len(sorted))
+}
+
+// sumByDocument adds up a number for each label. The sums are always in the same order.
+func sumByDocument(values []label, of func(i int) float64) []float64 {
+	sums := map[documentKey]float64{}
+	for i, v := range values {
+		sums[v.document] += of(i)
+	}
+	return each(slices.Sorted(maps.Keys(sums)), func(d documentKey) float64 { return sums[d] })
 }

@@ -152,7 +152,7 @@ func figuresOf(documents []document, score func(*Answer) map[string]float64) fig
 		}
 	}
 	right := verdictsOf(values)
-	return figures{aurocOf(values, predicted).Likely, calibrationErrorOf(bandsOf(predicted, right)), logLoss(predicted, right)}
+	return figures{aurocOf(values, predicted).Likely, calibrationErrorOf(bandsOf(predicted, right)), logLoss(values, predicted)}
 }
 
 func byAgreement(a *Answer) map[string]float64 {

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // folds is how many groups the documents are put in. Each is scored by a model of the others.
@@ -31,36 +33,49 @@ func (l *Labels) Fit() (*Model, Report) {
 }
 
 // crossValidate returns the penalty that predicts best, and its prediction for each label.
-// Nothing of a document, or of its duplicates, is in the counts or the weights that score it.
 func (l *Labels) crossValidate() (penalty float64, predicted []float64) {
 	foldOf := foldsOf(l.values)
 	byPenalty := each(penalties, func(float64) []float64 { return make([]float64, len(l.values)) })
 	for fold := 1; fold <= folds; fold++ {
-		facts := maps.Clone(l.facts)
-		maps.DeleteFunc(facts, func(d documentKey, _ []fact) bool { return foldOf[d] == fold })
-		rows := newCounts(facts).describe(l.values)
+		l.predict(func(d documentKey) bool { return foldOf[d] == fold }, byPenalty)
+	}
+	chosen := floats.MinIdx(each(byPenalty, func(predicted []float64) float64 { return logLoss(l.values, predicted) }))
+	return penalties[chosen], byPenalty[chosen]
+}
 
-		var known []row
-		var verdicts []bool
-		var hidden []int
-		for i, v := range l.values {
-			if foldOf[v.document] == fold {
-				hidden = append(hidden, i)
-			} else {
-				known, verdicts = append(known, rows[i]), append(verdicts, v.right)
-			}
-		}
-		p := newProblem(known, verdicts)
-		for n, penalty := range penalties {
-			r := p.solve(penalty)
-			for _, i := range hidden {
-				byPenalty[n][i] = r.probability(rows[i])
-			}
+// predict fills in the predictions for the labels of some hidden documents. Nothing
+// of those, or of their duplicates, is in the counts or the weights that score them.
+func (l *Labels) predict(isHidden func(documentKey) bool, byPenalty [][]float64) {
+	facts := maps.Clone(l.facts)
+	maps.DeleteFunc(facts, func(d documentKey, _ []fact) bool { return isHidden(d) })
+	rows := newCounts(facts).describe(l.values)
+
+	var (
+		known    []row
+		verdicts []bool
+		hidden   []int
+	)
+	for i, v := range l.values {
+		if isHidden(v.document) {
+			hidden = append(hidden, i)
+		} else {
+			known, verdicts = append(known, rows[i]), append(verdicts, v.right)
 		}
 	}
-	losses := each(byPenalty, func(predicted []float64) float64 { return logLoss(predicted, verdictsOf(l.values)) })
-	best := slices.Index(losses, slices.Min(losses))
-	return penalties[best], byPenalty[best]
+	p := newProblem(known, verdicts)
+	for n, penalty := range penalties {
+		r := p.solve(penalty)
+		for _, i := range hidden {
+			byPenalty[n][i] = r.probability(rows[i])
+		}
+	}
+}
+
+func logLoss(values []label, predicted []float64) (loss float64) {
+	for i, v := range values {
+		loss -= math.Log(math.Abs(toNumber(!v.right) - predicted[i]))
+	}
+	return loss / float64(len(values))
 }
 
 // foldsOf deals out the documents to folds, which count from 1. Those that have a wrong value go first, so that each fold gets its share.
@@ -86,13 +101,3 @@ func (c counts) describe(values []label) []row {
 }
 
 func verdictsOf(values []label) []bool { return each(values, func(v label) bool { return v.right }) }
-
-func logLoss(predicted []float64, right []bool) (loss float64) {
-	for i, p := range predicted {
-		if !right[i] {
-			p = 1 - p
-		}
-		loss -= math.Log(p)
-	}
-	return loss / float64(len(predicted))
-}
