@@ -116,3 +116,44 @@ func TestCalibrateRefusesTooFewLabels(t *testing.T) {
 	p.wantRows("SELECT count(*) FROM winnow_private.calibration", "0")
 	p.wantRows(countScores, "default|0")
 }
+
+func TestReviewSeesTheConfidenceOfAnEarlierCalibration(t *testing.T) {
+	p := newProject(t, settings{})
+	p.provider.script(when(func(c call) bool { return c.doc%3 == 0 }, misreading))
+	p.run(p.listings(40)).exits(0)
+	p.calibrate(0, "--gold", p.goldFile(40))
+
+	p.configure(settings{task: `review: ["confidence < 0.5"]`})
+	p.run(p.listingsFrom(41, 46), "--batch", "later").exits(0).prints(`"confidence":{`)
+	p.wantRows("SELECT id FROM jobs WHERE status = 'waiting' ORDER BY id", "d42", "d45")
+
+	p.winnow("answer", "laptops", "d42", "--batch", "later", "--approve").exits(0)
+	p.winnow("correct", "laptops", "d45", record(45), "--batch", "later").exits(0)
+	p.wantRows(countScores, "default|40", "later|5")
+	sources := p.calibrate(0).Sources
+	equal(t, "the approvals and the corrections", fmt.Sprint(sources.Approvals, sources.Corrections), "{1 2 2 0} {1 2 1 1}")
+}
+
+func TestRecoveredRecordsAreScoredUnderTheirNewVersion(t *testing.T) {
+	p := newProject(t, settings{})
+	p.provider.script(when(func(c call) bool { return c.doc%3 == 0 }, misreading))
+	p.run(p.listings(40)).exits(0)
+	p.calibrate(0, "--gold", p.goldFile(40))
+
+	p.configure(settings{task: `rules: ["record.weight_kg > 0"]`})
+	p.run(p.listings(40)).exits(0)
+	p.wantRows(countScores, "default|0")
+	p.configure(settings{})
+	p.run(p.listings(40)).exits(0).prints(`"confidence":{`)
+	p.wantRows(countScores, "default|40")
+	p.provider.wantCalls(40)
+}
+
+func TestCalibrateLearnsFromExamplesAndWarnsOfSkew(t *testing.T) {
+	p := newProject(t, settings{task: "examples: {file: examples.jsonl, nearest: 1}"})
+	p.write("examples.jsonl", `{"document":"The Zenith weighs 7 kg.","record":{"name":"Zenith","weight_kg":7}}`)
+	p.provider.script(misreading)
+	p.run(p.listings(3)).exits(0)
+	p.winnow("correct", "laptops", "d1", record(1)).exits(0)
+	p.winnow("calibrate", "laptops").exits(1).says("most labelled documents are corrections").prints("1 example")
+}

@@ -20,6 +20,7 @@ CREATE TABLE winnow_private.calibration (
     id         integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     created_at timestamptz NOT NULL DEFAULT now(),
     task       text NOT NULL,
+    -- The id that the task version has without its conditions for review.
     version    text NOT NULL,
     -- The models that it holds for, as lineup gives them.
     lineup     text NOT NULL DEFAULT '',
@@ -61,9 +62,8 @@ CREATE TABLE winnow_private.score (
     confidence  jsonb NOT NULL
 );
 
--- The confidences of the record that a job has now. A record can change with its version, within one round.
+-- The confidences of the record that a job has now.
 CREATE VIEW winnow_private.current_score AS
 SELECT s.job, s.calibration, s.confidence
 FROM winnow_private.score s
-JOIN winnow_private.job j ON j.id = s.job AND j.round = s.round AND j.status = 'succeeded' AND j.correction IS NULL
-WHERE NOT EXISTS (SELECT FROM winnow_private.calibration c WHERE c.id = s.calibration AND c.version <> j.version);
+JOIN winnow_private.job j ON j.id = s.job AND j.round = s.round AND j.status = 'succeeded' AND j.correction IS NULL;

@@ -49,17 +49,18 @@ func (p *Project) Calibrate(ctx context.Context, address Address, gold *GoldFile
 	if err != nil {
 		return c, err
 	}
-	scope, err := p.scopeOf(ctx, batch, groups)
+	chosen, err := p.chooseGroup(ctx, batch, groups)
 	if err != nil {
 		return c, err
 	}
-	c.Task, c.Version = scope.Task, scope.Version
+	scope := chosen.Scope
+	c.Task, c.Version = chosen.Task, chosen.JobVersion
 	if gold != nil {
 		if c.AbsentGold, err = p.saveGold(ctx, batch, gold); err != nil {
 			return c, err
 		}
 	}
-	labels, err := p.gatherLabels(ctx, scope, gold)
+	labels, err := p.gatherLabels(ctx, chosen, groups, gold)
 	if err != nil {
 		return c, err
 	}
@@ -79,18 +80,18 @@ func (p *Project) Calibrate(ctx context.Context, address Address, gold *GoldFile
 	return c, err
 }
 
-// scopeOf chooses, of the version that a batch was last run under, the models that made most of its records.
-func (p *Project) scopeOf(ctx context.Context, batch BatchSummary, groups []report.RecordGroup) (report.Scope, error) {
+// chooseGroup chooses, of the version that a batch was last run under, the models that made most of its records.
+func (p *Project) chooseGroup(ctx context.Context, batch BatchSummary, groups []report.RecordGroup) (report.RecordGroup, error) {
 	own := slices.DeleteFunc(slices.Clone(groups), func(g report.RecordGroup) bool { return g.Batch != batch.ID || g.Pruned })
 	if len(own) == 0 {
-		return report.Scope{}, Invalidf("%s/%s has no record from a model, with its text, to learn from; run it first, or name another batch with --batch",
+		return report.RecordGroup{}, Invalidf("%s/%s has no record from a model, with its text, to learn from; run it first, or name another batch with --batch",
 			batch.Task, batch.Batch)
 	}
 	version, err := p.ledger.Reports.BatchVersion(ctx, batch.ID)
 	if err != nil {
-		return report.Scope{}, err
+		return report.RecordGroup{}, err
 	}
-	return own[max(slices.IndexFunc(own, func(g report.RecordGroup) bool { return g.Version == version.ID }), 0)].Scope, nil
+	return own[max(slices.IndexFunc(own, func(g report.RecordGroup) bool { return g.Version == version.IDWithoutReview }), 0)], nil
 }
 
 // saveGold also stores the file's verdicts on single values, and returns the ids that the batch lacks.

@@ -227,6 +227,9 @@ func (c *inputCheck) isSameQuestion(ctx context.Context, id string) (bool, error
 
 // decide asks what to do about all that was found, once the whole input has been read.
 func (c *inputCheck) decide(ctx context.Context) error {
+	if err := c.scoreRecovered(ctx, c.list); err != nil {
+		return err
+	}
 	prices := c.worker.Config.Models
 	c.stale = Stale{
 		Recovered: c.free, Outdated: int64(c.toReopen.length + c.toResume.length), LikelyCost: c.estimate.total(prices),

@@ -11,6 +11,7 @@ import (
 	"winnow/internal/display"
 	"winnow/internal/jsonvalue"
 	"winnow/internal/store/report"
+	"winnow/internal/task"
 )
 
 // LabelSources counts what a model of confidence was fitted to, by where it came from.
@@ -37,15 +38,22 @@ type gatheredLabels struct {
 	warnings    []string
 }
 
-func (p *Project) gatherLabels(ctx context.Context, scope report.Scope, gold *GoldFile) (*gatheredLabels, error) {
-	// Some jobs turn out to be duplicates, or to have no label that still stands.
-	const mostJobs = 4 * confidence.MostDocuments
-	version, err := p.ledger.Version(ctx, scope.Version)
+// gatherLabels reads the labels of all the groups that share the scope of a chosen one.
+func (p *Project) gatherLabels(ctx context.Context, chosen report.RecordGroup, groups []report.RecordGroup, gold *GoldFile) (*gatheredLabels, error) {
+	version, err := p.ledger.Version(ctx, chosen.JobVersion)
 	if err != nil {
 		return nil, err
 	}
+	var versions []string
+	for _, group := range groups {
+		if group.Version == chosen.Version {
+			versions = append(versions, group.JobVersion)
+		}
+	}
+	// Some jobs turn out to be duplicates, or to have no label that still stands.
+	const mostJobs = 4 * confidence.MostDocuments
 	g := new(gatheredLabels)
-	err = p.ledger.Reports.EachLabelled(ctx, scope, mostJobs, func(l *report.Labelled) bool {
+	err = p.ledger.Reports.EachLabelled(ctx, chosen.Scope, versions, mostJobs, func(l *report.Labelled) bool {
 		l.Shape = version.Schema().Shape()
 		g.add(l)
 		return !g.IsFull()
@@ -53,16 +61,32 @@ func (p *Project) gatherLabels(ctx context.Context, scope report.Scope, gold *Go
 	if err != nil {
 		return nil, err
 	}
-	for _, example := range version.Examples {
-		g.addExample(example.Document, example.Record)
-	}
 	if gold != nil {
 		if count, example := unfitGold(gold.Records, version.Schema()); count > 0 {
 			g.warnf("the schema does not allow %s, such as %s", display.Count(count, "gold record"), example)
 		}
 	}
 	g.warnOfSkew()
-	return g, nil
+	return g, p.addExamples(ctx, g, chosen.Task, version)
+}
+
+// addExamples takes the examples that a version lists or, if it has a pool, those of the pool as it now is.
+func (p *Project) addExamples(ctx context.Context, g *gatheredLabels, name string, version *task.Version) error {
+	for _, example := range version.Examples {
+		g.addExample(example.Document, example.Record)
+	}
+	if version.Nearest == 0 {
+		return nil
+	}
+	_, t, err := p.loadTaskIfAny(name)
+	if t == nil {
+		return err
+	}
+	pool, err := p.poolOf(ctx, *t)
+	for _, example := range pool {
+		g.addExample(example.Text, example.Record)
+	}
+	return err
 }
 
 // add takes the best word that there is on a job's record. A person's comes before a gold file's.
@@ -121,8 +145,7 @@ func (g *gatheredLabels) warnOfSkew() {
 		g.warnf("most labelled documents are records that people passed whole. Unless they were drawn at random, confidence may be too high")
 	}
 	if g.IsFull() {
-		g.warnf("a fit takes at most %s labels from %s documents, so a random part of the labels was used",
-			display.Number(confidence.MostLabels), display.Number(confidence.MostDocuments))
+		g.warnf("there are more labels than a fit takes, so it used a random part of them")
 	}
 }
 

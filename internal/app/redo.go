@@ -147,6 +147,14 @@ func (p *redoPlan) addToEstimate(ctx context.Context, e *estimate, jobs []int64,
 	return nil
 }
 
+// scoreRecovered gives the recovered records their confidence, since no worker has seen them.
+func (p *redoPlan) scoreRecovered(ctx context.Context, list *manifest) error {
+	if p.free == 0 || p.dryRun {
+		return nil
+	}
+	return p.ScoreBatch(ctx, list.batch)
+}
+
 // reopen makes the listed jobs due.
 func (p *redoPlan) reopen(ctx context.Context) error {
 	if err := p.toCheck.eachChunk(func(toCheck []store.RecoveredRecord) error { return p.ledger.AddRecoveredRecords(ctx, toCheck) }); err != nil {

@@ -222,6 +222,9 @@ func (r *Run) redoSelected(ctx context.Context, batch store.BatchID, list *manif
 	if list == nil {
 		return plan, nil
 	}
+	if err := redo.scoreRecovered(ctx, list); err != nil {
+		return plan, err
+	}
 	list.complete.Store(true)
 	if r.replay.FreeOnly {
 		return plan, nil

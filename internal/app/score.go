@@ -6,31 +6,31 @@ import (
 	"time"
 
 	"winnow/internal/accuracy/confidence"
-	"winnow/internal/store"
 	"winnow/internal/store/report"
 	"winnow/internal/worker"
 )
 
 // ScoreBatch scores each record of a batch that lacks a score from the latest calibration that holds for it.
 // It does nothing for a task that has none.
-func (p *Project) ScoreBatch(ctx context.Context, batch BatchSummary) error {
-	calibrations, err := p.ledger.Reports.Calibrations(ctx, batch.Task)
+func (s *services) ScoreBatch(ctx context.Context, batch BatchSummary) error {
+	calibrations, err := s.ledger.Reports.Calibrations(ctx, batch.Task)
 	if err != nil || len(calibrations) == 0 {
 		return err
 	}
-	groups, err := p.ledger.Reports.RecordGroups(ctx, batch.Task)
+	groups, err := s.ledger.Reports.RecordGroups(ctx, batch.Task)
 	if err != nil {
 		return err
 	}
-	for _, c := range calibrations {
-		if !slices.ContainsFunc(groups, func(g report.RecordGroup) bool { return g.Batch == batch.ID && g.Scope == c.Scope }) {
+	for _, g := range groups {
+		i := slices.IndexFunc(calibrations, func(c report.Calibration) bool { return c.Scope == g.Scope })
+		if i < 0 || g.Batch != batch.ID || g.Pruned {
 			continue
 		}
-		model, err := p.ledger.Reports.ConfidenceModel(ctx, c.ID)
+		model, err := s.ledger.Reports.ConfidenceModel(ctx, calibrations[i].ID)
 		if err != nil {
 			return err
 		}
-		if err := p.score(ctx, batch.ID, c, model); err != nil {
+		if err := s.score(ctx, g, calibrations[i].ID, model); err != nil {
 			return err
 		}
 	}
@@ -38,11 +38,11 @@ func (p *Project) ScoreBatch(ctx context.Context, batch BatchSummary) error {
 }
 
 // scoreTask scores the records that a new calibration holds for, and counts all the task's records in result.
-func (p *Project) scoreTask(ctx context.Context, c report.Calibration, model *confidence.Model, result *Calibration) error {
-	if err := p.awaitWorkers(ctx); err != nil {
+func (s *services) scoreTask(ctx context.Context, c report.Calibration, model *confidence.Model, result *Calibration) error {
+	if err := s.awaitWorkers(ctx); err != nil {
 		return err
 	}
-	groups, err := p.ledger.Reports.RecordGroups(ctx, c.Task)
+	groups, err := s.ledger.Reports.RecordGroups(ctx, c.Task)
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func (p *Project) scoreTask(ctx context.Context, c report.Calibration, model *co
 		case g.Lineup != c.Lineup:
 			result.OtherModels += g.Records
 		default:
-			if err := p.score(ctx, g.Batch, c, model); err != nil {
+			if err := s.score(ctx, g, c.ID, model); err != nil {
 				return err
 			}
 			result.Scored += g.Records
@@ -65,8 +65,8 @@ func (p *Project) scoreTask(ctx context.Context, c report.Calibration, model *co
 }
 
 // awaitWorkers lets any running workers find a new calibration, so that no record falls between their scoring and ours.
-func (p *Project) awaitWorkers(ctx context.Context) error {
-	workers, err := p.ledger.Workers(ctx)
+func (s *services) awaitWorkers(ctx context.Context) error {
+	workers, err := s.ledger.Workers(ctx)
 	if len(workers) == 0 {
 		return err
 	}
@@ -78,13 +78,13 @@ func (p *Project) awaitWorkers(ctx context.Context) error {
 	}
 }
 
-func (p *Project) score(ctx context.Context, batch store.BatchID, c report.Calibration, model *confidence.Model) error {
+func (s *services) score(ctx context.Context, g report.RecordGroup, calibration int32, model *confidence.Model) error {
 	for after := ""; ; {
-		scored, err := p.ledger.Reports.ScoreNext(ctx, batch, after, c, model)
+		scored, err := s.ledger.Reports.ScoreNext(ctx, g, after, calibration, model)
 		if err != nil || len(scored) == 0 {
 			return err
 		}
-		if err := p.ledger.SaveScores(ctx, c.ID, scored); err != nil {
+		if err := s.ledger.SaveScores(ctx, calibration, scored); err != nil {
 			return err
 		}
 		after = scored[len(scored)-1].ID

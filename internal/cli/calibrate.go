@@ -82,7 +82,7 @@ func whyNotCalibrated(c app.Calibration) error {
 		return fmt.Errorf("too few labels, so %s: it needs at least %s; give a file with --gold, or judge records in `winnow review`",
 			outcome, needsText(*c.Needs))
 	default:
-		return fmt.Errorf("on these labels it ranks values no better than chance, so %s; more labels or a reader may help", outcome)
+		return fmt.Errorf("on these labels it ranks values no better than chance, as far as they can show, so %s; more labels or a reader may help", outcome)
 	}
 }
 

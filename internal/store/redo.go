@@ -76,6 +76,8 @@ func (s *Store) Recover(ctx context.Context, recoveries []Recovery, under report
 			     AS u(job, round, model, fallback, record, evidence, unchecked, cached, voting)
 			WHERE j.id = u.job AND j.round = u.round AND `+db.CanBeRedone+`
 			RETURNING j.id, j.round, u.voting
+		), scores AS (
+			DELETE FROM winnow_private.score WHERE job = ANY(ARRAY(SELECT id FROM recovered))
 		), read_once AS (
 			DELETE FROM winnow_private.job_readings WHERE job = ANY(ARRAY(SELECT id FROM recovered WHERE voting IS NULL))
 		)

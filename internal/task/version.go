@@ -18,6 +18,8 @@ type Version struct {
 	Definition
 	// ID is a hash of the Definition.
 	ID string
+	// IDWithoutReview leaves out the conditions for review, which do not change what a model answers.
+	IDWithoutReview string
 	// FullPrompt asks for Schema. SimplePrompt asks for SimpleSchema, and is nil if there is none.
 	FullPrompt, SimplePrompt *Prompt
 	// ForParts is the version for the parts of a split document. It is nil if the task does not split.
@@ -38,12 +40,13 @@ func Compile(def Definition) (*Version, error) { return compile(def, false) }
 func Load(def Definition) (*Version, error) { return compile(def, true) }
 
 func compile(def Definition, stored bool) (*Version, error) {
-	encoded, err := json.Marshal(def)
+	id, err := def.hash()
 	if err != nil {
 		return nil, &DefinitionError{"examples", -1, err}
 	}
-	sum := sha256.Sum256(encoded)
-	v := &Version{Definition: def, ID: hex.EncodeToString(sum[:8])}
+	v, unreviewed := &Version{Definition: def, ID: id}, def
+	unreviewed.Review = nil
+	v.IDWithoutReview, _ = unreviewed.hash() // it is a part of what has just been encoded
 
 	if v.FullPrompt, err = newPrompt(def.Schema); err != nil {
 		return nil, &DefinitionError{"schema", -1, err}
@@ -97,6 +100,12 @@ func compile(def Definition, stored bool) (*Version, error) {
 		}
 	}
 	return v, nil
+}
+
+func (d Definition) hash() (string, error) {
+	encoded, err := json.Marshal(d)
+	sum := sha256.Sum256(encoded)
+	return hex.EncodeToString(sum[:8]), err
 }
 
 // Schema returns the compiled schema.

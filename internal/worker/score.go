@@ -19,7 +19,7 @@ func (j *job) scorer() extract.Scorer {
 
 // Score implements [extract.Scorer].
 func (j *job) Score(end extract.End) *extract.Score {
-	scope := report.Scope{Task: j.batch.address.Task, Version: j.stored.Version, Lineup: j.lineup()}
+	scope := report.Scope{Task: j.batch.address.Task, Version: j.task.Version.IDWithoutReview, Lineup: j.lineup()}
 	c, ok := (*j.batch.task.calibrations.Load())[scope]
 	if !ok {
 		return nil

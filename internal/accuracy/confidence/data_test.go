@@ -140,7 +140,7 @@ func labelsOf(documents []document) *Labels {
 }
 
 // figures is how some scores do against the truth.
-type figures struct{ auroc, calibrationError, loss float64 }
+type figures struct{ auroc, calibrationError float64 }
 
 func figuresOf(documents []document, score func(*Answer) map[string]float64) figures {
 	var values []label
@@ -152,7 +152,7 @@ func figuresOf(documents []document, score func(*Answer) map[string]float64) fig
 		}
 	}
 	right := verdictsOf(values)
-	return figures{aurocOf(values, predicted).Likely, calibrationErrorOf(bandsOf(predicted, right)), logLoss(values, predicted)}
+	return figures{aurocOf(values, predicted).Likely, calibrationErrorOf(bandsOf(predicted, right))}
 }
 
 func byAgreement(a *Answer) map[string]float64 {

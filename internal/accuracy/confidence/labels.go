@@ -22,6 +22,8 @@ type Labels struct {
 	facts  map[documentKey][]fact
 	// factCount is the sum of the lengths in facts.
 	factCount int
+	// hasNoRoom says that some facts were left out.
+	hasNoRoom bool
 }
 
 // label is a model's value with its verdict.
@@ -37,7 +39,9 @@ type labelKey struct {
 }
 
 // IsFull reports whether further answers should be left out.
-func (l *Labels) IsFull() bool { return len(l.values) >= MostLabels || len(l.facts) >= MostDocuments }
+func (l *Labels) IsFull() bool {
+	return len(l.values) >= MostLabels || len(l.facts) >= MostDocuments || l.hasNoRoom
+}
 
 // Add takes verdicts on an answer's values, by path, and the document's right record, which may be nil.
 // It counts the labels that it keeps. A value that a duplicate of the document has given already is left out.
@@ -60,9 +64,14 @@ func (l *Labels) Add(a *Answer, verdicts map[string]bool, truth json.RawMessage)
 	return tallyOf(l.values[before:])
 }
 
-// AddExample takes a document that no model has answered, with its right record. It reports whether there was room.
+// AddExample takes a document that no model has answered, with its right record.
+// It reports false, and leaves it out, if the document has labels already or there is no room.
 func (l *Labels) AddExample(text string, record json.RawMessage) bool {
-	return l.addFacts((&Answer{Text: text}).key(), factsOfTruth(text, record))
+	document := (&Answer{Text: text}).key()
+	if _, isKnown := l.facts[document]; isKnown || l.hasNoRoom {
+		return false
+	}
+	return l.addFacts(document, factsOfTruth(text, record))
 }
 
 func factsOfTruth(text string, record json.RawMessage) (facts []fact) {
@@ -84,6 +93,7 @@ func (l *Labels) addFacts(document documentKey, facts []fact) bool {
 	facts = slices.Clone(slices.Compact(facts))
 	added := len(facts) - len(l.facts[document])
 	if l.factCount+added > mostFacts {
+		l.hasNoRoom = true
 		return false
 	}
 	l.facts[document], l.factCount = facts, l.factCount+added

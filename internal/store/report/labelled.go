@@ -15,7 +15,9 @@ import (
 
 // Scope is the records that one calibration holds for.
 type Scope struct {
-	Task, Version string
+	Task string
+	// Version is [task.Version.IDWithoutReview], so that a condition on confidence can be added to a calibrated task.
+	Version string
 	// Lineup is the identities of the first model and of the readers.
 	Lineup string
 }
@@ -24,18 +26,27 @@ type Scope struct {
 type RecordGroup struct {
 	Scope
 	Batch db.BatchID
-	// Pruned counts those of Records whose text is gone. Their Lineup is not known.
-	Records int64
-	Pruned  bool
+	// JobVersion is the version that they were made under.
+	JobVersion string
+	Records    int64
+	// Pruned says that their text is gone. Their Lineup is then not to be relied on.
+	Pruned bool
 }
 
-// RecordGroups divides a task's records by batch and scope, with the largest group first.
+// RecordGroups divides a task's records by batch, scope and version, with the largest group first.
 func (r *Reader) RecordGroups(ctx context.Context, task string) ([]RecordGroup, error) {
 	groups, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[RecordGroup], `
-		SELECT b.task, j.version, `+lineupOfRecord+`, j.batch, count(*), j.models IS NULL
+		SELECT b.task, '', coalesce(`+lineupOfRecord+`, ''), j.batch, j.version, count(*), j.models IS NULL
 		FROM winnow_private.job j JOIN winnow_private.batch b ON b.id = j.batch
 		WHERE b.task = $1 AND `+db.IsModelRecord+`
-		GROUP BY 1, 2, 3, 4, 6 ORDER BY 5 DESC, 2, 3`, task)
+		GROUP BY 1, 3, 4, 5, 7 ORDER BY 6 DESC, 3, 4, 5`, task)
+	for i, g := range groups {
+		version, err := r.version(ctx, g.JobVersion)
+		if err != nil {
+			return nil, err
+		}
+		groups[i].Version = version.IDWithoutReview
+	}
 	return groups, db.Wrap("counting the records", err)
 }
 
@@ -86,7 +97,7 @@ const (
 				UNION SELECT job FROM winnow_private.audit UNION SELECT job FROM winnow_private.value_verdict
 				UNION SELECT job FROM winnow_private.event WHERE kind = 'review' AND result = 'approved')
 		  AND j.latest AND j.status IN ('succeeded', 'rejected') AND j.batch IN (SELECT id FROM winnow_private.batch WHERE task = $1)
-		  AND coalesce(c.previous_version, j.version) = $2 AND winnow_private.lineup(j, coalesce(j.models, c.previous_models)) = $3
+		  AND coalesce(c.previous_version, j.version) = ANY($2) AND winnow_private.lineup(j, coalesce(j.models, c.previous_models)) = $3
 		ORDER BY j.digest, j.id DESC LIMIT $4`
 
 	selectLabelled = `
@@ -107,9 +118,10 @@ const (
 		ORDER BY k.place`
 )
 
-// EachLabelled calls use for at most limit labelled jobs of a scope, until it returns false. Jobs whose text is pruned are left out.
-func (r *Reader) EachLabelled(ctx context.Context, scope Scope, limit int, use func(*Labelled) (more bool)) error {
-	jobs, err := db.Scan(ctx, r.pool, pgx.RowTo[int64], selectLabelledJobs, scope.Task, scope.Version, scope.Lineup, limit)
+// EachLabelled calls use for at most limit labelled jobs of a scope, which were made
+// under one of some versions, until it returns false. Jobs whose text is pruned are left out.
+func (r *Reader) EachLabelled(ctx context.Context, scope Scope, versions []string, limit int, use func(*Labelled) (more bool)) error {
+	jobs, err := db.Scan(ctx, r.pool, pgx.RowTo[int64], selectLabelledJobs, scope.Task, versions, scope.Lineup, limit)
 	more := true
 	for some := range slices.Chunk(jobs, answersAtOnce) {
 		if err != nil || !more {

@@ -77,10 +77,10 @@ type Scored struct {
 	Confidence map[string]float64
 }
 
-// ScoreNext scores some records of a batch that lack a score from a calibration, in the order of their ids, from after one.
+// ScoreNext scores some records of a group that lack a score from a calibration, in the order of their ids, from after one.
 // It returns none when none is left.
-func (r *Reader) ScoreNext(ctx context.Context, batch db.BatchID, after string, c Calibration, model *confidence.Model) ([]Scored, error) {
-	version, err := r.version(ctx, c.Version)
+func (r *Reader) ScoreNext(ctx context.Context, g RecordGroup, after string, calibration int32, model *confidence.Model) ([]Scored, error) {
+	version, err := r.version(ctx, g.JobVersion)
 	if err != nil {
 		return nil, err
 	}
@@ -90,6 +90,6 @@ func (r *Reader) ScoreNext(ctx context.Context, batch db.BatchID, after string, 
 			s.Confidence = model.Score(&answer)
 		}
 		return s, err
-	}, selectUnscored, batch, after, c.Version, c.Lineup, c.ID, answersAtOnce)
+	}, selectUnscored, g.Batch, after, g.JobVersion, g.Lineup, calibration, answersAtOnce)
 	return scored, db.Wrap("reading the records to score", err)
 }
