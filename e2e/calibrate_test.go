@@ -56,7 +56,7 @@ func TestCalibrateScoresEveryBatchAndWorkersAgree(t *testing.T) {
 	p.run(p.listings(3), "--batch", "early").exits(0)
 	calls := p.provider.count()
 
-	p.winnow("calibrate", "laptops", "--gold", p.goldFile(45)).exits(0).prints("AUROC 1.000", "whether the readings agree", "weight_kg", "Scored 63 records")
+	p.winnow("calibrate", "laptops", "--gold", p.goldFile(45)).exits(0).prints("AUROC 1.000", "whether the other readings give it", "weight_kg", "Scored 63 records")
 	p.provider.wantCalls(calls)
 	p.wantRows("SELECT count(*) FROM winnow_private.fitted", "45")
 	p.wantRows("SELECT count(*), count(*) FILTER (WHERE NOT is_right) FROM winnow_private.current_verdict", "90|15")

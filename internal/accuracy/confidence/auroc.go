@@ -33,7 +33,9 @@ func aurocOf(values []label, predicted []float64) stats.Range {
 	})
 	const z = 1.96
 	margin := z * floats.Norm(influence, 2)
-	return stats.Range{Low: max(area-margin, 0), Likely: area, High: min(area+margin, 1)}
+	// The margin vanishes where no label is out of order, but a few labels cannot show that none ever will be.
+	fewer := min(len(right), len(wrong))
+	return stats.Range{Low: min(max(area-margin, 0), stats.Share(fewer, fewer).Low), Likely: area, High: min(area+margin, 1)}
 }
 
 // shareBelow counts a tie as half.

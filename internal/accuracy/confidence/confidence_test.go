@@ -61,6 +61,16 @@ func TestEachSignalOfAJobIsLearnt(t *testing.T) {
 	}
 }
 
+func TestValueThatIsNotInTheTextIsDoubtedThoughNoLabelWas(t *testing.T) {
+	documents := coinFlips(100, 1, repaired)
+	model, _ := mustFit(t, documents)
+	invented := documents[0].Answer
+	invented.Text = "It is nothing"
+	if got, found := model.Score(&invented)["name"], model.Score(&documents[0].Answer)["name"]; got >= found {
+		t.Errorf("it gets %v, and %v where it is in the text", got, found)
+	}
+}
+
 // Each value is in one document and its duplicates alone, so only a leak could tell right from wrong.
 func TestOwnLabelsDoNotLeak(t *testing.T) {
 	fitted := 0

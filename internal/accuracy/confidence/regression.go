@@ -43,7 +43,7 @@ const (
 type problem struct {
 	means   map[string]float64
 	columns map[string]int
-	isPlain []bool
+	topics  []*topic
 	rows    [][]cell
 	right   []bool
 	// weights is the latest solution, from which the next starts.
@@ -56,29 +56,34 @@ type cell struct {
 }
 
 func newProblem(rows []row, right []bool) *problem {
-	p := &problem{means: map[string]float64{}, columns: map[string]int{}, isPlain: []bool{true}, right: right}
+	p := &problem{means: map[string]float64{}, columns: map[string]int{}, topics: []*topic{{isPlain: true}}, right: right}
 	for i, s := range signals {
 		p.means[s.name] = mean(each(rows, func(r row) float64 { return r.signals[i] }))
+		p.column(s.name, s.topic)
 	}
 	centred := regression{Means: p.means}
 	for _, r := range rows {
 		cells := []cell{{0, 1}}
 		centred.eachInput(r, func(t term) {
-			if t.x == 0 {
-				return
+			if t.x != 0 {
+				cells = append(cells, cell{p.column(t.name, t.topic), t.x})
 			}
-			if p.columns[t.name] == 0 {
-				p.columns[t.name], p.isPlain = len(p.isPlain), append(p.isPlain, t.topic.isPlain)
-			}
-			cells = append(cells, cell{p.columns[t.name], t.x})
 		})
 		p.rows = append(p.rows, cells)
 	}
-	p.weights = make([]float64, len(p.isPlain))
+	p.weights = each(p.topics, func(t *topic) float64 { return t.prior })
 	return p
 }
 
-// solve finds the weights with the least loss, when each but the plain ones costs half its square times the penalty.
+// column finds or adds a column.
+func (p *problem) column(name string, t *topic) int {
+	if p.columns[name] == 0 {
+		p.columns[name], p.topics = len(p.topics), append(p.topics, t)
+	}
+	return p.columns[name]
+}
+
+// solve finds the weights with the least loss, under an L2 penalty on all but the plain ones.
 func (p *problem) solve(penalty float64) regression {
 	// The optimizer asks for the loss and then for its slope at the same place, and one pass gives both.
 	slope := make([]float64, len(p.weights))
@@ -98,11 +103,11 @@ func (p *problem) solve(penalty float64) regression {
 // loss is the penalised log loss for each row. It leaves its gradient in slope.
 func (p *problem) loss(weights []float64, penalty float64, slope []float64) (loss float64) {
 	for i, w := range weights {
-		cost := penalty
-		if p.isPlain[i] {
+		cost, offset := penalty, w-p.topics[i].prior
+		if p.topics[i].isPlain {
 			cost = plainPenalty
 		}
-		loss, slope[i] = loss+cost*w*w/2, cost*w
+		loss, slope[i] = loss+cost*offset*offset/2, cost*offset
 	}
 	for i, cells := range p.rows {
 		logOdds, label := 0.0, toNumber(p.right[i])

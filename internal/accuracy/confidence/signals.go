@@ -17,12 +17,14 @@ type topic struct {
 	name string
 	// isPlain marks the few that tell in any task. Their weights are hardly penalised.
 	isPlain bool
+	// prior is the weight where the labels say nothing, as when all of their values stand in the text.
+	prior float64
 }
 
 var (
-	agreement     = &topic{"whether the other readings give it", true}
-	inText        = &topic{"whether it stands in the text", true}
-	probabilities = &topic{"the model's own token probabilities", true}
+	agreement     = &topic{"whether the other readings give it", true, 2}
+	inText        = &topic{"whether it stands in the text", true, -2}
+	probabilities = &topic{"the model's own token probabilities", true, 0}
 
 	whichField   = &topic{name: "which field it is"}
 	disagreement = &topic{name: "which readings differ, and how"}
