@@ -13,6 +13,6 @@ CREATE TABLE winnow_private.example (
 CREATE INDEX event_approved ON winnow_private.event (job) WHERE kind = 'review' AND result = 'approved';
 
 COMMENT ON VIEW winnow.events IS 'One row for each tool call, outside check, question to a person, hit in a cache and choice of examples.';
-COMMENT ON COLUMN winnow.events.kind IS 'tool, verify, approval, interruption, review, question, cache, neighbour, examples or recovery.';
+COMMENT ON COLUMN winnow.events.kind IS 'tool, verify, approval, interruption, resend, review, question, cache, neighbour, examples or recovery.';
 COMMENT ON COLUMN winnow.events.input IS 'The arguments, the record that is checked, a neighbour''s text, or the keys of examples.';
 COMMENT ON COLUMN winnow.events.output IS 'The result, the error, the objections, the person''s words, the record that is taken over, or where examples are from.';
