@@ -36,7 +36,7 @@ func (p *provider) lastCall() call { return p.calls()[p.count()-1] }
 func (p *project) wantShown(row, want string) {
 	p.t.Helper()
 	batch := fmt.Sprint("b", p.provider.count())
-	p.run(p.write("one.jsonl", row), "--batch", batch, "--no-cache").succeedsWith(1)
+	p.run(p.write("one.jsonl", row), "--batch", batch, "--no-cache").ends("succeeded")
 	equal(p.t, "the examples of "+row, p.provider.lastCall().examples(), want)
 }
 
@@ -60,7 +60,7 @@ func TestADocumentIsShownItsNearestExamples(t *testing.T) {
 
 	p.winnow("enqueue", "laptops", input, "--dry-run").exits(0).prints("--- examples: labelled.jsonl:2").says("with their examples")
 	p.winnow("check", "--offline").exits(0).prints("line 3: the record would not be accepted", "line 4", "2 of 5 examples cannot be used")
-	p.run(input).succeedsWith(2).says("line 3", "2 of 5 examples")
+	p.run(input).exits(0).says("line 3", "2 of 5 examples")
 	first := p.provider.calls()[0]
 	equal(t, "the turns", fmt.Sprint(first.messages[1:3]), `[{user Listing: A red Acme-8 of 8.5 kg.} {assistant {"record": `+record(8)+`}}]`)
 	p.wantRequestsRebuilt(fmt.Sprint("r", first.doc), first)
@@ -68,7 +68,7 @@ func TestADocumentIsShownItsNearestExamples(t *testing.T) {
 	p.wantRows("SELECT count(*) FROM winnow_private.example", "1")
 
 	p.write("labelled.jsonl", labelled(6, ""))
-	p.run(input).succeedsWith(2)
+	p.run(input).ends("succeeded", "succeeded")
 	p.provider.wantCalls(2)
 
 	p.write("labelled.jsonl", `{"id":"d1","record":`+record(1)+"}")
@@ -100,33 +100,34 @@ func TestACrashAndANewFileChangeNoJobsExamples(t *testing.T) {
 
 func TestPeopleFillThePoolOfARunningWorker(t *testing.T) {
 	p := newProject(t, settings{task: `examples: {nearest: 5}, review: ["record.name == 'Acme-3'"]`})
-	p.enqueue(p.listings(4))
+	p.enqueue(p.listings(4), "--batch", "night")
+	p.enqueue(p.listingsFrom(5, 5))
 	p.worker()
-	p.awaitRows("SELECT count(*) FROM jobs WHERE status IN ('succeeded', 'waiting')", "4")
+	p.awaitRows("SELECT count(*) FROM jobs WHERE status IN ('succeeded', 'waiting')", "5")
 	last := 10
 	awaitShown := func(want string) {
 		t.Helper()
 		await(t, "the examples "+want, func() bool {
 			last++
-			p.publish("winnow.jobs.laptops.default", listing(last), "Winnow-Id", fmt.Sprint("d", last))
+			p.publish("winnow.jobs.laptops.later", listing(last), "Winnow-Id", fmt.Sprint("d", last))
 			p.awaitRows(fmt.Sprintf("SELECT status FROM jobs WHERE id = 'd%d'", last), "succeeded")
 			return p.provider.lastCall().examples() == want
 		})
 	}
 	awaitShown("")
 
-	p.winnow("correct", "laptops", "d1", `{"name":"Acme-1","weight_kg":11}`).exits(0)
-	p.winnow("answer", "laptops", "d3", "--approve").exits(0)
+	p.winnow("correct", "laptops", "d1", `{"name":"Acme-1","weight_kg":11}`, "--batch", "night").exits(0)
+	p.winnow("answer", "laptops", "d3", "--approve", "--batch", "night").exits(0)
 	auditor := p.auditor()
-	auditor.judgeAt(auditPath+"&id=d2", "right")
-	awaitShown("1:11 2:2.5 3:3.5")
+	auditor.judges("right")
+	awaitShown("1:11 3:3.5 5:5.5")
 
-	p.winnow("correct", "laptops", "d1", `{"name":"Acme-1","weight_kg":12}`).exits(0)
-	auditor.judgeAt(auditPath+"&id=d2", "wrong")
+	p.winnow("correct", "laptops", "d1", `{"name":"Acme-1","weight_kg":12}`, "--batch", "night").exits(0)
+	auditor.judgeAt(auditPath+"&id=d5", "wrong")
 	awaitShown("1:12 3:3.5")
 
 	calls := p.provider.count()
-	p.run(p.listingsFrom(4, 4)).succeedsWith(1)
+	p.run(p.listingsFrom(4, 4), "--batch", "night").ends("succeeded")
 	p.provider.wantCalls(calls)
 	p.wantRows("SELECT count(DISTINCT task_version) FROM jobs", "1")
 }
@@ -162,8 +163,8 @@ func TestADocumentIsNeverItsOwnExample(t *testing.T) {
 func TestAPrunedDocumentIsAnExampleNowhere(t *testing.T) {
 	p := newProject(t, settings{task: "examples: {nearest: 2}"})
 	p.run(p.listings(1), "--batch", "old").succeedsWith(1)
-	p.winnow("correct", "laptops", "d1", `{"name":"Acme-1","weight_kg":11}`).exits(0)
-	p.run(p.listingsFrom(2, 2)).succeedsWith(1)
+	p.winnow("correct", "laptops", "d1", `{"name":"Acme-1","weight_kg":11}`, "--batch", "old").exits(0)
+	p.run(p.listingsFrom(2, 2)).ends("succeeded")
 	p.wantRequestsRebuilt("d2", p.provider.lastCall())
 	gold := p.winnow("export", "laptops", "--batch", "old", "--format", "gold", "--with-documents").exits(0).stdout.String()
 
@@ -179,7 +180,7 @@ func TestAPrunedDocumentIsAnExampleNowhere(t *testing.T) {
 
 func TestAQuoteCountsTheExamplesThatHaveJoinedThePool(t *testing.T) {
 	p := newProject(t, settings{task: "examples: {nearest: 1}"})
-	p.run(p.write("long.jsonl", row(1)+fmt.Sprintf(`{"id":"long","text":"Acme-2%s"}`, strings.Repeat(" big", 2000)))).succeedsWith(2)
+	p.run(p.write("long.jsonl", row(1)+fmt.Sprintf(`{"id":"long","text":"Acme-2%s"}`, strings.Repeat(" big", 2000)))).exits(0)
 	quote := func() float64 {
 		var plan struct {
 			Cost json.Number `json:"likely_cost_usd"`
