@@ -138,7 +138,7 @@ func TestExamplesStayWithinTheCachesScope(t *testing.T) {
 	ofTenant := func(n int, tenant string) string {
 		return strings.Replace(row(n), "}", `,"tenant":"`+tenant+`"}`, 1)
 	}
-	p.run(p.write("first.jsonl", ofTenant(1, "a")+row(2))).succeedsWith(2).says(`1 example with no "tenant" will be shown in every scope`)
+	p.run(p.write("first.jsonl", ofTenant(1, "a")+row(2))).succeedsWith(2).says("1 example with no tenant will be shown in every scope")
 	p.winnow("correct", "laptops", "d1", `{"name":"Acme-1","weight_kg":11}`).exits(0)
 	p.winnow("correct", "laptops", "d2", `{"name":"Acme-2","weight_kg":22}`).exits(0)
 

@@ -52,7 +52,7 @@ func readPool(t config.Task) (pool *nearest.Pool, warnings []string, _ error) {
 			t.ExampleFile, display.Number(bad), display.Count(good+bad, "example")))
 	}
 	if n := pool.CountUnscoped(); n > 0 {
-		warnings = append(warnings, fmt.Sprintf("%s: %s with no %q will be shown in every scope",
+		warnings = append(warnings, fmt.Sprintf("%s: %s with no %s will be shown in every scope",
 			t.ExampleFile, display.Count(n, "example"), t.Policy.ScopeField()))
 	}
 	return pool, warnings, nil

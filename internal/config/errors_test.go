@@ -82,6 +82,8 @@ func TestTaskErrors(t *testing.T) {
 		{"rules: [{check: 'true', message: Too light, try again}]", "9: tasks.t.rules[0].try again", "holds a comma in quotes"},
 		{"rules:\n  - check: !record.sold", "10: tasks.t.rules[0].check", "starts with ! in quotes"},
 		{"examples:\n  - {document: d, record: {weight: x}}", "10: tasks.t.examples[0]", "would not be accepted"},
+		{"examples: {nearest: 51}", "9: tasks.t.examples.nearest", "at most 50"},
+		{"examples: {file: x.jsonl, neerest: 2}", "9: tasks.t.examples.neerest", "did you mean nearest"},
 		{"examples:\n  - {document: d, record: '{oops'}", "10: tasks.t.examples[0].record", "not valid JSON"},
 		{"examples:\n  - {document: d, record: {}, meta: [1]}", "10: tasks.t.examples[0].meta", "must be a mapping"},
 		{"instructions: a\tb", "9: tasks.t.instructions", "holds a tab"},

@@ -24,7 +24,7 @@ type PoolJob struct {
 	FinishedAt int64 // in microseconds
 }
 
-// It starts from what people have done, which is little beside the jobs.
+// It starts from what people have done, which is little beside the jobs. A doubt is a fault found in a cached copy.
 const selectPoolJobs = `
 	SELECT id, (extract(epoch FROM finished_at) * 1e6)::bigint FROM (
 		SELECT j.id, j.finished_at,
@@ -36,6 +36,7 @@ const selectPoolJobs = `
 		LATERAL (SELECT * FROM winnow_private.job WHERE id = seen.job OFFSET 0) j,
 		LATERAL (SELECT * FROM winnow_private.document WHERE job = seen.job OFFSET 0) d
 		WHERE j.latest AND j.batch = ANY(ARRAY(SELECT id FROM winnow_private.batch WHERE task = $1)) AND ` + db.IsGold + `
+		  AND NOT EXISTS (SELECT FROM winnow_private.doubt WHERE job = j.id AND since >= j.finished_at)
 		  AND CASE WHEN octet_length(d.text) <= $2 THEN d.text <> ` + db.PrunedText + ` END
 	) latest_first
 	WHERE bytes <= $3 ORDER BY bytes LIMIT $4`
