@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"winnow/internal/content"
+	"winnow/internal/jsonvalue"
 	"winnow/internal/llm"
 	"winnow/internal/parse"
 	"winnow/internal/task/evidence"
@@ -132,6 +133,8 @@ func (v *Version) check(doc Document, text string, options parse.Options) Parsed
 		} else {
 			parsed.Candidate = result.Record
 		}
+	case result.Candidate != nil:
+		parsed.Problems = append(parsed.Problems, v.alsoUngrounded(doc, result)...)
 	}
 	parsed.Repairs = result.Repairs
 	return parsed
@@ -147,6 +150,19 @@ func (v *Version) checkValues(doc Document, record any) ParsedReply {
 	parsed := v.checkGrounding(doc, record)
 	parsed.Problems = append(v.checkRules(doc, record), parsed.Problems...)
 	return parsed
+}
+
+// alsoUngrounded finds the invented values among those that fit the schema, so that one re-ask can name them too.
+func (v *Version) alsoUngrounded(doc Document, failed parse.Result) []parse.Problem {
+	return slices.DeleteFunc(v.checkGrounding(doc, jsonvalue.Decode(failed.Candidate)).Problems, func(missing parse.Problem) bool {
+		return slices.ContainsFunc(failed.Problems, func(p parse.Problem) bool { return p.Path == "" || isWithin(missing.Path, p.Path) })
+	})
+}
+
+// isWithin reports whether a path is another, or leads into it.
+func isWithin(path, outer string) bool {
+	rest, ok := strings.CutPrefix(path, outer)
+	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
 func (v *Version) checkRules(doc Document, record any) (problems []parse.Problem) {
