@@ -54,11 +54,13 @@ func Restore(t task.Task, doc task.Document, attempts []Attempt) []Attempt {
 // checkReply sets an attempt's outcome from its reply.
 func (j *job) checkReply(a Attempt) Attempt {
 	r, ok := j.readingOfCall(a.Call)
-	if !ok { // the attempt was made for a reader that is gone, or under a version that divides the document differently
+	if ok {
+		a.ParsedReply, ok = r.parse(&a)
+	}
+	if !ok { // the attempt was made for a reader that is gone, or under a version with other parts or fields
 		a.discardReply()
 		return a
 	}
-	a.ParsedReply = r.Version.CheckReply(r.doc, task.Reply{Text: a.Reply, Mode: a.Mode, CutOff: a.CutOff, Simple: r.UsesSimpleSchema(a.Stage)})
 	switch a.Error = a.Summary(); {
 	case a.Record != nil:
 		a.Outcome = Accepted
@@ -68,4 +70,18 @@ func (j *job) checkReply(a Attempt) Attempt {
 		a.Outcome = Outcome(a.Problems[0].Kind)
 	}
 	return a
+}
+
+// parse reports false for a patch that has nothing to go into.
+func (r *reading) parse(a *Attempt) (task.ParsedReply, bool) {
+	reply := task.Reply{Text: a.Reply, Mode: a.Mode, CutOff: a.CutOff, Simple: r.UsesSimpleSchema(a.Stage)}
+	if a.Patch == nil {
+		return r.Version.CheckReply(r.doc, reply), true
+	}
+	return r.Version.CheckPatch(r.doc, r.patchedBy(a).ParsedReply, a.Patch.Fields, reply)
+}
+
+// patchedBy returns the attempt that a patch goes into, or zero.
+func (r *reading) patchedBy(a *Attempt) Attempt {
+	return lastOrZero(filter(r.history.Attempts, func(earlier Attempt) bool { return earlier.N == a.Patch.Of }))
 }

@@ -92,6 +92,15 @@ type Call struct {
 	// Cap is the most output tokens that the model is allowed.
 	Cap           int
 	OmitsDocument bool
+	// Patch is nil for a call that asks for the whole record.
+	Patch *Patch
+}
+
+// Patch says that a call asks for some fields alone. Its JSON form is stored.
+type Patch struct {
+	// Of is the [Attempt.N] of the reply whose record they go into.
+	Of     int      `json:"of"`
+	Fields []string `json:"fields"`
 }
 
 // Attempt is one request to a model and what came of it.
@@ -127,8 +136,8 @@ type Attempt struct {
 	// WorkerDied says that the attempt was Interrupted by a crash, and not by an orderly stop.
 	WorkerDied bool
 
-	// sentBack says that a reviewer has objected to the reply's record.
-	sentBack bool
+	// objected says that the checker or a reviewer has objected to the reply's record, and sentBack that a reviewer has.
+	objected, sentBack bool
 
 	// ParsedReply follows from Reply, so it is not stored: [Restore] derives it again.
 	task.ParsedReply

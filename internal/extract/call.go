@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,8 @@ type CallModel struct {
 	Quarantine    Quarantine
 	// Concurrent says that other readings may have work too, so decide again as soon as this attempt has begun.
 	Concurrent bool
+	// Hotter says that the model has repeated a mistake, so the call has a higher temperature.
+	Hotter bool
 
 	prompt *task.Prompt
 	// examples come between the preamble and the document.
@@ -41,9 +44,9 @@ type CallModel struct {
 // come first, so that providers' prompt caches hit.
 func (c CallModel) Preamble(mode llm.Mode) []llm.Message { return c.prompt.Preambles[mode] }
 
-// SchemaKey identifies the schema that the model is asked for, and the tools that it is offered.
+// SchemaKey identifies the schema of the whole record that the model is asked for, and the tools that it is offered.
 func (c CallModel) SchemaKey() string {
-	key := c.prompt.Schema.Text()
+	key := cmp.Or(c.prompt.Whole, c.prompt).Schema.Text()
 	for _, f := range c.functions {
 		key += " " + f.Name
 	}
@@ -75,6 +78,8 @@ func (c CallModel) Request(d llm.Dialect) llm.Request {
 		MaxOutputTokens: c.Cap,
 		Functions:       c.functions,
 		MustAnswer:      c.mustAnswer,
+		Hotter:          c.Hotter,
+		RareSchema:      c.Patch != nil,
 	}
 }
 

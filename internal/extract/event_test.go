@@ -173,7 +173,7 @@ func TestTheLatestBadReplyKeepsItsPlaceAmongToolCalls(t *testing.T) {
 	for _, m := range r.next().(CallModel).Tail {
 		turns = append(turns, fmt.Sprintf("%s %s%.9s", m.Role, m.CallID, m.Content))
 	}
-	const want = `assistant |tool call00000in stock|assistant {"brand":|user Your last|assistant |tool call00001in stock`
+	const want = `assistant |tool call00000in stock|assistant {"brand":|user You have |assistant |tool call00001in stock`
 	if got := strings.Join(turns, "|"); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

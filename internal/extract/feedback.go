@@ -13,15 +13,34 @@ import (
 // holds a few hundred of the usual length.
 const maxProblemBytes = 16 << 10
 
-// feedback shows a model its latest reply and what is wrong with it. Older
-// replies are left out: they cost tokens and invite the same mistakes.
-func feedback(last Attempt, failures int, hasTools bool) []llm.Message {
+// patchRequest follows the document in a call whose prompt has only the failing fields.
+func patchRequest(last *Attempt, failures int, mayBeBlank bool) []llm.Message {
+	request := "Answer as JSON alone."
+	if mayBeBlank {
+		request = "Use null where the document gives no value. " + request
+	}
+	return userMessage(endOfDocument + complaint(last, failures, request))
+}
+
+// freshRequest asks for the whole record again, without showing the bad reply.
+func freshRequest(last *Attempt, failures int) []llm.Message {
+	request := "Answer again, whole, as JSON alone."
+	if last.CutOff {
+		request = "Answer again, whole, as compact JSON alone."
+	}
+	return userMessage(endOfDocument + complaint(last, failures, request))
+}
+
+// revisionRequest shows a model its latest record and what is wrong with it.
+func revisionRequest(last *Attempt, failures int, hasTools bool) []llm.Message {
 	request := "Answer again, whole, as JSON alone. Keep what was right, and take every value from the document."
 	if hasTools {
 		request = strings.TrimSuffix(request, ".") + " or the tools."
 	}
 	reply := last.Reply
-	if strings.TrimSpace(reply) == "" {
+	if last.IsPatched {
+		reply = string(last.Candidate)
+	} else if strings.TrimSpace(reply) == "" {
 		reply = "(empty)" // some providers refuse a blank message
 	}
 	return []llm.Message{
@@ -30,21 +49,15 @@ func feedback(last Attempt, failures int, hasTools bool) []llm.Message {
 	}
 }
 
-// cutOffFeedback follows a reply that was cut off. That reply is left out: it would
-// take the room that the next one needs, and a model that got into a loop would repeat it.
-func cutOffFeedback(last Attempt, failures int) []llm.Message {
-	const request = "Answer again, whole, as compact JSON alone."
-	return userMessage(endOfDocument + complaint(last, failures, request))
-}
-
 // syntaxFixRequest asks for a reply's syntax to be fixed, without showing the document.
-func syntaxFixRequest(last Attempt, failures int) []llm.Message {
+func syntaxFixRequest(last *Attempt, failures int) []llm.Message {
 	const request = "The document is not shown again. Write the same answer as valid JSON, and add, drop or change no value."
 	return userMessage("Your answer was:\n" + last.Reply + "\n\n" + complaint(last, failures, request))
 }
 
-// complaint tells a model what is wrong with its reply. The problems come last, where a model pays most attention.
-func complaint(last Attempt, failures int, request string) string {
+// complaint tells a model what is wrong with its reply. The request comes last, since
+// the problems quote the bad values, and a small model goes on from what it read last.
+func complaint(last *Attempt, failures int, request string) string {
 	var problems strings.Builder
 	if last.Decline != nil && last.OmitsDocument {
 		problems.WriteString("\n- You answered without the document. It is shown above: look again.")
@@ -52,8 +65,8 @@ func complaint(last Attempt, failures int, request string) string {
 	for _, p := range last.Problems {
 		problems.WriteString("\n- " + p.String())
 	}
-	return fmt.Sprintf("Your last answer cannot be used. You have failed %s on this document. %s\n\n"+
-		"IMPORTANT: fix every one of these problems:%s", plural(failures, "time"), request, truncate(problems.String(), maxProblemBytes))
+	return fmt.Sprintf("You have failed %s. IMPORTANT: your last answer had these problems:%s\n%s",
+		plural(failures, "time"), truncate(problems.String(), maxProblemBytes), request)
 }
 
 // endOfDocument starts any text that follows the document in the same message.

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"slices"
 
 	"winnow/internal/llm"
@@ -55,10 +56,10 @@ func (a Attempt) AsUnconfirmed(response llm.Response) Attempt {
 // HealthCheck returns a call with no document, to be sent in place of this one. A plain check
 // leaves out the task too, so that a working model cannot answer it as it answers a document.
 func (c CallModel) HealthCheck(plain bool) CallModel {
-	check := CallModel{Call: c.Call, Concurrent: c.Concurrent, Tail: userMessage(healthCheckText), prompt: c.prompt, functions: c.functions}
-	check.Purpose, check.OmitsDocument = HealthCheck, true // the cap stays, since a model may think at length before any answer
+	check := CallModel{Call: c.Call, Concurrent: c.Concurrent, Tail: userMessage(healthCheckText), prompt: cmp.Or(c.prompt.Whole, c.prompt), functions: c.functions}
+	check.Purpose, check.OmitsDocument, check.Patch = HealthCheck, true, nil // the cap stays, since a model may think at length before any answer
 	if plain {
-		check.prompt, check.functions = &task.Prompt{Schema: c.prompt.Schema}, nil
+		check.prompt, check.functions = &task.Prompt{Schema: check.prompt.Schema}, nil
 		check.Tail[0].Content += " Answer with the word OK."
 	}
 	return check

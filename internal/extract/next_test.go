@@ -75,7 +75,7 @@ func TestCheaperRetries(t *testing.T) {
 			"first a, shelve 1m0s for r"},
 		{"its outage rejects nothing that only it has room for",
 			given{models("a"), contextOf(0, 600), retryModel(cheap), down("r", time.Minute)},
-			calls{says(strings.Repeat("well, ", 500))}, "first a cap 384, shelve 1m0s for r"},
+			calls{says(`{"brand":"Zenith","weight_kg":0}` + strings.Repeat(" well,", 500))}, "first a cap 384, shelve 1m0s for r"},
 
 		{"fix leaves out the document for a fault of syntax", given{fixOnly}, calls{garbled, good}, "first a, reask a without document, succeeded"},
 		{"not for a fault of schema", given{fixOnly}, calls{wrongType(1)}, "first a, reask a"},

@@ -75,19 +75,20 @@ func (r *reading) compose(model task.Model, s stage, decline string) CallModel {
 	// Every model is shown every tool call, so that none is made twice. The latest bad reply keeps its place among them.
 	last, isReask := s.lastAnswer()
 	toolsBefore, toolsAfter := r.toolMessages(last.N, model)
-	call.Tail = slices.Concat(r.neighbourExample(), r.tableHeader(), reusedRecordFeedback(r.history.Events), secondOpinionRequest(decline), toolsBefore)
+	call.Tail = slices.Concat(r.tableHeader(), reusedRecordFeedback(r.history.Events), secondOpinionRequest(decline), toolsBefore)
 	switch {
 	case !isReask && s.index == 0:
 		call.Purpose = First
 	case !isReask:
 		call.Purpose = Fallback
-	case last.CutOff:
-		call.Tail = append(call.Tail, cutOffFeedback(last, len(s.answers))...)
 	case r.Policy.FixOnly && needsOnlySyntaxFix(last) && toolsAfter == nil:
 		call.OmitsDocument, call.message, call.images = true, "", nil
-		call.Tail, call.functions, call.mustAnswer = syntaxFixRequest(last, len(s.answers)), nil, false
+		call.Tail, call.functions, call.mustAnswer = syntaxFixRequest(&last, len(s.answers)), nil, false
 	default:
-		call.Tail = append(call.Tail, feedback(last, len(s.answers), call.HasTools())...)
+		call.Tail = append(call.Tail, r.reask(&call, &s, len(toolsBefore) > 0)...)
+	}
+	if call.Patch == nil && !call.OmitsDocument {
+		call.Tail = append(r.neighbourExample(), call.Tail...)
 	}
 	call.Tail = append(call.Tail, toolsAfter...)
 	if s.calledTools {
@@ -99,6 +100,6 @@ func (r *reading) compose(model task.Model, s stage, decline string) CallModel {
 // needsOnlySyntaxFix reports whether a reply can be fixed without the document. A reply
 // that lacks a value, or gives two, cannot: the model would have to guess.
 func needsOnlySyntaxFix(a Attempt) bool {
-	return a.Outcome == Syntax &&
+	return a.Outcome == Syntax && a.Patch == nil &&
 		!slices.ContainsFunc(a.Problems, func(p parse.Problem) bool { return p.Kind != parse.Syntax || p.NeedsDocument })
 }

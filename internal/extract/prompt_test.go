@@ -85,11 +85,11 @@ func TestEveryModeTeachesAnswersThatAreAccepted(t *testing.T) {
 
 func TestLaterPrompts(t *testing.T) {
 	const (
-		again   = "Answer again, whole, as JSON alone. Keep what was right, and take every value from the document."
-		fix     = "\n\nIMPORTANT: fix every one of these problems:\n- "
+		again   = "\nAnswer again, whole, as JSON alone."
+		fix     = "IMPORTANT: your last answer had these problems:\n- "
 		opinion = `(End of the document.) Another reader said that it lacks a value: "weight_kg: no weight is given". ` +
 			"Check for yourself. If you agree, answer with not_in_document."
-		once = "Your last answer cannot be used. You have failed 1 time on this document. "
+		once = "\n\n(End of the document.) You have failed 1 time. " + fix
 	)
 	doc, twoFaults := "\n[user]\n"+listing, `{"brand":"Zenith","weight_kg":0}`
 	tests := []struct {
@@ -99,22 +99,20 @@ func TestLaterPrompts(t *testing.T) {
 		// want is what follows the system message, with * for any text.
 		want string
 	}{
-		{"only the latest reply, then every problem", given{retries(2)}, calls{garbled, says(twoFaults)},
-			doc + "\n[assistant]\n" + twoFaults + "\n[user]\nYour last answer cannot be used. You have failed 2 times on this document. " + again +
-				fix + "*The weight must be above zero.\n- " + `brand: expected a value that is written in the document, found "Zenith", which is not there`},
-		{"a fault of schema has its path", nil, calls{wrongType(1)},
-			doc + "\n[assistant]\n" + wrongType(1).response.Reply + "\n[user]\n" + once + again + fix + "weight_kg: expected *number*found *heavy 1*"},
-		{"a fault of syntax has its line", nil, calls{says("{\n\"brand\" = = 1}")}, doc + "\n[assistant]\n*" + fix + "line 2, column *"},
-		{"a blank reply is not sent back blank", nil, calls{says(" ")}, doc + "\n[assistant]\n(empty)\n[user]\n" + once + "*"},
-		{"a cut-off reply is left out", nil, calls{cutOff},
-			doc + "\n\n(End of the document.) " + once + "Answer again, whole, as compact JSON alone." + fix + "the reply was cut off*"},
+		{"a broken rule that no patch can mend shows the latest reply", given{retries(2)}, calls{garbled, says(twoFaults)},
+			doc + "\n[assistant]\n" + twoFaults + "\n[user]\nYou have failed 2 times. " + fix + "weight_kg: The weight must be above zero.\n- " +
+				`brand: expected a value that is written in the document, found "Zenith", which is not there` + again + " Keep what was right, *"},
+		{"an unknown field has its path", nil, calls{says(`{"brand":"Acme","weight_kg":1.6,"fans":0}`)}, doc + once + "fans: expected only*" + again},
+		{"a fault of syntax has its line", nil, calls{says("{\n\"brand\" = = 1}")}, doc + once + "line 2, column *" + again},
+		{"a blank reply", nil, calls{says(" ")}, doc + once + "*an empty reply" + again},
+		{"a cut-off reply", nil, calls{cutOff}, doc + once + "the reply was cut off*\nAnswer again, whole, as compact JSON alone."},
 		{"a fix has no document", given{fixOnly}, calls{garbled},
-			"\n[user]\nYour answer was:\n" + garbled.response.Reply + "\n\n" + once + "The document is not shown again.*" + fix + "line 1, *"},
-		{"a decline without the document is shown the document", given{fixOnly, retries(2)}, calls{garbled, noWeight}, doc + "\n[assistant]\n*" + fix + "You answered without the document.*"},
-		{"a needless decline is told to use null", nil, calls{noColour}, doc + "\n[assistant]\n*" + fix + "colour: expected the record, with null here*"},
+			"\n[user]\nYour answer was:\n" + garbled.response.Reply + "\n\nYou have failed 1 time. " + fix + "line 1, *\nThe document is not shown again.*"},
+		{"a decline without the document is shown the document", given{fixOnly, retries(2)}, calls{garbled, noWeight}, doc + "*" + fix + "You answered without the document.*"},
+		{"a needless decline is told to use null", nil, calls{noColour}, doc + once + "colour: expected the record, with null here*"},
 		{"a fallback starts clean", given{retries(0)}, calls{garbled}, doc},
 		{"a second opinion is shown the reason", given{secondOpinion}, calls{noWeight}, doc + "\n\n" + opinion},
-		{"in its re-asks too", given{secondOpinion}, calls{noWeight, cutOff}, doc + "\n\n" + opinion + "\n\n(End of the document.) " + once + "*"},
+		{"in its re-asks too", given{secondOpinion}, calls{noWeight, cutOff}, doc + "\n\n" + opinion + once + "*"},
 		{"and when it is an earlier model's", given{secondOpinion}, calls{outage, outage, outage, noWeight, crash}, doc + "\n\n" + opinion},
 	}
 	v := mustCompile(t, laptops())
@@ -156,8 +154,8 @@ func TestAComplaintIsBounded(t *testing.T) {
 	for range 10_000 {
 		last.Problems = append(last.Problems, parse.Problem{Message: "没有找到"})
 	}
-	got := complaint(last, 1, "")
-	if len(got) > maxProblemBytes+framingTokens/2 || !utf8.ValidString(got) || !strings.HasSuffix(got, "and more") {
+	got := complaint(&last, 1, "")
+	if len(got) > maxProblemBytes+framingTokens/2 || !utf8.ValidString(got) || !strings.HasSuffix(got, "and more\n") {
 		t.Errorf("got %d bytes, ending in %q", len(got), got[len(got)-20:])
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"winnow/internal/jsonvalue"
 	"winnow/internal/llm"
 )
 
@@ -144,7 +145,8 @@ func (s stage) repeatsItself() bool {
 		return false
 	}
 	before, last := s.answers[len(s.answers)-2], s.answers[len(s.answers)-1]
-	return last.Model == before.Model && last.Reply == before.Reply && !last.CutOff
+	same := last.Reply == before.Reply || last.IsPatched && jsonvalue.Equal(last.Candidate, before.Candidate)
+	return last.Model == before.Model && same && !last.CutOff
 }
 
 func (s stage) declinedBefore() bool {

@@ -118,8 +118,8 @@ func withObjections(h History) []Attempt {
 		}
 		verdicts := h.verdictsOn(End{Record: a.Record, attempt: a.N})
 		if problems := objections(verdicts); problems != nil {
-			a.Outcome, a.ParsedReply = BrokenRule, task.ParsedReply{Repairs: a.Repairs, Problems: problems, Candidate: a.Record}
-			a.Error, a.sentBack = a.Summary(), lastOf(verdicts, ReviewEvent).Result == Replied
+			a.Outcome, a.ParsedReply = BrokenRule, task.ParsedReply{Repairs: a.Repairs, Problems: problems, Candidate: a.Record, IsPatched: a.IsPatched}
+			a.Error, a.objected, a.sentBack = a.Summary(), true, lastOf(verdicts, ReviewEvent).Result == Replied
 		}
 	}
 	return attempts

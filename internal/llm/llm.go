@@ -39,6 +39,9 @@ func (m Message) Equal(other Message) bool {
 		m.Blocks == other.Blocks && slices.Equal(m.Calls, other.Calls)
 }
 
+// HotterTemperature makes a model's replies vary. It is below 1, which is where some providers' range ends.
+const HotterTemperature = 0.9
+
 // Request is everything that varies between two calls to one model.
 type Request struct {
 	Messages []Message
@@ -49,7 +52,11 @@ type Request struct {
 	// Schema is the shape of the answer, for the modes JSONSchema and Tool.
 	Schema json.RawMessage
 	// Strict says that Schema keeps to the subset that providers can enforce.
-	Strict          bool
+	Strict bool
+	// RareSchema says that Schema is one of very many, so nothing should be kept in memory for it.
+	RareSchema bool
+	// Hotter raises the endpoint's temperature, if it has one, to [HotterTemperature].
+	Hotter          bool
 	MaxOutputTokens int
 	// Functions are what the model may call before it answers. With MustAnswer they
 	// are still described, since the conversation names them, but may not be called.

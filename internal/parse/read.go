@@ -152,6 +152,14 @@ func (r *reader) agrees(other, chosen *answer) bool {
 	})
 }
 
+// hasRival reports whether the reply has an answer that says something else than a failed one.
+func (r *reader) hasRival(failed *answer) bool {
+	return slices.ContainsFunc(r.answers, func(other answer) bool {
+		isAnswer := other.broken || other.record != nil || other.decline != nil // choose leaves zeros in place of those it drops
+		return isAnswer && !other.inSentence && (other.record == nil || !equal(other.record, failed.record))
+	})
+}
+
 func (a *answer) hasRecordAndDecline() bool {
 	return len(a.violations) == 1 && a.violations[0].Message == bothAnswers
 }
@@ -202,6 +210,7 @@ func (r *reader) result(a answer) Result {
 		result.Record, result.Value = a.record.AppendJSON(make([]byte, 0, min(len(r.reply), 4096)), appendString), a.value
 	case len(a.syntaxErrors) == 0 && a.record.IsContainer():
 		result.Candidate = a.record.AppendJSON(nil, appendString)
+		result.Unclear = a.onlyPlaceholders || r.hasRival(&a)
 	default:
 		return result
 	}

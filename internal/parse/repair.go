@@ -1,5 +1,7 @@
 package parse
 
+import "slices"
+
 // repairs is a set of the corrections that were needed to read a reply.
 type repairs uint32
 
@@ -44,6 +46,15 @@ var repairNames = [...]string{
 	"raw_control", "bad_escape", "foreign_literal", "full_width", "extra_comma", "missing_comma", "duplicate_key",
 	"number_spelling", "number_in_string", "unit", "literal_in_string", "number_as_string", "key_case",
 	"enum_case", "null_optional",
+}
+
+// JoinRepairs unites two lists of repairs, in the usual order.
+func JoinRepairs(a, b []string) []string {
+	var both repairs
+	for _, name := range slices.Concat(a, b) {
+		both |= 1 << slices.Index(repairNames[:], name)
+	}
+	return both.names()
 }
 
 func (r repairs) names() []string {

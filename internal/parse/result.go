@@ -68,5 +68,7 @@ type Result struct {
 	Problems []Problem
 	// Candidate is the record that was read but failed the schema, if any. Postgres can store it too.
 	Candidate json.RawMessage
-	Decline   *Decline
+	// Unclear says that Candidate is one of several answers, or only shows the format.
+	Unclear bool
+	Decline *Decline
 }

@@ -11,6 +11,7 @@ import (
 
 	"winnow/internal/cost"
 	"winnow/internal/extract"
+	"winnow/internal/jsonvalue"
 	"winnow/internal/llm"
 	"winnow/internal/store/internal/db"
 )
@@ -97,9 +98,9 @@ const insertAttempts = `
 		SELECT * FROM unnest($1::bigint[], $2::integer[], $3::bigint[], $4::bigint[], $5::integer[], $6::integer[],
 		                     $7::bigint[], $8::integer[], $9::text[], $10::text[], $11::text[], $12::integer[],
 		                     $13::boolean[], $14::timestamptz[], $15::bytea[], $16::integer[],
-		                     $17::text[]::numeric[], $18::text[]::numeric[], $19::integer[], $20::integer[])
+		                     $17::text[]::numeric[], $18::text[]::numeric[], $19::integer[], $20::integer[], $21::text[])
 		WITH ORDINALITY AS u(job, n, worker, claim, batch, round, head, stage, model, purpose, output_mode, output_cap,
-		                     blind, started_at, tail, input_tokens, cost_usd, ceiling_usd, part, reading, place)
+		                     blind, started_at, tail, input_tokens, cost_usd, ceiling_usd, part, reading, patch, place)
 	), room AS MATERIALIZED (
 		SELECT b.id, b.state, b.budget_usd - t.charged_usd AS unspent, t.reserved_usd AS reserved
 		FROM winnow_private.batch b
@@ -119,9 +120,9 @@ const insertAttempts = `
 		FROM given g JOIN room r ON r.id = g.batch
 	), added AS (
 		INSERT INTO winnow_private.attempt (job, n, worker, claim, batch, round, head, stage, model, purpose, output_mode,
-		                                    output_cap, blind, started_at, tail, input_tokens, cost_usd, ceiling_usd, part, reading)
+		                                    output_cap, blind, started_at, tail, input_tokens, cost_usd, ceiling_usd, part, reading, patch)
 		SELECT job, n, worker, claim, batch, round, head, stage, model, purpose, output_mode,
-		       output_cap, blind, started_at, tail, input_tokens, cost_usd, ceiling_usd, part, reading
+		       output_cap, blind, started_at, tail, input_tokens, cost_usd, ceiling_usd, part, reading, patch::json
 		FROM judged WHERE verdict = 'begun'
 		ON CONFLICT DO NOTHING
 		RETURNING claim
@@ -144,15 +145,18 @@ func (s *Store) queueBegins(b *pgx.Batch, begins []*beginWrite) {
 	}
 	args := columns(begins, func(w *beginWrite) []any {
 		j, call := w.job, w.Call
-		var worker any
+		var worker, patch any
 		if !w.Detached {
 			worker = int64(j.worker)
+		}
+		if call.Patch != nil {
+			patch = string(jsonvalue.Encode(call.Patch))
 		}
 		return []any{
 			j.Number, w.n, worker, j.claim, int32(j.Batch), j.round,
 			int64(w.Head), call.Stage, db.Text(call.Model), string(call.Purpose), string(w.Mode), integer(call.Cap),
 			call.OmitsDocument, w.Started, w.tail, integer(w.IfLost.Usage.Input),
-			moneyOrNull(w.IfLost.Cost), moneyOrNull(w.Ceiling), call.Part, call.Reading,
+			moneyOrNull(w.IfLost.Cost), moneyOrNull(w.Ceiling), call.Part, call.Reading, patch,
 		}
 	})
 	b.Queue(s.sql(insertAttempts), args...).Query(func(rows pgx.Rows) error {

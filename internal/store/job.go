@@ -56,7 +56,7 @@ const selectAttempts = `
 	SELECT job, round, n, stage, model, purpose, output_cap, blind, output_mode, started_at, coalesce(duration_ms, 0),
 	       outcome, coalesce(reply_raw, convert_to(reply, 'UTF8')), coalesce(error, ''), cut_off, retry_after_ms,
 	       isolated, cap_too_large, worker_died, part, reading, input_tokens > 0, coalesce(ceiling_usd, cost_usd)::text,
-	       coalesce((SELECT model_identity FROM winnow_private.request_head WHERE id = head), ''), logprobs
+	       coalesce((SELECT model_identity FROM winnow_private.request_head WHERE id = head), ''), logprobs, patch
 	FROM winnow_private.attempt
 	WHERE job = ANY($1)
 	ORDER BY job, n`
@@ -103,7 +103,7 @@ func addAttempts(jobs []*Job, rows pgx.Rows) error {
 	_, err := pgx.ForEachRow(rows, []any{
 		&job, &round, &a.N, &a.Stage, &a.Model, &a.Purpose, &a.Cap, &a.OmitsDocument, &a.Mode, &a.Started, &durationMS,
 		&a.Outcome, &reply, &a.Error, &a.CutOff, &retryAfterMS, &a.Isolated, &a.CapTooLarge, &a.WorkerDied, &a.Part,
-		&a.Reading, &a.Billed, &a.MaxCost, &a.ModelIdentity, &a.Logprobs,
+		&a.Reading, &a.Billed, &a.MaxCost, &a.ModelIdentity, &a.Logprobs, &a.Patch,
 	}, func() error {
 		for jobs[0].Number != job {
 			jobs = jobs[1:]

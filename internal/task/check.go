@@ -40,6 +40,18 @@ type ParsedReply struct {
 	Decline *parse.Decline
 	// FitsSimple says that the reply fits the simpler schema only.
 	FitsSimple bool
+	// Unclear is [parse.Result.Unclear].
+	Unclear bool
+	// IsPatched says that the record or candidate has some fields from an earlier reply.
+	IsPatched bool
+}
+
+// Read returns the record that was read, accepted or not, or nil.
+func (r ParsedReply) Read() json.RawMessage {
+	if r.Record != nil {
+		return r.Record
+	}
+	return r.Candidate
 }
 
 // Summary says on one line why there is no record.
@@ -120,8 +132,12 @@ func (v *Version) CheckCorrection(doc Document, record string) (ParsedReply, []p
 }
 
 func (v *Version) check(doc Document, text string, options parse.Options) ParsedReply {
-	result := parse.Read(text, v.Schema(), options)
-	parsed := ParsedReply{Problems: result.Problems, Candidate: result.Candidate}
+	return v.judge(doc, parse.Read(text, v.Schema(), options))
+}
+
+// judge runs the checks that follow the reading of a reply.
+func (v *Version) judge(doc Document, result parse.Result) ParsedReply {
+	parsed := ParsedReply{Problems: result.Problems, Candidate: result.Candidate, Unclear: result.Unclear}
 	switch d := result.Decline; {
 	case d != nil && (strings.Contains(d.Field, placeholderField) || strings.Contains(d.Reason, placeholderReason)):
 		parsed.Problems = []parse.Problem{{Kind: parse.Schema, Message: "expected the record, found the example of not_in_document with its blanks unfilled"}}

@@ -1,8 +1,11 @@
 package task
 
 import (
+	"maps"
 	"math"
+	"slices"
 
+	"winnow/internal/jsonvalue"
 	"winnow/internal/llm"
 	"winnow/internal/parse"
 )
@@ -27,4 +30,20 @@ func (v *Version) ValueLogprobs(reply Reply, tokens []llm.Token) Logprobs {
 		}
 	}
 	return logprobs
+}
+
+// Patched returns the probabilities of a record in which a patch has replaced some fields.
+func (l Logprobs) Patched(fields []string, patch Logprobs) Logprobs {
+	isAsked := func(path string) bool {
+		return slices.ContainsFunc(fields, func(name string) bool { return isWithin(path, jsonvalue.Place{}.Member(name).Path) })
+	}
+	joined := Logprobs{}
+	maps.Copy(joined, l)
+	maps.DeleteFunc(joined, func(path string, _ float64) bool { return isAsked(path) })
+	for path, logprob := range patch {
+		if isAsked(path) {
+			joined[path] = logprob
+		}
+	}
+	return joined
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"text/template"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"winnow/internal/task/rules"
 	"winnow/internal/task/schema"
 )
@@ -28,6 +30,8 @@ type Version struct {
 	template        *template.Template
 	rules, review   []*rules.Program
 	promptReadsMeta bool
+	examples        []RenderedExample
+	patchPrompts    *lru.Cache[string, *Prompt]
 }
 
 // Compile checks a definition and prepares it for use. Its errors are of type
@@ -80,14 +84,15 @@ func compile(def Definition, stored bool) (*Version, error) {
 		}
 	}
 
-	examples := make([]RenderedExample, len(def.Examples))
+	v.examples = make([]RenderedExample, len(def.Examples))
 	for i, example := range def.Examples {
 		doc := Document{ID: ExampleID, Text: example.Document, Meta: example.Meta}
-		if examples[i], err = v.renderExample(doc, example.Record, stored); err != nil {
+		if v.examples[i], err = v.renderExample(doc, example.Record, stored); err != nil {
 			return nil, &DefinitionError{"examples", i, err}
 		}
 	}
-	v.FullPrompt.writePreambles(def, examples)
+	v.FullPrompt.writePreambles(def, v.examples)
+	v.patchPrompts, _ = lru.New[string, *Prompt](keptPatchPrompts) // the size is positive
 	if v.SimplePrompt != nil {
 		v.SimplePrompt.writePreambles(def, nil) // the examples fit the full schema
 	}

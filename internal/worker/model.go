@@ -85,18 +85,18 @@ func (m *model) call(ctx context.Context, request *llm.Request) llm.Response {
 }
 
 type headKey struct {
-	version, shape    string
-	dialect           llm.Dialect
-	outputCap         int
-	preambleLength    int
-	mustAnswer, embed bool
+	version, shape            string
+	dialect                   llm.Dialect
+	outputCap                 int
+	preambleLength            int
+	mustAnswer, hotter, embed bool
 }
 
 // head returns the stored form of what a request shares with others.
 func (m *model) head(ctx context.Context, ledger *store.Store, version string, step *extract.CallModel, request *llm.Request) (store.HeadID, error) {
 	preamble := step.Preamble(request.Dialect.Mode)
-	key := headKey{version, step.SchemaKey(), request.Dialect, step.Cap, len(preamble), request.MustAnswer, request.Embed}
-	if id, ok := m.heads.Load(key); ok {
+	key := headKey{version, step.SchemaKey(), request.Dialect, step.Cap, len(preamble), request.MustAnswer, request.Hotter, request.Embed}
+	if id, ok := m.heads.Load(key); ok && !request.RareSchema {
 		return id.(store.HeadID), nil
 	}
 	id, err := ledger.SaveHead(ctx, store.Head{
@@ -106,7 +106,7 @@ func (m *model) head(ctx context.Context, ledger *store.Store, version string, s
 		Preamble:      preamble,
 		Price:         m.price,
 	})
-	if err == nil {
+	if err == nil && !request.RareSchema {
 		m.heads.Store(key, id)
 	}
 	return id, err

@@ -36,18 +36,18 @@ func (p *Provider) Settings(req llm.Request) ([]byte, error) {
 }
 
 type settingsKey struct {
-	schema        string
-	dialect       llm.Dialect
-	outputCap     int
-	strict, embed bool
+	schema                string
+	dialect               llm.Dialect
+	outputCap             int
+	strict, hotter, embed bool
 }
 
 // settings is the start of a request's body. It is remembered, which spares most calls the encoding of their schema.
 func (p *Provider) settings(req llm.Request) object {
-	if req.Functions != nil {
+	if req.Functions != nil || req.RareSchema {
 		return p.encodeSettings(req)
 	}
-	key := settingsKey{string(req.Schema), req.Dialect, req.MaxOutputTokens, req.Strict, req.Embed}
+	key := settingsKey{string(req.Schema), req.Dialect, req.MaxOutputTokens, req.Strict, req.Hotter, req.Embed}
 	if known, ok := p.encoded.Load(key); ok {
 		return known.(object)
 	}
@@ -64,7 +64,11 @@ func (p *Provider) encodeSettings(req llm.Request) (body object) {
 		body.add(cmp.Or(req.Dialect.CapField, maxTokens), req.MaxOutputTokens)
 	}
 	if e.Temperature != nil && !req.Dialect.OmitTemperature && !req.Embed {
-		body.add("temperature", e.Temperature)
+		temperature := *e.Temperature
+		if req.Hotter {
+			temperature = max(temperature, llm.HotterTemperature)
+		}
+		body.add("temperature", temperature)
 	}
 	if req.Dialect.Logprobs {
 		p.askForLogprobs(&body)

@@ -19,7 +19,7 @@ const selectAnswers = `
 	SELECT j.id, j.document_id, c.id IS NOT NULL, j.round > 1, coalesce(c.previous_status, j.status),
 	       CASE WHEN c.id IS NULL THEN j.record ELSE c.previous_record END,
 	       coalesce(hint.kind, ''), hint.input, coalesce(latest.kind, ''), coalesce(latest.result, ''), latest.record,
-	       coalesce(accepted.version, ''), coalesce(accepted.output_mode, ''), coalesce(accepted.reply, ''),
+	       coalesce(accepted.version, ''), accepted.replies,
 	       coalesce((SELECT max(source) FROM winnow_private.event WHERE job = j.id AND round = r.round AND result = 'hit'), 0),
 	       coalesce(a.replied, false), coalesce(a.replies, 0), coalesce(a.repaired, false),
 	       coalesce(a.reread, false) OR EXISTS (SELECT FROM winnow_private.event WHERE job = j.id AND round > r.round AND kind = 'recovery'),
@@ -48,7 +48,12 @@ const selectAnswers = `
 		ORDER BY n DESC LIMIT 1
 	) latest ON true
 	LEFT JOIN LATERAL (
-		SELECT h.version, t.output_mode, t.reply FROM winnow_private.attempt t JOIN winnow_private.request_head h ON h.id = t.head
+		SELECT h.version, (
+			SELECT json_agg(json_build_object('N', n, 'Mode', output_mode, 'Reply', reply, 'Patch', patch) ORDER BY n)
+			FROM winnow_private.attempt
+			WHERE job = j.id AND round = r.round AND reading = 0 AND (n = t.n OR n < t.n AND t.patch IS NOT NULL)
+		) AS replies
+		FROM winnow_private.attempt t JOIN winnow_private.request_head h ON h.id = t.head
 		WHERE t.job = j.id AND t.round = r.round AND t.reading = 0 AND t.part = 0 AND t.outcome = 'accepted'
 		  AND coalesce(c.previous_status, j.status) NOT IN ('succeeded', 'rejected')
 		ORDER BY t.n LIMIT 1
@@ -70,7 +75,9 @@ const selectAnswers = `
 				SELECT hint.n IS NULL OR t.n <= hint.attempt OR hint.attempt = 0 AND t.started_at < hint.started_at AS unaided,
 				       t.round = r.round AND CASE hint.kind WHEN 'review' THEN t.n = hint.attempt OR t.part <> 0 ELSE t.outcome = 'accepted' END AS valid
 			) facts
-			WHERE job = j.id AND (round >= r.round OR head IN (SELECT head FROM winnow_private.attempt WHERE job = j.id AND round = r.round))
+			WHERE job = j.id AND (round >= r.round OR (round, model) IN (
+				SELECT round, model FROM winnow_private.attempt
+				WHERE job = j.id AND head IN (SELECT head FROM winnow_private.attempt WHERE job = j.id AND round = r.round)))
 			GROUP BY reading, part
 		) parts
 	) a`
@@ -93,8 +100,8 @@ type answerFacts struct {
 	// latest is the latest step that was about a valid record, and held is that record.
 	latest extract.Event
 	held   []byte
-	// accepted is a good reply of a job that has not ended, and version what it was asked under.
-	accepted extract.Attempt
+	// accepted ends with a good reply of a job that has not ended, after any that it patches. version is what it was asked under.
+	accepted []extract.Attempt
 	version  string
 	// source is the job whose record a cache offered, or 0.
 	source int64
@@ -102,7 +109,7 @@ type answerFacts struct {
 
 func scanAnswerFacts(row pgx.CollectableRow) (f answerFacts, err error) {
 	err = row.Scan(&f.job, &f.id, &f.Corrected, &f.Replayed, &f.status, (*[]byte)(&f.Record),
-		&f.hint, &f.hinted, &f.latest.Kind, &f.latest.Result, &f.held, &f.version, &f.accepted.Mode, &f.accepted.Reply, &f.source,
+		&f.hint, &f.hinted, &f.latest.Kind, &f.latest.Result, &f.held, &f.version, &f.accepted, &f.source,
 		&f.Answered, &f.Replies, &f.Repaired, &f.Reread, &f.Calls, &f.Cost, &f.MaxCost)
 	return f, err
 }
@@ -165,15 +172,17 @@ func (r *Reader) readAnswers(ctx context.Context, query string, args ...any) ([]
 	return found, nil
 }
 
-// recordIn reads the record of an accepted reply. The checks that need the document
+// recordIn reads the record of the last reply, which was accepted. The checks that need the document
 // passed when it was accepted, so their failing here, without the document, is ignored.
-func (r *Reader) recordIn(ctx context.Context, a extract.Attempt, versionID string) (json.RawMessage, error) {
+func (r *Reader) recordIn(ctx context.Context, replies []extract.Attempt, versionID string) (json.RawMessage, error) {
 	version, err := r.version(ctx, versionID)
 	if err != nil {
 		return nil, err
 	}
-	a.Outcome = extract.Accepted
-	switch a = extract.Restore(task.Task{Version: version}, task.Document{}, []extract.Attempt{a})[0]; a.Outcome {
+	for i := range replies {
+		replies[i].Outcome = extract.Accepted // so that it is checked
+	}
+	switch a := extract.Restore(task.Task{Version: version}, task.Document{}, replies)[len(replies)-1]; a.Outcome {
 	case extract.BrokenRule, extract.Ungrounded:
 		return a.Candidate, nil
 	default:
