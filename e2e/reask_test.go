@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-func TestAReaskCarriesTheLatestReplyAndEveryProblem(t *testing.T) {
+func TestAReaskCarriesEveryProblemAndNoBadReply(t *testing.T) {
 	p := newProject(t, settings{main: "output: text"})
 	replies := []string{"{\n  \"name\": \"Acme-1\",\n  \"weight_kg\": @@\n}", `{"weight_kg":"heavy"}`, record(1)}
 	p.provider.script(func(c call) reply { return text(replies[c.try-1]) })
@@ -21,7 +21,7 @@ func TestAReaskCarriesTheLatestReplyAndEveryProblem(t *testing.T) {
 		if !strings.HasPrefix(c.text(), calls[0].text()) {
 			t.Errorf("a re-ask does not begin with the first request:\n%s", c.text())
 		}
-		equal(t, "the reply that is sent back", c.messages[len(c.messages)-2], message{"assistant", replies[i]})
+		lacks(t, "a re-ask", c.text(), replies[i])
 	}
 	contains(t, "the first request", calls[0].text(), "Extract the laptop.", `"weight_kg"`, listing(1))
 	_, problems, _ := strings.Cut(calls[1].lastMessage(), "IMPORTANT")
@@ -30,6 +30,83 @@ func TestAReaskCarriesTheLatestReplyAndEveryProblem(t *testing.T) {
 	contains(t, "the count", count, "2 times")
 	contains(t, "the schema problems", problems, "name", "weight_kg", "number", "heavy")
 	lacks(t, "the second re-ask", calls[2].text(), "@@")
+}
+
+func TestAPatchGoesIntoTheRecordInEveryMode(t *testing.T) {
+	for _, mode := range []string{"json_schema", "json_object", "tool", "text"} {
+		t.Run(mode, func(t *testing.T) {
+			p := newProject(t, settings{main: "output: " + mode})
+			p.provider.script(func(c call) reply {
+				if c.try == 1 {
+					return wrong(c)
+				}
+				return giving(c, `{"weight_kg":1.5}`)
+			})
+
+			p.run(p.listings(1)).succeedsWith(1)
+			patch := p.provider.calls()[1]
+			contains(t, "the re-ask", patch.lastMessage(), listing(1), "weight_kg: expected a number")
+			lacks(t, "its schema", patch.messages[0].Content+string(patch.body["response_format"]), `"name":{`)
+			p.winnow("show", "d1").exits(0).prints("asks only for weight_kg, to go into the record of attempt 1", patch.messages[0].Content[:20])
+		})
+	}
+}
+
+func TestPatchesSurviveACrashAndAReplay(t *testing.T) {
+	p := newProject(t, settings{main: "output: text"})
+	p.provider.script(func(c call) reply {
+		switch c.try {
+		case 1:
+			return wrong(c)
+		case 2:
+			return text(`{"weight_kg":"light"}`)
+		case 3:
+			c.waitFor(nil)
+		}
+		return text(`{"weight_kg":1.5}`)
+	})
+	run := p.run(p.listings(1))
+	p.provider.awaitCalls(3)
+	run.kill()
+
+	p.run(p.listings(1)).succeedsWith(1)
+	p.wantAttempts("d1", "main first schema", "main reask schema", "main reask interrupted", "main reask accepted")
+
+	p.configure(settings{main: "output: text", task: "grounded: true"})
+	p.winnow("replay", "laptops", "d1", "--free-only").exits(0)
+	p.run(p.listings(1)).succeedsWith(1)
+	p.provider.wantCalls(4)
+}
+
+func TestEvalReadsAPatchOfAJobThatHasNotEnded(t *testing.T) {
+	p := newProject(t, settings{main: "output: text", task: "grounded: true"})
+	p.provider.script(func(c call) reply {
+		return []reply{wrong(c), text(`{"weight_kg":1.5}`)}[c.try-1]
+	})
+	p.run(p.listings(1)).succeedsWith(1)
+	// As if the worker had stopped between the reply and the job's end.
+	p.query("UPDATE winnow_private.job SET status = 'cancelled', record = NULL")
+
+	gold := p.write("gold.jsonl", `{"id":"d1","record":`+record(1)+"}")
+	p.winnow("eval", "laptops", "--gold", gold, "--json").exits(0).prints(`"recall": 1,`)
+}
+
+func TestARepeatedMistakeRaisesOnlyAConfiguredTemperature(t *testing.T) {
+	for setting, want := range map[string]string{"temperature: 0": "0 0 0.9 0.9", "temperature: 1.2": "1.2 1.2 1.2 1.2", "": "   "} {
+		t.Run(setting, func(t *testing.T) {
+			p := newProject(t, settings{main: setting})
+			p.provider.script(wrong)
+			p.run(p.listings(1)).ends("invalid_output")
+
+			var sent []string
+			for _, c := range p.provider.calls() {
+				sent = append(sent, string(c.body["temperature"]))
+			}
+			equal(t, "the temperatures", strings.Join(sent, " "), want)
+			shown := p.winnow("show", "d1").exits(0).stdout.String()
+			equal(t, "the raised temperature is stored", strings.Contains(shown, `"temperature":0.9`), setting == "temperature: 0")
+		})
+	}
 }
 
 func TestMaxRetries(t *testing.T) {

@@ -173,6 +173,9 @@ func (w storyWriter) call(c, previous app.Attempt) {
 	fmt.Fprintf(w, "\n%s: %s to %s (%s): %s\n  %s; %s\n", attempt, c.Purpose, display.Line(c.Model), c.Mode, c.Outcome,
 		c.StartedAt.Format(time.DateTime), tokens)
 
+	if c.Patch != nil {
+		w.field("  ", "patch", fmt.Sprintf("asks only for %s, to go into the record of attempt %d", strings.Join(c.Patch.Fields, ", "), c.Patch.Of))
+	}
 	if string(c.Settings) != string(previous.Settings) {
 		w.field("  ", "settings", string(c.Settings))
 	}

@@ -11,7 +11,7 @@ import (
 	"winnow/internal/extract"
 )
 
-// attemptView is a call, beside the last one about the same text that had a reply.
+// attemptView is a call, beside the last one about the same text that had a reply. A patch is compared with none.
 type attemptView struct {
 	app.Attempt
 	// Against is that call's number, or 0 if there is none.
@@ -40,7 +40,7 @@ func attemptViews(calls []app.Attempt) []attemptView {
 		if call.Purpose == string(extract.Reask) && len(call.Messages) > 0 {
 			a.Told = call.Messages[len(call.Messages)-1].Content
 		}
-		if call.Reply != nil && call.Outcome != string(extract.Embedded) && call.Outcome != string(extract.ToolCall) {
+		if call.Reply != nil && call.Patch == nil && call.Outcome != string(extract.Embedded) && call.Outcome != string(extract.ToolCall) {
 			text := [2]int{call.Reading, call.Part}
 			if last, ok := lastReplies[text]; ok {
 				a.Against, a.Changes = last.N, changesBetween(*last.Reply, *call.Reply)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"winnow/internal/extract"
+	"winnow/internal/jsonvalue"
 	"winnow/internal/llm"
 	"winnow/internal/llm/openai"
 	"winnow/internal/llm/simulate"
@@ -191,5 +192,20 @@ func TestEachOfSeveralTasksGetsItsOwnRecord(t *testing.T) {
 	}
 	if w := post(s, plainCall); w.Code != http.StatusBadRequest {
 		t.Errorf("a prompt of no task gave %d %s", w.Code, w.Body)
+	}
+}
+
+func TestARequestForAPatchGetsItsTasksRecord(t *testing.T) {
+	version := compile(t, task.Definition{
+		Schema:    `{"type":"object","properties":{"id":{"type":"boolean"},"maker":{"type":["string","null"]}},"required":["id","maker"]}`,
+		GroundAll: true,
+	})
+	s, err := simulate.New(map[string]*task.Version{"makers": version, "products": compile(t, task.Definition{Schema: product})}, simulate.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	messages := extract.Conversation(version.PatchPrompt([]string{"maker"}).Preambles[llm.Text], "Acme", nil)
+	if w := post(s, `{"messages":`+string(jsonvalue.Encode(messages))+`}`); !strings.Contains(w.Body.String(), `\"maker\":\"Acme\"`) {
+		t.Errorf("got %d %s", w.Code, w.Body)
 	}
 }

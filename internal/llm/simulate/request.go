@@ -91,17 +91,24 @@ func (s *Server) read(buffer *bytes.Buffer, body io.Reader) (req request, good r
 
 // taskOf recognises a task by the schema in Winnow's prompt, and among tasks
 // that share a schema by its instructions.
-func (s *Server) taskOf(messages []llm.Message) (found *knownTask) {
+func (s *Server) taskOf(messages []llm.Message) *knownTask {
 	if len(s.tasks) == 1 {
 		return s.tasks[0]
 	}
 	if len(messages) == 0 {
 		return nil
 	}
-	prompt, longest := messages[0].Content, -1
+	if t := s.taskWhere((*knownTask).isShownIn, messages[0].Content); t != nil {
+		return t
+	}
+	return s.taskWhere((*knownTask).isPartlyShownIn, messages[0].Content)
+}
+
+func (s *Server) taskWhere(isShown func(*knownTask, string) bool, prompt string) (found *knownTask) {
+	longest := -1
 	for _, t := range s.tasks {
 		instructions := strings.TrimSpace(t.version.Instructions)
-		if len(instructions) > longest && strings.HasPrefix(prompt, instructions) && t.isShownIn(prompt) {
+		if len(instructions) > longest && strings.HasPrefix(prompt, instructions) && isShown(t, prompt) {
 			found, longest = t, len(instructions)
 		}
 	}

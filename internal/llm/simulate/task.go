@@ -26,6 +26,8 @@ type knownTask struct {
 	version *task.Version
 	// schemas are those that the task's prompts may show.
 	schemas []string
+	// fields are the schema's top-level properties, of which a request for a patch shows some.
+	fields  []string
 	record  string
 	replies [wrappings]reply
 }
@@ -36,6 +38,9 @@ func newTask(version *task.Version, seed uint64) (t *knownTask, warning string, 
 	t = &knownTask{version: version, schemas: []string{version.Schema().Text()}}
 	if simple, err := schema.Compile([]byte(version.SimpleSchema), nil); err == nil {
 		t.schemas = append(t.schemas, simple.Text())
+	}
+	for _, field := range jsonvalue.Members(jsonvalue.Find(jsonvalue.Members([]byte(t.schemas[0])), "properties")) {
+		t.fields = append(t.fields, string(jsonvalue.Quote(field.Name))+":"+string(field.Value))
 	}
 
 	var violation string
@@ -91,15 +96,23 @@ func (t *knownTask) problemWith(record string) string {
 	return attempt.Error
 }
 
-func (t *knownTask) isShownIn(prompt string) bool {
-	return slices.ContainsFunc(t.schemas, func(text string) bool { return strings.Contains(prompt, text) })
+func (t *knownTask) isShownIn(prompt string) bool { return containsAny(prompt, t.schemas) }
+
+func (t *knownTask) isPartlyShownIn(prompt string) bool { return containsAny(prompt, t.fields) }
+
+func containsAny(text string, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
+// answer gives the whole record, even to a request for a patch.
 func (t *knownTask) answer(messages []llm.Message, w wrapping) reply {
 	if !t.version.GroundsAnything() || len(messages) == 0 {
 		return t.replies[w]
 	}
 	// The document follows the system message and two messages for each example.
 	document := messages[min(1+2*(len(t.version.Examples)+t.version.Nearest), len(messages)-1)].Content
+	if !t.isShownIn(messages[0].Content) { // a patch has examples of its own
+		document = messages[len(messages)-1].Content
+	}
 	return w.around(t.ground(t.record, document))
 }

@@ -99,6 +99,8 @@ type Attempt struct {
 	Messages []llm.Message   `json:"messages"`
 	// WithImages says that images went with the document.
 	WithImages bool `json:"with_images,omitempty"`
+	// Patch is nil unless the request was for some fields alone.
+	Patch *extract.Patch `json:"patch,omitempty"`
 }
 
 // Stories finds the jobs that have a document id and a revision, of which 0 is the latest. An empty task or batch matches all.
@@ -158,12 +160,12 @@ func (r *Reader) addAttempts(ctx context.Context, story *Story) error {
 	calls, err := db.LookUp(ctx, r.pool, func(row pgx.CollectableRow) (c storedAttempt, err error) {
 		err = row.Scan(&c.N, &c.Model, &c.Mode, &c.Purpose, &c.Outcome, &c.Reply, &c.Error, &c.Repairs,
 			&c.InputTokens, &c.OutputTokens, &c.Cost, &c.Estimated, &c.StartedAt, &c.DurationMS,
-			(*[]byte)(&c.Settings), &c.version, &c.omitsDocument, &c.preamble, &c.tail, &c.Round, &c.Reading, &c.Part, &c.excess)
+			(*[]byte)(&c.Settings), &c.version, &c.omitsDocument, &c.preamble, &c.tail, &c.Round, &c.Reading, &c.Part, &c.excess, &c.Patch)
 		return c, err
 	}, `
 		SELECT n, model, output_mode, purpose, outcome, reply, coalesce(error, ''), repairs,
 		       input_tokens, output_tokens, cost_usd, estimated, started_at, duration_ms,
-		       h.settings, h.version, blind, h.preamble, coalesce(tail, '[]'), round, reading, part, coalesce(ceiling_usd - cost_usd, 0)
+		       h.settings, h.version, blind, h.preamble, coalesce(tail, '[]'), round, reading, part, coalesce(ceiling_usd - cost_usd, 0), patch
 		FROM winnow_private.attempt a JOIN winnow_private.request_head h ON h.id = a.head
 		WHERE job = $1 ORDER BY n`, story.Job)
 	if err != nil {
