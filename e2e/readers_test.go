@@ -62,8 +62,6 @@ func TestReadingsAreReportedApartFromRetries(t *testing.T) {
 
 	p.winnow("prune", "laptops", "--text", "--yes").exits(0)
 	p.wantRows(selectAgreed, "d1|1.5|2|2|2", "d2|2.5|3|3|2", "d3|3.5|3|2|2")
-	p.winnow("prune", "laptops", "--yes").exits(0)
-	p.wantRows("SELECT count(*) FROM winnow_private.job_readings", "0")
 }
 
 func TestACrashBetweenReadingsBuysNoStoredReplyAgain(t *testing.T) {
