@@ -156,6 +156,14 @@ func TestChangingReadersBuysOnlyTheMissingReadings(t *testing.T) {
 	p.wantRows(selectAgreed)
 }
 
+func TestReadersAreRefusedWithAToolThatHasEffects(t *testing.T) {
+	p := newProject(t, settings{task: "readers: [spare], tools: [pay]", sections: toolSection})
+	p.newService(nil)
+	p.run(p.listings(1)).exits(2).says("each reader calls tools for itself, so the tool pay must have `safe: true`")
+	p.configure(settings{})
+	p.run(p.listings(1)).succeedsWith(1)
+}
+
 func TestACacheServesOnlyTheSameReaders(t *testing.T) {
 	p := newProject(t, settings{task: "models: [main, spare], cache: {ttl: 1h}"})
 	p.run(p.copies(1, listing(1), ""), "--batch", "once").exits(0)

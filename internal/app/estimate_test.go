@@ -43,10 +43,38 @@ func TestEstimate(t *testing.T) {
 		"a reject and a new fallback": {policy("small", "large"), report.Precedent{Reason: extract.InvalidOutput, Usage: []report.Usage{call}}, 0, "$1210.00"},
 		"a model with no price":       {policy("local"), report.Precedent{Usage: []report.Usage{call}}, 0, "unknown"},
 	} {
-		e := &estimate{policy: c.policy, usage: map[string]llm.Usage{}}
+		e := &estimate{policy: c.policy, usage: map[string]llm.Usage{}, unanswered: map[string]int{}}
 		e.add(c.before, c.textBytes, 0)
 		if got := e.total(models).String(); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestEstimateOfReaders(t *testing.T) {
+	price := decimal.NewFromInt(1_000_000)
+	perToken := config.Model{Price: &cost.Price{Input: price, Output: price}}
+	models := map[string]config.Model{"a": perToken, "x": perToken, "t": perToken}
+	policy := task.Policy{Models: []task.Model{{Name: "a"}}, Readers: &task.Readers{Models: []task.Model{{Name: "x"}}, TieBreak: &task.Model{Name: "t"}}}
+	identities := []string{"A", "reader:X", "tiebreak:T"}
+	lead, reader := report.Usage{Calls: 1, InputTokens: 100}, report.Usage{Reading: 1, Calls: 1, InputTokens: 10}
+	tieBreak := report.Usage{Reading: task.TieBreakReading, Calls: 1, InputTokens: 1}
+
+	for name, c := range map[string]struct {
+		before          report.Precedent
+		afresh, resumed string
+	}{
+		"readers that agreed":   {report.Precedent{Models: identities, Usage: []report.Usage{lead, reader}}, "$110.00", "$0.00"},
+		"readers that differed": {report.Precedent{Models: identities, Usage: []report.Usage{lead, reader, tieBreak}}, "$111.00", "$0.00"},
+		"a new tie-break":       {report.Precedent{Models: identities[:2], Usage: []report.Usage{lead, reader}}, "$210.00", "$100.00"},
+		"new readers":           {report.Precedent{Models: identities[:1], Usage: []report.Usage{lead}}, "$300.00", "$200.00"},
+	} {
+		afresh := estimate{policy: policy, identities: identities, usage: map[string]llm.Usage{}}
+		resumed := estimate{policy: policy, identities: identities, usage: map[string]llm.Usage{}}
+		afresh.add(c.before, 0, 0)
+		resumed.addMissingReadings(c.before)
+		if a, r := afresh.total(models).String(), resumed.total(models).String(); a != c.afresh || r != c.resumed {
+			t.Errorf("%s: got %s afresh and %s resumed, want %s and %s", name, a, r, c.afresh, c.resumed)
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"winnow/internal/config"
-	"winnow/internal/store/report"
 	"winnow/internal/task"
 )
 
@@ -55,22 +54,19 @@ func (p *redoPlan) addToResume(ctx context.Context, jobs []int64) error {
 		return err
 	}
 	var toReopen []int64
-	for _, precedent := range precedents {
-		if toReopen, err = p.resumeOrList(ctx, precedent, toReopen); err != nil {
+	for _, job := range precedents {
+		old, err := p.ledger.Version(ctx, job.Version)
+		if err != nil {
+			return err
+		}
+		if v := p.task.Version; !job.CanResume || !task.SameQuestion(old, v) || (task.Change{Old: old, New: v}).RelaxesAnything() {
+			toReopen = append(toReopen, job.Job)
+			continue
+		}
+		p.estimate.addMissingReadings(job)
+		if err := p.toResume.add(job.Job); err != nil {
 			return err
 		}
 	}
 	return p.addToReopen(ctx, toReopen)
-}
-
-func (p *redoPlan) resumeOrList(ctx context.Context, job report.Precedent, toReopen []int64) ([]int64, error) {
-	old, err := p.ledger.Version(ctx, job.Version)
-	if err != nil {
-		return nil, err
-	}
-	if version := p.task.Version; !job.CanResume || !task.SameQuestion(old, version) || (task.Change{Old: old, New: version}).RelaxesAnything() {
-		return append(toReopen, job.Job), nil
-	}
-	p.estimate.addMissingReadings(job)
-	return toReopen, p.toResume.add(job.Job)
 }
