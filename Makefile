@@ -6,7 +6,7 @@ BUILD    = CGO_ENABLED=0 go build -trimpath -ldflags "-X winnow/internal/cli.ver
 RELEASE  = winnow-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 
 .DEFAULT_GOAL := help
-.PHONY: help build run model embedder llama test lint bench bench-quota bench-scale bench-semantic loadtest chaos dist
+.PHONY: help build run model embedder llama test lint bench bench-quota bench-reasks bench-scale bench-semantic loadtest chaos dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' Makefile
@@ -41,6 +41,9 @@ bench: ## Measure speed against baselines, peers and, for PDFs, Poppler (ARGS=-h
 
 bench-quota: ## Measure how much of a quota the workers use
 	@go run ./bench/quota $(ARGS)
+
+bench-reasks: ## Compare re-asks with a blind retry, on your model and documents
+	@go run ./bench/reasks $(ARGS)
 
 bench-scale: ## Compare 100,000 documents with a million
 	@go run ./bench/scale $(ARGS)
