@@ -23,7 +23,7 @@ type call struct {
 	ticket int
 	// caller is the API key, of which each process has its own.
 	caller string
-	// depth is 0 for a first request, and one more than that of the reply which a re-ask sends back.
+	// depth is 0 for a first request, and for a re-ask the number of failures that it names.
 	document, depth int
 	at              time.Time
 
@@ -51,7 +51,7 @@ func (c call) reply() string {
 
 var (
 	documentPattern = regexp.MustCompile(`Listing (\d+):`)
-	ticketPattern   = regexp.MustCompile(`ticket-(\d+)`)
+	failuresPattern = regexp.MustCompile(`You have failed (\d+)`)
 )
 
 // numberIn returns the number that a pattern captures in a text, or 0.
@@ -111,14 +111,10 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // receive logs a request. Whether its reply is bad depends on the seed, the document and the depth alone.
 func (m *model) receive(caller, body string) (c call, latency time.Duration) {
-	c = call{caller: caller, document: numberIn(documentPattern, body)}
-	follows := numberIn(ticketPattern, body)
+	c = call{caller: caller, document: numberIn(documentPattern, body), depth: numberIn(failuresPattern, body)}
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if follows > 0 && follows <= len(m.log) {
-		c.depth = m.log[follows-1].depth + 1
-	}
 	random := rand.New(rand.NewPCG(m.seed, uint64(c.document)<<8|uint64(c.depth)))
 	c.ticket, c.at, c.bad = len(m.log)+1, time.Now(), random.Float64() < badShare
 	c.input, c.output = len(body)/4+random.IntN(9), 20+random.IntN(40)

@@ -72,6 +72,14 @@ func complaint(last *Attempt, failures int, request string) string {
 // endOfDocument starts any text that follows the document in the same message.
 const endOfDocument = "(End of the document.) "
 
+// AfterDocument returns the last thing that a message says after its document, or all of a message that has none.
+func AfterDocument(message string) string {
+	if i := strings.LastIndex(message, endOfDocument); i >= 0 {
+		return message[i+len(endOfDocument):]
+	}
+	return message
+}
+
 // maxQuoteBytes bounds a quotation of what a model wrote.
 const maxQuoteBytes = 2 << 10
 

@@ -23,7 +23,7 @@ var (
 	}
 	// documentResults are what a model that is up makes of a document. Success is rare, so that jobs are long.
 	documentResults = []reaction{
-		cutOff, wrongType(1), garbled, cutOff, wrongType(2), twoWeights, chatter, brandOnly, weightless, invented, says(""), manyProblems(),
+		cutOff, wrongType(1), weight, heavy, twoFaults, garbled, cutOff, wrongType(2), twoWeights, chatter, brandOnly, weightless, invented, says(""), manyProblems(),
 		noColour, outage.inIsolation(), fails(llm.BadRequest).inIsolation(), overflow.about(llm.ParamOutputCap), overflow, filtered, refusal,
 		noWeight, says(`{"not_in_document":{"field":"weight_kg","reason":"` + strings.Repeat("none ", 190) + `"}}`), good,
 	}

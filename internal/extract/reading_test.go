@@ -163,7 +163,7 @@ func TestAnyOrderOfCompletionGivesTheOutcomeOfOneAtATime(t *testing.T) {
 	fixSeed()
 	split := inThreeParts(t)
 	reactions := rapid.SampledFrom([]reaction{
-		says(`{"brand":"Acme","weight_kg":2}`), garbled, wrongType(1), chatter, invented, cutOff, noWeight, refusal, overflow, outage, throttled, crash,
+		says(`{"brand":"Acme","weight_kg":2}`), garbled, wrongType(1), weight, chatter, invented, cutOff, noWeight, refusal, overflow, outage, throttled, crash,
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		scripts := map[int][]reaction{}

@@ -123,6 +123,14 @@ func TestAPatchedRecordIsDerivedAgain(t *testing.T) {
 	}
 }
 
+func TestAPartIsPatchedFromItsOwnReply(t *testing.T) {
+	r := newRig(nil).with(inThreeParts(t))
+	r.play(says(`{"brand":null,"weight_kg":"heavy"}`), says(`{"weight_kg":null}`), says(`{"brand":null,"weight_kg":"light"}`), weight)
+	if a := r.attempts[3]; a.Part != 2 || string(a.Record) != `{"brand":null,"weight_kg":1.6}` || a.Patch.Of != 3 {
+		t.Errorf("got %+v", a)
+	}
+}
+
 func TestAPatchThatGroundingForcedIsNotReused(t *testing.T) {
 	def := laptops()
 	def.Grounded = []string{"colour"}

@@ -38,7 +38,7 @@ func attemptViews(calls []app.Attempt) []attemptView {
 	for i, call := range calls {
 		a := attemptView{Attempt: call, Replayed: i > 0 && call.Round != calls[i-1].Round}
 		if call.Purpose == string(extract.Reask) && len(call.Messages) > 0 {
-			a.Told = call.Messages[len(call.Messages)-1].Content
+			a.Told = extract.AfterDocument(call.Messages[len(call.Messages)-1].Content)
 		}
 		if call.Reply != nil && call.Patch == nil && call.Outcome != string(extract.Embedded) && call.Outcome != string(extract.ToolCall) {
 			text := [2]int{call.Reading, call.Part}
