@@ -28,10 +28,7 @@ func readPool(t config.Task) (pool *nearest.Pool, warnings []string, _ error) {
 	if t.ExampleFile == "" {
 		return pool, nil, nil
 	}
-	var (
-		good, bad int
-		faults    []string
-	)
+	var good, bad int
 	for row, err := range source.WholeRows(t.ExampleFile) {
 		if err != nil {
 			return nil, nil, Invalidf("the examples of %s: %w", t.Name, err)
@@ -39,16 +36,16 @@ func readPool(t config.Task) (pool *nearest.Pool, warnings []string, _ error) {
 		if err := addRow(pool, t.ExampleFile, row); err == nil {
 			good++
 		} else if bad++; bad <= namedBadLines {
-			faults = append(faults, fmt.Sprintf("%s, line %d: %v", t.ExampleFile, row.Line, err))
+			warnings = append(warnings, fmt.Sprintf("%s, line %d: %v", t.ExampleFile, row.Line, err))
 		}
 	}
 	switch {
 	case good == 0 && bad > 0:
-		return nil, nil, Invalidf("none of the examples of %s can be used. %s", t.Name, faults[0])
+		return nil, nil, Invalidf("none of the examples of %s can be used. %s", t.Name, warnings[0])
 	case good == 0:
 		warnings = append(warnings, t.ExampleFile+" has no examples")
 	case bad > 0:
-		warnings = append(faults, fmt.Sprintf("%s: %s of %s cannot be used, and will not be shown",
+		warnings = append(warnings, fmt.Sprintf("%s: %s of %s cannot be used, and will not be shown",
 			t.ExampleFile, display.Number(bad), display.Count(good+bad, "example")))
 	}
 	if n := pool.CountUnscoped(); n > 0 {

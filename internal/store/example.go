@@ -58,30 +58,29 @@ const selectPoolExamples = `
 	JOIN winnow_private.batch b ON b.id = j.batch
 	WHERE j.id = ANY($1) AND d.text <> ` + db.PrunedText + ` AND ` + db.IsGold
 
-// PoolExamples reads such jobs as examples. It leaves out one with a picture that its text does
-// not stand for: shown without that, its record would teach a model to make values up.
+// PoolExamples reads such jobs as examples.
 func (s *Store) PoolExamples(ctx context.Context, jobs []int64) (examples []nearest.Example, err error) {
-	scan := func(row pgx.CollectableRow) (struct{}, error) {
-		var (
-			e          nearest.Example
-			batch      string
-			finishedAt time.Time
-			text       []byte
-			pictures   []content.Picture
-		)
-		err := row.Scan(&e.Job, &batch, &e.ID, &finishedAt, &text, (*[]byte)(&e.Meta), (*[]byte)(&e.Record), &pictures)
-		if err == nil && task.TextSuffices(pictures) {
-			e.Origin, e.Recency, e.Text = batch+"/"+e.ID, finishedAt.UnixMicro(), string(text)
-			examples = append(examples, e)
-		}
-		return struct{}{}, err
-	}
 	err = s.withRetries(ctx, func(ctx context.Context) error {
-		examples = nil
-		_, err := db.LookUp(ctx, s.pool, scan, selectPoolExamples, jobs)
+		examples, err = db.LookUp(ctx, s.pool, scanPoolExample, selectPoolExamples, jobs)
 		return err
 	})
 	return examples, db.Wrap("reading the records that people vouch for", err)
+}
+
+// scanPoolExample gives no text, which keeps the example out of a pool, if the document has a picture that
+// its text does not stand for. Shown without that, its record would teach a model to make values up.
+func scanPoolExample(row pgx.CollectableRow) (e nearest.Example, err error) {
+	var (
+		batch      string
+		finishedAt time.Time
+		text       []byte
+		pictures   []content.Picture
+	)
+	err = row.Scan(&e.Job, &batch, &e.ID, &finishedAt, &text, (*[]byte)(&e.Meta), (*[]byte)(&e.Record), &pictures)
+	if e.Origin, e.Recency = batch+"/"+e.ID, finishedAt.UnixMicro(); task.TextSuffices(pictures) {
+		e.Text = string(text)
+	}
+	return e, err
 }
 
 // The lock makes a prune wait for the row, which it then deletes. After a prune, nothing is inserted.
