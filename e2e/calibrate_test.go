@@ -157,3 +157,21 @@ func TestCalibrateLearnsFromExamplesAndWarnsOfSkew(t *testing.T) {
 	p.winnow("correct", "laptops", "d1", record(1)).exits(0)
 	p.winnow("calibrate", "laptops").exits(1).says("most labelled documents are corrections").prints("1 example")
 }
+
+func TestCalibrateAndWorkersAgreeOnTokenProbabilities(t *testing.T) {
+	p := newProject(t, settings{main: "logprobs: true"})
+	p.provider.script(func(c call) reply {
+		r, logprob := right(c), -0.0001*float64(c.doc)
+		if c.doc%3 == 0 {
+			r, logprob = misreading(c), 100*logprob
+		}
+		for token := range strings.SplitSeq(r.content, "") {
+			r.tokens = append(r.tokens, map[string]any{"token": token, "logprob": logprob})
+		}
+		return r
+	})
+	p.run(p.listings(40)).exits(0)
+	p.winnow("calibrate", "laptops", "--gold", p.goldFile(40)).exits(0).prints("token probabilities")
+	p.run(p.listings(40), "--batch", "later").exits(0)
+	equal(t, "the worker's scores", p.query(scoresOf("later")), p.query(scoresOf("default")))
+}

@@ -79,14 +79,14 @@ func (s *services) awaitWorkers(ctx context.Context) error {
 }
 
 func (s *services) score(ctx context.Context, g report.RecordGroup, calibration int32, model *confidence.Model) error {
-	for after := ""; ; {
-		scored, err := s.ledger.Reports.ScoreNext(ctx, g, after, calibration, model)
-		if err != nil || len(scored) == 0 {
+	for from := g.FirstJob; from <= g.LastJob; from += report.JobsAtOnce {
+		scored, err := s.ledger.Reports.Score(ctx, g, from, calibration, model)
+		if err == nil && len(scored) > 0 {
+			err = s.ledger.SaveScores(ctx, calibration, scored)
+		}
+		if err != nil {
 			return err
 		}
-		if err := s.ledger.SaveScores(ctx, calibration, scored); err != nil {
-			return err
-		}
-		after = scored[len(scored)-1].ID
 	}
+	return nil
 }

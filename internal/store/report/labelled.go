@@ -31,15 +31,25 @@ type RecordGroup struct {
 	Records    int64
 	// Pruned says that their text is gone. Their Lineup is then not to be relied on.
 	Pruned bool
+	// FirstJob and LastJob are the lowest and the highest of their numbers.
+	FirstJob, LastJob int64
 }
+
+// Jobs that list the same models have the same lineup, unless they were replayed to another, so one can stand for all.
+const selectRecordGroups = `
+	WITH alike AS (
+		SELECT count(*) AS records, min(j.id) AS first, max(j.id) AS last
+		FROM winnow_private.job j
+		WHERE j.batch IN (SELECT id FROM winnow_private.batch WHERE task = $1) AND ` + db.IsModelRecord + `
+		GROUP BY j.batch, j.version, j.models, CASE WHEN j.replay_model IS NOT NULL THEN j.id END
+	)
+	SELECT $1, '', winnow_private.lineup(j, j.models), j.batch, j.version, sum(records)::bigint, j.models IS NULL, min(first), max(last)
+	FROM alike JOIN winnow_private.job j ON j.id = first
+	GROUP BY 3, 4, 5, 7 ORDER BY 6 DESC, 3, 4, 5`
 
 // RecordGroups divides a task's records by batch, scope and version, with the largest group first.
 func (r *Reader) RecordGroups(ctx context.Context, task string) ([]RecordGroup, error) {
-	groups, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[RecordGroup], `
-		SELECT b.task, '', coalesce(`+lineupOfRecord+`, ''), j.batch, j.version, count(*), j.models IS NULL
-		FROM winnow_private.job j JOIN winnow_private.batch b ON b.id = j.batch
-		WHERE b.task = $1 AND `+db.IsModelRecord+`
-		GROUP BY 1, 3, 4, 5, 7 ORDER BY 6 DESC, 3, 4, 5`, task)
+	groups, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[RecordGroup], selectRecordGroups, task)
 	for i, g := range groups {
 		version, err := r.version(ctx, g.JobVersion)
 		if err != nil {
@@ -123,7 +133,7 @@ const (
 func (r *Reader) EachLabelled(ctx context.Context, scope Scope, versions []string, limit int, use func(*Labelled) (more bool)) error {
 	jobs, err := db.Scan(ctx, r.pool, pgx.RowTo[int64], selectLabelledJobs, scope.Task, versions, scope.Lineup, limit)
 	more := true
-	for some := range slices.Chunk(jobs, answersAtOnce) {
+	for some := range slices.Chunk(jobs, JobsAtOnce) {
 		if err != nil || !more {
 			break
 		}

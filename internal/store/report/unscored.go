@@ -9,14 +9,10 @@ import (
 	"winnow/internal/store/internal/db"
 )
 
-// answersAtOnce is how many jobs one statement reads. Only one of their texts is in memory at a time.
-const answersAtOnce = 500
+// JobsAtOnce is how many jobs one statement reads. Only one of their texts is in memory at a time.
+const JobsAtOnce = 500
 
 const (
-	// The CASE spares most jobs the function, which is slow to start.
-	lineupOfRecord = `CASE WHEN j.replay_model IS NULL AND j.models NOT LIKE '%reader:%' THEN split_part(j.models, ', ', 1)
-		ELSE winnow_private.lineup(j, j.models) END`
-
 	// answerColumns must say of a job j what a worker knows of it when it ends: see worker/score.go.
 	answerColumns = `
 		coalesce(d.raw, convert_to(d.text, 'UTF8')), CASE WHEN d.images IS NOT NULL THEN j.digest END, d.unread IS NOT NULL,
@@ -30,13 +26,13 @@ const (
 			FROM winnow_private.attempt WHERE job = j.id AND round = j.round AND reading = 0
 		) a`
 
+	// The + 0 leaves the planner only the range of numbers. By the batch, each statement would read all of its jobs.
 	selectUnscored = `
-		SELECT j.record, j.fallback, j.unchecked, r.readings, ` + answerColumns + `, j.id, j.round, j.document_id
+		SELECT j.record, j.fallback, j.unchecked, r.readings, ` + answerColumns + `, j.id, j.round
 		FROM winnow_private.job j` + answerDetails + `
-		WHERE j.batch = $1 AND j.document_id > $2 AND ` + db.IsModelRecord + ` AND j.models IS NOT NULL AND j.version = $3
-		  AND NOT EXISTS (SELECT FROM winnow_private.score s WHERE s.job = j.id AND s.round = j.round AND s.calibration = $5)
-		  AND ` + lineupOfRecord + ` = $4
-		ORDER BY j.document_id LIMIT $6`
+		WHERE j.id >= $1 AND j.id < $2 AND j.batch + 0 = $3 AND ` + db.IsModelRecord + ` AND j.models IS NOT NULL AND j.version = $4
+		  AND CASE WHEN NOT EXISTS (SELECT FROM winnow_private.score s WHERE s.job = j.id AND s.round = j.round AND s.calibration = $6)
+		           THEN winnow_private.lineup(j, j.models) = $5 END`
 )
 
 // scanAnswer reads the record, fallback, unchecked and the readings, then answerColumns, and then any others.
@@ -73,23 +69,21 @@ func (r *Reader) ConfidenceModel(ctx context.Context, calibration int32) (*confi
 type Scored struct {
 	Job        int64
 	Round      int
-	ID         string
 	Confidence map[string]float64
 }
 
-// ScoreNext scores some records of a group that lack a score from a calibration, in the order of their ids, from after one.
-// It returns none when none is left.
-func (r *Reader) ScoreNext(ctx context.Context, g RecordGroup, after string, calibration int32, model *confidence.Model) ([]Scored, error) {
+// Score scores those records of a group that lack a score from a calibration, among [JobsAtOnce] job numbers from one.
+func (r *Reader) Score(ctx context.Context, g RecordGroup, from int64, calibration int32, model *confidence.Model) ([]Scored, error) {
 	version, err := r.version(ctx, g.JobVersion)
 	if err != nil {
 		return nil, err
 	}
 	scored, err := db.LookUp(ctx, r.pool, func(row pgx.CollectableRow) (s Scored, err error) {
 		answer := confidence.Answer{Shape: version.Schema().Shape()}
-		if err = scanAnswer(row, &answer, &s.Job, &s.Round, &s.ID); err == nil {
+		if err = scanAnswer(row, &answer, &s.Job, &s.Round); err == nil {
 			s.Confidence = model.Score(&answer)
 		}
 		return s, err
-	}, selectUnscored, g.Batch, after, g.JobVersion, g.Lineup, calibration, answersAtOnce)
+	}, selectUnscored, from, from+JobsAtOnce, g.Batch, g.JobVersion, g.Lineup, calibration)
 	return scored, db.Wrap("reading the records to score", err)
 }
