@@ -21,8 +21,8 @@ type term uint64
 
 // termsOf lists the first distinct terms of a text.
 func termsOf(text string) []term {
-	var terms []term
-	seen := map[term]bool{}
+	likely := min(len(text)/2, maxTerms)
+	terms, seen := make([]term, 0, likely), make(map[term]bool, likely)
 	for piece := range pieces(fold.Text(text)) {
 		if t := term(hash(piece)); !seen[t] {
 			if seen[t], terms = true, append(terms, t); len(terms) == maxTerms {
@@ -37,13 +37,13 @@ func termsOf(text string) []term {
 // has no spaces between words gives its characters and their pairs instead.
 func pieces(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
+		var found []string
 		for class, run := range runs(text, scriptOf) {
-			var found []string
-			switch class {
+			switch found = found[:0]; class {
 			case spaced:
-				found = wordPieces(run)
+				found = appendWord(found, run)
 			case unspaced:
-				found = characterPieces(run)
+				found = appendCharacters(found, run)
 			}
 			for _, piece := range found {
 				if !yield(piece) {
@@ -54,11 +54,13 @@ func pieces(text string) iter.Seq[string] {
 	}
 }
 
-// wordPieces lists a word, its stem, and its letters and digits apart, so that 12oz is near 12 oz.
-func wordPieces(word string) []string {
-	found := []string{word}
+// appendWord appends a word, its stem, and its letters and digits apart, so that 12oz is near 12 oz.
+func appendWord(found []string, word string) []string {
+	found = append(found, word)
 	for _, part := range runs(word, fold.IsDigit[rune]) {
-		found = append(found, part)
+		if part != word {
+			found = append(found, part)
+		}
 	}
 	if characters := []rune(word); len(characters) >= stemLength {
 		found = append(found, string(characters[:stemLength])+"*")
@@ -66,7 +68,7 @@ func wordPieces(word string) []string {
 	return found
 }
 
-func characterPieces(run string) (found []string) {
+func appendCharacters(found []string, run string) []string {
 	previous := ""
 	for _, r := range run {
 		found, previous = append(found, string(r), previous+string(r)), string(r)
