@@ -143,3 +143,22 @@ func TestCertifyRefusesWhatItCannotTest(t *testing.T) {
 	run.exits(0)
 	p.wantRows(`SELECT count(*) FROM winnow.certificates`, "0")
 }
+
+func TestACalibrationLetsACertificateHoldOnlyTheDoubtfulValues(t *testing.T) {
+	p, gold := newBatchToCertify(t, 300, 2)
+	p.winnow("calibrate", "laptops", "--gold", p.goldFor(1, 100)).exits(0)
+	p.certify("90%").exits(1).says("If the calibration is right")
+	p.certify("90%", "--gold", gold, "--sample", "200").exits(0).prints("drawn at random from 400", "a confidence of at least", "Not drawn from: 100 records")
+	p.wantRows(`SELECT count(*) FROM winnow_private.draw d JOIN winnow.jobs j USING (job) WHERE substr(j.id, 2)::integer <= 100`, "0")
+	p.wantRows(`SELECT count(*) FILTER (WHERE NOT held) = (SELECT accepted_values`+certificateInForce+`), count(*) FILTER (WHERE held) >= 120,
+		avg((value <> '0.25')::integer) FILTER (WHERE NOT held) >= (SELECT lower_bound`+certificateInForce+`) FROM winnow.field_values`, "t|t|t")
+
+	const standing = `SELECT state, accepted_values` + certificateInForce
+	before := p.query(standing)
+	p.winnow("calibrate", "laptops").exits(0)
+	equal(t, "the certificate after a new calibration", p.query(standing), before)
+	p.certify("90%").exits(1).says("this is a new one")
+
+	p.winnow("calibrate", "laptops", "--gold", gold).exits(0)
+	p.certify("90%", "--gold", gold).exits(2).says("no value to draw")
+}
