@@ -14,6 +14,8 @@ const (
 	assumedWrong = 0.4
 	// worthJudgingFor is the part of the values that could pass at all for which a sample is sized.
 	worthJudgingFor = 0.7
+	// mostEffort bounds that size, as a multiple of the verdicts that the likeliest set takes.
+	mostEffort = 2
 	// lookCost is the part of its risk that a sequential test has left for its planned look, roughly.
 	lookCost = 0.6
 )
@@ -78,7 +80,7 @@ func (p Population) Suggest(target float64, earlier int) int {
 	for float64(forecast[i].Values) < worthJudgingFor*float64(forecast[len(forecast)-1].Values) {
 		i++
 	}
-	return min(forecast[i].Verdicts, max(mostSuggested, assumed))
+	return min(forecast[i].Verdicts, max(mostEffort*forecast[0].Verdicts, assumed), max(mostSuggested, assumed))
 }
 
 // SuggestForGold enlarges a suggestion for a judge that costs nothing.

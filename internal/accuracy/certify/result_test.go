@@ -22,7 +22,7 @@ func TestStates(t *testing.T) {
 		"no verdict":                   {1e6, 0.95, 300, nil, Waiting, 0},
 		"too few, though all right":    {1e6, 0.95, 58, verdicts(0, 58), Failed, 0},
 		"just enough":                  {1e6, 0.95, 66, verdicts(0, 66), Certified, 0.95},
-		"before the plan is done":      {1e6, 0.95, 300, verdicts(0, 130), Certified, 0.953},
+		"before the plan is done":      {1e6, 0.95, 300, verdicts(0, 130), Certified, 0.955},
 		"above the target, by too few": {1e6, 0.95, 300, verdicts(10, 290), Failed, 0},
 		"still possible":               {1e6, 0.95, 300, verdicts(5, 50), Waiting, 0},
 		"hopeless":                     {1e6, 0.95, 300, verdicts(16, 20), Failed, 0},
