@@ -56,33 +56,57 @@ CREATE TABLE winnow_private.certificate (
 );
 CREATE UNIQUE INDEX certificate_in_force ON winnow_private.certificate (batch) WHERE in_force;
 
--- One row for each value of a batch that has a certificate. OFFSET 0 has what belongs to a record worked out once,
--- and not for each of its values. A value that a correction has kept stands as it did in the model's record.
+-- standing_of says how each value of a job's record stands under a certificate. One that a correction has kept stands
+-- as it did in the model's record.
+--
+-- As a function, it keeps the plans of the views small. Written out in them, it would have Postgres spend seconds on
+-- compiling their queries, even for a batch with no certificate. It runs as its owner, as a view would.
+CREATE FUNCTION winnow_private.standing_of(j winnow_private.job, c winnow_private.certificate)
+RETURNS TABLE (path text, corrected boolean, is_right boolean, in_set boolean, held boolean)
+LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 5 SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+#variable_conflict use_column
+DECLARE
+    model_version text := j.version;
+    model_key     bytea;
+    -- From a kept value's path in the correction to its path in the model's record.
+    model_paths   jsonb;
+    model_ranks   jsonb;
+    verdicts      jsonb;
+    audited       text;
+BEGIN
+    IF j.correction IS NOT NULL THEN
+        SELECT model_record_key, (SELECT jsonb_object_agg(value, key) FROM jsonb_each_text(kept)) INTO model_key, model_paths
+        FROM winnow_private.correction WHERE id = j.correction;
+        model_version := (SELECT previous_version FROM winnow_private.correction WHERE job = j.id ORDER BY id LIMIT 1);
+        audited := (SELECT 'wrong' FROM winnow_private.verdict WHERE job = j.id AND stands AND NOT is_right);
+    ELSIF EXISTS (SELECT FROM winnow_private.audit WHERE digest = j.digest) THEN
+        audited := (SELECT audit_verdict FROM winnow_private.job_detail WHERE id = j.id);
+    END IF;
+    IF c.cutoff IS NOT NULL THEN
+        SELECT ranks INTO model_ranks FROM winnow_private.covered
+        WHERE sample = c.sample AND job = j.id AND version = model_version
+          AND record_key = coalesce(model_key, winnow_private.record_key(j.record));
+    END IF;
+    IF EXISTS (SELECT FROM winnow_private.value_verdict WHERE job = j.id) THEN
+        verdicts := (SELECT jsonb_object_agg(path, is_right) FROM winnow_private.current_verdict WHERE job = j.id);
+    END IF;
+    RETURN QUERY
+    SELECT v.path, m.path IS NULL, f.is_right, f.in_set, m.path IS NOT NULL AND NOT coalesce(f.is_right, f.in_set AND audited IS NULL)
+    FROM winnow_private.values_of(j.record::jsonb) v,
+    LATERAL (SELECT CASE WHEN j.correction IS NULL THEN v.path ELSE model_paths ->> v.path END AS path) m,
+    LATERAL (
+        SELECT coalesce((verdicts -> v.path)::boolean, CASE WHEN audited = 'right' THEN true END) AS is_right,
+               coalesce((model_ranks -> m.path)::double precision >= c.cutoff, false) AS in_set
+    ) f;
+END $$;
+
+-- One row for each value of a batch that has a certificate.
 CREATE VIEW winnow_private.certified_value AS
-SELECT j.id AS job, c.batch, v.path, m.path IS NULL AS corrected, f.is_right, f.in_set,
-       m.path IS NOT NULL AND NOT coalesce(f.is_right, f.in_set AND r.audit_verdict IS NULL) AS held
+SELECT j.id AS job, c.batch, v.*
 FROM winnow_private.certificate c
-JOIN winnow_private.job_detail j ON j.batch = c.batch AND j.latest AND j.record IS NOT NULL
-LEFT JOIN winnow_private.correction x ON x.id = j.correction,
-LATERAL (
-    SELECT j.record::jsonb AS record,
-           (SELECT ranks FROM winnow_private.covered
-            WHERE sample = c.sample AND job = j.id AND c.cutoff IS NOT NULL
-              AND version = CASE WHEN j.correction IS NULL THEN j.version
-                                 ELSE (SELECT previous_version FROM winnow_private.correction WHERE job = j.id ORDER BY id LIMIT 1) END
-              AND record_key = coalesce(x.model_record_key, winnow_private.record_key(j.record))) AS ranks,
-           (SELECT jsonb_object_agg(path, is_right) FROM winnow_private.current_verdict WHERE job = j.id) AS verdicts,
-           CASE WHEN x.kept IS NOT NULL THEN (SELECT jsonb_object_agg(value, key) FROM jsonb_each_text(x.kept)) END AS model_paths,
-           CASE WHEN x.kept IS NULL THEN j.audit_verdict
-                ELSE (SELECT 'wrong' FROM winnow_private.verdict WHERE job = j.id AND stands AND NOT is_right) END AS audit_verdict
-    OFFSET 0
-) r,
-winnow_private.values_of(r.record) v,
-LATERAL (SELECT CASE WHEN j.correction IS NULL THEN v.path ELSE r.model_paths ->> v.path END AS path) m,
-LATERAL (
-    SELECT coalesce((r.verdicts -> v.path)::boolean, CASE WHEN r.audit_verdict = 'right' THEN true END) AS is_right,
-           coalesce((r.ranks -> m.path)::double precision >= c.cutoff, false) AS in_set
-) f
+JOIN winnow_private.job j ON j.batch = c.batch AND j.latest AND j.record IS NOT NULL,
+winnow_private.standing_of(j, c) v
 WHERE c.in_force;
 
 -- One row for each value that is held: its batch has a certificate, and neither that nor a verdict vouches for it.

@@ -85,8 +85,12 @@ func (c *Certifier) NewSample(ctx context.Context) (sample int, _ certify.Popula
 // IsSampleStale reports whether the certificate in force is outdated, or the batch has been calibrated since its sample was drawn.
 func (c *Certifier) IsSampleStale(ctx context.Context, in Certificate) (stale bool, err error) {
 	err = c.tx.QueryRow(ctx, c.sql(`
-		SELECT (SELECT calibration FROM winnow_private.sample WHERE id = $2) <> (`+batchCalibration+`)
-		    OR (SELECT state FROM winnow.certificates WHERE certificate = $3) = 'outdated'`), c.batch, in.Sample, in.ID).Scan(&stale)
+		SELECT CASE
+			WHEN (SELECT calibration FROM winnow_private.sample WHERE id = $2) <> (`+batchCalibration+`) THEN true
+			-- Only a bound needs the values to be counted.
+			WHEN (SELECT bound FROM winnow_private.certificate WHERE id = $3) IS NULL
+			THEN EXISTS (SELECT FROM winnow_private.changed_document WHERE batch = $1)
+			ELSE (SELECT state FROM winnow.certificates WHERE certificate = $3) = 'outdated' END`), c.batch, in.Sample, in.ID).Scan(&stale)
 	return stale, err
 }
 

@@ -50,19 +50,22 @@ func TestTheRisksOfAllTargetsAddUp(t *testing.T) {
 	}
 }
 
-func TestTheSuggestedSampleUsuallyPasses(t *testing.T) {
+func TestTheSuggestedSampleIsEnoughAndNotWasteful(t *testing.T) {
 	for name, b := range map[string]batch{
 		"calibrated":   clustered(true, line(1, 0.6), line(0, 0.2)),
 		"uncalibrated": clustered(false, line(1, 1), line(0.04, 0.04)),
 	} {
-		random, size, passed := rand.New(rand.NewPCG(5, 6)), b.Suggest(0.9, 0), 0
-		for range *trials {
-			if b.Plan(0.9, size, 0).Test(b.draw(random, size), size).State == Certified {
-				passed++
+		random, suggested := rand.New(rand.NewPCG(5, 6)), b.Suggest(0.9, 0)
+		passRate := func(size int) (rate float64) {
+			for range *trials {
+				if b.Plan(0.9, size, 0).Test(b.draw(random, size), size).State == Certified {
+					rate += 1 / float64(*trials)
+				}
 			}
+			return rate
 		}
-		if t.Logf("%s: %d verdicts pass in %d of %d trials", name, size, passed, *trials); passed < *trials*3/4 || size > 1000 {
-			t.Fail()
+		if all, fifth := passRate(suggested), passRate(suggested/5); all < 0.75 || fifth > 0.5 {
+			t.Errorf("%s: %d verdicts pass at a rate of %.2f, and a fifth of them at %.2f", name, suggested, all, fifth)
 		}
 	}
 }
