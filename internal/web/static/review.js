@@ -138,7 +138,10 @@ function watchEditor(form, text) {
 
 addEventListener("keydown", onKey);
 if (document.querySelector("[data-refresh]")) setTimeout(refresh, refreshEveryMs);
-document.querySelector("[data-scroll] :is(rect, mark)")?.scrollIntoView({ block: "center" });
+// Only the document scrolls to the value that is to be judged, so that the rest of the page stays in view.
+const pane = document.querySelector("[data-scroll]");
+const marked = pane?.querySelector("rect, mark");
+if (pane && marked) pane.scrollTop = marked.getBoundingClientRect().top - pane.getBoundingClientRect().top - pane.clientHeight / 2;
 
 const editor = document.getElementById("text");
 if (editor instanceof HTMLTextAreaElement && editor.form) watchEditor(editor.form, editor);
