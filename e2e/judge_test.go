@@ -121,7 +121,7 @@ func TestEditingAnExportNeitherErasesNorReleasesHeldValues(t *testing.T) {
 
 	delivery := p.export("--without-held", "--format", "csv").stdout.String()
 	p.winnow("correct", "laptops", "--from", p.write("edited.csv", strings.Replace(delivery, "Acme-1", "Acme One", 1))).exits(0)
-	p.winnow("correct", "laptops", "--from", p.write("edited.csv", strings.Replace(whole, "Acme-2", "Acme Two", 1))).exits(0)
+	p.winnow("correct", "laptops", "--from", p.write("edited.csv", strings.Replace(whole, "Acme-2", "Acme Two", 1))).exits(0).says("Still held: 1 value")
 	p.wantRows(`SELECT record->>'name', record->>'weight_kg' FROM results ORDER BY id`, "Acme One|1.5", "Acme Two|2.5", "Acme-3|3.5")
 	p.wantRows(heldValues, "d1|weight_kg", "d2|weight_kg")
 	p.export("--format", "gold").says("Exported 0 documents")

@@ -17,6 +17,8 @@ type Corrector struct {
 	configured *task.Version
 	// isSaved says that the ledger has the configured version.
 	isSaved bool
+	// StillHeld counts the values that its corrections have left held.
+	StillHeld int
 }
 
 // Corrector reads the config, and returns a Corrector for a batch.
@@ -83,5 +85,10 @@ func (c *Corrector) save(ctx context.Context, correction store.Correction) (chan
 	if changed, err = c.ledger.Correct(ctx, correction); !changed {
 		return false, err
 	}
-	return true, updateCertificateOf(ctx, c.ledger, c.batch, correction.Job)
+	if err := updateCertificateOf(ctx, c.ledger, c.batch, correction.Job); err != nil {
+		return true, err
+	}
+	held, err := c.ledger.Reports.CountHeld(ctx, correction.Job)
+	c.StillHeld += held
+	return true, err
 }

@@ -95,6 +95,8 @@ type exporter struct {
 type goldLine struct {
 	accuracy.Gold
 	ReplacedRevision int64 `json:"replaced_revision,omitempty"`
+	// Held can be set for a record that was approved in review, since that is no verdict on its values.
+	Held []string `json:"held,omitempty"`
 }
 
 func (e *exporter) write(ctx context.Context, s report.Snapshot) error {
@@ -116,7 +118,7 @@ func (e *exporter) write(ctx context.Context, s report.Snapshot) error {
 			})
 		}
 		return e.each(ctx, s, func(o Outcome) error {
-			return lines.Encode(goldLine{accuracy.Gold{ID: o.ID, Record: o.Record}, o.ReplacedRevision})
+			return lines.Encode(goldLine{accuracy.Gold{ID: o.ID, Record: o.Record}, o.ReplacedRevision, o.Held})
 		})
 	case "csv":
 		if e.options.BOM {

@@ -11,7 +11,8 @@ import (
 
 // Standing says in a line how the judging for a certificate stands.
 func (s *Sample) Standing() string {
-	return standingText(report.Standing{State: s.State, Target: s.Target, Sampled: s.Sampled, Planned: s.Planned})
+	isStuck := s.State == certify.Waiting && len(s.Waiting) == 0 // the record of the next draw has been replaced
+	return standingText(report.Standing{State: s.State, Target: s.Target, Sampled: s.Sampled, Planned: s.Planned, Changed: isStuck})
 }
 
 // Progress is the share of the planned verdicts that count already.

@@ -42,7 +42,9 @@ Each is checked against the schema and the rules, and stored with who gave it an
 			corrector, err := inv.project.Corrector(batch)
 			if err != nil {
 				return err
-			} else if f.from != "" {
+			}
+			defer inv.sayStillHeld(corrector)
+			if f.from != "" {
 				return inv.explainStop(inv.correctFromFile(corrector, app.AddressOf(batch), f))
 			}
 			return inv.correctOne(corrector, app.Correction{ID: args[1], Record: args[2], By: authorName(f.by), DryRun: f.dryRun})
@@ -57,6 +59,12 @@ Each is checked against the schema and the rules, and stored with who gave it an
 	flags.StringVar(&f.Format, "format", "", "read the file as if it had this `extension`, such as csv")
 	flags.StringVar(&f.Delimiter, "delimiter", "", "the `character` between the cells of a CSV file, or tab (default: the one that fits)")
 	return command
+}
+
+func (inv *invocation) sayStillHeld(corrector *app.Corrector) {
+	if corrector.StillHeld > 0 {
+		inv.sayf("Still held: %s that you did not change. `winnow judge` releases those that are right.", display.Count(corrector.StillHeld, "value"))
+	}
 }
 
 func (inv *invocation) correctOne(corrector *app.Corrector, c app.Correction) (err error) {

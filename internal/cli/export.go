@@ -118,6 +118,8 @@ func heldNote(done app.Exported, f exportFlags) string {
 		return ""
 	case done.Held == 0:
 		return "No value is held."
+	case f.Format == "gold":
+		return held + ", and marked so."
 	case f.WithoutHeld:
 		return held + ", and left out. `winnow judge` releases those that are right."
 	default:

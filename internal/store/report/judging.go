@@ -36,6 +36,12 @@ func (r *Reader) HeldValues(ctx context.Context, batch db.BatchID, limit int) ([
 	return values, db.Wrap("listing the held values", err)
 }
 
+// CountHeld counts the held values of a job's record.
+func (r *Reader) CountHeld(ctx context.Context, job int64) (n int, err error) {
+	err = r.pool.QueryRow(ctx, r.pool.SQL(`SELECT count(*) FROM winnow_private.held_value WHERE job = $1`), job).Scan(&n)
+	return n, db.Wrap("counting the held values", err)
+}
+
 // Standing is how the sample of a batch's certificate stood when its verdicts were last counted.
 type Standing struct {
 	Batch   db.BatchID    `json:"-"`
