@@ -76,7 +76,7 @@ func calibrated(random *rand.Rand, titles []title, models []string) batch {
 // outcome is the means over some samples, each as a share.
 type outcome struct{ kept, inSet, certified, falsely float64 }
 
-func (o *outcome) add(b batch, draws []Draw, r Result, weight float64) {
+func (o *outcome) add(b batch, r Result, weight float64) {
 	kept := float64(r.Sampled - r.Wrong)
 	if r.State == Certified {
 		kept += float64(r.Set.Values - int64(r.SampledInSet))
@@ -102,7 +102,7 @@ func TestRealAnswers(t *testing.T) {
 				for trial := range *trials {
 					b := batches[trial%splits]
 					draws := b.draw(random, verdicts)
-					o.add(b, draws, b.Plan(target, verdicts, 0).Test(draws, verdicts), 1/float64(*trials))
+					o.add(b, b.Plan(target, verdicts, 0).Test(draws, verdicts), 1/float64(*trials))
 				}
 				t.Logf("%v, target %v, %d verdicts: %+.3v", models, target, verdicts, o)
 				if o.falsely > Risk || len(models) > 1 && target == 0.85 && o.inSet < 0.55 {

@@ -27,7 +27,8 @@ func (p Population) needs(s Set, target, wrong, risk float64) float64 {
 		return float64(p.Values())
 	}
 	spread := quantile(1-risk*lookCost)*math.Sqrt(allowed*target) + quantile(power)*math.Sqrt(wrong*(1-wrong))
-	inSet := max(math.Pow(spread/(allowed-wrong), 2), math.Log(risk*lookCost)/math.Log(target))
+	ratio := spread / (allowed - wrong)
+	inSet := max(ratio*ratio, math.Log(risk*lookCost)/math.Log(target))
 	withoutReplacement := inSet / (1 + inSet/float64(s.Values))
 	return withoutReplacement / p.shareOf(s)
 }
