@@ -123,7 +123,7 @@ func Grade(gold []Gold, matching Matching, batches ...Batch) Report {
 	for i, b := range batches {
 		s := score(scored[i], fields)
 		s.Batch, s.Absent, s.Unfinished = b.Name, []string{}, []string{}
-		s.OfAllGold = measure(valuesOf(slices.Concat(scored[i], leftOut[i])))
+		s.OfAllGold = Measure(valuesOf(slices.Concat(scored[i], leftOut[i])))
 		billed := slices.Clone(scored[i])
 		for _, m := range leftOut[i] {
 			if _, present := b.Answers[m.id]; !present {

@@ -80,7 +80,7 @@ func score(answers []marked, fields []string) Score {
 	records := slices.DeleteFunc(slices.Clone(answers), func(m marked) bool { return !m.valid() })
 	values := valuesOf(answers)
 	s := Score{
-		Measures:       measure(values),
+		Measures:       Measure(values),
 		Values:         total(values),
 		Fields:         []FieldScore{},
 		Corrected:      count(answers, func(m marked) bool { return m.Corrected }),
@@ -99,7 +99,7 @@ func score(answers []marked, fields []string) Score {
 	}
 	for _, field := range fields {
 		values := valuesIn(field, answers)
-		s.Fields = append(s.Fields, FieldScore{field, measure(values), total(values)})
+		s.Fields = append(s.Fields, FieldScore{field, Measure(values), total(values)})
 	}
 	for _, m := range answers {
 		for _, mark := range m.marks {

@@ -61,7 +61,8 @@ type Measures struct {
 	F1        *stats.Range `json:"f1"`
 }
 
-func measure(documents []Values) Measures {
+// Measure pools the values of some documents.
+func Measure(documents []Values) Measures {
 	of := func(share func(Values) fraction) *stats.Range { return pooledShare(each(documents, share)) }
 	return Measures{of(Values.precision), of(Values.recall), of(Values.f1)}
 }

@@ -44,17 +44,13 @@ func ReadGold(path string, options source.Options) ([]accuracy.Gold, error) {
 
 // Evaluate scores one batch against gold, or compares two. The warnings point out gold that no accepted record could equal.
 func (p *Project) Evaluate(ctx context.Context, gold []accuracy.Gold, matching accuracy.Matching, addresses ...Address) (_ accuracy.Report, warnings []string, _ error) {
-	ids := make([]string, len(gold))
-	for i, g := range gold {
-		ids[i] = g.ID
-	}
 	var batches []accuracy.Batch
 	for _, address := range addresses {
 		batch, err := p.Batch(ctx, address)
 		if err != nil {
 			return accuracy.Report{}, nil, err
 		}
-		answers, err := p.ledger.Reports.Answers(ctx, batch.ID, ids)
+		answers, err := p.ledger.Reports.Answers(ctx, batch.ID, idsOf(gold))
 		if err != nil {
 			return accuracy.Report{}, nil, err
 		}
@@ -70,6 +66,14 @@ func (p *Project) Evaluate(ctx context.Context, gold []accuracy.Gold, matching a
 		}
 	}
 	return accuracy.Grade(gold, matching, batches...), warnings, nil
+}
+
+func idsOf(gold []accuracy.Gold) []string {
+	ids := make([]string, len(gold))
+	for i, g := range gold {
+		ids[i] = g.ID
+	}
+	return ids
 }
 
 // unfitGold counts the gold records that a schema does not allow, such as one with "5" for 5.

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"winnow/internal/accuracy"
+	"winnow/internal/accuracy/routes"
 	"winnow/internal/app"
 	"winnow/internal/source"
 )
@@ -14,7 +15,11 @@ type evalFlags struct {
 	accuracy.Matching
 	gold, against, encoding string
 	mistakes, short         bool
+	target                  targetShare
 }
+
+// routesReport has a name of its own, so that it can be embedded beside an [accuracy.Report].
+type routesReport = routes.Report
 
 func (inv *invocation) evalCommand() *cobra.Command {
 	var f evalFlags
@@ -23,15 +28,18 @@ func (inv *invocation) evalCommand() *cobra.Command {
 		Short: "Score a batch against records that are known to be right",
 		Long: `Score a batch against records that are known to be right: one {"id": ..., "record": ...} on each line.
 It gives precision, recall and F1 over values, and calls no model.
-Where a person has corrected or reviewed a document, it scores what the model had answered by itself.`,
+Where a person has corrected or reviewed a document, it scores what the model had answered by itself.
+With --target, it also compares the routes that the stored readings allow, and names the cheapest that reaches it.`,
 		Example: `  winnow eval products --gold gold.jsonl --mistakes
-  winnow eval products --gold gold.jsonl --batch new-prompt --against default`,
+  winnow eval products --gold gold.jsonl --batch new-prompt --against default
+  winnow eval products --gold gold.jsonl --target 90%`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error { return inv.eval(args[0], f) },
 	}
 	flags := command.Flags()
 	flags.StringVar(&f.gold, "gold", "", "the `file` of right records, or - for standard input")
 	flags.StringVar(&f.against, "against", "", "compare with this `batch`, or TASK/BATCH, on the same documents")
+	flags.Var(&f.target, "target", "find the cheapest route by which this share of the kept values is right, such as 90%")
 	flags.BoolVar(&f.Loose, "loose", false, "ignore the case and the spacing of strings")
 	flags.BoolVar(&f.Ordered, "ordered", false, "compare lists place by place; without it their order does not count")
 	flags.BoolVar(&f.mistakes, "mistakes", false, "also list each value that is wrong, invented or missed")
@@ -70,13 +78,30 @@ func (inv *invocation) eval(task string, f evalFlags) error {
 			report.Batches[i].Mistakes = nil
 		}
 	}
+	return inv.printEvaluation(report, gold, f, addresses)
+}
+
+// printEvaluation adds the routes to a report, if a target is given.
+func (inv *invocation) printEvaluation(report accuracy.Report, gold []accuracy.Gold, f evalFlags, addresses []app.Address) (err error) {
+	var compared *routes.Report
+	if f.target.isSet {
+		compared, err = interruptible(inv.stop, func() (*routes.Report, error) {
+			return inv.project.CompareRoutes(inv.stop, gold, f.Matching, f.target.value, addresses...)
+		})
+		if err != nil {
+			return err
+		}
+	}
 	if inv.asJSON {
-		return inv.printJSON(report)
+		return inv.printJSON(struct {
+			accuracy.Report
+			*routesReport
+		}{report, compared})
 	}
 	if f.short {
-		return inv.newPrintout().shortEvaluation(report).flush()
+		return inv.newPrintout().shortEvaluation(report).routes(compared, len(gold)).flush()
 	}
-	return inv.newPrintout().evaluation(report).flush()
+	return inv.newPrintout().evaluation(report).routes(compared, len(gold)).flush()
 }
 
 func (inv *invocation) addressesToScore(task, against string) ([]app.Address, error) {

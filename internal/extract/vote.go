@@ -55,19 +55,25 @@ func (j *job) vote(ends []End) Step {
 func (j *job) describe(ends []End) []vote.Reading {
 	readings := make([]vote.Reading, len(ends))
 	for i, n := range j.Policy.Readings()[:len(ends)] {
-		r := vote.Reading{Role: vote.Reader, Model: ends[i].Model, Record: ends[i].Record}
-		switch n {
-		case task.LeadReading:
-			r.Role = vote.Lead
-		case task.TieBreakReading:
-			r.Role = vote.TieBreak
-		}
+		r := vote.Reading{Role: RoleOf(n), Model: ends[i].Model, Record: ends[i].Record}
 		if r.Model == "" { // it ended with no reply
 			r.Model = j.Policy.ForReading(n).Models[0].Name
 		}
 		readings[i] = r
 	}
 	return readings
+}
+
+// RoleOf is the role of one of [task.Policy.Readings].
+func RoleOf(reading int) vote.Role {
+	switch reading {
+	case task.LeadReading:
+		return vote.Lead
+	case task.TieBreakReading:
+		return vote.TieBreak
+	default:
+		return vote.Reader
+	}
 }
 
 // afterObjection returns the combined record, unless the checker or a person has sent a record back. From then

@@ -60,27 +60,29 @@ const selectAnswers = `
 	) accepted ON true
 	-- An earlier round with the same task and model was a try like any other. A part that
 	-- no accepted reply stands behind was recovered under a later version.
-	CROSS JOIN LATERAL (
-		SELECT bool_or(replied) AS replied, max(replies) FILTER (WHERE by_lead) AS replies, bool_or(repaired AND by_lead) AS repaired,
-		       bool_or(by_lead AND NOT answered_validly) AS reread,
-		       sum(calls)::bigint AS calls, sum(unpriced) AS unpriced, sum(cost) AS cost, sum(max_cost) AS max_cost
+	-- All readings count in the cost. The tries are the lead's or, if it gave no record, those of the first reading that did.
+	LEFT JOIN LATERAL (
+		SELECT max(replies) AS replies, bool_or(repaired) AS repaired, bool_or(NOT answered_validly) AS reread,
+		       bool_or(bool_or(replied)) OVER () AS replied, (sum(sum(calls)) OVER ())::bigint AS calls,
+		       sum(sum(unpriced)) OVER () AS unpriced, sum(sum(cost)) OVER () AS cost, sum(sum(max_cost)) OVER () AS max_cost
 		FROM (
-			SELECT reading = 0 AS by_lead, bool_or(reply IS NOT NULL AND purpose <> 'embed') AS replied,
+			SELECT reading, bool_or(reply IS NOT NULL AND purpose <> 'embed') AS replied,
 			       count(reply) FILTER (WHERE unaided AND outcome NOT IN ('tool_call', 'embedded') AND (round = r.round OR outcome <> 'accepted')) AS replies,
 			       bool_or(valid AND repairs <> '{}') AS repaired,
 			       bool_or(valid OR part > 0 AND outcome = 'declined') AS answered_validly,
 			       count(*) AS calls, count(*) - count(cost_usd) AS unpriced, sum(cost_usd) AS cost,
 			       sum(coalesce(ceiling_usd, cost_usd)) AS max_cost
 			FROM winnow_private.attempt t, LATERAL (
-				SELECT hint.n IS NULL OR t.n <= hint.attempt OR hint.attempt = 0 AND t.started_at < hint.started_at AS unaided,
-				       t.round = r.round AND CASE hint.kind WHEN 'review' THEN t.n = hint.attempt OR t.part <> 0 ELSE t.outcome = 'accepted' END AS valid
+				SELECT hint.n IS NULL OR t.reading <> 0 OR t.n <= hint.attempt OR hint.attempt = 0 AND t.started_at < hint.started_at AS unaided,
+				       t.round = r.round AND CASE WHEN hint.kind = 'review' AND t.reading = 0 THEN t.n = hint.attempt OR t.part <> 0 ELSE t.outcome = 'accepted' END AS valid
 			) facts
 			WHERE job = j.id AND (round >= r.round OR (round, model) IN (
 				SELECT round, model FROM winnow_private.attempt
 				WHERE job = j.id AND head IN (SELECT head FROM winnow_private.attempt WHERE job = j.id AND round = r.round)))
 			GROUP BY reading, part
 		) parts
-	) a`
+		GROUP BY reading ORDER BY reread, reading < 0, reading LIMIT 1
+	) a ON true`
 
 const (
 	selectAnswersByID  = selectAnswers + ` WHERE j.batch = $1 AND j.document_id = ANY($2) AND j.latest`
@@ -103,8 +105,9 @@ type answerFacts struct {
 	// accepted ends with a good reply of a job that has not ended, after any that it patches. version is what it was asked under.
 	accepted []extract.Attempt
 	version  string
-	// source is the job whose record a cache offered, or 0.
+	// source is the job whose record a cache offered, or 0. isCopy says that the record is that one.
 	source int64
+	isCopy bool
 }
 
 func scanAnswerFacts(row pgx.CollectableRow) (f answerFacts, err error) {
@@ -141,10 +144,7 @@ func (f answerFacts) withoutPeople() accuracy.Answer {
 func (r *Reader) Answers(ctx context.Context, batch db.BatchID, ids []string) (map[string]accuracy.Answer, error) {
 	answers := map[string]accuracy.Answer{}
 	for some := range slices.Chunk(ids, pageSize) {
-		found, err := r.readAnswers(ctx, selectAnswersByID, batch, some)
-		if err == nil {
-			err = r.traceCopies(ctx, found)
-		}
+		found, err := r.answersByID(ctx, batch, some)
 		if err != nil {
 			return nil, fmt.Errorf("reading the models' answers: %w", err)
 		}
@@ -153,6 +153,14 @@ func (r *Reader) Answers(ctx context.Context, batch db.BatchID, ids []string) (m
 		}
 	}
 	return answers, nil
+}
+
+func (r *Reader) answersByID(ctx context.Context, batch db.BatchID, ids []string) ([]answerFacts, error) {
+	found, err := r.readAnswers(ctx, selectAnswersByID, batch, ids)
+	if err != nil {
+		return nil, err
+	}
+	return found, r.traceCopies(ctx, found)
 }
 
 func (r *Reader) readAnswers(ctx context.Context, query string, args ...any) ([]answerFacts, error) {
@@ -196,7 +204,8 @@ func (r *Reader) traceCopies(ctx context.Context, found []answerFacts) error {
 	var sources []int64
 	for i := range found {
 		if f := &found[i]; f.source != 0 && f.Replies == 0 && f.Record != nil {
-			copies[f.source], sources, f.Reread = append(copies[f.source], &f.Answer), append(sources, f.source), false
+			copies[f.source], sources = append(copies[f.source], &f.Answer), append(sources, f.source)
+			f.isCopy, f.Reread = true, false
 		}
 	}
 	if sources == nil {
