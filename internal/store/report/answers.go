@@ -14,6 +14,12 @@ import (
 	"winnow/internal/task"
 )
 
+// repliesBehind lists what [Reader.recordIn] needs to read the record of an accepted attempt t.
+const repliesBehind = `(
+	SELECT json_agg(json_build_object('N', n, 'Mode', output_mode, 'Reply', reply, 'Patch', patch) ORDER BY n)
+	FROM winnow_private.attempt
+	WHERE job = t.job AND round = t.round AND reading = t.reading AND (n = t.n OR n < t.n AND t.patch IS NOT NULL))`
+
 // selectAnswers gathers what [answerFacts.withoutPeople] decides from.
 const selectAnswers = `
 	SELECT j.id, j.document_id, c.id IS NOT NULL, j.round > 1, coalesce(c.previous_status, j.status),
@@ -48,11 +54,7 @@ const selectAnswers = `
 		ORDER BY n DESC LIMIT 1
 	) latest ON true
 	LEFT JOIN LATERAL (
-		SELECT h.version, (
-			SELECT json_agg(json_build_object('N', n, 'Mode', output_mode, 'Reply', reply, 'Patch', patch) ORDER BY n)
-			FROM winnow_private.attempt
-			WHERE job = j.id AND round = r.round AND reading = 0 AND (n = t.n OR n < t.n AND t.patch IS NOT NULL)
-		) AS replies
+		SELECT h.version, ` + repliesBehind + ` AS replies
 		FROM winnow_private.attempt t JOIN winnow_private.request_head h ON h.id = t.head
 		WHERE t.job = j.id AND t.round = r.round AND t.reading = 0 AND t.part = 0 AND t.outcome = 'accepted'
 		  AND coalesce(c.previous_status, j.status) NOT IN ('succeeded', 'rejected')

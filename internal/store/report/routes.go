@@ -19,7 +19,7 @@ import (
 const selectReadings = `
 	SELECT j.id, CASE WHEN a.reading = 0 THEN coalesce(d.raw, convert_to(d.text, 'UTF8')) END, d.text = ` + db.PrunedText + `,
 	       a.reading, a.models, a.calls, a.cost, stored.readings IS NOT NULL, stored.readings -> a.reading -> 'record',
-	       coalesce(head.version, ''), coalesce(accepted.output_mode, ''), coalesce(accepted.reply, '')
+	       coalesce(head.version, ''), ` + repliesBehind + `
 	FROM winnow_private.job j
 	JOIN winnow_private.document d ON d.job = j.id
 	CROSS JOIN LATERAL (SELECT max(round) AS round FROM winnow_private.attempt WHERE job = j.id AND reply IS NOT NULL AND purpose <> 'embed') r
@@ -43,8 +43,8 @@ const selectReadings = `
 		   OR stored.readings -> reading ->> 'role' = CASE WHEN reading > 0 THEN 'reader' ELSE 'tiebreak' END)
 		GROUP BY reading
 	) a
-	LEFT JOIN winnow_private.attempt accepted ON accepted.job = j.id AND accepted.n = a.accepted
-	LEFT JOIN winnow_private.request_head head ON head.id = accepted.head
+	LEFT JOIN winnow_private.attempt t ON t.job = j.id AND t.n = a.accepted
+	LEFT JOIN winnow_private.request_head head ON head.id = t.head
 	WHERE j.id = ANY($1)
 	ORDER BY j.id, a.reading < 0, a.reading`
 
@@ -54,16 +54,16 @@ type readingFacts struct {
 	job    int64
 	text   []byte
 	pruned bool
-	// voted says that Record is from a stored vote. If not, accepted is the reading's good reply, if it has one.
+	// voted says that Record is from a stored vote. If not, accepted ends with the reading's good reply, if it has one.
 	voted    bool
-	accepted extract.Attempt
+	accepted []extract.Attempt
 	version  string
 }
 
 func scanReadingFacts(row pgx.CollectableRow) (f readingFacts, err error) {
 	var number int
 	err = row.Scan(&f.job, &f.text, &f.pruned, &number, &f.Called, &f.Calls, &f.Cost.NullDecimal, &f.voted, (*[]byte)(&f.Record),
-		&f.version, &f.accepted.Mode, &f.accepted.Reply)
+		&f.version, &f.accepted)
 	if f.Role = extract.RoleOf(number); number != task.LeadReading && len(f.Called) > 0 {
 		f.Model = f.Called[0]
 	}
