@@ -79,6 +79,14 @@ func (c call) text() string {
 
 func (c call) lastMessage() string { return c.messages[len(c.messages)-1].Content }
 
+// documentMessage is the user's last turn, or the one before if that only follows the model's bad reply.
+func (c call) documentMessage() string {
+	if strings.HasPrefix(c.lastMessage(), "You have failed") {
+		return c.messages[len(c.messages)-3].Content
+	}
+	return c.lastMessage()
+}
+
 // results lists what the model is told of its calls to tools.
 func (c call) results() (results []string) {
 	for _, m := range c.messages {

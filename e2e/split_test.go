@@ -41,7 +41,7 @@ func newOrderProject(t *testing.T, task, ending string) *project {
 
 // readsOrders is a model that reads a part well, and resolves a conflict for the larger total.
 func readsOrders(c call) reply {
-	text := c.messages[1].Content
+	text := c.documentMessage()
 	find := func(pattern, format string) string {
 		if match := regexp.MustCompile(pattern).FindStringSubmatch(text); match != nil {
 			return fmt.Sprintf(format, match[1])
@@ -127,7 +127,7 @@ func TestAPartIsAskedAgainWhileAnotherIsInFlight(t *testing.T) {
 		switch {
 		case !aboutTheFirstPart(c):
 			c.waitFor(reasked)
-		case len(c.messages) == 2:
+		case !strings.Contains(c.lastMessage(), "You have failed"):
 			return giving(c, `{"number":"N78","total":null,"lines":[]}`)
 		default:
 			close(reasked)

@@ -150,4 +150,3 @@ func percent(r *stats.Range) string {
 	}
 	return fmt.Sprintf("%.1f (%.1f to %.1f)", 100*r.Likely, 100*r.Low, 100*r.High)
 }
-
