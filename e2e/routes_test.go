@@ -38,9 +38,7 @@ func (p *project) meanCost(readings string) string {
 }
 
 func TestEvalNamesTheCheapestRoute(t *testing.T) {
-	s := threeReadings(`review: ["record.name == 'Acme-3'"]`)
-	s.spare = "price: {input: 10, output: 40}" + s.spare
-	p := newProject(t, s)
+	p := newProject(t, threeReadings(`review: ["record.name == 'Acme-3'"]`))
 	p.provider.script(func(c call) reply {
 		switch {
 		case c.model == "main" && c.doc <= 16, c.model == "spare" && c.doc > 28:
@@ -68,7 +66,6 @@ func TestEvalNamesTheCheapestRoute(t *testing.T) {
 	eval := func(target string) *process {
 		return p.winnow("eval", "laptops", "--gold", p.goldFor(1, 40), "--target", target)
 	}
-	t.Log(eval("80%").stdout.String())
 	eval("80%").exits(0).prints("The cheapest route to 80% is main + spare, agreed values.").prints("The cheapest that may reach it is main alone.")
 	eval("99%").exits(0).prints("The gold is too small to tell")
 	eval("high").exits(2).says("such as 95%")
