@@ -29,8 +29,8 @@ func (r *reading) reask(call *CallModel, s *stage, afterTools bool) []llm.Messag
 	}
 	switch failures := len(s.answers); {
 	case fields != nil:
-		call.Patch, call.prompt = &Patch{Of: last.N, Fields: fields}, r.Version.PatchPromptAfter(last.ParsedReply, fields)
-		return patchRequest(last, failures, call.prompt.InvitesNull)
+		call.Patch, call.prompt = &Patch{Of: last.N, Fields: fields}, r.Version.PatchPrompt(fields)
+		return patchRequest(last, failures, call.prompt.MayBeBlank())
 	case afterTools && !last.CutOff, fruitless == 0 && slices.ContainsFunc(last.Problems, needsTheReply):
 		return revisionRequest(last, failures, call.HasTools())
 	default:

@@ -102,18 +102,6 @@ func TestAPatchShowsOnlyItsFields(t *testing.T) {
 	}
 }
 
-func TestAPatchDoesNotInviteANullThatARuleHasRefused(t *testing.T) {
-	def := laptops()
-	def.Rules = []task.Rule{{Check: "record.colour != null", Message: "Give the colour."}}
-	r := newRig(mustCompile(t, def))
-	r.play(says(`{"brand":"Acme","weight_kg":1.6,"colour":null}`))
-
-	got := transcript(r.request(llm.Text).Messages)
-	if r.next().(CallModel).Patch == nil || strings.Contains(got, "empty document") || strings.Contains(got, "Use null") {
-		t.Errorf("got:%s", got)
-	}
-}
-
 func TestAPatchedRecordIsDerivedAgain(t *testing.T) {
 	r := newRig(mustCompile(t, laptops())).with(retries(3))
 	r.play(twoFaults, says(`{"weight_kg":1.6,"colour":[]}`), chatter, says(`{"colour":null}`))

@@ -1,7 +1,6 @@
 package task
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -23,26 +22,17 @@ const (
 
 // PatchPrompt returns the prompt that asks for some top-level fields alone, or nil if they cannot be asked for so.
 // It shows no other field, since a small model that sees the whole schema writes the whole record again.
-func (v *Version) PatchPrompt(fields []string) *Prompt { return v.patchPrompt(fields, true) }
-
-// PatchPromptAfter is PatchPrompt for a reply. If a check has refused a null in it, the prompt does not invite another.
-func (v *Version) PatchPromptAfter(reply ParsedReply, fields []string) *Prompt {
-	members := jsonvalue.Members(reply.Candidate)
-	refusedNull := slices.ContainsFunc(fields, func(name string) bool { return string(jsonvalue.Find(members, name)) == "null" })
-	return cmp.Or(v.patchPrompt(fields, !refusedNull), v.PatchPrompt(fields))
-}
-
-func (v *Version) patchPrompt(fields []string, inviteNull bool) *Prompt {
-	key := fmt.Sprintf("%q %t", fields, inviteNull)
+func (v *Version) PatchPrompt(fields []string) *Prompt {
+	key := fmt.Sprintf("%q", fields)
 	p, ok := v.patchPrompts.Get(key)
 	if !ok {
-		p = v.newPatchPrompt(fields, inviteNull)
+		p = v.newPatchPrompt(fields)
 		v.patchPrompts.Add(key, p)
 	}
 	return p
 }
 
-func (v *Version) newPatchPrompt(fields []string, inviteNull bool) *Prompt {
+func (v *Version) newPatchPrompt(fields []string) *Prompt {
 	text, ok := v.Schema().Only(fields)
 	if !ok {
 		return nil
@@ -51,10 +41,10 @@ func (v *Version) newPatchPrompt(fields []string, inviteNull bool) *Prompt {
 	if err != nil { // a $ref leads into another field
 		return nil
 	}
-	p.Whole, p.InvitesNull = v.FullPrompt, inviteNull && p.blankRecord(llm.Text) != nil
+	p.Whole = v.FullPrompt
 	p.setPreambles(func(mode llm.Mode) (string, []RenderedExample) {
 		// Without this example a small model never answers null, and with any other it copies that one's values.
-		if blank := p.blankRecord(mode); blank != nil && inviteNull {
+		if blank := p.blankRecord(mode); blank != nil {
 			return p.blankableSystemMessage(v.Definition, mode), []RenderedExample{{Message: emptyDocument, Record: blank}}
 		}
 		return p.systemMessage(v.Definition, mode), v.examplesOf(fields)
@@ -69,6 +59,9 @@ func (v *Version) newPatchPrompt(fields []string, inviteNull bool) *Prompt {
 func (p *Prompt) maxBytes() int {
 	return llm.Request{Messages: p.Preambles[llm.JSONSchema], Schema: p.Wire, Dialect: llm.Dialect{Mode: llm.JSONSchema}}.MaxInput()
 }
+
+// MayBeBlank reports whether the prompt's schema allows a record with no value.
+func (p *Prompt) MayBeBlank() bool { return p.blankRecord(llm.Text) != nil }
 
 // blankRecord returns the record that gives no value, or nil if some field must have one.
 func (p *Prompt) blankRecord(mode llm.Mode) json.RawMessage {

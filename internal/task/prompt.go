@@ -33,8 +33,6 @@ type Prompt struct {
 	PreambleTokens int
 	// Whole is the prompt for the whole record, if this one asks for a patch.
 	Whole *Prompt
-	// InvitesNull says that it is a patch which shows the model how to give no value.
-	InvitesNull bool
 }
 
 func newPrompt(text string) (*Prompt, error) {
