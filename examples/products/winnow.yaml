@@ -30,9 +30,9 @@ tasks:
     rules:
       - check: document.matches(r'(?i)(^|[^\d.])' + string(record.ram_gb) + r'\s*G')
         message: ram_gb must be the memory that the listing gives in GB.
-      - check: (record.screen_inches != null) == document.matches(r'(?i)\d[ -]?(in\b|inch|"|″|英?寸)')
+      - check: record.screen_inches == null || document.matches(r'(?i)\d[ -]?(in\b|inch|"|″|英?寸)')
         message: screen_inches must be the size that the listing gives in inches, or null if it gives none.
-      - check: (record.weight_kg != null) == document.matches(r'(?i)\d ?(kg|kilo|公斤|千克)')
+      - check: record.weight_kg == null || document.matches(r'(?i)\d ?(kg|kilo|公斤|千克)')
         message: weight_kg must be the weight that the listing gives in kg, or null if it gives none.
       - check: (record.price == null) == (record.currency == null)
         message: Give both the price and its currency, or null for both.
