@@ -74,8 +74,7 @@ func (j *job) needsExamples(step Step) bool {
 // addExamples gives a call the job's examples, as far as the model's context has room for them. The document
 // comes first, and the reply keeps its cap or half of what the document leaves: all of it, once one was cut off.
 func (r *reading) addExamples(call *CallModel, model task.Model, wasCutOff bool) {
-	// They fit the full schema alone, and serve no call that does not show the document.
-	if r.doc.Examples == nil || call.prompt != r.Version.FullPrompt || call.OmitsDocument || r.overflows(model.Name) > 0 {
+	if r.doc.Examples == nil || !r.suitsExamples(&call.Call) || r.firstRefusal(model.Name) != 0 {
 		return
 	}
 	if model.ContextTokens == 0 {
@@ -90,14 +89,23 @@ func (r *reading) addExamples(call *CallModel, model task.Model, wasCutOff bool)
 	call.examples = r.doc.Examples.Within(room - (forReply+minCap-1)/minCap*minCap) // caps are rounded down to minCap
 }
 
-// overflows counts the reading's requests that a model has refused as too long.
-func (r *reading) overflows(model string) int {
-	return len(filter(r.attempts, func(a Attempt) bool {
-		return a.Model == model && a.Outcome.is(llm.ContextOverflow) && !capCanShrink(a)
-	}))
+// firstRefusal returns the [Attempt.N] of the first request that a model refused for its length or its content, or 0.
+func (r *reading) firstRefusal(model string) int {
+	for i := range r.attempts {
+		a := &r.attempts[i]
+		if a.Model == model && (a.Outcome.is(llm.ContentFilter) || a.Outcome.is(llm.ContextOverflow) && !capCanShrink(*a)) {
+			return a.N
+		}
+	}
+	return 0
 }
 
-// mayFitWithoutExamples reports whether a model has refused one request as too long, which may have been the examples' fault.
-func (r *reading) mayFitWithoutExamples(model string) bool {
-	return len(r.doc.Examples.All()) > 0 && r.overflows(model) == 1
+// mayBlameExamples reports whether a refused request had examples, without which it may go through.
+func (r *reading) mayBlameExamples(refused *Attempt) bool {
+	return len(r.doc.Examples.All()) > 0 && r.suitsExamples(&refused.Call) && refused.N == r.firstRefusal(refused.Model)
+}
+
+// suitsExamples reports whether a call shows the document and asks for the whole schema, as the examples do.
+func (r *reading) suitsExamples(c *Call) bool {
+	return c.Patch == nil && !c.OmitsDocument && !r.UsesSimpleSchema(c.Stage)
 }

@@ -103,12 +103,24 @@ func TestExamplesNeverCostADocumentItsPlaceInTheContext(t *testing.T) {
 	}
 }
 
-func TestARequestThatIsRefusedAsTooLongIsSentWithoutExamples(t *testing.T) {
+func TestARefusedRequestIsSentOnceMoreWithoutExamples(t *testing.T) {
+	for reason, refused := range map[string]reaction{"too_long": overflow, "refused": filtered} {
+		r := rigWithExamples(t, laptops())
+		r.Policy.Models = r.Policy.Models[:1]
+		r.play(refused)
+		r.wantExamples(t, "")
+		if got := r.play(refused); got != "first a, rejected "+reason {
+			t.Errorf("got %s", got)
+		}
+	}
+}
+
+func TestARefusedPatchIsNotBlamedOnExamples(t *testing.T) {
 	r := rigWithExamples(t, laptops())
 	r.Policy.Models = r.Policy.Models[:1]
-	r.play(overflow)
+	r.play(weightless)
 	r.wantExamples(t, "")
-	if got := r.play(overflow); got != "first a, rejected too_long" {
+	if got := r.play(filtered); !strings.HasSuffix(got, "rejected refused") {
 		t.Errorf("got %s", got)
 	}
 }

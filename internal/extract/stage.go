@@ -89,9 +89,11 @@ func (r *reading) giveUpOnFailures(s stage) *giveUp {
 	var isolated, badRequests int
 	for _, f := range s.failures {
 		switch {
+		case r.mayBlameExamples(&f):
+			continue
 		case f.Outcome == Refusal, f.Outcome.is(llm.ContentFilter):
 			return giveUpOn(Refused, f)
-		case f.Outcome.is(llm.ContextOverflow) && !capCanShrink(f) && !r.mayFitWithoutExamples(f.Model):
+		case f.Outcome.is(llm.ContextOverflow) && !capCanShrink(f):
 			return s.tooLong(f.Error, f)
 		case !f.Isolated:
 			continue
