@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"winnow/internal/source/convert/sample"
 )
 
 // labelled is a line of a file of examples.
@@ -176,6 +178,52 @@ func TestAPrunedDocumentIsAnExampleNowhere(t *testing.T) {
 	p.write("gold.jsonl", gold)
 	p.configure(settings{task: "examples: gold.jsonl"})
 	p.wantShown(row(4), "1:11")
+}
+
+func TestAFilesExampleIsPrunedWithTheLastJobThatWasShownIt(t *testing.T) {
+	p := newProject(t, settings{task: "examples: labelled.jsonl"})
+	p.write("labelled.jsonl", labelled(7, "")+labelled(8, ""))
+	p.worker()
+	read := func(n int, batch string) {
+		p.enqueue(p.listingsFrom(n, n), "--batch", batch)
+		p.awaitRows("SELECT succeeded FROM batches WHERE batch = '"+batch+"'", "1")
+	}
+	read(1, "first")
+	read(2, "second")
+	p.winnow("prune", "laptops", "--batch", "first", "--text", "--yes").exits(0)
+	p.wantRows("SELECT count(*) FROM winnow_private.example", "2")
+	p.winnow("prune", "laptops", "--batch", "second", "--text", "--yes").exits(0)
+	p.wantRows("SELECT count(*) FROM winnow_private.example", "0")
+
+	read(3, "default")
+	p.wantRequestsRebuilt("d3", p.provider.lastCall())
+}
+
+func TestAnExampleThatTripsAContentFilterRejectsNoDocument(t *testing.T) {
+	p := newProject(t, settings{task: "examples: labelled.jsonl"})
+	p.write("labelled.jsonl", labelled(7, ""))
+	p.provider.script(when(func(c call) bool { return c.examples() != "" || c.doc == 2 }, always(failure(400, "content_filter", "The prompt was filtered."))))
+	p.run(p.listings(2)).ends("succeeded", "refused")
+}
+
+func TestAPictureIsNoExampleButGetsThem(t *testing.T) {
+	p := newProject(t, settings{main: "images: true", task: "examples: labelled.jsonl"})
+	p.write("labelled.jsonl", labelled(7, ""))
+	p.provider.script(func(c call) reply { return giving(c, record(1)) })
+	p.write("in/photo.png", sample.PNG(60, 40))
+	p.write("in/scan.pdf", sample.PDF(sample.Text(listing(2)), sample.Scan))
+	p.write("in/text.pdf", sample.PDF(sample.Text(listing(3))))
+	p.run("in").ends("succeeded", "succeeded", "succeeded")
+	for _, c := range p.provider.calls() {
+		var turns []json.RawMessage
+		must(t, json.Unmarshal(c.body["messages"], &turns))
+		equal(t, "the examples", c.examples(), "7:7.5")
+		equal(t, "the images in the document's turn", strings.Count(string(turns[len(turns)-1]), "data:image/"), c.images())
+	}
+	for n, id := range []string{"in/photo.png", "in/scan.pdf", "in/text.pdf"} {
+		p.correct(id, record(4+n)).exits(0)
+	}
+	p.wantShown(row(9), "6:6.5 7:7.5")
 }
 
 func TestAQuoteCountsTheExamplesThatHaveJoinedThePool(t *testing.T) {

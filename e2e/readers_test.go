@@ -2,7 +2,10 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 )
@@ -187,4 +190,119 @@ func TestDisagreementGoesToReviewWithItsReadings(t *testing.T) {
 	p.provider.wantCalls(4)
 	p.correct("d2", record(7)).exits(0)
 	p.wantRows(selectAgreed, "d1|1.5|2|2|2")
+}
+
+func TestTwoModelsAtOneAddressAreCalledTogether(t *testing.T) {
+	p := newProject(t, settings{task: "readers: [spare]"})
+	var (
+		arrived atomic.Int32
+		both    = make(chan struct{})
+	)
+	p.provider.script(func(c call) reply {
+		if arrived.Add(1) == 2 {
+			close(both)
+		}
+		return rightAfter(both)(c)
+	})
+	p.run(p.listings(1)).succeedsWith(1)
+	p.provider.wantCalls(2)
+}
+
+func TestEachReadingsPatchSurvivesACrash(t *testing.T) {
+	p := newProject(t, threeReadings(""))
+	patching := func(c call) reply {
+		if c.try == 1 {
+			return giving(c, fmt.Sprintf(`{"name":"Acme-1 by %s","weight_kg":"heavy"}`, c.model))
+		}
+		return giving(c, fmt.Sprintf(`{"weight_kg":%d}`, len(c.model)))
+	}
+	p.provider.script(func(c call) reply {
+		if c.model == "judge" && c.try == 2 {
+			c.waitFor(nil)
+		}
+		return patching(c)
+	})
+	run := p.run(p.listings(1))
+	p.provider.awaitCalls(6)
+	run.kill()
+
+	p.run(p.listings(1)).ends("succeeded")
+	p.provider.wantCalls(7)
+	p.wantRows("SELECT record ->> 'name' FROM results", "Acme-1 by main")
+	p.wantRows(selectAgreed, "d1|5|3|1|2")
+	p.winnow("show", "d1").exits(0).prints(`spare (reader): {"name":"Acme-1 by spare","weight_kg":5}`)
+
+	p.configure(threeReadings("rules: [record.weight_kg > 1]"))
+	p.run(p.listings(1)).exits(0).says("for free")
+	p.wantRows(selectAgreed, "d1|5|3|1|2")
+	p.provider.wantCalls(7)
+}
+
+func TestTheCheckerSendsACombinedRecordBackToTheLead(t *testing.T) {
+	p := newProject(t, threeReadings(`verify: {url: "${SERVICE_URL}/check"}`))
+	p.newService(func(w http.ResponseWriter, r request) {
+		if strings.Contains(r.line, "99") {
+			fmt.Fprint(w, `{"problems":[{"field":"weight_kg","message":"too heavy"}]}`)
+		} else {
+			fmt.Fprint(w, `{"problems":[]}`)
+		}
+	})
+	p.provider.script(func(c call) reply {
+		switch {
+		case c.model != "main":
+			return misreading(c)
+		case c.try%2 == 1:
+			return wrong(c)
+		default:
+			return giving(c, `{"weight_kg":1.5}`)
+		}
+	})
+	p.run(p.listings(1)).succeedsWith(1)
+	contains(t, "the re-ask", p.provider.callsTo("main")[2].text(), `"weight_kg":99`, "too heavy")
+	p.wantRows(selectAgreed, "d1|1.5|3|3|1")
+	p.provider.wantCalls(6)
+}
+
+func TestEachReadingOfALongDocumentIsMergedBeforeTheVote(t *testing.T) {
+	p := newOrderProject(t, "", "In all: total 300.")
+	p.configure(threeReadings(orderTask + "examples: labelled.jsonl"))
+	p.write("labelled.jsonl", fmt.Sprintf(`{"text":"Order X1 for S1","record":{"number":"X1","total":1,"lines":[%s{"sku":"S1"}]}}`, strings.Repeat(`{"sku":"S1"},`, 29)))
+	misreads := func(c call) reply {
+		r := readsOrders(c)
+		if c.model == "main" {
+			r.content = strings.Replace(r.content, `"N77"`, `"Order"`, 1)
+		}
+		return r
+	}
+	p.provider.script(func(c call) reply {
+		if c.model == "judge" && strings.Contains(c.text(), "Option") {
+			c.waitFor(nil)
+		}
+		return misreads(c)
+	})
+	run := p.run("order.txt")
+	await(t, "the tie-break model to settle its parts", func() bool {
+		return slices.ContainsFunc(p.provider.callsTo("judge"), func(c call) bool { return strings.Contains(c.text(), "Option") })
+	})
+	run.kill()
+	calls := p.provider.count()
+
+	p.provider.script(misreads)
+	p.run("order.txt").ends("succeeded")
+	p.provider.wantCalls(calls + 1)
+	p.wantRows("SELECT record->>'number', record->>'total', jsonb_array_length(record->'lines') FROM results", "N77|300|30")
+	p.wantRows("SELECT path, agreed, readings FROM field_values WHERE agreed < 3", "number|2|3")
+	p.wantRows("SELECT DISTINCT e->>'page' FROM results, jsonb_array_elements(evidence) e WHERE e->>'path' = 'lines[10].sku'", "2")
+	p.wantRequestsShown("order.txt")
+}
+
+func TestABudgetCoversAllReadings(t *testing.T) {
+	p := newProject(t, threeReadings("budget_usd: 0.03"))
+	p.provider.script(when(toModel("main"), misreading))
+	const documents = 60
+	p.run(p.listings(documents)).exits(1).says("budget")
+	p.wantRows("SELECT cost_usd <= 0.03, succeeded > 0, rejected FROM batches", "t|t|0")
+	p.winnow("resume", "laptops", "--budget", "1").exits(0)
+	p.run(p.listings(documents)).succeedsWith(documents)
+	p.provider.wantCalls(3 * documents)
 }

@@ -74,21 +74,26 @@ func TestALongDocumentIsReadInPartsAndMerged(t *testing.T) {
 	p.wantRows("SELECT count(*) > 2, count(*) = max(part) FROM attempts WHERE part IS NOT NULL", "t|t")
 	calls := p.provider.calls()
 	contains(t, "the tie-break", calls[len(calls)-1].text(), "What is owed in all.", "Carried over: total 100.", "In all: total 300.")
+	p.wantRequestsShown("order.txt")
+}
 
+// wantRequestsShown checks that show rebuilds every request that the provider saw.
+func (p *project) wantRequestsShown(id string) {
+	p.t.Helper()
 	var story struct {
 		Attempts []struct{ Messages []message }
 	}
-	must(t, json.Unmarshal([]byte(p.winnow("show", "order.txt", "--json").exits(0).stdout.String()), &story))
+	must(p.t, json.Unmarshal([]byte(p.winnow("show", id, "--json").exits(0).stdout.String()), &story))
 	var shown, sent []string
 	for _, attempt := range story.Attempts {
 		shown = append(shown, fmt.Sprint(attempt.Messages))
 	}
-	for _, c := range calls {
+	for _, c := range p.provider.calls() {
 		sent = append(sent, fmt.Sprint(c.messages))
 	}
 	slices.Sort(shown)
 	slices.Sort(sent) // the parts reach the provider in any order
-	equal(t, "the requests as shown", fmt.Sprint(shown), fmt.Sprint(sent))
+	equal(p.t, "the requests as shown", fmt.Sprint(shown), fmt.Sprint(sent))
 }
 
 // orderParts is how many parts the order has when it has no ending.

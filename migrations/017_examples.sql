@@ -3,7 +3,8 @@
 -- Each is stored once, when it is first shown. Events and the tails of attempts name it by its key.
 CREATE TABLE winnow_private.example (
     key     bigint PRIMARY KEY, -- a hash of the rest
-    -- The job whose record it is, or 0 for a line of the task's file. It is deleted when that job is pruned.
+    -- The job whose record it is, or 0 for a line of the task's file. It is deleted when that job is pruned,
+    -- or all that were shown it.
     job     bigint NOT NULL,
     message bytea NOT NULL,
     record  bytea NOT NULL

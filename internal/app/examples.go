@@ -61,6 +61,7 @@ func addRow(pool *nearest.Pool, path string, row source.Row) error {
 		return err
 	}
 	example.Origin, example.Recency = fmt.Sprintf("%s:%d", filepath.Base(path), row.Line), int64(row.Line)
+	example.Record = slices.Clone(example.Record) // or the pool would keep the whole row
 	return pool.Add(example)
 }
 

@@ -60,7 +60,7 @@ type beginWrite struct {
 // it has succeeded. A job may have any number of attempts running, but must begin them one at a time.
 func (s *Store) BeginAttempt(ctx context.Context, job *Job, r *Request) (AttemptKey, error) {
 	w := &beginWrite{Request: r, job: job, n: job.attempts + 1, tail: encodeList(r.Tail)}
-	if err := s.commitForJob(ctx, &write{begin: w, bytes: len(w.tail)}, job); err != nil {
+	if err := s.commitWithExamples(ctx, &write{begin: w, bytes: len(w.tail)}, job); err != nil {
 		return AttemptKey{}, fmt.Errorf("booking a call: %w", err)
 	}
 	switch w.verdict {

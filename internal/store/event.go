@@ -59,18 +59,6 @@ func (s *Store) commitWithEvent(ctx context.Context, w *write, job *Job, e *extr
 	return nil
 }
 
-// commitForJob commits a write, and with it the job's unsaved event if it has one.
-func (s *Store) commitForJob(ctx context.Context, w *write, job *Job) error {
-	if job.unsavedEvent == nil {
-		return s.commit(ctx, w)
-	}
-	err := s.commitWithEvent(ctx, w, job, job.unsavedEvent, Source{})
-	if err == nil {
-		job.unsavedEvent = nil
-	}
-	return err
-}
-
 // markObjected ends a statement whose CTE `ended` has some events. If $1 holds objections,
 // the attempts that those events are about are marked as having broken a rule.
 const markObjected = `

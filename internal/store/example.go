@@ -84,35 +84,53 @@ func scanPoolExample(row pgx.CollectableRow) (e nearest.Example, err error) {
 }
 
 // The lock makes a prune wait for the row, which it then deletes. After a prune, nothing is inserted.
-const insertExample = `
+// The order keeps two jobs that share examples from a deadlock.
+const insertExamples = `
 	INSERT INTO winnow_private.example (key, job, message, record)
-	SELECT $1, $2, $3, $4
-	WHERE $2::bigint = 0 OR EXISTS (SELECT FROM winnow_private.document WHERE job = $2 AND text <> ` + db.PrunedText + ` FOR SHARE)
-	ON CONFLICT DO NOTHING`
+	SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bytea[], $4::bytea[]) AS u(key, job, message, record)
+	WHERE CASE WHEN EXISTS (SELECT FROM winnow_private.example WHERE key = u.key OFFSET 0) THEN false
+	      ELSE job = 0 OR EXISTS (SELECT FROM winnow_private.document WHERE job = u.job AND text <> ` + db.PrunedText + ` FOR SHARE) END
+	ORDER BY key ON CONFLICT DO NOTHING`
 
+// An example goes with its own document, or else with the last job that was shown it.
 const deletePrunedExamples = `
-	DELETE FROM winnow_private.example e
-	WHERE job <> 0 AND NOT EXISTS (SELECT FROM winnow_private.document WHERE job = e.job AND text <> ` + db.PrunedText + `)`
+	DELETE FROM winnow_private.example WHERE key IN (
+		SELECT key FROM winnow_private.example
+		EXCEPT
+		SELECT unnest(string_to_array(input, ' '))::bigint FROM winnow_private.event
+		WHERE kind = 'examples' AND EXISTS (SELECT FROM winnow_private.example)
+		UNION
+		SELECT key FROM winnow_private.example e
+		WHERE job <> 0 AND NOT EXISTS (SELECT FROM winnow_private.document WHERE job = e.job AND text <> ` + db.PrunedText + `))`
 
-// SaveSelection stores the examples that the ledger lacks. The event that names them is
-// stored with the job's next attempt, in the same commit: until then, nothing depends on it.
-func (s *Store) SaveSelection(ctx context.Context, job *Job, selection *task.Selection) error {
-	for _, e := range selection.Examples {
-		key := extract.ExampleKey(e)
-		if _, saved := s.examples.Load(key); saved {
-			continue
-		}
-		err := s.outsideGroupCommit(ctx, func(b *pgx.Batch) {
-			b.Queue(s.sql(insertExample), key, e.Job, []byte(e.Message), []byte(e.Record))
-		})
-		if err != nil {
-			return db.Wrap("storing an example", err)
-		}
-		s.examples.Store(key, true)
+// commitWithExamples commits a write, and with it the event that names any [Job.UnsavedExamples].
+func (s *Store) commitWithExamples(ctx context.Context, w *write, job *Job) error {
+	selection := job.UnsavedExamples
+	if selection == nil {
+		return s.commit(ctx, w)
 	}
-	job.unsavedEvent = new(extract.SelectionEvent(selection))
-	job.unsavedEvent.Started = time.Now()
+	if err := s.saveExamples(ctx, selection.Examples); err != nil {
+		return err
+	}
+	event := extract.SelectionEvent(selection)
+	event.Started = time.Now()
+	if err := s.commitWithEvent(ctx, w, job, &event, Source{}); err != nil {
+		return err
+	}
+	job.UnsavedExamples = nil
 	return nil
+}
+
+// saveExamples stores those that the ledger lacks.
+func (s *Store) saveExamples(ctx context.Context, examples []task.RenderedExample) error {
+	if len(examples) == 0 {
+		return nil
+	}
+	return db.Wrap("storing examples", s.outsideGroupCommit(ctx, func(b *pgx.Batch) {
+		b.Queue(s.sql(insertExamples), columns(examples, func(e task.RenderedExample) []any {
+			return []any{extract.ExampleKey(e), e.Job, []byte(e.Message), []byte(e.Record)}
+		})...)
+	}))
 }
 
 // Selection loads the examples with some keys, but for those that have been pruned.

@@ -35,10 +35,10 @@ type Job struct {
 	round, convertedRound int
 	// attempts and events count those of every round.
 	attempts, events int
-	// unsavedEvent is to be stored with the next attempt.
-	unsavedEvent *extract.Event
-	worker       WorkerID
-	claim        int64
+	// UnsavedExamples have just been chosen. They are stored with the next attempt, and until then nothing depends on them.
+	UnsavedExamples *task.Selection
+	worker          WorkerID
+	claim           int64
 }
 
 // Round is 1 at first, and one more each time the job is done again.

@@ -71,9 +71,6 @@ type Store struct {
 	// versions holds each *task.Version that has been saved or loaded, by its id.
 	versions sync.Map
 
-	// examples holds the keys of the examples that have been saved.
-	examples sync.Map
-
 	cacheConnections *semaphore.Weighted
 	// vectorSchema holds the quoted name of pgvector's schema, once that has been looked up.
 	vectorSchema atomic.Pointer[string]

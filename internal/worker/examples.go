@@ -110,19 +110,18 @@ func (e *Examples) update(removed map[int64]bool, added []nearest.Example) {
 
 // lookUpExamples chooses the job's examples.
 func (j *job) lookUpExamples() error {
-	ctx, ledger := j.exec.stages.writing, j.exec.ledger
 	var (
 		selection *task.Selection
 		panicked  error
 	)
-	err := j.batch.task.examples.Read(ctx, ledger, func(pool *nearest.Pool) {
+	err := j.batch.task.examples.Read(j.exec.stages.writing, j.exec.ledger, func(pool *nearest.Pool) {
 		panicked = j.exec.parsers.do(func() { selection = pool.Choose(j.task.Version, j.stored.Document) })
 	})
 	if err := cmp.Or(err, panicked); err != nil {
 		return err
 	}
-	j.stored.Document.Examples = selection
-	return ledger.SaveSelection(ctx, j.stored, selection)
+	j.stored.Document.Examples, j.stored.UnsavedExamples = selection, selection
+	return nil
 }
 
 // restoreExamples gives a job that is delivered again the examples that it had.
