@@ -98,13 +98,14 @@ func TestAChangeVoidsACertificateForWhatHasChanged(t *testing.T) {
 	bound, drawn := p.query(`SELECT lower_bound FROM winnow.certificates`), p.query(drawnValues)
 
 	p.run(p.listingsFrom(101, 101)).exits(0)
-	p.wantRows(`SELECT state, lower_bound, accepted_values, held_values, changed_documents FROM winnow.certificates`, "outdated|"+bound+"|200|2|1")
+	p.wantRows(`SELECT state, lower_bound, accepted_values, held_values, changed_documents FROM winnow.certificates`, "certified|"+bound+"|200|2|1")
+	p.certify("90%").exits(0).prints("of the 200 accepted values", "1 document changed or arrived").says("The sample is kept", "--redraw")
 
 	p.provider.script(misweighingEvery(1))
 	p.configure(settings{task: "instructions: Weigh it."})
 	p.winnow("replay", "laptops", "d1", "d2", "d3").exits(0)
-	p.wantRows(`SELECT state, lower_bound < `+bound+`, accepted_values, held_values, changed_documents FROM winnow.certificates`, "outdated|t|194|8|4")
-	p.winnow("certify", "laptops", "--status").exits(1).prints("Outdated", "4 documents", "of the 194 accepted values")
+	p.wantRows(`SELECT state, lower_bound < `+bound+`, accepted_values, held_values, changed_documents FROM winnow.certificates`, "certified|t|194|8|4")
+	p.winnow("certify", "laptops", "--status").exits(0).prints("4 documents", "of the 194 accepted values")
 
 	p.certify("90%", "--gold", p.goldFor(1, 101)).exits(0).says("this is a new one").prints("on an earlier sample, certified")
 	if p.query(drawnValues) == drawn {
@@ -113,10 +114,52 @@ func TestAChangeVoidsACertificateForWhatHasChanged(t *testing.T) {
 	p.wantRows(`SELECT sampled, wrong, held_values, changed_documents`+certificateInForce, "202|3|3|0")
 }
 
+func TestPeoplesVerdictsAreKeptWhileTheSampleCanServe(t *testing.T) {
+	const standing = `SELECT certificate, state, sampled, changed_documents` + certificateInForce
+	p, gold := newBatchToCertify(t, 20, 1000)
+	p.certify("80%", "--sample", "20").exits(1)
+	p.judge("--from", p.write("some.jsonl", verdictsOn(p.judge("--limit", "3")))).exits(0)
+	p.run(p.listingsFrom(21, 21)).exits(0)
+	p.certify("80%").exits(1).says("The sample is kept", "waiting for 17 verdicts")
+	p.certify("80%", "--gold", gold).exits(0)
+	p.wantRows(standing, "1|certified|20|1")
+
+	p.certify("80%", "--redraw", "--sample", "42").exits(1).prints("on an earlier sample, certified", "drawn at random from 42")
+	p.judge("--from", p.write("more.jsonl", verdictsOn(p.judge("--limit", "1")))).exits(0)
+	p.provider.script(misweighingEvery(1))
+	p.configure(settings{task: "instructions: Weigh it."})
+	p.run(p.listings(21), "--redo").exits(0)
+	p.winnow("certify", "laptops", "--status").exits(1).prints("Outdated", "21 documents")
+	p.certify("80%").exits(1).says("this is a new one")
+	p.wantRows(standing, "3|waiting|0|0")
+}
+
+func TestVerdictsOutsideTheSampleCanRefuteACertificate(t *testing.T) {
+	p, gold := newBatchToCertify(t, 50, 1000)
+	p.certify("80%", "--gold", gold, "--sample", "20").exits(0)
+	undrawn := p.query(`SELECT string_agg(id || ',' || path || ',wrong', chr(10)) FROM (
+		SELECT * FROM field_values WHERE verdict IS NULL LIMIT 21) v`)
+	p.judge("--from", p.write("faults.csv", "id,path,verdict\n"+undrawn)).exits(0)
+	p.wantRows(`SELECT state, lower_bound, held_values FROM certificates`, "outdated|NULL|21")
+}
+
+func TestAWholeRecordReleasesAllItsValues(t *testing.T) {
+	p, _ := newBatchToCertify(t, 3, 2)
+	p.certify("50%").exits(1)
+	p.winnow("correct", "laptops", "d2", record(2)).exits(0)
+	p.winnow("correct", "laptops", "d1", record(1), "--dry-run").exits(0)
+	p.wantRows(`SELECT id FROM results WHERE held IS NOT NULL ORDER BY 1`, "d1", "d3")
+	p.winnow("correct", "laptops", "d1", record(1)).exits(0).says("Released 2 held values")
+	p.winnow("correct", "laptops", "--from", p.goldFor(3, 3)).exits(0).says("1 unchanged")
+	p.wantRows(`SELECT id FROM results WHERE held IS NOT NULL`, "d3")
+	p.winnow("correct", "laptops", "--from", p.write("own.jsonl", `{"id":"d3","record":{"name":"Acme-3","weight_kg":3}}`)).exits(0)
+	p.wantRows(`SELECT state, sampled, wrong, held_values FROM certificates`, "certified|6|2|0")
+}
+
 func TestACorrectionJudgesTheDrawnValuesThatItChanges(t *testing.T) {
 	p, _ := newBatchToCertify(t, 2, 2)
 	p.certify("70%").exits(1).says("waiting for 4 verdicts")
-	p.winnow("correct", "laptops", "--from", p.goldFor(2, 2)).exits(0)
+	p.winnow("correct", "laptops", "--from", p.write("edited.jsonl", strings.Replace(p.export().stdout.String(), "0.25", "2.5", 1))).exits(0)
 	p.certify("70%").exits(1).says("waiting for 3 verdicts") // the name was left as it was
 	p.certify("70%", "--gold", p.goldFor(1, 2)).exits(0).prints("1 was wrong", "in 1 corrected record")
 	p.wantRows(`SELECT sampled, wrong, accepted_values, held_values FROM winnow.certificates`, "4|1|4|0")
@@ -161,7 +204,8 @@ func TestACalibrationLetsACertificateHoldOnlyTheDoubtfulValues(t *testing.T) {
 	before := p.query(standing)
 	p.winnow("calibrate", "laptops").exits(0)
 	equal(t, "the certificate after a new calibration", p.query(standing), before)
-	p.certify("90%").exits(1).says("this is a new one")
+	p.certify("90%").exits(0).says("The sample is kept")
+	p.certify("90%", "--redraw").exits(1)
 
 	p.winnow("calibrate", "laptops", "--gold", gold).exits(0)
 	p.certify("90%", "--gold", gold).exits(2).says("no value to draw")

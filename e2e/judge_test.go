@@ -63,7 +63,7 @@ func TestASampleIsJudgedFromAFile(t *testing.T) {
 	p.export("--format", "gold").says("Exported 1 document", "No value is held")
 	p.judge("--from", verdicts).exits(2).says("d10: the record has changed", "2 rows could not be taken")
 	p.run(p.listingsFrom(11, 11)).exits(0)
-	p.winnow("status").exits(0).prints("the certificate for 90% is outdated")
+	p.winnow("status").exits(0).prints("records have changed since the sample for 90% was drawn")
 	p.judge().exits(0).says("Listed 2 held values")
 }
 

@@ -18,8 +18,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE ROWS 10 AS $$
     SELECT path, value FROM node WHERE jsonb_typeof(value) IN ('string', 'number', 'boolean') AND value <> '""'
 $$;
 
--- record_key stands for a record, whatever its spacing and the order of its keys.
-CREATE FUNCTION winnow_private.record_key(record json) RETURNS bytea LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+-- record_key stands for a record, whatever its spacing and the order of its keys. Were it IMMUTABLE, it would not be inlined.
+CREATE FUNCTION winnow_private.record_key(record json) RETURNS bytea LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT substr(sha256(convert_to(record::jsonb::text, 'UTF8')), 1, 16)
 $$;
 

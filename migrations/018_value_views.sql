@@ -17,7 +17,7 @@ LATERAL (
            (SELECT confidence FROM winnow_private.current_score WHERE job = j.id),
            (SELECT agreed FROM winnow_private.current_readings WHERE job = j.id),
            (SELECT count FROM winnow_private.current_readings WHERE job = j.id) AS readings,
-           (SELECT jsonb_object_agg(path, true) FROM winnow_private.held_value WHERE job = j.id) AS held,
+           CASE WHEN j.batch IN (SELECT batch FROM winnow_private.certificate) THEN winnow_private.held_paths(j.id) END AS held,
            (SELECT jsonb_object_agg(path, jsonb_build_array(is_right, judged_by)) FROM winnow_private.current_verdict WHERE job = j.id) AS verdicts,
            (SELECT jsonb_build_array(true, audited_by) FROM winnow_private.verdict WHERE job = j.id AND stands AND is_right) AS audit,
            (SELECT jsonb_build_array(true, corrected_by) FROM winnow_private.correction WHERE id = j.correction) AS correction,
@@ -44,7 +44,7 @@ SELECT b.task, b.name AS batch, j.document_id AS id, j.status, j.record::jsonb A
        (SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction) AS corrected_by,
        j.audit_verdict, CASE WHEN j.correction IS NULL THEN d.unread::jsonb END AS unread, d.media_type,
        (SELECT confidence FROM winnow_private.current_score WHERE job = j.id) AS confidence,
-       (SELECT jsonb_agg(path ORDER BY path) FROM winnow_private.held_value WHERE job = j.id) AS held
+       CASE WHEN j.batch IN (SELECT batch FROM winnow_private.certificate) THEN winnow_private.held_paths(j.id) END AS held
 FROM winnow_private.job_detail j
 JOIN winnow_private.batch b ON b.id = j.batch
 LEFT JOIN winnow_private.document d ON d.job = j.id
@@ -69,7 +69,7 @@ SELECT b.task, b.name AS batch, j.document_id AS id, j.revision, j.latest, j.sta
        (SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction) AS corrected_by,
        j.audit_verdict, j.id AS job,
        (SELECT confidence FROM winnow_private.current_score WHERE job = j.id) AS confidence,
-       (SELECT jsonb_agg(path ORDER BY path) FROM winnow_private.held_value WHERE job = j.id) AS held
+       CASE WHEN j.batch IN (SELECT batch FROM winnow_private.certificate) THEN winnow_private.held_paths(j.id) END AS held
 FROM winnow_private.job_detail j
 JOIN winnow_private.batch b ON b.id = j.batch
 LEFT JOIN winnow_private.document d ON d.job = j.id

@@ -36,14 +36,13 @@ func (p *Project) Judge(ctx context.Context, batch BatchSummary, story *Story, v
 	if err != nil {
 		return err
 	}
-	correction, err := corrector.prepare(ctx, Correction{ID: story.ID, Record: v.Edit, By: v.By})
+	correction, err := corrector.prepare(ctx, Correction{ID: story.ID, Record: v.Edit, By: v.By, Whole: true})
 	if err != nil {
 		return err
 	}
 	if err := p.ledger.SaveVerdict(ctx, story, false, v.By); err != nil {
 		return err
 	}
-	correction.Whole = true
 	_, err = corrector.save(ctx, correction)
 	return err
 }

@@ -18,6 +18,8 @@ type CertifyOptions struct {
 	Target float64
 	// Sample is the number of values to draw in all. With 0, Winnow chooses.
 	Sample int
+	// Redraw replaces the batch's sample, even if it could still serve.
+	Redraw bool
 	// Gold, if there is any, judges the drawn values under the name GoldName.
 	Gold     []accuracy.Gold
 	GoldName string
@@ -41,11 +43,20 @@ func (p *Project) Certify(ctx context.Context, address Address, o CertifyOptions
 	if err := p.ScoreBatch(ctx, batch); err != nil {
 		return nil, err
 	}
+	s, err := p.testSample(ctx, batch, o)
+	if err == nil && (s.State == Outdated || s.State == certify.Failed && s.Recalibrated) {
+		o.Redraw = true
+		return p.testSample(ctx, batch, o)
+	}
+	return s, err
+}
+
+func (p *Project) testSample(ctx context.Context, batch BatchSummary, o CertifyOptions) (*Statement, error) {
 	redrawn, err := p.drawSample(ctx, batch, o)
 	if err != nil {
 		return nil, err
 	}
-	statement, err := p.Statement(ctx, address)
+	statement, err := p.Statement(ctx, AddressOf(batch))
 	if err != nil {
 		return nil, err
 	} else if statement.Target != o.Target {

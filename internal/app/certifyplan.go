@@ -8,11 +8,11 @@ import (
 	"winnow/internal/store"
 )
 
-// chooseCertificate keeps the batch's sample for as long as its values and their ranks are the same.
+// chooseCertificate keeps the batch's sample, unless a new one is asked for, or the batch has changed and nothing is lost by it.
 func chooseCertificate(ctx context.Context, c *store.Certifier, o CertifyOptions) (_ store.Certificate, redrawn bool, _ error) {
 	sample, err := recount(ctx, c)
-	if err == nil && sample != nil {
-		redrawn, err = c.IsSampleStale(ctx, sample.certificate)
+	if redrawn = sample != nil && o.Redraw; err == nil && sample != nil && !redrawn && o.canReplace(sample) {
+		redrawn, err = c.IsSampleStale(ctx)
 	}
 	if err != nil {
 		return store.Certificate{}, false, err
@@ -26,6 +26,11 @@ func chooseCertificate(ctx context.Context, c *store.Certifier, o CertifyOptions
 	}
 	certificate, err := o.newCertificate(ctx, c, id, population, 0, 0)
 	return certificate, redrawn, err
+}
+
+// canReplace reports whether a sample has no verdicts but those that the gold can give again.
+func (o CertifyOptions) canReplace(sample *Sample) bool {
+	return !slices.ContainsFunc(sample.Judges, func(j Judge) bool { return !j.IsGold || o.Gold == nil })
 }
 
 // onSameSample plans freely until the first verdict counts. From then on a target keeps its plan, and a new one gets less risk.

@@ -43,6 +43,8 @@ func (c *Corrector) VersionFor(ctx context.Context, jobVersion string) (*task.Ve
 // Correction is a person's record for a document.
 type Correction struct {
 	ID, Record, By string
+	// Whole says that she vouches for all of it, and not only for what she has changed.
+	Whole bool
 	// DryRun checks the record, and stores nothing.
 	DryRun bool
 }
@@ -54,6 +56,23 @@ func (c *Corrector) Correct(ctx context.Context, correction Correction) (changed
 		return err == nil, err
 	}
 	return c.save(ctx, checked)
+}
+
+// Confirm judges right the held values of a record that a person has given just as it is, and counts them.
+func (c *Corrector) Confirm(ctx context.Context, correction Correction) (released int64, err error) {
+	latest, err := c.ledger.Reports.LatestOutcomes(ctx, c.batch.ID, []string{correction.ID})
+	if err != nil {
+		return 0, err
+	}
+	now := latest[correction.ID]
+	labels := make([]store.Label, len(now.Held))
+	for i, path := range now.Held {
+		labels[i] = store.Label{Job: now.Job, Record: now.Record, Path: path, Right: true, By: correction.By}
+	}
+	if released, err = c.ledger.SaveLabels(ctx, labels); released == 0 {
+		return 0, err
+	}
+	return released, updateCertificateOf(ctx, c.ledger, c.batch, now.Job)
 }
 
 func (c *Corrector) prepare(ctx context.Context, correction Correction) (store.Correction, error) {
@@ -72,7 +91,7 @@ func (c *Corrector) prepare(ctx context.Context, correction Correction) (store.C
 		return store.Correction{}, Invalidf("%s: %s", correction.ID, task.Summarize(problems))
 	}
 	end := extract.End{Status: extract.Succeeded, Record: checked.Record, Evidence: checked.Evidence}
-	return store.Correction{Job: job.Number, End: end, Version: version.ID, By: correction.By}, nil
+	return store.Correction{Job: job.Number, End: end, Version: version.ID, By: correction.By, Whole: correction.Whole}, nil
 }
 
 func (c *Corrector) save(ctx context.Context, correction store.Correction) (changed bool, err error) {

@@ -134,13 +134,19 @@ func (im *importer) importRow(ctx context.Context, row source.Row, now report.La
 	case repeated:
 		return Invalidf("line %d has corrected %s already; keep one of the two", first, row.ID)
 	}
-	correction := Correction{ID: row.ID, Record: string(edit.Record), By: im.By, DryRun: im.DryRun}
+	correction := Correction{ID: row.ID, Record: string(edit.Record), By: im.By, Whole: isWholeRecord(row, cells), DryRun: im.DryRun}
 	if changed, err := im.corrector.Correct(ctx, correction); err != nil || !changed {
 		return err
 	}
 	im.counts.Corrected++
 	im.lineOf[row.ID] = row.Line
 	return im.Corrected(row.ID, edit.Record)
+}
+
+// isWholeRecord tells a line that a person has written, and so vouches for, from an export in which she has edited some values.
+func isWholeRecord(row source.Row, cells export.Cells) bool {
+	record, _ := recordOf(row)
+	return record != nil && !cells.IsExported()
 }
 
 // editOf returns what a row does to a record with some held values: a JSON line replaces it, and a table's row changes its fields.

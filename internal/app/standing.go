@@ -26,7 +26,7 @@ func standingText(s report.Standing) string {
 	judged := fmt.Sprintf("%s of %s judged", display.Number(s.Sampled), display.Count(max(s.Planned, s.Sampled), "drawn value"))
 	switch {
 	case s.Changed:
-		return fmt.Sprintf("the certificate for %s is outdated: records have changed since its sample was drawn, and their values are held", target)
+		return fmt.Sprintf("records have changed since the sample for %s was drawn, and their values are held", target)
 	case s.State == certify.Certified:
 		return fmt.Sprintf("the sample meets the target of %s, with %s", target, judged)
 	case s.State == certify.Failed:
@@ -37,7 +37,7 @@ func standingText(s report.Standing) string {
 }
 
 func (p *Project) certificateNote(b BatchSummary) string {
-	next := "`" + Command("certify", AddressOf(b)) + " --target " + strconv.FormatFloat(b.Certificate.Target, 'f', -1, 64) + p.Flags() + "` says more"
+	next := "`" + Command("certify", AddressOf(b)) + " --status" + p.Flags() + "` says more"
 	if b.Certificate.State == certify.Waiting && !b.Certificate.Changed {
 		next = "`" + Command("judge", AddressOf(b)) + p.Flags() + "` asks for them"
 	}

@@ -26,7 +26,7 @@ type Statement struct {
 	Redrawn bool `json:"-"`
 }
 
-// Outdated is the state of a certificate whose batch has changed since its sample was drawn.
+// Outdated is the state of a certificate whose batch has changed too much for its sample to serve.
 const Outdated = store.Outdated
 
 // Statement describes a batch's certificate as it stands, and draws nothing.

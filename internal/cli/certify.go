@@ -38,6 +38,7 @@ It exits with 0 once a set is certified, 1 while it waits for verdicts, and 3 if
 	flags.BoolVar(&f.Matching.Loose, "loose", false, "with --gold, ignore the case and the spacing of strings")
 	flags.BoolVar(&f.Matching.Ordered, "ordered", false, "with --gold, compare lists place by place")
 	flags.StringVar(&f.encoding, "encoding", "", "the `name` of the file's encoding (default UTF-8)")
+	flags.BoolVar(&f.Redraw, "redraw", false, "replace the sample with a new one, from the records and confidences as they are now")
 	flags.BoolVar(&f.status, "status", false, "only state how the batch's certificate stands, even if it is outdated")
 	flags.BoolVar(&inv.asJSON, "json", false, "print JSON")
 	return command
@@ -48,7 +49,7 @@ func (inv *invocation) certify(address app.Address, f certifyFlags) error {
 	if err != nil {
 		return err
 	}
-	if s.Redrawn {
+	if s.Redrawn && !f.Redraw {
 		inv.sayf("The records or their confidences have changed since the last sample, so this is a new one.")
 	}
 	if inv.asJSON {
@@ -64,8 +65,8 @@ func (inv *invocation) certify(address app.Address, f certifyFlags) error {
 
 func (inv *invocation) statementFor(address app.Address, f certifyFlags) (_ *app.Statement, err error) {
 	if f.status {
-		if f.target.isSet || f.gold != "" || f.Sample != 0 {
-			return nil, app.Invalidf("--status changes nothing, so it takes no --target, --gold or --sample")
+		if f.target.isSet || f.gold != "" || f.Sample != 0 || f.Redraw {
+			return nil, app.Invalidf("--status changes nothing, so it takes no --target, --gold, --sample or --redraw")
 		}
 		return inv.project.Statement(inv.stop, address)
 	}

@@ -15,6 +15,10 @@ func (inv *invocation) adviseOn(s *app.Statement, withGold bool) error {
 		inv.sayf("The gold file lacks the documents of %s. They cannot be skipped: a sample of the documents "+
 			"that happen to have gold says nothing of the others.", display.Count(s.Waiting, "drawn value"))
 	}
+	if s.State != app.Outdated && (s.ChangedDocuments > 0 || s.Recalibrated) {
+		inv.sayf("The sample is kept, with its verdicts, though records or confidences have changed since it was drawn. " +
+			"--redraw draws a new one that covers them, to be judged anew.")
+	}
 	switch s.State {
 	case certify.Certified:
 		if more := furtherReach(s); more != "" {

@@ -47,7 +47,7 @@ Each is checked against the schema and the rules, and stored with who gave it an
 			if f.from != "" {
 				return inv.explainStop(inv.correctFromFile(corrector, app.AddressOf(batch), f))
 			}
-			return inv.correctOne(corrector, app.Correction{ID: args[1], Record: args[2], By: authorName(f.by), DryRun: f.dryRun})
+			return inv.correctOne(corrector, app.Correction{ID: args[1], Record: args[2], By: authorName(f.by), Whole: true, DryRun: f.dryRun})
 		},
 	}
 	flags := command.Flags()
@@ -82,6 +82,11 @@ func (inv *invocation) correctOne(corrector *app.Corrector, c app.Correction) (e
 		inv.sayf("Corrected %s.", c.ID)
 	default:
 		inv.sayf("%s has that record already.", c.ID)
+		released, err := corrector.Confirm(inv.stop, c)
+		if released > 0 {
+			inv.sayf("Released %s, as judged right by you.", display.Count(released, "held value"))
+		}
+		return err
 	}
 	return nil
 }

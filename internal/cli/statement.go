@@ -17,6 +17,10 @@ func (p *printout) statement(s *app.Statement) *printout {
 		fmt.Sprintf("Certificate %d: task %s, batch %s", s.Number, s.Task, s.Batch),
 		fmt.Sprintf("Task version %s. %s.", strings.Join(s.Versions, ", "), s.UpdatedAt.UTC().Format("2 January 2006, 15:04 MST")))
 	p.paragraph(finding(s)...)
+	if s.ChangedDocuments > 0 {
+		p.paragraph(fmt.Sprintf("%s changed or arrived since the sample was drawn. It says nothing of the new records: only a verdict releases their values.",
+			display.Count(s.ChangedDocuments, "document")))
+	}
 	p.table(valueCounts(s))
 	p.paragraph(sampleLines(s)...)
 	p.paragraph(earlierAttempts(s)...)
@@ -27,7 +31,7 @@ func (p *printout) statement(s *app.Statement) *printout {
 			fmt.Sprintf("- rejected or unfinished documents, which have no record (%s here)", display.Number(s.WithoutRecord)),
 			"- any single field or record, which may be worse than the whole",
 			"- errors of the judges: their verdicts and corrections are taken to be right",
-			"- held values, and records that change after this date")
+			"- held values, and any later change to a record")
 	}
 	return p
 }
@@ -55,11 +59,8 @@ func finding(s *app.Statement) []string {
 }
 
 func outdatedFinding(s *app.Statement) []string {
-	lines := []string{"Outdated: records have been corrected or judged wrong since the sample was drawn."}
-	if s.ChangedDocuments > 0 {
-		lines[0] = fmt.Sprintf("Outdated: %s changed or arrived since the sample was drawn, and it says nothing of %s.",
-			display.Count(s.ChangedDocuments, "document"), display.Plural(s.ChangedDocuments, "that one", "those"))
-	}
+	lines := []string{fmt.Sprintf("Outdated: records have changed or been judged wrong since the sample was drawn, and it cannot vouch for a target of %s.",
+		exactPercent(s.Target))}
 	if s.LowerBound != nil {
 		lines = append(lines, boundSentence(s))
 	}

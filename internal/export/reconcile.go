@@ -26,6 +26,13 @@ func (c Cells) IsReplaced() bool {
 	return fold(revision) != "" || strings.HasPrefix(fold(stamp), report.ReplacedStampPrefix)
 }
 
+// IsExported reports whether a row still has a mark that an export gave it.
+func (c Cells) IsExported() bool {
+	stamp, _ := c.Get(stampColumn)
+	held, _ := c.Get(heldColumn)
+	return fold(stamp) != "" || fold(held) != ""
+}
+
 // Reconcile finds what a person has changed in an exported row. The document may have
 // been replayed, corrected or submitted anew since, and an old row must not undo that.
 func Reconcile(now report.LatestOutcome, cells Cells, apply Change) (Edit, error) {

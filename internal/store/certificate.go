@@ -52,15 +52,16 @@ func (c *Certifier) Discard(ctx context.Context, in Certificate) error {
 	return err
 }
 
-// PutInForce makes a certificate the batch's, and draws the values that its sample lacks.
-// If the sample has been tested for that target before, the earlier plan stays.
+// PutInForce makes a certificate the batch's, and draws the values that its sample lacks. One that is stored already keeps its plan.
 func (c *Certifier) PutInForce(ctx context.Context, in Certificate) error {
 	b := &pgx.Batch{}
 	b.Queue(c.sql(`UPDATE winnow_private.certificate SET in_force = false WHERE batch = $1 AND in_force`), c.batch)
-	b.Queue(c.sql(`
-		INSERT INTO winnow_private.certificate (batch, sample, target, plan, planned) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (sample, target) DO UPDATE SET in_force = true, planned = excluded.planned`),
-		c.batch, in.Sample, in.Plan.Target, in.Plan, in.Planned)
+	if in.ID == 0 {
+		b.Queue(c.sql(`INSERT INTO winnow_private.certificate (batch, sample, target, plan, planned) VALUES ($1, $2, $3, $4, $5)`),
+			c.batch, in.Sample, in.Plan.Target, in.Plan, in.Planned)
+	} else {
+		b.Queue(c.sql(`UPDATE winnow_private.certificate SET in_force = true, planned = $2 WHERE id = $1`), in.ID, in.Planned)
+	}
 	b.Queue(c.sql(extendDraws), in.Sample, in.Planned)
 	return c.tx.SendBatch(ctx, b).Close()
 }

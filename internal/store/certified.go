@@ -10,7 +10,7 @@ import (
 	"winnow/internal/store/internal/db"
 )
 
-// Outdated is the state of a certificate whose batch has changed since its sample was drawn.
+// Outdated is the state of a certificate whose batch has changed too much for its sample to serve.
 const Outdated certify.State = "outdated"
 
 // CertificateSummary is a row of the view certificates, with what else its statement needs.
@@ -38,6 +38,8 @@ type CertificateSummary struct {
 	// Undrawn counts the records that served for fitting, or that an audit had judged wrong.
 	Undrawn          int64 `json:"undrawn_records"`
 	CorrectedRecords int64 `json:"corrected_records"`
+	// Recalibrated says that the batch has newer confidences than those that the certificate goes by.
+	Recalibrated bool `json:"recalibrated"`
 	// Earlier lists the batch's other certificates that have verdicts.
 	Earlier []EarlierCertificate `json:"earlier"`
 }
@@ -56,7 +58,7 @@ const selectCertificateSummary = `
 	       v.judged_right_values, v.corrected_values, v.changed_documents, v.cutoff, v.created_at, v.updated_at, v.certificate,
 	       ARRAY(SELECT DISTINCT version FROM winnow_private.covered WHERE sample = c.sample ORDER BY 1),
 	       (SELECT count(*) FROM winnow_private.covered WHERE sample = c.sample AND ranks IS NULL),
-	       (SELECT count(*) FROM winnow_private.job j WHERE j.batch = $1 AND j.latest AND ` + db.IsCorrected + `),
+	       (SELECT count(*) FROM winnow_private.job j WHERE j.batch = $1 AND j.latest AND ` + db.IsCorrected + `), ` + isRecalibrated + `,
 	       (SELECT coalesce(json_agg(json_build_object(
 	                   'target', target, 'state', state, 'sampled', sampled, 'wrong', wrong, 'same_sample', sample = c.sample) ORDER BY id), '[]')
 	        FROM winnow_private.certificate WHERE batch = $1 AND NOT in_force AND sampled > 0)

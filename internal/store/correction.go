@@ -16,7 +16,7 @@ type Correction struct {
 	End     extract.End
 	Version string
 	By      string
-	// Whole says that the person was asked about the whole record, so she also vouches for the values that she left as they were.
+	// Whole says that the person gave the whole record, or was asked about it, so she also vouches for the values that she left as they were.
 	Whole bool
 }
 

@@ -35,7 +35,7 @@ type DrawnValue struct {
 const selectDraws = `
 	SELECT d.job, coalesce(j.document_id, ''), d.path, (k.ranks -> d.path)::double precision,
 	       CASE WHEN x.id IS NOT NULL THEN x.previous_record
-	            WHEN v.from_gold IS NOT FALSE AND j.latest AND winnow_private.record_key(j.record) = k.record_key THEN j.record END,
+	            WHEN v.from_gold IS NOT FALSE AND ` + db.IsModelRecord + ` AND winnow_private.record_key(j.record) = k.record_key THEN j.record END,
 	       coalesce(v.is_right, CASE WHEN a.is_right THEN true END), coalesce(v.judged_by, a.audited_by, ''), coalesce(v.from_gold, false),
 	       CASE WHEN x.id IS NOT NULL THEN j.record END, coalesce(x.corrected_by, ''),
 	       CASE WHEN x.id IS NULL THEN d.path ELSE coalesce(latest.kept ->> d.path, '') END, coalesce(x.id IS NOT NULL AND NOT latest.kept ? d.path, false)

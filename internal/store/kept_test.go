@@ -36,6 +36,8 @@ func TestACorrectionVouchesForWhatItChanges(t *testing.T) {
 
 			r.label("a", "l[0]", true)
 			r.want(states, "held|f|right; accepted|f|NULL; old|f|right")
+			equal(t, len(r.goldIDs()), 0) // nobody has seen the accepted value
+			r.label("a", "l[1]", true)
 			equal(t, r.goldIDs(), []string{"a"})
 			is(t, r.DeleteLabel(t.Context(), job.Number, "l[0]", "another"), ErrNotFound)
 			ok(t, r.DeleteLabel(t.Context(), job.Number, "l[0]", "judge"))

@@ -14,6 +14,10 @@ const batchCalibration = `
 	SELECT coalesce(max(s.calibration), 0) FROM winnow_private.current_score s
 	JOIN winnow_private.job j ON j.id = s.job WHERE j.batch = $1 AND j.latest`
 
+// isRecalibrated holds if the batch $1 has been calibrated since its sample was drawn.
+const isRecalibrated = `(
+	SELECT calibration <> (` + batchCalibration + `) FROM winnow_private.sample WHERE batch = $1 ORDER BY id DESC LIMIT 1)`
+
 const (
 	retireSample = `
 		WITH retired AS (
@@ -82,15 +86,9 @@ func (c *Certifier) NewSample(ctx context.Context) (sample int, _ certify.Popula
 	return sample, certify.NewPopulation(levels, calibrated), nil
 }
 
-// IsSampleStale reports whether the certificate in force is outdated, or the batch has been calibrated since its sample was drawn.
-func (c *Certifier) IsSampleStale(ctx context.Context, in Certificate) (stale bool, err error) {
-	err = c.tx.QueryRow(ctx, c.sql(`
-		SELECT CASE
-			WHEN (SELECT calibration FROM winnow_private.sample WHERE id = $2) <> (`+batchCalibration+`) THEN true
-			-- Only a bound needs the values to be counted.
-			WHEN (SELECT bound FROM winnow_private.certificate WHERE id = $3) IS NULL
-			THEN EXISTS (SELECT FROM winnow_private.changed_document WHERE batch = $1)
-			ELSE (SELECT state FROM winnow.certificates WHERE certificate = $3) = 'outdated' END`), c.batch, in.Sample, in.ID).Scan(&stale)
+// IsSampleStale reports whether records have changed, or the batch has been calibrated, since its sample was drawn.
+func (c *Certifier) IsSampleStale(ctx context.Context) (stale bool, err error) {
+	err = c.tx.QueryRow(ctx, c.sql(`SELECT `+isRecalibrated+` OR EXISTS (SELECT FROM winnow_private.changed_job WHERE batch = $1)`), c.batch).Scan(&stale)
 	return stale, err
 }
 

@@ -45,7 +45,10 @@ func spendable(verdicts, horizon int) float64 {
 // be used by then. A set with yet more wrong values reaches those counts even less often.
 func (s Set) shows(share float64, draws []Draw, risk float64, horizon int) bool {
 	supposedWrong := s.mostWrong(share) + 1
-	_, allWrong := s.tally(draws)
+	allDrawn, allWrong := s.tally(draws)
+	if int64(allDrawn) == s.Values {
+		return int64(allWrong) < supposedWrong
+	}
 	// Higher counts cannot bear on these draws, so the last entry stands for them all.
 	probability := make([]float64, allWrong+2)
 	probability[0] = 1

@@ -127,7 +127,7 @@ func TestTheRiskOfOneTestIsExact(t *testing.T) {
 			draws[i].Right = bits>>i&1 == 0
 		}
 		if _, n := set.tally(draws); n == wrong {
-			if orders++; set.shows(0.75, draws, risk, 8) {
+			if orders++; set.shows(0.75, draws[:values-1], risk, 8) {
 				passes++
 			}
 		} else if n < wrong && !set.shows(0.75, draws, 0, 8) {

@@ -50,16 +50,14 @@ type Standing struct {
 	Sampled int           `json:"sampled"`
 	Planned int           `json:"planned"`
 	// Changed says that records have changed since the sample was drawn.
-	Changed bool `json:"outdated"`
+	Changed bool `json:"changed"`
 }
 
-// The first condition spares a batch in which nothing has happened the comparing of its records.
+// Only the records that have ended since the draw are compared.
 const selectStandings = `
 	SELECT c.batch, c.state, c.target, c.sampled, c.planned,
-	       EXISTS (
-	           SELECT FROM winnow_private.job WHERE batch = c.batch AND latest AND correction IS NULL AND coalesce(finished_at, 'infinity') >
-	               (SELECT min(created_at) FROM winnow_private.certificate WHERE sample = c.sample)
-	       ) AND EXISTS (SELECT FROM winnow_private.changed_document WHERE batch = c.batch)
+	       EXISTS (SELECT FROM winnow_private.changed_job WHERE batch = c.batch AND coalesce(finished_at, 'infinity') >
+	                   (SELECT drawn_at FROM winnow_private.sample WHERE id = c.sample))
 	FROM winnow_private.certificate c WHERE c.in_force AND c.batch = ANY($1)`
 
 // AddStandings fills in the certificates of those batches that have one.

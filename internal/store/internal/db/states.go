@@ -27,12 +27,13 @@ const (
 	IsModelRecord = `(j.latest AND j.status = 'succeeded' AND NOT ` + IsCorrected + `)`
 	// IsGold holds for a job whose whole record a person vouches for: she gave it, or judged it right in an audit, or
 	// approved it in review, and nobody has found fault with it. Verdicts on single values are not enough, since a
-	// record may lack values. Nor is a correction that has left values held.
-	IsGold = `(j.status = 'succeeded' AND CASE WHEN ` + IsCorrected + ` THEN NOT ` + hasHeldValue + ` ELSE ` + IsVouchedFor + ` END
+	// record may lack values. Nor is a correction that has kept values of the model's which nobody has judged.
+	IsGold = `(j.status = 'succeeded' AND CASE WHEN ` + IsCorrected + ` THEN NOT ` + keepsUnjudged + ` ELSE ` + IsVouchedFor + ` END
 		AND NOT ` + HasWrongValue + `)`
 	// HasWrongValue holds for a job whose record has a value that was judged wrong.
 	HasWrongValue = `EXISTS (SELECT FROM winnow_private.current_verdict fault WHERE fault.job = j.id AND NOT fault.is_right)`
-	hasHeldValue  = `EXISTS (SELECT FROM winnow_private.held_value WHERE job = j.id)`
+	keepsUnjudged = `EXISTS (SELECT FROM winnow_private.correction fix, jsonb_each_text(fix.kept) kept WHERE fix.id = j.correction
+		AND NOT EXISTS (SELECT FROM winnow_private.current_verdict WHERE job = j.id AND path = kept.value))`
 	// IsVouchedFor holds for a job whose record an audit has judged right or, with no audit, a reviewer has approved.
 	IsVouchedFor = `coalesce(` + LastAudit + `, ` + isApproved + `)`
 	// LastAudit is the latest verdict of an audit on a job's record, or NULL.
