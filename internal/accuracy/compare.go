@@ -140,7 +140,8 @@ func (m Matching) pair(gold, got []json.RawMessage) []align.Pair {
 	if m.Ordered {
 		return align.ByPosition(gold, got)
 	}
-	return align.Options{Fold: m.fold}.Lists(gold, got, nil)
+	rightValues := func(a, b int) int { return count(m.compare(jsonvalue.Place{}, gold[a], got[b]), Mark.isRight) }
+	return align.Options{Fold: m.fold, Worth: rightValues}.Lists(gold, got, nil)
 }
 
 func count[T any](items []T, counts func(T) bool) (n int) {

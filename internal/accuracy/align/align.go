@@ -19,6 +19,9 @@ type Options struct {
 	Fold func(string) string
 	// MinSimilarity is the least [Pair.Similarity] that a pair may have.
 	MinSimilarity float64
+	// Worth, if it is set, rates the pair of two items, by their indexes. The pairs
+	// are then chosen for the highest sum of it, and similarity only decides between equals.
+	Worth func(a, b int) int
 }
 
 // Pair says that item A of one list is item B of the other.
@@ -26,6 +29,7 @@ type Pair struct {
 	A, B int
 	// Similarity is 1 for items with the same values, and near 0 for items that share very little.
 	Similarity float64
+	worth      int
 }
 
 // Lists pairs equal items, first with first, and then the rest so that the pairs are as similar as they
@@ -62,7 +66,7 @@ func (o Options) pairEqual(a, b []json.RawMessage, itemShape *schema.Shape) (pai
 	for i, item := range a {
 		key := o.Key(item, itemShape)
 		if equal := unpaired[key]; len(equal) > 0 {
-			pairs, unpaired[key] = append(pairs, Pair{i, equal[0], 1}), equal[1:]
+			pairs, unpaired[key] = append(pairs, Pair{A: i, B: equal[0], Similarity: 1}), equal[1:]
 		} else {
 			restA = append(restA, i)
 		}

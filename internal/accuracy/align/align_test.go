@@ -86,7 +86,7 @@ func TestAssignmentsAreOptimal(t *testing.T) {
 		candidates := make([][]Pair, 1+r.IntN(6))
 		for a := range candidates {
 			for _, b := range r.Perm(6)[:r.IntN(6)] {
-				candidates[a] = append(candidates[a], Pair{a, b, float64(1+r.IntN(8)) / 8})
+				candidates[a] = append(candidates[a], Pair{a, b, float64(1+r.IntN(8)) / 8, r.IntN(3)})
 			}
 		}
 		var sum int64

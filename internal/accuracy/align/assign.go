@@ -24,11 +24,12 @@ func assign(candidates [][]Pair) (pairs []Pair) {
 // gain squares the similarity, so that two poor pairs do not displace a good one. It is a whole number, so
 // that sums are exact, and one step of similarity outweighs any distance between the positions.
 func gain(p Pair) int64 {
-	const steps, step = 1 << 20, 1 << 24
+	const steps, step = 1 << 16, 1 << 20
+	const worthStep, mostWorth = 1 << 46, 1 << 14 // a step of worth outweighs the similarity of a thousand pairs
 	if p.B < 0 {
 		return 0
 	}
-	return int64(math.Round(p.Similarity*p.Similarity*steps)+1)*step - int64(distance(p.A, p.B))
+	return int64(min(p.worth, mostWorth))*worthStep + int64(math.Round(p.Similarity*p.Similarity*steps)+1)*step - int64(distance(p.A, p.B))
 }
 
 // unpaired is a row's choice of no partner. Its B is negative, and is that row's alone.

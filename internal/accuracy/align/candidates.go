@@ -11,6 +11,8 @@ const (
 	maxCandidates = 16
 	// maxLookups is how many index entries are read for an item before its more common features are skipped.
 	maxLookups = 1000
+	// maxTried is how many pairs there may be for each one's worth to be asked, so that the best pairing is certain.
+	maxTried = 10_000
 )
 
 // candidates lists, for each item in restA, the pairs that it could form with items in restB.
@@ -18,10 +20,19 @@ func (o Options) candidates(a, b []profile, restA, restB []int) [][]Pair {
 	idx := newIndex(b, restB)
 	pairs := make([][]Pair, len(restA))
 	for row, i := range restA {
-		for _, j := range idx.search(a[i], i) {
-			if similarity := a[i].similarity(b[j]); similarity >= o.MinSimilarity {
-				pairs[row] = append(pairs[row], Pair{i, j, similarity})
+		partners := restB
+		if o.Worth == nil || len(restA)*len(restB) > maxTried {
+			partners = idx.search(a[i], i)
+		}
+		for _, j := range partners {
+			p := Pair{A: i, B: j, Similarity: a[i].similarity(b[j])}
+			if p.Similarity == 0 || p.Similarity < o.MinSimilarity {
+				continue
 			}
+			if o.Worth != nil {
+				p.worth = o.Worth(i, j)
+			}
+			pairs[row] = append(pairs[row], p)
 		}
 	}
 	return pairs
