@@ -73,6 +73,9 @@ func cheapestLines(r *routes.Report) []string {
 		claim = "Costs are unknown, since a model has no price. The route to %s with the fewest calls is %s. %s"
 	}
 	lines := []string{fmt.Sprintf(claim, exactPercent(r.Target), best.Name, routeFigures(best))}
+	if plain := r.WithoutConfidence; plain != nil {
+		lines = append(lines, fmt.Sprintf("The cheapest route that needs no calibration is %s. %s", plain.Name, routeFigures(plain)))
+	}
 	if best.Cost.Valid && slices.ContainsFunc(r.Routes, func(r *routes.Route) bool { return r.Verdict == routes.Reaches && !r.Cost.Valid }) {
 		lines = append(lines, "A route with an unknown cost reaches it too, and may be cheaper. Give each model a price to compare them.")
 	}

@@ -12,6 +12,9 @@ func (r *Report) choose() {
 	if r.KeepsMost == r.Cheapest {
 		r.KeepsMost = nil
 	}
+	if r.Cheapest != nil && r.Cheapest.Keep == Confident {
+		r.WithoutConfidence, _ = r.pick(func(route *Route) bool { return route.Verdict == Reaches && route.Keep != Confident })
+	}
 	likeliest, _ := r.pick(func(route *Route) bool { return route.Verdict != Misses })
 	if likeliest != nil && likeliest.Verdict == Unproven && (r.Cheapest == nil || compareCost(likeliest, r.Cheapest) < 0) {
 		r.Unproven = likeliest

@@ -68,8 +68,10 @@ func (t *trial) fit(outcomes []*outcome) *confidence.Model {
 		}
 		labels.Add(t.answerOf(o), verdicts, o.gold)
 	}
-	model, _ := labels.Fit()
-	return model
+	if model, report := labels.Fit(); report.BeatsChance {
+		return model
+	}
+	return nil
 }
 
 func (t *trial) answerOf(o *outcome) *confidence.Answer {

@@ -97,6 +97,8 @@ type Report struct {
 	Routes []*Route `json:"routes"`
 	// Cheapest is the cheapest route that reaches the target, or nil.
 	Cheapest *Route `json:"cheapest"`
+	// WithoutConfidence is the cheapest that reaches it with no calibration, if Cheapest needs one.
+	WithoutConfidence *Route `json:"cheapest_without_confidence"`
 	// Unproven is the cheapest that may reach it, if that is a cheaper one.
 	Unproven *Route `json:"cheapest_unproven"`
 	// KeepsMost is the route that reaches the target with the most values, if that is a further one.

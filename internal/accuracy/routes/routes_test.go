@@ -136,6 +136,41 @@ func TestAnotherBatchAddsItsModelsOnTheDocumentsThatBothHave(t *testing.T) {
 	}
 }
 
+// invoices has a text for each document, and a model invents one value in so many, which confidence can then find.
+func invoices(size int, target float64, cheapErrs, dearErrs int) *Report {
+	q, documents := Question{Target: target, Accepts: acceptAll}, map[string]Document{}
+	for n := range size {
+		record := func(errsEvery int) json.RawMessage {
+			values := []int{1000 + n, 3000 + n, 5000 + n}
+			for i := range values {
+				if (3*n+i)%errsEvery == 0 {
+					values[i] += 10_000 * errsEvery
+				}
+			}
+			return fmt.Appendf(nil, `{"a":%d,"b":%d,"c":%d}`, values[0], values[1], values[2])
+		}
+		read := func(role vote.Role, name string, price int64, errsEvery int) Reading {
+			return Reading{vote.Reading{Role: role, Model: name, Record: record(errsEvery)}, []string{name}, 1, cost.Dollars(decimal.NewFromInt(price))}
+		}
+		gold := fmt.Appendf(nil, `{"a":%d,"b":%d,"c":%d}`, 1000+n, 3000+n, 5000+n)
+		q.Gold = append(q.Gold, accuracy.Gold{ID: fmt.Sprint(n), Record: gold})
+		documents[fmt.Sprint(n)] = Document{string(gold), []Reading{read(vote.Lead, "cheap", 1, cheapErrs), read(vote.Reader, "dear", 10, dearErrs)}}
+	}
+	return Compare(q, Batch{Documents: documents})
+}
+
+func TestTwoPricedModels(t *testing.T) {
+	for _, size := range []int{150, 500} {
+		if r := invoices(size, 0.9, 25, 50); r.Cheapest.Name != "cheap alone" || r.WithoutConfidence != nil {
+			t.Errorf("%d documents, with both good enough: got %s", size, picks(r))
+		}
+		r := invoices(size, 0.9, 4, 50)
+		if !strings.HasPrefix(r.Cheapest.Name, "cheap, confidence") || r.WithoutConfidence.Name != "dear alone" {
+			t.Errorf("%d documents, with one good enough: got %s, and %v", size, picks(r), r.WithoutConfidence)
+		}
+	}
+}
+
 // TestRealProductTitles logs the figures of docs/evaluation.md.
 func TestRealProductTitles(t *testing.T) {
 	q, documents := Question{Target: 0.9, Accepts: acceptAll}, map[string]Document{}
