@@ -84,14 +84,17 @@ func TestOwnLabelsDoNotLeak(t *testing.T) {
 		if report.Values != 80 || *report.AUROC > 0.7 {
 			t.Errorf("seed %d: %d labels, and an AUROC of %.3f", seed, report.Values, *report.AUROC)
 		}
-		if model != nil {
+		if report.BeatsChance {
 			fitted++
-		} else if report.Bands != nil {
-			t.Errorf("seed %d: there are probabilities, and no model", seed)
+		}
+		for _, d := range coinFlips(5, seed+100, noSign) {
+			if got, want := model.Score(&d.Answer)["name"], float64(report.Right)/80; math.Abs(got-want) > 0.1 {
+				t.Errorf("seed %d: a new value gets %v, and %v of the labels are right", seed, got, want)
+			}
 		}
 	}
 	if fitted > 1 {
-		t.Errorf("%d of 10 fits to noise gave a model", fitted)
+		t.Errorf("%d of 10 fits to noise beat chance", fitted)
 	}
 }
 

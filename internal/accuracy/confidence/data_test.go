@@ -162,3 +162,59 @@ func byAgreement(a *Answer) map[string]float64 {
 	}
 	return scores
 }
+
+// A flaw is how a made-up model errs. It gives the chance that a field's value is wrong, and what the value then is.
+type flaw struct {
+	chance func(field string) float64
+	spoil  func(random *rand.Rand, right, another json.RawMessage) json.RawMessage
+}
+
+func evenly(chance float64) func(string) float64 { return func(string) float64 { return chance } }
+
+func byField(field string) float64 { return []float64{0.02, 0.1, 0.35}[len(field)%3] }
+
+// anyMistake takes another document's value, or cuts this one short, or adds a word.
+func anyMistake(random *rand.Rand, right, another json.RawMessage) json.RawMessage {
+	words := strings.Fields(jsonvalue.Text(right))
+	switch kind := random.IntN(3); {
+	case kind == 0 && len(words) > 1:
+		return jsonvalue.Quote(strings.Join(words[1:], " "))
+	case kind == 1:
+		return jsonvalue.Quote(jsonvalue.Text(right) + " extra")
+	}
+	return another
+}
+
+// products are product titles, for which each made-up model has a flaw. If it has no spoil, the first model's answer is the
+// right record and the gold is spoilt instead, so that nothing in a value or its text shows whether it is wrong.
+func products(f flaw) func(*testing.T, ...string) []document {
+	return func(t *testing.T, models ...string) (documents []document) {
+		random, gold := rand.New(rand.NewPCG(9, 9)), readShared(t, "products/gold.jsonl")
+		for i, d := range readShared(t, "products/documents.jsonl") {
+			spoilt := func() json.RawMessage {
+				members := jsonvalue.Members(gold[i].Record)
+				for n, m := range members {
+					if jsonvalue.IsEmpty(m.Value) || random.Float64() >= f.chance(m.Name) {
+						continue
+					}
+					if members[n].Value = json.RawMessage("null"); f.spoil != nil {
+						members[n].Value = f.spoil(random, m.Value, jsonvalue.Find(jsonvalue.Members(gold[random.IntN(len(gold))].Record), m.Name))
+					}
+				}
+				return jsonvalue.Join(members)
+			}
+			records, truth := map[string]json.RawMessage{}, gold[i].Record
+			for _, model := range models {
+				records[model] = spoilt()
+			}
+			if f.spoil == nil {
+				records[models[0]], truth = truth, records[models[0]]
+				for _, model := range models[1:] {
+					records[model] = []json.RawMessage{truth, records[model]}[random.IntN(2)]
+				}
+			}
+			documents = append(documents, document{answerOf(d.Text, records, models...), truth})
+		}
+		return documents
+	}
+}

@@ -2,48 +2,62 @@ package confidence
 
 import (
 	"maps"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 )
 
 // folds is how many groups the documents are put in. Each is scored by a model of the others.
 const folds = 5
 
-// penalties are tried from the strongest, with which little but the plain signals counts.
-var penalties = []float64{1000, 100, 30, 10, 3, 1, 0.3}
+// penalties are tried from the strongest. With the first, little but the plain signals counts, and with the second the fields too.
+var penalties = []penalty{{1000, 1000}, {3, 1000}, {3, 100}, {3, 30}, {3, 10}, {3, 3}, {1, 1}, {0.3, 0.3}}
 
-// Fit returns a model, and how well it does on documents that it has not seen.
-// The model is nil if the labels are too few, or if it ranks them no better than chance.
+// Fit returns a model, and how well it does on documents that it has not seen. The model is nil if the labels
+// are too few. If nothing tells right from wrong, it gives each value about the share of the labels that is right.
 func (l *Labels) Fit() (*Model, Report) {
 	report := Report{Tally: tallyOf(l.values)}
 	if report.Needs = report.lacks(); report.Needs != nil {
 		return nil, report
 	}
-	penalty, predicted := l.crossValidate()
-	if report.assess(l.values, predicted); !report.BeatsChance {
-		return nil, report
-	}
+	chosen, predicted := l.crossValidate()
+	report.assess(l.values, predicted)
 	m := &Model{Counts: newCounts(l.facts)}
 	rows := m.Counts.describe(l.values)
-	m.Regression = newProblem(rows, verdictsOf(l.values)).solve(penalty)
+	m.Regression = newProblem(rows, l.values).solve(chosen...)
 	report.Signals = m.Regression.explain(rows)
 	return m, report
 }
 
-// crossValidate returns the penalty that predicts best, and its prediction for each label.
-func (l *Labels) crossValidate() (penalty float64, predicted []float64) {
+// crossValidate returns the penalties that predict about as well as the best, and their joint confidence in each label.
+// With few documents the best one is best by chance, and the mean of all that may be does better than it.
+func (l *Labels) crossValidate() (chosen []penalty, predicted []float64) {
 	foldOf := foldsOf(l.values)
-	byPenalty := each(penalties, func(float64) []float64 { return make([]float64, len(l.values)) })
+	byPenalty := each(penalties, func(penalty) []float64 { return make([]float64, len(l.values)) })
 	for fold := 1; fold <= folds; fold++ {
 		l.predict(func(d documentKey) bool { return foldOf[d] == fold }, byPenalty)
 	}
-	chosen := floats.MinIdx(each(byPenalty, func(predicted []float64) float64 { return logLoss(l.values, predicted) }))
-	return penalties[chosen], byPenalty[chosen]
+	losses := each(byPenalty, func(logOdds []float64) []float64 {
+		return sumByDocument(l.values, func(i int) float64 { return l.values[i].loss(logOdds[i]) })
+	})
+	least, sums := losses[floats.MinIdx(each(losses, floats.Sum))], make([]float64, len(l.values))
+	for n, penalty := range penalties {
+		if !isClearlyMore(losses[n], least) {
+			chosen = append(chosen, penalty)
+			floats.Add(sums, byPenalty[n])
+		}
+	}
+	return chosen, each(sums, func(sum float64) float64 { return toConfidence(sum / float64(len(chosen))) })
 }
 
-// predict fills in the predictions for the labels of some hidden documents. Nothing
+// isClearlyMore compares two losses for each document, and asks for a difference of two standard errors.
+func isClearlyMore(losses, others []float64) bool {
+	mean, deviation := stat.MeanStdDev(floats.SubTo(make([]float64, len(losses)), losses, others), nil)
+	return mean > 2*stat.StdErr(deviation, float64(len(losses)))
+}
+
+// predict fills in the log odds of the labels of some hidden documents. Nothing
 // of those, or of their duplicates, is in the counts or the weights that score them.
 func (l *Labels) predict(isHidden func(documentKey) bool, byPenalty [][]float64) {
 	facts := maps.Clone(l.facts)
@@ -51,31 +65,24 @@ func (l *Labels) predict(isHidden func(documentKey) bool, byPenalty [][]float64)
 	rows := newCounts(facts).describe(l.values)
 
 	var (
-		known    []row
-		verdicts []bool
-		hidden   []int
+		known  []row
+		labels []label
+		hidden []int
 	)
 	for i, v := range l.values {
 		if isHidden(v.document) {
 			hidden = append(hidden, i)
 		} else {
-			known, verdicts = append(known, rows[i]), append(verdicts, v.right)
+			known, labels = append(known, rows[i]), append(labels, v)
 		}
 	}
-	p := newProblem(known, verdicts)
+	p := newProblem(known, labels)
 	for n, penalty := range penalties {
 		r := p.solve(penalty)
 		for _, i := range hidden {
-			byPenalty[n][i] = r.probability(rows[i])
+			byPenalty[n][i] = r.logOdds(rows[i])
 		}
 	}
-}
-
-func logLoss(values []label, predicted []float64) (loss float64) {
-	for i, v := range values {
-		loss -= math.Log(math.Abs(toNumber(!v.right) - predicted[i]))
-	}
-	return loss / float64(len(values))
 }
 
 // foldsOf deals out the documents to folds, which count from 1. Those that have a wrong value go first, so that each fold gets its share.

@@ -11,6 +11,8 @@ const (
 	MostLabels    = 20_000
 	// mostLabelsEach keeps a few long tables from crowding out the other documents.
 	mostLabelsEach = 200
+	// mostWorthEach is how many labels those of one record count for at most, since its errors go together.
+	mostWorthEach = 20
 	// mostFacts bounds a stored model to about 6 MB.
 	mostFacts = 500_000
 )
@@ -31,6 +33,8 @@ type label struct {
 	*observation
 	document documentKey
 	right    bool
+	// worth is what it counts for in a fit, up to 1.
+	worth float64
 }
 
 type labelKey struct {
@@ -54,11 +58,12 @@ func (l *Labels) Add(a *Answer, verdicts map[string]bool, truth json.RawMessage)
 		_, isJudged := verdicts[v.path]
 		return !isJudged || l.known[labelKey{document, v.path, v.text}]
 	})
-	before := len(l.values)
-	for _, v := range spread(judged, mostLabelsEach) {
+	judged = spread(judged, mostLabelsEach)
+	before, worth := len(l.values), min(1, mostWorthEach/float64(len(judged)))
+	for _, v := range judged {
 		isRight := verdicts[v.path]
 		l.known[labelKey{document, v.path, v.text}] = true
-		l.values, facts = append(l.values, label{v, document, isRight}), append(facts, v.facts(isRight)...)
+		l.values, facts = append(l.values, label{v, document, isRight, worth}), append(facts, v.facts(isRight)...)
 	}
 	l.addFacts(document, facts)
 	return tallyOf(l.values[before:])

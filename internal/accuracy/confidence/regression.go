@@ -3,6 +3,7 @@ package confidence
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
 )
 
@@ -25,10 +26,26 @@ func (r *regression) eachInput(value row, visit func(term)) {
 	}
 }
 
-func (r *regression) probability(value row) float64 {
+func (r *regression) probability(value row) float64 { return toConfidence(r.logOdds(value)) }
+
+func (r *regression) logOdds(value row) float64 {
 	logOdds := r.Intercept
 	r.eachInput(value, func(t term) { logOdds += r.Weights[t.name] * t.x })
-	return toConfidence(logOdds)
+	return logOdds
+}
+
+// penalty is the strength of the L2 penalty on the weights of fields, and on those of all other signals but the plain ones.
+type penalty struct{ fields, others float64 }
+
+func (p penalty) on(t *topic) float64 {
+	switch {
+	case t.isPlain:
+		return plainPenalty
+	case t == whichField:
+		return p.fields
+	default:
+		return p.others
+	}
 }
 
 const (
@@ -45,7 +62,7 @@ type problem struct {
 	columns map[string]int
 	topics  []*topic
 	rows    [][]cell
-	right   []bool
+	labels  []label
 	// weights is the latest solution, from which the next starts.
 	weights []float64
 }
@@ -55,8 +72,8 @@ type cell struct {
 	x      float64
 }
 
-func newProblem(rows []row, right []bool) *problem {
-	p := &problem{means: map[string]float64{}, columns: map[string]int{}, topics: []*topic{{isPlain: true}}, right: right}
+func newProblem(rows []row, labels []label) *problem {
+	p := &problem{means: map[string]float64{}, columns: map[string]int{}, topics: []*topic{{isPlain: true}}, labels: labels}
 	for i, s := range signals {
 		p.means[s.name] = mean(each(rows, func(r row) float64 { return r.signals[i] }))
 		p.column(s.name, s.topic)
@@ -83,8 +100,21 @@ func (p *problem) column(name string, t *topic) int {
 	return p.columns[name]
 }
 
-// solve finds the weights with the least loss, under an L2 penalty on all but the plain ones.
-func (p *problem) solve(penalty float64) regression {
+// solve gives the mean of the weights that have the least loss under each of some penalties.
+func (p *problem) solve(penalties ...penalty) regression {
+	weights := make([]float64, len(p.weights))
+	for _, penalty := range penalties {
+		p.minimize(penalty)
+		floats.AddScaled(weights, 1/float64(len(penalties)), p.weights)
+	}
+	r := regression{Intercept: weights[0], Weights: map[string]float64{}, Means: p.means}
+	for name, column := range p.columns {
+		r.Weights[name] = weights[column]
+	}
+	return r
+}
+
+func (p *problem) minimize(penalty penalty) {
 	// The optimizer asks for the loss and then for its slope at the same place, and one pass gives both.
 	slope := make([]float64, len(p.weights))
 	result, _ := optimize.Minimize(optimize.Problem{ // an error says only that it could improve no further
@@ -93,29 +123,26 @@ func (p *problem) solve(penalty float64) regression {
 	}, p.weights, &optimize.Settings{GradientThreshold: tolerance, MajorIterations: mostIterations},
 		&optimize.LBFGS{Linesearcher: &optimize.MoreThuente{}})
 	p.weights = result.X
-	r := regression{Intercept: p.weights[0], Weights: map[string]float64{}, Means: p.means}
-	for name, column := range p.columns {
-		r.Weights[name] = p.weights[column]
-	}
-	return r
+}
+
+// loss is the log loss of a prediction, in a form that cannot overflow.
+func (v label) loss(logOdds float64) float64 {
+	return v.worth * (max(logOdds, 0) + math.Log1p(math.Exp(-math.Abs(logOdds))) - toNumber(v.right)*logOdds)
 }
 
 // loss is the penalised log loss for each row. It leaves its gradient in slope.
-func (p *problem) loss(weights []float64, penalty float64, slope []float64) (loss float64) {
+func (p *problem) loss(weights []float64, penalty penalty, slope []float64) (loss float64) {
 	for i, w := range weights {
-		cost, offset := penalty, w-p.topics[i].prior
-		if p.topics[i].isPlain {
-			cost = plainPenalty
-		}
+		cost, offset := penalty.on(p.topics[i]), w-p.topics[i].prior
 		loss, slope[i] = loss+cost*offset*offset/2, cost*offset
 	}
 	for i, cells := range p.rows {
-		logOdds, label := 0.0, toNumber(p.right[i])
+		logOdds, v := 0.0, p.labels[i]
 		for _, c := range cells {
 			logOdds += weights[c.column] * c.x
 		}
-		loss += max(logOdds, 0) + math.Log1p(math.Exp(-math.Abs(logOdds))) - label*logOdds
-		miss := sigmoid(logOdds) - label
+		loss += v.loss(logOdds)
+		miss := v.worth * (sigmoid(logOdds) - toNumber(v.right))
 		for _, c := range cells {
 			slope[c.column] += miss * c.x
 		}

@@ -99,9 +99,6 @@ func (r *Report) assess(values []label, predicted []float64) {
 	area := aurocOf(values, predicted)
 	r.AUROC, r.AUROCLow, r.AUROCHigh, r.BeatsChance = &area.Likely, &area.Low, &area.High, area.Low > 0.5
 	r.Fields = fieldsOf(values, float64(r.Right)/float64(r.Values))
-	if !r.BeatsChance {
-		return
-	}
 	r.Bands = bandsOf(predicted, verdictsOf(values))
 	r.CalibrationError = new(calibrationErrorOf(r.Bands))
 }

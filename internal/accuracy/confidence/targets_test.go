@@ -20,7 +20,8 @@ func plainRegression(l *Labels) func(*Answer) map[string]float64 {
 		}
 		return row{slices.Repeat([]float64{unknown}, len(signals)), terms}
 	}
-	r := newProblem(each(l.values, func(v label) row { return rowOf(v.observation, v.document) }), verdictsOf(l.values)).solve(1)
+	unweighted := each(l.values, func(v label) label { v.worth = 1; return v })
+	r := newProblem(each(l.values, func(v label) row { return rowOf(v.observation, v.document) }), unweighted).solve(penalty{1, 1})
 	return func(a *Answer) map[string]float64 {
 		scores := map[string]float64{}
 		for _, v := range observe(a) {
@@ -32,7 +33,7 @@ func plainRegression(l *Labels) func(*Answer) map[string]float64 {
 
 // TestTargets gives the figures of docs/confidence.md. The signals were chosen on other splits, with seeds from 100.
 func TestTargets(t *testing.T) {
-	const splits = 10
+	const splits, mostTested = 10, 500
 	for _, c := range []struct {
 		name     string
 		read     func(*testing.T, ...string) []document
@@ -48,6 +49,11 @@ func TestTargets(t *testing.T) {
 		{"docubench", docubench, []string{"gpt", "claude"}, 25, "", 0.7},
 		{"restaurants", restaurants, []string{"a", "b"}, 150, "", 0.98},
 		{"invoices", invoices, []string{"a"}, 150, "", 0.9},
+		{"docubench, three models", docubench, []string{"gpt", "claude", "gemini"}, 25, "", 0.7},
+		{"products, few errors", products(flaw{evenly(0.03), anyMistake}), []string{"a"}, 150, "", 0.95},
+		{"products, errors by field", products(flaw{chance: byField}), []string{"a"}, 60, "", 0.7},
+		{"products, errors by disagreement", products(flaw{chance: evenly(0.1)}), []string{"a", "b"}, 100, "", 0.7},
+		{"products, errors by nothing", products(flaw{chance: evenly(0.15)}), []string{"a"}, 150, "", 0.45},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
@@ -59,6 +65,7 @@ func TestTargets(t *testing.T) {
 			var ours, plain, agreed, reported, miss []float64
 			for seed := range uint64(splits) {
 				labelled, rest := split(documents, c.labelled, seed)
+				rest = rest[:min(len(rest), mostTested)]
 				labels := labelsOf(labelled)
 				for _, e := range examples {
 					labels.AddExample(e.Document, e.Record)
