@@ -134,6 +134,23 @@ func TestReviewSeesTheConfidenceOfAnEarlierCalibration(t *testing.T) {
 	equal(t, "the approvals and the corrections", fmt.Sprint(sources.Approvals, sources.Corrections), "{1 2 2 0} {1 2 1 1}")
 }
 
+func TestCalibrateLearnsFromRecordsThatWaitForAConfidence(t *testing.T) {
+	p := newProject(t, settings{task: "readers: [spare], " + `review: ["confidence < 0.5"]`})
+	p.provider.script(when(func(c call) bool { return c.doc%3 == 0 && c.model == "main" }, misreading))
+	const statuses = "SELECT status, count(*) FROM jobs GROUP BY 1 ORDER BY 1"
+	p.run(p.listings(45)).exits(0)
+	p.wantRows(statuses, "waiting|45")
+	p.winnow("answer", "laptops", "d3", "--refuse").exits(0)
+
+	p.winnow("calibrate", "laptops", "--gold", p.goldFile(39)).exits(0).prints("whether the other readings give it", "Took 44 records out of review")
+	p.run(p.listings(45)).exits(0).prints(`"confidence":{`)
+	p.wantRows(statuses, "rejected|1", "succeeded|30", "waiting|14")
+	c := p.calibrate(0)
+	equal(t, "the labels, and the records withdrawn", fmt.Sprint(c.Sources.Gold, c.Withdrawn), "{39 78 65 13} 0")
+	p.wantRows("SELECT count(*) FROM winnow_private.calibration", "1")
+	p.provider.wantCalls(90)
+}
+
 func TestRecoveredRecordsAreScoredUnderTheirNewVersion(t *testing.T) {
 	p := newProject(t, settings{})
 	p.provider.script(when(func(c call) bool { return c.doc%3 == 0 }, misreading))

@@ -31,11 +31,13 @@ type Calibration struct {
 	AbsentGold []string `json:"absent_gold,omitempty"`
 	// Scored counts the task's records that have a confidence from this calibration. The three
 	// others count those that it does not hold for.
-	Scored        int64    `json:"scored_records"`
-	OtherVersions int64    `json:"records_of_other_versions"`
-	OtherModels   int64    `json:"records_of_other_models"`
-	Pruned        int64    `json:"pruned_records"`
-	Warnings      []string `json:"warnings,omitempty"`
+	Scored        int64 `json:"scored_records"`
+	OtherVersions int64 `json:"records_of_other_versions"`
+	OtherModels   int64 `json:"records_of_other_models"`
+	Pruned        int64 `json:"pruned_records"`
+	// Withdrawn counts the records that waited in review for lack of a confidence, and are now due again.
+	Withdrawn int64    `json:"withdrawn_from_review"`
+	Warnings  []string `json:"warnings,omitempty"`
 }
 
 // Calibrate stores any gold for a batch, fits a model to all the labels of the task version and the models that
@@ -70,6 +72,10 @@ func (p *Project) Calibrate(ctx context.Context, address Address, gold *GoldFile
 		earlier, err := p.ledger.Reports.Calibrations(ctx, scope.Task)
 		c.KeptEarlier = slices.ContainsFunc(earlier, func(e report.Calibration) bool { return e.Scope == scope })
 		return c, err
+	}
+	if !fit.BeatsChance {
+		c.Warnings = append(c.Warnings, "these labels do not show that it ranks values better than chance, "+
+			"so a confidence says little more than how many values are right in all; more labels or a reader may help")
 	}
 	stored, err := p.ledger.SaveCalibration(ctx, scope, model, labels.digests)
 	if err != nil {

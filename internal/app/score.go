@@ -58,7 +58,11 @@ func (s *services) scoreTask(ctx context.Context, c report.Calibration, model *c
 			if err := s.score(ctx, g, c.ID, model); err != nil {
 				return err
 			}
-			result.Scored += g.Records
+			withdrawn, err := s.ledger.WithdrawReviews(ctx, g)
+			if err != nil {
+				return err
+			}
+			result.Scored, result.Withdrawn = result.Scored+g.Records, result.Withdrawn+withdrawn
 		}
 	}
 	return nil

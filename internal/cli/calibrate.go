@@ -27,7 +27,7 @@ func (inv *invocation) calibrateCommand() *cobra.Command {
 		Short: "Learn from labels which values tend to be right, and give every value a confidence",
 		Long: `Learn from labels which values tend to be right, and give every value a confidence, in later batches too.
 Labels are gold files, corrections, records that people judged right or approved, and verdicts on single values.
-It calls no model. It exits 1, and stores no calibration, if the labels are too few or teach nothing.`,
+It calls no model. It exits 1, and stores no calibration, if the labels are too few.`,
 		Example: `  winnow calibrate products --gold gold.jsonl
   winnow calibrate products --batch march`,
 		Args: cobra.ExactArgs(1),
@@ -71,19 +71,15 @@ func (inv *invocation) calibrate(task string, f calibrateFlags) error {
 }
 
 func whyNotCalibrated(c app.Calibration) error {
+	if c.Calibrated {
+		return nil
+	}
 	outcome := "no value gets a confidence"
 	if c.KeptEarlier {
 		outcome = "the earlier calibration stays in force"
 	}
-	switch {
-	case c.Calibrated:
-		return nil
-	case c.Needs != nil:
-		return fmt.Errorf("too few labels, so %s: it needs at least %s; give a file with --gold, or judge records in `winnow review`",
-			outcome, needsText(*c.Needs))
-	default:
-		return fmt.Errorf("on these labels it ranks values no better than chance, as far as they can show, so %s; more labels or a reader may help", outcome)
-	}
+	return fmt.Errorf("too few labels, so %s: it needs at least %s; give a file with --gold, or judge records in `winnow review`",
+		outcome, needsText(*c.Needs))
 }
 
 func needsText(more confidence.Tally) string {

@@ -16,18 +16,14 @@ func (p *printout) calibration(c app.Calibration) *printout {
 	if n := len(c.AbsentGold); n > 0 {
 		p.paragraph(fmt.Sprintf("%s not in the batch, and not used: %s", display.Count(n, "gold id"), someOf(c.AbsentGold)))
 	}
-	if c.AUROC != nil {
+	if c.Calibrated {
 		p.paragraph(
 			fmt.Sprintf("AUROC %.3f (95%% interval %.3f to %.3f), cross-validated by document.", *c.AUROC, *c.AUROCLow, *c.AUROCHigh),
 			"That is how often a right value gets more confidence than a wrong one. Chance gives 0.5.")
-	}
-	if c.Calibrated {
 		p.table(bandsTable(c.Bands))
 		p.paragraph(fmt.Sprintf("The calibration error is %.1f points: that far apart are predicted and observed, on average.", 100**c.CalibrationError))
 		p.table(signalsTable(c.Signals))
-	}
-	p.weakFields(c.Fields)
-	if c.Calibrated {
+		p.weakFields(c.Fields)
 		p.paragraph(scoredNotes(c)...)
 	}
 	return p
@@ -83,13 +79,17 @@ func (p *printout) weakFields(fields []confidence.Field) {
 		p.paragraph(fmt.Sprintf("--json lists all %s.", display.Count(weak, "weak field")))
 	case weak > 0:
 		p.table(table)
-	case fields != nil:
+	default:
 		p.paragraph("No field is clearly weaker than the others.")
 	}
 }
 
 func scoredNotes(c app.Calibration) []string {
 	notes := []string{fmt.Sprintf("Scored %s of %s. Workers score later records of this task version and these models.", display.Count(c.Scored, "record"), c.Task)}
+	if c.Withdrawn > 0 {
+		notes = append(notes, fmt.Sprintf("Took %s out of review, for which there was no confidence. The next `winnow run` or a worker evaluates the conditions again, with no call.",
+			display.Count(c.Withdrawn, "record")))
+	}
 	note := func(n int64, why string) {
 		if n > 0 {
 			notes = append(notes, fmt.Sprintf("It gives no confidence to %s %s.", display.Count(n, "record"), why))

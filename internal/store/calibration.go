@@ -13,6 +13,7 @@ import (
 	"winnow/internal/jsonvalue"
 	"winnow/internal/store/internal/db"
 	"winnow/internal/store/report"
+	"winnow/internal/task/rules"
 )
 
 // GoldJob is the job that a gold record was stored for.
@@ -85,6 +86,26 @@ func (s *Store) SaveScores(ctx context.Context, calibration int32, scores []repo
 	args := columns(scores, func(s report.Scored) []any { return []any{s.Job, s.Round, jsonOrNull(jsonvalue.Encode(s.Confidence))} })
 	_, err := db.LookUp(ctx, s.pool, pgx.RowTo[int64], insertScores, append(args, calibration)...)
 	return db.Wrap("storing scores", err)
+}
+
+const withdrawReviews = `
+	WITH locked AS MATERIALIZED (
+		SELECT id FROM winnow_private.job j
+		WHERE batch = $1 AND status = 'waiting' AND latest AND version = $2 AND winnow_private.lineup(j, j.models) = $3
+		ORDER BY id FOR NO KEY UPDATE
+	), withdrawn AS (
+		DELETE FROM winnow_private.event
+		WHERE job IN (SELECT id FROM locked) AND kind = 'review' AND result = 'waiting' AND strpos(prompt, $4) > 0
+		RETURNING job
+	)
+	UPDATE winnow_private.job SET status = 'pending', shelved = true, due_at = now(), finished_at = NULL, error = NULL, candidate = NULL
+	WHERE id IN (SELECT job FROM withdrawn)`
+
+// WithdrawReviews makes due the jobs of a group that went to review for lack of a confidence, so
+// that their conditions are evaluated again. They keep their replies. It returns how many there were.
+func (s *Store) WithdrawReviews(ctx context.Context, g report.RecordGroup) (int64, error) {
+	tag, err := s.pool.Exec(ctx, s.sql(withdrawReviews), g.Batch, g.JobVersion, g.Lineup, rules.NotCalibrated)
+	return tag.RowsAffected(), db.Wrap("withdrawing reviews", err)
 }
 
 // Lineup is the part of a task's identities that a calibration holds for: the first model's, and the readers'.

@@ -28,7 +28,8 @@ type RecordGroup struct {
 	Batch db.BatchID
 	// JobVersion is the version that they were made under.
 	JobVersion string
-	Records    int64
+	// Records leaves out those that wait in review, so it may be 0.
+	Records int64
 	// Pruned says that their text is gone. Their Lineup is then not to be relied on.
 	Pruned bool
 	// FirstJob and LastJob are the lowest and the highest of their numbers.
@@ -38,14 +39,15 @@ type RecordGroup struct {
 // Jobs that list the same models have the same lineup, unless they were replayed to another, so one can stand for all.
 const selectRecordGroups = `
 	WITH alike AS (
-		SELECT count(*) AS records, min(j.id) AS first, max(j.id) AS last
+		SELECT count(j.record) AS records, count(*) AS jobs, min(j.id) AS first, max(j.id) AS last
 		FROM winnow_private.job j
-		WHERE j.batch IN (SELECT id FROM winnow_private.batch WHERE task = $1) AND ` + db.IsModelRecord + `
+		WHERE j.batch IN (SELECT id FROM winnow_private.batch WHERE task = $1)
+		  AND (` + db.IsModelRecord + ` OR j.latest AND j.status = 'waiting' AND j.candidate IS NOT NULL)
 		GROUP BY j.batch, j.version, j.models, CASE WHEN j.replay_model IS NOT NULL THEN j.id END
 	)
 	SELECT $1, '', winnow_private.lineup(j, j.models), j.batch, j.version, sum(records)::bigint, j.models IS NULL, min(first), max(last)
 	FROM alike JOIN winnow_private.job j ON j.id = first
-	GROUP BY 3, 4, 5, 7 ORDER BY 6 DESC, 3, 4, 5`
+	GROUP BY 3, 4, 5, 7 ORDER BY sum(jobs) DESC, 3, 4, 5`
 
 // RecordGroups divides a task's records by batch, scope and version, with the largest group first.
 func (r *Reader) RecordGroups(ctx context.Context, task string) ([]RecordGroup, error) {
@@ -91,34 +93,41 @@ func (l *Labelled) keepOnly(kept map[string]string) {
 }
 
 const (
-	// beforeCorrection adds to a job j its first correction c, and the record that a reviewer has edited.
-	beforeCorrection = `
-		LEFT JOIN LATERAL (SELECT * FROM winnow_private.correction WHERE job = j.id ORDER BY id LIMIT 1) c ON true
+	// firstCorrection adds to a job j its first correction c.
+	firstCorrection = `
+		LEFT JOIN LATERAL (SELECT * FROM winnow_private.correction WHERE job = j.id ORDER BY id LIMIT 1) c ON true`
+
+	// modelsRecord adds the record that the models delivered or, if it never passed its review, the one that was
+	// reviewed. Those are the doubtful ones, so without them every confidence would be too high.
+	modelsRecord = firstCorrection + `
+		CROSS JOIN LATERAL (SELECT CASE WHEN c.id IS NULL THEN j.record ELSE c.previous_record END AS record) delivered
 		LEFT JOIN LATERAL (
-			SELECT input, voting FROM winnow_private.event
-			WHERE job = j.id AND round = j.round AND kind = 'review' AND result = 'edited' ORDER BY n DESC LIMIT 1
-		) edited ON true`
+			SELECT e.input, e.voting, (SELECT stage > 0 FROM winnow_private.attempt WHERE job = j.id AND n = e.attempt) AS fallback
+			FROM winnow_private.event e
+			WHERE delivered.record IS NULL AND e.job = j.id AND e.round = j.round AND e.kind = 'review' AND e.result IN ('waiting', 'edited', 'refused')
+			ORDER BY e.n DESC LIMIT 1
+		) reviewed ON true`
 
 	// The order of digests is as good as random, and the same each time.
 	selectLabelledJobs = `
-		SELECT j.id FROM winnow_private.job j` + beforeCorrection + `
+		SELECT j.id FROM winnow_private.job j` + firstCorrection + `
 		WHERE j.id IN (
 				SELECT job FROM winnow_private.gold UNION SELECT job FROM winnow_private.correction
 				UNION SELECT job FROM winnow_private.audit UNION SELECT job FROM winnow_private.value_verdict
 				UNION SELECT job FROM winnow_private.event WHERE kind = 'review' AND result = 'approved')
-		  AND j.latest AND j.status IN ('succeeded', 'rejected') AND j.batch IN (SELECT id FROM winnow_private.batch WHERE task = $1)
+		  AND j.latest AND j.status IN ('succeeded', 'rejected', 'waiting') AND j.batch IN (SELECT id FROM winnow_private.batch WHERE task = $1)
 		  AND coalesce(c.previous_version, j.version) = ANY($2) AND winnow_private.lineup(j, coalesce(j.models, c.previous_models)) = $3
 		ORDER BY j.digest, j.id DESC LIMIT $4`
 
 	selectLabelled = `
-		SELECT CASE WHEN c.id IS NULL THEN j.record ELSE coalesce(c.previous_record, edited.input::json) END,
-		       coalesce(c.previous_fallback, j.fallback), coalesce(c.previous_unchecked, j.unchecked),
-		       coalesce(edited.voting -> 'readings', r.readings), ` + answerColumns + `,
+		SELECT coalesce(delivered.record, reviewed.input::json),
+		       coalesce(reviewed.fallback, c.previous_fallback, j.fallback), coalesce(c.previous_unchecked, j.unchecked),
+		       coalesce(reviewed.voting -> 'readings', r.readings), ` + answerColumns + `,
 		       j.digest, CASE WHEN c.id IS NOT NULL THEN j.record END, g.record, coalesce(g.loose, false), coalesce(g.ordered, false),
 		       ` + db.IsVouchedFor + `, coalesce(NOT ` + db.LastAudit + `, false), v.by_people, v.by_gold,
 		       (SELECT kept FROM winnow_private.correction WHERE id = j.correction)
 		FROM unnest($1::bigint[]) WITH ORDINALITY AS k(job, place)
-		JOIN winnow_private.job j ON j.id = k.job` + beforeCorrection + answerDetails + `
+		JOIN winnow_private.job j ON j.id = k.job` + modelsRecord + answerDetails + `
 		LEFT JOIN winnow_private.gold g ON g.job = j.id
 		CROSS JOIN LATERAL (
 			SELECT json_object_agg(path, is_right) FILTER (WHERE NOT from_gold) AS by_people,

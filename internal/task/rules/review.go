@@ -49,10 +49,11 @@ func CheckReview(programs []*Program, record any, document string, meta json.Raw
 	return evaluate(programs, record, variables)
 }
 
+// NotCalibrated is in the reason for a review whose condition reads a confidence that the record lacks.
+const NotCalibrated = "there is no confidence until `winnow calibrate` has run for this version of the task"
+
 // errNotCalibrated makes a condition that reads a confidence fail, which sends the record to review.
-func errNotCalibrated() ref.Val {
-	return types.NewErr("there is no confidence until `winnow calibrate` has run for this version of the task")
-}
+func errNotCalibrated() ref.Val { return types.NewErr(NotCalibrated) }
 
 func (s Signals) lowestConfidence() ref.Val {
 	if s.Confidence == nil {
