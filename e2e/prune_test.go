@@ -19,14 +19,15 @@ func (p *project) everything() string {
 
 func TestPruningTextKeepsRecordsAndCostsAndBuysNothingAgain(t *testing.T) {
 	const chatter = "Let me think aloud"
+	reask := hex.EncodeToString([]byte("found none in the reply")) // requests are stored as bytes
 	p := newProject(t, settings{task: "max_retries: 1"})
 	p.provider.script(when(func(c call) bool { return c.doc == 2 || c.try == 1 }, always(text(chatter))))
 	before := p.run(p.listings(2))
 	before.ends("succeeded", "invalid_output")
-	contains(t, "the ledger", p.everything(), "weighs", chatter, hex.EncodeToString([]byte(chatter)))
+	contains(t, "the ledger", p.everything(), "weighs", chatter, reask)
 
 	p.winnow("prune", "laptops", "--text", "--yes").exits(0).says("laptops/default: 2 documents")
-	lacks(t, "the ledger", p.everything(), "weighs", chatter, hex.EncodeToString([]byte(chatter)))
+	lacks(t, "the ledger", p.everything(), "weighs", chatter, reask)
 	p.winnow("show", "d1", "--requests").exits(0).prints("(pruned)", "Acme-1")
 
 	p.run(p.listings(2)).exits(0).prints(before.stdout.String())
