@@ -45,7 +45,7 @@ func TestCalibrationLearnsOnlyWhatACorrectionVouchesFor(t *testing.T) {
 	must(r.JudgeValue(t.Context(), r.batch(), ValueVerdict{ValueRef: ValueRef{ID: "d0", Path: "tags[0]"}, Right: true, By: "ann"}))
 
 	var learnt []map[string]bool
-	equal(t, r.ledger.Reports.EachLabelled(t.Context(), scope, 10, func(l *report.Labelled) bool {
+	equal(t, r.ledger.Reports.EachLabelled(t.Context(), scope, []string{scope.Version}, 10, func(l *report.Labelled) bool {
 		learnt = append(learnt, l.Verdicts)
 		return true
 	}), nil)
