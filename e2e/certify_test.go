@@ -141,6 +141,13 @@ func TestVerdictsOutsideTheSampleCanRefuteACertificate(t *testing.T) {
 		SELECT * FROM field_values WHERE verdict IS NULL LIMIT 21) v`)
 	p.judge("--from", p.write("faults.csv", "id,path,verdict\n"+undrawn)).exits(0)
 	p.wantRows(`SELECT state, lower_bound, held_values FROM certificates`, "outdated|NULL|21")
+	p.export("--without-held").says("the certificate is outdated")
+}
+
+func TestAnEmptyRecordIsNotSaidToBeLeftOutOfTheSample(t *testing.T) {
+	p, gold := newBatchToCertify(t, 3, 1000)
+	p.query(`UPDATE winnow_private.job SET record = '{}' WHERE document_id = 'd3'`)
+	lacks(t, "the statement", p.certify("50%", "--gold", gold).exits(0).prints("from 4").stdout.String(), "Not drawn")
 }
 
 func TestAWholeRecordReleasesAllItsValues(t *testing.T) {

@@ -30,7 +30,7 @@ func chooseCertificate(ctx context.Context, c *store.Certifier, o CertifyOptions
 
 // canReplace reports whether a sample has no verdicts but those that the gold can give again.
 func (o CertifyOptions) canReplace(sample *Sample) bool {
-	return !slices.ContainsFunc(sample.Judges, func(j Judge) bool { return !j.IsGold || o.Gold == nil })
+	return !sample.byPeople && (sample.Sampled == 0 || o.Gold != nil)
 }
 
 // onSameSample plans freely until the first verdict counts. From then on a target keeps its plan, and a new one gets less risk.

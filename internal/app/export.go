@@ -59,6 +59,8 @@ type Exported struct {
 	// Held counts the held values, and WithHeld the records that they are in. Certified says that the batch has a certificate.
 	Held, WithHeld int64
 	Certified      bool
+	// Outdated says that held values were left out under a certificate that is outdated.
+	Outdated bool
 	// Notes say where the format could not hold a value as it is.
 	Notes []string
 }
@@ -78,7 +80,11 @@ func (p *Project) Export(ctx context.Context, batch BatchSummary, o ExportOption
 				return err
 			}
 		}
-		e.counts.Certified = s.Has.Held
+		if e.counts.Certified = s.Has.Held; s.Has.Held && o.WithoutHeld {
+			if e.counts.Outdated, err = s.IsOutdated(ctx); err != nil {
+				return err
+			}
+		}
 		return e.write(ctx, s)
 	})
 	return e.counts, cmp.Or(err, e.out.Flush())

@@ -23,6 +23,8 @@ type Sample struct {
 	Judges []Judge
 
 	certificate store.Certificate
+	// byPeople says that a person has judged a drawn value, even if that verdict does not count yet.
+	byPeople bool
 }
 
 // Judge is a person or a gold file, with the number of a sample's verdicts that are theirs.
@@ -73,6 +75,7 @@ func newSample(certificate store.Certificate, drawn []DrawnValue) *Sample {
 	var run []certify.Draw
 	for i, d := range drawn {
 		right, judge, isJudged := verdictOn(d)
+		s.byPeople = s.byPeople || isJudged && !judge.IsGold
 		if !isJudged && d.Record == nil {
 			break // its record is gone, so no later verdict can ever count
 		}

@@ -105,6 +105,9 @@ func (inv *invocation) export(task string, f exportFlags) error {
 	if note := heldNote(done, f); note != "" {
 		inv.sayf("%s", note)
 	}
+	if done.Outdated {
+		inv.sayf("warning: the certificate is outdated, so these values may miss its target. Run `winnow certify` again.")
+	}
 	return nil
 }
 
@@ -117,7 +120,7 @@ func heldNote(done app.Exported, f exportFlags) string {
 	case !done.Certified || f.Replaced:
 		return ""
 	case done.Held == 0:
-		return "No value is held."
+		return "No value is held in them."
 	case f.Format == "gold":
 		return held + ", and marked so."
 	case f.WithoutHeld:

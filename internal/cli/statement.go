@@ -94,6 +94,8 @@ func sampleLines(s *app.Statement) []string {
 		rank := "a confidence of at least " + strconv.FormatFloat(r.Set.Cutoff, 'f', -1, 64)
 		if !s.Calibrated {
 			rank = "the agreement of at least " + display.Percent(r.Set.Cutoff) + " of the readings"
+		} else if s.Recalibrated {
+			rank += " before the batch was calibrated again"
 		}
 		lines = append(lines, fmt.Sprintf("It vouches for the values with %s: %s wrong among %s judged.", rank, display.Number(r.WrongInSet), display.Number(r.SampledInSet)))
 	}

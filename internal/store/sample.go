@@ -37,10 +37,10 @@ const (
 		INSERT INTO winnow_private.covered (sample, job, record_key, version, ranks)
 		SELECT $2, j.id, winnow_private.record_key(j.record), j.version,
 		       CASE WHEN j.audit_verdict IS DISTINCT FROM 'wrong' AND f.digest IS NULL THEN (
-		           SELECT jsonb_object_agg(path, trim_scale(trunc(CASE
+		           SELECT coalesce(jsonb_object_agg(path, trim_scale(trunc(CASE
 		               WHEN $3 THEN coalesce((s.confidence -> path)::numeric, 0)
 		               WHEN r.job IS NULL THEN 1
-		               ELSE coalesce((r.agreed -> path)::numeric / r.count, 0) END, 4)))
+		               ELSE coalesce((r.agreed -> path)::numeric / r.count, 0) END, 4))), '{}')
 		           FROM winnow_private.values_of(j.record::jsonb)) END
 		FROM winnow_private.job_detail j
 		LEFT JOIN (SELECT DISTINCT digest FROM fitted) f ON f.digest = j.digest
@@ -100,6 +100,6 @@ func (c *Certifier) DrawsOnlyFrom(ctx context.Context, sample int, ids []string)
 	err = c.tx.QueryRow(ctx, c.sql(`
 		SELECT NOT EXISTS (
 			SELECT FROM winnow_private.covered k JOIN winnow_private.job j ON j.id = k.job
-			WHERE k.sample = $1 AND k.ranks IS NOT NULL AND j.document_id <> ALL($2))`), sample, ids).Scan(&only)
+			WHERE k.sample = $1 AND k.ranks <> '{}' AND j.document_id <> ALL($2))`), sample, ids).Scan(&only)
 	return only, err
 }

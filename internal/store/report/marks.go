@@ -96,6 +96,14 @@ func (s Snapshot) marks(ctx context.Context, jobs []int64) (marksByJob, error) {
 	return marks, err
 }
 
+// IsOutdated reports whether the batch's certificate is outdated. It reads every record of the batch.
+func (s Snapshot) IsOutdated(ctx context.Context) (outdated bool, err error) {
+	err = s.tx.QueryRow(ctx, s.pool.SQL(`
+		SELECT state = 'outdated' FROM winnow.certificates
+		WHERE certificate = (SELECT id FROM winnow_private.certificate WHERE batch = $1 AND in_force)`), s.batch).Scan(&outdated)
+	return outdated, db.Wrap("reading the certificate", err)
+}
+
 // FieldValue is a row of the view field_values.
 type FieldValue struct {
 	Path       string          `json:"path"`
