@@ -86,7 +86,7 @@ func TestCertifyFailsPlainlyAndDisclosesTheAttempt(t *testing.T) {
 
 	// Every value is judged, so the test is exact.
 	p.certify("75.1%").exits(3)
-	p.certify("75%").exits(0).prints("at least 75%", "Earlier attempt: a target of 95% on this sample, failed (50 wrong among 200 judged)")
+	p.certify("75%").exits(0).prints("at least 75%", "Other attempt: a target of 95% on this sample, failed (50 wrong among 200 judged)")
 	p.wantRows(`SELECT target, state FROM winnow.certificates ORDER BY certificate`, "0.95|replaced", "1|replaced", "0.751|replaced", "0.75|certified")
 	p.certify("95%").exits(3)
 	p.wantRows(`SELECT target`+certificateInForce, "0.95")
@@ -182,6 +182,7 @@ func TestCertifyRefusesWhatItCannotTest(t *testing.T) {
 	p.run(p.listings(1)).ends("invalid_output")
 	p.certify("95%").exits(2).says("no records")
 	p.certify("0").exits(2).says("--target")
+	p.certify("9.5").exits(2).says("write 9.5%")
 	p.certify("101%").exits(2).says("--target")
 	p.certify("95%", "--sample", "-1").exits(2).says("--sample")
 	p.certify("95%", "--batch", "other").exits(2).says("no batch")

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"winnow/internal/accuracy"
 	"winnow/internal/accuracy/certify"
 	"winnow/internal/display"
 	"winnow/internal/store"
@@ -20,10 +19,8 @@ type CertifyOptions struct {
 	Sample int
 	// Redraw replaces the batch's sample, even if it could still serve.
 	Redraw bool
-	// Gold, if there is any, judges the drawn values under the name GoldName.
-	Gold     []accuracy.Gold
-	GoldName string
-	Matching accuracy.Matching
+	// Gold judges the drawn values. It is nil if people must.
+	Gold *GoldFile
 }
 
 // Certify draws a sample of a batch's values unless it has one, tests it for a target, and states the result.
@@ -85,7 +82,7 @@ func (p *Project) drawSample(ctx context.Context, batch BatchSummary, o CertifyO
 		drawn, err = c.Draws(ctx, certificate.Sample)
 		return err
 	})
-	if err == nil {
+	if err == nil && o.Gold != nil {
 		_, err = p.ledger.SaveLabels(ctx, o.labels(drawn))
 	}
 	return redrawn, err
@@ -102,16 +99,16 @@ func nothingToDraw(batch BatchSummary) error {
 // labels has the gold judge the drawn values that no person has judged.
 func (o CertifyOptions) labels(drawn []DrawnValue) (labels []store.Label) {
 	gold := map[string]json.RawMessage{}
-	for _, g := range o.Gold {
+	for _, g := range o.Gold.Records {
 		gold[g.ID] = g.Record
 	}
 	for _, d := range drawn {
 		if record, ok := gold[d.ID]; ok && d.Record != nil && (d.Right == nil || d.FromGold) {
-			right := o.Matching.Judge(record, d.Record)[d.Path]
+			right := o.Gold.Matching.Judge(record, d.Record)[d.Path]
 			if d.Correction != nil {
 				d.Record = d.Correction
 			}
-			labels = append(labels, store.Label{Job: d.Job, Record: d.Record, Path: d.CurrentPath, Right: right, By: o.GoldName, FromGold: true})
+			labels = append(labels, store.Label{Job: d.Job, Record: d.Record, Path: d.CurrentPath, Right: right, By: o.Gold.Name, FromGold: true})
 		}
 	}
 	return labels

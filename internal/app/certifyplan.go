@@ -82,8 +82,8 @@ func (o CertifyOptions) goldCovers(ctx context.Context, c *store.Certifier, samp
 	if o.Gold == nil {
 		return false, nil
 	}
-	ids := make([]string, len(o.Gold))
-	for i, g := range o.Gold {
+	ids := make([]string, len(o.Gold.Records))
+	for i, g := range o.Gold.Records {
 		ids[i] = g.ID
 	}
 	return c.DrawsOnlyFrom(ctx, sample, ids)

@@ -3,25 +3,17 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"winnow/internal/accuracy"
 	"winnow/internal/accuracy/confidence"
 	"winnow/internal/app"
 	"winnow/internal/display"
-	"winnow/internal/source"
 )
 
-type calibrateFlags struct {
-	accuracy.Matching
-	gold, encoding string
-}
-
 func (inv *invocation) calibrateCommand() *cobra.Command {
-	var f calibrateFlags
+	var f goldFlags
 	command := &cobra.Command{
 		Use:   "calibrate TASK",
 		Short: "Learn from labels which values tend to be right, and give every value a confidence",
@@ -33,27 +25,15 @@ It calls no model. It exits 1, and stores no calibration, if the labels are too 
 		Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error { return inv.calibrate(args[0], f) },
 	}
-	flags := command.Flags()
-	flags.StringVar(&f.gold, "gold", "", "a `file` of right records for documents of the batch, or - for standard input; it is kept")
-	flags.BoolVar(&f.Loose, "loose", false, "ignore the case and the spacing of strings when comparing with --gold")
-	flags.BoolVar(&f.Ordered, "ordered", false, "compare lists with --gold place by place")
-	flags.StringVar(&f.encoding, "encoding", "", "the `name` of the file's encoding (default UTF-8)")
-	flags.BoolVar(&inv.asJSON, "json", false, "print JSON")
+	f.addTo(command, "keep and learn from this `file` of right records for documents of the batch")
+	command.Flags().BoolVar(&inv.asJSON, "json", false, "print JSON")
 	return command
 }
 
-func (inv *invocation) calibrate(task string, f calibrateFlags) error {
-	var gold *app.GoldFile
-	if f.gold != "" {
-		records, err := interruptible(inv.stop, func() ([]accuracy.Gold, error) {
-			return app.ReadGold(f.gold, source.Options{Stdin: inv.stdin, Encoding: f.encoding})
-		})
-		if err != nil {
-			return err
-		}
-		gold = &app.GoldFile{Name: filepath.Base(f.gold), Records: records, Matching: f.Matching}
-	} else if f.Loose || f.Ordered {
-		return app.Invalidf("--loose and --ordered say how a gold file is compared; give it with --gold")
+func (inv *invocation) calibrate(task string, f goldFlags) error {
+	gold, err := inv.readGold(f)
+	if err != nil {
+		return err
 	}
 	c, err := inv.project.Calibrate(inv.stop, inv.address(task), gold)
 	if err != nil {
@@ -78,7 +58,7 @@ func whyNotCalibrated(c app.Calibration) error {
 	if c.KeptEarlier {
 		outcome = "the earlier calibration stays in force"
 	}
-	return fmt.Errorf("too few labels, so %s: it needs at least %s; give a file with --gold, or judge records in `winnow review`",
+	return fmt.Errorf("too few labels, so %s: it needs at least %s; label more of the batch's documents in a file for --gold, or judge records in `winnow review`",
 		outcome, needsText(*c.Needs))
 }
 

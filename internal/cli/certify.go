@@ -1,20 +1,16 @@
 package cli
 
 import (
-	"path/filepath"
-
 	"github.com/spf13/cobra"
 
-	"winnow/internal/accuracy"
 	"winnow/internal/app"
-	"winnow/internal/source"
 )
 
 type certifyFlags struct {
 	app.CertifyOptions
-	target         targetShare
-	gold, encoding string
-	status         bool
+	target targetShare
+	gold   goldFlags
+	status bool
 }
 
 func (inv *invocation) certifyCommand() *cobra.Command {
@@ -34,10 +30,7 @@ It exits with 0 once a set is certified, 1 while it waits for verdicts, and 3 if
 	flags := command.Flags()
 	flags.Var(&f.target, "target", "the share of the accepted values that must be right, such as 95%")
 	flags.IntVar(&f.Sample, "sample", 0, "the `number` of values to draw in all (default: what the target is likely to need)")
-	flags.StringVar(&f.gold, "gold", "", "judge the drawn values by this `file` of right records, or - for standard input")
-	flags.BoolVar(&f.Matching.Loose, "loose", false, "with --gold, ignore the case and the spacing of strings")
-	flags.BoolVar(&f.Matching.Ordered, "ordered", false, "with --gold, compare lists place by place")
-	flags.StringVar(&f.encoding, "encoding", "", "the `name` of the file's encoding (default UTF-8)")
+	f.gold.addTo(command, "judge the drawn values by this `file` of right records")
 	flags.BoolVar(&f.Redraw, "redraw", false, "replace the sample with a new one, from the records and confidences as they are now")
 	flags.BoolVar(&f.status, "status", false, "only state how the batch's certificate stands, even if it is outdated")
 	flags.BoolVar(&inv.asJSON, "json", false, "print JSON")
@@ -60,36 +53,19 @@ func (inv *invocation) certify(address app.Address, f certifyFlags) error {
 	if err != nil {
 		return err
 	}
-	return inv.adviseOn(s, f.gold != "")
+	return inv.adviseOn(s, f.gold.path != "")
 }
 
 func (inv *invocation) statementFor(address app.Address, f certifyFlags) (_ *app.Statement, err error) {
 	if f.status {
-		if f.target.isSet || f.gold != "" || f.Sample != 0 || f.Redraw {
+		if f.target.isSet || f.gold.path != "" || f.Sample != 0 || f.Redraw {
 			return nil, app.Invalidf("--status changes nothing, so it takes no --target, --gold, --sample or --redraw")
 		}
 		return inv.project.Statement(inv.stop, address)
 	}
-	if f.Target = f.target.value; f.gold != "" {
-		f.GoldName = goldName(f.gold, f.Matching)
-		f.Gold, err = interruptible(inv.stop, func() ([]accuracy.Gold, error) {
-			return app.ReadGold(f.gold, source.Options{Stdin: inv.stdin, Encoding: f.encoding})
-		})
-		if err != nil {
-			return nil, err
-		}
+	f.Target = f.target.value
+	if f.Gold, err = inv.readGold(f.gold); err != nil {
+		return nil, err
 	}
 	return inv.project.Certify(inv.stop, address, f.CertifyOptions)
-}
-
-// goldName is how a statement names a gold file. It is sent to others, so it has no folder.
-func goldName(path string, matching accuracy.Matching) string {
-	name := filepath.Base(path)
-	if path == "-" {
-		name = "from standard input"
-	}
-	if matching.Loose {
-		name += " (ignoring case and spacing)"
-	}
-	return name
 }

@@ -9,6 +9,8 @@ import (
 	"winnow/internal/display"
 )
 
+const evenOdds = 0.5
+
 // adviseOn says what to do next, and returns the error that gives the exit status.
 func (inv *invocation) adviseOn(s *app.Statement, withGold bool) error {
 	if withGold && s.Waiting > 0 {
@@ -21,6 +23,9 @@ func (inv *invocation) adviseOn(s *app.Statement, withGold bool) error {
 	}
 	switch s.State {
 	case certify.Certified:
+		if s.Calibrated && s.Result.Set.Cutoff < evenOdds {
+			inv.sayf("The target leaves room for values that are more likely wrong than right, so some are accepted. A higher target holds them.")
+		}
 		if more := furtherReach(s); more != "" {
 			inv.sayf("%s", more)
 		}
@@ -51,7 +56,7 @@ func expectation(s *app.Statement) string {
 	for _, r := range certify.Milestones(s.Forecast) {
 		text += fmt.Sprintf("\n  %s to accept %s", display.Count(r.Verdicts, "verdict"), reachOf(r, s))
 	}
-	return text + "\nThe sample has " + display.Number(s.Planned) + "; --sample changes that."
+	return text + fmt.Sprintf("\nof the %s that it draws from. The sample has %s; --sample changes that.", display.Number(s.Population), display.Number(s.Planned))
 }
 
 func reachOf(r certify.Reach, s *app.Statement) string {
@@ -73,7 +78,7 @@ func furtherReach(s *app.Statement) (text string) {
 func remedies(s *app.Statement) string {
 	text := "What would help:"
 	if r := s.Result; s.Sampled < min(int(s.Population), certify.MostVerdicts) && float64(r.WrongInSet) <= (1-s.Target)*float64(r.SampledInSet) {
-		text += fmt.Sprintf("\n  More verdicts, since the sample is too small to tell: add --sample %d.", min(2*s.Planned, int(s.Population), certify.MostVerdicts))
+		text += fmt.Sprintf("\n  More verdicts, since the sample is too small to tell: add --sample %d.", largerSample(s))
 	}
 	if s.Calibrated {
 		text += "\n  More labels for `winnow calibrate`, or a second reader, to tell the doubtful values from the rest."
@@ -82,4 +87,13 @@ func remedies(s *app.Statement) string {
 	}
 	return text + "\n  A lower target. It uses the same verdicts, and the statement then mentions this attempt." +
 		"\n  Better records: improve the task or the model, and replay."
+}
+
+// largerSample is what the likeliest set is forecast to take, and at least twice the sample that failed.
+func largerSample(s *app.Statement) int {
+	size := 2 * s.Planned
+	if len(s.Forecast) > 0 {
+		size = max(size, s.Forecast[0].Verdicts)
+	}
+	return min(size, int(s.Population), certify.MostVerdicts)
 }

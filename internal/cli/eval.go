@@ -8,14 +8,13 @@ import (
 	"winnow/internal/accuracy"
 	"winnow/internal/accuracy/routes"
 	"winnow/internal/app"
-	"winnow/internal/source"
 )
 
 type evalFlags struct {
-	accuracy.Matching
-	gold, against, encoding string
-	mistakes, short         bool
-	target                  targetShare
+	gold            goldFlags
+	against         string
+	mistakes, short bool
+	target          targetShare
 }
 
 // routesReport has a name of its own, so that it can be embedded beside an [accuracy.Report].
@@ -36,15 +35,12 @@ With --target, it also compares the routes that the stored readings allow, and n
 		Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error { return inv.eval(args[0], f) },
 	}
+	f.gold.addTo(command, "the `file` of right records")
 	flags := command.Flags()
-	flags.StringVar(&f.gold, "gold", "", "the `file` of right records, or - for standard input")
 	flags.StringVar(&f.against, "against", "", "compare with this `batch`, or TASK/BATCH, on the same documents")
 	flags.Var(&f.target, "target", "find the cheapest route by which this share of the kept values is right, such as 90%")
-	flags.BoolVar(&f.Loose, "loose", false, "ignore the case and the spacing of strings")
-	flags.BoolVar(&f.Ordered, "ordered", false, "compare lists place by place; without it their order does not count")
 	flags.BoolVar(&f.mistakes, "mistakes", false, "also list each value that is wrong, invented or missed")
 	flags.BoolVar(&f.short, "short", false, "give only the main figures, in plain words")
-	flags.StringVar(&f.encoding, "encoding", "", "the `name` of the file's encoding (default UTF-8)")
 	flags.BoolVar(&inv.asJSON, "json", false, "print JSON")
 	return command
 }
@@ -54,16 +50,14 @@ func (inv *invocation) eval(task string, f evalFlags) error {
 	if err != nil {
 		return err
 	}
-	if f.gold == "" {
+	if f.gold.path == "" {
 		return app.Invalidf("give the file of right records with --gold")
 	}
-	gold, err := interruptible(inv.stop, func() ([]accuracy.Gold, error) {
-		return app.ReadGold(f.gold, source.Options{Stdin: inv.stdin, Encoding: f.encoding})
-	})
+	gold, err := inv.readGold(f.gold)
 	if err != nil {
 		return err
 	}
-	report, warnings, err := inv.project.Evaluate(inv.stop, gold, f.Matching, addresses...)
+	report, warnings, err := inv.project.Evaluate(inv.stop, gold.Records, gold.Matching, addresses...)
 	if err != nil {
 		return err
 	}
@@ -82,11 +76,11 @@ func (inv *invocation) eval(task string, f evalFlags) error {
 }
 
 // printEvaluation adds the routes to a report, if a target is given.
-func (inv *invocation) printEvaluation(report accuracy.Report, gold []accuracy.Gold, f evalFlags, addresses []app.Address) (err error) {
+func (inv *invocation) printEvaluation(report accuracy.Report, gold *app.GoldFile, f evalFlags, addresses []app.Address) (err error) {
 	var compared *routes.Report
 	if f.target.isSet {
 		compared, err = interruptible(inv.stop, func() (*routes.Report, error) {
-			return inv.project.CompareRoutes(inv.stop, gold, f.Matching, f.target.value, addresses...)
+			return inv.project.CompareRoutes(inv.stop, gold.Records, gold.Matching, f.target.value, addresses...)
 		})
 		if err != nil {
 			return err
@@ -99,9 +93,9 @@ func (inv *invocation) printEvaluation(report accuracy.Report, gold []accuracy.G
 		}{report, compared})
 	}
 	if f.short {
-		return inv.newPrintout().shortEvaluation(report).routes(compared, len(gold)).flush()
+		return inv.newPrintout().shortEvaluation(report).routes(compared, len(gold.Records)).flush()
 	}
-	return inv.newPrintout().evaluation(report).routes(compared, len(gold)).flush()
+	return inv.newPrintout().evaluation(report).routes(compared, len(gold.Records)).flush()
 }
 
 func (inv *invocation) addressesToScore(task, against string) ([]app.Address, error) {

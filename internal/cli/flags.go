@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -54,15 +55,21 @@ func (s *share) Set(text string) error {
 	return nil
 }
 
-// targetShare is a share that is to be met, so it is above zero. A number above 1 is a percentage even without its sign.
+// targetShare is a share of right values that is to be met. A number above 1 is a percentage even without its sign.
 type targetShare struct{ share }
+
+// lowestBareTarget is the lowest percentage that may lack its sign. Anything less is more likely a slip, such as 9.5 for 95.
+const lowestBareTarget = 50
 
 func (t *targetShare) Set(text string) error {
 	if number, err := strconv.ParseFloat(text, 64); err == nil && number > 1 {
+		if number < lowestBareTarget {
+			return fmt.Errorf("that is a very low target; if you mean it, write %s%%", text)
+		}
 		text += "%"
 	}
 	if t.share.Set(text) != nil || t.value == 0 {
-		return errors.New("give a share above zero, such as 95% or 0.95")
+		return errors.New("give a share above 0 and at most 100%, such as 95% or 0.95")
 	}
 	return nil
 }

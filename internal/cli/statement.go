@@ -107,7 +107,7 @@ func sampleLines(s *app.Statement) []string {
 		judges = append(judges, fmt.Sprintf("%s (%s)", j.Name, display.Number(j.Verdicts)))
 	}
 	if judges != nil {
-		lines = append(lines, "Judged by "+strings.Join(judges, ", ")+". A value that is judged wrong is held until it is corrected.")
+		lines = append(lines, "The sample was judged by "+strings.Join(judges, ", ")+". A value that is judged wrong is held until it is corrected.")
 	}
 	if s.Undrawn > 0 {
 		lines = append(lines, fmt.Sprintf("Not drawn from: %s that served for calibrating, or that an audit judged wrong. Only a verdict releases their values.",
@@ -125,7 +125,7 @@ func earlierAttempts(s *app.Statement) (lines []string) {
 		if e.State == certify.Waiting {
 			outcome = "left unfinished"
 		}
-		lines = append(lines, fmt.Sprintf("Earlier attempt: a target of %s on %s, %s (%s wrong among %s judged).",
+		lines = append(lines, fmt.Sprintf("Other attempt: a target of %s on %s, %s (%s wrong among %s judged).",
 			exactPercent(e.Target), sample, outcome, display.Number(e.Wrong), display.Number(e.Sampled)))
 	}
 	return lines

@@ -2,6 +2,8 @@
 package testenv
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -80,4 +82,21 @@ func must(t testing.TB, step string, err error) {
 	if err != nil {
 		t.Fatalf("%s: %v", step, err)
 	}
+}
+
+// SharedLines decodes each line of a file that [Shared] finds.
+func SharedLines[T any](t testing.TB, rel string) (rows []T) {
+	t.Helper()
+	content, err := os.ReadFile(Shared(t, rel))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range bytes.Lines(content) {
+		var row T
+		if err := json.Unmarshal(line, &row); err != nil {
+			t.Fatal(err)
+		}
+		rows = append(rows, row)
+	}
+	return rows
 }

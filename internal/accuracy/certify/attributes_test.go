@@ -1,16 +1,15 @@
 package certify
 
 import (
-	"bytes"
 	"encoding/json"
 	"math/rand/v2"
-	"os"
 	"testing"
 
 	"winnow/internal/accuracy"
 	"winnow/internal/accuracy/confidence"
 	"winnow/internal/accuracy/vote"
 	"winnow/internal/jsonvalue"
+	"winnow/internal/testenv"
 )
 
 // title is a product's title, with its gold record and the records that hosted models gave.
@@ -22,19 +21,13 @@ type title struct {
 func readTitles(t *testing.T) (titles []title) {
 	t.Helper()
 	index := map[string]int{}
+	type row struct {
+		ID, Text, Model string
+		Record          json.RawMessage
+	}
 	for _, name := range []string{"documents", "gold", "answers"} {
-		content, err := os.ReadFile("../../../../shared/data/attributes/" + name + ".jsonl")
-		if err != nil {
-			t.Skipf("the shared data is absent: %v", err)
-		}
-		for text := range bytes.Lines(content) {
-			var line struct {
-				ID, Text, Model string
-				Record          json.RawMessage
-			}
-			if err := json.Unmarshal(text, &line); err != nil {
-				t.Fatal(err)
-			} else if line.Record != nil {
+		for _, line := range testenv.SharedLines[row](t, "data/attributes/"+name+".jsonl") {
+			if line.Record != nil {
 				titles[index[line.ID]].records[line.Model] = line.Record
 			} else {
 				index[line.ID], titles = len(titles), append(titles, title{line.Text, map[string]json.RawMessage{}})

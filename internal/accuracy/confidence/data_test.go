@@ -1,11 +1,9 @@
 package confidence
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +11,7 @@ import (
 	"winnow/internal/accuracy"
 	"winnow/internal/accuracy/vote"
 	"winnow/internal/jsonvalue"
+	"winnow/internal/testenv"
 )
 
 // document is an answer with its right record.
@@ -27,20 +26,9 @@ type line struct {
 	Answers                   map[string]json.RawMessage
 }
 
-func readShared(t *testing.T, name string) (lines []line) {
+func readShared(t *testing.T, name string) []line {
 	t.Helper()
-	content, err := os.ReadFile("../../../../shared/data/" + name)
-	if err != nil {
-		t.Skipf("the shared data is absent: %v", err)
-	}
-	for text := range bytes.Lines(content) {
-		var l line
-		if err := json.Unmarshal(text, &l); err != nil {
-			t.Fatal(err)
-		}
-		lines = append(lines, l)
-	}
-	return lines
+	return testenv.SharedLines[line](t, "data/"+name)
 }
 
 // answerOf gives the record that a job would make of some models' records, with the first as the lead.

@@ -7,8 +7,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
-
-	"winnow/internal/stats"
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // Tally counts labels, and the distinct documents that they are from.
@@ -83,7 +82,8 @@ type Field struct {
 	Wrong  int    `json:"wrong"`
 	// IsWeak says that its values are right less often than those of all fields, by more than chance explains.
 	IsWeak bool `json:"weak"`
-	right  stats.Range
+	// byChance is how often a field that is as good as all together would have so few right values.
+	byChance float64
 }
 
 // Weight is how much one kind of signal moves the confidence.
@@ -124,7 +124,10 @@ func bandsOf(predicted []float64, right []bool) (bands []Band) {
 	return bands
 }
 
-// fieldsOf orders the fields by the most that their share of right values could be, so that one wrong value does not top the list.
+// weakBelow is the one-sided level of the test for a weak field. The test is exact, since many fields have few labels.
+const weakBelow = 0.025
+
+// fieldsOf orders the fields by how surely they are weak, so that one wrong value does not top the list.
 func fieldsOf(values []label, overall float64) (fields []Field) {
 	verdicts := map[string][]bool{}
 	for _, v := range values {
@@ -132,11 +135,11 @@ func fieldsOf(values []label, overall float64) (fields []Field) {
 	}
 	for name, list := range verdicts {
 		right := count(list, func(isRight bool) bool { return isRight })
-		share := stats.Share(right, len(list))
-		fields = append(fields, Field{name, len(list), len(list) - right, share.High < overall, share})
+		byChance := distuv.Binomial{N: float64(len(list)), P: overall}.CDF(float64(right))
+		fields = append(fields, Field{name, len(list), len(list) - right, byChance < weakBelow, byChance})
 	}
 	slices.SortFunc(fields, func(a, b Field) int {
-		return cmp.Or(cmp.Compare(a.right.High, b.right.High), cmp.Compare(a.Field, b.Field))
+		return cmp.Or(cmp.Compare(a.byChance, b.byChance), cmp.Compare(a.Field, b.Field))
 	})
 	return fields
 }

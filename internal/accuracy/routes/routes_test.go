@@ -1,10 +1,8 @@
 package routes
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +12,7 @@ import (
 	"winnow/internal/accuracy"
 	"winnow/internal/accuracy/vote"
 	"winnow/internal/cost"
+	"winnow/internal/testenv"
 )
 
 const right = `{"a":1,"b":2,"c":3}`
@@ -175,19 +174,12 @@ func TestTwoPricedModels(t *testing.T) {
 func TestRealProductTitles(t *testing.T) {
 	q, documents := Question{Target: 0.9, Accepts: acceptAll}, map[string]Document{}
 	roles := map[string]vote.Role{"gpt-3.5": vote.Lead, "gpt-4": vote.Reader}
+	type row struct {
+		accuracy.Gold
+		Text, Model string
+	}
 	for _, name := range []string{"documents", "gold", "answers"} {
-		content, err := os.ReadFile("../../../../shared/data/attributes/" + name + ".jsonl")
-		if err != nil {
-			t.Skipf("the shared data is absent: %v", err)
-		}
-		for text := range bytes.Lines(content) {
-			var line struct {
-				accuracy.Gold
-				Text, Model string
-			}
-			if err := json.Unmarshal(text, &line); err != nil {
-				t.Fatal(err)
-			}
+		for _, line := range testenv.SharedLines[row](t, "data/attributes/"+name+".jsonl") {
 			d := documents[line.ID]
 			if d.Text += line.Text; name == "gold" {
 				q.Gold = append(q.Gold, line.Gold)

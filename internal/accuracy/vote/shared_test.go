@@ -1,9 +1,7 @@
 package vote_test
 
 import (
-	"bytes"
 	"encoding/json"
-	"os"
 	"testing"
 
 	"winnow/internal/accuracy"
@@ -18,24 +16,8 @@ type labelled struct {
 	Answers map[string]json.RawMessage
 }
 
-func readLines[T any](t *testing.T, name string) (rows []T) {
-	t.Helper()
-	content, err := os.ReadFile(testenv.Shared(t, name))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for line := range bytes.Lines(content) {
-		var row T
-		if err := json.Unmarshal(line, &row); err != nil {
-			t.Fatal(err)
-		}
-		rows = append(rows, row)
-	}
-	return rows
-}
-
 func TestRealBusinessDocuments(t *testing.T) {
-	measure(t, readLines[labelled](t, "data/docubench/records.jsonl"), "gpt", "claude", "gemini")
+	measure(t, testenv.SharedLines[labelled](t, "data/docubench/records.jsonl"), "gpt", "claude", "gemini")
 }
 
 func TestRealProductTitles(t *testing.T) {
@@ -45,11 +27,11 @@ func TestRealProductTitles(t *testing.T) {
 	}
 	var documents []labelled
 	answers := map[string]map[string]json.RawMessage{}
-	for _, gold := range readLines[row](t, "data/attributes/gold.jsonl") {
+	for _, gold := range testenv.SharedLines[row](t, "data/attributes/gold.jsonl") {
 		answers[gold.ID] = map[string]json.RawMessage{}
 		documents = append(documents, labelled{gold.ID, gold.Record, answers[gold.ID]})
 	}
-	for _, answer := range readLines[row](t, "data/attributes/answers.jsonl") {
+	for _, answer := range testenv.SharedLines[row](t, "data/attributes/answers.jsonl") {
 		answers[answer.ID][answer.Model] = answer.Record
 	}
 	measure(t, documents, "gpt-4", "gpt-3.5", "gpt-4-second")
