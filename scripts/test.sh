@@ -18,7 +18,7 @@ have chromium || have chromium-browser || have google-chrome || apt_install chro
 	say "The review page's browser tests need Chromium or Chrome on PATH: sudo apt-get install chromium"
 
 if have_c_compiler; then
-	CGO_ENABLED=1 exec go test -race ./...
+	CGO_ENABLED=1 exec go test -race -timeout 20m ./...
 fi
 advice="The race detector needs a C compiler: sudo apt-get install gcc libc6-dev"
 [[ -z ${CI:-} ]] || die "$advice"

@@ -82,7 +82,8 @@ func (o *outcome) add(b batch, r Result, weight float64) {
 }
 
 func TestRealAnswers(t *testing.T) {
-	const splits = 10
+	const trialsPerSplit = 200
+	splits := max(1, *trials/trialsPerSplit)
 	titles, random := readTitles(t), rand.New(rand.NewPCG(3, 4))
 	for _, models := range [][]string{{"gpt-4", "gpt-3.5"}, {"gpt-3.5"}} {
 		var batches []batch

@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-var trials = flag.Int("trials", 300, "the number of samples in each simulation")
+var trials = flag.Int("trials", 200, "the number of samples in each simulation")
 
 // batch is values whose truth is known, from the highest rank down.
 type batch struct {

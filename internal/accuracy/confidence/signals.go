@@ -43,24 +43,24 @@ var signals = []signal{
 	{"shorter", disagreement, readingsThat(shorter)},
 	{"record agreed", disagreement, func(v *observation, _ others) float64 { return v.job.agreement }},
 
-	{"not found", inText, flag((*observation).isMissing)},
-	{"respelt", placeInText, flag(func(v *observation) bool { return v.found && !v.verbatim })},
-	{"cuts word", placeInText, flag(func(v *observation) bool { return v.cutsWord })},
-	{"overlaps", placeInText, flag(func(v *observation) bool { return v.overlaps })},
-	{"loose before", placeInText, flag(func(v *observation) bool { return v.before.isLoose() })},
-	{"loose after", placeInText, flag(func(v *observation) bool { return v.after.isLoose() })},
-	{"value after", placeInText, flag(func(v *observation) bool { return v.after.isValue })},
+	{"not found", inText, indicator((*observation).isMissing)},
+	{"respelt", placeInText, indicator(func(v *observation) bool { return v.found && !v.verbatim })},
+	{"cuts word", placeInText, indicator(func(v *observation) bool { return v.cutsWord })},
+	{"overlaps", placeInText, indicator(func(v *observation) bool { return v.overlaps })},
+	{"loose before", placeInText, indicator(func(v *observation) bool { return v.before.isLoose() })},
+	{"loose after", placeInText, indicator(func(v *observation) bool { return v.after.isLoose() })},
+	{"value after", placeInText, indicator(func(v *observation) bool { return v.after.isValue })},
 	{"position", placeInText, ifFound(func(v *observation, _ others) float64 { return v.position })},
 	{"words", placeInText, func(v *observation, _ others) float64 { return math.Log1p(float64(len(v.words))) }},
-	{"has marks", placeInText, flag(func(v *observation) bool { return count(v.words, isWord) < len(v.words) })},
+	{"has marks", placeInText, indicator(func(v *observation) bool { return count(v.words, isWord) < len(v.words) })},
 
 	{"probability", probabilities, func(v *observation, _ others) float64 { return math.Exp(v.logprob) }},
 	{"token odds", probabilities, tokenOdds},
-	{"repaired", retries, flag(func(v *observation) bool { return v.job.repaired })},
-	{"re-asked", retries, flag(func(v *observation) bool { return v.job.reasked })},
-	{"fallback", retries, flag(func(v *observation) bool { return v.job.fallback })},
-	{"unread", pictures, flag(func(v *observation) bool { return v.job.unread })},
-	{"unchecked", pictures, flag(func(v *observation) bool { return v.unchecked })},
+	{"repaired", retries, indicator(func(v *observation) bool { return v.job.repaired })},
+	{"re-asked", retries, indicator(func(v *observation) bool { return v.job.reasked })},
+	{"fallback", retries, indicator(func(v *observation) bool { return v.job.fallback })},
+	{"unread", pictures, indicator(func(v *observation) bool { return v.job.unread })},
+	{"unchecked", pictures, indicator(func(v *observation) bool { return v.unchecked })},
 
 	{"value", seenValue, balanceOf((*phrase).valueFact)},
 	{"value lift", seenValue, liftOf((*phrase).valueFact)},
@@ -86,7 +86,7 @@ func tokenOdds(v *observation, _ others) float64 {
 	return math.Log(p/(1-p)) / scale
 }
 
-func flag(holds func(*observation) bool) measure {
+func indicator(holds func(*observation) bool) measure {
 	return func(v *observation, _ others) float64 { return toNumber(holds(v)) }
 }
 

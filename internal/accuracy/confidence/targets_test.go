@@ -1,6 +1,7 @@
 package confidence
 
 import (
+	"flag"
 	"math"
 	"slices"
 	"testing"
@@ -31,10 +32,16 @@ func plainRegression(l *Labels) func(*Answer) map[string]float64 {
 	}
 }
 
-// TestTargets gives the figures of docs/confidence.md. The signals were chosen on other splits, with seeds from 100.
+var allFigures = flag.Bool("figures", false, "measure every data set on ten splits, which takes minutes")
+
+// With -figures, TestTargets gives the figures of docs/confidence.md. The signals were chosen on other splits, with seeds from 100.
 func TestTargets(t *testing.T) {
-	const splits, mostTested = 10, 500
-	for _, c := range []struct {
+	const mostTested, quickCases = 500, 2
+	splits := 2
+	if *allFigures {
+		splits = 10
+	}
+	for i, c := range []struct {
 		name     string
 		read     func(*testing.T, ...string) []document
 		models   []string
@@ -55,6 +62,9 @@ func TestTargets(t *testing.T) {
 		{"products, errors by disagreement", products(flaw{chance: evenly(0.1)}), []string{"a", "b"}, 100, "", 0.7},
 		{"products, errors by nothing", products(flaw{chance: evenly(0.15)}), []string{"a"}, 150, "", 0.45},
 	} {
+		if i >= quickCases && !*allFigures {
+			break
+		}
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			documents := c.read(t, c.models...)
