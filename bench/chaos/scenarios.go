@@ -121,12 +121,13 @@ func (w *world) killRuns(ctx context.Context) error {
 	var (
 		key     string
 		process *rig.Process
-		printed bytes.Buffer
+		printed *bytes.Buffer
 		slowest time.Duration
 	)
 	start := func() (err error) {
 		c := w.rig.Winnow([]string{"TMPDIR=" + w.dir}, "run", rig.Task, input, "--data-dir", w.db.dir, "--ack-wait", "1h")
-		c.Stdout = &printed
+		printed = new(bytes.Buffer) // a run that is killed has printed some lines too
+		c.Stdout = printed
 		key, process, err = w.start(ctx, c)
 		return err
 	}
