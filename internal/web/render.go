@@ -43,7 +43,7 @@ func parseViews() views {
 		"notes":    app.ValueNotes,
 		"join":     strings.Join,
 		"placeOf":  func(b app.BatchSummary) place { return place{Address: app.AddressOf(b)} },
-	}).ParseFS(files, "templates/layout.html", "templates/readings.html"))
+	}).ParseFS(files, "templates/layout.html", "templates/parts/*.html"))
 
 	names, _ := fs.Glob(files, "templates/*.html") // the pattern is sound
 	parsed := views{}
