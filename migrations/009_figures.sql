@@ -218,10 +218,9 @@ JOIN winnow_private.batch_total t ON t.batch = b.id,
 WHERE NOT b.pruned OR b.queued + t.open + t.ended > 0;
 
 -- Default privileges cover only the role that 006 made, and only if the same role migrates.
--- So whoever may read every other view is given the new one.
-DO $$
+-- So whoever may read all the first views is given each new one.
+CREATE PROCEDURE winnow_private.grant_to_readers(added regclass) LANGUAGE plpgsql AS $$
 DECLARE
-    added  regclass := 'winnow.revisions';
     reader text;
 BEGIN
     FOR reader IN
@@ -238,6 +237,7 @@ BEGIN
         EXECUTE format('GRANT SELECT ON %s TO %s', added, reader);
     END LOOP;
 END $$;
+CALL winnow_private.grant_to_readers('winnow.revisions');
 
 COMMENT ON COLUMN winnow.results.audit_verdict IS 'right or wrong, if an audit''s verdict stands for the record.';
 COMMENT ON COLUMN winnow.jobs.audit_verdict IS 'right or wrong, if an audit''s verdict stands for the record.';

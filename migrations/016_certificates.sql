@@ -201,16 +201,4 @@ COMMENT ON COLUMN winnow.certificates.created_at IS 'When the target was first a
 COMMENT ON COLUMN winnow.certificates.updated_at IS 'When the verdicts last changed its result.';
 COMMENT ON COLUMN winnow.certificates.certificate IS 'Its number.';
 
--- As in 009: whoever may read every other view is given the new one.
-DO $$
-DECLARE
-    added  regclass := 'winnow.certificates';
-    reader text;
-BEGIN
-    FOR reader IN
-        SELECT CASE WHEN grantee = 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
-        FROM pg_class, aclexplode(relacl) WHERE oid = 'winnow.revisions'::regclass AND privilege_type = 'SELECT'
-    LOOP
-        EXECUTE format('GRANT SELECT ON %s TO %s', added, reader);
-    END LOOP;
-END $$;
+CALL winnow_private.grant_to_readers('winnow.certificates');

@@ -75,26 +75,7 @@ JOIN winnow_private.batch b ON b.id = j.batch
 LEFT JOIN winnow_private.document d ON d.job = j.id
 WHERE j.latest OR NOT j.latest;
 
--- As in 009, whoever may read every other view is given the new one.
-DO $$
-DECLARE
-    added  regclass := 'winnow.field_values';
-    reader text;
-BEGIN
-    FOR reader IN
-        WITH others AS (
-            SELECT oid, relacl FROM pg_class
-            WHERE relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = added)
-              AND relname IN ('jobs', 'results', 'rejects', 'problems', 'corrections', 'images', 'attempts', 'costs', 'batches',
-                              'audits', 'events', 'questions')
-        )
-        SELECT CASE WHEN grantee = 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
-        FROM others, aclexplode(relacl) WHERE privilege_type = 'SELECT'
-        GROUP BY grantee HAVING count(DISTINCT oid) = (SELECT count(*) FROM others)
-    LOOP
-        EXECUTE format('GRANT SELECT ON %s TO %s', added, reader);
-    END LOOP;
-END $$;
+CALL winnow_private.grant_to_readers('winnow.field_values');
 
 COMMENT ON COLUMN winnow.results.confidence IS 'For each path of the record, the probability that its value is right. NULL until the task is calibrated.';
 COMMENT ON COLUMN winnow.results.held IS 'The paths of the values that are held. NULL if none is.';

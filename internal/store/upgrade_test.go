@@ -62,7 +62,8 @@ func TestAnUpgradeKeepsVerdictsAndReaders(t *testing.T) {
 
 	upgraded := newRig(t, url, "old")
 	upgraded.wantTally(accuracy.Tally{Judged: 3, Right: 1})
-	read := `SELECT id, r.audit_verdict FROM winnow.revisions JOIN winnow.results r USING (id) ORDER BY id`
+	read := `SELECT id, r.audit_verdict FROM winnow.revisions JOIN winnow.results r USING (id)
+		JOIN winnow.field_values USING (id) LEFT JOIN winnow.certificates ON true ORDER BY id`
 	if mayMakeRoles {
 		read = `BEGIN; SET LOCAL ROLE ` + analyst + `; ` + read + `; COMMIT`
 	}
