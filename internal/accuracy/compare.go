@@ -10,6 +10,7 @@ import (
 
 	"winnow/internal/accuracy/align"
 	"winnow/internal/jsonvalue"
+	"winnow/internal/lists"
 )
 
 // Matching says which differences do not count.
@@ -140,15 +141,6 @@ func (m Matching) pair(gold, got []json.RawMessage) []align.Pair {
 	if m.Ordered {
 		return align.ByPosition(gold, got)
 	}
-	rightValues := func(a, b int) int { return count(m.compare(jsonvalue.Place{}, gold[a], got[b]), Mark.isRight) }
+	rightValues := func(a, b int) int { return lists.Count(m.compare(jsonvalue.Place{}, gold[a], got[b]), Mark.isRight) }
 	return align.Options{Fold: m.fold, Worth: rightValues}.Lists(gold, got, nil)
-}
-
-func count[T any](items []T, counts func(T) bool) (n int) {
-	for _, item := range items {
-		if counts(item) {
-			n++
-		}
-	}
-	return n
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"winnow/internal/jsonvalue"
+	"winnow/internal/lists"
 )
 
 func TestJudgeGivesAVerdictForEachValueByItsOwnPath(t *testing.T) {
@@ -33,7 +34,7 @@ func mostRight(gold, got []json.RawMessage) int {
 }
 
 func rightIn(gold, got json.RawMessage) int {
-	return count(Matching{}.compare(jsonvalue.Place{}, gold, got), Mark.isRight)
+	return lists.Count(Matching{}.compare(jsonvalue.Place{}, gold, got), Mark.isRight)
 }
 
 func TestNoPairingOfItemsScoresHigher(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"math"
 	"testing"
 
+	"winnow/internal/lists"
+
 	"github.com/shopspring/decimal"
 )
 
@@ -30,7 +32,7 @@ func goldOf(records ...string) (gold []Gold) {
 }
 
 func percents(shares ...*float64) string {
-	return fmt.Sprint(each(shares, func(share *float64) string {
+	return fmt.Sprint(lists.Map(shares, func(share *float64) string {
 		if share == nil {
 			return "none"
 		}

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"winnow/internal/lists"
 )
 
 func TestMoreValuesInTheSameDocumentsNarrowNoInterval(t *testing.T) {
@@ -21,7 +23,7 @@ func TestMoreValuesInTheSameDocumentsNarrowNoInterval(t *testing.T) {
 
 func TestALeadInSingleValuesIsALeadInDocuments(t *testing.T) {
 	hits := func(pattern string) []fraction {
-		return each([]byte(pattern), func(c byte) fraction { return fraction{float64(c - '0'), 1} })
+		return lists.Map([]byte(pattern), func(c byte) fraction { return fraction{float64(c - '0'), 1} })
 	}
 	got, want := pooledLead(hits("1111110000"), hits("1100001000")), difference(4, 1, 10)
 	if math.Abs(got.Low-want.Low)+math.Abs(got.Likely-want.Likely)+math.Abs(got.High-want.High) > 1e-9 {

@@ -6,6 +6,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"winnow/internal/cost"
+	"winnow/internal/lists"
 	"winnow/internal/stats"
 )
 
@@ -76,20 +77,22 @@ type Mistake struct {
 }
 
 func score(answers []marked, fields []string) Score {
-	of := func(among []marked, passes func(marked) bool) Rate { return rate(count(among, passes), len(among)) }
+	of := func(among []marked, passes func(marked) bool) Rate {
+		return rate(lists.Count(among, passes), len(among))
+	}
 	records := slices.DeleteFunc(slices.Clone(answers), func(m marked) bool { return !m.valid() })
 	values := valuesOf(answers)
 	s := Score{
 		Measures:       Measure(values),
 		Values:         total(values),
 		Fields:         []FieldScore{},
-		Corrected:      count(answers, func(m marked) bool { return m.Corrected }),
-		Reviewed:       count(answers, func(m marked) bool { return m.Reviewed }),
-		Helped:         count(answers, func(m marked) bool { return m.Helped }),
-		Open:           count(answers, func(m marked) bool { return m.Open }),
-		Pruned:         count(answers, func(m marked) bool { return m.Pruned }),
-		Replayed:       count(answers, func(m marked) bool { return m.Replayed }),
-		Reread:         count(records, func(m marked) bool { return m.Reread }),
+		Corrected:      lists.Count(answers, func(m marked) bool { return m.Corrected }),
+		Reviewed:       lists.Count(answers, func(m marked) bool { return m.Reviewed }),
+		Helped:         lists.Count(answers, func(m marked) bool { return m.Helped }),
+		Open:           lists.Count(answers, func(m marked) bool { return m.Open }),
+		Pruned:         lists.Count(answers, func(m marked) bool { return m.Pruned }),
+		Replayed:       lists.Count(answers, func(m marked) bool { return m.Replayed }),
+		Reread:         lists.Count(records, func(m marked) bool { return m.Reread }),
 		Unaided:        of(answers, func(m marked) bool { return m.validAtOnce() && !m.Repaired }),
 		FirstTry:       of(answers, marked.validAtOnce),
 		Valid:          of(answers, marked.valid),
@@ -114,14 +117,14 @@ func score(answers []marked, fields []string) Score {
 func retries(answers []marked) []Retry {
 	list := []Retry{}
 	for number, soFar := 0, 0; ; number++ {
-		reached := count(answers, func(m marked) bool { return max(1, m.Replies) > number })
+		reached := lists.Count(answers, func(m marked) bool { return max(1, m.Replies) > number })
 		if reached == 0 {
 			return list
 		}
 		endsHere := func(m marked) bool { return m.valid() && !m.Reread && max(1, m.Replies) == number+1 }
-		recovered := count(answers, endsHere)
+		recovered := lists.Count(answers, endsHere)
 		soFar += recovered
-		correct := count(answers, func(m marked) bool { return endsHere(m) && m.correct() })
+		correct := lists.Count(answers, func(m marked) bool { return endsHere(m) && m.correct() })
 		list = append(list, Retry{number, rate(recovered, reached), correct, rate(soFar, len(answers))})
 	}
 }

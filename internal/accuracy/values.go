@@ -1,6 +1,9 @@
 package accuracy
 
-import "winnow/internal/stats"
+import (
+	"winnow/internal/lists"
+	"winnow/internal/stats"
+)
 
 // Values counts values by their verdicts. The gold values of a document with no record are missed.
 type Values struct {
@@ -39,11 +42,11 @@ func (v Values) recall() fraction {
 func (v Values) f1() fraction { return v.precision().plus(v.recall()) }
 
 func valuesOf(answers []marked) []Values {
-	return each(answers, func(m marked) Values { return m.values })
+	return lists.Map(answers, func(m marked) Values { return m.values })
 }
 
 func valuesIn(field string, answers []marked) []Values {
-	return each(answers, func(m marked) Values { return m.fields[field] })
+	return lists.Map(answers, func(m marked) Values { return m.fields[field] })
 }
 
 func total(documents []Values) (sum Values) {
@@ -63,22 +66,14 @@ type Measures struct {
 
 // Measure pools the values of some documents.
 func Measure(documents []Values) Measures {
-	of := func(share func(Values) fraction) *stats.Range { return pooledShare(each(documents, share)) }
+	of := func(share func(Values) fraction) *stats.Range { return pooledShare(lists.Map(documents, share)) }
 	return Measures{of(Values.precision), of(Values.recall), of(Values.f1)}
 }
 
 // measureLead takes the same documents, in the same order.
 func measureLead(first, second []Values) Measures {
 	of := func(share func(Values) fraction) *stats.Range {
-		return pooledLead(each(first, share), each(second, share))
+		return pooledLead(lists.Map(first, share), lists.Map(second, share))
 	}
 	return Measures{of(Values.precision), of(Values.recall), of(Values.f1)}
-}
-
-func each[T, U any](items []T, convert func(T) U) []U {
-	converted := make([]U, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
 }

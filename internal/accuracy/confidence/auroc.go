@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"winnow/internal/lists"
 	"winnow/internal/stats"
 )
 
@@ -23,7 +24,7 @@ func aurocOf(values []label, predicted []float64) stats.Range {
 	}
 	slices.Sort(right)
 	slices.Sort(wrong)
-	area := mean(each(right, func(p float64) float64 { return shareBelow(wrong, p) }))
+	area := mean(lists.Map(right, func(p float64) float64 { return shareBelow(wrong, p) }))
 
 	influence := sumByDocument(values, func(i int) float64 {
 		if values[i].right {
@@ -51,5 +52,5 @@ func sumByDocument(values []label, of func(i int) float64) []float64 {
 	for i, v := range values {
 		sums[v.document] += of(i)
 	}
-	return each(slices.Sorted(maps.Keys(sums)), func(d documentKey) float64 { return sums[d] })
+	return lists.Map(slices.Sorted(maps.Keys(sums)), func(d documentKey) float64 { return sums[d] })
 }

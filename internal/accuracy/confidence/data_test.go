@@ -11,6 +11,7 @@ import (
 	"winnow/internal/accuracy"
 	"winnow/internal/accuracy/vote"
 	"winnow/internal/jsonvalue"
+	"winnow/internal/lists"
 	"winnow/internal/testenv"
 )
 
@@ -35,7 +36,7 @@ func readShared(t *testing.T, name string) []line {
 func answerOf(text string, records map[string]json.RawMessage, models ...string) Answer {
 	a := Answer{Text: text, Record: records[models[0]]}
 	if len(models) > 1 {
-		a.Readings = each(models, func(m string) vote.Reading { return vote.Reading{Role: vote.Reader, Model: m, Record: records[m]} })
+		a.Readings = lists.Map(models, func(m string) vote.Reading { return vote.Reading{Role: vote.Reader, Model: m, Record: records[m]} })
 		a.Readings[0].Role = vote.Lead
 		a.Record, _ = vote.Combine(a.Readings, nil, func(json.RawMessage) bool { return true })
 	}
@@ -59,7 +60,7 @@ func attributes(t *testing.T, models ...string) (documents []document) {
 
 // docubench is business documents with nested lists. Each has a schema of its own, and comes without its text.
 func docubench(t *testing.T, models ...string) []document {
-	return each(readShared(t, "docubench/records.jsonl"), func(l line) document {
+	return lists.Map(readShared(t, "docubench/records.jsonl"), func(l line) document {
 		return document{answerOf(l.ID, l.Answers, models...), l.Gold}
 	})
 }

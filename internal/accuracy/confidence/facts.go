@@ -1,5 +1,7 @@
 package confidence
 
+import "winnow/internal/lists"
+
 // These facts hold for a right value, and their opposites for a wrong one.
 
 func (p *phrase) fieldFact() fact    { return factOf("field", p.field) }
@@ -30,12 +32,12 @@ func (p *phrase) facts(right bool) []fact {
 		facts = append(facts, wordFact(p.field, word))
 	}
 	if !right {
-		return each(facts, fact.opposite)
+		return lists.Map(facts, fact.opposite)
 	}
 	for i, word := range p.words {
 		facts = append(facts, anyWordFact(word))
 		if i > 0 {
-			facts = append(facts, each(cutFacts(p.words[i-1], word), fact.opposite)...)
+			facts = append(facts, lists.Map(cutFacts(p.words[i-1], word), fact.opposite)...)
 		}
 	}
 	if !p.found {
@@ -58,15 +60,15 @@ func otherField(v *observation, o others) float64 {
 }
 
 func wordsInField(v *observation, o others) float64 {
-	return mean(each(v.words, func(word string) float64 { return o.inField(v.field, word) }))
+	return mean(lists.Map(v.words, func(word string) float64 { return o.inField(v.field, word) }))
 }
 
 func wordElsewhere(v *observation, o others) float64 {
-	return highest(each(v.words, func(word string) float64 { return o.knowsWord(word) - o.inField(v.field, word) }))
+	return highest(lists.Map(v.words, func(word string) float64 { return o.knowsWord(word) - o.inField(v.field, word) }))
 }
 
 func wordWasWrong(v *observation, o others) float64 {
-	return highest(each(v.words, func(word string) float64 { return -o.balance(wordFact(v.field, word)) }))
+	return highest(lists.Map(v.words, func(word string) float64 { return -o.balance(wordFact(v.field, word)) }))
 }
 
 // innerCut is high if right values tend to end in the middle of this one.
@@ -86,7 +88,7 @@ func worseEnd(v *observation, o others) float64 {
 
 // neighbourInField is high if what stands beside the value is usually part of it.
 func neighbourInField(v *observation, o others) float64 {
-	return highest(each(v.neighbours(), func(n neighbour) float64 {
+	return highest(lists.Map(v.neighbours(), func(n neighbour) float64 {
 		return min(o.inField(v.field, n.token), o.inField(v.field, n.word))
 	}))
 }
@@ -112,4 +114,6 @@ func (o others) inField(field, word string) float64 {
 	return o.count(wordFact(field, word)) / (o.both(anyWordFact(word)) + 0.5)
 }
 
-func (o others) cut(left, right string) float64 { return mean(each(cutFacts(left, right), o.balance)) }
+func (o others) cut(left, right string) float64 {
+	return mean(lists.Map(cutFacts(left, right), o.balance))
+}

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"winnow/internal/lists"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 )
@@ -34,21 +36,21 @@ func (l *Labels) Fit() (*Model, Report) {
 // With few documents the best one is best by chance, and the mean of all that may be does better than it.
 func (l *Labels) crossValidate() (chosen []penalty, predicted []float64) {
 	foldOf := foldsOf(l.values)
-	byPenalty := each(penalties, func(penalty) []float64 { return make([]float64, len(l.values)) })
+	byPenalty := lists.Map(penalties, func(penalty) []float64 { return make([]float64, len(l.values)) })
 	for fold := 1; fold <= folds; fold++ {
 		l.predict(func(d documentKey) bool { return foldOf[d] == fold }, byPenalty)
 	}
-	losses := each(byPenalty, func(logOdds []float64) []float64 {
+	losses := lists.Map(byPenalty, func(logOdds []float64) []float64 {
 		return sumByDocument(l.values, func(i int) float64 { return l.values[i].loss(logOdds[i]) })
 	})
-	least, sums := losses[floats.MinIdx(each(losses, floats.Sum))], make([]float64, len(l.values))
+	least, sums := losses[floats.MinIdx(lists.Map(losses, floats.Sum))], make([]float64, len(l.values))
 	for n, penalty := range penalties {
 		if !isClearlyMore(losses[n], least) {
 			chosen = append(chosen, penalty)
 			floats.Add(sums, byPenalty[n])
 		}
 	}
-	return chosen, each(sums, func(sum float64) float64 { return toConfidence(sum / float64(len(chosen))) })
+	return chosen, lists.Map(sums, func(sum float64) float64 { return toConfidence(sum / float64(len(chosen))) })
 }
 
 // isClearlyMore compares two losses for each document, and asks for a difference of two standard errors.
@@ -104,7 +106,9 @@ func foldsOf(values []label) map[documentKey]int {
 }
 
 func (c counts) describe(values []label) []row {
-	return each(values, func(v label) row { return describe(v.observation, c.without(v.document)) })
+	return lists.Map(values, func(v label) row { return describe(v.observation, c.without(v.document)) })
 }
 
-func verdictsOf(values []label) []bool { return each(values, func(v label) bool { return v.right }) }
+func verdictsOf(values []label) []bool {
+	return lists.Map(values, func(v label) bool { return v.right })
+}

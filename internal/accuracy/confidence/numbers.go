@@ -33,14 +33,6 @@ func highest(numbers []float64) (most float64) {
 	return most
 }
 
-func each[T, U any](items []T, convert func(T) U) []U {
-	converted := make([]U, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
 // shuffled shuffles a list in the same way each time.
 func shuffled[T any](items []T) []T {
 	rand.New(rand.NewPCG(1, 2)).Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })

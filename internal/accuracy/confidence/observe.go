@@ -8,6 +8,7 @@ import (
 
 	"winnow/internal/accuracy/vote"
 	"winnow/internal/jsonvalue"
+	"winnow/internal/lists"
 )
 
 // unknown stands for a signal that a value lacks. The regression puts the signal's mean in its place.
@@ -102,7 +103,7 @@ func (v *observation) shareOf(s stance) float64 {
 	if v.opinions == nil {
 		return unknown
 	}
-	n := count(v.opinions, func(o opinion) bool { return o.stance == s })
+	n := lists.Count(v.opinions, func(o opinion) bool { return o.stance == s })
 	if s == same {
 		n = max(n-1, 0)
 	}
@@ -137,15 +138,6 @@ func logprobsOf(a *Answer) []float64 {
 	return logprobs
 }
 
-func count[T any](items []T, counts func(T) bool) (n int) {
-	for _, item := range items {
-		if counts(item) {
-			n++
-		}
-	}
-	return n
-}
-
 func share[T any](items []T, counts func(T) bool) float64 {
-	return float64(count(items, counts)) / float64(max(len(items), 1))
+	return float64(lists.Count(items, counts)) / float64(max(len(items), 1))
 }

@@ -3,6 +3,8 @@ package confidence
 import (
 	"math"
 
+	"winnow/internal/lists"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
 )
@@ -75,7 +77,7 @@ type cell struct {
 func newProblem(rows []row, labels []label) *problem {
 	p := &problem{means: map[string]float64{}, columns: map[string]int{}, topics: []*topic{{isPlain: true}}, labels: labels}
 	for i, s := range signals {
-		p.means[s.name] = mean(each(rows, func(r row) float64 { return r.signals[i] }))
+		p.means[s.name] = mean(lists.Map(rows, func(r row) float64 { return r.signals[i] }))
 		p.column(s.name, s.topic)
 	}
 	centred := regression{Means: p.means}
@@ -88,7 +90,7 @@ func newProblem(rows []row, labels []label) *problem {
 		})
 		p.rows = append(p.rows, cells)
 	}
-	p.weights = each(p.topics, func(t *topic) float64 { return t.prior })
+	p.weights = lists.Map(p.topics, func(t *topic) float64 { return t.prior })
 	return p
 }
 

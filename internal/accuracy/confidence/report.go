@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"winnow/internal/lists"
+
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 )
@@ -26,7 +28,7 @@ func tallyOf(values []label) Tally {
 	for _, v := range values {
 		documents[v.document] = true
 	}
-	right := count(values, func(v label) bool { return v.right })
+	right := lists.Count(values, func(v label) bool { return v.right })
 	return Tally{len(documents), len(values), right, len(values) - right}
 }
 
@@ -104,8 +106,8 @@ func (r *Report) assess(values []label, predicted []float64) {
 }
 
 func calibrationErrorOf(bands []Band) float64 {
-	distances := each(bands, func(b Band) float64 { return math.Abs(b.Predicted - b.Observed) })
-	return stat.Mean(distances, each(bands, func(b Band) float64 { return float64(b.Values) }))
+	distances := lists.Map(bands, func(b Band) float64 { return math.Abs(b.Predicted - b.Observed) })
+	return stat.Mean(distances, lists.Map(bands, func(b Band) float64 { return float64(b.Values) }))
 }
 
 func bandsOf(predicted []float64, right []bool) (bands []Band) {
@@ -134,7 +136,7 @@ func fieldsOf(values []label, overall float64) (fields []Field) {
 		verdicts[v.field] = append(verdicts[v.field], v.right)
 	}
 	for name, list := range verdicts {
-		right := count(list, func(isRight bool) bool { return isRight })
+		right := lists.Count(list, func(isRight bool) bool { return isRight })
 		byChance := distuv.Binomial{N: float64(len(list)), P: overall}.CDF(float64(right))
 		fields = append(fields, Field{name, len(list), len(list) - right, byChance < weakBelow, byChance})
 	}

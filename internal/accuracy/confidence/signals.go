@@ -1,6 +1,10 @@
 package confidence
 
-import "math"
+import (
+	"math"
+
+	"winnow/internal/lists"
+)
 
 // A signal is one number about a value, of about the size of 1.
 type signal struct {
@@ -52,7 +56,7 @@ var signals = []signal{
 	{"value after", placeInText, indicator(func(v *observation) bool { return v.after.isValue })},
 	{"position", placeInText, ifFound(func(v *observation, _ others) float64 { return v.position })},
 	{"words", placeInText, func(v *observation, _ others) float64 { return math.Log1p(float64(len(v.words))) }},
-	{"has marks", placeInText, indicator(func(v *observation) bool { return count(v.words, isWord) < len(v.words) })},
+	{"has marks", placeInText, indicator(func(v *observation) bool { return lists.Count(v.words, isWord) < len(v.words) })},
 
 	{"probability", probabilities, func(v *observation, _ others) float64 { return math.Exp(v.logprob) }},
 	{"token odds", probabilities, tokenOdds},

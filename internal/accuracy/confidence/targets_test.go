@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"winnow/internal/lists"
 )
 
 // plainRegression is the baseline. It knows the field, each reader's agreement, whether
@@ -21,8 +23,8 @@ func plainRegression(l *Labels) func(*Answer) map[string]float64 {
 		}
 		return row{slices.Repeat([]float64{unknown}, len(signals)), terms}
 	}
-	unweighted := each(l.values, func(v label) label { v.worth = 1; return v })
-	r := newProblem(each(l.values, func(v label) row { return rowOf(v.observation, v.document) }), unweighted).solve(penalty{1, 1})
+	unweighted := lists.Map(l.values, func(v label) label { v.worth = 1; return v })
+	r := newProblem(lists.Map(l.values, func(v label) row { return rowOf(v.observation, v.document) }), unweighted).solve(penalty{1, 1})
 	return func(a *Answer) map[string]float64 {
 		scores := map[string]float64{}
 		for _, v := range observe(a) {

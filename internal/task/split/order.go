@@ -1,6 +1,10 @@
 package split
 
-import "slices"
+import (
+	"slices"
+
+	"winnow/internal/lists"
+)
 
 // applyOrder narrows the places of a list's items by their order, if most of them follow that of the text.
 // Each item then lies within the text between its neighbours.
@@ -52,8 +56,8 @@ func anchorsInOrder(items []*item) [][]segment {
 			inAll[link[0]] = kept[link[0]]
 		}
 	}
-	anchored := count(items, func(it *item) bool { return it.anchors != nil })
-	if inOrder := count(inAll, func(s []segment) bool { return s != nil }); 2*inOrder <= anchored {
+	anchored := lists.Count(items, func(it *item) bool { return it.anchors != nil })
+	if inOrder := lists.Count(inAll, func(s []segment) bool { return s != nil }); 2*inOrder <= anchored {
 		clear(inAll)
 	}
 	return inAll

@@ -1,5 +1,7 @@
 package split
 
+import "winnow/internal/lists"
+
 // A boundary is where two neighbouring parts meet, with the items that each gives for one list.
 type boundary struct {
 	earlier, later []*item
@@ -68,7 +70,7 @@ func (y boundary) isRereading(a, b *item) bool {
 		return false
 	}
 	isThere := func(it *item) bool { return meet(it.anchors, a.anchors) }
-	return count(y.earlier, isThere) == 1 && count(y.later, isThere) == 1 &&
+	return lists.Count(y.earlier, isThere) == 1 && lists.Count(y.later, isThere) == 1 &&
 		(containsAll(a.spelled, b.spelled) || containsAll(b.spelled, a.spelled))
 }
 

@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+
+	"winnow/internal/lists"
 )
 
 // An item is what one part gives for one item of a list, and where in its text that may be from.
@@ -155,7 +157,7 @@ func (it *item) closeness(place segment, segments []segment) (sum int) {
 func (s segment) times(words []string) int {
 	least := len(s.words)
 	for _, word := range words {
-		least = min(least, count(s.words, func(w string) bool { return w == word }))
+		least = min(least, lists.Count(s.words, func(w string) bool { return w == word }))
 	}
 	return least
 }
@@ -204,13 +206,4 @@ func (it *item) lookAround(segments []segment) {
 		}
 	}
 	it.weak = len(it.anchors) == 0 || 2*(len(it.spelled)+len(found)) <= len(it.words)
-}
-
-func count[T any](all []T, counts func(T) bool) (n int) {
-	for _, one := range all {
-		if counts(one) {
-			n++
-		}
-	}
-	return n
 }

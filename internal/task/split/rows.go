@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"winnow/internal/lists"
 )
 
 // A row is a line that has cells.
@@ -99,12 +101,12 @@ func (r row) isRule() bool {
 
 // filled counts a row's cells that are not blank.
 func (r row) filled() int {
-	return count(r.cells, func(c string) bool { return strings.TrimSpace(c) != "" })
+	return lists.Count(r.cells, func(c string) bool { return strings.TrimSpace(c) != "" })
 }
 
 // labels counts a row's different cells that are not blank.
 func (r row) labels() int {
-	return count(distinct(r.cells), func(c string) bool { return strings.Trim(c, ` "-=:`) != "" })
+	return lists.Count(distinct(r.cells), func(c string) bool { return strings.Trim(c, ` "-=:`) != "" })
 }
 
 var (

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"winnow/internal/jsonvalue"
+	"winnow/internal/lists"
 )
 
 // longestRun is the most items that a settle call is offered as those of one overlap.
@@ -60,9 +61,11 @@ func (y boundary) evidentLength(r run) (length int) {
 		return 0
 	}
 	both := slices.Concat(r.tail, r.head)
-	isUnique := func(it *item) bool { return count(both, func(other *item) bool { return areEqual(it, other) }) == 2 }
+	isUnique := func(it *item) bool {
+		return lists.Count(both, func(other *item) bool { return areEqual(it, other) }) == 2
+	}
 	mayBeRepeat := func(it *item) bool { return !it.weak || y.mayBePictured(it) }
-	if 2*count(r.head[:length], isUnique) < length || slices.ContainsFunc(slices.Concat(r.last(length), r.head[:length]), mayBeRepeat) {
+	if 2*lists.Count(r.head[:length], isUnique) < length || slices.ContainsFunc(slices.Concat(r.last(length), r.head[:length]), mayBeRepeat) {
 		return 0
 	}
 	return length
