@@ -45,7 +45,7 @@ func (s *server) story(ctx context.Context, here place) (*app.Story, error) {
 
 // newJobView puts typed in the editor, or if that is empty the best start that there is.
 func (s *server) newJobView(ctx context.Context, f frame, story *app.Story, typed string) jobView {
-	f.Title, f.Tab = story.ID, "rejects"
+	f.Title, f.Tab = story.ID, f.Here.Tab()
 	record := story.Record
 	if record == nil {
 		record = story.Candidate
@@ -54,10 +54,6 @@ func (s *server) newJobView(ctx context.Context, f frame, story *app.Story, type
 	view := jobView{
 		frame: f, Story: story, Seen: fingerprint(story), Attempts: attemptViews(story.Attempts),
 		Pages: pageViews(f.Here.Whole().At(story.ID), app.PageCount(story), spans), Passages: highlight(story.Document, spans),
-	}
-
-	if f.Here.From == valuesTab {
-		view.Tab = valuesTab
 	}
 
 	_, version, err := s.corrector(ctx, f, story)

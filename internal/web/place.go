@@ -8,13 +8,19 @@ import (
 	"winnow/internal/app"
 )
 
+// The tabs that are lists of jobs.
+const (
+	rejectsTab = "rejects"
+	recordsTab = "records"
+)
+
 // place is where a visitor is. All of it is in the query, since names and ids
 // may hold anything, and every view can then be linked to.
 type place struct {
 	app.Address
 	app.RejectFilter
 	ID string
-	// From is the tab to go back to after a correction, if that is not the rejects'.
+	// From is the tab that a job was opened from.
 	From string
 	// Page counts from 1.
 	Page int
@@ -77,3 +83,20 @@ func (p place) At(id string) place {
 	p.ID = id
 	return p
 }
+
+// Tab is the tab that a job at this place belongs to.
+func (p place) Tab() string {
+	if p.From == valuesTab || p.From == recordsTab {
+		return p.From
+	}
+	return rejectsTab
+}
+
+// ListURL is the way back from a job: to the page of the list that it is on.
+func (p place) ListURL(more ...string) string { return p.At("").URL(p.Tab(), more...) }
+
+// PreviousURL leads to the job before this one in its list.
+func (p place) PreviousURL() string { return p.URL("beside", "before", "1") }
+
+// NextURL leads to the job after this one in its list.
+func (p place) NextURL() string { return p.URL("beside") }
