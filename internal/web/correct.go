@@ -43,15 +43,6 @@ func (s *server) corrector(ctx context.Context, f frame, story *app.Story) (*app
 	return corrector, version, err
 }
 
-// check answers each pause in the typing with the editor's marks.
-func (s *server) check(w http.ResponseWriter, r *http.Request, f frame) error {
-	e, err := s.readEntry(r, f)
-	if err != nil {
-		return err
-	}
-	return s.views.part(w, http.StatusOK, "job", "checked", e.editor)
-}
-
 // save stores a correction and goes on to the next reject.
 func (s *server) save(w http.ResponseWriter, r *http.Request, f frame) error {
 	e, err := s.readEntry(r, f)

@@ -16,8 +16,21 @@ import (
 )
 
 // editor is a record as text, with each problem on the line that it is about.
+//
+// A handler gets one from [server.recordEditor], [server.questionEditor] or [server.valueEditor], and renders it
+// inside a form that has data-check="{{.Here.URL "check"}}". Given the posted fields, the same call reads it back.
 type editor struct {
-	Text     string
+	// Text is the whole record as exact JSON, whichever view it was typed in. It may be saved if there are no Problems.
+	Text string
+	// Changed says that the record differs from what is stored.
+	Changed bool
+	// Label and Description are those of a [server.valueEditor]'s value.
+	Label, Description string
+	// Of tells the check what is edited, and Marks are the values whose confidence and hold are shown.
+	Of    string
+	Marks []app.FieldValue
+	input string
+
 	Lines    []editorLine
 	Problems []parse.Problem
 	// Cautions do not keep the record from being saved.
@@ -48,6 +61,15 @@ func newEditor(text string, problems, cautions []parse.Problem) editor {
 		e.Lines[p.Line-1].Messages = append(e.Lines[p.Line-1].Messages, message)
 		e.Problems = append(e.Problems, p)
 	}
+	return e
+}
+
+// Input is the text in a [server.valueEditor]'s control.
+func (e editor) Input() string { return e.input }
+
+// WithValues marks the held values, and shows each value's confidence. It is not for a visitor who is judging.
+func (e editor) WithValues(values []app.FieldValue) editor {
+	e.Marks = values
 	return e
 }
 
