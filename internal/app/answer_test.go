@@ -30,7 +30,7 @@ func TestAnswer(t *testing.T) {
 
 	rest := r.questions()
 	answered := must(answer(rest, extract.Approved, ""))
-	if _, err := answer(rest, extract.Denied, ""); !errors.Is(err, ErrAnswered) {
+	if _, err := answer(rest, extract.Denied, ""); !errors.Is(err, ErrChanged) {
 		t.Errorf("a second answer: %v", err)
 	}
 	summary := must(must(r.OpenRun(t.Context(), parcels, Replay{})).Continue(t.Context(), t.Context(), answered))

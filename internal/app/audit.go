@@ -1,9 +1,11 @@
 package app
 
 import (
+	"cmp"
 	"context"
 
 	"winnow/internal/accuracy"
+	"winnow/internal/store"
 )
 
 // NextToAudit draws the id of a model's record that has no verdict. It is empty if there is none.
@@ -22,27 +24,34 @@ type Verdict struct {
 	// Edit is the record as the person has changed it, or is empty. A record that needed an edit is wrong, whatever Right says.
 	Edit string
 	By   string
+	// Seen is the stamp of the story that she saw. Without it she cannot overrule somebody else.
+	Seen string
 }
 
-// Judge stores a verdict on the record in a story, and its edit as a correction. If the edit has problems, it stores neither.
-func (p *Project) Judge(ctx context.Context, batch BatchSummary, story *Story, v Verdict) error {
-	if v.Edit == "" {
-		if err := p.ledger.SaveVerdict(ctx, story, v.Right, v.By); err != nil {
+// Judge stores a verdict on the record in a story, and its edit as a correction: both, or neither.
+// It returns [ErrChanged] if the document, or the verdict on it, is not as the person saw it.
+func (c *Corrector) Judge(ctx context.Context, story *Story, v Verdict) error {
+	verdict := store.Verdict{Job: story.Job, Right: v.Right && v.Edit == "", By: v.By, Seen: cmp.Or(v.Seen, story.ShortStamp())}
+	if v.Edit != "" {
+		correction, err := c.prepare(ctx, Correction{ID: story.ID, Record: v.Edit, By: v.By, Whole: true})
+		if err != nil {
 			return err
+		} else if correction.Job != story.Job {
+			return aboutDocument(story.ID, ErrChanged)
 		}
-		return updateCertificateOf(ctx, p.ledger, batch, story.Job)
+		verdict.Correction = &correction
 	}
+	if err := c.ledger.SaveVerdict(ctx, verdict); err != nil {
+		return aboutDocument(story.ID, err)
+	}
+	return updateCertificateOf(ctx, c.ledger, c.batch, story.Job)
+}
+
+// Judge is [Corrector.Judge]. Only an edit needs a config that works.
+func (p *Project) Judge(ctx context.Context, batch BatchSummary, story *Story, v Verdict) error {
 	corrector, err := p.Corrector(batch)
-	if err != nil {
+	if err != nil && v.Edit != "" {
 		return err
 	}
-	correction, err := corrector.prepare(ctx, Correction{ID: story.ID, Record: v.Edit, By: v.By, Whole: true})
-	if err != nil {
-		return err
-	}
-	if err := p.ledger.SaveVerdict(ctx, story, false, v.By); err != nil {
-		return err
-	}
-	_, err = corrector.save(ctx, correction)
-	return err
+	return corrector.Judge(ctx, story, v)
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -45,36 +46,47 @@ type Correction struct {
 	ID, Record, By string
 	// Whole says that she vouches for all of it, and not only for what she has changed.
 	Whole bool
+	// Seen is the stamp of what she saw: a story's, an outcome's or [AnyStamp]. With none, she replaces nobody else's work.
+	Seen string
+	// Wrong has the paths of the values that she judges wrong in the record that she replaces. The same transaction stores that.
+	Wrong []string
+	// Note goes with the question that the correction answers, if there is one.
+	Note string
 	// DryRun checks the record, and stores nothing.
 	DryRun bool
 }
 
-// Correct makes a person's record the document's outcome. changed is false if it was that already.
+// Correct makes a person's record the document's outcome. changed is false if she saw that it was that already.
+// It returns [ErrChanged] if the document is not as she saw it.
 func (c *Corrector) Correct(ctx context.Context, correction Correction) (changed bool, err error) {
 	checked, err := c.prepare(ctx, correction)
-	if err != nil || correction.DryRun {
-		return err == nil, err
+	if err != nil {
+		return false, err
 	}
-	return c.save(ctx, checked)
+	if changed, err = c.ledger.Correct(ctx, checked); !changed || correction.DryRun {
+		return changed, aboutDocument(correction.ID, err)
+	}
+	return true, c.recount(ctx, checked.Job)
 }
 
-// Confirm judges right the held values of a record that a person has given just as it is, and counts them.
+// Confirm judges right the held values of a record that a person approves just as it is, and counts them. It reads the
+// correction's ID, By and Seen. It returns [ErrChanged] if she saw another record, or would overrule somebody unseen.
 func (c *Corrector) Confirm(ctx context.Context, correction Correction) (released int64, err error) {
 	latest, err := c.ledger.Reports.LatestOutcomes(ctx, c.batch.ID, []string{correction.ID})
+	now, found := latest[correction.ID]
 	if err != nil {
 		return 0, err
+	} else if !found {
+		return 0, notFoundf("%s has no document with the id %q", AddressOf(c.batch), correction.ID)
 	}
-	now := latest[correction.ID]
-	labels := make([]store.Label, len(now.Held))
-	for i, path := range now.Held {
-		labels[i] = store.Label{Job: now.Job, Record: now.Record, Path: path, Right: true, By: correction.By}
-	}
-	if released, err = c.ledger.SaveLabels(ctx, labels); released == 0 {
-		return 0, err
+	verdicts := store.ValueVerdicts{Job: now.Job, Paths: now.Held, Right: true, By: correction.By, Seen: cmp.Or(correction.Seen, now.Stamp)}
+	if released, err = c.ledger.JudgeValues(ctx, verdicts); released == 0 {
+		return 0, aboutDocument(correction.ID, err)
 	}
 	return released, updateCertificateOf(ctx, c.ledger, c.batch, now.Job)
 }
 
+// prepare checks a record, and makes sure that the ledger has the version that it was checked under.
 func (c *Corrector) prepare(ctx context.Context, correction Correction) (store.Correction, error) {
 	job, err := c.ledger.LatestJob(ctx, c.batch.ID, correction.ID)
 	if errors.Is(err, ErrNotFound) {
@@ -90,24 +102,24 @@ func (c *Corrector) prepare(ctx context.Context, correction Correction) (store.C
 	if problems != nil {
 		return store.Correction{}, Invalidf("%s: %s", correction.ID, task.Summarize(problems))
 	}
-	end := extract.End{Status: extract.Succeeded, Record: checked.Record, Evidence: checked.Evidence}
-	return store.Correction{Job: job.Number, End: end, Version: version.ID, By: correction.By, Whole: correction.Whole}, nil
-}
-
-func (c *Corrector) save(ctx context.Context, correction store.Correction) (changed bool, err error) {
-	if c.configured != nil && !c.isSaved {
+	if c.configured != nil && !c.isSaved && !correction.DryRun {
 		if err := c.ledger.SaveVersion(ctx, c.configured); err != nil {
-			return false, err
+			return store.Correction{}, err
 		}
 		c.isSaved = true
 	}
-	if changed, err = c.ledger.Correct(ctx, correction); !changed {
-		return false, err
+	return store.Correction{
+		Job: job.Number, End: extract.End{Status: extract.Succeeded, Record: checked.Record, Evidence: checked.Evidence}, Version: version.ID,
+		By: correction.By, Whole: correction.Whole, Seen: correction.Seen, Wrong: correction.Wrong, Note: correction.Note, DryRun: correction.DryRun,
+	}, nil
+}
+
+// recount brings the certificate and StillHeld up to date after a write to a job.
+func (c *Corrector) recount(ctx context.Context, job int64) error {
+	if err := updateCertificateOf(ctx, c.ledger, c.batch, job); err != nil {
+		return err
 	}
-	if err := updateCertificateOf(ctx, c.ledger, c.batch, correction.Job); err != nil {
-		return true, err
-	}
-	held, err := c.ledger.Reports.CountHeld(ctx, correction.Job)
+	held, err := c.ledger.Reports.CountHeld(ctx, job)
 	c.StillHeld += held
-	return true, err
+	return err
 }

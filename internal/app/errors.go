@@ -1,6 +1,7 @@
 package app
 
 import (
+	"errors"
 	"fmt"
 
 	"winnow/internal/store"
@@ -9,8 +10,9 @@ import (
 var (
 	// ErrNotFound says that the ledger has no such batch or document.
 	ErrNotFound = store.ErrNotFound
-	// ErrAnswered says that somebody else has answered a question first.
-	ErrAnswered = store.ErrAnswered
+	// ErrChanged says that a person's write was not stored: the job is not as she saw it, or she
+	// gave no stamp and would replace somebody else's work. It comes inside an [InputError].
+	ErrChanged = store.ErrChanged
 )
 
 // InputError is an error that the user can fix: in a setting, the config, a file or a form.
@@ -39,3 +41,20 @@ func (notFoundError) Unwrap() error   { return ErrNotFound }
 func notFoundf(format string, args ...any) error {
 	return InputError{notFoundError(fmt.Sprintf(format, args...))}
 }
+
+// AnyStamp takes the place of a stamp where a person means to write whatever has happened meanwhile.
+const AnyStamp = store.AnyStamp
+
+// aboutDocument makes [ErrChanged] an [InputError] that names the document. It returns other errors as they are.
+func aboutDocument(id string, err error) error {
+	if errors.Is(err, ErrChanged) {
+		return Invalidf("%s: %w", id, err)
+	}
+	return err
+}
+
+// changedError is [ErrChanged] with a message of its own.
+type changedError string
+
+func (e changedError) Error() string { return string(e) }
+func (changedError) Unwrap() error   { return ErrChanged }

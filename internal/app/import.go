@@ -135,6 +135,7 @@ func (im *importer) importRow(ctx context.Context, row source.Row, now report.La
 		return Invalidf("line %d has corrected %s already; keep one of the two", first, row.ID)
 	}
 	correction := Correction{ID: row.ID, Record: string(edit.Record), By: im.By, Whole: isWholeRecord(row, cells), DryRun: im.DryRun}
+	correction.Seen, _ = cells.Get("stamp")
 	if changed, err := im.corrector.Correct(ctx, correction); err != nil || !changed {
 		return err
 	}

@@ -20,8 +20,8 @@ type ValueVerdict struct {
 	ValueRef
 	Right bool
 	By    string
-	// Stamp and Value, where given, are the record and the value that she saw.
-	Stamp string
+	// Seen and Value, where given, are the stamp and the value that she saw. Only a story's stamp lets her overrule somebody else.
+	Seen  string
 	Value json.RawMessage
 }
 
@@ -52,10 +52,13 @@ func (p *Project) saveValueVerdict(ctx context.Context, batch BatchSummary, v Va
 	} else if err := v.checkAgainst(now); err != nil {
 		return err
 	}
-	stored, err := p.ledger.SaveLabels(ctx, []store.Label{{Job: now.Job, Record: now.Record, Path: v.Path, Right: v.Right, By: v.By}})
+	if v.Seen == "" { // the checks above were of this record
+		v.Seen = now.Stamp
+	}
+	judged, err := p.ledger.JudgeValues(ctx, store.ValueVerdicts{Job: now.Job, Paths: []string{v.Path}, Right: v.Right, By: v.By, Seen: v.Seen})
 	switch {
-	case err != nil || stored > 0:
-		return err
+	case err != nil || judged > 0:
+		return aboutDocument(v.ID, err)
 	case now.CorrectedBy != "":
 		return Invalidf("%s: %s is a person's value, and needs no verdict; to change it, correct the record again", v.ID, v.Path)
 	default:
@@ -76,7 +79,7 @@ func (v ValueVerdict) checkAgainst(now Outcome) error {
 	values := jsonvalue.Values(now.Record)
 	i := slices.IndexFunc(values, func(value jsonvalue.Value) bool { return value.Path == v.Path })
 	switch {
-	case v.Stamp != "" && !strings.EqualFold(v.Stamp, now.Stamp):
+	case !store.IsOfRecord(v.Seen, now.Stamp):
 		return v.outdated()
 	case now.Record == nil:
 		return Invalidf("%s has no record to judge: it is %s", v.ID, now.Status)
@@ -103,7 +106,7 @@ func isSameValue(seen, stored json.RawMessage) bool {
 }
 
 func (v ValueVerdict) outdated() error {
-	return Invalidf("%s: the record has changed since it was shown, or is of another batch, so the verdict on %s was not stored", v.ID, v.Path)
+	return aboutDocument(v.ID, changedError("the record has changed since it was shown, or is of another batch, so the verdict on "+v.Path+" was not stored"))
 }
 
 // VerdictFile is a file of rows that each have an id, a path and a verdict.
@@ -147,7 +150,7 @@ func (p *Project) saveFileVerdicts(ctx context.Context, batch BatchSummary, file
 		stamp, _ := cells.Get("stamp")
 		v := ValueVerdict{
 			ValueRef: ValueRef{ID: export.Unescape(row.ID), Path: export.Unescape(path)}, By: file.By,
-			Stamp: strings.TrimSpace(stamp), Value: jsonvalue.Find(jsonvalue.Members(row.Fields), "value"),
+			Seen: strings.TrimSpace(stamp), Value: jsonvalue.Find(jsonvalue.Members(row.Fields), "value"),
 		}
 		if v.Right, err = ParseVerdict(word); err == nil {
 			err = p.saveValueVerdict(ctx, batch, v)

@@ -79,7 +79,7 @@ func (inv *invocation) judgeOne(batch app.BatchSummary, value app.ValueRef, word
 	if err != nil {
 		return err
 	}
-	sample, err := inv.project.JudgeValue(inv.stop, batch, app.ValueVerdict{ValueRef: value, Right: right, By: f.by, Stamp: f.stamp})
+	sample, err := inv.project.JudgeValue(inv.stop, batch, app.ValueVerdict{ValueRef: value, Right: right, By: f.by, Seen: f.stamp})
 	if err == nil {
 		inv.sayf("Judged %s of %s %s.", value.Path, value.ID, strings.ToLower(word))
 		inv.sayStanding(batch, sample)

@@ -100,7 +100,7 @@ func (k *keyJudge) ask(v *app.ValueToJudge) error {
 }
 
 func (k *keyJudge) judge(v *app.ValueToJudge, right bool) error {
-	_, err := k.project.JudgeValue(k.stop, k.batch, app.ValueVerdict{ValueRef: v.ValueRef, Right: right, By: k.by, Stamp: v.Stamp})
+	_, err := k.project.JudgeValue(k.stop, k.batch, app.ValueVerdict{ValueRef: v.ValueRef, Right: right, By: k.by, Seen: v.Stamp})
 	if err == nil {
 		k.judged = append(k.judged, v.ValueRef)
 		k.sayf("  %s", map[bool]string{true: "Right.", false: "Wrong."}[right])

@@ -2,30 +2,58 @@ package store
 
 import (
 	"context"
-	"fmt"
 
 	"winnow/internal/store/internal/db"
-	"winnow/internal/store/report"
 )
 
-const insertVerdict = `INSERT INTO winnow_private.audit (job, round, record, digest, cached, is_right, audited_by)`
+// The latest verdict counts, so its time must be taken under the job's lock, and not when the transaction began.
+const insertVerdict = `INSERT INTO winnow_private.audit (job, round, record, digest, cached, is_right, audited_by, audited_at)`
 
-// SaveVerdict stores a person's verdict on the model's record in a story. It returns
-// ErrNotFound if the document has another record by now.
-func (s *Store) SaveVerdict(ctx context.Context, story *report.Story, isRight bool, by string) error {
-	tag, err := s.pool.Exec(ctx, s.sql(`
-		WITH judged AS (
-			SELECT * FROM winnow_private.job j WHERE id = $1 AND record::jsonb = $2::text::jsonb AND `+db.IsModelRecord+` FOR NO KEY UPDATE
-		), wrong_job AS (SELECT * FROM judged WHERE NOT $3), `+distrustSource+`
-		`+insertVerdict+` SELECT id, round, record, digest, cached, $3, $4 FROM judged`),
-		story.Job, jsonOrNull(story.Record), isRight, db.Text(by))
-	if err != nil {
-		return fmt.Errorf("storing a verdict: %w", err)
+// Verdict is what a person finds of a job's whole record.
+type Verdict struct {
+	Job   int64
+	Right bool
+	By    string
+	// Seen is the stamp of what she saw. Only a whole one lets her overrule somebody else.
+	Seen string
+	// Correction is stored with the verdict, unless it is nil.
+	Correction *Correction
+}
+
+const saveVerdict = `
+	WITH judged AS (SELECT * FROM winnow_private.job j WHERE id = $1 AND ` + db.IsModelRecord + `),
+	wrong_job AS (SELECT * FROM judged WHERE NOT $2), ` + distrustSource + `
+	` + insertVerdict + ` SELECT id, round, record, digest, cached, $2, $3, clock_timestamp() FROM judged`
+
+// SaveVerdict stores a person's verdict on a model's record. It returns [ErrChanged] if the
+// job is not as she saw it, unless that is because she has sent the same verdict before.
+func (s *Store) SaveVerdict(ctx context.Context, v Verdict) error {
+	return s.withLockedJob(ctx, v.Job, "storing a verdict", func(j lockedJob) error {
+		switch saw := seenAs(v.Seen); {
+		case j.hasVerdict(v):
+			return nil
+		case !saw.holds(j.stamp):
+			return j.changed()
+		case isByOther(j.auditedBy, v.By) && !saw.coversAll(j.stamp):
+			return changedf("%s has judged it %s", *j.auditedBy, verdictWord(j.auditedRight))
+		}
+		tag, err := j.tx.Exec(ctx, s.sql(saveVerdict), v.Job, v.Right, db.Text(v.By))
+		switch {
+		case err != nil:
+		case tag.RowsAffected() == 0:
+			err = changedf("it no longer has a model's record to judge")
+		case v.Correction != nil:
+			_, err = s.correct(ctx, j, *v.Correction)
+		}
+		return err
+	})
+}
+
+func (j lockedJob) hasVerdict(v Verdict) bool {
+	if !isBy(j.auditedBy, v.By) || j.auditedRight != v.Right {
+		return false
 	}
-	if tag.RowsAffected() == 0 {
-		return fmt.Errorf("this record of a model for %q is %w", story.ID, ErrNotFound)
-	}
-	return nil
+	return v.Correction == nil && j.correctedBy == nil || v.Correction != nil && j.hasCorrection(*v.Correction)
 }
 
 // judgeCorrectedRecord is part of a statement whose CTE `wrong_job` is a job that is being corrected. If its
@@ -33,7 +61,7 @@ func (s *Store) SaveVerdict(ctx context.Context, story *report.Story, isRight bo
 const judgeCorrectedRecord = `
 	judged AS (
 		` + insertVerdict + `
-		SELECT id, round, record, digest, cached, false, $3 FROM wrong_job j
+		SELECT id, round, record, digest, cached, false, $3, clock_timestamp() FROM wrong_job j
 		WHERE ` + db.IsModelRecord + `
 		  AND EXISTS (SELECT FROM winnow_private.audit WHERE job = ANY(j.id || ARRAY(
 			SELECT id FROM winnow_private.job WHERE batch = j.batch AND document_id = j.document_id AND NOT latest)))

@@ -29,11 +29,15 @@ func (r *rig) withRecords(first, last int) map[string]*Job {
 	return jobs
 }
 
+func (r *rig) audit(story *report.Story, isRight bool, by string) error {
+	return r.SaveVerdict(r.t.Context(), Verdict{Job: story.Job, Right: isRight, By: by, Seen: story.Stamp})
+}
+
 func (r *rig) judgeNext(isRight bool) string {
 	r.t.Helper()
 	id, err := r.Reports.NextToAudit(r.t.Context(), r.batch)
 	ok(r.t, err)
-	ok(r.t, r.SaveVerdict(r.t.Context(), r.storyOf(id), isRight, "auditor"))
+	ok(r.t, r.audit(r.storyOf(id), isRight, "auditor"))
 	return id
 }
 
@@ -55,7 +59,7 @@ func TestAudits(t *testing.T) {
 			r.rows(`UPDATE winnow_private.job SET record = '{"n":0}' WHERE document_id = '` + id + `'`) // as a free recovery does
 			equal(t, r.storyOf(id).Verdict, "")
 			r.wantTally(accuracy.Tally{Judged: 1, Right: 1, Changed: 1})
-			is(t, r.SaveVerdict(t.Context(), judged, true, "late"), ErrNotFound)
+			is(t, r.audit(judged, true, "late"), ErrChanged)
 
 			equal(t, r.judgeNext(false), id)
 			r.wantTally(accuracy.Tally{Judged: 1})
@@ -90,7 +94,7 @@ func TestAudits(t *testing.T) {
 		},
 		"a correction outside the sample is no verdict": func(t *testing.T, r *rig) {
 			job := r.withRecords(1, 1)["1"]
-			_, err := r.Correct(t.Context(), Correction{Job: job.Number, End: extract.End{Record: []byte(`{"n":2}`)}, Version: "v1", By: "editor"})
+			_, err := r.Correct(t.Context(), Correction{Job: job.Number, End: extract.End{Record: []byte(`{"n":2}`)}, Version: "v1", By: "editor", Seen: AnyStamp})
 			ok(t, err)
 			r.wantTally(accuracy.Tally{})
 		},

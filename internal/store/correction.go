@@ -2,11 +2,13 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
 	"winnow/internal/extract"
+	"winnow/internal/jsonvalue"
 	"winnow/internal/store/internal/db"
 )
 
@@ -18,13 +20,21 @@ type Correction struct {
 	By      string
 	// Whole says that the person gave the whole record, or was asked about it, so she also vouches for the values that she left as they were.
 	Whole bool
+	// Seen is the stamp of what she saw. With none, she replaces nobody else's work.
+	Seen string
+	// Wrong has the paths of the values that she judges wrong in the record that she replaces.
+	Wrong []string
+	// Note goes with the question that the correction answers, if there is one.
+	Note string
+	// DryRun makes the checks, and stores nothing.
+	DryRun bool
 }
 
 // The job loses its claim, so a call in flight cannot end it, and any question that it was waiting
 // on is closed. A record that differs only in spacing or in the order of its keys changes nothing.
 const correctJob = `
 	WITH wrong_job AS (
-		SELECT * FROM winnow_private.job WHERE id = $1 AND record::jsonb IS DISTINCT FROM $2::text::jsonb FOR NO KEY UPDATE
+		SELECT * FROM winnow_private.job WHERE id = $1 AND record::jsonb IS DISTINCT FROM $2::text::jsonb
 	), ` + distrustSource + `, ` + judgeCorrectedRecord + `, noted AS (
 		INSERT INTO winnow_private.correction (job, corrected_by, record, previous_status, previous_record, previous_error,
 		                                       previous_version, previous_models, previous_fallback, previous_unchecked)
@@ -33,7 +43,7 @@ const correctJob = `
 	), answered AS (
 		UPDATE winnow_private.event SET
 			result = CASE kind WHEN 'review' THEN 'edited' ELSE 'refused' END, output = CASE kind WHEN 'review' THEN $2 END,
-			answered_by = $3, ended_at = now()
+			answered_by = $3, note = $6, ended_at = now()
 		WHERE job = (SELECT job FROM noted) AND result = 'waiting'
 	)
 	UPDATE winnow_private.job j SET
@@ -43,21 +53,54 @@ const correctJob = `
 		reason = NULL, error = NULL, problems = NULL, candidate = NULL
 	FROM noted WHERE j.id = noted.job`
 
-// Correct makes a person's record a job's outcome, unless it is that already.
+// Correct makes a person's record a job's outcome. changed is false if she saw that it was that already.
+// It returns [ErrChanged] if the job is not as she saw it, unless that is because she has sent the same correction before.
 func (s *Store) Correct(ctx context.Context, c Correction) (changed bool, err error) {
-	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		kept, err := s.keptBy(ctx, tx, c)
-		if err != nil {
-			return err
+	err = s.withLockedJob(ctx, c.Job, "storing a correction", func(j lockedJob) (err error) {
+		switch saw := seenAs(c.Seen); {
+		case !saw.holds(j.stamp) && j.hasCorrection(c):
+			changed = true
+			return nil
+		case !saw.holds(j.stamp):
+			return j.changed()
+		case j.hasRecord(c.End.Record):
+			return nil
+		case saw == "" && isByOther(j.correctedBy, c.By):
+			return changedf("%s has corrected it", *j.correctedBy)
+		case saw == "" && isByOther(j.auditedBy, c.By) && j.auditedRight:
+			return changedf("%s has judged it right", *j.auditedBy)
+		case c.DryRun:
+			changed = true
+			return nil
 		}
-		tag, err := tx.Exec(ctx, s.sql(correctJob),
-			c.Job, jsonOrNull(c.End.Record), db.Text(c.By), jsonOrNull(encodeList(c.End.Evidence)), c.Version)
-		if changed = tag.RowsAffected() > 0; changed && kept.paths != nil {
-			_, err = tx.Exec(ctx, s.sql(saveKept), c.Job, kept.paths, kept.recordKey)
-		}
+		changed, err = s.correct(ctx, j, c)
 		return err
 	})
-	return changed && err == nil, db.Wrap("storing a correction", err)
+	return changed && err == nil, err
+}
+
+func (j lockedJob) hasRecord(record json.RawMessage) bool {
+	return j.stamp.Record != nil && jsonvalue.Equal(j.stamp.Record, record)
+}
+
+func (j lockedJob) hasCorrection(c Correction) bool {
+	return isBy(j.correctedBy, c.By) && j.hasRecord(c.End.Record)
+}
+
+func (s *Store) correct(ctx context.Context, j lockedJob, c Correction) (changed bool, err error) {
+	if _, err := s.judgeValues(ctx, j, ValueVerdicts{Job: c.Job, Paths: c.Wrong, By: c.By, Seen: c.Seen}); err != nil {
+		return false, err
+	}
+	kept, err := s.keptBy(ctx, j.tx, c)
+	if err != nil {
+		return false, err
+	}
+	tag, err := j.tx.Exec(ctx, s.sql(correctJob),
+		c.Job, jsonOrNull(c.End.Record), db.Text(c.By), jsonOrNull(encodeList(c.End.Evidence)), c.Version, textOrNull(c.Note))
+	if changed = tag.RowsAffected() > 0; changed && kept.paths != nil {
+		_, err = j.tx.Exec(ctx, s.sql(saveKept), c.Job, kept.paths, kept.recordKey)
+	}
+	return changed, err
 }
 
 // LatestJob loads the latest revision of a document, without claiming it.

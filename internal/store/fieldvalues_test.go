@@ -58,7 +58,7 @@ func TestFieldValues(t *testing.T) {
 			r.rows(fmt.Sprintf(`
 				INSERT INTO winnow_private.job_readings (job, round, readings, agreed) VALUES (%[1]d, 1, '[{},{},{}]', '{"x":3,"y":2}');
 				INSERT INTO winnow_private.score (job, calibration, round, confidence) VALUES (%[1]d, 1, 1, '{"x":0.75,"y":0.5}')`, job.Number))
-			ok(t, r.SaveVerdict(t.Context(), r.storyOf("b"), true, "auditor"))
+			ok(t, r.audit(r.storyOf("b"), true, "auditor"))
 			r.want(query, `a|x|1|0.75|3|3|f|NULL|NULL; a|y|"two"|0.5|2|3|f|wrong|judge; b|x|3|NULL|1|1|f|right|auditor`)
 			r.want(`SELECT confidence, held FROM winnow.results ORDER BY id`, `{"x": 0.75, "y": 0.5}|NULL; NULL|NULL`)
 

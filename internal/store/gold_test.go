@@ -30,7 +30,7 @@ func (r *rig) label(id, path string, isRight bool) {
 
 func (r *rig) correct(job *Job, record string) {
 	r.t.Helper()
-	_, err := r.Correct(r.t.Context(), Correction{Job: job.Number, End: extract.End{Record: []byte(record)}, Version: "v1", By: "editor"})
+	_, err := r.Correct(r.t.Context(), Correction{Job: job.Number, End: extract.End{Record: []byte(record)}, Version: "v1", By: "editor", Seen: AnyStamp})
 	ok(r.t, err)
 }
 
@@ -43,7 +43,7 @@ func TestGold(t *testing.T) {
 		"is what people corrected, judged right or approved": func(t *testing.T, r *rig) {
 			jobs := r.withRecords(1, 6)
 			r.correct(jobs["1"], `{"n":0}`)
-			ok(t, r.SaveVerdict(t.Context(), r.storyOf("2"), true, "auditor"))
+			ok(t, r.audit(r.storyOf("2"), true, "auditor"))
 			approve(r, jobs["3"], `{"n":3}`)
 			approve(r, jobs["4"], `{"n":"an earlier record"}`)
 			r.label("5", "n", true)
@@ -53,10 +53,10 @@ func TestGold(t *testing.T) {
 			jobs := r.withRecords(1, 3)
 			approve(r, jobs["1"], `{"n":1}`)
 			approve(r, jobs["2"], `{"n":2}`)
-			ok(t, r.SaveVerdict(t.Context(), r.storyOf("3"), true, "auditor"))
-			ok(t, r.SaveVerdict(t.Context(), r.storyOf("1"), false, "auditor"))
+			ok(t, r.audit(r.storyOf("3"), true, "auditor"))
+			ok(t, r.audit(r.storyOf("1"), false, "auditor"))
 			r.label("2", "n", false)
-			ok(t, r.SaveVerdict(t.Context(), r.storyOf("3"), false, "auditor"))
+			ok(t, r.audit(r.storyOf("3"), false, "auditor"))
 			equal(t, len(r.goldIDs()), 0)
 		},
 	})

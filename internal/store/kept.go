@@ -37,9 +37,6 @@ func (s *Store) keptBy(ctx context.Context, tx pgx.Tx, c Correction) (k kept, er
 		record  []byte
 		earlier map[string]string
 	)
-	if _, err := tx.Exec(ctx, s.sql(`SELECT FROM winnow_private.job WHERE id = $1 FOR NO KEY UPDATE`), c.Job); err != nil {
-		return kept{}, err
-	}
 	err = tx.QueryRow(ctx, s.sql(selectBeforeCorrection), c.Job).Scan(&record, &earlier, &k.recordKey)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return kept{}, nil

@@ -45,19 +45,19 @@ func TestACorrectionVouchesForWhatItChanges(t *testing.T) {
 		},
 		"and what an audit has held stays held": func(t *testing.T, r *rig) {
 			job := certified(r)
-			ok(t, r.SaveVerdict(t.Context(), r.storyOf("a"), false, "auditor"))
+			ok(t, r.audit(r.storyOf("a"), false, "auditor"))
 			r.correct(job, `{"l":["accepted"],"z":"new"}`)
 			r.want(states, "accepted|t|NULL; new|f|right")
 		},
 		"and for the rest if an audit has judged the record right": func(t *testing.T, r *rig) {
 			job := certified(r)
-			ok(t, r.SaveVerdict(t.Context(), r.storyOf("a"), true, "auditor"))
+			ok(t, r.audit(r.storyOf("a"), true, "auditor"))
 			r.correct(job, `{"l":["held"],"z":"new"}`)
 			r.want(states, "held|f|right; new|f|right")
 		},
 		"and for the rest if its author was asked about them": func(t *testing.T, r *rig) {
 			job := certified(r)
-			_, err := r.Correct(t.Context(), Correction{Job: job.Number, End: extract.End{Record: []byte(`{"l":["held"]}`)}, Version: "v1", Whole: true})
+			_, err := r.Correct(t.Context(), Correction{Job: job.Number, End: extract.End{Record: []byte(`{"l":["held"]}`)}, Version: "v1", Whole: true, Seen: AnyStamp})
 			ok(t, err)
 			r.correct(job, `{"l":["held"],"z":"new"}`)
 			r.want(states, "held|f|right; new|f|right")

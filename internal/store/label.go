@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/jackc/pgx/v5"
+
 	"winnow/internal/store/internal/db"
 )
 
@@ -43,10 +45,71 @@ func (s *Store) SaveLabels(ctx context.Context, labels []Label) (int64, error) {
 	if len(labels) == 0 {
 		return 0, nil
 	}
-	tag, err := s.pool.Exec(ctx, s.sql(insertLabels), columns(labels, func(l Label) []any {
-		return []any{l.Job, jsonOrNull(l.Record), l.Path, l.Right, db.Text(l.By), l.FromGold}
-	})...)
+	tag, err := s.pool.Exec(ctx, s.sql(insertLabels), labelColumns(labels)...)
 	return tag.RowsAffected(), db.Wrap("storing verdicts", err)
+}
+
+func labelColumns(labels []Label) []any {
+	return columns(labels, func(l Label) []any {
+		return []any{l.Job, jsonOrNull(l.Record), l.Path, l.Right, db.Text(l.By), l.FromGold}
+	})
+}
+
+// ValueVerdicts is one verdict of a person on some values of a job's record.
+type ValueVerdicts struct {
+	Job   int64
+	Paths []string
+	Right bool
+	By    string
+	// Seen is the stamp of what she saw. Only a whole one lets her overrule somebody else.
+	Seen string
+}
+
+// JudgeValues stores a person's verdicts, and counts the values that then have that verdict. It leaves out a value that a
+// person gave. It returns [ErrChanged] if the record is not the one that she saw, or if she would overrule somebody unseen.
+func (s *Store) JudgeValues(ctx context.Context, v ValueVerdicts) (judged int64, err error) {
+	err = s.withLockedJob(ctx, v.Job, "storing verdicts", func(j lockedJob) (err error) {
+		if !seenAs(v.Seen).short().holds(j.stamp) { // verdicts on the record's other values are no obstacle
+			return j.changed()
+		}
+		judged, err = s.judgeValues(ctx, j, v)
+		return err
+	})
+	return judged, err
+}
+
+func (s *Store) judgeValues(ctx context.Context, j lockedJob, v ValueVerdicts) (int64, error) {
+	if len(v.Paths) == 0 {
+		return 0, nil
+	}
+	var (
+		path, by string
+		right    bool
+		agreed   = map[string]bool{}
+	)
+	rows, _ := j.tx.Query(ctx, s.sql(`
+		SELECT path, is_right, judged_by FROM winnow_private.current_verdict WHERE job = $1 AND path = ANY($2) AND NOT from_gold`), v.Job, v.Paths)
+	_, err := pgx.ForEachRow(rows, []any{&path, &right, &by}, func() error {
+		if agreed[path] = right == v.Right; !agreed[path] && isByOther(&by, v.By) && !seenAs(v.Seen).coversAll(j.stamp) {
+			return changedf("%s has judged %s %s", by, path, verdictWord(right))
+		}
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	var labels []Label
+	for _, path := range v.Paths {
+		if !agreed[path] { // a verdict stays under the name of who gave it first
+			labels = append(labels, Label{Job: v.Job, Record: j.stamp.Record, Path: path, Right: v.Right, By: v.By})
+		}
+	}
+	judged := int64(len(v.Paths) - len(labels))
+	if len(labels) == 0 {
+		return judged, nil
+	}
+	tag, err := j.tx.Exec(ctx, s.sql(insertLabels), labelColumns(labels)...)
+	return judged + tag.RowsAffected(), err
 }
 
 // DeleteLabel takes back the latest verdict on a value of a job's record. It returns ErrNotFound unless that is the person's.

@@ -41,7 +41,7 @@ const (
 				reply = CASE WHEN reply IS NOT NULL THEN ` + db.PrunedText + ` END
 			WHERE job = ANY(ARRAY(SELECT id FROM chosen))
 		), events AS (
-			UPDATE winnow_private.event SET input = NULL, output = NULL, prompt = NULL, voting = NULL
+			UPDATE winnow_private.event SET input = NULL, output = NULL, prompt = NULL, note = NULL, voting = NULL
 			WHERE job = ANY(ARRAY(SELECT id FROM chosen))
 		), documents AS (
 			UPDATE winnow_private.document SET text = ` + db.PrunedText + `, raw = NULL, images = NULL, words = NULL

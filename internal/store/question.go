@@ -2,8 +2,7 @@ package store
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -11,14 +10,35 @@ import (
 	"winnow/internal/store/internal/db"
 )
 
-// ErrAnswered says that a question is no longer waiting.
-var ErrAnswered = errors.New("it is no longer waiting for that answer")
-
 // Question is what a job is waiting for.
 type Question struct {
 	extract.Event
 	Job int64
 	Key Key
+	// Stamp names the question and its job's state.
+	Stamp string
+	// Note is what the person who answers adds for her colleagues. No model is shown it.
+	Note string
+}
+
+// questionColumns are what [scanQuestion] reads, of an event e and its job j.
+const questionColumns = eventColumns + `, coalesce(e.note, ''), j.document_id, j.digest, ` + db.StampColumns
+
+func scanQuestion(row pgx.CollectableRow) (q Question, err error) {
+	var (
+		digest []byte
+		stamp  db.Stamp
+	)
+	q.Event, err = scanEvent(row, append([]any{&q.Note, &q.Key.ID, &digest}, stamp.Fields()...)...)
+	copy(q.Key.Digest[:], digest)
+	stamp.Question = q.N
+	q.Job, q.Stamp = stamp.Job, stamp.String()
+	return q, err
+}
+
+// IsNamedBy reports whether a whole stamp is of this question. That stays so when the job goes on.
+func (q Question) IsNamedBy(stamp string) bool {
+	return strings.HasSuffix(string(seenAs(stamp)), db.Stamp{Job: q.Job, Question: q.N}.Tail())
 }
 
 // Questions lists a batch's waiting documents, oldest first: all, or those with some ids. A limit of 0 is none.
@@ -27,13 +47,8 @@ func (s *Store) Questions(ctx context.Context, batch BatchID, ids []string, limi
 	for _, id := range ids {
 		wanted = append(wanted, db.Text(id))
 	}
-	questions, err := db.Scan(ctx, s.pool, func(row pgx.CollectableRow) (q Question, err error) {
-		var digest []byte
-		q.Event, err = scanEvent(row, &q.Job, &q.Key.ID, &digest)
-		copy(q.Key.Digest[:], digest)
-		return q, err
-	}, `
-		SELECT `+eventColumns+`, j.id, j.document_id, j.digest
+	questions, err := db.Scan(ctx, s.pool, scanQuestion, `
+		SELECT `+questionColumns+`
 		FROM winnow_private.job j,
 		LATERAL (SELECT * FROM winnow_private.event WHERE job = j.id AND result = 'waiting' ORDER BY n DESC LIMIT 1) e
 		WHERE j.batch = $1 AND j.latest AND j.status = 'waiting' AND ($2::text[] IS NULL OR j.document_id = ANY($2))
@@ -41,29 +56,55 @@ func (s *Store) Questions(ctx context.Context, batch BatchID, ids []string, limi
 	return questions, db.Wrap("listing the documents that wait", err)
 }
 
+// QuestionsAbout lists every question that any revision of a document has put to a person, oldest first.
+func (s *Store) QuestionsAbout(ctx context.Context, batch BatchID, id string) ([]Question, error) {
+	questions, err := db.LookUp(ctx, s.pool, scanQuestion, `
+		SELECT `+questionColumns+`
+		FROM (SELECT * FROM winnow_private.job WHERE batch = $1 AND document_id = $2 AND latest
+		      UNION ALL
+		      SELECT * FROM winnow_private.job WHERE batch = $1 AND document_id = $2 AND NOT latest) j
+		JOIN winnow_private.event e ON e.job = j.id AND e.kind IN ('approval', 'interruption', 'review', 'question', 'resend')
+		ORDER BY j.id, e.n`, batch, db.Text(id))
+	return questions, db.Wrap("listing a document's questions", err)
+}
+
 const answerQuestion = `
-	WITH locked AS MATERIALIZED (
-		SELECT id FROM winnow_private.job WHERE id = $2 AND status = 'waiting' FOR NO KEY UPDATE
-	), ended AS (
-		UPDATE winnow_private.event SET result = $4, output = $5, answered_by = $6, ended_at = now()
-		WHERE job = (SELECT id FROM locked) AND n = $3 AND result = 'waiting'
-		RETURNING job, attempt
+	WITH ended AS (
+		UPDATE winnow_private.event SET result = $4, output = $5, answered_by = $6, note = $7, ended_at = now()
+		WHERE job = $2 AND n = $3 RETURNING job, attempt
 	), woken AS (
 		UPDATE winnow_private.job SET status = 'pending', shelved = true, due_at = now(), finished_at = NULL, error = NULL, candidate = NULL
 		WHERE id = (SELECT job FROM ended)
 	), ` + markObjected
 
-// AnswerQuestion stores a person's answer, which is in the question's event, and makes its job due.
+// AnswerQuestion stores a person's answer, which is in the question's event, and makes its job due. It returns
+// [ErrChanged] if the job does not wait on that very question, unless that is because she has sent the same answer before.
 func (s *Store) AnswerQuestion(ctx context.Context, q Question) error {
-	var answered int
-	err := s.pool.QueryRow(ctx, s.sql(answerQuestion),
-		objectionsOrNull(q.Event), q.Job, q.N, q.Result, textOrNull(q.Output), db.Text(q.By)).Scan(&answered)
-	if err != nil {
-		return fmt.Errorf("storing an answer: %w", err)
-	} else if answered == 0 {
-		return ErrAnswered
+	return s.withLockedJob(ctx, q.Job, "storing an answer", func(j lockedJob) error {
+		if j.stamp.Question != q.N {
+			return s.checkRepeated(ctx, j, q)
+		}
+		_, err := j.tx.Exec(ctx, s.sql(answerQuestion),
+			objectionsOrNull(q.Event), q.Job, q.N, q.Result, textOrNull(q.Output), db.Text(q.By), textOrNull(q.Note))
+		return err
+	})
+}
+
+// checkRepeated returns nil if a question that no longer waits has this very answer.
+func (s *Store) checkRepeated(ctx context.Context, j lockedJob, q Question) error {
+	var note string
+	stored, err := scanEvent(j.tx.QueryRow(ctx, s.sql(`
+		SELECT `+eventColumns+`, coalesce(note, '') FROM winnow_private.event e WHERE job = $1 AND n = $2`), q.Job, q.N), &note)
+	switch {
+	case err != nil:
+		return err
+	case stored.Result == extract.Unanswered:
+		return changedf("it no longer waits for that answer")
+	case isBy(&stored.By, q.By) && stored.Result == q.Result && stored.Output == db.Text(q.Output) && note == db.Text(q.Note):
+		return nil
+	default:
+		return changedf("%s has answered it already: %s", stored.By, stored.Result)
 	}
-	return nil
 }
 
 const approveResends = `

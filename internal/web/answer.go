@@ -28,7 +28,7 @@ func (s *server) answer(w http.ResponseWriter, r *http.Request, f frame) error {
 	}
 
 	_, err = s.Project.Answer(r.Context(), f.Batch, []app.Question{q.Question}, answer)
-	if errors.As(err, new(app.InputError)) || errors.Is(err, app.ErrAnswered) {
+	if errors.As(err, new(app.InputError)) {
 		view.Notice = "Nothing was saved: " + err.Error()
 		return s.views.page(w, http.StatusUnprocessableEntity, "job", view)
 	} else if err != nil {

@@ -26,7 +26,7 @@ func (s *server) readEntry(r *http.Request, f frame) (entry, error) {
 	if err != nil {
 		return entry{}, err
 	}
-	e := entry{story: story, stale: r.PostForm.Get("seen") != fingerprint(story)}
+	e := entry{story: story, stale: r.PostForm.Get("seen") != story.Stamp}
 	typed := strings.ReplaceAll(r.PostForm.Get("record"), "\r\n", "\n")
 	corrector, version, err := s.corrector(r.Context(), f, story)
 	e.corrector, e.editor = corrector, checkedEditor(version, err, story, typed)
@@ -52,7 +52,7 @@ func (s *server) save(w http.ResponseWriter, r *http.Request, f frame) error {
 	if e.stale || len(e.editor.Problems) > 0 {
 		return s.showRefused(w, s.newJobView(r.Context(), f, e.story, e.editor.Text), e)
 	}
-	changed, err := e.corrector.Correct(r.Context(), app.Correction{ID: e.story.ID, Record: e.editor.Text, By: s.reviewer(r)})
+	changed, err := e.corrector.Correct(r.Context(), app.Correction{ID: e.story.ID, Record: e.editor.Text, By: s.reviewer(r), Seen: r.PostForm.Get("seen")})
 	if err != nil {
 		return err
 	}

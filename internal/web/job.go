@@ -3,8 +3,6 @@ package web
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"net/http"
 
 	"winnow/internal/app"
@@ -52,7 +50,7 @@ func (s *server) newJobView(ctx context.Context, f frame, story *app.Story, type
 	}
 	spans := app.Evidence(story, record)
 	view := jobView{
-		frame: f, Story: story, Seen: fingerprint(story), Attempts: attemptViews(story.Attempts),
+		frame: f, Story: story, Seen: story.Stamp, Attempts: attemptViews(story.Attempts),
 		Pages: pageViews(f.Here.Whole().At(story.ID), app.PageCount(story), spans), Passages: highlight(story.Document, spans),
 	}
 
@@ -67,13 +65,4 @@ func (s *server) newJobView(ctx context.Context, f frame, story *app.Story, type
 // ShowsValues is false while the visitor is judging, since confidence would sway her.
 func (v jobView) ShowsValues() bool {
 	return v.Story.Values != nil && v.Audit == nil && v.Tab != valuesTab
-}
-
-func fingerprint(story *app.Story) string {
-	hash := sha256.New()
-	fmt.Fprintf(hash, "%q %q", story.Document, story.Record)
-	for _, image := range story.Images {
-		hash.Write(image.Data)
-	}
-	return fmt.Sprintf("%x", hash.Sum(nil))
 }

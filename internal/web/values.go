@@ -43,7 +43,7 @@ func (s *server) showNextValue(w http.ResponseWriter, r *http.Request, f frame, 
 
 // judgeValue takes a verdict, a skip or an undo, and goes on to the next value.
 func (s *server) judgeValue(w http.ResponseWriter, r *http.Request, f frame) (err error) {
-	verdict := app.ValueVerdict{ValueRef: app.ValueRef{ID: f.Here.ID, Path: r.Form.Get("path")}, By: s.reviewer(r), Stamp: r.PostForm.Get("stamp")}
+	verdict := app.ValueVerdict{ValueRef: app.ValueRef{ID: f.Here.ID, Path: r.Form.Get("path")}, By: s.reviewer(r), Seen: r.PostForm.Get("stamp")}
 	next := f.Here.Whole().URL("values")
 	switch word := r.PostForm.Get("verdict"); word {
 	case "skip":

@@ -25,7 +25,7 @@ func (s *server) judge(w http.ResponseWriter, r *http.Request, f frame) error {
 		return s.showRefused(w, view, e)
 	}
 
-	given, saved := app.Verdict{Right: right, By: s.reviewer(r)}, ""
+	given, saved := app.Verdict{Right: right, By: s.reviewer(r), Seen: r.PostForm.Get("seen")}, ""
 	if edited {
 		given.Edit, saved = e.editor.Text, e.story.ID
 	}

@@ -23,6 +23,7 @@ type PastEvent struct {
 	Result    extract.Result    `json:"outcome"`
 	Output    string            `json:"output,omitempty"`
 	By        string            `json:"answered_by,omitempty"`
+	Note      string            `json:"note,omitempty"`
 	SourceID  string            `json:"source_id,omitempty"`
 	StartedAt time.Time         `json:"started_at"`
 	EndedAt   *time.Time        `json:"ended_at"`
@@ -48,7 +49,7 @@ func (r *Reader) addPastEvents(ctx context.Context, story *Story) (err error) {
 	story.Events, err = db.LookUp(ctx, r.pool, pgx.RowToStructByPos[PastEvent], `
 		SELECT n, round, coalesce(attempt, (SELECT max(n) FROM winnow_private.attempt WHERE job = e.job AND started_at <= e.started_at), 0),
 		       kind, coalesce(name, ''), coalesce(input, ''), coalesce(prompt, ''), outcome, coalesce(output, ''),
-		       coalesce(answered_by, ''), coalesce(source_id, ''), started_at, ended_at
+		       coalesce(answered_by, ''), coalesce(note, ''), coalesce(source_id, ''), started_at, ended_at
 		FROM winnow.events e WHERE job = $1 ORDER BY n`, story.Job)
 	return err
 }

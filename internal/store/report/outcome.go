@@ -2,10 +2,7 @@ package report
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -43,6 +40,7 @@ type Outcome struct {
 	Attempts int64      `json:"attempts"`
 	Cost     cost.Money `json:"cost_usd"`
 	// Stamp changes with the batch, the document, and its record or candidate, so that an edited copy can be told from an old one.
+	// It is the first part of [Story.Stamp].
 	Stamp string `json:"stamp,omitempty"`
 	// ReplacedRevision is the number of this revision if a later submission has replaced it, and otherwise 0.
 	ReplacedRevision int64 `json:"replaced_revision,omitempty"`
@@ -68,12 +66,11 @@ type Outcome struct {
 	RecentExcess decimal.Decimal `json:"-"`
 }
 
-// A stamp begins with a letter, which keeps a spreadsheet from taking it for a number.
 const (
 	// StampPrefix begins the stamp of a latest revision.
-	StampPrefix = "s"
+	StampPrefix = db.StampPrefix
 	// ReplacedStampPrefix begins the stamp of a revision that has been replaced.
-	ReplacedStampPrefix = "r"
+	ReplacedStampPrefix = db.ReplacedStampPrefix
 	// IncompleteStampPrefix takes the place of StampPrefix where held values are left out.
 	IncompleteStampPrefix = "i"
 )
@@ -162,10 +159,6 @@ func scanOutcome(row pgx.CollectableRow) (Outcome, error) {
 		&o.Unsure.Lost, &o.Unsure.Unmetered, &o.Unsure.InFlight, &o.Unsure.Excess, &o.RecentExcess)
 	// A job that has been given its file keeps its stamp, so a sheet that was exported before can still be imported.
 	copy(origin[len(origin)-len(textDigest):], textDigest)
-	prefix := StampPrefix
-	if o.ReplacedRevision > 0 {
-		prefix = ReplacedStampPrefix
-	}
-	o.Stamp = fmt.Sprintf("%s%.4x", prefix, sha256.Sum256(slices.Concat(origin, o.Record, []byte{0}, o.Candidate)))
+	o.Stamp = db.Stamp{Replaced: o.ReplacedRevision > 0, Origin: origin, Record: o.Record, Candidate: o.Candidate}.Short()
 	return o, err
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -42,6 +43,8 @@ type Story struct {
 	// MediaType is that of the file which Document was converted from, if the ledger has one.
 	MediaType  string     `json:"media_type,omitempty"`
 	FinishedAt *time.Time `json:"finished_at"`
+	// Stamp names this state of the job. A write that gives it is stored only if the job is still so.
+	Stamp string `json:"stamp"`
 	// Superseded counts the document's other revisions.
 	Superseded int `json:"other_revisions"`
 	// Revision is this one's number, from 1. Latest is false if a later submission has replaced it.
@@ -111,7 +114,7 @@ func (r *Reader) Stories(ctx context.Context, taskName, batch, id string, revisi
 		       (SELECT count(*) FROM winnow_private.job WHERE batch = b.id AND document_id = $3 AND NOT latest),
 		       d.images, j.unchecked, coalesce((SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction), ''), j.cached,
 		       j.revision, j.latest, coalesce(j.audit_verdict, ''), d.unread,
-		       coalesce(CASE WHEN d.text <> `+db.PrunedText+` THEN d.media_type END, ''), d.words
+		       coalesce(CASE WHEN d.text <> `+db.PrunedText+` THEN d.media_type END, ''), d.words, `+db.StampColumns+`
 		FROM winnow_private.batch b,
 		LATERAL (
 			SELECT * FROM winnow_private.job_detail WHERE batch = b.id AND document_id = $3 AND latest AND $4::bigint IN (0, revision)
@@ -138,11 +141,15 @@ func scanStory(row pgx.CollectableRow) (*Story, error) {
 	var (
 		t               Story
 		document, words []byte
+		stamp           db.Stamp
 	)
-	err := row.Scan(&t.Job, &t.Task, &t.Batch, &t.ID, &t.Status, (*[]byte)(&t.Record), (*[]byte)(&t.Evidence), &t.Reason, &t.Error,
+	err := row.Scan(append([]any{
+		&t.Job, &t.Task, &t.Batch, &t.ID, &t.Status, (*[]byte)(&t.Record), (*[]byte)(&t.Evidence), &t.Reason, &t.Error,
 		(*[]byte)(&t.Candidate), &t.Model, &t.Fallback, &t.Version, &document, (*[]byte)(&t.Meta), &t.FinishedAt, &t.Superseded,
 		&t.pictures, (*[]byte)(&t.Unchecked), &t.CorrectedBy, &t.Cached, &t.Revision, &t.Latest, &t.Verdict,
-		&t.Unread, &t.MediaType, &words)
+		&t.Unread, &t.MediaType, &words,
+	}, stamp.Fields()...)...)
+	t.Stamp = stamp.String()
 	t.Document, t.Images, t.words = string(document), content.Images(t.pictures), content.DecodeWords(words)
 	return &t, err
 }
@@ -219,4 +226,10 @@ func (r *Reader) documentInRound(ctx context.Context, story *Story, round int) (
 // Submitted is the story's document, as a task sees it.
 func (s *Story) Submitted() task.Document {
 	return task.Document{ID: s.ID, Text: s.Document, Meta: s.Meta, Pictures: s.pictures, Words: s.words}
+}
+
+// ShortStamp is the first part of the story's stamp, which leaves out its question and its verdicts.
+func (s *Story) ShortStamp() string {
+	short, _, _ := strings.Cut(s.Stamp, db.StampSeparator)
+	return short
 }
