@@ -2,14 +2,14 @@ package e2e
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -18,40 +18,16 @@ import (
 
 const markup = `<script>window.hacked=1</script><img src=x onerror="window.hacked=1"></textarea><b id=hacked>`
 
-// startReview returns the page's process, and the link that it prints.
-func (p *project) startReview() (*process, *url.URL) {
-	page := p.winnow("review", "--listen", "0", "--by", "reviewer").awaitSaying("The review page is up")
-	await(p.t, "the page's address", func() bool { return strings.HasSuffix(page.stdout.String(), "\n") })
-	link, err := url.Parse(strings.TrimSpace(page.stdout.String()))
-	must(p.t, err)
-	return page, link
-}
-
-// review returns an address at which the page needs no signing in: that of a proxy which adds the printed token.
-func (p *project) review() string {
-	_, link := p.startReview()
-	proxy := httptest.NewServer(&httputil.ReverseProxy{
-		Rewrite: func(r *httputil.ProxyRequest) {
-			r.Out.URL.Scheme, r.Out.URL.Host = link.Scheme, link.Host
-			if token := link.Query().Get("token"); token != "" {
-				r.Out.Header.Set("Authorization", "Bearer "+token)
-			}
-		},
-	})
-	p.t.Cleanup(proxy.Close)
-	return proxy.URL
-}
-
-// browser is a tab of headless Chromium, used by keyboard.
+// browser is a tab of headless Chromium. Its methods take CSS selectors, and wait for what they need.
 type browser struct {
 	t   *testing.T
 	ctx context.Context
 }
 
-func newBrowser(t *testing.T, url string) browser {
+func startChromium(t *testing.T) context.Context {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Chromium(t)), chromedp.StartTimeout(patience),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true))
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.WindowSize(1280, 900))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
@@ -59,27 +35,132 @@ func newBrowser(t *testing.T, url string) browser {
 	ctx, closeTab := chromedp.NewContext(ctx)
 	t.Cleanup(stopBrowser)
 	t.Cleanup(closeTab)
-	must(t, chromedp.Do(ctx, chromedp.Navigate(url)))
-	return browser{t, ctx}
+	must(t, chromedp.Do(ctx, chromedp.Navigate("about:blank")))
+	return ctx
 }
 
-// shows waits until the page has loaded with some text in it, and checks that no markup has come to life.
+// newBrowser opens an address in a Chromium of its own.
+func newBrowser(t *testing.T, url string) browser {
+	t.Helper()
+	return browser{t, startChromium(t)}.do(chromedp.Navigate(url))
+}
+
+// stranger opens an address with cookies and storage of her own.
+func (d *desk) stranger(url string) browser {
+	d.t.Helper()
+	if d.chromium == nil {
+		d.chromium = startChromium(d.t)
+	}
+	return browser{d.t, d.chromium}.newTab(url, chromedp.WithNewBrowserContext())
+}
+
+// browser signs a person in, and leaves her at the first page.
+func (d *desk) browser(name string) browser {
+	d.t.Helper()
+	return d.stranger(d.origin).fills("main [name=token]", d.token).fills("main [name=name]", name).types(kb.Enter).
+		awaits(`location.pathname.startsWith("/s/")`)
+}
+
+// newTab opens another tab of the same person's.
+func (b browser) newTab(url string, options ...chromedp.ContextOption) browser {
+	b.t.Helper()
+	ctx, closeTab := chromedp.NewContext(b.ctx, append(options, chromedp.WithNewWindow(true))...)
+	b.t.Cleanup(closeTab)
+	tab := browser{b.t, ctx}.do(chromedp.Navigate(url))
+	_, err := chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	must(b.t, err)
+	return tab
+}
+
+func (b browser) do(steps ...chromedp.Action[chromedp.Void]) browser {
+	b.t.Helper()
+	must(b.t, chromedp.Do(b.ctx, steps...))
+	return b
+}
+
+// reads returns the value of a JavaScript expression, as text.
+func (b browser) reads(expression string) string {
+	b.t.Helper()
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
+	must(b.t, err)
+	return value
+}
+
+// awaits waits until a page has loaded in which a JavaScript expression is true.
+func (b browser) awaits(expression string) browser {
+	b.t.Helper()
+	for deadline := time.Now().Add(patience / 3); ; time.Sleep(25 * time.Millisecond) {
+		// An error means that the page is changing.
+		if holds, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`document.readyState == "complete" && !!(`+expression+`)`)); holds {
+			return b
+		}
+		if time.Now().After(deadline) {
+			b.t.Fatalf("gave up waiting for %s at %s, which shows:\n%.3000s", expression, b.reads("location"), b.reads("document.body.innerText"))
+		}
+	}
+}
+
+func quoted(text string) string {
+	literal, _ := json.Marshal(text) // any string can be encoded
+	return string(literal)
+}
+
+// opens goes to a view, such as /job?task=laptops&batch=default&id=d1.
+func (b browser) opens(view string) browser {
+	b.t.Helper()
+	return b.do(chromedp.Navigate(b.reads(`location.origin + (location.pathname.match(/^\/s\/\w+/) ?? "")`) + view))
+}
+
+func (b browser) reloads() browser {
+	b.t.Helper()
+	return b.do(chromedp.Reload())
+}
+
+// shows waits until the page has some text in it, and checks that no markup has come to life.
 func (b browser) shows(text string) browser {
 	b.t.Helper()
-	await(b.t, fmt.Sprintf("the page to show %q", text), func() bool {
-		shown, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string](`document.readyState == "complete" ? document.body.innerText : ""`))
-		return strings.Contains(shown, text) // an error means that the page is changing
-	})
-	hacked, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`"hacked" in window`))
-	must(b.t, err)
-	equal(b.t, "a document's markup has run", hacked, false)
+	b.awaits(fmt.Sprintf("document.body.innerText.includes(%s)", quoted(text)))
+	equal(b.t, "a document's markup has run", b.reads(`"hacked" in window`), "false")
+	return b
+}
+
+// has waits until an element can be seen.
+func (b browser) has(selector string) browser {
+	b.t.Helper()
+	return b.awaits(fmt.Sprintf("document.querySelector(%s)?.checkVisibility()", quoted(selector)))
+}
+
+// holds waits until a control has a value.
+func (b browser) holds(selector, value string) browser {
+	b.t.Helper()
+	return b.awaits(fmt.Sprintf("document.querySelector(%s)?.value === %s", quoted(selector), quoted(value)))
+}
+
+// settled waits as a person does, until no post is in flight and the page has been there long enough to be seen.
+func (b browser) settled() browser {
+	b.t.Helper()
+	return b.awaits(`!document.documentElement.hasAttribute("data-busy")`)
+}
+
+func (b browser) clicks(selector string) browser {
+	b.t.Helper()
+	return b.settled().has(selector).do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// fills replaces the text of a control, and leaves the focus in it.
+func (b browser) fills(selector, text string) browser {
+	b.t.Helper()
+	b.settled().has(selector).reads(fmt.Sprintf(`((control, text) => {
+		control.focus();
+		control.value = text;
+		for (const type of ["input", "change"]) control.dispatchEvent(new Event(type, {bubbles: true}));
+	})(document.querySelector(%s), %s)`, quoted(selector), quoted(text)))
 	return b
 }
 
 func (b browser) types(keys string, options ...chromedp.KeyOption) browser {
 	b.t.Helper()
-	must(b.t, chromedp.Do(b.ctx, chromedp.KeyEvent(keys, options...)))
-	return b
+	return b.settled().do(chromedp.KeyEvent(keys, options...))
 }
 
 // edits replaces the first value at fault. chromedp types the e even though the page has taken it as a command.
@@ -87,4 +168,22 @@ func (b browser) edits(value string) browser { return b.types("e" + kb.Backspace
 
 func (b browser) saves() browser {
 	return b.types(kb.Enter, chromedp.KeyModifiers(chromedp.ModifierCtrl))
+}
+
+// screenshots writes STEM-light.png, STEM-dark.png and STEM-narrow.png, for a person to look at.
+func (b browser) screenshots(stem string) browser {
+	b.t.Helper()
+	for _, look := range []string{"narrow", "dark", "light"} {
+		width := int64(1280)
+		if look == "narrow" {
+			width = 400
+		}
+		scheme := &emulation.MediaFeature{Name: "prefers-color-scheme", Value: strings.Replace(look, "narrow", "light", 1)}
+		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{scheme}})
+		must(b.t, err)
+		png, err := chromedp.Run(b.settled().do(chromedp.EmulateViewport(width, 900)).ctx, chromedp.CaptureScreenshot())
+		must(b.t, err)
+		must(b.t, os.WriteFile(stem+"-"+look+".png", png, 0o600))
+	}
+	return b
 }

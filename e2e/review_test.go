@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/cookiejar"
 	"net/http/httptest"
 	"net/url"
 	"path"
@@ -25,8 +24,7 @@ func TestAMorningInTheBrowserByKeyboard(t *testing.T) {
 	hostile := fmt.Sprintf(`{"id":%q,"note":%[1]q,"text":%q}`+"\n", markup, markup+listing(2))
 	p.worker()
 	p.enqueue(p.write("first.jsonl", row(1)+hostile), "--wait")
-	_, link := p.startReview()
-	tab := newBrowser(t, link.String()).shows("2 of 2 documents")
+	tab := p.desk().browser("reviewer").shows("2 of 2 documents")
 	p.enqueue(p.listingsFrom(3, 4))
 	tab.shows("3 of 4 documents").shows("1 waiting")
 
@@ -37,8 +35,7 @@ func TestAMorningInTheBrowserByKeyboard(t *testing.T) {
 
 	p.provider.script(right)
 	tab.types("u").shows("1 to 1 of 1").types("r").shows("Replay 1 reject")
-	must(t, chromedp.Do(tab.ctx, chromedp.Click("button.primary")))
-	tab.shows("Replay finished")
+	tab.clicks("main button.primary").shows("Replay finished")
 
 	tab.types("4").shows("This record needs review").types("y").shows("Nothing is waiting")
 	p.awaitRows("SELECT succeeded FROM batches", "4")
@@ -49,7 +46,7 @@ func TestTheEditorCautionsAgainstAValueThatIsNotInTheDocument(t *testing.T) {
 	p := newProject(t, settings{task: "max_retries: 0, grounded: [weight_kg]"})
 	p.provider.script(func(c call) reply { return giving(c, `{"name":"Acme-1","weight_kg":9}`) })
 	p.run(p.listings(1)).ends("invalid_output")
-	newBrowser(t, p.review()+"/job?task=laptops&batch=default&id=d1").shows("weight_kg is not in the document").saves()
+	newBrowser(t, p.review()+"/job?task=laptops&batch=default&id=d1").shows("weight_kg is not in the document").clicks("[data-save]")
 	p.awaitRows("SELECT record->>'weight_kg' FROM corrections", "9")
 }
 
@@ -64,48 +61,6 @@ func TestTheEditorHasNoCautionAboutAnImage(t *testing.T) {
 	must(t, err)
 	contains(t, "the page", string(page), "Fits the schema")
 	lacks(t, "the page", string(page), "Save it only if you know better")
-}
-
-// visitor keeps cookies as a browser does: by host and path, whatever the port.
-type visitor struct {
-	t      *testing.T
-	client *http.Client
-}
-
-func newVisitor(t *testing.T) visitor {
-	jar, err := cookiejar.New(nil)
-	must(t, err)
-	return visitor{t, &http.Client{Jar: jar}}
-}
-
-// visited is where a request ended, after any redirects.
-type visited struct {
-	status int
-	url    *url.URL
-	page   string
-}
-
-// asks takes headers as names and values in turn.
-func (v visitor) asks(method, address string, form url.Values, headers ...string) visited {
-	v.t.Helper()
-	request, err := http.NewRequestWithContext(v.t.Context(), method, address, strings.NewReader(form.Encode()))
-	must(v.t, err)
-	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	for i := 0; i < len(headers); i += 2 {
-		request.Header.Set(headers[i], headers[i+1])
-	}
-	request.Host = request.Header.Get("Host")
-	response, err := v.client.Do(request)
-	must(v.t, err)
-	defer response.Body.Close()
-	page, err := io.ReadAll(response.Body)
-	must(v.t, err)
-	return visited{response.StatusCode, response.Request.URL, string(page)}
-}
-
-func (v visitor) opens(address string, headers ...string) visited {
-	v.t.Helper()
-	return v.asks("GET", address, nil, headers...)
 }
 
 const rejectedJob = "/job?batch=default&id=d5&task=laptops"

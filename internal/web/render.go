@@ -101,7 +101,9 @@ func (s *server) handle(serve func(http.ResponseWriter, *http.Request) error) ht
 		if status == http.StatusInternalServerError {
 			s.Log.Error("the review page failed", "path", r.URL.Path, "error", err)
 		}
-		if s.views.page(w, status, "error", errorView{frame{Title: http.StatusText(status)}, err.Error()}) != nil {
+		if isScripted(r) {
+			sendJSON(w, status, map[string]string{"title": "This was not saved", "advice": err.Error()})
+		} else if s.views.page(w, status, "error", errorView{frame{Title: http.StatusText(status)}, err.Error()}) != nil {
 			http.Error(w, err.Error(), status)
 		}
 	})

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"winnow/internal/app"
 )
 
@@ -43,6 +45,7 @@ type server struct {
 	background *app.Background
 	// judgings holds an *app.Judging for each batch, by its ID.
 	judgings sync.Map
+	outcomes *lru.Cache[string, outcome]
 }
 
 // Serve serves the page until stop ends. It then waits for the calls that its
@@ -50,6 +53,7 @@ type server struct {
 func Serve(stop, abort context.Context, listener net.Listener, o Options) error {
 	stop, cancel := context.WithCancel(stop)
 	s := &server{Options: o, views: parseViews(), background: o.Project.NewBackground(stop, abort)}
+	s.outcomes, _ = lru.New[string, outcome](outcomesKept) // the size is positive
 	defer s.background.Wait()
 	defer cancel()
 
@@ -95,7 +99,7 @@ func (s *server) handler() http.Handler {
 	site := http.NewServeMux()
 	site.Handle("GET /static/{file}", http.FileServerFS(files)) // the sign-in form needs its styles
 	site.Handle("POST /signin", s.handle(s.signInByForm))
-	site.Handle("/", s.requireToken(private))
+	site.Handle("/", s.requireToken(s.withOutcomes(private)))
 
 	all, prefix := http.NewServeMux(), prefixFor(s.Token)
 	all.Handle("/", site)

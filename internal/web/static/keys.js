@@ -1,49 +1,77 @@
-// The keyboard. An element names its own key, in data-key.
+// The keyboard. An element names its own key in data-key, and may name its line of the help in data-help.
 
+import { cameWhileBusy, setBusy } from "./busy.js";
 import { selectValue } from "./editor.js";
+
+/** After a key has followed a link, the old page takes no verdict for this long. */
+const leavingForMs = 2000;
+
+/**
+ * @param {ParentNode} within
+ * @param {string} selector
+ * @returns {HTMLElement[]} what can be seen and used
+ */
+export function usable(within, selector) {
+  return [...within.querySelectorAll(selector)]
+    .filter((element) => element instanceof HTMLElement)
+    .filter((element) => element.getClientRects().length > 0 && !element.matches(":disabled"));
+}
 
 /**
  * Moves the focus along a list.
  * @param {number} step
  */
 function moveInList(step) {
-  const rows = [...document.querySelectorAll("[data-row]")];
-  const row = rows[Math.max(0, rows.findIndex((candidate) => candidate.matches(":focus")) + step)];
-  if (row instanceof HTMLElement) row.focus();
+  const rows = usable(document, "[data-row]");
+  rows[Math.max(0, rows.findIndex((row) => row.matches(":focus-within")) + step)]?.focus();
 }
 
 /**
- * Clicks what a selector finds, or gives it the focus if it takes text.
- * @param {string} selector
- * @returns {boolean} whether there is such a thing to be seen
+ * Clicks an element, or gives it the focus if it takes text.
+ * @param {HTMLElement} target
  */
-function press(selector) {
-  const target = document.querySelector(selector);
-  if (!(target instanceof HTMLElement) || target.getClientRects().length === 0) return false;
+function press(target) {
   if (target instanceof HTMLTextAreaElement) {
     selectValue(target, Number(document.querySelector("[data-line]")?.getAttribute("data-line") ?? 2));
-  } else if (target instanceof HTMLInputElement) {
+  } else if (target.matches("select, input:not([type=checkbox], [type=radio])")) {
     target.focus();
-    target.select();
+    if (target instanceof HTMLInputElement) target.select();
   } else {
     target.click();
+    if (target.matches("a[href]:not([href^='#'], [download])")) setBusy("leaving", leavingForMs);
   }
-  return true;
+}
+
+/**
+ * The button that Ctrl+Enter presses: the one that the focused control names, or else its form's own.
+ * @param {Element} focused
+ */
+function buttonFor(focused) {
+  const named = focused.closest("[data-submits]")?.getAttribute("data-submits");
+  if (named) return usable(document, `#${CSS.escape(named)}`)[0];
+  const form = focused.closest("form");
+  return form ? usable(form, "[data-save]")[0] : undefined;
 }
 
 /** @param {KeyboardEvent} event */
 function onKey(event) {
   const { key, target } = event;
-  const command = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
-  if (event.isComposing) return;
-  if (command) {
-    if (key === "Enter" && press("[data-save]")) event.preventDefault();
-  } else if (target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement) {
+  if (event.isComposing || event.defaultPrevented || !(target instanceof HTMLElement) || target.closest("dialog")) return;
+  if ((event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph")) {
+    if (key !== "Enter" || event.altKey || !target.closest("form")) return;
+    event.preventDefault(); // or the browser might press the form's first button
+    if (!event.repeat && !cameWhileBusy(event)) buttonFor(target)?.click();
+  } else if (target.matches("input, select, textarea") || target.isContentEditable) {
     if (key === "Escape") target.blur();
-  } else if (!event.repeat && press(`[data-key="${CSS.escape(key)}"]`)) {
-    event.preventDefault();
-  } else if (key === "j" || key === "k") {
-    moveInList(key === "j" ? 1 : -1);
+  } else {
+    const [keyed] = usable(document, `[data-key="${CSS.escape(key)}"]`);
+    if (keyed) {
+      event.preventDefault();
+      const tooSoon = document.documentElement.dataset.busy === "sending" || (keyed.matches("form button:not([type=button])") && cameWhileBusy(event));
+      if (!event.repeat && !tooSoon) press(keyed);
+    } else if (key === "j" || key === "k") {
+      moveInList(key === "j" ? 1 : -1);
+    }
   }
 }
 
