@@ -153,15 +153,6 @@ func TestEvidenceIsBoxedOnThePageOfItsPDF(t *testing.T) {
 		FROM results, jsonb_array_elements(evidence) e`, "2|t|t")
 
 	site, query := p.review(), "?task=laptops&batch=default&id=a.pdf"
-	tab := newBrowser(t, site+"/job"+query).shows("Download the file")
-	await(t, "the pages to be drawn", func() bool {
-		drawn, _ := chromedp.Run(tab.ctx, chromedp.Evaluate[bool](`[...document.querySelectorAll(".page img")].filter(i => i.naturalWidth).length == 2`))
-		return drawn
-	})
-	boxed, err := chromedp.Run(tab.ctx, chromedp.Evaluate[string](`[...document.querySelectorAll(".page svg")].map(s => s.textContent.trim()).join("|")`))
-	must(t, err)
-	equal(t, "the boxes on each page", boxed, "|nameweight_kg")
-
 	response, err := http.Get(site + "/original" + query)
 	must(t, err)
 	defer response.Body.Close()

@@ -30,7 +30,7 @@ func TestAValueIsShownWithItsDescriptionAndItem(t *testing.T) {
 func TestAnExcerptIsCentredOnItsValue(t *testing.T) {
 	v := ValueToJudge{Story: &Story{Document: strings.Repeat("é", 20) + "42" + strings.Repeat("z", 20)}}
 	equal(t, v.ExcerptOf(6), "éééééé…")
-	v.Evidence = []evidence.Span{{Start: 20, End: 22}}
+	v.Evidence.Places = []evidence.Place{{Start: 20, End: 22}}
 	equal(t, v.ExcerptOf(6), "…ééé⟦42⟧z…")
 	v.Story.Document = "(pruned)"
 	equal(t, v.ExcerptOf(100), "(pruned)")

@@ -25,6 +25,7 @@ import (
 	"winnow/internal/local"
 	"winnow/internal/redact"
 	"winnow/internal/source"
+	"winnow/internal/source/convert"
 	"winnow/internal/store"
 )
 
@@ -58,6 +59,7 @@ func DefaultSettings() Settings {
 // Project is a config file with its queue and its ledger. It is safe for concurrent use.
 type Project struct {
 	*services
+	viewer *convert.Viewer
 
 	secretsMu sync.Mutex
 	secrets   map[string]bool
@@ -65,7 +67,7 @@ type Project struct {
 
 // New checks the settings. It reads no config and connects to nothing.
 func New(settings Settings) (*Project, error) {
-	p := &Project{services: newServices(settings), secrets: map[string]bool{}}
+	p := &Project{services: newServices(settings), viewer: convert.NewViewer(), secrets: map[string]bool{}}
 	for _, address := range append(strings.Split(settings.NATS.URL, ","), settings.DatabaseURL) {
 		if u, err := url.Parse(address); err != nil {
 			p.secrets[address] = true // the parser's error would quote it whole
@@ -81,6 +83,7 @@ func New(settings Settings) (*Project, error) {
 
 // Close ends the connections, and lets the local services stop.
 func (p *Project) Close() {
+	p.viewer.Close()
 	for _, closeOne := range slices.Backward(p.closers) {
 		closeOne()
 	}

@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"winnow/internal/display"
-	"winnow/internal/llm"
-	"winnow/internal/source/convert"
 )
 
 // Story returns all that the ledger knows of a document. An empty part of the address
@@ -50,34 +48,4 @@ func ValueNotes(v FieldValue) (notes []string) {
 		notes = append(notes, fmt.Sprintf("judged %s by %s", v.Verdict, v.JudgedBy))
 	}
 	return notes
-}
-
-// Image returns one of a document's images, counted from 1.
-func (p *Project) Image(ctx context.Context, batch BatchSummary, id string, n int) (llm.Image, error) {
-	return p.ledger.Reports.Image(ctx, batch.ID, id, n)
-}
-
-// Original returns the file that a story's document was converted from.
-func (p *Project) Original(ctx context.Context, story *Story) ([]byte, error) {
-	return p.ledger.Reports.Original(ctx, story.Job)
-}
-
-// PageCount is how many pages of a story's file [Project.Page] can draw.
-func PageCount(story *Story) int {
-	if story.MediaType != convert.PDF || story.Document == "" && story.Unread == nil && story.Images == nil { // the latter could not be read
-		return 0
-	}
-	return strings.Count(story.Document, "\f") + 1
-}
-
-// Page draws a page of a story's file, counted from 1.
-func (p *Project) Page(ctx context.Context, story *Story, n int) (llm.Image, error) {
-	if n < 1 || n > PageCount(story) {
-		return llm.Image{}, notFoundf("the document has no page %d", n)
-	}
-	file, err := p.Original(ctx, story)
-	if err != nil {
-		return llm.Image{}, err
-	}
-	return convert.DrawPage(ctx, file, n)
 }

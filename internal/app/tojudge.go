@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"winnow/internal/content"
 	"winnow/internal/jsonvalue"
 	"winnow/internal/task/evidence"
 	"winnow/internal/task/schema"
@@ -23,13 +24,15 @@ type ValueToJudge struct {
 	Item json.RawMessage `json:"item,omitempty"`
 	// Excerpt is the part of the document around the value, which stands between ⟦ and ⟧ if it was found.
 	Excerpt string `json:"excerpt"`
+	// IsElsewhereToo says that the document has the value in other places than the excerpt's, which may be the ones that count.
+	IsElsewhereToo bool `json:"elsewhere_too,omitempty"`
 	// IsDrawn says that the value is shown as one of the certificate's sample, and not as a held one.
 	IsDrawn bool   `json:"drawn"`
 	Stamp   string `json:"stamp"`
 
 	Story *Story `json:"-"`
 	// Evidence is where the document has the value.
-	Evidence []evidence.Span `json:"-"`
+	Evidence evidence.Location `json:"-"`
 }
 
 // excerptLength is about as many characters as a terminal shows without scrolling.
@@ -53,8 +56,8 @@ func (p *Project) valueToJudge(ctx context.Context, batch BatchSummary, ref Valu
 	if !v.find(jsonvalue.Place{}, story.Record, version.Schema().Shape()) {
 		return nil, notFoundf("the record of %s has just changed; try again", ref.ID)
 	}
-	v.Evidence = slices.DeleteFunc(Evidence(story, story.Record), func(s evidence.Span) bool { return s.Path != ref.Path })
-	v.Excerpt = v.ExcerptOf(excerptLength)
+	v.Evidence = p.locateValue(ctx, story, ref.Path)
+	v.Excerpt, v.IsElsewhereToo = v.ExcerptOf(excerptLength), len(v.Evidence.Places) > 1 && !v.Evidence.IsMisplaced
 	return v, nil
 }
 
@@ -83,9 +86,10 @@ func (v *ValueToJudge) find(at jsonvalue.Place, value json.RawMessage, shape *sc
 // ExcerptOf returns about length characters of the document, with the value in their middle.
 func (v *ValueToJudge) ExcerptOf(length int) string {
 	text := []rune(v.Story.Document)
-	var span evidence.Span
-	if len(v.Evidence) > 0 && v.Evidence[0].End <= len(text) {
-		span = v.Evidence[0]
+	var span evidence.Place
+	// A place away from the value's item would seem to bear it out.
+	if places := v.Evidence.Places; len(places) > 0 && !v.Evidence.IsMisplaced && places[0].End <= len(text) {
+		span = places[0]
 	}
 	start := max(0, min(span.Start-length/2, len(text)-length))
 	end := min(len(text), max(span.End, start+length))
@@ -99,24 +103,9 @@ func (v *ValueToJudge) ExcerptOf(length int) string {
 	if end < len(text) {
 		excerpt += "…"
 	}
-	return excerpt
+	return content.SeparatePages(excerpt)
 }
 
 func (v *ValueToJudge) awaitsRelease() bool {
 	return slices.ContainsFunc(v.Story.Values, func(known FieldValue) bool { return known.Path == v.Path && known.Held && known.Verdict == "" })
-}
-
-// Evidence adds, to the spans that were stored for the grounded values, the
-// places of a record's other values. So a reject's nearest record has some too.
-func Evidence(story *Story, record json.RawMessage) []evidence.Span {
-	var spans []evidence.Span
-	_ = json.Unmarshal(story.Evidence, &spans) // there may be none
-	stored := map[string]bool{}
-	for _, span := range spans {
-		stored[span.Path] = true
-	}
-	const everyValue = ""
-	found, _ := evidence.Find(story.Document, jsonvalue.Decode(record), []string{everyValue})
-	evidence.AddBoxes(found, story.Document, story.Submitted().Words)
-	return append(spans, slices.DeleteFunc(found, func(span evidence.Span) bool { return stored[span.Path] })...)
 }

@@ -54,6 +54,12 @@ func (k *keyJudge) show(v *app.ValueToJudge, sample *app.Sample) {
 	}
 	k.sayf("\n%s of %s (%s)\n", heading, display.Line(v.ID), sample.Standing())
 	k.quote(v.Excerpt)
+	if v.Evidence.IsMisplaced {
+		k.sayf("  The value was not found with the rest of its item.")
+	}
+	if v.IsElsewhereToo {
+		k.sayf("  The document has this value in other places too.")
+	}
 	if len(v.Story.Images) > 0 {
 		k.sayf("  The document has images, which `winnow review` shows.")
 	}

@@ -2,6 +2,9 @@
 package content
 
 import (
+	"strconv"
+	"strings"
+
 	"winnow/internal/llm"
 )
 
@@ -42,6 +45,15 @@ type Picture struct {
 // ImageName is the name of the picture of a file that is one image.
 const ImageName = "the image"
 
+// Page is the number of the file's own page that the picture shows, or 0 if it is no such page.
+func (p Picture) Page() int {
+	if p.Name == ImageName {
+		return 1
+	}
+	n, _ := strconv.Atoi(strings.TrimPrefix(p.Name, "page "))
+	return n
+}
+
 // IsDrawn reports whether the picture can be sent.
 func (p Picture) IsDrawn() bool { return len(p.Data) > 0 }
 
@@ -57,6 +69,9 @@ const (
 	// ImagePages sends every page of a PDF too.
 	ImagePages Pages = "images"
 )
+
+// SeparatePages puts a blank line for each form feed. Few programs show one, so "Page 2" and "450.00" would read as "Page 2450.00".
+func SeparatePages(text string) string { return strings.ReplaceAll(text, "\f", "\n\n") }
 
 // Images returns the pictures that are drawn, under their names.
 func Images(pictures []Picture) (images []llm.Image) {

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"net/http"
 
 	"winnow/internal/app"
@@ -12,8 +13,7 @@ import (
 type jobView struct {
 	frame
 	Story    *app.Story
-	Passages []passage
-	Pages    []pageView
+	Document documentView
 	Attempts []attemptView
 	Editor   editor
 	// Seen comes back with the form, to show that the job is still as the visitor saw it.
@@ -48,10 +48,8 @@ func (s *server) newJobView(ctx context.Context, f frame, story *app.Story, type
 	if record == nil {
 		record = story.Candidate
 	}
-	spans := app.Evidence(story, record)
 	view := jobView{
 		frame: f, Story: story, Seen: story.Stamp, Attempts: attemptViews(story.Attempts),
-		Pages: pageViews(f.Here.Whole().At(story.ID), app.PageCount(story), spans), Passages: highlight(story.Document, spans),
 	}
 
 	_, version, err := s.corrector(ctx, f, story)
@@ -59,6 +57,7 @@ func (s *server) newJobView(ctx context.Context, f frame, story *app.Story, type
 		record = blankRecord(version.Schema())
 	}
 	view.Editor = checkedEditor(version, err, story, cmp.Or(typed, indented(record)))
+	view.Document = newDocumentView(f.Here, story, s.Project.Locate(ctx, story, json.RawMessage(view.Editor.Text)))
 	return view
 }
 

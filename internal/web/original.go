@@ -1,102 +1,107 @@
 package web
 
 import (
+	"encoding/hex"
+	"fmt"
 	"mime"
 	"net/http"
 	"path"
 	"slices"
 	"strconv"
 
+	"winnow/internal/app"
 	"winnow/internal/llm"
-	"winnow/internal/task/evidence"
 )
-
-// maxPages bounds the pages of one document that the server may have to draw for one view.
-const maxPages = 30
-
-// pageView is a page of a PDF, with the boxes of the values that are printed on it.
-type pageView struct {
-	N     int
-	URL   string
-	Boxes []boxView
-}
-
-// boxView is in fractions of its page.
-type boxView struct {
-	Path                string
-	X, Y, Width, Height float32
-}
-
-// pageViews lists every page of a short document. Of a long one it lists the first, and those that have evidence.
-func pageViews(here place, pages int, spans []evidence.Span) (views []pageView) {
-	boxes := map[int][]boxView{}
-	for _, span := range spans {
-		if b := span.Box; b != nil {
-			boxes[span.Page] = append(boxes[span.Page], boxView{span.Path, b[0], b[1], b[2] - b[0], b[3] - b[1]})
-		}
-	}
-	for n := 1; n <= pages && len(views) < maxPages; n++ {
-		if pages <= maxPages || n == 1 || boxes[n] != nil {
-			views = append(views, pageView{n, here.URL("page", "n", strconv.Itoa(n)), boxes[n]})
-		}
-	}
-	return views
-}
-
-// ImageURLs lists where the document's images are served.
-func (v jobView) ImageURLs() []string {
-	urls := make([]string, len(v.Story.Images))
-	for i := range urls {
-		urls[i] = v.Here.Whole().At(v.Story.ID).URL("image", "n", strconv.Itoa(i+1))
-	}
-	return urls
-}
 
 // Any other type, such as SVG, could hold a script.
 var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 
+// hashParameter ties an address to the bytes that it was written for. So a browser may keep
+// the answer, and a page that is older than a resubmission never shows the new document.
+const hashParameter = "hash"
+
+func fileRef(r *http.Request, f frame) (app.FileRef, error) {
+	digest, err := hex.DecodeString(r.Form.Get(hashParameter))
+	if err != nil {
+		return app.FileRef{}, app.Invalidf("the address names no file")
+	}
+	return app.FileRef{Batch: f.Batch, ID: f.Here.ID, Digest: digest}, nil
+}
+
+// allowCaching lets the visitor's own browser keep an answer for a working day, if its address has a hash.
+func allowCaching(w http.ResponseWriter, r *http.Request) {
+	if r.Form.Get(hashParameter) != "" {
+		w.Header().Set("Cache-Control", "private, max-age=28800, immutable")
+	}
+}
+
+// image serves an image as the model got it. A replay may draw it anew, so its hash is its own and not the file's.
 func (s *server) image(w http.ResponseWriter, r *http.Request, f frame) error {
 	n, _ := strconv.Atoi(r.Form.Get("n"))
 	image, err := s.Project.Image(r.Context(), f.Batch, f.Here.ID, n)
-	if err == nil {
-		writeImage(w, image)
+	if err != nil {
+		return err
 	}
-	return err
+	if hash := r.Form.Get(hashParameter); hash != "" && hash != hashOf(image.Data) {
+		return fmt.Errorf("the document has changed, so this image is %w", app.ErrNotFound)
+	}
+	writeImage(w, r, image)
+	return nil
+}
+
+// pages lists the width and the height of each of a file's pages.
+func (s *server) pages(w http.ResponseWriter, r *http.Request, f frame) error {
+	file, err := fileRef(r, f)
+	if err != nil {
+		return err
+	}
+	sizes, err := s.Project.PageSizes(r.Context(), file)
+	if err != nil {
+		return err
+	}
+	pairs := make([][2]int, len(sizes))
+	for i, size := range sizes {
+		pairs[i] = [2]int{size.X, size.Y}
+	}
+	allowCaching(w, r)
+	writeJSON(w, pairs)
+	return nil
 }
 
 func (s *server) page(w http.ResponseWriter, r *http.Request, f frame) error {
-	story, err := s.story(r.Context(), f.Here)
+	file, err := fileRef(r, f)
 	if err != nil {
 		return err
 	}
 	n, _ := strconv.Atoi(r.Form.Get("n"))
-	image, err := s.Project.Page(r.Context(), story, n)
+	image, err := s.Project.Page(r.Context(), file, n)
 	if err == nil {
-		writeImage(w, image)
+		writeImage(w, r, image)
 	}
 	return err
 }
 
 // original is only ever a download, since a page or an e-mail could hold a script.
 func (s *server) original(w http.ResponseWriter, r *http.Request, f frame) error {
-	story, err := s.story(r.Context(), f.Here)
+	file, err := fileRef(r, f)
 	if err != nil {
 		return err
 	}
-	file, err := s.Project.Original(r.Context(), story)
+	data, err := s.Project.Original(r.Context(), file)
 	if err != nil {
 		return err
 	}
 	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": path.Base(story.ID)}))
-	_, _ = w.Write(file) // the visitor may have left
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": path.Base(file.ID)}))
+	_, _ = w.Write(data) // the visitor may have left
 	return nil
 }
 
-func writeImage(w http.ResponseWriter, image llm.Image) {
+func writeImage(w http.ResponseWriter, r *http.Request, image llm.Image) {
 	if !slices.Contains(imageTypes, image.MediaType) {
 		image.MediaType = "application/octet-stream"
 	}
+	allowCaching(w, r)
 	w.Header().Set("Content-Type", image.MediaType)
 	_, _ = w.Write(image.Data) // the visitor may have left
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"winnow/internal/app"
+	"winnow/internal/task/evidence"
 )
 
 const valuesTab = "values"
@@ -35,8 +36,7 @@ func (s *server) showNextValue(w http.ResponseWriter, r *http.Request, f frame, 
 		return err
 	}
 	if v := view.Value; v != nil {
-		view.Story, view.Pages = v.Story, pageViews(f.Here.Whole().At(v.ID), app.PageCount(v.Story), v.Evidence)
-		view.Passages = highlight(v.Story.Document, v.Evidence)
+		view.Story, view.Document = v.Story, newDocumentView(f.Here, v.Story, []evidence.Location{v.Evidence})
 	}
 	return s.views.page(w, status, "values", view)
 }

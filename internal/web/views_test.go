@@ -11,7 +11,6 @@ import (
 	"winnow/internal/app"
 	"winnow/internal/cost"
 	"winnow/internal/parse"
-	"winnow/internal/task/evidence"
 )
 
 func wantText(t *testing.T, got any, want string) {
@@ -32,20 +31,6 @@ func TestAProblemIsMarkedOnTheLineOfItsValue(t *testing.T) {
 		e := newEditor(text, []parse.Problem{{Path: path, Message: "bad"}}, nil)
 		line := e.Lines[e.Problems[0].Line-1]
 		wantText(t, fmt.Sprint(strings.TrimSpace(line.Text), " ", line.Messages), want)
-	}
-}
-
-func TestHighlight(t *testing.T) {
-	span := func(path string, start, end int) evidence.Span {
-		return evidence.Span{Path: path, Start: start, End: end}
-	}
-	for want, spans := range map[string][]evidence.Span{
-		"[{größe 12 []}]":                           {span("outside", 6, 99)},
-		"[{größe  []} {12 [n]} { []}]":              {span("n", 6, 8)},
-		"[{ []} {größe 1 [a b]} {2 []}]":            {span("b", 3, 7), span("a", 0, 5)},
-		"[{ []} {g [a]} { []} {r [b]} {öße 12 []}]": {span("a", 0, 1), span("b", 1, 2)},
-	} {
-		wantText(t, highlight("größe 12", spans), want)
 	}
 }
 

@@ -17,7 +17,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"winnow/internal/content"
-	"winnow/internal/llm"
 	"winnow/internal/source/convert/draft"
 	"winnow/internal/source/convert/limit"
 	"winnow/internal/source/convert/mail"
@@ -152,13 +151,4 @@ func Read(ctx context.Context, mediaType string, data []byte, options Options) (
 // IsFilesFault reports whether [Read] has failed because of the file, and not because ctx ended or a converter could not start.
 func IsFilesFault(ctx context.Context, err error) bool {
 	return err != nil && ctx.Err() == nil && !errors.Is(err, limit.ErrUnavailable)
-}
-
-// DrawPage draws a page of a PDF as a viewer displays it. Pages count from 1.
-func DrawPage(ctx context.Context, file []byte, page int) (llm.Image, error) {
-	if err := slots.Acquire(ctx, 1); err != nil {
-		return llm.Image{}, err
-	}
-	defer slots.Release(1)
-	return pdf.DrawPage(ctx, file, page)
 }

@@ -71,6 +71,9 @@ type Story struct {
 
 	// Job is the job's number.
 	Job int64 `json:"-"`
+	// Digest is the hash of the document as it was submitted, and IsPruned says that the document has been removed.
+	Digest   []byte `json:"-"`
+	IsPruned bool   `json:"-"`
 
 	pictures []content.Picture
 	words    content.Words
@@ -114,7 +117,8 @@ func (r *Reader) Stories(ctx context.Context, taskName, batch, id string, revisi
 		       (SELECT count(*) FROM winnow_private.job WHERE batch = b.id AND document_id = $3 AND NOT latest),
 		       d.images, j.unchecked, coalesce((SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction), ''), j.cached,
 		       j.revision, j.latest, coalesce(j.audit_verdict, ''), d.unread,
-		       coalesce(CASE WHEN d.text <> `+db.PrunedText+` THEN d.media_type END, ''), d.words, `+db.StampColumns+`
+		       coalesce(CASE WHEN d.text <> `+db.PrunedText+` THEN d.media_type END, ''), d.words,
+		       j.digest, d.text = `+db.PrunedText+`, `+db.StampColumns+`
 		FROM winnow_private.batch b,
 		LATERAL (
 			SELECT * FROM winnow_private.job_detail WHERE batch = b.id AND document_id = $3 AND latest AND $4::bigint IN (0, revision)
@@ -147,7 +151,7 @@ func scanStory(row pgx.CollectableRow) (*Story, error) {
 		&t.Job, &t.Task, &t.Batch, &t.ID, &t.Status, (*[]byte)(&t.Record), (*[]byte)(&t.Evidence), &t.Reason, &t.Error,
 		(*[]byte)(&t.Candidate), &t.Model, &t.Fallback, &t.Version, &document, (*[]byte)(&t.Meta), &t.FinishedAt, &t.Superseded,
 		&t.pictures, (*[]byte)(&t.Unchecked), &t.CorrectedBy, &t.Cached, &t.Revision, &t.Latest, &t.Verdict,
-		&t.Unread, &t.MediaType, &words,
+		&t.Unread, &t.MediaType, &words, &t.Digest, &t.IsPruned,
 	}, stamp.Fields()...)...)
 	t.Stamp = stamp.String()
 	t.Document, t.Images, t.words = string(document), content.Images(t.pictures), content.DecodeWords(words)

@@ -39,6 +39,9 @@ type Fields struct {
 	Shape *schema.Shape
 	// HasImages says that the document shows more than its text, so a list may have items that the text lacks.
 	HasImages bool
+
+	// everyPlace is set by [Locate].
+	everyPlace bool
 }
 
 // Find is [Check] for a record that has no schema.
@@ -114,14 +117,13 @@ func (s *selection) doubtedValues(items []*list.Item) (values []*value) {
 }
 
 func numberPages(document string, spans []Span) {
-	const formFeed = '\f'
-	if !strings.ContainsRune(document, formFeed) {
+	if !strings.ContainsRune(document, fold.PageBreak) {
 		return
 	}
 	var breaks []int
 	position := 0
 	for _, r := range document {
-		if r == formFeed {
+		if r == fold.PageBreak {
 			breaks = append(breaks, position)
 		}
 		position++

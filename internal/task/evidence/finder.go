@@ -28,7 +28,7 @@ func (f *finder) isCutShort() bool { return f.occurrences >= mostOccurrences }
 
 // add notes an occurrence, and reports whether more are wanted.
 func (f *finder) add(v *value, o fold.Occurrence) bool {
-	if len(v.Occurrences) == 0 || !f.isCutShort() && (v.isInList || !v.hasWhole && (o.Whole || v.isNumber)) {
+	if len(v.Occurrences) == 0 || !f.isCutShort() && (v.wantsAll || !v.hasWhole && (o.Whole || v.isNumber)) {
 		v.Occurrences, v.hasWhole = append(v.Occurrences, o), v.hasWhole || o.Whole
 		f.occurrences++
 	}

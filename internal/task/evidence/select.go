@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"winnow/internal/jsonvalue"
 	"winnow/internal/task/evidence/list"
 	"winnow/internal/task/schema"
 )
@@ -42,6 +43,8 @@ type selection struct {
 	lists    [][]*list.Item
 	listAt   map[string]int
 	targetOf map[*list.Value]*target
+	// booleans holds the paths of those that [Locate] passes over.
+	booleans []string
 }
 
 // position is a place in the record.
@@ -53,6 +56,8 @@ type position struct {
 	named
 	// rests holds what remains of each path that may still select something here.
 	rests []rest
+	// quotesNames says that path is as in [jsonvalue.Values].
+	quotesNames bool
 }
 
 type rest struct {
@@ -62,7 +67,7 @@ type rest struct {
 
 func selectTargets(record any, fields Fields) *selection {
 	s := &selection{fields: fields}
-	root := position{named: named{shape: fields.Shape}}
+	root := position{named: named{shape: fields.Shape}, quotesNames: fields.everyPlace}
 	root.rests = make([]rest, 0, len(fields.Paths))
 	for rank, path := range fields.Paths {
 		root.rests = append(root.rests, rest{strings.TrimPrefix(strings.ReplaceAll(path, "[]", ""), "."), rank})
@@ -126,6 +131,11 @@ func (s *selection) add(scalar any, at position, parent map[string]any) {
 	t := &target{path: at.path, item: at.item}
 	selected := slices.IndexFunc(at.rests, func(r rest) bool { return r.path == "" })
 	switch {
+	case s.fields.everyPlace && isBoolean:
+		s.booleans = append(s.booleans, at.path)
+		return
+	case s.fields.everyPlace && strings.TrimSpace(w.text) == "":
+		return
 	case selected >= 0:
 		t.rank, s.targets = at.rests[selected].rank, append(s.targets, t)
 	case isWritten && s.fields.All:
@@ -144,9 +154,11 @@ func (s *selection) add(scalar any, at position, parent map[string]any) {
 	}
 	t.Sought = &t.value.Sought
 	t.value.isNeeded = t.value.isNeeded || !t.IsContext
+	if at.item != nil || s.fields.everyPlace {
+		s.known[w], t.value.wantsAll = t.value, true
+	}
 	if at.item != nil {
-		s.known[w] = t.value
-		t.Field, t.value.isInList = at.pattern[len(at.itemPattern):], true
+		t.Field = at.pattern[len(at.itemPattern):]
 		at.item.Values, s.targetOf[&t.Value] = append(at.item.Values, &t.Value), t
 	}
 }
@@ -165,6 +177,9 @@ func textOf(scalar any) string {
 func (p position) member(name string) position {
 	inner := p
 	inner.path, inner.named, inner.rests = strings.TrimPrefix(p.path+"."+name, "."), named{name, p.shape.Member(name)}, nil
+	if p.quotesNames {
+		inner.path = jsonvalue.Place{Path: p.path}.Member(name).Path
+	}
 	if inner.pattern = inner.path; p.item != nil {
 		inner.pattern = p.pattern + "." + name
 	}

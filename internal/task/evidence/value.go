@@ -31,9 +31,9 @@ type value struct {
 	// siblings is the object that it is a member of, and allowed caches its licence.
 	siblings map[string]any
 	allowed  *licence
-	// isNeeded says that it is more than context, isInList that all of its occurrences
+	// isNeeded says that it is more than context, wantsAll that all of its occurrences
 	// are wanted, and isDoubted that they are wanted in all spellings.
-	isNeeded, isInList, isDoubted bool
+	isNeeded, wantsAll, isDoubted bool
 	hasWhole                      bool
 }
 
@@ -51,7 +51,7 @@ func newValue(w wanted, siblings map[string]any) *value {
 }
 
 // isComplete reports whether no further occurrence could change a value's evidence.
-func (v *value) isComplete() bool { return v.hasWhole && !v.isInList }
+func (v *value) isComplete() bool { return v.hasWhole && !v.wantsAll }
 
 // isSatisfied reports whether the looser spellings need not be tried.
 func (v *value) isSatisfied() bool { return !v.isDoubted && (len(v.Occurrences) > 0 || !v.isNeeded) }

@@ -49,17 +49,32 @@ func Read(ctx context.Context, d *draft.Draft, data []byte, _ string) error {
 	})
 }
 
-// DrawPage returns a page as it is displayed, which is the frame of the words' boxes. The first page is 1.
-func DrawPage(ctx context.Context, data []byte, page int) (drawn llm.Image, err error) {
-	err = pdfium.Read(ctx, data, func(document *pdfium.Document) error {
-		if page < 1 || page > document.PageCount() {
-			return fmt.Errorf("the PDF has no page %d", page)
-		}
-		drawn, err = document.Draw(page-1, imageSide, 0)
-		return err
-	})
-	return drawn, err
+// Pages is a PDF that is open for drawing. It is not safe for concurrent use, and of no use after an error.
+type Pages struct{ document *pdfium.Document }
+
+// OpenPages opens a PDF until it is closed or ctx ends.
+func OpenPages(ctx context.Context, data []byte) (Pages, error) {
+	document, err := pdfium.Open(ctx, data)
+	return Pages{document}, err
 }
+
+// Count is the number of pages.
+func (p Pages) Count() int { return p.document.PageCount() }
+
+// Sizes has the proportions of each page, or zeros for one that is damaged.
+func (p Pages) Sizes() ([]image.Point, error) {
+	sizes, err := p.document.PageSizes()
+	return sizes, p.document.Cause(err)
+}
+
+// Draw returns a page as it is displayed, which is the frame of the words' boxes. The first has the index 0.
+func (p Pages) Draw(index int) (llm.Image, error) {
+	drawn, err := p.document.Draw(index, imageSide, 0)
+	return drawn, p.document.Cause(err)
+}
+
+// Close frees the PDF's memory.
+func (p Pages) Close() { p.document.Close() }
 
 // noteAttachments passes over the files that are for programs: an e-invoice's XML repeats its pages.
 func noteAttachments(d *draft.Draft, names []string) {

@@ -2,7 +2,6 @@ package pdf_test
 
 import (
 	"fmt"
-	"image"
 	"slices"
 	"strings"
 	"testing"
@@ -10,8 +9,6 @@ import (
 	"winnow/internal/content"
 	"winnow/internal/source/convert"
 	"winnow/internal/source/convert/converttest"
-	"winnow/internal/source/convert/pdf"
-	"winnow/internal/source/convert/raster"
 	"winnow/internal/source/convert/sample"
 )
 
@@ -111,16 +108,6 @@ func TestEmbeddedFilesAreListedAsUnread(t *testing.T) {
 	}.PDF(sample.Text("Invoice"))
 	if got := converttest.Read(t, convert.PDF, file).Unread; !slices.Equal(got, []string{`the file "prices.xlsx", which is embedded in the PDF`}) {
 		t.Errorf("got %q", got)
-	}
-}
-
-func TestDrawPage(t *testing.T) {
-	file := []byte(sample.PDFExtras{Page: "/Rotate 90"}.PDF(sample.Text("One")))
-	if page, err := pdf.DrawPage(t.Context(), file, 1); err != nil || raster.Size(page.Data) != image.Pt(2000, 1500) {
-		t.Errorf("got %v pixels and %v", raster.Size(page.Data), err)
-	}
-	if _, err := pdf.DrawPage(t.Context(), file, 2); err == nil || err.Error() != "the PDF has no page 2" {
-		t.Errorf("got %v", err)
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
+	"math"
 	"strings"
 	"time"
 
@@ -40,6 +42,7 @@ type Document struct {
 	keys      map[string]int
 	watchdog  *time.Timer
 	pageTime  time.Duration
+	kill      func()
 }
 
 // A handle is the file as PDFium has parsed it, and its interactive form once that is needed.
@@ -51,29 +54,49 @@ func Read(ctx context.Context, data []byte, use func(*Document) error) error {
 }
 
 func readWithin(ctx context.Context, data []byte, pageTime time.Duration, use func(*Document) error) error {
-	instance, err := shared.newInstance(ctx)
+	ctx, stop := context.WithTimeoutCause(ctx, limit.Time, fmt.Errorf("the PDF was not read within %s", limit.Time))
+	defer stop()
+	d, err := openWithin(ctx, data, pageTime)
 	if err != nil {
 		return err
 	}
-	// Close would run code in an instance that may be broken, only to free memory that goes anyway.
-	defer func() { _ = instance.Kill() }()
+	defer d.Close()
+	return d.Cause(use(d))
+}
 
-	ctx, stop := context.WithTimeoutCause(ctx, limit.Time, fmt.Errorf("the PDF was not read within %s", limit.Time))
-	defer stop()
+// Open opens a PDF until it is closed or ctx ends. Only the time for each page is limited.
+func Open(ctx context.Context, data []byte) (*Document, error) {
+	return openWithin(ctx, data, pageTime)
+}
+
+func openWithin(ctx context.Context, data []byte, pageTime time.Duration) (*Document, error) {
+	instance, err := shared.newInstance(ctx)
+	if err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
 	d := &Document{
 		module: newModule(ctx, instance), merged: map[int]annotations{}, pageTime: pageTime,
 		fonts: map[int]*font{}, keys: map[string]int{},
 		watchdog: time.AfterFunc(pageTime, func() { cancel(errors.New("a page of the PDF was not read within the time limit")) }),
+		// Closing the instance would run code in one that may be broken, only to free memory that goes anyway.
+		kill: func() { cancel(nil); _ = instance.Kill() },
 	}
-	err = d.open(data)
-	d.watchdog.Stop()
-	if err == nil {
-		err = use(d)
+	err = d.Cause(d.open(data))
+	if d.watchdog.Stop(); err != nil {
+		d.Close()
+		return nil, err
 	}
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
+	return d, nil
+}
+
+// Close frees the document's memory.
+func (d *Document) Close() { d.kill() }
+
+// Cause returns why the document was interrupted in place of the error that followed from it, and any other error as it is.
+func (d *Document) Cause(err error) error {
+	if err != nil && d.ctx.Err() != nil {
+		return context.Cause(d.ctx)
 	}
 	return err
 }
@@ -97,6 +120,19 @@ func (d *Document) parse() *handle {
 
 // PageCount is at most about a million.
 func (d *Document) PageCount() int { return d.pages }
+
+// PageSizes returns the size of each page as it is displayed, in points. It loads no page's content.
+func (d *Document) PageSizes() ([]image.Point, error) {
+	d.watchdog.Reset(d.pageTime)
+	defer d.watchdog.Stop()
+	sizes := make([]image.Point, d.pages)
+	for i := range sizes {
+		if d.is("FPDF_GetPageSizeByIndexF", d.read.document, i, d.out) {
+			sizes[i] = image.Pt(int(math.Round(float64(d.outFloat(0)))), int(math.Round(float64(d.outFloat(1)))))
+		}
+	}
+	return sizes, d.damage(0)
+}
 
 // Page lists what is drawn on a page. The first has the index 0.
 func (d *Document) Page(index int) (drawn.Page, error) {
