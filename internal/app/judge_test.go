@@ -34,6 +34,8 @@ func TestAnExcerptIsCentredOnItsValue(t *testing.T) {
 	equal(t, v.ExcerptOf(6), "…ééé⟦42⟧z…")
 	v.Story.Document = "(pruned)"
 	equal(t, v.ExcerptOf(100), "(pruned)")
+	v.Story.Document, v.Evidence.Places = "Page 2\f450.00 CHF", []evidence.Place{{Start: 14, End: 17}}
+	equal(t, v.ExcerptOf(100), "Page 2\n\n450.00 ⟦CHF⟧")
 }
 
 func TestCalibrationLearnsOnlyWhatACorrectionVouchesFor(t *testing.T) {

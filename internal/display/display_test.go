@@ -17,6 +17,7 @@ func expect(t *testing.T, got, want string) {
 func TestTextCannotCommandATerminal(t *testing.T) {
 	const text = "a\x1b[2J\u009b\u202e\x00\xff'\\\r\n\t联想\r"
 	expect(t, Line(text), `a\x1b[2J\u009b\u202e\x00`+"\uFFFD"+`'\\r\n\t联想\r`)
+	expect(t, Block("Page 2\f450.00"), "Page 2\n\\f\n450.00")
 	expect(t, Block(text), `a\x1b[2J\u009b\u202e\x00`+"\uFFFD'\\\n\t联想"+`\r`)
 }
 

@@ -16,8 +16,11 @@ import (
 
 // Block makes text safe to print, keeping its lines and tabs.
 func Block(text string) string {
-	return escapeControls(strings.ReplaceAll(text, "\r\n", "\n"), "\n\t")
+	return escapeControls(lineBreaks.Replace(text), "\n\t")
 }
+
+// lineBreaks gives a form feed a line of its own, so that the last word of a page is not read with the first of the next.
+var lineBreaks = strings.NewReplacer("\r\n", "\n", "\f", "\n\f\n")
 
 // Line makes text safe to print on one line.
 func Line(text string) string { return escapeControls(text, "") }

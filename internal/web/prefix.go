@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"net/http"
 	"regexp"
 )
@@ -36,8 +37,20 @@ func prefixOf(w http.ResponseWriter) string {
 }
 
 // ownLink matches only a template's own attributes, since html/template escapes the quotes in all data.
-var ownLink = regexp.MustCompile(`(\s(?:href|src|action|formaction|data-check)=")/`)
+var ownLink = regexp.MustCompile(`\s(?:href|src|action|formaction|data-check)$`)
 
+// prefixLinks does not run the expression over the whole page, which is slow for a document of megabytes.
 func prefixLinks(html []byte, prefix string) []byte {
-	return ownLink.ReplaceAll(html, []byte("${1}"+prefix+"/"))
+	const longestName = 32
+	out := make([]byte, 0, len(html))
+	for {
+		before, after, found := bytes.Cut(html, []byte(`="/`))
+		if out = append(out, before...); !found {
+			return out
+		}
+		if out = append(out, `="`...); ownLink.Match(before[max(0, len(before)-longestName):]) {
+			out = append(out, prefix...)
+		}
+		out, html = append(out, '/'), after
+	}
 }
