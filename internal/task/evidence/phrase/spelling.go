@@ -13,7 +13,7 @@ type spelling struct {
 	fewestDigits int
 	// plainNumbers writes 1,600 as 1600 and 1.60 as 1.6, and spacedNumbers 1 600 as 1600 too.
 	plainNumbers, spacedNumbers bool
-	// joinsDigits is for telephone and account numbers.
+	// joinsDigits is for telephone and account numbers. It never joins two pages, since the first often ends with its own number.
 	joinsDigits bool
 	// dropsCommas is for lines and cells that a record joins, with or without a comma or a semicolon, as it does an address's.
 	dropsCommas bool
@@ -106,9 +106,9 @@ type speller struct {
 	// isAfterNumber says that the last byte ends a number, as in "1" or "1.", and isAfterBlank that blanks have followed it.
 	isAfterNumber, isAfterBlank bool
 	last                        byte
-	// isInRow says that the line has a pipe.
-	isInRow bool
-	stopped bool
+	// isInRow says that the line has a pipe, and isAfterPage that a page has ended since the last byte.
+	isInRow, isAfterPage bool
+	stopped              bool
 }
 
 func (w *speller) copyTo(end int) {
@@ -119,6 +119,8 @@ func (w *speller) copyTo(end int) {
 		case c == fold.LineBreak && w.isInRow && !w.byColumn: // the next line begins in another column
 			w.isInRow = false
 			w.put(c, fold.Range{Start: w.next, End: w.next + 1})
+		case c == fold.PageBreak:
+			w.isAfterBlank, w.isAfterPage = true, true
 		case c <= fold.Space,
 			w.dropsCommas && (c == ',' || c == ';') && (w.next+1 == len(w.text) || fold.IsBlank(w.text[w.next+1])),
 			c == '^' && !w.isAfterNumber: // m^2 is m2, but 10^6 is not 106
@@ -134,11 +136,11 @@ func (w *speller) copyTo(end int) {
 
 func (w *speller) put(c byte, from fold.Range) {
 	isDigit := fold.IsDigit(c)
-	if isDigit && w.isAfterNumber && w.isAfterBlank && !w.joinsDigits {
+	if isDigit && w.isAfterNumber && w.isAfterBlank && (!w.joinsDigits || w.isAfterPage) {
 		w.emit(fold.Space, from)
 	}
 	w.isAfterNumber = isDigit || c == '.' && fold.IsDigit(w.last) && !w.isAfterBlank
-	w.last, w.isAfterBlank, w.stopped = c, false, !w.emit(c, from)
+	w.last, w.isAfterBlank, w.isAfterPage, w.stopped = c, false, false, !w.emit(c, from)
 }
 
 // replace emits the text up to a numeral, and then the numeral in its plain spelling.
