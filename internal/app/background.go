@@ -18,6 +18,8 @@ type Background struct {
 	replays []*ReplayState
 	// answers counts, for each batch that has a worker, the answers that have arrived since it started.
 	answers map[Address]int
+	// troubles says, by batch, why the last try to go on with its answered jobs failed.
+	troubles map[Address]string
 }
 
 // ReplayState is how a replay in the background stands.
@@ -32,7 +34,7 @@ type ReplayState struct {
 
 // NewBackground returns a Background that works until stop ends.
 func (p *Project) NewBackground(stop, abort context.Context) *Background {
-	return &Background{project: p, stop: stop, abort: abort, answers: map[Address]int{}}
+	return &Background{project: p, stop: stop, abort: abort, answers: map[Address]int{}, troubles: map[Address]string{}}
 }
 
 // Wait returns when all work has ended. stop must have ended first.
@@ -96,8 +98,11 @@ func (b *Background) Replays(address Address) (states []ReplayState) {
 }
 
 // Continue works on the jobs that answers have made due. A batch has one such worker,
-// however many answers arrive. If it cannot start, the jobs are left to other workers.
+// however many answers arrive. If it cannot start, the jobs are left to other workers, and [Background.Trouble] says why.
 func (b *Background) Continue(address Address) {
+	if _, err := b.openRun(address, Replay{}); b.noteTrouble(address, err) { // now, so that the next page can tell
+		return
+	}
 	var arrived int
 	b.locked(func() {
 		b.answers[address]++
@@ -120,13 +125,34 @@ func (b *Background) Continue(address Address) {
 }
 
 func (b *Background) continueOnce(address Address) {
-	log := b.project.settings.Log
-	if run, err := b.openRun(address, Replay{}); err != nil {
-		log.Info("an answered document is left to a worker", "why", err)
-	} else if _, err := run.Continue(b.stop, b.abort, nil); err != nil && b.stop.Err() == nil {
-		log.Error("cannot go on with an answered document", "error", err)
+	run, err := b.openRun(address, Replay{})
+	if err == nil {
+		run.Progress = func(p Progress) { b.locked(func() { b.troubles[address] = p.Parked }) }
+		_, err = run.Continue(b.stop, b.abort, nil)
+	}
+	if b.stop.Err() == nil {
+		b.noteTrouble(address, err)
 	}
 }
+
+func (b *Background) noteTrouble(address Address, err error) (isTrouble bool) {
+	var why string
+	if err != nil {
+		why = err.Error()
+		b.project.settings.Log.Info("an answered document is left to a worker", "why", err)
+	}
+	b.locked(func() { b.troubles[address] = why })
+	return err != nil
+}
+
+// Trouble says why this process does not go on with a batch's answered jobs. It is empty if nothing is known against that.
+func (b *Background) Trouble(address Address) (why string) {
+	b.locked(func() { why = b.troubles[address] })
+	return why
+}
+
+// IsHalted reports whether no worker takes a batch's jobs until somebody resumes it.
+func IsHalted(batch BatchSummary) bool { return batch.State != store.Active }
 
 func (b *Background) openRun(address Address, replay Replay) (*Run, error) {
 	if b.project.queue == nil {

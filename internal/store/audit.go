@@ -6,8 +6,10 @@ import (
 	"winnow/internal/store/internal/db"
 )
 
-// The latest verdict counts, so its time must be taken under the job's lock, and not when the transaction began.
 const insertVerdict = `INSERT INTO winnow_private.audit (job, round, record, digest, cached, is_right, audited_by, audited_at)`
+
+// verdictTime is for a verdict on the job $1. The latest one counts, and a transaction may have begun before one that it waited for.
+const verdictTime = `greatest(now(), (SELECT max(audited_at) + interval '1 microsecond' FROM winnow_private.audit WHERE job = $1))`
 
 // Verdict is what a person finds of a job's whole record.
 type Verdict struct {
@@ -22,8 +24,8 @@ type Verdict struct {
 
 const saveVerdict = `
 	WITH judged AS (SELECT * FROM winnow_private.job j WHERE id = $1 AND ` + db.IsModelRecord + `),
-	wrong_job AS (SELECT * FROM judged WHERE NOT $2), ` + distrustSource + `
-	` + insertVerdict + ` SELECT id, round, record, digest, cached, $2, $3, clock_timestamp() FROM judged`
+	wrong_job AS (SELECT * FROM judged WHERE NOT $2), ` + distrustSource + `, ` + withdrawApproval + `
+	` + insertVerdict + ` SELECT id, round, record, digest, cached, $2, $3, ` + verdictTime + ` FROM judged`
 
 // SaveVerdict stores a person's verdict on a model's record. It returns [ErrChanged] if the
 // job is not as she saw it, unless that is because she has sent the same verdict before.
@@ -61,7 +63,7 @@ func (j lockedJob) hasVerdict(v Verdict) bool {
 const judgeCorrectedRecord = `
 	judged AS (
 		` + insertVerdict + `
-		SELECT id, round, record, digest, cached, false, $3, clock_timestamp() FROM wrong_job j
+		SELECT id, round, record, digest, cached, false, $3, ` + verdictTime + ` FROM wrong_job j
 		WHERE ` + db.IsModelRecord + `
 		  AND EXISTS (SELECT FROM winnow_private.audit WHERE job = ANY(j.id || ARRAY(
 			SELECT id FROM winnow_private.job WHERE batch = j.batch AND document_id = j.document_id AND NOT latest)))

@@ -68,11 +68,31 @@ func (s *Store) QuestionsAbout(ctx context.Context, batch BatchID, id string) ([
 	return questions, db.Wrap("listing a document's questions", err)
 }
 
+// judgeApproved is part of a statement whose CTE `ended` is an answered question. To approve a record is to judge each of
+// its values right. The CASE keeps the input of other events, which need not be JSON, from being parsed.
+const judgeApproved = `
+	judged AS (
+		INSERT INTO winnow_private.value_verdict (job, record_key, path, value, is_right, judged_by, from_gold)
+		SELECT job, winnow_private.record_key(approved.record), v.path, v.value::json, true, answered_by, false
+		FROM ended, LATERAL (SELECT CASE WHEN kind = 'review' AND result = 'approved' THEN input::json END AS record) approved,
+		LATERAL winnow_private.values_of(approved.record::jsonb) v
+		WHERE approved.record IS NOT NULL
+	)`
+
+// withdrawApproval is part of a statement whose CTE `wrong_job` is a job that an audit judges wrong. That does not say
+// which value is, so the verdicts that an approval implied no longer vouch for any. They have the approval's time.
+const withdrawApproval = `
+	withdrawn AS (
+		DELETE FROM winnow_private.value_verdict v USING wrong_job j, winnow_private.event e
+		WHERE v.job = j.id AND e.job = j.id AND e.kind = 'review' AND e.result = 'approved' AND v.judged_at = e.ended_at
+		  AND v.record_key = winnow_private.record_key(j.record)
+	)`
+
 const answerQuestion = `
 	WITH ended AS (
 		UPDATE winnow_private.event SET result = $4, output = $5, answered_by = $6, note = $7, ended_at = now()
-		WHERE job = $2 AND n = $3 RETURNING job, attempt
-	), woken AS (
+		WHERE job = $2 AND n = $3 RETURNING job, attempt, kind, result, input, answered_by
+	), ` + judgeApproved + `, woken AS (
 		UPDATE winnow_private.job SET status = 'pending', shelved = true, due_at = now(), finished_at = NULL, error = NULL, candidate = NULL
 		WHERE id = (SELECT job FROM ended)
 	), ` + markObjected

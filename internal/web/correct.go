@@ -2,36 +2,14 @@ package web
 
 import (
 	"context"
+	"errors"
 	"net/http"
-	"strings"
+	"net/url"
 
 	"winnow/internal/app"
+	"winnow/internal/extract"
 	"winnow/internal/task"
 )
-
-const changedMeanwhile = "This document or its record changed while you had it open, so nothing was saved. " +
-	"The page now shows it as it is, with your text kept in the editor."
-
-// entry is a record that a visitor has posted for a job.
-type entry struct {
-	story     *app.Story
-	editor    editor
-	corrector *app.Corrector
-	// stale says that the job is no longer as the visitor saw it.
-	stale bool
-}
-
-func (s *server) readEntry(r *http.Request, f frame) (entry, error) {
-	story, err := s.story(r.Context(), f.Here)
-	if err != nil {
-		return entry{}, err
-	}
-	e := entry{story: story, stale: r.PostForm.Get("seen") != story.Stamp}
-	typed := strings.ReplaceAll(r.PostForm.Get("record"), "\r\n", "\n")
-	corrector, version, err := s.corrector(r.Context(), f, story)
-	e.corrector, e.editor = corrector, checkedEditor(version, err, story, typed)
-	return e, nil
-}
 
 // corrector also returns the version that a record for the story must pass.
 func (s *server) corrector(ctx context.Context, f frame, story *app.Story) (*app.Corrector, *task.Version, error) {
@@ -43,39 +21,66 @@ func (s *server) corrector(ctx context.Context, f frame, story *app.Story) (*app
 	return corrector, version, err
 }
 
-// save stores a correction and goes on to the next reject.
+// save stores a correction and goes on to the next job.
 func (s *server) save(w http.ResponseWriter, r *http.Request, f frame) error {
-	e, err := s.readEntry(r, f)
+	ctx, posted := r.Context(), r.PostForm
+	story, err := s.story(ctx, f.Here)
 	if err != nil {
 		return err
 	}
-	if e.stale || len(e.editor.Problems) > 0 {
-		return s.showRefused(w, s.newJobView(r.Context(), f, e.story, e.editor.Text), e)
+	e := s.recordEditor(ctx, f, story, posted)
+	if len(e.Problems) > 0 && isStale(posted, story) {
+		return s.showChangedRecord(w, r, f, posted)
+	} else if len(e.Problems) > 0 {
+		return s.showProblems(w, s.newJobView(ctx, f, story, e), hasProblems)
 	}
-	changed, err := e.corrector.Correct(r.Context(), app.Correction{ID: e.story.ID, Record: e.editor.Text, By: s.reviewer(r), Seen: r.PostForm.Get("seen")})
-	if err != nil {
+	changed, err := e.corrector.Correct(ctx, app.Correction{ID: story.ID, Record: e.Text, By: s.reviewer(r), Seen: seenIn(posted)})
+	if errors.Is(err, app.ErrChanged) || errors.As(err, new(app.InputError)) { // the latter if it was checked against a newer revision
+		return s.showChangedRecord(w, r, f, posted)
+	} else if err != nil {
 		return err
 	}
 	var saved string
 	if changed {
-		saved = e.story.ID
+		saved = story.ID
 	}
-	if f.Here.From == valuesTab {
-		return redirect(w, r, f.Here.Whole().URL(valuesTab, "saved", saved))
+	switch f.Here.From {
+	case valuesTab, auditTab, waitingTab:
+		return redirect(w, r, f.Here.Whole().URL(f.Here.From, "saved", saved))
 	}
-	to, err := s.adjacentURL(r.Context(), f, false, saved)
+	to, err := s.adjacentURL(ctx, f, false, saved)
 	if err != nil {
 		return err
 	}
 	return redirect(w, r, to)
 }
 
-// showRefused shows an entry that was not taken, with all that was typed.
-func (s *server) showRefused(w http.ResponseWriter, view jobView, e entry) error {
-	view.Editor, view.Notice = e.editor, "Nothing was saved: the record still has problems."
-	status := http.StatusUnprocessableEntity
-	if e.stale {
-		view.Notice, status = changedMeanwhile, http.StatusConflict
+// showChangedRecord answers a correction or a verdict on a job that has changed. It offers what can be
+// done with the job now. edits are the posted fields, or nil if the visitor had not edited the record.
+func (s *server) showChangedRecord(w http.ResponseWriter, r *http.Request, f frame, edits url.Values) error {
+	ctx := r.Context()
+	story, err := s.story(ctx, f.Here)
+	if err != nil {
+		return err
 	}
-	return s.views.page(w, status, "job", view)
+	e, mine := s.recordEditor(ctx, f, story, edits), ""
+	if edits != nil {
+		mine = e.Text
+	}
+	var view jobView
+	switch isJudging := r.URL.Path == "/"+auditTab; {
+	case story.Status == extract.Waiting:
+		view, err = s.newCurrentQuestionView(ctx, f, story)
+	case isJudging && story.Status == extract.Succeeded && story.CorrectedBy == "":
+		view, err = s.newAuditView(ctx, f, story, e)
+	case isJudging:
+		f.Here.From = auditTab
+		fallthrough
+	default:
+		view = s.newJobView(ctx, f, story, e)
+	}
+	if err != nil {
+		return err
+	}
+	return s.showConflict(w, view, r.PostForm, mine)
 }

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -10,20 +9,27 @@ import (
 	"winnow/internal/extract"
 )
 
+// jobView is a document beside what a person can do about it: correct its record, judge it, or answer its question.
 type jobView struct {
 	frame
 	Story    *app.Story
 	Document documentView
 	Attempts []attemptView
-	Editor   editor
+	History  []historyStep
+	// Editor has no form unless the job has a record to edit, or its question has a subject.
+	Editor editor
 	// Seen comes back with the form, to show that the job is still as the visitor saw it.
 	Seen string
 	// Audit is set when the job was drawn for an audit.
 	Audit *auditRate
-	// Question is set when the job waits for a person.
+	// Question is set when the job waits for a person, and Answered when it is shown for an answer that it has had.
 	Question *questionView
-	// Notice says why the form was not taken.
-	Notice string
+	Answered *answeredView
+	// Notice says why the form was not taken. Conflict is set if that is because the job has changed.
+	Notice   string
+	Conflict *conflict
+	// Stalled is set when the job that the visitor has just answered cannot go on.
+	Stalled *stalledJob
 }
 
 func (s *server) job(w http.ResponseWriter, r *http.Request, f frame) error {
@@ -34,34 +40,49 @@ func (s *server) job(w http.ResponseWriter, r *http.Request, f frame) error {
 	if story.Status == extract.Waiting {
 		return s.waiting(w, r, f)
 	}
-	return s.views.page(w, http.StatusOK, "job", s.newJobView(r.Context(), f, story, ""))
+	return s.views.page(w, http.StatusOK, "job", s.newJobView(r.Context(), f, story, s.recordEditor(r.Context(), f, story, nil)))
 }
 
 func (s *server) story(ctx context.Context, here place) (*app.Story, error) {
 	return s.Project.Story(ctx, here.Address, here.ID, 0)
 }
 
-// newJobView puts typed in the editor, or if that is empty the best start that there is.
-func (s *server) newJobView(ctx context.Context, f frame, story *app.Story, typed string) jobView {
+func (s *server) newJobView(ctx context.Context, f frame, story *app.Story, e editor) jobView {
 	f.Title, f.Tab = story.ID, f.Here.Tab()
-	record := story.Record
-	if record == nil {
-		record = story.Candidate
+	if f.Here.From == auditTab || f.Here.From == waitingTab {
+		f.Tab = f.Here.From
 	}
-	view := jobView{
-		frame: f, Story: story, Seen: story.Stamp, Attempts: attemptViews(story.Attempts),
+	shown := story.Candidate
+	if e.Form != nil && e.isRecord() {
+		shown = json.RawMessage(e.Text)
 	}
-
-	_, version, err := s.corrector(ctx, f, story)
-	if record == nil && err == nil {
-		record = blankRecord(version.Schema())
+	return jobView{
+		frame: f, Story: story, Editor: e, Seen: story.Stamp, Attempts: attemptViews(story.Attempts), History: historyOf(story, e.schema),
+		Document: newDocumentView(f.Here, story, s.Project.Locate(ctx, story, shown)),
 	}
-	view.Editor = checkedEditor(version, err, story, cmp.Or(typed, indented(record)))
-	view.Document = newDocumentView(f.Here, story, s.Project.Locate(ctx, story, json.RawMessage(view.Editor.Text)))
-	return view
 }
 
-// ShowsValues is false while the visitor is judging, since confidence would sway her.
-func (v jobView) ShowsValues() bool {
-	return v.Story.Values != nil && v.Audit == nil && v.Tab != valuesTab
+// ShowsTrust is false while the visitor is judging, since confidence and the readings' votes would sway her.
+func (v jobView) ShowsTrust() bool { return v.Audit == nil && v.Tab != valuesTab }
+
+// RecordEditor is the editor, with what is known of each value where that may be shown.
+func (v jobView) RecordEditor() editor {
+	if v.ShowsTrust() && v.Story.Values != nil {
+		return v.Editor.WithValues(v.Story.Values)
+	}
+	return v.Editor
+}
+
+// State says in a word or two how the job stands.
+func (v jobView) State() string {
+	switch s := v.Story; {
+	case s.CorrectedBy != "":
+		return "corrected"
+	case s.Status == extract.Succeeded:
+		return "accepted"
+	case s.Status == extract.Pending:
+		return "in progress"
+	default:
+		return string(s.Status)
+	}
 }

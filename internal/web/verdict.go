@@ -1,36 +1,58 @@
 package web
 
 import (
+	"errors"
 	"net/http"
 
 	"winnow/internal/app"
 )
 
+const auditTab = "audit"
+
 // judge stores a verdict, and an edit as a correction.
-func (s *server) judge(w http.ResponseWriter, r *http.Request, f frame) error {
-	right, err := app.ParseVerdict(r.PostForm.Get("verdict"))
+func (s *server) judge(w http.ResponseWriter, r *http.Request, f frame) (err error) {
+	ctx, posted := r.Context(), r.PostForm
+	verdict := app.Verdict{By: s.reviewer(r), Seen: seenIn(posted)}
+	isCorrection := posted.Get("verdict") == "corrected"
+	if !isCorrection {
+		if verdict.Right, err = app.ParseVerdict(posted.Get("verdict")); err != nil {
+			return err
+		}
+	}
+	story, err := s.story(ctx, f.Here)
 	if err != nil {
 		return err
 	}
-	e, err := s.readEntry(r, f)
-	if err != nil {
-		return err
+	e, stale := s.recordEditor(ctx, f, story, posted), isStale(posted, story)
+	isEdited := e.Changed
+	if !story.HasRecordOf(verdict.Seen) { // the editor compares with a record that she never saw, so only her button tells
+		isEdited = isCorrection
 	}
-	edited := !sameJSON(e.editor.Text, e.story.Record)
-	if e.stale || edited && len(e.editor.Problems) > 0 {
-		view, err := s.newAuditView(r.Context(), f, e.story, e.editor.Text)
+
+	var saved string
+	switch hasFault := isEdited && len(e.Problems) > 0; {
+	case hasFault && stale:
+		err = app.ErrChanged
+	case hasFault:
+		view, err := s.newAuditView(ctx, f, story, e)
 		if err != nil {
 			return err
 		}
-		return s.showRefused(w, view, e)
+		return s.showProblems(w, view, hasProblems)
+	case isEdited:
+		verdict.Edit, saved = e.Text, story.ID
+		err = e.corrector.Judge(ctx, story, verdict)
+	default:
+		err = s.Project.Judge(ctx, f.Batch, story, verdict)
 	}
-
-	given, saved := app.Verdict{Right: right, By: s.reviewer(r), Seen: r.PostForm.Get("seen")}, ""
-	if edited {
-		given.Edit, saved = e.editor.Text, e.story.ID
-	}
-	if err := s.Project.Judge(r.Context(), f.Batch, e.story, given); err != nil {
+	switch {
+	case errors.Is(err, app.ErrChanged) && isEdited:
+		return s.showChangedRecord(w, r, f, posted)
+	case errors.Is(err, app.ErrChanged):
+		return s.showChangedRecord(w, r, f, nil)
+	case err != nil:
 		return err
+	default:
+		return redirect(w, r, f.Here.Whole().URL(auditTab, "saved", saved))
 	}
-	return redirect(w, r, f.Here.Whole().URL("audit", "saved", saved))
 }

@@ -237,3 +237,8 @@ func (s *Story) ShortStamp() string {
 	short, _, _ := strings.Cut(s.Stamp, db.StampSeparator)
 	return short
 }
+
+// HasRecordOf reports whether the story has the document and the record that a whole stamp names.
+func (s *Story) HasRecordOf(stamp string) bool {
+	return strings.HasPrefix(stamp, s.ShortStamp()+db.StampSeparator)
+}
