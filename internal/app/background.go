@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 	"sync"
+
+	"winnow/internal/store"
 )
 
 // Background carries out replays and answered jobs after the request that began them has returned.

@@ -22,6 +22,15 @@ func Command(name string, a Address) string {
 	return "winnow " + name + " " + shellQuote(a.Task) + flag("batch", cmp.Or(a.Batch, jobs.DefaultBatch), jobs.DefaultBatch)
 }
 
+// CommandAbout is what a person types to apply a subcommand to one document. A stamp, if there is one, goes with it.
+func (p *Project) CommandAbout(name string, a Address, id, stamp string) string {
+	command := Command(name, a) + flag("stamp", stamp, "") + p.Flags()
+	if strings.HasPrefix(id, "-") {
+		command += " --"
+	}
+	return command + " " + shellQuote(id)
+}
+
 // Flags are to be added to a suggested command, so that it reaches the same ledger. A URL is left out, since it may hold a password.
 func (s *services) Flags() string {
 	usual := DefaultSettings()

@@ -15,7 +15,7 @@ import (
 
 type correctFlags struct {
 	source.Options
-	from, by        string
+	from, by, stamp string
 	dryRun, asTyped bool
 }
 
@@ -25,12 +25,16 @@ func (inv *invocation) correctCommand() *cobra.Command {
 		Use:   "correct TASK (ID RECORD | --from FILE)",
 		Short: "Store a person's record for a document, or those of an edited export",
 		Long: `Store a person's record for a document, or those of an edited export. A RECORD is JSON, or - for standard input.
-Each is checked against the schema and the rules, and stored with who gave it and when. No model's answer replaces it.`,
+Each is checked against the schema and the rules, and stored with who gave it and when. No model's answer replaces it.
+To replace another person's work, give the stamp that ` + "`winnow show`" + ` prints.`,
 		Example: `  winnow correct products a17 '{"brand": "Acme", "weight_kg": 1.6}'
   winnow correct products --from rejects.xlsx --dry-run`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if f.from == "" && len(args) != 3 || f.from != "" && len(args) != 1 {
 				return errors.New("give a task, and then either an id and a record, or --from with an edited export")
+			}
+			if f.from != "" && f.stamp != "" {
+				return errors.New("--stamp goes with an id and a record; a file has a stamp in each row")
 			}
 			return nil
 		},
@@ -47,12 +51,14 @@ Each is checked against the schema and the rules, and stored with who gave it an
 			if f.from != "" {
 				return inv.explainStop(inv.correctFromFile(corrector, app.AddressOf(batch), f))
 			}
-			return inv.correctOne(corrector, app.Correction{ID: args[1], Record: args[2], By: authorName(f.by), Whole: true, DryRun: f.dryRun})
+			correction := app.Correction{ID: args[1], Record: args[2], By: authorName(f.by), Seen: f.stamp, Whole: true, DryRun: f.dryRun}
+			return inv.explainChanged(inv.correctOne(corrector, correction), app.AddressOf(batch), correction.ID)
 		},
 	}
 	flags := command.Flags()
 	flags.StringVar(&f.from, "from", "", "take the rows that were changed in this exported `file`: JSON Lines, CSV or xlsx")
 	flags.StringVar(&f.by, "by", "", "the `name` to store the corrections under (default: your user name)")
+	addStampFlag(flags, &f.stamp)
 	flags.BoolVar(&f.dryRun, "dry-run", false, "check and show the corrections, and store none")
 	flags.BoolVar(&f.asTyped, "as-typed", false, "also take the cells that look as if a spreadsheet had changed them by itself")
 	flags.StringVar(&f.Encoding, "encoding", "", "the `name` of the file's encoding (default UTF-8)")

@@ -53,7 +53,7 @@ if it is right. At a terminal, this shows one value at a time. Otherwise it list
 	flags.BoolVar(&inv.asJSON, "json", false, "list the values that wait as JSON lines, at a terminal too")
 	flags.IntVar(&f.limit, "limit", 5000, "the largest `number` of values to list")
 	flags.StringVar(&f.from, "from", "", "take the verdicts in this `file` (JSON Lines, CSV or xlsx), or - for standard input")
-	flags.StringVar(&f.stamp, "stamp", "", "refuse the verdict unless the record still has this `stamp`")
+	addStampFlag(flags, &f.stamp)
 	flags.StringVar(&f.by, "by", "", "the `name` to store the verdicts under (default: your user name)")
 	flags.StringVar(&f.Encoding, "encoding", "", "the `name` of the file's encoding (default UTF-8)")
 	flags.StringVar(&f.Format, "format", "", "read the file as if it had this `extension`, such as csv")
@@ -84,7 +84,7 @@ func (inv *invocation) judgeOne(batch app.BatchSummary, value app.ValueRef, word
 		inv.sayf("Judged %s of %s %s.", value.Path, value.ID, strings.ToLower(word))
 		inv.sayStanding(batch, sample)
 	}
-	return err
+	return inv.explainChanged(err, app.AddressOf(batch), value.ID)
 }
 
 func (inv *invocation) judgeFromFile(batch app.BatchSummary, f judgeFlags) error {

@@ -83,6 +83,7 @@ func writeStory(out io.Writer, s *app.Story, wholeRequests bool) error {
 		}
 	}
 	fmt.Fprintf(w, "%s in %s/%s: %s\n", display.Line(s.ID), s.Task, s.Batch, status)
+	w.field("", "stamp", s.Stamp)
 	w.field("", "revision", revisionText(s))
 	w.field("", "record", string(s.Record))
 	w.field("", "values", valuesText(s))
@@ -153,6 +154,7 @@ func (w storyWriter) events(events []app.Event) {
 		w.field("  ", "input", e.Input)
 		w.field("  ", "output", e.Output)
 		w.field("  ", "answered by", e.By)
+		w.field("  ", "note", e.Note)
 	}
 }
 
