@@ -48,7 +48,7 @@ func (a auditor) send(method, path string, form url.Values) string {
 	return string(page)
 }
 
-var auditForm = regexp.MustCompile(`(?s)<h1><bdi>(.*?)</bdi>.*name="seen" value="(\w+)".*?<textarea[^>]*>(.*?)</textarea>`)
+var auditForm = regexp.MustCompile(`(?s)<h1><bdi>(.*?)</bdi>.*name="seen" value="([\w-]+)".*?<textarea[^>]*>(.*?)</textarea>`)
 
 // judgeAt gives a verdict on the record that a page shows, and returns its id.
 func (a auditor) judgeAt(path, verdict string) string {

@@ -46,12 +46,3 @@ func (c *Corrector) Judge(ctx context.Context, story *Story, v Verdict) error {
 	}
 	return updateCertificateOf(ctx, c.ledger, c.batch, story.Job)
 }
-
-// Judge is [Corrector.Judge]. Only an edit needs a config that works.
-func (p *Project) Judge(ctx context.Context, batch BatchSummary, story *Story, v Verdict) error {
-	corrector, err := p.Corrector(batch)
-	if err != nil && v.Edit != "" {
-		return err
-	}
-	return corrector.Judge(ctx, story, v)
-}

@@ -22,7 +22,7 @@ type Corrector struct {
 	StillHeld int
 }
 
-// Corrector reads the config, and returns a Corrector for a batch.
+// Corrector reads the config, and returns a Corrector for a batch. Even with an error, it can judge records without an edit.
 func (p *Project) Corrector(batch BatchSummary) (*Corrector, error) {
 	c := &Corrector{ledger: p.ledger, batch: batch}
 	_, t, err := p.loadTaskIfAny(batch.Task)

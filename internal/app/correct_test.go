@@ -60,7 +60,7 @@ func TestAnEditedRecordIsJudgedWrong(t *testing.T) {
 	r.run(`{"kg":1}`, `{"kg":2}`)
 	judge := func(id string, v Verdict) error {
 		v.By = "ann"
-		return r.Judge(t.Context(), r.batch(), r.story(id), v)
+		return r.judge(r.story(id), v)
 	}
 	wantInvalid(t, judge("d0", Verdict{Edit: `{}`}), "kg")
 	equal(t, must(r.Audited(t.Context(), r.batch())).Judged, 0)

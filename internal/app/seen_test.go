@@ -21,9 +21,14 @@ func wantChanged(t *testing.T, err error, says string) {
 // resubmit gives d0 other content, to which the model replies with a record.
 func (r *rig) resubmit(record, content string) {
 	run := must(r.NewRun(r.t.Context(), parcels))
+	run.Confirm = func(Stale) (bool, error) { return true, nil }
 	must(run.Do(r.t.Context(), r.t.Context(), func(yield func(source.Document, error) bool) {
 		yield(source.Document{ID: "d0", Body: []byte("«" + record + "»" + content)}, nil)
 	}))
+}
+
+func (r *rig) judge(story *Story, v Verdict) error {
+	return must(r.Corrector(r.batch())).Judge(r.t.Context(), story, v)
 }
 
 func (r *rig) correct(record, by, seen string) error {
@@ -82,7 +87,7 @@ func TestOfWritesAtTheSameMomentExactlyOneIsStored(t *testing.T) {
 
 	story := r.story("d2")
 	i, by := winner(func(i int, by string) error {
-		return r.Judge(ctx, batch, story, Verdict{Right: true, Edit: []string{"", kg(i)}[i%2], By: by, Seen: story.Stamp})
+		return r.judge(story, Verdict{Right: true, Edit: []string{"", kg(i)}[i%2], By: by, Seen: story.Stamp})
 	})
 	judged := r.story("d2")
 	equal(t, [3]any{len(judged.Verdicts), judged.Verdicts[0].By, len(judged.Corrections)}, [3]any{1, by, i % 2})
@@ -117,7 +122,7 @@ func TestTheSameWriteTwiceIsStoredOnceAndSucceedsEachTime(t *testing.T) {
 	}
 	for _, write := range []func(int) error{
 		func(int) error { return r.correct(`{"kg":10}`, "ann", corrected.Stamp) },
-		func(int) error { return r.Judge(ctx, batch, judged, Verdict{Edit: `{"kg":20}`, By: "ann", Seen: judged.Stamp}) },
+		func(int) error { return r.judge(judged, Verdict{Edit: `{"kg":20}`, By: "ann", Seen: judged.Stamp}) },
 		answer("d2", Answer{Result: extract.Approved}),
 		answer("d3", Answer{Result: extract.Edited, Text: `{"kg":30}`}),
 	} {
@@ -149,7 +154,7 @@ func TestAWriteAboutAnEarlierRevisionIsRefused(t *testing.T) {
 	r.resubmit(`{"kg":1}`, "fourth")
 	wantChanged(t, r.correct(`{"kg":2}`, "ann", story.Stamp), "changed")
 	wantChanged(t, r.correct(`{"kg":2}`, "ann", story.ShortStamp()), "changed")
-	wantChanged(t, r.Judge(ctx, batch, story, Verdict{Right: true, By: "ann", Seen: story.Stamp}), "submitted again")
+	wantChanged(t, r.judge(story, Verdict{Right: true, By: "ann", Seen: story.Stamp}), "submitted again")
 	_, err := must(r.Corrector(batch)).Confirm(ctx, Correction{ID: "d0", By: "ann", Seen: story.ShortStamp()})
 	wantChanged(t, err, "changed")
 	r.wantRecord("d0", `{"kg":1}`, "")
@@ -162,12 +167,12 @@ func TestReplacingAnothersWorkNeedsItsStamp(t *testing.T) {
 	exported := must(r.latestOutcome(ctx, batch, "d0")).Stamp
 	equal(t, unjudged.ShortStamp(), exported)
 
-	equal(t, r.Judge(ctx, batch, unjudged, Verdict{Right: true, By: "ann", Seen: unjudged.Stamp}), nil)
+	equal(t, r.judge(unjudged, Verdict{Right: true, By: "ann", Seen: unjudged.Stamp}), nil)
 	for _, seen := range []string{"", exported, unjudged.Stamp} {
-		wantChanged(t, r.Judge(ctx, batch, unjudged, Verdict{By: "bob", Seen: seen}), "ann has judged it right")
+		wantChanged(t, r.judge(unjudged, Verdict{By: "bob", Seen: seen}), "ann has judged it right")
 	}
 	wantChanged(t, r.correct(`{"kg":2}`, "bob", ""), "ann has judged it right")
-	equal(t, r.Judge(ctx, batch, unjudged, Verdict{By: "bob", Seen: r.story("d0").Stamp}), nil)
+	equal(t, r.judge(unjudged, Verdict{By: "bob", Seen: r.story("d0").Stamp}), nil)
 
 	judgeValue := func(right bool, by, seen string) error {
 		_, err := r.JudgeValue(ctx, batch, ValueVerdict{ValueRef: ValueRef{ID: "d0", Path: "kg"}, Right: right, By: by, Seen: seen})
@@ -196,6 +201,6 @@ func TestAnApprovedRecordHasNoHeldValueUntilAnAuditFaultsIt(t *testing.T) {
 	equal(t, [][]string{story.Held, r.story("d1").Held}, [][]string{nil, {"kg"}})
 	equal(t, story.Values[0].JudgedBy, "ann")
 
-	equal(t, r.Judge(ctx, r.batch(), story, Verdict{By: "bob", Seen: story.Stamp}), nil)
+	equal(t, r.judge(story, Verdict{By: "bob", Seen: story.Stamp}), nil)
 	equal(t, r.story("d0").Held, []string{"kg"})
 }

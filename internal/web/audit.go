@@ -64,15 +64,15 @@ func (s *server) audit(w http.ResponseWriter, r *http.Request, f frame) (err err
 	if chosen && !story.WasJudged() { // a record that was picked by hand would bias the sample
 		return redirect(w, r, f.Here.Whole().URL("audit"))
 	}
-	view, err := s.newAuditView(r.Context(), f, story, "")
+	view, err := s.newAuditView(r.Context(), f, story, s.recordEditor(r.Context(), f, story, nil))
 	if err != nil {
 		return err
 	}
 	return s.views.page(w, http.StatusOK, "job", view)
 }
 
-func (s *server) newAuditView(ctx context.Context, f frame, story *app.Story, typed string) (jobView, error) {
-	view := s.newJobView(ctx, f, story, typed)
+func (s *server) newAuditView(ctx context.Context, f frame, story *app.Story, e editor) (jobView, error) {
+	view := s.newJobView(ctx, f, story, e)
 	tally, err := s.Project.Audited(ctx, f.Batch)
 	view.Tab, view.Audit = "audit", &auditRate{tally}
 	return view, err

@@ -57,9 +57,9 @@ func (s *server) showConflict(w http.ResponseWriter, view jobView, posted url.Va
 		now = view.Story.Candidate
 	}
 	if jsontext.Value(mine).IsValid() {
-		c.Mine = differencesOf(view.Editor.schema, now, json.RawMessage(mine))
+		c.Mine = differencesOf(view.schema, now, json.RawMessage(mine))
 	}
-	if isInForm := view.Editor.Form != nil && view.Editor.Text == mine; !isInForm && (c.Mine.More > 0 || !jsontext.Value(mine).IsValid()) {
+	if isInForm := view.Question == nil && view.Answered == nil; !isInForm && (c.Mine.More > 0 || !jsontext.Value(mine).IsValid()) {
 		c.Unsent = mine
 	}
 	view.Conflict = c

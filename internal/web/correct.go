@@ -13,7 +13,7 @@ import (
 
 // corrector also returns the version that a record for the story must pass.
 func (s *server) corrector(ctx context.Context, f frame, story *app.Story) (*app.Corrector, *task.Version, error) {
-	corrector, err := s.Project.Corrector(f.Batch)
+	corrector, err := f.corrector()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -34,7 +34,11 @@ func (s *server) save(w http.ResponseWriter, r *http.Request, f frame) error {
 	} else if len(e.Problems) > 0 {
 		return s.showProblems(w, s.newJobView(ctx, f, story, e), hasProblems)
 	}
-	changed, err := e.corrector.Correct(ctx, app.Correction{ID: story.ID, Record: e.Text, By: s.reviewer(r), Seen: seenIn(posted)})
+	corrector, err := f.corrector()
+	if err != nil {
+		return err
+	}
+	changed, err := corrector.Correct(ctx, app.Correction{ID: story.ID, Record: e.Text, By: s.reviewer(r), Seen: seenIn(posted)})
 	if errors.Is(err, app.ErrChanged) || errors.As(err, new(app.InputError)) { // the latter if it was checked against a newer revision
 		return s.showChangedRecord(w, r, f, posted)
 	} else if err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 
-	"winnow/internal/form"
 	"winnow/internal/jsonvalue"
 	"winnow/internal/task/schema"
 )
@@ -24,13 +23,6 @@ type differences struct {
 // differencesOf compares two records value by value. The schema, which may be nil, gives the labels.
 func differencesOf(s *schema.Schema, before, after json.RawMessage) (d differences) {
 	earlier, labels := map[string]json.RawMessage{}, map[string]string{}
-	for _, record := range []json.RawMessage{before, after} {
-		if laidOut := form.New(s, record, nil); laidOut.Root != nil {
-			for field := range laidOut.Fields() {
-				labels[field.Path()] = field.FullLabel()
-			}
-		}
-	}
 	add := func(path string, before, after json.RawMessage) {
 		switch row := (difference{cmp.Or(labels[path], path), plainValue(before), plainValue(after)}); {
 		case row.Before == row.After, before != nil && after != nil && jsonvalue.Equal(before, after):

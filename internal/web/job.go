@@ -7,6 +7,7 @@ import (
 
 	"winnow/internal/app"
 	"winnow/internal/extract"
+	"winnow/internal/task/schema"
 )
 
 // jobView is a document beside what a person can do about it: correct its record, judge it, or answer its question.
@@ -16,7 +17,7 @@ type jobView struct {
 	Document documentView
 	Attempts []attemptView
 	History  []historyStep
-	// Editor has no form unless the job has a record to edit, or its question has a subject.
+	// Editor is unset for a question that has no subject.
 	Editor editor
 	// Seen comes back with the form, to show that the job is still as the visitor saw it.
 	Seen string
@@ -30,6 +31,9 @@ type jobView struct {
 	Conflict *conflict
 	// Stalled is set when the job that the visitor has just answered cannot go on.
 	Stalled *stalledJob
+
+	// schema is nil if the config is broken.
+	schema *schema.Schema
 }
 
 func (s *server) job(w http.ResponseWriter, r *http.Request, f frame) error {
@@ -52,13 +56,13 @@ func (s *server) newJobView(ctx context.Context, f frame, story *app.Story, e ed
 	if f.Here.From == auditTab || f.Here.From == waitingTab {
 		f.Tab = f.Here.From
 	}
-	shown := story.Candidate
-	if e.Form != nil && e.isRecord() {
-		shown = json.RawMessage(e.Text)
+	var labels *schema.Schema
+	if _, version, err := s.corrector(ctx, f, story); err == nil {
+		labels = version.Schema()
 	}
 	return jobView{
-		frame: f, Story: story, Editor: e, Seen: story.Stamp, Attempts: attemptViews(story.Attempts), History: historyOf(story, e.schema),
-		Document: newDocumentView(f.Here, story, s.Project.Locate(ctx, story, shown)),
+		frame: f, Story: story, Editor: e, Seen: story.Stamp, Attempts: attemptViews(story.Attempts), History: historyOf(story, labels),
+		Document: newDocumentView(f.Here, story, s.Project.Locate(ctx, story, json.RawMessage(e.Text))), schema: labels,
 	}
 }
 

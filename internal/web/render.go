@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"sync"
 	"time"
 
 	"winnow/internal/app"
@@ -23,6 +24,8 @@ type frame struct {
 	Tab   string
 	Here  place
 	Batch app.BatchSummary
+	// corrector reads the config once for the request, so that a record is stored under the rules that it was checked against.
+	corrector func() (*app.Corrector, error)
 }
 
 // views holds each page's template by its file's name.
@@ -133,6 +136,7 @@ func (s *server) inBatch(serve func(http.ResponseWriter, *http.Request, frame) e
 		if err != nil {
 			return err
 		}
-		return serve(w, r, frame{Here: here, Batch: batch})
+		corrector := sync.OnceValues(func() (*app.Corrector, error) { return s.Project.Corrector(batch) })
+		return serve(w, r, frame{Here: here, Batch: batch, corrector: corrector})
 	})
 }

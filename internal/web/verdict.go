@@ -39,11 +39,12 @@ func (s *server) judge(w http.ResponseWriter, r *http.Request, f frame) (err err
 			return err
 		}
 		return s.showProblems(w, view, hasProblems)
-	case isEdited:
-		verdict.Edit, saved = e.Text, story.ID
-		err = e.corrector.Judge(ctx, story, verdict)
 	default:
-		err = s.Project.Judge(ctx, f.Batch, story, verdict)
+		if isEdited {
+			verdict.Edit, saved = e.Text, story.ID
+		}
+		corrector, _ := f.corrector() // a broken config is a problem of an edit, and no obstacle to a verdict
+		err = corrector.Judge(ctx, story, verdict)
 	}
 	switch {
 	case errors.Is(err, app.ErrChanged) && isEdited:
