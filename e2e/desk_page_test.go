@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -116,15 +117,40 @@ func TestAScannedPDFIsShownAndSaysWhereAValueMayBe(t *testing.T) {
 	tab.shows("The pages of this file cannot be shown")
 }
 
+// linkTo returns the first address of some view in a job's page.
+func (v visitor) linkTo(view, site, id string) string {
+	v.t.Helper()
+	found := regexp.MustCompile(`"(/` + view + `\?[^"]*)"`).FindStringSubmatch(v.opens(jobOf(site, id)).page)
+	if found == nil {
+		v.t.Fatalf("the page of %s has no link to /%s", id, view)
+	}
+	return site + html.UnescapeString(found[1])
+}
+
+func TestAnOldFormGetsNeitherThePicturesNorTheEvidenceOfANewMail(t *testing.T) {
+	p := newProject(t, settings{main: "images: true"})
+	mail := func(n int) string {
+		return p.write("a.eml", sample.Email(sample.Part("Content-Type: text/plain", listing(n)), sample.Attachment("a.png", sample.PNG(600, 848+n))))
+	}
+	p.run(mail(1)).ends("succeeded")
+	site, user := p.review(), newVisitor(t)
+	picture, evidence := user.linkTo("image", site, "a.eml"), user.linkTo("evidence", site, "a.eml")
+	typed := url.Values{"record": {`{"name":"Offer"}`}}
+	equal(t, "the picture is the mail's", user.opens(picture).page == sample.PNG(600, 849), true)
+	contains(t, "the evidence", user.asks("POST", evidence, typed).page, `{"path":"name","places":[{"start":32,"end":37}]}`)
+
+	p.run(mail(2), "--redo").ends("succeeded")
+	equal(t, "the old picture's status", user.opens(picture).status, http.StatusNotFound)
+	equal(t, "the old text's evidence", user.asks("POST", evidence, typed).status, http.StatusNotFound)
+	equal(t, "the new picture is the new mail's", user.opens(user.linkTo("image", site, "a.eml")).page == sample.PNG(600, 850), true)
+}
+
 func TestAPageImageBelongsToTheFileThatWasShown(t *testing.T) {
 	p := newProject(t, settings{})
 	first := sample.PDF(sample.Text(listing(1)))
 	p.run(p.write("a.pdf", first)).ends("succeeded")
 	site, user := p.review(), newVisitor(t)
-	link := func(view string) string {
-		found := regexp.MustCompile(`href="(/` + view + `\?[^"]*)"`).FindStringSubmatch(user.opens(jobOf(site, "a.pdf")).page)
-		return site + html.UnescapeString(found[1])
-	}
+	link := func(view string) string { return user.linkTo(view, site, "a.pdf") }
 	oldPage, oldFile := link("page")+"&n=1", link("original")
 	oldImage := user.opens(oldPage).page
 	response, err := http.Head(oldPage)

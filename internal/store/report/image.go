@@ -12,7 +12,10 @@ import (
 
 // Image loads one image of a document's latest revision. n counts from 1.
 func (r *Reader) Image(ctx context.Context, batch db.BatchID, id string, n int) (llm.Image, error) {
-	images, err := db.LookUp(ctx, r.pool, pgx.RowToStructByPos[llm.Image], `
+	images, err := db.LookUp(ctx, r.pool, func(row pgx.CollectableRow) (image llm.Image, err error) {
+		err = row.Scan(&image.MediaType, &image.Data)
+		return image, err
+	}, `
 		SELECT media_type, bytes FROM winnow.images
 		WHERE job = (SELECT id FROM winnow_private.job WHERE batch = $1 AND document_id = $2 AND latest) AND n = $3`,
 		batch, db.Text(id), n)

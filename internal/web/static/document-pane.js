@@ -8,6 +8,8 @@ const zooms = [0.5, 0.75, 1, 1.25, 1.5, 2, 3, 4];
 const narrow = matchMedia("(max-width: 860px)");
 // About the width in pixels below which a page of print cannot be read.
 const legibleWidth = 520;
+// The room in pixels for a page's number.
+const abovePage = 28;
 
 /**
  * @param {ParentNode} parent
@@ -91,8 +93,7 @@ export class Pane {
   /** @param {number} number counts from 1 */
   goToPage(number) {
     const page = this.view.pages[Math.min(Math.max(number, 1), this.view.pages.length) - 1];
-    const gap = 12;
-    if (page) this.#scrollUntil(() => [0, page.getBoundingClientRect().top - this.#frame().top - gap]);
+    if (page) this.#scrollUntil(() => [0, page.getBoundingClientRect().top - this.#frame().top - abovePage]);
     this.pageNumber.value = String(this.#pageInView());
   }
 
@@ -196,12 +197,14 @@ export class Pane {
     return new DOMRect(left, top, this.scroller.clientWidth, this.scroller.clientHeight);
   }
 
+  /** Returns the page that starts at the top of the pane, or else the last at the end, or else the one in the middle. */
   #pageInView() {
-    const frame = this.#frame();
-    const { scrollTop, scrollHeight } = this.scroller;
-    const isAtEnd = scrollTop > 0 && scrollTop + frame.height >= scrollHeight - 1;
-    const line = isAtEnd ? frame.bottom : frame.top + (this.view === this.text ? 24 : Math.min(frame.height / 2, frame.width / 3));
-    return 1 + Math.max(0, lastIndexWhere(this.view.pages, (page) => page.getBoundingClientRect().top <= line));
+    const { top, bottom, height } = this.#frame();
+    const topOf = (/** @type {Element | undefined} */ page) => page?.getBoundingClientRect().top ?? 0;
+    const at = (/** @type {number} */ y) => Math.max(0, lastIndexWhere(this.view.pages, (page) => topOf(page) <= y));
+    const first = at(top + 2 * abovePage);
+    if (topOf(this.view.pages[first]) >= top) return 1 + first;
+    return 1 + at(this.scroller.scrollTop + height >= this.scroller.scrollHeight - 1 ? bottom : top + height / 2);
   }
 
   #onScroll() {

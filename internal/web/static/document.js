@@ -94,7 +94,8 @@ class Evidence {
 
   /** @param {Location[] | "looking" | "failed"} result */
   #onLookedUp(result) {
-    if (this.#field?.isConnected) this.#path = this.#field.dataset.path; // its row may have moved
+    if (this.#field?.isConnected === false) [this.#field, this.#path] = [undefined, undefined]; // its row was removed
+    if (this.#field) this.#path = this.#field.dataset.path; // its row may have moved
     if (typeof result === "string") {
       this.#locations = result;
       this.#wantsScroll = false;
@@ -189,7 +190,7 @@ class Evidence {
     const which = `Place ${this.#index + 1} of ${location.hasMore ? "more than " : ""}${count}${where && `,${where}`}.`;
     if (location.isMisplaced) return { tone: "doubt", message: `Not found with the rest of its row. ${which}`, steps: count > 1 };
     if (count > 1) return { tone: "doubt", message: `Stands in several places. ${which}`, steps: true };
-    return { tone: "found", message: `Found${where}.` };
+    return { tone: "found", message: `Found${where || " in the text"}.` };
   }
 
   /** @returns {{tone: "doubt", message: string, steps?: boolean}} */
