@@ -98,10 +98,13 @@ func TestTheLinkSignsInToItsOwnPageAlone(t *testing.T) {
 	_, second := p.startReview()
 	user, token := newVisitor(t), first.Query().Get("token")
 
-	landed := user.opens(first.String())
+	follow := func(link *url.URL) visited {
+		return colleague{visitor: user}.submits(user.opens(link.String()), "main form", "name", "Ada")
+	}
+	landed := follow(first)
 	contains(t, "the first view", landed.page, "5 documents")
 	lacks(t, "the address, the page and the log", landed.url.String()+landed.page+process.stderr.String(), token)
-	equal(t, "a second page", user.opens(second.String()).status, 200)
+	equal(t, "a second page", follow(second).status, 200)
 	equal(t, "the first page after that", user.opens(landed.url.String()).status, 200)
 
 	prefix := path.Dir(landed.url.Path)

@@ -10,7 +10,7 @@ import (
 )
 
 // Background carries out replays and answered jobs after the request that began them has returned.
-// It is for a long-lived front end, which has called [Project.Connect].
+// It is for a long-lived front end, which has called [Project.Connect] before it asks for any.
 type Background struct {
 	project     *Project
 	stop, abort context.Context

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"winnow/internal/display"
 )
@@ -28,6 +29,25 @@ func (p *Project) Batch(ctx context.Context, address Address) (BatchSummary, err
 	return batches[0], nil
 }
 
+// BatchOrQueued is [Project.Batch], but also finds a batch that is so far only in the stream, and so has no ID.
+func (p *Project) BatchOrQueued(ctx context.Context, address Address) (BatchSummary, error) {
+	if !p.HasRun() {
+		return BatchSummary{}, noSuchBatch(address)
+	}
+	if err := p.Connect(ctx); err != nil {
+		return BatchSummary{}, err
+	}
+	batch, err := p.Batch(ctx, address)
+	if !errors.Is(err, ErrNoBatch) {
+		return batch, err
+	}
+	queued, err := p.Status(ctx, address)
+	if len(queued) == 0 {
+		return BatchSummary{}, cmp.Or(err, noSuchBatch(address))
+	}
+	return queued[0], nil
+}
+
 // Batches lists the ledger's batches that match an address, in which an empty part matches all. It is an error if none does.
 func (p *Project) Batches(ctx context.Context, match Address) ([]BatchSummary, error) {
 	if err := p.openExisting(ctx, ledgerOnly); err != nil {
@@ -49,7 +69,7 @@ func (s *services) findBatch(ctx context.Context, address Address) (BatchSummary
 }
 
 func noSuchBatch(address Address) error {
-	return notFoundf("there is no batch %s; `winnow status` lists those there are", address)
+	return Invalid(notFoundError{fmt.Sprintf("there is no batch %s; `winnow status` lists those there are", address), ErrNoBatch})
 }
 
 // ensureBatch adds a batch to the ledger if it is new.

@@ -10,6 +10,8 @@ import (
 var (
 	// ErrNotFound says that the ledger has no such batch or document.
 	ErrNotFound = store.ErrNotFound
+	// ErrNoBatch is [ErrNotFound] for a batch.
+	ErrNoBatch = fmt.Errorf("the batch is %w", ErrNotFound)
 	// ErrChanged says that a person's write was not stored: the job is not as she saw it, or she
 	// gave no stamp and would replace somebody else's work. It comes inside an [InputError].
 	ErrChanged = store.ErrChanged
@@ -19,6 +21,14 @@ var (
 type InputError struct{ error }
 
 func (e InputError) Unwrap() error { return e.error }
+
+// ConfigError is an [InputError] in the config, or in a file that it names.
+type ConfigError struct{ error }
+
+func (e ConfigError) Unwrap() error { return e.error }
+
+// IsOutage reports whether an error comes of a database that is away for now.
+func IsOutage(err error) bool { return store.IsOutage(err) }
 
 // Invalid marks an error as an [InputError]. It returns nil for nil.
 func Invalid(err error) error {
@@ -32,14 +42,17 @@ func Invalid(err error) error {
 func Invalidf(format string, args ...any) error { return InputError{fmt.Errorf(format, args...)} }
 
 // notFoundError is [ErrNotFound] with a message of its own.
-type notFoundError string
+type notFoundError struct {
+	message string
+	kind    error
+}
 
-func (e notFoundError) Error() string { return string(e) }
-func (notFoundError) Unwrap() error   { return ErrNotFound }
+func (e notFoundError) Error() string { return e.message }
+func (e notFoundError) Unwrap() error { return e.kind }
 
 // notFoundf makes an [InputError] that is also [ErrNotFound].
 func notFoundf(format string, args ...any) error {
-	return InputError{notFoundError(fmt.Sprintf(format, args...))}
+	return InputError{notFoundError{fmt.Sprintf(format, args...), ErrNotFound}}
 }
 
 // AnyStamp takes the place of a stamp where a person means to write whatever has happened meanwhile.

@@ -91,7 +91,7 @@ func (p *Project) Close() {
 
 // Connect opens the ledger, and the queue if there is one. It is an error if nothing has run yet.
 func (p *Project) Connect(ctx context.Context) error {
-	return p.openExisting(ctx, local.Need{Postgres: true, NATS: p.hasQueue})
+	return p.openExisting(ctx, local.Need{Postgres: true, NATS: p.HasRun() && p.hasQueue})
 }
 
 // StartLocal starts the services that have no URL, and returns their URLs. That of any other service is empty.
@@ -114,7 +114,7 @@ func (p *Project) Redact(text string) string {
 func (p *Project) loadConfig() (*config.Config, error) {
 	cfg, err := config.Load(p.settings.ConfigPath, os.LookupEnv)
 	if err != nil {
-		return nil, Invalid(err)
+		return nil, Invalid(ConfigError{err})
 	}
 	p.secretsMu.Lock()
 	defer p.secretsMu.Unlock()

@@ -17,14 +17,14 @@ import (
 // services opens the queue, the ledger and the telemetry when they are first needed, and keeps them until Close.
 type services struct {
 	settings Settings
-	// hasLedger and hasQueue say that there is one to read, so that opening it will not make an empty one.
-	hasLedger, hasQueue bool
 
 	// mu guards the opening. A field that has been set does not change again.
-	mu        sync.Mutex
-	queue     *jobs.Queue
-	ledger    *store.Store
-	telemetry *telemetry.Telemetry
+	mu sync.Mutex
+	// hasLedger and hasQueue say that there is one to read, so that opening it will not make an empty one.
+	hasLedger, hasQueue bool
+	queue               *jobs.Queue
+	ledger              *store.Store
+	telemetry           *telemetry.Telemetry
 	// natsURL and databaseURL are set for the services that run locally.
 	natsURL, databaseURL string
 	closers              []func()
@@ -40,9 +40,20 @@ func newServices(settings Settings) *services {
 	return &services{settings: settings, hasLedger: exists || settings.DatabaseURL != "", hasQueue: exists || settings.NATS.URL != ""}
 }
 
+// HasRun reports whether there is a ledger. If there was none at the start, it looks for one that another command
+// has made since, and leaves the making to that command.
+func (s *services) HasRun() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.hasLedger && local.HasDatabase(s.settings.DataDir) {
+		s.hasLedger, s.hasQueue = true, true
+	}
+	return s.hasLedger
+}
+
 // openExisting is open for a use case that makes no sense before anything has run.
 func (s *services) openExisting(ctx context.Context, need local.Need) error {
-	if !s.hasLedger {
+	if !s.HasRun() {
 		return Invalidf("nothing has run here yet: there is no %s. Go to the project's folder, or give --data-dir or --database-url", s.settings.DataDir)
 	}
 	return s.open(ctx, need)

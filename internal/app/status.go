@@ -21,7 +21,7 @@ import (
 // Status lists the batches that match an address, in which an empty part matches all, and says how
 // each stands. It includes those that no worker has seen yet. Before anything has run, there are none.
 func (p *Project) Status(ctx context.Context, match Address) ([]BatchSummary, error) {
-	if !p.hasLedger {
+	if !p.HasRun() {
 		return []BatchSummary{}, nil
 	}
 	if err := p.Connect(ctx); err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,13 +25,13 @@ func (inv *invocation) reviewCommand() *cobra.Command {
 		Use:   "review",
 		Short: "Serve a page to watch batches, correct and replay rejects, and audit records",
 		Long: `Serve a page to watch batches, correct and replay rejects, and audit records, until stopped.
-It prints a link that signs you in with a new token. With a token of your own in ` + reviewTokenVariable + `,
+It prints a link with a new token, and each visitor gives a name. With a token of your own in ` + reviewTokenVariable + `,
 which any address but loopback needs, it prints the bare URL, and visitors are asked for the token.`,
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return inv.review(listen, by) },
 	}
 	command.Flags().StringVar(&listen, "listen", "127.0.0.1:7468", "the `address` to serve at; a bare port is on loopback")
-	command.Flags().StringVar(&by, "by", "", "the `name` that corrections and verdicts are stored under (default: your user name)")
+	command.Flags().StringVar(&by, "by", "", "the `name` that the link offers to its first visitor, and that scripts act under (default: your user name)")
 	return command
 }
 
@@ -45,25 +46,43 @@ func (inv *invocation) review(listen, by string) error {
 		return app.Invalidf("%w; choose another address with --listen", err)
 	}
 	defer listener.Close()
-	if err := inv.project.Connect(inv.stop); err != nil {
-		return err
+	if inv.project.HasRun() { // otherwise the page waits for a first run
+		if err := inv.project.Connect(inv.stop); err != nil {
+			return err
+		}
 	}
 
 	shown := *listener.Addr().(*net.TCPAddr)
 	if shown.IP.IsUnspecified() {
 		shown.IP = net.IPv4(127, 0, 0, 1)
 	}
-	link := "http://" + shown.String()
+	link, sessionFolder := "http://"+shown.String(), ""
 	if token == "" { // the user's own token outlives this process, so it is never printed
 		token = rand.Text()
 		link = web.SignInLink(link, token)
+	} else {
+		sessionFolder = inv.lastingSessionFolder()
 	}
 	fmt.Fprintln(inv.stdout, link)
 	inv.sayf("The review page is up. Ctrl-C stops it.")
 	defer inv.announceStop()()
 	return web.Serve(inv.stop, inv.abort, listener, web.Options{
-		Project: inv.project, OnlyBatch: inv.batch, Token: token, Reviewer: authorName(by), Log: inv.log,
+		Project: inv.project, OnlyBatch: inv.batch, Token: token, Operator: authorName(by), SessionFolder: sessionFolder, Log: inv.log,
 	})
+}
+
+// lastingSessionFolder is empty if the user has no cache that can be written.
+func (inv *invocation) lastingSessionFolder() string {
+	cache, err := os.UserCacheDir()
+	folder := filepath.Join(cache, "winnow", "sessions")
+	if err == nil {
+		err = os.MkdirAll(folder, 0o700)
+	}
+	if err != nil {
+		inv.log.Info("visitors will have to sign in again after a restart", "why", err)
+		return ""
+	}
+	return folder
 }
 
 // reviewAddress resolves an address, and refuses one that other machines could reach unless the user has given a token.

@@ -77,6 +77,9 @@ func isDisconnection(err error) bool {
 // IsDataError reports whether Postgres refused a value, so that trying again is useless.
 func IsDataError(err error) bool { return classify(err) == badData }
 
+// IsOutage reports whether an error will pass by itself.
+func IsOutage(err error) bool { return classify(err) == outage }
+
 func hasCode(err error, code string) bool {
 	pgErr, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && pgErr.Code == code

@@ -64,6 +64,15 @@ func sendJSON(w http.ResponseWriter, status int, value any) {
 	_ = json.NewEncoder(w).Encode(value) // the visitor may have left
 }
 
+// goOn answers a post that was taken. to has its prefix already.
+func goOn(w http.ResponseWriter, r *http.Request, to string) {
+	if isScripted(r) {
+		sendJSON(w, http.StatusOK, onward{To: to, Taken: true})
+	} else {
+		http.Redirect(w, r, to, http.StatusSeeOther)
+	}
+}
+
 func (s *server) withOutcomes(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost {
@@ -91,18 +100,13 @@ func (s *server) keepOutcome(w http.ResponseWriter, r *http.Request, next http.H
 		if saved := to.Query().Get(savedParameter); saved != "" {
 			to = s.leave(withParameter(to, savedParameter, ""), outcome{reviewer: s.reviewer(r), saved: saved})
 		}
-		answer.header.Set("Location", to.String())
-		if isScripted(r) {
-			w.Header()["Set-Cookie"] = answer.header["Set-Cookie"]
-			sendJSON(w, http.StatusOK, onward{To: to.String(), Taken: true})
-			return
-		}
+		goOn(w, r, to.String())
 	case isScripted(r) && strings.HasPrefix(answer.header.Get("Content-Type"), "text/html"):
 		from, _ := url.Parse(prefixOf(w) + ownPage(r.Header.Get(pageHeader))) // ownPage has parsed it
 		sendJSON(w, http.StatusOK, onward{To: s.leave(from, outcome{reviewer: s.reviewer(r), page: answer}).String()})
-		return
+	default:
+		answer.sendTo(w)
 	}
-	answer.sendTo(w)
 }
 
 // leave returns an address that shows an outcome.

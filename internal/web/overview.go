@@ -29,7 +29,7 @@ func (s *server) batches(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	view := batchesView{frame: frame{Title: "Batches"}}
+	view := batchesView{frame: frame{Title: "Batches", Reviewer: s.reviewer(r)}}
 	for _, batch := range slices.Backward(batches) {
 		view.Batches = append(view.Batches, progress{batch})
 	}
@@ -60,7 +60,7 @@ func (s *server) overview(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	view := overviewView{
-		frame: frame{Title: "Overview", Tab: "overview", Here: here.Whole(), Batch: o.Status}, Overview: o,
+		frame: frame{Title: "Overview", Tab: "overview", Here: here.Whole(), Batch: o.Status, Reviewer: s.reviewer(r)}, Overview: o,
 		Progress: progress{o.Status}, Replays: s.background.Replays(here.Address), Stages: funnelStages(o.Funnel), Accuracy: auditRate{o.Audit},
 	}
 	if len(o.Models) > 0 {

@@ -30,6 +30,13 @@ func underPrefix(prefix string, next http.Handler) http.Handler {
 	}))
 }
 
+// withoutOldPrefix serves a tab that was opened under another token as it would a stranger.
+func withoutOldPrefix(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.StripPrefix("/s/"+r.PathValue("code"), next).ServeHTTP(w, r)
+	})
+}
+
 // prefixOf is empty unless the request came with the prefix, so no stranger is told it.
 func prefixOf(w http.ResponseWriter) string {
 	p, _ := w.(prefixed)

@@ -2,31 +2,18 @@ package web
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"html/template"
 	"io/fs"
 	"net/http"
 	"path"
 	"strings"
-	"sync"
 	"time"
 
 	"winnow/internal/app"
 	"winnow/internal/cost"
 	"winnow/internal/display"
 )
-
-// frame is what every view has around it.
-type frame struct {
-	Title string
-	// Tab is the view to mark in the bar. Without one, the view is of no batch.
-	Tab   string
-	Here  place
-	Batch app.BatchSummary
-	// corrector reads the config once for the request, so that a record is stored under the rules that it was checked against.
-	corrector func() (*app.Corrector, error)
-}
 
 // views holds each page's template by its file's name.
 type views map[string]*template.Template
@@ -86,57 +73,4 @@ func dollars(m cost.Money) string {
 	}
 	magnitude := int32(m.Decimal.NumDigits()) + m.Decimal.Exponent()
 	return cost.Dollars(m.Decimal.Round(max(2, 3-magnitude))).String()
-}
-
-type errorView struct {
-	frame
-	Message string
-}
-
-// handle turns an error into a page.
-func (s *server) handle(serve func(http.ResponseWriter, *http.Request) error) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		err := serve(w, r)
-		if err == nil || r.Context().Err() != nil {
-			return
-		}
-		status := statusOf(err)
-		if status == http.StatusInternalServerError {
-			s.Log.Error("the review page failed", "path", r.URL.Path, "error", err)
-		}
-		if isScripted(r) {
-			sendJSON(w, status, map[string]string{"title": "This was not saved", "advice": err.Error()})
-		} else if s.views.page(w, status, "error", errorView{frame{Title: http.StatusText(status)}, err.Error()}) != nil {
-			http.Error(w, err.Error(), status)
-		}
-	})
-}
-
-func statusOf(err error) int {
-	switch {
-	case errors.Is(err, app.ErrNotFound):
-		return http.StatusNotFound
-	case errors.As(err, new(*http.MaxBytesError)):
-		return http.StatusRequestEntityTooLarge
-	case errors.As(err, new(app.InputError)):
-		return http.StatusBadRequest
-	default:
-		return http.StatusInternalServerError
-	}
-}
-
-// inBatch finds the batch that a request is about, and reads its form.
-func (s *server) inBatch(serve func(http.ResponseWriter, *http.Request, frame) error) http.Handler {
-	return s.handle(func(w http.ResponseWriter, r *http.Request) error {
-		here := placeOf(r.URL)
-		if err := errors.Join(r.ParseForm(), here.Validate()); err != nil {
-			return app.Invalid(err)
-		}
-		batch, err := s.Project.Batch(r.Context(), here.Address)
-		if err != nil {
-			return err
-		}
-		corrector := sync.OnceValues(func() (*app.Corrector, error) { return s.Project.Corrector(batch) })
-		return serve(w, r, frame{Here: here, Batch: batch, corrector: corrector})
-	})
 }

@@ -2,94 +2,136 @@ package web
 
 import (
 	"cmp"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
+	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
-
-	"winnow/internal/display"
+	"time"
 )
 
 const (
-	sessionCookie  = "winnow_session"
-	nameCookie     = "winnow_name"
 	tokenParameter = "token"
-	longestName    = 100
+	wrongToken     = "That is not the link or the token. If Winnow was started again, ask for its new link."
+	// giveBackWithin keeps a database that is down from holding up a sign-out.
+	giveBackWithin = 5 * time.Second
 )
 
 type signInView struct {
 	frame
 	// Then is the page that was asked for.
 	Then, Name string
-	Wrong      bool
+	// Invited says that the visitor has come by the link, and has only her name to give.
+	Invited bool
+	Problem string
 }
 
-// SignInLink is the address that signs a visitor in to the page at an origin, such as http://127.0.0.1:7468.
+// SignInLink is the address that admits a visitor to the page at an origin, such as http://127.0.0.1:7468.
 func SignInLink(origin, token string) string {
 	return origin + "/?" + url.Values{tokenParameter: {token}}.Encode()
 }
 
-// derive makes a secret for one purpose, from which neither the token nor another such secret can be had.
-func derive(token, purpose string) string {
-	mac := hmac.New(sha256.New, []byte(token))
-	mac.Write([]byte(purpose))
-	return hex.EncodeToString(mac.Sum(nil))
+// tokenIn takes a token, or a link that has one.
+func tokenIn(typed string) string {
+	typed = strings.TrimSpace(typed)
+	if link, err := url.Parse(typed); err == nil && link.Host != "" {
+		return cmp.Or(link.Query().Get(tokenParameter), typed)
+	}
+	return typed
 }
 
-// session is what the cookie holds in place of a token. Comparing two tokens
-// by their sessions also hides their length.
-func session(token string) string { return derive(token, "session") }
-
-func (s *server) admits(given string) bool {
-	return s.Token != "" && hmac.Equal([]byte(given), []byte(session(s.Token)))
+// followLink ends in a redirect, which takes the token out of the address bar, and so out of any Referer.
+func (s *server) followLink(w http.ResponseWriter, r *http.Request) error {
+	then := ownPage(r.URL.RequestURI())
+	if !s.isToken(r.URL.Query().Get(tokenParameter)) {
+		return s.askToSignIn(w, r, http.StatusUnauthorized, signInView{Then: then, Problem: wrongToken})
+	}
+	id, err := s.sessions.begin("")
+	if err != nil {
+		return err
+	}
+	s.firstInvitation.CompareAndSwap(nil, &id)
+	s.setCookie(w, r, invitationCookie, id)
+	return redirect(prefixed{w, prefixFor(s.Token)}, r, then)
 }
 
-func (s *server) requireToken(next http.Handler) http.Handler {
-	return s.handle(func(w http.ResponseWriter, r *http.Request) error {
-		bearer, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-		here := signInView{Then: ownPage(r.URL.RequestURI())}
-		switch query := r.URL.Query(); {
-		case query.Has(tokenParameter) && r.Method == http.MethodGet:
-			return s.signIn(w, r, query.Get(tokenParameter), here)
-		case s.admits(cookieValue(r, sessionCookie)), s.admits(session(bearer)):
-			next.ServeHTTP(w, r)
-			return nil
-		default:
-			return s.askForToken(w, here)
+func (s *server) askToSignIn(w http.ResponseWriter, r *http.Request, status int, view signInView) error {
+	if status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	if isScripted(r) {
+		sendJSON(w, status, trouble{Title: "You are signed out", Advice: view.Problem, Unsaved: true})
+		return nil
+	}
+	invitation, _ := s.sessionIn(r, invitationCookie)
+	view.Title, view.Invited = "Sign in", invitation != ""
+	// Only the first to follow the link is offered the operator's name. Those to whom it is passed on give their own.
+	if first := s.firstInvitation.Load(); first != nil && *first == invitation && view.Problem == "" {
+		view.Name = s.Operator
+	}
+	return s.views.page(w, status, "signin", view)
+}
+
+func (s *server) signIn(w http.ResponseWriter, r *http.Request) error {
+	view := signInView{Then: ownPage(r.PostFormValue("then")), Name: cleanName(r.PostFormValue("name"))}
+	if invitation, _ := s.sessionIn(r, invitationCookie); invitation == "" && !s.isToken(tokenIn(r.PostFormValue(tokenParameter))) {
+		view.Problem = wrongToken
+		return s.askToSignIn(w, r, http.StatusUnauthorized, view)
+	}
+	if view.Name == "" {
+		view.Problem = "Give your name, so that your colleagues can see who did what."
+		return s.askToSignIn(w, r, http.StatusUnprocessableEntity, view)
+	}
+	if err := s.endSessions(w, r); err != nil {
+		return err
+	}
+	id, err := s.sessions.begin(s.spelling(view.Name))
+	if err != nil {
+		return err
+	}
+	s.setCookie(w, r, sessionCookie, id)
+	goOn(w, r, prefixFor(s.Token)+view.Then)
+	return nil
+}
+
+// signOut also succeeds for a session that has lapsed.
+func (s *server) signOut(w http.ResponseWriter, r *http.Request) error {
+	_, name := s.sessionIn(r, sessionCookie)
+	if err := s.endSessions(w, r); err != nil {
+		return err
+	}
+	if name != "" {
+		ctx, cancel := context.WithTimeout(r.Context(), giveBackWithin)
+		defer cancel()
+		if err := s.Project.EndLeases(ctx, name); err != nil {
+			s.Log.Warn("the leases of a reviewer who has signed out are left to lapse", "error", err)
 		}
-	})
-}
-
-func (s *server) askForToken(w http.ResponseWriter, view signInView) error {
-	view.Title = "Sign in"
-	w.Header().Set("WWW-Authenticate", "Bearer")
-	return s.views.page(w, http.StatusUnauthorized, "signin", view)
-}
-
-func (s *server) signInByForm(w http.ResponseWriter, r *http.Request) error {
-	return s.signIn(w, r, r.PostFormValue(tokenParameter), signInView{
-		Then: ownPage(r.PostFormValue("then")),
-		Name: display.Fit(strings.TrimSpace(r.PostFormValue("name")), longestName),
-	})
-}
-
-// signIn ends in a redirect, which takes a link's token out of the address bar, and so out of any Referer.
-func (s *server) signIn(w http.ResponseWriter, r *http.Request, token string, visit signInView) error {
-	if !s.admits(session(strings.TrimSpace(token))) {
-		visit.Wrong = true
-		return s.askForToken(w, visit)
 	}
-	prefix := prefixFor(s.Token)
-	// An empty name is set too: it comes before a cookie of that name which another port has set for all paths.
-	for cookie, value := range map[string]string{sessionCookie: session(s.Token), nameCookie: url.QueryEscape(visit.Name)} {
-		http.SetCookie(w, &http.Cookie{
-			Name: cookie, Value: value, Path: prefix + "/", HttpOnly: true, SameSite: http.SameSiteLaxMode,
-			Secure: r.Header.Get("X-Forwarded-Proto") == "https",
-		})
+	goOn(w, r, "/")
+	return nil
+}
+
+// endSessions ends the session and the invitation that a request carries.
+func (s *server) endSessions(w http.ResponseWriter, r *http.Request) (err error) {
+	for _, cookie := range []string{sessionCookie, invitationCookie} {
+		if id, _ := s.sessionIn(r, cookie); id != "" {
+			err = errors.Join(err, s.sessions.end(id))
+			s.setCookie(w, r, cookie, "")
+		}
 	}
-	return redirect(prefixed{w, prefix}, r, visit.Then)
+	return err
+}
+
+// setCookie removes the cookie if the id is empty.
+func (s *server) setCookie(w http.ResponseWriter, r *http.Request, name, id string) {
+	cookie := &http.Cookie{
+		Name: name, Value: id, Path: prefixFor(s.Token) + "/", HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Secure: r.Header.Get("X-Forwarded-Proto") == "https",
+	}
+	if id == "" {
+		cookie.MaxAge = -1
+	}
+	http.SetCookie(w, cookie)
 }
 
 // ownPage cuts an address down to one that cannot lead to another site, and has no prefix and no token.
@@ -101,18 +143,4 @@ func ownPage(address string) string {
 	query := u.Query()
 	query.Del(tokenParameter)
 	return (&url.URL{Path: "/" + strings.TrimLeft(anyPrefix.ReplaceAllString(u.Path, ""), "/"), RawQuery: query.Encode()}).String()
-}
-
-// reviewer is the name under which a visitor's corrections and verdicts are stored.
-func (s *server) reviewer(r *http.Request) string {
-	name, _ := url.QueryUnescape(cookieValue(r, nameCookie))
-	return cmp.Or(name, s.Reviewer)
-}
-
-func cookieValue(r *http.Request, name string) string {
-	cookie, err := r.Cookie(name)
-	if err != nil {
-		return ""
-	}
-	return cookie.Value
 }

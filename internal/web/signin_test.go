@@ -1,34 +1,86 @@
 package web
 
 import (
+	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"strings"
 	"testing"
+	"time"
 )
 
-func TestWhoIsLetIn(t *testing.T) {
-	const token = "a-token-that-is-long-enough"
-	s := &server{Options: Options{Token: token}, views: parseViews()}
-	page := guard(s.requireToken(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})))
-	cookie := sessionCookie + "=" + session(token)
+const testToken = "a-token-that-is-long-enough"
+
+func begun(t *testing.T, s sessions, name string) (id string) {
+	t.Helper()
+	id, err := s.begin(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return id
+}
+
+func TestWhoIsLetInAndUnderWhichName(t *testing.T) {
+	s := &server{Options: Options{Token: testToken, Operator: "operator"}, views: parseViews(), sessions: sessions{t.TempDir(), testToken}}
+	page := guard(s.admit(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, s.reviewer(r)) })))
+
+	lapsed, ended := begun(t, s.sessions, "Ada"), begun(t, s.sessions, "Ada")
+	if err := os.Chtimes(s.sessions.file(lapsed), time.Time{}, time.Now().Add(-sessionLifetime)); err != nil {
+		t.Fatal(err)
+	}
+	if err := s.sessions.end(ended); err != nil {
+		t.Fatal(err)
+	}
+	with := func(id string) string { return sessionCookie + "=" + id }
+	ada, bearer := with(begun(t, s.sessions, "Ada")), "Bearer "+testToken
+	ofAnotherToken := begun(t, sessions{s.sessions.folder, "another-token-as-long"}, "Eve")
+
 	for name, c := range map[string]struct {
 		method, target string
 		header         http.Header
 		want           int
+		reviewer       string
 	}{
-		"a stranger":            {"GET", "/", nil, http.StatusUnauthorized},
-		"a wrong link":          {"GET", "/?token=other", nil, http.StatusUnauthorized},
-		"the link":              {"GET", "/?token=" + token, nil, http.StatusSeeOther},
-		"the token as a bearer": {"GET", "/", http.Header{"Authorization": {"Bearer " + token}}, http.StatusOK},
-		"the token as a cookie": {"GET", "/", http.Header{"Cookie": {sessionCookie + "=" + token}}, http.StatusUnauthorized},
-		"a session":             {"POST", "/job", http.Header{"Cookie": {cookie}}, http.StatusOK},
-		"another site's post":   {"POST", "/job", http.Header{"Cookie": {cookie}, "Sec-Fetch-Site": {"cross-site"}}, http.StatusForbidden},
+		"a stranger":               {"GET", "/", nil, http.StatusUnauthorized, ""},
+		"a wrong link":             {"GET", "/?token=other", nil, http.StatusUnauthorized, ""},
+		"the link":                 {"GET", "/?token=" + testToken, nil, http.StatusSeeOther, ""},
+		"the token as a bearer":    {"GET", "/", http.Header{"Authorization": {bearer}}, http.StatusOK, "operator"},
+		"a script with a name":     {"GET", "/", http.Header{"Authorization": {bearer}, nameHeader: {"Zo%C3%AB"}}, http.StatusOK, "Zoë"},
+		"a name in another case":   {"GET", "/", http.Header{"Authorization": {bearer}, nameHeader: {"ADA"}}, http.StatusOK, "Ada"},
+		"another token's name":     {"GET", "/", http.Header{"Authorization": {bearer}, nameHeader: {"EVE"}}, http.StatusOK, "EVE"},
+		"a name alone":             {"GET", "/", http.Header{nameHeader: {"Ada"}}, http.StatusUnauthorized, ""},
+		"the token as a cookie":    {"GET", "/", http.Header{"Cookie": {with(testToken)}}, http.StatusUnauthorized, ""},
+		"a session":                {"POST", "/job", http.Header{"Cookie": {ada}}, http.StatusOK, "Ada"},
+		"another port's cookie":    {"POST", "/job", http.Header{"Cookie": {with("../x") + "; " + ada}}, http.StatusOK, "Ada"},
+		"another person's tab":     {"POST", "/job", http.Header{"Cookie": {ada}, nameHeader: {"Bob"}}, http.StatusUnauthorized, ""},
+		"a session with no name":   {"GET", "/", http.Header{"Cookie": {with(begun(t, s.sessions, ""))}}, http.StatusUnauthorized, ""},
+		"a session that lapsed":    {"GET", "/", http.Header{"Cookie": {with(lapsed)}}, http.StatusUnauthorized, ""},
+		"a session that was ended": {"GET", "/", http.Header{"Cookie": {with(ended)}}, http.StatusUnauthorized, ""},
+		"another token's session":  {"GET", "/", http.Header{"Cookie": {with(ofAnotherToken)}}, http.StatusUnauthorized, ""},
+		"another site's post":      {"POST", "/job", http.Header{"Cookie": {ada}, "Sec-Fetch-Site": {"cross-site"}}, http.StatusForbidden, ""},
 	} {
 		request, response := httptest.NewRequest(c.method, c.target, nil), httptest.NewRecorder()
 		request.Header = c.header
 		if page.ServeHTTP(response, request); response.Code != c.want {
 			t.Errorf("%s: got %d, want %d", name, response.Code, c.want)
+		} else if c.want == http.StatusOK && response.Body.String() != c.reviewer {
+			t.Errorf("%s: acts as %q, want %q", name, response.Body, c.reviewer)
 		}
+	}
+}
+
+func TestNamesAreCleaned(t *testing.T) {
+	for typed, want := range map[string]string{
+		"  Ada \t\n Byron\u00a0":  "Ada Byron",
+		"A\x00d\u202ea\u200b\xff": "Ada",
+		"Zoe\u0308":               "Zoë",
+		"van der Berg":            "van der Berg",
+		"علی\u200cرضا":            "علی\u200cرضا",
+		" \u200b\u3164-":          "",
+		strings.Repeat("é", 200):  strings.Repeat("é", longestName),
+	} {
+		wantText(t, cleanName(typed), want)
 	}
 }
 

@@ -1,16 +1,19 @@
 // Package web is the review page. Every view is HTML from the server, so a
 // record's numbers never pass through a browser's floats, and html/template
-// keeps documents and replies as text. One small script adds keys and refreshing.
+// keeps documents and replies as text. Scripts add keys, drafts and refreshing.
 package web
 
 import (
 	"context"
 	"embed"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -28,15 +31,17 @@ const (
 
 // Options are the settings of a review page.
 type Options struct {
-	// Project must be connected.
+	// Project must be connected, if anything has run.
 	Project *app.Project
 	// OnlyBatch, if set, limits the list of batches to those of that name.
 	OnlyBatch string
 	// Token is asked of every visitor. With an empty one, nobody is let in.
 	Token string
-	// Reviewer signs the corrections and verdicts of a visitor who has given no name.
-	Reviewer string
-	Log      *slog.Logger
+	// Operator is the name of a script that gives none. It is also offered to the first visitor who follows the link.
+	Operator string
+	// SessionFolder keeps who is signed in, for the next start with this token. Without one, sessions end with the page.
+	SessionFolder string
+	Log           *slog.Logger
 }
 
 type server struct {
@@ -46,13 +51,27 @@ type server struct {
 	// judgings holds an *app.Judging for each batch, by its ID.
 	judgings sync.Map
 	outcomes *lru.Cache[string, outcome]
+	sessions sessions
+	// firstInvitation is that of the first visitor to follow the link.
+	firstInvitation atomic.Pointer[string]
 }
 
 // Serve serves the page until stop ends. It then waits for the calls that its
 // replays have in flight, unless abort ends too.
 func Serve(stop, abort context.Context, listener net.Listener, o Options) error {
+	if o.Operator = cleanName(o.Operator); o.Operator == "" {
+		return app.Invalidf("a reviewer's name needs a letter or a digit")
+	}
+	if o.SessionFolder == "" {
+		folder, err := os.MkdirTemp("", "winnow-sessions-")
+		if err != nil {
+			return fmt.Errorf("make a folder for the sessions: %w", err)
+		}
+		defer os.RemoveAll(folder)
+		o.SessionFolder = folder
+	}
 	stop, cancel := context.WithCancel(stop)
-	s := &server{Options: o, views: parseViews(), background: o.Project.NewBackground(stop, abort)}
+	s := &server{Options: o, views: parseViews(), sessions: sessions{o.SessionFolder, o.Token}, background: o.Project.NewBackground(stop, abort)}
 	s.outcomes, _ = lru.New[string, outcome](outcomesKept) // the size is positive
 	defer s.background.Wait()
 	defer cancel()
@@ -97,14 +116,17 @@ func (s *server) handler() http.Handler {
 	private.Handle("POST /values", s.inBatch(s.judgeValue))
 	private.Handle("GET /replay", s.inBatch(s.planReplay))
 	private.Handle("POST /replay", s.inBatch(s.startReplay))
+	private.Handle("/", s.handle(func(http.ResponseWriter, *http.Request) error { return errNoSuchPage }))
 
 	site := http.NewServeMux()
 	site.Handle("GET /static/{file}", http.FileServerFS(files)) // the sign-in form needs its styles
-	site.Handle("POST /signin", s.handle(s.signInByForm))
-	site.Handle("/", s.requireToken(s.withOutcomes(private)))
+	site.Handle("POST /signin", s.handle(s.signIn))
+	site.Handle("POST /signout", s.handle(s.signOut))
+	site.Handle("/", s.admit(s.withOutcomes(private)))
 
 	all, prefix := http.NewServeMux(), prefixFor(s.Token)
 	all.Handle("/", site)
 	all.Handle(prefix+"/", underPrefix(prefix, site))
+	all.Handle("/s/{code}/", withoutOldPrefix(site))
 	return guard(all)
 }

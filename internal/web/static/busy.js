@@ -1,7 +1,7 @@
 // While the page is busy, no form is sent. So a key or a click that was meant for one item never decides the next.
 
 /** No one has read a page sooner than this, and a double click is over by then. */
-const unseenForMs = 400;
+export const unseenForMs = 400;
 
 const root = document.documentElement;
 let timer = 0;

@@ -1,5 +1,7 @@
+import "./current.js";
 import "./document.js";
 import "./editor.js";
+import "./help.js";
 import "./keys.js";
 import "./live.js";
 import "./submit.js";

@@ -1,60 +1,62 @@
-// Sends every form that posts. A failure leaves the page and its text as they are, with a notice.
+// Sends every form that posts, one at a time. A failure leaves the page and its text as they are, with a notice.
 
 import { cameWhileBusy, setBusy, setIdle } from "./busy.js";
+import { hideFailure, showFailure } from "./failure.js";
+import { post } from "./post.js";
 
-const patienceMs = 30_000;
-
-/**
- * The server's answer to a post: where to go, or what went wrong.
- * @typedef {{to?: string, taken?: boolean, status?: number, title?: string, advice?: string, detail?: string}} Answer
- */
+/** A post that was taken is followed by a page. If that never comes, this one can be used again. */
+const nextPageWithinMs = 30_000;
 
 /**
- * @param {string} action
- * @param {FormData} fields
- * @returns {Promise<Answer>}
+ * @param {HTMLFormElement} form
+ * @param {boolean} sending
  */
-async function post(action, fields) {
-  const body = new URLSearchParams([...fields].map(([name, value]) => [name, String(value)]));
-  const headers = { "Winnow-Page": location.pathname + location.search };
-  try {
-    const response = await fetch(action, { method: "POST", body, headers, signal: AbortSignal.timeout(patienceMs) });
-    return { ...(await response.json()), status: response.status };
-  } catch {
-    return { title: "Winnow could not be reached", advice: "This may not have been saved. Your text is still here, and it is safe to try again." };
-  }
+function showSending(form, sending) {
+  form.ariaBusy = sending ? "true" : null;
+  document.getElementById("sending")?.replaceChildren(sending ? "Sending…" : "");
 }
 
-/** @param {SubmitEvent} event */
-async function onSubmit(event) {
-  const { target: form, submitter } = event;
-  if (!(form instanceof HTMLFormElement) || form.getAttribute("method") !== "post" || form.hasAttribute("data-signin")) return;
-  if (event.defaultPrevented) return;
-  event.preventDefault();
-  if (cameWhileBusy(event)) return;
+/**
+ * The form is told of a post that was taken by the event "taken".
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement | null} submitter
+ */
+async function send(form, submitter) {
+  const fields = new FormData(form, submitter);
   setBusy("sending");
-  const answer = await post(submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? "", new FormData(form, submitter));
+  showSending(form, true);
+  hideFailure();
+  const answer = await post(submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? "", fields);
   if (answer.to) {
+    if (answer.taken) form.dispatchEvent(new SubmitEvent("taken", { submitter }));
+    setBusy("sending", nextPageWithinMs);
+    setTimeout(showSending, nextPageWithinMs, form, false);
     location[answer.taken ? "assign" : "replace"](answer.to);
     return;
   }
   setIdle();
-  document.getElementById("failure")?.remove();
-  const notice = Object.assign(document.createElement("p"), { id: "failure", className: "notice bad", role: "alert" });
-  notice.textContent = `${answer.title}. ${answer.advice}`;
-  form.prepend(notice);
+  showSending(form, false);
+  showFailure(answer, outcomeOf(form, answer), () => form.requestSubmit(submitter));
 }
 
-addEventListener("submit", onSubmit);
-
-// The address of a post's outcome is good once, so the one without it goes into the history.
-const here = new URL(location.href);
-if (here.searchParams.has("once")) {
-  here.searchParams.delete("once");
-  history.replaceState(null, "", here);
+/**
+ * @param {HTMLFormElement} form
+ * @param {import("./post.js").Answer} answer
+ */
+function outcomeOf(form, answer) {
+  if (form.matches("#signout")) return "You may still be signed in.";
+  const outcome = answer.unsaved ? "Nothing was saved." : "This may not have been saved.";
+  return form.querySelector("textarea, select, input:not([type=hidden])") ? `${outcome} Your text is still here.` : outcome;
 }
 
-// A page that the browser has kept for Back would show how things were.
-addEventListener("pageshow", ({ persisted }) => {
-  if (persisted) location.reload();
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (event.defaultPrevented || !(form instanceof HTMLFormElement) || !form.matches("[method=post]:not([data-signin])")) return;
+  event.preventDefault();
+  if (!cameWhileBusy(event)) send(form, event.submitter);
+});
+
+// What is typed while a form is on its way would be lost with the page.
+addEventListener("beforeinput", (event) => {
+  if (document.documentElement.dataset.busy === "sending") event.preventDefault();
 });
