@@ -10,6 +10,7 @@ import (
 
 	"winnow/internal/app"
 	"winnow/internal/cost"
+	"winnow/internal/form"
 	"winnow/internal/parse"
 )
 
@@ -28,7 +29,7 @@ func TestAProblemIsMarkedOnTheLineOfItsValue(t *testing.T) {
 		"lines[0].name": `{ [lines[0].name: bad]`,
 		"":              `{ [bad]`,
 	} {
-		e := newEditor(text, []parse.Problem{{Path: path, Message: "bad"}}, nil)
+		e := newEditor(form.New(nil, nil, url.Values{"record": {text}}), []parse.Problem{{Path: path, Message: "bad"}}, nil).JSON()
 		line := e.Lines[e.Problems[0].Line-1]
 		wantText(t, fmt.Sprint(strings.TrimSpace(line.Text), " ", line.Messages), want)
 	}

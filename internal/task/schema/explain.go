@@ -19,6 +19,11 @@ const (
 	maxListed = 50
 )
 
+const (
+	nothingHere = "nothing here"
+	matching    = "a string that matches "
+)
+
 // boundWording says what each bound expects, given its value.
 var boundWording = map[string]string{
 	"minimum":          "at least %s",
@@ -52,7 +57,7 @@ func (s *Schema) explain(invalid *jsonschema.ValidationError, record any) []find
 	keyword := follow(s.root, location)
 	switch {
 	case invalid.Message == "not allowed":
-		f.expected = []string{"nothing here"}
+		f.expected = []string{nothingHere}
 	case len(location) > 0 && location[len(location)-1] == "minContains":
 		owner := follow(s.root, location[:len(location)-1])
 		f.expected = []string{"more items that fit " + shorten(asWritten(owner.Get("contains")))}
@@ -65,7 +70,7 @@ func (s *Schema) explain(invalid *jsonschema.ValidationError, record any) []find
 		f.at, f.found = append(f.at, keyword.Text), "it missing"
 		f.expected = []string{"this field, which is required with " + quote(keyword.Info.parent.Key)}
 	default:
-		f.keyword, f.expected = keyword.Key, s.expectation(keyword, invalid.Message)
+		f.keyword, f.bound, f.expected = keyword.Key, keyword.Text, s.expectation(keyword, invalid.Message)
 		if text, ok := value.(string); ok && strings.HasSuffix(keyword.Key, "Length") {
 			f.found += fmt.Sprintf(" of length %d", utf8.RuneCountInString(text))
 		}
@@ -91,7 +96,7 @@ func (s *Schema) expectation(keyword *node, fallback string) (expected []string)
 			expected[0] += ", written like " + example
 		}
 	case "pattern", backtrackingKeyword:
-		expected = []string{"a string that matches " + Truncate(s.patterns[keyword.Info.parent], 4*maxQuoted)}
+		expected = []string{matching + Truncate(s.patterns[keyword.Info.parent], 4*maxQuoted)}
 	case "uniqueItems":
 		expected = []string{"no item twice (" + fallback + ")"}
 	case "oneOf":
@@ -109,7 +114,7 @@ func (s *Schema) expectation(keyword *node, fallback string) (expected []string)
 func fieldFindings(keyword *node, object map[string]any, at []string) []finding {
 	var findings []finding
 	add := func(name, expected, found string) {
-		findings = append(findings, finding{append(slices.Clip(at), name), keyword.Key, []string{expected}, found})
+		findings = append(findings, finding{at: append(slices.Clip(at), name), keyword: keyword.Key, expected: []string{expected}, found: found})
 	}
 	if keyword.Key == "required" {
 		for _, name := range keyword.Children {

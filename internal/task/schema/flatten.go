@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -258,7 +259,15 @@ func (f *flattener) fillObject(form *Form) {
 		declare(name.Text).Required = true
 	}
 	for i, property := range form.Properties {
-		form.Properties[i].Shape = f.shape(schemasOfMember(form.parts, property.Name))
+		schemas := schemasOfMember(form.parts, property.Name)
+		property.Shape = f.shape(schemas)
+		for _, n := range schemas {
+			property.Title = cmp.Or(property.Title, stringAt(n, "title"))
+		}
+		if description := annotation(schemas, "description"); description != nil {
+			property.Description = description.Text
+		}
+		form.Properties[i] = property
 	}
 
 	var others []*node

@@ -72,6 +72,8 @@ type Property struct {
 	Name     string
 	Required bool
 	Shape    *Shape
+	// Title is the property's own. That of a schema which it refers to names a type, and not the property.
+	Title, Description string
 }
 
 // Allows reports whether a value may have one of the given types.

@@ -61,6 +61,7 @@ type finding struct {
 	keyword  string
 	expected []string // any one of them would do
 	found    string
+	bound    string // the keyword's value, if that is a scalar
 }
 
 func (f finding) message() string {
