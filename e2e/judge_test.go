@@ -142,7 +142,7 @@ func TestValuesAreJudgedInTheBrowser(t *testing.T) {
 	tab.types("n").shows("1 of 2 drawn").types("u").shows("0 of 2 drawn")
 	p.wantRows(`SELECT count(verdict) FROM field_values`, "0")
 
-	tab.types("e").shows("Back to judging").edits(`"Acme-1"`).saves().shows("Is this value right?").shows("weight_kg")
+	tab.types("e").shows("Back to judging").edits("Acme-1").saves().shows("Is this value right?").shows("weight_kg")
 	p.wantRows(`SELECT path, held FROM field_values ORDER BY 1`, "name|f", "weight_kg|t")
 	tab.types("y").shows("No value waits").shows("meets the target of 50%")
 	p.wantRows(`SELECT state, sampled, wrong, held_values FROM certificates`, "certified|2|1|0")

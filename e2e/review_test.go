@@ -28,8 +28,8 @@ func TestAMorningInTheBrowserByKeyboard(t *testing.T) {
 	tab.shows("3 of 4 documents").shows("1 waiting")
 
 	tab.types("2").shows("does not fit the schema").shows(markup).types("j" + kb.Enter).shows("Nearest record").shows(markup + "The Acme-2")
-	tab.edits("true").shows("expected a number, found true").saves().shows("Nothing was saved")
-	tab.edits("2.5").shows("Fits the schema").saves().shows("The Acme-3 weighs")
+	tab.edits("true").shows("Must be a number like 1234.5").saves().shows("Nothing was saved")
+	tab.edits("2.5").shows("No problems").saves().shows("The Acme-3 weighs")
 	p.wantRows("SELECT record->>'weight_kg', corrected_by FROM corrections", "2.5|reviewer")
 
 	p.provider.script(right)
@@ -45,7 +45,7 @@ func TestTheEditorCautionsAgainstAValueThatIsNotInTheDocument(t *testing.T) {
 	p := newProject(t, settings{task: "max_retries: 0, grounded: [weight_kg]"})
 	p.provider.script(func(c call) reply { return giving(c, `{"name":"Acme-1","weight_kg":9}`) })
 	p.run(p.listings(1)).ends("invalid_output")
-	newBrowser(t, p.review()+"/job?task=laptops&batch=default&id=d1").shows("weight_kg is not in the document").clicks("[data-save]")
+	newBrowser(t, p.review()+"/job?task=laptops&batch=default&id=d1").shows("1 not in the document").clicks("[data-save]")
 	p.awaitRows("SELECT record->>'weight_kg' FROM corrections", "9")
 }
 
@@ -58,7 +58,7 @@ func TestTheEditorHasNoCautionAboutAnImage(t *testing.T) {
 	defer response.Body.Close()
 	page, err := io.ReadAll(response.Body)
 	must(t, err)
-	contains(t, "the page", string(page), "Fits the schema")
+	contains(t, "the page", string(page), "No problems")
 	lacks(t, "the page", string(page), "Save it only if you know better")
 }
 

@@ -29,7 +29,9 @@ const (
 type Field struct {
 	Kind Kind
 	// Key is such as /lines/3/qty, in ASCII. It stays the same when rows are moved.
-	Key                string
+	Key string
+	// Path is the field's place in the edited record, as [jsonvalue.Values] gives it. An empty row has none.
+	Path               string
 	Label, Description string
 	Required           bool
 	// Text is what the control shows, and Options are what a Choice offers.
@@ -79,8 +81,8 @@ func (f *Field) Name() string {
 	return textPrefix + f.Key
 }
 
-// Path is the field's place in the stored record, as [jsonvalue.Values] gives it. A new row has none.
-func (f *Field) Path() string {
+// StoredPath is the field's Path in the stored record. A new row has none.
+func (f *Field) StoredPath() string {
 	if !f.isStored {
 		return ""
 	}
@@ -131,6 +133,19 @@ func (f *Field) blank() json.RawMessage {
 		return options[0].Value
 	default:
 		return nil
+	}
+}
+
+func (f *Field) setPaths(at jsonvalue.Place) {
+	f.Path = at.Path
+	index := 0
+	for _, child := range f.Fields {
+		if f.Kind == Group {
+			child.setPaths(at.Member(child.name))
+		} else if child.value != nil || f.IsFixed() {
+			child.setPaths(at.Item(index))
+			index++
+		}
 	}
 }
 

@@ -6,8 +6,8 @@
 // the very record that it was given, whatever a browser does to line ends or to characters that it cannot show.
 //
 // A value has three addresses, which differ once rows are moved. Its key names its control, and is its place in the
-// base. Its Path is its place in the stored record, which evidence and confidence refer to. Problems refer to its
-// place in the edited record.
+// base. Its Path is its place in the edited record, which problems and evidence refer to. Its StoredPath is the one
+// that confidence and verdicts refer to.
 package form
 
 import (
@@ -88,6 +88,7 @@ func (f *Form) build() {
 	}
 	f.Root = &Field{Required: true, shape: shape, base: f.base, stored: f.stored, isStored: true}
 	f.edits.fill(f.Root)
+	f.Root.setPaths(jsonvalue.Place{})
 	f.Text = string(f.Root.value)
 }
 
@@ -106,7 +107,7 @@ func (f *Form) Fields() iter.Seq[*Field] {
 
 // Find returns the field of a path in the stored record, or nil.
 func (f *Form) Find(path string) *Field {
-	return f.first(func(field *Field) bool { return field.isStored && field.Path() == path })
+	return f.first(func(field *Field) bool { return field.isStored && field.StoredPath() == path })
 }
 
 func (f *Form) first(matches func(*Field) bool) *Field {

@@ -37,7 +37,7 @@ func with(old, replacement string) string { return strings.Replace(paidInvoice, 
 func TestEachFieldGetsItsControlAndLabel(t *testing.T) {
 	var got []string
 	for f := range openPage(t, invoice, with(","+lineB, "")).Fields() {
-		got = append(got, fmt.Sprintf("%s|%s|%s|%s|%v", f.Path(), f.Kind, f.FullLabel(), f.Description, f.MustBeFilled()))
+		got = append(got, fmt.Sprintf("%s|%s|%s|%s|%v", f.Path, f.Kind, f.FullLabel(), f.Description, f.MustBeFilled()))
 	}
 	equal(t, "fields", strings.Join(got, "\n"), `|group|||false
 invoiceID|text|Invoice ID||true
@@ -143,11 +143,12 @@ func TestRowsAreAddedMovedAndRemoved(t *testing.T) {
 	p = p.types("/lines/2/sku", "C").says("/lines/2/qty", "Needs a value.").types("/lines/2/qty", "0").presses("up/lines/2").
 		presses("add/lines/2/serials").types("/lines/2/serials/0", "s").presses("remove/lines/0").
 		saves(with(lineA, `{"sku":"C","qty":0,"serials":["s"]}`)).says("/lines/2/qty", "Must be at least 1.")
-	equal(t, "a new row's path", p.field("/lines/2/qty").Path(), "")
+	equal(t, "a new row's path", p.field("/lines/2/qty").StoredPath(), "")
 
 	p = p.presses("down/lines/2")
+	equal(t, "a moved row's path", p.field("/lines/1/qty").Path, "lines[0].qty")
 	equal(t, "a moved row's label", p.field("/lines/1/qty").FullLabel(), "Lines, row 1, Quantity")
-	equal(t, "a moved row's path", p.field("/lines/1/qty").Path(), "lines[1].qty")
+	equal(t, "its stored path", p.field("/lines/1/qty").StoredPath(), "lines[1].qty")
 	p = p.presses("remove/lines/2").presses("restore/lines").saves(paidInvoice)
 	equal(t, "changed after undoing", p.Changed(), false)
 
@@ -203,7 +204,7 @@ func TestSwitchingViewsKeepsWhatWasTyped(t *testing.T) {
 	equal(t, "invalid JSON stays", broken.Root == nil && broken.Text == `{"total": ` && broken.Notice != "", true)
 
 	p = p.presses("fields").says("/total", "Write 1.5, with a point before any decimals and no thousands separator.")
-	equal(t, "the path of the row that is left", p.field("/lines/0/sku").Path(), "lines[1].sku")
+	equal(t, "the path of the row that is left", p.field("/lines/0/sku").StoredPath(), "lines[1].sku")
 	equal(t, "that row has changed", p.field("/lines/0/sku").Changed(), false)
 
 	box := openPage(t, invoice, with(`"hi"`, `["hi"]`)).types("/note", `["hi"`).presses("json")

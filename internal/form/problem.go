@@ -14,7 +14,7 @@ import (
 func (f *Form) Faults() (faults []parse.Problem) {
 	for field := range f.Fields() {
 		if field.fault != "" {
-			faults = append(faults, parse.Problem{Kind: parse.Syntax, Path: field.Path(), Message: field.fault})
+			faults = append(faults, parse.Problem{Kind: parse.Syntax, Path: field.Path, Message: field.fault})
 		}
 	}
 	return faults
@@ -26,9 +26,11 @@ func (f *Form) Explain(problems, cautions []parse.Problem) {
 	if f.Root == nil {
 		return
 	}
-	fields := fieldsByPath{}
-	fields.add(f.Root, jsonvalue.Place{})
+	fields := fieldsByPath{"": f.Root}
 	for field := range f.Fields() {
+		if field.Path != "" {
+			fields[field.Path] = field
+		}
 		if field.fault != "" {
 			field.Problems = []string{field.fault}
 		}
@@ -83,21 +85,8 @@ func (f *Field) advise(message string, e edits) {
 	}
 }
 
-// fieldsByPath finds fields by their places in the edited record.
+// fieldsByPath finds fields by their paths.
 type fieldsByPath map[string]*Field
-
-func (m fieldsByPath) add(f *Field, at jsonvalue.Place) {
-	m[at.Path] = f
-	index := 0
-	for _, child := range f.Fields {
-		if f.Kind == Group {
-			m.add(child, at.Member(child.name))
-		} else if child.value != nil || f.IsFixed() {
-			m.add(child, at.Item(index))
-			index++
-		}
-	}
-}
 
 // nearest returns the field at a path, or else the one that holds it.
 func (m fieldsByPath) nearest(path string) *Field {

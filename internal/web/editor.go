@@ -57,7 +57,7 @@ func (e editor) WithValues(values []app.FieldValue) editor {
 		byPath[v.Path] = v
 	}
 	for field := range e.Fields() {
-		if v, ok := byPath[field.Path()]; ok && !field.Changed() {
+		if v, ok := byPath[field.StoredPath()]; ok && !field.Changed() {
 			field.Held, v.Held = v.Held, false
 			field.Note = strings.Join(app.ValueNotes(v), " · ")
 		}
