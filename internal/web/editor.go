@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -21,6 +20,8 @@ import (
 // inside a form that has data-check="{{.Here.URL "check"}}". Given the posted fields, the same call reads it back.
 type editor struct {
 	*form.Form
+	// Text is the whole record as exact JSON, whichever view it was typed in. The zero editor has none.
+	Text string
 	// Changed says that the record differs from what is stored.
 	Changed bool
 	// Problems keep the Text from being saved, and Cautions do not.
@@ -47,7 +48,7 @@ func newEditor(f *form.Form, problems, cautions []parse.Problem) editor {
 	if faults != nil {
 		problems = faults
 	}
-	return editor{Form: f, Changed: f.Changed() || faults != nil, Problems: problems, Cautions: cautions}
+	return editor{Form: f, Text: f.Text, Changed: f.Changed() || faults != nil, Problems: problems, Cautions: cautions}
 }
 
 // WithValues marks the held values, and shows each value's confidence. It is not for a visitor who is judging.
@@ -109,11 +110,6 @@ func (e editor) OtherProblems() (messages []string) {
 		}
 	}
 	return messages
-}
-
-// sameJSON reports whether text differs from a value in no more than spacing, spelling and the order of keys.
-func sameJSON(text string, value json.RawMessage) bool {
-	return !form.New(nil, value, url.Values{"record": {text}}).Changed()
 }
 
 // indented lays a record out for reading, with its numbers as they are spelt.

@@ -6,8 +6,6 @@ import { mirrorLines, selectValue } from "./jsonview.js";
 import { load } from "./live.js";
 import { morph } from "./morph.js";
 
-export { selectValue };
-
 const checkAfterMs = 300;
 const controls = "input:not([type=hidden]), textarea, select";
 

@@ -1,7 +1,6 @@
 // The keyboard. An element names its own key in data-key, and may name its line of the help in data-help.
 
 import { cameWhileBusy, setBusy } from "./busy.js";
-import { selectValue } from "./editor.js";
 
 /** After a key has followed a link, the old page takes no verdict for this long. */
 const leavingForMs = 2000;
@@ -31,9 +30,7 @@ function moveInList(step) {
  * @param {HTMLElement} target
  */
 function press(target) {
-  if (target instanceof HTMLTextAreaElement) {
-    selectValue(target, Number(document.querySelector("[data-line]")?.getAttribute("data-line") ?? 2));
-  } else if (target.matches("select, input:not([type=checkbox], [type=radio])")) {
+  if (target.matches("select, textarea, input:not([type=checkbox], [type=radio])")) {
     target.focus();
     if (target instanceof HTMLInputElement) target.select();
   } else {
