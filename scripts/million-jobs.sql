@@ -34,3 +34,6 @@ FROM winnow_private.job,
 LATERAL (SELECT CASE WHEN sequence % 100 < 4 THEN 3 WHEN sequence % 100 < 9 THEN 2 ELSE 1 END AS calls) c,
 generate_series(1, calls) n
 WHERE document_id = 'a' || sequence;
+
+-- A job's stage is noted as it ends, and these were never running.
+SELECT winnow_private.note_stages(array_agg(id)) FROM winnow_private.job WHERE document_id = 'a' || sequence;

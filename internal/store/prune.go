@@ -52,6 +52,16 @@ const (
 			UPDATE winnow_private.job SET models = NULL WHERE id = ANY(ARRAY(SELECT id FROM chosen))
 		)
 		SELECT coalesce(max(id), 0) FROM chosen`
+
+	// Rows that add up to nothing can go, whatever workers are adding to the others.
+	deleteEmptyMinutes = `
+		WITH locked AS MATERIALIZED (
+			SELECT ctid AS place, * FROM winnow_private.minute_tally WHERE batch = $1 FOR UPDATE SKIP LOCKED
+		)
+		DELETE FROM winnow_private.minute_tally WHERE ctid = ANY(ARRAY(
+			SELECT unnest(array_agg(place)) FROM locked GROUP BY minute, head, model, purpose, retry, repaired
+			HAVING 0 = ALL(ARRAY[sum(calls), sum(unpriced), sum(estimated), sum(answered), sum(answer_ms), sum(input_tokens),
+			                     sum(output_tokens), sum(lost), sum(unmetered), sum(priced_usd), sum(excess_usd)])))`
 )
 
 // PruneText removes the documents, requests and replies of the jobs of a batch that had ended by some time.
@@ -64,6 +74,9 @@ func (s *Store) PruneText(ctx context.Context, batch BatchID, endedBy time.Time)
 func (s *Store) Prune(ctx context.Context, batch BatchID, endedBy time.Time) error {
 	if err := s.pruneInSteps(ctx, batch, endedBy, deleteJobs); err != nil {
 		return err
+	}
+	if err := s.exec(ctx, deleteEmptyMinutes, batch); err != nil {
+		return fmt.Errorf("pruning the tally: %w", err)
 	}
 	return s.exec(ctx, `
 		WITH samples AS (

@@ -13,6 +13,8 @@ const (
 	fewestBars = 24
 	mostBars   = 60
 	day        = 24 * time.Hour
+	// mostCallsBySecond bounds the time that a chart takes: for bars of less than a minute, the ledger reads every call.
+	mostCallsBySecond = 50_000
 )
 
 var slotLengths = []time.Duration{
@@ -33,6 +35,13 @@ func axisOver(models []app.ModelState) axis {
 	first := models[0].FirstCall
 	last := slices.MaxFunc(models, func(a, b app.ModelState) int { return a.LastCall.Compare(b.LastCall) }).LastCall
 	least := last.Sub(first) / (mostBars - 1)
+	var calls int64
+	for _, m := range models {
+		calls += m.Calls
+	}
+	if calls > mostCallsBySecond {
+		least = max(least, time.Minute-1)
+	}
 	slot := least.Truncate(day) + day
 	if i := slices.IndexFunc(slotLengths, func(d time.Duration) bool { return d > least }); i >= 0 {
 		slot = slotLengths[i]

@@ -22,15 +22,20 @@ type ModelActivity struct {
 	Failure  string
 }
 
+// The minutes whose calls have all been pruned are left out.
 const selectModelActivity = `
 	SELECT model, calls, in_flight, answered, cost, mean_ms, first_call, last_call, failed.calls_since, coalesce(failed.error, '')
 	FROM (
-		SELECT model, count(*) AS calls, count(*) FILTER (WHERE outcome = 'running') AS in_flight, count(reply) AS answered,
-		       CASE WHEN count(*) = count(cost_usd) THEN sum(cost_usd) END AS cost,
-		       coalesce(avg(duration_ms) FILTER (WHERE reply IS NOT NULL), 0)::bigint AS mean_ms,
-		       min(started_at) AS first_call, max(started_at) AS last_call,
-		       coalesce(max(started_at) FILTER (WHERE reply IS NOT NULL), '-infinity') AS last_answer
-		FROM winnow_private.attempt WHERE batch = $1 GROUP BY model
+		SELECT model, sum(calls) AS calls, sum(in_flight) AS in_flight, sum(answered) AS answered,
+		       CASE WHEN sum(unpriced) = 0 THEN sum(priced_usd) END AS cost,
+		       coalesce(sum(answer_ms) / nullif(sum(answered), 0), 0)::bigint AS mean_ms,
+		       min(first_call) AS first_call, max(last_call) AS last_call, coalesce(max(last_answer), '-infinity') AS last_answer
+		FROM (
+			SELECT model, sum(calls) AS calls, sum(in_flight) AS in_flight, sum(answered) AS answered, sum(answer_ms) AS answer_ms,
+			       sum(unpriced) AS unpriced, sum(priced_usd) AS priced_usd,
+			       min(first_call) AS first_call, max(last_call) AS last_call, max(last_answer) AS last_answer
+			FROM winnow_private.minute_figures WHERE batch = $1 GROUP BY model, minute HAVING sum(calls) > 0
+		) minutes GROUP BY model
 	) m, LATERAL (
 		SELECT count(*) AS calls_since, (array_agg(error ORDER BY started_at DESC))[1] AS error
 		FROM winnow_private.attempt
@@ -41,7 +46,7 @@ const selectModelActivity = `
 
 // ModelActivity lists the models that a batch has called, in the order of their first calls.
 func (r *Reader) ModelActivity(ctx context.Context, batch db.BatchID) ([]ModelActivity, error) {
-	models, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[ModelActivity], selectModelActivity, batch)
+	models, err := db.LookUp(ctx, r.pool, pgx.RowToStructByPos[ModelActivity], selectModelActivity, batch)
 	return models, db.Wrap("reading the models' calls", err)
 }
 
@@ -55,12 +60,17 @@ type Slot struct {
 }
 
 // Timeline adds up a batch's calls in slots of a length, from a time on. Empty slots are left out.
+// Unless the slots are made of whole minutes, it has to read every call.
 func (r *Reader) Timeline(ctx context.Context, batch db.BatchID, from time.Time, length time.Duration) ([]Slot, error) {
-	slots, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[Slot], `
-		SELECT floor(date_part('epoch', started_at - $2) / $3)::integer, count(*), count(*) FILTER (WHERE retry),
-		       CASE WHEN count(*) = count(cost_usd) THEN sum(cost_usd) END,
-		       CASE WHEN count(*) = count(cost_usd) THEN coalesce(sum(cost_usd) FILTER (WHERE retry), 0) END
-		FROM (SELECT started_at, cost_usd, `+isRetry+` AS retry FROM winnow_private.attempt a WHERE batch = $1) calls
-		GROUP BY 1`, batch, from, length.Seconds())
+	read, at, source := db.Scan[Slot], "started_at", "winnow_private.call_figures"
+	if length%time.Minute == 0 && from.Equal(from.Truncate(time.Minute)) {
+		read, at, source = db.LookUp[Slot], "minute", "winnow_private.minute_figures"
+	}
+	slots, err := read(ctx, r.pool, pgx.RowToStructByPos[Slot], `
+		SELECT floor(date_part('epoch', `+at+` - $2) / $3)::integer, sum(calls), coalesce(sum(calls) FILTER (WHERE retry), 0),
+		       CASE WHEN sum(unpriced) = 0 THEN sum(priced_usd) END,
+		       CASE WHEN sum(unpriced) = 0 THEN coalesce(sum(priced_usd) FILTER (WHERE retry), 0) END
+		FROM `+source+` WHERE batch = $1
+		GROUP BY 1 HAVING sum(calls) > 0 ORDER BY 1`, batch, from, length.Seconds())
 	return slots, db.Wrap("reading the spend over time", err)
 }

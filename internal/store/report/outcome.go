@@ -78,7 +78,7 @@ const (
 const (
 	// jobColumns are what outcomeColumns need of a job. Only a replaced revision's number is worth counting.
 	jobColumns = `
-		id, document_id, digest, round, status, record, reason, error, candidate, model, fallback, cached, unchecked, correction,
+		id, batch, document_id, digest, round, status, record, reason, error, candidate, model, fallback, cached, unchecked, correction,
 		version, models, finished_at, audit_verdict, CASE WHEN NOT latest THEN revision END AS replaced
 		FROM winnow_private.job_detail`
 
@@ -100,13 +100,13 @@ const (
 		LATERAL (
 			SELECT count(*) AS calls,
 			       CASE WHEN count(*) = count(cost_usd) THEN coalesce(sum(cost_usd), 0) END AS cost,
-			       ` + roundFlags + `,
+			       coalesce(bool_or(round = j.round AND reading = 0 AND purpose = 'reask'), false) AS reasked,
 			       count(*) FILTER (WHERE started_at >= $2) AS recent_calls,
 			       CASE WHEN count(*) FILTER (WHERE started_at >= $2 AND cost_usd IS NULL) = 0
 			            THEN coalesce(sum(cost_usd) FILTER (WHERE started_at >= $2), 0) END AS recent_cost,
 			       coalesce(sum(ceiling_usd - cost_usd) FILTER (WHERE started_at >= $2), 0) AS recent_excess,
 			       count(*) FILTER (WHERE estimated) AS estimated, ` + unsureColumns + `
-			FROM (SELECT *, round = j.round AND reading = 0 AS in_round FROM winnow_private.attempt WHERE job = j.id) attempts
+			FROM winnow_private.attempt WHERE job = j.id
 		) a`
 
 	selectOutcomes = `

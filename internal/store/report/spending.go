@@ -17,70 +17,60 @@ const unsureColumns = `
 	coalesce(sum(ceiling_usd - cost_usd), 0) AS excess`
 
 const (
-	// A list of numbers, unlike a join by name, tells the planner how large the batches are. NULL stands for all.
-	selectChosen = `SELECT CASE WHEN $1 || $2 <> '' THEN ARRAY(
-		SELECT id FROM winnow_private.batch WHERE $1 IN ('', task) AND $2 IN ('', name)) END`
+	roomToGroup = `, set_config('work_mem', '64MB', true)`
 
-	// The planner cannot tell that the groups are few, and would sort every call.
-	preferHashing = `, set_config('enable_sort', 'off', true), set_config('enable_incremental_sort', 'off', true)`
+	// selectChosen gives the numbers of the batches of a task and a name. 0 stands for the calls that serve no document.
+	selectChosen = `
+		SELECT ARRAY(SELECT id FROM winnow_private.batch WHERE $1 IN ('', task) AND $2 IN ('', name) UNION ALL SELECT 0 WHERE $1 || $2 = '')`
 
-	// isRetry holds for an attempt a that follows a bad reply. A fallback for a model that is down is not a retry.
-	isRetry = `CASE a.purpose WHEN 'reask' THEN true WHEN 'fallback' THEN EXISTS (
-		SELECT FROM winnow_private.attempt e
-		WHERE e.job = a.job AND e.n < a.n AND (e.round, e.reading, e.part) = (a.round, a.reading, a.part)
-		  AND e.reply IS NOT NULL AND e.outcome NOT IN ('tool_call', 'embedded')) ELSE false END`
+	// leftRejected lists the jobs of the batches $1 that the models left rejected, whether or not a person has corrected them since.
+	leftRejected = `
+		SELECT id FROM winnow_private.job WHERE status = 'rejected' AND batch = ANY($1)
+		UNION SELECT job FROM (SELECT DISTINCT ON (job) job, previous_status FROM winnow_private.correction ORDER BY job, id) c
+		WHERE previous_status = 'rejected'`
 
-	// firstCorrections has the status in which the models left each job that a person has corrected.
-	firstCorrections = `(SELECT DISTINCT ON (job) job, previous_status FROM winnow_private.correction ORDER BY job, id)`
+	callSums = `
+		sum(calls) AS calls, sum(unpriced) AS unpriced, sum(estimated) AS estimated, sum(input_tokens) AS input_tokens,
+		sum(output_tokens) AS output_tokens, sum(priced_usd) AS priced_usd, sum(lost) AS lost, sum(unmetered) AS unmetered,
+		sum(unsure_in_flight) AS unsure_in_flight, sum(excess_usd) AS excess_usd`
 
+	// The tally cannot know whether a call's document will end as a reject.
+	// So the rejects' calls are read, and moved from the other calls' line to one of their own.
 	selectSpending = `
-		SELECT coalesce(b.task, ''), coalesce(b.name, ''), model, day, purpose, retry, on_reject, repaired, sum(calls), sum(unpriced),
-		       sum(estimated), sum(input_tokens), sum(output_tokens), coalesce(sum(priced), 0),
-		       coalesce(sum(output_tokens * (SELECT input_price FROM winnow_private.request_head WHERE id = head)), 0) * 0.000001,
-		       sum(lost), sum(unmetered), sum(in_flight), sum(excess)
-		FROM (
-			SELECT a.batch, a.head, a.model, (a.started_at AT TIME ZONE 'UTC')::date AS day, a.purpose, ` + isRetry + ` AS retry,
-			       r.job IS NOT NULL AS on_reject, a.outcome = 'accepted' AND a.repairs <> '{}' AS repaired,
-			       count(*) AS calls, count(*) - count(a.cost_usd) AS unpriced, count(*) FILTER (WHERE a.estimated) AS estimated,
-			       sum(a.input_tokens) AS input_tokens, sum(a.output_tokens) AS output_tokens, sum(a.cost_usd) AS priced,
-			       ` + unsureColumns + `
-			FROM winnow_private.attempt a
-			LEFT JOIN (
-				SELECT id AS job FROM winnow_private.job WHERE status = 'rejected'
-				UNION SELECT job FROM ` + firstCorrections + ` c WHERE previous_status = 'rejected'
-			) r USING (job)
-			WHERE $1::integer[] IS NULL OR a.batch = ANY($1)
-			GROUP BY 1, 2, 3, 4, 5, 6, 7, 8
-		) calls
-		LEFT JOIN winnow_private.batch b ON b.id = calls.batch
-		GROUP BY 1, 2, 3, 4, 5, 6, 7, 8`
+		WITH every AS (
+			SELECT batch, head, model, (minute AT TIME ZONE 'UTC')::date AS day, purpose, retry, repaired, ` + callSums + `
+			FROM winnow_private.minute_figures WHERE batch = ANY($1) GROUP BY 1, 2, 3, 4, 5, 6, 7
+		), on_rejects AS (
+			SELECT batch, head, model, (started_at AT TIME ZONE 'UTC')::date AS day, purpose, retry, repaired, ` + callSums + `
+			FROM winnow_private.call_figures WHERE job = ANY(ARRAY(` + leftRejected + `)) GROUP BY 1, 2, 3, 4, 5, 6, 7
+		), parts AS (
+			SELECT *, false AS on_reject, 1 AS sign FROM every
+			UNION ALL SELECT * FROM on_rejects, (VALUES (false, -1), (true, 1)) moved WHERE batch = ANY($1)
+		)
+		SELECT coalesce(b.task, ''), coalesce(b.name, ''), model, day, purpose, retry, on_reject, repaired,
+		       sum(sign * calls), sum(sign * unpriced), sum(sign * estimated), sum(sign * input_tokens), sum(sign * output_tokens),
+		       sum(sign * priced_usd),
+		       coalesce(sum(sign * output_tokens * (SELECT input_price FROM winnow_private.request_head WHERE id = head)), 0) * 0.000001,
+		       sum(sign * lost), sum(sign * unmetered), sum(sign * unsure_in_flight), sum(sign * excess_usd)
+		FROM parts LEFT JOIN winnow_private.batch b ON b.id = parts.batch
+		GROUP BY 1, 2, 3, 4, 5, 6, 7, 8 HAVING sum(sign * calls) > 0`
 
 	selectYields = `
-		WITH chosen AS NOT MATERIALIZED (
-			SELECT j.id, j.batch, j.round, j.cached, CASE WHEN j.correction IS NULL THEN j.status ELSE 'corrected' END AS status
-			FROM winnow_private.job j
-			WHERE j.latest AND ($1::integer[] IS NULL OR j.batch = ANY($1))
-		), ended AS (
-			SELECT batch, count(*) FILTER (WHERE status = 'succeeded') AS accepted, count(*) FILTER (WHERE status = 'corrected') AS corrected,
-			       count(*) FILTER (WHERE status = 'rejected') AS rejected
-			FROM chosen GROUP BY batch
-		), rescued AS (
-			SELECT batch, count(*) FILTER (WHERE status = 'succeeded') AS jobs
-			FROM chosen WHERE (id, round) IN (
-				SELECT job, round FROM winnow_private.attempt a
-				WHERE ($1::integer[] IS NULL OR batch = ANY($1)) AND purpose <> 'first' AND outcome = 'accepted' AND ` + isRetry + `)
-			GROUP BY batch
-		), saved AS (
-			SELECT batch, sum(source_calls) AS calls, count(source_calls) - count(source_usd) AS unpriced, sum(source_usd) AS usd
-			FROM chosen j, LATERAL (
+		SELECT b.task || '/' || b.name, t.succeeded - staged.corrected, staged.corrected, t.rejected, staged.rescued,
+		       coalesce(saved.calls, 0), CASE WHEN saved.unpriced > 0 THEN NULL ELSE coalesce(saved.usd, 0) END
+		FROM winnow_private.batch b JOIN winnow_private.batch_total t ON t.batch = b.id,
+		LATERAL (
+			SELECT count(*) FILTER (WHERE stage = 'corrected') AS corrected, count(*) FILTER (WHERE rescued) AS rescued
+			FROM winnow_private.job_stage WHERE batch = b.id AND latest
+		) staged,
+		LATERAL (
+			SELECT sum(source_calls) AS calls, count(source_calls) - count(source_usd) AS unpriced, sum(source_usd) AS usd
+			FROM winnow_private.job j, LATERAL (
 				SELECT source_calls, source_usd FROM winnow_private.event WHERE job = j.id AND source IS NOT NULL ORDER BY n DESC LIMIT 1
 			) hit
-			WHERE j.cached GROUP BY batch
-		)
-		SELECT b.task || '/' || b.name, accepted, corrected, rejected, coalesce(rescued.jobs, 0), coalesce(saved.calls, 0),
-		       CASE WHEN saved.unpriced > 0 THEN NULL ELSE coalesce(saved.usd, 0) END
-		FROM ended LEFT JOIN rescued USING (batch) LEFT JOIN saved USING (batch)
-		JOIN winnow_private.batch b ON b.id = batch`
+			WHERE j.batch = b.id AND j.cached AND j.latest
+		) saved
+		WHERE b.id = ANY($1) AND t.pending + t.waiting + t.succeeded + t.rejected + t.cancelled > 0`
 )
 
 // Spending returns the calls of a task and a batch, and the yield of each batch
@@ -88,7 +78,7 @@ const (
 func (r *Reader) Spending(ctx context.Context, task, batch string) (spending []cost.Spending, yields map[string]cost.Yield, err error) {
 	yields = map[string]cost.Yield{}
 	err = pgx.BeginTxFunc(ctx, r.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, db.PlanEachTime+preferHashing); err != nil {
+		if _, err := tx.Exec(ctx, db.PlanByKey+roomToGroup); err != nil {
 			return err
 		}
 		var chosen []int32
