@@ -86,7 +86,8 @@ func TestASpentBudgetReadsTheSameEverywhere(t *testing.T) {
 	p.winnow("status", "--config", "./winnow.yaml").exits(0).prints(note)
 	p.worker("--config", "./winnow.yaml").awaitSaying("state=out_of_budget").awaitSaying(note) // a new worker tries the budget once more
 	page := newVisitor(t).opens(p.review() + "/overview?task=laptops&batch=may").page
-	contains(t, "the page", html.UnescapeString(page), strings.Replace(note, " --config ./winnow.yaml", "", 1))
+	contains(t, "the page", html.UnescapeString(strings.NewReplacer("<code>", "`", "</code>", "`").Replace(page)),
+		strings.Replace(note, " --config ./winnow.yaml", "", 1))
 }
 
 func TestAWorkerWithoutAReplaysKeySaysSoAndLeavesItAlone(t *testing.T) {

@@ -88,8 +88,14 @@ func (b *Background) Replay(address Address, replay Replay) error {
 }
 
 // Replays lists a batch's running replays, and those that have ended since the last one began.
-func (b *Background) Replays(address Address) (states []ReplayState) {
+// One that stopped early is forgotten once the batch has nothing left to do, since others have then finished its work.
+func (b *Background) Replays(batch BatchSummary) (states []ReplayState) {
+	address := AddressOf(batch)
 	b.locked(func() {
+		if batch.Queued+batch.Open == 0 {
+			hasStopped := func(s *ReplayState) bool { return s.address == address && s.Summary != nil && s.Trouble != "" }
+			b.replays = slices.DeleteFunc(b.replays, hasStopped)
+		}
 		for _, state := range b.replays {
 			if state.address == address {
 				states = append(states, *state)

@@ -19,6 +19,9 @@ type Overview struct {
 	Audit  accuracy.Tally
 	// Models are in the order of their first calls.
 	Models []ModelState
+	// Workers counts those that take the batch's jobs.
+	Workers int64
+	People  []report.AtWork
 }
 
 // Overview sums up one batch, which may so far be only in the stream.
@@ -27,13 +30,18 @@ func (p *Project) Overview(ctx context.Context, address Address) (o Overview, er
 	if err := address.Validate(); err != nil {
 		return o, Invalid(err)
 	}
-	batches, err := p.Status(ctx, address)
+	batches, fleet, err := p.statusAndFleet(ctx, address)
 	if err != nil {
 		return o, err
 	} else if len(batches) == 0 {
 		return o, noSuchBatch(address)
 	}
 	o.Status, o.Notes = batches[0], p.Notes(batches[0])
+	for _, w := range fleet {
+		if (worker.Fleet{w}).Serves(address) {
+			o.Workers++
+		}
+	}
 	if o.Funnel, err = p.ledger.Reports.Funnel(ctx, o.Status.ID); err != nil {
 		return o, err
 	}
@@ -43,11 +51,10 @@ func (p *Project) Overview(ctx context.Context, address Address) (o Overview, er
 	if o.Audit, err = p.Audited(ctx, o.Status); err != nil {
 		return o, err
 	}
-	activity, err := p.ledger.Reports.ModelActivity(ctx, o.Status.ID)
-	if err != nil || len(activity) == 0 {
+	if o.People, err = p.ledger.Reports.PeopleAtWork(ctx, o.Status.ID); err != nil {
 		return o, err
 	}
-	fleet, err := worker.Running(ctx, p.ledger)
+	activity, err := p.ledger.Reports.ModelActivity(ctx, o.Status.ID)
 	o.Models = modelStates(activity, fleet)
 	return o, err
 }

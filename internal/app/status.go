@@ -21,29 +21,35 @@ import (
 // Status lists the batches that match an address, in which an empty part matches all, and says how
 // each stands. It includes those that no worker has seen yet. Before anything has run, there are none.
 func (p *Project) Status(ctx context.Context, match Address) ([]BatchSummary, error) {
+	batches, _, err := p.statusAndFleet(ctx, match)
+	return batches, err
+}
+
+// statusAndFleet also gives the workers that the explanations go by.
+func (p *Project) statusAndFleet(ctx context.Context, match Address) ([]BatchSummary, worker.Fleet, error) {
 	if !p.HasRun() {
-		return []BatchSummary{}, nil
+		return []BatchSummary{}, nil, nil
 	}
 	if err := p.Connect(ctx); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	batches, err := p.ledger.Reports.Batches(ctx, match.Task, match.Batch)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := p.ledger.Reports.AddStandings(ctx, batches); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if p.queue != nil {
 		backlog, err := p.queue.Backlog(ctx)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		batches = withBacklog(batches, backlog, match)
 	}
 	fleet, err := worker.Running(ctx, p.ledger)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	loadConfig := sync.OnceValues(p.loadConfig)
 	for i, b := range batches {
@@ -54,11 +60,11 @@ func (p *Project) Status(ctx context.Context, match Address) ([]BatchSummary, er
 			}
 		}
 		if c.awaitedFailure, err = p.awaitedFailure(ctx, b); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		batches[i].Explanation = explain(b, c)
 	}
-	return batches, nil
+	return batches, fleet, nil
 }
 
 // awaitedFailure is the latest error of the model that a batch's shelved jobs wait for, or empty.

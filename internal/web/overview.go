@@ -3,6 +3,7 @@ package web
 import (
 	"net/http"
 	"slices"
+	"strings"
 
 	"winnow/internal/app"
 )
@@ -36,12 +37,19 @@ func (s *server) batches(w http.ResponseWriter, r *http.Request) error {
 	return s.views.page(w, http.StatusOK, "batches", view)
 }
 
-// progress is how far a batch has come.
-type progress struct{ app.BatchSummary }
+// phrase is a piece of a note: words, or a command.
+type phrase struct {
+	Text      string
+	IsCommand bool
+}
 
-func (p progress) ToDo() int64  { return p.Queued + p.Pending }
-func (p progress) Done() int64  { return p.Succeeded + p.Rejected + p.Cancelled }
-func (p progress) Total() int64 { return p.Done() + p.Waiting + p.ToDo() }
+// phrases splits a note at the backticks around its commands.
+func phrases(note string) (parts []phrase) {
+	for i, text := range strings.Split(note, "`") {
+		parts = append(parts, phrase{text, i%2 == 1})
+	}
+	return parts
+}
 
 type overviewView struct {
 	frame
@@ -61,7 +69,7 @@ func (s *server) overview(w http.ResponseWriter, r *http.Request) error {
 	}
 	view := overviewView{
 		frame: frame{Title: "Overview", Tab: "overview", Here: here.Whole(), Batch: o.Status, Reviewer: s.reviewer(r)}, Overview: o,
-		Progress: progress{o.Status}, Replays: s.background.Replays(here.Address), Stages: funnelStages(o.Funnel), Accuracy: auditRate{o.Audit},
+		Progress: progress{o.Status}, Replays: s.background.Replays(o.Status), Stages: funnelStages(o.Funnel), Accuracy: auditRate{o.Audit},
 	}
 	if len(o.Models) > 0 {
 		axis := axisOver(o.Models)
@@ -74,29 +82,61 @@ func (s *server) overview(w http.ResponseWriter, r *http.Request) error {
 	return s.views.page(w, http.StatusOK, "overview", view)
 }
 
+// colleague is a person at work. What she is Doing is to be seen at URL.
+type colleague struct{ Name, Doing, URL string }
+
+// Colleagues links to a document only if it was chosen by hand. Opening a drawn one would show its confidence to a judge.
+func (v overviewView) Colleagues() (colleagues []colleague) {
+	for _, person := range v.People {
+		c := colleague{Name: person.Name}
+		switch person.Queue {
+		case app.SampleQueue:
+			c.Doing, c.URL = "judges the sample", v.Here.URL("values")
+		case app.HeldQueue, app.WrongQueue:
+			c.Doing, c.URL = "checks held values", v.Here.URL("values")
+		case app.AuditQueue:
+			c.Doing, c.URL = "audits records", v.Here.URL("audit")
+		case app.WaitingQueue:
+			c.Doing, c.URL = "answers questions", v.Here.URL("waiting")
+		default:
+			c.Doing, c.URL = "has "+person.ID+" open", v.Here.At(person.ID).URL("job")
+		}
+		colleagues = append(colleagues, c)
+	}
+	return colleagues
+}
+
+// Remarks are the notes, for whoever runs the batch.
+func (v overviewView) Remarks() (remarks [][]phrase) {
+	for _, note := range v.Notes {
+		remarks = append(remarks, phrases(note))
+	}
+	return remarks
+}
+
 // funnelStage is one chance that documents get. Those that do not end in it reach the next.
 type funnelStage struct {
-	Name, Class    string
-	Reached, Ended int64
+	Name, Meaning, Class string
+	Reached, Ended       int64
 }
 
 func funnelStages(f app.Funnel) []funnelStage {
 	stages := []funnelStage{
-		{Name: "First try", Class: "first", Ended: f.FirstTry},
-		{Name: "Local repair", Class: "repaired", Ended: f.Repaired},
-		{Name: "Re-ask", Class: "reasked", Ended: f.Reasked},
-		{Name: "Fallback", Class: "fallback", Ended: f.Fallbacks},
-		{Name: "Corrected", Class: "corrected", Ended: f.Corrected},
-		{Name: "Rejected", Class: "rejected", Ended: f.Rejected},
+		{Name: "First try", Meaning: "The first reply passed", Class: "first", Ended: f.FirstTry},
+		{Name: "Local repair", Meaning: "Its form was mended", Class: "repaired", Ended: f.Repaired},
+		{Name: "Re-ask", Meaning: "The model was asked again", Class: "reasked", Ended: f.Reasked},
+		{Name: "Fallback", Meaning: "Another model was asked", Class: "fallback", Ended: f.Fallbacks},
+		{Name: "Corrected", Meaning: "A person gave the record", Class: "corrected", Ended: f.Corrected},
+		{Name: "Rejected", Meaning: "No record passed", Class: "rejected", Ended: f.Rejected},
 	}
 	if f.Recovered > 0 {
-		stages = slices.Insert(stages, len(stages)-2, funnelStage{Name: "Stored reply", Class: "repaired", Ended: f.Recovered})
+		stages = slices.Insert(stages, len(stages)-2, funnelStage{Name: "Stored reply", Meaning: "An earlier reply now passes", Class: "repaired", Ended: f.Recovered})
 	}
 	if f.ByReader > 0 {
-		stages = slices.Insert(stages, len(stages)-2, funnelStage{Name: "Readers alone", Class: "fallback", Ended: f.ByReader})
+		stages = slices.Insert(stages, len(stages)-2, funnelStage{Name: "Readers alone", Meaning: "Only a second model gave one", Class: "fallback", Ended: f.ByReader})
 	}
 	if f.Cached > 0 {
-		stages = slices.Insert(stages, 0, funnelStage{Name: "Cache", Class: "cached", Ended: f.Cached})
+		stages = slices.Insert(stages, 0, funnelStage{Name: "Cache", Meaning: "It was read before", Class: "cached", Ended: f.Cached})
 	}
 	var reached int64
 	for i := range slices.Backward(stages) {
