@@ -27,13 +27,13 @@ func TestAMorningInTheBrowserByKeyboard(t *testing.T) {
 	p.enqueue(p.listingsFrom(3, 4))
 	tab.shows("3 of 4 documents").shows("1 waiting")
 
-	tab.types("2").shows("does not fit the schema").shows(markup).types("j" + kb.Enter).shows("Nearest record").shows(markup + "The Acme-2")
+	tab.types("2").shows("not a value that is allowed").shows(markup).types("j" + kb.Enter).shows("Nearest record").shows(markup + "The Acme-2")
 	tab.edits("true").shows("Must be a number like 1234.5").saves().shows("Nothing was saved")
 	tab.edits("2.5").shows("No problems").saves().shows("The Acme-3 weighs")
 	p.wantRows("SELECT record->>'weight_kg', corrected_by FROM corrections", "2.5|reviewer")
 
 	p.provider.script(right)
-	tab.types("u").shows("1 to 1 of 1").types("r").shows("Replay 1 reject")
+	tab.types("u").shows("1 reject").shows("Replay these").types("r").shows("Replay 1 reject")
 	tab.clicks("main button.primary").shows("Replay finished")
 
 	tab.types("4").shows("This record needs review").types("y").shows("Nothing is waiting")
@@ -70,7 +70,7 @@ func TestOtherSitesAndStrangersAreKeptOut(t *testing.T) {
 	origin, token, stranger := "http://"+link.Host, link.Query().Get("token"), newVisitor(t)
 	prefix := path.Dir(newVisitor(t).opens(link.String()).url.Path)
 
-	for _, route := range strings.Fields(`GET/ GET/batches GET/overview GET/rejects GET/beside GET/job POST/job POST/check
+	for _, route := range strings.Fields(`GET/ GET/batches GET/overview GET/rejects GET/records GET/beside GET/job POST/job POST/check
 		GET/waiting POST/waiting GET/image GET/audit POST/audit GET/replay POST/replay GET/unknown`) {
 		method, view, _ := strings.Cut(route, "/")
 		view = "/" + view + "?task=laptops&batch=default&id=d5"
@@ -108,7 +108,7 @@ func TestTheLinkSignsInToItsOwnPageAlone(t *testing.T) {
 	equal(t, "the first page after that", user.opens(landed.url.String()).status, 200)
 
 	prefix := path.Dir(landed.url.Path)
-	for _, view := range []string{"/batches", "/overview", "/rejects", "/job", "/audit", "/waiting", "/replay"} {
+	for _, view := range []string{"/batches", "/overview", "/rejects", "/records", "/job", "/audit", "/waiting", "/replay"} {
 		page := user.opens("http://" + first.Host + prefix + view + "?task=laptops&batch=default&id=d5")
 		equal(t, view, page.status, 200)
 		equal(t, "links of "+view+" under the prefix", strings.Count(page.page, `="`+prefix+"/"), strings.Count(page.page, `="/`)-strings.Count(page.page, `data-key="/"`))

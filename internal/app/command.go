@@ -9,12 +9,13 @@ import (
 	"winnow/internal/store/report"
 )
 
-// ReplayCommand is what a person types to replay the rejects that have a cause.
-func (p *Project) ReplayCommand(a Address, cause Cause) string {
+// ReplayCommand is what a person types to replay the rejects that have a cause and match a search.
+func (p *Project) ReplayCommand(a Address, cause Cause, search string) string {
 	if cause.Field == report.NoField && cause.Kind == cause.Reason {
 		cause.Field = "" // no reply was at fault, so none of these has a field
 	}
-	return Command("replay", a) + flag("reason", cause.Reason, "") + flag("kind", cause.Kind, "") + flag("field", cause.Field, "") + p.Flags()
+	return Command("replay", a) + flag("reason", cause.Reason, "") + flag("kind", cause.Kind, "") + flag("field", cause.Field, "") +
+		flag("search", search, "") + p.Flags()
 }
 
 // Command is what a person types to apply a subcommand to a batch.

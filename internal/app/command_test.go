@@ -20,7 +20,7 @@ func TestASuggestedCommandKeepsToTheLedger(t *testing.T) {
 		{DefaultBatch, Cause{Reason: "too_long", Kind: "too_long", Field: "."}, "winnow replay products --reason too_long --kind too_long"},
 		{DefaultBatch, Cause{Field: "it's $(x)"}, `winnow replay products --field 'it'\''s $(x)'`},
 	} {
-		if got := p.ReplayCommand(Address{Task: "products", Batch: c.batch}, c.cause); got != c.want+flags {
+		if got := p.ReplayCommand(Address{Task: "products", Batch: c.batch}, c.cause, ""); got != c.want+flags {
 			t.Errorf("got  %s\nwant %s", got, c.want+flags)
 		}
 	}

@@ -22,26 +22,8 @@ func (p *Project) RejectGroups(ctx context.Context, batch BatchSummary, examples
 	for i, group := range found {
 		groups[i] = RejectGroup{Task: batch.Task, Batch: batch.Batch, RejectGroup: group}
 		if group.Replayable > 0 {
-			groups[i].Replay = p.ReplayCommand(AddressOf(batch), group.Cause)
+			groups[i].Replay = p.ReplayCommand(AddressOf(batch), group.Cause, "")
 		}
 	}
 	return groups, err
-}
-
-// RejectPage is some of the rejects that pass a filter.
-type RejectPage struct {
-	Rejects []report.ListedReject
-	// Total counts all that pass the filter. It is 0 if the page is past their end.
-	Total int64
-}
-
-// Rejects returns a page of a batch's rejects, oldest first.
-func (p *Project) Rejects(ctx context.Context, batch BatchSummary, filter RejectFilter, offset, limit int) (page RejectPage, err error) {
-	page.Rejects, page.Total, err = p.ledger.Reports.ListRejects(ctx, batch.ID, filter, offset, limit)
-	return page, err
-}
-
-// AdjacentReject returns the id of the nearest reject after a document, or before it, that passes a filter. It is empty if there is none.
-func (p *Project) AdjacentReject(ctx context.Context, batch BatchSummary, filter RejectFilter, id string, before bool) (string, error) {
-	return p.ledger.Reports.AdjacentReject(ctx, batch.ID, filter, id, before)
 }

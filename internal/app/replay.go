@@ -38,10 +38,10 @@ func (r Replay) Validate() error {
 	switch {
 	case r.Fresh && r.FreeOnly:
 		return Invalidf("give --fresh or --free-only, not both")
-	case r.Fallbacks && (r.Reasons != nil || r.Field != "" || r.Kind != ""):
-		return Invalidf("--fallbacks takes records, while --reason, --field and --kind take rejects")
+	case r.Fallbacks && (r.Reasons != nil || r.Field != "" || r.Kind != "" || r.Search != ""):
+		return Invalidf("--fallbacks takes records, while --reason, --field, --kind and --search take rejects")
 	default:
-		return nil
+		return Invalid(ListFilter{Search: r.Search}.Validate())
 	}
 }
 

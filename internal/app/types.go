@@ -31,8 +31,16 @@ type (
 	Question = store.Question
 	// Cause is what some rejects have in common.
 	Cause = report.Cause
-	// RejectFilter narrows a batch's rejects.
-	RejectFilter = report.RejectFilter
+	// ListFilter picks a list of a batch's rejects or records.
+	ListFilter = report.ListFilter
+	// RecordFilter is the part of a [ListFilter] that applies to records.
+	RecordFilter = report.RecordFilter
+	// ListedJob is what a list shows of a job.
+	ListedJob = report.ListedJob
+	// Position is where a job stands in a list.
+	Position = report.Position
+	// Located is a job with its [Position].
+	Located = report.Located
 	// Slot adds up the calls that began in one stretch of time.
 	Slot = report.Slot
 	// Table receives the rows of a user's query.

@@ -34,6 +34,7 @@ Every attempt is kept, no file is needed, and a person's correction is never rep
 	flags.StringSliceVar(&f.Reasons, "reason", nil, "only the rejects with this `reason`")
 	flags.StringVar(&f.Field, "field", "", "only the rejects with a problem in this `field`")
 	flags.StringVar(&f.Kind, "kind", "", "only the rejects with a problem of this `kind`, such as syntax, schema or rule")
+	flags.StringVar(&f.Search, "search", "", "only the rejects with this `text` in their id, error or document, whatever its case and accents")
 	flags.StringArrayVar(&f.IDs, "id", nil, "the same as giving the `ID` as an argument")
 	flags.BoolVar(&f.Fallbacks, "fallbacks", false, "take the records that came from a fallback model, in place of the rejects")
 	flags.StringVar(&f.Model, "model", "", "ask the model of this `name` in the config, in place of the task's")

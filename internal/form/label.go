@@ -10,6 +10,23 @@ import (
 	"winnow/internal/task/schema"
 )
 
+// Labels gives, by name, the labels that a form has for the properties of a shape.
+func Labels(shape *schema.Shape) map[string]string {
+	var properties []schema.Property
+	byName := map[string]string{}
+	for _, form := range shape.Forms {
+		for _, p := range form.Properties {
+			if _, seen := byName[p.Name]; !seen {
+				properties, byName[p.Name] = append(properties, p), ""
+			}
+		}
+	}
+	for i, label := range labels(properties, len(properties)) {
+		byName[properties[i].Name] = label
+	}
+	return byName
+}
+
 // labels names a group's fields, of which the first so many are the schema's. The names of the others are
 // data, and so are shown as they are. So is a name whose label would be the same as another's.
 func labels(properties []schema.Property, declared int) []string {

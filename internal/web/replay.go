@@ -11,12 +11,33 @@ import (
 
 type replayView struct {
 	frame
-	Plan app.ReplayPlan
-	// Model is the one of the plan's that takes the place of the task's models, if any.
-	Model   string
+	app.PlanRequest
+	Plan    app.ReplayPlan
+	Cause   causeWords
 	Command string
 	// Obstacle says why there is no plan, and Notice why a replay was not started.
 	Obstacle, Notice string
+}
+
+func (s *server) newReplayView(ctx context.Context, f frame, model string) (replayView, error) {
+	f.Title, f.Tab, f.Here = "Replay", rejectsTab, f.Here.in("")
+	filter := f.Here.Filter
+	if err := filter.Validate(); err != nil {
+		return replayView{}, app.Invalid(err)
+	}
+	options, err := s.finder.Options(ctx, f.Batch)
+	return replayView{
+		frame: f, PlanRequest: app.PlanRequest{Address: f.Here.Address, Filter: filter, Model: model},
+		Cause: fieldsOf(options.Task).wordsFor(filter.Cause), Command: s.Project.ReplayCommand(f.Here.Address, filter.Cause, filter.Search),
+	}, err
+}
+
+// takePlan keeps an error that the user can mend as the obstacle, and returns any other.
+func (v *replayView) takePlan(plan app.ReplayPlan, err error) error {
+	if v.Plan = plan; errors.As(err, new(app.InputError)) {
+		v.Obstacle, err = err.Error(), nil
+	}
+	return err
 }
 
 func (s *server) planReplay(w http.ResponseWriter, r *http.Request, f frame) error {
@@ -24,21 +45,18 @@ func (s *server) planReplay(w http.ResponseWriter, r *http.Request, f frame) err
 	if err != nil {
 		return err
 	}
-	return s.views.page(w, http.StatusOK, "replay", view)
-}
-
-func (s *server) newReplayView(ctx context.Context, f frame, model string) (replayView, error) {
-	f.Title, f.Tab = "Replay", "rejects"
-	view := replayView{frame: f, Model: model, Command: s.Project.ReplayCommand(f.Here.Address, f.Here.Cause)}
-	var err error
-	if view.Plan, err = s.background.PlanReplay(ctx, f.Here.Address, view.replay()); errors.As(err, new(app.InputError)) {
-		view.Obstacle, err = err.Error(), nil
+	plan, token, err := s.planner.Plan(view.PlanRequest, r.Form.Get("plan"))
+	if err := view.takePlan(plan, err); err != nil {
+		return err
 	}
-	return view, err
-}
-
-func (v replayView) replay() app.Replay {
-	return app.Replay{Selection: v.Here.Selection(), Model: v.Model}
+	if token == "" {
+		return s.views.page(w, http.StatusOK, "replay", view)
+	}
+	view.Title = "Working out what a replay would cost"
+	return s.views.page(w, http.StatusOK, "patience", patienceView{
+		view.frame, "The model's stored answers are being read again. Nothing is changed or spent.",
+		view.Here.URL("replay", "model", view.Model, "plan", token), view.Here.ListURL(),
+	})
 }
 
 // wasAgreed reports whether the plan is, in effect, the one that a form was shown.
@@ -53,7 +71,10 @@ func (s *server) startReplay(w http.ResponseWriter, r *http.Request, f frame) er
 	if err != nil {
 		return err
 	}
-	replay := view.replay()
+	replay := view.Replay()
+	if err := view.takePlan(s.background.PlanReplay(r.Context(), f.Here.Address, replay)); err != nil {
+		return err
+	}
 	replay.FreeOnly = r.PostForm.Has("free_only")
 	if view.Obstacle == "" && !replay.FreeOnly && !view.wasAgreed(r) {
 		err = errors.New("the task or its rejects have changed since the plan was made. This is the new one")

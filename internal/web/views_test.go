@@ -2,7 +2,6 @@ package web
 
 import (
 	"fmt"
-	"net/url"
 	"strings"
 	"testing"
 
@@ -51,14 +50,5 @@ func TestEachStageOfTheFunnelGetsWhatTheOneBeforeLeft(t *testing.T) {
 func TestDollarsKeepThreeDigits(t *testing.T) {
 	for amount, want := range map[string]string{"0": "$0.00", "0.00012345": "$0.000123", "0.5": "$0.50", "1234.567": "$1234.57"} {
 		wantText(t, dollars(cost.Dollars(decimal.RequireFromString(amount))), want)
-	}
-}
-
-func TestAPlaceSurvivesItsURL(t *testing.T) {
-	here := place{Address: app.Address{Task: "t", Batch: "b"}, ID: "a/b?c=d&e #1", Page: 1}
-	here.Field, here.Search = "lines[0].qty", "größe"
-	u, err := url.Parse(here.URL("job"))
-	if err != nil || placeOf(u) != here {
-		t.Errorf("got %+v and %v, want %+v", placeOf(u), err, here)
 	}
 }

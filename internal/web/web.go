@@ -48,6 +48,8 @@ type server struct {
 	Options
 	views      views
 	background *app.Background
+	finder     *app.Finder
+	planner    *app.Planner
 	// judgings holds an *app.Judging for each batch, by its ID.
 	judgings sync.Map
 	outcomes *lru.Cache[string, outcome]
@@ -73,6 +75,7 @@ func Serve(stop, abort context.Context, listener net.Listener, o Options) error 
 	stop, cancel := context.WithCancel(stop)
 	s := &server{Options: o, views: parseViews(), sessions: sessions{o.SessionFolder, o.Token}, background: o.Project.NewBackground(stop, abort)}
 	s.outcomes, _ = lru.New[string, outcome](outcomesKept) // the size is positive
+	s.finder, s.planner = o.Project.NewFinder(), s.background.NewPlanner()
 	defer s.background.Wait()
 	defer cancel()
 
@@ -99,6 +102,7 @@ func (s *server) handler() http.Handler {
 	private.Handle("GET /batches", s.handle(s.batches))
 	private.Handle("GET /overview", s.handle(s.overview))
 	private.Handle("GET /rejects", s.inBatch(s.rejects))
+	private.Handle("GET /records", s.inBatch(s.records))
 	private.Handle("GET /beside", s.inBatch(s.adjacent))
 	private.Handle("GET /job", s.inBatch(s.job))
 	private.Handle("POST /job", s.inBatch(s.save))

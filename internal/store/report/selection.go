@@ -15,6 +15,8 @@ type Selection struct {
 	// Reasons, and the Field and Kind of a row of the view problems, pick among rejects.
 	Reasons     []string
 	Field, Kind string
+	// Search picks the rejects that have a text in their id, their error or their document.
+	Search string
 	// Fallbacks picks the records that fallback models gave, in place of the rejects.
 	Fallbacks bool
 	// IDs picks these documents, whether they were rejected or not.
@@ -36,26 +38,45 @@ type Selected struct {
 // Key is the job's key in its batch.
 func (s Selected) Key() db.Key { return db.Key{ID: s.ID, Digest: [16]byte(s.Digest)} }
 
-const selectForReplay = `
-	SELECT id, document_id, digest, status, ` + db.IsCorrected + `, NOT ` + db.LacksDocument + `
-	FROM winnow_private.job j
-	WHERE batch = $1 AND latest AND status IN ('succeeded', 'rejected')
-	  AND CASE WHEN $2 THEN fallback WHEN $3::text[] IS NULL THEN status = 'rejected' ELSE true END
-	  AND ($3 IS NULL OR document_id = ANY($3))
-	  AND ($4::text[] IS NULL OR reason = ANY($4))
-	  AND ($5 = '' AND $6 = '' OR EXISTS (
-		SELECT FROM winnow.problems p WHERE p.job = j.id AND $5 IN ('', p.field, p.path) AND $6 IN ('', p.kind)))
-	ORDER BY submitted_at, sequence`
+// narrow adds the conditions that pick among rejects. Lists share them, so that a replay takes just what is listed.
+func (s Selection) narrow(c *conditions) {
+	if s.Reasons != nil {
+		c.add(`j.reason = ANY(` + c.arg(texts(s.Reasons)) + `)`)
+	}
+	if s.Field != "" || s.Kind != "" {
+		c.add(`EXISTS (SELECT FROM winnow.problems p WHERE p.job = j.id AND ` +
+			c.arg(db.Text(s.Field)) + ` IN ('', p.field, p.path) AND ` + c.arg(db.Text(s.Kind)) + ` IN ('', p.kind) OFFSET 0)`)
+	}
+	if s.Search != "" {
+		pattern := c.arg(TextPattern(s.Search))
+		c.add(`j.error ~ ` + pattern + ` OR ` + isInIDOrDocument(pattern))
+	}
+}
+
+func texts(all []string) (valid []string) {
+	for _, text := range all {
+		valid = append(valid, db.Text(text))
+	}
+	return valid
+}
 
 // Select calls use for each job that a selection picks, in the order of submission.
 func (r *Reader) Select(ctx context.Context, batch db.BatchID, choice Selection, use func(Selected) error) error {
-	var ids []string
-	for _, id := range choice.IDs {
-		ids = append(ids, db.Text(id))
+	c := newConditions(batch)
+	c.add(`batch = @batch AND latest AND status IN ('succeeded', 'rejected')`)
+	if choice.Fallbacks {
+		c.add(`fallback`)
 	}
+	if len(choice.IDs) > 0 {
+		c.add(`document_id = ANY(` + c.arg(texts(choice.IDs)) + `)`)
+	} else if !choice.Fallbacks {
+		c.add(`status = 'rejected'`)
+	}
+	choice.narrow(c)
+	query := `SELECT id, document_id, digest, status, ` + db.IsCorrected + `, NOT ` + db.LacksDocument + `
+		FROM winnow_private.job j WHERE ` + c.String() + ` ORDER BY submitted_at, sequence`
 	// It is planned for these particular arguments, since they decide which index serves.
-	rows, _ := r.pool.Query(ctx, r.pool.SQL(selectForReplay), pgx.QueryExecModeDescribeExec,
-		batch, choice.Fallbacks, ids, choice.Reasons, db.Text(choice.Field), db.Text(choice.Kind))
+	rows, _ := r.pool.Query(ctx, r.pool.SQL(query), pgx.QueryExecModeDescribeExec, c.args)
 	var job Selected
 	_, err := pgx.ForEachRow(rows, []any{&job.Job, &job.ID, &job.Digest, &job.Status, &job.Corrected, &job.HasDocument},
 		func() error { return use(job) })

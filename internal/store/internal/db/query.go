@@ -22,6 +22,14 @@ const PlanEachTime = `
 	SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('jit', 'off', true),
 	       set_config('work_mem', '64MB', true)`
 
+// planInOrder also rules out sorting. A planner that takes a batch for small would read all of it to find its first rows.
+const planInOrder = PlanByKey + `, set_config('enable_sort', 'off', true), set_config('enable_incremental_sort', 'off', true)`
+
+// InOrder runs a query that takes the first rows in the order of an index, and sorts nothing.
+func InOrder[T any](ctx context.Context, p *Pool, scan pgx.RowToFunc[T], query string, args ...any) ([]T, error) {
+	return collect(ctx, p, planInOrder, scan, query, args)
+}
+
 // LookUp runs a query that finds its rows by key.
 func LookUp[T any](ctx context.Context, p *Pool, scan pgx.RowToFunc[T], query string, args ...any) ([]T, error) {
 	return collect(ctx, p, PlanByKey, scan, query, args)
