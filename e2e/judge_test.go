@@ -110,13 +110,13 @@ func TestEditingAnExportNeitherErasesNorReleasesHeldValues(t *testing.T) {
 	p.judge("d3", "name", "right").exits(0)
 	p.judge("d3", "weight_kg", "right").exits(0)
 
-	whole := p.export("--format", "csv").says("3 values in 2 records are held").prints("audit_verdict,held\n", `"[""weight_kg""]"`).stdout.String()
+	whole := p.export("--format", "csv").says("3 values in 2 records are held").prints("audit_verdict,held,approved_by,approve\n", `"[""weight_kg""]"`).stdout.String()
 	lacks(t, "a sheet with no certificate", before, "held")
 	p.export("--without-held").says("are held, and left out").prints(`{"name":"Acme-1","weight_kg":null},"held":["weight_kg"],"incomplete":true`)
 	for _, format := range []string{"jsonl", "csv", "xlsx"} {
 		file := p.write("delivery."+format, "")
 		p.export("--without-held", "-o", file)
-		p.winnow("correct", "laptops", "--from", file).exits(0).says("0 corrected, 3 unchanged")
+		p.winnow("correct", "laptops", "--from", file).exits(0).says("0 corrected, 0 approved, 3 unchanged")
 	}
 
 	delivery := p.export("--without-held", "--format", "csv").stdout.String()

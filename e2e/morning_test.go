@@ -86,13 +86,13 @@ func TestAnExportKeepsTextAndNumbersAndComesBackEdited(t *testing.T) {
 	equal(t, "the first row", strings.Join(rows[1][:6], "|"), "-1|succeeded||=1+1|12345678901234567890.5|007")
 	must(t, book.SetCellValue("documents", "E4", 3.5))
 	must(t, book.Save())
-	p.correct("--from", "all.xlsx").exits(0).prints(record(3)).says("1 corrected, 3 unchanged")
+	p.correct("--from", "all.xlsx").exits(0).prints(record(3)).says("1 corrected, 0 approved, 3 unchanged")
 
 	lines := p.winnow("export").exits(0).prints(exact).stdout.String()
 	p.provider.script(right)
 	p.replay().ends("succeeded")
-	p.correct("--from", "all.xlsx").exits(2).says("d4: the document has changed since the export")
-	p.correct("--from", p.write("edited.jsonl", strings.Replace(lines, `"=1+1"`, `"Acme-1"`, 1))).exits(0).says("1 corrected, 3 unchanged")
+	p.correct("--from", "all.xlsx").exits(0).says("4 unchanged") // though the candidate of d4 is gone
+	p.correct("--from", p.write("edited.jsonl", strings.Replace(lines, `"=1+1"`, `"Acme-1"`, 1))).exits(0).says("1 corrected, 0 approved, 3 unchanged")
 	p.wantRows("SELECT string_agg(record->>'name', ' ' ORDER BY id) FROM results", "Acme-1 Acme-2 Acme-3 Acme-4")
 }
 
@@ -108,7 +108,7 @@ func TestAnOldExportUndoesNothing(t *testing.T) {
 			p.correct("d2", `{"name":"Acme-2","weight_kg":25}`).exits(0)
 			p.correct("d3", `{"name":"Acme-3","weight_kg":35}`).exits(0)
 			p.correct("--from", p.write("old."+format, strings.Replace(old, "Acme-2", "Acme-II", 1))).
-				exits(2).says("d1: the document has changed", "d2: the document has changed", "0 corrected, 1 unchanged")
+				exits(2).says("d1: the document has changed", "d2: the document has changed", "0 corrected, 0 approved, 1 unchanged")
 
 			back := strings.NewReplacer(",35,", ",3.5,", ":35}", ":3.5}").Replace(export())
 			p.correct("--from", p.write("new."+format, back)).exits(0).says("1 corrected")

@@ -83,10 +83,10 @@ func TestAnEditedExportCorrectsItsChangedRowsAlone(t *testing.T) {
 	counts, err := must(r.Corrector(r.batch())).Import(t.Context(), ImportOptions{
 		Path: "-", Source: source.Options{Stdin: strings.NewReader(edited), Format: "csv"}, By: "ann",
 		Corrected: func(string, json.RawMessage) error { return nil },
-		Note:      func(line int, _ string) { faultyLines = append(faultyLines, line) },
+		Note:      func(note RowNote) { faultyLines = append(faultyLines, note.Line) },
 	})
 	wantInvalid(t, err, "1 row could not be taken")
-	equal(t, counts, Imported{Rows: 3, Corrected: 1, Faulty: 1})
+	equal(t, counts, Imported{Corrected: 1, Unchanged: 1, Refused: 1})
 	equal(t, faultyLines, []int{3})
 	r.wantRecord("d0", `{"kg":10}`, "ann")
 	r.wantRecord("d2", `{"kg":3}`, "")

@@ -58,9 +58,11 @@ func notFoundf(format string, args ...any) error {
 // AnyStamp takes the place of a stamp where a person means to write whatever has happened meanwhile.
 const AnyStamp = store.AnyStamp
 
-// aboutDocument makes [ErrChanged] an [InputError] that names the document. It returns other errors as they are.
+// aboutDocument makes [ErrChanged], or the refusal of an approval, an [InputError] that names the document. It returns other errors as they are.
 func aboutDocument(id string, err error) error {
-	if errors.Is(err, ErrChanged) {
+	if refusal, ok := errors.AsType[store.NotApprovableError](err); ok {
+		return Invalidf("%s: %w", id, refusal)
+	} else if errors.Is(err, ErrChanged) {
 		return Invalidf("%s: %w", id, err)
 	}
 	return err

@@ -25,8 +25,10 @@ type ExportOptions struct {
 	Candidates, BOM bool
 	// WithoutHeld leaves held values out of their records.
 	WithoutHeld bool
-	// WithDocuments gives each line of gold its text and meta, so that it can be an example.
+	// WithDocuments gives each row its document's text. A line of gold also gets its meta, so that it can be an example.
 	WithDocuments bool
+	// ForReview lays a table out for a person who checks it, and shows candidates.
+	ForReview bool
 }
 
 // Validate checks the options against each other.
@@ -40,8 +42,10 @@ func (o ExportOptions) Validate() error {
 	switch {
 	case !slices.Contains([]string{"jsonl", "csv", "xlsx", "gold"}, o.Format):
 		return Invalidf("--format is jsonl, csv, xlsx or gold, not %q", o.Format)
-	case o.WithDocuments && (o.Format != "gold" || o.Replaced):
-		return Invalidf("--with-documents is for --format gold, without --replaced")
+	case o.WithDocuments && !o.isTable() && (o.Format != "gold" || o.Replaced):
+		return Invalidf("--with-documents is for CSV, xlsx, or --format gold without --replaced")
+	case o.ForReview && (!o.isTable() || o.Replaced || o.WithoutHeld):
+		return Invalidf("--for-review is for CSV and xlsx, without --replaced or --without-held")
 	case o.BOM && o.Format != "csv":
 		return Invalidf("--bom is for CSV")
 	case o.WithoutHeld && o.Format == "gold":
@@ -50,6 +54,8 @@ func (o ExportOptions) Validate() error {
 		return nil
 	}
 }
+
+func (o ExportOptions) isTable() bool { return o.Format == "csv" || o.Format == "xlsx" }
 
 // Exported counts what an export has written.
 type Exported struct {
@@ -61,6 +67,10 @@ type Exported struct {
 	Certified      bool
 	// Outdated says that held values were left out under a certificate that is outdated.
 	Outdated bool
+	// Cut counts the rows that have only the start of their document's text.
+	Cut int64
+	// Unshown counts the rows of waiting jobs whose record is left out, for want of Candidates.
+	Unshown int64
 	// Notes say where the format could not hold a value as it is.
 	Notes []string
 }
@@ -148,16 +158,31 @@ func (e *exporter) each(ctx context.Context, s report.Snapshot, write func(Outco
 	})
 }
 
-func (e *exporter) writeTable(ctx context.Context, s report.Snapshot, start func(io.Writer, []export.Column) (export.Writer, error)) error {
-	layout, err := layoutOf(ctx, s, e.shape, export.Options{
-		Candidates: e.options.Candidates, Replaced: e.options.Replaced, Marks: s.Has, WithoutHeld: e.options.WithoutHeld,
-	})
+func (e *exporter) writeTable(ctx context.Context, s report.Snapshot, start func(io.Writer, *export.Layout) (export.Writer, error)) error {
+	o := e.options
+	options := export.Options{
+		Candidates: o.Candidates || o.ForReview, Replaced: o.Replaced, Marks: s.Has, WithoutHeld: o.WithoutHeld,
+		Documents: o.WithDocuments, ForReview: o.ForReview,
+	}
+	layout, err := layoutOf(ctx, s, e.shape, options)
 	if err != nil {
 		return err
 	}
-	table, err := start(e.out, layout.Columns)
+	if o.WithDocuments {
+		s.DocumentChars = export.DocumentCharsNeeded
+	}
+	table, err := start(e.out, layout)
 	if err == nil {
-		err = e.each(ctx, s, func(o Outcome) error { return table.Write(layout.Row(o)) })
+		err = e.each(ctx, s, func(o Outcome) error {
+			row := layout.Row(o)
+			if row.IsCut {
+				e.counts.Cut++
+			}
+			if !options.Candidates && o.Status == extract.Waiting && o.Candidate != nil {
+				e.counts.Unshown++
+			}
+			return table.Write(row)
+		})
 	}
 	if err == nil {
 		e.counts.Notes, err = table.Finish()

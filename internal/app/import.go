@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 
 	"winnow/internal/display"
@@ -23,24 +22,66 @@ type ImportOptions struct {
 
 	// Corrected is told of each new record, and Note of what is wrong with a row or was left out of it.
 	Corrected func(id string, record json.RawMessage) error
-	Note      func(line int, text string)
+	Note      func(RowNote)
 	// UnknownColumns is told of the columns that belong to no field.
 	UnknownColumns func(columns []string)
+	// Progress, if set, is told the counts after each row.
+	Progress func(Imported)
 }
 
-// Imported counts a file's rows, and the Retyped cells: those left out because a spreadsheet may have changed them.
-type Imported struct{ Rows, Corrected, Faulty, Retyped int }
+// NoteKind says what became of the row that a [RowNote] is about.
+type NoteKind string
+
+const (
+	// StaleRow is one whose document has changed since the export.
+	StaleRow NoteKind = "stale"
+	// RefusedRow is one that was not taken for another reason.
+	RefusedRow NoteKind = "refused"
+	// RetypedCell is a cell that was left out of its row.
+	RetypedCell NoteKind = "retyped"
+)
+
+// RowNote is a problem with one row.
+type RowNote struct {
+	Line int
+	ID   string
+	Kind NoteKind
+	Err  error
+}
+
+// Plain is the problem for somebody who sees the id beside it, and has no command line.
+func (n RowNote) Plain() string { return strings.TrimPrefix(export.WithoutAdvice(n.Err), n.ID+": ") }
+
+// Imported counts a file's rows by what became of them.
+type Imported struct {
+	Corrected, Approved, Unchanged, Stale, Refused int64
+	// Answered counts the approved rows that were waiting for review. A worker must still end their jobs.
+	Answered int64
+	// Released counts the held values that approvals have released, and Awaited those that a sample still needs verdicts on.
+	Released, Awaited int64
+	// Retyped counts the cells that were left out, because a spreadsheet may have changed them.
+	Retyped int64
+}
+
+// Rows counts all of them.
+func (i Imported) Rows() int64 { return i.Changes() + i.Unchanged + i.Stale + i.Refused }
+
+// Changes counts the rows that are stored.
+func (i Imported) Changes() int64 { return i.Corrected + i.Approved }
+
+// ErrRowsLeft says that an import has read all of its file, and that some rows were stale or refused.
+var ErrRowsLeft = errors.New("could not be taken")
 
 type importer struct {
 	ImportOptions
 	corrector *Corrector
 	layout    *export.Layout
 	counts    Imported
-	// lineOf holds the line of each document's correction.
+	// lineOf holds the line that has corrected or approved each document.
 	lineOf map[string]int
 }
 
-// Import stores the changed rows of an edited export as corrections. A faulty row
+// Import stores the corrections and approvals in an edited export. A faulty row
 // does not stop the others, so the file can be fixed and given again.
 func (c *Corrector) Import(ctx context.Context, options ImportOptions) (_ Imported, err error) {
 	version := c.configured
@@ -51,16 +92,14 @@ func (c *Corrector) Import(ctx context.Context, options ImportOptions) (_ Import
 	}
 	im := &importer{ImportOptions: options, corrector: c, lineOf: map[string]int{}}
 	err = c.ledger.Reports.Snapshot(ctx, c.batch.ID, report.Filter{}, func(s report.Snapshot) (err error) {
-		im.layout, err = layoutOf(ctx, s, version.Schema().Shape(), export.Options{
-			Candidates: true, Unread: true, Marks: report.MarkKinds{Confidence: true, Held: true}, WithoutHeld: true,
-		})
+		im.layout, err = layoutOf(ctx, s, version.Schema().Shape(), export.Options{Candidates: true})
 		return err
 	})
 	if err == nil {
 		err = im.readFile(ctx)
 	}
-	if err == nil && im.counts.Faulty > 0 {
-		err = Invalidf("%s could not be taken; mend them, and run the same command again", display.Count(im.counts.Faulty, "row"))
+	if left := im.counts.Stale + im.counts.Refused; err == nil && left > 0 {
+		err = Invalidf("%s %w; mend them, and run the same command again", display.Count(left, "row"), ErrRowsLeft)
 	}
 	return im.counts, err
 }
@@ -79,7 +118,7 @@ func (im *importer) readFile(ctx context.Context) error {
 			rows = nil
 		}
 	}
-	if im.counts.Rows+len(rows) == 0 {
+	if im.counts.Rows() == 0 && rows == nil {
 		return Invalidf("%s has no rows", im.Path)
 	}
 	return im.importRows(ctx, rows)
@@ -96,74 +135,19 @@ func (im *importer) importRows(ctx context.Context, rows []source.Row) error {
 	}
 	for i, row := range rows {
 		row.ID = ids[i]
-		im.counts.Rows++
-		if err := im.importRow(ctx, row, latest[row.ID]); errors.As(err, new(InputError)) {
-			im.counts.Faulty++
-			im.Note(row.Line, err.Error())
-		} else if err != nil {
+		switch err := im.importRow(ctx, row, latest[row.ID]); {
+		case errors.Is(err, export.ErrStale), errors.Is(err, ErrChanged):
+			im.counts.Stale++
+			im.Note(RowNote{row.Line, row.ID, StaleRow, err})
+		case errors.As(err, new(InputError)):
+			im.counts.Refused++
+			im.Note(RowNote{row.Line, row.ID, RefusedRow, err})
+		case err != nil:
 			return err
+		}
+		if im.Progress != nil {
+			im.Progress(im.counts)
 		}
 	}
 	return nil
-}
-
-func (im *importer) importRow(ctx context.Context, row source.Row, now report.LatestOutcome) error {
-	if now.ID == "" && strings.Trim(row.ID, "0123456789") == "" {
-		return Invalidf("the batch has no document with the id %q; if a spreadsheet has dropped its zeros, edit an xlsx export", row.ID)
-	} else if now.ID == "" {
-		return Invalidf("the batch has no document with the id %q", row.ID)
-	}
-	cells := export.NewCells(row.Fields)
-	if cells.IsReplaced() {
-		return Invalidf("%s: the row is of a revision that has been replaced; edit an export that was made without --replaced", row.ID)
-	}
-	apply, err := im.editOf(row, cells, now.Held)
-	if err != nil {
-		return Invalid(err)
-	}
-	edit, err := export.Reconcile(now, cells, apply)
-	for _, r := range edit.Retyped {
-		im.counts.Retyped++
-		im.Note(row.Line, fmt.Sprintf("%s: %s: kept %q, since %q looks like %s", row.ID, r.Column, r.Stored, r.Found, r.Cause))
-	}
-	switch first, repeated := im.lineOf[row.ID]; {
-	case err != nil:
-		return Invalidf("%s: %w", row.ID, err)
-	case !edit.Changed:
-		return nil
-	case repeated:
-		return Invalidf("line %d has corrected %s already; keep one of the two", first, row.ID)
-	}
-	correction := Correction{ID: row.ID, Record: string(edit.Record), By: im.By, Whole: isWholeRecord(row, cells), DryRun: im.DryRun}
-	correction.Seen, _ = cells.Get("stamp")
-	if changed, err := im.corrector.Correct(ctx, correction); err != nil || !changed {
-		return err
-	}
-	im.counts.Corrected++
-	im.lineOf[row.ID] = row.Line
-	return im.Corrected(row.ID, edit.Record)
-}
-
-// isWholeRecord tells a line that a person has written, and so vouches for, from an export in which she has edited some values.
-func isWholeRecord(row source.Row, cells export.Cells) bool {
-	record, _ := recordOf(row)
-	return record != nil && !cells.IsExported()
-}
-
-// editOf returns what a row does to a record with some held values: a JSON line replaces it, and a table's row changes its fields.
-func (im *importer) editOf(row source.Row, cells export.Cells, held []string) (export.Change, error) {
-	if im.AsTyped {
-		held = nil // an empty value is then meant, unless the row says that it was left out
-	}
-	record, err := recordOf(row)
-	if isLine := err == nil && record != nil; isLine || !im.layout.HasFields(cells) {
-		if _, hasStatus := cells.Get("status"); err == nil && !isLine && !hasStatus {
-			err = errors.New(`the row has no "record", and no column of a field`)
-		}
-		return export.LineChange(record, cells, held), err
-	}
-	if unknown := im.layout.Unknown(cells); unknown != nil && im.counts.Rows == 1 {
-		im.UnknownColumns(unknown)
-	}
-	return im.layout.RowChange(cells, held, im.AsTyped), nil
 }

@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -56,7 +53,7 @@ To replace another person's work, give the stamp that ` + "`winnow show`" + ` pr
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&f.from, "from", "", "take the rows that were changed in this exported `file`: JSON Lines, CSV or xlsx")
+	flags.StringVar(&f.from, "from", "", "take the rows that were changed or approved in this exported `file`: JSON Lines, CSV or xlsx")
 	flags.StringVar(&f.by, "by", "", "the `name` to store the corrections under (default: your user name)")
 	addStampFlag(flags, &f.stamp)
 	flags.BoolVar(&f.dryRun, "dry-run", false, "check and show the corrections, and store none")
@@ -95,35 +92,4 @@ func (inv *invocation) correctOne(corrector *app.Corrector, c app.Correction) (e
 		return err
 	}
 	return nil
-}
-
-func (inv *invocation) correctFromFile(corrector *app.Corrector, address app.Address, f correctFlags) error {
-	f.Stdin = inv.stdin
-	say := inv.sayFirst(50, "There are more, which --verbose shows.")
-	counts, err := corrector.Import(inv.stop, app.ImportOptions{
-		Path: f.from, Source: f.Options, By: authorName(f.by), DryRun: f.dryRun, AsTyped: f.asTyped,
-		Corrected: func(id string, record json.RawMessage) error {
-			return newEncoder(inv.stdout).Encode(map[string]any{"id": id, "record": record})
-		},
-		Note: func(line int, text string) { say(fmt.Sprintf("%s, line %d: %s", f.from, line, text)) },
-		UnknownColumns: func(columns []string) {
-			inv.sayf("note: these columns are not read: %s", display.Line(strings.Join(columns, ", ")))
-		},
-	})
-	if counts.Rows == 0 {
-		return err
-	}
-	verb := "corrected"
-	if f.dryRun {
-		verb = "to be corrected"
-	}
-	inv.sayf("%s, %s: %s %s, %s unchanged.", address, display.Count(counts.Rows, "row"),
-		display.Number(counts.Corrected), verb, display.Number(counts.Rows-counts.Corrected-counts.Faulty))
-	if counts.Retyped > 0 {
-		inv.sayf("Left out %s that a spreadsheet may have changed by itself. --as-typed takes them; export a row again if it has been corrected.", display.Count(counts.Retyped, "cell"))
-	}
-	if f.dryRun {
-		inv.sayf("This is a dry run: nothing has changed.")
-	}
-	return err
 }

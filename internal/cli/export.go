@@ -26,7 +26,8 @@ func (inv *invocation) exportCommand() *cobra.Command {
 		Long: `Write a batch's outcomes as JSON Lines, CSV or xlsx, in the order in which they were submitted.
 The task can be left out if only one has this batch. ` + "`winnow correct`" + ` takes an edited export back.`,
 		Example: `  winnow export products --status succeeded > records.jsonl
-  winnow export products --status rejected --candidates -o rejects.xlsx
+  winnow export products --status rejected --for-review -o rejects.xlsx
+  winnow export products --held --for-review --with-documents -o check.xlsx
   winnow export products --without-held -o delivery.csv
   winnow export products --replaced -o earlier.csv
   winnow export products --format gold > gold.jsonl`,
@@ -39,10 +40,12 @@ The task can be left out if only one has this batch. ` + "`winnow correct`" + ` 
 	flags.BoolVar(&inv.asJSON, "json", false, "the same as --format jsonl")
 	flags.StringSliceVar(&f.Statuses, "status", nil, "only the documents with this `status`, such as succeeded, rejected or "+app.JudgedWrong)
 	flags.BoolVar(&f.Corrected, "corrected", false, "only the documents that a person has corrected")
+	flags.BoolVar(&f.Held, "held", false, "only the records that have a held value")
 	flags.BoolVar(&f.Replaced, "replaced", false, "the earlier revisions that later submissions have replaced, in place of the latest")
-	flags.BoolVar(&f.Candidates, "candidates", false, "in CSV and xlsx, fill a reject's fields with its nearest record, to be edited")
+	flags.BoolVar(&f.Candidates, "candidates", false, "in CSV and xlsx, fill the fields of a reject or a waiting job with its nearest record")
+	flags.BoolVar(&f.ForReview, "for-review", false, "in CSV and xlsx, put the columns for checking and approving first; includes --candidates")
 	flags.BoolVar(&f.WithoutHeld, "without-held", false, "leave out the values that the batch's certificate holds, and mark their records as incomplete")
-	flags.BoolVar(&f.WithDocuments, "with-documents", false, "in gold, add each document's text and meta, so that the file can serve as examples")
+	flags.BoolVar(&f.WithDocuments, "with-documents", false, "add each document's text; in gold also its meta, so that the file can serve as examples")
 	flags.BoolVar(&f.BOM, "bom", false, "start CSV with a byte-order mark, by which Excel knows UTF-8")
 	return command
 }
@@ -99,6 +102,12 @@ func (inv *invocation) export(task string, f exportFlags) error {
 	for _, note := range done.Notes {
 		inv.sayf("%s", display.Line(note))
 	}
+	if done.Cut > 0 {
+		inv.sayf("The text of %s is too long for a cell, and ends in …[cut]. `winnow show` gives it whole.", display.Count(done.Cut, "document"))
+	}
+	if done.Unshown > 0 {
+		inv.sayf("Left empty: %s waiting for review. --for-review fills them in.", display.Count(done.Unshown, "record"))
+	}
 	if batch.Queued > 0 && !f.Replaced {
 		inv.sayf("Not among them: about %s that no worker has taken from the queue yet.", display.Number(batch.Queued))
 	}
@@ -117,6 +126,8 @@ func heldNote(done app.Exported, f exportFlags) string {
 	switch {
 	case !done.Certified && f.WithoutHeld:
 		return "warning: nothing was left out, and nothing is vouched for: no value is held until `winnow certify` has run on the batch."
+	case !done.Certified && f.Held:
+		return "No value is held until `winnow certify` has run on the batch."
 	case !done.Certified || f.Replaced:
 		return ""
 	case done.Held == 0:

@@ -24,11 +24,14 @@ type csvWriter struct {
 	columns []Column
 	cells   []string
 	fragile tally
+	// document is the index of the text, which is not read back, or -1.
+	document int
 }
 
 // NewCSV starts a CSV file. Its cells are exact, apart from an apostrophe before what would run as a formula.
-func NewCSV(out io.Writer, columns []Column) (Writer, error) {
-	w := &csvWriter{out: csv.NewWriter(out), columns: columns, cells: make([]string, len(columns))}
+func NewCSV(out io.Writer, layout *Layout) (Writer, error) {
+	columns := layout.Columns
+	w := &csvWriter{out: csv.NewWriter(out), columns: columns, cells: make([]string, len(columns)), document: layout.indexOf(documentColumn)}
 	for i, c := range columns {
 		w.cells[i] = display.SpreadsheetText(c.Name)
 	}
@@ -38,7 +41,7 @@ func NewCSV(out io.Writer, columns []Column) (Writer, error) {
 func (w *csvWriter) Write(row Row) error {
 	for i, value := range row.Cells {
 		text := jsonvalue.Text(value)
-		if isFragile(text, jsonvalue.KindOf(value)) {
+		if i != w.document && isFragile(text, jsonvalue.KindOf(value)) {
 			w.fragile.add(row.Cells, w.columns[i])
 		}
 		w.cells[i] = display.SpreadsheetText(text)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -30,6 +31,11 @@ func (c Cells) Get(column string) (cell string, ok bool) {
 	return cell, ok
 }
 
+func (c Cells) says(column, value string) bool { return fold(c[fold(column)]) == value }
+
+// Stamp is the row's, or empty.
+func (c Cells) Stamp() string { return fold(c[stampColumn]) }
+
 // Unescape takes off the apostrophe that keeps text from running as a formula.
 func Unescape(cell string) string {
 	if rest, ok := strings.CutPrefix(cell, "'"); ok && display.SpreadsheetText(rest) == cell {
@@ -40,8 +46,9 @@ func Unescape(cell string) string {
 
 // Unknown lists a row's columns that no export of the batch has.
 func (l *Layout) Unknown(cells Cells) (names []string) {
+	own := slices.Collect(maps.Values(l.ownName))
 	for name := range cells {
-		if !slices.ContainsFunc(l.Columns, func(c Column) bool { return fold(c.Name) == name }) {
+		if !slices.Contains(own, name) && !slices.ContainsFunc(l.Columns, func(c Column) bool { return fold(c.Name) == name }) {
 			names = append(names, name)
 		}
 	}
@@ -150,7 +157,7 @@ func (e *editor) read(p *place, value json.RawMessage) (json.RawMessage, bool) {
 	case strings.Contains(cell, cutMark) && strings.HasSuffix(fitCell(text), cutMark):
 		err = errors.New("the cell holds only the start of the value; correct it in CSV or JSON Lines")
 	case scientific.MatchString(cell) && !e.asTyped:
-		err = fmt.Errorf("%s looks like a long number that a spreadsheet has shortened; type it as text, or give --as-typed", cell)
+		err = Advise("type it as text, or give --as-typed", "%s looks like a long number that a spreadsheet has shortened", cell)
 	}
 	if err != nil {
 		e.problems = append(e.problems, fmt.Errorf("%s: %w", p.column.Name, err))

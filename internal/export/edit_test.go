@@ -32,7 +32,7 @@ func TestARowHasAColumnForEachField(t *testing.T) {
 	layout := layoutOfRecord(t)
 	row := layout.Row(report.Outcome{ID: "a", Status: "succeeded", Record: json.RawMessage(storedRecord), Meta: json.RawMessage(`{"shop":"x"}`)})
 	var cells []string
-	for i, column := range layout.Columns[:len(layout.Columns)-len(trailing)] {
+	for i, column := range layout.Columns[:layout.indexOf("reason")] {
 		cells = append(cells, column.Name+"="+jsonvalue.Text(row.Cells[i]))
 	}
 	const want = `id=a status=succeeded code=007 kg=1.50 record.status=new box.sealed=true tags=["a"] meta.shop=x`
@@ -86,9 +86,9 @@ func TestAnOldRowDoesNotUndoALaterRecord(t *testing.T) {
 		{"s1", `{"kg":1}`, false, false},
 		{"s1", `{"kg":3}`, false, true},
 	} {
-		edit, err := Reconcile(now, Cells{stampColumn: c.stamp}, Replacing(json.RawMessage(c.record)))
-		if edit.Changed != c.changed || (err != nil) != c.refused {
-			t.Errorf("%s with the stamp %q: changed is %t, and the error %v", c.record, c.stamp, edit.Changed, err)
+		edit, err := Reconcile(now, Returned{cells: Cells{stampColumn: c.stamp}, apply: Replacing(json.RawMessage(c.record))}, "ann")
+		if changed := edit.Action == Correct; changed != c.changed || (err != nil) != c.refused {
+			t.Errorf("%s with the stamp %q: changed is %t, and the error %v", c.record, c.stamp, changed, err)
 		}
 	}
 }

@@ -53,7 +53,7 @@ func TestHeldValuesAreMarkedOrLeftOut(t *testing.T) {
 	}
 }
 
-func TestHeldCellsAreColoured(t *testing.T) {
+func TestHeldCellsAreColouredBoldAndBoxed(t *testing.T) {
 	must := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -62,7 +62,7 @@ func TestHeldCellsAreColoured(t *testing.T) {
 	}
 	var file bytes.Buffer
 	layout := heldLayout(t, false)
-	w, err := NewXLSX(&file, layout.Columns)
+	w, err := NewXLSX(&file, layout)
 	must(err)
 	must(w.Write(layout.Row(heldOutcome)))
 	_, err = w.Finish()
@@ -78,7 +78,7 @@ func TestHeldCellsAreColoured(t *testing.T) {
 		must(err)
 		style, err := book.GetStyle(id)
 		must(err)
-		if text, _ := book.GetCellValue("documents", cell); len(style.Fill.Color) > 0 {
+		if text, _ := book.GetCellValue("documents", cell); len(style.Fill.Color) > 0 && style.Font.Bold && len(style.Border) == 4 {
 			coloured = append(coloured, text)
 		}
 	}
@@ -88,11 +88,11 @@ func TestHeldCellsAreColoured(t *testing.T) {
 }
 
 func outcomeOfEdit(cells Cells, change Change) string {
-	edit, err := Reconcile(report.LatestOutcome{Outcome: heldOutcome}, cells, change)
+	edit, err := Reconcile(report.LatestOutcome{Outcome: heldOutcome}, Returned{cells: cells, apply: change}, "ann")
 	switch {
 	case err != nil:
 		return err.Error()
-	case edit.Changed:
+	case edit.Action == Correct:
 		return string(edit.Record)
 	default:
 		return "unchanged"

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -24,18 +23,16 @@ func LineChange(given json.RawMessage, cells Cells, held []string) Change {
 // RowChange is what a table's row does to a record, of which some values are held now.
 func (l *Layout) RowChange(cells Cells, held []string, asTyped bool) Change {
 	edit := func(record json.RawMessage) (Edit, error) { return l.Edit(record, cells, asTyped) }
-	return cells.keepingLeftOut(edit, l.held, l.incomplete, held)
+	return cells.keepingLeftOut(edit, l.ownName[heldColumn], l.ownName[incompleteColumn], held)
 }
 
 // keepingLeftOut keeps a row from erasing the values that its export left out. Either mark of such a row is enough.
 func (c Cells) keepingLeftOut(change Change, heldColumn, incompleteColumn string, heldNow []string) Change {
-	stamp, _ := c.Get(stampColumn)
-	incomplete, _ := c.Get(incompleteColumn)
 	switch {
-	case fold(incomplete) == "true" || strings.HasPrefix(fold(stamp), report.IncompleteStampPrefix):
+	case c.says(incompleteColumn, "true") || strings.HasPrefix(c.Stamp(), report.IncompleteStampPrefix):
 		listed, _ := c.Get(heldColumn)
 		return restoring(change, listed)
-	case fold(stamp) == "" && heldNow != nil:
+	case c.Stamp() == "" && heldNow != nil:
 		return refusingToEmpty(change, setOf(heldNow))
 	default:
 		return change
@@ -79,8 +76,8 @@ func restore(at jsonvalue.Place, stored, shown, edited json.RawMessage) (_ json.
 		}
 		return jsonvalue.Join(members), nil
 	case kind == jsonvalue.Object, kind == jsonvalue.Array: // the items may have moved, so nothing says where a value belongs
-		return nil, fmt.Errorf("held values were left out of %s, so it cannot be edited here; edit an export that was made without --without-held",
-			cmp.Or(at.Path, "the record"))
+		return nil, Advise("edit an export that was made without --without-held",
+			"held values were left out of %s, so it cannot be edited here", cmp.Or(at.Path, "the record"))
 	default:
 		return edited, nil
 	}
@@ -93,7 +90,7 @@ func refusingToEmpty(change Change, held map[string]bool) Change {
 		if err != nil || !edit.Changed || hasAny(edit.Record, held) {
 			return edit, err
 		}
-		return Edit{}, errors.New("the row has no stamp and none of the held values, as if an export had left them out; to remove them, give --as-typed")
+		return Edit{}, Advise("to remove them, give --as-typed", "the row has no stamp and none of the held values, as if an export had left them out")
 	}
 }
 

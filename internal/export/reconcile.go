@@ -3,57 +3,137 @@ package export
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
-	"winnow/internal/jsonvalue"
+	"winnow/internal/extract"
 	"winnow/internal/store/report"
 )
 
-// Change is what a row that has been read back does to a record.
-type Change func(record json.RawMessage) (Edit, error)
+// ErrStale says that a row was edited or approved, and that its document is no longer as it was exported.
+var ErrStale = errors.New("the document has changed since the export")
 
-// Replacing is the edit of a row that holds a whole record. A row with none changes nothing.
-func Replacing(given json.RawMessage) Change {
-	return func(record json.RawMessage) (Edit, error) {
-		return Edit{Record: given, Changed: jsonvalue.KindOf(given) != jsonvalue.Null && !jsonvalue.Equal(given, record)}, nil
+// Action is what a returned row asks for.
+type Action int
+
+const (
+	// Keep changes nothing.
+	Keep Action = iota
+	// Correct stores an edited record.
+	Correct
+	// Approve vouches for the document's record, or for the one that waits for review.
+	Approve
+	// Adopt makes a reject's candidate the person's record, if it passes.
+	Adopt
+)
+
+// Decision is what to do with a returned row.
+type Decision struct {
+	Action Action
+	// Record is the one to store, and Whole says that she vouches for all of it.
+	Record json.RawMessage
+	Whole  bool
+	// Seen is the stamp that must still hold when it is stored.
+	Seen string
+	// Retyped lists the cells that were not taken. It is set with an error too.
+	Retyped []Retyped
+}
+
+// Reconcile finds what a person has done in a row. The document may have been replayed,
+// corrected, approved or submitted anew since the export, and an old row must not undo that.
+func Reconcile(now report.LatestOutcome, row Returned, by string) (Decision, error) {
+	if !row.isOf(now) {
+		return reconcileOld(now, row, by)
+	}
+	shown := now.Record
+	if shown == nil && row.cells.says(candidateColumn, "true") {
+		shown = now.Candidate
+	}
+	edit, err := row.apply(shown)
+	d := Decision{Record: edit.Record, Whole: row.isHerOwn || row.isMarked, Seen: row.cells.Stamp(), Retyped: edit.Retyped}
+	if err == nil && row.isMarked {
+		err = row.checkApprovable(edit)
+	}
+	switch {
+	case err != nil:
+	case !row.isMarked && fold(row.approvedBy) != "" && now.ApprovedBy == "" && d.Seen != "":
+		err = fmt.Errorf("%s is filled in by Winnow; to approve the row, put x under %s", approvedByColumn, approveColumn)
+	case edit.Changed:
+		d.Action = Correct
+	case !row.isMarked:
+	case shown == nil:
+		err = Advise("an export with --for-review shows candidates", "the row shows no record, so there is nothing to approve")
+	case now.Record != nil || now.Status == extract.Waiting:
+		d.Action = Approve
+	default:
+		d.Action, d.Record = Adopt, shown
+	}
+	return d, err
+}
+
+// isOf reports whether a row was exported from a document as it is now. With no stamp, it may have been.
+func (r Returned) isOf(now report.LatestOutcome) bool {
+	// A record that is refused in review stays the candidate, and so keeps its stamp.
+	isRefusedSince := r.cells.says(statusColumn, string(extract.Waiting)) && now.Status == extract.Rejected
+	return !isRefusedSince && slices.Contains([]string{"", now.Stamp, incompleteStamp(now.Stamp)}, r.cells.Stamp())
+}
+
+// checkApprovable makes sure that what a person would vouch for is what she saw.
+func (r Returned) checkApprovable(edit Edit) error {
+	switch {
+	case r.cells.Stamp() == "" && !r.isHerOwn:
+		return errors.New("the row cannot be approved without its stamp, which says what record it shows")
+	case strings.HasPrefix(r.cells.Stamp(), report.IncompleteStampPrefix):
+		return errors.New("the row cannot be approved, because its held values were left out")
+	case edit.Retyped != nil:
+		return Advise("give --as-typed if you typed it", "the row cannot be approved, because %s shows %.40q and the record has %.40q",
+			edit.Retyped[0].Column, edit.Retyped[0].Found, edit.Retyped[0].Stored)
+	default:
+		return nil
 	}
 }
 
-// IsReplaced reports whether a row was exported from a revision that had been replaced. Either mark is enough.
-func (c Cells) IsReplaced() bool {
-	revision, _ := c.Get(replacedColumn)
-	stamp, _ := c.Get(stampColumn)
-	return fold(revision) != "" || strings.HasPrefix(fold(stamp), report.ReplacedStampPrefix)
-}
-
-// IsExported reports whether a row still has a mark that an export gave it.
-func (c Cells) IsExported() bool {
-	stamp, _ := c.Get(stampColumn)
-	held, _ := c.Get(heldColumn)
-	return fold(stamp) != "" || fold(held) != ""
-}
-
-// Reconcile finds what a person has changed in an exported row. The document may have
-// been replayed, corrected or submitted anew since, and an old row must not undo that.
-func Reconcile(now report.LatestOutcome, cells Cells, apply Change) (Edit, error) {
-	says := func(column, value string) bool {
-		cell, _ := cells.Get(column)
-		return strings.EqualFold(strings.TrimSpace(cell), value)
-	}
-	exported := now.Record
-	if exported == nil && says(candidateColumn, "true") {
-		exported = now.Candidate
-	}
-	edit, err := apply(exported)
-	if err == nil && !edit.Changed || says(stampColumn, now.Stamp) || says(stampColumn, incompleteStamp(now.Stamp)) || says(stampColumn, "") {
-		return edit, err
-	}
-
-	// The row is old. If it shows an earlier record, or none, it has not been edited.
-	for _, record := range append(now.Replaced, nil) {
-		if old, err := apply(record); err == nil && !old.Changed {
-			return Edit{}, nil
+func reconcileOld(now report.LatestOutcome, row Returned, by string) (Decision, error) {
+	if !row.isMarked {
+		earlier := append([]json.RawMessage{now.Record, now.Review.Record, nil}, now.Replaced...)
+		if row.cells.says(candidateColumn, "true") {
+			earlier = append(earlier, now.Candidate)
 		}
+		if row.isUnedited || slices.ContainsFunc(earlier, row.shows) {
+			return Decision{}, nil
+		}
+		return Decision{}, stale(now)
 	}
-	return Edit{}, errors.New("the document has changed since the export, or the export is of another batch; export it again, or give --batch")
+
+	record, vouchedBy := now.Record, now.ApprovedBy
+	if record == nil && now.Status == extract.Pending && now.Review.Result == extract.Approved { // no worker has ended it yet
+		record, vouchedBy = now.Review.Record, now.Review.By
+	}
+	switch edit, err := row.apply(record); {
+	case err != nil || edit.Changed || record == nil || row.checkApprovable(edit) != nil:
+		return Decision{}, stale(now)
+	case now.CorrectedBy == by: // she has sent the edit before, perhaps without the mark
+		return Decision{Action: Approve, Seen: now.Stamp}, nil
+	case vouchedBy == by, vouchedBy != "" && now.Held == nil:
+		return Decision{}, nil
+	default:
+		return Decision{}, stale(now)
+	}
+}
+
+func stale(now report.LatestOutcome) error {
+	const advice = "export it again"
+	switch {
+	case now.CorrectedBy != "" && now.ApprovedBy != "":
+		return Advise(advice, "%w: %s has corrected it, and %s has approved it", ErrStale, now.CorrectedBy, now.ApprovedBy)
+	case now.CorrectedBy != "":
+		return Advise(advice, "%w: %s has corrected it", ErrStale, now.CorrectedBy)
+	case now.ApprovedBy != "":
+		return Advise(advice, "%w: %s has approved it", ErrStale, now.ApprovedBy)
+	case now.Review.By != "":
+		return Advise(advice, "%w: %s has answered its review: %s", ErrStale, now.Review.By, now.Review.Result)
+	default:
+		return Advise(advice+", or give --batch", "%w, or the export is of another batch", ErrStale)
+	}
 }

@@ -2,56 +2,22 @@ package export
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
-	"maps"
+	"fmt"
 	"slices"
-	"strconv"
+	"strings"
 
 	"winnow/internal/jsonvalue"
 	"winnow/internal/store/report"
 )
 
-// The keys of a JSON line, and as a rule the names of columns, that tell of held values.
 const (
-	heldColumn       = "held"
-	incompleteColumn = "incomplete"
+	// maxDocumentChars is how much of a document's text a row holds. A spreadsheet's cell takes little more.
+	maxDocumentChars = 32_000
+	// DocumentCharsNeeded is enough of a text to tell whether it must be cut, even if it is all line ends of two characters.
+	DocumentCharsNeeded = 2*maxDocumentChars + 2
 )
-
-// lastColumn is a column that only some tables have.
-type lastColumn func(report.Outcome) json.RawMessage
-
-// addLastColumns gives way to the record's fields, which keep their names whether or not these columns are there.
-func (l *Layout) addLastColumns(taken map[string]bool) {
-	add := func(wanted bool, c Column, suffix string, cell lastColumn) string {
-		for taken[c.Name] {
-			c.Name += suffix
-		}
-		if wanted {
-			l.Columns, l.last = append(l.Columns, c), append(l.last, cell)
-		}
-		return c.Name
-	}
-	const ours = "_by_winnow"
-	add(l.options.Unread, Column{"unread", true}, "_in_file", func(o report.Outcome) json.RawMessage { return o.Unread })
-	add(l.options.Marks.Confidence, Column{"lowest_confidence", false}, ours, lowestConfidence)
-	l.held = add(l.options.Marks.Held, Column{heldColumn, true}, ours, heldPaths)
-	l.incomplete = add(l.options.Marks.Held && l.options.WithoutHeld, Column{incompleteColumn, false}, ours,
-		func(o report.Outcome) json.RawMessage { return strconv.AppendBool(nil, o.Incomplete) })
-}
-
-func lowestConfidence(o report.Outcome) json.RawMessage {
-	if len(o.Confidence) == 0 {
-		return nil
-	}
-	return jsonvalue.Encode(slices.Min(slices.Collect(maps.Values(o.Confidence))))
-}
-
-func heldPaths(o report.Outcome) json.RawMessage {
-	if o.Held == nil {
-		return nil
-	}
-	return jsonvalue.Encode(o.Held)
-}
 
 // Row is one outcome in a table.
 type Row struct {
@@ -59,54 +25,47 @@ type Row struct {
 	Cells []json.RawMessage
 	// Held lists the columns in which a value is held.
 	Held []int
+	// IsCut says that the row has only the start of its document's text.
+	IsCut bool
 }
 
 // Row lays an outcome out.
 func (l *Layout) Row(o report.Outcome) Row {
-	row := Row{Cells: l.cells(o)}
-	if o.Held == nil {
-		return row
-	}
-	whole, without := row.Cells, l.cells(WithoutHeld(o))
-	l.record.eachColumn(func(i int) {
-		if !bytes.Equal(whole[i], without[i]) {
-			row.Held = append(row.Held, i)
+	row := Row{Cells: l.fieldCells(o)}
+	if o.Held != nil {
+		reduced := WithoutHeld(o)
+		whole, without := row.Cells, l.fieldCells(reduced)
+		l.record.eachColumn(func(p *place) {
+			if !bytes.Equal(whole[p.index], without[p.index]) {
+				row.Held = append(row.Held, p.index)
+			}
+		})
+		if l.options.WithoutHeld {
+			o, row.Cells = reduced, without
 		}
-	})
-	if l.options.WithoutHeld {
-		row.Cells = without
+	}
+	for _, c := range l.own {
+		switch {
+		case c.cell != nil:
+			row.Cells[c.index] = c.cell(o)
+		case c.Name == checksumColumn:
+			row.Cells[c.index] = text(l.checksum(func(p *place) string { return jsonvalue.Text(row.Cells[p.index]) }))
+		case c.Name == documentColumn:
+			whole := printable(strings.ReplaceAll(lineEnds.Replace(o.Document), "\f", "\n"))
+			shown := cutAt(whole, maxDocumentChars)
+			row.Cells[c.index], row.IsCut = text(shown), shown != whole
+		}
 	}
 	return row
 }
 
-func (l *Layout) cells(o report.Outcome) []json.RawMessage {
-	text := func(s string) json.RawMessage {
-		if s == "" {
-			return nil
-		}
-		return jsonvalue.Quote(s)
-	}
+func (l *Layout) fieldCells(o report.Outcome) []json.RawMessage {
 	row := make([]json.RawMessage, len(l.Columns))
-	row[0], row[1] = text(o.ID), text(string(o.Status))
-	next := len(leading)
-	if l.options.Replaced {
-		row[next] = strconv.AppendInt(nil, o.ReplacedRevision, 10)
-		next++
-	}
-	if l.options.Candidates && o.Record == nil && o.Candidate != nil {
-		o.Record, row[next] = o.Candidate, json.RawMessage("true")
+	if l.options.Candidates && o.Record == nil {
+		o.Record = o.Candidate
 	}
 	l.record.fill(row, o.Record)
 	l.meta.fill(row, o.Meta)
-	cost, _ := o.Cost.MarshalJSON() // it cannot fail
-	end := len(row) - len(l.last)
-	copy(row[end-len(trailing):], []json.RawMessage{
-		text(string(o.Reason)), text(o.Error), text(o.Model), strconv.AppendBool(nil, o.Fallback), o.Unchecked,
-		text(o.CorrectedBy), strconv.AppendInt(nil, o.Attempts, 10), cost, text(o.Stamp), text(string(o.Verdict)),
-	})
-	for i, cell := range l.last {
-		row[end+i] = cell(o)
-	}
 	return row
 }
 
@@ -122,11 +81,21 @@ func (p *place) fill(row []json.RawMessage, value json.RawMessage) {
 	}
 }
 
-func (p *place) eachColumn(use func(index int)) {
-	if p.whole {
-		use(p.index)
-	}
-	for _, child := range p.children {
-		child.eachColumn(use)
-	}
+// checksum stands for the cells of a row's record, however a spreadsheet spells their numbers and truth values.
+// The ledger does not keep a candidate that has been replaced, so nothing else tells that an old row of one is unedited.
+func (l *Layout) checksum(cellOf func(*place) string) string {
+	var cells []string
+	l.record.eachColumn(func(p *place) {
+		cell := strings.TrimSpace(lineEnds.Replace(fitCell(Unescape(cellOf(p)))))
+		if number, isNumber := jsonvalue.ParseDecimal(cell); isNumber {
+			cell = fmt.Sprint(number)
+		} else if word := fold(cell); word == "true" || word == "false" {
+			cell = word
+		}
+		if cell != "" {
+			cells = append(cells, fold(p.column.Name)+"\x00"+cell)
+		}
+	})
+	slices.Sort(cells)
+	return fmt.Sprintf("c%.4x", sha256.Sum256([]byte(strings.Join(cells, "\x00"))))
 }

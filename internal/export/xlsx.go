@@ -2,13 +2,13 @@ package export
 
 import (
 	"archive/zip"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
-	"strings"
-	"unicode/utf16"
 
 	"github.com/xuri/excelize/v2"
 
@@ -20,18 +20,17 @@ const (
 	exactDigits = 15
 	// generalDigits is the longest whole number that the format General shows in full.
 	generalDigits = 11
-	cutMark       = "…[cut]"
-	// heldColor is the pale yellow that spreadsheets have for "neutral".
-	heldColor = "FFEB9C"
 )
 
 type xlsxWriter struct {
 	book    *excelize.File
 	columns []Column
-	// text, whole and header are styles.
-	text, whole, header int
-	// held has, for each style of a value, the same with the colour of a held cell. The default style is 0.
-	held map[int]int
+	styles  map[look]int
+	// choices has, by column, the cells that list its choices.
+	choices map[int]string
+	// frozen counts the columns that stay in view, and document is the index of the text's, or -1.
+	frozen, document int
+	forReview        bool
 
 	sheet                 *excelize.StreamWriter
 	sheets, rows, maxRows int
@@ -40,30 +39,24 @@ type xlsxWriter struct {
 }
 
 // NewXLSX starts a workbook. Its rows gather in a temporary file until Finish.
-func NewXLSX(out io.Writer, columns []Column) (Writer, error) {
-	w := &xlsxWriter{book: excelize.NewFile(), columns: columns, maxRows: excelize.TotalRows, cells: make([]any, len(columns))}
+func NewXLSX(out io.Writer, layout *Layout) (_ Writer, err error) {
+	w := &xlsxWriter{
+		book: excelize.NewFile(), columns: layout.Columns, maxRows: excelize.TotalRows, cells: make([]any, len(layout.Columns)),
+		frozen: layout.indexOf(statusColumn), document: layout.indexOf(documentColumn), forReview: layout.options.ForReview,
+	}
 	// Left to itself, the library packs the whole workbook in memory.
 	w.book.SetZipWriter(func(io.Writer) excelize.ZipWriter { return zip.NewWriter(out) })
-
-	const wholeFormat, textFormat = 1, 49 // built into every spreadsheet
-	for id, style := range map[*int]*excelize.Style{
-		&w.text: {NumFmt: textFormat}, &w.whole: {NumFmt: wholeFormat}, &w.header: {NumFmt: textFormat, Font: &excelize.Font{Bold: true}},
-	} {
-		var err error
-		if *id, err = w.book.NewStyle(style); err != nil {
-			return w, err
-		}
+	if w.styles, err = addStyles(w.book, w.isWrapped()); err != nil {
+		return w, err
 	}
-	w.held = map[int]int{}
-	for id, format := range map[int]int{0: 0, w.text: textFormat, w.whole: wholeFormat} {
-		var err error
-		fill := excelize.Fill{Type: "pattern", Pattern: 1, Color: []string{heldColor}}
-		if w.held[id], err = w.book.NewStyle(&excelize.Style{NumFmt: format, Fill: fill}); err != nil {
-			return w, err
-		}
+	if w.choices, err = addChoices(w.book, w.columns); err != nil {
+		return w, err
 	}
 	return w, w.nextSheet()
 }
+
+// isWrapped reports whether the rows are made tall enough to read.
+func (w *xlsxWriter) isWrapped() bool { return w.document >= 0 || w.forReview }
 
 func (w *xlsxWriter) nextSheet() (err error) {
 	name := "documents"
@@ -73,21 +66,26 @@ func (w *xlsxWriter) nextSheet() (err error) {
 		name += " " + strconv.Itoa(w.sheets)
 		_, err = w.book.NewSheet(name)
 	}
+	if err == nil {
+		err = w.addHelp(name) // first, since a sheet cannot be changed once it is streamed
+	}
 	if err != nil {
 		return err
 	}
 	if w.sheet, err = w.book.NewStreamWriter(name); err != nil {
 		return err
 	}
-	const width = 18
-	err = errors.Join(w.sheet.SetColWidth(1, len(w.columns), width),
-		w.sheet.SetPanes(&excelize.Panes{Freeze: true, XSplit: 1, YSplit: 1, TopLeftCell: "B2", ActivePane: "bottomRight"}))
 	header := make([]any, len(w.columns))
+	err = w.sheet.SetColWidth(1, len(w.columns), usualWidth)
 	for i, c := range w.columns {
-		header[i] = excelize.Cell{StyleID: w.header, Value: fitCell(c.Name)}
+		header[i] = excelize.Cell{StyleID: w.styles[look{format: textFormat, isHeader: true}], Value: fitCell(c.Name)}
+		if c.Width != 0 {
+			err = cmp.Or(err, w.sheet.SetColWidth(i+1, i+1, float64(c.Width)))
+		}
 	}
 	w.rows = 1
-	return errors.Join(err, w.sheet.SetRow("A1", header))
+	panes := &excelize.Panes{Freeze: true, XSplit: w.frozen, YSplit: 1, TopLeftCell: cellName(w.frozen, 2), ActivePane: "bottomRight"}
+	return errors.Join(err, w.sheet.SetPanes(panes), w.sheet.SetRow("A1", header))
 }
 
 func (w *xlsxWriter) Write(row Row) error {
@@ -96,67 +94,45 @@ func (w *xlsxWriter) Write(row Row) error {
 			return err
 		}
 	}
+	var options excelize.RowOpts
 	for i := range row.Cells {
-		w.cells[i] = w.cell(row.Cells, i)
-	}
-	for _, i := range row.Held {
-		cell, isStyled := w.cells[i].(excelize.Cell)
-		if !isStyled {
-			cell.Value = w.cells[i]
+		value, format := w.cell(row.Cells, i)
+		w.cells[i] = nil
+		if style := w.styles[look{format: format, isHeld: slices.Contains(row.Held, i)}]; value != nil || style != 0 {
+			w.cells[i] = excelize.Cell{StyleID: style, Value: value}
 		}
-		w.cells[i] = excelize.Cell{StyleID: w.held[cell.StyleID], Value: cell.Value}
+		if text, isText := value.(string); isText && w.isWrapped() {
+			options.Height = max(options.Height, heightOf(text, w.columns[i]))
+		}
 	}
 	w.rows++
-	return w.sheet.SetRow("A"+strconv.Itoa(w.rows), w.cells)
+	return w.sheet.SetRow("A"+strconv.Itoa(w.rows), w.cells, options)
 }
 
-func (w *xlsxWriter) cell(row []json.RawMessage, i int) any {
+func (w *xlsxWriter) cell(row []json.RawMessage, i int) (any, numberFormat) {
 	text := jsonvalue.Text(row[i])
 	switch kind := jsonvalue.KindOf(row[i]); kind {
 	case jsonvalue.Null:
-		if !w.columns[i].Text {
-			return nil
+		if w.columns[i].Text {
+			return nil, textFormat // for what a person types here
 		}
-		return excelize.Cell{StyleID: w.text} // for what a person types here
+		return nil, generalFormat
 	case jsonvalue.True, jsonvalue.False:
-		return kind == jsonvalue.True
+		return kind == jsonvalue.True, generalFormat
 	case jsonvalue.Number:
 		if d, ok := jsonvalue.ParseDecimal(text); ok && len(d.Digits) <= exactDigits && max(d.Point, -d.Point) <= exactDigits {
 			number, _ := strconv.ParseFloat(text, 64) // so few digits come back from a float as they were
 			if d.Point > generalDigits && len(d.Digits) <= d.Point {
-				return excelize.Cell{StyleID: w.whole, Value: number}
+				return number, wholeFormat
 			}
-			return number
+			return number, generalFormat
 		}
 	}
 	fitted := fitCell(text)
 	if fitted != text {
 		w.altered.add(row, w.columns[i])
 	}
-	return excelize.Cell{StyleID: w.text, Value: fitted}
-}
-
-// fitCell replaces what XML cannot hold, and cuts what a cell cannot.
-func fitCell(text string) string {
-	text = strings.Map(func(r rune) rune {
-		if r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF {
-			return '\uFFFD'
-		}
-		return r
-	}, text)
-	if len(text) <= excelize.TotalCellChars {
-		return text
-	}
-	units, end := 0, 0
-	for at, r := range text {
-		if units <= excelize.TotalCellChars-len(cutMark) {
-			end = at
-		}
-		if units += utf16.RuneLen(r); units > excelize.TotalCellChars {
-			return text[:end] + cutMark
-		}
-	}
-	return text
+	return fitted, textFormat
 }
 
 func (w *xlsxWriter) Finish() ([]string, error) {

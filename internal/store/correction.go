@@ -69,9 +69,13 @@ func (s *Store) Correct(ctx context.Context, c Correction) (changed bool, err er
 			return changedf("%s has corrected it", *j.correctedBy)
 		case saw == "" && isByOther(j.auditedBy, c.By) && j.auditedRight:
 			return changedf("%s has judged it right", *j.auditedBy)
-		case c.DryRun:
-			changed = true
-			return nil
+		case saw == "" && isByOther(j.approvedBy, c.By):
+			return changedf("%s has approved it", *j.approvedBy)
+		case c.Whole && saw != "" && !saw.coversAll(j.stamp):
+			err = s.checkNoWrongValueStays(ctx, j, c.End.Record, c.By)
+		}
+		if changed = true; err != nil || c.DryRun {
+			return err
 		}
 		changed, err = s.correct(ctx, j, c)
 		return err

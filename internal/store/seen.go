@@ -69,6 +69,8 @@ type lockedJob struct {
 	stamp db.Stamp
 	// correctedBy is nil unless the record is a person's.
 	correctedBy *string
+	// approvedBy is nil unless the record has been approved in a sheet.
+	approvedBy *string
 	// auditedBy is nil unless an audit's verdict stands.
 	auditedBy    *string
 	auditedRight bool
@@ -76,7 +78,7 @@ type lockedJob struct {
 
 const selectLockedJob = `
 	SELECT ` + db.StampColumns + `, (SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction),
-	       v.audited_by, coalesce(v.is_right, false)
+	       CASE WHEN ` + db.LateApproval + ` > 0 THEN ` + db.ApprovedBy + ` END, v.audited_by, coalesce(v.is_right, false)
 	FROM winnow_private.job j
 	LEFT JOIN LATERAL (SELECT audited_by, is_right FROM winnow_private.verdict WHERE job = j.id AND stands LIMIT 1) v ON true
 	WHERE j.id = $1`
@@ -90,7 +92,7 @@ func (s *Store) withLockedJob(ctx context.Context, job int64, doing string, writ
 			return err
 		}
 		j := lockedJob{tx: tx}
-		err := tx.QueryRow(ctx, s.sql(selectLockedJob), job).Scan(append(j.stamp.Fields(), &j.correctedBy, &j.auditedBy, &j.auditedRight)...)
+		err := tx.QueryRow(ctx, s.sql(selectLockedJob), job).Scan(append(j.stamp.Fields(), &j.correctedBy, &j.approvedBy, &j.auditedBy, &j.auditedRight)...)
 		if err != nil {
 			return db.NotFound(err)
 		} else if j.stamp.Replaced {
@@ -107,6 +109,8 @@ func (s *Store) withLockedJob(ctx context.Context, job int64, doing string, writ
 // changed is the error for a stamp that no longer holds.
 func (j lockedJob) changed() error {
 	switch {
+	case j.approvedBy != nil: // which came after any correction
+		return changedf("it has changed since it was shown, and %s has approved it", *j.approvedBy)
 	case j.correctedBy != nil:
 		return changedf("it has changed since it was shown, and %s has corrected it", *j.correctedBy)
 	case j.auditedBy != nil:

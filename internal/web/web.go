@@ -50,6 +50,7 @@ type server struct {
 	background *app.Background
 	finder     *app.Finder
 	planner    *app.Planner
+	uploads    *app.Uploads
 	// judgings holds an *app.Judging for each batch, by its ID.
 	judgings sync.Map
 	outcomes *lru.Cache[string, outcome]
@@ -76,6 +77,8 @@ func Serve(stop, abort context.Context, listener net.Listener, o Options) error 
 	s := &server{Options: o, views: parseViews(), sessions: sessions{o.SessionFolder, o.Token}, background: o.Project.NewBackground(stop, abort)}
 	s.outcomes, _ = lru.New[string, outcome](outcomesKept) // the size is positive
 	s.finder, s.planner = o.Project.NewFinder(), s.background.NewPlanner()
+	s.uploads = s.background.NewUploads()
+	defer s.uploads.Close()
 	defer s.background.Wait()
 	defer cancel()
 
@@ -118,6 +121,10 @@ func (s *server) handler() http.Handler {
 	private.Handle("POST /audit", s.inBatch(s.judge))
 	private.Handle("GET /values", s.inBatch(s.values))
 	private.Handle("POST /values", s.inBatch(s.judgeValue))
+	private.Handle("GET /sheet", s.inBatch(s.sheet))
+	private.Handle("POST /sheet", s.inBatch(s.uploadSheet))
+	private.Handle("POST /sheet/decide", s.inBatch(s.decideOnSheet))
+	private.Handle("GET /sheet/download", s.inBatch(s.downloadSheet))
 	private.Handle("GET /replay", s.inBatch(s.planReplay))
 	private.Handle("POST /replay", s.inBatch(s.startReplay))
 	private.Handle("/", s.handle(func(http.ResponseWriter, *http.Request) error { return errNoSuchPage }))

@@ -90,6 +90,7 @@ func (l *Labelled) keepOnly(kept map[string]string) {
 		}
 	}
 	l.Correction, l.PartlyCorrected, l.Verdicts, l.GoldVerdicts = nil, true, byPeople, byGold
+	l.Vouched = false // an approval is then of the corrected record
 }
 
 const (

@@ -39,12 +39,14 @@ type Outcome struct {
 	Verdict  Verdict    `json:"audit_verdict,omitempty"`
 	Attempts int64      `json:"attempts"`
 	Cost     cost.Money `json:"cost_usd"`
-	// Stamp changes with the batch, the document, and its record or candidate, so that an edited copy can be told from an old one.
+	// Stamp changes with the batch, the document, its record or candidate, and an approval in a sheet, so that an edited copy can be told from an old one.
 	// It is the first part of [Story.Stamp].
 	Stamp string `json:"stamp,omitempty"`
 	// ReplacedRevision is the number of this revision if a later submission has replaced it, and otherwise 0.
 	ReplacedRevision int64 `json:"replaced_revision,omitempty"`
 
+	// ApprovedBy is who has approved the record, and Document what [Snapshot.DocumentChars] asks for of its text.
+	ApprovedBy, Document string `json:"-"`
 	// Job is 0 for a document that is only in the stream.
 	Job        int64     `json:"-"`
 	Version    string    `json:"-"`
@@ -90,7 +92,7 @@ const (
 		coalesce(j.cached, false), j.unchecked, coalesce((SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction), ''),
 		a.calls, a.cost, coalesce(j.id, 0), coalesce(j.version, ''), coalesce(j.models, ''), coalesce(j.finished_at, 'epoch'),
 		a.reasked, a.recent_calls, a.recent_cost, a.estimated,
-		coalesce(j.audit_verdict, ''), coalesce(j.replaced, 0),
+		coalesce(j.audit_verdict, ''), coalesce(j.replaced, 0), coalesce(` + db.ApprovedBy + `, ''), ` + db.LateApproval + `,
 		` + stageOfJob + `,
 		a.lost, a.unmetered, a.in_flight, a.excess, a.recent_excess`
 
@@ -149,16 +151,17 @@ func scanOutcome(row pgx.CollectableRow) (Outcome, error) {
 		o          Outcome
 		origin     []byte // the batch and the digest
 		textDigest []byte
+		approval   int
 	)
 	// As plain bytes, the JSON is passed on as it was stored, and not parsed.
 	err := row.Scan(&o.ID, &origin, &o.Status, (*[]byte)(&o.Record), &o.Reason, &o.Error, (*[]byte)(&o.Candidate),
 		(*[]byte)(&o.Meta), (*[]byte)(&o.Unread), &o.LacksImages, &o.OutdatedText, &textDigest,
 		&o.Model, &o.Fallback, &o.Cached, (*[]byte)(&o.Unchecked), &o.CorrectedBy,
 		&o.Attempts, &o.Cost, &o.Job, &o.Version, &o.Models, &o.FinishedAt,
-		&o.Reasked, &o.RecentAttempts, &o.RecentCost, &o.Estimated, &o.Verdict, &o.ReplacedRevision, &o.Stage,
+		&o.Reasked, &o.RecentAttempts, &o.RecentCost, &o.Estimated, &o.Verdict, &o.ReplacedRevision, &o.ApprovedBy, &approval, &o.Stage,
 		&o.Unsure.Lost, &o.Unsure.Unmetered, &o.Unsure.InFlight, &o.Unsure.Excess, &o.RecentExcess)
 	// A job that has been given its file keeps its stamp, so a sheet that was exported before can still be imported.
 	copy(origin[len(origin)-len(textDigest):], textDigest)
-	o.Stamp = db.Stamp{Replaced: o.ReplacedRevision > 0, Origin: origin, Record: o.Record, Candidate: o.Candidate}.Short()
+	o.Stamp = db.Stamp{Replaced: o.ReplacedRevision > 0, Origin: origin, Record: o.Record, Candidate: o.Candidate, Approval: approval}.Short()
 	return o, err
 }

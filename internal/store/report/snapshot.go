@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
-	"winnow/internal/extract"
 	"winnow/internal/store/internal/db"
 )
 
@@ -23,6 +23,8 @@ type Filter struct {
 	Corrected bool
 	// Gold takes only those whose whole record a person vouches for.
 	Gold bool
+	// Held takes only those that have a held value.
+	Held bool
 	// Replaced takes the earlier revisions, in place of the latest.
 	Replaced bool
 }
@@ -35,6 +37,8 @@ type Snapshot struct {
 	filter Filter
 	// Has says which marks the batch's records can have.
 	Has MarkKinds
+	// DocumentChars is how much of each document's text [Snapshot.Outcomes] reads.
+	DocumentChars int
 }
 
 // from is the end of a query for the snapshot's jobs j, with its arguments.
@@ -45,6 +49,9 @@ func (s Snapshot) from() (string, []any) {
 	}
 	if s.filter.Gold {
 		chosen += " AND " + db.IsGold
+	}
+	if s.filter.Held {
+		chosen += " AND " + hasCertificate + " AND winnow_private.held_paths(j.id) IS NOT NULL"
 	}
 	return `
 		FROM winnow_private.job_detail j
@@ -113,24 +120,41 @@ func (s Snapshot) Outcomes(ctx context.Context, use func(Outcome) error) error {
 	}
 }
 
-const selectOutcomesOfJobs = `
-	SELECT j.document_id, int4send($1) || j.digest, ` + outcomeColumns + `
-	FROM unnest($3::bigint[]) WITH ORDINALITY AS k(job, place)
-	JOIN (SELECT ` + jobColumns + `) j ON j.id = k.job
-	` + outcomeDetails + `
-	ORDER BY k.place`
+const (
+	outcomesOfJobs  = `j.document_id, int4send($1) || j.digest, ` + outcomeColumns
+	fromJobsInOrder = `
+		FROM unnest($3::bigint[]) WITH ORDINALITY AS k(job, place)
+		JOIN (SELECT ` + jobColumns + `) j ON j.id = k.job
+		` + outcomeDetails + `
+		ORDER BY k.place`
+
+	selectOutcomesOfJobs   = `SELECT ` + outcomesOfJobs + fromJobsInOrder
+	selectOutcomesWithText = `SELECT ` + outcomesOfJobs + `,
+		CASE WHEN $4 > 0 THEN (SELECT substr(text, 1, $4) FROM winnow_private.document WHERE job = j.id) END` + fromJobsInOrder
+)
+
+// withText reads a last column besides those that its user asks for.
+type withText struct {
+	pgx.CollectableRow
+	text *pgtype.Text
+}
+
+func (w withText) Scan(targets ...any) error {
+	return w.CollectableRow.Scan(append(targets, w.text)...)
+}
 
 func (s Snapshot) page(ctx context.Context, jobs []int64, use func(Outcome) error) error {
 	marks, err := s.marks(ctx, jobs)
 	if err != nil {
 		return err
 	}
-	rows, _ := s.tx.Query(ctx, s.pool.SQL(selectOutcomesOfJobs), s.batch, time.Now(), jobs)
+	rows, _ := s.tx.Query(ctx, s.pool.SQL(selectOutcomesWithText), s.batch, time.Now(), jobs, s.DocumentChars)
 	defer rows.Close()
 	for rows.Next() {
-		outcome, err := scanOutcome(rows)
+		var text pgtype.Text
+		outcome, err := scanOutcome(withText{rows, &text})
 		if err == nil {
-			outcome.Marks = marks.of(outcome)
+			outcome.Marks, outcome.Document = marks.of(outcome), text.String
 			err = use(outcome)
 		}
 		if err != nil {
@@ -138,46 +162,4 @@ func (s Snapshot) page(ctx context.Context, jobs []int64, use func(Outcome) erro
 		}
 	}
 	return rows.Err()
-}
-
-// LatestOutcome is a document's outcome, with the records that corrections have replaced.
-type LatestOutcome struct {
-	Outcome
-	Replaced []json.RawMessage
-}
-
-// LatestOutcomes finds the latest revisions of some documents, by id. One that the batch lacks is left out.
-func (r *Reader) LatestOutcomes(ctx context.Context, batch db.BatchID, ids []string) (map[string]LatestOutcome, error) {
-	latest := map[string]LatestOutcome{}
-	keys, err := db.LookUp(ctx, r.pool, func(row pgx.CollectableRow) (db.Key, error) {
-		var (
-			id       string
-			digest   []byte
-			replaced []string
-			found    LatestOutcome
-		)
-		if err := row.Scan(&id, &digest, &replaced); err != nil {
-			return db.Key{}, err
-		}
-		for _, record := range replaced {
-			found.Replaced = append(found.Replaced, json.RawMessage(record))
-		}
-		latest[id] = found
-		return db.Key{ID: id, Digest: [16]byte(digest)}, nil
-	}, `
-		SELECT j.document_id, j.digest,
-		       ARRAY(SELECT previous_record::text FROM winnow_private.correction WHERE job = j.id AND previous_status = $3)
-		FROM unnest($2::text[]) AS k(id)
-		JOIN winnow_private.job j ON j.batch = $1 AND j.document_id = k.id AND j.latest`, batch, ids, string(extract.Succeeded))
-	if err != nil {
-		return nil, fmt.Errorf("finding documents: %w", err)
-	}
-	outcomes, err := r.Outcomes(ctx, batch, keys, time.Now())
-	if err == nil {
-		err = r.AddMarks(ctx, batch, outcomes)
-	}
-	for _, o := range outcomes {
-		latest[o.ID] = LatestOutcome{o, latest[o.ID].Replaced}
-	}
-	return latest, err
 }

@@ -1,6 +1,7 @@
 // One post to this server, and its answer.
 
 const patienceMs = 30_000;
+const patienceForFileMs = 300_000;
 
 /**
  * Where to go or, as trouble.go words it, what went wrong.
@@ -24,9 +25,10 @@ export const reviewer = document.getElementById("reviewer")?.textContent ?? "";
  * @returns {Promise<Answer>}
  */
 export async function post(action, fields) {
-  const body = new URLSearchParams([...fields].map(([name, value]) => [name, String(value)]));
+  const hasFile = [...fields.values()].some((value) => value instanceof File);
+  const body = hasFile ? fields : new URLSearchParams([...fields].map(([name, value]) => [name, String(value)]));
   const headers = { "Winnow-Page": location.pathname + location.search, "Winnow-Name": encodeURIComponent(reviewer) };
-  const signal = AbortSignal.timeout(patienceMs);
+  const signal = AbortSignal.timeout(hasFile ? patienceForFileMs : patienceMs);
   let detail = "";
   try {
     const response = await fetch(action, { method: "POST", body, headers, signal });

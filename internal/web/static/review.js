@@ -5,4 +5,5 @@ import "./help.js";
 import "./keys.js";
 import "./list.js";
 import "./live.js";
+import "./sheet.js";
 import "./submit.js";

@@ -40,9 +40,14 @@ const (
 	LastAudit = `(SELECT is_right FROM winnow_private.audit
 		WHERE job = j.id AND record::jsonb = j.record::jsonb ORDER BY audited_at DESC, id DESC LIMIT 1)`
 	// The CASE keeps the input of other events, which need not be JSON, from being parsed.
-	isApproved = `EXISTS (SELECT FROM winnow_private.event
-		WHERE job = j.id AND result = 'approved' AND CASE WHEN kind = 'review' THEN input::jsonb END = j.record::jsonb)`
-	hasOutcome = `j.status IN ('succeeded', 'rejected')`
+	approvals = `winnow_private.event
+		WHERE job = j.id AND kind = 'review' AND result = 'approved' AND CASE WHEN kind = 'review' THEN input::jsonb END = j.record::jsonb`
+	isApproved = `EXISTS (SELECT FROM ` + approvals + `)`
+	// ApprovedBy is who last approved a job's record, in review or in a sheet, or NULL.
+	ApprovedBy = `(SELECT answered_by FROM ` + approvals + ` ORDER BY n DESC LIMIT 1)`
+	// LateApproval is the N of the latest approval that a job's record got after it was accepted, or 0.
+	LateApproval = `coalesce((SELECT max(n) FROM ` + approvals + ` AND claim IS NULL), 0)`
+	hasOutcome   = `j.status IN ('succeeded', 'rejected')`
 )
 
 // PrunedText is the SQL literal that replaces a pruned document's text, and each of its replies.

@@ -1,0 +1,156 @@
+package export
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+
+	"winnow/internal/jsonvalue"
+	"winnow/internal/store/report"
+)
+
+// The columns that are read back. A JSON line has keys of the same names.
+const (
+	statusColumn     = "status"
+	replacedColumn   = "replaced_revision"
+	candidateColumn  = "is_candidate"
+	stampColumn      = "stamp"
+	heldColumn       = "held"
+	incompleteColumn = "incomplete"
+	approveColumn    = "approve"
+	approvedByColumn = "approved_by"
+	checksumColumn   = "row_checksum"
+	documentColumn   = "document_text"
+)
+
+// A position is where a column stands among those of the record and the meta.
+type position int
+
+const (
+	first position = iota + 1
+	beforeRecord
+	afterRecord
+	afterMeta
+)
+
+// An ownColumn is one that holds no field.
+type ownColumn struct {
+	Column
+	// inReview, if set, takes the place of at in a table for review.
+	at, inReview position
+	// wanted is nil if every table has the column.
+	wanted func(Options) bool
+	// suffix, if set, is added to the name when a field has it. Otherwise the field's column is renamed.
+	suffix string
+	// isRead keeps the name from any field that the schema lacks. It must be the same in an import, which surveys other records.
+	isRead bool
+	// cell is nil if the column is empty, or is filled from the row's other cells.
+	cell func(report.Outcome) json.RawMessage
+}
+
+const ours = "_by_winnow"
+
+func isApprovable(o Options) bool { return !o.Replaced && !o.WithoutHeld }
+
+// ownColumns are in their order within each position.
+var ownColumns = []ownColumn{
+	{Column: Column{Name: "id", Text: true}, at: first, cell: func(o report.Outcome) json.RawMessage { return text(o.ID) }},
+	{
+		Column: Column{Name: statusColumn, Text: true, Width: 12}, at: beforeRecord,
+		cell: func(o report.Outcome) json.RawMessage { return text(o.Status) },
+	},
+	{
+		Column: Column{Name: replacedColumn}, at: beforeRecord, wanted: func(o Options) bool { return o.Replaced },
+		cell: func(o report.Outcome) json.RawMessage { return strconv.AppendInt(nil, o.ReplacedRevision, 10) },
+	},
+	{
+		Column: Column{Name: candidateColumn, Description: "True if the row shows a record that has not been accepted."},
+		at:     beforeRecord, inReview: afterMeta, wanted: func(o Options) bool { return o.Candidates }, cell: isCandidate,
+	},
+	{
+		Column: Column{Name: documentColumn, Text: true, Width: documentWidth, Description: "The document's text. Changes to it are ignored."},
+		at:     beforeRecord, wanted: func(o Options) bool { return o.Documents }, suffix: ours, isRead: true,
+	},
+	{Column: Column{Name: "reason", Text: true}, at: afterMeta, cell: func(o report.Outcome) json.RawMessage { return text(o.Reason) }},
+	{
+		Column: Column{Name: "error", Text: true, Width: 40, Description: "Why the document was rejected, or what it waits for."},
+		at:     afterMeta, inReview: afterRecord, cell: func(o report.Outcome) json.RawMessage { return text(o.Error) },
+	},
+	{Column: Column{Name: "model", Text: true}, at: afterMeta, cell: func(o report.Outcome) json.RawMessage { return text(o.Model) }},
+	{Column: Column{Name: "fallback"}, at: afterMeta, cell: func(o report.Outcome) json.RawMessage { return strconv.AppendBool(nil, o.Fallback) }},
+	{Column: Column{Name: "unchecked", Text: true}, at: afterMeta, cell: func(o report.Outcome) json.RawMessage { return o.Unchecked }},
+	{Column: Column{Name: "corrected_by", Text: true}, at: afterMeta, cell: func(o report.Outcome) json.RawMessage { return text(o.CorrectedBy) }},
+	{Column: Column{Name: "attempts"}, at: afterMeta, cell: func(o report.Outcome) json.RawMessage { return strconv.AppendInt(nil, o.Attempts, 10) }},
+	{Column: Column{Name: "cost_usd"}, at: afterMeta, cell: costOf},
+	{
+		Column: Column{Name: stampColumn, Text: true, Description: "Leave this as it is. It keeps the row from overwriting newer work."},
+		at:     afterMeta, cell: func(o report.Outcome) json.RawMessage { return text(o.Stamp) },
+	},
+	{Column: Column{Name: "audit_verdict", Text: true}, at: afterMeta, cell: func(o report.Outcome) json.RawMessage { return text(o.Verdict) }},
+	{
+		Column: Column{Name: "unread", Text: true}, at: afterMeta, wanted: func(o Options) bool { return o.Unread }, suffix: "_in_file",
+		cell: func(o report.Outcome) json.RawMessage { return o.Unread },
+	},
+	{
+		Column: Column{Name: "lowest_confidence"}, at: afterMeta, wanted: func(o Options) bool { return o.Marks.Confidence }, suffix: ours,
+		cell: lowestConfidence,
+	},
+	{
+		Column: Column{Name: heldColumn, Text: true, Description: "The values that nobody vouches for yet. Their cells are yellow, bold and boxed."},
+		at:     afterMeta, inReview: afterRecord, wanted: func(o Options) bool { return o.Marks.Held }, suffix: ours, cell: heldPaths,
+	},
+	{
+		Column: Column{Name: incompleteColumn}, at: afterMeta, wanted: func(o Options) bool { return o.Marks.Held && o.WithoutHeld }, suffix: ours,
+		cell: func(o report.Outcome) json.RawMessage { return strconv.AppendBool(nil, o.Incomplete) },
+	},
+	{
+		Column: Column{Name: checksumColumn, Text: true, Description: "Leave this as it is. It tells whether the row has been edited."},
+		at:     afterMeta, wanted: func(o Options) bool { return o.Candidates }, suffix: ours, isRead: true,
+	},
+	{
+		Column: Column{Name: approvedByColumn, Text: true, Description: "Who has approved this record already."},
+		at:     afterMeta, inReview: afterRecord, wanted: isApprovable, suffix: ours, isRead: true,
+		cell: func(o report.Outcome) json.RawMessage { return text(o.ApprovedBy) },
+	},
+	{
+		Column: Column{
+			Name: approveColumn, Text: true, Width: 12, Choices: []string{"yes", "no"},
+			Description: "Put yes or x here if you have checked the whole row, and it is right as it now stands.",
+		},
+		at: afterMeta, inReview: first, wanted: isApprovable, suffix: ours, isRead: true,
+	},
+}
+
+func text[S ~string](s S) json.RawMessage {
+	if s == "" {
+		return nil
+	}
+	return jsonvalue.Quote(string(s))
+}
+
+func costOf(o report.Outcome) json.RawMessage {
+	cost, _ := o.Cost.MarshalJSON() // it cannot fail
+	return cost
+}
+
+func isCandidate(o report.Outcome) json.RawMessage {
+	if o.Record != nil || o.Candidate == nil {
+		return nil
+	}
+	return json.RawMessage("true")
+}
+
+func lowestConfidence(o report.Outcome) json.RawMessage {
+	if len(o.Confidence) == 0 {
+		return nil
+	}
+	return jsonvalue.Encode(slices.Min(slices.Collect(maps.Values(o.Confidence))))
+}
+
+func heldPaths(o report.Outcome) json.RawMessage {
+	if o.Held == nil {
+		return nil
+	}
+	return jsonvalue.Encode(o.Held)
+}
