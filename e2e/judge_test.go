@@ -93,12 +93,18 @@ func TestValuesAreJudgedByKey(t *testing.T) {
 		_, err := fmt.Fprint(judge.keyboard, key)
 		must(t, err)
 	}
-	for _, key := range []string{"n", "u", "y", "s", "yyy", "n", "y", "u", "q"} {
+	for _, key := range []string{"n", "u", "y", "s", "yyy", "n", "y", "u", "e"} {
 		press(key)
 	}
-	judge.exits(0).says("Held value of d1", "| The ⟦Acme-1⟧ weighs", `name = "Acme-1"`, "Stored 2 verdicts")
+	judge.awaitSaying("The right value")
+	_, err := fmt.Fprint(judge.keyboard, "2.75\r")
+	must(t, err)
+	press("q")
+	judge.exits(0).says("Held value of d1", "| The ⟦Acme-1⟧ weighs", `name = "Acme-1"`, "You have skipped all that is left: 1 value", "Stored 3 verdicts")
 	p.wantRows(`SELECT id, path, verdict, held FROM field_values ORDER BY 1, 2`,
-		"d1|name|right|f", "d1|weight_kg|NULL|t", "d2|name|wrong|t", "d2|weight_kg|NULL|t")
+		"d1|name|right|f", "d1|weight_kg|NULL|t", "d2|name|wrong|t", "d2|weight_kg|right|f")
+	p.wantRows(`SELECT record->>'weight_kg', (SELECT count(*) FROM winnow_private.review_lease) FROM results WHERE id = 'd2'`, "2.75|0")
+	p.judge("--wrong").exits(0).says("Listed 1 value judged wrong").prints(`"id":"d2","path":"name"`)
 }
 
 func TestEditingAnExportNeitherErasesNorReleasesHeldValues(t *testing.T) {
@@ -130,20 +136,4 @@ func TestEditingAnExportNeitherErasesNorReleasesHeldValues(t *testing.T) {
 	p.wantRows(heldValues)
 	p.wantRows(`SELECT sampled, wrong, corrected_values FROM certificates`, "6|2|2")
 	p.export("--format", "gold").says("Exported 2 documents")
-}
-
-func TestValuesAreJudgedInTheBrowser(t *testing.T) {
-	p := newProject(t, settings{})
-	p.provider.script(func(c call) reply { return giving(c, fmt.Sprintf(`{"name":%q,"weight_kg":1.5}`, markup)) })
-	p.run(p.write("one.jsonl", fmt.Sprintf(`{"id":%q,"text":%q}`, markup, markup+listing(1)))).exits(0)
-	tab := newBrowser(t, p.review()+"/overview?task=laptops&batch=default").shows("1 of 1").types("5").shows("This batch has no certificate")
-	p.certify("50%").exits(1)
-	tab.types("5").shows("0 of 2 drawn values judged").shows(markup + "The Acme-1")
-	tab.types("n").shows("1 of 2 drawn").types("u").shows("0 of 2 drawn")
-	p.wantRows(`SELECT count(verdict) FROM field_values`, "0")
-
-	tab.types("e").shows("Back to judging").edits("Acme-1").saves().shows("Is this value right?").shows("weight_kg")
-	p.wantRows(`SELECT path, held FROM field_values ORDER BY 1`, "name|f", "weight_kg|t")
-	tab.types("y").shows("No value waits").shows("meets the target of 50%")
-	p.wantRows(`SELECT state, sampled, wrong, held_values FROM certificates`, "certified|2|1|0")
 }

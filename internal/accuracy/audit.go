@@ -26,6 +26,8 @@ type Sampled struct {
 	Changed bool
 	// NoRecord says that it was done again, and the models gave no record.
 	NoRecord bool
+	// IsAhead says that a record which was drawn before it still waits for a verdict.
+	IsAhead bool
 }
 
 // Unsampled is the records that have one treatment and were never judged.
@@ -45,6 +47,9 @@ type Tally struct {
 	// RightSinceRedone counts the documents that are right by now and still count as wrong,
 	// because the rest of the batch was not done again in the same way.
 	RightSinceRedone int
+	// Ahead counts the verdicts that do not count yet, since an earlier record has none. Hard records
+	// take longer and are more often wrong, so the verdicts that come first would flatter the batch.
+	Ahead int
 }
 
 // Count tallies a sample.
@@ -54,6 +59,10 @@ func Count(sample []Sampled, rest []Unsampled) Tally {
 		t.Missed += u.Missed
 	}
 	for _, d := range sample {
+		if d.IsAhead {
+			t.Ahead++
+			continue
+		}
 		staysWrong := d.EverWrong && slices.ContainsFunc(rest, d.isFavouredOver)
 		if d.NoRecord && !staysWrong {
 			continue
@@ -72,6 +81,9 @@ func Count(sample []Sampled, rest []Unsampled) Tally {
 	}
 	return t
 }
+
+// DependsOnRest reports whether how the document counts depends on how the records outside the sample were treated.
+func (d Sampled) DependsOnRest() bool { return d.EverWrong && (d.Right || d.NoRecord) }
 
 // isFavouredOver reports whether a document was done more often, or in another way, than some records outside the sample.
 func (d Sampled) isFavouredOver(u Unsampled) bool {

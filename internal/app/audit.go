@@ -8,11 +8,6 @@ import (
 	"winnow/internal/store"
 )
 
-// NextToAudit draws the id of a model's record that has no verdict. It is empty if there is none.
-func (p *Project) NextToAudit(ctx context.Context, batch BatchSummary) (string, error) {
-	return p.ledger.Reports.NextToAudit(ctx, batch.ID)
-}
-
 // Audited counts a batch's verdicts.
 func (p *Project) Audited(ctx context.Context, batch BatchSummary) (accuracy.Tally, error) {
 	return p.ledger.Reports.Audited(ctx, batch.ID)

@@ -28,32 +28,6 @@ type Item = store.Item
 // Reviewer is a person at work on one of a batch's queues.
 type Reviewer = store.Reviewer
 
-// Handout is a reviewer's next piece of work.
-type Handout struct {
-	// Item is nil if nothing is free.
-	Item *Item
-	// Others are the people who then have what is left.
-	Others []string
-	// Skipped says that she has passed over some of what is left.
-	Skipped bool
-}
-
-// offeredAtOnce is how many records are looked at first. It takes as many people at work for none of them to be free.
-const offeredAtOnce = 32
-
-// handOut leases to a reviewer the first free item of a queue. list gives the items of its first records, of which there may be more.
-func (p *Project) handOut(ctx context.Context, r Reviewer, list func(records int) (items []Item, more bool, err error)) (h Handout, _ error) {
-	for records := offeredAtOnce; ; records *= 4 {
-		items, more, err := list(records)
-		if err != nil {
-			return h, err
-		}
-		if h.Item, h.Others, err = p.ledger.LeaseFirst(ctx, r, items); err != nil || h.Item != nil || !more {
-			return h, err
-		}
-	}
-}
-
 // TakeLease leases to a reviewer an item that she has chosen herself, unless others have its record. It then names them.
 func (p *Project) TakeLease(ctx context.Context, r Reviewer, item Item) (others []string, err error) {
 	_, others, err = p.ledger.LeaseFirst(ctx, r, []Item{item})

@@ -75,6 +75,7 @@ func (r *rig) configure(kgSchema, taskSettings string) {
 // run works on one document for each reply, with the ids d0, d1 and so on.
 func (r *rig) run(replies ...string) RunSummary {
 	run := must(r.NewRun(r.t.Context(), parcels))
+	run.Confirm = func(Stale) (bool, error) { return true, nil }
 	return must(run.Do(r.t.Context(), r.t.Context(), func(yield func(source.Document, error) bool) {
 		for i, reply := range replies {
 			if !yield(source.Document{ID: fmt.Sprint("d", i), Body: []byte("«" + reply + "»")}, nil) {

@@ -21,8 +21,12 @@ type Sample struct {
 	Waiting []DrawnValue
 	// Judges counts the verdicts that count, by who gave them.
 	Judges []Judge
+	// Ahead counts the verdicts that do not count yet.
+	Ahead int64
 
 	certificate store.Certificate
+	// counted are the draws whose verdicts count.
+	counted []certify.Draw
 	// byPeople says that a person has judged a drawn value, even if that verdict does not count yet.
 	byPeople bool
 }
@@ -72,7 +76,6 @@ func recount(ctx context.Context, c *store.Certifier) (*Sample, error) {
 
 func newSample(certificate store.Certificate, drawn []DrawnValue) *Sample {
 	s := &Sample{Target: certificate.Plan.Target, Planned: certificate.Planned, Judges: []Judge{}, certificate: certificate}
-	var run []certify.Draw
 	for i, d := range drawn {
 		right, judge, isJudged := verdictOn(d)
 		s.byPeople = s.byPeople || isJudged && !judge.IsGold
@@ -80,15 +83,18 @@ func newSample(certificate store.Certificate, drawn []DrawnValue) *Sample {
 			break // its record is gone, so no later verdict can ever count
 		}
 		switch {
-		case isJudged && len(run) == i:
-			run = append(run, certify.Draw{Rank: d.Rank, Right: right})
+		case isJudged && len(s.counted) == i:
+			s.counted = append(s.counted, certify.Draw{Rank: d.Rank, Right: right})
 			s.credit(judge)
-		case !isJudged && i < s.Planned:
+		case i >= s.Planned:
+		case isJudged:
+			s.Ahead++
+		default:
 			s.Waiting = append(s.Waiting, d)
 		}
 	}
-	if s.Result = certificate.Plan.Test(run, s.Planned); s.State == certify.Failed {
-		s.Waiting = nil
+	if s.Result = certificate.Plan.Test(s.counted, s.Planned); s.State == certify.Failed {
+		s.Waiting, s.Ahead = nil, 0
 	}
 	return s
 }
@@ -102,6 +108,22 @@ func verdictOn(d DrawnValue) (right bool, by Judge, isJudged bool) {
 		}
 	}
 	return d.Right != nil && *d.Right, Judge{Name: d.JudgedBy, IsGold: d.FromGold}, d.Right != nil
+}
+
+func (s *Sample) waitingItems() []Item {
+	items := make([]Item, len(s.Waiting))
+	for i, d := range s.Waiting {
+		items[i] = Item{Job: d.Job, ID: d.ID, Path: d.CurrentPath}
+	}
+	return items
+}
+
+// heldAtDraw counts the values that the sample was drawn from and does not vouch for.
+func (s *Sample) heldAtDraw() int64 {
+	if s.IsCertified() {
+		return s.certificate.Plan.Values() - s.Set.Values
+	}
+	return s.certificate.Plan.Values()
 }
 
 func (s *Sample) credit(judge Judge) {

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 
@@ -9,20 +10,50 @@ import (
 	"winnow/internal/store/report"
 )
 
-// Standing says in a line how the judging for a certificate stands.
-func (s *Sample) Standing() string {
-	isStuck := s.State == certify.Waiting && len(s.Waiting) == 0 // the record of the next draw has been replaced
-	return standingText(report.Standing{State: s.State, Target: s.Target, Sampled: s.Sampled, Planned: s.Planned, Changed: isStuck})
+// IsCertified reports whether the sample meets its target.
+func (s *Sample) IsCertified() bool { return s.State == certify.Certified }
+
+// IsFailed reports whether the sample has missed its target.
+func (s *Sample) IsFailed() bool { return s.State == certify.Failed }
+
+// IsStuck reports whether the sample has no result, and the record of its next draw has been replaced.
+func (s *Sample) IsStuck() bool { return s.State == certify.Waiting && len(s.Waiting) == 0 }
+
+// Left counts the drawn values that wait for a verdict.
+func (s *Sample) Left() int64 { return int64(len(s.Waiting)) }
+
+// Reached is the share that the verdicts so far show to be right: of the accepted values or, with none, of those likeliest to be accepted.
+func (s *Sample) Reached() float64 {
+	if s.IsCertified() {
+		return s.Bound
+	}
+	return s.certificate.Plan.Reached(s.counted)
 }
 
-// Progress is the share of the planned verdicts that count already.
-func (s *Sample) Progress() float64 {
-	return float64(s.Sampled) / float64(max(1, s.Planned, s.Sampled))
+// Standing says in a line how the judging for a certificate stands.
+func (s *Sample) Standing() string {
+	return standingText(report.Standing{State: s.State, Target: s.Target, Sampled: s.Sampled, Planned: s.Planned, Changed: s.IsStuck()})
+}
+
+// HasChangedSinceDraw reports whether a batch's certificate may have a lower bound by now than its sample
+// gave: records have changed, or people have found fault with what it accepted. It does not count the values.
+func (p *Project) HasChangedSinceDraw(ctx context.Context, batch BatchSummary) (bool, error) {
+	if found, err := p.ledger.Reports.HasFaultsSinceDraw(ctx, batch.ID); found || err != nil {
+		return found, err
+	}
+	batches := []BatchSummary{batch}
+	err := p.ledger.Reports.AddStandings(ctx, batches)
+	return batches[0].Certificate != nil && batches[0].Certificate.Changed, err
+}
+
+// ExactPercent writes a target or a bound with all its digits, since to round it could raise it.
+func ExactPercent(share float64) string {
+	return strconv.FormatFloat(certify.Round(100*share), 'f', -1, 64) + "%"
 }
 
 // standingText leaves out the number of wrong values, which a judge might try to keep down.
 func standingText(s report.Standing) string {
-	target := strconv.FormatFloat(certify.Round(100*s.Target), 'f', -1, 64) + "%"
+	target := ExactPercent(s.Target)
 	judged := fmt.Sprintf("%s of %s judged", display.Number(s.Sampled), display.Count(max(s.Planned, s.Sampled), "drawn value"))
 	switch {
 	case s.Changed:

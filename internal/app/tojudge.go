@@ -8,6 +8,7 @@ import (
 
 	"winnow/internal/content"
 	"winnow/internal/jsonvalue"
+	"winnow/internal/store/report"
 	"winnow/internal/task/evidence"
 	"winnow/internal/task/schema"
 )
@@ -30,21 +31,24 @@ type ValueToJudge struct {
 	IsDrawn bool   `json:"drawn"`
 	Stamp   string `json:"stamp"`
 
+	// Label and Text are the field and the value in a person's words. Row is the same of each value of its item.
+	Label, Text string       `json:"-"`
+	Row         []ShownValue `json:"-"`
+
 	Story *Story `json:"-"`
 	// Evidence is where the document has the value.
 	Evidence evidence.Location `json:"-"`
+
+	schema *schema.Schema
 }
 
 // excerptLength is about as many characters as a terminal shows without scrolling.
 const excerptLength = 1200
 
-func (p *Project) valueToJudge(ctx context.Context, batch BatchSummary, ref ValueRef, isDrawn bool) (*ValueToJudge, error) {
-	// The stamp is read first, so a record that changes in between has its verdict refused.
-	now, err := p.latestOutcome(ctx, batch, ref.ID)
-	if err != nil {
-		return nil, err
-	}
-	story, err := p.Story(ctx, AddressOf(batch), ref.ID, 0)
+// Value reads a value of one of the queues. It returns [ErrNotFound] if the record has none at that path.
+func (j Judging) Value(ctx context.Context, queue Queue, ref ValueRef) (*ValueToJudge, error) {
+	p := j.project
+	story, err := p.Story(ctx, AddressOf(j.batch), ref.ID, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -52,10 +56,11 @@ func (p *Project) valueToJudge(ctx context.Context, batch BatchSummary, ref Valu
 	if err != nil {
 		return nil, err
 	}
-	v := &ValueToJudge{ValueRef: ref, IsDrawn: isDrawn, Stamp: now.Stamp, Story: story}
-	if !v.find(jsonvalue.Place{}, story.Record, version.Schema().Shape()) {
+	v := &ValueToJudge{ValueRef: ref, IsDrawn: queue == SampleQueue, Stamp: story.ShortStamp(), Story: story, schema: version.Schema()}
+	if !v.find(jsonvalue.Place{}, story.Record, v.schema.Shape()) {
 		return nil, notFoundf("the record of %s has just changed; try again", ref.ID)
 	}
+	v.putInWords()
 	v.Evidence = p.locateValue(ctx, story, ref.Path)
 	v.Excerpt, v.IsElsewhereToo = v.ExcerptOf(excerptLength), len(v.Evidence.Places) > 1 && !v.Evidence.IsMisplaced
 	return v, nil
@@ -106,6 +111,21 @@ func (v *ValueToJudge) ExcerptOf(length int) string {
 	return content.SeparatePages(excerpt)
 }
 
-func (v *ValueToJudge) awaitsRelease() bool {
-	return slices.ContainsFunc(v.Story.Values, func(known FieldValue) bool { return known.Path == v.Path && known.Held && known.Verdict == "" })
+// standing is what is known of the value.
+func (v *ValueToJudge) standing() FieldValue {
+	if i := slices.IndexFunc(v.Story.Values, func(known FieldValue) bool { return known.Path == v.Path }); i >= 0 {
+		return v.Story.Values[i]
+	}
+	return FieldValue{}
+}
+
+// JudgedBy is who has judged the value, if anyone has.
+func (v *ValueToJudge) JudgedBy() string { return v.standing().JudgedBy }
+
+func (v *ValueToJudge) belongsIn(queue Queue) bool {
+	known := v.standing()
+	if queue == WrongQueue {
+		return known.Verdict == report.Wrong
+	}
+	return known.Verdict == "" && (known.Held || queue == SampleQueue)
 }

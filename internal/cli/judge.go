@@ -15,7 +15,7 @@ import (
 type judgeFlags struct {
 	source.Options
 	from, by, stamp string
-	held            bool
+	held, wrong     bool
 	limit           int
 }
 
@@ -50,6 +50,7 @@ if it is right. At a terminal, this shows one value at a time. Otherwise it list
 	}
 	flags := command.Flags()
 	flags.BoolVar(&f.held, "held", false, "go straight to the held values, though the sample still waits")
+	flags.BoolVar(&f.wrong, "wrong", false, "take the values that were judged wrong, to correct them")
 	flags.BoolVar(&inv.asJSON, "json", false, "list the values that wait as JSON lines, at a terminal too")
 	flags.IntVar(&f.limit, "limit", 5000, "the largest `number` of values to list")
 	flags.StringVar(&f.from, "from", "", "take the verdicts in this `file` (JSON Lines, CSV or xlsx), or - for standard input")
@@ -67,10 +68,24 @@ func (f *judgeFlags) check(args int) error {
 		return errors.New("give a task, and then nothing more, or an id, a path and right or wrong, or --from with a file of verdicts")
 	case f.stamp != "" && args != withVerdict:
 		return errors.New("--stamp goes with an id, a path and a verdict")
+	case f.held && f.wrong:
+		return errors.New("give --held or --wrong, not both")
 	case f.limit < 1:
 		return errors.New("--limit must be at least 1")
 	default:
 		return nil
+	}
+}
+
+// queue is the one to start with.
+func (f *judgeFlags) queue() app.Queue {
+	switch {
+	case f.wrong:
+		return app.WrongQueue
+	case f.held:
+		return app.HeldQueue
+	default:
+		return app.SampleQueue
 	}
 }
 
@@ -102,7 +117,7 @@ func (inv *invocation) judgeFromFile(batch app.BatchSummary, f judgeFlags) error
 }
 
 func (inv *invocation) listToJudge(batch app.BatchSummary, f judgeFlags) error {
-	values, sample, err := inv.project.NewJudging(batch).Waiting(inv.stop, f.held, f.limit)
+	values, sample, err := inv.project.NewJudging(batch, f.by).Waiting(inv.stop, f.queue(), f.limit)
 	if err != nil {
 		return err
 	}
@@ -118,9 +133,12 @@ func (inv *invocation) listToJudge(batch app.BatchSummary, f judgeFlags) error {
 			what = "drawn value"
 		}
 	}
-	if listed == 0 {
+	switch {
+	case f.wrong:
+		inv.sayf("Listed %s judged wrong and not corrected.", display.Count(listed, "value"))
+	case listed == 0:
 		inv.sayf("%s", nothingToJudge)
-	} else {
+	default:
 		inv.sayf("Listed %s. Set each \"verdict\" to \"right\" or \"wrong\", and give the lines back with --from.", display.Count(listed, what))
 	}
 	if listed == f.limit {
@@ -130,7 +148,7 @@ func (inv *invocation) listToJudge(batch app.BatchSummary, f judgeFlags) error {
 	return nil
 }
 
-const nothingToJudge = "No value waits for a verdict. One that was judged wrong stays held until its record is corrected."
+const nothingToJudge = "No value waits for a verdict. One that was judged wrong stays held until it is corrected: see --wrong."
 
 func (inv *invocation) sayStanding(batch app.BatchSummary, sample *app.Sample) {
 	if sample != nil {

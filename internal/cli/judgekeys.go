@@ -1,12 +1,10 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"io"
-	"os"
 	"strings"
-
-	"golang.org/x/term"
 
 	"winnow/internal/app"
 	"winnow/internal/display"
@@ -17,42 +15,82 @@ type keyJudge struct {
 	*invocation
 	judgeFlags
 	batch   app.BatchSummary
-	judging *app.Judging
-	// judged lists this session's verdicts, for undoing them.
-	judged []app.ValueRef
+	judging app.Judging
+	// stored counts this command's verdicts, less those that it has undone.
+	stored int
+}
+
+// turn is what a judge is asked next.
+type turn struct {
+	app.ValueQueues
+	app.Handout
+	queue app.Queue
+	// value is nil if none is free.
+	value *app.ValueToJudge
 }
 
 func (inv *invocation) judgeByKey(batch app.BatchSummary, f judgeFlags) error {
-	k := &keyJudge{invocation: inv, judgeFlags: f, batch: batch, judging: inv.project.NewJudging(batch)}
+	k := &keyJudge{invocation: inv, judgeFlags: f, batch: batch, judging: inv.project.NewJudging(batch, f.by)}
 	for {
-		value, sample, err := k.judging.Next(inv.stop, f.held)
+		t, err := k.next()
 		if err != nil {
 			return err
 		}
-		if value != nil {
-			k.show(value, sample)
-		} else {
-			inv.sayf("\n%s", nothingToJudge)
-		}
-		switch err := k.ask(value); {
-		case errors.Is(err, io.EOF):
-			inv.sayf("Stored %s.", display.Count(len(k.judged), "verdict"))
-			inv.sayStanding(batch, sample)
-			return nil
+		k.show(t)
+		switch err := k.ask(t); {
 		case errors.As(err, new(app.InputError)):
 			inv.sayf("%s", display.Line(err.Error()))
 		case err != nil:
-			return err
+			return k.end(t, err)
 		}
 	}
 }
 
-func (k *keyJudge) show(v *app.ValueToJudge, sample *app.Sample) {
-	heading := "Held value"
-	if v.IsDrawn {
-		heading = "Drawn value"
+func (k *keyJudge) next() (t turn, err error) {
+	if t.ValueQueues, err = k.judging.Queues(k.stop); err != nil {
+		return t, err
 	}
-	k.sayf("\n%s of %s (%s)\n", heading, display.Line(v.ID), sample.Standing())
+	if t.queue, err = k.judging.QueueAfter(k.queue(), t.Sample); err != nil {
+		return t, err
+	}
+	t.value, t.Handout, err = k.judging.Next(k.stop, t.ValueQueues, t.queue)
+	return t, err
+}
+
+// end gives up the lease. why is io.EOF if the judge has chosen to stop.
+func (k *keyJudge) end(t turn, why error) error {
+	if errors.Is(why, io.EOF) {
+		why = nil
+		k.sayf("Stored %s.", display.Count(k.stored, "verdict"))
+		k.sayStanding(k.batch, t.Sample)
+	}
+	if t.value == nil {
+		return why
+	}
+	return errors.Join(why, k.project.EndLease(context.WithoutCancel(k.stop), k.batch, k.by, t.value.ID))
+}
+
+func (k *keyJudge) show(t turn) {
+	switch v := t.value; {
+	case v != nil:
+		k.showValue(t, v)
+	case len(t.Others) > 0:
+		k.sayf("\nWhat is left is with %s. It is handed out again if they leave it for five minutes.", display.Line(strings.Join(t.Others, ", ")))
+	case t.Skipped > 0:
+		k.sayf("\nYou have skipped all that is left: %s.", display.Count(t.Skipped, "value"))
+	case t.queue == app.WrongQueue:
+		k.sayf("\nNo value waits for a correction.")
+	default:
+		k.sayf("\n%s", nothingToJudge)
+	}
+}
+
+func (k *keyJudge) showValue(t turn, v *app.ValueToJudge) {
+	heading := map[app.Queue]string{app.SampleQueue: "Drawn", app.HeldQueue: "Held", app.WrongQueue: "Wrong"}[t.queue] + " value of " + display.Line(v.ID)
+	if t.Sample != nil {
+		heading += " (" + t.Sample.Standing() + ")"
+	}
+	k.sayf("\n%s\n", heading)
 	k.quote(v.Excerpt)
 	if v.Evidence.IsMisplaced {
 		k.sayf("  The value was not found with the rest of its item.")
@@ -77,70 +115,101 @@ func (k *keyJudge) quote(text string) {
 	k.sayf("  | %s", strings.ReplaceAll(display.Block(text), "\n", "\n  | "))
 }
 
-// ask acts on keys until one changes what is to be shown. v is nil if no value waits. It returns io.EOF to end.
-func (k *keyJudge) ask(v *app.ValueToJudge) error {
-	if v == nil && len(k.judged) == 0 {
+// ask acts on keys until one changes what is to be shown. It returns io.EOF to end.
+func (k *keyJudge) ask(t turn) error {
+	v := t.value
+	if v == nil && k.stored == 0 && t.Skipped == 0 {
 		return io.EOF
 	}
 	const ctrlC, ctrlD = "\x03", "\x04"
 	for {
-		switch key, err := k.readKey(k.keys(v)); {
+		switch key, err := k.readKey(t.keys()); {
 		case err != nil:
 			return err
 		case key == "q" || key == ctrlC || key == ctrlD:
 			return io.EOF
-		case key == "u" && len(k.judged) > 0:
-			last := k.judged[len(k.judged)-1]
-			k.judged = k.judged[:len(k.judged)-1]
-			return k.judging.Undo(k.stop, last, k.by)
+		case key == "u" && t.Last != nil:
+			return k.undo(*t.Last)
+		case key == "r" && v == nil:
+			return k.project.ForgetSkips(k.stop, k.judging.In(t.queue))
 		case v == nil:
-		case key == "y" || key == "n":
-			return k.judge(v, key == "y")
-		case key == "s" && !v.IsDrawn:
-			k.judging.Skip(v.ValueRef)
-			return nil
+		case key == "y":
+			return k.count("Right.", k.judging.Judge(k.stop, t.queue, v.ValueRef, v.Story.Stamp, true))
+		case key == "n" && t.queue != app.WrongQueue:
+			return k.count("Wrong.", k.judging.Judge(k.stop, t.queue, v.ValueRef, v.Story.Stamp, false))
+		case key == "s" && t.queue != app.SampleQueue:
+			return k.project.Skip(k.stop, k.judging.In(t.queue), v.ID, v.Path)
+		case key == "e":
+			return k.correct(t)
 		case key == "d":
 			k.quote(v.ExcerptOf(len(v.Story.Document)))
+			if err := k.renewLease(t); err != nil {
+				return err
+			}
 		}
 	}
 }
 
-func (k *keyJudge) judge(v *app.ValueToJudge, right bool) error {
-	_, err := k.project.JudgeValue(k.stop, k.batch, app.ValueVerdict{ValueRef: v.ValueRef, Right: right, By: k.by, Seen: v.Stamp})
-	if err == nil {
-		k.judged = append(k.judged, v.ValueRef)
-		k.sayf("  %s", map[bool]string{true: "Right.", false: "Wrong."}[right])
-	}
-	return err
-}
-
-func (k *keyJudge) keys(v *app.ValueToJudge) string {
+func (t turn) keys() string {
 	var keys []string
-	if v != nil {
-		keys = append(keys, "y right", "n wrong", "d whole document")
-	}
-	if v != nil && !v.IsDrawn {
-		keys = append(keys, "s skip")
-	}
-	if len(k.judged) > 0 {
-		keys = append(keys, "u undo")
+	for _, key := range []struct {
+		applies bool
+		text    string
+	}{
+		{t.value != nil, "y right"},
+		{t.value != nil && t.queue != app.WrongQueue, "n wrong"},
+		{t.value != nil, "e correct"},
+		{t.value != nil, "d whole document"},
+		{t.value != nil && t.queue != app.SampleQueue, "s skip"},
+		{t.value == nil && t.Skipped > 0, "r bring back the skipped"},
+		{t.Last != nil, "u undo"},
+	} {
+		if key.applies {
+			keys = append(keys, key.text)
+		}
 	}
 	return "[" + strings.Join(append(keys, "q quit"), ", ") + "]"
 }
 
-// readKey returns all that arrives at once, so that pasted text or an arrow key matches no command.
-func (inv *invocation) readKey(prompt string) (_ string, err error) {
-	terminal := int(os.Stdin.Fd())
-	before, err := term.MakeRaw(terminal)
-	if err != nil {
-		return "", err
+func (k *keyJudge) renewLease(t turn) error {
+	others, err := k.project.RenewLease(k.stop, k.judging.In(t.queue), *t.Item)
+	if len(others) > 0 {
+		k.sayf("  This record is now open with %s.", display.Line(strings.Join(others, ", ")))
 	}
-	defer func() { err = errors.Join(err, term.Restore(terminal, before)) }()
-	inv.console.Show(prompt)
-	defer inv.console.Show("")
-	return interruptible(inv.stop, func() (string, error) {
-		typed := make([]byte, 4096)
-		n, err := inv.stdin.Read(typed)
-		return strings.ToLower(string(typed[:n])), err
-	})
+	return err
+}
+
+func (k *keyJudge) correct(t turn) error {
+	if err := k.renewLease(t); err != nil {
+		return err
+	}
+	typed, err := k.readLine("  The right value (null for none, nothing to go back): ")
+	if err != nil || typed == "" {
+		return err
+	} else if typed == "null" {
+		typed = ""
+	}
+	record, err := t.value.RecordWith(typed)
+	if err != nil {
+		return err
+	}
+	return k.count("Corrected.", k.judging.Correct(k.stop, t.queue, t.value.ValueRef, t.value.Story.Stamp, record))
+}
+
+// count takes note of a step, unless it has failed.
+func (k *keyJudge) count(step string, err error) error {
+	if err == nil {
+		k.stored++
+		k.sayf("  %s", step)
+	}
+	return err
+}
+
+func (k *keyJudge) undo(last app.ValueStep) error {
+	step, err := k.judging.Undo(k.stop, last.Number)
+	if step != nil {
+		k.stored = max(0, k.stored-1)
+		k.sayf("  Undone: %s of %s.", display.Line(step.Path), display.Line(step.ID))
+	}
+	return err
 }

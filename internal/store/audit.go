@@ -65,7 +65,7 @@ const judgeCorrectedRecord = `
 		` + insertVerdict + `
 		SELECT id, round, record, digest, cached, false, $3, ` + verdictTime + ` FROM wrong_job j
 		WHERE ` + db.IsModelRecord + `
-		  AND EXISTS (SELECT FROM winnow_private.audit WHERE job = ANY(j.id || ARRAY(
+		  AND EXISTS (SELECT FROM (SELECT job FROM winnow_private.audit UNION ALL SELECT job FROM winnow_private.audit_draw) sampled WHERE job = ANY(j.id || ARRAY(
 			SELECT id FROM winnow_private.job WHERE batch = j.batch AND document_id = j.document_id AND NOT latest)))
 		  AND NOT EXISTS (SELECT FROM winnow_private.verdict WHERE job = j.id AND stands AND NOT is_right)
 	)`

@@ -35,8 +35,9 @@ func (r *rig) audit(story *report.Story, isRight bool, by string) error {
 
 func (r *rig) judgeNext(isRight bool) string {
 	r.t.Helper()
-	id, err := r.Reports.NextToAudit(r.t.Context(), r.batch)
+	next, _, err := r.Reports.ToAudit(r.t.Context(), r.batch, 1)
 	ok(r.t, err)
+	id := next[0].ID
 	ok(r.t, r.audit(r.storyOf(id), isRight, "auditor"))
 	return id
 }

@@ -37,8 +37,10 @@ const correctJob = `
 		SELECT * FROM winnow_private.job WHERE id = $1 AND record::jsonb IS DISTINCT FROM $2::text::jsonb
 	), ` + distrustSource + `, ` + judgeCorrectedRecord + `, noted AS (
 		INSERT INTO winnow_private.correction (job, corrected_by, record, previous_status, previous_record, previous_error,
-		                                       previous_version, previous_models, previous_fallback, previous_unchecked)
-		SELECT id, $3, $2::text::json, status, record, error, version, models, fallback, unchecked FROM wrong_job
+		                                       previous_version, previous_models, previous_fallback, previous_unchecked,
+		                                       previous_model, previous_cached, previous_evidence, previous_finished_at)
+		SELECT id, $3, $2::text::json, status, record, error, version, models, fallback, unchecked, model, cached, evidence, finished_at
+		FROM wrong_job
 		RETURNING id, job, record
 	), answered AS (
 		UPDATE winnow_private.event SET

@@ -111,15 +111,3 @@ func (s *Store) judgeValues(ctx context.Context, j lockedJob, v ValueVerdicts) (
 	tag, err := j.tx.Exec(ctx, s.sql(insertLabels), labelColumns(labels)...)
 	return judged + tag.RowsAffected(), err
 }
-
-// DeleteLabel takes back the latest verdict on a value of a job's record. It returns ErrNotFound unless that is the person's.
-func (s *Store) DeleteLabel(ctx context.Context, job int64, path, by string) error {
-	tag, err := s.pool.Exec(ctx, s.sql(`
-		DELETE FROM winnow_private.value_verdict WHERE id = (
-			SELECT verdict_id FROM winnow_private.current_verdict WHERE job = $1 AND path = $2 AND judged_by = $3 AND NOT from_gold)`),
-		job, db.Text(path), db.Text(by))
-	if err == nil && tag.RowsAffected() == 0 {
-		return ErrNotFound
-	}
-	return db.Wrap("taking a verdict back", err)
-}

@@ -38,7 +38,7 @@ const (
 		), ended AS (
 			DELETE FROM winnow_private.review_lease WHERE batch = $1 AND queue = $2 AND person = $3 AND NOT EXISTS (SELECT FROM chosen)
 		)
-		SELECT coalesce((SELECT place FROM chosen), 0),
+		SELECT coalesce((SELECT place FROM chosen), 0) - 1,
 		       ARRAY(SELECT DISTINCT person FROM live WHERE person <> $3 AND job IN (SELECT job FROM offered) ORDER BY 1)`
 
 	// A renewal that arrives after she has gone on to another record must not take that one from her.
@@ -53,17 +53,14 @@ const (
 )
 
 // LeaseFirst leases to a reviewer the item that she has already or, failing that, the first whose job nobody else has.
-// It replaces her lease in that queue. The item is nil if none is free, and others are the people who have some of them.
-func (s *Store) LeaseFirst(ctx context.Context, r Reviewer, items []Item) (leased *Item, others []string, err error) {
+// It replaces her lease in that queue. It returns the index of the item, or -1, and the other people who have some of them.
+func (s *Store) LeaseFirst(ctx context.Context, r Reviewer, items []Item) (index int, others []string, err error) {
 	jobs, paths := make([]int64, len(items)), make([]string, len(items))
 	for i, item := range items {
 		jobs[i], paths[i] = item.Job, db.Text(item.Path)
 	}
-	var place int
-	if err = s.changeLeases(ctx, r.Batch, leaseFirst, r.Args(reviewLeaseLength, jobs, paths), &place, &others); place > 0 {
-		leased = &items[place-1]
-	}
-	return leased, others, db.Wrap("taking a lease on a record", err)
+	err = s.changeLeases(ctx, r.Batch, leaseFirst, r.Args(reviewLeaseLength, jobs, paths), &index, &others)
+	return index, others, db.Wrap("taking a lease on a record", err)
 }
 
 // RenewLease extends a reviewer's lease on an item, or takes it again if it has expired. If others have the job, it names them.

@@ -2,7 +2,6 @@ package web
 
 import (
 	"context"
-	"net/http"
 	"slices"
 
 	"winnow/internal/app"
@@ -28,19 +27,6 @@ func (s *server) newAnsweredView(ctx context.Context, f frame, story *app.Story)
 		}
 	}
 	return view
-}
-
-// showAnswered shows a job that a visitor has come back to, and that no longer waits.
-func (s *server) showAnswered(w http.ResponseWriter, r *http.Request, f frame) error {
-	story, err := s.story(r.Context(), f.Here)
-	if err != nil {
-		return err
-	}
-	view, err := s.newCurrentQuestionView(r.Context(), f, story)
-	if err != nil {
-		return err
-	}
-	return s.views.page(w, http.StatusOK, "job", view)
 }
 
 // stalledJob is a job that has its answer, and that this process does not go on with.

@@ -16,6 +16,9 @@ type auditRate struct{ accuracy.Tally }
 
 func (a auditRate) Range() stats.Range { return stats.Share(a.Right, a.Judged) }
 
+// NotCounted is the number of verdicts that wait for an earlier one.
+func (a auditRate) NotCounted() int64 { return int64(a.Ahead) }
+
 // Spread is the width of the range.
 func (a auditRate) Spread() float64 { return a.Range().High - a.Range().Low }
 
@@ -39,35 +42,49 @@ func (a auditRate) Caveats() (caveats []string) {
 type auditedView struct {
 	frame
 	Audit auditRate
+	Left  *leftView
 }
 
-// audit shows the next record of the sample or, given its id, one whose verdict is to be changed.
-func (s *server) audit(w http.ResponseWriter, r *http.Request, f frame) (err error) {
-	chosen := f.Here.ID != ""
-	if !chosen {
-		if f.Here.ID, err = s.Project.NextToAudit(r.Context(), f.Batch); err != nil {
-			return err
-		}
+// audit shows the visitor's next record of the sample or, given its id, one whose verdict is to be changed.
+func (s *server) audit(w http.ResponseWriter, r *http.Request, f frame) error {
+	if f.Here.ID != "" {
+		return s.auditAgain(w, r, f)
 	}
-	if f.Here.ID == "" {
-		f.Title, f.Tab = "Audit", "audit"
-		tally, err := s.Project.Audited(r.Context(), f.Batch)
-		if err != nil {
-			return err
-		}
-		return s.views.page(w, http.StatusOK, "audited", auditedView{f, auditRate{tally}})
+	story, handout, err := s.Project.NextToAudit(r.Context(), f.Batch, s.reviewer(r))
+	if err != nil {
+		return err
+	} else if story != nil {
+		return s.showToAudit(w, r, f, story, nil)
 	}
-	story, err := s.story(r.Context(), f.Here)
+	f.Title, f.Tab = "Audit", "audit"
+	tally, err := s.Project.Audited(r.Context(), f.Batch)
 	if err != nil {
 		return err
 	}
-	if chosen && !story.WasJudged() { // a record that was picked by hand would bias the sample
+	return s.views.page(w, http.StatusOK, "audited", auditedView{f, auditRate{tally}, newLeftView(handout, f.Here.Whole(), f.Tab)})
+}
+
+func (s *server) auditAgain(w http.ResponseWriter, r *http.Request, f frame) error {
+	story, err := s.story(r.Context(), f.Here)
+	if err != nil {
+		return err
+	} else if !story.WasJudged() { // a record that was picked by hand would bias the sample
 		return redirect(w, r, f.Here.Whole().URL("audit"))
 	}
+	others, err := s.takeLease(r, f, app.AuditQueue, story)
+	if err != nil {
+		return err
+	}
+	return s.showToAudit(w, r, f, story, others)
+}
+
+func (s *server) showToAudit(w http.ResponseWriter, r *http.Request, f frame, story *app.Story, others people) error {
+	f.Here.ID = story.ID
 	view, err := s.newAuditView(r.Context(), f, story, s.recordEditor(r.Context(), f, story, nil))
 	if err != nil {
 		return err
 	}
+	view.Others = others
 	return s.views.page(w, http.StatusOK, "job", view)
 }
 

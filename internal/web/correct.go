@@ -50,9 +50,9 @@ func (s *server) save(w http.ResponseWriter, r *http.Request, f frame) error {
 	}
 	switch f.Here.From {
 	case valuesTab, auditTab, waitingTab:
-		return redirect(w, r, f.Here.Whole().URL(f.Here.From, "saved", saved))
+		return redirect(w, r, f.Here.InQueue(app.Queue(f.Here.Queue)).URL(f.Here.From, "saved", saved))
 	}
-	to, err := s.adjacentURL(ctx, f, false, saved)
+	to, err := s.nextURL(r, f, saved)
 	if err != nil {
 		return err
 	}

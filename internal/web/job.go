@@ -31,6 +31,8 @@ type jobView struct {
 	Conflict *conflict
 	// Stalled is set when the job that the visitor has just answered cannot go on.
 	Stalled *stalledJob
+	// Others are the people who have the job open.
+	Others people
 
 	// schema is nil if the config is broken.
 	schema *schema.Schema
@@ -44,7 +46,11 @@ func (s *server) job(w http.ResponseWriter, r *http.Request, f frame) error {
 	if story.Status == extract.Waiting {
 		return s.waiting(w, r, f)
 	}
-	return s.views.page(w, http.StatusOK, "job", s.newJobView(r.Context(), f, story, s.recordEditor(r.Context(), f, story, nil)))
+	view := s.newJobView(r.Context(), f, story, s.recordEditor(r.Context(), f, story, nil))
+	if view.Others, err = s.takeLease(r, f, app.RecordQueue, story); err != nil {
+		return err
+	}
+	return s.views.page(w, http.StatusOK, "job", view)
 }
 
 func (s *server) story(ctx context.Context, here place) (*app.Story, error) {

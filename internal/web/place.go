@@ -22,7 +22,9 @@ type place struct {
 	app.Address
 	ID string
 	// From is the tab that a job was opened from.
-	From   string
+	From string
+	// Queue is the one that a value or a lease is of.
+	Queue  string
 	Filter app.ListFilter
 	listPlace
 	// Saved is the document that the visitor has just corrected.
@@ -66,7 +68,7 @@ func placeOf(u *url.URL) place {
 func (p *place) texts() map[string]*string {
 	f := &p.Filter
 	return map[string]*string{
-		"task": &p.Task, "batch": &p.Batch, "id": &p.ID, "from": &p.From, "search": &p.Token,
+		"task": &p.Task, "batch": &p.Batch, "id": &p.ID, "from": &p.From, "queue": &p.Queue, "search": &p.Token,
 		"q": &f.Search, "reason": &f.Reason, "kind": &f.Kind, "field": &f.Field,
 		"where": &f.Tested, "test": &f.Test, "operand": &f.Operand, "below": &f.Below, "of": &f.Scored,
 		"order": &f.Order, "only": &f.State, "corrector": &f.By,

@@ -17,8 +17,6 @@ type questionView struct {
 	app.Question
 	questionWords
 	Typed typedWords
-	// Next is the address of the next document that waits, if there is one.
-	Next string
 }
 
 // typedWords are what a question's three boxes hold.

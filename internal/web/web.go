@@ -12,7 +12,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -51,10 +50,8 @@ type server struct {
 	finder     *app.Finder
 	planner    *app.Planner
 	uploads    *app.Uploads
-	// judgings holds an *app.Judging for each batch, by its ID.
-	judgings sync.Map
-	outcomes *lru.Cache[string, outcome]
-	sessions sessions
+	outcomes   *lru.Cache[string, outcome]
+	sessions   sessions
 	// firstInvitation is that of the first visitor to follow the link.
 	firstInvitation atomic.Pointer[string]
 }
@@ -108,23 +105,27 @@ func (s *server) handler() http.Handler {
 	private.Handle("GET /records", s.inBatch(s.records))
 	private.Handle("GET /beside", s.inBatch(s.adjacent))
 	private.Handle("GET /job", s.inBatch(s.job))
-	private.Handle("POST /job", s.inBatch(s.save))
+	private.Handle("POST /job", s.inBatch(s.endingLease(s.save)))
 	private.Handle("POST /check", s.inBatch(s.check))
 	private.Handle("GET /waiting", s.inBatch(s.waiting))
-	private.Handle("POST /waiting", s.inBatch(s.answer))
+	private.Handle("POST /waiting", s.inBatch(s.endingLease(s.answer)))
 	private.Handle("GET /image", s.inBatch(s.image))
 	private.Handle("GET /pages", s.inBatch(s.pages))
 	private.Handle("GET /page", s.inBatch(s.page))
 	private.Handle("POST /evidence", s.inBatch(s.evidence))
 	private.Handle("GET /original", s.inBatch(s.original))
 	private.Handle("GET /audit", s.inBatch(s.audit))
-	private.Handle("POST /audit", s.inBatch(s.judge))
+	private.Handle("POST /audit", s.inBatch(s.endingLease(s.judge)))
 	private.Handle("GET /values", s.inBatch(s.values))
 	private.Handle("POST /values", s.inBatch(s.judgeValue))
 	private.Handle("GET /sheet", s.inBatch(s.sheet))
 	private.Handle("POST /sheet", s.inBatch(s.uploadSheet))
 	private.Handle("POST /sheet/decide", s.inBatch(s.decideOnSheet))
 	private.Handle("GET /sheet/download", s.inBatch(s.downloadSheet))
+	private.Handle("POST /values/correct", s.inBatch(s.correctValue))
+	private.Handle("POST /values/undo", s.inBatch(s.undoValue))
+	private.Handle("POST /lease", s.inBatch(s.renewLease))
+	private.Handle("POST /skip", s.inBatch(s.skip))
 	private.Handle("GET /replay", s.inBatch(s.planReplay))
 	private.Handle("POST /replay", s.inBatch(s.startReplay))
 	private.Handle("/", s.handle(func(http.ResponseWriter, *http.Request) error { return errNoSuchPage }))

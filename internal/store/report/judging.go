@@ -9,33 +9,6 @@ import (
 	"winnow/internal/store/internal/db"
 )
 
-// ValueRef names a value of the record that a document has now.
-type ValueRef struct {
-	ID   string `json:"id"`
-	Path string `json:"path"`
-}
-
-// A record's values stay together, so that its document is read once.
-const selectHeldValues = `
-	WITH records AS (
-		SELECT v.job, array_agg(v.path ORDER BY v.path) AS paths, count(*) AS held, min((s.confidence -> v.path)::double precision) AS confidence
-		FROM winnow_private.certified_value v LEFT JOIN winnow_private.current_score s ON s.job = v.job
-		WHERE v.batch = $1 AND v.held AND v.is_right IS NULL GROUP BY v.job
-	), chosen AS (
-		SELECT j.document_id, r.* FROM records r JOIN winnow_private.job j ON j.id = r.job WHERE NOT ` + db.IsPruned + `
-		ORDER BY ` + heldOrder + ` LIMIT $2
-	)
-	SELECT document_id, p.path FROM chosen, unnest(paths) WITH ORDINALITY AS p(path, place) ORDER BY ` + heldOrder + `, place`
-
-const heldOrder = `held, confidence DESC NULLS LAST, document_id`
-
-// HeldValues lists the held values that have no verdict, of at most limit records. The records that the fewest
-// verdicts would complete come first, and of those the likeliest to be right. It reads every record of the batch.
-func (r *Reader) HeldValues(ctx context.Context, batch db.BatchID, limit int) ([]ValueRef, error) {
-	values, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[ValueRef], selectHeldValues, batch, limit)
-	return values, db.Wrap("listing the held values", err)
-}
-
 // CountHeld counts the held values of a job's record.
 func (r *Reader) CountHeld(ctx context.Context, job int64) (n int, err error) {
 	err = r.pool.QueryRow(ctx, r.pool.SQL(`SELECT count(*) FROM winnow_private.held_value WHERE job = $1`), job).Scan(&n)
