@@ -1,8 +1,7 @@
 // Goes on with what the server has not finished, and keeps a list up to date without moving its rows under the reader.
 // The link #again asks for the same page, and has data-unfinished while the server has more to do.
 
-import { load } from "./live.js";
-import { patch } from "./patch.js";
+import { load, swap } from "./live.js";
 
 const unfinishedMs = 100;
 const idleMs = 2000;
@@ -25,8 +24,8 @@ function idsIn(list) {
 function updateRows(list, fresh) {
   const ids = idsIn(fresh);
   const takes = list.hasAttribute("data-partial") || idsIn(list).every((id, row) => id === ids[row]);
-  if (takes) patch(list, fresh);
   document.getElementById("list-changed")?.toggleAttribute("hidden", takes || fresh.hasAttribute("data-partial"));
+  if (takes) swap("#list", fresh.ownerDocument);
 }
 
 /**
@@ -42,10 +41,7 @@ function update(fresh, again) {
     again.replaceWith(freshAgain.cloneNode());
     // The address then names the search, so a reload or the browser's Back does not start it over.
     if (isUnfinished(fresh)) history.replaceState(history.state, "", freshAgain.href);
-    for (const part of document.querySelectorAll("[data-live], [data-steady]:not(:hover)")) {
-      const next = fresh.getElementById(part.id);
-      if (next) patch(part, next);
-    }
+    swap("[data-live], [data-steady]:not(:hover)", fresh);
     if (list && freshList) updateRows(list, freshList);
   }
 }
