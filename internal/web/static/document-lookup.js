@@ -20,7 +20,7 @@ export class Lookup {
     this.report = report;
     this.posted = this.#fields();
     form.addEventListener("input", ({ target }) => {
-      if (target instanceof Element && target.closest("[data-path], [name=record]")) this.#onChange();
+      if (target instanceof Element && target.closest("#editor, [data-path], [name=record]")) this.#onChange();
     });
     new MutationObserver(() => this.#onChange()).observe(form, { subtree: true, childList: true, attributeFilter: ["data-path"] });
   }

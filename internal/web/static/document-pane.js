@@ -82,7 +82,8 @@ export class Pane {
     for (const button of this.element.querySelectorAll(".document-switch button")) {
       const isShown = button.getAttribute("data-view") === this.element.dataset.view;
       button.setAttribute("aria-pressed", String(isShown));
-      button.setAttribute("data-key", isShown ? "" : "t");
+      if (isShown) button.removeAttribute("data-key");
+      else button.setAttribute("data-key", "t");
     }
     view.element.style.setProperty("--zoom", String(this.#zoom));
     this.pager.hidden = view.pages.length < 2;

@@ -55,6 +55,11 @@ class Evidence {
     element.addEventListener("mouseover", ({ target }) => {
       if (target instanceof HTMLElement && target.matches("mark")) target.title = marksOf(target).map(({ path }) => labelOf(path)).join(", ");
     });
+    document.addEventListener("redrawn", () => {
+      const before = this.#path;
+      this.#followField();
+      if (this.#path !== before) this.#show({ scrolls: true });
+    });
     addEventListener("keydown", (event) => {
       if (event.key !== "F8") return;
       event.preventDefault();
@@ -66,7 +71,8 @@ class Evidence {
 
   /** @param {EventTarget | null} target */
   #onField(target) {
-    const field = target instanceof Element ? target.closest("[data-path]") : null;
+    // A field of a new row has no path until the row has a value.
+    const field = target instanceof Element ? (target.closest("[data-path]") ?? target.closest(`#editor .field :is(${controls})`)) : null;
     if (!(field instanceof HTMLElement) || !(target instanceof Element)) return;
     if (field.dataset.path !== this.#path) this.#index = 0;
     this.#field = field;
@@ -94,8 +100,7 @@ class Evidence {
 
   /** @param {Location[] | "looking" | "failed"} result */
   #onLookedUp(result) {
-    if (this.#field?.isConnected === false) [this.#field, this.#path] = [undefined, undefined]; // its row was removed
-    if (this.#field) this.#path = this.#field.dataset.path; // its row may have moved
+    this.#followField();
     if (typeof result === "string") {
       this.#locations = result;
       this.#wantsScroll = false;
@@ -110,6 +115,12 @@ class Evidence {
     const seen = places.find((mark) => this.pane.isInView(this.pane.view.elementsOf(mark)));
     this.#index = seen?.index ?? 0;
     this.#show({ scrolls: this.#wantsScroll || places.length <= fewPlaces });
+  }
+
+  /** The field's row may have been moved, removed or given its first value. */
+  #followField() {
+    if (this.#field?.isConnected === false) [this.#field, this.#path] = [undefined, undefined];
+    if (this.#field && this.#field.dataset.path !== this.#path) [this.#path, this.#index] = [this.#field.dataset.path, 0];
   }
 
   /** @param {Location[]} locations */
@@ -177,7 +188,7 @@ class Evidence {
       const isScan = this.scans.length > 0 || this.hasPictures;
       return { tone: "plain", message: isScan ? "This is a scan or a picture, so values cannot be marked on it." : "There is no text in which to mark values." };
     }
-    if (this.#path === undefined) return { tone: "plain", message: "Choose a field to see its place here." };
+    if (this.#path === undefined && !this.#field) return { tone: "plain", message: "Choose a field to see its place here." };
     if (this.#locations === "looking") return { tone: "plain", message: "Looking…" };
     if (this.#locations === "failed") return { tone: "doubt", message: "Cannot be looked up just now." };
     if (!location) return { tone: "plain", message: "No value to look for." };
