@@ -97,6 +97,28 @@ func TestEvidenceInALongTextIsSeenWithItsFieldOnANarrowScreen(t *testing.T) {
 	}
 }
 
+func TestMarksStayWithTheirRowsOfALongList(t *testing.T) {
+	p := newProject(t, settings{})
+	p.write("laptop.schema.json", `{"type":"object","properties":{"parts":{"type":"array","items":
+		{"type":"object","properties":{"code":{"type":"string"},"count":{"type":"integer"}}}}}}`)
+	var rows, items []string
+	for n := range 150 {
+		rows = append(rows, fmt.Sprintf("<tr><td>P-%03d<td>4", n+100))
+		items = append(items, fmt.Sprintf(`{"code":"P-%03d","count":4}`, n+100))
+	}
+	p.provider.script(always(text(`{"parts":[` + strings.Join(items, ",") + `]}`)))
+	p.run(p.write("a.html", "<table>"+strings.Join(rows, "")+"</table>")).ends("succeeded")
+
+	const boxedRow = boxedMark + `?.closest("tr").cells[0].textContent.trim()`
+	tab := newBrowser(t, jobOf(p.review(), "a.html")).shows("Choose a field")
+	tab.movesTo("parts[1].count").documentIs(boxedRow, "P-101").shows("Found in the text")
+	tab.inDocument(`document.activeElement.closest(".item").querySelector('[data-do^="up"]').click()`).
+		documentIs(controlOf("parts[0].code")+".value", "P-101")
+	tab.movesTo("parts[1].count").documentIs(boxedRow, "P-100")
+	tab.inDocument(`document.querySelector("#document tr:last-child mark").click()`).
+		documentIs("document.activeElement.value", "P-249").documentIs(seenBox, "P-249")
+}
+
 func TestAScannedPDFIsShownAndSaysWhereAValueMayBe(t *testing.T) {
 	p := newProject(t, settings{main: "images: true"})
 	p.provider.script(always(text(record(1))))

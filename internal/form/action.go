@@ -13,6 +13,7 @@ const (
 	toJSON   = "json"
 	toFields = "fields"
 	show     = "show" // turn to the page that has a field
+	find     = "find" // the same for a path, as in find/lines[3].qty
 	open     = "open"
 	redo     = "redo"
 	addName  = "name"
@@ -36,6 +37,9 @@ func splitAction(action string) (verb, key string) {
 // act carries out an action. It passes over one that does not suit its field.
 func (f *Form) act(verb, key string) {
 	field := f.byKey(key)
+	if verb == find {
+		field = f.first(func(field *Field) bool { return "/"+field.Path == key })
+	}
 	switch {
 	case field == nil, verb == toFields:
 		return
@@ -47,6 +51,8 @@ func (f *Form) act(verb, key string) {
 			return
 		}
 		key, f.Notice = box.Key, "The record cannot be shown as JSON until "+box.FullLabel()+" is valid."
+	case verb == find:
+		key = field.Key
 	case verb == open:
 		f.edits.add(openName, key)
 	case verb == redo:

@@ -72,27 +72,35 @@ func (s *server) valueEditor(ctx context.Context, f frame, story *app.Story, pat
 	return e
 }
 
-// check draws the editor anew from its posted fields: at each pause in the typing, and for each of its buttons.
-func (s *server) check(w http.ResponseWriter, r *http.Request, f frame) error {
-	ctx, posted := r.Context(), r.PostForm
-	story, err := s.story(ctx, f.Here)
-	if err != nil {
-		return err
-	}
-	var e editor
+// postedEditor reads back whichever editor some fields were posted from.
+func (s *server) postedEditor(ctx context.Context, f frame, story *app.Story, posted url.Values) (editor, error) {
 	switch posted.Get("form.of") {
 	case ofValue:
-		return s.views.part(w, http.StatusOK, "job", "value-input", s.valueEditor(ctx, f, story, posted.Get("form.path"), posted))
+		return s.valueEditor(ctx, f, story, posted.Get("form.path"), posted), nil
 	case ofQuestion:
 		questions, err := s.Project.Questions(ctx, f.Batch, []string{story.ID}, 1)
 		if err != nil {
-			return err
+			return editor{}, err
 		}
-		e = s.questionEditor(ctx, f, story, questions[0], posted)
+		return s.questionEditor(ctx, f, story, questions[0], posted), nil
 	default:
-		e = s.recordEditor(ctx, f, story, posted)
+		return s.recordEditor(ctx, f, story, posted), nil
 	}
-	if posted.Has("form.trust") {
+}
+
+// check draws the editor anew from its posted fields: at each pause in the typing, and for each of its buttons.
+func (s *server) check(w http.ResponseWriter, r *http.Request, f frame) error {
+	story, err := s.story(r.Context(), f.Here)
+	if err != nil {
+		return err
+	}
+	e, err := s.postedEditor(r.Context(), f, story, r.PostForm)
+	switch {
+	case err != nil:
+		return err
+	case e.Of == ofValue:
+		return s.views.part(w, http.StatusOK, "job", "value-input", e)
+	case r.PostForm.Has("form.trust"):
 		e = e.WithValues(story.Values)
 	}
 	return s.views.part(w, http.StatusOK, "job", "editor", e)

@@ -113,7 +113,11 @@ func (s *server) evidence(w http.ResponseWriter, r *http.Request, f frame) error
 	if r.Form.Get(hashParameter) != hashOf([]byte(story.Document)) {
 		return fmt.Errorf("the document has changed, so the text that was shown is %w", app.ErrNotFound)
 	}
-	record := json.RawMessage(strings.TrimSpace(r.PostForm.Get("record")))
+	e, err := s.postedEditor(r.Context(), f, story, r.PostForm)
+	if err != nil {
+		return err
+	}
+	record := json.RawMessage(strings.TrimSpace(e.Text))
 	if !json.Valid(record) {
 		return app.Invalidf("the record is not JSON")
 	}

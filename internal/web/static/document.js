@@ -96,6 +96,7 @@ class Evidence {
     [this.#path, this.#index, this.#field] = [mark.path, mark.index, fieldOf(mark.path)];
     this.#show({ scrolls: false });
     if (this.#field) focus(this.#field);
+    else document.dispatchEvent(new CustomEvent("fieldwanted", { detail: mark.path }));
   }
 
   /** @param {Location[] | "looking" | "failed"} result */
@@ -107,7 +108,12 @@ class Evidence {
       this.#show({ scrolls: false });
       return;
     }
+    const before = JSON.stringify(this.#marked.find(({ path }) => path === this.#path));
     this.#setLocations(result);
+    if (before === JSON.stringify(this.#location)) {
+      this.#show({ scrolls: this.#wantsScroll }); // something else was edited
+      return;
+    }
     this.#index = 0;
     this.#show({ scrolls: false });
     // She has probably copied it from the place that she is looking at.

@@ -186,6 +186,10 @@ if (editor) {
   editor.addEventListener("input", onInput);
   editor.addEventListener("click", onClick);
   editor.addEventListener("keydown", onKey);
+  // A mark in the document was clicked, and its row is on another page of its list.
+  document.addEventListener("fieldwanted", (event) => {
+    if (event instanceof CustomEvent && editor.querySelector("[data-page]")) act(`find/${event.detail}`);
+  });
   editor.addEventListener("focusin", ({ target }) => {
     if (target instanceof Element && target.matches(`.field :is(${controls})`)) lastKey = target.id.slice(1);
   });
