@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"winnow/internal/content"
 )
 
 // longestShared is the most characters that are shown of a start that all the ids of a page share.
@@ -51,6 +53,7 @@ func lastWords(words []string) string {
 type marked struct{ Before, Match, After string }
 
 func mark(text string, search *regexp.Regexp) marked {
+	text = content.SeparatePages(text)
 	if search != nil {
 		if at := search.FindStringIndex(text); at != nil {
 			return marked{text[:at[0]], text[at[0]:at[1]], text[at[1]:]}

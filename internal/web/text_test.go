@@ -27,6 +27,7 @@ func outline(blocks []block) string {
 
 func TestPagesDoNotRunTogether(t *testing.T) {
 	wantText(t, outline(textBlocks("Päge 2\f\f450.00 CHF", nil, false)), `page 1, 0"Päge 2", page 2, page 3, 8"450.00 CHF"`)
+	wantText(t, mark("Page 2\f450.00 CHF", nil).Before, "Page 2\n\n450.00 CHF")
 }
 
 func TestAConvertedFileHasTablesAndPictures(t *testing.T) {
