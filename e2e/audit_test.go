@@ -129,7 +129,7 @@ func TestARecordThatWasJudgedWrongSaysSoEverywhere(t *testing.T) {
 	p.wantRows("SELECT id FROM results JOIN jobs USING (id, audit_verdict) WHERE audit_verdict = 'wrong'", bad)
 	p.winnow("show", bad).exits(0).prints("succeeded, judged wrong in an audit\n", "judged wrong by ")
 	p.winnow("export").exits(0).prints(`"audit_verdict":"wrong"`).says("Exported 3 documents", "an audit has judged 1 record wrong")
-	csv := p.winnow("export", "--format", "csv").exits(0).prints(",stamp,audit_verdict\n", ",wrong\n").stdout.String()
+	csv := p.winnow("export", "--format", "csv").exits(0).prints(",stamp,audit_verdict,approved_by,approve\n", ",wrong,,\n").stdout.String()
 	p.correct("--from", p.write("same.csv", csv)).exits(0).says("0 corrected")
 
 	good := p.winnow("export", "--status", "succeeded").exits(0).says("Exported 2 documents", "Not among them: 1 record", "--status judged_wrong")

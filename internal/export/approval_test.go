@@ -1,8 +1,10 @@
 package export
 
 import (
+	"archive/zip"
 	"bytes"
 	"encoding/json"
+	"encoding/xml"
 	"fmt"
 	"maps"
 	"strings"
@@ -149,13 +151,22 @@ func TestAWorkbookForReview(t *testing.T) {
 	must(w.Finish())
 
 	const sheet = "documents"
+	parts := must(zip.NewReader(bytes.NewReader(file.Bytes()), int64(file.Len())))
 	book := must(excelize.OpenReader(&file))
 	rows, lists := must(book.GetRows(sheet)), must(book.GetDataValidations(sheet))
 	notes := map[string]string{}
 	for _, note := range must(book.GetComments(sheet)) {
 		notes[note.Cell] = note.Text
 	}
+	var widths struct {
+		Columns []struct {
+			Number int `xml:"min,attr"`
+			Width  int `xml:"width,attr"`
+		} `xml:"cols>col"`
+	}
+	must(0, xml.NewDecoder(must(parts.Open("xl/worksheets/sheet1.xml"))).Decode(&widths))
 	for got, want := range map[string]string{
+		fmt.Sprint(widths.Columns[:8]):                           "[{1 18} {2 12} {3 12} {4 80} {5 18} {6 18} {7 40} {8 18}]",
 		strings.Join(rows[0][:8], " "):                           "id approve status document_text kg size error approved_by",
 		rows[1][3] + must(book.GetCellFormula(sheet, "D2")):      "=1+1\nPage 2",
 		strings.TrimLeft(rows[2][3], "😀"):                        cutMark,

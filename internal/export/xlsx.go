@@ -2,7 +2,6 @@ package export
 
 import (
 	"archive/zip"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -76,16 +75,12 @@ func (w *xlsxWriter) nextSheet() (err error) {
 		return err
 	}
 	header := make([]any, len(w.columns))
-	err = w.sheet.SetColWidth(1, len(w.columns), usualWidth)
 	for i, c := range w.columns {
 		header[i] = excelize.Cell{StyleID: w.styles[look{format: textFormat, isHeader: true}], Value: fitCell(c.Name)}
-		if c.Width != 0 {
-			err = cmp.Or(err, w.sheet.SetColWidth(i+1, i+1, float64(c.Width)))
-		}
 	}
 	w.rows = 1
 	panes := &excelize.Panes{Freeze: true, XSplit: w.frozen, YSplit: 1, TopLeftCell: cellName(w.frozen, 2), ActivePane: "bottomRight"}
-	return errors.Join(err, w.sheet.SetPanes(panes), w.sheet.SetRow("A1", header))
+	return errors.Join(w.setWidths(), w.sheet.SetPanes(panes), w.sheet.SetRow("A1", header))
 }
 
 func (w *xlsxWriter) Write(row Row) error {

@@ -65,6 +65,17 @@ func addStyles(book *excelize.File, wrapped bool) (_ map[look]int, err error) {
 	return styles, nil
 }
 
+// setWidths goes from the right, since the library puts the latest columns first, and a file must list them in order.
+func (w *xlsxWriter) setWidths() (err error) {
+	last := len(w.columns)
+	for i, c := range slices.Backward(w.columns) {
+		if i == 0 || w.columns[i-1].Width != c.Width {
+			err, last = cmp.Or(err, w.sheet.SetColWidth(i+1, last, float64(cmp.Or(c.Width, usualWidth)))), i
+		}
+	}
+	return err
+}
+
 // heightOf estimates the points that a wrapped text needs. It keeps a row within one screen.
 func heightOf(text string, c Column) float64 {
 	const pointsPerLine, mostLines = 15, 24
