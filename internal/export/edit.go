@@ -165,27 +165,11 @@ func (e *editor) read(p *place, value json.RawMessage) (json.RawMessage, bool) {
 	return typed, true
 }
 
-var types = map[jsonvalue.Kind]schema.Type{
-	jsonvalue.Number: schema.Integer | schema.Number, jsonvalue.True: schema.Boolean, jsonvalue.False: schema.Boolean,
-	jsonvalue.Object: schema.Object, jsonvalue.Array: schema.Array, jsonvalue.Null: schema.Null,
-}
-
-// parseCell reads a cell as its field's type. Where that may be text or something else, text stays text.
+// parseCell reads a cell as its field's type, or says what was expected.
 func parseCell(cell string, shape *schema.Shape, wasText bool) (json.RawMessage, error) {
-	bare := strings.TrimSpace(cell)
-	if strings.EqualFold(bare, "true") || strings.EqualFold(bare, "false") {
-		bare = strings.ToLower(bare)
-	}
-	value, mayBeText := json.RawMessage(bare), shape.Allows(schema.String)
-	switch {
-	case bare == "":
-		return nil, nil
-	case mayBeText && (wasText || bare == "null"):
-		return jsonvalue.Quote(cell), nil
-	case json.Valid(value) && shape.Allows(types[jsonvalue.KindOf(value)]) && jsonvalue.KindOf(value) != jsonvalue.String:
+	switch value, ok := shape.ReadTyped(cell, wasText); {
+	case ok:
 		return value, nil
-	case mayBeText:
-		return jsonvalue.Quote(cell), nil
 	case shape.Allows(schema.Integer | schema.Number):
 		return nil, fmt.Errorf("expected a number such as 1234.5, with a point and no separators or units, found %.80q", cell)
 	case shape.Allows(schema.Boolean):
