@@ -9,7 +9,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 )
 
-const orderSchema = `{"type":"object","required":["number","issued","currency","total","lines"],"properties":{
+const purchaseSchema = `{"type":"object","required":["number","issued","currency","total","lines"],"properties":{
 	"number":{"type":"string","title":"Order number","description":"As printed at the top"},
 	"issued":{"type":"string","format":"date"},
 	"currency":{"enum":["CHF","EUR"]},
@@ -21,8 +21,8 @@ const orderSchema = `{"type":"object","required":["number","issued","currency","
 	"lines":{"type":"array","items":{"type":"object","required":["item","qty"],"properties":{
 		"item":{"type":"string"},"qty":{"type":"integer","title":"Quantity","minimum":1,"description":"In pieces"},"unit_price":{"type":"number"}}}}}}`
 
-// order has 2,000 lines, and values that a browser would change.
-func order(issued, total, firstLines, lastQty string) string {
+// purchase has 2,000 lines, and values that a browser would change.
+func purchase(issued, total, firstLines, lastQty string) string {
 	return fmt.Sprintf(`{"total":%s,"number":"007","issued":%q,"currency":"CHF","paid":null,"remarks":"\r\n%s\r\n","tags":["rush",""],"unnamed":1E+2,`+
 		`"lines":[%s,%s{"item":"Last","qty":%s}]}`, total, issued, strings.ReplaceAll(markup, `"`, `\"`), firstLines,
 		strings.Repeat(`{"item":"Washer","qty":1,"unit_price":0.10},`, 1997), lastQty)
@@ -38,8 +38,8 @@ func TestARecordIsCorrectedInItsForm(t *testing.T) {
 	button := func(action string) string { return fmt.Sprintf("[data-do=%q]", action) }
 
 	p := newProject(t, settings{task: "max_retries: 0"})
-	p.write("laptop.schema.json", orderSchema)
-	p.provider.script(func(c call) reply { return giving(c, order("2024-02-30", "450.00", bolt+","+nut, "0")) })
+	p.write("laptop.schema.json", purchaseSchema)
+	p.provider.script(func(c call) reply { return giving(c, purchase("2024-02-30", "450.00", bolt+","+nut, "0")) })
 	p.run(p.listings(1)).ends("invalid_output")
 	tab := p.desk().browser("Ana").opens("/job?task=laptops&batch=default&id=d1").shows("2 problems").shows("As printed at the top")
 	//SHOT tab.screenshots("/tmp/form-a")
@@ -71,7 +71,7 @@ func TestARecordIsCorrectedInItsForm(t *testing.T) {
 	equal(t, "the page is wider than a phone", tab.reads("document.documentElement.scrollWidth > innerWidth"), "false")
 	tab.types("3").saves()
 
-	want := order("2024-02-03", "19.20", strings.Replace(bolt, "4", "5", 1), "3")
+	want := purchase("2024-02-03", "19.20", strings.Replace(bolt, "4", "5", 1), "3")
 	p.awaitRows("SELECT count(*) FROM corrections", "1")
 	contains(t, "the export", p.winnow("export", "laptops").exits(0).stdout.String(), strings.Replace(want, `{"item":"Last"`, `{"item":"Gasket","qty":2},{"item":"Last"`, 1))
 }
