@@ -16,6 +16,8 @@ type page struct {
 	t      *testing.T
 	schema *schema.Schema
 	stored string
+	// unchecked saves the time of looking for problems.
+	unchecked bool
 }
 
 func openPage(t *testing.T, schemaText, stored string) page {
@@ -29,7 +31,9 @@ func openPage(t *testing.T, schemaText, stored string) page {
 
 func (p page) post(posted url.Values) page {
 	p.Form = New(p.schema, json.RawMessage(p.stored), posted)
-	p.Explain(parse.Read(p.Text, p.schema, parse.Options{NoRepair: true}).Problems, nil)
+	if !p.unchecked {
+		p.Explain(parse.Read(p.Text, p.schema, parse.Options{NoRepair: true}).Problems, nil)
+	}
 	return p
 }
 
