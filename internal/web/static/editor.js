@@ -7,6 +7,7 @@ import { load } from "./live.js";
 import { morph } from "./morph.js";
 
 const checkAfterMs = 300;
+const changesRecord = /^(remove|up|down|redo)/;
 const controls = "input:not([type=hidden]), textarea, select";
 
 const editor = document.getElementById("editor");
@@ -95,7 +96,7 @@ async function redraw() {
  */
 function act(value) {
   editor?.append(Object.assign(document.createElement("input"), { type: "hidden", name: "form.do", value }));
-  if (/^(remove|up|down|redo)/.test(value)) form?.toggleAttribute("data-unsaved", true);
+  if (changesRecord.test(value)) form?.toggleAttribute("data-unsaved", true);
   redraw();
 }
 
