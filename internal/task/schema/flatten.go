@@ -156,7 +156,7 @@ func (f *flattener) form(parts alternative) *Form {
 		return form
 	}
 	form := newForm(parts)
-	f.forms[key] = form
+	f.forms[key], form.options = form, optionsOf(form)
 	if form.Types&Object != 0 {
 		f.fillObject(form)
 	}

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -15,27 +16,36 @@ type Option struct {
 	Title string
 }
 
-// Options lists the values that a shape allows besides null, or nothing if they are not a fixed list.
+// Options lists the values that a shape allows besides null, or nothing if they are not a fixed list. It is read-only.
 func (s *Shape) Options() (options []Option) {
 	if s == nil {
 		return nil
 	}
-	add := func(value, title string) {
-		if value != "null" && !slices.ContainsFunc(options, func(o Option) bool { return string(o.Value) == value }) {
-			options = append(options, Option{json.RawMessage(value), title})
-		}
-	}
 	for _, form := range s.Forms {
 		switch {
-		case form.enum != nil:
-			for _, value := range form.enum {
-				add(value.String(), constTitle(value))
-			}
-		case form.Types&^Null == Boolean:
-			add("true", "")
-			add("false", "")
-		case form.Types != Null:
+		case form.Types == Null:
+		case form.options == nil:
 			return nil
+		case options == nil:
+			options = form.options
+		default:
+			for _, option := range form.options {
+				if !slices.ContainsFunc(options, func(o Option) bool { return bytes.Equal(o.Value, option.Value) }) {
+					options = append(slices.Clip(options), option)
+				}
+			}
+		}
+	}
+	return options
+}
+
+func optionsOf(form *Form) (options []Option) {
+	if form.enum == nil && form.Types&^Null == Boolean {
+		return []Option{{Value: json.RawMessage("true")}, {Value: json.RawMessage("false")}}
+	}
+	for _, value := range form.enum {
+		if !value.Is(jsonvalue.Null) {
+			options = append(options, Option{json.RawMessage(value.String()), constTitle(value)})
 		}
 	}
 	return options

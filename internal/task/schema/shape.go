@@ -64,6 +64,7 @@ type Form struct {
 	prefix    []*Shape
 	items     *Shape
 	enum      []*node // nil when any value will do
+	options   []Option
 	parts     []*node // the subschemas that it joins
 }
 
