@@ -119,7 +119,8 @@ func (b browser) reloads() browser {
 // shows waits until the page has some text in it, and checks that no markup has come to life.
 func (b browser) shows(text string) browser {
 	b.t.Helper()
-	b.awaits(fmt.Sprintf("document.body.innerText.includes(%s)", quoted(text)))
+	// A toast may have faded by the time that a slow machine looks.
+	b.awaits(fmt.Sprintf(`(document.body.innerText + document.querySelector(".toast")?.textContent).includes(%s)`, quoted(text)))
 	equal(b.t, "a document's markup has run", b.reads(`"hacked" in window`), "false")
 	return b
 }

@@ -16,6 +16,8 @@ type Corrector struct {
 	batch  BatchSummary
 	// configured is nil if the config does not have the task.
 	configured *task.Version
+	// broken says why the config could not be read. No record is then stored, since its rules are unknown.
+	broken error
 	// isSaved says that the ledger has the configured version.
 	isSaved bool
 	// StillHeld counts the values that its corrections have left held.
@@ -24,8 +26,8 @@ type Corrector struct {
 
 // Corrector reads the config, and returns a Corrector for a batch. Even with an error, it can judge records without an edit.
 func (p *Project) Corrector(batch BatchSummary) (*Corrector, error) {
-	c := &Corrector{ledger: p.ledger, batch: batch}
 	_, t, err := p.loadTaskIfAny(batch.Task)
+	c := &Corrector{ledger: p.ledger, batch: batch, broken: err}
 	if t != nil {
 		c.configured = t.Version
 	}
@@ -88,6 +90,9 @@ func (c *Corrector) Confirm(ctx context.Context, correction Correction) (release
 
 // prepare checks a record, and makes sure that the ledger has the version that it was checked under.
 func (c *Corrector) prepare(ctx context.Context, correction Correction) (store.Correction, error) {
+	if c.broken != nil {
+		return store.Correction{}, c.broken
+	}
 	job, err := c.ledger.LatestJob(ctx, c.batch.ID, correction.ID)
 	if errors.Is(err, ErrNotFound) {
 		return store.Correction{}, notFoundf("%s has no document with the id %q", AddressOf(c.batch), correction.ID)

@@ -42,7 +42,7 @@ func (s *server) answer(w http.ResponseWriter, r *http.Request, f frame) error {
 	switch isRefused := errors.As(err, new(app.InputError)); {
 	case errors.Is(err, app.ErrChanged), isRefused && !q.IsNamedBy(story.Stamp):
 		return s.showChangedQuestion(w, r, f, edit)
-	case isRefused:
+	case isRefused && !errors.As(err, new(app.ConfigError)):
 		return s.showProblems(w, view, strings.TrimPrefix(err.Error(), story.ID+": "))
 	case err != nil:
 		return err

@@ -25,7 +25,7 @@ func (s *server) recordEditor(ctx context.Context, f frame, story *app.Story, po
 
 // checkedRecord checks an edit as a story's record. If the task cannot be loaded, that is its one problem.
 func (s *server) checkedRecord(ctx context.Context, f frame, story *app.Story, stored json.RawMessage, posted url.Values) editor {
-	_, version, err := s.corrector(ctx, f, story)
+	version, err := f.version(ctx, story)
 	if err != nil {
 		return newEditor(form.New(nil, stored, posted), cannotCheck(err), nil)
 	}

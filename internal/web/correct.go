@@ -11,14 +11,10 @@ import (
 	"winnow/internal/task"
 )
 
-// corrector also returns the version that a record for the story must pass.
-func (s *server) corrector(ctx context.Context, f frame, story *app.Story) (*app.Corrector, *task.Version, error) {
-	corrector, err := f.corrector()
-	if err != nil {
-		return nil, nil, err
-	}
-	version, err := corrector.VersionFor(ctx, story.Version)
-	return corrector, version, err
+// version is the one that a record for the story must pass. While the config is broken, it is the job's own.
+func (f frame) version(ctx context.Context, story *app.Story) (*task.Version, error) {
+	corrector, _ := f.corrector() // it returns the error again when it is asked to store a record
+	return corrector.VersionFor(ctx, story.Version)
 }
 
 // save stores a correction and goes on to the next job.

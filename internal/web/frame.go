@@ -26,6 +26,12 @@ func (s *server) frame(r *http.Request) frame {
 	return frame{Here: placeOf(r.URL), Reviewer: s.reviewer(r)}
 }
 
+// ConfigMistake says what is wrong with the config, if anything is.
+func (f frame) ConfigMistake() error {
+	_, err := f.corrector()
+	return err
+}
+
 // inBatch finds the batch that a request is about, and reads its form.
 func (s *server) inBatch(serve func(http.ResponseWriter, *http.Request, frame) error) http.Handler {
 	return s.handle(func(w http.ResponseWriter, r *http.Request) (err error) {

@@ -34,7 +34,7 @@ type jobView struct {
 	// Others are the people who have the job open.
 	Others people
 
-	// schema is nil if the config is broken.
+	// schema is nil if the task cannot be loaded.
 	schema *schema.Schema
 }
 
@@ -63,7 +63,7 @@ func (s *server) newJobView(ctx context.Context, f frame, story *app.Story, e ed
 		f.Tab = f.Here.From
 	}
 	var labels *schema.Schema
-	if _, version, err := s.corrector(ctx, f, story); err == nil {
+	if version, err := f.version(ctx, story); err == nil {
 		labels = version.Schema()
 	}
 	return jobView{

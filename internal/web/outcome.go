@@ -86,7 +86,11 @@ func (s *server) withOutcomes(next http.Handler) http.Handler {
 		}
 		r = r.Clone(r.Context())
 		r.URL = withParameter(r.URL, savedParameter, left.saved)
-		next.ServeHTTP(w, r)
+		if left.saved != "" { // this page may only lead on to another
+			s.keepOutcome(w, r, next)
+		} else {
+			next.ServeHTTP(w, r)
+		}
 	})
 }
 

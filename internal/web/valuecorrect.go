@@ -25,7 +25,7 @@ func (s *server) correctValue(w http.ResponseWriter, r *http.Request, f frame) e
 		return s.showUncorrected(w, r, f, e, http.StatusUnprocessableEntity, "Nothing was saved: with this value, the record breaks a rule.")
 	}
 	err = s.judging(r, f).Correct(r.Context(), queueOf(f.Here), ref, seen, e.Text)
-	if errors.As(err, new(app.InputError)) {
+	if errors.As(err, new(app.InputError)) && !errors.As(err, new(app.ConfigError)) {
 		return s.showUncorrected(w, r, f, e, http.StatusConflict, "Nothing was saved: somebody worked on this record while you had it open. It is shown as it is now.")
 	} else if err != nil {
 		return err

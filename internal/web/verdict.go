@@ -43,7 +43,7 @@ func (s *server) judge(w http.ResponseWriter, r *http.Request, f frame) (err err
 		if isEdited {
 			verdict.Edit, saved = e.Text, story.ID
 		}
-		corrector, _ := f.corrector() // a broken config is a problem of an edit, and no obstacle to a verdict
+		corrector, _ := f.corrector() // a broken config stops an edit, but not a verdict
 		err = corrector.Judge(ctx, story, verdict)
 	}
 	switch {

@@ -50,6 +50,17 @@ function buttonFor(focused) {
   return form ? usable(form, "[data-save]")[0] : undefined;
 }
 
+/**
+ * No key decides an item that is covered by the help, or that has not been there long enough to be seen.
+ * @param {HTMLElement} keyed
+ * @param {KeyboardEvent} event
+ */
+function mayPress(keyed, event) {
+  if (event.repeat || document.documentElement.dataset.busy === "sending") return false;
+  const decides = keyed.matches("form button:not([type=button])");
+  return !decides || !(cameWhileBusy(event) || document.querySelector("#keys:popover-open"));
+}
+
 /** @param {KeyboardEvent} event */
 function onKey(event) {
   const { key, target } = event;
@@ -64,8 +75,7 @@ function onKey(event) {
     const [keyed] = usable(document, `[data-key="${CSS.escape(key)}"]`);
     if (keyed) {
       event.preventDefault();
-      const tooSoon = document.documentElement.dataset.busy === "sending" || (keyed.matches("form button:not([type=button])") && cameWhileBusy(event));
-      if (!event.repeat && !tooSoon) press(keyed);
+      if (mayPress(keyed, event)) press(keyed);
     } else if (key === "j" || key === "k") {
       moveInList(key === "j" ? 1 : -1);
     }

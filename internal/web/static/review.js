@@ -1,5 +1,6 @@
 import "./current.js";
 import "./document.js";
+import "./drafts.js";
 import "./editor.js";
 import "./help.js";
 import "./keys.js";

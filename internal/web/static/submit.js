@@ -28,7 +28,7 @@ async function send(form, submitter) {
   hideFailure();
   const answer = await post(submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? "", fields);
   if (answer.to) {
-    if (answer.taken) form.dispatchEvent(new SubmitEvent("taken", { submitter }));
+    if (answer.taken) form.dispatchEvent(new Event("taken"));
     setBusy("sending", nextPageWithinMs);
     setTimeout(showSending, nextPageWithinMs, form, false);
     location[answer.taken ? "assign" : "replace"](answer.to);
