@@ -19,7 +19,7 @@ func (p *project) resubmit(listed int) *process {
 }
 
 func TestTwoPeopleOnOneRecordSeeEachOthersWork(t *testing.T) {
-	const weight = `#editor input[data-path="weight_kg"]`
+	const weight = `#editor [data-path="weight_kg"]`
 	p := newProject(t, settings{})
 	p.run(p.listings(1)).ends("succeeded")
 	d := p.desk()
@@ -33,7 +33,7 @@ func TestTwoPeopleOnOneRecordSeeEachOthersWork(t *testing.T) {
 	ann.opens(viewOf("audit", "d1")).fills(weight, "8").has("[value=corrected]")
 	bob.clicks("#record [data-save]").shows("Saved d1")
 
-	ann.saves().shows("Bob corrected the record").holds(weight, "8")
+	ann.saves().shows("Bob corrected the record").holds(weight, "8").screenshots("/tmp/writes-conflict")
 	equal(t, "where hers differs", ann.reads(`document.querySelector("#conflict tbody").innerText.trim()`), "Weight kg\t7\t8")
 	p.wantRows("SELECT record->>'weight_kg', corrected_by FROM corrections", "7|Bob")
 	ann.shows("Save mine in its place").clicks("#record [data-save]").shows("Saved d1").shows("0 of 1 audited")
@@ -41,7 +41,7 @@ func TestTwoPeopleOnOneRecordSeeEachOthersWork(t *testing.T) {
 }
 
 func TestActionsInTheBrowserRunOnlyAsTheyWereSeenAndApproved(t *testing.T) {
-	const sku = `#editor [data-path="sku"]:is(input, textarea)`
+	const sku = `#editor [data-path="sku"]`
 	p := newProject(t, settings{task: "tools: [pay, order]", sections: toolSection})
 	shop := p.newService(func(w http.ResponseWriter, r request) {
 		if r.number == 1 {
@@ -62,17 +62,17 @@ func TestActionsInTheBrowserRunOnlyAsTheyWereSeenAndApproved(t *testing.T) {
 
 	ann := p.desk().browser("Ann").opens(viewOf("waiting", "d1")).holds(sku, "S1").fills("[name=note]", "as agreed")
 	p.resubmit(9).ends("waiting")
-	ann.clicks("#approve").shows("handed in again").holds(sku, "S9").holds("[name=note]", "as agreed")
+	ann.clicks("#approve").shows("handed in again").holds(sku, "S9").holds("[name=note]", "as agreed").screenshots("/tmp/writes-approval")
 	ann.fills(sku, "S8").shows("with my changes").settled().reads(`[1, 2].map(() => document.getElementById("approve").click())`)
 	ann.shows("Saved d1")
 	p.awaitRows("SELECT status FROM jobs WHERE id = 'd1'", "succeeded")
-	ann.opens(viewOf("waiting", "d1")).shows("This has been answered").shows("Ann approved the action “pay” with changes").shows("Note: as agreed")
+	ann.opens(viewOf("waiting", "d1")).shows("This has been answered").shows("Ann approved the action “pay” with changes").shows("Note: as agreed").screenshots("/tmp/writes-answered")
 
 	ann.shows("Go to the next that waits").opens(viewOf("waiting", "d2"))
 	ann.fills(sku, "S2").types(kb.Enter).fills("[name=reason]", "too dear").types(kb.Enter).saves().shows("Saved d2")
 	p.wantRows("SELECT outcome, output FROM events WHERE id = 'd2'", "refused|too dear")
 
-	ann.shows("This action was interrupted").shows("It may or may not have been carried out").holds(sku, "S3")
+	ann.shows("This action was interrupted").shows("It may or may not have been carried out").holds(sku, "S3").screenshots("/tmp/writes-interrupted")
 	ann.fills("[name=reply]", "Order 77 was placed.").saves().shows("Nothing is waiting")
 	p.awaitRows("SELECT succeeded FROM batches", "3")
 	equal(t, "requests", shop.lines(), "POST /order {\"sku\":\"S3\"}\nPOST /pay {\"sku\":\"S8\"}")
@@ -103,7 +103,7 @@ func TestStalePagesOfAReviewAndAnAudit(t *testing.T) {
 		contains(t, "the next page", ann.submits(current, "#answer", "answer", "approved", "note", "by phone").page, "Saved")
 	}
 	wantConflict(bob.submits(current, "#answer", "answer", "refused", "reason", "a duplicate"), "approved the record", "by phone", "a duplicate")
-	p.awaitRows("SELECT record->>'name', corrected_by FROM results", "Acme-2|")
+	p.awaitRows("SELECT record->>'name', corrected_by FROM results", "Acme-2|NULL")
 
 	audit := ann.gets(viewOf("audit", ""))
 	equal(t, "the first verdict", ann.submits(audit, "#record", "verdict", "wrong").status, http.StatusOK)

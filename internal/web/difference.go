@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 
+	"winnow/internal/form"
 	"winnow/internal/jsonvalue"
 	"winnow/internal/task/schema"
 )
@@ -22,7 +23,7 @@ type differences struct {
 
 // differencesOf compares two records value by value. The schema, which may be nil, gives the labels.
 func differencesOf(s *schema.Schema, before, after json.RawMessage) (d differences) {
-	earlier, labels := map[string]json.RawMessage{}, map[string]string{}
+	earlier, labels := map[string]json.RawMessage{}, labelsOf(s, before, after)
 	add := func(path string, before, after json.RawMessage) {
 		switch row := (difference{cmp.Or(labels[path], path), plainValue(before), plainValue(after)}); {
 		case row.Before == row.After, before != nil && after != nil && jsonvalue.Equal(before, after):
@@ -46,6 +47,17 @@ func differencesOf(s *schema.Schema, before, after json.RawMessage) (d differenc
 		}
 	}
 	return d
+}
+
+// labelsOf gives, by path, the labels that a form has for some records' values. A record that is too large for a form has none.
+func labelsOf(s *schema.Schema, records ...json.RawMessage) map[string]string {
+	labels := map[string]string{}
+	for _, record := range records {
+		for field := range form.New(s, record, nil).Fields() {
+			labels[field.Path] = field.FullLabel()
+		}
+	}
+	return labels
 }
 
 func plainValue(value json.RawMessage) string {

@@ -1,12 +1,14 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
 
 	"winnow/internal/app"
 	"winnow/internal/extract"
+	"winnow/internal/lists"
 	"winnow/internal/task/schema"
 )
 
@@ -81,6 +83,16 @@ func (v jobView) RecordEditor() editor {
 		return v.Editor.WithValues(v.Story.Values)
 	}
 	return v.Editor
+}
+
+// Unchecked names the values that only a picture could bear out.
+func (v jobView) Unchecked() []string {
+	var paths []string
+	if json.Unmarshal(v.Story.Unchecked, &paths) != nil {
+		return nil
+	}
+	labels := labelsOf(v.schema, v.Story.Record)
+	return lists.Map(paths, func(path string) string { return cmp.Or(labels[path], path) })
 }
 
 // State says in a word or two how the job stands.
