@@ -13,6 +13,12 @@ import (
 
 func viewOf(view, id string) string { return "/" + view + "?task=laptops&batch=default&id=" + id }
 
+// saved waits until the page has said that a document was saved. The words fade, but stay in the page.
+func (b browser) saved(id string) browser {
+	b.t.Helper()
+	return b.awaits(`document.querySelector(".toast")?.textContent.includes(` + quoted("Saved "+id) + `)`)
+}
+
 // resubmit gives d1 the text of another listing.
 func (p *project) resubmit(listed int) *process {
 	return p.run(p.write("again.jsonl", fmt.Sprintf(`{"id":"d1","text":%q}`, listing(listed))), "--redo")
@@ -31,12 +37,12 @@ func TestTwoPeopleOnOneRecordSeeEachOthersWork(t *testing.T) {
 
 	bob.fills(weight, "7").saves().shows("this changed while you had it open").shows("Ann judged the record right").holds(weight, "7")
 	ann.opens(viewOf("audit", "d1")).fills(weight, "8").has("[value=corrected]")
-	bob.clicks("#record [data-save]").shows("Saved d1")
+	bob.clicks("#record [data-save]").saved("d1")
 
 	ann.saves().shows("Bob corrected the record").holds(weight, "8").screenshots("/tmp/writes-conflict")
 	equal(t, "where hers differs", ann.reads(`document.querySelector("#conflict tbody").innerText.trim()`), "Weight kg\t7\t8")
 	p.wantRows("SELECT record->>'weight_kg', corrected_by FROM corrections", "7|Bob")
-	ann.shows("Save mine in its place").clicks("#record [data-save]").shows("Saved d1").shows("0 of 1 audited")
+	ann.shows("Save mine in its place").clicks("#record [data-save]").saved("d1").shows("0 of 1 audited")
 	p.wantRows("SELECT record->>'weight_kg', corrected_by FROM corrections ORDER BY corrected_at", "7|Bob", "8|Ann")
 }
 
@@ -64,12 +70,12 @@ func TestActionsInTheBrowserRunOnlyAsTheyWereSeenAndApproved(t *testing.T) {
 	p.resubmit(9).ends("waiting")
 	ann.clicks("#approve").shows("handed in again").holds(sku, "S9").holds("[name=note]", "as agreed").screenshots("/tmp/writes-approval")
 	ann.fills(sku, "S8").shows("with my changes").settled().reads(`[1, 2].map(() => document.getElementById("approve").click())`)
-	ann.shows("Saved d1")
+	ann.saved("d1")
 	p.awaitRows("SELECT status FROM jobs WHERE id = 'd1'", "succeeded")
 	ann.opens(viewOf("waiting", "d1")).shows("This has been answered").shows("Ann approved the action “pay” with changes").shows("Note: as agreed").screenshots("/tmp/writes-answered")
 
 	ann.shows("Go to the next that waits").opens(viewOf("waiting", "d2"))
-	ann.fills(sku, "S2").types(kb.Enter).fills("[name=reason]", "too dear").types(kb.Enter).saves().shows("Saved d2")
+	ann.fills(sku, "S2").types(kb.Enter).fills("[name=reason]", "too dear").types(kb.Enter).saves().saved("d2")
 	p.wantRows("SELECT outcome, output FROM events WHERE id = 'd2'", "refused|too dear")
 
 	ann.shows("This action was interrupted").shows("It may or may not have been carried out").holds(sku, "S3").screenshots("/tmp/writes-interrupted")
