@@ -39,7 +39,7 @@ func TestTwoPeopleOnOneRecordSeeEachOthersWork(t *testing.T) {
 	ann.opens(viewOf("audit", "d1")).fills(weight, "8").has("[value=corrected]")
 	bob.clicks("#record [data-save]").saved("d1")
 
-	ann.saves().shows("Bob corrected the record").holds(weight, "8").screenshots("/tmp/writes-conflict")
+	ann.saves().shows("Bob corrected the record").holds(weight, "8")
 	equal(t, "where hers differs", ann.reads(`document.querySelector("#conflict tbody").innerText.trim()`), "Weight kg\t7\t8")
 	p.wantRows("SELECT record->>'weight_kg', corrected_by FROM corrections", "7|Bob")
 	ann.shows("Save mine in its place").clicks("#record [data-save]").saved("d1").shows("0 of 1 audited")
@@ -68,17 +68,17 @@ func TestActionsInTheBrowserRunOnlyAsTheyWereSeenAndApproved(t *testing.T) {
 
 	ann := p.desk().browser("Ann").opens(viewOf("waiting", "d1")).holds(sku, "S1").fills("[name=note]", "as agreed")
 	p.resubmit(9).ends("waiting")
-	ann.clicks("#approve").shows("handed in again").holds(sku, "S9").holds("[name=note]", "as agreed").screenshots("/tmp/writes-approval")
+	ann.clicks("#approve").shows("handed in again").holds(sku, "S9").holds("[name=note]", "as agreed")
 	ann.fills(sku, "S8").shows("with my changes").settled().reads(`[1, 2].map(() => document.getElementById("approve").click())`)
 	ann.saved("d1")
 	p.awaitRows("SELECT status FROM jobs WHERE id = 'd1'", "succeeded")
-	ann.opens(viewOf("waiting", "d1")).shows("This has been answered").shows("Ann approved the action “pay” with changes").shows("Note: as agreed").screenshots("/tmp/writes-answered")
+	ann.opens(viewOf("waiting", "d1")).shows("This has been answered").shows("Ann approved the action “pay” with changes").shows("Note: as agreed")
 
 	ann.shows("Go to the next that waits").opens(viewOf("waiting", "d2"))
 	ann.fills(sku, "S2").types(kb.Enter).fills("[name=reason]", "too dear").types(kb.Enter).saves().saved("d2")
 	p.wantRows("SELECT outcome, output FROM events WHERE id = 'd2'", "refused|too dear")
 
-	ann.shows("This action was interrupted").shows("It may or may not have been carried out").holds(sku, "S3").screenshots("/tmp/writes-interrupted")
+	ann.shows("This action was interrupted").shows("It may or may not have been carried out").holds(sku, "S3")
 	ann.fills("[name=reply]", "Order 77 was placed.").saves().shows("Nothing is waiting")
 	p.awaitRows("SELECT succeeded FROM batches", "3")
 	equal(t, "requests", shop.lines(), "POST /order {\"sku\":\"S3\"}\nPOST /pay {\"sku\":\"S8\"}")

@@ -76,7 +76,7 @@ func Reconcile(now report.LatestOutcome, row Returned, by string) (Decision, err
 func (r Returned) isOf(now report.LatestOutcome) bool {
 	// A record that is refused in review stays the candidate, and so keeps its stamp.
 	isRefusedSince := r.cells.says(statusColumn, string(extract.Waiting)) && now.Status == extract.Rejected
-	return !isRefusedSince && slices.Contains([]string{"", now.Stamp, incompleteStamp(now.Stamp)}, r.cells.Stamp())
+	return !isRefusedSince && slices.Contains([]string{"", now.Stamp, incompleteStamp(now.Stamp), now.WholeStamp}, r.cells.Stamp())
 }
 
 // checkApprovable makes sure that what a person would vouch for is what she saw.
