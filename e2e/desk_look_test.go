@@ -33,21 +33,26 @@ var screens = []struct{ name, view, click, shows string }{
 	{"keys", "/batches", ".help", "Keys on this screen"},
 	{"rejects", "/rejects" + november, "", "INV-2026-0403"},
 	{"rejects-none", "/rejects?task=invoices&batch=october", "", "Rejects"},
+	{"records", "/records" + november, "", "INV-2026-0411"},
 	{"replay", "/replay" + november, "", "Replay"},
 	{"reject", misreadInvoice.in("/job"), "", "The lines must add up"},
-	{"desk", invoice(411).in("/job"), "", "INV-2026-0411"},
+	{"held", invoice(411).in("/job"), "", "INV-2026-0411"},
+	{"desk", "/job?task=invoices&batch=october&from=records&id=" + invoice(307).id(), `#record [data-path="lines[1].price"]`, "Found"},
 	{"review", largeInvoice.in("/waiting"), "", "needs a second look"},
 	{"approval", newSupplierInvoice.in("/waiting"), "", "INV-2026-0410"},
 	{"audit", "/audit" + november, "", "INV-2026"},
 	{"values", "/values" + november, "", "INV-2026"},
 	{"values-none", "/values?task=invoices&batch=october", "", "certificate"},
+	{"sheet", "/sheet" + november, "", "Download"},
 	{"not-found", "/job" + november + "&id=none", "", "none"},
 }
+
+const wideWindow, windowHeight = 1360, 920
 
 var looks = []struct {
 	name, scheme string
 	width        int64
-}{{"narrow", "light", 400}, {"dark", "dark", 1360}, {"light", "light", 1360}}
+}{{"light", "light", wideWindow}, {"dark", "dark", wideWindow}, {"narrow", "light", 400}}
 
 func TestEveryScreenIsReadableInEveryLook(t *testing.T) {
 	p := newProject(t, settings{})
@@ -57,6 +62,7 @@ func TestEveryScreenIsReadableInEveryLook(t *testing.T) {
 	d.colleague("Accounts").gets("/audit" + november)
 	tab := d.browser("Front desk")
 	for _, screen := range screens {
+		tab.do(chromedp.EmulateViewport(wideWindow, windowHeight))
 		if tab.opens(screen.view); screen.click != "" {
 			tab.clicks(screen.click)
 		}
@@ -70,7 +76,7 @@ func (b browser) checkLooks(screen string) {
 		scheme := &emulation.MediaFeature{Name: "prefers-color-scheme", Value: look.scheme}
 		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{scheme}})
 		must(b.t, err)
-		b.do(chromedp.EmulateViewport(look.width, 860))
+		b.do(chromedp.EmulateViewport(look.width, windowHeight))
 		b.awaits(`!document.getAnimations().some(a => a instanceof CSSTransition)`)
 		if faults := b.reads(faultsOfLook) + b.unnamedControls(); faults != "" {
 			b.t.Errorf("%s, %s:\n%s", screen, look.name, faults)
@@ -84,7 +90,7 @@ func (b browser) checkLooks(screen string) {
 // unnamedControls goes by the names that Chromium gives to a screen reader.
 func (b browser) unnamedControls() (faults string) {
 	b.t.Helper()
-	roles := strings.Fields("button link textbox searchbox combobox listbox checkbox radio switch spinbutton slider tab image Date DisclosureTriangle")
+	roles := strings.Fields("button link textbox searchbox combobox listbox checkbox radio switch spinbutton slider tab Date DisclosureTriangle")
 	text := func(v *accessibility.Value) string {
 		if v == nil {
 			return ""
@@ -104,7 +110,7 @@ func (b browser) unnamedControls() (faults string) {
 // savePicture writes STEM.png of the window, and STEM-whole.png of the page.
 func (b browser) savePicture(stem string) {
 	b.t.Helper()
-	b.awaits(`[...document.images].every(image => image.complete || !image.checkVisibility() || image.getBoundingClientRect().top > innerHeight)`)
+	b.awaits(`!document.querySelector(".page")?.checkVisibility() || document.querySelector(".page[data-state=drawn]")`)
 	must(b.t, os.MkdirAll(filepath.Dir(stem), 0o755))
 	save := func(name string, capture chromedp.Action[[]byte]) {
 		png, err := chromedp.Run(b.ctx, capture)

@@ -90,3 +90,30 @@ func TestAStoppedReplayIsForgottenOnceItsBatchIsDone(t *testing.T) {
 	})
 	lacks(t, "the overview", overview, "Replay stopped")
 }
+
+func TestTheOverviewFollowsTheWorkOnValues(t *testing.T) {
+	const batch = "?task=laptops&batch=default"
+	p, _ := newBatchToCertify(t, 10, 10)
+	d := p.desk()
+	judge, other := d.colleague("Accounts"), d.colleague("Front desk")
+	wantOnBothPages := func(part string, gone ...string) {
+		t.Helper()
+		for _, view := range []string{"/batches", "/overview" + batch} {
+			page := other.gets(view).page
+			contains(t, view, page, part)
+			lacks(t, view, page, gone...)
+		}
+	}
+	contains(t, "the overview", other.gets("/overview"+batch).page, "Nothing is left to do", "No sample has been drawn", "Nobody has a document open")
+
+	p.certify("90%").exits(1)
+	wantOnBothPages("20 values", "Held values")
+	judge.gets("/values" + batch)
+	contains(t, "the overview", other.gets("/overview"+batch).page, "Accounts", "judges the sample", "0 of 20")
+
+	p.judge("--from", p.write("verdicts.jsonl", verdictsOn(p.judge()))).exits(0)
+	wantOnBothPages("1 value to correct", "to judge")
+	p.winnow("correct", "laptops", "d10", record(10)).exits(0)
+	p.run(p.listingsFrom(11, 11)).exits(0)
+	wantOnBothPages("Held values", "to correct")
+}

@@ -112,6 +112,8 @@ func (p *project) checkBooks() {
 	if len(calls) > rows || len(calls) < rows-interrupted {
 		t.Errorf("the provider saw %d requests, and the ledger has %d, of which %d interrupted", len(calls), rows, interrupted)
 	}
+	const sums = `sum(calls), sum(answered), sum(input_tokens + output_tokens), sum(priced_usd), sum(excess_usd), sum(lost + unmetered)`
+	p.wantRows(`SELECT ` + sums + ` FROM winnow_private.call_figures HAVING sum(calls) > 0 EXCEPT SELECT ` + sums + ` FROM winnow_private.minute_figures`)
 	p.wantRows(`SELECT task, batch FROM batches b
 		WHERE calls <> (SELECT count(*) FROM attempts a WHERE (a.task, a.batch) = (b.task, b.batch))
 		   OR cost_usd <> (SELECT sum(cost_usd) FROM costs c WHERE (c.task, c.batch) = (b.task, b.batch))

@@ -14,6 +14,7 @@
   }
 
   function checkContrast(element, pseudo) {
+    if (element.closest('[aria-disabled="true"]')) return; // it is dimmed to show that it does nothing
     const styles = pseudo ? [getComputedStyle(element, pseudo)] : [];
     for (let e = element; e; e = e.parentElement) styles.push(getComputedStyle(e));
     const { color } = styles[0];

@@ -11,7 +11,7 @@ import (
 
 // Overview is what the review page shows of a batch as a whole.
 type Overview struct {
-	Status BatchSummary
+	Status Workload
 	Notes  []string
 	Funnel Funnel
 	// Fields are those that most rejects have a problem in.
@@ -36,25 +36,29 @@ func (p *Project) Overview(ctx context.Context, address Address) (o Overview, er
 	} else if len(batches) == 0 {
 		return o, noSuchBatch(address)
 	}
-	o.Status, o.Notes = batches[0], p.Notes(batches[0])
+	batch := batches[0]
+	if o.Status, err = p.workload(ctx, batch); err != nil {
+		return o, err
+	}
+	o.Notes = p.Notes(batch)
 	for _, w := range fleet {
 		if (worker.Fleet{w}).Serves(address) {
 			o.Workers++
 		}
 	}
-	if o.Funnel, err = p.ledger.Reports.Funnel(ctx, o.Status.ID); err != nil {
+	if o.Funnel, err = p.ledger.Reports.Funnel(ctx, batch.ID); err != nil {
 		return o, err
 	}
-	if o.Fields, err = p.ledger.Reports.FailingFields(ctx, o.Status, topFields); err != nil {
+	if o.Fields, err = p.ledger.Reports.FailingFields(ctx, batch, topFields); err != nil {
 		return o, err
 	}
-	if o.Audit, err = p.Audited(ctx, o.Status); err != nil {
+	if o.Audit, err = p.Audited(ctx, batch); err != nil {
 		return o, err
 	}
-	if o.People, err = p.ledger.Reports.PeopleAtWork(ctx, o.Status.ID); err != nil {
+	if o.People, err = p.ledger.Reports.PeopleAtWork(ctx, batch.ID); err != nil {
 		return o, err
 	}
-	activity, err := p.ledger.Reports.ModelActivity(ctx, o.Status.ID)
+	activity, err := p.ledger.Reports.ModelActivity(ctx, batch.ID)
 	o.Models = modelStates(activity, fleet)
 	return o, err
 }

@@ -26,7 +26,7 @@ type batchesView struct {
 }
 
 func (s *server) batches(w http.ResponseWriter, r *http.Request) error {
-	batches, err := s.Project.Status(r.Context(), app.Address{Batch: s.OnlyBatch})
+	batches, err := s.Project.Workloads(r.Context(), app.Address{Batch: s.OnlyBatch})
 	if err != nil {
 		return err
 	}
@@ -67,13 +67,14 @@ func (s *server) overview(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	batch := o.Status.BatchSummary
 	view := overviewView{
-		frame: frame{Title: "Overview", Tab: "overview", Here: here.Whole(), Batch: o.Status, Reviewer: s.reviewer(r)}, Overview: o,
-		Progress: progress{o.Status}, Replays: s.background.Replays(o.Status), Stages: funnelStages(o.Funnel), Accuracy: auditRate{o.Audit},
+		frame: frame{Title: "Overview", Tab: "overview", Here: here.Whole(), Batch: batch, Reviewer: s.reviewer(r)}, Overview: o,
+		Progress: progress{o.Status}, Replays: s.background.Replays(batch), Stages: funnelStages(o.Funnel), Accuracy: auditRate{o.Audit},
 	}
 	if len(o.Models) > 0 {
 		axis := axisOver(o.Models)
-		slots, err := s.Project.Timeline(r.Context(), o.Status, axis.from, axis.slot)
+		slots, err := s.Project.Timeline(r.Context(), batch, axis.from, axis.slot)
 		if err != nil {
 			return err
 		}
@@ -92,8 +93,10 @@ func (v overviewView) Colleagues() (colleagues []colleague) {
 		switch person.Queue {
 		case app.SampleQueue:
 			c.Doing, c.URL = "judges the sample", v.Here.URL("values")
-		case app.HeldQueue, app.WrongQueue:
-			c.Doing, c.URL = "checks held values", v.Here.URL("values")
+		case app.HeldQueue:
+			c.Doing, c.URL = "judges held values", v.Here.InQueue(person.Queue).URL("values")
+		case app.WrongQueue:
+			c.Doing, c.URL = "corrects wrong values", v.Here.InQueue(person.Queue).URL("values")
 		case app.AuditQueue:
 			c.Doing, c.URL = "audits records", v.Here.URL("audit")
 		case app.WaitingQueue:

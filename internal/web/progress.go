@@ -2,7 +2,6 @@ package web
 
 import (
 	"fmt"
-	"strconv"
 
 	"winnow/internal/accuracy/certify"
 	"winnow/internal/app"
@@ -10,7 +9,7 @@ import (
 )
 
 // progress is how far a batch has come.
-type progress struct{ app.BatchSummary }
+type progress struct{ app.Workload }
 
 func (p progress) ToDo() int64  { return p.Queued + p.Pending }
 func (p progress) Done() int64  { return p.Succeeded + p.Rejected + p.Cancelled }
@@ -47,6 +46,7 @@ type need struct {
 	// Short names it in a list of batches. Title and Why do so in the overview, beside a link to View that says Action.
 	Short, Title, Why string
 	Action, View      string
+	Queue             app.Queue
 	// Tone is the class of a pill.
 	Tone string
 }
@@ -69,27 +69,36 @@ func (p progress) Needs() (needs []need) {
 			Action: "Review", View: "rejects", Tone: "rejected",
 		})
 	}
-	if n, ok := p.valuesNeed(); ok {
-		n.Action, n.View, n.Tone = "Judge", "values", "pending"
-		needs = append(needs, n)
-	}
-	return needs
+	return append(needs, p.valueNeeds()...)
 }
 
-func (p progress) valuesNeed() (need, bool) {
+func (p progress) valueNeeds() (needs []need) {
 	c := p.Certificate
-	switch {
-	case c == nil:
-		return need{}, false
-	case c.State == certify.Waiting && c.Planned > c.Sampled:
+	isSampling := c != nil && c.State == certify.Waiting
+	if isSampling && c.Planned > c.Sampled {
 		left := display.Count(c.Planned-c.Sampled, "value")
-		return need{
+		needs = append(needs, need{
 			Short: left + " to judge", Title: left + " of the sample to judge",
-			Why: "They were drawn at random. Your verdicts show how far the other values can be trusted.",
-		}, true
-	default:
-		return need{}, false
+			Why:    "They were drawn at random. Your verdicts show how far the other values can be trusted.",
+			Action: "Judge", View: "values", Queue: app.SampleQueue, Tone: "pending",
+		})
 	}
+	if p.HasHeld {
+		needs = append(needs, need{
+			Short: "Held values", Title: "Held values to judge",
+			Why:    "The sample does not vouch for them. Each one that you judge right is released.",
+			Action: "Judge", View: "values", Queue: app.HeldQueue, Tone: "pending",
+		})
+	}
+	if p.Wrong > 0 && !isSampling { // a judge might try to keep their number down
+		wrong := display.Count(p.Wrong, "value")
+		needs = append(needs, need{
+			Short: wrong + " to correct", Title: wrong + " to correct",
+			Why:    "A value that was judged wrong stays in its record until somebody corrects it.",
+			Action: "Correct", View: "values", Queue: app.WrongQueue, Tone: "rejected",
+		})
+	}
+	return needs
 }
 
 // certificateState is how a batch's certificate stands, as a tile.
@@ -101,7 +110,7 @@ func (p progress) CertificateState() certificateState {
 	if c == nil {
 		return certificateState{}
 	}
-	target := strconv.FormatFloat(certify.Round(100*c.Target), 'f', -1, 64) + "%"
+	target := app.ExactPercent(c.Target)
 	switch {
 	case c.Changed:
 		return certificateState{"Changed", fmt.Sprintf("Records differ since the sample for %s was drawn", target)}
