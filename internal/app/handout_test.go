@@ -37,7 +37,7 @@ func (r *rig) toAudit(person string) (*Story, Handout) {
 
 func (r *rig) audits(person string) string {
 	story, _ := r.toAudit(person)
-	equal(r.t, r.Judge(r.t.Context(), r.batch(), story, Verdict{Right: true, By: person, Seen: story.Stamp}), nil)
+	equal(r.t, r.judge(story, Verdict{Right: true, By: person, Seen: story.Stamp}), nil)
 	return story.ID
 }
 

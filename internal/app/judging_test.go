@@ -13,7 +13,7 @@ type judge struct {
 	t *testing.T
 }
 
-func (r *rig) judge(name string) judge { return judge{r.NewJudging(r.batch(), name), r.t} }
+func (r *rig) atValues(name string) judge { return judge{r.NewJudging(r.batch(), name), r.t} }
 
 func (j judge) queues() ValueQueues { return must(j.Queues(j.t.Context())) }
 
@@ -43,7 +43,7 @@ func TestVerdictsCountInTheOrderOfTheDraw(t *testing.T) {
 	r := newRig(t, "")
 	r.run(weights(30)...)
 	must(r.Certify(t.Context(), parcels, CertifyOptions{Target: 0.5, Sample: 12}))
-	ann, ben := r.judge("ann"), r.judge("ben")
+	ann, ben := r.atValues("ann"), r.atValues("ben")
 
 	hard := ann.next(SampleQueue).ValueRef
 	for range 11 {
@@ -73,7 +73,7 @@ func TestUndoLeavesNoTraceOfAVerdictOrACorrection(t *testing.T) {
 			UNION ALL SELECT a::text FROM winnow.audits a UNION ALL SELECT c::text FROM winnow.corrections c
 			UNION ALL SELECT b::text FROM winnow.batches b UNION ALL SELECT (state, sampled, wrong)::text FROM winnow.certificates`)
 	}
-	ann, before := r.judge("ann"), state()
+	ann, before := r.atValues("ann"), state()
 
 	first := ann.corrects(SampleQueue, "7")
 	afterFirst := state()
@@ -81,8 +81,8 @@ func TestUndoLeavesNoTraceOfAVerdictOrACorrection(t *testing.T) {
 	ann.corrects(WrongQueue, "8")
 	equal(t, ann.queues().Wrong, 0)
 	equal(t, r.sql(`SELECT is_right::text FROM winnow_private.value_verdict`), []string{"false", "false"})
-	equal(t, r.judge("ben").queues().Last, nil)
-	equal(t, must(r.judge("ben").Undo(t.Context(), ann.queues().Last.Number)), nil)
+	equal(t, r.atValues("ben").queues().Last, nil)
+	equal(t, must(r.atValues("ben").Undo(t.Context(), ann.queues().Last.Number)), nil)
 
 	last := ann.queues().Last.Number
 	ann.undoes()
@@ -99,7 +99,7 @@ func TestUndoDoesNotTouchWhatOthersHaveBuiltOn(t *testing.T) {
 	r := newRig(t, "")
 	r.run(weights(2)...)
 	must(r.Certify(t.Context(), parcels, CertifyOptions{Target: 0.1}))
-	ann, ben := r.judge("ann"), r.judge("ben")
+	ann, ben := r.atValues("ann"), r.atValues("ben")
 	corrected, wrong := ann.corrects(HeldQueue, "5"), ann.finds(HeldQueue, false)
 	equal(t, ben.corrects(WrongQueue, "6"), wrong)
 	must(must(r.Corrector(r.batch())).Correct(t.Context(), Correction{ID: corrected.ID, Record: `{"kg":7}`, By: "ben", Seen: AnyStamp}))
@@ -118,7 +118,7 @@ func TestACorrectionThatBreaksARuleStoresNoVerdict(t *testing.T) {
 	r.configure("{type: number, maximum: 10}", "")
 	r.run(`{"kg":1}`)
 	must(r.Certify(t.Context(), parcels, CertifyOptions{Target: 0.5}))
-	ann := r.judge("ann")
+	ann := r.atValues("ann")
 	v := ann.next(SampleQueue)
 	_, err := v.RecordWith("heavy")
 	wantInvalid(t, err, "kg")
@@ -138,7 +138,7 @@ func TestTheQueueHasEveryHeldValue(t *testing.T) {
 	}
 	r.run(replies...)
 	r.sql(`UPDATE winnow_private.job SET finished_at = finished_at - interval '1 hour'`)
-	ann := r.judge("ann")
+	ann := r.atValues("ann")
 	check := func(when string) {
 		t.Helper()
 		listed := []string{}
@@ -160,7 +160,7 @@ func TestTheQueueHasEveryHeldValue(t *testing.T) {
 	equal(t, []any{ann.queues().Held, must(r.HasChangedSinceDraw(ctx, r.batch()))}, []any{int64(0), false})
 
 	undrawn := r.sql(`SELECT id FROM winnow.results WHERE job NOT IN (SELECT job FROM winnow_private.draw) AND id <> 'd0'`)
-	equal(t, r.Judge(ctx, r.batch(), r.story(undrawn[0]), Verdict{By: "ann"}), nil)
+	equal(t, r.judge(r.story(undrawn[0]), Verdict{By: "ann"}), nil)
 	check("after an audit")
 	equal(t, must(r.HasChangedSinceDraw(ctx, r.batch())), true)
 	r.run(slices.Concat([]string{`{"kg":100}`}, replies[1:], []string{`{"kg":101}`})...)
@@ -176,7 +176,7 @@ func TestAValueIsShownInWords(t *testing.T) {
 	r := newRig(t, "")
 	r.configure("{type: array, title: Parts, items: {type: object, properties: {net_kg: {type: number}, fragile: {type: boolean}}}}", "")
 	r.run(`{"kg":[{"net_kg":1.50,"fragile":true}]}`)
-	v := must(r.judge("ann").Value(t.Context(), HeldQueue, ValueRef{ID: "d0", Path: "kg[0].fragile"}))
+	v := must(r.atValues("ann").Value(t.Context(), HeldQueue, ValueRef{ID: "d0", Path: "kg[0].fragile"}))
 	equal(t, []string{v.Label, v.Text}, []string{"Parts, row 1, Fragile", "Yes"})
 	equal(t, v.Row, []ShownValue{{"Net kg", "1.50", false}, {"Fragile", "Yes", true}})
 	for _, typed := range []string{"no", "false"} {

@@ -39,8 +39,14 @@ func TestACorrectionVouchesForWhatItChanges(t *testing.T) {
 			equal(t, len(r.goldIDs()), 0) // nobody has seen the accepted value
 			r.label("a", "l[1]", true)
 			equal(t, r.goldIDs(), []string{"a"})
-			is(t, r.DeleteLabel(t.Context(), job.Number, "l[0]", "another"), ErrNotFound)
-			ok(t, r.DeleteLabel(t.Context(), job.Number, "l[0]", "judge"))
+			for _, person := range []string{"another", "judge"} {
+				ok(t, r.NoteVerdict(t.Context(), Reviewer{Batch: r.batch, Name: person}, "a", "l[0]"))
+				step, err := r.LastStep(t.Context(), r.batch, person)
+				ok(t, err)
+				if equal(t, step != nil, person == "judge"); step != nil {
+					ok(t, r.UndoStep(t.Context(), *step))
+				}
+			}
 			r.want(`SELECT held FROM winnow.results`, `["l[0]"]`)
 		},
 		"and what an audit has held stays held": func(t *testing.T, r *rig) {
