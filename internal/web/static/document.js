@@ -23,7 +23,7 @@ class Evidence {
   #index = 0;
   /** Which of the scanned pages was last stepped to. */
   #scan = -1;
-  /** Says that the visitor has chosen a field whose places may still be on their way. */
+  /** Says that the visitor has chosen a field whose places are still on their way. */
   #wantsScroll = false;
   /** Says that the present place could be seen before a click changed the view or its size. */
   #wasInView = false;
@@ -77,7 +77,7 @@ class Evidence {
     if (field.dataset.path !== this.#path) this.#index = 0;
     this.#field = field;
     this.#path = field.dataset.path;
-    this.#wantsScroll = true;
+    this.#wantsScroll = typeof this.#locations === "string";
     this.lookup?.hurry();
     this.#show({ scrolls: true });
     // Under a pointer that is still down, the field must not move.
@@ -104,14 +104,15 @@ class Evidence {
     this.#followField();
     if (typeof result === "string") {
       this.#locations = result;
-      this.#wantsScroll = false;
       this.#show({ scrolls: false });
       return;
     }
+    const scrolls = this.#wantsScroll;
+    this.#wantsScroll = false;
     const before = JSON.stringify(this.#marked.find(({ path }) => path === this.#path));
     this.#setLocations(result);
     if (before === JSON.stringify(this.#location)) {
-      this.#show({ scrolls: this.#wantsScroll }); // something else was edited
+      this.#show({ scrolls }); // something else was edited
       return;
     }
     this.#index = 0;
@@ -120,7 +121,7 @@ class Evidence {
     const places = this.#marks().filter(({ emphasis }) => emphasis !== "quiet");
     const seen = places.find((mark) => this.pane.isInView(this.pane.view.elementsOf(mark)));
     this.#index = seen?.index ?? 0;
-    this.#show({ scrolls: this.#wantsScroll || places.length <= fewPlaces });
+    this.#show({ scrolls: scrolls || places.length <= fewPlaces });
   }
 
   /** The field's row may have been moved, removed or given its first value. */
