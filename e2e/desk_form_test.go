@@ -42,7 +42,6 @@ func TestARecordIsCorrectedInItsForm(t *testing.T) {
 	p.provider.script(func(c call) reply { return giving(c, purchase("2024-02-30", "450.00", bolt+","+nut, "0")) })
 	p.run(p.listings(1)).ends("invalid_output")
 	tab := p.desk().browser("Ana").opens("/job?task=laptops&batch=default&id=d1").shows("2 problems").shows("As printed at the top")
-	//SHOT tab.screenshots("/tmp/form-a")
 
 	// A date that does not exist is shown, and e leads to it.
 	tab.holds(`[data-path="issued"]`, "2024-02-30").edits("2024-02-03").shows("3 February 2024").shows("1 problem").awaits(focusIsOn("issued"))
@@ -57,7 +56,6 @@ func TestARecordIsCorrectedInItsForm(t *testing.T) {
 	equal(t, "the focus after a move", tab.reads("document.activeElement.dataset.do"), "down/lines/0")
 	tab.clicks(button("remove/lines/1")).shows("1 removed").clicks(button("add/lines")).awaits(`document.activeElement.name == "v/lines/2000/item"`)
 	tab.types("Gasket" + kb.Enter + "2").holds(`[data-path="lines[1999].qty"]`, "2").clicks(button("up/lines/2000")).holds(`[data-path="lines[1998].qty"]`, "2")
-	//SHOT tab.screenshots("/tmp/form-b")
 
 	// Both views keep what was typed, and so does a refusal.
 	tab.clicks(button("json")).has("#text")
