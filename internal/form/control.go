@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -21,11 +20,6 @@ var (
 	// throughBrowser changes text as a page and its form do.
 	throughBrowser = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\ufffd")
 )
-
-// isLong is also true of a text with a line end, which a control of one line would drop.
-func isLong(text string) bool {
-	return strings.ContainsAny(text, "\r\n") || utf8.RuneCountInString(text) > longestLine
-}
 
 func (e edits) fillControl(f *Field) {
 	f.value = f.base
@@ -76,7 +70,7 @@ func (f *Field) read() (value json.RawMessage, fault string) {
 		return compact(json.RawMessage(bare)), ""
 	case f.Kind == Date:
 		return jsonvalue.Quote(readDate(bare)), ""
-	case f.Kind == Number:
+	case f.isNumeric():
 		// Where text is allowed too, a number that cannot be read must not slip through as text.
 		if value, fault := readNumber(bare); fault == "" || looksNumeric(bare) || !f.shape.Allows(schema.String) {
 			return value, fault

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"net/url"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"winnow/internal/jsonvalue"
 	"winnow/internal/task/schema"
@@ -193,7 +195,7 @@ func (f *Field) needsBox() bool {
 
 func (f *Field) chooseKind() Kind {
 	kind, isScalar := jsonvalue.KindOf(f.base), f.shape.Allows(scalars) || !f.shape.Allows(schema.Object|schema.Array)
-	switch {
+	switch text := jsonvalue.Text(f.base); {
 	case f.needsBox():
 		return JSON
 	case f.parent != nil && (f.shape.Options() != nil || f.shape == nil && (kind == jsonvalue.True || kind == jsonvalue.False)):
@@ -202,13 +204,20 @@ func (f *Field) chooseKind() Kind {
 		return Group
 	case kind == jsonvalue.Array, !isScalar:
 		return List
-	case isLong(jsonvalue.Text(f.base)):
+	case strings.ContainsAny(text, "\r\n"): // a control of one line would drop these
 		return LongText
 	case f.shape.Format() == "date":
 		return Date
-	case f.shape.Allows(schema.Integer|schema.Number) && (kind == jsonvalue.Number || !f.shape.Allows(schema.String)):
+	case f.isNumeric():
 		return Number
+	case utf8.RuneCountInString(text) > longestLine:
+		return LongText
 	default:
 		return Text
 	}
+}
+
+// isNumeric reports whether what is typed is meant as a number.
+func (f *Field) isNumeric() bool {
+	return f.shape.Allows(schema.Integer|schema.Number) && (jsonvalue.KindOf(f.base) == jsonvalue.Number || !f.shape.Allows(schema.String))
 }

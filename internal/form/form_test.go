@@ -108,6 +108,9 @@ func TestANumberIsNeverGuessed(t *testing.T) {
 
 	p := openPage(t, `{"properties":{"n":{"type":["number","string"]}}}`, `{"n":1}`)
 	equal(t, "faults where text would fit too", len(p.types("/n", "1,5").Faults()), 1)
+	for _, wrong := range []string{`"a\nb"`, `"` + strings.Repeat("long ", 20) + `"`} {
+		openPage(t, invoice, with("1.50", wrong)).types("/total", "1,5").says("/total", "Write 1.5"+write)
+	}
 	p.types("/n", "unknown").saves(`{"n":"unknown"}`)
 }
 
