@@ -6,7 +6,7 @@ BUILD    = CGO_ENABLED=0 go build -trimpath -ldflags "-X winnow/internal/cli.ver
 RELEASE  = winnow-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 
 .DEFAULT_GOAL := help
-.PHONY: help build run model embedder llama test lint bench bench-quota bench-reasks bench-scale bench-semantic loadtest chaos dist
+.PHONY: help build run model embedder llama test lint bench bench-desk bench-quota bench-reasks bench-scale bench-semantic loadtest chaos dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' Makefile
@@ -38,6 +38,9 @@ lint: bin/.golangci-lint-$(GOLANGCI_LINT_VERSION) ## Check the Go, JavaScript, s
 
 bench: ## Measure speed against baselines, peers and, for PDFs, Poppler (ARGS=-help lists the flags)
 	@go run ./bench/speed $(ARGS)
+
+bench-desk: ## Time every screen of a running review page, on a million made-up jobs
+	@go run ./bench/desk $(ARGS)
 
 bench-quota: ## Measure how much of a quota the workers use
 	@go run ./bench/quota $(ARGS)

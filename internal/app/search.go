@@ -12,7 +12,7 @@ import (
 
 const (
 	firstStep, largestStep = 64, 16384
-	// stepTime is what one query of a scan should take.
+	// stepTime is what one step of a scan should take, beyond the waits that any query has.
 	stepTime = 60 * time.Millisecond
 )
 
@@ -27,12 +27,17 @@ type scan struct {
 	ended bool
 	// size is how many jobs the next step takes, if that is more than firstStep.
 	size int
+	// latency is the least that a query has taken. With a distant database, small steps would spend all their time on it.
+	latency time.Duration
 }
 
 // advance has one step's jobs used, and sizes the next step by how long that took, since documents may be of any length.
 func (s *scan) advance(ctx context.Context, reports *report.Reader, use func(jobs []int64) error) error {
 	size, began := max(s.size, firstStep), time.Now()
 	step, err := reports.NextStep(ctx, s.batch, s.records, s.last, s.backward, size)
+	if took := time.Since(began); s.latency == 0 || took < s.latency {
+		s.latency = took
+	}
 	if err == nil {
 		err = use(step.Jobs)
 	}
@@ -40,7 +45,8 @@ func (s *scan) advance(ctx context.Context, reports *report.Reader, use func(job
 		return err
 	}
 	s.last, s.read, s.ended = step.Last, s.read+int64(len(step.Jobs)), len(step.Jobs) < size
-	s.size = min(largestStep, 4*size, int(time.Duration(size)*stepTime/(time.Since(began)+1)))
+	target := stepTime + 3*s.latency
+	s.size = min(largestStep, 4*size, int(time.Duration(size)*target/(time.Since(began)+1)))
 	return nil
 }
 
