@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"html"
 	"net/url"
 	"regexp"
@@ -47,10 +46,8 @@ func (v visited) rows() (ids []string) {
 }
 
 func TestEveryCauseCanBeChosenAndAReplayTakesWhatIsListed(t *testing.T) {
-	p := newProject(t, settings{task: "max_retries: 0, quality: {max_reject_rate: 1}"})
-	p.provider.script(func(c call) reply {
-		return giving(c, fmt.Sprintf(`{"name":"Acme","weight_kg":"heavy","extra%02d":1}`, c.doc))
-	})
+	p := newProject(t, settings{task: "max_retries: 0, quality: {max_reject_rate: 0.5, window: 1000}"})
+	p.provider.script(wrong)
 	p.run(p.listings(45)).exits(0)
 	p.query(`UPDATE winnow_private.job SET problems = format('[{"kind":"schema","path":"weight_kg"},{"kind":"rule","path":"part%s"}]', document_id)::json`)
 	user := newVisitor(t)
@@ -75,7 +72,7 @@ func TestEveryCauseCanBeChosenAndAReplayTakesWhatIsListed(t *testing.T) {
 	version := regexp.MustCompile(`name="version" value="([^"]*)"`).FindStringSubmatch(plan.page)[1]
 	user.asks("POST", plan.url.String(), url.Values{"version": {version}, "paid": {"7"}})
 	p.awaitRows("SELECT string_agg(id, ' ' ORDER BY id) FROM results", "d4 d40 d41 d42 d43 d44 d45")
-	p.wantRows("SELECT count(*) FROM attempts", "52")
+	p.wantRows("SELECT count(*) FROM attempts WHERE id IS NOT NULL", "52")
 
 	records := strings.Replace(list.url.String(), "/rejects", "/records", 1)
 	contains(t, "a reject's id among the records", user.opens(records+"&q=d9").page, "was rejected", "No match")

@@ -164,7 +164,12 @@ func TestCausesAreCountedInStepsAndKeptUntilTheBatchChanges(t *testing.T) {
 func TestSearchTextIsText(t *testing.T) {
 	r := newRig(t, "")
 	texts := []string{`100% of it`, `a_b`, `C:\new`, `it's "so"`, "nul\uFFFDbyte", "MÜLLER", "Jose\u0301", "two\n  words", "(a|b)* [x]", "ΟΔΟΣ", "axb", "\u1112\u1161\u11ab"}
-	r.run(slices.Repeat([]string{`{"kg":1}`, `{"kg":[]}`}, len(texts))...)
+	replies := make([]string, 2*len(texts))
+	for i := range replies {
+		replies[i] = fmt.Sprintf(`{"kg":%d}`, i)
+	}
+	r.run(replies...)
+	r.execute(`UPDATE winnow_private.job SET status = 'rejected', record = NULL, reason = 'invalid_output' WHERE document_id ~ '[13579]$'`)
 	r.execute(`UPDATE winnow_private.document d SET text = ($1::text[])[substr(document_id, 2)::integer / 2 + 1] || ' «'
 		FROM winnow_private.job j WHERE j.id = d.job`, texts)
 	for search, i := range map[string]int{
