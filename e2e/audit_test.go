@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"html"
 	"io"
 	"net/http"
 	"net/url"
@@ -48,7 +47,7 @@ func (a auditor) send(method, path string, form url.Values) string {
 	return string(page)
 }
 
-var auditForm = regexp.MustCompile(`(?s)<h1><bdi>(.*?)</bdi>.*name="seen" value="([\w-]+)".*?<textarea[^>]*>(.*?)</textarea>`)
+var auditForm = regexp.MustCompile(`(?s)<h1><bdi>(.*?)</bdi>.*name="seen" value="([\w-]+)"`)
 
 // judgeAt gives a verdict on the record that a page shows, and returns its id.
 func (a auditor) judgeAt(path, verdict string) string {
@@ -57,7 +56,7 @@ func (a auditor) judgeAt(path, verdict string) string {
 	if form == nil {
 		a.t.Fatal("the page has no record to judge")
 	}
-	a.send("POST", auditPath+"&id="+form[1], url.Values{"seen": {form[2]}, "record": {html.UnescapeString(form[3])}, "verdict": {verdict}})
+	a.send("POST", auditPath+"&id="+form[1], url.Values{"seen": {form[2]}, "verdict": {verdict}})
 	return form[1]
 }
 

@@ -102,7 +102,7 @@ func TestHeldAndWrongValuesAreQueuedForEachPerson(t *testing.T) {
 func TestTheNextRejectIsOneThatNobodyHasOpen(t *testing.T) {
 	p := newProject(t, settings{})
 	p.provider.script(func(c call) reply { return giving(c, `{}`) })
-	p.run(p.listings(3)).exits(3)
+	p.run(p.listings(3)).exits(0)
 	ids := strings.Fields(p.query(`SELECT string_agg(id, ' ' ORDER BY job) FROM rejects`))
 	d := p.desk()
 	ann, ben := d.colleague("Ann"), d.colleague("Ben")
