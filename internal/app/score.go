@@ -5,10 +5,15 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"winnow/internal/accuracy/confidence"
+	"winnow/internal/display"
 	"winnow/internal/store/report"
 	"winnow/internal/worker"
 )
+
+const scoringProgressEvery = 10 * time.Second
 
 // ScoreBatch scores each record of a batch that lacks a score from the latest calibration that holds for it.
 // It does nothing for a task that has none.
@@ -83,7 +88,12 @@ func (s *services) awaitWorkers(ctx context.Context) error {
 }
 
 func (s *services) score(ctx context.Context, g report.RecordGroup, calibration int32, model *confidence.Model) error {
+	progress := rate.Sometimes{Interval: scoringProgressEvery}
+	progress.Do(func() {}) // a short wait needs no word
 	for from := g.FirstJob; from <= g.LastJob; from += report.JobsAtOnce {
+		progress.Do(func() {
+			s.settings.Log.Info("scoring records", "done", display.Percent(float64(from-g.FirstJob)/float64(g.LastJob-g.FirstJob+1)))
+		})
 		scored, err := s.ledger.Reports.Score(ctx, g, from, calibration, model)
 		if err == nil && len(scored) > 0 {
 			err = s.ledger.SaveScores(ctx, calibration, scored)
