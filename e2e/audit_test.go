@@ -18,6 +18,7 @@ import (
 type auditor struct {
 	t      *testing.T
 	origin string
+	p      *project
 }
 
 const (
@@ -29,7 +30,7 @@ func (p *project) auditor() auditor {
 	p.env = append(p.env, "WINNOW_REVIEW_TOKEN="+auditToken)
 	link, err := url.Parse(p.review())
 	must(p.t, err)
-	return auditor{p.t, "http://" + link.Host}
+	return auditor{p.t, "http://" + link.Host, p}
 }
 
 func (a auditor) send(method, path string, form url.Values) string {
@@ -52,6 +53,8 @@ var auditForm = regexp.MustCompile(`(?s)<h1><bdi>(.*?)</bdi>.*name="seen" value=
 // judgeAt gives a verdict on the record that a page shows, and returns its id.
 func (a auditor) judgeAt(path, verdict string) string {
 	a.t.Helper()
+	// She comes back after a break, and so no longer has the record that she was last shown.
+	a.p.query(`DELETE FROM winnow_private.review_lease RETURNING job`)
 	form := auditForm.FindStringSubmatch(a.send("GET", path, nil))
 	if form == nil {
 		a.t.Fatal("the page has no record to judge")
