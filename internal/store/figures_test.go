@@ -120,7 +120,7 @@ func TestAnUpgradeFillsTheTallies(t *testing.T) {
 	url := testenv.Postgres(t)
 	names, err := fs.Glob(migrations.Files, "*.sql")
 	ok(t, err)
-	oldLedger(t, url, slices.Index(names, "023_figures_over_time.sql")).rows(jobsBeforeTheTallies)
+	oldLedger(t, url, slices.Index(names, "022_figures_over_time.sql")).rows(jobsBeforeTheTallies)
 
 	r := newRig(t, url, "old")
 	r.wantFunnel(report.Funnel{FirstTry: 1, Fallbacks: 1})
