@@ -14,9 +14,10 @@ type Overview struct {
 	Status Workload
 	Notes  []string
 	Funnel Funnel
-	// Fields are those that most rejects have a problem in.
-	Fields []report.FailingField
-	Audit  accuracy.Tally
+	// Fields are those that most rejects have a problem in. FieldsAmong is 0 if all rejects were read, and else how many of the latest.
+	Fields      []report.FailingField
+	FieldsAmong int64
+	Audit       accuracy.Tally
 	// Models are in the order of their first calls.
 	Models []ModelState
 	// Workers counts those that take the batch's jobs.
@@ -26,7 +27,7 @@ type Overview struct {
 
 // Overview sums up one batch, which may so far be only in the stream.
 func (p *Project) Overview(ctx context.Context, address Address) (o Overview, err error) {
-	const topFields = 6
+	const topFields, mostRejects = 6, 5000
 	if err := address.Validate(); err != nil {
 		return o, Invalid(err)
 	}
@@ -49,7 +50,10 @@ func (p *Project) Overview(ctx context.Context, address Address) (o Overview, er
 	if o.Funnel, err = p.ledger.Reports.Funnel(ctx, batch.ID); err != nil {
 		return o, err
 	}
-	if o.Fields, err = p.ledger.Reports.FailingFields(ctx, batch, topFields); err != nil {
+	if batch.Rejected > mostRejects {
+		o.FieldsAmong = mostRejects
+	}
+	if o.Fields, err = p.ledger.Reports.FailingFields(ctx, batch.ID, mostRejects, topFields); err != nil {
 		return o, err
 	}
 	if o.Audit, err = p.Audited(ctx, batch); err != nil {

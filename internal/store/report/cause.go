@@ -114,11 +114,12 @@ type FailingField struct {
 	Rejects int64
 }
 
-// FailingFields lists the fields that most of a batch's rejects have a problem in.
-func (r *Reader) FailingFields(ctx context.Context, batch BatchSummary, limit int) ([]FailingField, error) {
+// FailingFields lists the fields that most of a batch's latest rejects have a problem in.
+func (r *Reader) FailingFields(ctx context.Context, batch db.BatchID, rejects int64, limit int) ([]FailingField, error) {
 	fields, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[FailingField], `
-		SELECT field COLLATE "C", count(DISTINCT job) FROM winnow.problems
-		WHERE task = $1 AND batch = $2 AND field IS NOT NULL
-		GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT $3`, batch.Task, batch.Batch, limit)
+		SELECT p.field COLLATE "C", count(*)
+		FROM (SELECT id FROM winnow_private.job WHERE batch = $1 AND status = 'rejected' AND latest ORDER BY id DESC LIMIT $2) j,
+		LATERAL (SELECT DISTINCT field FROM winnow.problems WHERE job = j.id AND field IS NOT NULL) p
+		GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT $3`, batch, rejects, limit)
 	return fields, db.Wrap("counting the failing fields", err)
 }
