@@ -121,18 +121,13 @@ func (s *server) evidence(w http.ResponseWriter, r *http.Request, f frame) error
 	if !json.Valid(record) {
 		return app.Invalidf("the record is not JSON")
 	}
-	writeJSON(w, s.Project.Locate(r.Context(), story, record))
+	sendJSON(w, http.StatusOK, s.Project.Locate(r.Context(), story, record))
 	return nil
 }
 
 func hashOf(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:])
-}
-
-func writeJSON(w http.ResponseWriter, value any) {
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(value) // the visitor may have left
 }
 
 func (d documentData) String() string {

@@ -16,8 +16,8 @@ import (
 // Any other type, such as SVG, could hold a script.
 var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 
-// hashParameter ties an address to the bytes that it was written for. So a browser may keep
-// the answer, and a page that is older than a resubmission never shows the new document.
+// hashParameter ties an address to the bytes that it was written for,
+// so a page that is older than a resubmission never shows the new document.
 const hashParameter = "hash"
 
 func fileRef(r *http.Request, f frame) (app.FileRef, error) {
@@ -26,13 +26,6 @@ func fileRef(r *http.Request, f frame) (app.FileRef, error) {
 		return app.FileRef{}, app.Invalidf("the address names no file")
 	}
 	return app.FileRef{Batch: f.Batch, ID: f.Here.ID, Digest: digest}, nil
-}
-
-// allowCaching lets the visitor's own browser keep an answer for a working day, if its address has a hash.
-func allowCaching(w http.ResponseWriter, r *http.Request) {
-	if r.Form.Get(hashParameter) != "" {
-		w.Header().Set("Cache-Control", "private, max-age=28800, immutable")
-	}
 }
 
 // image serves an image as the model got it. A replay may draw it anew, so its hash is its own and not the file's.
@@ -45,7 +38,7 @@ func (s *server) image(w http.ResponseWriter, r *http.Request, f frame) error {
 	if hash := r.Form.Get(hashParameter); hash != "" && hash != hashOf(image.Data) {
 		return fmt.Errorf("the document has changed, so this image is %w", app.ErrNotFound)
 	}
-	writeImage(w, r, image)
+	writeImage(w, image)
 	return nil
 }
 
@@ -63,8 +56,7 @@ func (s *server) pages(w http.ResponseWriter, r *http.Request, f frame) error {
 	for i, size := range sizes {
 		pairs[i] = [2]int{size.X, size.Y}
 	}
-	allowCaching(w, r)
-	writeJSON(w, pairs)
+	sendJSON(w, http.StatusOK, pairs)
 	return nil
 }
 
@@ -76,7 +68,7 @@ func (s *server) page(w http.ResponseWriter, r *http.Request, f frame) error {
 	n, _ := strconv.Atoi(r.Form.Get("n"))
 	image, err := s.Project.Page(r.Context(), file, n)
 	if err == nil {
-		writeImage(w, r, image)
+		writeImage(w, image)
 	}
 	return err
 }
@@ -97,11 +89,10 @@ func (s *server) original(w http.ResponseWriter, r *http.Request, f frame) error
 	return nil
 }
 
-func writeImage(w http.ResponseWriter, r *http.Request, image llm.Image) {
+func writeImage(w http.ResponseWriter, image llm.Image) {
 	if !slices.Contains(imageTypes, image.MediaType) {
 		image.MediaType = "application/octet-stream"
 	}
-	allowCaching(w, r)
 	w.Header().Set("Content-Type", image.MediaType)
 	_, _ = w.Write(image.Data) // the visitor may have left
 }

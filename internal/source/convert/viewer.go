@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/semaphore"
 
 	"winnow/internal/llm"
@@ -24,6 +25,8 @@ const (
 	mostOpen = 4
 	// keepOpen is longer than a reader takes over a page.
 	keepOpen = 2 * time.Minute
+	// mostDrawn is how many drawn pages are kept. A browser keeps none, and asks again for each value that is judged.
+	mostDrawn = 32
 	// mostImagePages is far more than a model is ever shown of a TIFF.
 	mostImagePages = 5000
 )
@@ -42,6 +45,7 @@ func HasPages(mediaType string) bool {
 type Viewer struct {
 	// slots are not those of Read, so that no page waits for a long conversion.
 	slots *semaphore.Weighted
+	drawn *lru.Cache[pageOf, llm.Image]
 
 	mutex sync.Mutex
 	// idle holds the open files that are not in use, the oldest first.
@@ -52,6 +56,11 @@ type Viewer struct {
 type File struct {
 	Key  string
 	Load func() ([]byte, error)
+}
+
+type pageOf struct {
+	file string
+	page int
 }
 
 // pages is an open file.
@@ -70,7 +79,8 @@ type idleFile struct {
 
 // NewViewer returns one with no file open.
 func NewViewer() *Viewer {
-	return &Viewer{slots: semaphore.NewWeighted(int64(min(mostOpen, runtime.GOMAXPROCS(0))))}
+	drawn, _ := lru.New[pageOf, llm.Image](mostDrawn) // the size is positive
+	return &Viewer{slots: semaphore.NewWeighted(int64(min(mostOpen, runtime.GOMAXPROCS(0)))), drawn: drawn}
 }
 
 // Sizes has the proportions of each page, or zeros where they are not known. Those of an image file are a guess.
@@ -84,6 +94,9 @@ func (v *Viewer) Sizes(ctx context.Context, file File) (sizes []image.Point, err
 
 // Draw draws a page as it is displayed. Pages count from 1.
 func (v *Viewer) Draw(ctx context.Context, file File, page int) (drawn llm.Image, err error) {
+	if kept, ok := v.drawn.Get(pageOf{file.Key, page}); ok {
+		return kept, nil
+	}
 	err = v.use(ctx, file, func(p pages) (err error) {
 		if page < 1 || page > p.Count() {
 			return ErrNoSuchPage
@@ -91,6 +104,9 @@ func (v *Viewer) Draw(ctx context.Context, file File, page int) (drawn llm.Image
 		drawn, err = p.Draw(page - 1)
 		return err
 	})
+	if err == nil {
+		v.drawn.Add(pageOf{file.Key, page}, drawn)
+	}
 	return drawn, err
 }
 
@@ -114,12 +130,17 @@ func (v *Viewer) use(ctx context.Context, file File, do func(pages) error) (err 
 			return err
 		}
 	}
-	if err = do(open); err != nil {
-		open.Close()
-		return err
-	}
-	v.keep(file.Key, open)
-	return nil
+	isSound := false
+	defer func() { // also after a panic
+		if isSound {
+			v.keep(file.Key, open)
+		} else {
+			open.Close()
+		}
+	}()
+	err = do(open)
+	isSound = err == nil || errors.Is(err, ErrNoSuchPage)
+	return err
 }
 
 // take removes the oldest idle file that matches, and returns it or nil.

@@ -39,13 +39,43 @@ func TestAViewerKeepsOnlyTheLatestFilesOpen(t *testing.T) {
 	viewer, loads := NewViewer(), 0
 	defer viewer.Close()
 	for _, width := range []int{1, 2, 3, 4, 1, 5, 1, 2} {
-		page, err := viewer.Draw(t.Context(), counted(sample.PNG(width, 1), &loads), 1)
-		if err != nil || raster.Size(page.Data).X != width {
-			t.Errorf("file %d: got %v pixels and %v", width, raster.Size(page.Data), err)
+		sizes, err := viewer.Sizes(t.Context(), counted(sample.PNG(width, 1), &loads))
+		if err != nil || !slices.Equal(sizes, []image.Point{{width, 1}}) {
+			t.Errorf("file %d: got the sizes %v and %v", width, sizes, err)
 		}
 	}
 	if loads != 6 || len(viewer.idle) != mostOpen {
 		t.Errorf("got %d loads, and %d files are open", loads, len(viewer.idle))
+	}
+}
+
+func TestAViewerDrawsAPageOnce(t *testing.T) {
+	viewer, loads := NewViewer(), 0
+	for _, width := range []int{1, 2, 1, 2} {
+		page, err := viewer.Draw(t.Context(), counted(sample.PNG(width, 1), &loads), 1)
+		if err != nil || raster.Size(page.Data).X != width {
+			t.Errorf("file %d: got %v pixels and %v", width, raster.Size(page.Data), err)
+		}
+		viewer.Close()
+	}
+	if loads != 2 {
+		t.Errorf("got %d loads", loads)
+	}
+}
+
+type panickyPages struct {
+	imagePages
+	closed *bool
+}
+
+func (panickyPages) Sizes() ([]image.Point, error) { panic("a damaged file") }
+func (p panickyPages) Close()                      { *p.closed = true }
+
+func TestAViewerClosesAFileThatMadeItPanic(t *testing.T) {
+	viewer, closed := NewViewer(), false
+	viewer.keep("a", panickyPages{closed: &closed})
+	if _, err := viewer.Sizes(t.Context(), File{Key: "a"}); err == nil || !closed || len(viewer.idle) > 0 {
+		t.Errorf("got %v, closed is %t, and %d files are open", err, closed, len(viewer.idle))
 	}
 }
 

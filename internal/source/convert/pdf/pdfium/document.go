@@ -82,11 +82,16 @@ func openWithin(ctx context.Context, data []byte, pageTime time.Duration) (*Docu
 		// Closing the instance would run code in one that may be broken, only to free memory that goes anyway.
 		kill: func() { cancel(nil); _ = instance.Kill() },
 	}
-	err = d.Cause(d.open(data))
-	if d.watchdog.Stop(); err != nil {
-		d.Close()
+	opened := false
+	defer func() { // also after a panic
+		if d.watchdog.Stop(); !opened {
+			d.Close()
+		}
+	}()
+	if err := d.Cause(d.open(data)); err != nil {
 		return nil, err
 	}
+	opened = true
 	return d, nil
 }
 
