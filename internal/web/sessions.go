@@ -12,10 +12,15 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
-// sessionLifetime is a working day. It counts from signing in, since an open tab keeps asking.
-const sessionLifetime = 12 * time.Hour
+const (
+	// sessionLifetime is a working day. It counts from signing in, since an open tab keeps asking.
+	sessionLifetime = 12 * time.Hour
+	mostUnfiled     = 10_000
+)
 
 // derive makes a secret for one purpose, from which neither the token nor another such secret can be had.
 func derive(token, purpose string) string {
@@ -24,10 +29,27 @@ func derive(token, purpose string) string {
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-// sessions are who is signed in. A session is a file that holds a name, and its cookie holds only a random id.
-// So a visitor cannot change her name, a session that has ended stays so after a restart, and pages with
-// one token share their sessions. A file's name is its id signed with the token, and admits nobody.
-type sessions struct{ folder, token string }
+// sessions are who is signed in. A session holds a name, and its cookie holds only a random id, so a visitor cannot change her name.
+//
+// With a folder, a session is a file. It then outlasts a restart, one that has ended stays so, and pages with one token
+// share their sessions. A file's name is its id signed with the token, and admits nobody.
+type sessions struct {
+	folder, token string
+	// unfiled are the sessions for which there was no folder that could be written. They end with the page.
+	unfiled *lru.Cache[string, session]
+}
+
+type session struct {
+	name  string
+	began time.Time
+}
+
+func (s session) isLive() bool { return time.Since(s.began) < sessionLifetime }
+
+func newSessions(folder, token string) sessions {
+	unfiled, _ := lru.New[string, session](mostUnfiled) // the size is positive
+	return sessions{folder, token, unfiled}
+}
 
 // tag starts the names of this token's files.
 func (s sessions) tag() string { return derive(s.token, "sessions")[:16] + "-" }
@@ -37,47 +59,59 @@ func (s sessions) file(id string) string {
 }
 
 // begin returns the id of a new session.
-func (s sessions) begin(name string) (string, error) {
+func (s sessions) begin(name string) string {
 	id := rand.Text()
-	err := os.MkdirAll(s.folder, 0o700)
-	if err == nil {
-		err = os.WriteFile(s.file(id), []byte(name), 0o600)
+	if s.folder == "" || os.MkdirAll(s.folder, 0o700) != nil || os.WriteFile(s.file(id), []byte(name), 0o600) != nil {
+		s.unfiled.Add(id, session{name, time.Now()})
 	}
-	if err != nil {
-		return "", fmt.Errorf("keep the session: %w", err)
-	}
-	return id, nil
+	return id
 }
 
 func (s sessions) end(id string) error {
+	if s.unfiled.Remove(id) || s.folder == "" {
+		return nil
+	}
 	if err := os.Remove(s.file(id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("end the session: %w", err)
 	}
 	return nil
 }
 
-func (s sessions) nameOf(id string) (name string, live bool) { return readSession(s.file(id)) }
+func (s sessions) nameOf(id string) (name string, live bool) {
+	found, ok := s.unfiled.Get(id)
+	if !ok && s.folder != "" {
+		found = readSession(s.file(id))
+	}
+	return found.name, found.isLive()
+}
 
-// names lists who is signed in, and removes the lapsed sessions of any token.
+// names lists who is signed in, and removes the lapsed files of any token.
 func (s sessions) names() (names []string) {
-	entries, _ := os.ReadDir(s.folder) // there is none before the first session
+	all := s.unfiled.Values()
+	entries, _ := os.ReadDir(s.folder) // there may be none
 	for _, entry := range entries {
-		if name, live := readSession(filepath.Join(s.folder, entry.Name())); live && strings.HasPrefix(entry.Name(), s.tag()) {
-			names = append(names, name)
+		if found := readSession(filepath.Join(s.folder, entry.Name())); strings.HasPrefix(entry.Name(), s.tag()) {
+			all = append(all, found)
+		}
+	}
+	for _, found := range all {
+		if found.isLive() {
+			names = append(names, found.name)
 		}
 	}
 	return names
 }
 
-func readSession(file string) (name string, live bool) {
-	info, err := os.Stat(file)
-	if err != nil {
-		return "", false
+// readSession returns the zero session, which is not live, for a file that cannot be read.
+func readSession(file string) session {
+	info, statErr := os.Stat(file)
+	name, readErr := os.ReadFile(file)
+	if statErr != nil || readErr != nil {
+		return session{}
 	}
-	if time.Since(info.ModTime()) >= sessionLifetime {
+	found := session{string(name), info.ModTime()}
+	if !found.isLive() {
 		_ = os.Remove(file) // it admits nobody if it stays
-		return "", false
 	}
-	content, err := os.ReadFile(file)
-	return string(content), err == nil
+	return found
 }

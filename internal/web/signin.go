@@ -46,10 +46,7 @@ func (s *server) followLink(w http.ResponseWriter, r *http.Request) error {
 	if !s.isToken(r.URL.Query().Get(tokenParameter)) {
 		return s.askToSignIn(w, r, http.StatusUnauthorized, signInView{Then: then, Problem: wrongToken})
 	}
-	id, err := s.sessions.begin("")
-	if err != nil {
-		return err
-	}
+	id := s.sessions.begin("")
 	s.firstInvitation.CompareAndSwap(nil, &id)
 	s.setCookie(w, r, invitationCookie, id)
 	return redirect(prefixed{w, prefixFor(s.Token)}, r, then)
@@ -85,11 +82,7 @@ func (s *server) signIn(w http.ResponseWriter, r *http.Request) error {
 	if err := s.endSessions(w, r); err != nil {
 		return err
 	}
-	id, err := s.sessions.begin(s.spelling(view.Name))
-	if err != nil {
-		return err
-	}
-	s.setCookie(w, r, sessionCookie, id)
+	s.setCookie(w, r, sessionCookie, s.sessions.begin(s.spelling(view.Name)))
 	goOn(w, r, prefixFor(s.Token)+view.Then)
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -12,20 +13,11 @@ import (
 
 const testToken = "a-token-that-is-long-enough"
 
-func begun(t *testing.T, s sessions, name string) (id string) {
-	t.Helper()
-	id, err := s.begin(name)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return id
-}
-
 func TestWhoIsLetInAndUnderWhichName(t *testing.T) {
-	s := &server{Options: Options{Token: testToken, Operator: "operator"}, views: parseViews(), sessions: sessions{t.TempDir(), testToken}}
+	s := &server{Options: Options{Token: testToken, Operator: "operator"}, views: parseViews(), sessions: newSessions(t.TempDir(), testToken)}
 	page := guard(s.admit(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, s.reviewer(r)) })))
 
-	lapsed, ended := begun(t, s.sessions, "Ada"), begun(t, s.sessions, "Ada")
+	lapsed, ended := s.sessions.begin("Ada"), s.sessions.begin("Ada")
 	if err := os.Chtimes(s.sessions.file(lapsed), time.Time{}, time.Now().Add(-sessionLifetime)); err != nil {
 		t.Fatal(err)
 	}
@@ -33,8 +25,8 @@ func TestWhoIsLetInAndUnderWhichName(t *testing.T) {
 		t.Fatal(err)
 	}
 	with := func(id string) string { return sessionCookie + "=" + id }
-	ada, bearer := with(begun(t, s.sessions, "Ada")), "Bearer "+testToken
-	ofAnotherToken := begun(t, sessions{s.sessions.folder, "another-token-as-long"}, "Eve")
+	ada, bearer := with(s.sessions.begin("Ada")), "Bearer "+testToken
+	ofAnotherToken := newSessions(s.sessions.folder, "another-token-as-long").begin("Eve")
 
 	for name, c := range map[string]struct {
 		method, target string
@@ -54,7 +46,7 @@ func TestWhoIsLetInAndUnderWhichName(t *testing.T) {
 		"a session":                {"POST", "/job", http.Header{"Cookie": {ada}}, http.StatusOK, "Ada"},
 		"another port's cookie":    {"POST", "/job", http.Header{"Cookie": {with("../x") + "; " + ada}}, http.StatusOK, "Ada"},
 		"another person's tab":     {"POST", "/job", http.Header{"Cookie": {ada}, nameHeader: {"Bob"}}, http.StatusUnauthorized, ""},
-		"a session with no name":   {"GET", "/", http.Header{"Cookie": {with(begun(t, s.sessions, ""))}}, http.StatusUnauthorized, ""},
+		"a session with no name":   {"GET", "/", http.Header{"Cookie": {with(s.sessions.begin(""))}}, http.StatusUnauthorized, ""},
 		"a session that lapsed":    {"GET", "/", http.Header{"Cookie": {with(lapsed)}}, http.StatusUnauthorized, ""},
 		"a session that was ended": {"GET", "/", http.Header{"Cookie": {with(ended)}}, http.StatusUnauthorized, ""},
 		"another token's session":  {"GET", "/", http.Header{"Cookie": {with(ofAnotherToken)}}, http.StatusUnauthorized, ""},
@@ -66,6 +58,32 @@ func TestWhoIsLetInAndUnderWhichName(t *testing.T) {
 			t.Errorf("%s: got %d, want %d", name, response.Code, c.want)
 		} else if c.want == http.StatusOK && response.Body.String() != c.reviewer {
 			t.Errorf("%s: acts as %q, want %q", name, response.Body, c.reviewer)
+		}
+	}
+}
+
+func TestSessionsNeedNoFolderThatCanBeWritten(t *testing.T) {
+	for _, folder := range []string{"", filepath.Join(os.DevNull, "sessions")} {
+		s := newSessions(folder, testToken)
+		ada, bob := s.begin("Ada"), s.begin("Bob")
+		if err := s.end(bob); err != nil {
+			t.Fatal(err)
+		}
+		s.unfiled.Add("lapsed", session{"Eve", time.Now().Add(-sessionLifetime)})
+		wantText(t, strings.Join(s.names(), " "), "Ada")
+		for id, want := range map[string]bool{ada: true, bob: false, "lapsed": false, "": false} {
+			if name, live := s.nameOf(id); live != want {
+				t.Errorf("folder %q: the session of %q is live: %t", folder, name, live)
+			}
+		}
+	}
+}
+
+func TestASessionsFileIsTheUsersAlone(t *testing.T) {
+	s := newSessions(filepath.Join(t.TempDir(), "sessions"), testToken)
+	for _, name := range []string{s.file(s.begin("Ada")), s.folder} {
+		if info, err := os.Stat(name); err != nil || info.Mode().Perm()&0o077 != 0 {
+			t.Errorf("%s: got %v and %v", name, info, err)
 		}
 	}
 }

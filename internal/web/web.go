@@ -7,11 +7,9 @@ import (
 	"context"
 	"embed"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
-	"os"
 	"sync/atomic"
 	"time"
 
@@ -38,7 +36,7 @@ type Options struct {
 	Token string
 	// Operator is the name of a script that gives none. It is also offered to the first visitor who follows the link.
 	Operator string
-	// SessionFolder keeps who is signed in, for the next start with this token. Without one, sessions end with the page.
+	// SessionFolder keeps who is signed in, for the next start with this token. Unless it can be written, sessions end with the page.
 	SessionFolder string
 	Log           *slog.Logger
 }
@@ -62,16 +60,8 @@ func Serve(stop, abort context.Context, listener net.Listener, o Options) error 
 	if o.Operator = cleanName(o.Operator); o.Operator == "" {
 		return app.Invalidf("a reviewer's name needs a letter or a digit")
 	}
-	if o.SessionFolder == "" {
-		folder, err := os.MkdirTemp("", "winnow-sessions-")
-		if err != nil {
-			return fmt.Errorf("make a folder for the sessions: %w", err)
-		}
-		defer os.RemoveAll(folder)
-		o.SessionFolder = folder
-	}
 	stop, cancel := context.WithCancel(stop)
-	s := &server{Options: o, views: parseViews(), sessions: sessions{o.SessionFolder, o.Token}, background: o.Project.NewBackground(stop, abort)}
+	s := &server{Options: o, views: parseViews(), sessions: newSessions(o.SessionFolder, o.Token), background: o.Project.NewBackground(stop, abort)}
 	s.outcomes, _ = lru.New[string, outcome](outcomesKept) // the size is positive
 	s.finder, s.planner = o.Project.NewFinder(), s.background.NewPlanner()
 	s.uploads = s.background.NewUploads()
