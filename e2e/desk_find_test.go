@@ -70,7 +70,11 @@ func TestEveryCauseCanBeChosenAndAReplayTakesWhatIsListed(t *testing.T) {
 	contains(t, "the plan", plan.page, "Replay 7 rejects", "--search ACME-4")
 	p.provider.script(right)
 	version := regexp.MustCompile(`name="version" value="([^"]*)"`).FindStringSubmatch(plan.page)[1]
-	user.asks("POST", plan.url.String(), url.Values{"version": {version}, "paid": {"7"}})
+	start := func(paid string) visited {
+		return user.finishes(user.asks("POST", plan.url.String(), url.Values{"version": {version}, "paid": {paid}}))
+	}
+	contains(t, "the answer to a plan for fewer", start("5").page, "Nothing was started", "changed since the plan", "Replay 7 rejects")
+	equal(t, "where a start leads", start("7").url.Path, "/overview")
 	p.awaitRows("SELECT string_agg(id, ' ' ORDER BY id) FROM results", "d4 d40 d41 d42 d43 d44 d45")
 	p.wantRows("SELECT count(*) FROM attempts WHERE id IS NOT NULL", "52")
 

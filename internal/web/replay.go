@@ -32,38 +32,41 @@ func (s *server) newReplayView(ctx context.Context, f frame, model string) (repl
 	}, err
 }
 
-// takePlan keeps an error that the user can mend as the obstacle, and returns any other.
-func (v *replayView) takePlan(plan app.ReplayPlan, err error) error {
-	if v.Plan = plan; errors.As(err, new(app.InputError)) {
-		v.Obstacle, err = err.Error(), nil
-	}
-	return err
-}
+// startParameter names a replay that is being started.
+const startParameter = "start"
 
+// planReplay shows a plan. After a start, it leads to the overview, or says above the plan why nothing was started.
 func (s *server) planReplay(w http.ResponseWriter, r *http.Request, f frame) error {
 	view, err := s.newReplayView(r.Context(), f, r.Form.Get("model"))
 	if err != nil {
 		return err
 	}
-	plan, token, err := s.planner.Plan(view.PlanRequest, r.Form.Get("plan"))
-	if err := view.takePlan(plan, err); err != nil {
-		return err
+	start := r.Form.Get(startParameter)
+	wait := func(title, progress, plan string) error {
+		view.Title = title
+		again := view.Here.URL("replay", "model", view.Model, startParameter, start, "plan", plan)
+		return s.views.page(w, http.StatusOK, "patience", patienceView{view.frame, progress, again, view.Here.ListURL()})
 	}
-	if token == "" {
-		return s.views.page(w, http.StatusOK, "replay", view)
+	if start != "" {
+		isOver, failure := s.planner.Started(start)
+		if !isOver {
+			return wait("Starting the replay", "The model's stored answers are being read again. This goes on if you leave the page.", "")
+		} else if failure == nil {
+			return redirect(w, r, f.Here.Whole().URL("overview"))
+		}
+		view.Notice = "Nothing was started: " + s.Project.Redact(failure.Error())
 	}
-	view.Title = "Working out what a replay would cost"
-	return s.views.page(w, http.StatusOK, "patience", patienceView{
-		view.frame, "The model's stored answers are being read again. Nothing is changed or spent.",
-		view.Here.URL("replay", "model", view.Model, "plan", token), view.Here.ListURL(),
-	})
-}
 
-// wasAgreed reports whether the plan is, in effect, the one that a form was shown.
-// A batch that is still running may have added a few rejects.
-func (v replayView) wasAgreed(r *http.Request) bool {
-	paid, _ := strconv.ParseInt(r.PostForm.Get("paid"), 10, 64)
-	return v.Plan.Version == r.PostForm.Get("version") && v.Plan.Paid <= paid+paid/20
+	var token string
+	switch view.Plan, token, err = s.planner.Plan(view.PlanRequest, r.Form.Get("plan")); {
+	case errors.As(err, new(app.InputError)): // the user can mend it
+		view.Obstacle = err.Error()
+	case err != nil:
+		return err
+	case token != "":
+		return wait("Working out what a replay would cost", "The model's stored answers are being read again. Nothing is changed or spent.", token)
+	}
+	return s.views.page(w, http.StatusOK, "replay", view)
 }
 
 func (s *server) startReplay(w http.ResponseWriter, r *http.Request, f frame) error {
@@ -71,19 +74,10 @@ func (s *server) startReplay(w http.ResponseWriter, r *http.Request, f frame) er
 	if err != nil {
 		return err
 	}
-	replay := view.Replay()
-	if err := view.takePlan(s.background.PlanReplay(r.Context(), f.Here.Address, replay)); err != nil {
+	paid, _ := strconv.ParseInt(r.PostForm.Get("paid"), 10, 64) // without it, she has agreed to pay for none
+	token, err := s.planner.Start(view.PlanRequest, app.Consent{FreeOnly: r.PostForm.Has("free_only"), Version: r.PostForm.Get("version"), Paid: paid})
+	if err != nil {
 		return err
 	}
-	replay.FreeOnly = r.PostForm.Has("free_only")
-	if view.Obstacle == "" && !replay.FreeOnly && !view.wasAgreed(r) {
-		err = errors.New("the task or its rejects have changed since the plan was made. This is the new one")
-	} else {
-		err = s.background.Replay(f.Here.Address, replay)
-	}
-	if err != nil {
-		view.Notice = "Nothing was started: " + err.Error()
-		return s.views.page(w, http.StatusConflict, "replay", view)
-	}
-	return redirect(w, r, f.Here.Whole().URL("overview"))
+	return redirect(w, r, view.Here.URL("replay", "model", view.Model, startParameter, token))
 }
