@@ -23,12 +23,18 @@ type network struct {
 	target atomic.Pointer[url.URL]
 	fault  atomic.Pointer[func(deliver func())]
 	forms  atomic.Int64
+	// checks is locked to hold back the editor's requests to be drawn anew.
+	checks sync.Mutex
 }
 
 func newNetwork(d *desk) *network {
 	n := &network{}
 	proxy := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(n.target.Load()) }}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/check") {
+			n.checks.Lock()
+			defer n.checks.Unlock()
+		}
 		if r.Header.Get("Winnow-Page") != "" {
 			n.forms.Add(1)
 			if fault := n.fault.Load(); fault != nil {
@@ -62,8 +68,10 @@ func cutOnTheWayBack(deliver func()) {
 
 const (
 	weightField = `input[aria-label^="Weight"]`
-	portField   = "#editor .item input"
+	portField   = "#editor .list-row input"
 )
+
+var schemaWithPorts = strings.Replace(laptopSchema, `"properties": {`, `"properties": {"ports": {"type": "array", "items": {"type": "string"}}, `, 1)
 
 func jobNamed(id string) string { return "/job" + thisBatch + "&id=" + id }
 
@@ -87,21 +95,21 @@ func TestAFailedSaveKeepsThePageAndCanBeTriedAgain(t *testing.T) {
 	ada.opens(jobNamed("d2")).shows("The Acme-2 weighs").shows("Corrections cannot be saved").fills(weightField, "22").saves().
 		shows("The project's settings have a mistake").shows("Nothing was saved.").holds(weightField, "22")
 	p.configure(settings{})
-	ada.clicks("#retry").shows("Saved d2").reloads()
+	ada.clicks("#retry").saved("d2").reloads()
 	lacks(t, "the page, reloaded", ada.reads("document.body.textContent"), "Saved d2")
 
 	// The page is started again, with a new token.
 	ada.opens(jobNamed("d3")).fills(weightField, "33")
 	wire.leadsTo(p.desk())
-	ada.saves().shows("You are signed out").fills("#again [name=token]", "not the token").types(kb.Enter).shows("That is not the link")
-	ada.fills("#again [name=token]", wire.desk.origin+"/?token="+wire.desk.token).types(kb.Enter).shows("Saved d3")
+	ada.saves().shows("You are signed out").fills("#signin-again [name=token]", "not the token").types(kb.Enter).shows("That is not the link")
+	ada.fills("#signin-again [name=token]", wire.desk.origin+"/?token="+wire.desk.token).types(kb.Enter).saved("d3")
 	p.wantRows(corrections, "d1|11|Ada", "d2|22|Ada", "d3|33|Ada")
 	equal(t, "drafts that are left", ada.reads("localStorage.length"), "0")
 }
 
 func TestADraftOutlastsItsTabButIsNeverPutIntoAChangedRecord(t *testing.T) {
 	p := newProject(t, settings{})
-	p.write("laptop.schema.json", strings.Replace(laptopSchema, `"properties": {`, `"properties": {"ports": {"type": "array", "items": {"type": "string"}}, `, 1))
+	p.write("laptop.schema.json", schemaWithPorts)
 	p.run(p.listings(2)).succeedsWith(2)
 	d := p.desk()
 	ada, bob := d.browser("Ada"), d.colleague("Bob")
@@ -126,6 +134,7 @@ func TestADraftOutlastsItsTabButIsNeverPutIntoAChangedRecord(t *testing.T) {
 
 func TestKeysThatAreTooQuickDecideNothing(t *testing.T) {
 	p := newProject(t, settings{})
+	p.write("laptop.schema.json", schemaWithPorts)
 	p.run(p.listings(5)).succeedsWith(5)
 	wire := newNetwork(p.desk())
 	ada := wire.desk.browser("Ada").opens("/audit" + thisBatch)
@@ -135,6 +144,15 @@ func TestKeysThatAreTooQuickDecideNothing(t *testing.T) {
 	contains(t, "the keys of an audit", help, "Right", "Wrong", "Overview")
 	lacks(t, "the keys of an audit", help, "Search", "Approve", "replay")
 	ada.types(kb.Escape).clicks(`input[aria-label="Name"]`).types("y").awaits(`document.activeElement.value.includes("y")`).types(kb.Backspace + kb.Escape)
+
+	// What is typed for a row that has yet to appear is no verdict.
+	func() {
+		wire.checks.Lock()
+		defer wire.checks.Unlock()
+		ada.clicks("#editor button.add").types("yn")
+	}()
+	ada.has(portField).types(kb.Escape)
+	equal(t, "forms that were sent by typing ahead", wire.forms.Load(), 0)
 
 	held := make(chan struct{})
 	release := sync.OnceFunc(func() { close(held) })

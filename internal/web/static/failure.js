@@ -3,7 +3,7 @@
 import { post } from "./post.js";
 
 const notice = document.getElementById("failure");
-const dialog = document.querySelector("dialog#again");
+const dialog = document.querySelector("dialog#signin-again");
 const prefix = /^\/s\/[0-9a-f]+(?=\/)|^(?=\/)/;
 
 /** Sends the post that failed again. */

@@ -52,11 +52,12 @@ function buttonFor(focused) {
 
 /**
  * No key decides an item that is covered by the help, or that has not been there long enough to be seen.
+ * Nor is text a command if it was typed for a field that the editor has yet to draw, such as that of a new row.
  * @param {HTMLElement} keyed
  * @param {KeyboardEvent} event
  */
 function mayPress(keyed, event) {
-  if (event.repeat || document.documentElement.dataset.busy === "sending") return false;
+  if (event.repeat || document.documentElement.dataset.busy === "sending" || document.querySelector('#editor [name="form.do"]')) return false;
   const decides = keyed.matches("form button:not([type=button])");
   return !decides || !(cameWhileBusy(event) || document.querySelector("#keys:popover-open"));
 }
