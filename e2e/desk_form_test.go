@@ -55,7 +55,7 @@ func TestARecordIsCorrectedInItsForm(t *testing.T) {
 	tab.fills(`[data-path="lines[0].qty"]`, "5").clicks(button("down/lines/0")).holds(`[data-path="lines[1].qty"]`, "5")
 	equal(t, "the focus after a move", tab.reads("document.activeElement.dataset.do"), "down/lines/0")
 	tab.clicks(button("remove/lines/1")).shows("1 removed").clicks(button("add/lines")).awaits(`document.activeElement.name == "v/lines/2000/item"`)
-	tab.types("Gasket" + kb.Enter + "2").holds(`[data-path="lines[1999].qty"]`, "2").clicks(button("up/lines/2000")).holds(`[data-path="lines[1998].qty"]`, "2")
+	tab.types("Gasket"+kb.Enter+"2").holds(`[data-path="lines[1999].qty"]`, "2").clicks(button("up/lines/2000")).holds(`[data-path="lines[1998].qty"]`, "2")
 
 	// Both views keep what was typed, and so does a refusal.
 	tab.clicks(button("json")).has("#text")

@@ -58,7 +58,7 @@ func TestEveryScreenIsReadableInEveryLook(t *testing.T) {
 	p := newProject(t, settings{})
 	p.readInvoices()
 	d := p.desk()
-	d.stranger(d.origin).shows("Sign in").checkLooks("signin")
+	newBrowser(t, d.origin).shows("Sign in").checkLooks("signin")
 	d.colleague("Accounts").gets("/audit" + november)
 	tab := d.browser("Front desk")
 	for _, screen := range screens {

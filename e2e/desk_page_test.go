@@ -18,12 +18,6 @@ import (
 
 func jobOf(site, id string) string { return site + "/job?task=laptops&batch=default&id=" + id }
 
-// newFocusedTab is not the browser's first, which never has the focus and so gets no focus events.
-func newFocusedTab(t *testing.T, url string) browser {
-	t.Helper()
-	return browser{t, startChromium(t)}.newTab(url)
-}
-
 // documentIs waits until an expression about the page has some value.
 func (b browser) documentIs(expression, want string) browser {
 	b.t.Helper()
@@ -70,7 +64,7 @@ func TestTheDocumentFollowsTheFieldsThroughALongPDF(t *testing.T) {
 	p.run(p.write("a.pdf", sample.PDF(pages...))).ends("succeeded")
 	contains(t, "what the model got", p.provider.calls()[0].lastMessage(), "Page 250\fZenith")
 
-	tab := newFocusedTab(t, jobOf(p.review(), "a.pdf")).shows("of 300")
+	tab := newBrowser(t, jobOf(p.review(), "a.pdf")).shows("of 300")
 	must(t, chromedp.Do(tab.ctx, chromedp.EmulateViewport(1280, 800)))
 	tab.movesTo("name").documentIs(seenBox, "Page 250").shows("Found on page 250").documentIs("scrollY", "0")
 	tab.documentIs(`document.querySelectorAll(".page img").length < 10`, "true")
@@ -96,7 +90,7 @@ func TestEvidenceInALongTextIsSeenWithItsFieldOnANarrowScreen(t *testing.T) {
 	p.provider.script(always(text(record(1))))
 	p.run(p.write("long.jsonl", fmt.Sprintf(`{"id":"long","text":%q}`, document))).ends("succeeded")
 
-	tab := newFocusedTab(t, jobOf(p.review(), "long")).shows("Choose a field")
+	tab := newBrowser(t, jobOf(p.review(), "long")).shows("Choose a field")
 	must(t, chromedp.Do(tab.ctx, chromedp.EmulateViewport(400, 700)))
 	for path, words := range map[string]string{"name": "Acme-1", "weight_kg": "1.5"} {
 		tab.movesTo(path).documentIs(seenBox, words).documentIs(isUncovered+"(document.activeElement)", "true")
@@ -116,7 +110,7 @@ func TestMarksStayWithTheirRowsOfALongList(t *testing.T) {
 	p.run(p.write("a.html", "<table>"+strings.Join(rows, "")+"</table>")).ends("succeeded")
 
 	const boxedRow = boxedMark + `?.closest("tr").cells[0].textContent.trim()`
-	tab := newFocusedTab(t, jobOf(p.review(), "a.html")).shows("Choose a field")
+	tab := newBrowser(t, jobOf(p.review(), "a.html")).shows("Choose a field")
 	tab.movesTo("parts[1].count").documentIs(boxedRow, "P-101").shows("Found in the text")
 	tab.inDocument(`document.activeElement.closest(".item").querySelector('[data-do^="up"]').click()`).
 		documentIs(controlOf("parts[0].code")+".value", "P-101")
@@ -134,7 +128,7 @@ func TestAScannedPDFIsShownAndSaysWhereAValueMayBe(t *testing.T) {
 	p.run("in").ends("unreadable", "succeeded", "succeeded")
 
 	site := p.review()
-	tab := newFocusedTab(t, jobOf(site, "in/mixed.pdf")).shows("of 3")
+	tab := newBrowser(t, jobOf(site, "in/mixed.pdf")).shows("of 3")
 	tab.movesTo("name").documentIs(seenBox, "Page 1")
 	tab.movesTo("weight_kg").shows("It may be in a scan or a picture, on page 3").documentIs(seenBox, "none")
 	tab.types(kb.F8).documentIs(`document.querySelector("#pager input").value + document.querySelector('img[alt="Page 3"]').naturalHeight`, "32000")
@@ -184,7 +178,7 @@ func TestAPageImageBelongsToTheFileThatWasShown(t *testing.T) {
 	response, err := http.Head(oldPage)
 	must(t, err)
 	must(t, response.Body.Close())
-	equal(t, "who may keep a page", response.Header.Get("Cache-Control"), "private, max-age=28800, immutable")
+	equal(t, "who may keep a page", response.Header.Get("Cache-Control"), "no-store")
 	equal(t, "the status of a page past the end", user.opens(link("page")+"&n=2").status, http.StatusNotFound)
 
 	p.run(p.write("a.pdf", sample.PDF(sample.Text(listing(2)))), "--redo").ends("succeeded")

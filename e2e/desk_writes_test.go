@@ -13,12 +13,6 @@ import (
 
 func viewOf(view, id string) string { return "/" + view + "?task=laptops&batch=default&id=" + id }
 
-// saved waits until the page has said that a document was saved. The words fade, but stay in the page.
-func (b browser) saved(id string) browser {
-	b.t.Helper()
-	return b.awaits(`document.querySelector(".toast")?.textContent.includes(` + quoted("Saved "+id) + `)`)
-}
-
 // resubmit gives d1 the text of another listing.
 func (p *project) resubmit(listed int) *process {
 	return p.run(p.write("again.jsonl", fmt.Sprintf(`{"id":"d1","text":%q}`, listing(listed))), "--redo")
@@ -142,7 +136,9 @@ func TestAnAnswerThatThePageCannotGoOnWithSaysSo(t *testing.T) {
 
 func TestCommandsNameWhatTheirUserSaw(t *testing.T) {
 	p := newProject(t, settings{task: `review: ["true"]`})
-	stampIn := func(c *process) string { return regexp.MustCompile(`s\w{8}-\w{8}`).FindString(c.exits(0).stdout.String()) }
+	stampIn := func(c *process) string {
+		return regexp.MustCompile(`s\w{8}-\w{8}`).FindString(c.exits(0).stdout.String())
+	}
 	p.run(p.listings(1)).ends("waiting")
 	old := stampIn(p.answer())
 	p.resubmit(2).ends("waiting")

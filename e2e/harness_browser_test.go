@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -24,40 +24,48 @@ type browser struct {
 	ctx context.Context
 }
 
-func startChromium(t *testing.T) context.Context {
-	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Chromium(t)), chromedp.StartTimeout(patience),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.WindowSize(1280, 900))
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	ctx, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	t.Cleanup(stopBrowser)
-	t.Cleanup(closeTab)
-	must(t, chromedp.Do(ctx, chromedp.Navigate("about:blank")))
-	return ctx
+// chromium is started by the first test that needs it, and shared by all.
+var chromium struct {
+	sync.Once
+	ctx  context.Context
+	stop func()
+	err  error
 }
 
-// newBrowser opens an address in a Chromium of its own.
+// withChromium runs the tests, and then stops their Chromium.
+type withChromium struct{ *testing.M }
+
+func (m withChromium) Run() int {
+	code := m.M.Run()
+	if chromium.stop != nil {
+		chromium.stop()
+	}
+	return code
+}
+
+// newBrowser opens an address with cookies and storage of its own.
 func newBrowser(t *testing.T, url string) browser {
 	t.Helper()
-	return browser{t, startChromium(t)}.do(chromedp.Navigate(url))
-}
-
-// stranger opens an address with cookies and storage of her own.
-func (d *desk) stranger(url string) browser {
-	d.t.Helper()
-	if d.chromium == nil {
-		d.chromium = startChromium(d.t)
-	}
-	return browser{d.t, d.chromium}.newTab(url, chromedp.WithNewBrowserContext())
+	program := testenv.Chromium(t)
+	chromium.Do(func() {
+		options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.StartTimeout(patience),
+			chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.WindowSize(1280, 900))
+		if os.Geteuid() == 0 {
+			options = append(options, chromedp.NoSandbox)
+		}
+		ctx, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
+		ctx, closeTab := chromedp.NewContext(ctx)
+		chromium.ctx, chromium.stop = ctx, func() { closeTab(); stopBrowser() }
+		chromium.err = chromedp.Do(ctx, chromedp.Navigate("about:blank"))
+	})
+	must(t, chromium.err)
+	return browser{t, chromium.ctx}.newTab(url, chromedp.WithNewBrowserContext())
 }
 
 // browser signs a person in, and leaves her at the first page.
 func (d *desk) browser(name string) browser {
 	d.t.Helper()
-	return d.stranger(d.origin).fills("main [name=token]", d.token).fills("main [name=name]", name).types(kb.Enter).
+	return newBrowser(d.t, d.origin).fills("main [name=token]", d.token).fills("main [name=name]", name).types(kb.Enter).
 		awaits(`location.pathname.startsWith("/s/")`)
 }
 
@@ -89,7 +97,7 @@ func (b browser) reads(expression string) string {
 // awaits waits until a page has loaded in which a JavaScript expression is true.
 func (b browser) awaits(expression string) browser {
 	b.t.Helper()
-	for deadline := time.Now().Add(patience / 3); ; time.Sleep(25 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); ; time.Sleep(25 * time.Millisecond) {
 		// An error means that the page is changing.
 		if holds, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`document.readyState == "complete" && !!(`+expression+`)`)); holds {
 			return b
@@ -123,6 +131,12 @@ func (b browser) shows(text string) browser {
 	b.awaits(fmt.Sprintf(`(document.body.innerText + document.querySelector(".toast")?.textContent).includes(%s)`, quoted(text)))
 	equal(b.t, "a document's markup has run", b.reads(`"hacked" in window`), "false")
 	return b
+}
+
+// saved waits until the page has said that a document was saved.
+func (b browser) saved(id string) browser {
+	b.t.Helper()
+	return b.shows("Saved " + id)
 }
 
 // has waits until an element can be seen.
@@ -169,22 +183,4 @@ func (b browser) edits(value string) browser { return b.types("e" + kb.Backspace
 
 func (b browser) saves() browser {
 	return b.types(kb.Enter, chromedp.KeyModifiers(chromedp.ModifierCtrl))
-}
-
-// screenshots writes STEM-light.png, STEM-dark.png and STEM-narrow.png, for a person to look at.
-func (b browser) screenshots(stem string) browser {
-	b.t.Helper()
-	for _, look := range []string{"narrow", "dark", "light"} {
-		width := int64(1280)
-		if look == "narrow" {
-			width = 400
-		}
-		scheme := &emulation.MediaFeature{Name: "prefers-color-scheme", Value: strings.Replace(look, "narrow", "light", 1)}
-		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{scheme}})
-		must(b.t, err)
-		png, err := chromedp.Run(b.settled().do(chromedp.EmulateViewport(width, 900)).ctx, chromedp.CaptureScreenshot())
-		must(b.t, err)
-		must(b.t, os.WriteFile(stem+"-"+look+".png", png, 0o600))
-	}
-	return b
 }

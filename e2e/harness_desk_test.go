@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
@@ -45,8 +44,6 @@ type desk struct {
 	t             *testing.T
 	process       *process
 	origin, token string
-	// chromium is started for the first browser, and shared by all.
-	chromium context.Context
 }
 
 func (p *project) desk() *desk {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"winnow/internal/cli"
+	"winnow/internal/local"
 	"winnow/internal/testenv"
 )
 
@@ -33,7 +34,8 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("test.parallel", "6"); err != nil {
 		panic(err)
 	}
-	testenv.Main(m)
+	local.MaybeSupervise()
+	os.Exit(testenv.Run(withChromium{m}))
 }
 
 // await polls until something has happened.

@@ -66,7 +66,7 @@ func TestAPictureThatNoModelSeesIsListedAsUnreadUntilOneDoes(t *testing.T) {
 	p.run("in").givesRecords(2).prints(`"unread":["page 1`).says("for 1 record, the model was not shown")
 	p.wantRows("SELECT id FROM results WHERE unread IS NOT NULL", "in/meter.pdf")
 	p.wantRows("SELECT count(*) FROM images", "0")
-	p.winnow("export", "--format", "csv").exits(0).prints(",audit_verdict,unread\n", "page 1")
+	p.winnow("export", "--format", "csv").exits(0).prints(",audit_verdict,unread,approved_by,approve\n", "page 1")
 
 	p.configure(settings{main: "images: true"})
 	p.run("in").exits(2).says("1 document ended under")

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"path"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -111,7 +112,11 @@ func TestTheLinkSignsInToItsOwnPageAlone(t *testing.T) {
 	for _, view := range []string{"/batches", "/overview", "/rejects", "/records", "/job", "/audit", "/waiting", "/replay"} {
 		page := user.opens("http://" + first.Host + prefix + view + "?task=laptops&batch=default&id=d5")
 		equal(t, view, page.status, 200)
-		equal(t, "links of "+view+" under the prefix", strings.Count(page.page, `="`+prefix+"/"), strings.Count(page.page, `="/`)-strings.Count(page.page, `data-key="/"`))
+		for _, link := range regexp.MustCompile(`([\w-]+)="(/[^"]*)`).FindAllStringSubmatch(page.page, -1) {
+			if isKey := link[1] == "data-key" || link[1] == "data-next"; !isKey && !strings.HasPrefix(link[2], prefix+"/") {
+				t.Errorf("%s has %s, which is not under the prefix", view, link[0])
+			}
+		}
 	}
 
 	neighbour := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
