@@ -21,11 +21,11 @@ const purchaseSchema = `{"type":"object","required":["number","issued","currency
 	"lines":{"type":"array","items":{"type":"object","required":["item","qty"],"properties":{
 		"item":{"type":"string"},"qty":{"type":"integer","title":"Quantity","minimum":1,"description":"In pieces"},"unit_price":{"type":"number"}}}}}}`
 
-// purchase has 2,000 lines, and values that a browser would change.
+// purchase has two pages of lines, and values that a browser would change.
 func purchase(issued, total, firstLines, lastQty string) string {
 	return fmt.Sprintf(`{"total":%s,"number":"007","issued":%q,"currency":"CHF","paid":null,"remarks":"\r\n%s\r\n","tags":["rush",""],"unnamed":1E+2,`+
 		`"lines":[%s,%s{"item":"Last","qty":%s}]}`, total, issued, strings.ReplaceAll(markup, `"`, `\"`), firstLines,
-		strings.Repeat(`{"item":"Washer","qty":1,"unit_price":0.10},`, 1997), lastQty)
+		strings.Repeat(`{"item":"Washer","qty":1,"unit_price":0.10},`, 47), lastQty)
 }
 
 func TestARecordIsCorrectedInItsForm(t *testing.T) {
@@ -54,8 +54,8 @@ func TestARecordIsCorrectedInItsForm(t *testing.T) {
 	// Rows move with their text, and their paths follow.
 	tab.fills(`[data-path="lines[0].qty"]`, "5").clicks(button("down/lines/0")).holds(`[data-path="lines[1].qty"]`, "5")
 	equal(t, "the focus after a move", tab.reads("document.activeElement.dataset.do"), "down/lines/0")
-	tab.clicks(button("remove/lines/1")).shows("1 removed").clicks(button("add/lines")).awaits(`document.activeElement.name == "v/lines/2000/item"`)
-	tab.types("Gasket"+kb.Enter+"2").holds(`[data-path="lines[1999].qty"]`, "2").clicks(button("up/lines/2000")).holds(`[data-path="lines[1998].qty"]`, "2")
+	tab.clicks(button("remove/lines/1")).shows("1 removed").clicks(button("add/lines")).awaits(`document.activeElement.name == "v/lines/50/item"`)
+	tab.types("Gasket"+kb.Enter+"2").holds(`[data-path="lines[49].qty"]`, "2").clicks(button("up/lines/50")).holds(`[data-path="lines[48].qty"]`, "2")
 
 	// Both views keep what was typed, and so does a refusal.
 	tab.clicks(button("json")).has("#text")
@@ -65,7 +65,7 @@ func TestARecordIsCorrectedInItsForm(t *testing.T) {
 	tab.fills("#text", typed).clicks(button("fields")).fills(total, "19.20").saves().shows("Nothing was saved").holds(total, "19.20").awaits(unsaved)
 
 	// The last problem is on another page of the list.
-	tab.do(chromedp.EmulateViewport(400, 800)).clicks("#count-problem").awaits(focusIsOn("lines[1999].qty")).shows("Must be at least 1.")
+	tab.do(chromedp.EmulateViewport(400, 800)).clicks("#count-problem").awaits(focusIsOn("lines[49].qty")).shows("Must be at least 1.")
 	equal(t, "the page is wider than a phone", tab.reads("document.documentElement.scrollWidth > innerWidth"), "false")
 	tab.types("3").saves()
 

@@ -25,6 +25,8 @@ type network struct {
 	forms  atomic.Int64
 	// checks is locked to hold back the editor's requests to be drawn anew.
 	checks sync.Mutex
+	// dropsCheck has the next of those fail.
+	dropsCheck atomic.Bool
 }
 
 func newNetwork(d *desk) *network {
@@ -34,6 +36,10 @@ func newNetwork(d *desk) *network {
 		if strings.HasSuffix(r.URL.Path, "/check") {
 			n.checks.Lock()
 			defer n.checks.Unlock()
+			if n.dropsCheck.Swap(false) {
+				w.WriteHeader(http.StatusBadGateway)
+				return
+			}
 		}
 		if r.Header.Get("Winnow-Page") != "" {
 			n.forms.Add(1)
@@ -83,7 +89,8 @@ func TestAFailedSaveKeepsThePageAndCanBeTriedAgain(t *testing.T) {
 	const corrections = "SELECT id, record->>'weight_kg', corrected_by FROM corrections ORDER BY id"
 
 	wire.fails(cutOnTheWayThere)
-	ada.opens(jobNamed("d1")).fills(weightField, "11").saves().shows("Winnow cannot be reached").holds(weightField, "11")
+	wire.dropsCheck.Store(true)
+	ada.opens(jobNamed("d1")).fills(weightField, "11").shows("Was 1.5").saves().shows("Winnow cannot be reached").holds(weightField, "11")
 	p.wantRows(corrections)
 	wire.fails(cutOnTheWayBack)
 	ada.clicks("#retry").settled().shows("This may not have been saved. Your text is still here.")

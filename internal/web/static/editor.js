@@ -7,6 +7,7 @@ import { load } from "./live.js";
 import { morph } from "./morph.js";
 
 const checkAfterMs = 300;
+const retryAfterMs = 2000;
 const changesRecord = /^(remove|up|down|redo)/;
 const controls = "input:not([type=hidden]), textarea, select";
 
@@ -75,6 +76,7 @@ async function redraw() {
   drawing = false;
   editor.ariaBusy = null;
 
+  clearTimeout(timer);
   if (fresh) {
     const stays = document.activeElement?.hasAttribute("data-stay");
     for (const action of sent.getAll("form.do")) {
@@ -83,7 +85,10 @@ async function redraw() {
     show(fresh);
     if (editor.dataset.focus && stays) document.activeElement?.scrollIntoView({ block: "nearest" });
     else if (editor.dataset.focus) focusField(editor.dataset.focus);
-  } else if (sent.has("form.do")) {
+    return;
+  }
+  timer = setTimeout(redraw, retryAfterMs); // or the problems that are shown would stay those of earlier text
+  if (sent.has("form.do")) {
     for (const action of editor.querySelectorAll('[name="form.do"], .failed')) action.remove();
     const textContent = "That did not work, because Winnow could not be reached. What you typed is still here.";
     editor.prepend(Object.assign(document.createElement("p"), { className: "notice bad failed", role: "alert", textContent }));
