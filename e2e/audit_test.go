@@ -100,7 +100,7 @@ func TestReplayingWhatAnAuditFoundWrongDoesNotRaiseItsFigure(t *testing.T) {
 	equal(t, "the record that is drawn next", a.judges("right")[0], sample[3])
 	a.counts(3, 4)
 
-	p.correct(sample[0], record(99)).exits(0)
+	p.correct(sample[0], record(99), "--stamp", "any").exits(0)
 	a.counts(2, 4)
 	p.wantRows("SELECT is_right FROM audits WHERE stands AND id = '"+sample[0]+"'", "f")
 }

@@ -33,34 +33,71 @@ func (p *project) returns(by, sheet string, args ...string) *process {
 	return p.winnow(append([]string{"correct", "laptops", "--by", by, "--from", p.write(by+".csv", sheet)}, args...)...)
 }
 
+const valuesByStanding = `SELECT accepted_values, approved_values, held_values FROM certificates WHERE state <> 'replaced'`
+
 const approvals = `SELECT id, answered_by FROM events WHERE kind = 'review' AND outcome = 'approved' ORDER BY 1`
 
 func TestAnApprovalReleasesHeldValuesAndBiasesNoSample(t *testing.T) {
 	p, _ := newBatchToCertify(t, 6, 100)
 	p.certify("90%", "--sample", "2").exits(1)
-	const firstDrawn = `SELECT id, path FROM winnow_private.draw JOIN results USING (job) WHERE n <= 2 ORDER BY 1, 2`
-	drawn := strings.Split(p.query(firstDrawn), "\n")
 
 	all := typed(t, p.sheet("--held", "--with-documents"),
 		"d1 approve=x", "d2 approve= Yes ", "d3 approve=TRUE", "d4 approve=1", "d5 approve=Ja", "d6 approve=✓", "d1 document_text=ignored")
-	p.returns("ann", all, "--dry-run").exits(0).says("0 to be corrected, 6 to be approved", "release 10 held values", "Still held: 2 values")
+	p.returns("ann", all, "--dry-run").exits(0).says("0 to be corrected, 6 to be approved", "release 12 held values")
 	p.wantRows(approvals)
-	p.wantRows(`SELECT held_values FROM certificates`, "12")
+	p.wantRows(valuesByStanding, "0|0|12")
 
 	p.returns("ann", all).exits(0).says("0 corrected, 6 approved, 0 unchanged, 0 stale, 0 refused")
-	p.wantRows(heldValues, drawn...)
-	p.wantRows(`SELECT state, sampled FROM certificates`, "waiting|0")
-	p.wantRows(`SELECT count(*), min(judged_by) FROM field_values WHERE verdict = 'right'`, "10|ann")
-	p.wantRows(`SELECT (SELECT count(*) FROM audits), (SELECT count(*) FROM corrections)`, "0|0")
+	p.wantRows(valuesByStanding, "0|12|0")
+	p.wantRows(`SELECT count(verdict), (SELECT count(*) FROM audits), (SELECT count(*) FROM corrections) FROM field_values`, "0|0|0")
 	p.export("--format", "gold").says("Exported 6 documents")
+	p.export("--held").says("Exported 0 documents")
 
 	p.returns("ann", all).exits(0).says("0 approved, 6 unchanged")
 	p.wantRows(approvals, "d1|ann", "d2|ann", "d3|ann", "d4|ann", "d5|ann", "d6|ann")
+	ownGold := p.write("own.jsonl", p.export("--format", "gold").stdout.String())
+	for _, more := range [][]string{{"--sample", "12"}, {"--redraw"}, {"--gold", ownGold}} {
+		p.certify("90%", more...).exits(1).prints("Approved with their records, and not covered")
+		p.wantRows(`SELECT state, sampled FROM certificates WHERE state <> 'replaced'`, "waiting|0")
+	}
 	p.judge("--from", p.write("sample.jsonl", verdictsOn(p.judge("--limit", "2")))).exits(0)
-	p.export("--held").says("Exported 0 documents")
+	p.wantRows(valuesByStanding, "2|10|0")
+
+	p.winnow("prune", "laptops", "--text", "--yes").exits(0)
+	p.wantRows(valuesByStanding, "2|10|0")
 }
 
-func TestAMarkedEditIsVouchedForWholeAndOverrulesNoVerdict(t *testing.T) {
+func TestApprovalsLeaveTheBoundAsItWas(t *testing.T) {
+	p := newProject(t, settings{task: `max_retries: 0, review: ["record.weight_kg > 41"]`})
+	p.run(p.listings(40)).exits(0)
+	p.certify("80%", "--gold", p.goldFile(40), "--sample", "40").exits(0)
+	const claim = `SELECT state, lower_bound, accepted_values FROM certificates`
+	before := p.query(claim)
+
+	p.run(p.listingsFrom(41, 45)).exits(0)
+	p.answer("d41", "--approve").exits(0)
+	p.returns("ann", typed(t, p.sheet(), "d42 approve=x")).exits(0)
+	p.answer("d43", "d44", "--approve").exits(0)
+	p.answer("--all", "--approve").exits(0)
+	p.wantRows(claim, before)
+	p.wantRows(valuesByStanding, "80|4|6")
+	p.wantRows(`SELECT id FROM results WHERE held IS NOT NULL ORDER BY id`, "d43", "d44", "d45")
+	p.export("--format", "gold").says("Exported 2 documents")
+}
+
+func TestAnApprovedCandidateStaysTheModels(t *testing.T) {
+	p := newProject(t, settings{task: `review: ["record.weight_kg > 2"]`})
+	p.run(p.listings(3)).exits(0)
+	p.answer("d2", "--refuse").exits(0)
+	sheet := typed(t, p.sheet(), "d2 approve=x", "d3 approve=x", "d3 weight_kg=1")
+	p.returns("ann", sheet).exits(0).says("1 corrected, 1 approved")
+	p.returns("ann", sheet).exits(0).says("3 unchanged")
+	p.export("--format", "gold").says("Exported 2 documents")
+	p.certify("90%").exits(1)
+	p.wantRows(valuesByStanding, "1|3|2")
+}
+
+func TestAMarkedEditIsApprovedAndOverrulesNoVerdict(t *testing.T) {
 	p, _ := newBatchToCertify(t, 1, 100)
 	p.certify("90%").exits(1)
 	p.run(p.listingsFrom(2, 6)).exits(0) // which are held, and not in the sample
@@ -71,6 +108,7 @@ func TestAMarkedEditIsVouchedForWholeAndOverrulesNoVerdict(t *testing.T) {
 	sheet = typed(t, sheet, "d6 weight_kg=7", "d6 approve=x", "d2 weight_kg=8", "d3 approve=x", "d4 weight_kg=9", "d4 approve=x", "d5 approve=maybe")
 	p.returns("ann", sheet).exits(2).says("2 corrected, 0 approved, 1 unchanged, 0 stale, 3 refused",
 		"d3: bob has judged name wrong", "d4: bob has judged name wrong", `d5: approve: expected yes or x to approve the row, or no, or nothing; found "maybe"`)
+	p.winnow("correct", "laptops", "d4", `{"name":"Acme-4","weight_kg":9}`, "--by", "ann").exits(2).says("bob has judged name wrong")
 	equal(t, "gold", p.export("--format", "gold").stdout.String(), `{"id":"d6","record":{"name":"Acme-6","weight_kg":7}}`+"\n")
 
 	p.returns("ann", typed(t, sheet, "d2 approve=x", "d5 approve=no")).exits(2).says("0 corrected, 1 approved", "release 1 held value")

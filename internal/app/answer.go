@@ -67,7 +67,7 @@ func (p *Project) Answer(ctx context.Context, batch BatchSummary, questions []Qu
 		if q.Event, err = q.Answered(answer.Result, answer.Text, answer.By); err != nil {
 			return nil, Invalidf("%s: %w", q.Key.ID, err)
 		}
-		q.Note = strings.TrimSpace(answer.Note)
+		q.Note, q.InBulk = strings.TrimSpace(answer.Note), len(questions) > 1 || strings.EqualFold(answer.Seen, AnyStamp)
 		answered[i] = q
 	}
 	for i, q := range answered {

@@ -8,6 +8,7 @@ import (
 
 	"winnow/internal/accuracy/certify"
 	"winnow/internal/display"
+	"winnow/internal/jsonvalue"
 	"winnow/internal/store"
 )
 
@@ -96,7 +97,8 @@ func nothingToDraw(batch BatchSummary) error {
 		"A sample must come from other documents than the calibration, so calibrate on fewer", AddressOf(batch))
 }
 
-// labels has the gold judge the drawn values that no person has judged.
+// labels has the gold judge the drawn values that no person has judged. A line that only repeats an
+// approved record judges nothing: it may be that approval, exported as gold.
 func (o CertifyOptions) labels(drawn []DrawnValue) (labels []store.Label) {
 	gold := map[string]json.RawMessage{}
 	for _, g := range o.Gold.Records {
@@ -107,6 +109,9 @@ func (o CertifyOptions) labels(drawn []DrawnValue) (labels []store.Label) {
 			right := o.Gold.Matching.Judge(record, d.Record)[d.Path]
 			if d.Correction != nil {
 				d.Record = d.Correction
+			}
+			if d.IsApproved && jsonvalue.Equal(record, d.Record) {
+				continue
 			}
 			labels = append(labels, store.Label{Job: d.Job, Record: d.Record, Path: d.CurrentPath, Right: right, By: o.Gold.Name, FromGold: true})
 		}

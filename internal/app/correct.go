@@ -48,6 +48,8 @@ type Correction struct {
 	ID, Record, By string
 	// Whole says that she vouches for all of it, and not only for what she has changed.
 	Whole bool
+	// Approves says that she approves the rest, as by a mark in a sheet.
+	Approves bool
 	// Seen is the stamp of what she saw: a story's, an outcome's or [AnyStamp]. With none, she replaces nobody else's work.
 	Seen string
 	// Wrong has the paths of the values that she judges wrong in the record that she replaces. The same transaction stores that.
@@ -115,7 +117,8 @@ func (c *Corrector) prepare(ctx context.Context, correction Correction) (store.C
 	}
 	return store.Correction{
 		Job: job.Number, End: extract.End{Status: extract.Succeeded, Record: checked.Record, Evidence: checked.Evidence}, Version: version.ID,
-		By: correction.By, Whole: correction.Whole, Seen: correction.Seen, Wrong: correction.Wrong, Note: correction.Note, DryRun: correction.DryRun,
+		By: correction.By, Whole: correction.Whole, Approves: correction.Approves,
+		Seen: correction.Seen, Wrong: correction.Wrong, Note: correction.Note, DryRun: correction.DryRun,
 	}, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"io"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"winnow/internal/extract"
 	"winnow/internal/source"
 )
 
@@ -92,9 +94,9 @@ func TestAnEditedExportCorrectsItsChangedRowsAlone(t *testing.T) {
 	r.wantRecord("d2", `{"kg":3}`, "")
 }
 
-func TestAnImportWithoutAConfigNeedsOnlyOneConnection(t *testing.T) {
-	r := newRig(t, "")
-	r.run(`{"kg":1}`)
+func TestPeoplesWritesNeedOneConnectionAndNoConfig(t *testing.T) {
+	r := newRig(t, `review: ["record.kg == 9"]`)
+	r.run(`{"kg":1}`, `{"kg":3}`, `{"kg":4}`, `{"kg":9}`)
 	settings, address := r.settings, must(url.Parse(r.settings.DatabaseURL))
 	query := address.Query()
 	query.Set("pool_max_conns", "1")
@@ -103,7 +105,7 @@ func TestAnImportWithoutAConfigNeedsOnlyOneConnection(t *testing.T) {
 	p := must(New(settings))
 	defer p.Close()
 
-	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second) // ends a deadlock
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute) // ends a deadlock
 	defer cancel()
 	_, err := must(p.Corrector(must(p.Batch(ctx, parcels)))).Import(ctx, ImportOptions{
 		Path: "-", Source: source.Options{Stdin: strings.NewReader(`{"id":"d0","record":{"kg":2}}`)}, By: "ann",
@@ -111,4 +113,18 @@ func TestAnImportWithoutAConfigNeedsOnlyOneConnection(t *testing.T) {
 	})
 	equal(t, err, nil)
 	r.wantRecord("d0", `{"kg":2}`, "ann")
+
+	batch := must(p.Batch(ctx, parcels))
+	must(p.Certify(ctx, parcels, CertifyOptions{Target: 0.9}))
+	ann := p.NewJudging(batch, "ann")
+	value, _, err := ann.Next(ctx, must(ann.Queues(ctx)), SampleQueue)
+	equal(t, err, nil)
+	equal(t, ann.Correct(ctx, SampleQueue, value.ValueRef, value.Story.Stamp, `{"kg":5}`), nil)
+	must(ann.Undo(ctx, must(ann.Queues(ctx)).Last.Number))
+	equal(t, ann.Judge(ctx, SampleQueue, value.ValueRef, value.Story.Stamp, true), nil)
+	story, _, err := p.NextToAudit(ctx, batch, "ann")
+	equal(t, err, nil)
+	equal(t, must(p.Corrector(batch)).Judge(ctx, story, Verdict{Edit: `{"kg":6}`, By: "ann", Seen: story.Stamp}), nil)
+	must(p.Answer(ctx, batch, must(p.Questions(ctx, batch, nil, 0)), Answer{Result: extract.Approved, By: "ann"}))
+	must(p.Export(ctx, batch, ExportOptions{Format: "xlsx", ForReview: true, WithDocuments: true}, io.Discard))
 }

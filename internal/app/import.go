@@ -43,10 +43,11 @@ const (
 
 // RowNote is a problem with one row.
 type RowNote struct {
-	Line int
-	ID   string
-	Kind NoteKind
-	Err  error
+	// Line is the file's, and Row the number that a spreadsheet shows.
+	Line, Row int
+	ID        string
+	Kind      NoteKind
+	Err       error
 }
 
 // Plain is the problem for somebody who sees the id beside it, and has no command line.
@@ -57,8 +58,8 @@ type Imported struct {
 	Corrected, Approved, Unchanged, Stale, Refused int64
 	// Answered counts the approved rows that were waiting for review. A worker must still end their jobs.
 	Answered int64
-	// Released counts the held values that approvals have released, and Awaited those that a sample still needs verdicts on.
-	Released, Awaited int64
+	// Released counts the held values that approvals have released.
+	Released int64
 	// Retyped counts the cells that were left out, because a spreadsheet may have changed them.
 	Retyped int64
 }
@@ -77,8 +78,8 @@ type importer struct {
 	corrector *Corrector
 	layout    *export.Layout
 	counts    Imported
-	// lineOf holds the line that has corrected or approved each document.
-	lineOf map[string]int
+	// rowOf holds the row that has corrected or approved each document.
+	rowOf map[string]int
 }
 
 // Import stores the corrections and approvals in an edited export. A faulty row
@@ -90,7 +91,7 @@ func (c *Corrector) Import(ctx context.Context, options ImportOptions) (_ Import
 			return Imported{}, err
 		}
 	}
-	im := &importer{ImportOptions: options, corrector: c, lineOf: map[string]int{}}
+	im := &importer{ImportOptions: options, corrector: c, rowOf: map[string]int{}}
 	err = c.ledger.Reports.Snapshot(ctx, c.batch.ID, report.Filter{}, func(s report.Snapshot) (err error) {
 		im.layout, err = layoutOf(ctx, s, version.Schema().Shape(), export.Options{Candidates: true})
 		return err
@@ -138,10 +139,10 @@ func (im *importer) importRows(ctx context.Context, rows []source.Row) error {
 		switch err := im.importRow(ctx, row, latest[row.ID]); {
 		case errors.Is(err, export.ErrStale), errors.Is(err, ErrChanged):
 			im.counts.Stale++
-			im.Note(RowNote{row.Line, row.ID, StaleRow, err})
+			im.Note(RowNote{row.Line, row.Number, row.ID, StaleRow, err})
 		case errors.As(err, new(InputError)):
 			im.counts.Refused++
-			im.Note(RowNote{row.Line, row.ID, RefusedRow, err})
+			im.Note(RowNote{row.Line, row.Number, row.ID, RefusedRow, err})
 		case err != nil:
 			return err
 		}

@@ -22,14 +22,14 @@ func (im *importer) importRow(ctx context.Context, row source.Row, now report.La
 		return Invalidf("the batch has no document with the id %q", row.ID)
 	}
 	decision, err := im.decide(row, now)
-	switch first, repeated := im.lineOf[row.ID]; {
+	switch first, repeated := im.rowOf[row.ID]; {
 	case err != nil:
 		return Invalidf("%s: %w", row.ID, err)
 	case decision.Action == export.Keep:
 		im.counts.Unchanged++
 		return nil
 	case repeated:
-		return Invalidf("line %d has corrected or approved %s already; keep one of the two", first, row.ID)
+		return Invalidf("row %d has corrected or approved %s already; keep one of the two", first, row.ID)
 	}
 
 	var changed bool
@@ -39,7 +39,7 @@ func (im *importer) importRow(ctx context.Context, row source.Row, now report.La
 		changed, err = im.correct(ctx, now, decision)
 	}
 	if changed {
-		im.lineOf[row.ID] = row.Line
+		im.rowOf[row.ID] = row.Number
 	} else if err == nil {
 		im.counts.Unchanged++
 	}
@@ -54,7 +54,7 @@ func (im *importer) decide(row source.Row, now report.LatestOutcome) (export.Dec
 	decision, err := export.Reconcile(now, returned, im.By)
 	for _, r := range decision.Retyped {
 		im.counts.Retyped++
-		im.Note(RowNote{row.Line, row.ID, RetypedCell, fmt.Errorf("%s: %s: kept %q, since %q looks like %s", row.ID, r.Column, r.Stored, r.Found, r.Cause)})
+		im.Note(RowNote{row.Line, row.Number, row.ID, RetypedCell, fmt.Errorf("%s: %s: kept %q, since %q looks like %s", row.ID, r.Column, r.Stored, r.Found, r.Cause)})
 	}
 	return decision, err
 }
@@ -88,7 +88,9 @@ func (im *importer) correct(ctx context.Context, now report.LatestOutcome, d exp
 	if now.Status == extract.Waiting && d.Seen != "" {
 		d.Seen = now.WholeStamp // the short one would hold again once somebody had refused the record
 	}
-	changed, err = im.corrector.Correct(ctx, Correction{ID: now.ID, Record: string(d.Record), By: im.By, Whole: d.Whole, Seen: d.Seen, DryRun: im.DryRun})
+	changed, err = im.corrector.Correct(ctx, Correction{
+		ID: now.ID, Record: string(d.Record), By: im.By, Whole: d.Whole, Approves: d.Approves, Seen: d.Seen, DryRun: im.DryRun,
+	})
 	switch {
 	case d.Action == export.Adopt && errors.As(err, new(InputError)) && !errors.Is(err, ErrChanged):
 		return false, Invalidf("%s: it cannot be approved until it passes: %s", now.ID, strings.TrimPrefix(err.Error(), now.ID+": "))
@@ -103,9 +105,8 @@ func (im *importer) correct(ctx context.Context, now report.LatestOutcome, d exp
 }
 
 func (im *importer) approve(ctx context.Context, now report.LatestOutcome, d export.Decision) (changed bool, err error) {
-	c := im.corrector
-	done, err := c.ledger.Approve(ctx, store.Approval{Job: now.Job, By: im.By, Seen: cmp.Or(d.Seen, now.Stamp), DryRun: im.DryRun})
-	if im.counts.Awaited += int64(done.Awaited); !done.Stored {
+	done, err := im.corrector.ledger.Approve(ctx, store.Approval{Job: now.Job, By: im.By, Seen: cmp.Or(d.Seen, now.Stamp), DryRun: im.DryRun})
+	if !done.Stored {
 		return false, aboutDocument(now.ID, err)
 	}
 	im.counts.Approved++
@@ -113,8 +114,5 @@ func (im *importer) approve(ctx context.Context, now report.LatestOutcome, d exp
 	if done.Answered {
 		im.counts.Answered++
 	}
-	if im.DryRun {
-		return true, nil
-	}
-	return true, updateCertificateOf(ctx, c.ledger, c.batch, now.Job)
+	return true, nil
 }

@@ -199,7 +199,7 @@ func TestAnApprovedRecordHasNoHeldValueUntilAnAuditFaultsIt(t *testing.T) {
 	must(must(r.OpenRun(ctx, parcels, Replay{})).Continue(ctx, ctx, answered))
 	story := r.story("d0")
 	equal(t, [][]string{story.Held, r.story("d1").Held}, [][]string{nil, {"kg"}})
-	equal(t, story.Values[0].JudgedBy, "ann")
+	equal(t, must(r.Statement(ctx, parcels)).Approved, 1)
 
 	equal(t, r.judge(story, Verdict{By: "bob", Seen: story.Stamp}), nil)
 	equal(t, r.story("d0").Held, []string{"kg"})

@@ -14,7 +14,7 @@ const evenOdds = 0.5
 // adviseOn says what to do next, and returns the error that gives the exit status.
 func (inv *invocation) adviseOn(s *app.Statement, withGold bool) error {
 	if withGold && s.Waiting > 0 {
-		inv.sayf("The gold file lacks the documents of %s. They cannot be skipped: a sample of the documents "+
+		inv.sayf("The gold file lacks the documents of %s, or only repeats their approved records. They cannot be skipped: a sample of the documents "+
 			"that happen to have gold says nothing of the others.", display.Count(s.Waiting, "drawn value"))
 	}
 	if s.State != app.Outdated && (s.ChangedDocuments > 0 || s.Recalibrated) {

@@ -42,10 +42,7 @@ func (inv *invocation) sayImported(address app.Address, counts app.Imported, dry
 		display.Number(counts.Corrected), toBe, display.Number(counts.Approved), toBe,
 		display.Number(counts.Unchanged), display.Number(counts.Stale), display.Number(counts.Refused))
 	if counts.Released > 0 {
-		inv.sayf("The approvals release %s.", display.Count(counts.Released, "held value"))
-	}
-	if counts.Awaited > 0 {
-		inv.sayf("Still held: %s in the certificate's sample, which `winnow judge` asks about.", display.Count(counts.Awaited, "value"))
+		inv.sayf("The approvals release %s, which the certificate's bound does not cover.", display.Count(counts.Released, "held value"))
 	}
 	if counts.Retyped > 0 {
 		inv.sayf("Left out %s that a spreadsheet may have changed by itself. --as-typed takes them; export a row again if it has been corrected.",

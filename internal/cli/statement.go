@@ -18,7 +18,7 @@ func (p *printout) statement(s *app.Statement) *printout {
 		fmt.Sprintf("Task version %s. %s.", strings.Join(s.Versions, ", "), s.UpdatedAt.UTC().Format("2 January 2006, 15:04 MST")))
 	p.paragraph(finding(s)...)
 	if s.ChangedDocuments > 0 {
-		p.paragraph(fmt.Sprintf("%s changed or arrived since the sample was drawn. It says nothing of the new records: only a verdict releases their values.",
+		p.paragraph(fmt.Sprintf("%s changed or arrived since the sample was drawn. It says nothing of the new records: only a person releases their values.",
 			display.Count(s.ChangedDocuments, "document")))
 	}
 	p.table(valueCounts(s))
@@ -31,7 +31,7 @@ func (p *printout) statement(s *app.Statement) *printout {
 			fmt.Sprintf("- rejected or unfinished documents, which have no record (%s here)", display.Number(s.WithoutRecord)),
 			"- any single field or record, which may be worse than the whole",
 			"- errors of the judges: their verdicts and corrections are taken to be right",
-			"- held values, and any later change to a record")
+			"- held values, those that only an approval of their record has released, and any later change to a record")
 	}
 	return p
 }
@@ -82,8 +82,11 @@ func valueCounts(s *app.Statement) *display.Table {
 	table.Add("  on the strength of the sample", display.Number(s.Accepted-s.JudgedRight-s.Corrected))
 	table.Add("  judged right", display.Number(s.JudgedRight))
 	table.Add("  given by people, in "+display.Count(s.CorrectedRecords, "corrected record"), display.Number(s.Corrected))
+	if s.Approved > 0 {
+		table.Add("Approved with their records, and not covered", display.Number(s.Approved))
+	}
 	table.Add("Held", display.Number(s.Held))
-	table.Add("All", display.Number(s.Accepted+s.Held))
+	table.Add("All", display.Number(s.Accepted+s.Approved+s.Held))
 	return table
 }
 
@@ -110,7 +113,7 @@ func sampleLines(s *app.Statement) []string {
 		lines = append(lines, "The sample was judged by "+strings.Join(judges, ", ")+". A value that is judged wrong is held until it is corrected.")
 	}
 	if s.Undrawn > 0 {
-		lines = append(lines, fmt.Sprintf("Not drawn from: %s that served for calibrating, or that an audit judged wrong. Only a verdict releases their values.",
+		lines = append(lines, fmt.Sprintf("Not drawn from: %s that served for calibrating, or that an audit judged wrong. Only a person releases their values.",
 			display.Count(s.Undrawn, "record")))
 	}
 	return lines

@@ -59,7 +59,7 @@ func decided(l *Layout, now report.LatestOutcome, cells Cells) string {
 	if err != nil {
 		return err.Error()
 	}
-	return [...]string{Keep: "keep", Correct: fmt.Sprintf("correct %s whole=%t", d.Record, d.Whole), Approve: "approve", Adopt: "adopt"}[d.Action]
+	return [...]string{Keep: "keep", Correct: fmt.Sprintf("correct %s whole=%t", d.Record, d.Whole || d.Approves), Approve: "approve", Adopt: "adopt"}[d.Action]
 }
 
 func TestReconcile(t *testing.T) {

@@ -31,9 +31,9 @@ const (
 // Decision is what to do with a returned row.
 type Decision struct {
 	Action Action
-	// Record is the one to store, and Whole says that she vouches for all of it.
-	Record json.RawMessage
-	Whole  bool
+	// Record is the one to store, and Whole says that it is all her own. Approves says that she has marked its row.
+	Record          json.RawMessage
+	Whole, Approves bool
 	// Seen is the stamp that must still hold when it is stored.
 	Seen string
 	// Retyped lists the cells that were not taken. It is set with an error too.
@@ -51,7 +51,7 @@ func Reconcile(now report.LatestOutcome, row Returned, by string) (Decision, err
 		shown = now.Candidate
 	}
 	edit, err := row.apply(shown)
-	d := Decision{Record: edit.Record, Whole: row.isHerOwn || row.isMarked, Seen: row.cells.Stamp(), Retyped: edit.Retyped}
+	d := Decision{Record: edit.Record, Whole: row.isHerOwn, Approves: row.isMarked, Seen: row.cells.Stamp(), Retyped: edit.Retyped}
 	if err == nil && row.isMarked {
 		err = row.checkApprovable(edit)
 	}
@@ -59,6 +59,8 @@ func Reconcile(now report.LatestOutcome, row Returned, by string) (Decision, err
 	case err != nil:
 	case !row.isMarked && fold(row.approvedBy) != "" && now.ApprovedBy == "" && d.Seen != "":
 		err = fmt.Errorf("%s is filled in by Winnow; to approve the row, put x under %s", approvedByColumn, approveColumn)
+	case edit.Changed && row.missesAudit(now):
+		err = Advise("export it again", "%w: an audit has judged it right", ErrStale)
 	case edit.Changed:
 		d.Action = Correct
 	case !row.isMarked:
@@ -77,6 +79,12 @@ func (r Returned) isOf(now report.LatestOutcome) bool {
 	// A record that is refused in review stays the candidate, and so keeps its stamp.
 	isRefusedSince := r.cells.says(statusColumn, string(extract.Waiting)) && now.Status == extract.Rejected
 	return !isRefusedSince && slices.Contains([]string{"", now.Stamp, incompleteStamp(now.Stamp), now.WholeStamp}, r.cells.Stamp())
+}
+
+// missesAudit reports whether an audit has judged the record right since the export, which leaves its stamp as it was.
+func (r Returned) missesAudit(now report.LatestOutcome) bool {
+	shown, hasColumn := r.cells.Get("audit_verdict")
+	return hasColumn && now.Verdict == report.Right && fold(shown) != string(report.Right)
 }
 
 // checkApprovable makes sure that what a person would vouch for is what she saw.

@@ -45,7 +45,11 @@ func openCSV(f *file, content io.Reader, usual string, s *settings) (items, erro
 				row.cells[i] = strings.TrimPrefix(row.cells[i], " ")
 			}
 			wanted := table.isData(row.tableRow) || row.problem != nil && row.line > table.header.line
-			if wanted && !yield(csvItem(row, table, s), nil) {
+			if !wanted {
+				continue
+			}
+			it := csvItem(row, table, s)
+			if it.row = reader.rows; !yield(it, nil) {
 				return
 			}
 		}

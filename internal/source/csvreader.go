@@ -16,6 +16,7 @@ type csvReader struct {
 
 	pending   string // lines to read once more, each with its LF
 	number    int    // of the latest line
+	rows      int    // read so far
 	continued []byte // the current row's lines after its first, each with its LF
 	overflow  bool   // the current row has passed the limit
 }
@@ -54,6 +55,7 @@ func (c *csvReader) next() (row csvRow, ok bool) {
 	if row.raw, ok = c.line(); !ok {
 		return row, false
 	}
+	c.rows++
 	row.line, row.maybeInsideCell = c.number, reread
 	cells, closed := c.cells(strings.TrimPrefix(row.raw, "\ufeff"), len(row.raw))
 	switch {

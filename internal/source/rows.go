@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,7 +11,9 @@ import (
 // A Row is a row that is about a document and is no input itself, such as a gold record.
 type Row struct {
 	Line int
-	ID   string
+	// Number is the one that a spreadsheet shows for a row of [Rows]. It differs from Line after a cell of several lines.
+	Number int
+	ID     string
 	// Fields is the rest of the row, as a JSON object.
 	Fields json.RawMessage
 	// Problem says why a row of [WholeRows] cannot be read.
@@ -25,7 +28,7 @@ func Rows(path string, opts Options) iter.Seq2[Row, error] {
 			if err == nil {
 				err = it.rowError(path)
 			}
-			if !yield(Row{Line: it.line, ID: it.id, Fields: meta(it.others)}, err) || err != nil {
+			if !yield(Row{Line: it.line, Number: cmp.Or(it.row, it.line), ID: it.id, Fields: meta(it.others)}, err) || err != nil {
 				return
 			}
 		}

@@ -12,8 +12,8 @@ import (
 	"winnow/internal/store/internal/db"
 )
 
-// Approval is a person's word for the whole of a record that she has chosen to look at. Such
-// records are no random sample, so it is stored as an approval in review, and never as an audit's verdict.
+// Approval is a person's word for the whole of a record that she has chosen to look at. It releases the held values.
+// Such records are no random sample, and a mark may be filled down unread, so it is never a verdict, for an audit or a certificate.
 type Approval struct {
 	Job int64
 	By  string
@@ -28,8 +28,8 @@ type Approved struct {
 	Stored bool
 	// Answered says that the record was waiting for review. Its job is now due.
 	Answered bool
-	// Released counts the values that were held. Awaited counts those that still are, because a sample waits for their verdicts.
-	Released, Awaited int
+	// Released counts the values that were held.
+	Released int
 }
 
 // NotApprovableError says why a record cannot be approved as it is.
@@ -39,7 +39,7 @@ func (e NotApprovableError) Error() string { return string(e) }
 
 var errDryRun = errors.New("dry run")
 
-// Approve stores an approval, and judges the record's held values right. It returns [ErrChanged] if the job is not as the person saw it.
+// Approve stores an approval. It returns [ErrChanged] if the job is not as the person saw it.
 func (s *Store) Approve(ctx context.Context, a Approval) (done Approved, err error) {
 	err = s.withLockedJob(ctx, a.Job, "storing an approval", func(j lockedJob) (err error) {
 		switch {
@@ -63,22 +63,6 @@ func (s *Store) Approve(ctx context.Context, a Approval) (done Approved, err err
 	return done, nil
 }
 
-// A certificate holds every value of a record that came after its sample. These verdicts count once the job has the record.
-const releaseCandidate = `
-	INSERT INTO winnow_private.value_verdict (job, record_key, path, value, is_right, judged_by, from_gold)
-	SELECT j.id, winnow_private.record_key(j.candidate), v.path, v.value::json, true, $2, false
-	FROM winnow_private.job j, winnow_private.values_of(j.candidate::jsonb) v
-	WHERE j.id = $1 AND EXISTS (SELECT FROM winnow_private.certificate WHERE batch = j.batch)
-	  AND v.path NOT IN (` + awaitedPaths + `)`
-
-// awaitedPaths lists the values of the job $1 that a sample still needs verdicts on. Those are
-// given one at a time, by somebody who is not shown what is held, so an approval leaves them alone.
-const awaitedPaths = `
-	SELECT coalesce(fix.kept ->> d.path, d.path) FROM winnow_private.draw d
-	JOIN winnow_private.certificate c ON c.sample = d.sample AND c.in_force AND c.state = 'waiting' AND d.n <= c.planned
-	LEFT JOIN winnow_private.correction fix ON fix.id = (SELECT correction FROM winnow_private.job WHERE id = $1)
-	WHERE d.job = $1`
-
 func (s *Store) approveWaiting(ctx context.Context, j lockedJob, a Approval) (Approved, error) {
 	var kind extract.EventKind
 	if err := j.tx.QueryRow(ctx, s.sql(`SELECT kind FROM winnow_private.event WHERE job = $1 AND n = $2`), a.Job, j.stamp.Question).Scan(&kind); err != nil {
@@ -86,55 +70,26 @@ func (s *Store) approveWaiting(ctx context.Context, j lockedJob, a Approval) (Ap
 	} else if kind != extract.ReviewEvent {
 		return Approved{}, NotApprovableError("it waits for an answer that a sheet cannot give, and not for a review of its record")
 	}
-	if _, err := j.tx.Exec(ctx, s.sql(releaseCandidate), a.Job, db.Text(a.By)); err != nil {
-		return Approved{}, err
-	}
-	_, err := j.tx.Exec(ctx, s.sql(answerQuestion), nil, a.Job, j.stamp.Question, extract.Approved, nil, db.Text(a.By), nil)
+	_, err := j.tx.Exec(ctx, s.sql(answerQuestion), nil, a.Job, j.stamp.Question, extract.Approved, nil, db.Text(a.By), nil, true)
 	return Approved{Stored: true, Answered: true}, err
 }
 
-// Besides the held values, these are the model's values in a correction that nobody has judged, which keep it from being gold.
-const selectUnvouched = `
-	SELECT path, bool_or(held), path IN (` + awaitedPaths + `) FROM (
-		SELECT path, true AS held FROM winnow_private.held_value WHERE job = $1
-		UNION ALL
-		SELECT k.value, false FROM winnow_private.job j JOIN winnow_private.correction c ON c.id = j.correction, jsonb_each_text(c.kept) k
-		WHERE j.id = $1 AND NOT EXISTS (SELECT FROM winnow_private.current_verdict WHERE job = $1 AND path = k.value)
-	) unvouched GROUP BY path`
-
 // The event has no claim, by which [db.LateApproval] tells it from one that a job has waited for.
 const insertApproval = `
-	INSERT INTO winnow_private.event (job, n, round, kind, result, input, prompt, answered_by, started_at, ended_at)
+	INSERT INTO winnow_private.event (job, n, round, kind, result, input, approved_key, prompt, answered_by, started_at, ended_at)
 	SELECT id, (SELECT coalesce(max(n), 0) + 1 FROM winnow_private.event WHERE job = j.id), round,
-	       'review', 'approved', record::text, 'Approved in a sheet.', $2, now(), now()
-	FROM winnow_private.job j WHERE id = $1 AND ($3 OR ` + db.ApprovedBy + ` IS NULL)`
+	       'review', 'approved', record::text, winnow_private.record_key(record), 'Approved in a sheet.', $2, now(), now()
+	FROM winnow_private.job j WHERE id = $1`
 
-func (s *Store) approveAccepted(ctx context.Context, j lockedJob, a Approval) (done Approved, err error) {
-	if err := s.checkNoFault(ctx, j); err != nil {
+func (s *Store) approveAccepted(ctx context.Context, j lockedJob, a Approval) (Approved, error) {
+	if err := s.checkNoFault(ctx, j); err != nil || j.approvedBy != nil {
 		return Approved{}, err
 	}
-	var (
-		paths           []string
-		path            string
-		held, isAwaited bool
-	)
-	rows, _ := j.tx.Query(ctx, s.sql(selectUnvouched), a.Job)
-	_, err = pgx.ForEachRow(rows, []any{&path, &held, &isAwaited}, func() error {
-		if isAwaited {
-			done.Awaited++
-		} else if paths = append(paths, path); held {
-			done.Released++
-		}
-		return nil
-	})
-	if err != nil || paths == nil && isBy(j.correctedBy, a.By) {
-		return done, err
+	done := Approved{Stored: true}
+	err := j.tx.QueryRow(ctx, s.sql(`SELECT count(*) FROM winnow_private.held_value WHERE job = $1`), a.Job).Scan(&done.Released)
+	if err == nil {
+		_, err = j.tx.Exec(ctx, s.sql(insertApproval), a.Job, db.Text(a.By))
 	}
-	if _, err := s.judgeValues(ctx, j, ValueVerdicts{Job: a.Job, Paths: paths, Right: true, By: a.By}); err != nil {
-		return Approved{}, err
-	}
-	tag, err := j.tx.Exec(ctx, s.sql(insertApproval), a.Job, db.Text(a.By), paths != nil)
-	done.Stored = tag.RowsAffected() > 0
 	return done, err
 }
 

@@ -24,7 +24,7 @@ type Verdict struct {
 
 const saveVerdict = `
 	WITH judged AS (SELECT * FROM winnow_private.job j WHERE id = $1 AND ` + db.IsModelRecord + `),
-	wrong_job AS (SELECT * FROM judged WHERE NOT $2), ` + distrustSource + `, ` + withdrawApproval + `
+	wrong_job AS (SELECT * FROM judged WHERE NOT $2), ` + distrustSource + `
 	` + insertVerdict + ` SELECT id, round, record, digest, cached, $2, $3, ` + verdictTime + ` FROM judged`
 
 // SaveVerdict stores a person's verdict on a model's record. It returns [ErrChanged] if the

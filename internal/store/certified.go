@@ -24,6 +24,7 @@ type CertificateSummary struct {
 	Wrong            int           `json:"wrong"`
 	Planned          int           `json:"planned"`
 	Accepted         int64         `json:"accepted_values"`
+	Approved         int64         `json:"approved_values"`
 	Held             int64         `json:"held_values"`
 	JudgedRight      int64         `json:"judged_right_values"`
 	Corrected        int64         `json:"corrected_values"`
@@ -54,7 +55,7 @@ type EarlierCertificate struct {
 }
 
 const selectCertificateSummary = `
-	SELECT v.task, v.batch, v.state, v.target, v.lower_bound, v.sampled, v.wrong, v.planned, v.accepted_values, v.held_values,
+	SELECT v.task, v.batch, v.state, v.target, v.lower_bound, v.sampled, v.wrong, v.planned, v.accepted_values, v.approved_values, v.held_values,
 	       v.judged_right_values, v.corrected_values, v.changed_documents, v.cutoff, v.created_at, v.updated_at, v.certificate,
 	       ARRAY(SELECT DISTINCT version FROM winnow_private.covered WHERE sample = c.sample ORDER BY 1),
 	       (SELECT count(*) FROM winnow_private.covered WHERE sample = c.sample AND ranks IS NULL),

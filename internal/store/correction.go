@@ -20,6 +20,8 @@ type Correction struct {
 	By      string
 	// Whole says that the person gave the whole record, or was asked about it, so she also vouches for the values that she left as they were.
 	Whole bool
+	// Approves adds an [Approval] of the new record, which covers the values that she left as they were.
+	Approves bool
 	// Seen is the stamp of what she saw. With none, she replaces nobody else's work.
 	Seen string
 	// Wrong has the paths of the values that she judges wrong in the record that she replaces.
@@ -71,9 +73,9 @@ func (s *Store) Correct(ctx context.Context, c Correction) (changed bool, err er
 			return changedf("%s has corrected it", *j.correctedBy)
 		case saw == "" && isByOther(j.auditedBy, c.By) && j.auditedRight:
 			return changedf("%s has judged it right", *j.auditedBy)
-		case saw == "" && isByOther(j.approvedBy, c.By):
+		case saw == "" && isByOther(j.approvedBy, c.By) && (j.auditedBy == nil || j.stamp.Approval != 0): // an audit supersedes a review
 			return changedf("%s has approved it", *j.approvedBy)
-		case c.Whole && saw != "" && !saw.coversAll(j.stamp):
+		case (c.Whole || c.Approves) && !saw.coversAll(j.stamp):
 			err = s.checkNoWrongValueStays(ctx, j, c.End.Record, c.By)
 		}
 		if changed = true; err != nil || c.DryRun {
@@ -105,6 +107,9 @@ func (s *Store) correct(ctx context.Context, j lockedJob, c Correction) (changed
 		c.Job, jsonOrNull(c.End.Record), db.Text(c.By), jsonOrNull(encodeList(c.End.Evidence)), c.Version, textOrNull(c.Note))
 	if changed = tag.RowsAffected() > 0; changed && kept.paths != nil {
 		_, err = j.tx.Exec(ctx, s.sql(saveKept), c.Job, kept.paths, kept.recordKey)
+	}
+	if changed && c.Approves && err == nil {
+		_, err = j.tx.Exec(ctx, s.sql(insertApproval), c.Job, db.Text(c.By))
 	}
 	return changed, err
 }

@@ -29,6 +29,8 @@ type DrawnValue struct {
 	CurrentPath string
 	// IsChanged says that a correction which vouches only for its changes has changed or removed the value.
 	IsChanged bool
+	// IsApproved says that the job's record, as it is now, has an [Approval].
+	IsApproved bool
 }
 
 // A verdict is found by the record that was drawn from, so it outlasts a correction or a replay.
@@ -38,7 +40,8 @@ const selectDraws = `
 	            WHEN v.from_gold IS NOT FALSE AND ` + db.IsModelRecord + ` AND winnow_private.record_key(j.record) = k.record_key THEN j.record END,
 	       coalesce(v.is_right, CASE WHEN a.is_right THEN true END), coalesce(v.judged_by, a.audited_by, ''), coalesce(v.from_gold, false),
 	       CASE WHEN x.id IS NOT NULL THEN j.record END, coalesce(x.corrected_by, ''),
-	       CASE WHEN x.id IS NULL THEN d.path ELSE coalesce(latest.kept ->> d.path, '') END, coalesce(x.id IS NOT NULL AND NOT latest.kept ? d.path, false)
+	       CASE WHEN x.id IS NULL THEN d.path ELSE coalesce(latest.kept ->> d.path, '') END, coalesce(x.id IS NOT NULL AND NOT latest.kept ? d.path, false),
+	       ` + db.IsApproved + `
 	FROM winnow_private.draw d
 	CROSS JOIN LATERAL (SELECT * FROM winnow_private.covered WHERE sample = d.sample AND job = d.job LIMIT 1) k
 	LEFT JOIN LATERAL (SELECT * FROM winnow_private.job WHERE id = d.job LIMIT 1) j ON true

@@ -32,7 +32,7 @@ const selectPoolJobs = `
 		           OVER (ORDER BY j.finished_at DESC, j.id DESC) AS bytes
 		FROM (SELECT job FROM winnow_private.correction
 		      UNION SELECT job FROM winnow_private.audit WHERE is_right
-		      UNION SELECT job FROM winnow_private.event WHERE kind = 'review' AND result = 'approved') seen,
+		      UNION SELECT job FROM winnow_private.event WHERE kind = 'review' AND result = 'approved' AND approved_key IS NOT NULL) seen,
 		LATERAL (SELECT * FROM winnow_private.job WHERE id = seen.job OFFSET 0) j,
 		LATERAL (SELECT * FROM winnow_private.document WHERE job = seen.job OFFSET 0) d
 		WHERE j.latest AND j.batch = ANY(ARRAY(SELECT id FROM winnow_private.batch WHERE task = $1)) AND ` + db.IsGold + `

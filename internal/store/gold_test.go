@@ -36,8 +36,8 @@ func (r *rig) correct(job *Job, record string) {
 
 func TestGold(t *testing.T) {
 	approve := func(r *rig, job *Job, record string) {
-		r.rows(fmt.Sprintf(`INSERT INTO winnow_private.event (job, n, round, started_at, kind, result, input)
-			VALUES (%d, 1, 1, now(), 'review', 'approved', '%s'), (%[1]d, 2, 1, now(), 'approval', 'approved', 'no JSON')`, job.Number, record))
+		r.rows(fmt.Sprintf(`INSERT INTO winnow_private.event (job, n, round, started_at, kind, result, approved_key)
+			VALUES (%d, 1, 1, now(), 'review', 'approved', winnow_private.record_key('%s'))`, job.Number, record))
 	}
 	inOneDatabase(t, map[string]func(*testing.T, *rig){
 		"is what people corrected, judged right or approved": func(t *testing.T, r *rig) {

@@ -18,10 +18,12 @@ type kept struct {
 }
 
 // It finds no row where a person has vouched for the whole record before: by a correction, or in an audit.
+// $2 says that she approves the values that she keeps, which then stay the model's even with no certificate, or in a candidate.
 const selectBeforeCorrection = `
-	SELECT j.record, c.kept, coalesce(c.model_record_key, winnow_private.record_key(j.record))
-	FROM winnow_private.job j LEFT JOIN winnow_private.correction c ON c.id = j.correction
-	WHERE j.id = $1 AND j.record IS NOT NULL AND EXISTS (SELECT FROM winnow_private.certificate WHERE batch = j.batch)
+	SELECT shown, c.kept, coalesce(c.model_record_key, winnow_private.record_key(shown))
+	FROM winnow_private.job j LEFT JOIN winnow_private.correction c ON c.id = j.correction,
+	coalesce(j.record, CASE WHEN $2 THEN j.candidate END) shown
+	WHERE j.id = $1 AND shown IS NOT NULL AND ($2 OR EXISTS (SELECT FROM winnow_private.certificate WHERE batch = j.batch))
 	  AND CASE WHEN ` + db.IsCorrected + ` THEN c.kept IS NOT NULL ELSE (` + db.LastAudit + ` AND NOT ` + db.HasWrongValue + `) IS NOT TRUE END`
 
 const saveKept = `
@@ -37,7 +39,7 @@ func (s *Store) keptBy(ctx context.Context, tx pgx.Tx, c Correction) (k kept, er
 		record  []byte
 		earlier map[string]string
 	)
-	err = tx.QueryRow(ctx, s.sql(selectBeforeCorrection), c.Job).Scan(&record, &earlier, &k.recordKey)
+	err = tx.QueryRow(ctx, s.sql(selectBeforeCorrection), c.Job, c.Approves).Scan(&record, &earlier, &k.recordKey)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return kept{}, nil
 	} else if err != nil {

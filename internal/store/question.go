@@ -19,6 +19,8 @@ type Question struct {
 	Stamp string
 	// Note is what the person who answers adds for her colleagues. No model is shown it.
 	Note string
+	// InBulk says that the answer was not given to this question alone. It then lets a record pass, but is no [Approval] of it.
+	InBulk bool
 }
 
 // questionColumns are what [scanQuestion] reads, of an event e and its job j.
@@ -68,31 +70,12 @@ func (s *Store) QuestionsAbout(ctx context.Context, batch BatchID, id string) ([
 	return questions, db.Wrap("listing a document's questions", err)
 }
 
-// judgeApproved is part of a statement whose CTE `ended` is an answered question. To approve a record is to judge each of
-// its values right. The CASE keeps the input of other events, which need not be JSON, from being parsed.
-const judgeApproved = `
-	judged AS (
-		INSERT INTO winnow_private.value_verdict (job, record_key, path, value, is_right, judged_by, from_gold)
-		SELECT job, winnow_private.record_key(approved.record), v.path, v.value::json, true, answered_by, false
-		FROM ended, LATERAL (SELECT CASE WHEN kind = 'review' AND result = 'approved' THEN input::json END AS record) approved,
-		LATERAL winnow_private.values_of(approved.record::jsonb) v
-		WHERE approved.record IS NOT NULL
-	)`
-
-// withdrawApproval is part of a statement whose CTE `wrong_job` is a job that an audit judges wrong. That does not say
-// which value is, so the verdicts that an approval implied no longer vouch for any. They have the approval's time.
-const withdrawApproval = `
-	withdrawn AS (
-		DELETE FROM winnow_private.value_verdict v USING wrong_job j, winnow_private.event e
-		WHERE v.job = j.id AND e.job = j.id AND e.kind = 'review' AND e.result = 'approved' AND v.judged_at = e.ended_at
-		  AND v.record_key = winnow_private.record_key(j.record)
-	)`
-
 const answerQuestion = `
 	WITH ended AS (
-		UPDATE winnow_private.event SET result = $4, output = $5, answered_by = $6, note = $7, ended_at = now()
-		WHERE job = $2 AND n = $3 RETURNING job, attempt, kind, result, input, answered_by
-	), ` + judgeApproved + `, woken AS (
+		UPDATE winnow_private.event SET result = $4, output = $5, answered_by = $6, note = $7, ended_at = now(),
+			approved_key = CASE WHEN $8 THEN winnow_private.record_key(input::json) END
+		WHERE job = $2 AND n = $3 RETURNING job, attempt
+	), woken AS (
 		UPDATE winnow_private.job SET status = 'pending', shelved = true, due_at = now(), finished_at = NULL, error = NULL, candidate = NULL
 		WHERE id = (SELECT job FROM ended)
 	), ` + markObjected
@@ -104,8 +87,9 @@ func (s *Store) AnswerQuestion(ctx context.Context, q Question) error {
 		if j.stamp.Question != q.N {
 			return s.checkRepeated(ctx, j, q)
 		}
+		isApproval := q.Kind == extract.ReviewEvent && q.Result == extract.Approved && !q.InBulk
 		_, err := j.tx.Exec(ctx, s.sql(answerQuestion),
-			objectionsOrNull(q.Event), q.Job, q.N, q.Result, textOrNull(q.Output), db.Text(q.By), textOrNull(q.Note))
+			objectionsOrNull(q.Event), q.Job, q.N, q.Result, textOrNull(q.Output), db.Text(q.By), textOrNull(q.Note), isApproval)
 		return err
 	})
 }

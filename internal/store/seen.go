@@ -69,7 +69,7 @@ type lockedJob struct {
 	stamp db.Stamp
 	// correctedBy is nil unless the record is a person's.
 	correctedBy *string
-	// approvedBy is nil unless the record has been approved in a sheet.
+	// approvedBy is nil unless the record has been approved.
 	approvedBy *string
 	// auditedBy is nil unless an audit's verdict stands.
 	auditedBy    *string
@@ -78,7 +78,7 @@ type lockedJob struct {
 
 const selectLockedJob = `
 	SELECT ` + db.StampColumns + `, (SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction),
-	       CASE WHEN ` + db.LateApproval + ` > 0 THEN ` + db.ApprovedBy + ` END, v.audited_by, coalesce(v.is_right, false)
+	       ` + db.ApprovedBy + `, v.audited_by, coalesce(v.is_right, false)
 	FROM winnow_private.job j
 	LEFT JOIN LATERAL (SELECT audited_by, is_right FROM winnow_private.verdict WHERE job = j.id AND stands LIMIT 1) v ON true
 	WHERE j.id = $1`

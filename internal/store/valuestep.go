@@ -60,7 +60,8 @@ const undoStep = `
 	), standing AS (
 		SELECT s.* FROM step s JOIN winnow_private.job j ON j.id = s.job AND j.latest
 		WHERE CASE WHEN s.correction IS NULL THEN s.verdict IN (SELECT verdict_id FROM winnow_private.current_verdict WHERE job = j.id)
-		           ELSE s.correction = j.correction AND (SELECT text <> ` + db.PrunedText + ` FROM winnow_private.document WHERE job = j.id) END
+		           ELSE s.correction = j.correction AND NOT ` + db.IsApproved + `
+		                AND (SELECT text <> ` + db.PrunedText + ` FROM winnow_private.document WHERE job = j.id) END
 	), verdict AS (
 		DELETE FROM winnow_private.value_verdict WHERE id = (SELECT verdict FROM standing)
 	), undone AS (

@@ -85,6 +85,8 @@ func (l *Labelled) keepOnly(kept map[string]string) {
 		path, isKept := kept[v.Path]
 		if right, ok := l.Verdicts[path]; ok || !isKept {
 			byPeople[v.Path] = right
+		} else if l.Vouched {
+			byPeople[v.Path] = true
 		} else if right, ok := l.GoldVerdicts[path]; ok {
 			byGold[v.Path] = right
 		}
@@ -115,7 +117,7 @@ const (
 		WHERE j.id IN (
 				SELECT job FROM winnow_private.gold UNION SELECT job FROM winnow_private.correction
 				UNION SELECT job FROM winnow_private.audit UNION SELECT job FROM winnow_private.value_verdict
-				UNION SELECT job FROM winnow_private.event WHERE kind = 'review' AND result = 'approved')
+				UNION SELECT job FROM winnow_private.event WHERE kind = 'review' AND result = 'approved' AND approved_key IS NOT NULL)
 		  AND j.latest AND j.status IN ('succeeded', 'rejected', 'waiting') AND j.batch IN (SELECT id FROM winnow_private.batch WHERE task = $1)
 		  AND coalesce(c.previous_version, j.version) = ANY($2) AND winnow_private.lineup(j, coalesce(j.models, c.previous_models)) = $3
 		ORDER BY j.digest, j.id DESC LIMIT $4`

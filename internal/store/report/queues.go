@@ -32,7 +32,8 @@ const (
 		WHERE k.sample = (SELECT sample FROM c) AND winnow_private.lowest_rank(k.ranks) < (SELECT cutoff FROM c)
 		  AND CASE WHEN k.ranks IS NULL OR EXISTS (SELECT FROM ` + underCutoff + ` AND NOT EXISTS (
 		               SELECT FROM winnow_private.value_verdict WHERE job = k.job AND path = r.key AND record_key = k.record_key OFFSET 0))
-		           THEN EXISTS (SELECT FROM winnow_private.job j WHERE j.id = k.job AND NOT ` + db.IsPruned + ` AND ` + hasUnjudgedPath + `) END
+		           THEN EXISTS (SELECT FROM winnow_private.job j WHERE j.id = k.job AND NOT ` + db.IsPruned + `
+		                        AND CASE WHEN NOT ` + db.IsApproved + ` THEN ` + hasUnjudgedPath + ` END) END
 		ORDER BY winnow_private.lowest_rank(k.ranks) DESC, k.job LIMIT $2`
 
 	// These are held whatever their ranks: records that came or changed after the draw, that an audit has judged wrong,
@@ -84,7 +85,8 @@ func (r *Reader) CountTouched(ctx context.Context, batch db.BatchID) (int64, err
 	counts, err := db.LookUp(ctx, r.pool, pgx.RowTo[int64], withCertificate+`
 		SELECT coalesce(sum((SELECT count(*) FROM `+underCutoff+`)), 0)::bigint FROM winnow_private.covered k
 		WHERE k.sample = (SELECT sample FROM c) AND k.job = ANY(ARRAY(
-			SELECT job FROM winnow_private.value_verdict UNION SELECT job FROM winnow_private.audit UNION SELECT job FROM winnow_private.correction))`, batch)
+			SELECT job FROM winnow_private.value_verdict UNION SELECT job FROM winnow_private.audit UNION SELECT job FROM winnow_private.correction
+			UNION SELECT job FROM winnow_private.event WHERE kind = 'review' AND result = 'approved'))`, batch)
 	if err != nil {
 		return 0, db.Wrap("counting the held values", err)
 	}

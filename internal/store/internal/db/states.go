@@ -26,23 +26,24 @@ const (
 	// IsModelRecord holds for a job whose record is current and came from a model.
 	IsModelRecord = `(j.latest AND j.status = 'succeeded' AND NOT ` + IsCorrected + `)`
 	// IsGold holds for a job whose whole record a person vouches for: she gave it, or judged it right in an audit, or
-	// approved it in review, and nobody has found fault with it. Verdicts on single values are not enough, since a
-	// record may lack values. Nor is a correction that has kept values of the model's which nobody has judged.
-	IsGold = `(j.status = 'succeeded' AND CASE WHEN ` + IsCorrected + ` THEN NOT ` + keepsUnjudged + ` ELSE ` + IsVouchedFor + ` END
+	// approved it, and nobody has found fault with it. Verdicts on single values are not enough, since a
+	// record may lack values. Nor is a correction that has kept values of the model's which nobody has judged or approved.
+	IsGold = `(j.status = 'succeeded' AND CASE WHEN ` + IsCorrected + ` THEN NOT ` + keepsUnjudged + ` OR ` + IsApproved + ` ELSE ` + IsVouchedFor + ` END
 		AND NOT ` + HasWrongValue + `)`
 	// HasWrongValue holds for a job whose record has a value that was judged wrong.
 	HasWrongValue = `EXISTS (SELECT FROM winnow_private.current_verdict fault WHERE fault.job = j.id AND NOT fault.is_right)`
 	keepsUnjudged = `EXISTS (SELECT FROM winnow_private.correction fix, jsonb_each_text(fix.kept) kept WHERE fix.id = j.correction
 		AND NOT EXISTS (SELECT FROM winnow_private.current_verdict WHERE job = j.id AND path = kept.value))`
 	// IsVouchedFor holds for a job whose record an audit has judged right or, with no audit, a reviewer has approved.
-	IsVouchedFor = `coalesce(` + LastAudit + `, ` + isApproved + `)`
+	IsVouchedFor = `coalesce(` + LastAudit + `, ` + IsApproved + `)`
 	// LastAudit is the latest verdict of an audit on a job's record, or NULL.
 	LastAudit = `(SELECT is_right FROM winnow_private.audit
 		WHERE job = j.id AND record::jsonb = j.record::jsonb ORDER BY audited_at DESC, id DESC LIMIT 1)`
-	// The CASE keeps the input of other events, which need not be JSON, from being parsed.
+	// The kind and the result let the index event_approved serve.
 	approvals = `winnow_private.event
-		WHERE job = j.id AND kind = 'review' AND result = 'approved' AND CASE WHEN kind = 'review' THEN input::jsonb END = j.record::jsonb`
-	isApproved = `EXISTS (SELECT FROM ` + approvals + `)`
+		WHERE job = j.id AND kind = 'review' AND result = 'approved' AND approved_key = winnow_private.record_key(j.record)`
+	// IsApproved holds for a job whose record a person has approved by itself, in review or in a sheet.
+	IsApproved = `EXISTS (SELECT FROM ` + approvals + `)`
 	// ApprovedBy is who last approved a job's record, in review or in a sheet, or NULL.
 	ApprovedBy = `(SELECT answered_by FROM ` + approvals + ` ORDER BY n DESC LIMIT 1)`
 	// LateApproval is the N of the latest approval that a job's record got after it was accepted, or 0.
