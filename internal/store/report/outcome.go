@@ -84,6 +84,9 @@ const (
 		version, models, finished_at, audit_verdict, CASE WHEN NOT latest THEN revision END AS replaced
 		FROM winnow_private.job_detail`
 
+	// anyApproval is evaluated once for a query, and saves a ledger that has none two lookups for each job.
+	anyApproval = `(SELECT min(job) FROM winnow_private.event WHERE kind = 'review' AND result = 'approved') IS NOT NULL`
+
 	// outcomeColumns are what [scanOutcome] reads after the id and the origin: of a job j, and of its outcomeDetails.
 	outcomeColumns = `
 		coalesce(j.status, 'queued'), j.record, coalesce(j.reason, ''), coalesce(j.error, ''), j.candidate,
@@ -92,7 +95,9 @@ const (
 		coalesce(j.cached, false), j.unchecked, coalesce((SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction), ''),
 		a.calls, a.cost, coalesce(j.id, 0), coalesce(j.version, ''), coalesce(j.models, ''), coalesce(j.finished_at, 'epoch'),
 		a.reasked, a.recent_calls, a.recent_cost, a.estimated,
-		coalesce(j.audit_verdict, ''), coalesce(j.replaced, 0), coalesce(` + db.ApprovedBy + `, ''), ` + db.LateApproval + `,
+		coalesce(j.audit_verdict, ''), coalesce(j.replaced, 0),
+		coalesce(CASE WHEN ` + anyApproval + ` THEN ` + db.ApprovedBy + ` END, ''),
+		CASE WHEN ` + anyApproval + ` THEN ` + db.LateApproval + ` ELSE 0 END,
 		` + stageOfJob + `,
 		a.lost, a.unmetered, a.in_flight, a.excess, a.recent_excess`
 
