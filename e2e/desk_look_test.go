@@ -37,7 +37,7 @@ var screens = []struct{ name, view, click, shows string }{
 	{"replay", "/replay" + november, "", "Replay"},
 	{"reject", misreadInvoice.in("/job"), "", "The lines must add up"},
 	{"held", invoice(411).in("/job"), "", "INV-2026-0411"},
-	{"desk", "/job?task=invoices&batch=october&from=records&id=" + invoice(307).id(), `#record [data-path="lines[1].price"]`, "Found"},
+	{"desk", "/job?task=invoices&batch=october&id=" + invoice(307).id(), `#record [data-path="lines[1].price"]`, "Found"},
 	{"review", largeInvoice.in("/waiting"), "", "needs a second look"},
 	{"approval", newSupplierInvoice.in("/waiting"), "", "INV-2026-0410"},
 	{"audit", "/audit" + november, "", "INV-2026"},

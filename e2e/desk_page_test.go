@@ -21,17 +21,12 @@ func jobOf(site, id string) string { return site + "/job?task=laptops&batch=defa
 // documentIs waits until an expression about the page has some value.
 func (b browser) documentIs(expression, want string) browser {
 	b.t.Helper()
-	await(b.t, fmt.Sprintf("%s to be %q", expression, want), func() bool {
-		got, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
-		return got == want
-	})
-	return b
+	return b.awaits(fmt.Sprintf("String(%s) === %s", expression, quoted(want)))
 }
 
 func (b browser) inDocument(statement string) browser {
 	b.t.Helper()
-	_, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("{"+statement+"}; true"))
-	must(b.t, err)
+	b.reads("(() => {" + statement + "})()")
 	return b
 }
 
@@ -64,8 +59,9 @@ func TestTheDocumentFollowsTheFieldsThroughALongPDF(t *testing.T) {
 	p.run(p.write("a.pdf", sample.PDF(pages...))).ends("succeeded")
 	contains(t, "what the model got", p.provider.calls()[0].lastMessage(), "Page 250\fZenith")
 
-	tab := newBrowser(t, jobOf(p.review(), "a.pdf")).shows("of 300")
-	must(t, chromedp.Do(tab.ctx, chromedp.EmulateViewport(1280, 800)))
+	tab := newBrowser(t, jobOf(p.review(), "a.pdf")).shows("of 300").has(`#tabs [href^="/records"][aria-current="true"]`)
+	const zoom = `document.querySelector("#pages").style.getPropertyValue("--zoom")`
+	tab.do(chromedp.EmulateViewport(400, 800)).documentIs(zoom, "1.5").do(chromedp.EmulateViewport(1280, 800)).documentIs(zoom, "1")
 	tab.movesTo("name").documentIs(seenBox, "Page 250").shows("Found on page 250").documentIs("scrollY", "0")
 	tab.documentIs(`document.querySelectorAll(".page img").length < 10`, "true")
 
@@ -74,6 +70,7 @@ func TestTheDocumentFollowsTheFieldsThroughALongPDF(t *testing.T) {
 	tab.inDocument(`document.querySelector(".page mark:not(.current, .alternative)").click()`).
 		documentIs("document.activeElement == "+controlOf("name"), "true")
 
+	p.write("winnow.yaml", "tasks: [") // looking for a value needs no config
 	tab.movesTo("name").types("Nadir").shows("Not found in the document").documentIs(seenBox, "none")
 	tab.movesTo("name").types("Zenith").documentIs(seenBox, "Page 251")
 	tab.inDocument(`document.querySelector('[data-zoom="1"]').click(); document.querySelector("#turn").click()`).documentIs(seenBox, "Page 251")
@@ -111,8 +108,8 @@ func TestMarksStayWithTheirRowsOfALongList(t *testing.T) {
 
 	const boxedRow = boxedMark + `?.closest("tr").cells[0].textContent.trim()`
 	tab := newBrowser(t, jobOf(p.review(), "a.html")).shows("Choose a field")
-	tab.movesTo("parts[1].count").documentIs(boxedRow, "P-101").shows("Found in the text")
-	tab.inDocument(`document.activeElement.closest(".item").querySelector('[data-do^="up"]').click()`).
+	tab.movesTo("parts[1].count").documentIs(boxedRow, "P-101").shows("Found in the document")
+	tab.inDocument(`document.activeElement.closest(".list-row").querySelector('[data-do^="up"]').click()`).
 		documentIs(controlOf("parts[0].code")+".value", "P-101")
 	tab.movesTo("parts[1].count").documentIs(boxedRow, "P-100")
 	tab.inDocument(`document.querySelector("#document tr:last-child mark").click()`).
@@ -159,7 +156,7 @@ func TestAnOldFormGetsNeitherThePicturesNorTheEvidenceOfANewMail(t *testing.T) {
 	picture, evidence := user.linkTo("image", site, "a.eml"), user.linkTo("evidence", site, "a.eml")
 	typed := url.Values{"record": {`{"name":"Offer"}`}}
 	equal(t, "the picture is the mail's", user.opens(picture).page == sample.PNG(600, 849), true)
-	contains(t, "the evidence", user.asks("POST", evidence, typed).page, `{"path":"name","places":[{"start":32,"end":37}]}`)
+	contains(t, "the evidence", user.asks("POST", evidence, typed).page, `{"label":"Name","path":"name","places":[{"start":32,"end":37}]}`)
 
 	p.run(mail(2), "--redo").ends("succeeded")
 	equal(t, "the old picture's status", user.opens(picture).status, http.StatusNotFound)

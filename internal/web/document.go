@@ -1,6 +1,8 @@
 package web
 
 import (
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -12,6 +14,7 @@ import (
 	"winnow/internal/app"
 	"winnow/internal/content"
 	"winnow/internal/jsonvalue"
+	"winnow/internal/lists"
 	"winnow/internal/source/convert/raster"
 	"winnow/internal/task/evidence"
 )
@@ -33,15 +36,28 @@ type documentView struct {
 
 type labelled struct{ Label, Text string }
 
+// location is where a document has a value, with the value's name in the form.
+type location struct {
+	Label string `json:"label"`
+	evidence.Location
+}
+
+func (s *server) locate(ctx context.Context, f frame, story *app.Story, record json.RawMessage) []location {
+	labels := labelsOf(f.schemaOf(ctx, story), record)
+	return lists.Map(s.Project.Locate(ctx, story, record), func(l evidence.Location) location {
+		return location{cmp.Or(labels[l.Path], l.Path), l}
+	})
+}
+
 type documentData struct {
-	Locations []evidence.Location `json:"locations"`
+	Locations []location `json:"locations"`
 	// Scans are the pages that show more than their text. HasPictures says the same of a document with no pages.
 	Scans       []int `json:"scans"`
 	HasPictures bool  `json:"hasPictures"`
 }
 
 // newDocumentView shows a story's document, with marks at some locations.
-func newDocumentView(here place, story *app.Story, locations []evidence.Location) documentView {
+func newDocumentView(here place, story *app.Story, locations []location) documentView {
 	v := documentView{Story: story, HasPages: app.HasPages(story), Script: documentData{Locations: locations}}
 	for _, m := range jsonvalue.Members(story.Meta) {
 		v.Meta = append(v.Meta, labelled{m.Name, jsonvalue.Text(m.Value)})
@@ -121,7 +137,7 @@ func (s *server) evidence(w http.ResponseWriter, r *http.Request, f frame) error
 	if !json.Valid(record) {
 		return app.Invalidf("the record is not JSON")
 	}
-	sendJSON(w, http.StatusOK, s.Project.Locate(r.Context(), story, record))
+	sendJSON(w, http.StatusOK, s.locate(r.Context(), f, story, record))
 	return nil
 }
 

@@ -25,9 +25,16 @@ type field struct {
 // fields are in the schema's order.
 type fields []field
 
-func fieldsOf(version *task.Version) (all fields) {
-	if version != nil {
-		all.add(version.Schema().Shape(), jsonvalue.Place{}, nil, false)
+func fieldsOf(version *task.Version) fields {
+	if version == nil {
+		return nil
+	}
+	return fieldsIn(version.Schema())
+}
+
+func fieldsIn(s *schema.Schema) (all fields) {
+	if s != nil {
+		all.add(s.Shape(), jsonvalue.Place{}, nil, false)
 	}
 	return all
 }

@@ -48,6 +48,9 @@ func (s *server) job(w http.ResponseWriter, r *http.Request, f frame) error {
 	if story.Status == extract.Waiting {
 		return s.waiting(w, r, f)
 	}
+	if f.Here.From == "" && story.Status == extract.Succeeded && f.Here.Position.IsZero() { // it was not opened from the rejects
+		f.Here = f.Here.in(recordsTab)
+	}
 	view := s.newJobView(r.Context(), f, story, s.recordEditor(r.Context(), f, story, nil))
 	if view.Others, err = s.takeLease(r, f, app.RecordQueue, story); err != nil {
 		return err
@@ -64,14 +67,20 @@ func (s *server) newJobView(ctx context.Context, f frame, story *app.Story, e ed
 	if f.Here.From == auditTab || f.Here.From == waitingTab {
 		f.Tab = f.Here.From
 	}
-	var labels *schema.Schema
-	if version, err := f.version(ctx, story); err == nil {
-		labels = version.Schema()
-	}
+	labels := f.schemaOf(ctx, story)
 	return jobView{
 		frame: f, Story: story, Editor: e, Seen: story.Stamp, Attempts: attemptViews(story.Attempts), History: historyOf(story, labels),
-		Document: newDocumentView(f.Here, story, s.Project.Locate(ctx, story, json.RawMessage(e.Text))), schema: labels,
+		Document: newDocumentView(f.Here, story, s.locate(ctx, f, story, json.RawMessage(e.Text))), schema: labels,
 	}
+}
+
+// schemaOf is nil if the task cannot be loaded.
+func (f frame) schemaOf(ctx context.Context, story *app.Story) *schema.Schema {
+	version, err := f.version(ctx, story)
+	if err != nil {
+		return nil
+	}
+	return version.Schema()
 }
 
 // ShowsTrust is false while the visitor is judging, since confidence and the readings' votes would sway her.

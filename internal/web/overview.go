@@ -59,6 +59,8 @@ type overviewView struct {
 	Stages   []funnelStage
 	Spend    chart
 	Accuracy auditRate
+	// Named gives the failing fields their labels.
+	Named fields
 }
 
 func (s *server) overview(w http.ResponseWriter, r *http.Request) error {
@@ -71,6 +73,13 @@ func (s *server) overview(w http.ResponseWriter, r *http.Request) error {
 	view := overviewView{
 		frame: frame{Title: "Overview", Tab: "overview", Here: here.Whole(), Batch: batch, Reviewer: s.reviewer(r)}, Overview: o,
 		Progress: progress{o.Status}, Replays: s.background.Replays(batch), Stages: funnelStages(o.Funnel), Accuracy: auditRate{o.Audit},
+	}
+	if len(o.Fields) > 0 {
+		options, err := s.finder.Options(r.Context(), batch)
+		if err != nil {
+			return err
+		}
+		view.Named = fieldsOf(options.Task)
 	}
 	if len(o.Models) > 0 {
 		axis := axisOver(o.Models)

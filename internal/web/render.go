@@ -30,7 +30,6 @@ func parseViews() views {
 		"words":    func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") },
 		"indented": indented,
 		"command":  app.Command,
-		"notes":    app.ValueNotes,
 		"join":     strings.Join,
 		"placeOf":  func(b app.BatchSummary) place { return place{Address: app.AddressOf(b)} },
 	}).ParseFS(files, "templates/layout.html", "templates/parts/*.html"))

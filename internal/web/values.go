@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"winnow/internal/app"
-	"winnow/internal/task/evidence"
 )
 
 const valuesTab = "values"
@@ -62,7 +61,7 @@ func (s *server) newValueView(r *http.Request, f frame) (view valueView, err err
 
 func (s *server) showValue(r *http.Request, view *valueView, v *app.ValueToJudge) {
 	view.Value, view.Editor = v, s.valueEditor(r.Context(), view.frame, v.Story, v.Path, nil)
-	view.Document = newDocumentView(view.Here, v.Story, []evidence.Location{v.Evidence})
+	view.Document = newDocumentView(view.Here, v.Story, []location{{v.Label, v.Evidence}})
 	view.Lease = newLeaseView(view.Here, view.Queue, app.Item{Job: v.Story.Job, Path: v.Path}, nil)
 }
 

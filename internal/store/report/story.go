@@ -16,6 +16,7 @@ import (
 	"winnow/internal/cost"
 	"winnow/internal/extract"
 	"winnow/internal/llm"
+	"winnow/internal/parse"
 	"winnow/internal/store/internal/db"
 	"winnow/internal/task"
 )
@@ -69,6 +70,8 @@ type Story struct {
 	// Values are those of the record, in its order, if there is anything to say of any of them.
 	Values []FieldValue `json:"values,omitempty"`
 
+	// Problems are those that Error sums up, if it is about a reply.
+	Problems []parse.Problem `json:"-"`
 	// Job is the job's number.
 	Job int64 `json:"-"`
 	// Digest is the hash of the document as it was submitted, and IsPruned says that the document has been removed.
@@ -118,7 +121,7 @@ func (r *Reader) Stories(ctx context.Context, taskName, batch, id string, revisi
 		       d.images, j.unchecked, coalesce((SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction), ''), j.cached,
 		       j.revision, j.latest, coalesce(j.audit_verdict, ''), d.unread,
 		       coalesce(CASE WHEN d.text <> `+db.PrunedText+` THEN d.media_type END, ''), d.words,
-		       j.digest, d.text = `+db.PrunedText+`, `+db.StampColumns+`
+		       j.problems, j.digest, d.text = `+db.PrunedText+`, `+db.StampColumns+`
 		FROM winnow_private.batch b,
 		LATERAL (
 			SELECT * FROM winnow_private.job_detail WHERE batch = b.id AND document_id = $3 AND latest AND $4::bigint IN (0, revision)
@@ -151,7 +154,7 @@ func scanStory(row pgx.CollectableRow) (*Story, error) {
 		&t.Job, &t.Task, &t.Batch, &t.ID, &t.Status, (*[]byte)(&t.Record), (*[]byte)(&t.Evidence), &t.Reason, &t.Error,
 		(*[]byte)(&t.Candidate), &t.Model, &t.Fallback, &t.Version, &document, (*[]byte)(&t.Meta), &t.FinishedAt, &t.Superseded,
 		&t.pictures, (*[]byte)(&t.Unchecked), &t.CorrectedBy, &t.Cached, &t.Revision, &t.Latest, &t.Verdict,
-		&t.Unread, &t.MediaType, &words, &t.Digest, &t.IsPruned,
+		&t.Unread, &t.MediaType, &words, &t.Problems, &t.Digest, &t.IsPruned,
 	}, stamp.Fields()...)...)
 	t.Stamp = stamp.String()
 	t.Document, t.Images, t.words = string(document), content.Images(t.pictures), content.DecodeWords(words)

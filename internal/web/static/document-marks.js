@@ -1,9 +1,9 @@
 // What the pages and the text of a document have in common: marks on the places of values.
 
 /**
- * These are as in package evidence.
+ * These are as in package evidence, with a label from the form.
  * @typedef {{start: number, end: number, boxes?: {page: number, box: number[]}[]}} Place
- * @typedef {{path: string, places?: Place[], hasMore?: boolean, isMisplaced?: boolean, isBoolean?: boolean}} Location
+ * @typedef {{path: string, label: string, places?: Place[], hasMore?: boolean, isMisplaced?: boolean, isBoolean?: boolean}} Location
  */
 
 /** @typedef {"quiet" | "alternative" | "current"} Emphasis */

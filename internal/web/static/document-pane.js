@@ -53,7 +53,7 @@ export class Pane {
     this.pageNumber.addEventListener("change", () => this.goToPage(Number.parseInt(this.pageNumber.value, 10)));
     this.scroller.addEventListener("scroll", () => this.#onScroll());
     this.scroller.addEventListener("wheel", () => this.#scrolls++, { passive: true });
-    new ResizeObserver(() => this.#onScroll()).observe(this.scroller);
+    new ResizeObserver(() => this.#onResize()).observe(this.scroller);
     addEventListener("scroll", () => this.#fit());
     addEventListener("resize", () => this.#fit());
     this.#fit();
@@ -68,7 +68,7 @@ export class Pane {
         .catch(() => undefined);
       if (sizes?.length) this.pages = new PagesView(part(this.element, "#pages"), this.scroller, pageURL, sizes);
       part(this.element, "#undrawn").hidden = !!this.pages;
-      this.element.querySelector(".document-switch")?.toggleAttribute("hidden", !this.pages);
+      this.element.querySelector(".switch")?.toggleAttribute("hidden", !this.pages);
     }
     this.show(this.pages ?? this.text);
   }
@@ -79,7 +79,7 @@ export class Pane {
     this.element.dataset.view = view === this.text ? "text" : "pages";
     this.text.element.hidden = view !== this.text;
     this.element.querySelector("#pages")?.toggleAttribute("hidden", view === this.text);
-    for (const button of this.element.querySelectorAll(".document-switch button")) {
+    for (const button of this.element.querySelectorAll(".switch button")) {
       const isShown = button.getAttribute("data-view") === this.element.dataset.view;
       button.setAttribute("aria-pressed", String(isShown));
       if (isShown) button.removeAttribute("data-key");
@@ -206,6 +206,13 @@ export class Pane {
     const first = at(top + 2 * abovePage);
     if (topOf(this.view.pages[first]) >= top) return 1 + first;
     return 1 + at(this.scroller.scrollTop + height >= this.scroller.scrollHeight - 1 ? bottom : top + height / 2);
+  }
+
+  /** Until the visitor chooses a zoom, it depends on the pane's width. */
+  #onResize() {
+    const { style } = this.view.element;
+    if (Number(style.getPropertyValue("--zoom") || 1) !== this.#zoom) this.#keepingPlace(() => style.setProperty("--zoom", String(this.#zoom)));
+    this.#onScroll();
   }
 
   #onScroll() {

@@ -53,7 +53,7 @@ class Evidence {
     element.addEventListener("click", noteView, { capture: true });
     element.addEventListener("click", ({ target }) => this.#onClick(target));
     element.addEventListener("mouseover", ({ target }) => {
-      if (target instanceof HTMLElement && target.matches("mark")) target.title = marksOf(target).map(({ path }) => labelOf(path)).join(", ");
+      if (target instanceof HTMLElement && target.matches("mark")) target.title = marksOf(target).map(({ path }) => this.#labelOf(path)).join(", ");
     });
     document.addEventListener("redrawn", () => {
       const before = this.#path;
@@ -90,7 +90,9 @@ class Evidence {
     const step = target.closest("[data-step]");
     if (step) this.#step(Number(step.getAttribute("data-step")));
     const marks = marksOf(target);
-    if (marks.length === 0 || getSelection()?.type === "Range") return; // the visitor is copying it
+    const selection = getSelection();
+    const isCopying = selection?.type === "Range" && this.pane.element.contains(selection.anchorNode);
+    if (marks.length === 0 || isCopying) return;
     // Where several values share a place, each click goes on to the next of them.
     const mark = marks[(marks.findIndex(({ emphasis }) => emphasis === "current") + 1) % marks.length];
     [this.#path, this.#index, this.#field] = [mark.path, mark.index, fieldOf(mark.path)];
@@ -134,6 +136,14 @@ class Evidence {
   #setLocations(locations) {
     this.#marked = locations;
     this.#locations = new Map(locations.map((location) => [location.path, location]));
+  }
+
+  /**
+   * An empty field has a label but no location, and a row on another page has a location but no field.
+   * @param {string} path
+   */
+  #labelOf(path, field = fieldOf(path)) {
+    return field?.getAttribute("aria-label") ?? this.#marked.find((location) => location.path === path)?.label ?? "";
   }
 
   get #location() {
@@ -182,7 +192,7 @@ class Evidence {
     this.pane.view.paint(this.#marks());
     const { tone, message, steps } = this.#describe();
     this.finding.dataset.tone = tone;
-    part(this.finding, "bdi").textContent = this.#path === undefined ? "" : labelOf(this.#path, this.#field);
+    part(this.finding, "bdi").textContent = this.#path === undefined ? "" : this.#labelOf(this.#path, this.#field);
     part(this.finding, "bdi + span").textContent = message;
     part(this.finding, ".document-tools").hidden = !steps;
     if (scrolls) this.pane.reveal(this.#boxes());
@@ -208,7 +218,7 @@ class Evidence {
     const which = `Place ${this.#index + 1} of ${location.hasMore ? "more than " : ""}${count}${where && `,${where}`}.`;
     if (location.isMisplaced) return { tone: "doubt", message: `Not found with the rest of its row. ${which}`, steps: count > 1 };
     if (count > 1) return { tone: "doubt", message: `Stands in several places. ${which}`, steps: true };
-    return { tone: "found", message: `Found${where || " in the text"}.` };
+    return { tone: "found", message: `Found${where || " in the document"}.` };
   }
 
   /** @returns {{tone: "doubt", message: string, steps?: boolean}} */
@@ -238,16 +248,6 @@ function focus(field) {
   if (!(control instanceof HTMLElement)) return;
   if (control.tabIndex < 0) control.tabIndex = -1;
   control.focus();
-}
-
-/**
- * Names a value as its field does.
- * @param {string} path
- */
-function labelOf(path, field = fieldOf(path)) {
-  const control = /** @type {HTMLInputElement | undefined} */ (field?.querySelector(controls) ?? field);
-  const label = field?.dataset.label || control?.getAttribute("aria-label") || control?.labels?.[0]?.textContent;
-  return label?.trim() || path.replace(/\[(\d+)\]/g, (_, index) => ` ${Number(index) + 1}`).replaceAll(".", ", ").replaceAll("_", " ");
 }
 
 // A document that has been removed has nothing to find.
