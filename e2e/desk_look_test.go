@@ -44,7 +44,7 @@ var screens = []struct{ name, view, click, shows string }{
 	{"values", "/values" + november, "", "INV-2026"},
 	{"values-none", "/values?task=invoices&batch=october", "", "certificate"},
 	{"sheet", "/sheet" + november, "", "Download"},
-	{"not-found", "/job" + november + "&id=none", "", "none"},
+	{"not-found", "/job" + november + "&id=none", "#trouble summary", "none"},
 }
 
 const wideWindow, windowHeight = 1360, 920
