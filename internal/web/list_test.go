@@ -57,5 +57,5 @@ func TestFieldsAndCellsFollowTheSchema(t *testing.T) {
 		c := cellOf(f, values, nil, nil)
 		shown = append(shown, c.Label+": "+c.Before+";")
 	}
-	wantText(t, shown, "[Net total: 12345678901234567890.10; Seller › Paid: No; Tags: a, b; Lines: 2 items; Lines › Qty: 1, 2; Lines › Sku: x;]")
+	wantText(t, shown, "[Net total: 12345678901234567890.10; Seller › Paid: No; Tags: a, b; Lines: 2 items; Lines › Qty: 1, 2; Lines › SKU: x;]")
 }
