@@ -31,7 +31,7 @@ func (e edits) fillControl(f *Field) {
 	default:
 		f.Text = throughBrowser.Replace(jsonvalue.Text(f.base))
 	}
-	if typed, ok := e.text(f.Name()); ok && typed != f.Text {
+	if typed, ok := e.textOf(f); ok && typed != f.Text {
 		f.Text, f.isTyped = typed, true
 		if f.Kind == Choice && !slices.ContainsFunc(f.Options, func(o Option) bool { return o.Value == typed }) {
 			f.offerAnyway(json.RawMessage(typed))
@@ -49,6 +49,24 @@ func (e edits) fillControl(f *Field) {
 	case f.value == nil && !redo && !isContainer(f.base) && jsonvalue.IsEmpty(f.base):
 		f.value = f.base // only spaces were typed
 	}
+}
+
+// textOf returns what was posted for a control. The schema may have given it choices, or taken them away, since it was drawn.
+func (e edits) textOf(f *Field) (string, bool) {
+	if text, ok := e.text(f.Name()); ok || f.Kind == JSON {
+		return text, ok
+	}
+	if f.Kind != Choice {
+		chosen, ok := e.text(choicePrefix + f.Key)
+		return jsonvalue.Text(json.RawMessage(chosen)), ok
+	}
+	text, ok := e.text(textPrefix + f.Key)
+	if !ok || text == throughBrowser.Replace(jsonvalue.Text(f.base)) {
+		return "", false
+	} else if text = strings.TrimSpace(text); text != "" {
+		text = string(jsonvalue.Quote(text))
+	}
+	return text, true
 }
 
 // takesEmptyText reports whether the empty string is the field's only way to say that there is no value.

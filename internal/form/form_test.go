@@ -251,3 +251,15 @@ func TestABlankRecordHasTheRequiredFields(t *testing.T) {
 	equal(t, "blank", string(Blank(openPage(t, invoice, `{}`).schema)),
 		`{"invoiceID":null,"issued":null,"currency":null,"total":null,"note":null,"lines":[]}`)
 }
+
+func TestAnEditOutlastsAChangeOfItsFieldsChoices(t *testing.T) {
+	const stored = `{"unit":"kg"}`
+	free := openPage(t, `{"type":"object","properties":{"unit":{"type":"string"}}}`, stored)
+	fixed := openPage(t, `{"type":"object","properties":{"unit":{"enum":["kg","lb"]}}}`, stored)
+	key := free.Root.Fields[0].Key
+
+	fixed.post(free.fields()).saves(stored)
+	free.post(fixed.fields()).saves(stored)
+	fixed.post(free.types(key, "lb").fields()).saves(`{"unit":"lb"}`)
+	free.post(fixed.types(key, `"lb"`).fields()).saves(`{"unit":"lb"}`)
+}
