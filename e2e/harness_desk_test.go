@@ -77,9 +77,9 @@ func (c colleague) gets(view string) visited {
 	return c.opens(c.site + view)
 }
 
-func (c colleague) posts(view string, form url.Values) visited {
+func (c colleague) posts(view string, form url.Values) {
 	c.t.Helper()
-	return c.asks("POST", c.site+view, form)
+	c.asks("POST", c.site+view, form)
 }
 
 // submits posts a page's form with its hidden fields, and with others given as names and values in turn.

@@ -6,9 +6,9 @@ import (
 	"math"
 	"testing"
 
-	"winnow/internal/lists"
-
 	"github.com/shopspring/decimal"
+
+	"winnow/internal/lists"
 )
 
 // answered is a batch with a record, or "" for a reject, for the documents 0, 1 and so on.

@@ -24,10 +24,15 @@ const (
 
 // The tests, states and order of a [RecordFilter].
 const (
-	HasValue, IsEmpty, Contains, Equals = report.HasValue, report.IsEmpty, report.Contains, report.Equals
-	StateCorrected, StateHeld           = report.StateCorrected, report.StateHeld
-	StateRight, StateWrong              = report.StateRight, report.StateWrong
-	LeastSureFirst                      = report.LeastSureFirst
+	HasValue       = report.HasValue
+	IsEmpty        = report.IsEmpty
+	Contains       = report.Contains
+	Equals         = report.Equals
+	StateCorrected = report.StateCorrected
+	StateHeld      = report.StateHeld
+	StateRight     = report.StateRight
+	StateWrong     = report.StateWrong
+	LeastSureFirst = report.LeastSureFirst
 )
 
 // TextPattern is a regular expression that matches what a search for a text finds.

@@ -18,8 +18,8 @@ func (r *rig) sql(statement string) []string {
 	return must(pgx.CollectRows(must(conn.Query(r.t.Context(), statement)), pgx.RowTo[string]))
 }
 
-func (r *rig) letLapse(person string) {
-	r.sql(`UPDATE winnow_private.review_lease SET expires_at = expires_at - interval '5 minutes' WHERE person = '` + person + `'`)
+func (r *rig) letAnnsLeaseLapse() {
+	r.sql(`UPDATE winnow_private.review_lease SET expires_at = expires_at - interval '5 minutes' WHERE person = 'ann'`)
 }
 
 func weights(n int) (replies []string) {
@@ -35,9 +35,9 @@ func (r *rig) toAudit(person string) (*Story, Handout) {
 	return story, h
 }
 
-func (r *rig) audits(person string) string {
-	story, _ := r.toAudit(person)
-	equal(r.t, r.judge(story, Verdict{Right: true, By: person, Seen: story.Stamp}), nil)
+func (r *rig) benAudits() string {
+	story, _ := r.toAudit("ben")
+	equal(r.t, r.judge(story, Verdict{Right: true, By: "ben", Seen: story.Stamp}), nil)
 	return story.ID
 }
 
@@ -73,7 +73,7 @@ func TestALeaseIsRenewedOnlyForTheRecordThatIsOpen(t *testing.T) {
 	ann, ben := Reviewer{Batch: r.batch().ID, Queue: RecordQueue, Name: "ann"}, Reviewer{Batch: r.batch().ID, Queue: AuditQueue, Name: "ben"}
 
 	must(r.TakeLease(ctx, ann, first))
-	r.letLapse("ann")
+	r.letAnnsLeaseLapse()
 	must(r.RenewLease(ctx, ann, first))
 	equal(t, must(r.TakeLease(ctx, ben, first)), []string{"ann"})
 
@@ -81,7 +81,7 @@ func TestALeaseIsRenewedOnlyForTheRecordThatIsOpen(t *testing.T) {
 	must(r.RenewLease(ctx, ann, first)) // from the page that she has left
 	equal(t, must(r.TakeLease(ctx, ben, second)), []string{"ann"})
 
-	r.letLapse("ann")
+	r.letAnnsLeaseLapse()
 	equal(t, must(r.TakeLease(ctx, ben, second)), []string{})
 	equal(t, must(r.RenewLease(ctx, ann, second)), []string{"ben"})
 }
@@ -91,15 +91,15 @@ func TestAnAuditWaitsForARecordThatWasAbandoned(t *testing.T) {
 	r.run(weights(8)...)
 	tally := func() accuracy.Tally { return must(r.Audited(t.Context(), r.batch())) }
 
-	r.audits("ben")
+	r.benAudits()
 	hard, _ := r.toAudit("ann")
-	r.audits("ben")
-	r.audits("ben")
+	r.benAudits()
+	r.benAudits()
 	equal(t, tally(), accuracy.Tally{Judged: 1, Right: 1, Ahead: 2})
 	wantInvalid(t, r.Skip(t.Context(), Reviewer{Batch: r.batch().ID, Queue: AuditQueue, Name: "ann"}, hard.ID, ""), "cannot be skipped")
 
-	r.letLapse("ann")
-	equal(t, r.audits("ben"), hard.ID)
+	r.letAnnsLeaseLapse()
+	equal(t, r.benAudits(), hard.ID)
 	equal(t, tally(), accuracy.Tally{Judged: 4, Right: 4})
 
 	// Nor does a drawn record leave the sample by being corrected somewhere else.

@@ -56,7 +56,7 @@ func TestVerdictsCountInTheOrderOfTheDraw(t *testing.T) {
 	equal(t, ann.next(SampleQueue).ValueRef, hard)
 	wantInvalid(t, r.Skip(t.Context(), ann.In(SampleQueue), hard.ID, hard.Path), "cannot be skipped")
 
-	r.letLapse("ann")
+	r.letAnnsLeaseLapse()
 	equal(t, ben.finds(SampleQueue, false), hard)
 	sample = ben.queues().Sample
 	equal(t, []any{sample.Sampled, sample.Wrong, sample.Ahead, sample.IsCertified()}, []any{12, 1, int64(0), true})

@@ -75,12 +75,14 @@ type Option struct{ Value, Label string }
 
 // Name is the name of the field's control. Its prefix says how the text is read, since a field's kind can change.
 func (f *Field) Name() string {
-	if f.Kind == Choice {
+	switch f.Kind {
+	case Choice:
 		return choicePrefix + f.Key
-	} else if f.Kind == JSON {
+	case JSON:
 		return jsonPrefix + f.Key
+	default:
+		return textPrefix + f.Key
 	}
-	return textPrefix + f.Key
 }
 
 // StoredPath is the field's Path in the stored record. A new row has none.

@@ -64,7 +64,7 @@ func (s *server) newListView(r *http.Request, f frame, tab, noun string) (v list
 	if v.ListPage, err = s.finder.Page(r.Context(), f.Batch, request, rowsPerPage); err != nil {
 		return v, err
 	}
-	v.Here.Token = v.ListPage.Token
+	v.Here.Token = v.Token
 	if !request.From.IsZero() && !v.IsPartial && (len(v.Jobs) == 0 || request.Backward && !v.HasMore) {
 		v.moved = v.Here.Top().ListURL("saved", f.Here.Saved, "last", r.Form.Get("last"))
 		return v, nil

@@ -91,7 +91,7 @@ func (s *server) handle(serve func(http.ResponseWriter, *http.Request) error) ht
 		}
 		view := errorView{frame: s.frame(r), Trouble: t, Posted: r.Method == http.MethodPost}
 		view.Title = t.Title
-		if view.Reviewer != "" && view.Here.Address.Validate() == nil && !errors.Is(err, app.ErrNoBatch) {
+		if view.Reviewer != "" && view.Here.Validate() == nil && !errors.Is(err, app.ErrNoBatch) {
 			view.Tab = path.Base(r.URL.Path)
 		}
 		if s.views.page(w, t.status, "error", view) != nil {

@@ -4,10 +4,10 @@ import (
 	"maps"
 	"slices"
 
-	"winnow/internal/lists"
-
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"winnow/internal/lists"
 )
 
 // folds is how many groups the documents are put in. Each is scored by a model of the others.

@@ -3,10 +3,10 @@ package confidence
 import (
 	"math"
 
-	"winnow/internal/lists"
-
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
+
+	"winnow/internal/lists"
 )
 
 // regression is a logistic regression. Each signal counts by its distance from its mean over the labels.

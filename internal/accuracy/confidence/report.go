@@ -6,10 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"winnow/internal/lists"
-
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"winnow/internal/lists"
 )
 
 // Tally counts labels, and the distinct documents that they are from.

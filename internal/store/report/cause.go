@@ -116,9 +116,12 @@ type FailingField struct {
 
 // FailingFields lists the fields that most of a batch's latest rejects have a problem in.
 func (r *Reader) FailingFields(ctx context.Context, batch db.BatchID, rejects int64, limit int) ([]FailingField, error) {
+	// With batch = $1, Postgres may go backwards through the jobs of all later batches, and not by the index of rejects.
 	fields, err := db.Scan(ctx, r.pool, pgx.RowToStructByPos[FailingField], `
 		SELECT p.field COLLATE "C", count(*)
-		FROM (SELECT id FROM winnow_private.job WHERE batch = $1 AND status = 'rejected' AND latest ORDER BY id DESC LIMIT $2) j,
+		FROM (
+			SELECT id FROM winnow_private.job WHERE batch BETWEEN $1 AND $1 AND status = 'rejected' AND latest ORDER BY batch DESC, id DESC LIMIT $2
+		) j,
 		LATERAL (SELECT DISTINCT field FROM winnow.problems WHERE job = j.id AND field IS NOT NULL) p
 		GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT $3`, batch, rejects, limit)
 	return fields, db.Wrap("counting the failing fields", err)
