@@ -36,7 +36,7 @@ func (inv *invocation) adviseOn(s *app.Statement, withGold bool) error {
 			display.Count(s.Waiting, "verdict"), s.Task, s.Batch)
 	case certify.Failed:
 		inv.sayf("%s", remedies(s))
-		return belowStandardError{fmt.Errorf("cannot certify that %s of the values are right", exactPercent(s.Target))}
+		return belowStandardError{fmt.Errorf("cannot certify that %s of the values are right", app.ExactPercent(s.Target))}
 	default:
 		return errors.New("the batch has changed since the sample was drawn; certify with --target draws a new one")
 	}
@@ -47,7 +47,7 @@ func expectation(s *app.Statement) string {
 	switch {
 	case len(s.Forecast) == 0:
 		return fmt.Sprintf("The calibration predicts that no set of values is %s right, so this sample is likely to fail. "+
-			"A lower target costs nothing before the first verdict.", exactPercent(s.Target))
+			"A lower target costs nothing before the first verdict.", app.ExactPercent(s.Target))
 	case !s.Calibrated:
 		return fmt.Sprintf("It takes about %s to accept %s, if they are well above the target. `winnow calibrate` gives a better forecast, "+
 			"and lets a certificate hold only the doubtful values.", display.Count(s.Forecast[0].Verdicts, "verdict"), display.Count(s.Forecast[0].Values, "value"))

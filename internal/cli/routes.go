@@ -8,6 +8,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"winnow/internal/accuracy/routes"
+	"winnow/internal/app"
 	"winnow/internal/cost"
 	"winnow/internal/display"
 )
@@ -20,7 +21,7 @@ func (p *printout) routes(r *routes.Report, gold int) *printout {
 		p.paragraph("There are no routes to compare: no gold document has finished readings, with its text, from every model.")
 	default:
 		p.paragraph(fmt.Sprintf("Routes to %s right, on the %s of %s that every model has read:",
-			exactPercent(r.Target), display.Number(r.Documents), display.Count(gold, "gold document")))
+			app.ExactPercent(r.Target), display.Number(r.Documents), display.Count(gold, "gold document")))
 		p.table(routesTable(r))
 		p.paragraph(routeAdvice(r)...)
 	}
@@ -48,7 +49,7 @@ func roundedCost(m cost.Money) string {
 }
 
 func routeAdvice(r *routes.Report) (lines []string) {
-	target := exactPercent(r.Target)
+	target := app.ExactPercent(r.Target)
 	mayReach := func(route *routes.Route) bool { return route.Precision != nil && route.Precision.High >= r.Target }
 	switch {
 	case r.Cheapest != nil:
@@ -72,7 +73,7 @@ func cheapestLines(r *routes.Report) []string {
 	if !best.Cost.Valid {
 		claim = "Costs are unknown, since a model has no price. The route to %s with the fewest calls is %s. %s"
 	}
-	lines := []string{fmt.Sprintf(claim, exactPercent(r.Target), best.Name, routeFigures(best))}
+	lines := []string{fmt.Sprintf(claim, app.ExactPercent(r.Target), best.Name, routeFigures(best))}
 	if plain := r.WithoutConfidence; plain != nil {
 		lines = append(lines, fmt.Sprintf("The cheapest route that needs no calibration is %s. %s", plain.Name, routeFigures(plain)))
 	}

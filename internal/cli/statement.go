@@ -37,7 +37,7 @@ func (p *printout) statement(s *app.Statement) *printout {
 }
 
 func finding(s *app.Statement) []string {
-	target, r := exactPercent(s.Target), s.Result
+	target, r := app.ExactPercent(s.Target), s.Result
 	switch s.State {
 	case certify.Certified:
 		return []string{"Certified. " + boundSentence(s)}
@@ -60,7 +60,7 @@ func finding(s *app.Statement) []string {
 
 func outdatedFinding(s *app.Statement) []string {
 	lines := []string{fmt.Sprintf("Outdated: records have changed or been judged wrong since the sample was drawn, and it cannot vouch for a target of %s.",
-		exactPercent(s.Target))}
+		app.ExactPercent(s.Target))}
 	if s.LowerBound != nil {
 		lines = append(lines, boundSentence(s))
 	}
@@ -73,7 +73,7 @@ func boundSentence(s *app.Statement) string {
 		bound = max(bound, s.Target)
 	}
 	return fmt.Sprintf("With %s confidence, at least %s of the %s are right. The target was %s.",
-		display.Percent(s.Confidence), exactPercent(bound), display.Count(s.Accepted, "accepted value"), exactPercent(s.Target))
+		display.Percent(s.Confidence), app.ExactPercent(bound), display.Count(s.Accepted, "accepted value"), app.ExactPercent(s.Target))
 }
 
 func valueCounts(s *app.Statement) *display.Table {
@@ -129,15 +129,10 @@ func earlierAttempts(s *app.Statement) (lines []string) {
 			outcome = "left unfinished"
 		}
 		lines = append(lines, fmt.Sprintf("Other attempt: a target of %s on %s, %s (%s wrong among %s judged).",
-			exactPercent(e.Target), sample, outcome, display.Number(e.Wrong), display.Number(e.Sampled)))
+			app.ExactPercent(e.Target), sample, outcome, display.Number(e.Wrong), display.Number(e.Sampled)))
 	}
 	return lines
 }
 
 // roundDown cuts a bound to a tenth of a per cent.
 func roundDown(share float64) float64 { return math.Floor(certify.Round(share*1000)) / 1000 }
-
-// exactPercent keeps every digit, since 99.95% must not be stated as 100%.
-func exactPercent(share float64) string {
-	return strconv.FormatFloat(certify.Round(100*share), 'f', -1, 64) + "%"
-}

@@ -52,7 +52,7 @@ func (e edits) fillList(f *Field) {
 	case isSame:
 		f.value = f.base
 	default:
-		f.value = joinItems(items)
+		f.value = jsonvalue.JoinItems(items)
 	}
 }
 
@@ -67,17 +67,6 @@ func (f *Field) items() (items []json.RawMessage) {
 		}
 	}
 	return items
-}
-
-func joinItems(items []json.RawMessage) json.RawMessage {
-	list := []byte{'['}
-	for i, item := range items {
-		if i > 0 {
-			list = append(list, ',')
-		}
-		list = append(list, item...)
-	}
-	return append(list, ']')
 }
 
 // matchRows finds the stored row that each row of the base came from, or -1. The two lists differ after an edit in the

@@ -90,6 +90,18 @@ func Join(members []Member) json.RawMessage {
 	return append(object, '}')
 }
 
+// JoinItems makes an array.
+func JoinItems(items []json.RawMessage) json.RawMessage {
+	array := []byte{'['}
+	for i, item := range items {
+		if i > 0 {
+			array = append(array, ',')
+		}
+		array = append(array, item...)
+	}
+	return append(array, ']')
+}
+
 // Quote makes a string.
 func Quote(text string) json.RawMessage {
 	quoted, _ := jsontext.AppendQuote(nil, text) // invalid UTF-8 becomes U+FFFD

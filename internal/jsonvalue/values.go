@@ -51,3 +51,9 @@ func appendValues(values []Value, at Place, value json.RawMessage) []Value {
 	}
 	return values
 }
+
+// IsWithin reports whether a path is another, or leads into it.
+func IsWithin(path, outer string) bool {
+	rest, ok := strings.CutPrefix(path, outer)
+	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}

@@ -171,14 +171,8 @@ func (v *Version) checkValues(doc Document, record any) ParsedReply {
 // alsoUngrounded finds the invented values among those that fit the schema, so that one re-ask can name them too.
 func (v *Version) alsoUngrounded(doc Document, failed parse.Result) []parse.Problem {
 	return slices.DeleteFunc(v.checkGrounding(doc, jsonvalue.Decode(failed.Candidate)).Problems, func(missing parse.Problem) bool {
-		return slices.ContainsFunc(failed.Problems, func(p parse.Problem) bool { return p.Path == "" || isWithin(missing.Path, p.Path) })
+		return slices.ContainsFunc(failed.Problems, func(p parse.Problem) bool { return p.Path == "" || jsonvalue.IsWithin(missing.Path, p.Path) })
 	})
-}
-
-// isWithin reports whether a path is another, or leads into it.
-func isWithin(path, outer string) bool {
-	rest, ok := strings.CutPrefix(path, outer)
-	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
 func (v *Version) checkRules(doc Document, record any) (problems []parse.Problem) {

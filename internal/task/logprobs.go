@@ -35,7 +35,7 @@ func (v *Version) ValueLogprobs(reply Reply, tokens []llm.Token) Logprobs {
 // Patched returns the probabilities of a record in which a patch has replaced some fields.
 func (l Logprobs) Patched(fields []string, patch Logprobs) Logprobs {
 	isAsked := func(path string) bool {
-		return slices.ContainsFunc(fields, func(name string) bool { return isWithin(path, jsonvalue.Place{}.Member(name).Path) })
+		return slices.ContainsFunc(fields, func(name string) bool { return jsonvalue.IsWithin(path, jsonvalue.Place{}.Member(name).Path) })
 	}
 	joined := Logprobs{}
 	maps.Copy(joined, l)

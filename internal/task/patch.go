@@ -34,7 +34,7 @@ func (v *Version) FailingFields(reply ParsedReply) []string {
 
 func problemsIn(field string, problems []parse.Problem) (n int) {
 	for _, p := range problems {
-		if isWithin(p.Path, schema.JoinPath("", field)) {
+		if jsonvalue.IsWithin(p.Path, schema.JoinPath("", field)) {
 			n++
 		}
 	}

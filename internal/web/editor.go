@@ -1,8 +1,6 @@
 package web
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -110,13 +108,4 @@ func (e editor) OtherProblems() (messages []string) {
 		}
 	}
 	return messages
-}
-
-// indented lays a record out for reading, with its numbers as they are spelt.
-func indented(record json.RawMessage) string {
-	var laidOut bytes.Buffer
-	if json.Indent(&laidOut, record, "", "  ") != nil {
-		return string(record)
-	}
-	return laidOut.String()
 }

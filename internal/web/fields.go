@@ -77,6 +77,5 @@ func (all fields) Label(name string) string {
 
 // isWithin reports whether a field is another, or lies inside it. Every field lies inside the empty one.
 func isWithin(inner, outer string) bool {
-	rest, ok := strings.CutPrefix(inner, outer)
-	return ok && (outer == "" || rest == "" || rest[0] == '.' || rest[0] == '[')
+	return outer == "" || jsonvalue.IsWithin(inner, outer)
 }

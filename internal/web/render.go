@@ -20,18 +20,17 @@ type views map[string]*template.Template
 
 func parseViews() views {
 	layout := template.Must(template.New("").Funcs(template.FuncMap{
-		"number":   display.Number[int64],
-		"count":    display.Count[int64],
-		"percent":  display.Percent,
-		"share":    share,
-		"width":    func(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) },
-		"dollars":  dollars,
-		"ms":       func(ms int64) string { return display.Duration(time.Duration(ms) * time.Millisecond) },
-		"words":    func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") },
-		"indented": indented,
-		"command":  app.Command,
-		"join":     strings.Join,
-		"placeOf":  func(b app.BatchSummary) place { return place{Address: app.AddressOf(b)} },
+		"number":  display.Number[int64],
+		"count":   display.Count[int64],
+		"percent": display.Percent,
+		"share":   share,
+		"width":   func(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) },
+		"dollars": dollars,
+		"ms":      func(ms int64) string { return display.Duration(time.Duration(ms) * time.Millisecond) },
+		"words":   func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") },
+		"command": app.Command,
+		"join":    strings.Join,
+		"placeOf": func(b app.BatchSummary) place { return place{Address: app.AddressOf(b)} },
 	}).ParseFS(files, "templates/layout.html", "templates/parts/*.html"))
 
 	names, _ := fs.Glob(files, "templates/*.html") // the pattern is sound

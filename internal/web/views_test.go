@@ -22,7 +22,17 @@ func wantText(t *testing.T, got any, want string) {
 }
 
 func TestAProblemIsMarkedOnTheLineOfItsValue(t *testing.T) {
-	text := indented([]byte(`{"kg":1.50,"lines":[{"qty":1},{"qty":"x"}]}`))
+	text := `{
+  "kg": 1.50,
+  "lines": [
+    {
+      "qty": 1
+    },
+    {
+      "qty": "x"
+    }
+  ]
+}`
 	for path, want := range map[string]string{
 		"kg":            `"kg": 1.50, [bad]`,
 		"lines[1].qty":  `"qty": "x" [bad]`,

@@ -1,7 +1,6 @@
 package vote
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 
@@ -85,7 +84,7 @@ func majorityObject(objects []json.RawMessage, shape *schema.Shape) json.RawMess
 
 // majorityTuple ends at the first position that is left out, since no later item may move up.
 func majorityTuple(tuples []json.RawMessage, shape *schema.Shape) json.RawMessage {
-	var items [][]byte
+	var items []json.RawMessage
 	for i, s := range itemSlots(tuples, shape) {
 		item := majority(s.given, shape.Item(i))
 		if item == nil {
@@ -93,7 +92,7 @@ func majorityTuple(tuples []json.RawMessage, shape *schema.Shape) json.RawMessag
 		}
 		items = append(items, item)
 	}
-	return joinItems(items)
+	return jsonvalue.JoinItems(items)
 }
 
 // majorityList keeps the items that most readings have. Only those readings vote on an item's values.
@@ -110,7 +109,7 @@ func majorityList(lists []json.RawMessage, shape *schema.Shape) json.RawMessage 
 			lacking--
 		}
 	}
-	var items [][]byte
+	var items []json.RawMessage
 	for _, s := range slots {
 		if !s.hasMajority() {
 			if lacking <= 0 || s.given[0] == nil {
@@ -121,7 +120,7 @@ func majorityList(lists []json.RawMessage, shape *schema.Shape) json.RawMessage 
 		given := slices.DeleteFunc(s.given, func(item json.RawMessage) bool { return item == nil })
 		items = append(items, majority(given, shape.Item(0)))
 	}
-	return joinItems(items)
+	return jsonvalue.JoinItems(items)
 }
 
 // hasMajority reports whether more readings have the item than lack it, or as many with the first among them.
@@ -131,8 +130,4 @@ func (s *slot) hasMajority() bool {
 		has[i] = item != nil
 	}
 	return has[earliestOfMost(has)]
-}
-
-func joinItems(items [][]byte) json.RawMessage {
-	return slices.Concat([]byte("["), bytes.Join(items, []byte(",")), []byte("]"))
 }
