@@ -153,6 +153,11 @@ func TestAnEmptyRecordIsNotSaidToBeLeftOutOfTheSample(t *testing.T) {
 func TestAWholeRecordReleasesAllItsValues(t *testing.T) {
 	p, _ := newBatchToCertify(t, 3, 2)
 	p.certify("50%").exits(1)
+	// If d3's values were drawn last, the verdicts on the others would meet the target, and release them.
+	p.query(`UPDATE winnow_private.draw SET n = -n`)
+	p.query(`UPDATE winnow_private.draw d SET n = ordered.n FROM (
+		SELECT job, path, row_number() OVER (ORDER BY id DESC, path) AS n FROM winnow_private.draw JOIN results USING (job)
+	) ordered WHERE (d.job, d.path) = (ordered.job, ordered.path)`)
 	p.winnow("correct", "laptops", "d2", record(2)).exits(0)
 	p.winnow("correct", "laptops", "d1", record(1), "--dry-run").exits(0)
 	p.wantRows(`SELECT id FROM results WHERE held IS NOT NULL ORDER BY 1`, "d1", "d3")
