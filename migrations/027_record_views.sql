@@ -1,0 +1,1 @@
+-- What the typed views of records need.

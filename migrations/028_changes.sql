@@ -1,0 +1,1 @@
+-- The log of changed outcomes, which increments and announcements read.

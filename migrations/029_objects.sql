@@ -1,0 +1,1 @@
+-- What a run remembers of objects in a bucket.

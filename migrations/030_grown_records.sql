@@ -1,0 +1,1 @@
+-- Records that keep their values when their schema grows.
