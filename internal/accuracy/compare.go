@@ -11,6 +11,7 @@ import (
 	"winnow/internal/accuracy/align"
 	"winnow/internal/jsonvalue"
 	"winnow/internal/lists"
+	"winnow/internal/task/schema"
 )
 
 // Matching says which differences do not count.
@@ -19,6 +20,8 @@ type Matching struct {
 	Loose bool
 	// Ordered compares lists place by place. Otherwise their order does not count.
 	Ordered bool
+	// Shape tells the decimals, for which "12.50" is 12.5. It may be nil.
+	Shape *schema.Shape
 }
 
 // Verdict is how a value compares with the gold one.
@@ -49,7 +52,7 @@ func (m Matching) Judge(gold, got json.RawMessage) map[string]bool {
 	for _, value := range jsonvalue.Values(got) {
 		verdicts[value.Path] = false
 	}
-	for _, mark := range m.compare(jsonvalue.Place{}, gold, got) {
+	for _, mark := range m.compareRecords(gold, got) {
 		if _, isValue := verdicts[mark.path]; isValue && mark.isRight() {
 			verdicts[mark.path] = true
 		}
@@ -60,7 +63,11 @@ func (m Matching) Judge(gold, got json.RawMessage) map[string]bool {
 func (m Mark) isRight() bool   { return m.Verdict == right }
 func (m Mark) isMistake() bool { return !m.isRight() }
 
-// compare marks every value of two records. Null, an absent field and an empty
+func (m Matching) compareRecords(gold, got json.RawMessage) []Mark {
+	return m.compare(jsonvalue.Place{}, m.Shape.WithNumbers(gold), m.Shape.WithNumbers(got))
+}
+
+// compare marks every value at one place of two records. Null, an absent field and an empty
 // list all say that there is no value, and where neither has one there is no mark.
 func (m Matching) compare(at jsonvalue.Place, gold, got json.RawMessage) []Mark {
 	goldKind, gotKind := jsonvalue.KindOf(gold), jsonvalue.KindOf(got)

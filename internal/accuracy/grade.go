@@ -96,7 +96,7 @@ func (m marked) correct() bool {
 
 func (m Matching) mark(gold Gold, answer Answer) marked {
 	result := marked{
-		Answer: answer, id: gold.ID, marks: m.compare(jsonvalue.Place{}, gold.Record, answer.Record),
+		Answer: answer, id: gold.ID, marks: m.compareRecords(gold.Record, answer.Record),
 		fields: map[string]Values{}, wanted: jsonvalue.KindOf(gold.Record) != jsonvalue.Null,
 	}
 	for _, mark := range result.marks {

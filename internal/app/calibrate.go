@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"winnow/internal/accuracy"
@@ -16,6 +17,22 @@ type GoldFile struct {
 	Name     string
 	Records  []accuracy.Gold
 	Matching accuracy.Matching
+}
+
+// goldFor returns the file as it is compared with a batch's records: by the batch's schema. It may be nil.
+func (p *Project) goldFor(ctx context.Context, batch BatchSummary, gold *GoldFile) (*GoldFile, error) {
+	if gold == nil {
+		return nil, nil
+	}
+	version, err := p.ledger.Reports.BatchVersion(ctx, batch.ID)
+	if errors.Is(err, ErrNotFound) { // a batch with no job has nothing to compare
+		return gold, nil
+	} else if err != nil {
+		return nil, err
+	}
+	fitted := *gold
+	fitted.Matching.Shape = version.Schema().Shape()
+	return &fitted, nil
 }
 
 // Calibration is what came of fitting a model of confidence to a task's labels.
@@ -57,7 +74,9 @@ func (p *Project) Calibrate(ctx context.Context, address Address, gold *GoldFile
 	}
 	scope := chosen.Scope
 	c.Task, c.Version = chosen.Task, chosen.JobVersion
-	if gold != nil {
+	if gold, err = p.goldFor(ctx, batch, gold); err != nil {
+		return c, err
+	} else if gold != nil {
 		if c.AbsentGold, err = p.saveGold(ctx, batch, gold); err != nil {
 			return c, err
 		}

@@ -41,6 +41,9 @@ func (p *Project) Certify(ctx context.Context, address Address, o CertifyOptions
 	if err := p.ScoreBatch(ctx, batch); err != nil {
 		return nil, err
 	}
+	if o.Gold, err = p.goldFor(ctx, batch, o.Gold); err != nil {
+		return nil, err
+	}
 	s, err := p.testSample(ctx, batch, o)
 	if err == nil && (s.State == Outdated || s.State == certify.Failed && s.Recalibrated) {
 		o.Redraw = true

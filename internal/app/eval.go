@@ -61,6 +61,7 @@ func (p *Project) Evaluate(ctx context.Context, gold []accuracy.Gold, matching a
 		if err != nil {
 			return accuracy.Report{}, nil, err
 		}
+		matching.Shape = version.Schema().Shape()
 		if count, example := unfitGold(gold, version.Schema()); count > 0 {
 			warnings = append(warnings, fmt.Sprintf("the schema of %s does not allow %s, such as %s", address, display.Count(count, "gold record"), example))
 		}

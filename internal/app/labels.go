@@ -55,6 +55,7 @@ func (p *Project) gatherLabels(ctx context.Context, chosen report.RecordGroup, g
 	g := new(gatheredLabels)
 	err = p.ledger.Reports.EachLabelled(ctx, chosen.Scope, versions, mostJobs, func(l *report.Labelled) bool {
 		l.Shape = version.Schema().Shape()
+		l.Matching.Shape = l.Shape
 		g.add(l)
 		return !g.IsFull()
 	})
@@ -95,7 +96,7 @@ func (g *gatheredLabels) add(l *report.Labelled) {
 	source, truth, verdicts := &s.Verdicts, json.RawMessage(nil), map[string]bool{}
 	switch {
 	case l.Correction != nil:
-		source, truth, verdicts = &s.Corrections, l.Correction, accuracy.Matching{}.Judge(l.Correction, l.Record)
+		source, truth, verdicts = &s.Corrections, l.Correction, accuracy.Matching{Shape: l.Shape}.Judge(l.Correction, l.Record)
 	case l.Vouched:
 		source, truth = &s.Approvals, l.Record
 		for _, v := range jsonvalue.Values(l.Record) {

@@ -25,7 +25,7 @@ func (p *Project) Locate(ctx context.Context, story *Story, record json.RawMessa
 		_ = json.Unmarshal(story.Evidence, &stored) // there may be none
 	}
 	doc := story.Submitted()
-	return evidence.Locate(content.Content{Text: doc.Text, Pictures: doc.Pictures, Words: doc.Words}, jsonvalue.Decode(record), shape, stored)
+	return evidence.Locate(content.Content{Text: doc.Text, Pictures: doc.Pictures, Words: doc.Words}, jsonvalue.Decode(shape.WithNumbers(record)), shape, stored)
 }
 
 // locateValue says where a story's document has one value of its record.

@@ -34,5 +34,6 @@ func (p *Project) CompareRoutes(ctx context.Context, gold []accuracy.Gold, match
 		_, problems := version.CheckCorrection(task.Document{Text: text}, string(record))
 		return problems == nil
 	}
-	return routes.Compare(routes.Question{Target: target, Gold: gold, Matching: matching, Shape: version.Schema().Shape(), Accepts: accepts}, batches...), nil
+	matching.Shape = version.Schema().Shape()
+	return routes.Compare(routes.Question{Target: target, Gold: gold, Matching: matching, Shape: matching.Shape, Accepts: accepts}, batches...), nil
 }

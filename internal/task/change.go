@@ -82,7 +82,7 @@ func (c Change) RuleMayHaveForced(doc Document, earlier ParsedReply, record any)
 	if !earlier.failsOn(BrokenRule, Ungrounded) {
 		return false
 	}
-	candidate := jsonvalue.Decode(earlier.Candidate)
+	candidate, record := c.Old.Schema().WithNumbers(jsonvalue.Decode(earlier.Candidate)), c.Old.Schema().WithNumbers(record)
 	return slices.ContainsFunc(c.relaxedRules(), func(rule *rules.Program) bool {
 		return len(rules.Check([]*rules.Program{rule}, candidate, doc.Text, doc.Meta)) > 0 && !rule.SameInputs(candidate, record)
 	})

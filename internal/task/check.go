@@ -176,7 +176,7 @@ func (v *Version) alsoUngrounded(doc Document, failed parse.Result) []parse.Prob
 }
 
 func (v *Version) checkRules(doc Document, record any) (problems []parse.Problem) {
-	for _, broken := range rules.Check(v.rules, record, doc.Text, doc.Meta) {
+	for _, broken := range rules.Check(v.rules, v.Schema().WithNumbers(record), doc.Text, doc.Meta) {
 		problems = append(problems, parse.Problem{Kind: BrokenRule, Path: broken.Path, Message: broken.Message})
 	}
 	return problems
@@ -187,7 +187,7 @@ func (v *Version) checkRules(doc Document, record any) (problems []parse.Problem
 func (v *Version) checkGrounding(doc Document, record any) (parsed ParsedReply) {
 	var missing []evidence.Missing
 	fields := evidence.Fields{Paths: v.Grounded, All: v.GroundAll, Shape: v.Schema().Shape(), HasImages: slices.ContainsFunc(doc.Pictures, addsToText)}
-	parsed.Evidence, missing = evidence.Check(doc.Header+doc.Text, record, fields)
+	parsed.Evidence, missing = evidence.Check(doc.Header+doc.Text, v.Schema().WithNumbers(record), fields)
 	evidence.AddBoxes(parsed.Evidence, doc.Text, doc.Words)
 	for _, m := range missing {
 		if fields.HasImages && !m.IsContradicted {

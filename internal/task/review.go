@@ -22,7 +22,7 @@ func compileReview(r Rule) (*rules.Program, error) {
 // ReviewReason says why a person must approve a record. It is empty if nobody has to.
 func (v *Version) ReviewReason(doc Document, record json.RawMessage, signals rules.Signals) string {
 	var reasons []string
-	for _, met := range rules.CheckReview(v.review, jsonvalue.Decode(record), doc.Text, doc.Meta, signals) {
+	for _, met := range rules.CheckReview(v.review, v.Schema().WithNumbers(jsonvalue.Decode(record)), doc.Text, doc.Meta, signals) {
 		reasons = append(reasons, met.Message)
 	}
 	return strings.Join(reasons, "\n")

@@ -45,9 +45,9 @@ func Count(record json.RawMessage, readings []Reading, shape *schema.Shape) Agre
 func Ballots(record json.RawMessage, readings []Reading, shape *schema.Shape) []Ballot {
 	given := make([]json.RawMessage, len(readings))
 	for i, r := range readings {
-		given[i] = r.Record
+		given[i] = shape.WithNumbers(r.Record)
 	}
-	return appendBallots(nil, jsonvalue.Value{JSON: record}, given, shape)
+	return appendBallots(nil, jsonvalue.Value{JSON: shape.WithNumbers(record)}, given, shape)
 }
 
 // appendBallots takes any part of a record, and what each reading has in its place.

@@ -1,6 +1,7 @@
 package vote
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 
@@ -14,9 +15,9 @@ func Differ(readings []Reading, shape *schema.Shape) bool {
 		return false
 	}
 	first := readings[0].Record
-	key := matching.Key(first, shape)
+	key := matching.Key(shape.WithNumbers(first), shape)
 	return slices.ContainsFunc(readings[1:], func(r Reading) bool {
-		return (r.Record == nil) != (first == nil) || matching.Key(r.Record, shape) != key
+		return (r.Record == nil) != (first == nil) || matching.Key(shape.WithNumbers(r.Record), shape) != key
 	})
 }
 
@@ -27,7 +28,7 @@ func Combine(readings []Reading, shape *schema.Shape, accepts func(json.RawMessa
 	var records []json.RawMessage
 	for _, r := range readings {
 		if r.Record != nil {
-			records = append(records, r.Record)
+			records = append(records, shape.WithNumbers(r.Record))
 		}
 	}
 	if records == nil {
@@ -38,7 +39,8 @@ func Combine(readings []Reading, shape *schema.Shape, accepts func(json.RawMessa
 	from = closest(ballots, readings)
 	// An item can be so mixed that it no longer resembles the one that gave it a value.
 	mixed := slices.ContainsFunc(ballots, func(b Ballot) bool { return b.Agreed() == 0 })
-	if mixed || !accepts(record) {
+	// A reading that is the majority's record keeps its own spelling of decimals.
+	if mixed || bytes.Equal(record, shape.WithNumbers(readings[from].Record)) || !accepts(record) {
 		return readings[from].Record, from
 	}
 	return record, from

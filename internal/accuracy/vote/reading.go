@@ -1,7 +1,8 @@
 // Package vote makes one record of several readings of a document, and counts how many of them gave each value.
 //
 // Values are compared exactly, and lists are lined up by content. The functions take the shape of the
-// record's schema, which may be nil, only to know the tuples: those are lined up by position.
+// record's schema, which may be nil, only to know the tuples, which are lined up by position,
+// and the decimals, for which "12.50" is 12.5.
 package vote
 
 import "encoding/json"

@@ -31,6 +31,8 @@ type Schema struct {
 	patterns  map[*node]string
 	validator *jsonschema.Schema
 	recursive bool
+
+	hasDecimals bool
 }
 
 // Error says why a schema cannot be used, and where.
@@ -104,6 +106,7 @@ func Compile(text []byte, readFile ReadFile) (compiled *Schema, err error) {
 		return nil, errorAt(cmp.Or(root.Get("type"), root), "a record is an object or an array, and this schema allows neither")
 	}
 	s.warnings = append(s.warnings, shapeWarnings(s.shape)...)
+	s.hasDecimals = hasDecimals(s.shape, map[*Shape]bool{})
 	s.wire, s.strict = s.deriveWire()
 	return s, nil
 }
