@@ -97,8 +97,7 @@ func (s *Shape) IsChosen(scalar any) bool {
 		if !isString {
 			return f.enum != nil && f.Types&(Integer|Number) != 0
 		}
-		format := f.keyword("format")
-		return slices.Contains(f.Choices, text) || format != nil && format.Text == "duration"
+		return slices.Contains(f.Choices, text) || f.Format() == "duration"
 	})
 }
 
@@ -114,6 +113,14 @@ func (f *Form) Property(name string) (Property, bool) {
 		return Property{}, false
 	}
 	return f.Properties[i], true
+}
+
+// Format is that of the form's strings, such as "date". It is empty if the schema gives none.
+func (f *Form) Format() string {
+	if format := f.keyword("format"); format != nil {
+		return format.Text
+	}
+	return ""
 }
 
 // Declares reports whether some alternative names the property.
