@@ -83,7 +83,14 @@ func (s *Store) PruneText(ctx context.Context, batch BatchID, endedBy time.Time)
 // Prune removes the jobs of a batch that had ended by some time. The batch's own row stays,
 // hidden and reset, because a worker may be about to add a job to it.
 func (s *Store) Prune(ctx context.Context, batch BatchID, endedBy time.Time) error {
+	// Once a job is gone, nothing tells which batch its change belongs to.
+	if _, err := s.NumberChanges(ctx); err != nil {
+		return err
+	}
 	if err := s.pruneInSteps(ctx, batch, endedBy, deleteJobs); err != nil {
+		return err
+	}
+	if err := s.compactChanges(ctx, batch); err != nil {
 		return err
 	}
 	if err := s.exec(ctx, deleteEmptyMinutes, batch); err != nil {

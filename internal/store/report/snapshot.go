@@ -62,15 +62,22 @@ func (s Snapshot) from() (string, []any) {
 
 // Snapshot calls read with a snapshot, which is valid until read returns.
 func (r *Reader) Snapshot(ctx context.Context, batch db.BatchID, f Filter, read func(Snapshot) error) error {
-	return pgx.BeginTxFunc(ctx, r.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, db.PlanByKey); err != nil {
-			return err
-		}
+	return r.atOneMoment(ctx, func(tx pgx.Tx) error {
 		s := Snapshot{pool: r.pool, tx: tx, batch: batch, filter: f}
 		if err := tx.QueryRow(ctx, r.pool.SQL(selectMarkKinds), batch).Scan(&s.Has.Confidence, &s.Has.Held); err != nil {
 			return err
 		}
 		return read(s)
+	})
+}
+
+// atOneMoment calls read with a transaction that sees no later commit, and finds its rows by key.
+func (r *Reader) atOneMoment(ctx context.Context, read func(pgx.Tx) error) error {
+	return pgx.BeginTxFunc(ctx, r.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, db.PlanByKey); err != nil {
+			return err
+		}
+		return read(tx)
 	})
 }
 
