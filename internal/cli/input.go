@@ -25,6 +25,7 @@ func (inv *invocation) addInputFlags(command *cobra.Command, f *inputFlags) {
 	flags := command.Flags()
 	flags.StringArrayVar(&f.textFields, "text-field", nil, "the `field` of a row that holds its text; several, with commas; or '*' for the whole row (default \"text\")")
 	flags.StringVar(&f.IDField, "id-field", "", "the `field` of a row that holds its id (default \"id\")")
+	flags.StringSliceVar(&f.MetaFields, "meta-field", nil, "the only `fields` of a row to keep as metadata, with commas; or '' for none (default: all the others)")
 	flags.StringVar(&f.ID, "id", "", "read standard input as one document, with this `ID`")
 	flags.StringVar(&f.Encoding, "encoding", "", "the `name` of the files' encoding, such as gb18030 or windows-1252 (default UTF-8)")
 	flags.StringVar(&f.Format, "format", "", "read standard input and named files as if they had this `extension`, such as csv or jsonl.gz")

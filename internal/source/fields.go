@@ -38,11 +38,20 @@ func rowItem(fields []field, s *settings) item {
 	}
 	it.others = fields[:0]
 	for i, f := range fields {
-		if !slices.Contains(used, i) {
+		if !slices.Contains(used, i) && (s.MetaFields == nil || s.isMetaField(f.name)) {
 			it.others = append(it.others, f)
 		}
 	}
 	return it
+}
+
+func (s *settings) isMetaField(name string) bool {
+	return slices.ContainsFunc(s.MetaFields, func(wanted string) bool { return similarName(name, wanted) })
+}
+
+// namesField reports whether a field is the id or is named by a flag.
+func (s *settings) namesField(name string) bool {
+	return similarName(name, s.IDField) || s.isTextField(name) || s.isMetaField(name)
 }
 
 // findField returns the index of the field with exactly that name or, failing

@@ -105,7 +105,7 @@ func TestFolder(t *testing.T) {
 	write(t, "d/later.txt", "output")
 	docs := drain(t, r)
 	want(t, docs, "d/a/z.txt|z|", "d/b.md|b|", "row|r|", "d/e.parquet|unreadable", "f|x|", "d/link.txt|b|", "d/lost.txt|unreadable")
-	wantFault(t, docs[3], source.Unreadable, "d/e.parquet", "JSON Lines")
+	wantFault(t, docs[3], source.Unreadable, "d/e.parquet", "cut short")
 	if r.Skipped() != 11 {
 		t.Errorf("skipped %d, want 11", r.Skipped())
 	}

@@ -43,13 +43,20 @@ func formatOf(name string) format {
 		return format{kind: "xlsx", open: openWorkbook, rows: true}
 	case ".md", ".markdown":
 		return format{kind: "Markdown", open: openText}
+	case ".parquet", ".parq", ".pq":
+		return format{kind: parquetKind, open: openParquet, rows: true}
 	case ".gz":
-		if inner := name[:len(name)-len(ext)]; !strings.EqualFold(filepath.Ext(inner), ext) {
-			return gzipped(formatOf(inner))
+		name = name[:len(name)-len(ext)]
+		if strings.EqualFold(filepath.Ext(name), ext) {
+			return unsupported("a file that is compressed twice is not supported: unpack it")
 		}
-		return unsupported("a file that is compressed twice is not supported: unpack it")
-	case ".parquet":
-		return unsupportedRows("rows in .parquet files are not supported: convert the file to JSON Lines or CSV")
+		inner := formatOf(name)
+		if inner.kind == parquetKind {
+			return gzippedParquet(inner)
+		}
+		return gzipped(inner)
+	case ".avro", ".orc", ".arrow", ".feather":
+		return unsupportedRows("rows in " + ext + " files are not supported: convert the file to Parquet, JSON Lines or CSV")
 	case ".bz2", ".xz", ".zst":
 		if formatOf(name[:len(name)-len(ext)]).rows {
 			return unsupportedRows(ext + " files are not supported: unpack the file, or pipe it to the input -")

@@ -31,6 +31,9 @@ func newColumnCheck(s *settings) *columnCheck {
 	if s.IDField != defaultIDField {
 		c.missing = append(c.missing, missingFieldError{field: s.IDField, flag: "--id-field"})
 	}
+	for _, name := range s.MetaFields {
+		c.missing = append(c.missing, missingFieldError{field: name, flag: "--meta-field"})
+	}
 	return c
 }
 
@@ -65,12 +68,17 @@ func (e flagError) Unwrap() error { return e.error }
 type missingFieldError struct {
 	field, flag string
 	present     []string
+	// onlyRows says that the input cannot be one document.
+	onlyRows bool
 }
 
 func (e *missingFieldError) Error() string {
 	message := fmt.Sprintf("the rows have no field %q; they have %s. Name the right one with %s", e.field, listNames(e.present), e.flag)
 	if e.flag == textFlag {
-		message += ", or give it '*' for the whole row. If the whole file is one document, give " + wholeFlag
+		message += ", or give it '*' for the whole row"
+	}
+	if e.flag == textFlag && !e.onlyRows {
+		message += ". If the whole file is one document, give " + wholeFlag
 	}
 	return message
 }

@@ -85,7 +85,7 @@ func (it item) rowError(path string) error {
 	case it.line == 0:
 		return fmt.Errorf("%s: expected rows, such as one JSON object on each line", path)
 	case it.problem != nil:
-		return fmt.Errorf("%s, line %d: %s", path, it.line, it.problem.cause)
+		return fmt.Errorf("%s: %s", origin{path, it.unit}.place(it.line), it.problem.cause)
 	default:
 		return nil
 	}

@@ -16,6 +16,11 @@ func openTextOrRows(f *file, content io.Reader, s *settings) (items, error) {
 	if string(start) == zipStart {
 		return openOffice(f, content, s)
 	}
+	isParquet, content := startsAsParquet(content)
+	if isParquet {
+		f.format.kind = parquetKind
+		return openParquet(f, content, s)
+	}
 	var found format
 	var inRow bool
 	content = peek(content, func(start io.Reader) { found, inRow = sniff(start, min(firstLook, s.MaxFileBytes), f.stream, s) })

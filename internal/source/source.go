@@ -53,6 +53,8 @@ type Options struct {
 	Delimiter string // between cells; "" means the one that fits
 	Sheet     string // the one sheet to read; "" means all that are visible and have the fields
 	HeaderRow int    // a table's header, from 1; 0 means the one that fits
+	// MetaFields, unless it is nil, names the only other fields of a row that are kept.
+	MetaFields []string
 	// ID, if set, makes standard input one document with this id.
 	ID string
 	// WholeFiles makes each file of rows one document. Without it, only a small one that has no text field may be.
@@ -163,7 +165,7 @@ func (o Options) checkID(inputs []string) error {
 	case !slices.Equal(inputs, []string{stdinArg}):
 		return errors.New("--id names the one document on standard input, so the only input must be -. For a file, write: - --id ID < FILE")
 	case o.hasRowFlags():
-		return errors.New("--id makes standard input one document, so it cannot go with --text-field, --id-field, --delimiter, --header-row or --sheet")
+		return errors.New("--id makes standard input one document, so it cannot go with --text-field, --id-field, --meta-field, --delimiter, --header-row or --sheet")
 	case len(o.ID) > MaxIDBytes, !utf8.ValidString(o.ID), strings.ContainsRune(o.ID, 0), blank([]byte(o.ID)):
 		return fmt.Errorf("--id takes UTF-8 text of at most %d bytes, which is not blank", MaxIDBytes)
 	default:
@@ -192,7 +194,9 @@ func newSettings(opts Options) (*settings, error) {
 	case opts.Format != "" && !isFormat(opts.Format):
 		return nil, fmt.Errorf("unknown --format %q: use an extension such as csv, jsonl.gz, xlsx, html, eml or txt", opts.Format)
 	case opts.WholeFiles && wantsRows:
-		return nil, errors.New(wholeFlag + " reads no rows, so it cannot go with --text-field, --id-field, --delimiter, --header-row or --sheet")
+		return nil, errors.New(wholeFlag + " reads no rows, so it cannot go with --text-field, --id-field, --meta-field, --delimiter, --header-row or --sheet")
+	case opts.TextField == WholeRow && opts.MetaFields != nil:
+		return nil, errors.New("--text-field '*' leaves no field for --meta-field: name the fields of the text")
 	case opts.HeaderRow < 0:
 		return nil, errors.New("--header-row takes the number of a row, from 1")
 	}

@@ -18,7 +18,7 @@ const (
 const wholeFlag = "--whole-files"
 
 func (o Options) hasRowFlags() bool {
-	return o.TextField != "" || o.IDField != "" || o.Delimiter != "" || o.Sheet != "" || o.HeaderRow != 0
+	return o.TextField != "" || o.IDField != "" || o.MetaFields != nil || o.Delimiter != "" || o.Sheet != "" || o.HeaderRow != 0
 }
 
 // mayBeWhole reports whether a file of rows has failed only for want of a text field, and nobody has asked for rows.

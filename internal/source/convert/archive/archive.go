@@ -9,6 +9,7 @@ import (
 	"io"
 	"iter"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -35,9 +36,12 @@ func IsJunk(name string) bool {
 		"__macosx", "icon\r", "lost+found", "@eadir":
 		return true
 	}
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") ||
+	return sparkFiles.MatchString(name) || strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") ||
 		strings.HasSuffix(name, "~") || strings.HasSuffix(name, ":Zone.Identifier")
 }
+
+// sparkFiles matches what Spark and its kin write beside a table's rows.
+var sparkFiles = regexp.MustCompile(`^_(SUCCESS|temporary|(common_|spark_)?metadata|(started|committed)_(vacuum)?\d+)$`)
 
 // An Entry is a file in an archive.
 type Entry struct {

@@ -1,0 +1,65 @@
+package parquet
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+	"github.com/pierrec/lz4/v4"
+)
+
+// checkSupported says what keeps a column from being read.
+func (f *File) checkSupported(c Column) error {
+	if c.node == nil {
+		return nil
+	}
+	if c.node.hasVariant {
+		return errors.New("is of the type VARIANT, which is not supported: write it as JSON, or leave it out with --meta-field")
+	}
+	for _, group := range f.file.Metadata().RowGroups {
+		for _, chunk := range group.Columns[c.node.firstLeaf:c.node.endLeaf] {
+			if codec := chunk.MetaData.Codec; codec == format.LZO || codec == format.Lz4 {
+				return fmt.Errorf("is compressed with Hadoop's %v, which is not supported: write the file with Snappy or Zstandard", codec)
+			}
+			if chunk.FilePath != "" {
+				return fmt.Errorf("is stored in another file, %q: name that one", chunk.FilePath)
+			}
+		}
+	}
+	return nil
+}
+
+// checkLZ4 unpacks a column's pages if they are LZ4. Given a damaged one,
+// the library doubles its buffer until the process has no memory left.
+func checkLZ4(content io.ReaderAt, chunk *format.ColumnMetaData) error {
+	if chunk.Codec != format.Lz4Raw {
+		return nil
+	}
+	pages := bufio.NewReaderSize(io.NewSectionReader(content, cmp.Or(chunk.DictionaryPageOffset, chunk.DataPageOffset), chunk.TotalCompressedSize), readSize)
+	headers := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(pages))
+	for {
+		var header format.PageHeader
+		if err := headers.Decode(&header); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		packed := make([]byte, header.CompressedPageSize)
+		if _, err := io.ReadFull(pages, packed); err != nil {
+			return err
+		}
+		if v2 := header.DataPageHeaderV2; header.Type == format.DataPageV2 {
+			if v2.V.IsCompressed.Valid && !v2.V.IsCompressed.V {
+				continue
+			}
+			packed = packed[v2.V.RepetitionLevelsByteLength+v2.V.DefinitionLevelsByteLength:]
+		}
+		if _, err := lz4.UncompressBlock(packed, make([]byte, header.UncompressedPageSize)); err != nil {
+			return err
+		}
+	}
+}
