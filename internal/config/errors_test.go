@@ -63,6 +63,9 @@ func TestModelErrors(t *testing.T) {
 
 func TestTaskErrors(t *testing.T) {
 	for _, c := range []struct{ lines, place, cause string }{
+		{"temperature: 0", "9: tasks.t.temperature", "a key of a model"},
+		{"system: x", "9: tasks.t.system", "use one of ask_person, backoff,"},
+		{"examples: {path: x.jsonl}", "9: tasks.t.examples.path", "use one of file, nearest"},
 		{"budget: 5", "9: tasks.t.budget", "did you mean budget_usd?"},
 		{"budget_usd: 5", "9: tasks.t.budget_usd", "give models.m a price"},
 		{"max_retries: ${N}", "9: tasks.t.max_retries", "URLs and headers only"},

@@ -10,7 +10,7 @@ const (
 func (t *taskDraft) readExamples(v value) {
 	d := &t.definition
 	isPath := !v.IsContainer()
-	if !isPath && !v.Has("file") && !v.Has("nearest") {
+	if !isPath && (v.Kind != mapping || v.Has("document") || v.Has("record")) {
 		each(&d.Examples, readExample)(v)
 		return
 	}

@@ -131,6 +131,8 @@ func (v value) adviseOnKey(known []string) string {
 		return "inside { }, a comma ends a value; write numbers as 0.15 or 1200"
 	case isNull(v.node) && strings.Contains(name, " "):
 		return "inside { }, put text that holds a comma in quotes"
+	case slices.Contains(known, "models") && slices.Contains(known, "schema") && name != "model" && new(Model).keys()[name] != nil:
+		return "this is a key of a model, and goes under models.NAME at the top of the file"
 	}
 	return suggest(name, known)
 }
