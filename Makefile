@@ -1,8 +1,8 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 NATSCLI_VERSION       := v0.5.0
 
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-BUILD    = CGO_ENABLED=0 go build -trimpath -ldflags "-X winnow/internal/cli.version=$(VERSION)"
+VERSION  = $(shell sed -n 's/^const release = "\(.*\)"/\1/p' internal/cli/version.go)
+BUILD    = CGO_ENABLED=0 go build -trimpath
 RELEASE  = winnow-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 
 .DEFAULT_GOAL := help

@@ -3,10 +3,8 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -14,9 +12,6 @@ import (
 	"winnow/internal/display"
 	"winnow/internal/local"
 )
-
-// version is set by the linker in a release.
-var version string
 
 // The exit statuses.
 const (
@@ -84,13 +79,6 @@ func (inv *invocation) execute(root *cobra.Command, args []string) int {
 	default:
 		return exitUnfinished
 	}
-}
-
-func programVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return cmp.Or(version, info.Main.Version)
-	}
-	return version
 }
 
 func (inv *invocation) winnowCommand() *cobra.Command {
