@@ -211,9 +211,9 @@ func (p *project) messages() (n uint64) {
 	p.withJetStream(func(ctx context.Context, js jetstream.JetStream) error {
 		streams := js.ListStreams(ctx)
 		for info := range streams.Info() {
-			if !strings.HasPrefix(info.Config.Name, "OBJ_") {
+			if info.Config.Retention == jetstream.WorkQueuePolicy {
 				n += info.State.Msgs
-			} else if info.State.Bytes > 1<<16 { // a deleted object leaves a small marker
+			} else if strings.HasPrefix(info.Config.Name, "OBJ_") && info.State.Bytes > 1<<16 { // a deleted object leaves a small marker
 				n++
 			}
 		}

@@ -241,3 +241,18 @@ END $$;
 
 CREATE CONSTRAINT TRIGGER logged AFTER INSERT OR UPDATE OF in_force, cutoff OR DELETE ON winnow_private.certificate
     INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION winnow_private.log_certificate();
+
+-- How results are announced on NATS, and how far that has come. Whoever has the one row locked is announcing.
+CREATE TABLE winnow_private.announcer (
+    is_off    boolean NOT NULL DEFAULT false,
+    -- The limits for a stream that has to be made, or 0 for the default.
+    max_age   interval NOT NULL DEFAULT '0',
+    max_bytes bigint NOT NULL DEFAULT 0,
+    -- The server has confirmed all changes up to this position, except for the spans in backlog.
+    position  bigint NOT NULL DEFAULT 0,
+    backlog   jsonb,
+    -- The batches whose results are still to be removed from the stream.
+    pruned    jsonb,
+    trouble   text NOT NULL DEFAULT ''
+);
+INSERT INTO winnow_private.announcer DEFAULT VALUES;

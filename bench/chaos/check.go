@@ -75,6 +75,7 @@ func check(e evidence) verdict {
 	if e.messages+e.objects > 0 {
 		v.addf(nothingLeft, "the stream holds %d messages, and the object store %d", e.messages, e.objects)
 	}
+	v.checkAnnounced(e)
 	return v
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/shopspring/decimal"
@@ -12,6 +13,8 @@ func rowOf(c call) attempt {
 	return attempt{Document: c.document, Outcome: "answered", Reply: c.reply(), Input: c.input, Output: c.output, Cost: c.cost()}
 }
 
+var first = lineKey{"winnow.results.task.default", "1"}
+
 // sound is the evidence of one document whose worker was killed during its re-ask.
 func sound() evidence {
 	calls := []call{
@@ -19,7 +22,9 @@ func sound() evidence {
 		{ticket: 2, caller: "a", document: 1, depth: 1, input: 350, output: 30, answered: true},
 		{ticket: 3, caller: "b", document: 1, depth: 1, input: 350, output: 30, answered: true},
 	}
+	exported := `{"id":"1","status":"succeeded","record":` + calls[2].record() + `,"attempts":3}`
 	return evidence{
+		exported: map[lineKey]string{first: exported}, announced: map[lineKey][]string{first: {strings.Replace(exported, ":3}", ":2}", 1), exported}},
 		documents: 1, calls: calls, killed: map[string]bool{"a": true}, mayRepeat: 1,
 		attempts: []attempt{rowOf(calls[0]), {Document: 1, Outcome: "interrupted", Estimated: true, GivenUp: true}, rowOf(calls[2])},
 		outcomes: []outcome{{Document: 1, Status: "succeeded", Record: calls[2].record()}},
@@ -53,9 +58,13 @@ func TestEachCheckCanFail(t *testing.T) {
 		"a charge for a call not run": {func(e *evidence) {
 			e.attempts, e.total = append(e.attempts, attempt{Document: 1, Outcome: "not_run", Cost: e.total}), e.total.Add(e.total)
 		}, booksAgree},
-		"a batch bought twice": {func(e *evidence) { e.boughtTwice = 1 }, boughtOnce},
-		"a message left":       {func(e *evidence) { e.messages = 1 }, nothingLeft},
-		"an object left":       {func(e *evidence) { e.objects = 1 }, nothingLeft},
+		"a batch bought twice":   {func(e *evidence) { e.boughtTwice = 1 }, boughtOnce},
+		"a message left":         {func(e *evidence) { e.messages = 1 }, nothingLeft},
+		"an object left":         {func(e *evidence) { e.objects = 1 }, nothingLeft},
+		"no announcement":        {func(e *evidence) { e.announced = nil }, announced},
+		"an old state last":      {func(e *evidence) { slices.Reverse(e.announced[first]) }, announced},
+		"an uncommitted outcome": {func(e *evidence) { e.announced[first][0] = `{"id":"1","status":"rejected"}` }, announced},
+		"an unknown document":    {func(e *evidence) { e.announced[lineKey{id: "2"}] = e.announced[first] }, announced},
 	} {
 		e := sound()
 		c.spoil(&e)

@@ -36,6 +36,9 @@ type evidence struct {
 	total decimal.Decimal
 	// messages and objects are what is left in NATS.
 	messages, objects int
+	// announced holds each document's messages in the stream of results, and exported its export line.
+	announced map[lineKey][]string
+	exported  map[lineKey]string
 
 	// violations and notes are what was seen on the way.
 	violations violations
@@ -72,7 +75,7 @@ func (a attempt) isDiverted() bool {
 
 // gather stops the workers, and reads the ledger, the stream and the model server's log.
 func (w *world) gather(ctx context.Context) (evidence, error) {
-	if err := w.stopWorkers(); err != nil {
+	if err := errors.Join(w.awaitAnnounced(ctx), w.stopWorkers()); err != nil {
 		return evidence{}, err
 	}
 	messages, objects, err := w.leftovers(ctx)
@@ -93,7 +96,9 @@ func (w *world) gather(ctx context.Context) (evidence, error) {
 
 	e.diverted = w.model.diversions()
 
-	var outcomesErr, attemptsErr error
+	var outcomesErr, attemptsErr, announcedErr, exportErr error
+	e.announced, announcedErr = w.announcements(ctx)
+	e.exported, exportErr = w.exportLines(ctx)
 	e.outcomes, outcomesErr = query[outcome](ctx, w.db, `
 		SELECT document_id::integer, status, coalesce(reason, ''), coalesce(record::text, '') FROM winnow_private.job`)
 	e.attempts, attemptsErr = query[attempt](ctx, w.db, `
@@ -103,7 +108,7 @@ func (w *world) gather(ctx context.Context) (evidence, error) {
 	for _, b := range batches {
 		e.total = e.total.Add(b.Cost)
 	}
-	return e, errors.Join(outcomesErr, attemptsErr, err)
+	return e, errors.Join(outcomesErr, attemptsErr, announcedErr, exportErr, err)
 }
 
 // leftovers counts what NATS still holds. The pieces of a transfer that was cut

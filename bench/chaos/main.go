@@ -120,6 +120,9 @@ func runAll(ctx context.Context, r *rig.Rig, p plan, chosen []scenario) error {
 		if v.doubted > 0 {
 			e.notes = append(e.notes, fmt.Sprintf("bad replies in provider batches with no good one, which were asked for again live: %d", v.doubted))
 		}
+		if v.announcedAgain > 0 {
+			e.notes = append(e.notes, fmt.Sprintf("results announced again, as after a late bill: %d", v.announcedAgain))
+		}
 		for _, line := range slices.Concat(e.notes, v.summary()) {
 			lines = append(lines, s.name+": "+line)
 		}

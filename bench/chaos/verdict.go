@@ -15,6 +15,7 @@ const (
 	boughtOnce    promise = "check 3, no stored reply is bought again"
 	outageKept    promise = "check 4, no call and no lost reply while Postgres is down"
 	nothingLeft   promise = "check 5, nothing is left"
+	announced     promise = "check 6, each outcome is announced, and nothing else"
 	strangersKept promise = "a stranger's provider batch is left alone"
 	everyStep     promise = "every step of a provider batch is hit"
 	quickRerun    promise = "a rerun is soon at work"
@@ -40,6 +41,8 @@ type verdict struct {
 	repeated, resumed int
 	// doubted replies of provider batches were rightly asked for again.
 	doubted int
+	// announcedAgain counts the messages beyond one for each document.
+	announcedAgain int
 }
 
 // summary has a line for each broken promise.

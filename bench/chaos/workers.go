@@ -166,13 +166,15 @@ func (w *world) checkGoroutines(ctx context.Context) error {
 		perBatch = 5
 		// Some come and go with each heartbeat and each look at the stream.
 		spare = 2
+		// The connection for results may have been made after the first count.
+		announcing = 6
 	)
 	s := w.slots[0]
 	var n, batches int
 	err := w.await(ctx, "a worker to come to rest", func() bool {
 		w.server.CloseClientConnections()
 		n, batches = s.goroutines(ctx)
-		return sleep(ctx, 10*pollEvery) == nil && n > 0 && n <= s.atRest+spare+perBatch*batches && (batches == 0 || !w.awaitIdle)
+		return sleep(ctx, 10*pollEvery) == nil && n > 0 && n <= s.atRest+spare+announcing+perBatch*batches && (batches == 0 || !w.awaitIdle)
 	})
 	counts := fmt.Sprintf("a worker had %d goroutines before the work, and %d after it", s.atRest, n)
 	if errors.Is(err, errStuck) {

@@ -19,7 +19,7 @@ import (
 const slowReply = time.Second
 
 // work has one worker empty a queue that was filled beforehand. The clock runs
-// from its first call until its last outcome can be read.
+// from its first call until its last result is announced.
 func (b *bench) work(ctx context.Context, name string, endpoint *rig.Endpoint, concurrency int, input rig.Input) (w workerRun, err error) {
 	space, err := b.Space(ctx, "speed", rig.Setup{URL: endpoint.URL, Concurrency: concurrency})
 	if err != nil {
@@ -38,7 +38,7 @@ func (b *bench) work(ctx context.Context, name string, endpoint *rig.Endpoint, c
 	if err != nil {
 		return w, err
 	}
-	end, err := space.AwaitOutcomes(ctx, input.Count)
+	end, err := space.AwaitAnnounced(ctx, input.Count)
 	if err != nil {
 		return w, err
 	}
@@ -46,8 +46,9 @@ func (b *bench) work(ctx context.Context, name string, endpoint *rig.Endpoint, c
 
 	redeliveries, countErr := space.Redeliveries(ctx)
 	usage, stopErr := worker.Stop()
+	_, announcedErr := space.AwaitAnnounced(ctx, input.Count) // no more have come since
 	first, err := space.FirstCall(ctx)
-	if err := errors.Join(countErr, stopErr, err, space.CheckResults(ctx, input.Count)); err != nil {
+	if err := errors.Join(countErr, stopErr, announcedErr, err, space.CheckResults(ctx, input.Count)); err != nil {
 		return w, err
 	}
 	return workerRun{pipeline{name, input.Count, end.Sub(first), cpu}, usage.PeakRSS, redeliveries}, nil

@@ -81,8 +81,11 @@ func New(settings Settings) (*Project, error) {
 	return p, Invalid(store.CheckNamespace(settings.NATS.Namespace))
 }
 
-// Close ends the connections, and lets the local services stop.
+// Close announces what has changed, ends the connections, and lets the local services stop.
 func (p *Project) Close() {
+	if p.finishAnnouncing != nil {
+		p.finishAnnouncing()
+	}
 	p.viewer.Close()
 	for _, closeOne := range slices.Backward(p.closers) {
 		closeOne()

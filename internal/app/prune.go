@@ -63,7 +63,7 @@ func (p *Project) PlanPrune(ctx context.Context, match Address, idleFor time.Dur
 	return plan, nil
 }
 
-// Prune removes a plan's batches or, with textOnly, just their documents, requests and replies.
+// Prune removes a plan's batches and their announced results or, with textOnly, just their documents, requests and replies.
 // A batch that has changed since the plan was made stays, with an error.
 func (p *Project) Prune(ctx context.Context, plan PrunePlan, textOnly bool) error {
 	var errs []error
@@ -72,7 +72,7 @@ func (p *Project) Prune(ctx context.Context, plan PrunePlan, textOnly bool) erro
 			errs = append(errs, fmt.Errorf("%s: %w", AddressOf(b.BatchSummary), err))
 		}
 	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, p.purgeResults(ctx))...)
 }
 
 func (p *Project) pruneBatch(ctx context.Context, planned FinishedBatch, textOnly bool) error {

@@ -28,6 +28,8 @@ type services struct {
 	// natsURL and databaseURL are set for the services that run locally.
 	natsURL, databaseURL string
 	closers              []func()
+	// startAnnouncer is nil unless the command announces results, and finishAnnouncing until that has begun.
+	startAnnouncer, finishAnnouncing func()
 }
 
 var (
@@ -65,14 +67,11 @@ func (s *services) open(ctx context.Context, need local.Need) (err error) {
 	defer s.mu.Unlock()
 	need = local.Need{NATS: need.NATS && s.queue == nil, Postgres: need.Postgres && s.ledger == nil}
 	nats := s.settings.NATS
-	if err := s.startLocal(ctx, local.Need{NATS: need.NATS && nats.URL == "", Postgres: need.Postgres && s.settings.DatabaseURL == ""}); err != nil {
+	if err := s.startLocal(ctx, local.Need{NATS: need.NATS && nats.URL == "" && s.natsURL == "", Postgres: need.Postgres && s.settings.DatabaseURL == ""}); err != nil {
 		return err
 	}
 	if need.NATS {
-		if nats.URL == "" {
-			nats = jobs.Options{URL: s.natsURL, Namespace: nats.Namespace}
-		}
-		if s.queue, err = jobs.Open(ctx, nats, s.settings.Log); err != nil {
+		if s.queue, err = jobs.Open(ctx, s.natsOptions(), s.settings.Log); err != nil {
 			return err
 		}
 		s.closers = append(s.closers, s.queue.Close)
@@ -85,8 +84,18 @@ func (s *services) open(ctx context.Context, need local.Need) (err error) {
 			return err
 		}
 		s.closers = append(s.closers, s.ledger.Close)
+		if s.startAnnouncer != nil {
+			s.startAnnouncer()
+		}
 	}
 	return nil
+}
+
+func (s *services) natsOptions() jobs.Options {
+	if s.settings.NATS.URL != "" {
+		return s.settings.NATS
+	}
+	return jobs.Options{URL: s.natsURL, Namespace: s.settings.NATS.Namespace}
 }
 
 func (s *services) ledgerURL() string { return cmp.Or(s.settings.DatabaseURL, s.databaseURL) }

@@ -162,5 +162,8 @@ func (p *Project) StreamWarnings(ctx context.Context) (warnings []string) {
 	if unsafe, ok := errors.AsType[jobs.UnsafeError](p.queue.Check(ctx)); ok {
 		warnings = append(warnings, unsafe.Error())
 	}
+	if warning := p.announcingWarning(ctx); warning != "" {
+		warnings = append(warnings, warning)
+	}
 	return warnings
 }

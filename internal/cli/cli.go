@@ -27,7 +27,9 @@ type belowStandardError struct{ error }
 func Winnow() { run((*invocation).winnowCommand) }
 
 // Worker is the main function of the program that is `winnow worker` alone.
-func Worker() { run((*invocation).workerCommand) }
+func Worker() {
+	run(func(inv *invocation) *cobra.Command { return inv.announcing(inv.workerCommand()) })
+}
 
 // Enqueue is the main function of the program that is `winnow enqueue` alone.
 func Enqueue() { run((*invocation).enqueueCommand) }
@@ -98,11 +100,13 @@ func (inv *invocation) winnowCommand() *cobra.Command {
 		}
 	}
 	group("Set up:", inv.initCommand(), inv.checkCommand(), inv.upCommand())
-	group("Work:", inv.runCommand(), inv.enqueueCommand(), inv.workerCommand())
-	group("Read what happened:", inv.statusCommand(), inv.rejectsCommand(), inv.showCommand(), inv.reviewCommand(),
-		inv.exportCommand(), inv.costCommand(), inv.sqlCommand(), inv.evalCommand(), inv.calibrateCommand(), inv.certifyCommand(), inv.diagnoseCommand())
-	group("Act on a batch:", inv.replayCommand(), inv.correctCommand(), inv.answerCommand(), inv.judgeCommand(),
-		inv.pauseCommand(), inv.resumeCommand(), inv.cancelCommand(), inv.pruneCommand(), inv.cacheCommand())
+	changes := inv.announcing
+	group("Work:", changes(inv.runCommand()), inv.enqueueCommand(), changes(inv.workerCommand()), inv.announceCommand())
+	group("Read what happened:", inv.statusCommand(), inv.rejectsCommand(), inv.showCommand(), changes(inv.reviewCommand()),
+		inv.exportCommand(), inv.costCommand(), inv.sqlCommand(), inv.evalCommand(),
+		changes(inv.calibrateCommand()), changes(inv.certifyCommand()), inv.diagnoseCommand())
+	group("Act on a batch:", changes(inv.replayCommand()), changes(inv.correctCommand()), changes(inv.answerCommand()), changes(inv.judgeCommand()),
+		changes(inv.pauseCommand()), changes(inv.resumeCommand()), changes(inv.cancelCommand()), inv.pruneCommand(), inv.cacheCommand())
 	group("Test:", inv.simulateCommand())
 	return root
 }

@@ -50,13 +50,11 @@ type Queue struct {
 
 // Open connects, and makes the stream if no command has yet.
 func Open(ctx context.Context, o Options, log *slog.Logger) (*Queue, error) {
-	conn, err := nats.Connect(o.URL, o.connectOptions(log)...)
-	if _, malformed := errors.AsType[*url.Error](err); malformed { // its text would repeat the password
-		return nil, errors.New("the NATS URL cannot be read: write it as nats://user:password@host:port, with the password percent-encoded")
-	} else if err != nil {
-		return nil, fmt.Errorf("connecting to NATS: %w", err)
+	conn, err := o.connect(reconnecting(log)...)
+	if err != nil {
+		return nil, err
 	}
-	q := &Queue{conn: conn, id: rand.Text(), name: strings.ToUpper(o.Namespace), prefix: o.Namespace + ".jobs.", replicas: max(1, o.Replicas)}
+	q := &Queue{conn: conn, id: rand.Text(), name: o.streamName(), prefix: o.Namespace + ".jobs.", replicas: max(1, o.Replicas)}
 	q.deletions = rate.NewLimiter(rate.Every(deleteUnusedEvery), 1)
 	if q.js, err = jetstream.New(conn, jetstream.WithPublishAsyncTimeout(confirmTimeout)); err == nil {
 		err = q.ensureStream(ctx)
@@ -71,12 +69,12 @@ func Open(ctx context.Context, o Options, log *slog.Logger) (*Queue, error) {
 	return q, nil
 }
 
-func (o Options) connectOptions(log *slog.Logger) []nats.Option {
-	options := []nats.Option{
-		nats.Name("winnow"),
+func (o Options) streamName() string { return strings.ToUpper(o.Namespace) }
+
+func reconnecting(log *slog.Logger) []nats.Option {
+	return []nats.Option{
 		nats.MaxReconnects(-1),
 		nats.ReconnectWait(250 * time.Millisecond),
-		nats.PingInterval(10 * time.Second),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
 			if err != nil {
 				log.Warn("lost NATS; reconnecting", "error", err)
@@ -85,6 +83,10 @@ func (o Options) connectOptions(log *slog.Logger) []nats.Option {
 		nats.ReconnectHandler(func(*nats.Conn) { log.Info("NATS is back") }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS reports an error", "error", err) }),
 	}
+}
+
+func (o Options) connect(options ...nats.Option) (*nats.Conn, error) {
+	options = append(options, nats.Name("winnow"), nats.PingInterval(10*time.Second))
 	if o.Credentials != "" {
 		options = append(options, nats.UserCredentials(o.Credentials))
 	}
@@ -94,7 +96,13 @@ func (o Options) connectOptions(log *slog.Logger) []nats.Option {
 	if o.Cert != "" || o.Key != "" {
 		options = append(options, nats.ClientCert(o.Cert, o.Key))
 	}
-	return options
+	conn, err := nats.Connect(o.URL, options...)
+	if _, malformed := errors.AsType[*url.Error](err); malformed { // its text would repeat the password
+		return nil, errors.New("the NATS URL cannot be read: write it as nats://user:password@host:port, with the password percent-encoded")
+	} else if err != nil {
+		return nil, fmt.Errorf("connecting to NATS: %w", err)
+	}
+	return conn, nil
 }
 
 // Close sends the acknowledgements that are still buffered, and disconnects.

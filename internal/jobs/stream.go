@@ -54,17 +54,21 @@ func (q *Queue) createStream(ctx context.Context, config jetstream.StreamConfig)
 		if account, err = q.js.AccountInfo(ctx); err != nil {
 			return err
 		}
-		// The server's own limit cannot be asked for.
-		for config.MaxBytes = reservation(account, config.Replicas); ; config.MaxBytes /= 2 {
-			if _, err = q.js.CreateStream(ctx, config); !hasCode(err, notEnoughStorage) || config.MaxBytes < 2*minReservation {
-				break
-			}
-		}
+		err = createLargest(ctx, q.js, account, config)
 	}
 	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 		return nil
 	}
 	return err
+}
+
+// createLargest gives a new stream its [reservation], or less if the server lacks that. The server's own limit cannot be asked for.
+func createLargest(ctx context.Context, js jetstream.JetStream, account *jetstream.AccountInfo, config jetstream.StreamConfig) error {
+	for config.MaxBytes = reservation(account, config.Replicas); ; config.MaxBytes /= 2 {
+		if _, err := js.CreateStream(ctx, config); !hasCode(err, notEnoughStorage) || config.MaxBytes < 2*minReservation {
+			return err
+		}
+	}
 }
 
 // reservation is half of what an account has left, so that its next stream has room too.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"winnow/internal/extract"
+	"winnow/internal/store/report"
 )
 
 // changeReader reads the log as an announcer does.
@@ -18,18 +19,22 @@ type changeReader struct {
 // want checks what has changed since the last call, given as "id:status ...".
 func (c *changeReader) want(want string) {
 	c.t.Helper()
-	_, err := c.NumberChanges(c.t.Context())
+	last, err := c.NumberChanges(c.t.Context())
 	ok(c.t, err)
-	page, err := c.Reports.Changes(c.t.Context(), c.position, 1000)
-	ok(c.t, err)
-	c.position = page.Through
-	var got []string
-	for _, b := range page.Batches {
-		for _, o := range b.Outcomes {
-			got = append(got, o.ID+":"+string(o.Status))
-		}
-	}
-	equal(c.t, strings.Join(got, " "), want)
+	equal(c.t, strings.Join(c.changesIn(report.Span{After: c.position, Through: last}), " "), want)
+	c.position = last
+}
+
+func (r *rig) changesIn(span report.Span) (got []string) {
+	r.t.Helper()
+	_, err := r.Announce(r.t.Context(), span.Through, func(_ *Announcements, read ChangeReader) error {
+		return read(span, func(c report.Change) error {
+			got = append(got, c.ID+":"+string(c.Status))
+			return nil
+		})
+	})
+	ok(r.t, err)
+	return got
 }
 
 // addEnded adds jobs that have ended, much faster than a worker would.
@@ -98,10 +103,8 @@ func TestLogOfChanges(t *testing.T) {
 			last, err := r.NumberChanges(t.Context())
 			ok(t, err)
 			var sizes []int
-			for position := int64(0); position < last; {
-				page, err := r.Reports.Changes(t.Context(), position, 500)
-				ok(t, err)
-				sizes, position = append(sizes, len(page.Batches[0].Outcomes)), page.Through
+			for position := int64(0); position < last; position += 1000 {
+				sizes = append(sizes, len(r.changesIn(report.Span{After: position, Through: position + 1000})))
 			}
 			equal(t, sizes, []int{1000, 1000, 500})
 		},

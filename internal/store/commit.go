@@ -99,6 +99,9 @@ func (s *Store) commitGroup(ctx context.Context, group []*write) {
 	for _, w := range group {
 		w.done <- err
 	}
+	if slices.ContainsFunc(group, func(w *write) bool { return w.release != nil && w.release.End != nil || w.resubmit != nil }) {
+		s.NoteChange()
+	}
 }
 
 // groupWaitsFor says which failures hold up every write, so that no call starts whose reply could not be stored.

@@ -53,8 +53,8 @@ func (s *Store) Heartbeat(ctx context.Context, id WorkerID, lease time.Duration,
 			ON CONFLICT (id) DO UPDATE SET beat_at = excluded.beat_at, report = excluded.report`), id, lease, string(report))
 		return err
 	})
-	if err == nil {
-		s.hasWorker.Store(true)
+	if err == nil && !s.hasWorker.Swap(true) {
+		s.NoteChange() // so that the stream of results is made now
 	}
 	return s.withAdvice(err)
 }

@@ -93,6 +93,9 @@ func (s *Store) Prune(ctx context.Context, batch BatchID, endedBy time.Time) err
 	if err := s.compactChanges(ctx, batch); err != nil {
 		return err
 	}
+	if err := s.unannounce(ctx, batch); err != nil {
+		return err
+	}
 	if err := s.exec(ctx, deleteEmptyMinutes, batch); err != nil {
 		return fmt.Errorf("pruning the tally: %w", err)
 	}

@@ -62,6 +62,8 @@ type Store struct {
 	writes  chan *write
 	stop    context.CancelFunc
 	stopped sync.WaitGroup
+	// changed is what [Store.Changed] returns.
+	changed chan struct{}
 
 	// hasWorker is set by the first heartbeat. From then on the process may hold replies that are paid for.
 	hasWorker atomic.Bool
@@ -87,7 +89,7 @@ func Open(ctx context.Context, url, namespace string, log *slog.Logger) (*Store,
 		return nil, err
 	}
 	s := &Store{
-		log: log, namespace: namespace, writes: make(chan *write, maxGroupWrites),
+		log: log, namespace: namespace, writes: make(chan *write, maxGroupWrites), changed: make(chan struct{}, 1),
 		throttle: rate.Sometimes{Interval: logEvery}, cacheConnections: semaphore.NewWeighted(2),
 	}
 	rename := strings.NewReplacer("winnow_private.", quoted(namespace+privateSuffix)+".", "winnow.", quoted(namespace)+".")

@@ -16,6 +16,7 @@ type metrics struct {
 	jobs, calls, toolCalls               *prometheus.CounterVec
 	tokens, cacheTokens, spend, unpriced *prometheus.CounterVec
 	callSeconds, limiterSeconds          *prometheus.HistogramVec
+	unannounced                          *prometheus.GaugeVec
 
 	providerBatches, batchedRequests *prometheus.GaugeVec
 	providerBatchesEnded             *prometheus.CounterVec
@@ -40,6 +41,7 @@ func newMetrics() *metrics {
 	return &metrics{
 		registry:       registry,
 		queueDepth:     gauge("winnow_queue_depth", "Messages of a batch in the stream, those being worked on included.", "task", "batch"),
+		unannounced:    gauge("winnow_unannounced_results", "Changes of outcomes that are not yet announced on NATS."),
 		breaker:        gauge("winnow_breaker_state", "0 when a model takes calls, 1 when it is down, 2 when it needs a person.", "model"),
 		jobs:           counter("winnow_jobs_total", "Jobs that this worker has ended.", "task", "status", "reason", "fallback"),
 		calls:          counter("winnow_calls_total", "Calls to models. Those with the purpose reask are retries.", "task", "model", "purpose", "outcome"),
@@ -69,6 +71,13 @@ func (t *Telemetry) Queue(task, batch string, messages int64) {
 func (t *Telemetry) ForgetQueue(task, batch string) {
 	if t != nil {
 		t.metrics.queueDepth.DeleteLabelValues(task, batch)
+	}
+}
+
+// Unannounced notes how many changes are still to be announced.
+func (t *Telemetry) Unannounced(changes int64) {
+	if t != nil {
+		t.metrics.unannounced.WithLabelValues().Set(float64(changes))
 	}
 }
 

@@ -77,6 +77,7 @@ func (s *server) withOutcomes(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost {
 			s.keepOutcome(w, r, next)
+			s.Project.AnnounceSoon()
 			return
 		}
 		left := s.takeOutcome(r)

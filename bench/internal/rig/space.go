@@ -115,6 +115,26 @@ func (s *Space) AwaitOutcomes(ctx context.Context, n int) (time.Time, error) {
 	return time.Now(), err
 }
 
+// AwaitAnnounced returns when n results are in their stream, with the time at which it saw that. More than n is an error.
+func (s *Space) AwaitAnnounced(ctx context.Context, n int) (time.Time, error) {
+	err := s.Await(ctx, int64(n), func() (int64, error) {
+		stream, err := s.rig.JS.Stream(ctx, s.resultStream())
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			return 0, nil
+		} else if err != nil {
+			return 0, err
+		}
+		announced := int64(stream.CachedInfo().State.LastSeq)
+		if announced > int64(n) {
+			return 0, fmt.Errorf("%d documents gave %d announced results", n, announced)
+		}
+		return announced, nil
+	})
+	return time.Now(), err
+}
+
+func (s *Space) resultStream() string { return s.Stream() + "+RESULTS" }
+
 // FirstCall is when the ledger's first call began.
 func (s *Space) FirstCall(ctx context.Context) (first time.Time, err error) {
 	err = s.rig.DB.QueryRow(ctx, `SELECT min(started_at) FROM `+s.Name+`.attempts`).Scan(&first)
@@ -157,8 +177,10 @@ func (s *Space) Remove(ctx context.Context) error {
 		_, err := worker.Wait()
 		errs = append(errs, err)
 	}
-	if err := s.rig.JS.DeleteStream(ctx, s.Stream()); !errors.Is(err, jetstream.ErrStreamNotFound) {
-		errs = append(errs, err)
+	for _, stream := range []string{s.Stream(), s.resultStream()} {
+		if err := s.rig.JS.DeleteStream(ctx, stream); !errors.Is(err, jetstream.ErrStreamNotFound) {
+			errs = append(errs, err)
+		}
 	}
 	_, err := s.rig.DB.Exec(ctx, fmt.Sprintf("DROP SCHEMA IF EXISTS %s, %[1]s_private CASCADE", s.Name))
 	return errors.Join(append(errs, err)...)

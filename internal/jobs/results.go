@@ -1,0 +1,118 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// resultTimeout is how long the server may take over a request, or over the next confirmation.
+const resultTimeout = 5 * time.Second
+
+// ErrOtherLedger says that a server does not have a ledger's documents, and so is not where its results are expected.
+var ErrOtherLedger = errors.New("this NATS server and namespace do not have the documents of this database")
+
+// Results is a connection for announcing results. After any error it must be closed. It is for one goroutine.
+//
+// It is not the queue's connection, where confirmations would hold up deliveries. Nor does it
+// reconnect, since what it had buffered meanwhile could arrive after a later state of the same document.
+type Results struct {
+	options Options
+	conn    *nats.Conn
+	js      jetstream.JetStream
+	// denied ends when the server refuses a subject. No request or message on that subject is ever answered.
+	denied context.Context
+
+	// maxBytes bounds a message. It is 0 until [Results.Prepare] has succeeded.
+	maxBytes int
+	window   []jetstream.PubAckFuture
+	bytes    int
+}
+
+// OpenResults connects to the server that has a ledger's documents.
+func OpenResults(ctx context.Context, o Options, ledgerID string) (*Results, error) {
+	denied, deny := context.WithCancelCause(context.Background())
+	conn, err := o.connect(nats.NoReconnect(), nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+		if errors.Is(err, nats.ErrPermissionViolation) {
+			deny(err)
+		}
+	}))
+	if err != nil {
+		return nil, err
+	}
+	r := &Results{options: o, conn: conn, denied: denied}
+	if r.js, err = jetstream.New(conn); err == nil {
+		err = r.do(ctx, func(ctx context.Context) error {
+			stream, err := r.js.Stream(ctx, o.streamName())
+			if errors.Is(err, jetstream.ErrStreamNotFound) || err == nil && stream.CachedInfo().Config.Metadata[ledgerKey] != ledgerID {
+				return ErrOtherLedger
+			}
+			return err
+		})
+	}
+	if err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// Close disconnects.
+func (r *Results) Close() { r.conn.Close() }
+
+// IsConnected reports whether the connection is still of use.
+func (r *Results) IsConnected() bool { return r.conn.IsConnected() }
+
+func (r *Results) subjects() string { return r.options.Namespace + ".results.>" }
+
+func (r *Results) subject(a Address) string {
+	return r.options.Namespace + ".results." + a.Task + "." + a.Batch
+}
+
+// do makes some requests, and says what to do about their failure.
+func (r *Results) do(ctx context.Context, requests func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, resultTimeout)
+	defer cancel()
+	defer context.AfterFunc(r.denied, cancel)()
+	return r.withAdvice(requests(ctx))
+}
+
+func (r *Results) withAdvice(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case r.denied.Err() != nil:
+		return fmt.Errorf("%w. Let the NATS user publish on that subject", context.Cause(r.denied))
+	case errors.Is(err, jetstream.ErrNoStreamResponse):
+		return fmt.Errorf("no stream takes them. If a stream of your own has some of %s, give it all", r.subjects())
+	case isRefusal(err):
+		return fmt.Errorf("%w. Make room in the stream of %s, or in its account", err, r.subjects())
+	default:
+		return err
+	}
+}
+
+// Prepare makes the stream if there is none. It must come before [Results.Publish].
+func (r *Results) Prepare(ctx context.Context, keep Retention) error {
+	if r.maxBytes > 0 {
+		return nil
+	}
+	return r.do(ctx, func(ctx context.Context) error {
+		stream, err := r.ensureStream(ctx, keep)
+		if err != nil {
+			return fmt.Errorf("making the stream %s: %w", r.streamName(), err)
+		}
+		config, limit := stream.CachedInfo().Config, r.conn.MaxPayload()
+		for _, ofStream := range []int64{int64(config.MaxMsgSize), config.MaxBytes / 2} {
+			if ofStream > 0 {
+				limit = min(limit, ofStream)
+			}
+		}
+		r.maxBytes = int(limit)
+		return nil
+	})
+}
