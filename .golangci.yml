@@ -85,9 +85,9 @@ linters:
             - {pkg: google.golang.org/genai, desc: only llm/gemini knows Gemini's field names}
             - {pkg: github.com/sashabaranov/go-openai, desc: only llm/openai knows OpenAI's field names}
         postgres:
-          files: ["**/internal/**", "!$test", "!**/bench/**", "!**/internal/{store,local,testenv}/**"]
+          files: ["**/internal/**", "!$test", "!**/bench/**", "!**/internal/{store,local,testenv}/**", "!**/internal/source/postgres/**"]
           deny:
-            - {pkg: github.com/jackc/pgx, desc: SQL stays in store}
+            - {pkg: github.com/jackc/pgx, desc: the ledger's SQL stays in store}
         nats:
           files: ["**/internal/**", "!$test", "!**/bench/**", "!**/internal/{jobs,local,testenv}/**"]
           deny:

@@ -16,6 +16,7 @@ import (
 type inputFlags struct {
 	source.Options
 	textFields []string
+	query      source.Query
 	maxFile    byteSize
 	noCache    bool
 }
@@ -26,6 +27,8 @@ func (inv *invocation) addInputFlags(command *cobra.Command, f *inputFlags) {
 	flags.StringArrayVar(&f.textFields, "text-field", nil, "the `field` of a row that holds its text; several, with commas; or '*' for the whole row (default \"text\")")
 	flags.StringVar(&f.IDField, "id-field", "", "the `field` of a row that holds its id (default \"id\")")
 	flags.StringSliceVar(&f.MetaFields, "meta-field", nil, "the only `fields` of a row to keep as metadata, with commas; or '' for none (default: all the others)")
+	flags.StringVar(&f.query.SQL, "query", "", "read the rows of this `SELECT` on your own Postgres, in place of files")
+	flags.StringVar(&f.query.URL, "query-url", "", "the `URL` of the database for --query ("+queryURLVariable+")")
 	flags.StringVar(&f.ID, "id", "", "read standard input as one document, with this `ID`")
 	flags.StringVar(&f.Encoding, "encoding", "", "the `name` of the files' encoding, such as gb18030 or windows-1252 (default UTF-8)")
 	flags.StringVar(&f.Format, "format", "", "read standard input and named files as if they had this `extension`, such as csv or jsonl.gz")
@@ -44,6 +47,9 @@ func (inv *invocation) openInputs(paths []string, f inputFlags, configFiles []st
 	options.Stdin, options.MaxFileBytes, options.MaxTextBytes = inv.stdin, int64(f.maxFile), inv.settings.MaxTextBytes
 	say := inv.sayFirst(20, "note: there are more, which --verbose shows.")
 	options.TextField, options.Note = strings.Join(f.textFields, ","), func(note string) { say("note: " + note) }
+	if f.query.SQL != "" {
+		return inv.openQuery(f.query, options)
+	}
 	options.Skip = append([]string{inv.settings.DataDir, inv.settings.ConfigPath}, configFiles...)
 	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
 		if info, err := stream.Stat(); err == nil && info.Mode().IsRegular() {
@@ -65,9 +71,16 @@ func (inv *invocation) reportSkips(reader *source.Reader) {
 }
 
 // taskAndInputs is the arguments of the commands that submit documents.
-func taskAndInputs(_ *cobra.Command, args []string) error {
-	if len(args) < 2 {
-		return errors.New("give a task and at least one input: a file, a folder, or - for standard input")
+func taskAndInputs(command *cobra.Command, args []string) error {
+	flags := command.Flags()
+	switch hasQuery := flags.Lookup("query").Value.String() != ""; {
+	case hasQuery && len(args) != 1:
+		return errors.New("with --query, give a task and no other input. Put quotes around the query")
+	case !hasQuery && (flags.Changed("query") || flags.Changed("query-url")):
+		return errors.New("give a SELECT statement with --query")
+	case !hasQuery && len(args) < 2:
+		return errors.New("give a task and at least one input: a file, a folder, - for standard input, or --query")
+	default:
+		return nil
 	}
-	return nil
 }

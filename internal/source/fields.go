@@ -54,6 +54,9 @@ func (s *settings) namesField(name string) bool {
 	return similarName(name, s.IDField) || s.isTextField(name) || s.isMetaField(name)
 }
 
+// needsField reports whether a document can depend on a field.
+func (s *settings) needsField(name string) bool { return s.MetaFields == nil || s.namesField(name) }
+
 // findField returns the index of the field with exactly that name or, failing
 // that, with the name in another case or spaced in another way. It returns -1
 // if there is none, and also a problem if there are several.

@@ -28,6 +28,9 @@ func formatOf(name string) format {
 	if mediaType := convert.TypeOf(name); mediaType != "" && mediaType != convert.Workbook {
 		return converted(mediaType)
 	}
+	if strings.HasSuffix(name, ".json") && tableLog.MatchString(filepath.ToSlash(name)) {
+		return format{kind: otherKind, open: refuseTableLog, rows: true}
+	}
 	switch ext := strings.ToLower(filepath.Ext(name)); ext {
 	case ".jsonl", ".ndjson", ".jsonlines", ".ldjson":
 		return format{kind: "JSON", open: openJSONRows, rows: true}

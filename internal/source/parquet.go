@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -43,7 +44,7 @@ func openParquet(f *file, content io.Reader, s *settings) (items, error) {
 	}
 	typed := typedRows{settings: s}
 	needed := slices.DeleteFunc(table.Columns, func(c parquet.Column) bool {
-		return !s.namesField(c.Name) && (c.IsRowNumber || s.MetaFields != nil)
+		return !s.needsField(c.Name) || c.IsRowNumber && !s.namesField(c.Name)
 	})
 	for _, c := range needed {
 		if c.IsBinary {
@@ -91,6 +92,13 @@ func unescapeFolder(name string) string {
 		name = plain
 	}
 	return printable(name)
+}
+
+// tableLog matches the files in which Delta Lake and Iceberg say which of a folder's Parquet files count.
+var tableLog = regexp.MustCompile(`(^|/)(_delta_log/[^/]+|metadata/(v\d+|\d+-[\da-f-]+)\.metadata\.json)$`)
+
+func refuseTableLog(*file, io.Reader, *settings) (items, error) {
+	return nil, flagErrorf("this is the log of a Delta Lake or Iceberg table, whose files also hold deleted rows: export the table to Parquet first")
 }
 
 // startsAsParquet returns a reader of all of the content too.

@@ -61,7 +61,7 @@ func (b *treeBuilder) build(column *parquet.Column) *node {
 	if column.Leaf() {
 		b.leaves++
 		n.appendScalar, n.isBinary = appenderOf(column.Type(), element)
-		n.isInteger = element.Type.V == format.Int64 && !element.ConvertedType.Valid && element.LogicalType.Value == nil
+		_, n.isInteger = logicalType(column.Type()).(*format.IntType)
 	} else {
 		n.shapeGroup(column.Type(), element)
 	}
