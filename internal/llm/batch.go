@@ -59,6 +59,8 @@ type BatchTerms struct {
 	// KeepsFinished says that a cancelled or expired batch gives the replies that it has
 	// finished, and bills no others. Otherwise any of its requests may have been billed.
 	KeepsFinished bool
+	// CountsOnlyRun says that [BatchStatus.Finished] never includes a request whose result says that it was not run.
+	CountsOnlyRun bool
 }
 
 // NewBatch is a batch that is to be created.

@@ -141,6 +141,18 @@ func TestMissingResultsAreNeverFree(t *testing.T) {
 	}
 }
 
+func TestResultsThatWereNotRunDoNotHideAFinishedOneThatIsMissing(t *testing.T) {
+	c, status := at(time.Hour), llm.BatchStatus{State: llm.BatchCancelled, Finished: 3}
+	c.Terms.KeepsFinished, c.Terms.CountsOnlyRun = true, true
+	for notRun, wants := range map[int][]Verdict{7: {Keep, Keep, AnswerLost}, 6: {NotRun}} {
+		b := running()
+		for _, want := range wants {
+			b.Observe(status, c)
+			equal(t, "the verdict", b.Collect(status, Tally{Results: 9, NotRun: notRun, Unanswered: 1}, c), want)
+		}
+	}
+}
+
 func TestIdsOfOtherBatchesAreNotOurs(t *testing.T) {
 	b := &Batch{Token: "winnow-abc"}
 	job, n, ours := b.ParseRequestID(b.RequestID(math.MaxInt64, 7))

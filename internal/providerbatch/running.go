@@ -49,7 +49,11 @@ const (
 
 // Collect takes in the results of a batch that ended as s. The verdict must be carried out before the batch is stored.
 func (b *Batch) Collect(s llm.BatchStatus, t Tally, c Conditions) Verdict {
-	missing := t.Unanswered > 0 && (s.State == llm.BatchCompleted || t.Results < s.Finished)
+	finished := t.Results
+	if c.Terms.CountsOnlyRun {
+		finished -= t.NotRun
+	}
+	missing := t.Unanswered > 0 && (s.State == llm.BatchCompleted || finished < s.Finished)
 	if missing && (b.Failures+1 < patience || t.Results == 0) { // a file can come later than the state
 		b.Fail(&llm.Failure{Class: llm.Transient}, c)
 		b.Error = resultsLate

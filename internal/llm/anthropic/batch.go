@@ -56,7 +56,7 @@ func onlySuccess(req *http.Request, next option.MiddlewareNext) (*http.Response,
 func (*batches) Terms() llm.BatchTerms {
 	return llm.BatchTerms{
 		MaxRequests: 100_000, MaxBytes: 256_000_000 - int64(len(beforeLines)+len(afterLines)),
-		Expiry: 24 * time.Hour, KeepsFinished: true,
+		Expiry: 24 * time.Hour, KeepsFinished: true, CountsOnlyRun: true,
 	}
 }
 

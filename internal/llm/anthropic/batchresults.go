@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"iter"
 	"net/http"
 	"net/url"
@@ -25,17 +24,7 @@ func (b *batches) Results(ctx context.Context, ended llm.BatchStatus) iter.Seq2[
 			return err
 		}
 		defer resp.Body.Close()
-		finished := 0
-		_, err = resultFormat.Read(resp.Body, func(result llm.BatchResult) error {
-			if !result.NotRun {
-				finished++
-			}
-			return emit(result)
-		})
-		// Unless the batch is complete, a missing result would pass for a request that was not run, and so not billed.
-		if err == nil && finished < ended.Finished && ended.State != llm.BatchCompleted {
-			return batchhttp.Unusable(fmt.Sprintf("the results have %d of the %d finished requests", finished, ended.Finished))
-		}
+		_, err = resultFormat.Read(resp.Body, emit)
 		return err
 	})
 }
