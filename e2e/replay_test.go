@@ -69,8 +69,8 @@ func TestReplaySelectsByReasonFieldAndId(t *testing.T) {
 		equal(t, "replayed by "+strings.Join(args, " "), strings.Join(ids, " "), want)
 	}
 
-	p.command("winnow", "replay", "laptops", "-").reading(strings.NewReader("\ufeffd1\r\n\r\nnobody")).start().
-		exits(0).says("1 matched no ended document").ends("succeeded")
+	p.command("winnow", "replay", "laptops", "-").reading(strings.NewReader("\ufeffd1\r\n\r\n")).start().exits(0).ends("succeeded")
+	p.winnow("replay", "laptops", "d1", "nobody").exits(2).says(`has no document "nobody", so nothing was changed`)
 	p.winnow("replay", "laptops", "--reason", "invalid").exits(2).says("invalid_output")
 	p.winnow("replay", "laptops", "--model", "best").exits(2).says("main, spare")
 	p.winnow("replay", "laptops", "--batch", "other").exits(2).says("no batch")

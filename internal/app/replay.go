@@ -79,7 +79,16 @@ func (p *Project) OpenRun(ctx context.Context, address Address, replay Replay) (
 	if err := p.openExisting(ctx, local.Need{Postgres: true, NATS: !replay.DryRun}); err != nil {
 		return nil, err
 	}
-	_, err = r.batchNow(ctx)
+	batch, err := r.batchNow(ctx)
+	if err != nil || len(replay.IDs) == 0 {
+		return r, err
+	}
+	unknown, err := r.ledger.Reports.UnknownIDs(ctx, batch.ID, replay.IDs)
+	if len(unknown) > 1 {
+		err = Invalidf("%s has no document for %d of the ids, such as %q and %q, so nothing was changed", address, len(unknown), unknown[0], unknown[1])
+	} else if len(unknown) == 1 {
+		err = Invalidf("%s has no document %q, so nothing was changed", address, unknown[0])
+	}
 	return r, err
 }
 

@@ -47,6 +47,7 @@ Every attempt is kept, no file is needed, and a person's correction is never rep
 	flags.StringVar(&f.Search, "search", "", "only the rejects with this `text` in their id, error or document, whatever its case and accents")
 	flags.StringArrayVar(&f.IDs, "id", nil, "the same as giving the `ID` as an argument")
 	flags.BoolVar(&f.Fallbacks, "fallbacks", false, "take the records that came from a fallback model, in place of the rejects")
+	flags.BoolVar(&f.Unread, "unread", false, "take the documents whose model was not shown all of the file, rejected or not")
 	flags.StringVar(&f.Model, "model", "", "ask the model of this `name` in the config, in place of the task's")
 	flags.BoolVar(&f.FreeOnly, "free-only", false, "only read the stored replies again, and call no model")
 	flags.BoolVar(&f.Fresh, "fresh", false, "do not read the stored replies: ask again for every one")
@@ -147,7 +148,7 @@ func replayText(plan app.ReplayPlan, f app.Replay) string {
 	add(plan.Corrected, "left alone, with a person's correction")
 	add(plan.NoDocument, "left alone, with no readable document in the ledger: mend the input and run it again, under another --batch if it was pruned")
 	if asked := int64(len(slices.Compact(slices.Sorted(slices.Values(f.IDs))))); asked > plan.Selected {
-		lines = append(lines, fmt.Sprintf("Of the %s given, %s matched no ended document of this batch.",
+		lines = append(lines, fmt.Sprintf("Of the %s given, %s had not ended, or did not match the flags.",
 			display.Count(asked, "id"), display.Number(asked-plan.Selected)))
 	}
 	if f.DryRun {

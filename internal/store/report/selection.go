@@ -19,6 +19,8 @@ type Selection struct {
 	Search string
 	// Fallbacks picks the records that fallback models gave, in place of the rejects.
 	Fallbacks bool
+	// Unread picks the documents whose model was not shown all of the file, whether they were rejected or not.
+	Unread bool
 	// IDs picks these documents, whether they were rejected or not.
 	IDs []string
 }
@@ -67,9 +69,12 @@ func (r *Reader) Select(ctx context.Context, batch db.BatchID, choice Selection,
 	if choice.Fallbacks {
 		c.add(`fallback`)
 	}
+	if choice.Unread {
+		c.add(`EXISTS (SELECT FROM winnow_private.document WHERE job = j.id AND unread IS NOT NULL)`)
+	}
 	if len(choice.IDs) > 0 {
 		c.add(`document_id = ANY(` + c.arg(texts(choice.IDs)) + `)`)
-	} else if !choice.Fallbacks {
+	} else if !choice.Fallbacks && !choice.Unread {
 		c.add(`status = 'rejected'`)
 	}
 	choice.narrow(c)
@@ -81,4 +86,12 @@ func (r *Reader) Select(ctx context.Context, batch db.BatchID, choice Selection,
 	_, err := pgx.ForEachRow(rows, []any{&job.Job, &job.ID, &job.Digest, &job.Status, &job.Corrected, &job.HasDocument},
 		func() error { return use(job) })
 	return db.Wrap("selecting jobs", err)
+}
+
+// UnknownIDs returns those of some ids that no document of a batch has, in order.
+func (r *Reader) UnknownIDs(ctx context.Context, batch db.BatchID, ids []string) ([]string, error) {
+	unknown, err := db.LookUp(ctx, r.pool, pgx.RowTo[string], `
+		SELECT DISTINCT given FROM unnest($2::text[]) given
+		WHERE NOT EXISTS (SELECT FROM winnow_private.job WHERE batch = $1 AND document_id = given AND latest) ORDER BY 1`, batch, texts(ids))
+	return unknown, db.Wrap("looking for ids", err)
 }
