@@ -29,8 +29,9 @@ func TestPauseAndCancelReachTheProviderWithNoWorker(t *testing.T) {
 	first.Answer(2)
 	p.winnow("pause", "laptops").exits(0).says("1 provider batch (6 requests) is being cancelled", "`winnow pause laptops` again")
 	equal(t, "the provider batch after a pause", first.State(), apis.Cancelling)
-	status := p.winnow("status", "laptops").exits(0).prints("6 requests with the provider")
+	status := p.winnow("status", "laptops").exits(0).prints("6 requests being cancelled at the provider")
 	equal(t, "a paused batch is said to go live", strings.Contains(status.stdout.String(), "goes live"), false)
+	p.winnow("status", "laptops", "--json").exits(0).prints(`"calls": 0,`)
 	first.Stop()
 	p.winnow("resume", "laptops").exits(0).says("1 provider batch (6 requests, 2 answered) has ended")
 
@@ -49,6 +50,7 @@ func TestPauseAndCancelReachTheProviderWithNoWorker(t *testing.T) {
 	p.configure(settings{})
 	p.winnow("resume", "laptops").exits(0)
 	p.run(input).succeedsWith(6).says("3 by provider batch, which saved $")
+	p.winnow("status", "laptops", "--json").exits(0).prints(`"calls": 6,`)
 	p.provider.wantTiers(3, 3)
 	p.provider.wantTidy()
 }

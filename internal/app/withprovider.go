@@ -19,6 +19,11 @@ func DescribeWithProvider(w *WithProvider, now time.Time) string {
 		return ""
 	}
 	text := fmt.Sprintf("%s with the provider since %s", display.Count(w.Requests, "request"), display.Clock(w.Since, now))
+	if w.Cancelling > 0 && w.Cancelling == w.Requests {
+		text = display.Count(w.Requests, "request") + " being cancelled at the provider"
+	} else if w.Cancelling > 0 {
+		text += ", " + display.Number(w.Cancelling) + " being cancelled"
+	}
 	if w.Answered > 0 {
 		text += ", " + display.Number(w.Answered) + " answered"
 	}
@@ -70,7 +75,7 @@ func addWithProvider(a, b *WithProvider) *WithProvider {
 		return a
 	}
 	return &WithProvider{
-		Batches: a.Batches + b.Batches, Requests: a.Requests + b.Requests, Answered: a.Answered + b.Answered,
+		Batches: a.Batches + b.Batches, Requests: a.Requests + b.Requests, Cancelling: a.Cancelling + b.Cancelling, Answered: a.Answered + b.Answered,
 		Since: deadline.Earliest(a.Since, b.Since), GoesLiveAt: deadline.Earliest(a.GoesLiveAt, b.GoesLiveAt),
 	}
 }

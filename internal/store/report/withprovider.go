@@ -1,11 +1,20 @@
 package report
 
-import "time"
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"winnow/internal/store/internal/db"
+)
 
 // WithProvider sums up the provider batches of a batch that have been sent, and have not ended.
 type WithProvider struct {
 	Batches  int64 `json:"batches"`
 	Requests int64 `json:"requests"`
+	// Cancelling counts those of the requests whose provider batch is being cancelled.
+	Cancelling int64 `json:"cancelling,omitempty"`
 	// Answered is the providers' count, which some keep at 0 until the end.
 	Answered int64 `json:"answered"`
 	// Since is when the oldest was sent.
@@ -20,6 +29,7 @@ type WithProvider struct {
 const withProvider = `(
 	SELECT json_build_object(
 		'batches', count(*), 'requests', sum(requests), 'answered', sum(answered), 'since', min(submitted_at),
+		'cancelling', coalesce(sum(requests) FILTER (WHERE state = 'cancelling'), 0),
 		'goes_live_at', least(min(least(cancel_at, live_at)) FILTER (WHERE NOT overdue AND b.state = 'active'), ` + firstWithdrawal + `), 'trouble', min(error))
 	FROM winnow_private.provider_batch WHERE batch = b.id AND ended_at IS NULL AND submitted_at IS NOT NULL
 	HAVING count(*) > 0)`
@@ -30,3 +40,19 @@ const unsent = `
 		OR EXISTS (SELECT FROM winnow_private.provider_batch WHERE batch = b.id AND state = 'preparing')),
 	coalesce((SELECT CASE WHEN stuck AND state = 'failed' THEN error END FROM winnow_private.provider_batch
 		WHERE batch = b.id AND t.shelved > 0 ORDER BY id DESC LIMIT 1), '')`
+
+// LeaveOutUnrun takes out of each batch's Calls the requests for provider batches that wait, or that the
+// provider did not run. One whose answer was lost stays, since it may have been billed.
+func (r *Reader) LeaveOutUnrun(ctx context.Context, batches []BatchSummary) error {
+	ids := make([]db.BatchID, len(batches))
+	for i, b := range batches {
+		ids[i] = b.ID
+	}
+	unrun, err := db.LookUp(ctx, r.pool, pgx.RowTo[int64], `
+		SELECT (SELECT coalesce(sum(calls - answered - lost), 0)::bigint FROM winnow_private.minute_tally WHERE batch = b.id AND batched)
+		FROM unnest($1::integer[]) WITH ORDINALITY AS b(id, place) ORDER BY place`, ids)
+	for i, n := range unrun {
+		batches[i].Calls = max(0, batches[i].Calls-n) // more may have begun since the summary was read
+	}
+	return db.Wrap("counting the requests for provider batches", err)
+}
