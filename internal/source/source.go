@@ -91,7 +91,7 @@ type Document struct {
 	MediaType string
 	// Modified is when its file was last changed, or zero.
 	Modified time.Time
-	// FormerBody is the text that format version 1 stored for this row of a workbook, if that is not Body.
+	// FormerBody is the text that format version 1 stored for this row of a workbook, or this e-mail with no extension, if that is not Body.
 	FormerBody []byte
 	// Meta is a row's other fields as a compact JSON object, or nil.
 	Meta  json.RawMessage

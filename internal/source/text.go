@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"winnow/internal/charset"
 	"winnow/internal/source/convert"
@@ -19,8 +22,18 @@ func openText(f *file, content io.Reader, s *settings) (items, error) {
 			return original(mediaType, raw, s)
 		}
 		text, problem := decodeText(raw, s)
+		if !isNamedAsText(f.name) && convert.TypeOfNameless(raw) == convert.Email {
+			f.format.kind = kindOf(convert.Email)
+			it := original(convert.Email, raw, s)
+			it.formerText = text
+			return it
+		}
 		return item{text: text, problem: problem}
 	}), nil
+}
+
+func isNamedAsText(name string) bool {
+	return slices.Contains([]string{".txt", ".md", ".markdown"}, filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")))
 }
 
 // wholeFile yields the one item that read makes of a file's bytes.

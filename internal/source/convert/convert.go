@@ -75,6 +75,14 @@ func TypeOfContent(data []byte) string {
 	return ""
 }
 
+// TypeOfNameless is [TypeOfContent] for a file that has no name or type to go by. It also tells an e-mail by its headers.
+func TypeOfNameless(data []byte) string {
+	if mail.Is(data) {
+		return Email
+	}
+	return TypeOfContent(data)
+}
+
 // Options says how a file is to be shown.
 type Options = draft.Options
 
