@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/nats-io/nats.go/jetstream"
 
 	"winnow/internal/local/disk"
 )
@@ -88,9 +91,14 @@ func TestAPowerCutLosesNothingThatNATSConfirmed(t *testing.T) {
 	p.publish("winnow.jobs.laptops", listing(52), "Winnow-Id", "d52")
 
 	survivor := cutPower()
-	_, err := os.Stat(filepath.Join(survivor, "nats", "jetstream", "$G", "streams", "OBJ_WINNOW"))
-	must(t, err) // so the large document did go to the object store
 	p.useLocalNATS(survivor)
+	p.withJetStream(func(ctx context.Context, js jetstream.JetStream) error {
+		store, err := js.ObjectStore(ctx, "WINNOW")
+		if err == nil {
+			_, err = store.List(ctx) // it fails unless the large document did go there
+		}
+		return err
+	})
 	p.worker()
 	p.awaitRows("SELECT count(*) FROM results", "52")
 }

@@ -14,6 +14,6 @@ CONDA_PREFIX=$cache/javascript PATH=$cache/javascript/bin:$PATH \
 
 python_env lint || die "Could not install ruff and mypy."
 tools=$cache/python-lint/bin
-"$tools/ruff" format --no-cache --check scripts
-"$tools/ruff" check --no-cache scripts
-"$tools/python" -m mypy --strict --cache-dir "$cache/mypy" scripts
+"$tools/ruff" format --no-cache --config scripts/ruff.toml --check scripts examples/submit
+"$tools/ruff" check --no-cache --config scripts/ruff.toml scripts examples/submit
+"$tools/python" -m mypy --strict --cache-dir "$cache/mypy" scripts examples/submit

@@ -16,6 +16,11 @@ ensure_postgres_with_pgvector
 ensure_pgbouncer || say "The tests behind a connection pooler need pgbouncer on PATH."
 have chromium || have chromium-browser || have google-chrome || apt_install chromium ||
 	say "The review page's browser tests need Chromium or Chrome on PATH: sudo apt-get install chromium"
+if python_env submit; then
+	export WINNOW_TEST_NATS_PYTHON=$cache/python-submit/bin/python
+else
+	say "The test of examples/submit needs Python 3.11 or later, with nats-py."
+fi
 
 if have_c_compiler; then
 	CGO_ENABLED=1 exec go test -race -timeout 40m ./...

@@ -104,7 +104,7 @@ func (w *world) objects(ctx context.Context) (whole, pieces int, err error) {
 	return whole, pieces, err
 }
 
-// dropOrphans does at once what a worker does after ten quiet minutes.
+// dropOrphans does at once what a worker does after a day.
 func (w *world) dropOrphans(ctx context.Context) error {
 	queue, err := jobs.Open(ctx, jobs.Options{URL: w.natsURL(), Namespace: namespace}, slog.New(slog.DiscardHandler))
 	if err != nil {

@@ -102,7 +102,9 @@ func (p *Project) StartLocal(ctx context.Context) (natsURL, databaseURL string, 
 	if p.settings.NATS.URL != "" && p.settings.DatabaseURL != "" {
 		return "", "", Invalidf("both services have a URL, so there is nothing to run locally")
 	}
-	err = p.open(ctx, ledgerAndQueue)
+	if err = p.open(ctx, ledgerAndQueue); err == nil && p.settings.NATS.URL == "" {
+		err = p.queue.PrepareObjects(ctx) // other clients may come before any worker
+	}
 	return p.natsURL, p.databaseURL, err
 }
 

@@ -54,7 +54,7 @@ func (s submitter) publish(stop, abort context.Context, publisher *jobs.Publishe
 				continue
 			}
 			m := message(doc, s.maxTextBytes)
-			m.Pinned, m.NoCache, m.Live = s.pinned, s.noCache, s.live
+			m.Pinned, m.NoCache, m.Live, m.IsOwn = s.pinned, s.noCache, s.live, true
 			if doc.FormerBody != nil {
 				m.FormerDigest = new(formerDigest(doc))[:]
 			}

@@ -14,6 +14,9 @@ import (
 // Format version 1 queued scans in this form.
 const withImagesType = "application/vnd.winnow.document+json"
 
+// unknownType is what many libraries send for a file that they do not know.
+const unknownType = "application/octet-stream"
+
 var (
 	utf8Names  = []string{"", "utf-8", "utf8", "us-ascii"}
 	imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
@@ -21,8 +24,14 @@ var (
 
 // classify decides by a body's type whether it is text, or a file to convert.
 // A text type that could be either, such as HTML, is text unless the sender asks.
-func (m *Message) classify(contentType string, askedToConvert bool) *Fault {
-	if contentType == "" {
+func (m *Message) classify(contentType string, askedToConvert, isUpload bool) *Fault {
+	if contentType == "" || strings.EqualFold(contentType, unknownType) {
+		// A body is text unless it cannot be. An object is a file, and is treated as one with no extension is.
+		if isUpload {
+			m.MediaType = convert.TypeOfNameless(m.Body)
+		} else if !m.IsOwn {
+			m.MediaType = convert.TypeOfContent(m.Body)
+		}
 		return nil
 	}
 	kind, parameters, err := mime.ParseMediaType(contentType)

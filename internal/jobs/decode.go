@@ -58,7 +58,8 @@ func (h *headers) get(name string) string {
 func decode(header nats.Header, body, meta []byte, fallbackID string, maxTextBytes int) Message {
 	h := headers{Header: header}
 	m := Message{ID: cmp.Or(h.get(headerID), fallbackID), Body: body, Path: h.get(headerFile), Pinned: h.get(headerPinned) != ""}
-	m.Live = h.get(headerLive) != ""
+	m.Live, m.IsOwn = h.get(headerLive) != "", h.get(headerOwn) != ""
+	isUpload := !m.IsOwn && h.get(headerObject) != "" && !isPacked(header)
 
 	if cache := h.get(headerCache); strings.EqualFold(cache, bypassCache) {
 		m.NoCache = true
@@ -82,7 +83,7 @@ func decode(header nats.Header, body, meta []byte, fallbackID string, maxTextByt
 			m.Meta = meta
 		}
 	}
-	inType := m.classify(h.get(headerContentType), h.get(headerConvert) != "")
+	inType := m.classify(h.get(headerContentType), h.get(headerConvert) != "", isUpload)
 	if m.MediaType != "" {
 		m.Modified, _ = time.Parse(time.RFC3339Nano, h.get(headerModified)) // it is only a hint
 	}

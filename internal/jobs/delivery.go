@@ -1,15 +1,14 @@
 package jobs
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"encoding/hex"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -18,6 +17,8 @@ import (
 type Delivery struct {
 	queue *Queue
 	msg   jetstream.Msg
+	// upload is set once the object of another client's message has been looked up.
+	upload *upload
 }
 
 // Submission is a message with its position in the stream.
@@ -26,7 +27,7 @@ type Submission struct {
 	Digest      Digest
 	SubmittedAt time.Time
 	Sequence    uint64
-	// ObjectIsGone says that only the ID and the Digest of a large document are left.
+	// ObjectIsGone says that a large document could not be had. The Digest is that of its content, if that is known.
 	ObjectIsGone bool
 }
 
@@ -54,59 +55,62 @@ func (d *Delivery) Header(name string) string {
 func (d *Delivery) Size() int { return len(d.msg.Data()) }
 
 // IsLarge reports whether the document is in the object store.
-func (d *Delivery) IsLarge() bool { return d.object() != "" }
+func (d *Delivery) IsLarge() bool { return d.Header(headerObject) != "" }
 
-// LargeSize is the length of the document in the object store, or 0 if the message does not say.
-func (d *Delivery) LargeSize() int64 {
-	size, _ := strconv.ParseInt(d.msg.Headers().Get(headerSize), 10, 64)
-	return max(0, size)
-}
+// isPacked tells the object of a [Publisher], which holds the meta too, from an [upload].
+func isPacked(header nats.Header) bool { return header.Get(headerDigest) != "" }
 
-func (d *Delivery) object() string { return d.msg.Headers().Get(headerObject) }
+func (d *Delivery) object() string { return (&headers{Header: d.msg.Headers()}).get(headerObject) }
 
 // Read decodes the message. A message that makes no sense is not an error but a
-// submission with a Fault; an error means that NATS failed.
-func (d *Delivery) Read(ctx context.Context, maxTextBytes int) (Submission, error) {
+// submission with a Fault; an error means that NATS or the ledger failed.
+func (d *Delivery) Read(ctx context.Context, maxTextBytes int, stored StoredBytes) (Submission, error) {
 	place, err := d.msg.Metadata()
 	if err != nil {
 		return Submission{}, fmt.Errorf("reading a message's place in the stream: %w", err)
 	}
-	body, meta, objectIsGone := d.msg.Data(), []byte(nil), false
-	if d.IsLarge() {
-		content, err := d.queue.getObject(ctx, d.object())
-		meta, body, _ = bytes.Cut(content, []byte("\n"))
-		if objectIsGone = errors.Is(err, jetstream.ErrObjectNotFound); err != nil && !objectIsGone {
-			return Submission{}, fmt.Errorf("fetching a large document: %w", err)
-		}
+	var c fetched
+	switch {
+	case !d.IsLarge():
+		c.body = d.msg.Data()
+	case isPacked(d.msg.Headers()):
+		c, err = d.fetchPacked(ctx)
+	default:
+		c, err = d.fetchUpload(ctx, maxTextBytes, stored)
+	}
+	if err != nil {
+		return Submission{}, err
 	}
 
 	// The time tells apart the sequences of a stream that was deleted and made again.
 	fallbackID := fmt.Sprintf("msg-%d-%d", place.Timestamp.UnixMilli(), place.Sequence.Stream)
 	s := Submission{
-		Message:     decode(d.msg.Headers(), body, meta, fallbackID, maxTextBytes),
+		Message:     decode(d.msg.Headers(), c.body, c.meta, fallbackID, maxTextBytes),
 		SubmittedAt: place.Timestamp,
 		Sequence:    place.Sequence.Stream,
 	}
-	s.Digest = s.Message.Digest()
-	if objectIsGone {
-		// Most likely the job is over and only its acknowledgement was lost, in
-		// which case the digest finds it and the fault is never used.
-		s.ObjectIsGone = true
-		s.Fault = unreadable("the object %q that held the document is gone", d.object())
-		if digest, err := hex.DecodeString(d.msg.Headers().Get(headerDigest)); err == nil {
-			copy(s.Digest[:], digest)
-		}
+	if c.fault != nil {
+		s.Fault, s.MediaType, s.ObjectIsGone = c.fault, "", len(c.body) == 0
+		s.Digest = cmp.Or(c.digest, Message{Body: append([]byte(c.fault.Message), c.body...), Fault: c.fault}.Digest())
+		return s, nil
+	}
+	if s.Digest = s.Message.Digest(); d.upload != nil {
+		address, _ := parseSubject(d.queue.prefix, d.msg.Subject()) // no other subject is delivered
+		d.upload.holder = &Holder{address, s.ID, s.Digest}
 	}
 	return s, nil
 }
 
 // Ack removes the message, whose job is safe in the ledger. The object goes
 // first: a message without its object is harmless, the reverse is a leak.
-func (d *Delivery) Ack(ctx context.Context) error {
-	if d.IsLarge() {
-		if err := d.queue.deleteObject(ctx, d.object()); err != nil {
-			return fmt.Errorf("deleting a large document: %w", err)
-		}
+func (d *Delivery) Ack(ctx context.Context) (err error) {
+	if d.upload != nil {
+		err = d.queue.removeUpload(ctx, d.upload)
+	} else if isPacked(d.msg.Headers()) && d.IsLarge() {
+		err = d.queue.deleteObject(ctx, d.object())
+	}
+	if err != nil {
+		return fmt.Errorf("deleting a large document: %w", err)
 	}
 	return d.msg.Ack()
 }

@@ -51,7 +51,7 @@ func TestWorkingWithinLimits(t *testing.T) {
 			var readers sync.WaitGroup
 			for _, d := range r.pull(products(), 4) {
 				readers.Go(func() {
-					if s, err := d.Read(t.Context(), maxText); err != nil || !bytes.Equal(s.Body, body) {
+					if s, err := d.Read(t.Context(), maxText, nil); err != nil || !bytes.Equal(s.Body, body) {
 						t.Errorf("read %d bytes: %v", len(s.Body), err)
 					}
 				})
@@ -112,7 +112,7 @@ func TestAtTheLimitAnUnusedConsumerIsDeletedAndAnOpenOneIsAskedFor(t *testing.T)
 func TestSettingsThatLoseDocumentsAreRefused(t *testing.T) {
 	type config = jetstream.StreamConfig
 	r := newRig(t)
-	must(r.objects(t.Context()))
+	ok(t, r.PrepareObjects(t.Context()))
 	for _, c := range []struct {
 		stream string
 		change func(*config)

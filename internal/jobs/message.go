@@ -16,7 +16,7 @@ import (
 	"winnow/internal/llm"
 )
 
-// The headers of a job. The first five are for any client; Winnow's own
+// The headers of a job. The first six are for any client; Winnow's own
 // commands write the rest. Values are percent-encoded.
 const (
 	headerID          = "Winnow-Id"
@@ -24,6 +24,8 @@ const (
 	headerContentType = "Content-Type"
 	headerCache       = "Winnow-Cache"
 	headerConvert     = "Winnow-Convert"
+	// headerObject names the object that holds the document.
+	headerObject = "Winnow-Object"
 	// headerFault carries "reason: message" for input that could not be read.
 	headerFault = "Winnow-Fault"
 	// headerPinned asks for the task version of the batch's latest run.
@@ -36,9 +38,10 @@ const (
 	headerModified = "Winnow-Modified"
 	// headerFormer carries Message.FormerDigest.
 	headerFormer = "Winnow-Former"
-	// headerObject names an object that holds the meta, a newline and the body.
-	headerObject = "Winnow-Object"
-	// headerDigest identifies that content, for a redelivery after the object is gone.
+	// headerOwn carries Message.IsOwn.
+	headerOwn = "Winnow-Own"
+	// headerDigest says that the object holds the meta, a newline and the body. It
+	// identifies that content, for a redelivery after the object is gone.
 	headerDigest = "Winnow-Digest"
 	// headerSize is that content's length, so that a worker can make room before fetching it.
 	headerSize = "Winnow-Size"
@@ -78,6 +81,8 @@ type Message struct {
 	NoCache bool
 	// Live asks for live calls, since a person waits.
 	Live bool
+	// IsOwn says that one of Winnow's commands sent it. Such a sender has found out what the body is, and waits for no announcement.
+	IsOwn bool
 }
 
 // Fault is why a document cannot go to a model.
@@ -135,6 +140,9 @@ func (m Message) header() nats.Header {
 	}
 	if m.Live {
 		h.Set(headerLive, "1")
+	}
+	if m.IsOwn {
+		h.Set(headerOwn, "1")
 	}
 	if m.Path != "" {
 		h.Set(headerFile, escape(m.Path))

@@ -5,7 +5,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -20,130 +23,158 @@ const (
 	chunkBytes = 128 << 10
 )
 
+// ErrObjectStore is wrapped by a failure to reach a large document. It is no fault of the document.
+var ErrObjectStore = errors.New("the object store cannot be read")
+
+// errDamaged says that an object is not what its description says.
+var errDamaged = errors.New("the object is damaged")
+
 func transferTimeout(size int) time.Duration {
 	return objectTimeout + time.Duration(size/slowestBytesPerSecond)*time.Second
 }
 
-// objects opens the store of documents that are too large for a message, making
-// it on first use.
-func (q *Queue) objects(ctx context.Context) (jetstream.ObjectStore, error) {
-	store, err := q.js.ObjectStore(ctx, q.name)
-	if !errors.Is(err, jetstream.ErrBucketNotFound) {
-		return store, err
-	}
-	// This is the stream that CreateObjectStore makes, but without direct reads: a
-	// replica that is behind would answer one by saying that the document is gone.
-	err = q.createStream(ctx, jetstream.StreamConfig{
-		Name:        "OBJ_" + q.name,
-		Subjects:    []string{"$O." + q.name + ".C.>", "$O." + q.name + ".M.>"},
-		Storage:     jetstream.FileStorage,
-		Replicas:    q.replicas,
-		Discard:     jetstream.DiscardNew,
-		AllowRollup: true,
-	})
-	if err != nil {
-		return nil, err
-	}
-	return q.js.ObjectStore(ctx, q.name)
+// bucket is the stream behind the store of documents that are too large for a message. It is read
+// directly: the library's reader would make a consumer for each object, and an account may allow only a few.
+type bucket struct {
+	jetstream.Stream
+	name string
 }
 
-// withObjects runs one operation on the object store, in the time that its size allows.
-func (q *Queue) withObjects(ctx context.Context, size int, use func(context.Context, jetstream.ObjectStore) error) error {
+// object is the description of an object, with the place and time at which the server stored it.
+type object struct {
+	jetstream.ObjectInfo
+	sequence uint64
+}
+
+// PrepareObjects makes the object store if there is none, so that other clients find it.
+func (q *Queue) PrepareObjects(ctx context.Context) error {
+	return q.withBucket(ctx, 0, func(context.Context, bucket) error { return nil })
+}
+
+// withBucket runs one operation on the object store, in the time that its size allows. It makes the store on first use.
+func (q *Queue) withBucket(ctx context.Context, size int, use func(context.Context, bucket) error) error {
 	ctx, cancel := context.WithTimeout(ctx, transferTimeout(size))
 	defer cancel()
-	store, err := q.objects(ctx)
+	stream, err := q.js.Stream(ctx, "OBJ_"+q.name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		err = q.createStream(ctx, jetstream.StreamConfig{
+			Name:        "OBJ_" + q.name,
+			Subjects:    []string{"$O." + q.name + ".C.>", "$O." + q.name + ".M.>"},
+			Storage:     jetstream.FileStorage,
+			Replicas:    q.replicas,
+			Discard:     jetstream.DiscardNew,
+			AllowRollup: true,
+		})
+		if err == nil {
+			stream, err = q.js.Stream(ctx, "OBJ_"+q.name)
+		}
+	}
 	if err != nil {
 		return err
 	}
-	return use(ctx, store)
+	// A store that another client made allows direct reads, which a replica that is behind would answer with "not found".
+	stream.CachedInfo().Config.AllowDirect = false
+	return use(ctx, bucket{stream, q.name})
+}
+
+func (b bucket) infoSubject(name string) string {
+	return "$O." + b.name + ".M." + base64.URLEncoding.EncodeToString([]byte(name))
+}
+
+func (b bucket) chunkSubject(o *object) string { return "$O." + b.name + ".C." + o.NUID }
+
+func (b bucket) purgeChunks(ctx context.Context, o *object) error {
+	return b.Purge(ctx, jetstream.WithPurgeSubject(b.chunkSubject(o)))
 }
 
 func (q *Queue) putObject(ctx context.Context, name string, content []byte) error {
-	return q.withObjects(ctx, len(content), func(ctx context.Context, store jetstream.ObjectStore) error {
-		options := &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(chunkBytes, q.conn.MaxPayload()))}
-		_, err := store.Put(ctx, jetstream.ObjectMeta{Name: name, Opts: options}, bytes.NewReader(content))
-		return err
-	})
-}
-
-func (q *Queue) objectInfo(ctx context.Context, name string) (info *jetstream.ObjectInfo, err error) {
-	err = q.withObjects(ctx, 0, func(ctx context.Context, store jetstream.ObjectStore) (err error) {
-		info, err = store.GetInfo(ctx, name)
-		return err
-	})
-	return info, err
-}
-
-// getObject reads the chunks one by one. The library's reader would make a consumer
-// for each object, and an account may allow only a few.
-func (q *Queue) getObject(ctx context.Context, name string) ([]byte, error) {
-	info, err := q.objectInfo(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, transferTimeout(int(info.Size)))
-	defer cancel()
-	stream, err := q.js.Stream(ctx, "OBJ_"+q.name)
-	if err != nil {
-		return nil, err
-	}
-	var content []byte
-	for next := uint64(1); uint64(len(content)) < info.Size; {
-		chunk, err := stream.GetMsg(ctx, next, jetstream.WithGetMsgSubject("$O."+q.name+".C."+info.NUID))
-		if errors.Is(err, jetstream.ErrMsgNotFound) {
-			return nil, jetstream.ErrObjectNotFound
-		} else if err != nil {
-			return nil, err
+	return q.withBucket(ctx, len(content), func(ctx context.Context, _ bucket) error {
+		store, err := q.js.ObjectStore(ctx, q.name)
+		if err != nil {
+			return err
 		}
-		content, next = append(content, chunk.Data...), chunk.Sequence+1
-	}
-	if objectDigest(content) != info.Digest {
-		return nil, jetstream.ErrDigestMismatch
-	}
-	return content, nil
+		options := &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(chunkBytes, q.conn.MaxPayload()))}
+		_, err = store.Put(ctx, jetstream.ObjectMeta{Name: name, Opts: options}, bytes.NewReader(content))
+		return err
+	})
 }
 
-func objectDigest(content []byte) string {
-	hash := sha256.New()
-	hash.Write(content)
-	return jetstream.GetObjectDigestValue(hash)
+// describe returns a deleted object too, if its marker is there.
+func (b bucket) describe(ctx context.Context, name string) (*object, error) {
+	msg, err := b.GetLastMsgForSubject(ctx, b.infoSubject(name))
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return nil, jetstream.ErrObjectNotFound
+	} else if err != nil {
+		return nil, err
+	}
+	o := &object{sequence: msg.Sequence}
+	if json.Unmarshal(msg.Data, &o.ObjectInfo) != nil || !isToken(o.NUID) {
+		return nil, errDamaged
+	}
+	if o.Name = name; !o.Deleted {
+		o.ModTime = msg.Time
+	}
+	return o, nil
 }
 
-// deleteObject removes an object, if it is there, and the marker that the object
-// store would otherwise keep in its place for ever.
+func (q *Queue) describeObject(ctx context.Context, name string) (o *object, err error) {
+	err = q.withBucket(ctx, 0, func(ctx context.Context, b bucket) error {
+		o, err = b.describe(ctx, name)
+		return err
+	})
+	return o, err
+}
+
+func (q *Queue) readObject(ctx context.Context, o *object) (content []byte, err error) {
+	err = q.withBucket(ctx, int(o.Size), func(ctx context.Context, b bucket) error {
+		for next := uint64(1); uint64(len(content)) < o.Size; {
+			chunk, err := nextMessage(ctx, b, b.chunkSubject(o), next)
+			if chunk == nil {
+				return err
+			}
+			content, next = append(content, chunk.Data...), chunk.Sequence+1
+		}
+		return nil
+	})
+	if err == nil && !hasDigest(content, o.Digest) {
+		return nil, errDamaged
+	}
+	return content, err
+}
+
+// hasDigest checks content against an object's digest. Clients differ in the case of its prefix, and in padding.
+func hasDigest(content []byte, digest string) bool {
+	sum := sha256.Sum256(content)
+	_, encoded, _ := strings.Cut(digest, "=")
+	return strings.TrimRight(encoded, "=") == base64.RawURLEncoding.EncodeToString(sum[:])
+}
+
+// getObject reads an object that [Publisher] has stored. One that is deleted or damaged is not found.
+func (q *Queue) getObject(ctx context.Context, name string) (content []byte, err error) {
+	o, err := q.describeObject(ctx, name)
+	if err == nil {
+		content, err = q.readObject(ctx, o)
+	}
+	if errors.Is(err, errDamaged) {
+		return nil, jetstream.ErrObjectNotFound
+	}
+	return content, err
+}
+
+// deleteObject removes an object that [Publisher] has stored, if it is there, and leaves no marker.
 func (q *Queue) deleteObject(ctx context.Context, name string) error {
-	return q.withObjects(ctx, 0, func(ctx context.Context, store jetstream.ObjectStore) error {
-		if err := store.Delete(ctx, name); errors.Is(err, jetstream.ErrObjectNotFound) {
+	return q.withBucket(ctx, 0, func(ctx context.Context, b bucket) error {
+		o, err := b.describe(ctx, name)
+		if errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, errDamaged) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		stream, err := q.js.Stream(ctx, "OBJ_"+q.name)
-		if err != nil {
+		if err := b.purgeChunks(ctx, o); err != nil {
 			return err
 		}
-		marker := "$O." + q.name + ".M." + base64.URLEncoding.EncodeToString([]byte(name))
-		return stream.Purge(ctx, jetstream.WithPurgeSubject(marker))
+		return b.Purge(ctx, jetstream.WithPurgeSubject(b.infoSubject(name)))
 	})
 }
 
-// DropOrphans removes what publishers that died have left in the object store.
-// With no message in the stream nothing refers to an object, unless its message
-// is yet to be published; so it waits until nothing has been stored for a while.
-func (q *Queue) DropOrphans(ctx context.Context, quiet time.Duration) error {
-	objects, err := q.js.Stream(ctx, "OBJ_"+q.name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	stored := objects.CachedInfo()
-	if stored.State.Msgs == 0 || stored.TimeStamp.Sub(stored.State.LastTime) < quiet {
-		return nil
-	}
-	stream, err := q.js.Stream(ctx, q.name)
-	if err != nil || stream.CachedInfo().State.Msgs > 0 {
-		return err
-	}
-	return objects.Purge(ctx, jetstream.WithPurgeSequence(stored.State.LastSeq+1))
-}
+func objectStoreError(err error) error { return fmt.Errorf("%w: %w", ErrObjectStore, err) }

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"bytes"
+	"context"
 	"testing"
 	"time"
 
@@ -11,10 +12,10 @@ import (
 func TestDropOrphans(t *testing.T) {
 	r := newRig(t)
 	ctx := t.Context()
-	ok(t, r.DropOrphans(ctx, 0)) // there is no object store yet
+	ok(t, r.DropOrphans(ctx, 0)) // it makes the object store
 
 	// What publishers leave when they die after storing an object, and while storing one.
-	store, err := r.objects(ctx)
+	store, err := r.js.ObjectStore(ctx, "WINNOW")
 	ok(t, err)
 	_, err = store.PutString(ctx, "unnamed", "text")
 	ok(t, err)
@@ -37,6 +38,19 @@ func TestDropOrphans(t *testing.T) {
 	equal(t, r.held("OBJ_WINNOW"), orphans)
 	ok(t, r.DropOrphans(ctx, 0))
 	equal(t, r.held("OBJ_WINNOW"), 0)
+
+	// Old and new ones side by side.
+	for _, name := range []string{"old", "older", "new"} {
+		_, err = store.PutString(ctx, name, "text")
+		ok(t, err)
+	}
+	firstOfNew, err := r.stream("OBJ_WINNOW").GetMsg(ctx, r.stream("OBJ_WINNOW").CachedInfo().State.LastSeq-1)
+	ok(t, err)
+	ok(t, r.withBucket(ctx, 0, func(ctx context.Context, b bucket) error {
+		kept, err := b.firstAfter(ctx, firstOfNew.Time.Add(-1))
+		equal(t, kept, firstOfNew.Sequence)
+		return err
+	}))
 
 	r.publish(products(), Message{ID: "b", Body: body})
 	equal(t, r.read(r.pull(products(), 1)[0]).Body, body)

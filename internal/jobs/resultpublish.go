@@ -14,6 +14,8 @@ import (
 const (
 	// headerChange carries Result.Change.
 	headerChange = "Winnow-Change"
+	// headerSequence carries Result.Sequence.
+	headerSequence = "Winnow-Sequence"
 	// headerTooLarge carries Result.TooLarge.
 	headerTooLarge = "Winnow-Too-Large"
 )
@@ -24,7 +26,9 @@ type Result struct {
 	ID string
 	// Job and Change identify the message. Of two results of one document, that with the greater Change stands.
 	Job, Change int64
-	Body        []byte
+	// Sequence is that of the message which last submitted the document. By it a client tells its own result from an earlier one.
+	Sequence int64
+	Body     []byte
 	// TooLarge is the length of the line, if Body only stands in for it.
 	TooLarge int
 }
@@ -33,6 +37,7 @@ func (r *Results) message(result Result) *nats.Msg {
 	change := strconv.FormatInt(result.Change, 10)
 	msg := &nats.Msg{Subject: r.subject(result.Address), Data: result.Body, Header: nats.Header{
 		headerID: {escape(result.ID)}, headerChange: {change}, jetstream.MsgIDHeader: {change + "-" + strconv.FormatInt(result.Job, 10)},
+		headerSequence: {strconv.FormatInt(result.Sequence, 10)},
 	}}
 	if result.TooLarge > 0 {
 		msg.Header.Set(headerTooLarge, strconv.Itoa(result.TooLarge))

@@ -103,7 +103,7 @@ func (r rig) pull(from Address, n int) (got []*Delivery) {
 
 func (r rig) read(d *Delivery) Submission {
 	r.t.Helper()
-	s, err := d.Read(r.t.Context(), maxText)
+	s, err := d.Read(r.t.Context(), maxText, nil)
 	ok(r.t, err)
 	return s
 }

@@ -56,7 +56,7 @@ func (q *Queue) Scan(ctx context.Context, address Address, maxTextBytes int, vis
 	return group.Wait()
 }
 
-// readQueued does without an object that cannot be fetched.
+// readQueued does without an object that cannot be fetched, or that another client has stored.
 func (q *Queue) readQueued(ctx context.Context, msg *jetstream.RawStreamMsg, maxTextBytes int) Queued {
 	h := headers{Header: msg.Header}
 	queued := Queued{Message: Message{ID: h.get(headerID), Path: h.get(headerFile), Pinned: h.get(headerPinned) != ""}, Sequence: msg.Sequence}
@@ -66,6 +66,9 @@ func (q *Queue) readQueued(ctx context.Context, msg *jetstream.RawStreamMsg, max
 	}
 	body, meta := msg.Data, []byte(nil)
 	if object := h.get(headerObject); object != "" {
+		if !isPacked(msg.Header) {
+			return queued
+		}
 		content, err := q.getObject(ctx, object)
 		if err != nil {
 			return queued

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -46,6 +47,8 @@ type Submission struct {
 	// DigestOnly says that the document's text and meta are no longer available,
 	// so what the ledger has under the digest must stay as it is.
 	DigestOnly bool
+	// Announce asks for the outcome to be announced again if the job has ended already, since its sender may be waiting.
+	Announce bool
 	// IfKnown, if set, is called when the batch turns out to have the id, before the two are compared.
 	IfKnown func() error
 }
@@ -79,7 +82,7 @@ type claimWrite struct {
 
 // Claim stores a document and gives its job to a worker, with all that has
 // happened to it so far. It returns ErrEnded or ErrBusy if there is nothing to do.
-func (s *Store) Claim(ctx context.Context, worker WorkerID, sub Submission) (*Job, error) {
+func (s *Store) Claim(ctx context.Context, worker WorkerID, sub Submission) (_ *Job, err error) {
 	if sub.Path != "" {
 		id, err := s.registerFile(ctx, sub)
 		if err != nil {
@@ -87,7 +90,16 @@ func (s *Store) Claim(ctx context.Context, worker WorkerID, sub Submission) (*Jo
 		}
 		sub.Document.ID = id
 	}
+	// The prompt, the rules and the cache must see now what they will see when the job is loaded again.
+	if bytes.Contains(sub.Document.Meta, []byte(`\u`)) {
+		sub.Document.Meta = []byte(storableJSON(sub.Document.Meta))
+	}
 	c := &claimWrite{Submission: sub, images: encodeList(sub.Document.Pictures), worker: worker, claim: rand.Int64()}
+	defer func() {
+		if errors.Is(err, ErrEnded) && sub.Announce {
+			err = cmp.Or(s.announceAgain(ctx, c.job), err)
+		}
+	}()
 	size := len(sub.Document.Text) + len(sub.Document.Meta) + len(c.images)
 	if sub.File != nil {
 		size += len(sub.File.Data)

@@ -76,7 +76,8 @@ func TestClaims(t *testing.T) {
 			killer.want(`SELECT id, cost_usd FROM winnow.results`, "a|0.2")
 		},
 		"a silent worker lapses": func(t *testing.T, r *rig) {
-			ok(t, r.Heartbeat(t.Context(), them, time.Microsecond, func(peers []Peer) any {
+			ok(t, r.Heartbeat(t.Context(), them, time.Microsecond, func(news News) any {
+				peers := news.Peers
 				equal(t, []any{len(peers), peers[0].ID, peers[0].Lapsed, string(peers[0].Report)}, "[1 1 false 1]")
 				return nil
 			}))

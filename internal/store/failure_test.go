@@ -123,7 +123,7 @@ func TestErrorsThatDoNotPass(t *testing.T) {
 		"a heartbeat that is refused is logged": func(t *testing.T, r *rig) {
 			log := r.listen()
 			r.rows(`ALTER TABLE winnow_private.worker RENAME beat_at TO other`)
-			failsWith(t, r.Heartbeat(t.Context(), us, time.Hour, func([]Peer) any { return nil }), "beat_at")
+			failsWith(t, r.Heartbeat(t.Context(), us, time.Hour, func(News) any { return nil }), "beat_at")
 			log.await(t, "beat_at")
 		},
 	})

@@ -24,6 +24,13 @@ type Peer struct {
 	Report json.RawMessage
 }
 
+// News is what a worker learns at a heartbeat.
+type News struct {
+	Peers []Peer
+	// Calibrations changes when a calibration is added. It is 0 while there is none.
+	Calibrations int64
+}
+
 // asyncCommit skips the wait for the disk, for a write that the next one replaces.
 const asyncCommit = `SELECT set_config('synchronous_commit', 'off', true)`
 
@@ -33,18 +40,19 @@ const limitIdleTime = `SELECT set_config('idle_in_transaction_session_timeout', 
 // Heartbeat renews a worker's lease. It shows decide the other workers' reports and
 // stores the one that it returns. Workers beat one at a time, so each decides
 // on what the others really hold.
-func (s *Store) Heartbeat(ctx context.Context, id WorkerID, lease time.Duration, decide func([]Peer) any) error {
+func (s *Store) Heartbeat(ctx context.Context, id WorkerID, lease time.Duration, decide func(News) any) error {
 	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		var peers []Peer
+		var news News
 		b := &pgx.Batch{}
 		b.Queue(asyncCommit)
 		b.Queue(limitIdleTime, "1s")
 		b.Queue(`SELECT pg_advisory_xact_lock(hashtext($1), 1)`, s.namespace)
-		b.Queue(s.sql(selectPeers), id).Query(collectInto(&peers, pgx.RowToStructByPos[Peer]))
+		b.Queue(s.sql(selectPeers), id).Query(collectInto(&news.Peers, pgx.RowToStructByPos[Peer]))
+		b.Queue(s.sql(`SELECT coalesce(sum(id), 0) FROM winnow_private.calibration`)).QueryRow(func(row pgx.Row) error { return row.Scan(&news.Calibrations) })
 		if err := tx.SendBatch(ctx, b).Close(); err != nil {
 			return err
 		}
-		report, err := json.Marshal(decide(peers))
+		report, err := json.Marshal(decide(news))
 		if err != nil {
 			return err
 		}

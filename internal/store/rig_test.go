@@ -80,7 +80,7 @@ func usd(amount string) decimal.NullDecimal {
 }
 
 func (r *rig) beat(worker WorkerID) {
-	ok(r.t, r.Heartbeat(r.t.Context(), worker, time.Hour, func([]Peer) any { return worker }))
+	ok(r.t, r.Heartbeat(r.t.Context(), worker, time.Hour, func(News) any { return worker }))
 }
 
 // submission is later than every one made before it.

@@ -34,12 +34,16 @@ func rawIfAltered(s string) any {
 // starts in the middle of an escaped backslash.
 var jsonEscape = regexp.MustCompile(`(?i)\\(ud[89ab]..\\ud[c-f]..|u....|.)`)
 
-// jsonOrNull is the value for a json column that must also be valid as jsonb,
-// which has no place for NUL or half a surrogate pair.
+// jsonOrNull is the value for a json column.
 func jsonOrNull(value []byte) any {
 	if len(value) == 0 {
 		return nil
 	}
+	return storableJSON(value)
+}
+
+// storableJSON makes JSON valid as jsonb too, which has no place for NUL or half a surrogate pair.
+func storableJSON(value []byte) string {
 	text := db.Text(string(value))
 	if !strings.Contains(text, `\u`) {
 		return text

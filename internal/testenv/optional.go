@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"testing"
@@ -24,6 +25,16 @@ func Chromium(t testing.TB) string {
 	}
 	skipForMissing(t, "Chromium or Chrome on PATH")
 	return ""
+}
+
+// PythonWithNATS returns the path of a Python that has nats-py, or ends the test.
+func PythonWithNATS(t testing.TB) string {
+	t.Helper()
+	python := cmp.Or(os.Getenv("WINNOW_TEST_NATS_PYTHON"), "python3")
+	if exec.Command(python, "-c", "import nats.js").Run() != nil {
+		skipForMissing(t, "a Python with nats-py on PATH, or in WINNOW_TEST_NATS_PYTHON; `make test` installs one")
+	}
+	return python
 }
 
 // skipForMissing skips a test, except in CI, where a green run must mean that everything ran.

@@ -4,17 +4,13 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"winnow/internal/accuracy/confidence"
 	"winnow/internal/store/report"
 )
 
-const (
-	calibrationsEvery = 500 * time.Millisecond
-	// CalibrationDelay is how soon a running worker scores records with a new calibration.
-	CalibrationDelay = 2 * calibrationsEvery
-)
+// CalibrationDelay is how soon a running worker scores records with a new calibration.
+const CalibrationDelay = 2 * beatEvery
 
 // calibrations holds a task's latest calibration for each scope. It is replaced whole, and never changed.
 type calibrations map[report.Scope]calibration
@@ -48,10 +44,21 @@ func (w *Worker) loadCalibrations(ctx context.Context) error {
 	return nil
 }
 
-func (w *Worker) followCalibrations(ctx context.Context) {
-	for sleep(ctx, calibrationsEvery, nil) {
-		if err := w.loadCalibrations(ctx); err != nil && ctx.Err() == nil {
-			w.options.Log.Debug("looking for calibrations failed", "error", err)
+// followCalibrations loads them when the mark that comes with a heartbeat has changed.
+func (w *Worker) followCalibrations(ctx context.Context, marks <-chan int64) {
+	for loaded := int64(0); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case mark := <-marks:
+			if mark == loaded {
+				continue
+			}
+			if err := w.loadCalibrations(ctx); err == nil {
+				loaded = mark
+			} else if ctx.Err() == nil {
+				w.options.Log.Debug("looking for calibrations failed", "error", err)
+			}
 		}
 	}
 }

@@ -105,7 +105,7 @@ func (c Canceller) cancelSome(ctx context.Context, id store.WorkerID, batch stor
 
 // cancel stores a message's document, so that the batch can be resumed, and ends its job.
 func (c Canceller) cancel(ctx context.Context, id store.WorkerID, batch store.BatchID, d *jobs.Delivery) error {
-	maxTextBytes := max(c.MaxTextBytes, int(d.LargeSize())) // its run or its workers may have had a higher limit
+	maxTextBytes := max(c.MaxTextBytes, int(d.StatedSize())) // its run or its workers may have had a higher limit
 	job, fault, err := newClaimer(c.Ledger, id, batch, c.Task, maxTextBytes).claim(ctx, ctx, d)
 	if err == nil {
 		end := &extract.End{Status: extract.Cancelled}

@@ -29,7 +29,7 @@ func (c *claimer) claim(reading, writing context.Context, d *jobs.Delivery) (*st
 		job, err := c.ledger.Wake(writing, c.worker, c.batch, number)
 		return job, nil, err
 	}
-	s, err := d.Read(reading, c.maxTextBytes)
+	s, err := c.read(reading, d)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -45,6 +45,7 @@ func (c *claimer) claim(reading, writing context.Context, d *jobs.Delivery) (*st
 		MetaUse:      c.metaUse,
 		DigestOnly:   s.ObjectIsGone,
 		FormerDigest: s.FormerDigest,
+		Announce:     !s.IsOwn,
 	}
 	if s.MediaType == "" {
 		sub.Document.Text = string(s.Body)
@@ -67,4 +68,15 @@ func (c *claimer) claim(reading, writing context.Context, d *jobs.Delivery) (*st
 	}
 	job.Document.NoCache, job.Document.Live = s.NoCache, s.Live
 	return job, s.Fault, nil
+}
+
+func (c *claimer) read(ctx context.Context, d *jobs.Delivery) (jobs.Submission, error) {
+	s, err := d.Read(ctx, c.maxTextBytes, func(ctx context.Context, h jobs.Holder) ([]byte, error) {
+		return c.ledger.SubmittedBytes(ctx, h.Task, h.Batch, h.ID, h.Digest)
+	})
+	if err == nil && s.ObjectIsGone {
+		// The object may have been there when the message was first delivered.
+		s.Digest, err = c.ledger.DigestOfMessage(ctx, c.batch, s.ID, s.SubmittedAt, s.Sequence, s.Digest)
+	}
+	return s, err
 }

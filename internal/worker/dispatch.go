@@ -138,6 +138,8 @@ func (d *dispatcher) obstacle(b *trackedBatch) Stall {
 	reason := cmp.Or(d.streamFailure.reason(), b.pullFailure.reason())
 	if b.messages == 0 { // otherwise it has other work
 		reason = cmp.Or(reason, d.wakeFailure.reason())
+	} else if b.feed != nil {
+		reason = cmp.Or(reason, b.feed.fetchFailure.reason())
 	}
 	if reason != "" {
 		return Stall{Reason: reason + ". Look at the NATS server and its limits; the worker keeps trying"}

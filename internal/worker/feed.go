@@ -48,6 +48,8 @@ type feed struct {
 	isOpen  atomic.Bool
 	failure *repeatedError
 	unacked unackedMessages
+	// fetchFailure is that of large documents.
+	fetchFailure repeatedError
 
 	// These belong to the feed's own goroutine until it ends.
 

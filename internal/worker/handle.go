@@ -22,6 +22,9 @@ func (f *feed) handle(d *jobs.Delivery) {
 	if err == nil || errors.Is(err, store.ErrEnded) {
 		err = d.Ack(f.stages.writing)
 	}
+	if errors.Is(err, jobs.ErrObjectStore) {
+		f.fetchFailure.note(err)
+	}
 	if err != nil {
 		delay, expected := redeliveryDelay(err, f.stages.fetching.Err() != nil)
 		if !expected {
@@ -46,13 +49,20 @@ func redeliveryDelay(err error, stopping bool) (delay time.Duration, expected bo
 // claimAndRun returns nil once the message is no longer needed.
 func (f *feed) claimAndRun(d *jobs.Delivery) error {
 	if d.IsLarge() {
-		release, err := f.memory.reserveObject(f.stages.fetching, cmp.Or(d.LargeSize(), int64(f.claimer.maxTextBytes)))
+		size, err := d.LargeSize(f.stages.fetching, f.claimer.maxTextBytes)
+		if err != nil {
+			return err
+		}
+		release, err := f.memory.reserveObject(f.stages.fetching, cmp.Or(size, int64(f.claimer.maxTextBytes)))
 		if err != nil {
 			return errStopping
 		}
 		defer release()
 	}
 	stored, fault, err := f.claimer.claim(f.stages.fetching, f.stages.writing, d)
+	if d.IsLarge() && !errors.Is(err, jobs.ErrObjectStore) {
+		f.fetchFailure.note(nil)
+	}
 	if err != nil {
 		return err
 	}

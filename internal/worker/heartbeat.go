@@ -29,6 +29,8 @@ type heartbeat struct {
 	// report is the part of every beat's report that does not change.
 	report Report
 	log    *slog.Logger
+	// calibrations is offered each beat's [store.News.Calibrations].
+	calibrations chan int64
 
 	liveness *liveness
 	cancel   context.CancelFunc
@@ -104,9 +106,13 @@ func (h *heartbeat) keepBeating(ctx context.Context, urgent <-chan struct{}) {
 func (h *heartbeat) beat(ctx context.Context) (peers []store.Peer, err error) {
 	ctx, cancel := context.WithTimeout(ctx, beatTimeout)
 	defer cancel()
-	err = h.ledger.Heartbeat(ctx, h.id, h.lease, func(others []store.Peer) any {
-		peers = others
-		return h.syncGates(others)
+	err = h.ledger.Heartbeat(ctx, h.id, h.lease, func(news store.News) any {
+		select {
+		case h.calibrations <- news.Calibrations:
+		default:
+		}
+		peers = news.Peers
+		return h.syncGates(peers)
 	})
 	if err != nil {
 		return nil, err

@@ -41,6 +41,8 @@ type providerBatches struct {
 	models map[string]*batchModel
 	// isCommand says that the process is no worker. It sends nothing new, and leaves what it lacks the model for to a worker.
 	isCommand bool
+	// idleEvery is how often it looks while there is nothing to do.
+	idleEvery time.Duration
 
 	spools, collects *semaphore.Weighted
 	// skew is the database's clock less our own, in nanoseconds.
@@ -75,6 +77,12 @@ func (w *Worker) newProviderBatches() *providerBatches {
 		spools: semaphore.NewWeighted(maxSpools), collects: semaphore.NewWeighted(maxCollects),
 		started: make(chan struct{}), poke: make(chan struct{}, 1),
 	}
+	p.idleEvery = unusedEvery
+	for _, t := range w.tasks {
+		if t.config.Policy.UsesBatches() {
+			p.idleEvery = wakeEvery
+		}
+	}
 	if only := w.options.Only; only != nil {
 		p.scope.Batch = only.Batch
 	}
@@ -101,6 +109,8 @@ func (p *providerBatches) run(exec *executor) {
 		}
 		if !work.IsEmpty() {
 			every /= 5
+		} else if err == nil {
+			every = p.idleEvery
 		}
 		if sleep(ctx, min(10*time.Since(began), 2*time.Second), nil) { // a large backlog takes a while to add up
 			sleep(ctx, every, p.poke)

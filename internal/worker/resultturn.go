@@ -102,7 +102,7 @@ func (a *Announcer) announce(ctx context.Context, state *store.Announcements, re
 }
 
 func (a *Announcer) publish(ctx context.Context, c *report.Change) (err error) {
-	result := jobs.Result{Address: jobs.Address{Task: c.Task, Batch: c.BatchName}, ID: c.ID, Job: c.Job, Change: c.Position}
+	result := jobs.Result{Address: jobs.Address{Task: c.Task, Batch: c.BatchName}, ID: c.ID, Job: c.Job, Change: c.Position, Sequence: c.Sequence}
 	if result.Body, err = encodeLine(&c.Outcome); err != nil {
 		return err
 	}

@@ -12,10 +12,12 @@ import (
 
 const (
 	wakeEvery = 500 * time.Millisecond
+	// unusedEvery is how often a worker whose tasks have no provider batches looks for what other workers' have left.
+	unusedEvery = 15 * time.Second
 	// longQueue is less than the time after which a woken job falls due again.
 	longQueue = 10 * time.Minute
-	// orphanAge is far longer than a live publisher takes between storing an object and publishing its message.
-	orphanAge    = 10 * time.Minute
+	// orphanAge is how long a client has between storing an object and publishing its message, or publishing it again.
+	orphanAge    = 24 * time.Hour
 	orphansEvery = time.Minute
 )
 
@@ -71,7 +73,7 @@ func (w *waker) wake(ctx context.Context, batch store.BatchID, address jobs.Addr
 }
 
 // endWaits makes due the jobs whose [store.Wait] is over. It takes a small share of the time, however many wait.
-func endWaits(ctx context.Context, ledger *store.Store, log *slog.Logger) {
+func endWaits(ctx context.Context, ledger *store.Store, idleEvery time.Duration, log *slog.Logger) {
 	const spacing = 20
 	var (
 		mark string
@@ -82,11 +84,13 @@ func endWaits(ctx context.Context, ledger *store.Store, log *slog.Logger) {
 		if mark, err = ledger.EndWaits(ctx, mark); err != nil && ctx.Err() == nil {
 			log.Debug("looking for waits that are over failed", "error", err)
 		}
-		pause = min(max(wakeEvery, spacing*time.Since(began)), time.Minute)
+		if pause = min(max(wakeEvery, spacing*time.Since(began)), time.Minute); mark == "" && err == nil {
+			pause = idleEvery // no job waits
+		}
 	}
 }
 
-// dropOrphans keeps the object store free of documents that no message names.
+// dropOrphans makes the object store if there is none, and keeps it free of documents that no message names.
 func dropOrphans(ctx context.Context, queue *jobs.Queue, log *slog.Logger) {
 	for ok := true; ok; ok = sleep(ctx, orphansEvery, nil) {
 		if err := queue.DropOrphans(ctx, orphanAge); err != nil && ctx.Err() == nil {

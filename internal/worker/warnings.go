@@ -11,16 +11,16 @@ import (
 // reported, since a consumer is reset or a leader changes now and then. One goroutine
 // at a time may call note, and any may call reason.
 type repeatedError struct {
-	failures int
+	failures atomic.Int64
 	latest   atomic.Pointer[string]
 }
 
 // note takes the result of a try.
 func (r *repeatedError) note(err error) {
 	if err == nil {
-		r.failures = 0
+		r.failures.Store(0)
 		r.latest.Store(nil)
-	} else if r.failures++; r.failures > 1 {
+	} else if r.failures.Add(1) > 1 {
 		r.latest.Store(new(err.Error()))
 	}
 }

@@ -124,8 +124,8 @@ func (w *Worker) Run(stop, abort context.Context) error {
 	var upkeep sync.WaitGroup
 	upkeep.Go(func() { wake.run(stages.fetching) })
 	upkeep.Go(func() { w.providerBatches.run(exec) })
-	upkeep.Go(func() { endWaits(stages.fetching, w.ledger, w.options.Log) })
-	upkeep.Go(func() { w.followCalibrations(stages.fetching) })
+	upkeep.Go(func() { endWaits(stages.fetching, w.ledger, w.providerBatches.idleEvery, w.options.Log) })
+	upkeep.Go(func() { w.followCalibrations(stages.fetching, beat.calibrations) })
 	upkeep.Go(func() { dropOrphans(stages.fetching, w.queue, w.options.Log) })
 	w.newDispatcher(exec, &wake.failure).run()
 	upkeep.Wait()
@@ -173,7 +173,7 @@ func (w *Worker) join(ctx context.Context) (*heartbeat, error) {
 
 	beat := &heartbeat{
 		id: w.id, ledger: w.ledger, models: w.models, lease: w.options.AckWait, log: w.options.Log,
-		report: Report{Tasks: slices.Sorted(maps.Keys(w.tasks))},
+		report: Report{Tasks: slices.Sorted(maps.Keys(w.tasks))}, calibrations: make(chan int64, 1),
 	}
 	if only := w.options.Only; only != nil {
 		beat.report.Batch = only.Batch

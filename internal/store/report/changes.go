@@ -22,6 +22,8 @@ type Change struct {
 	Task, BatchName string
 	// Position is that of the document's last change in the span.
 	Position int64
+	// Sequence is that of the message which last submitted the document.
+	Sequence int64
 	Outcome
 }
 
@@ -29,12 +31,15 @@ const (
 	// latestRevision is the job that now stands for the document of a job c.
 	latestRevision = `CASE WHEN c.latest THEN c.id ELSE (
 		SELECT id FROM winnow_private.job WHERE batch = c.batch AND document_id = c.document_id AND latest) END`
+	latestSequence = `CASE WHEN c.latest THEN c.sequence ELSE (
+		SELECT sequence FROM winnow_private.job WHERE batch = c.batch AND document_id = c.document_id AND latest) END`
 
 	selectChangedJobs = `
-		SELECT b.id, b.task, b.name, jobs, positions FROM (
-			SELECT batch, array_agg(job ORDER BY position, job) AS jobs, array_agg(position ORDER BY position, job) AS positions FROM (
-				SELECT batch, job, max(position) AS position FROM (
-					SELECT l.batch, ` + latestRevision + ` AS job, l.position
+		SELECT b.id, b.task, b.name, jobs, positions, sequences FROM (
+			SELECT batch, array_agg(job ORDER BY position, job) AS jobs, array_agg(position ORDER BY position, job) AS positions,
+			       array_agg(sequence ORDER BY position, job) AS sequences FROM (
+				SELECT batch, job, max(position) AS position, max(sequence) AS sequence FROM (
+					SELECT l.batch, ` + latestRevision + ` AS job, l.position, ` + latestSequence + ` AS sequence
 					FROM winnow_private.change l, unnest(l.jobs) logged(id), winnow_private.job c
 					WHERE l.position > $1 AND l.position <= $2 AND c.id = logged.id AND (NOT $3 OR c.finished_at > now() - interval '1 minute')
 					ORDER BY CASE WHEN $3 THEN c.finished_at END DESC LIMIT CASE WHEN $3 THEN 1000 END
@@ -47,9 +52,9 @@ const (
 // A pruned document is left out, and so is one that has not changed since the ledger got its log.
 func (r *Reader) Changes(ctx context.Context, tx pgx.Tx, span Span, use func(Change) error) error {
 	type changedBatch struct {
-		ID              db.BatchID
-		Task, Name      string
-		Jobs, Positions []int64
+		ID                         db.BatchID
+		Task, Name                 string
+		Jobs, Positions, Sequences []int64
 	}
 	rows, _ := tx.Query(ctx, r.pool.SQL(selectChangedJobs), span.After, span.Through, span.JustEnded)
 	batches, err := pgx.CollectRows(rows, pgx.RowToStructByPos[changedBatch])
@@ -61,7 +66,7 @@ func (r *Reader) Changes(ctx context.Context, tx pgx.Tx, span Span, use func(Cha
 		s, next := Snapshot{pool: r.pool, tx: tx, batch: b.ID, Has: MarkKinds{Confidence: true, Held: true}}, 0
 		err := s.page(ctx, b.Jobs, func(o Outcome) error {
 			next++
-			return use(Change{b.Task, b.Name, b.Positions[next-1], o})
+			return use(Change{b.Task, b.Name, b.Positions[next-1], b.Sequences[next-1], o})
 		})
 		if err != nil {
 			return err
