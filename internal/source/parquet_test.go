@@ -209,7 +209,8 @@ func TestDamagedParquet(t *testing.T) {
 	good := parquetOf(t, notes(3), parquet.Compression(&parquet.Lz4Raw))
 	for content, mention := range map[string]string{
 		good[:len(good)/2]: "cut short", "": "empty", "id,text\n": "not Parquet", "PARE and so on PARE": "encrypted",
-		good[:4] + good[len(good)-8:]: "damaged",
+		good[:4] + good[len(good)-8:]:                                  "damaged",
+		"PAR1\x15\x02\x19\xfc\xff\xff\xff\xff\x07\x09\x00\x00\x00PAR1": "damaged", // a schema of two billion columns
 	} {
 		inFolder(t, map[string]string{"a.parquet": content})
 		_, err := source.Open([]string{"a.parquet"}, source.Options{})

@@ -3,6 +3,7 @@ package parquet
 import (
 	"bufio"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,38 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 )
+
+// checkEnds says why content does not start and end as a whole Parquet file does.
+func checkEnds(content io.ReaderAt, size int64) error {
+	var first [len(magic)]byte
+	var last [4 + len(magic)]byte // the footer's length, and the magic
+	footerEnd := size - int64(len(last))
+	_, _ = content.ReadAt(first[:], 0) // the caller knows of a failure to read
+	_, _ = content.ReadAt(last[:], max(footerEnd, int64(len(first))))
+	footerStart := footerEnd - int64(binary.LittleEndian.Uint32(last[:]))
+	switch {
+	case size == 0:
+		return errors.New("the file is empty")
+	case string(first[:]) == encryptedMagic:
+		return errEncrypted
+	case string(first[:]) != magic:
+		return errors.New("the content is not Parquet: give the file its usual extension, or name that with --format")
+	case string(last[4:]) != magic:
+		return errors.New("the Parquet file is cut short, or is still being written")
+	case footerStart < 0:
+		return damaged("its footer is longer than the file")
+	}
+	// The library makes room for each list of the footer by its stated length, which may be more than there is memory.
+	footer := io.NewSectionReader(content, footerStart, footerEnd-footerStart)
+	if err := newDecoder(bufio.NewReaderSize(footer, readSize)).Decode(&struct{}{}); err != nil {
+		return damaged(err)
+	}
+	return nil
+}
+
+func newDecoder(r *bufio.Reader) *thrift.Decoder {
+	return thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(r))
+}
 
 // checkSupported says what keeps a column from being read.
 func (f *File) checkSupported(c Column) error {
@@ -40,7 +73,7 @@ func checkLZ4(content io.ReaderAt, chunk *format.ColumnMetaData) error {
 		return nil
 	}
 	pages := bufio.NewReaderSize(io.NewSectionReader(content, cmp.Or(chunk.DictionaryPageOffset, chunk.DataPageOffset), chunk.TotalCompressedSize), readSize)
-	headers := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(pages))
+	headers := newDecoder(pages)
 	for {
 		var header format.PageHeader
 		if err := headers.Decode(&header); errors.Is(err, io.EOF) {

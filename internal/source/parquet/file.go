@@ -50,7 +50,7 @@ type Column struct {
 // Open reads the file's footer.
 func Open(content io.ReaderAt, size int64) (_ *File, err error) {
 	defer recoverDamage(&err)
-	if err := checkMagic(content, size); err != nil {
+	if err := checkEnds(content, size); err != nil {
 		return nil, err
 	}
 	file, err := parquet.OpenFile(content, size, parquet.SkipMagicBytes(true), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true),
@@ -77,24 +77,6 @@ func (f *File) NumRows() int64 { return f.file.NumRows() }
 func (f *File) AddConstant(name string, value []byte) {
 	if !slices.ContainsFunc(f.Columns, func(c Column) bool { return c.Name == name }) {
 		f.Columns = append(f.Columns, Column{Name: name, computed: func(dst []byte, _ int64) []byte { return append(dst, value...) }})
-	}
-}
-
-func checkMagic(content io.ReaderAt, size int64) error {
-	var first, last [len(magic)]byte
-	_, _ = content.ReadAt(first[:], 0) // the caller knows of a failure to read
-	_, _ = content.ReadAt(last[:], max(size-int64(len(last)), int64(len(first))))
-	switch {
-	case size == 0:
-		return errors.New("the file is empty")
-	case string(first[:]) == encryptedMagic:
-		return errEncrypted
-	case string(first[:]) != magic:
-		return errors.New("the content is not Parquet: give the file its usual extension, or name that with --format")
-	case string(last[:]) != magic:
-		return errors.New("the Parquet file is cut short, or is still being written")
-	default:
-		return nil
 	}
 }
 
