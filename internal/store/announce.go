@@ -57,7 +57,7 @@ func (s *Store) Announcements(ctx context.Context) (Announcements, error) {
 }
 
 // ChangeReader is [report.Reader.Changes] within a turn at announcing.
-type ChangeReader func(report.Span, func(report.Change) error) error
+type ChangeReader func(report.Span, func(*report.Change) error) error
 
 // Announce gives one process at a time a turn, and stores how far it has come unless it fails. last is a position that
 // the log has reached. The turn is a row's lock, so it ends with its process, and soon after one that freezes or is cut off.
@@ -77,7 +77,7 @@ func (s *Store) Announce(ctx context.Context, last int64, turn func(*Announcemen
 			return err
 		}
 		a = locked[0]
-		err := turn(&a, func(span report.Span, use func(report.Change) error) error {
+		err := turn(&a, func(span report.Span, use func(*report.Change) error) error {
 			return s.Reports.Changes(ctx, tx, span, use)
 		})
 		if err != nil {

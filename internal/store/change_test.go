@@ -28,7 +28,7 @@ func (c *changeReader) want(want string) {
 func (r *rig) changesIn(span report.Span) (got []string) {
 	r.t.Helper()
 	_, err := r.Announce(r.t.Context(), span.Through, func(_ *Announcements, read ChangeReader) error {
-		return read(span, func(c report.Change) error {
+		return read(span, func(c *report.Change) error {
 			got = append(got, c.ID+":"+string(c.Status))
 			return nil
 		})

@@ -87,12 +87,12 @@ func (a *Announcer) announce(ctx context.Context, state *store.Announcements, re
 		if err := a.results.Prepare(ctx, retentionOf(*state)); err != nil {
 			return sent, err
 		}
-		err := read(span, func(c report.Change) error {
+		err := read(span, func(c *report.Change) error {
 			if c.Status == extract.Pending { // its end is announced
 				return nil
 			}
 			sent++
-			return a.publish(ctx, &c)
+			return a.publish(ctx, c)
 		})
 		if err != nil {
 			return sent, err

@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -46,11 +47,14 @@ const (
 				) found WHERE job IS NOT NULL GROUP BY batch, job
 			) changed GROUP BY batch
 		) by_batch JOIN winnow_private.batch b ON b.id = by_batch.batch ORDER BY positions[1]`
+
+	selectLinesOfJobs = `SELECT j.document_id, int4send($1) || j.digest, ` + lineColumns + fromJobsInOrder
 )
 
 // Changes calls use for each document that has changed in a span, in a transaction that sees one moment and plans by key.
+// use may not keep its argument, whose Outcome has only Job and what its JSON shows.
 // A pruned document is left out, and so is one that has not changed since the ledger got its log.
-func (r *Reader) Changes(ctx context.Context, tx pgx.Tx, span Span, use func(Change) error) error {
+func (r *Reader) Changes(ctx context.Context, tx pgx.Tx, span Span, use func(*Change) error) error {
 	type changedBatch struct {
 		ID                         db.BatchID
 		Task, Name                 string
@@ -61,16 +65,27 @@ func (r *Reader) Changes(ctx context.Context, tx pgx.Tx, span Span, use func(Cha
 	if err != nil {
 		return db.Wrap("reading changes", err)
 	}
+	// All batches are read in one round trip. To ask for the marks of a few jobs is quicker than to find out whether there are any.
+	reads := &pgx.Batch{}
 	for _, b := range batches {
-		// To ask for the marks of a few jobs is quicker than to find out whether the batch has any.
-		s, next := Snapshot{pool: r.pool, tx: tx, batch: b.ID, Has: MarkKinds{Confidence: true, Held: true}}, 0
-		err := s.page(ctx, b.Jobs, func(o Outcome) error {
-			next++
-			return use(Change{b.Task, b.Name, b.Positions[next-1], b.Sequences[next-1], o})
-		})
-		if err != nil {
+		marks := marksByJob{}
+		reads.Queue(r.pool.SQL(selectMarks), b.ID, b.Jobs).Query(func(rows pgx.Rows) error {
+			_, err := pgx.CollectRows(rows, marks.scan)
 			return err
-		}
+		})
+		reads.Queue(r.pool.SQL(selectLinesOfJobs), b.ID, time.Now(), b.Jobs).Query(func(rows pgx.Rows) error {
+			c := &Change{Task: b.Task, BatchName: b.Name}
+			for i := 0; rows.Next(); i++ {
+				if err := scanLine(rows, &c.Outcome); err != nil {
+					return err
+				}
+				c.Position, c.Sequence, c.Marks = b.Positions[i], b.Sequences[i], marks.of(c.Outcome)
+				if err := use(c); err != nil {
+					return err
+				}
+			}
+			return rows.Err()
+		})
 	}
-	return nil
+	return tx.SendBatch(ctx, reads).Close()
 }

@@ -92,17 +92,19 @@ const (
 	// anyApproval is evaluated once for a query, and saves a ledger that has none two lookups for each job.
 	anyApproval = `(SELECT min(job) FROM winnow_private.event WHERE kind = 'review' AND result = 'approved') IS NOT NULL`
 
-	// outcomeColumns are what [scanOutcome] reads after the id and the origin: of a job j, and of its outcomeDetails.
-	outcomeColumns = `
+	// lineColumns are what [scanLine] reads after the id and the origin: of a job j, and of its outcomeDetails.
+	lineColumns = `
 		coalesce(j.status, 'queued'), j.record, coalesce(j.reason, ''), coalesce(j.error, ''), j.candidate,
-		d.meta, CASE WHEN j.correction IS NULL THEN d.unread END, coalesce(d.lacks_images, false), coalesce(o.outdated, false), o.text_digest,
-		coalesce(j.model, ''), coalesce(j.fallback, false),
+		d.meta, CASE WHEN j.correction IS NULL THEN d.unread END, o.text_digest, coalesce(j.model, ''), coalesce(j.fallback, false),
 		coalesce(j.cached, false), j.unchecked, coalesce((SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction), ''),
-		a.calls, a.cost, coalesce(j.id, 0), coalesce(j.version, ''), coalesce(j.models, ''), coalesce(j.finished_at, 'epoch'),
+		a.calls, a.cost, coalesce(j.id, 0), coalesce(j.audit_verdict, ''), coalesce(j.replaced, 0),
+		CASE WHEN ` + anyApproval + ` THEN ` + db.LateApproval + ` ELSE 0 END`
+
+	// outcomeColumns are the same for [scanOutcome].
+	outcomeColumns = lineColumns + `,
+		coalesce(d.lacks_images, false), coalesce(o.outdated, false), coalesce(j.version, ''), coalesce(j.models, ''), coalesce(j.finished_at, 'epoch'),
 		a.reasked, a.recent_calls, a.recent_cost, a.estimated,
-		coalesce(j.audit_verdict, ''), coalesce(j.replaced, 0),
 		coalesce(CASE WHEN ` + anyApproval + ` THEN ` + db.ApprovedBy + ` END, ''),
-		CASE WHEN ` + anyApproval + ` THEN ` + db.LateApproval + ` ELSE 0 END,
 		` + stageOfJob + `,
 		a.lost, a.unmetered, a.in_flight, a.batched, a.excess, a.recent_excess, a.by_batch, a.saved, a.not_run`
 
@@ -158,22 +160,26 @@ func (r *Reader) OutcomesOfJobs(ctx context.Context, batch db.BatchID, jobs []in
 	return outcomes, db.Wrap("reading outcomes", err)
 }
 
-func scanOutcome(row pgx.CollectableRow) (Outcome, error) {
+func scanOutcome(row pgx.CollectableRow) (o Outcome, err error) {
+	err = scanLine(row, &o, &o.LacksImages, &o.OutdatedText, &o.Version, &o.Models, &o.FinishedAt,
+		&o.Reasked, &o.RecentAttempts, &o.RecentCost, &o.Estimated, &o.ApprovedBy, &o.Stage,
+		&o.Unsure.Lost, &o.Unsure.Unmetered, &o.Unsure.InFlight, &o.Unsure.Batched, &o.Unsure.Excess, &o.RecentExcess, &o.ByBatch, &o.Saved, &o.NotRun)
+	return o, err
+}
+
+// scanLine reads an outcome's job and what its JSON shows, but for the marks. The columns after those go to more.
+func scanLine(row pgx.CollectableRow, o *Outcome, more ...any) error {
 	var (
-		o          Outcome
 		origin     []byte // the batch and the digest
 		textDigest []byte
 		approval   int
 	)
 	// As plain bytes, the JSON is passed on as it was stored, and not parsed.
-	err := row.Scan(&o.ID, &origin, &o.Status, (*[]byte)(&o.Record), &o.Reason, &o.Error, (*[]byte)(&o.Candidate),
-		(*[]byte)(&o.Meta), (*[]byte)(&o.Unread), &o.LacksImages, &o.OutdatedText, &textDigest,
-		&o.Model, &o.Fallback, &o.Cached, (*[]byte)(&o.Unchecked), &o.CorrectedBy,
-		&o.Attempts, &o.Cost, &o.Job, &o.Version, &o.Models, &o.FinishedAt,
-		&o.Reasked, &o.RecentAttempts, &o.RecentCost, &o.Estimated, &o.Verdict, &o.ReplacedRevision, &o.ApprovedBy, &approval, &o.Stage,
-		&o.Unsure.Lost, &o.Unsure.Unmetered, &o.Unsure.InFlight, &o.Unsure.Batched, &o.Unsure.Excess, &o.RecentExcess, &o.ByBatch, &o.Saved, &o.NotRun)
+	err := row.Scan(append([]any{&o.ID, &origin, &o.Status, (*[]byte)(&o.Record), &o.Reason, &o.Error, (*[]byte)(&o.Candidate),
+		(*[]byte)(&o.Meta), (*[]byte)(&o.Unread), &textDigest, &o.Model, &o.Fallback, &o.Cached, (*[]byte)(&o.Unchecked), &o.CorrectedBy,
+		&o.Attempts, &o.Cost, &o.Job, &o.Verdict, &o.ReplacedRevision, &approval}, more...)...)
 	// A job that has been given its file keeps its stamp, so a sheet that was exported before can still be imported.
 	copy(origin[len(origin)-len(textDigest):], textDigest)
 	o.Stamp = db.Stamp{Replaced: o.ReplacedRevision > 0, Origin: origin, Record: o.Record, Candidate: o.Candidate, Approval: approval}.Short()
-	return o, err
+	return err
 }
