@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"time"
 
@@ -52,9 +53,17 @@ func inChunks(ctx context.Context, input Input) chunks {
 			}
 		}
 		if readErr != nil {
-			yield(nil, readErr)
+			yield(nil, asInvalid(readErr))
 		}
 	}
+}
+
+// asInvalid marks an error from reading an input as the user's, if it is.
+func asInvalid(err error) error {
+	if errors.As(err, new(source.UsageError)) {
+		return Invalid(err)
+	}
+	return err
 }
 
 // oneByOne is the reverse of [inChunks].

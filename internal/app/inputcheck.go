@@ -62,9 +62,9 @@ func (c *inputCheck) close() {
 
 // filter lists an input's documents, and yields those that may be submitted. Those
 // that would replace others come last, and only if a person agrees.
-func (c *inputCheck) filter(ctx context.Context, input Input) chunks {
+func (c *inputCheck) filter(ctx context.Context, input chunks) chunks {
 	return func(yield func([]source.Document, error) bool) {
-		for docs, err := range inChunks(ctx, input) {
+		for docs, err := range input {
 			if err == nil {
 				docs, err = c.examine(ctx, docs)
 			}
@@ -92,8 +92,8 @@ func (c *inputCheck) examine(ctx context.Context, docs []source.Document) (added
 	for i, doc := range docs {
 		m := message(doc, c.worker.MaxTextBytes)
 		c.leftovers.excludeQueued(m)
-		key := store.Key{ID: doc.ID, Digest: m.Digest()}
-		entries[i], contents[i] = entry{Key: key, Path: doc.Path, Repeat: doc.Repeat}, store.Content{Key: key, Path: doc.Path, Meta: doc.Meta}
+		contents[i] = contentOf(doc, m)
+		entries[i] = entry{Key: contents[i].Key, Path: doc.Path, Repeat: doc.Repeat}
 	}
 	if len(docs) > 0 && c.list.batch.Ended+c.list.batch.Open > 0 {
 		if err := c.compare(ctx, docs, contents, entries); err != nil {

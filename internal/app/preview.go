@@ -24,6 +24,8 @@ type Preview struct {
 	Text     string
 	Images   []llm.Image
 	Tokens   int64
+	// TextBytes is the length of Text, which a stand-in lacks.
+	TextBytes int
 	// Parts is 1 unless the document would be split.
 	Parts int
 	// Unread lists what in the file it would not be shown.
@@ -49,19 +51,22 @@ func (p *Project) Previews(ctx context.Context, taskName string, input Input) (p
 			version, options = t.Version, worker.ConvertOptions(t.Task, options.MaxTextBytes)
 		}
 	}
-	return func(yield func(Preview, error) bool) {
+	return withStandIns(func(yield func(Preview, error) bool) {
 		for doc, err := range convertAhead(ctx, input, options) {
-			if !yield(preview(doc, version, pool, options.MaxTextBytes), err) {
+			if !yield(preview(doc, version, pool, options.MaxTextBytes), asInvalid(err)) {
 				return
 			}
 		}
-	}, warning
+	}), warning
 }
 
 // preview takes a nil version for one with no prompt.
 func preview(doc converted, version *task.Version, pool *nearest.Pool, maxTextBytes int) Preview {
 	rejected := func(reason, message string) Preview {
 		return Preview{Document: doc.Document, Rejection: reason + ": " + message}
+	}
+	if doc.PassedOver {
+		return Preview{Document: doc.Document}
 	}
 	if doc.fault != nil {
 		return rejected(doc.fault.Reason, doc.fault.Message)
@@ -85,7 +90,7 @@ func preview(doc converted, version *task.Version, pool *nearest.Pool, maxTextBy
 		}
 	}
 	return Preview{
-		Document: doc.Document, Text: text, Images: images, Unread: doc.content.NotShown(), Examples: examples.Origins(),
+		Document: doc.Document, Text: text, TextBytes: len(text), Images: images, Unread: doc.content.NotShown(), Examples: examples.Origins(),
 		Tokens: int64(llm.EstimateTokens(text) + len(images)*llm.TypicalImageTokens + calls*examples.Tokens()), Parts: calls,
 	}
 }

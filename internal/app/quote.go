@@ -111,7 +111,7 @@ func (q *Quote) Add(doc Preview) {
 		live := call.price.Likely(usage, usage.Input/doc.Parts)
 		if q.Live = q.Live.Add(live); q.has(call.Model) {
 			q.Batched = q.Batched.Add(call.price.InBatch().Likely(usage, usage.Input/doc.Parts))
-			q.held = q.held.Add(call.reserveInBatch(len(doc.Text), len(doc.Images), doc.Parts))
+			q.held = q.held.Add(call.reserveInBatch(doc.TextBytes, len(doc.Images), doc.Parts))
 		} else {
 			q.Batched, q.held = q.Batched.Add(live), q.held.Add(live)
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"winnow/internal/config"
+	"winnow/internal/source"
 	"winnow/internal/store"
 	"winnow/internal/worker"
 )
@@ -21,6 +22,8 @@ var errReopened = errors.New("another command has put some of the documents back
 
 // Run works on one batch with a worker of its own: for `winnow run`, for a replay, or after a person's answers.
 type Run struct {
+	// Reader, if set, is where the input comes from. It is told which objects in a bucket it need not download.
+	Reader *source.Reader
 	// NoCache asks the models about every document, whatever the caches hold.
 	NoCache bool
 	// RedoOutdatedText asks again about the files that an earlier release converted differently.
@@ -106,7 +109,11 @@ func (r *Run) Do(stop, abort context.Context, input Input) (_ RunSummary, err er
 	if err != nil {
 		return RunSummary{}, err
 	}
-	allowed, releaseInput, err := readAhead(check.filter(stop, input), maxWait)
+	objects, err := r.recallObjects(stop, r.Reader, r.address, r.askOwnLedger(stop, batch.ID), r.NoCache)
+	if err != nil {
+		return RunSummary{}, err
+	}
+	allowed, releaseInput, err := readAhead(check.filter(stop, objects.remember(inChunks(stop, input))), maxWait)
 	if err != nil {
 		return RunSummary{}, err
 	}

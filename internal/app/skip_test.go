@@ -5,7 +5,6 @@ import (
 
 	"winnow/internal/jobs"
 	"winnow/internal/store"
-	"winnow/internal/store/report"
 )
 
 func TestWhatAResumedRunLeavesOut(t *testing.T) {
@@ -37,11 +36,11 @@ func TestWhatAResumedRunLeavesOut(t *testing.T) {
 		"pending, and its message lost":      {nil, pending, false},
 		"pending, with a wake message":       {stream{{Sequence: 5, Wakes: 1}}, pending, true},
 	} {
-		r := new(Run).newSkipper(report.BatchSummary{})
+		q := newQueuedDocuments()
 		for _, queued := range c.stream {
-			r.addQueued(queued)
+			q.add(queued)
 		}
-		if got := r.has(ours, ours.Digest(), c.latest); got != c.leftOut {
+		if got, _ := q.has(ours, ours.Digest(), c.latest, false); got != c.leftOut {
 			t.Errorf("%s: left out is %t", name, got)
 		}
 	}

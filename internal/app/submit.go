@@ -6,6 +6,7 @@ import (
 
 	"winnow/internal/jobs"
 	"winnow/internal/source"
+	"winnow/internal/store"
 )
 
 // Receipt says what a submission has put in the stream.
@@ -13,7 +14,9 @@ type Receipt struct {
 	// Confirmed counts the messages that the server holds, and Faulty those of them that will be rejected at no cost.
 	Confirmed, Faulty int64
 	// Repeats counts the documents left out because an earlier one had the same id and text.
-	Repeats      int64
+	Repeats int64
+	// Recalled counts the documents in a bucket that were not downloaded, since the batch has them.
+	Recalled     int64
 	LastSequence uint64
 }
 
@@ -53,6 +56,10 @@ func (s submitter) publish(stop, abort context.Context, publisher *jobs.Publishe
 				receipt.Repeats++
 				continue
 			}
+			if doc.Recalled {
+				receipt.Recalled++
+				continue
+			}
 			m := message(doc, s.maxTextBytes)
 			m.Pinned, m.NoCache, m.Live, m.IsOwn = s.pinned, s.noCache, s.live, true
 			if doc.FormerBody != nil {
@@ -79,4 +86,25 @@ func message(doc source.Document, maxTextBytes int) jobs.Message {
 
 func formerDigest(doc source.Document) jobs.Digest {
 	return jobs.Message{Body: doc.FormerBody}.Digest()
+}
+
+// describe returns the message of each document, and what the ledger knows it by.
+func describe(docs []source.Document, maxTextBytes int) ([]jobs.Message, []store.Content) {
+	messages, contents := make([]jobs.Message, len(docs)), make([]store.Content, len(docs))
+	for i, doc := range docs {
+		messages[i] = message(doc, maxTextBytes)
+		contents[i] = contentOf(doc, messages[i])
+	}
+	return messages, contents
+}
+
+func contentOf(doc source.Document, m jobs.Message) store.Content {
+	c := store.Content{Key: store.Key{ID: m.ID}, Path: m.Path, Meta: m.Meta, IsRecalled: doc.Recalled}
+	if doc.Recalled {
+		copy(c.Digest[:], doc.Trace.Digest)
+		c.TextBytes, c.IsFile = doc.Trace.Bytes, doc.Trace.IsFile
+	} else {
+		c.Digest, c.TextBytes, c.IsFile = m.Digest(), len(m.Body), m.MediaType != ""
+	}
+	return c
 }

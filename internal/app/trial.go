@@ -1,10 +1,8 @@
 package app
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"slices"
 	"strings"
 
@@ -28,7 +26,7 @@ type sampled struct {
 	source.Document
 	textBytes, images int
 	place             int
-	rank              [sha256.Size]byte
+	rank              string
 }
 
 // drawTrial narrows an input to the run's sample.
@@ -43,6 +41,9 @@ func (r *Run) drawTrial(ctx context.Context, input Input) (Input, error) {
 		return nil, Invalidf("%s already has %s queued, and a trial would work on them too. Finish or cancel them, or give another --batch",
 			r.address, display.Count(queued, "document"))
 	}
+	if r.Reader.HasBucket() {
+		r.Reader.Sample(r.TrialSize)
+	}
 	if r.trial, err = draw(ctx, input, r.TrialSize, worker.ConvertOptions(r.task.Task, r.worker.MaxTextBytes)); err != nil {
 		return nil, err
 	}
@@ -56,7 +57,7 @@ func draw(ctx context.Context, input Input, n int, options convert.Options) (*tr
 	undrawn.SeesImages = false // counting the pictures is enough
 	t := &trial{}
 	trim := func() {
-		slices.SortFunc(t.sample, func(a, b sampled) int { return bytes.Compare(a.rank[:], b.rank[:]) })
+		slices.SortFunc(t.sample, func(a, b sampled) int { return cmp.Compare(a.rank, b.rank) })
 		t.sample = slices.Delete(t.sample, min(n, len(t.sample)), len(t.sample))
 	}
 	for doc, err := range convertAhead(ctx, oneByOne(inChunks(ctx, input)), undrawn) {
@@ -64,9 +65,11 @@ func draw(ctx context.Context, input Input, n int, options convert.Options) (*tr
 			return nil, err
 		}
 		if !doc.Repeat {
-			one := sampled{Document: doc.Document, place: t.population.Count, rank: sha256.Sum256([]byte(doc.ID))}
+			one := sampled{Document: doc.Document, place: t.population.Count, rank: source.Rank(doc.ID)}
 			one.textBytes, one.images = doc.shown(options)
-			t.sample = append(t.sample, one)
+			if !doc.PassedOver {
+				t.sample = append(t.sample, one)
+			}
 			t.population.Count++
 			t.population.Size += one.size()
 		}
@@ -79,8 +82,10 @@ func draw(ctx context.Context, input Input, n int, options convert.Options) (*tr
 	return t, nil
 }
 
-// size is what the cost of a document is taken to grow with.
-func (s sampled) size() float64 { return float64(s.textBytes + s.images*imageBytes) }
+// size is what the cost of a document is taken to grow with. It must be known of those that are not downloaded too.
+func (s sampled) size() float64 {
+	return float64(cmp.Or(s.ListedBytes, int64(s.textBytes+s.images*imageBytes)))
+}
 
 // shown measures what a model is shown of a document.
 func (c converted) shown(options convert.Options) (textBytes, images int) {

@@ -31,6 +31,8 @@ type preview struct {
 	kinds   map[string]*kindCount
 	total   kindCount
 	repeats int64
+	// estimated counts the objects that were not downloaded.
+	estimated int64
 	// unread counts the documents of which something would not be shown.
 	unread  int64
 	rejects []string
@@ -43,6 +45,7 @@ type kindCount struct{ documents, rejects, images, tokens int64 }
 func (inv *invocation) dryRun(task string, reader *source.Reader, show int) error {
 	out := bufio.NewWriter(inv.stdout)
 	p := preview{out: out, show: show, whole: inv.verbose, kinds: map[string]*kindCount{}}
+	reader.Sample(max(show, app.PreviewSample))
 	previews, warning := inv.project.Previews(inv.stop, task, reader.Documents())
 	if warning != nil {
 		inv.sayf("warning: the documents are shown without the task's prompt and settings: %v", warning)
@@ -73,6 +76,9 @@ func (inv *invocation) dryRun(task string, reader *source.Reader, show int) erro
 	}
 	inv.reportSkips(reader)
 	inv.reportRepeats(p.repeats)
+	if p.estimated > 0 {
+		inv.sayf("The figures for %s are estimated from a random sample, so that those need not be downloaded.", display.Count(p.estimated, "object"))
+	}
 	if p.unread > 0 {
 		inv.sayf("warning: for %s, the model would not be shown all that is in the file. The results would say what, in `unread`.", display.Count(p.unread, "document"))
 	}
@@ -84,6 +90,9 @@ func (inv *invocation) dryRun(task string, reader *source.Reader, show int) erro
 
 func (p *preview) add(doc app.Preview) {
 	one := kindCount{documents: 1, rejects: 1}
+	if doc.PassedOver {
+		p.estimated++
+	}
 	if doc.Rejection == "" {
 		one = kindCount{documents: 1, images: int64(len(doc.Images)), tokens: doc.Tokens}
 		if len(doc.Examples) > 0 {
@@ -92,10 +101,10 @@ func (p *preview) add(doc app.Preview) {
 		if doc.Unread != nil {
 			p.unread++
 		}
-		if p.total.documents-p.total.rejects < int64(p.show) {
+		if p.total.documents-p.total.rejects < int64(p.show) && !doc.PassedOver {
 			p.print(doc)
 		}
-	} else if len(p.rejects) < max(p.show, shownRejects) {
+	} else if len(p.rejects) < max(p.show, shownRejects) && !doc.PassedOver {
 		p.rejects = append(p.rejects, doc.Rejection)
 	}
 	if p.kinds[doc.Kind] == nil {

@@ -18,7 +18,7 @@ func (inv *invocation) enqueueCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "enqueue TASK INPUT...",
 		Short: "Publish documents for workers to take",
-		Long: `Publish documents for workers to take. An input is a file, a folder, or - for standard input.
+		Long: `Publish documents for workers to take. An input is a file, a folder, s3://BUCKET/PREFIX, or - for standard input.
 It needs only NATS, and no config. Documents that have already ended cost nothing.`,
 		Example: `  enqueue products listings.csv --text-field title,description --dry-run
   enqueue invoices scans/ --wait`,
@@ -48,19 +48,22 @@ func (inv *invocation) enqueue(task string, paths []string, f enqueueFlags) erro
 	if f.dryRun {
 		return inv.dryRun(task, reader, f.show)
 	}
-	submission, err := inv.project.NewSubmission(inv.stop, address, f.wait)
+	submission, err := inv.project.NewSubmission(inv.stop, address, reader, f.wait)
 	if err != nil {
 		return err
 	}
 
 	meter := inv.newMeter(address.String())
 	submission.NoCache, submission.Read = f.input.noCache, meter.reading
-	receipt, err := submission.Publish(inv.stop, inv.abort, reader.Documents())
+	receipt, err := submission.Publish(inv.stop, inv.abort)
 	inv.console.Show("")
 	inv.reportReceipt(address, receipt)
 	inv.reportSkips(reader)
 	if err != nil {
 		return err
+	}
+	if submission.WasUnanswered() {
+		inv.sayf("Objects that the batch has may have been downloaded again: only a running worker, or --database-url, can tell which those are.")
 	}
 	if !submission.HasWorker() {
 		inv.sayf("warning: no running worker serves %s. The documents wait until one does: check the task's name, or start `winnow worker%s`.", address, inv.project.Flags())
@@ -84,6 +87,9 @@ func (inv *invocation) reportReceipt(address app.Address, receipt app.Receipt) {
 	inv.sayf("Enqueued %s in %s.", display.Count(receipt.Confirmed, "document"), address)
 	if receipt.Faulty > 0 {
 		inv.sayf("%s of them could not be read, and will be among the rejects with the cause.", display.Number(receipt.Faulty))
+	}
+	if receipt.Recalled > 0 {
+		inv.sayf("Did not download %s that the batch already has.", display.Count(receipt.Recalled, "document"))
 	}
 	inv.reportRepeats(receipt.Repeats)
 }

@@ -68,6 +68,9 @@ func (inv *invocation) reportSkips(reader *source.Reader) {
 	if n := reader.Skipped(); n > 0 {
 		inv.sayf("Skipped %s in folders: hidden, of the system, or Winnow's own.", display.Count(n, "item"))
 	}
+	if n := reader.Missing(); n > 0 {
+		inv.sayf("warning: left out %s that could not be downloaded: archived, or deleted meanwhile.", display.Count(n, "object"))
+	}
 }
 
 // taskAndInputs is the arguments of the commands that submit documents.
@@ -79,7 +82,7 @@ func taskAndInputs(command *cobra.Command, args []string) error {
 	case !hasQuery && (flags.Changed("query") || flags.Changed("query-url")):
 		return errors.New("give a SELECT statement with --query")
 	case !hasQuery && len(args) < 2:
-		return errors.New("give a task and at least one input: a file, a folder, - for standard input, or --query")
+		return errors.New("give a task and at least one input: a file, a folder, s3://BUCKET/PREFIX, - for standard input, or --query")
 	default:
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 
 	"winnow/internal/app"
 	"winnow/internal/display"
+	"winnow/internal/source"
 )
 
 type runFlags struct {
@@ -29,7 +30,7 @@ func (inv *invocation) runCommand() *cobra.Command {
 		Use:   "run TASK INPUT...",
 		Short: "Enqueue documents, work until they have ended, and print them",
 		Long: `Enqueue documents, work until they have ended, and print one JSON line for each as they end, in input order.
-An input is a file, a folder, or - for standard input.
+An input is a file, a folder, s3://BUCKET/PREFIX, or - for standard input.
 The same command can always be run again: it calls no model for finished documents.`,
 		Example: `  winnow run products listings.jsonl --trial 100
   winnow run products listings.jsonl > records.jsonl
@@ -80,6 +81,7 @@ func (inv *invocation) runTask(address app.Address, paths []string, f runFlags) 
 		return err
 	}
 	defer reader.Close()
+	run.Reader = reader
 	summary, err := inv.printingOutcomes(run, func() (app.RunSummary, error) { return run.Do(inv.stop, inv.abort, reader.Documents()) })
 	if err != nil {
 		return err
@@ -126,6 +128,9 @@ func (inv *invocation) printingOutcomes(run *app.Run, work func() (app.RunSummar
 }
 
 func unfinished(why error) error {
+	if errors.As(why, new(source.UsageError)) {
+		return why
+	}
 	if _, halted := errors.AsType[app.HaltedError](why); halted { // the same command alone would stop again
 		return fmt.Errorf("%w\nNothing is lost: do that, and then run the same command again", why)
 	}

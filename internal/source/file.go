@@ -24,6 +24,7 @@ type file struct {
 	err      error          // why it could not be listed, or a stream could not be opened
 	listed   bool           // it was found in a folder or an archive, and not named by the user
 	entry    *archive.Entry // set if it is in an archive
+	object   *object        // set if it is in a bucket, and not in an archive
 
 	stream  bool
 	opened  items // a stream's items
@@ -36,7 +37,7 @@ func (f *file) open(s *settings) (items, error) {
 	if f.stream || f.err != nil {
 		return f.opened, f.err
 	}
-	content, err := f.content()
+	content, err := f.content(s)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +45,10 @@ func (f *file) open(s *settings) (items, error) {
 }
 
 // content returns the file's bytes from the start, until the file is closed.
-func (f *file) content() (io.Reader, error) {
+func (f *file) content(s *settings) (io.Reader, error) {
+	if f.object != nil {
+		return f.openObject(s)
+	}
 	if f.entry != nil {
 		return f.openEntry()
 	}
@@ -71,6 +75,17 @@ func (f *file) check(s *settings) error {
 	return f.commandError(err)
 }
 
+// checkListed is check for a file in a folder. It returns only an error that a flag would fix, such as
+// rows that lack a field. Anything else that is wrong with one file is that file's fault alone.
+func (f *file) checkListed(s *settings) error {
+	if f.err == nil && f.format.rows {
+		if err := f.check(s); errors.As(err, new(flagError)) && !isOwnOutput(err) {
+			return err
+		}
+	}
+	return nil
+}
+
 // commandError returns the error from opening the file if it must stop the command. A *problem only rejects the file.
 func (f *file) commandError(err error) error {
 	if err == nil || errors.As(err, new(*problem)) {
@@ -86,7 +101,10 @@ func (f *file) items(s *settings) items {
 		all, err := f.open(s)
 		switch {
 		case isOwnOutput(err):
-			s.skipped.Add(1)
+			s.countSkipped()
+			return
+		case errors.As(err, new(outage)):
+			yield(item{}, err)
 			return
 		case err != nil:
 			yield(f.rejected(err, s), nil)
@@ -122,7 +140,7 @@ func (f *file) readForReject(s *settings) []byte {
 	if f.stream {
 		return nil
 	}
-	content, err := f.content()
+	content, err := f.content(s)
 	if err != nil {
 		return nil
 	}

@@ -21,6 +21,8 @@ type format struct {
 	// rows says that the file holds rows, whose fields are checked before anything is sent.
 	rows bool
 	kind string // as in Document.Kind
+	// unpacked is the format of what a compressed file holds.
+	unpacked *format
 }
 
 // formatOf chooses by a file's extension. It is the one place that lists the formats.

@@ -11,6 +11,7 @@ import (
 // gzipped is a format whose files are compressed.
 func gzipped(inner format) format {
 	outer := inner
+	outer.unpacked = &inner
 	outer.open = func(f *file, content io.Reader, s *settings) (items, error) {
 		u := &unpacker{packed: &trackedReader{source: content}, allowance: s.MaxFileBytes}
 		var err error

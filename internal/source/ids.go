@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash/maphash"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,42 +16,77 @@ import (
 
 // idAssigner turns one command's items into documents with distinct ids.
 type idAssigner struct {
-	inputs  []*input
-	maxBody int64
-	seen    *idTable
-	seed    maphash.Seed
-	origins []origin // indexed by idEntry.origin
+	inputs    []*input
+	maxBody   int64
+	seen      *idTable
+	seed      maphash.Seed
+	origins   []origin // indexed by idEntry.origin
+	hasTraces bool
 }
 
 // An origin is a file or a folder, and what the numbers of its items count.
 type origin struct{ name, unit string }
 
 func newIDAssigner(inputs []*input, s *settings) *idAssigner {
-	return &idAssigner{inputs: inputs, maxBody: s.MaxTextBytes, seen: newIDTable(), seed: maphash.MakeSeed()}
+	return &idAssigner{inputs: inputs, maxBody: s.MaxTextBytes, seen: newIDTable(), seed: maphash.MakeSeed(), hasTraces: hasBucket(inputs)}
+}
+
+// A naming is the id that an item is given.
+type naming struct {
+	id       string
+	repeat   bool
+	conflict *problem // why it cannot have its own id
 }
 
 func (d *idAssigner) assign(f *file, it item) (Document, error) {
-	content := it.content()
-	here := idEntry{content: maphash.Bytes(d.seed, content), origin: d.originOf(f, it), line: uint32(it.line)}
-	doc := Document{Kind: f.format.kind, Body: it.text, MediaType: it.mediaType, Modified: f.modified, FormerBody: it.formerText, Meta: meta(it.others)}
+	name, err := d.name(f, &it)
+	if err != nil {
+		return Document{}, err
+	}
+	return d.document(f, it, name), nil
+}
 
-	var conflict *problem
-	var err error
+// name gives an item its id. It leaves in the item the hashes by which it can be named again without its content.
+func (d *idAssigner) name(f *file, it *item) (n naming, err error) {
+	content := it.content()
+	if it.sum == 0 {
+		it.sum = d.sum(content)
+	}
+	here := idEntry{content: it.sum, origin: d.originOf(f, *it), line: uint32(it.line)}
 	switch {
 	case it.line == 0 && !f.stream:
-		if doc.ID, doc.Repeat, conflict, err = d.ofFile(f, content, here); conflict == nil {
-			doc.Path = printable(f.realPath())
-		}
+		n.id, n.repeat, n.conflict, err = d.ofFile(f, content, here)
 	case it.id == "":
 		if it.hash == "" {
 			it.hash = contentID(content, it.others)
 		}
-		doc.ID, doc.Repeat, err = d.ofContent(f, it, it.hash, here)
+		n.id, n.repeat, err = d.ofContent(f, *it, it.hash, here)
 	default:
-		doc.ID, doc.Repeat, conflict, err = d.reserve(it.id, content, here)
+		n.id, n.repeat, n.conflict, err = d.reserve(it.id, content, here)
 	}
 	if err != nil {
-		return Document{}, fmt.Errorf("remember ids in a temporary file (see TMPDIR): %w", err)
+		return naming{}, fmt.Errorf("remember ids in a temporary file (see TMPDIR): %w", err)
+	}
+	return n, nil
+}
+
+// sum tells contents apart. Where it is stored in a [Trace], it must be the same for every command.
+func (d *idAssigner) sum(content []byte) uint64 {
+	if !d.hasTraces {
+		return maphash.Bytes(d.seed, content)
+	}
+	sum := sha256.Sum256(content)
+	return binary.BigEndian.Uint64(sum[:])
+}
+
+func (d *idAssigner) document(f *file, it item, name naming) Document {
+	doc := Document{
+		ID: name.id, Repeat: name.repeat, Kind: f.format.kind, Body: it.text, MediaType: it.mediaType,
+		Modified: f.modified, FormerBody: it.formerText, Meta: meta(it.others),
+	}
+	conflict := name.conflict
+	if it.line == 0 && !f.stream && conflict == nil {
+		doc.Path = printable(f.realPath())
 	}
 	if conflict != nil && it.problem != nil {
 		conflict = &problem{reason: it.problem.reason, cause: it.problem.cause + "; also, " + conflict.cause}
@@ -62,7 +96,7 @@ func (d *idAssigner) assign(f *file, it item) (Document, error) {
 		doc.Body = bytes.Clone(it.raw[:min(int64(len(it.raw)), d.maxBody)])
 		doc.Fault = &Fault{Reason: p.reason, Message: printable(origin{f.name, it.unit}.place(it.line) + ": " + p.cause)}
 	}
-	return doc, nil
+	return doc
 }
 
 // ofFile gives a whole file the id of its path, from the first input that led to it.
@@ -138,7 +172,7 @@ func (d *idAssigner) reserve(own string, content []byte, here idEntry) (id strin
 func (d *idAssigner) conflictWith(first idEntry, id string) *problem {
 	from, advice := d.origins[first.origin], "give each row its own id"
 	if first.line == 0 {
-		from.name, advice = filepath.Join(from.name, id), "name a folder that holds both, so that their ids differ"
+		from.name, advice = from.name+id, "name a folder that holds both, so that their ids differ"
 	}
 	return unreadable("the id %q is already used, with other text, by %s: %s", id, from.place(int(first.line)), advice)
 }
@@ -149,7 +183,7 @@ func (d *idAssigner) conflictWith(first idEntry, id string) *problem {
 func (d *idAssigner) originOf(f *file, it item) uint32 {
 	from := origin{f.name, it.unit}
 	if it.line == 0 && !f.stream {
-		from.name = filepath.Join(f.input.path, "..")
+		from.name = f.input.parent()
 	}
 	if len(d.origins) == 0 || d.origins[len(d.origins)-1] != from {
 		d.origins = append(d.origins, from)

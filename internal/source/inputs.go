@@ -9,21 +9,24 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
+	"winnow/internal/source/bucket"
 	"winnow/internal/source/convert"
 	"winnow/internal/source/convert/archive"
 )
 
 const stdinArg = "-"
 
-// An input is one argument: a file, a folder, a pipe or standard input.
+// An input is one argument: a file, a folder, a part of a bucket, a pipe or standard input.
 type input struct {
 	index    int // among the command's inputs
 	path     string
 	resolved string      // as in Document.Path; "" for a stream
 	base     string      // its own name, with which the ids of its files start
-	info     fs.FileInfo // nil for standard input
+	info     fs.FileInfo // nil for standard input and a bucket
+	prefix   *prefix     // set for a bucket
 	stream   *file       // set by check for what can be read only once
 	// holdsDocuments reports whether a folder or an archive has a file that is converted, such as a PDF.
 	holdsDocuments func() bool
@@ -31,11 +34,18 @@ type input struct {
 
 func resolveInputs(args []string, s *settings) ([]*input, error) {
 	if len(args) == 0 {
-		return nil, errors.New("no input: name a file, a folder, or - for standard input")
+		return nil, errors.New("no input: name a file, a folder, an s3:// prefix, or - for standard input")
 	}
 	inputs := make([]*input, len(args))
 	for i, arg := range args {
 		inputs[i] = &input{index: i, path: arg}
+		inputs[i].holdsDocuments = sync.OnceValue(func() bool { return inputs[i].findsDocument(s) })
+		if strings.HasPrefix(arg, bucket.Scheme) {
+			if err := inputs[i].resolvePrefix(s); err != nil {
+				return nil, err
+			}
+			continue
+		}
 		if arg == stdinArg {
 			if slices.Index(args, arg) != i {
 				return nil, errors.New("standard input (-) is named twice")
@@ -57,7 +67,6 @@ func resolveInputs(args []string, s *settings) ([]*input, error) {
 			return nil, fmt.Errorf("input %q: %w", arg, err)
 		}
 		inputs[i].info, inputs[i].base = info, filepath.Base(abs)
-		inputs[i].holdsDocuments = sync.OnceValue(func() bool { return inputs[i].findsDocument(s) })
 	}
 	return inputs, nil
 }
@@ -65,6 +74,8 @@ func resolveInputs(args []string, s *settings) ([]*input, error) {
 // check looks at the start of the input's files, for mistakes that the user has to fix.
 func (in *input) check(s *settings) error {
 	switch {
+	case in.prefix != nil: // each object is checked once it is downloaded
+		return nil
 	case in.info == nil:
 		return in.checkStream(&file{name: "standard input"}, s.Stdin, s)
 	case in.info.IsDir(), in.isArchive(s):
@@ -96,17 +107,13 @@ func (s *settings) formatOfNamed(name string) format {
 	return formatOf(name)
 }
 
-// checkFolder stops at an error that a flag would fix, such as rows that lack a field.
-// Anything else that is wrong with one file is that file's fault alone.
 func (in *input) checkFolder(s *settings) error {
 	for f := range in.files(s, func() {}) {
 		if f.err != nil && f.name == in.path {
 			return f.commandError(f.err)
 		}
-		if f.err == nil && f.format.rows {
-			if err := f.check(s); errors.As(err, new(flagError)) && !isOwnOutput(err) {
-				return err
-			}
+		if err := f.checkListed(s); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -135,6 +142,8 @@ func (in *input) files(s *settings, skipped func()) iter.Seq[*file] {
 		switch {
 		case in.stream != nil:
 			yield(in.stream)
+		case in.prefix != nil:
+			in.objectFiles(s, skipped, yield)
 		case in.info.IsDir():
 			newWalker(in, s, skipped, yield).walk(in.path, in.base)
 		case in.isArchive(s):

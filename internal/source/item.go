@@ -24,6 +24,7 @@ type item struct {
 	others     []field // a row's other fields; valid until the next item
 	raw        []byte  // what a problem is about; valid until the next item
 	problem    *problem
+	sum        uint64 // of its content, once that is worked out
 }
 
 // content is the bytes that identify an item.

@@ -39,11 +39,17 @@ func realFolder(name string) (string, error) {
 
 // realPath needs no look at the disk, since a walk enters no linked folder.
 func (f *file) realPath() string {
+	if f.input.prefix != nil { // a key is not cleaned
+		return f.input.resolved + strings.TrimPrefix(f.id, f.input.base)
+	}
 	return filepath.Join(f.input.resolved, filepath.FromSlash(strings.TrimPrefix(f.id, f.input.base)))
 }
 
 // idOf is the id that the input gives the file with that real path. It undoes [file.realPath].
 func (in *input) idOf(realPath string) string {
+	if in.prefix != nil {
+		return in.base + strings.TrimPrefix(realPath, in.resolved)
+	}
 	return path.Join(in.base, filepath.ToSlash(strings.TrimPrefix(realPath, in.resolved)))
 }
 
@@ -69,4 +75,12 @@ func (d *idAssigner) remember(place string, what idEntry) (err error) {
 		_, err = d.seen.add(place, what)
 	}
 	return err
+}
+
+// parent is what comes before the id of one of the input's files, to make a name that a person can find.
+func (in *input) parent() string {
+	if in.prefix != nil {
+		return strings.TrimSuffix(in.resolved, in.base)
+	}
+	return strings.TrimSuffix(filepath.Join(in.path, "..", "x"), "x")
 }

@@ -68,7 +68,7 @@ func rowItems(path string, opts Options) items {
 			return
 		}
 		defer r.Close()
-		for f := range r.files {
+		for f := range r.inputs[0].files(r.settings, func() {}) {
 			for it, err := range f.items(r.settings) {
 				if !yield(it, err) {
 					return

@@ -1,4 +1,4 @@
-// Package source turns files, folders and standard input into documents.
+// Package source turns files, folders, buckets and standard input into documents.
 //
 // It works in three stages. The inputs are listed as files (inputs.go), each
 // file's format turns it into items (format.go, and a file for each format),
@@ -9,6 +9,7 @@ package source
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,6 +30,8 @@ const (
 	DefaultMaxFileBytes = 64 << 20
 	DefaultMaxTextBytes = 16 << 20
 )
+
+const noLimit = 1 << 60 // leaves room to count one byte more
 
 // MaxIDBytes is the length of the longest id.
 const MaxIDBytes = 1024
@@ -99,6 +102,15 @@ type Document struct {
 	// Repeat says that an earlier document had the same id and body.
 	// Apart from repeats, no two documents have the same id.
 	Repeat bool
+
+	// Trace is set if it comes from a bucket. With Recalled, it stands for the Body, which was not downloaded.
+	Trace    *Trace
+	Recalled bool
+	// ListedKind and ListedBytes are what a bucket's listing says of it, if a sample could have passed over it.
+	// With PassedOver, only they and its ID are known.
+	ListedKind  string
+	ListedBytes int64
+	PassedOver  bool
 }
 
 // A Fault is why a document must not be sent to a model.
@@ -111,6 +123,8 @@ type Fault struct {
 type Reader struct {
 	settings *settings
 	inputs   []*input
+	memory   Memory
+	sample   *sample
 }
 
 // settings is Options with the defaults filled in.
@@ -120,6 +134,10 @@ type settings struct {
 	textFields []string // none for the whole row
 	wantsRows  bool     // a flag that is about rows was given
 	skipped    atomic.Int64
+	missing    atomic.Int64
+	// ctx ends when the reader is closed, and with it any download.
+	ctx    context.Context
+	cancel context.CancelFunc
 
 	// takenWhole counts the files of rows that turned out to be one document each.
 	takenWhole int
@@ -130,6 +148,15 @@ func (s *settings) note(format string, args ...any) {
 	if s.Note != nil {
 		s.Note(printable(fmt.Sprintf(format, args...)))
 	}
+}
+
+func (s *settings) countSkipped() { s.skipped.Add(1) }
+
+// quiet is the settings for a look at a file that nobody is told of. It may be used beside the original.
+func (s *settings) quiet() *settings {
+	quiet := &settings{Options: s.Options, charset: s.charset, textFields: s.textFields, wantsRows: s.wantsRows, ctx: s.ctx}
+	quiet.Note = nil
+	return quiet
 }
 
 // Open checks all that can be checked before anything is sent, so an error
@@ -148,6 +175,7 @@ func Open(inputs []string, opts Options) (*Reader, error) {
 	r := &Reader{settings: s}
 	// A mistyped path is reported before any waiting or walking.
 	if r.inputs, err = resolveInputs(inputs, s); err != nil {
+		r.Close()
 		return nil, err
 	}
 	for _, in := range r.inputs {
@@ -178,7 +206,6 @@ func newSettings(opts Options) (*settings, error) {
 		return nil, errors.New("a size limit cannot be negative")
 	}
 	wantsRows := opts.hasRowFlags()
-	const noLimit = 1 << 60 // leaves room to count one byte more
 	opts.MaxFileBytes = min(cmp.Or(opts.MaxFileBytes, DefaultMaxFileBytes), noLimit)
 	opts.MaxTextBytes = min(cmp.Or(opts.MaxTextBytes, DefaultMaxTextBytes), noLimit)
 	opts.TextField = cmp.Or(opts.TextField, defaultTextField)
@@ -205,7 +232,9 @@ func newSettings(opts Options) (*settings, error) {
 		charsetErr = fmt.Errorf("unknown --encoding %q: use a name such as gb18030, windows-1252, shift_jis or utf-16le", opts.Encoding)
 	}
 	textFields, fieldsErr := splitFields(opts.TextField)
-	return &settings{Options: opts, charset: set, textFields: textFields, wantsRows: wantsRows}, errors.Join(charsetErr, fieldsErr)
+	s := &settings{Options: opts, charset: set, textFields: textFields, wantsRows: wantsRows}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	return s, errors.Join(charsetErr, fieldsErr)
 }
 
 // Documents yields every document: inputs in the order given, a folder's
@@ -216,13 +245,12 @@ func (r *Reader) Documents() iter.Seq2[Document, error] {
 		ids := newIDAssigner(r.inputs, r.settings)
 		defer ids.seen.close()
 		r.settings.skipped.Store(0)
-		for f := range r.files {
-			for it, err := range f.items(r.settings) {
-				var doc Document
-				if err == nil {
-					it.id = cmp.Or(r.settings.ID, it.id)
-					doc, err = ids.assign(f, it)
-				}
+		for _, in := range r.inputs {
+			documents := r.fileDocuments
+			if in.prefix != nil {
+				documents = r.objectDocuments
+			}
+			for doc, err := range documents(in, ids) {
 				if !yield(doc, err) || err != nil {
 					return
 				}
@@ -231,11 +259,18 @@ func (r *Reader) Documents() iter.Seq2[Document, error] {
 	}
 }
 
-func (r *Reader) files(yield func(*file) bool) {
-	for _, in := range r.inputs {
-		for f := range in.files(r.settings, func() { r.settings.skipped.Add(1) }) {
-			if !yield(f) {
-				return
+func (r *Reader) fileDocuments(in *input, ids *idAssigner) iter.Seq2[Document, error] {
+	return func(yield func(Document, error) bool) {
+		for f := range in.files(r.settings, r.settings.countSkipped) {
+			for it, err := range f.items(r.settings) {
+				var doc Document
+				if err == nil {
+					it.id = cmp.Or(r.settings.ID, it.id)
+					doc, err = ids.assign(f, it)
+				}
+				if !yield(doc, err) {
+					return
+				}
 			}
 		}
 	}
@@ -245,8 +280,12 @@ func (r *Reader) files(yield func(*file) bool) {
 // folder that is left out counts once. It may be called from any goroutine.
 func (r *Reader) Skipped() int { return int(r.settings.skipped.Load()) }
 
-// Close releases the pipes that Open opened. Standard input stays open.
+// Missing is how many objects Documents has left out so far, because they were archived or deleted.
+func (r *Reader) Missing() int { return int(r.settings.missing.Load()) }
+
+// Close ends the downloads, and releases the pipes that Open opened. Standard input stays open.
 func (r *Reader) Close() {
+	r.settings.cancel()
 	for _, in := range r.inputs {
 		if in.stream != nil {
 			in.stream.close()

@@ -5,8 +5,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"strings"
+	"time"
 
 	"winnow/internal/source/convert/archive"
 )
@@ -18,15 +18,19 @@ func (w *walker) walkArchive(name, id string, info fs.FileInfo) bool {
 		return w.yield(&file{name: name, id: id, input: w.input, err: err})
 	}
 	defer content.Close()
-	for entry := range archive.Entries(content, info.Size(), w.maxFileBytes) {
+	return w.walkEntries(name, id, content, info.Size(), info.ModTime())
+}
+
+func (w *walker) walkEntries(name, id string, content io.ReaderAt, size int64, modified time.Time) bool {
+	for entry := range archive.Entries(content, size, w.maxFileBytes) {
 		if entry.IsJunk {
 			w.skipped()
 			continue
 		}
 		own := numbered(entry.Name, uint32(entry.Copy))
 		f := &file{
-			name: strings.TrimSuffix(name+"/"+own, "/"), id: path.Join(id, own), input: w.input,
-			format: formatOf(entry.Name), size: entry.Size, modified: info.ModTime(), listed: true,
+			name: strings.TrimSuffix(name+"/"+own, "/"), id: strings.TrimSuffix(id+"/"+own, "/"), input: w.input,
+			format: formatOf(entry.Name), size: entry.Size, modified: modified, listed: true,
 		}
 		if entry.Name != "" {
 			f.entry = &entry

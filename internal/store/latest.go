@@ -19,6 +19,8 @@ type Content struct {
 	// TextBytes and IsFile are needed only by [Store.CompareWithLatest]. A file has yet to be converted.
 	TextBytes int
 	IsFile    bool
+	// IsRecalled says that it will not be submitted, so its path cannot be made known. It is compared with the job that the path leads to.
+	IsRecalled bool
 }
 
 // Latest is how the latest revision of an id compares with some content. It is zero if the batch has no such id.
@@ -51,6 +53,10 @@ const selectLatest = `
 func (s *Store) CompareWithLatest(ctx context.Context, batch BatchID, contents []Content, lately time.Duration) ([]Latest, error) {
 	if len(contents) == 0 {
 		return nil, nil
+	}
+	contents, err := s.withKeysOfRecalled(ctx, batch, contents)
+	if err != nil {
+		return nil, err
 	}
 	args := columns(contents, func(c Content) []any {
 		return []any{db.Text(c.ID), c.Digest[:], jsonOrNull(c.Meta), integer(c.TextBytes), textOrNull(c.Path), c.IsFile}

@@ -108,6 +108,8 @@ func (s *Store) Prune(ctx context.Context, batch BatchID, endedBy time.Time) err
 			DELETE FROM winnow_private.provider_batch WHERE batch = $1 AND cleaned
 		), live_samples AS (
 			DELETE FROM winnow_private.live_sample WHERE batch = $1
+		), objects AS (
+			DELETE FROM winnow_private.object_part WHERE batch = $1
 		), records AS (
 			DELETE FROM winnow_private.covered WHERE sample IN (SELECT id FROM samples)
 		)

@@ -110,6 +110,9 @@ func (w *Worker) Run(stop, abort context.Context) error {
 	if err := w.prepareTasks(stages.fetching); err != nil {
 		return err
 	}
+	if err := jobs.Answer(stages.fetching, w.queue, w.answerAboutObjects); err != nil {
+		return err
+	}
 	beat, err := w.join(abort)
 	if err != nil {
 		return err
