@@ -88,6 +88,10 @@ linters:
           files: ["**/internal/**", "!$test", "!**/bench/**", "!**/internal/{store,local,testenv}/**", "!**/internal/source/postgres/**"]
           deny:
             - {pkg: github.com/jackc/pgx, desc: the ledger's SQL stays in store}
+        aws:
+          files: ["**/internal/**", "!**/internal/{source/bucket,testenv}/**"]
+          deny:
+            - {pkg: github.com/aws, desc: S3 stays in source/bucket}
         nats:
           files: ["**/internal/**", "!$test", "!**/bench/**", "!**/internal/{jobs,local,testenv}/**"]
           deny:

@@ -16,6 +16,10 @@ ensure_postgres_with_pgvector
 ensure_pgbouncer || say "The tests behind a connection pooler need pgbouncer on PATH."
 have chromium || have chromium-browser || have google-chrome || apt_install chromium ||
 	say "The review page's browser tests need Chromium or Chrome on PATH: sudo apt-get install chromium"
+if [[ -z ${WINNOW_TEST_SEAWEEDFS:-} ]] && conda_env "$cache/seaweedfs" seaweedfs=4.18; then
+	export WINNOW_TEST_SEAWEEDFS=$cache/seaweedfs/bin/weed
+fi
+have "${WINNOW_TEST_SEAWEEDFS:-weed}" || say "The tests of s3:// inputs need SeaweedFS's weed on PATH."
 if python_env submit; then
 	export WINNOW_TEST_NATS_PYTHON=$cache/python-submit/bin/python
 else
