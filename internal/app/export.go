@@ -4,15 +4,15 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"slices"
 
-	"winnow/internal/accuracy"
 	"winnow/internal/export"
 	"winnow/internal/extract"
+	"winnow/internal/lists"
 	"winnow/internal/store/report"
+	"winnow/internal/task"
 	"winnow/internal/task/schema"
 )
 
@@ -29,6 +29,10 @@ type ExportOptions struct {
 	WithDocuments bool
 	// ForReview lays a table out for a person who checks it, and shows candidates.
 	ForReview bool
+	// Since makes the export an increment. It is the cursor of an earlier one, or FromStart.
+	Since string
+	// SkipPruned goes on although changes after Since have been pruned.
+	SkipPruned bool
 }
 
 // Validate checks the options against each other.
@@ -50,6 +54,10 @@ func (o ExportOptions) Validate() error {
 		return Invalidf("--bom is for CSV")
 	case o.WithoutHeld && o.Format == "gold":
 		return Invalidf("--without-held is not for gold, whose records are whole")
+	case o.Since != "" && o.Replaced:
+		return Invalidf("an increment holds each document's latest revision, so it cannot have --replaced")
+	case o.SkipPruned && o.Since == "":
+		return Invalidf("--skip-pruned goes with --since or --cursor-file")
 	default:
 		return nil
 	}
@@ -60,11 +68,17 @@ func (o ExportOptions) isTable() bool { return o.Format == "csv" || o.Format == 
 // Exported counts what an export has written.
 type Exported struct {
 	Written int64
+	// Withdrawn counts the further lines of an increment, for the documents that have changed and are not chosen.
+	Withdrawn int64
+	// Cursor is where the next increment starts.
+	Cursor string
 	// Wrong counts the written records that an audit has judged wrong, and LeftOut those that were not written for that reason.
 	Wrong, LeftOut int64
-	// Held counts the held values, and WithHeld the records that they are in. Certified says that the batch has a certificate.
+	// Held counts the held values, and WithHeld the records that they are in. Certified says that a batch has a certificate.
 	Held, WithHeld int64
 	Certified      bool
+	// Uncertified names the batches that have documents and no certificate.
+	Uncertified []string
 	// Outdated says that held values were left out under a certificate that is outdated.
 	Outdated bool
 	// Cut counts the rows that have only the start of their document's text.
@@ -75,67 +89,75 @@ type Exported struct {
 	Notes []string
 }
 
-// Export writes a batch's outcomes as they stand at one moment, in the order in which they were submitted.
-func (p *Project) Export(ctx context.Context, batch BatchSummary, o ExportOptions, w io.Writer) (Exported, error) {
-	e := exporter{options: o, out: bufio.NewWriterSize(w, 64<<10)}
-	if version, err := p.ledger.Reports.BatchVersion(ctx, batch.ID); err == nil {
-		e.shape = version.Schema().Shape()
-	} else if !errors.Is(err, ErrNotFound) { // a batch with no job yet has no version
-		return Exported{}, err
-	}
+// Export writes outcomes as they stand at one moment, in the order in which they were submitted.
+// They are one batch's, or those of [Project.AllBatches].
+func (p *Project) Export(ctx context.Context, batch BatchSummary, o ExportOptions, w io.Writer) (_ Exported, err error) {
 	o.Gold = o.Format == "gold"
-	err := p.ledger.Reports.Snapshot(ctx, batch.ID, o.Filter, func(s report.Snapshot) (err error) {
-		if slices.Contains(o.Statuses, string(extract.Succeeded)) && !slices.Contains(o.Statuses, JudgedWrong) {
-			if e.counts.LeftOut, err = s.CountJudgedWrong(ctx); err != nil {
-				return err
-			}
+	e := exporter{options: o, allBatches: batch.ID == 0, out: bufio.NewWriterSize(w, 64<<10)}
+	if o.isTable() {
+		if e.shape, err = p.shapeOf(ctx, batch); err != nil {
+			return Exported{}, err
 		}
-		if e.counts.Certified = s.Has.Held; s.Has.Held && o.WithoutHeld {
-			if e.counts.Outdated, err = s.IsOutdated(ctx); err != nil {
-				return err
-			}
+	}
+	cursor, err := p.snapshot(ctx, batch, o, func(s report.Snapshot) error {
+		if err := e.write(ctx, s); err != nil {
+			return err
 		}
-		return e.write(ctx, s)
+		return e.countLeftOut(ctx, s)
 	})
+	e.counts.Cursor = cursor
 	return e.counts, cmp.Or(err, e.out.Flush())
 }
 
-type exporter struct {
-	options ExportOptions
-	shape   *schema.Shape
-	out     *bufio.Writer
-	counts  Exported
+// shapeOf allows the records of each of the batches. It is nil if they have no job yet, and so no version.
+func (p *Project) shapeOf(ctx context.Context, batch BatchSummary) (*schema.Shape, error) {
+	if batch.ID == 0 {
+		versions, err := p.ledger.Reports.TaskVersions(ctx, batch.Task)
+		if err != nil || len(versions) == 0 {
+			return nil, err
+		}
+		return schema.Unite(lists.Map(versions, func(v *task.Version) *schema.Shape { return v.Schema().Shape() })...), nil
+	}
+	version, err := p.ledger.Reports.BatchVersion(ctx, batch.ID)
+	if errors.Is(err, ErrNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return version.Schema().Shape(), nil
 }
 
-// goldLine marks a replaced revision as the other formats do, so that `winnow correct` refuses it.
-type goldLine struct {
-	accuracy.Gold
-	ReplacedRevision int64 `json:"replaced_revision,omitempty"`
-	// Held can be set for a record that was approved in review, since that is no verdict on its values.
-	Held []string `json:"held,omitempty"`
+// countLeftOut finds what the user may miss in the export, or take for vouched for.
+func (e *exporter) countLeftOut(ctx context.Context, s report.Snapshot) (err error) {
+	o := e.options
+	for _, b := range s.Batches {
+		if !b.Has.Held && !b.IsEmpty {
+			e.counts.Uncertified = append(e.counts.Uncertified, b.Name)
+		}
+	}
+	if e.counts.Certified = s.Has.Held; s.Has.Held && o.WithoutHeld && e.counts.Written > 0 {
+		if e.counts.Outdated, err = s.IsOutdated(ctx); err != nil {
+			return err
+		}
+	}
+	if slices.Contains(o.Statuses, string(extract.Succeeded)) && !slices.Contains(o.Statuses, JudgedWrong) {
+		e.counts.LeftOut, err = s.CountJudgedWrong(ctx)
+	}
+	return err
+}
+
+type exporter struct {
+	options    ExportOptions
+	allBatches bool
+	shape      *schema.Shape
+	out        *bufio.Writer
+	counts     Exported
 }
 
 func (e *exporter) write(ctx context.Context, s report.Snapshot) error {
-	lines := json.NewEncoder(e.out)
-	lines.SetEscapeHTML(false)
 	switch e.options.Format {
-	case "jsonl":
-		return e.each(ctx, s, func(o Outcome) error {
-			if e.options.WithoutHeld {
-				o = export.WithoutHeld(o)
-			}
-			return lines.Encode(o)
-		})
-	case "gold":
-		if e.options.WithDocuments {
-			return s.LabelledDocuments(ctx, func(d report.LabelledDocument) error {
-				e.counts.Written++
-				return lines.Encode(d)
-			})
-		}
-		return e.each(ctx, s, func(o Outcome) error {
-			return lines.Encode(goldLine{accuracy.Gold{ID: o.ID, Record: o.Record}, o.ReplacedRevision, o.Held})
-		})
+	case "jsonl", "gold":
+		return e.writeLines(ctx, s)
 	case "csv":
 		if e.options.BOM {
 			_, _ = e.out.WriteString("\ufeff") // the next write reports it
@@ -146,7 +168,18 @@ func (e *exporter) write(ctx context.Context, s report.Snapshot) error {
 	}
 }
 
+func (e *exporter) eachWithdrawn(ctx context.Context, s report.Snapshot, write func(Outcome) error) error {
+	return s.Withdrawals(ctx, func(o Outcome) error {
+		e.counts.Withdrawn++
+		return write(o)
+	})
+}
+
+// each calls write with every line or row of the export.
 func (e *exporter) each(ctx context.Context, s report.Snapshot, write func(Outcome) error) error {
+	if err := e.eachWithdrawn(ctx, s, write); err != nil {
+		return err
+	}
 	return s.Outcomes(ctx, func(o Outcome) error {
 		if e.counts.Written++; o.Verdict == report.Wrong {
 			e.counts.Wrong++

@@ -16,7 +16,7 @@ func (e *exporter) writeTable(ctx context.Context, s report.Snapshot, start func
 	o := e.options
 	options := export.Options{
 		Candidates: o.Candidates || o.ForReview, Replaced: o.Replaced, Marks: s.Has, WithoutHeld: o.WithoutHeld,
-		Documents: o.WithDocuments, ForReview: o.ForReview,
+		Documents: o.WithDocuments, ForReview: o.ForReview, Batches: e.allBatches, Increment: o.Since != "",
 	}
 	layout, err := layoutOf(ctx, s, e.shape, options)
 	if err != nil {

@@ -39,6 +39,8 @@ const (
 	RefusedRow NoteKind = "refused"
 	// RetypedCell is a cell that was left out of its row.
 	RetypedCell NoteKind = "retyped"
+	// OtherBatch is the first row of a batch that is not being imported.
+	OtherBatch NoteKind = "other batch"
 )
 
 // RowNote is a problem with one row.
@@ -62,9 +64,11 @@ type Imported struct {
 	Released int64
 	// Retyped counts the cells that were left out, because a spreadsheet may have changed them.
 	Retyped int64
+	// Elsewhere counts the rows of other batches, which are not read.
+	Elsewhere int64
 }
 
-// Rows counts all of them.
+// Rows counts all that are of the batch.
 func (i Imported) Rows() int64 { return i.Changes() + i.Unchanged + i.Stale + i.Refused }
 
 // Changes counts the rows that are stored.
@@ -80,6 +84,8 @@ type importer struct {
 	counts    Imported
 	// rowOf holds the row that has corrected or approved each document.
 	rowOf map[string]int
+	// otherBatches holds those that have been noted.
+	otherBatches map[string]bool
 }
 
 // Import stores the corrections and approvals in an edited export. A faulty row
@@ -91,8 +97,8 @@ func (c *Corrector) Import(ctx context.Context, options ImportOptions) (_ Import
 			return Imported{}, err
 		}
 	}
-	im := &importer{ImportOptions: options, corrector: c, rowOf: map[string]int{}}
-	err = c.ledger.Reports.Snapshot(ctx, c.batch.ID, report.Filter{}, func(s report.Snapshot) (err error) {
+	im := &importer{ImportOptions: options, corrector: c, rowOf: map[string]int{}, otherBatches: map[string]bool{}}
+	err = c.ledger.Reports.Snapshot(ctx, report.Extent{Batch: c.batch.ID}, report.Filter{}, func(s report.Snapshot) (err error) {
 		im.layout, err = layoutOf(ctx, s, version.Schema().Shape(), export.Options{Candidates: true})
 		return err
 	})
@@ -101,6 +107,8 @@ func (c *Corrector) Import(ctx context.Context, options ImportOptions) (_ Import
 	}
 	if left := im.counts.Stale + im.counts.Refused; err == nil && left > 0 {
 		err = Invalidf("%s %w; mend them, and run the same command again", display.Count(left, "row"), ErrRowsLeft)
+	} else if err == nil && im.counts.Rows() == 0 {
+		err = Invalidf("the file has no row of the batch %s", c.batch.Batch)
 	}
 	return im.counts, err
 }
@@ -119,7 +127,7 @@ func (im *importer) readFile(ctx context.Context) error {
 			rows = nil
 		}
 	}
-	if im.counts.Rows() == 0 && rows == nil {
+	if im.counts.Rows()+im.counts.Elsewhere == 0 && rows == nil {
 		return Invalidf("%s has no rows", im.Path)
 	}
 	return im.importRows(ctx, rows)

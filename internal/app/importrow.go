@@ -16,6 +16,9 @@ import (
 
 // importRow counts a row, unless it returns an error.
 func (im *importer) importRow(ctx context.Context, row source.Row, now report.LatestOutcome) error {
+	if isElsewhere, err := im.isOfOtherBatch(row, now); isElsewhere || err != nil {
+		return err
+	}
 	if now.ID == "" && strings.Trim(row.ID, "0123456789") == "" {
 		return Invalidf("the batch has no document with the id %q; if a spreadsheet has dropped its zeros, edit an xlsx export", row.ID)
 	} else if now.ID == "" {
@@ -44,6 +47,24 @@ func (im *importer) importRow(ctx context.Context, row source.Row, now report.La
 		im.counts.Unchanged++
 	}
 	return err
+}
+
+// isOfOtherBatch counts a row that names another batch. A stamp, which covers the batch, outweighs a name that a spreadsheet may have changed.
+func (im *importer) isOfOtherBatch(row source.Row, now report.LatestOutcome) (bool, error) {
+	cells := export.NewCells(row.Fields)
+	record, _ := recordOf(row)
+	name, isNamed := im.layout.BatchOf(cells, record != nil || !im.layout.HasFields(cells))
+	switch {
+	case !isNamed, name == im.corrector.batch.Batch, now.Stamp != "" && cells.Stamp() == now.Stamp:
+		return false, nil
+	case name == "":
+		return false, Invalidf("%s: the row does not say which batch it is of", row.ID)
+	case !im.otherBatches[name]:
+		im.otherBatches[name] = true
+		im.Note(RowNote{row.Line, row.Number, row.ID, OtherBatch, export.Advise("give --batch to take them", "the rows of the batch %.70q are not read", name)})
+	}
+	im.counts.Elsewhere++
+	return true, nil
 }
 
 func (im *importer) decide(row source.Row, now report.LatestOutcome) (export.Decision, error) {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
@@ -15,7 +14,8 @@ import (
 
 type exportFlags struct {
 	app.ExportOptions
-	output string
+	output, cursorFile string
+	allBatches         bool
 }
 
 func (inv *invocation) exportCommand() *cobra.Command {
@@ -29,10 +29,16 @@ The task can be left out if only one has this batch. ` + "`winnow correct`" + ` 
   winnow export products --status rejected --for-review -o rejects.xlsx
   winnow export products --held --for-review --with-documents -o check.xlsx
   winnow export products --without-held -o delivery.csv
+  winnow export products --all-batches --cursor-file products.cursor > changes.jsonl
   winnow export products --replaced -o earlier.csv
   winnow export products --format gold > gold.jsonl`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error { return inv.export(optional(args), f) },
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := f.chooseCursor(command.Flags().Changed("since")); err != nil {
+				return err
+			}
+			return inv.export(optional(args), f)
+		},
 	}
 	flags := command.Flags()
 	flags.StringVarP(&f.output, "output", "o", "", "write to this `file`, not to standard output")
@@ -47,6 +53,10 @@ The task can be left out if only one has this batch. ` + "`winnow correct`" + ` 
 	flags.BoolVar(&f.WithoutHeld, "without-held", false, "leave out the values that the batch's certificate holds, and mark their records as incomplete")
 	flags.BoolVar(&f.WithDocuments, "with-documents", false, "add each document's text; in gold also its meta, so that the file can serve as examples")
 	flags.BoolVar(&f.BOM, "bom", false, "start CSV with a byte-order mark, by which Excel knows UTF-8")
+	flags.BoolVar(&f.allBatches, "all-batches", false, "all of the task's batches, with the batch's name in each line")
+	flags.StringVar(&f.Since, "since", "", "only what has changed after this `cursor`, which the last such export printed; "+app.FromStart+" for everything")
+	flags.StringVar(&f.cursorFile, "cursor-file", "", "take the cursor from this `file` if it exists, and put the next one there when the output is whole")
+	flags.BoolVar(&f.SkipPruned, "skip-pruned", false, "go on although changes after the cursor have been pruned")
 	return command
 }
 
@@ -75,68 +85,37 @@ func (inv *invocation) export(task string, f exportFlags) error {
 	if err := f.chooseFormat(inv.asJSON, display.IsTerminal(inv.stdout)); err != nil {
 		return err
 	}
-	batch, err := inv.project.Batch(inv.stop, inv.address(task))
+	batch, name, err := inv.batchesToExport(task, f.allBatches)
 	if err != nil {
 		return err
 	}
 	var done app.Exported
-	err = inv.writeOutput(f.output, func(w io.Writer) (err error) {
-		done, err = inv.project.Export(inv.stop, batch, f.ExportOptions, w)
-		return err
+	err = inv.savingCursor(f, func() (string, error) {
+		err := inv.writeOutput(f.output, func(w io.Writer) (err error) {
+			done, err = inv.project.Export(inv.stop, batch, f.ExportOptions, w)
+			return err
+		})
+		return done.Cursor, err
 	})
 	if err != nil {
 		return inv.explainStop(err)
 	}
-
-	what := "document"
-	if f.Replaced {
-		what = "replaced revision"
-	}
-	inv.sayf("Exported %s of %s.", display.Count(done.Written, what), app.AddressOf(batch))
-	if done.Wrong > 0 {
-		inv.sayf("%s", judgedWrongWarning(done.Wrong))
-	}
-	if done.LeftOut > 0 {
-		inv.sayf("Not among them: %s that an audit has judged wrong, which --status %s exports.", display.Count(done.LeftOut, "record"), app.JudgedWrong)
-	}
-	for _, note := range done.Notes {
-		inv.sayf("%s", display.Line(note))
-	}
-	if done.Cut > 0 {
-		inv.sayf("The text of %s is too long for a cell, and ends in …[cut]. `winnow show` gives it whole.", display.Count(done.Cut, "document"))
-	}
-	if done.Unshown > 0 {
-		inv.sayf("Left empty: %s waiting for review. --for-review fills them in.", display.Count(done.Unshown, "record"))
-	}
-	if batch.Queued > 0 && !f.Replaced {
-		inv.sayf("Not among them: about %s that no worker has taken from the queue yet.", display.Number(batch.Queued))
-	}
-	if note := heldNote(done, f); note != "" {
-		inv.sayf("%s", note)
-	}
-	if done.Outdated {
-		inv.sayf("warning: the certificate is outdated, so these values may miss its target. Run `winnow certify` again.")
+	inv.sayExported(name, batch.Queued, done, f)
+	if done.Cursor != "" && f.cursorFile == "" {
+		inv.sayf("Next cursor: %s", done.Cursor)
 	}
 	return nil
 }
 
-// heldNote says how many of an export's values are held. It is empty where nobody would ask.
-func heldNote(done app.Exported, f exportFlags) string {
-	held := fmt.Sprintf("%s in %s %s held", display.Count(done.Held, "value"), display.Count(done.WithHeld, "record"), display.Plural(done.Held, "is", "are"))
+func (inv *invocation) batchesToExport(task string, all bool) (_ app.BatchSummary, name string, _ error) {
 	switch {
-	case !done.Certified && f.WithoutHeld:
-		return "warning: nothing was left out, and nothing is vouched for: no value is held until `winnow certify` has run on the batch."
-	case !done.Certified && f.Held:
-		return "No value is held until `winnow certify` has run on the batch."
-	case !done.Certified || f.Replaced:
-		return ""
-	case done.Held == 0:
-		return "No value is held in them."
-	case f.Format == "gold":
-		return held + ", and marked so."
-	case f.WithoutHeld:
-		return held + ", and left out. `winnow judge` releases those that are right."
+	case all && inv.batch != "":
+		return app.BatchSummary{}, "", app.Invalidf("give --batch or --all-batches, not both")
+	case all:
+		batches, err := inv.project.AllBatches(inv.stop, task)
+		return batches, "all batches of " + batches.Task, err
 	default:
-		return held + ", and marked so. --without-held leaves them out, and `winnow judge` releases those that are right."
+		batch, err := inv.project.Batch(inv.stop, inv.address(task))
+		return batch, app.AddressOf(batch).String(), err
 	}
 }

@@ -41,6 +41,9 @@ func (inv *invocation) sayImported(address app.Address, counts app.Imported, dry
 	inv.sayf("%s, %s: %s %scorrected, %s %sapproved, %s unchanged, %s stale, %s refused.", address, display.Count(counts.Rows(), "row"),
 		display.Number(counts.Corrected), toBe, display.Number(counts.Approved), toBe,
 		display.Number(counts.Unchanged), display.Number(counts.Stale), display.Number(counts.Refused))
+	if counts.Elsewhere > 0 {
+		inv.sayf("Not read: %s of other batches. Run the command again for each, with its --batch.", display.Count(counts.Elsewhere, "row"))
+	}
 	if counts.Released > 0 {
 		inv.sayf("The approvals release %s, which the certificate's bound does not cover.", display.Count(counts.Released, "held value"))
 	}

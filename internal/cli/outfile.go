@@ -30,7 +30,7 @@ func (inv *invocation) writeOutput(path string, write func(io.Writer) error) err
 	if err != nil {
 		return app.Invalidf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
-	if err = errors.Join(write(file), file.Close()); draft == path {
+	if err = errors.Join(write(file), syncRegular(file), file.Close()); draft == path {
 		return err
 	}
 	if err == nil {
@@ -39,5 +39,17 @@ func (inv *invocation) writeOutput(path string, write func(io.Writer) error) err
 	if err != nil {
 		return errors.Join(err, os.Remove(draft))
 	}
+	if folder, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = folder.Sync() // not every file system can
+		return folder.Close()
+	}
 	return nil
+}
+
+// syncRegular waits until a file is on disk, unless it is a pipe or a device.
+func syncRegular(file *os.File) error {
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return err
+	}
+	return file.Sync()
 }

@@ -12,6 +12,8 @@ import (
 
 // The columns that are read back. A JSON line has keys of the same names.
 const (
+	batchColumn      = "batch"
+	exportedAtColumn = "exported_at"
 	statusColumn     = "status"
 	replacedColumn   = "replaced_revision"
 	candidateColumn  = "is_candidate"
@@ -55,6 +57,10 @@ func isApprovable(o Options) bool { return !o.Replaced && !o.WithoutHeld }
 
 // ownColumns are in their order within each position.
 var ownColumns = []ownColumn{
+	{
+		Column: Column{Name: batchColumn, Text: true}, at: first, wanted: func(o Options) bool { return o.Batches }, suffix: ours, isRead: true,
+		cell: func(o report.Outcome) json.RawMessage { return text(o.Batch) },
+	},
 	{Column: Column{Name: "id", Text: true}, at: first, cell: func(o report.Outcome) json.RawMessage { return text(o.ID) }},
 	{
 		Column: Column{Name: statusColumn, Text: true, Width: 12}, at: beforeRecord,
@@ -105,6 +111,10 @@ var ownColumns = []ownColumn{
 		cell: func(o report.Outcome) json.RawMessage { return strconv.AppendBool(nil, o.Incomplete) },
 	},
 	{
+		Column: Column{Name: exportedAtColumn, Text: true}, at: afterMeta, wanted: func(o Options) bool { return o.Increment }, suffix: ours, isRead: true,
+		cell: func(o report.Outcome) json.RawMessage { return text(o.ExportedAt) },
+	},
+	{
 		Column: Column{Name: checksumColumn, Text: true, Description: "Leave this as it is. It tells whether the row has been edited."},
 		at:     afterMeta, wanted: func(o Options) bool { return o.Candidates }, suffix: ours, isRead: true,
 	},
@@ -120,6 +130,11 @@ var ownColumns = []ownColumn{
 		},
 		at: afterMeta, inReview: first, wanted: isApprovable, suffix: ours, isRead: true,
 	},
+}
+
+// isBlankIn reports whether a row says nothing in the column. That of a withdrawn document only names it.
+func (c ownColumn) isBlankIn(o report.Outcome) bool {
+	return o.Status == report.Withdrawn && !slices.Contains([]string{batchColumn, "id", statusColumn, exportedAtColumn}, c.Name)
 }
 
 func text[S ~string](s S) json.RawMessage {

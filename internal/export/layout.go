@@ -39,6 +39,8 @@ type Options struct {
 	Documents bool
 	// ForReview puts first the columns that a person needs to check a row.
 	ForReview bool
+	// Batches names each row's batch, and Increment gives it the time of the export.
+	Batches, Increment bool
 }
 
 // Layout is the columns of a batch's table.

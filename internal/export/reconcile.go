@@ -78,7 +78,8 @@ func Reconcile(now report.LatestOutcome, row Returned, by string) (Decision, err
 func (r Returned) isOf(now report.LatestOutcome) bool {
 	// A record that is refused in review stays the candidate, and so keeps its stamp.
 	isRefusedSince := r.cells.says(statusColumn, string(extract.Waiting)) && now.Status == extract.Rejected
-	return !isRefusedSince && slices.Contains([]string{"", now.Stamp, incompleteStamp(now.Stamp), now.WholeStamp}, r.cells.Stamp())
+	return !isRefusedSince && !r.cells.says(statusColumn, string(report.Withdrawn)) &&
+		slices.Contains([]string{"", now.Stamp, incompleteStamp(now.Stamp), now.WholeStamp}, r.cells.Stamp())
 }
 
 // missesAudit reports whether an audit has judged the record right since the export, which leaves its stamp as it was.

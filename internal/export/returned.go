@@ -86,3 +86,14 @@ func (r Returned) shows(record json.RawMessage) bool {
 func (c Cells) IsReplaced() bool {
 	return !c.says(replacedColumn, "") || strings.HasPrefix(c.Stamp(), report.ReplacedStampPrefix)
 }
+
+// BatchOf finds the batch that a row or a line names, if it is of an export of several. Where another
+// batch's schema has a field "batch", the export has renamed its own column even if this layout would not.
+func (l *Layout) BatchOf(cells Cells, isLine bool) (name string, ok bool) {
+	if isLine {
+		name, ok = cells[batchColumn]
+	} else if name, ok = cells[batchColumn+ours]; !ok || l.ownName[batchColumn] != batchColumn {
+		name, ok = cells[l.ownName[batchColumn]]
+	}
+	return Unescape(strings.TrimSpace(name)), ok
+}

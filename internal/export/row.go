@@ -46,6 +46,7 @@ func (l *Layout) Row(o report.Outcome) Row {
 	}
 	for _, c := range l.own {
 		switch {
+		case c.isBlankIn(o):
 		case c.cell != nil:
 			row.Cells[c.index] = c.cell(o)
 		case c.Name == checksumColumn:

@@ -10,7 +10,7 @@ import (
 
 func (r *rig) goldIDs() (ids []string) {
 	r.t.Helper()
-	ok(r.t, r.Reports.Snapshot(r.t.Context(), r.batch, report.Filter{Gold: true}, func(s report.Snapshot) error {
+	ok(r.t, r.Reports.Snapshot(r.t.Context(), report.Extent{Batch: r.batch}, report.Filter{Gold: true}, func(s report.Snapshot) error {
 		return s.Outcomes(r.t.Context(), func(o report.Outcome) error {
 			ids = append(ids, o.ID)
 			return nil

@@ -52,29 +52,32 @@ const exampleBytes = `(
 
 // LabelledDocument is a record with its document, as a line of a file of examples has them.
 type LabelledDocument struct {
-	ID string `json:"id"`
+	// Batch and ExportedAt are as in an [Outcome].
+	Batch string `json:"batch,omitempty"`
+	ID    string `json:"id"`
 	// Document is empty if it has been pruned, or has a picture that its text does not stand for.
-	Document string          `json:"document,omitempty"`
-	Meta     json.RawMessage `json:"meta,omitempty"`
-	Record   json.RawMessage `json:"record"`
+	Document   string          `json:"document,omitempty"`
+	Meta       json.RawMessage `json:"meta,omitempty"`
+	Record     json.RawMessage `json:"record"`
+	ExportedAt string          `json:"exported_at,omitempty"`
 }
 
 // LabelledDocuments calls use with each of the snapshot's records, in the order of submission.
 func (s Snapshot) LabelledDocuments(ctx context.Context, use func(LabelledDocument) error) error {
 	from, args := s.from()
 	rows, _ := s.tx.Query(ctx, s.pool.SQL(`
-		SELECT document_id, coalesce(nullif(d.text, `+db.PrunedText+`), ''), d.meta, record, d.images
-		FROM (SELECT * `+from+`) j JOIN winnow_private.document d ON d.job = j.id
-		ORDER BY submitted_at, sequence`), args...)
+		SELECT batch, document_id, coalesce(nullif(d.text, `+db.PrunedText+`), ''), d.meta, record, d.images
+		FROM (SELECT * `+from+`) j JOIN winnow_private.document d ON d.job = j.id`+inOrder), args...)
 	var (
-		d        LabelledDocument
+		d        = LabelledDocument{ExportedAt: s.takenAt}
+		batch    db.BatchID
 		pictures []content.Picture
 	)
-	_, err := pgx.ForEachRow(rows, []any{&d.ID, &d.Document, (*[]byte)(&d.Meta), (*[]byte)(&d.Record), &pictures}, func() error {
+	_, err := pgx.ForEachRow(rows, []any{&batch, &d.ID, &d.Document, (*[]byte)(&d.Meta), (*[]byte)(&d.Record), &pictures}, func() error {
 		if !task.TextSuffices(pictures) {
 			d.Document = ""
 		}
-		pictures = nil
+		d.Batch, pictures = s.batchName(batch), nil
 		return use(d)
 	})
 	return err

@@ -33,11 +33,6 @@ const (
 	hasCertificate = `EXISTS (SELECT FROM winnow_private.certificate WHERE batch = $1)`
 	isCalibrated   = `EXISTS (SELECT FROM winnow_private.calibration WHERE task = (SELECT task FROM winnow_private.batch WHERE id = $1))`
 
-	selectMarkKinds = `
-		SELECT ` + isCalibrated + ` AND EXISTS (
-			SELECT FROM winnow_private.job j JOIN winnow_private.current_score s ON s.job = j.id WHERE j.batch = $1 AND j.latest
-		), ` + hasCertificate
-
 	// The conditions are evaluated once, so a batch with no marks has none of its jobs looked up.
 	selectMarks = `
 		SELECT k.job, (SELECT confidence FROM winnow_private.current_score WHERE job = k.job),
@@ -86,21 +81,21 @@ func (r *Reader) AddMarks(ctx context.Context, batch db.BatchID, outcomes []Outc
 	return db.Wrap("reading confidences and held values", err)
 }
 
-func (s Snapshot) marks(ctx context.Context, jobs []int64) (marksByJob, error) {
+func (s Snapshot) marks(ctx context.Context, batch db.BatchID, jobs []int64) (marksByJob, error) {
 	if s.Has == (MarkKinds{}) {
 		return nil, nil
 	}
 	marks := marksByJob{}
-	rows, _ := s.tx.Query(ctx, s.pool.SQL(selectMarks), s.batch, jobs)
+	rows, _ := s.tx.Query(ctx, s.pool.SQL(selectMarks), batch, jobs)
 	_, err := pgx.CollectRows(rows, marks.scan)
 	return marks, err
 }
 
-// IsOutdated reports whether the batch's certificate is outdated. It reads every record of the batch.
+// IsOutdated reports whether the certificate of one of the batches is outdated. It reads every record of those that have one.
 func (s Snapshot) IsOutdated(ctx context.Context) (outdated bool, err error) {
 	err = s.tx.QueryRow(ctx, s.pool.SQL(`
-		SELECT state = 'outdated' FROM winnow.certificates
-		WHERE certificate = (SELECT id FROM winnow_private.certificate WHERE batch = $1 AND in_force)`), s.batch).Scan(&outdated)
+		SELECT EXISTS (SELECT FROM winnow_private.certificate c WHERE batch = ANY($1) AND in_force
+		               AND (SELECT state = 'outdated' FROM winnow.certificates WHERE certificate = c.id))`), s.batchIDs()).Scan(&outdated)
 	return outdated, db.Wrap("reading the certificate", err)
 }
 

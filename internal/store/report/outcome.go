@@ -15,6 +15,8 @@ import (
 
 // Outcome is a document's status and result. Its JSON form is a line of a run's output.
 type Outcome struct {
+	// Batch is set in an export of several batches.
+	Batch  string          `json:"batch,omitempty"`
 	ID     string          `json:"id"`
 	Status extract.Status  `json:"status"`
 	Record json.RawMessage `json:"record,omitempty"`
@@ -44,6 +46,8 @@ type Outcome struct {
 	Stamp string `json:"stamp,omitempty"`
 	// ReplacedRevision is the number of this revision if a later submission has replaced it, and otherwise 0.
 	ReplacedRevision int64 `json:"replaced_revision,omitempty"`
+	// ExportedAt is set in an increment. Of two lines for one document, the newer has the later time.
+	ExportedAt string `json:"exported_at,omitempty"`
 
 	// ApprovedBy is who has approved the record, and Document what [Snapshot.DocumentChars] asks for of its text.
 	ApprovedBy, Document string `json:"-"`

@@ -8,6 +8,7 @@ import (
 
 	"winnow/internal/extract"
 	"winnow/internal/store/internal/db"
+	"winnow/internal/task"
 )
 
 // Setup is the task version and the models that an outcome came from.
@@ -56,4 +57,20 @@ func (r *Reader) CountBought(ctx context.Context, batch db.BatchID, versions []s
 func (r *Reader) PinnedVersion(ctx context.Context, batch db.BatchID) (version string, err error) {
 	err = r.pool.QueryRow(ctx, r.pool.SQL(`SELECT coalesce(version, '') FROM winnow_private.batch WHERE id = $1`), batch).Scan(&version)
 	return version, err
+}
+
+// TaskVersions lists the versions of a task's batches, oldest first. Only a run gives a batch a version. For
+// any other, two jobs stand in, so that no batch is read whole: its first id, and the one that changed last.
+func (r *Reader) TaskVersions(ctx context.Context, name string) ([]*task.Version, error) {
+	ids, err := db.LookUp(ctx, r.pool, pgx.RowTo[string], `
+		SELECT v.id FROM winnow_private.batch b, unnest(CASE WHEN b.version IS NOT NULL THEN ARRAY[b.version] ELSE ARRAY[
+			(SELECT version FROM winnow_private.job WHERE batch = b.id AND latest ORDER BY document_id LIMIT 1),
+			(SELECT version FROM winnow_private.job WHERE id = (
+				SELECT jobs[size] FROM winnow_private.change WHERE batch = b.id ORDER BY position DESC LIMIT 1))] END) v(id)
+		WHERE b.task = $1 AND v.id IS NOT NULL GROUP BY v.id ORDER BY min(b.id), v.id`, name)
+	versions := make([]*task.Version, len(ids))
+	for i := 0; i < len(ids) && err == nil; i++ {
+		versions[i], err = r.version(ctx, ids[i])
+	}
+	return versions, db.Wrap("listing the task's versions", err)
 }

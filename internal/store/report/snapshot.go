@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -12,59 +14,43 @@ import (
 	"winnow/internal/store/internal/db"
 )
 
-// JudgedWrong is the name by which a Filter takes the records whose current verdict is wrong.
-const JudgedWrong = "judged_wrong"
-
-// Filter narrows a batch's documents. Its zero value takes the latest revisions of all.
-type Filter struct {
-	// Statuses may hold JudgedWrong. The status succeeded leaves those records out.
-	Statuses []string
-	// Corrected takes only those whose record is a person's.
-	Corrected bool
-	// Gold takes only those whose whole record a person vouches for.
-	Gold bool
-	// Held takes only those that have a held value.
-	Held bool
-	// Replaced takes the earlier revisions, in place of the latest.
-	Replaced bool
-}
-
-// Snapshot is some of a batch's documents as they stood at one moment, however long it is read.
+// Snapshot is some of a task's documents as they stood at one moment, however long it is read.
 type Snapshot struct {
-	pool   *db.Pool
-	tx     pgx.Tx
-	batch  db.BatchID
-	filter Filter
-	// Has says which marks the batch's records can have.
+	pool    *db.Pool
+	tx      pgx.Tx
+	extent  Extent
+	filter  Filter
+	takenAt string
+
+	// Batches are oldest first.
+	Batches []SnapshotBatch
+	// Position is set for an increment. The next one starts after it.
+	Position LogPosition
+	// Has says which marks the records can have.
 	Has MarkKinds
 	// DocumentChars is how much of each document's text [Snapshot.Outcomes] reads.
 	DocumentChars int
 }
 
+// inOrder ends a query for jobs: batch by batch, in the order of submission.
+const inOrder = ` ORDER BY batch, submitted_at, sequence`
+
 // from is the end of a query for the snapshot's jobs j, with its arguments.
 func (s Snapshot) from() (string, []any) {
-	chosen := "j.latest"
+	chosen, args := "j.batch = ANY($1) AND j.latest", []any{s.batchIDs(), s.filter.Statuses, s.filter.Corrected}
 	if s.filter.Replaced {
-		chosen = "NOT j.latest"
+		chosen = "j.batch = ANY($1) AND NOT j.latest"
+	} else if s.extent.Since != nil {
+		chosen, args = isChanged, append(args, s.extent.Since.Number)
 	}
-	if s.filter.Gold {
-		chosen += " AND " + db.IsGold
-	}
-	if s.filter.Held {
-		chosen += " AND " + hasCertificate + " AND winnow_private.held_paths(j.id) IS NOT NULL"
-	}
-	return `
-		FROM winnow_private.job_detail j
-		WHERE j.batch = $1 AND ` + chosen + ` AND (NOT $3 OR j.correction IS NOT NULL)
-		  AND ($2::text[] IS NULL OR CASE WHEN j.audit_verdict = 'wrong' THEN '` + JudgedWrong + `' ELSE j.status END = ANY($2))`,
-		[]any{s.batch, s.filter.Statuses, s.filter.Corrected}
+	return ` FROM winnow_private.job_detail j WHERE ` + chosen + ` AND ` + s.filter.condition(), args
 }
 
 // Snapshot calls read with a snapshot, which is valid until read returns.
-func (r *Reader) Snapshot(ctx context.Context, batch db.BatchID, f Filter, read func(Snapshot) error) error {
+func (r *Reader) Snapshot(ctx context.Context, e Extent, f Filter, read func(Snapshot) error) error {
 	return r.atOneMoment(ctx, func(tx pgx.Tx) error {
-		s := Snapshot{pool: r.pool, tx: tx, batch: batch, filter: f}
-		if err := tx.QueryRow(ctx, r.pool.SQL(selectMarkKinds), batch).Scan(&s.Has.Confidence, &s.Has.Held); err != nil {
+		s := Snapshot{pool: r.pool, tx: tx, extent: e, filter: f}
+		if err := s.open(ctx); err != nil {
 			return err
 		}
 		return read(s)
@@ -95,8 +81,7 @@ func (s Snapshot) Contents(ctx context.Context, use func(record, candidate, meta
 	from, args := s.from()
 	rows, _ := s.tx.Query(ctx, s.pool.SQL(`
 		SELECT record, candidate, d.meta, d.unread IS NOT NULL AND j.correction IS NULL
-		FROM (SELECT * `+from+`) j LEFT JOIN LATERAL (SELECT meta, unread FROM winnow_private.document WHERE job = j.id LIMIT 1) d ON true
-		ORDER BY submitted_at, sequence`), args...)
+		FROM (SELECT * `+from+`) j LEFT JOIN LATERAL (SELECT meta, unread FROM winnow_private.document WHERE job = j.id LIMIT 1) d ON true`+inOrder), args...)
 	var (
 		record, candidate, meta []byte
 		unread                  bool
@@ -111,18 +96,28 @@ func (s Snapshot) Contents(ctx context.Context, use func(record, candidate, meta
 // Outcomes calls use with each document's outcome, in the order of submission. It can be called once.
 func (s Snapshot) Outcomes(ctx context.Context, use func(Outcome) error) error {
 	from, args := s.from()
-	_, err := s.tx.Exec(ctx, s.pool.SQL(`DECLARE documents NO SCROLL CURSOR FOR SELECT id `+from+` ORDER BY submitted_at, sequence`), args...)
+	_, err := s.tx.Exec(ctx, s.pool.SQL(`DECLARE documents NO SCROLL CURSOR FOR SELECT batch, id `+from+inOrder), args...)
 	if err != nil {
 		return fmt.Errorf("reading outcomes: %w", err)
 	}
 	for {
 		rows, _ := s.tx.Query(ctx, fmt.Sprintf(`FETCH %d FROM documents`, pageSize))
-		jobs, err := pgx.CollectRows(rows, pgx.RowTo[int64])
+		var (
+			batch db.BatchID
+			job   int64
+			jobs  = map[db.BatchID][]int64{}
+		)
+		_, err := pgx.ForEachRow(rows, []any{&batch, &job}, func() error {
+			jobs[batch] = append(jobs[batch], job)
+			return nil
+		})
 		if err != nil || len(jobs) == 0 {
 			return err
 		}
-		if err := s.page(ctx, jobs, use); err != nil {
-			return err
+		for _, batch := range slices.Sorted(maps.Keys(jobs)) {
+			if err := s.page(ctx, batch, jobs[batch], use); err != nil {
+				return err
+			}
 		}
 	}
 }
@@ -150,18 +145,20 @@ func (w withText) Scan(targets ...any) error {
 	return w.CollectableRow.Scan(append(targets, w.text)...)
 }
 
-func (s Snapshot) page(ctx context.Context, jobs []int64, use func(Outcome) error) error {
-	marks, err := s.marks(ctx, jobs)
+func (s Snapshot) page(ctx context.Context, batch db.BatchID, jobs []int64, use func(Outcome) error) error {
+	marks, err := s.marks(ctx, batch, jobs)
 	if err != nil {
 		return err
 	}
-	rows, _ := s.tx.Query(ctx, s.pool.SQL(selectOutcomesWithText), s.batch, time.Now(), jobs, s.DocumentChars)
+	name := s.batchName(batch)
+	rows, _ := s.tx.Query(ctx, s.pool.SQL(selectOutcomesWithText), batch, time.Now(), jobs, s.DocumentChars)
 	defer rows.Close()
 	for rows.Next() {
 		var text pgtype.Text
 		outcome, err := scanOutcome(withText{rows, &text})
 		if err == nil {
 			outcome.Marks, outcome.Document = marks.of(outcome), text.String
+			outcome.Batch, outcome.ExportedAt = name, s.takenAt
 			err = use(outcome)
 		}
 		if err != nil {
