@@ -51,7 +51,7 @@ func TestIncrementsOfAllBatches(t *testing.T) {
 
 	// A record that is replaced by a reject must leave the warehouse.
 	p.provider.script(wrong)
-	p.run(p.write("new.jsonl", `{"id":"d1","text":"The Acme-9 weighs 9.5 kg."}`), "--batch", "may", "--redo").ends("d1 rejected")
+	p.run(p.write("new.jsonl", `{"id":"d1","text":"The Acme-9 weighs 9.5 kg."}`), "--batch", "may", "--redo").ends("invalid_output")
 	before := p.cursorIn("cursor")
 	increment().exports("may/d1:withdrawn").says("Marked as withdrawn: 1 other changed document")
 	sheet := increment("--since", before, "--format", "csv").exits(0).prints("batch,id,status,name,", "\nmay,d1,withdrawn,,,,,,,,,,,,,20")
