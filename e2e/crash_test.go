@@ -26,6 +26,7 @@ func TestADocumentThatCrashesEveryWorkerEndsAloneAsInternal(t *testing.T) {
 	outcomes := p.run(p.listings(3)).ends("succeeded", "internal", "succeeded")
 	contains(t, "the error", outcomes[1].Error, "5 workers in a row died")
 	equal(t, "calls about it", tries(2), 5)
+	p.wantAnnouncedAsExported("default")
 }
 
 func TestWorkersMigrateOnceAndAnOlderProgramStops(t *testing.T) {

@@ -121,7 +121,7 @@ func TestALargeChangeDoesNotHoldUpNewResults(t *testing.T) {
 	second.signal(syscall.SIGTERM).exits(0)
 }
 
-// natsPermissions are those that docs/results.md lists.
+// natsPermissions are those that docs/messages.md lists for Winnow's own user.
 var natsPermissions = &server.Permissions{
 	Publish:   &server.SubjectPermission{Allow: []string{"$JS.API.>", "$JS.ACK.>", "$O.WINNOW.>", "_INBOX.>", "winnow.jobs.>", "winnow.workers.*", "winnow.results.>"}},
 	Subscribe: &server.SubjectPermission{Allow: []string{"_INBOX.>", "winnow.workers.*"}},
@@ -146,9 +146,10 @@ func TestResultsWaitForAPermissionAndWorkGoesOn(t *testing.T) {
 	as := func(user string) string { return fmt.Sprintf("nats://%s:secret@%s", user, s.Addr()) }
 	p.natsURL = as("winnow")
 
-	worker := p.worker("--nats-url", as("early"))
+	worker := p.worker("--nats-url", as("early"), "--listen", "0")
 	p.enqueue(p.listings(20), "--nats-url", as("early"), "--wait")
 	worker.awaitSaying("results are not being announced").says("winnow.results.laptops.default", "Let the NATS user publish")
+	worker.pages().await("/metrics", "\nwinnow_unannounced_results 20\n")
 	worker.signal(syscall.SIGTERM).exits(0)
 	equal(t, "warnings", strings.Count(worker.stderr.String(), "WARN"), 1)
 	p.winnow("status", "--nats-url", p.natsURL).exits(0).says("20 results are not announced yet", "Let the NATS user publish")

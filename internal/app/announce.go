@@ -121,11 +121,11 @@ func (p *Project) purgeResults(ctx context.Context) error {
 		return err
 	}
 	const later = "a worker or `winnow announce` removes them"
-	if err = jobs.ErrOtherLedger; p.queue != nil {
+	if p.queue != nil {
 		err = p.newAnnouncer().Purge(ctx)
 	}
-	if errors.Is(err, jobs.ErrOtherLedger) {
-		p.settings.Log.Warn("without --nats-url, the announced results stay in NATS until " + later)
+	if p.queue == nil || errors.Is(err, jobs.ErrOtherLedger) {
+		p.settings.Log.Warn("this command has no way to the announced results, so they stay in NATS until " + later)
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("the database is pruned, but the announced results stay in NATS until %s: %w", later, err)
@@ -148,7 +148,7 @@ func (p *Project) announcingWarning(ctx context.Context) string {
 	}
 	command := "winnow announce" + p.Flags()
 	if state.Trouble != "" {
-		return fmt.Sprintf("%s: %s. Workers and `%s` try again, and `%[3]s --off` gives up", what, state.Trouble, command)
+		return fmt.Sprintf("%s: %s. Workers and `%s` try again", what, state.Trouble, command)
 	}
 	if fleet, err := worker.Running(ctx, p.ledger); err != nil || len(fleet) > 0 {
 		return ""

@@ -35,6 +35,8 @@ Workers and other commands announce results by themselves. The flags hold for al
 			switch {
 			case inv.batch != "":
 				return app.Invalidf("results are announced for every batch, so leave out --batch")
+			case off && (on || maxAge.isSet || change.MaxBytes > 0):
+				return app.Invalidf("--off goes with none of --on, --max-age and --max-size")
 			case maxAge.isSet && maxAge.value == 0:
 				return app.Invalidf("--max-age must be above zero")
 			case on || off:
@@ -50,9 +52,6 @@ Workers and other commands announce results by themselves. The flags hold for al
 	flags.Var(&maxAge, "max-age", "how long the stream keeps a result (at first 7d)")
 	flags.Var((*byteSize)(&change.MaxBytes), "max-size", "the size at which the stream drops its oldest results (at first 1GiB)")
 	flags.Lookup("max-size").DefValue = ""
-	for _, other := range []string{"on", "max-age", "max-size"} {
-		command.MarkFlagsMutuallyExclusive("off", other)
-	}
 	return command
 }
 

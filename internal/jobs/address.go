@@ -1,5 +1,5 @@
 // Package jobs is Winnow's use of JetStream: the message format, publishing
-// with every message confirmed, and consuming one batch at a time.
+// with every message confirmed, and consuming one batch at a time, and announcing results.
 //
 // The stream holds only what is still to do. It may deliver a message twice;
 // the ledger's keys make that harmless.

@@ -50,6 +50,8 @@ func OpenResults(ctx context.Context, o Options, ledgerID string) (*Results, err
 			stream, err := r.js.Stream(ctx, o.streamName())
 			if errors.Is(err, jetstream.ErrStreamNotFound) || err == nil && stream.CachedInfo().Config.Metadata[ledgerKey] != ledgerID {
 				return ErrOtherLedger
+			} else if err == nil {
+				r.options.Replicas = stream.CachedInfo().Config.Replicas // few commands are given the flag
 			}
 			return err
 		})
@@ -86,7 +88,7 @@ func (r *Results) withAdvice(err error) error {
 	case err == nil:
 		return nil
 	case r.denied.Err() != nil:
-		return fmt.Errorf("%w. Let the NATS user publish on that subject", context.Cause(r.denied))
+		return fmt.Errorf("%w. Let the NATS user publish on that subject, or run `winnow announce --off`", context.Cause(r.denied))
 	case errors.Is(err, jetstream.ErrNoStreamResponse):
 		return fmt.Errorf("no stream takes them. If a stream of your own has some of %s, give it all", r.subjects())
 	case isRefusal(err):

@@ -2,7 +2,10 @@ package jobs
 
 import (
 	"bytes"
+	"context"
 	"errors"
+	"log/slog"
+	"net"
 	"testing"
 	"time"
 
@@ -88,4 +91,34 @@ func TestResultsLeaveRoomForDocuments(t *testing.T) {
 		defer results.Close()
 		mentions(t, results.Prepare(t.Context(), Retention{}), "large documents need")
 	})
+}
+
+func TestResultsFitASmallCluster(t *testing.T) {
+	t.Parallel()
+	// A node must have a route at its start. The first one's leads to a listener that never answers.
+	silent := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer silent.Close()
+	route, url := silent.Addr().String(), ""
+	for _, name := range []string{"a", "b"} {
+		s := serve(t, &server.Options{
+			ServerName: name, Port: server.RANDOM_PORT, StoreDir: t.TempDir(), JetStreamMaxStore: 1 << 30, Routes: server.RoutesFromStr("nats://" + route),
+			Cluster: server.ClusterOpts{Name: "small", Host: "127.0.0.1", Port: server.RANDOM_PORT},
+		})
+		route, url = s.ClusterAddr().String(), s.ClientURL()
+	}
+	options := Options{URL: url, Namespace: "winnow", Replicas: 2}
+	eventually(t, func() bool { // until there is a leader
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		q, err := Open(ctx, options, slog.New(slog.DiscardHandler))
+		if err == nil {
+			q.Close()
+		}
+		return err == nil
+	})
+	r := connect(t, options)
+	ok(t, r.announce(r.results(Retention{}), 1, nil))
+	config := r.stream("WINNOW+RESULTS").CachedInfo().Config
+	equal(t, config.Replicas, 2)
+	equal(t, config.MaxBytes, 192<<20)
 }

@@ -13,8 +13,8 @@ import (
 
 // The limits of a new stream of results, unless others are given.
 const (
-	DefaultResultAge   = 7 * 24 * time.Hour
-	DefaultResultBytes = 1 << 30
+	defaultResultAge   = 7 * 24 * time.Hour
+	defaultResultBytes = 1 << 30
 )
 
 // resultShare divides the storage that a stream could reserve, so that results never crowd out documents.
@@ -62,7 +62,7 @@ func (r *Results) ensureStream(ctx context.Context, keep Retention) (jetstream.S
 		return stream, nil
 	}
 	config.Subjects = []string{r.subjects()}
-	keep.Age, keep.Bytes = cmp.Or(keep.Age, DefaultResultAge), cmp.Or(keep.Bytes, min(DefaultResultBytes, max(1, config.MaxBytes/resultShare)))
+	keep.Age, keep.Bytes = cmp.Or(keep.Age, defaultResultAge), cmp.Or(keep.Bytes, min(defaultResultBytes, max(1, config.MaxBytes/resultShare)))
 	return r.js.UpdateStream(ctx, keep.applyTo(config))
 }
 
@@ -80,7 +80,7 @@ func (r *Results) reserve(ctx context.Context) (jetstream.Stream, error) {
 			return nil, errors.New("the account may have only one more stream, which large documents need")
 		}
 	}
-	config := jetstream.StreamConfig{Name: r.streamName(), Storage: jetstream.FileStorage, Replicas: max(1, r.options.Replicas)}
+	config := jetstream.StreamConfig{Name: r.streamName(), Storage: jetstream.FileStorage, Replicas: r.options.Replicas}
 	if err := createLargest(ctx, r.js, account, config); err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ const (
 const (
 	maxBytesRequired jetstream.ErrorCode = 10113
 	notEnoughStorage jetstream.ErrorCode = 10047
+	noSuitablePeers  jetstream.ErrorCode = 10005
 )
 
 func (q *Queue) jobStream(ctx context.Context) (jetstream.Stream, error) {
@@ -65,10 +66,14 @@ func (q *Queue) createStream(ctx context.Context, config jetstream.StreamConfig)
 // createLargest gives a new stream its [reservation], or less if the server lacks that. The server's own limit cannot be asked for.
 func createLargest(ctx context.Context, js jetstream.JetStream, account *jetstream.AccountInfo, config jetstream.StreamConfig) error {
 	for config.MaxBytes = reservation(account, config.Replicas); ; config.MaxBytes /= 2 {
-		if _, err := js.CreateStream(ctx, config); !hasCode(err, notEnoughStorage) || config.MaxBytes < 2*minReservation {
+		if _, err := js.CreateStream(ctx, config); !lacksStorage(err) || config.MaxBytes < 2*minReservation {
 			return err
 		}
 	}
+}
+
+func lacksStorage(err error) bool {
+	return hasCode(err, notEnoughStorage) || hasCode(err, noSuitablePeers) && strings.Contains(err.Error(), "insufficient storage")
 }
 
 // reservation is half of what an account has left, so that its next stream has room too.

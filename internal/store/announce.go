@@ -104,7 +104,8 @@ func (s *Store) SetAnnouncing(ctx context.Context, off *bool, maxAge time.Durati
 		UPDATE winnow_private.announcer SET
 			is_off = coalesce($1, is_off), max_age = coalesce(nullif($2, interval '0'), max_age), max_bytes = coalesce(nullif($3::bigint, 0), max_bytes),
 			position = CASE WHEN is_off AND NOT $1 THEN winnow_private.number_changes() ELSE position END,
-			backlog = CASE WHEN NOT is_off THEN backlog END, trouble = ''`, off, maxAge, maxBytes)))
+			backlog = CASE WHEN NOT is_off THEN backlog END, trouble = '',
+			pruned = CASE WHEN position > 0 OR $1 IS NOT TRUE THEN pruned END`, off, maxAge, maxBytes)))
 }
 
 // unannounce has a pruned batch's results removed from the stream. It waits for the turn in progress, which may have read some.
