@@ -29,7 +29,7 @@ func (j *job) recordFromCaches() Step {
 		return end
 	}
 	modelsWereCalled := slices.ContainsFunc(j.history.Attempts, func(a Attempt) bool { return a.Purpose != Embed })
-	if j.Policy.Cache == nil || j.now.Batch != BatchActive || modelsWereCalled {
+	if j.Policy.Cache == nil || j.now.Batch != BatchActive || modelsWereCalled || j.doc.Growth != nil && j.doc.Growth.Corrected {
 		return nil
 	}
 	scope, hasScope := j.doc.Scope(j.Policy.Cache.Scope)
@@ -40,10 +40,10 @@ func (j *job) recordFromCaches() Step {
 	case exact.Result == "":
 		first := &j.Policy.Models[0]
 		return LookUpExact{
-			Content: contentHash(message, content.Images(j.doc.Pictures)), Scope: scope, Bypass: j.doc.NoCache,
+			Content: contentHash(message+j.growthKey(), content.Images(j.doc.Pictures)), Scope: scope, Bypass: j.doc.NoCache,
 			HasTime: first.Batches && j.now.hasTimeForBatch(first.Name, 0),
 		}
-	case exact.Result == Bypassed:
+	case exact.Result == Bypassed, j.doc.Growth != nil:
 		return nil
 	default:
 		return j.limitResends(j.findNeighbour(scope), 0)
@@ -91,7 +91,7 @@ func embeddingCall(v *task.Version, model, text string) CallModel {
 // reusedRecord returns a record that the job has from a cache or from an earlier round, if it passes the checks for this document.
 func (j *job) reusedRecord() (End, bool) {
 	for _, e := range j.history.Events {
-		if e.Result != Hit || e.Kind == NeighbourEvent && !j.mayReuse(e) {
+		if e.Result != Hit || e.Kind == NeighbourEvent && !j.mayReuse(e) || !j.hasKeptValues(e.Output) {
 			continue
 		}
 		if isByPerson := e.Name == ""; j.Policy.Readers != nil && e.Voting == nil && !isByPerson {

@@ -13,6 +13,8 @@
 //     With readers (readers.go), all of that is done once for each, and vote.go combines the results.
 //   - A stage (stage.go) is one model's share of a reading: a first call, and then re-asks.
 //     The later stages are the fallbacks, and route.go chooses the stage that calls next.
+//
+// A record whose schema has grown (growth.go) goes the same way, under a version that asks for the new fields alone.
 package extract
 
 import (
@@ -35,6 +37,9 @@ type job struct {
 
 func newJob(t task.Task, doc task.Document, history History, now Conditions) job {
 	now.Live = now.Live || doc.Live || history.personHasAnswered()
+	if growing, err := t.Version.Growing(doc.Growth); err == nil { // it was compiled when the growth was planned
+		t.Version = growing
+	}
 	return job{Task: t, doc: t.Version.Divide(doc), history: history, now: now}
 }
 
@@ -44,7 +49,10 @@ func newJob(t task.Task, doc task.Document, history History, now Conditions) job
 // [AwaitCalls], so a job never leaves its worker with a call in flight. For those in a provider batch, see tier.go.
 func Next(t task.Task, doc task.Document, history History, now Conditions) Step {
 	j := newJob(t, doc, history, now)
-	step := j.rejectUnseenScan()
+	step := j.keptRecord()
+	if step == nil {
+		step = j.rejectUnseenScan()
+	}
 	if step == nil {
 		step = j.recordFromCaches()
 	}

@@ -79,7 +79,7 @@ func (r *reading) compose(model task.Model, s stage, decline string) CallModel {
 	// Every model is shown every tool call, so that none is made twice. The latest bad reply keeps its place among them.
 	last, isReask := s.lastAnswer()
 	toolsBefore, toolsAfter := r.toolMessages(last.N, model)
-	call.Tail = slices.Concat(r.tableHeader(), reusedRecordFeedback(r.history.Events), secondOpinionRequest(decline), toolsBefore)
+	call.Tail = slices.Concat(r.tableHeader(), r.keptItems(), reusedRecordFeedback(r.history.Events), secondOpinionRequest(decline), toolsBefore)
 	switch {
 	case !isReask && s.index == 0:
 		call.Purpose = First

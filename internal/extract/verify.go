@@ -19,10 +19,12 @@ var checkerBackoff = task.Backoff{Initial: 250 * time.Millisecond, Factor: 2, Ma
 
 // verifyAndReview scores a valid record, and takes it to the checker and then to a person, where the task asks for them.
 func (j *job) verifyAndReview(end End) Step {
+	asked := end.Voting
+	j.addOrigin(&end)
 	if j.now.Scorer != nil {
 		end.Score = j.now.Scorer.Score(end)
 	}
-	if !j.Version.Verify && len(j.Version.Review) == 0 {
+	if g := j.doc.Growth; !j.Version.Verify && len(j.Version.Review) == 0 || g != nil && g.Corrected && g.Asked == nil {
 		return end
 	}
 	verdicts := j.history.verdictsOn(end)
@@ -45,7 +47,7 @@ func (j *job) verifyAndReview(end End) Step {
 		return end
 	default:
 		review = end.event(ReviewEvent)
-		if review.Prompt = j.Version.ReviewReason(j.doc, end.Record, end.signals(j.Version.Schema().Shape())); review.Prompt == "" {
+		if review.Prompt = j.reviewReason(&end, asked); review.Prompt == "" {
 			return end
 		}
 		review.Voting = end.Voting

@@ -8,6 +8,7 @@ import (
 
 	"winnow/internal/jsonvalue"
 	"winnow/internal/parse"
+	"winnow/internal/task/fields"
 	"winnow/internal/task/rules"
 	"winnow/internal/task/schema"
 )
@@ -17,14 +18,32 @@ import (
 // since a reply can be checked against them afterwards. The schema's fields and
 // their descriptions may not: a model cannot have answered what it was not asked.
 func SameQuestion(a, b *Version) bool {
-	return a.Instructions == b.Instructions &&
-		a.Prompt == b.Prompt &&
-		a.Split == b.Split && a.Pages == b.Pages &&
-		a.AskPerson == b.AskPerson && slices.Equal(a.Tools, b.Tools) &&
-		slices.EqualFunc(a.Examples, b.Examples, sameExample) && a.Nearest == b.Nearest &&
+	return otherQuestion(a, b, nil) == "" &&
 		schema.SameWording(a.Schema(), b.Schema()) &&
 		(a.SimplePrompt == nil) == (b.SimplePrompt == nil) &&
 		(a.SimplePrompt == nil || schema.SameWording(a.SimplePrompt.Schema, b.SimplePrompt.Schema))
+}
+
+// otherQuestion names a difference in what two versions show a model beside the schema, or returns "". The examples may differ in some fields.
+func otherQuestion(a, b *Version, except []schema.FieldPath) string {
+	sameElsewhere := func(x, y Example) bool {
+		x.Record, y.Record = fields.Drop(x.Record, except), fields.Drop(y.Record, except)
+		return sameExample(x, y)
+	}
+	switch {
+	case a.Instructions != b.Instructions:
+		return "the instructions"
+	case a.Prompt != b.Prompt:
+		return "the prompt"
+	case a.Split != b.Split || a.Pages != b.Pages:
+		return "split or pages"
+	case a.AskPerson != b.AskPerson || !slices.Equal(a.Tools, b.Tools):
+		return "the tools"
+	case a.Nearest != b.Nearest || !slices.EqualFunc(a.Examples, b.Examples, sameElsewhere):
+		return "the examples"
+	default:
+		return ""
+	}
 }
 
 // sameExample compares stored forms, since storing changes the spacing and the escapes of JSON.

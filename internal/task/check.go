@@ -88,6 +88,9 @@ type Reply struct {
 
 // CheckReply checks a model's reply against the schema, the rules and the document.
 func (v *Version) CheckReply(doc Document, reply Reply) ParsedReply {
+	if v.selection != nil {
+		return v.checkAnswer(doc, reply)
+	}
 	options := v.readOptions(reply)
 	parsed := v.check(doc, reply.Text, options)
 	if !reply.Simple || !parsed.failsOn(parse.Schema, parse.Syntax) {
@@ -190,9 +193,11 @@ func (v *Version) checkGrounding(doc Document, record any) (parsed ParsedReply) 
 	parsed.Evidence, missing = evidence.Check(doc.Header+doc.Text, v.Schema().WithNumbers(record), fields)
 	evidence.AddBoxes(parsed.Evidence, doc.Text, doc.Words)
 	for _, m := range missing {
-		if fields.HasImages && !m.IsContradicted {
+		switch {
+		case v.IsKept(m.Path) && doc.Growth.Corrected: // a person may know better than the document
+		case fields.HasImages && !m.IsContradicted:
 			parsed.Unchecked = append(parsed.Unchecked, m.Path)
-		} else {
+		default:
 			parsed.Problems = append(parsed.Problems, parse.Problem{Kind: Ungrounded, Path: m.Path, Message: describeMissing(m)})
 		}
 	}

@@ -27,10 +27,14 @@ type Document struct {
 	Live bool
 	// Examples is nil until they have been chosen.
 	Examples *Selection
+	// Growth is nil unless the document has a record already, which is to get some fields.
+	Growth *Growth
 
 	// parts is set by [Version.Divide], and dividedBy is the setting that it used.
 	parts     []split.Part
 	dividedBy Split
+	// wholeText is set in a part.
+	wholeText string
 }
 
 // Divide returns the document with its parts worked out. Dividing it again costs
@@ -60,7 +64,9 @@ func (d Document) HasPart(n int) bool { return d.IsSplit() && 1 <= n && n <= len
 // Part returns the nth part, counting from 1, as a document of its own.
 func (d Document) Part(n int) Document {
 	part := d.parts[n-1]
-	return Document{ID: d.ID, Text: part.Text, Header: part.Header, Meta: d.Meta, Pictures: part.Pictures, Examples: d.Examples}
+	return Document{
+		ID: d.ID, Text: part.Text, Header: part.Header, Meta: d.Meta, Pictures: part.Pictures, Examples: d.Examples, Growth: d.Growth, wholeText: d.Text,
+	}
 }
 
 // Scope returns the JSON of the meta field that sets a cache's scope. It reports

@@ -20,7 +20,7 @@ const logprobScale = 1e6
 // they decide that there is a value and where it ends. A value whose tokens are not known is left out.
 func (v *Version) ValueLogprobs(reply Reply, tokens []llm.Token) Logprobs {
 	aligned, ok := llm.AlignTokens(tokens, reply.Text)
-	if !ok {
+	if !ok || v.selection != nil { // an answer with some fields alone has other paths than its record
 		return nil
 	}
 	logprobs := Logprobs{}

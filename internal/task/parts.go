@@ -30,6 +30,9 @@ func (v *Version) partDefinition() Definition {
 func (v *Version) Merge(doc Document, records []json.RawMessage, choices json.RawMessage) split.Merged {
 	var answer struct{ Choices []string }
 	_ = json.Unmarshal(choices, &answer) // it fits the schema, and nil means no choices
+	if v.selection != nil {
+		return v.mergeAnswers(doc, records, answer.Choices)
+	}
 	return split.Merge(v.Schema().Shape(), doc.parts, records, answer.Choices)
 }
 

@@ -13,9 +13,9 @@ import (
 // given whole, so that a patch can add or drop an item, and no value ends up in another's place.
 
 // FailingFields lists, in the schema's order, the fields to ask for in a patch to a reply. It returns nil
-// if the rest of the reply may be at fault too, or if nothing of it would be kept.
+// if the rest of the reply may be at fault too, if nothing of it would be kept, or if it gives only some fields as it is.
 func (v *Version) FailingFields(reply ParsedReply) []string {
-	if reply.Unclear || jsonvalue.KindOf(reply.Candidate) != jsonvalue.Object {
+	if v.selection != nil || reply.Unclear || jsonvalue.KindOf(reply.Candidate) != jsonvalue.Object {
 		return nil
 	}
 	var fields []string

@@ -42,17 +42,22 @@ func (v *Version) newPatchPrompt(fields []string) *Prompt {
 		return nil
 	}
 	p.Whole = v.FullPrompt
-	p.setPreambles(func(mode llm.Mode) (string, []RenderedExample) {
-		// Without this example a small model never answers null, and with any other it copies that one's values.
-		if blank := p.blankRecord(mode); blank != nil {
-			return p.blankableSystemMessage(v.Definition, mode), []RenderedExample{{Message: emptyDocument, Record: blank}}
-		}
-		return p.systemMessage(v.Definition, mode), v.examplesOf(fields)
-	})
+	p.writeFieldPreambles(v.Definition, v.examplesOf(fields))
 	if p.maxBytes() > p.Whole.maxBytes()+maxPatchGrowth {
 		return nil
 	}
 	return p
+}
+
+// writeFieldPreambles is writePreambles for a schema that has only some of the fields.
+func (p *Prompt) writeFieldPreambles(def Definition, examples []RenderedExample) {
+	p.setPreambles(func(mode llm.Mode) (string, []RenderedExample) {
+		// Without this example a small model never answers null, and with any other it copies that one's values.
+		if blank := p.blankRecord(mode); blank != nil {
+			return p.blankableSystemMessage(def, mode), []RenderedExample{{Message: emptyDocument, Record: blank}}
+		}
+		return p.systemMessage(def, mode), examples
+	})
 }
 
 // maxBytes is the most that the prompt adds to a request.
@@ -65,6 +70,9 @@ func (p *Prompt) MayBeBlank() bool { return p.blankRecord(llm.Text) != nil }
 
 // blankRecord returns the record that gives no value, or nil if some field must have one.
 func (p *Prompt) blankRecord(mode llm.Mode) json.RawMessage {
+	if p.Schema.IsArray() {
+		return nil
+	}
 	var members []jsonvalue.Member
 	shape := p.Schema.Shape()
 	for _, name := range shape.Names() {

@@ -23,5 +23,8 @@ func (t Task) Prompt(stage int) *Prompt {
 	if t.UsesSimpleSchema(stage) {
 		return t.Version.SimplePrompt
 	}
+	if s := t.Version.selection; s != nil {
+		return s.prompt
+	}
 	return t.Version.FullPrompt
 }

@@ -32,6 +32,9 @@ type Version struct {
 	promptReadsMeta bool
 	examples        []RenderedExample
 	patchPrompts    *lru.Cache[string, *Prompt]
+	// growing caches the results of [Version.Growing], which are the only versions with a selection.
+	growing   *lru.Cache[string, *Version]
+	selection *selection
 }
 
 // Compile checks a definition and prepares it for use. Its errors are of type
@@ -93,6 +96,7 @@ func compile(def Definition, stored bool) (*Version, error) {
 	}
 	v.FullPrompt.writePreambles(def, v.examples)
 	v.patchPrompts, _ = lru.New[string, *Prompt](keptPatchPrompts) // the size is positive
+	v.growing, _ = lru.New[string, *Version](keptPatchPrompts)
 	if v.SimplePrompt != nil {
 		v.SimplePrompt.writePreambles(def, nil) // the examples fit the full schema
 	}

@@ -1,0 +1,222 @@
+package task
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"winnow/internal/jsonvalue"
+	"winnow/internal/parse"
+	"winnow/internal/task/fields"
+	"winnow/internal/task/rules"
+	"winnow/internal/task/schema"
+)
+
+// Past is what a finished record has been through.
+type Past struct {
+	Origin
+	Version *Version
+	Record  json.RawMessage
+	// Edits are people's corrections. Before is nil where they gave a record from nothing.
+	Edits []struct{ Before, After json.RawMessage }
+	// Earlier has the record as it was before each growth, latest first.
+	Earlier []Past
+	// Complained says that a model was told of a broken rule, an ungrounded value or the checker's objection.
+	Complained bool
+}
+
+// Grower plans how records of earlier versions get to one version. It is not safe for concurrent use.
+type Grower struct {
+	to      *Version
+	changes map[string]*versionChange
+}
+
+type versionChange struct {
+	// fields is nil if the schemas cannot be compared field by field.
+	fields *schema.FieldChanges
+	// otherQuestion says what else has changed that a model is shown, or is empty.
+	otherQuestion string
+	relaxesChecks bool
+}
+
+// NewGrower returns a Grower for a version.
+func NewGrower(to *Version) *Grower { return &Grower{to, map[string]*versionChange{}} }
+
+func (g *Grower) from(old *Version) *versionChange {
+	c := g.changes[old.ID]
+	if c == nil {
+		c = &versionChange{fields: schema.CompareFields(old.Schema(), g.to.Schema())}
+		var touched []schema.FieldPath
+		if c.fields != nil {
+			touched = slices.Concat(c.fields.Added, c.fields.Reworded, c.fields.Removed)
+		}
+		c.otherQuestion = otherQuestion(old, g.to, touched)
+		rest := *old
+		rest.Grounded = slices.DeleteFunc(slices.Clone(old.Grounded), func(path string) bool { _, stays := g.to.Schema().Field(path); return !stays })
+		change := Change{&rest, g.to}
+		c.relaxesChecks, g.changes[old.ID] = change.DropsChecker() || len(change.relaxedRules()) > 0 || change.groundsLess(), c
+	}
+	return c
+}
+
+// ChangesFields reports whether the schema has other fields than an old version's, or other words for them.
+func (g *Grower) ChangesFields(old *Version) bool {
+	if c := g.from(old).fields; c != nil {
+		return !c.IsEmpty()
+	}
+	return !schema.SameWording(old.Schema(), g.to.Schema())
+}
+
+var errNoFields = errors.New("the schema has changed as a whole, and not field by field")
+
+// NeedsWhole says why no model's record of an old version can grow, or returns nil.
+func (g *Grower) NeedsWhole(old *Version) error {
+	switch c := g.from(old); {
+	case c.otherQuestion != "":
+		return errors.New(c.otherQuestion + " changed")
+	case c.fields == nil:
+		return errNoFields
+	default:
+		return nil
+	}
+}
+
+// Plan returns a record's growth, or says why it can have none. personal lists the changed fields that stay as a person gave them.
+// A corrected record is never read whole again, so it grows whatever else has changed.
+func (g *Grower) Plan(doc Document, past Past) (_ *Growth, personal []schema.FieldPath, _ error) {
+	c := g.from(past.Version)
+	switch err := g.NeedsWhole(past.Version); {
+	case c.fields == nil, err != nil && !past.Corrected:
+		return nil, nil, err
+	case c.relaxesChecks && past.Complained && !past.Corrected:
+		return nil, nil, errors.New("a check that is now gone or changed may have forced a value")
+	}
+	growth := &Growth{Before: past.Record, Kept: fields.Drop(past.Record, c.fields.Removed), Removed: c.fields.Removed, Origin: past.Origin}
+	for _, condition := range past.Version.Review {
+		growth.Reviewed = append(growth.Reviewed, condition.Check)
+	}
+	wanted := slices.Clone(c.fields.Reworded)
+	if !past.Corrected {
+		wanted = append(wanted, c.fields.Forced(jsonvalue.Decode(past.Record))...)
+	}
+	for _, field := range c.fields.Added {
+		if !g.restore(growth, field, past.Earlier) {
+			wanted = append(wanted, field)
+		}
+	}
+	for _, field := range fields.Outermost(wanted) {
+		if len(field) == 0 {
+			return nil, nil, errors.New("a constraint that is now looser may have forced the record")
+		} else if field = fields.Reach(growth.Kept, field); field != nil && past.isPersonal(field) {
+			personal = append(personal, field)
+		} else if field != nil {
+			growth.ask(field)
+		}
+	}
+	for _, p := range g.problemsOfKept(doc, growth) {
+		field := g.to.Schema().FieldAt(p.Path)
+		switch {
+		case past.Corrected && (field == nil || past.isPersonal(field)):
+			return nil, nil, fmt.Errorf("what a person gave does not pass the task as it is now%s", inField(field))
+		case field == nil:
+			return nil, nil, errors.New("the record does not pass the task as it is now")
+		}
+		growth.ask(field)
+	}
+	if !past.Corrected && growth.Asked != nil && len(jsonvalue.Members(growth.Kept))+len(jsonvalue.Items(growth.Kept)) == 0 {
+		return nil, nil, errors.New("no field stays as it was")
+	}
+	growth.Readings = slices.Clone(past.Readings)
+	for i, r := range growth.Readings {
+		growth.Readings[i].Record = fields.Drop(r.Record, slices.Concat(growth.Asked, growth.Removed))
+	}
+	_, err := g.to.Growing(growth)
+	return growth, personal, err
+}
+
+func inField(field schema.FieldPath) string {
+	if field == nil {
+		return ""
+	}
+	return ", in " + field.String()
+}
+
+func (g *Growth) ask(field schema.FieldPath) {
+	g.Asked, g.Kept = fields.Outermost(append(g.Asked, field)), fields.Drop(g.Kept, []schema.FieldPath{field})
+}
+
+// isPersonal reports whether a person has given, changed or removed a value of a field that the record has.
+func (p *Past) isPersonal(field schema.FieldPath) bool {
+	given := func(record json.RawMessage) []json.RawMessage {
+		return slices.DeleteFunc(fields.Values(record, field), jsonvalue.IsEmpty)
+	}
+	_, isDeclared := p.Version.Schema().Field(field.String())
+	return (isDeclared || len(given(p.Record)) > 0) && slices.ContainsFunc(p.Edits, func(e struct{ Before, After json.RawMessage }) bool {
+		return !slices.EqualFunc(given(e.Before), given(e.After), jsonvalue.Equal)
+	})
+}
+
+// restore gives a field the values that it had before it was removed, if it meant the same then, and any list around it is unchanged.
+func (g *Grower) restore(growth *Growth, field schema.FieldPath, earlier []Past) bool {
+	touches := func(other schema.FieldPath) bool { return field.IsWithin(other) || other.IsWithin(field) }
+	for _, then := range earlier {
+		c := g.from(then.Version)
+		if c.fields == nil || slices.ContainsFunc(c.fields.Added, field.IsWithin) {
+			continue
+		}
+		if c.otherQuestion != "" && !growth.Corrected ||
+			slices.ContainsFunc(slices.Concat(c.fields.Added, c.fields.Reworded, c.fields.Removed, c.fields.Forced(jsonvalue.Decode(then.Record))), touches) {
+			return false
+		}
+		only, isSame := []schema.FieldPath{field}, true
+		record := fields.Copy(fields.Drop(growth.Kept, only), then.Record, only, func(_ jsonvalue.Place, items []json.RawMessage, source json.RawMessage) []json.RawMessage {
+			if isSame = isSame && slices.EqualFunc(items, jsonvalue.Items(source), agreeWhereShared); !isSame {
+				return nil
+			}
+			return jsonvalue.Items(source)
+		})
+		if isSame {
+			growth.Kept, growth.Restored = record, append(growth.Restored, field)
+		}
+		return isSame
+	}
+	return false
+}
+
+// agreeWhereShared reports whether two items have the same value in every place in which both have one.
+func agreeWhereShared(a, b json.RawMessage) bool {
+	theirs := jsonvalue.Values(b)
+	return !slices.ContainsFunc(jsonvalue.Values(a), func(v jsonvalue.Value) bool {
+		return slices.ContainsFunc(theirs, func(w jsonvalue.Value) bool { return v.Path == w.Path && !jsonvalue.Equal(v.JSON, w.JSON) })
+	})
+}
+
+// problemsOfKept finds what is wrong with the kept values whatever the answer will be, so that no call is paid for in vain.
+func (g *Grower) problemsOfKept(doc Document, growth *Growth) []parse.Problem {
+	v, record := g.to, jsonvalue.Decode(growth.Kept)
+	problems := slices.DeleteFunc(parse.Read(string(growth.Kept), v.Schema(), parse.Options{NoRepair: true}).Problems, func(p parse.Problem) bool {
+		return slices.ContainsFunc(growth.Asked, v.Schema().FieldAt(p.Path).IsWithin) || p.Path == "" && growth.Asked != nil
+	})
+	if !growth.Corrected {
+		problems = append(problems, v.checkGrounding(doc, record).Problems...)
+	}
+	if len(problems) > 0 {
+		return problems
+	}
+	for i, rule := range v.Rules {
+		if growth.isReadBy(rule.Check) {
+			continue
+		}
+		for _, broken := range rules.Check(v.rules[i:i+1], record, doc.Text, doc.Meta) {
+			problems = append(problems, parse.Problem{Kind: BrokenRule, Path: broken.Path, Message: broken.Message})
+		}
+	}
+	return problems
+}
+
+// isReadBy reports whether an expression may read a field that is asked for. It goes by the field's name.
+func (g *Growth) isReadBy(expression string) bool {
+	return slices.ContainsFunc(g.Asked, func(field schema.FieldPath) bool { return strings.Contains(expression, field[len(field)-1]) })
+}
