@@ -59,12 +59,8 @@ func promptTokens(t task.Task) int {
 
 // add counts a document of some size, by how it went before, when the prompt had oldPromptTokens.
 func (e *estimate) add(p report.Precedent, textBytes, oldPromptTokens int) {
-	if e.policy.Cache != nil {
-		original := cmp.Or(p.Source, p.Job)
-		if e.answered[original] {
-			return
-		}
-		e.answered[original] = true
+	if !e.isNew(p) {
+		return
 	}
 	var calls []report.Usage
 	for _, u := range p.Usage {
@@ -94,6 +90,34 @@ func (e *estimate) add(p report.Precedent, textBytes, oldPromptTokens int) {
 			}
 		}
 	}
+}
+
+// addGrowth counts a document that is asked for some fields alone, once by each model that always reads it.
+// What its replies had beside the record, such as reasoning, they are taken to have again.
+func (e *estimate) addGrowth(p report.Precedent, t task.Task, doc task.Document) {
+	if !e.isNew(p) {
+		return
+	}
+	input, calls := extract.GrowthInput(t, doc)
+	for _, n := range e.policy.Readings() {
+		usage := llm.Usage{Input: input, Output: doc.Growth.AnswerTokens()}
+		if i := slices.IndexFunc(p.Usage, func(u report.Usage) bool { return u.Reading == n && u.Stage == 0 }); i >= 0 {
+			usage.Output += max(0, calls*p.Usage[i].OutputTokens/p.Usage[i].Calls-llm.EstimateTokens(string(doc.Growth.Before)))
+		}
+		if n != task.TieBreakReading {
+			e.spend(e.policy.ForReading(n).Models[0].Name, calls, usage)
+		}
+	}
+}
+
+// isNew notes a job, and reports false if a cache will answer it with another that is counted.
+func (e *estimate) isNew(p report.Precedent) bool {
+	if e.policy.Cache == nil {
+		return true
+	}
+	original := cmp.Or(p.Source, p.Job)
+	defer func() { e.answered[original] = true }()
+	return !e.answered[original]
 }
 
 // grown is some usage with so many more input tokens in each call.

@@ -8,7 +8,6 @@ import (
 	"winnow/internal/source"
 	"winnow/internal/store"
 	"winnow/internal/store/report"
-	"winnow/internal/task"
 	"winnow/internal/worker"
 )
 
@@ -20,6 +19,8 @@ type Stale struct {
 	// Outdated came from another version or other models, and would have to be asked again, for about LikelyCost.
 	Outdated   int64
 	LikelyCost cost.Money
+	// Changes divides up Outdated, and has the records that needed no model or are left as they are.
+	Changes Changes
 	// Replaced have other content in the input under the same id. Doing those would cost about ReplacingCost.
 	Replaced      int64
 	ReplacingCost cost.Money
@@ -37,22 +38,19 @@ type Stale struct {
 // paid for again or replaced until a person has said so.
 type inputCheck struct {
 	*redoPlan
-	list   *manifest
-	models []string
+	list *manifest
 	// replacing holds the documents that would replace others, and replacingEstimate their cost.
 	replacing         spool[source.Document]
 	replacingEstimate *estimate
-	// sameQuestion caches [task.SameQuestion] for each other version: whether its replies can be read under this one.
-	sameQuestion map[string]bool
-	leftovers    leftovers
-	bought       int64
-	outdatedText int64
+	leftovers         leftovers
+	bought            int64
+	outdatedText      int64
 
 	stale Stale
 }
 
 func (r *Run) newInputCheck(list *manifest) *inputCheck {
-	return &inputCheck{redoPlan: r.newRedoPlan(), list: list, models: r.setup().Models, replacingEstimate: r.newEstimate(r.task.Task), sameQuestion: map[string]bool{}}
+	return &inputCheck{redoPlan: r.newRedoPlan(), list: list, replacingEstimate: r.newEstimate(r.task.Task)}
 }
 
 func (c *inputCheck) close() {
@@ -175,68 +173,40 @@ func (c *inputCheck) compare(ctx context.Context, docs []source.Document, conten
 	return c.classify(ctx, current)
 }
 
-// classify leaves up-to-date outcomes alone, reads again those whose replies may still do, and lists the others to be reopened.
+// classify counts the outcomes that the input's documents have, and plans for those that are out of date.
 func (c *inputCheck) classify(ctx context.Context, outcomes []Outcome) error {
-	var readable, toResume, toReopen []int64
-	sendsImages := worker.ConvertOptions(c.task.Task, 0).Draws()
 	for _, o := range outcomes {
 		if c.list.hadEnded(o) {
 			c.list.endedBefore.Add(1)
 		}
-		isOutdatedText := o.OutdatedText && report.ModelsOf(o) != nil
-		if isOutdatedText && !c.RedoOutdatedText {
+		if o.OutdatedText && report.ModelsOf(o) != nil && !c.RedoOutdatedText {
 			c.outdatedText++
 		}
-		switch {
-		case o.Status == extract.Pending:
+		if o.Status == extract.Pending {
 			c.leftovers.pending--
-		case report.ModelsOf(o) == nil: // no change to the task could alter it
-		case isOutdatedText && c.RedoOutdatedText, o.LacksImages && sendsImages, !cameFrom(o, c.task.Policy, c.models):
-			toReopen = append(toReopen, o.Job)
-		case !hadReaders(o, c.models):
-			toResume = append(toResume, o.Job)
-		case o.Version == c.task.Version.ID:
-		default:
-			if same, err := c.isSameQuestion(ctx, o.Version); err != nil {
-				return err
-			} else if same {
-				readable = append(readable, o.Job)
-			} else {
-				toReopen = append(toReopen, o.Job)
-			}
 		}
 	}
-	if err := c.reread(ctx, readable); err != nil {
-		return err
-	}
-	if err := c.addToResume(ctx, toResume); err != nil {
-		return err
-	}
-	return c.addToReopen(ctx, toReopen)
-}
-
-func (c *inputCheck) isSameQuestion(ctx context.Context, id string) (bool, error) {
-	same, known := c.sameQuestion[id]
-	if !known {
-		other, err := c.ledger.Version(ctx, id)
-		if err != nil {
-			return false, err
-		}
-		same = task.SameQuestion(other, c.task.Version)
-		c.sameQuestion[id] = same
-	}
-	return same, nil
+	return c.classifyOutcomes(ctx, outcomes)
 }
 
 // decide asks what to do about all that was found, once the whole input has been read.
 func (c *inputCheck) decide(ctx context.Context) error {
+	if err := c.ask(ctx); err != nil {
+		return err
+	}
+	c.list.endedBefore.Add(-int64(c.toRecheck.length))
+	return c.startGrowths(ctx, &c.toRecheck) // they call no model, so they need no consent
+}
+
+func (c *inputCheck) ask(ctx context.Context) error {
 	if err := c.scoreRecovered(ctx, c.list); err != nil {
 		return err
 	}
 	prices := c.worker.Config.Models
 	c.stale = Stale{
-		Recovered: c.free, Outdated: int64(c.toReopen.length + c.toResume.length), LikelyCost: c.estimate.total(prices),
-		Replaced: int64(c.replacing.length), ReplacingCost: c.replacingEstimate.total(prices), Unfinished: c.leftovers.count(),
+		Recovered: c.free, Outdated: int64(c.toReopen.length + c.toResume.length + c.toGrow.length), Changes: c.changes,
+		LikelyCost: c.estimate.total(prices),
+		Replaced:   int64(c.replacing.length), ReplacingCost: c.replacingEstimate.total(prices), Unfinished: c.leftovers.count(),
 		Bought: c.bought, OutdatedText: c.outdatedText,
 	}
 	if c.stale.Outdated+c.stale.Replaced+c.stale.Unfinished+c.stale.Bought == 0 {

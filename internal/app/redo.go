@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"winnow/internal/extract"
+	"winnow/internal/lists"
 	"winnow/internal/store"
 	"winnow/internal/store/report"
 	"winnow/internal/task"
@@ -13,7 +15,7 @@ import (
 )
 
 // redoPlan collects the ended jobs that are to be done again under the run's task. A job whose
-// stored replies now give a record gets it for free. The others have to be reopened.
+// stored replies now give a record gets it for free. A record grows if it can (grow.go). The others have to be reopened.
 type redoPlan struct {
 	*Run
 	// dryRun stores no record.
@@ -25,12 +27,21 @@ type redoPlan struct {
 	toResume spool[int64]
 	// toCheck holds the records of the jobs to reopen that only need the checker or a review.
 	toCheck spool[store.RecoveredRecord]
-	// estimate is for the jobs to reopen that need a model.
+	// toGrow holds the records that are asked for some fields, and toRecheck those that only need the checker or a review.
+	toGrow, toRecheck spool[store.Growth]
+	// shrunk counts those that needed neither, and corrected people's records in which no field has changed.
+	shrunk, corrected int64
+	// estimate is for the jobs that need a model.
 	estimate *estimate
+	changes  Changes
+
+	grower *task.Grower
+	// sameQuestion caches [task.SameQuestion] for each other version: whether its replies can be read under this one.
+	sameQuestion map[string]bool
 }
 
 func (r *Run) newRedoPlan() *redoPlan {
-	return &redoPlan{Run: r, estimate: r.newEstimate(r.effectiveTask())}
+	return &redoPlan{Run: r, estimate: r.newEstimate(r.effectiveTask()), grower: task.NewGrower(r.task.Version), sameQuestion: map[string]bool{}}
 }
 
 // effectiveTask is the run's task, with the replay's model in the place of its own if one is named.
@@ -46,13 +57,23 @@ func (p *redoPlan) close() {
 	p.toReopen.close()
 	p.toResume.close()
 	p.toCheck.close()
+	p.toGrow.close()
+	p.toRecheck.close()
 }
 
 // classifySelected reads the replies of rejects again. A job that succeeded was selected because its record is not wanted, so it is asked again.
-func (p *redoPlan) classifySelected(ctx context.Context, jobs []report.Selected, fresh bool) error {
+// Outcomes that were selected for being out of date are treated as a run treats them.
+func (p *redoPlan) classifySelected(ctx context.Context, batch store.BatchID, jobs []report.Selected) error {
+	if p.replay.Outdated {
+		outcomes, err := p.ledger.Reports.OutcomesOfJobs(ctx, batch, lists.Map(jobs, func(job report.Selected) int64 { return job.Job }), time.Now())
+		if err != nil {
+			return err
+		}
+		return p.classifyOutcomes(ctx, outcomes)
+	}
 	var rejects, others []int64
 	for _, job := range jobs {
-		if job.Status == extract.Rejected && !fresh {
+		if job.Status == extract.Rejected && !p.Fresh {
 			rejects = append(rejects, job.Job)
 		} else {
 			others = append(others, job.Job)
@@ -64,24 +85,30 @@ func (p *redoPlan) classifySelected(ctx context.Context, jobs []report.Selected,
 	return p.addToReopen(ctx, others)
 }
 
-// reread gives jobs the records that their replies hold, and lists the others to be reopened.
+// reread gives jobs the records that their replies hold, and lists the others to grow or to be reopened.
 func (p *redoPlan) reread(ctx context.Context, jobs []int64) error {
-	// A few at a time, since each is loaded with its document and its replies.
-	for numbers := range slices.Chunk(jobs, 100) {
+	for numbers := range slices.Chunk(jobs, jobsAtOnce) {
 		stored, err := p.ledger.Jobs(ctx, numbers)
 		if err != nil {
 			return err
 		}
 		var (
 			recoveries []store.Recovery
+			toGrow     []*store.Job
 			toReopen   []int64
 		)
 		for _, job := range stored {
+			if job.HasGrown {
+				toGrow = append(toGrow, job)
+				continue
+			}
 			oldVersion, err := p.ledger.Version(ctx, job.Version)
 			if err != nil {
 				return err
 			}
 			switch end, ok := extract.Revalidate(p.task.Task, job.Document, job.History, oldVersion); {
+			case !ok && job.Record != nil && p.grower.BlamesFields(job.Document, oldVersion, job.Record):
+				toGrow = append(toGrow, job)
 			case !ok:
 				toReopen = append(toReopen, job.Number)
 			case extract.IsFinal(p.task.Task, job.Document, end, job.History):
@@ -99,7 +126,7 @@ func (p *redoPlan) reread(ctx context.Context, jobs []int64) error {
 				return err
 			}
 		}
-		if err := p.addToReopen(ctx, toReopen); err != nil {
+		if err := errors.Join(p.grow(ctx, toGrow), p.addToReopen(ctx, toReopen)); err != nil {
 			return err
 		}
 	}
@@ -149,7 +176,7 @@ func (p *redoPlan) addToEstimate(ctx context.Context, e *estimate, jobs []int64,
 
 // scoreRecovered gives the recovered records their confidence, since no worker has seen them.
 func (p *redoPlan) scoreRecovered(ctx context.Context, list *manifest) error {
-	if p.free == 0 || p.dryRun {
+	if p.free+p.shrunk == 0 || p.dryRun {
 		return nil
 	}
 	return p.ScoreBatch(ctx, list.batch)
@@ -161,6 +188,9 @@ func (p *redoPlan) reopen(ctx context.Context) error {
 		return err
 	}
 	if err := p.toResume.eachChunk(func(jobs []int64) error { return p.ledger.ResumeRounds(ctx, jobs, p.task.Version.ID) }); err != nil {
+		return err
+	}
+	if err := p.startGrowths(ctx, &p.toGrow); err != nil {
 		return err
 	}
 	return p.toReopen.eachChunk(func(jobs []int64) error { return p.ledger.Reopen(ctx, jobs, p.task.Version.ID, p.replay.Model) })

@@ -20,6 +20,8 @@ import (
 // Replay says which ended jobs of a batch to do again, and how.
 type Replay struct {
 	report.Selection
+	// Outdated takes the outcomes of other versions of the task, and brings them up to date as a run would.
+	Outdated bool
 	// Model, if set, takes the place of the task's models.
 	Model string
 	// Fresh leaves the stored replies unread. FreeOnly reads them, and calls no model.
@@ -60,6 +62,8 @@ type ReplayPlan struct {
 	NoDocument int64 `json:"unaskable"`
 
 	LikelyCost cost.Money `json:"likely_cost_usd"`
+	// Changes gives the details for the outcomes of other versions. Those that it leaves are not among the five counts.
+	Changes Changes `json:"changes,omitzero"`
 
 	// Version is that of the task which the plan was made under, and Models are those that a replay could name.
 	Version string   `json:"-"`
@@ -72,7 +76,9 @@ func (p *Project) OpenRun(ctx context.Context, address Address, replay Replay) (
 	if err != nil {
 		return nil, err
 	}
-	r.replay = replay
+	if r.replay, r.Fresh = replay, replay.Fresh; replay.Outdated {
+		r.replay.NotOfVersion = r.task.Version.ID
+	}
 	if err := cmp.Or(replay.Validate(), r.checkModels()); err != nil {
 		return nil, err
 	}
@@ -208,9 +214,9 @@ func (r *Run) redoSelected(ctx context.Context, batch store.BatchID, list *manif
 
 	err = r.ledger.Reports.Select(ctx, batch, r.replay.Selection, func(job report.Selected) error {
 		switch plan.Selected++; {
-		case job.Corrected:
+		case job.Corrected && !r.replay.Outdated:
 			plan.Corrected++
-		case !job.HasDocument:
+		case !job.HasDocument && (!r.replay.Outdated || job.Status == extract.Rejected):
 			plan.NoDocument++
 		case list != nil:
 			return errors.Join(taken.add(job), list.entries.add(entry{Key: job.Key()}))
@@ -220,12 +226,17 @@ func (r *Run) redoSelected(ctx context.Context, batch store.BatchID, list *manif
 		return nil
 	})
 	if err == nil {
-		err = taken.eachChunk(func(jobs []report.Selected) error { return redo.classifySelected(ctx, jobs, r.replay.Fresh) })
+		err = taken.eachChunk(func(jobs []report.Selected) error { return redo.classifySelected(ctx, batch, jobs) })
 	}
 	if err != nil {
 		return plan, err
 	}
-	plan.Free, plan.ToCheck, plan.Paid = redo.free, int64(redo.toCheck.length), int64(redo.toReopen.length-redo.toCheck.length)
+	plan.Free, plan.ToCheck = redo.free+redo.shrunk, int64(redo.toCheck.length+redo.toRecheck.length)
+	plan.Paid = int64(redo.toReopen.length - redo.toCheck.length + redo.toResume.length + redo.toGrow.length)
+	if r.replay.Outdated { // what it has not counted is pruned or unreadable
+		plan.Changes, plan.Corrected = redo.changes, redo.corrected
+		plan.NoDocument = plan.Selected - plan.Free - plan.ToCheck - plan.Paid - plan.Corrected - plan.Changes.Left.Total()
+	}
 	plan.LikelyCost = redo.estimate.total(r.worker.Config.Models)
 	plan.Version, plan.Models = r.task.Version.ID, slices.Sorted(maps.Keys(r.worker.Config.Models))
 	if list == nil {
@@ -238,7 +249,7 @@ func (r *Run) redoSelected(ctx context.Context, batch store.BatchID, list *manif
 	if r.replay.FreeOnly {
 		return plan, nil
 	}
-	return plan, redo.reopen(ctx)
+	return plan, errors.Join(redo.startGrowths(ctx, &redo.toRecheck), redo.reopen(ctx))
 }
 
 // workOnDue also finishes what an earlier replay left, so an interrupted replay can be run again.

@@ -28,6 +28,8 @@ type Run struct {
 	NoCache bool
 	// RedoOutdatedText asks again about the files that an earlier release converted differently.
 	RedoOutdatedText bool
+	// Fresh reads the documents whole where their outcomes are out of date, and keeps no value that a model gave.
+	Fresh bool
 	// TrialSize, if set, limits [Run.Do] to a random sample of that many documents, which go live.
 	TrialSize int
 	// FinishWithin, if set, takes the place of the task's finish_within for the batch.
@@ -218,6 +220,11 @@ func (r *Run) batchNow(ctx context.Context) (BatchSummary, error) { return r.fin
 func (r *Run) applyTask(ctx context.Context, id store.BatchID) (BatchSummary, error) {
 	if err := errors.Join(worker.RemoveDeadWorkers(ctx, r.ledger), r.ledger.SaveVersion(ctx, r.task.Version)); err != nil {
 		return BatchSummary{}, err
+	}
+	if !r.afterAnswers {
+		if err := r.ledger.CancelOtherGrowths(ctx, id, r.task.Version.ID); err != nil {
+			return BatchSummary{}, err
+		}
 	}
 	if err := r.prepareCache(ctx, r.task); err != nil { // before anything is queued
 		return BatchSummary{}, err

@@ -24,6 +24,8 @@ type RunSummary struct {
 	Unread int64
 	// Empty counts the models' records that hold no value, and JudgedWrong those that an audit has judged wrong.
 	Empty, JudgedWrong int64
+	// NotGrown has the records that were asked for new fields, and stay as they were.
+	NotGrown Groups
 	// Rejected is the sum of these.
 	Reasons map[extract.Reason]int64
 
@@ -84,6 +86,9 @@ func (s *RunSummary) add(o Outcome, endedBefore bool) {
 
 func (s *RunSummary) addRecord(o Outcome) {
 	s.Succeeded++
+	if o.Error != "" {
+		s.NotGrown.add("", o.ID)
+	}
 	if o.Unchecked != nil {
 		s.Unchecked++
 	}

@@ -23,6 +23,8 @@ type (
 	Attempt = report.Attempt
 	// Event is a step of a [Story] that is no attempt, such as a tool's call or a question.
 	Event = report.PastEvent
+	// Growth is a round of a [Story] in which the record was kept under a new version of the task.
+	Growth = report.PastGrowth
 	// FieldValue is one value of a [Story], with what is known of it.
 	FieldValue = report.FieldValue
 	// ValueRef names a value of the record that a document has now.

@@ -29,7 +29,8 @@ Given ids, or - for ids on standard input, it takes those documents, rejected or
 Every attempt is kept, no file is needed, and a person's correction is never replaced.`,
 		Example: `  winnow replay products --dry-run
   winnow replay products --field weight_kg --model large
-  winnow replay products --fallbacks`,
+  winnow replay products --fallbacks
+  winnow replay products --outdated --dry-run`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if noField {
@@ -48,6 +49,7 @@ Every attempt is kept, no file is needed, and a person's correction is never rep
 	flags.StringArrayVar(&f.IDs, "id", nil, "the same as giving the `ID` as an argument")
 	flags.BoolVar(&f.Fallbacks, "fallbacks", false, "take the records that came from a fallback model, in place of the rejects")
 	flags.BoolVar(&f.Unread, "unread", false, "take the documents whose model was not shown all of the file, rejected or not")
+	flags.BoolVar(&f.Outdated, "outdated", false, "take the outcomes of other versions of the task, and ask records only for the fields that are new")
 	flags.StringVar(&f.Model, "model", "", "ask the model of this `name` in the config, in place of the task's")
 	flags.BoolVar(&f.FreeOnly, "free-only", false, "only read the stored replies again, and call no model")
 	flags.BoolVar(&f.Fresh, "fresh", false, "do not read the stored replies: ask again for every one")
@@ -147,6 +149,9 @@ func replayText(plan app.ReplayPlan, f app.Replay) string {
 	}
 	add(plan.Corrected, "left alone, with a person's correction")
 	add(plan.NoDocument, "left alone, with no readable document in the ledger: mend the input and run it again, under another --batch if it was pruned")
+	if details := changeLines(plan.Changes); details != nil {
+		lines = append(append(lines, "In detail:"), details...)
+	}
 	if asked := int64(len(slices.Compact(slices.Sorted(slices.Values(f.IDs))))); asked > plan.Selected {
 		lines = append(lines, fmt.Sprintf("Of the %s given, %s had not ended, or did not match the flags.",
 			display.Count(asked, "id"), display.Number(asked-plan.Selected)))

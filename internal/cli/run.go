@@ -16,12 +16,12 @@ import (
 )
 
 type runFlags struct {
-	input         inputFlags
-	redo, keep    bool
-	trial         int
-	deadline      time.Duration
-	finishWithin  time.Duration
-	maxRejectRate share
+	input             inputFlags
+	redo, keep, fresh bool
+	trial             int
+	deadline          time.Duration
+	finishWithin      time.Duration
+	maxRejectRate     share
 }
 
 func (inv *invocation) runCommand() *cobra.Command {
@@ -45,6 +45,7 @@ The same command can always be run again: it calls no model for finished documen
 	flags := command.Flags()
 	flags.BoolVar(&f.redo, "redo", false, "ask again for outcomes of another version of the task or of other models, and replace documents whose content has changed")
 	flags.BoolVar(&f.keep, "keep", false, "keep such outcomes as they are")
+	flags.BoolVar(&f.fresh, "fresh", false, "read such documents again whole, where their records could keep the values that they have")
 	flags.IntVar(&f.trial, "trial", 0, "work on a random sample of `N` documents, and forecast the whole input")
 	flags.DurationVar(&f.deadline, "deadline", 0, "stop after this long, such as 8h, and keep the rest for the next run; to have it all done by then, see --finish-within")
 	addFinishWithinFlag(command, &f.finishWithin)
@@ -152,7 +153,7 @@ func (inv *invocation) newRun(address app.Address, f runFlags) (*app.Run, error)
 		return nil, err
 	}
 	inv.setFinishWithin(run, f.finishWithin)
-	run.NoCache, run.TrialSize, run.RedoOutdatedText = f.input.noCache, f.trial, f.redo
+	run.NoCache, run.TrialSize, run.RedoOutdatedText, run.Fresh = f.input.noCache, f.trial, f.redo, f.fresh
 	// The question may come while work goes on, and the progress line would wipe it out.
 	var asking sync.Mutex
 	meter := inv.newMeter(address.String())

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -103,8 +105,10 @@ func writeStory(out io.Writer, s *app.Story, wholeRequests bool) error {
 
 	w.events(s.EventsAfter(0))
 	var previous app.Attempt
+	growths := s.Growths
 	for i, call := range s.Attempts {
-		if i > 0 && call.Round != s.Attempts[i-1].Round {
+		isGrowth := slices.ContainsFunc(s.Growths, func(g app.Growth) bool { return g.Round == call.Round })
+		if growths = w.growths(growths, call.Round); !isGrowth && i > 0 && call.Round != s.Attempts[i-1].Round {
 			fmt.Fprint(w, "\nThe job was sent again.\n")
 		}
 		w.call(call, previous)
@@ -113,6 +117,7 @@ func writeStory(out io.Writer, s *app.Story, wholeRequests bool) error {
 			previous = call
 		}
 	}
+	w.growths(growths, math.MaxInt)
 	for _, v := range s.Verdicts {
 		fmt.Fprintf(w, "\njudged %s by %s at %s\n", v.Verdict, display.Line(v.By), v.At.Format(time.DateTime))
 		w.field("  ", "record", string(v.Record))
@@ -144,6 +149,15 @@ func revisionText(s *app.Story) string {
 		state = "the latest"
 	}
 	return fmt.Sprintf("%d of %d, %s. Add --revision N to see another.", s.Revision, s.Superseded+1, state)
+}
+
+// growths prints those up to a round, and returns the rest.
+func (w storyWriter) growths(growths []app.Growth, round int) []app.Growth {
+	for ; len(growths) > 0 && growths[0].Round <= round; growths = growths[1:] {
+		fmt.Fprintf(w, "\n%s\n  %s\n", display.Line(growths[0].Summary()), growths[0].At.Format(time.DateTime))
+		w.field("  ", "was", string(growths[0].PreviousRecord))
+	}
+	return growths
 }
 
 func (w storyWriter) events(events []app.Event) {

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"winnow/internal/app"
 	"winnow/internal/cost"
@@ -20,7 +21,7 @@ func (inv *invocation) confirmRedo(stale app.Stale, f runFlags) (redo bool, err 
 		if stale.Recovered > 0 {
 			situation += fmt.Sprintf(" (For %s more, the stored replies gave a record for free.)", display.Number(stale.Recovered))
 		}
-		inv.sayf("%s", situation)
+		inv.sayf("%s", strings.Join(append([]string{situation}, changeLines(stale.Changes)...), "\n"))
 	}
 	if stale.Replaced > 0 {
 		inv.sayf("The input has other content for %s that the batch already has. The new content would replace them in the results, and cost %s.",

@@ -89,6 +89,7 @@ func (s *Store) Cancel(ctx context.Context, batch BatchID) error {
 	b.Queue(s.sql(`
 		UPDATE winnow_private.job SET status = 'cancelled', finished_at = now(), error = NULL, candidate = NULL
 		WHERE batch = $1 AND status = 'waiting'`), batch)
+	b.Queue(s.sql(endCancelledGrowths), batch)
 	return s.pool.SendBatch(ctx, b).Close()
 }
 
@@ -118,6 +119,7 @@ func (s *Store) CancelShelved(ctx context.Context, batch BatchID) (isCancelled b
 		WHERE batch = $1 AND due_at IS NOT NULL AND status = 'pending'
 		  AND NOT EXISTS (SELECT FROM winnow_private.worker w WHERE w.id = j.worker)
 		  AND (SELECT state = 'cancelled' FROM winnow_private.batch WHERE id = $1)`), batch)
+	b.Queue(s.sql(endCancelledGrowths), batch)
 	err = s.pool.SendBatch(ctx, b).Close()
 	return isCancelled, db.Wrap("cancelling the shelved jobs", err)
 }

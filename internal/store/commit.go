@@ -155,6 +155,7 @@ func (s *Store) statements(group []*write) *pgx.Batch {
 	s.queueReleases(b, releases)
 	s.queueMissedResults(b, releases)
 	s.queueWaits(b, releases)
+	s.queueGrowths(b, releases)
 	s.queueReadings(b, releases)
 	s.queueScores(b, releases)
 	s.queueBegins(b, begins)

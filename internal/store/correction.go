@@ -105,8 +105,8 @@ func (s *Store) correct(ctx context.Context, j lockedJob, c Correction) (changed
 	}
 	tag, err := j.tx.Exec(ctx, s.sql(correctJob),
 		c.Job, jsonOrNull(c.End.Record), db.Text(c.By), jsonOrNull(encodeList(c.End.Evidence)), c.Version, textOrNull(c.Note))
-	if changed = tag.RowsAffected() > 0; changed && kept.paths != nil {
-		_, err = j.tx.Exec(ctx, s.sql(saveKept), c.Job, kept.paths, kept.recordKey)
+	if changed = tag.RowsAffected() > 0; changed && kept.recordKey != nil {
+		_, err = j.tx.Exec(ctx, s.sql(saveKept), c.Job, kept.paths, kept.recordKey, kept.grownPaths)
 	}
 	if changed && c.Approves && err == nil {
 		_, err = j.tx.Exec(ctx, s.sql(insertApproval), c.Job, db.Text(c.By))

@@ -39,7 +39,7 @@ const selectDraws = `
 	       CASE WHEN x.id IS NOT NULL THEN x.previous_record
 	            WHEN v.from_gold IS NOT FALSE AND ` + db.IsModelRecord + ` AND winnow_private.record_key(j.record) = k.record_key THEN j.record END,
 	       coalesce(v.is_right, CASE WHEN a.is_right THEN true END), coalesce(v.judged_by, a.audited_by, ''), coalesce(v.from_gold, false),
-	       CASE WHEN x.id IS NOT NULL THEN j.record END, coalesce(x.corrected_by, ''),
+	       CASE WHEN x.id IS NOT NULL THEN latest.record END, coalesce(x.corrected_by, ''),
 	       CASE WHEN x.id IS NULL THEN d.path ELSE coalesce(latest.kept ->> d.path, '') END, coalesce(x.id IS NOT NULL AND NOT latest.kept ? d.path, false),
 	       ` + db.IsApproved + `
 	FROM winnow_private.draw d
@@ -54,7 +54,7 @@ const selectDraws = `
 	LEFT JOIN LATERAL (
 		SELECT * FROM winnow_private.correction WHERE job = d.job AND winnow_private.record_key(previous_record) = k.record_key ORDER BY id LIMIT 1
 	) x ON true
-	LEFT JOIN LATERAL (SELECT kept FROM winnow_private.correction WHERE id = j.correction LIMIT 1) latest ON true
+	LEFT JOIN LATERAL (SELECT kept, record FROM winnow_private.correction WHERE id = j.correction LIMIT 1) latest ON true
 	WHERE d.sample = $1 ORDER BY d.n`
 
 // Draws lists a sample's values in the order in which they were drawn.

@@ -23,6 +23,8 @@ type Job struct {
 	IsFile bool
 	// HasUnread says that the file has something that no model is shown.
 	HasUnread bool
+	// HasGrown says that its round keeps a record from an earlier one, so its replies do not hold that record.
+	HasGrown bool
 	// Crashes counts the workers that have died in a row while converting it.
 	Crashes int
 	// History has the attempts as they are stored: see [extract.Restore].
@@ -53,8 +55,10 @@ const selectJobs = `
 	       d.images, d.words, d.media_type IS NOT NULL, coalesce(d.converted_round, 0), coalesce(d.crashes, 0),
 	       coalesce(j.replay_model, ''), CASE WHEN j.status = 'succeeded' THEN j.record::text END, j.digest, d.unread IS NOT NULL,
 	       coalesce((SELECT started_at FROM winnow_private.job_start WHERE job = j.id), j.submitted_at),
-	       EXISTS (SELECT FROM winnow_private.job_wait WHERE job = j.id OFFSET 0)
+	       EXISTS (SELECT FROM winnow_private.job_wait WHERE job = j.id OFFSET 0),
+	       g.job IS NOT NULL, CASE WHEN j.status = 'pending' THEN g.plan END, CASE WHEN j.status = 'pending' THEN g.previous_record END
 	FROM winnow_private.job j JOIN winnow_private.document d ON d.job = j.id
+	LEFT JOIN LATERAL (SELECT * FROM winnow_private.growth WHERE job = j.id AND round = j.round OFFSET 0) g ON true
 	WHERE j.id = ANY($1)
 	ORDER BY j.id`
 
@@ -88,11 +92,15 @@ func (s *Store) Jobs(ctx context.Context, numbers []int64) ([]*Job, error) {
 
 func scanJob(row pgx.CollectableRow) (*Job, error) {
 	var (
-		j                                 Job
-		text, meta, words, record, digest []byte
+		j                                         Job
+		text, meta, words, record, digest, before []byte
 	)
 	err := row.Scan(&j.Number, &j.Batch, &j.Version, &j.round, &j.Document.ID, &text, &meta,
-		&j.Document.Pictures, &words, &j.IsFile, &j.convertedRound, &j.Crashes, &j.ReplayModel, &record, &digest, &j.HasUnread, &j.Start, &j.hasWaited)
+		&j.Document.Pictures, &words, &j.IsFile, &j.convertedRound, &j.Crashes, &j.ReplayModel, &record, &digest, &j.HasUnread, &j.Start, &j.hasWaited,
+		&j.HasGrown, &j.Document.Growth, &before)
+	if j.Document.Growth != nil {
+		j.Document.Growth.Before = before
+	}
 	copy(j.Digest[:], digest)
 	j.Document.Text, j.Document.Meta, j.Document.Words, j.Record = string(text), meta, content.DecodeWords(words), record
 	return &j, err

@@ -33,7 +33,8 @@ const insertLabels = `
 	LATERAL (
 		SELECT winnow_private.record_key(j.record), u.path WHERE j.correction IS NULL
 		UNION ALL
-		SELECT c.model_record_key, k.key FROM winnow_private.correction c, jsonb_each_text(c.kept) k WHERE c.id = j.correction AND k.value = u.path
+		SELECT c.model_record_key, k.key FROM winnow_private.correction c, jsonb_each_text(coalesce(c.grown_kept, c.kept)) k
+		WHERE c.id = j.correction AND k.value = u.path
 	) model(record_key, path)
 	WHERE NOT u.from_gold OR NOT EXISTS (
 		SELECT FROM winnow_private.current_verdict r

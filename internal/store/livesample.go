@@ -24,14 +24,17 @@ const insertLiveSample = `
 const countEarlierOutcomes = `
 	SELECT count(*) FILTER (WHERE status = 'succeeded'), count(*) FILTER (WHERE status = 'rejected')
 	FROM (
-		SELECT status FROM winnow_private.job
+		SELECT status FROM winnow_private.job j
 		WHERE version = $1 AND starts_with(models, $2) AND status IN ('succeeded', 'rejected') AND NOT cached AND replay_model IS NULL
+		  AND NOT EXISTS (SELECT FROM winnow_private.growth WHERE job = j.id AND round = j.round AND asked IS NULL OFFSET 0)
 		ORDER BY id DESC LIMIT $3
 	) latest`
 
 // A job that is back in the stream counts as none of these: it may be behind those that wait for the sample.
 const countSampled = `
-	SELECT count(*) FILTER (WHERE status IN ('succeeded', 'waiting')), count(*) FILTER (WHERE status = 'rejected'),
+	SELECT count(*) FILTER (WHERE status IN ('succeeded', 'waiting')),
+	       count(*) FILTER (WHERE status = 'rejected')
+	         + (SELECT count(DISTINCT job) FROM winnow_private.growth WHERE job = ANY($1) AND version = $2 AND outcome = 'failed'),
 	       count(*) FILTER (WHERE status = 'pending' AND EXISTS (SELECT FROM winnow_private.worker w WHERE w.id = j.worker)),
 	       count(*) FILTER (WHERE shelved AND due_at > now() AND NOT EXISTS (SELECT FROM winnow_private.job_wait WHERE job = j.id))
 	FROM winnow_private.job j WHERE id = ANY($1) AND version = $2`

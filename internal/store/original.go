@@ -43,10 +43,10 @@ func (s *Store) queueOriginals(b *pgx.Batch, claims []*claimWrite) {
 }
 
 // NeedsConverting reports whether the job is a file that has not been converted for this round, or not for
-// whether its models are sent images. Once the round has a reply, the text that it is checked against must stay.
+// whether its models are sent images. Once the round has a reply or keeps a record, the text that it is checked against must stay.
 func (j *Job) NeedsConverting(withImages bool) bool {
 	hasReply := slices.ContainsFunc(j.Attempts, func(a extract.Attempt) bool { return a.Outcome.Answered() || a.Outcome == extract.Running })
-	if !j.IsFile || hasReply || len(j.Events) > 0 {
+	if !j.IsFile || hasReply || len(j.Events) > 0 || j.Document.Growth != nil {
 		return false
 	}
 	pictures := j.Document.Pictures

@@ -24,14 +24,14 @@ func (s *Store) PinVersion(ctx context.Context, batch BatchID, version string) e
 // MovePending gives another version to a batch's pending jobs that no live worker
 // has. With keepReplies, their stored replies are read again under it. Without,
 // they no longer wait for their batched requests. Those that are not yet sent are withdrawn,
-// and a provider batch that holds no others is cancelled.
+// and a provider batch that holds no others is cancelled. A job that is growing keeps its version.
 func (s *Store) MovePending(ctx context.Context, batch BatchID, from, to string, keepReplies bool) error {
 	return s.exec(ctx, `
 		WITH moved AS (
 			UPDATE winnow_private.job j SET
 				version = $3, round = round + CASE WHEN $4 THEN 0 ELSE 1 END, worker = NULL, claim = NULL,
 				due_at = CASE WHEN shelved AND waits_for IS NULL THEN now() ELSE due_at END
-			WHERE batch = $1 AND status = 'pending' AND version = $2
+			WHERE batch = $1 AND status = 'pending' AND version = $2 AND NOT `+db.HasGrowth+`
 			  AND NOT EXISTS (SELECT FROM winnow_private.worker w WHERE w.id = j.worker)
 			RETURNING id
 		), unwanted AS (

@@ -59,6 +59,7 @@ const undoStep = `
 		DELETE FROM winnow_private.value_step WHERE id = $1 RETURNING *
 	), standing AS (
 		SELECT s.* FROM step s JOIN winnow_private.job j ON j.id = s.job AND j.latest
+		 AND NOT EXISTS (SELECT FROM winnow_private.growth WHERE job = s.job AND started_at > s.made_at)
 		WHERE CASE WHEN s.correction IS NULL THEN s.verdict IN (SELECT verdict_id FROM winnow_private.current_verdict WHERE job = j.id)
 		           ELSE s.correction = j.correction AND NOT ` + db.IsApproved + `
 		                AND (SELECT text <> ` + db.PrunedText + ` FROM winnow_private.document WHERE job = j.id) END

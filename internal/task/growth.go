@@ -19,7 +19,7 @@ import (
 type Growth struct {
 	// Kept is the record without the fields that are asked for or removed, and Before is the record as it was.
 	Kept   json.RawMessage `json:"kept"`
-	Before json.RawMessage `json:"before"`
+	Before json.RawMessage `json:"-"`
 	// Asked may be empty. Restored fields have the values that they had before they were once removed.
 	Asked    []schema.FieldPath `json:"asked,omitempty"`
 	Removed  []schema.FieldPath `json:"removed,omitempty"`

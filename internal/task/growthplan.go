@@ -19,13 +19,15 @@ type Past struct {
 	Origin
 	Version *Version
 	Record  json.RawMessage
-	// Edits are people's corrections. Before is nil where they gave a record from nothing.
-	Edits []struct{ Before, After json.RawMessage }
+	Edits   []Edit
 	// Earlier has the record as it was before each growth, latest first.
 	Earlier []Past
 	// Complained says that a model was told of a broken rule, an ungrounded value or the checker's objection.
 	Complained bool
 }
+
+// Edit is a person's correction. Before is empty if there was no record.
+type Edit struct{ Before, After json.RawMessage }
 
 // Grower plans how records of earlier versions get to one version. It is not safe for concurrent use.
 type Grower struct {
@@ -136,6 +138,12 @@ func (g *Grower) Plan(doc Document, past Past) (_ *Growth, personal []schema.Fie
 	return growth, personal, err
 }
 
+// BlamesFields reports whether a constraint on some fields keeps a model's record from passing as it is.
+func (g *Grower) BlamesFields(doc Document, old *Version, record json.RawMessage) bool {
+	growth, _, err := g.Plan(doc, Past{Version: old, Record: record})
+	return err == nil && growth.Asked != nil
+}
+
 func inField(field schema.FieldPath) string {
 	if field == nil {
 		return ""
@@ -153,7 +161,7 @@ func (p *Past) isPersonal(field schema.FieldPath) bool {
 		return slices.DeleteFunc(fields.Values(record, field), jsonvalue.IsEmpty)
 	}
 	_, isDeclared := p.Version.Schema().Field(field.String())
-	return (isDeclared || len(given(p.Record)) > 0) && slices.ContainsFunc(p.Edits, func(e struct{ Before, After json.RawMessage }) bool {
+	return (isDeclared || len(given(p.Record)) > 0) && slices.ContainsFunc(p.Edits, func(e Edit) bool {
 		return !slices.EqualFunc(given(e.Before), given(e.After), jsonvalue.Equal)
 	})
 }
@@ -209,7 +217,7 @@ func (g *Grower) problemsOfKept(doc Document, growth *Growth) []parse.Problem {
 		if growth.isReadBy(rule.Check) {
 			continue
 		}
-		for _, broken := range rules.Check(v.rules[i:i+1], record, doc.Text, doc.Meta) {
+		for _, broken := range rules.Check(v.rules[i:i+1], v.Schema().WithNumbers(record), doc.Text, doc.Meta) {
 			problems = append(problems, parse.Problem{Kind: BrokenRule, Path: broken.Path, Message: broken.Message})
 		}
 	}

@@ -33,7 +33,7 @@ func (v *Version) ReviewReason(doc Document, record json.RawMessage, signals rul
 // GrownReviewReason is ReviewReason for a record that has grown. A condition that the record has been through counts only if the
 // new fields meet it. added are the signals as they would be if nothing spoke against any kept value.
 func (v *Version) GrownReviewReason(doc Document, record json.RawMessage, signals, added rules.Signals) string {
-	growth, after := doc.Growth, jsonvalue.Decode(record)
+	growth, after := doc.Growth, v.Schema().WithNumbers(jsonvalue.Decode(record))
 	flawless := rules.Signals{Readings: added.Readings, LeastAgreed: added.Readings, Agreed: maps.Clone(added.Agreed), Confidence: maps.Clone(added.Confidence)}
 	for path := range flawless.Agreed {
 		if flawless.Agreed[path] = added.Readings; flawless.Confidence != nil {
@@ -46,7 +46,7 @@ func (v *Version) GrownReviewReason(doc Document, record json.RawMessage, signal
 			return rules.CheckReview(v.review[i:i+1], after, doc.Text, doc.Meta, s)
 		}
 		isNew := !growth.Corrected && !slices.Contains(growth.Reviewed, condition.Check)
-		readsNewValue := growth.isReadBy(condition.Check) && !v.review[i].SameInputs(jsonvalue.Decode(growth.Before), after)
+		readsNewValue := growth.isReadBy(condition.Check) && !v.review[i].SameInputs(v.Schema().WithNumbers(jsonvalue.Decode(growth.Before)), after)
 		if met := check(signals); len(met) > 0 && (isNew || readsNewValue || len(check(added)) > 0 && len(check(flawless)) == 0) {
 			reasons = append(reasons, met[0].Message)
 		}

@@ -22,7 +22,8 @@ type historyStep struct {
 	isAnswer    bool
 }
 
-// historyOf lists what people have done to a job, oldest first. The schema, which may be nil, gives the labels.
+// historyOf lists what people have done to a job, and the fields that it has gained or lost, oldest first.
+// The schema, which may be nil, gives the labels.
 func historyOf(story *app.Story, s *schema.Schema) (steps []historyStep) {
 	editedAt := map[int64]bool{}
 	for _, e := range story.Events {
@@ -51,6 +52,9 @@ func historyOf(story *app.Story, s *schema.Schema) (steps []historyStep) {
 		if !editedAt[c.At.UnixMicro()] { // an edit in review is an answer and a correction at once
 			steps = append(steps, step)
 		}
+	}
+	for _, g := range story.Growths {
+		steps = append(steps, historyStep{By: "Winnow", At: g.At, Did: "took the record to a new version of the task", Words: g.Summary()})
 	}
 	slices.SortStableFunc(steps, func(a, b historyStep) int { return a.At.Compare(b.At) })
 	return steps

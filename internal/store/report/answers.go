@@ -31,9 +31,9 @@ const selectAnswers = `
 	       coalesce(a.reread, false) OR EXISTS (SELECT FROM winnow_private.event WHERE job = j.id AND round > r.round AND kind = 'recovery'),
 	       coalesce(a.calls, 0), CASE WHEN coalesce(a.unpriced, 0) = 0 THEN coalesce(a.cost, 0) END, coalesce(a.max_cost, 0)
 	FROM winnow_private.job j
-	-- The round that counts is the latest that has had an answer, so that starting a replay hides none.
+	-- The round that counts is the latest that has had an answer, so that starting a replay hides none. A growth adds to its record's round.
 	CROSS JOIN LATERAL (
-		SELECT coalesce(greatest(
+		SELECT coalesce((SELECT first_round FROM winnow_private.growth WHERE job = j.id AND round = j.round), greatest(
 			(SELECT max(round) FROM winnow_private.attempt WHERE job = j.id AND reply IS NOT NULL AND purpose <> 'embed'),
 			(SELECT max(round) FROM winnow_private.event WHERE job = j.id AND result = 'hit' AND kind <> 'recovery')), j.round) AS round
 	) r

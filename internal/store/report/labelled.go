@@ -111,6 +111,8 @@ const (
 			ORDER BY e.n DESC LIMIT 1
 		) reviewed ON true`
 
+	// A corrected record that has grown says nothing of the model's answer under either version. Then the verdicts that the
+	// others have kept would be mostly the right ones, so those are left out too.
 	// The order of digests is as good as random, and the same each time.
 	selectLabelledJobs = `
 		SELECT j.id FROM winnow_private.job j` + firstCorrection + `
@@ -119,6 +121,7 @@ const (
 				UNION SELECT job FROM winnow_private.audit UNION SELECT job FROM winnow_private.value_verdict
 				UNION SELECT job FROM winnow_private.event WHERE kind = 'review' AND result = 'approved' AND approved_key IS NOT NULL)
 		  AND j.latest AND j.status IN ('succeeded', 'rejected', 'waiting') AND j.batch IN (SELECT id FROM winnow_private.batch WHERE task = $1)
+		  AND NOT EXISTS (SELECT FROM winnow_private.growth WHERE job = j.id AND c.id IS NOT NULL AND started_at > c.corrected_at)
 		  AND coalesce(c.previous_version, j.version) = ANY($2) AND winnow_private.lineup(j, coalesce(j.models, c.previous_models)) = $3
 		ORDER BY j.digest, j.id DESC LIMIT $4`
 
@@ -135,7 +138,8 @@ const (
 		CROSS JOIN LATERAL (
 			SELECT json_object_agg(path, is_right) FILTER (WHERE NOT from_gold) AS by_people,
 			       json_object_agg(path, is_right) FILTER (WHERE from_gold) AS by_gold
-			FROM winnow_private.current_verdict WHERE job = j.id
+			FROM winnow_private.current_verdict
+			WHERE job = j.id AND judged_at >= ALL(SELECT started_at FROM winnow_private.growth WHERE job = j.id AND outcome = 'grown')
 		) v
 		ORDER BY k.place`
 )

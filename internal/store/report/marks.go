@@ -117,7 +117,8 @@ func (r *Reader) addValues(ctx context.Context, story *Story) error {
 		FROM winnow.field_values WHERE job = $1`, story.Job)
 	// What an audit or a correction says of the whole record, the story says already.
 	if err != nil || !slices.ContainsFunc(rows, func(v FieldValue) bool {
-		return v.Confidence != nil || v.Held || v.Readings > 1 || v.Verdict != "" && story.CorrectedBy == "" && story.Verdict != Right
+		return v.Confidence != nil || v.Held || v.Readings > 1 ||
+			v.Verdict != "" && (story.CorrectedBy == "" && story.Verdict != Right || len(story.Growths) > 0)
 	}) {
 		return err
 	}

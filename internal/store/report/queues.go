@@ -37,7 +37,7 @@ const (
 		ORDER BY winnow_private.lowest_rank(k.ranks) DESC, k.job LIMIT $2`
 
 	// These are held whatever their ranks: records that came or changed after the draw, that an audit has judged wrong,
-	// or that were corrected in part and are not covered. A job that ended during the draw has a time a little before it.
+	// or that were corrected in part and are not covered, or have grown since. A job that ended during the draw has a time a little before it.
 	selectUncovered = withCertificate + `
 		SELECT j.id FROM winnow_private.job j
 		WHERE j.batch = $1 AND j.latest AND j.record IS NOT NULL AND CASE WHEN
@@ -48,7 +48,7 @@ const (
 			OR j.id IN (
 				SELECT o.job FROM winnow_private.adoption o JOIN winnow_private.audit a ON a.digest = o.text_digest
 				UNION ALL
-				SELECT x.job FROM winnow_private.correction x WHERE x.kept IS NOT NULL AND NOT EXISTS (
+				SELECT x.job FROM winnow_private.correction x WHERE x.grown_kept IS NOT NULL OR x.kept IS NOT NULL AND NOT EXISTS (
 					SELECT FROM winnow_private.covered
 					WHERE sample = (SELECT sample FROM c) AND job = x.job AND record_key = x.model_record_key AND version = x.previous_version))
 		THEN j.id <> ALL(coalesce($3::bigint[], '{}')) AND NOT ` + db.IsPruned + ` AND ` + hasUnjudgedPath + ` END

@@ -21,6 +21,8 @@ type Selection struct {
 	Fallbacks bool
 	// Unread picks the documents whose model was not shown all of the file, whether they were rejected or not.
 	Unread bool
+	// NotOfVersion, if set, picks the records and rejects of every other version.
+	NotOfVersion string
 	// IDs picks these documents, whether they were rejected or not.
 	IDs []string
 }
@@ -72,9 +74,12 @@ func (r *Reader) Select(ctx context.Context, batch db.BatchID, choice Selection,
 	if choice.Unread {
 		c.add(`EXISTS (SELECT FROM winnow_private.document WHERE job = j.id AND unread IS NOT NULL)`)
 	}
+	if choice.NotOfVersion != "" {
+		c.add(`version <> ` + c.arg(choice.NotOfVersion))
+	}
 	if len(choice.IDs) > 0 {
 		c.add(`document_id = ANY(` + c.arg(texts(choice.IDs)) + `)`)
-	} else if !choice.Fallbacks && !choice.Unread {
+	} else if !choice.Fallbacks && !choice.Unread && choice.NotOfVersion == "" {
 		c.add(`status = 'rejected'`)
 	}
 	choice.narrow(c)

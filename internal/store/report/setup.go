@@ -48,7 +48,8 @@ func (r *Reader) CountBought(ctx context.Context, batch db.BatchID, versions []s
 		SELECT count(DISTINCT j.id) FROM winnow_private.job j
 		JOIN winnow_private.attempt a ON a.job = j.id AND a.round = j.round AND a.batched
 		LEFT JOIN winnow_private.batched_request r ON r.job = a.job AND r.n = a.n
-		WHERE j.batch = $1 AND j.status = 'pending' AND j.version = ANY($2) AND (a.outcome = 'accepted' OR r.provider_batch > 0)`),
+		WHERE j.batch = $1 AND j.status = 'pending' AND j.version = ANY($2) AND NOT `+db.HasGrowth+`
+		  AND (a.outcome = 'accepted' OR r.provider_batch > 0)`),
 		batch, versions).Scan(&n)
 	return n, db.Wrap("counting what provider batches have bought", err)
 }

@@ -62,6 +62,7 @@ type Story struct {
 	// Corrections are oldest first. The latest revision also lists those of earlier ones. CorrectedBy is set if the record is the last of them.
 	Corrections []PastCorrection `json:"corrections,omitempty"`
 	CorrectedBy string           `json:"corrected_by,omitempty"`
+	Growths     []PastGrowth     `json:"growths,omitempty"`
 	// Verdict is the record's current one, and Verdicts are all that this revision was given.
 	Verdict  Verdict       `json:"audit_verdict,omitempty"`
 	Verdicts []PastVerdict `json:"audits,omitempty"`
@@ -138,7 +139,7 @@ func (r *Reader) Stories(ctx context.Context, taskName, batch, id string, revisi
 	}
 	for _, story := range stories {
 		if err := errors.Join(r.addAttempts(ctx, story), r.addPastEvents(ctx, story), r.addCorrections(ctx, story), r.addVerdicts(ctx, story),
-			r.addValues(ctx, story), r.addReadings(ctx, story)); err != nil {
+			r.addGrowths(ctx, story), r.addValues(ctx, story), r.addReadings(ctx, story)); err != nil {
 			return nil, fmt.Errorf("reading a job's attempts: %w", err)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"winnow/internal/store/internal/db"
 )
 
-// Usage adds up one job's answered calls to one model, for one purpose, in its current round.
+// Usage adds up one job's answered calls to one model, for one purpose, in the round that last read its document whole.
 type Usage struct {
 	Job          int64
 	Model        string
@@ -41,7 +41,7 @@ func (r *Reader) Usage(ctx context.Context, jobs []int64) ([]Usage, error) {
 		SELECT a.job, a.model, a.reading, a.stage, a.purpose, count(*), sum(input_tokens), sum(cached_tokens), sum(cache_write_tokens),
 		       sum(output_tokens), coalesce(sum(duration_ms) FILTER (WHERE NOT batched), 0),
 		       CASE WHEN count(*) = count(cost_usd) THEN sum(cost_usd + coalesce(saved_usd, 0)) END
-		FROM winnow_private.job j JOIN winnow_private.attempt a ON a.job = j.id AND a.round = j.round
+		FROM winnow_private.job j JOIN winnow_private.attempt a ON a.job = j.id AND a.round = `+db.WholeRound+`
 		WHERE j.id = ANY($1) AND a.reply IS NOT NULL
 		GROUP BY a.job, a.model, a.reading, a.stage, a.purpose`, jobs)
 	return usage, db.Wrap("reading what jobs have used", err)
@@ -70,7 +70,7 @@ type Precedent struct {
 func (r *Reader) Precedents(ctx context.Context, jobs []int64) ([]Precedent, error) {
 	precedents, err := db.LookUp(ctx, r.pool, pgx.RowToStructByPos[Precedent], `
 		SELECT id, version, coalesce(reason, ''),
-		       coalesce((SELECT max(source) FROM winnow_private.event WHERE j.cached AND job = j.id AND round = j.round), 0),
+		       coalesce((SELECT max(source) FROM winnow_private.event WHERE j.cached AND job = j.id AND round = `+db.WholeRound+`), 0),
 		       octet_length(d.text), coalesce(json_array_length(d.unread), 0), `+exampleBytes+`,
 		       string_to_array(models, ', '), `+db.CanResume+`
 		FROM winnow_private.job j JOIN winnow_private.document d ON d.job = j.id WHERE id = ANY($1)`, jobs)

@@ -19,7 +19,7 @@ const (
 	// CanBeRedone holds for a job that has an outcome and is none of the three.
 	CanBeRedone = `(` + hasOutcome + ` AND j.models IS NOT NULL)`
 	// CanResume holds for a job whose record follows from the replies of its round, which the task's own models gave under its version.
-	CanResume = `(j.status = 'succeeded' AND j.models IS NOT NULL AND j.replay_model IS NULL AND NOT j.cached
+	CanResume = `(j.status = 'succeeded' AND j.models IS NOT NULL AND j.replay_model IS NULL AND NOT j.cached AND NOT ` + HasGrowth + `
 		AND NOT EXISTS (SELECT FROM winnow_private.event e WHERE e.job = j.id AND e.round = j.round AND e.result = 'hit' AND e.kind <> 'neighbour')
 		AND NOT EXISTS (SELECT FROM winnow_private.attempt a JOIN winnow_private.request_head h ON h.id = a.head
 		                WHERE a.job = j.id AND a.round = j.round AND h.version <> j.version))`
@@ -28,11 +28,22 @@ const (
 	// IsGold holds for a job whose whole record a person vouches for: she gave it, or judged it right in an audit, or
 	// approved it, and nobody has found fault with it. Verdicts on single values are not enough, since a
 	// record may lack values. Nor is a correction that has kept values of the model's which nobody has judged or approved.
-	IsGold = `(j.status = 'succeeded' AND CASE WHEN ` + IsCorrected + ` THEN NOT ` + keepsUnjudged + ` OR ` + IsApproved + ` ELSE ` + IsVouchedFor + ` END
-		AND NOT ` + HasWrongValue + `)`
+	// A record that has grown is as [GoldByGrowth] says.
+	IsGold = `(j.status = 'succeeded' AND NOT ` + HasWrongValue + ` AND coalesce(` + GoldByGrowth + `,
+		CASE WHEN ` + IsCorrected + ` THEN NOT ` + keepsUnjudged + ` OR ` + IsApproved + ` ELSE ` + IsVouchedFor + ` END))`
+	// GoldByGrowth is false for a record with new fields, and true for a gold one that has only lost some. It is NULL
+	// for any other, and once a person has judged the whole record again.
+	GoldByGrowth = `(SELECT is_gold FROM winnow_private.current_growth g WHERE job = j.id
+		AND NOT EXISTS (SELECT FROM winnow_private.audit WHERE job = j.id AND audited_at > g.started_at)
+		AND NOT EXISTS (SELECT FROM winnow_private.correction WHERE job = j.id AND corrected_at > g.started_at)
+		AND NOT EXISTS (SELECT FROM ` + approvals + ` AND ended_at > g.started_at))`
+	// HasGrowth holds for a job that has kept a record from an earlier round in its present one.
+	HasGrowth = `EXISTS (SELECT FROM winnow_private.growth WHERE job = j.id AND round = j.round OFFSET 0)`
+	// WholeRound is the round in which a job's document was last read whole.
+	WholeRound = `coalesce((SELECT first_round FROM winnow_private.growth WHERE job = j.id AND round = j.round), j.round)`
 	// HasWrongValue holds for a job whose record has a value that was judged wrong.
 	HasWrongValue = `EXISTS (SELECT FROM winnow_private.current_verdict fault WHERE fault.job = j.id AND NOT fault.is_right)`
-	keepsUnjudged = `EXISTS (SELECT FROM winnow_private.correction fix, jsonb_each_text(fix.kept) kept WHERE fix.id = j.correction
+	keepsUnjudged = `EXISTS (SELECT FROM winnow_private.correction fix, jsonb_each_text(coalesce(fix.grown_kept, fix.kept)) kept WHERE fix.id = j.correction
 		AND NOT EXISTS (SELECT FROM winnow_private.current_verdict WHERE job = j.id AND path = kept.value))`
 	// IsVouchedFor holds for a job whose record an audit has judged right or, with no audit, a reviewer has approved.
 	IsVouchedFor = `coalesce(` + LastAudit + `, ` + IsApproved + `)`

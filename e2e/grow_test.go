@@ -1,0 +1,288 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// The fields that the schema of an order can have, beside its name.
+const (
+	weightProperty = `"weight_kg": {"type": "number", "description": "Without the packaging"}`
+	colourProperty = `"colour": {"type": "string", "description": "Of the case"}`
+	portsProperty  = `"ports": {"type": "integer"}`
+	partsProperty  = `"parts": {"type": "array", "items": {"$ref": "#/$defs/part"}}`
+	unitProperty   = `, "unit": {"type": "string"}`
+)
+
+// writeOrderSchema requires every field. inPart has the further fields of a part.
+func (p *project) writeOrderSchema(inPart string, fields ...string) {
+	required := func(fields string) string {
+		var names []string
+		for _, match := range regexp.MustCompile(`("\w+"): \{"(?:type|enum)"`).FindAllStringSubmatch(fields, -1) {
+			names = append(names, match[1])
+		}
+		return fmt.Sprintf(`"type": "object", "properties": {%s}, "required": [%s], "additionalProperties": false`, fields, strings.Join(names, ", "))
+	}
+	p.write("laptop.schema.json", fmt.Sprintf(`{%s, "$defs": {"part": {%s}}}`,
+		required(strings.Join(append([]string{`"name": {"type": "string"}`}, fields...), ", ")),
+		required(`"item": {"type": "string"}, "count": {"type": "integer"}`+inPart)))
+}
+
+var unitOf = map[string]string{"cable": "metres", "screws": "boxes", "paste": "tubes"}
+
+func (p *project) orders(n int) string {
+	var rows strings.Builder
+	for i := 1; i <= n; i++ {
+		fmt.Fprintf(&rows, `{"id":"d%d","text":%q}`+"\n", i,
+			listing(i)+" It is grey, with 4 ports.\n2 metres of cable\n3 boxes of screws\n1 tubes of paste")
+	}
+	return p.write("orders.jsonl", rows.String())
+}
+
+// asksFor reports whether the schema that a call shows has a field.
+func (c call) asksFor(field string) bool {
+	return strings.Contains(c.messages[0].Content, `"`+field+`"`)
+}
+
+var shownItem = regexp.MustCompile(`"_item":(\d+),"item":"(\w+)"`)
+
+// readingOrders gives the fields that it is asked for. It answers for the items that it is shown last to first.
+func readingOrders(c call) reply {
+	var members, parts []string
+	for _, field := range [][2]string{
+		{"name", fmt.Sprintf(`"Acme-%d"`, c.doc)}, {"weight_kg", fmt.Sprintf("%d.50", c.doc)}, {"colour", `"grey"`}, {"ports", "4"},
+	} {
+		if c.asksFor(field[0]) {
+			members = append(members, fmt.Sprintf("%q:%s", field[0], field[1]))
+		}
+	}
+	for _, shown := range slices.Backward(shownItem.FindAllStringSubmatch(c.text(), -1)) {
+		if strings.Contains(c.text(), "of "+shown[2]) {
+			parts = append(parts, fmt.Sprintf(`{"_item":%s,"unit":%q}`, shown[1], unitOf[shown[2]]))
+		}
+	}
+	for i, item := range []string{"cable", "screws"} { // it overlooks the paste
+		if c.asksFor("count") && strings.Contains(c.text(), "of "+item) {
+			parts = append(parts, fmt.Sprintf(`{"item":%q,"count":%d}`, item, i+2))
+		}
+	}
+	if c.asksFor("parts") {
+		members = append(members, `"parts":[`+strings.Join(parts, ",")+`]`)
+	}
+	return giving(c, "{"+strings.Join(members, ",")+"}")
+}
+
+func newOrders(t *testing.T, s settings, fields ...string) *project {
+	t.Helper()
+	p := newProject(t, s)
+	p.writeOrderSchema("", fields...)
+	p.provider.script(readingOrders)
+	return p
+}
+
+func (p *project) correctAs(id, record string) {
+	p.t.Helper()
+	p.winnow("correct", "laptops", id, record, "--by", "ann").exits(0)
+}
+
+// wantRecord compares the stored bytes.
+func (p *project) wantRecord(id, record string) {
+	p.t.Helper()
+	p.wantRows(`SELECT record FROM winnow_private.job WHERE document_id = '`+id+`'`, record)
+}
+
+func (p *project) wantGold(ids ...string) {
+	p.t.Helper()
+	var got []string
+	for line := range strings.Lines(p.winnow("export", "laptops", "--gold").exits(0).stdout.String()) {
+		var o outcome
+		must(p.t, json.Unmarshal([]byte(line), &o))
+		got = append(got, o.ID)
+	}
+	slices.Sort(got)
+	equal(p.t, "the gold records", strings.Join(got, " "), strings.Join(ids, " "))
+}
+
+func TestOneMoreFieldAfterADayOfReviewKeepsAllOfThatWork(t *testing.T) {
+	const heavy = `{when: "record.weight_kg > 6", message: It is heavy.}`
+	p := newOrders(t, settings{task: `grounded: [weight_kg], review: [` + heavy + `]`}, weightProperty, partsProperty)
+	input := p.orders(9)
+	p.run(input).exits(0).says("4 waiting")
+	p.winnow("answer", "laptops", "d6", "d7", "--approve", "--by", "ann").exits(0)
+	p.winnow("answer", "laptops", "d8", "--approve", "--by", "ann").exits(0)
+	p.correctAs("d1", `{"name":"Acme One","weight_kg":1.250,"parts":[{"item":"paste","count":1},{"item":"cable","count":2}]}`)
+	p.query(`INSERT INTO winnow_private.audit (job, round, record, digest, cached, is_right, audited_by)
+		SELECT id, round, record, digest, cached, document_id = 'd2', 'bob' FROM winnow_private.job WHERE document_id IN ('d2', 'd3')`)
+	p.winnow("judge", "laptops", "--by", "eve", "--from", p.write("verdicts.jsonl", `{"id":"d4","path":"name","verdict":"wrong"}`+"\n")).exits(0)
+	p.wantGold("d1", "d2", "d6", "d7", "d8")
+	evidence := p.query(`SELECT id, evidence FROM results ORDER BY id`)
+
+	p.writeOrderSchema(unitProperty, weightProperty, colourProperty, partsProperty)
+	p.configure(settings{task: `grounded: [weight_kg], review: [` + heavy + `, {when: "record.name == 'Acme-7' && record.colour == 'grey'", message: Grey is rare.}]`})
+	p.run(input).exits(2).says("8 documents ended under another version", "8 to be asked only for colour, parts.unit, keeping every other value",
+		"1 left with the fields of an earlier version (d9), since they wait for a person", "--redo")
+	p.provider.wantCalls(9)
+
+	p.run(input, "--redo").exits(0).says("2 waiting")
+	p.provider.wantCalls(17)
+	for _, c := range p.provider.calls()[9:] {
+		equal(t, "whether a kept field is asked for", c.asksFor("weight_kg") || c.asksFor("count"), false)
+	}
+	p.wantRecord("d1", `{"name":"Acme One","weight_kg":1.250,"parts":[{"item":"paste","count":1,"unit":"tubes"},{"item":"cable","count":2,"unit":"metres"}],"colour":"grey"}`)
+	p.wantRecord("d6", `{"name":"Acme-6","weight_kg":6.50,"parts":[{"item":"cable","count":2,"unit":"metres"},{"item":"screws","count":3,"unit":"boxes"}],"colour":"grey"}`)
+	p.wantRows(`SELECT id, prompt FROM questions ORDER BY id`, "d7|Grey is rare.", "d9|It is heavy.")
+	p.wantRows(`SELECT id, corrected_by, audit_verdict FROM results WHERE id < 'd4' ORDER BY id`, "d1|ann|NULL", "d2|NULL|NULL", "d3|NULL|wrong")
+	p.wantRows(`SELECT id, verdict, judged_by, string_agg(DISTINCT field, ' ') FROM field_values WHERE verdict IS NOT NULL GROUP BY 1, 2, 3 ORDER BY 1`,
+		"d1|right|ann|name parts[].count parts[].item weight_kg", "d2|right|bob|name parts[].count parts[].item weight_kg", "d4|wrong|eve|name")
+	p.wantGold()
+	p.winnow("show", "d1").exits(0).prints("Asked for alone: colour, parts.unit.", "Every other value was kept.", "These items were read from it before")
+
+	p.winnow("answer", "laptops", "d7", "--approve", "--by", "ann").exits(0)
+	p.wantGold("d7")
+	equal(t, "the evidence", p.query(`SELECT id, evidence FROM results ORDER BY id`), evidence)
+
+	// What was approved late grows now. A change to the instructions reads all again, except what a person gave.
+	p.winnow("answer", "laptops", "d9", "--approve", "--by", "ann").exits(0)
+	p.winnow("replay", "laptops", "--outdated").exits(0).says("1 document selected", "1 to be asked only for colour, parts.unit").ends("succeeded")
+	p.run(input).exits(0)
+	p.provider.wantCalls(18)
+	p.writeOrderSchema(unitProperty, weightProperty, colourProperty, portsProperty, partsProperty)
+	p.run(input, "--fresh").exits(2).says("8 to be read again whole, since --fresh was given", "1 to be asked only for ports")
+	p.configure(settings{task: "instructions: Read the order."})
+	p.run(input).exits(2).says("8 to be read again whole, since the instructions changed", "1 to be asked only for ports")
+}
+
+func TestASchemaShrinksAndGrowsBackForFree(t *testing.T) {
+	p := newOrders(t, settings{}, weightProperty, colourProperty, partsProperty)
+	input := p.orders(3)
+	p.run(input).exits(0)
+	corrected := `{"name":"Acme-1","weight_kg":1.50,"colour":"slate","parts":[]}`
+	p.correctAs("d1", corrected)
+	p.winnow("judge", "laptops", "--by", "eve", "--from", p.write("verdicts.jsonl", `{"id":"d2","path":"colour","verdict":"wrong"}`+"\n")).exits(0)
+
+	p.writeOrderSchema("", partsProperty, colourProperty, weightProperty)
+	p.run(input).exits(0)
+	p.wantRecord("d1", corrected)
+
+	p.writeOrderSchema("", weightProperty, partsProperty)
+	p.run(input).exits(0).says("3 lost colour, for free")
+	p.wantRecord("d1", `{"name":"Acme-1","weight_kg":1.50,"parts":[]}`)
+	p.wantGold("d1")
+	p.winnow("show", "d1").exits(0).prints("Removed: colour.", "was: "+corrected)
+
+	p.writeOrderSchema("", weightProperty, colourProperty, partsProperty)
+	p.run(input).exits(0).says("3 got back colour, for free")
+	p.wantRows(`SELECT id, value, verdict, judged_by FROM field_values WHERE path = 'colour' ORDER BY id`,
+		`d1|"slate"|right|ann`, `d2|"grey"|wrong|eve`, `d3|"grey"|NULL|NULL`)
+	p.provider.wantCalls(3)
+
+	// Other words ask again, but not for what a person gave. An empty list has no item to ask about.
+	p.writeOrderSchema(unitProperty, weightProperty, strings.Replace(colourProperty, "case", "lid", 1), partsProperty)
+	p.run(input, "--redo").exits(0).says("2 to be asked only for colour, parts.unit", "1 with a person's value in colour")
+	p.wantRecord("d1", `{"name":"Acme-1","weight_kg":1.50,"parts":[],"colour":"slate"}`)
+	p.provider.wantCalls(5)
+
+	// A tighter constraint asks for the value that fails it.
+	p.writeOrderSchema(unitProperty, strings.Replace(weightProperty, "}", `, "maximum": 3}`, 1), strings.Replace(colourProperty, "case", "lid", 1), partsProperty)
+	p.run(input).exits(2).says("1 to be asked only for weight_kg")
+}
+
+func TestARecordThatCannotGetItsNewFieldStaysAsItWas(t *testing.T) {
+	p := newOrders(t, settings{}, weightProperty)
+	input := p.orders(4)
+	p.run(input).exits(0)
+	p.correctAs("d1", `{"name":"Acme One","weight_kg":1.25}`)
+	p.correctAs("d3", `{"name":"Acme-3","weight_kg":300}`)
+	const records = `SELECT id, record, corrected_by, task_version FROM results WHERE id < 'd4' ORDER BY id`
+	before := p.query(records)
+
+	p.writeOrderSchema("", weightProperty, colourProperty)
+	p.configure(settings{task: `rules: [{check: "record.weight_kg < 100"}]`})
+	p.provider.script(func(c call) reply {
+		if c.doc < 3 {
+			return giving(c, `{"not_in_document":{"field":"colour","reason":"it names none"}}`)
+		}
+		return readingOrders(c)
+	})
+	p.run(input, "--redo").exits(0).says("2 did not get the new fields, and kept the earlier record (d1, d2)",
+		"1 left with the fields of an earlier version (d3), since they are corrected, and what a person gave does not pass").
+		prints("did not get colour: colour: it names none")
+	equal(t, "the records", p.query(records), before)
+	p.run(input, "--redo").exits(0).says("asking has failed before")
+	p.provider.wantCalls(7)
+
+	p.provider.script(readingOrders)
+	p.winnow("replay", "laptops", "--outdated", "--dry-run").exits(0).prints("2 to be asked again", "2 to be asked only for colour")
+	p.winnow("replay", "laptops", "--outdated", "--no-wait").exits(0)
+	p.winnow("cancel", "laptops").exits(0)
+	equal(t, "the records after a cancellation", p.query(records), before)
+	p.winnow("resume", "laptops").exits(0)
+
+	// A crash, and then another change before the work is done.
+	p.provider.script(rightAfter(nil))
+	run := p.run(input, "--redo")
+	p.provider.awaitCalls(9)
+	run.kill()
+	p.provider.script(readingOrders)
+	p.writeOrderSchema("", weightProperty, colourProperty, portsProperty)
+	p.run(input, "--redo").exits(0).says("2 to be asked only for colour, ports", "1 to be asked only for ports")
+	p.wantRecord("d1", `{"name":"Acme One","weight_kg":1.25,"colour":"grey","ports":4}`)
+	p.wantRows(`SELECT count(error) FROM jobs`, "0")
+
+	p.winnow("prune", "laptops", "--text-only", "--yes").exits(0)
+	p.writeOrderSchema("", weightProperty, colourProperty, portsProperty, partsProperty)
+	p.run(input).exits(0).says("4 left with the fields of an earlier version (d1, d2, d3, d4), since the document was pruned")
+}
+
+func TestACertificateCoversTheKeptValuesAndHoldsTheNewOnes(t *testing.T) {
+	p := newOrders(t, settings{}, weightProperty)
+	input := p.orders(40)
+	p.run(input).exits(0)
+	p.certify("80%", "--sample", "30", "--gold", p.goldFor(1, 40)).exits(0)
+	p.correctAs("d1", `{"name":"Acme One","weight_kg":1.5}`)
+	const (
+		statement = `SELECT state, lower_bound, accepted_values` + certificateInForce
+		held      = `SELECT path, count(*) FROM field_values WHERE held GROUP BY 1 ORDER BY 1`
+	)
+	before := p.query(statement)
+
+	p.writeOrderSchema("", weightProperty, colourProperty)
+	p.run(input, "--redo").exits(0)
+	p.writeOrderSchema("", weightProperty, colourProperty, portsProperty)
+	p.run(input, "--redo").exits(0)
+	equal(t, "the certificate", p.query(statement), before)
+	p.wantRows(held, "colour|40", "ports|40")
+
+	p.winnow("judge", "laptops", "--from", p.write("verdicts.jsonl", `{"id":"d1","path":"colour","verdict":"right"}`+"\n")).exits(0)
+	p.correctAs("d1", `{"name":"Acme Uno","weight_kg":1.5,"colour":"grey","ports":4}`)
+	p.correctAs("d2", `{"name":"Acme-2","weight_kg":2.5,"colour":"grey","ports":5}`)
+	p.wantRows(held, "colour|39", "ports|39")
+	p.winnow("judge", "laptops", "--held", "--json", "--limit", "100").exits(0).prints(`"d1"`)
+}
+
+func TestALongDocumentWithReadersGrowsPartByPart(t *testing.T) {
+	p := newOrders(t, settings{task: `readers: [spare], split: {part_tokens: 200, overlap_tokens: 0}, review: [{when: "agreement < 1"}]`}, colourProperty, partsProperty)
+	filler := strings.Repeat("Nothing more is said of the Acme-1 in this line.\n", 12)
+	input := p.write("long.jsonl", fmt.Sprintf(`{"id":"d1","text":%q}`+"\n", "2 metres of cable\n"+filler+"\n"+filler+"3 boxes of screws"))
+	p.provider.script(func(c call) reply {
+		r := readingOrders(c)
+		if c.model == "spare" {
+			r.content = strings.Replace(r.content, "grey", "gray", 1)
+		}
+		return r
+	})
+	p.run(input).ends("waiting")
+	p.winnow("answer", "laptops", "d1", "--approve").exits(0)
+	calls := p.provider.count()
+
+	p.writeOrderSchema(unitProperty, colourProperty, partsProperty)
+	p.run(input, "--redo").ends("succeeded")
+	p.provider.wantCalls(2 * calls)
+	p.wantRecord("d1", `{"name":"Acme-1","colour":"grey","parts":[{"item":"cable","count":2,"unit":"metres"},{"item":"screws","count":3,"unit":"boxes"}]}`)
+	p.wantRows(`SELECT field, min(agreed), min(readings) FROM field_values WHERE field IN ('colour', 'parts[].unit') GROUP BY 1 ORDER BY 1`,
+		"colour|1|2", "parts[].unit|2|2")
+}
