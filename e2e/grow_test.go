@@ -3,8 +3,10 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -98,7 +100,7 @@ func (p *project) wantRecord(id, record string) {
 func (p *project) wantGold(ids ...string) {
 	p.t.Helper()
 	var got []string
-	for line := range strings.Lines(p.winnow("export", "laptops", "--gold").exits(0).stdout.String()) {
+	for line := range strings.Lines(p.export("--format", "gold").stdout.String()) {
 		var o outcome
 		must(p.t, json.Unmarshal([]byte(line), &o))
 		got = append(got, o.ID)
@@ -118,7 +120,7 @@ func TestOneMoreFieldAfterADayOfReviewKeepsAllOfThatWork(t *testing.T) {
 	p.query(`INSERT INTO winnow_private.audit (job, round, record, digest, cached, is_right, audited_by)
 		SELECT id, round, record, digest, cached, document_id = 'd2', 'bob' FROM winnow_private.job WHERE document_id IN ('d2', 'd3')`)
 	p.winnow("judge", "laptops", "--by", "eve", "--from", p.write("verdicts.jsonl", `{"id":"d4","path":"name","verdict":"wrong"}`+"\n")).exits(0)
-	p.wantGold("d1", "d2", "d6", "d7", "d8")
+	p.wantGold("d1", "d2", "d8") // an answer to several at once is no word for any of them
 	evidence := p.query(`SELECT id, evidence FROM results ORDER BY id`)
 
 	p.writeOrderSchema(unitProperty, weightProperty, colourProperty, partsProperty)
@@ -141,12 +143,13 @@ func TestOneMoreFieldAfterADayOfReviewKeepsAllOfThatWork(t *testing.T) {
 	p.wantGold()
 	p.winnow("show", "d1").exits(0).prints("Asked for alone: colour, parts.unit.", "Every other value was kept.", "These items were read from it before")
 
+
 	p.winnow("answer", "laptops", "d7", "--approve", "--by", "ann").exits(0)
 	p.wantGold("d7")
 	equal(t, "the evidence", p.query(`SELECT id, evidence FROM results ORDER BY id`), evidence)
 
 	// What was approved late grows now. A change to the instructions reads all again, except what a person gave.
-	p.winnow("answer", "laptops", "d9", "--approve", "--by", "ann").exits(0)
+	p.winnow("answer", "laptops", "d9", "--approve", "--by", "ann").exits(0).says("1 had begun under an earlier version")
 	p.winnow("replay", "laptops", "--outdated").exits(0).says("1 document selected", "1 to be asked only for colour, parts.unit").ends("succeeded")
 	p.run(input).exits(0)
 	p.provider.wantCalls(18)
@@ -189,6 +192,8 @@ func TestASchemaShrinksAndGrowsBackForFree(t *testing.T) {
 	// A tighter constraint asks for the value that fails it.
 	p.writeOrderSchema(unitProperty, strings.Replace(weightProperty, "}", `, "maximum": 3}`, 1), strings.Replace(colourProperty, "case", "lid", 1), partsProperty)
 	p.run(input).exits(2).says("1 to be asked only for weight_kg")
+
+	p.desk().browser("Bob").opens(viewOf("job", "d1")).shows("ann corrected the record").shows("Removed: colour")
 }
 
 func TestARecordThatCannotGetItsNewFieldStaysAsItWas(t *testing.T) {
@@ -233,19 +238,21 @@ func TestARecordThatCannotGetItsNewFieldStaysAsItWas(t *testing.T) {
 	p.wantRecord("d1", `{"name":"Acme One","weight_kg":1.25,"colour":"grey","ports":4}`)
 	p.wantRows(`SELECT count(error) FROM jobs`, "0")
 
-	p.winnow("prune", "laptops", "--text-only", "--yes").exits(0)
+	p.winnow("prune", "laptops", "--text", "--yes").exits(0)
 	p.writeOrderSchema("", weightProperty, colourProperty, portsProperty, partsProperty)
 	p.run(input).exits(0).says("4 left with the fields of an earlier version (d1, d2, d3, d4), since the document was pruned")
 }
 
 func TestACertificateCoversTheKeptValuesAndHoldsTheNewOnes(t *testing.T) {
 	p := newOrders(t, settings{}, weightProperty)
-	input := p.orders(40)
-	p.run(input).exits(0)
+	p.run(p.orders(40)).exits(0)
 	p.certify("80%", "--sample", "30", "--gold", p.goldFor(1, 40)).exits(0)
-	p.correctAs("d1", `{"name":"Acme One","weight_kg":1.5}`)
+	p.returns("ann", typed(t, p.sheet(), "d1 name=Acme One")).exits(0)
+	input := p.orders(41)
+	p.run(input).exits(0) // which comes too late for the sample
+	p.returns("ann", typed(t, p.sheet(), "d41 approve=x")).exits(0)
 	const (
-		statement = `SELECT state, lower_bound, accepted_values` + certificateInForce
+		statement = `SELECT state, lower_bound, accepted_values, approved_values` + certificateInForce
 		held      = `SELECT path, count(*) FROM field_values WHERE held GROUP BY 1 ORDER BY 1`
 	)
 	before := p.query(statement)
@@ -254,14 +261,16 @@ func TestACertificateCoversTheKeptValuesAndHoldsTheNewOnes(t *testing.T) {
 	p.run(input, "--redo").exits(0)
 	p.writeOrderSchema("", weightProperty, colourProperty, portsProperty)
 	p.run(input, "--redo").exits(0)
+	p.writeOrderSchema("", portsProperty, weightProperty, colourProperty)
+	p.run(input).exits(0)
 	equal(t, "the certificate", p.query(statement), before)
-	p.wantRows(held, "colour|40", "ports|40")
+	p.wantRows(held, "colour|41", "ports|41")
 
 	p.winnow("judge", "laptops", "--from", p.write("verdicts.jsonl", `{"id":"d1","path":"colour","verdict":"right"}`+"\n")).exits(0)
-	p.correctAs("d1", `{"name":"Acme Uno","weight_kg":1.5,"colour":"grey","ports":4}`)
-	p.correctAs("d2", `{"name":"Acme-2","weight_kg":2.5,"colour":"grey","ports":5}`)
-	p.wantRows(held, "colour|39", "ports|39")
-	p.winnow("judge", "laptops", "--held", "--json", "--limit", "100").exits(0).prints(`"d1"`)
+	p.returns("ann", typed(t, p.sheet(), "d1 name=Acme Uno", "d2 ports=5")).exits(0)
+	p.wantRows(held, "colour|40", "ports|40")
+	p.winnow("judge", "laptops", "--held", "--json", "--limit", "100").exits(0).prints(`"id":"d1","path":"ports"`)
+	p.wantGold()
 }
 
 func TestALongDocumentWithReadersGrowsPartByPart(t *testing.T) {
@@ -285,4 +294,71 @@ func TestALongDocumentWithReadersGrowsPartByPart(t *testing.T) {
 	p.wantRecord("d1", `{"name":"Acme-1","colour":"grey","parts":[{"item":"cable","count":2,"unit":"metres"},{"item":"screws","count":3,"unit":"boxes"}]}`)
 	p.wantRows(`SELECT field, min(agreed), min(readings) FROM field_values WHERE field IN ('colour', 'parts[].unit') GROUP BY 1 ORDER BY 1`,
 		"colour|1|2", "parts[].unit|2|2")
+}
+
+func TestGrowthGoesThroughCachesProviderBatchesToolsAndTheChecker(t *testing.T) {
+	p := newOrders(t, settings{main: batching, sections: toolSection, task: `cache: {ttl: 1h}, tools: [find], verify: {url: "${SERVICE_URL}/check"}`}, weightProperty)
+	p.newService(func(w http.ResponseWriter, r request) {
+		if strings.Contains(r.line, "gray") {
+			fmt.Fprint(w, `{"problems":[{"field":"colour","message":"we write grey"}]}`)
+		} else {
+			fmt.Fprint(w, `{"problems":[]}`)
+		}
+	})
+	input := p.write("twins.jsonl", row(1)+strings.Replace(row(1), "d1", "twin", 1))
+	p.run(input).ends("succeeded", "succeeded")
+
+	p.writeOrderSchema("", weightProperty, colourProperty)
+	p.provider.script(func(c call) reply {
+		switch {
+		case c.results() == nil:
+			return reply{calls: []string{`find {"sku":"X"}`}}
+		case strings.Contains(c.text(), "we write grey"):
+			return readingOrders(c)
+		default:
+			return giving(c, `{"colour":"gray"}`)
+		}
+	})
+	p.run(input, "--redo").ends("succeeded", "succeeded")
+	p.provider.wantTiers(4, 0)
+	p.wantRecord("twin", `{"name":"Acme-1","weight_kg":1.50,"colour":"grey"}`)
+
+	p.writeOrderSchema("", colourProperty)
+	p.run(input).ends("succeeded", "succeeded")
+	p.wantRecord("d1", `{"name":"Acme-1","colour":"grey"}`)
+	p.provider.wantCalls(4)
+}
+
+// The figures that this logs are in docs/changing-a-task.md.
+func TestOneMoreFieldOfAnInvoiceCostsAboutWhatIsQuoted(t *testing.T) {
+	p := newProject(t, settings{task: "schema: invoice.schema.json"})
+	p.write("invoice.schema.json", invoiceSchema)
+	var files []string
+	for n := invoice(500); n < 510; n++ {
+		files = append(files, p.write(n.id(), n.pdf()))
+	}
+	p.provider.script(func(c call) reply {
+		number, _ := strconv.Atoi(invoiceNumber.FindStringSubmatch(c.text())[1]) // the pattern takes only digits
+		switch record := invoice(number).record(); {
+		case !c.asksFor("days_to_pay"):
+			return giving(c, record)
+		case c.asksFor("supplier"):
+			return giving(c, `{"days_to_pay":30,`+record[1:])
+		default:
+			return giving(c, `{"days_to_pay":30}`)
+		}
+	})
+	p.run(files...).exits(0)
+
+	p.write("invoice.schema.json", strings.Replace(invoiceSchema, `"total":`, `"days_to_pay": {"type": "integer"}, "total":`, 1))
+	var plan struct {
+		Cost float64 `json:"likely_cost_usd"`
+	}
+	must(t, json.Unmarshal([]byte(p.winnow("replay", "laptops", "--outdated", "--dry-run", "--json").exits(0).stdout.String()), &plan))
+	p.winnow("replay", "laptops", "--outdated").exits(0)
+	p.wantRows(fmt.Sprintf(`SELECT sum(cost_usd) / %v BETWEEN 0.8 AND 1.2 FROM attempts WHERE round = 2`, plan.Cost), "t")
+	p.winnow(append([]string{"replay", "laptops"}, files...)...).exits(0)
+	p.wantRows(`SELECT 2 * sum(cost_usd) FILTER (WHERE round = 2) < sum(cost_usd) FILTER (WHERE round = 3) FROM attempts`, "t")
+	t.Logf("quoted $%v; round, input, output, cost:\n%s", plan.Cost,
+		p.query(`SELECT round, sum(input_tokens), sum(output_tokens), sum(cost_usd) FROM attempts GROUP BY 1 ORDER BY 1`))
 }

@@ -43,6 +43,8 @@ func (p *redoPlan) classifyOutcomes(ctx context.Context, outcomes []Outcome) err
 		}
 		why := p.needsNewReading(o, models)
 		switch {
+		case why == nil && !hadReaders(o, models) && !p.isSameQuestion(old):
+			why = errors.New("the readers changed")
 		case why == nil && !hadReaders(o, models):
 			toResume = append(toResume, o.Job)
 			continue
@@ -51,6 +53,7 @@ func (p *redoPlan) classifyOutcomes(ctx context.Context, outcomes []Outcome) err
 			continue
 		case p.Fresh:
 			why = errors.New("--fresh was given")
+		case hasRecord && p.grower.OnlyReorders(old): // as a growth, it keeps its place in a certificate
 		case p.isSameQuestion(old):
 			readable = append(readable, o.Job)
 			continue

@@ -92,17 +92,24 @@ func (e *estimate) add(p report.Precedent, textBytes, oldPromptTokens int) {
 	}
 }
 
-// addGrowth counts a document that is asked for some fields alone, once by each model that always reads it.
-// What its replies had beside the record, such as reasoning, they are taken to have again.
-func (e *estimate) addGrowth(p report.Precedent, t task.Task, doc task.Document) {
+// addGrowth counts a document that is asked for some fields alone, once by each model that always reads it. Its first calls, under
+// an old version, show how that model counts tokens, and how much it writes beside the record, such as reasoning.
+func (e *estimate) addGrowth(p report.Precedent, old, now *task.Version, doc task.Document) {
 	if !e.isNew(p) {
 		return
 	}
-	input, calls := extract.GrowthInput(t, doc)
+	growth := doc.Growth
+	input, calls := extract.FirstInput(task.Task{Version: now, Policy: e.policy}, doc)
+	doc.Growth = nil
+	oldInput, _ := extract.FirstInput(task.Task{Version: old, Policy: e.policy}, doc)
+	oldInput += p.ExampleBytes / bytesPerToken
 	for _, n := range e.policy.Readings() {
-		usage := llm.Usage{Input: input, Output: doc.Growth.AnswerTokens()}
-		if i := slices.IndexFunc(p.Usage, func(u report.Usage) bool { return u.Reading == n && u.Stage == 0 }); i >= 0 {
-			usage.Output += max(0, calls*p.Usage[i].OutputTokens/p.Usage[i].Calls-llm.EstimateTokens(string(doc.Growth.Before)))
+		usage := llm.Usage{Input: input, Output: growth.AnswerTokens()}
+		for _, u := range p.Usage {
+			if u.Reading == n && (u.Purpose == extract.First || u.Purpose == extract.Reader) {
+				usage.Input = input * calls * u.InputTokens / u.Calls / oldInput
+				usage.Output += max(0, calls*u.OutputTokens/u.Calls-llm.EstimateTokens(string(growth.Before)))
+			}
 		}
 		if n != task.TieBreakReading {
 			e.spend(e.policy.ForReading(n).Models[0].Name, calls, usage)

@@ -99,7 +99,7 @@ func (p *redoPlan) grow(ctx context.Context, jobs []*store.Job) error {
 		case growth.Plan.Asked == nil:
 			err = cmp.Or(err, p.toRecheck.add(*growth))
 		default:
-			p.estimate.addGrowth(precedent, p.effectiveTask(), job.Document)
+			p.estimate.addGrowth(precedent, past.Version, p.task.Version, job.Document)
 			err = cmp.Or(err, p.toGrow.add(*growth))
 		}
 	}

@@ -25,7 +25,7 @@ type printer struct {
 
 func (r *Run) newPrinter(list *manifest) *printer {
 	return &printer{
-		list: list, summary: RunSummary{Reasons: map[extract.Reason]int64{}, Cost: cost.Zero, CostNow: cost.Zero},
+		list: list, summary: RunSummary{version: r.task.Version.ID, Reasons: map[extract.Reason]int64{}, Cost: cost.Zero, CostNow: cost.Zero},
 		print: func(outcomes []Outcome) error {
 			if r.trial != nil {
 				r.trial.outcomes = append(r.trial.outcomes, outcomes...)

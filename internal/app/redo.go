@@ -110,6 +110,7 @@ func (p *redoPlan) reread(ctx context.Context, jobs []int64) error {
 			case !ok && job.Record != nil && p.grower.BlamesFields(job.Document, oldVersion, job.Record):
 				toGrow = append(toGrow, job)
 			case !ok:
+				p.changes.Whole.add("no stored reply will do", job.Document.ID)
 				toReopen = append(toReopen, job.Number)
 			case extract.IsFinal(p.task.Task, job.Document, end, job.History):
 				recoveries = append(recoveries, store.Recovery{Job: job, End: end})

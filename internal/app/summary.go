@@ -26,6 +26,8 @@ type RunSummary struct {
 	Empty, JudgedWrong int64
 	// NotGrown has the records that were asked for new fields, and stay as they were.
 	NotGrown Groups
+	// Behind has those that have just ended under the earlier version that they were begun under.
+	Behind Groups
 	// Rejected is the sum of these.
 	Reasons map[extract.Reason]int64
 
@@ -54,10 +56,16 @@ type RunSummary struct {
 	Unsettled []string
 	// Unfinished is why documents are left, or why the input was not read to its end.
 	Unfinished error
+
+	// version is that of the run.
+	version string
 }
 
 func (s *RunSummary) add(o Outcome, endedBefore bool) {
 	s.Documents++
+	if !endedBefore && o.Status == extract.Succeeded && o.Version != s.version && o.Error == "" {
+		s.Behind.add("", o.ID)
+	}
 	if endedBefore && o.Status != extract.Waiting {
 		s.EndedBefore++
 	}

@@ -59,12 +59,17 @@ func warningLines(c app.Changes) []string {
 }
 
 // changeNotes are for a run's summary.
-func changeNotes(s app.RunSummary) []string {
+func changeNotes(address app.Address, s app.RunSummary) []string {
 	notes := lists.Map(freeLines(s.Stale.Changes), func(line string) string { return line + "." })
 	for _, line := range warningLines(s.Stale.Changes) {
 		notes = append(notes, "warning: "+line+".")
 	}
-	return append(notes, groupLines(s.NotGrown, func(n string, g app.Group) string {
-		return fmt.Sprintf("warning: %s did not get the new fields, and kept the earlier record (%s): see `error`.", n, namesOf(g))
-	})...)
+	for _, g := range s.Behind {
+		notes = append(notes, fmt.Sprintf("warning: %s had begun under an earlier version of the task, and ended under it (%s). `%s --outdated` brings them up to date.",
+			display.Number(g.Count), namesOf(g), app.Command("replay", address)))
+	}
+	for _, g := range s.NotGrown {
+		notes = append(notes, fmt.Sprintf("warning: %s did not get the new fields, and kept the earlier record (%s): see `error`.", display.Number(g.Count), namesOf(g)))
+	}
+	return notes
 }

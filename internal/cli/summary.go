@@ -100,7 +100,7 @@ func summaryNotes(address app.Address, s app.RunSummary) (notes []string) {
 	if !s.Stale.Redone {
 		note(s.Stale.Outdated, display.Number(s.Stale.Outdated)+" keep an outcome of another version or of other models, which may not pass the task as it is now.")
 	}
-	notes = append(notes, changeNotes(s)...)
+	notes = append(notes, changeNotes(address, s)...)
 	note(s.SetAside, "warning: new content has set aside a person's correction for "+display.Count(s.SetAside, "document")+". The view `corrections` keeps them.")
 	note(s.Repeats, "The output has "+display.Count(s.Repeats, "more line")+", for rows that repeat an earlier one.")
 	note(s.Unchecked, display.Count(s.Unchecked, "record")+" came from images, in which grounded values cannot be checked: see `unchecked`.")

@@ -18,8 +18,11 @@ import (
 // [task.Version.Growing] makes a whole record of each reply, so parts, readers, re-asks, tools and the checker work as ever.
 // If the job ends with no record, the ledger gives it back the one that it had.
 
-// keptRecord returns the End of a growth that asks for nothing. Otherwise it returns nil.
+// keptRecord returns the End of a growth that asks for nothing, or cannot be asked for. Otherwise it returns nil.
 func (j *job) keptRecord() Step {
+	if _, err := j.Version.Growing(j.doc.Growth); err != nil {
+		return Reject(Internal, err.Error())
+	}
 	if j.doc.Growth == nil || j.doc.Growth.Asked != nil {
 		return nil
 	}
@@ -119,8 +122,8 @@ func (j *job) reviewReason(end *End, asked *Voting) string {
 	return j.Version.GrownReviewReason(j.doc, end.Record, end.signals(shape), added.signals(shape))
 }
 
-// GrowthInput estimates the tokens of the first calls that one model gets for a document's growth, and counts those calls.
-func GrowthInput(t task.Task, doc task.Document) (tokens, calls int) {
+// FirstInput estimates the tokens of the first calls that one model gets for a document, or for its growth, and counts those calls.
+func FirstInput(t task.Task, doc task.Document) (tokens, calls int) {
 	j := newJob(t, doc, History{}, Conditions{})
 	for _, r := range j.readings() {
 		r.message, _ = r.Version.Render(r.doc) // the job will report it

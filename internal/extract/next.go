@@ -37,7 +37,7 @@ type job struct {
 
 func newJob(t task.Task, doc task.Document, history History, now Conditions) job {
 	now.Live = now.Live || doc.Live || history.personHasAnswered()
-	if growing, err := t.Version.Growing(doc.Growth); err == nil { // it was compiled when the growth was planned
+	if growing, err := t.Version.Growing(doc.Growth); err == nil { // else keptRecord ends the job
 		t.Version = growing
 	}
 	return job{Task: t, doc: t.Version.Divide(doc), history: history, now: now}

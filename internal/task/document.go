@@ -33,8 +33,6 @@ type Document struct {
 	// parts is set by [Version.Divide], and dividedBy is the setting that it used.
 	parts     []split.Part
 	dividedBy Split
-	// wholeText is set in a part.
-	wholeText string
 }
 
 // Divide returns the document with its parts worked out. Dividing it again costs
@@ -65,7 +63,7 @@ func (d Document) HasPart(n int) bool { return d.IsSplit() && 1 <= n && n <= len
 func (d Document) Part(n int) Document {
 	part := d.parts[n-1]
 	return Document{
-		ID: d.ID, Text: part.Text, Header: part.Header, Meta: d.Meta, Pictures: part.Pictures, Examples: d.Examples, Growth: d.Growth, wholeText: d.Text,
+		ID: d.ID, Text: part.Text, Header: part.Header, Meta: d.Meta, Pictures: part.Pictures, Examples: d.Examples, Growth: d.Growth.forPartOf(d.Text),
 	}
 }
 

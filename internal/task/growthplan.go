@@ -39,8 +39,8 @@ type versionChange struct {
 	// fields is nil if the schemas cannot be compared field by field.
 	fields *schema.FieldChanges
 	// otherQuestion says what else has changed that a model is shown, or is empty.
-	otherQuestion string
-	relaxesChecks bool
+	otherQuestion               string
+	relaxesChecks, onlyReorders bool
 }
 
 // NewGrower returns a Grower for a version.
@@ -56,6 +56,9 @@ func (g *Grower) from(old *Version) *versionChange {
 		}
 		c.otherQuestion = otherQuestion(old, g.to, touched)
 		rest := *old
+		rest.Definition.Schema = g.to.Definition.Schema
+		id, _ := rest.hash() // it has been encoded before
+		c.onlyReorders = id == g.to.ID && c.fields != nil && c.fields.IsEmpty() && !Change{old, g.to}.LoosensSchema() && !Change{g.to, old}.LoosensSchema()
 		rest.Grounded = slices.DeleteFunc(slices.Clone(old.Grounded), func(path string) bool { _, stays := g.to.Schema().Field(path); return !stays })
 		change := Change{&rest, g.to}
 		c.relaxesChecks, g.changes[old.ID] = change.DropsChecker() || len(change.relaxedRules()) > 0 || change.groundsLess(), c
@@ -70,6 +73,9 @@ func (g *Grower) ChangesFields(old *Version) bool {
 	}
 	return !schema.SameWording(old.Schema(), g.to.Schema())
 }
+
+// OnlyReorders reports whether a version differs from an old one in nothing but the way in which its schema is written.
+func (g *Grower) OnlyReorders(old *Version) bool { return g.from(old).onlyReorders }
 
 var errNoFields = errors.New("the schema has changed as a whole, and not field by field")
 

@@ -13,7 +13,7 @@ import (
 	"winnow/internal/store/internal/db"
 )
 
-// Usage adds up one job's answered calls to one model, for one purpose, in the round that last read its document whole.
+// Usage adds up one job's answered calls to one model, for one purpose, in one round.
 type Usage struct {
 	Job          int64
 	Model        string
@@ -37,17 +37,21 @@ func (u Usage) Tokens() llm.Usage {
 
 // Usage returns what some jobs took, as a guide to what others will.
 func (r *Reader) Usage(ctx context.Context, jobs []int64) ([]Usage, error) {
+	return r.usageIn(ctx, `j.round`, jobs)
+}
+
+func (r *Reader) usageIn(ctx context.Context, round string, jobs []int64) ([]Usage, error) {
 	usage, err := db.LookUp(ctx, r.pool, pgx.RowToStructByPos[Usage], `
 		SELECT a.job, a.model, a.reading, a.stage, a.purpose, count(*), sum(input_tokens), sum(cached_tokens), sum(cache_write_tokens),
 		       sum(output_tokens), coalesce(sum(duration_ms) FILTER (WHERE NOT batched), 0),
 		       CASE WHEN count(*) = count(cost_usd) THEN sum(cost_usd + coalesce(saved_usd, 0)) END
-		FROM winnow_private.job j JOIN winnow_private.attempt a ON a.job = j.id AND a.round = `+db.WholeRound+`
+		FROM winnow_private.job j JOIN winnow_private.attempt a ON a.job = j.id AND a.round = `+round+`
 		WHERE j.id = ANY($1) AND a.reply IS NOT NULL
 		GROUP BY a.job, a.model, a.reading, a.stage, a.purpose`, jobs)
 	return usage, db.Wrap("reading what jobs have used", err)
 }
 
-// Precedent is how a job went, as a guide to what doing it again will cost.
+// Precedent is how a job went when it was last read whole, as a guide to what doing it again will cost.
 type Precedent struct {
 	Job     int64
 	Version string
@@ -81,7 +85,7 @@ func (r *Reader) Precedents(ctx context.Context, jobs []int64) ([]Precedent, err
 	for i, p := range precedents {
 		answered[i] = cmp.Or(p.Source, p.Job)
 	}
-	usage, err := r.Usage(ctx, answered)
+	usage, err := r.usageIn(ctx, db.WholeRound, answered)
 	usageOf := map[int64][]Usage{}
 	for _, u := range usage {
 		usageOf[u.Job] = append(usageOf[u.Job], u)

@@ -76,6 +76,18 @@ func Keyed(answer json.RawMessage, fields []schema.FieldPath) json.RawMessage {
 	return jsonvalue.Join(members)
 }
 
+// Repeated lists the places at which a [Keyed] answer says two different things of one item.
+func Repeated(answer json.RawMessage, at jsonvalue.Place) (paths []string) {
+	members := jsonvalue.Members(answer)
+	for _, m := range members {
+		if !jsonvalue.Equal(m.Value, jsonvalue.Find(members, m.Name)) {
+			paths = append(paths, at.Path)
+		}
+		paths = append(paths, Repeated(m.Value, at.Member(m.Name))...)
+	}
+	return paths
+}
+
 // Fill returns a record with the fields of a [Keyed] answer, and a problem for each list whose items it does not name once each.
 func Fill(record, answer json.RawMessage, fields []schema.FieldPath) (_ json.RawMessage, problems []parse.Problem) {
 	record = Copy(record, answer, fields, func(at jsonvalue.Place, items []json.RawMessage, source json.RawMessage) []json.RawMessage {

@@ -146,7 +146,7 @@ func (s *Shape) fields() (form *Form, isList bool) {
 	if isList = form != nil && form.Types&^Null == Array && len(form.prefix) == 0; isList {
 		form = form.items.sole()
 	}
-	if form == nil || form.Types&Object == 0 || len(form.Properties) == 0 {
+	if form == nil || form.Types&Object == 0 || len(form.Properties) == 0 || s.Item(0).Declares(ItemKey) {
 		return nil, false
 	}
 	return form, isList
