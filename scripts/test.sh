@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# make test: installs Postgres, PgBouncer and Chromium if they are missing and runs every test,
+# make test: installs Postgres, PgBouncer, DuckDB and Chromium if they are missing and runs every test,
 # under the race detector wherever that can be built.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -14,6 +14,8 @@ have_c_compiler() {
 # A green run in CI must mean that everything ran. Elsewhere, what cannot be had is skipped.
 ensure_postgres_with_pgvector
 ensure_pgbouncer || say "The tests behind a connection pooler need pgbouncer on PATH."
+have duckdb || { conda_env "$cache/duckdb" duckdb-cli && PATH=$PATH:$cache/duckdb/bin; } ||
+	say "The tests that read exported Parquet need duckdb on PATH."
 have chromium || have chromium-browser || have google-chrome || apt_install chromium ||
 	say "The review page's browser tests need Chromium or Chrome on PATH: sudo apt-get install chromium"
 if [[ -z ${WINNOW_TEST_SEAWEEDFS:-} ]] && conda_env "$cache/seaweedfs" seaweedfs=4.18; then

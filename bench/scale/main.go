@@ -132,7 +132,7 @@ func (f *figures) measureRun(ctx context.Context, r *rig.Rig, space *rig.Space, 
 	return f.measureExports(ctx, r, space)
 }
 
-var exportFormats = []string{"jsonl", "csv", "xlsx"}
+var exportFormats = []string{"jsonl", "csv", "xlsx", "parquet"}
 
 func (f *figures) measureExports(ctx context.Context, r *rig.Rig, space *rig.Space) (err error) {
 	rig.Progressf("Measuring export on %d documents.", f.documents)
@@ -147,7 +147,7 @@ func (f *figures) measureExports(ctx context.Context, r *rig.Rig, space *rig.Spa
 		if f.exports[format], err = r.Run(ctx, command); err != nil {
 			return err
 		}
-		if format != "xlsx" && int(lines) < f.documents {
+		if (format == "jsonl" || format == "csv") && int(lines) < f.documents {
 			return fmt.Errorf("export wrote %d lines of %s for %d documents", lines, format, f.documents)
 		}
 	}

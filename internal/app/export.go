@@ -19,8 +19,10 @@ import (
 // ExportOptions say which of a batch's outcomes to write, and how.
 type ExportOptions struct {
 	report.Filter
-	// Format is jsonl, csv, xlsx, or gold for the records that people vouch for.
+	// Format is jsonl, csv, xlsx, parquet, or gold for the records that people vouch for.
 	Format string
+	// List names the list whose items are written, in place of the records.
+	List string
 	// Candidates fills a reject's columns with its nearest record. BOM starts CSV with a byte-order mark.
 	Candidates, BOM bool
 	// WithoutHeld leaves held values out of their records.
@@ -44,11 +46,15 @@ func (o ExportOptions) Validate() error {
 		}
 	}
 	switch {
-	case !slices.Contains([]string{"jsonl", "csv", "xlsx", "gold"}, o.Format):
-		return Invalidf("--format is jsonl, csv, xlsx or gold, not %q", o.Format)
-	case o.WithDocuments && !o.isTable() && (o.Format != "gold" || o.Replaced):
+	case !slices.Contains([]string{"jsonl", "csv", "xlsx", "parquet", "gold"}, o.Format):
+		return Invalidf("--format is jsonl, csv, xlsx, parquet or gold, not %q", o.Format)
+	case o.List != "" && o.Format == "xlsx":
+		return Invalidf("--list is not for xlsx, which has a sheet for every list")
+	case o.List != "" && (o.Format == "gold" || o.ForReview || o.WithDocuments):
+		return Invalidf("--list is for CSV, Parquet and JSON Lines, without --for-review or --with-documents")
+	case o.WithDocuments && !o.isSheet() && (o.Format != "gold" || o.Replaced):
 		return Invalidf("--with-documents is for CSV, xlsx, or --format gold without --replaced")
-	case o.ForReview && (!o.isTable() || o.Replaced || o.WithoutHeld):
+	case o.ForReview && (!o.isSheet() || o.Replaced || o.WithoutHeld):
 		return Invalidf("--for-review is for CSV and xlsx, without --replaced or --without-held")
 	case o.BOM && o.Format != "csv":
 		return Invalidf("--bom is for CSV")
@@ -63,7 +69,7 @@ func (o ExportOptions) Validate() error {
 	}
 }
 
-func (o ExportOptions) isTable() bool { return o.Format == "csv" || o.Format == "xlsx" }
+func (o ExportOptions) isSheet() bool { return o.Format == "csv" || o.Format == "xlsx" }
 
 // Exported counts what an export has written.
 type Exported struct {
@@ -72,6 +78,8 @@ type Exported struct {
 	Withdrawn int64
 	// Cursor is where the next increment starts.
 	Cursor string
+	// Items counts the rows of List, and Unlisted the records that have something else in its place.
+	Items, Unlisted int64
 	// Wrong counts the written records that an audit has judged wrong, and LeftOut those that were not written for that reason.
 	Wrong, LeftOut int64
 	// Held counts the held values, and WithHeld the records that they are in. Certified says that a batch has a certificate.
@@ -94,8 +102,11 @@ type Exported struct {
 func (p *Project) Export(ctx context.Context, batch BatchSummary, o ExportOptions, w io.Writer) (_ Exported, err error) {
 	o.Gold = o.Format == "gold"
 	e := exporter{options: o, allBatches: batch.ID == 0, out: bufio.NewWriterSize(w, 64<<10)}
-	if o.isTable() {
-		if e.shape, err = p.shapeOf(ctx, batch); err != nil {
+	if o.isSheet() || o.Format == "parquet" || o.List != "" {
+		if e.shape, err = p.shapeOf(ctx, batch); err == nil {
+			err = e.findList()
+		}
+		if err != nil {
 			return Exported{}, err
 		}
 	}
@@ -109,22 +120,32 @@ func (p *Project) Export(ctx context.Context, batch BatchSummary, o ExportOption
 	return e.counts, cmp.Or(err, e.out.Flush())
 }
 
-// shapeOf allows the records of each of the batches. It is nil if they have no job yet, and so no version.
+// shapeOf allows the records of each of the batches.
 func (p *Project) shapeOf(ctx context.Context, batch BatchSummary) (*schema.Shape, error) {
 	if batch.ID == 0 {
 		versions, err := p.ledger.Reports.TaskVersions(ctx, batch.Task)
-		if err != nil || len(versions) == 0 {
+		if err != nil {
 			return nil, err
+		} else if len(versions) == 0 {
+			return p.configuredShape(batch.Task), nil
 		}
 		return schema.Unite(lists.Map(versions, func(v *task.Version) *schema.Shape { return v.Schema().Shape() })...), nil
 	}
 	version, err := p.ledger.Reports.BatchVersion(ctx, batch.ID)
 	if errors.Is(err, ErrNotFound) {
-		return nil, nil
+		return p.configuredShape(batch.Task), nil
 	} else if err != nil {
 		return nil, err
 	}
 	return version.Schema().Shape(), nil
+}
+
+// configuredShape gives the columns to batches that have no job yet, and so no version. It is nil without a config that has the task.
+func (p *Project) configuredShape(name string) *schema.Shape {
+	if _, t, _ := p.loadTaskIfAny(name); t != nil { // an export does not depend on the config
+		return t.Version.Schema().Shape()
+	}
+	return nil
 }
 
 // countLeftOut finds what the user may miss in the export, or take for vouched for.
@@ -150,6 +171,7 @@ type exporter struct {
 	options    ExportOptions
 	allBatches bool
 	shape      *schema.Shape
+	list       *export.List
 	out        *bufio.Writer
 	counts     Exported
 }
@@ -157,14 +179,16 @@ type exporter struct {
 func (e *exporter) write(ctx context.Context, s report.Snapshot) error {
 	switch e.options.Format {
 	case "jsonl", "gold":
+		if e.list != nil {
+			return e.eachInTable(ctx, s, export.ItemLines(e.out, e.list, e.tableOptions(s)))
+		}
 		return e.writeLines(ctx, s)
 	case "csv":
-		if e.options.BOM {
-			_, _ = e.out.WriteString("\ufeff") // the next write reports it
-		}
-		return e.writeTable(ctx, s, export.NewCSV)
+		return e.writeCSV(ctx, s)
+	case "parquet":
+		return e.writeParquet(ctx, s)
 	default:
-		return e.writeTable(ctx, s, export.NewXLSX)
+		return e.writeSheet(ctx, s, export.NewXLSX, export.Lists(e.shape)...)
 	}
 }
 

@@ -12,30 +12,63 @@ import (
 	"winnow/internal/task/schema"
 )
 
-func (e *exporter) writeTable(ctx context.Context, s report.Snapshot, start func(io.Writer, *export.Layout) (export.Writer, error)) error {
+func (e *exporter) tableOptions(s report.Snapshot) export.Options {
 	o := e.options
-	options := export.Options{
+	return export.Options{
 		Candidates: o.Candidates || o.ForReview, Replaced: o.Replaced, Marks: s.Has, WithoutHeld: o.WithoutHeld,
 		Documents: o.WithDocuments, ForReview: o.ForReview, Batches: e.allBatches, Increment: o.Since != "",
+		EveryDocument: o.Since != "" && e.list != nil,
 	}
-	layout, err := layoutOf(ctx, s, e.shape, options)
+}
+
+// findList looks up the list that the options name, if they do.
+func (e *exporter) findList() (err error) {
+	if e.options.List != "" {
+		e.list, err = export.FindList(e.shape, e.options.List)
+	}
+	return Invalid(err)
+}
+
+// eachInTable is each for a format that has rows.
+func (e *exporter) eachInTable(ctx context.Context, s report.Snapshot, write func(Outcome) error) error {
+	options := e.tableOptions(s)
+	return e.each(ctx, s, func(o Outcome) error {
+		if !options.Candidates && o.Status == extract.Waiting && o.Candidate != nil {
+			e.counts.Unshown++
+		}
+		if record := options.Shown(o.Record, o.Candidate); e.list != nil {
+			if e.counts.Items += int64(e.list.Count(record)); e.list.IsMissedIn(record) {
+				e.counts.Unlisted++
+			}
+		}
+		return write(o)
+	})
+}
+
+// writeSheet writes a table that people edit, with a table for each of the lists.
+func (e *exporter) writeSheet(ctx context.Context, s report.Snapshot, start func(io.Writer, *export.Layout) (export.Writer, error), lists ...*export.List) error {
+	layout, err := layoutOf(ctx, s, e.shape, e.tableOptions(s), lists)
 	if err != nil {
 		return err
 	}
-	if o.WithDocuments {
+	if e.list != nil {
+		layout = layout.Lists[0]
+	}
+	if e.options.WithDocuments {
 		s.DocumentChars = export.DocumentCharsNeeded
 	}
 	table, err := start(e.out, layout)
 	if err == nil {
-		err = e.each(ctx, s, func(o Outcome) error {
-			row := layout.Row(o)
-			if row.IsCut {
-				e.counts.Cut++
+		err = e.eachInTable(ctx, s, func(o Outcome) error {
+			for _, row := range layout.Rows(o) {
+				if row.IsCut {
+					e.counts.Cut++
+				}
+				if err := table.Write(row); err != nil {
+					return err
+				}
 			}
-			if !options.Candidates && o.Status == extract.Waiting && o.Candidate != nil {
-				e.counts.Unshown++
-			}
-			return table.Write(row)
+			return nil
 		})
 	}
 	if err == nil {
@@ -44,14 +77,38 @@ func (e *exporter) writeTable(ctx context.Context, s report.Snapshot, start func
 	return errors.Join(err, table.Close())
 }
 
-// layoutOf reads a snapshot's records once, to learn which columns a table of them needs.
-func layoutOf(ctx context.Context, s report.Snapshot, shape *schema.Shape, options export.Options) (*export.Layout, error) {
-	survey := export.NewSurvey(shape)
+func (e *exporter) writeCSV(ctx context.Context, s report.Snapshot) error {
+	if e.options.BOM {
+		_, _ = e.out.WriteString("\ufeff") // the next write reports it
+	}
+	if e.list != nil {
+		return e.writeSheet(ctx, s, export.NewCSV, e.list)
+	}
+	return e.writeSheet(ctx, s, export.NewCSV)
+}
+
+func (e *exporter) writeParquet(ctx context.Context, s report.Snapshot) error {
+	options := e.tableOptions(s)
+	table := export.NewParquet(e.shape, e.list, options)
+	_, err := s.Contents(ctx, func(record, candidate, _ json.RawMessage) error {
+		table.Survey(options.Shown(record, candidate))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	table.Start(e.out)
+	if err = e.eachInTable(ctx, s, table.Write); err == nil {
+		e.counts.Notes, err = table.Finish()
+	}
+	return err
+}
+
+// layoutOf reads a snapshot's records once, to learn which columns a table of them needs, and the tables of some lists.
+func layoutOf(ctx context.Context, s report.Snapshot, shape *schema.Shape, options export.Options, lists []*export.List) (*export.Layout, error) {
+	survey := export.NewSurvey(shape, lists...)
 	hasUnread, err := s.Contents(ctx, func(record, candidate, meta json.RawMessage) error {
-		if record == nil && options.Candidates {
-			record = candidate
-		}
-		return Invalid(survey.Add(record, meta))
+		return Invalid(survey.Add(options.Shown(record, candidate), meta))
 	})
 	options.Unread = options.Unread || hasUnread
 	return survey.Layout(options), err

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"winnow/internal/display"
@@ -47,9 +49,11 @@ const (
 type RowNote struct {
 	// Line is the file's, and Row the number that a spreadsheet shows.
 	Line, Row int
-	ID        string
-	Kind      NoteKind
-	Err       error
+	// Sheet is set if the row is on a list's sheet.
+	Sheet string
+	ID    string
+	Kind  NoteKind
+	Err   error
 }
 
 // Plain is the problem for somebody who sees the id beside it, and has no command line.
@@ -81,6 +85,7 @@ type importer struct {
 	ImportOptions
 	corrector *Corrector
 	layout    *export.Layout
+	items     *export.ItemSheets
 	counts    Imported
 	// rowOf holds the row that has corrected or approved each document.
 	rowOf map[string]int
@@ -99,7 +104,8 @@ func (c *Corrector) Import(ctx context.Context, options ImportOptions) (_ Import
 	}
 	im := &importer{ImportOptions: options, corrector: c, rowOf: map[string]int{}, otherBatches: map[string]bool{}}
 	err = c.ledger.Reports.Snapshot(ctx, report.Extent{Batch: c.batch.ID}, report.Filter{}, func(s report.Snapshot) (err error) {
-		im.layout, err = layoutOf(ctx, s, version.Schema().Shape(), export.Options{Candidates: true})
+		shape := version.Schema().Shape()
+		im.layout, err = layoutOf(ctx, s, shape, export.Options{Candidates: true}, export.Lists(shape))
 		return err
 	})
 	if err == nil {
@@ -113,44 +119,97 @@ func (c *Corrector) Import(ctx context.Context, options ImportOptions) (_ Import
 	return im.counts, err
 }
 
+// rowsAtOnce is how many documents are looked up together.
+const rowsAtOnce = 500
+
+// readFile reads the lists' sheets first, so that each document is changed once, by its row and its items together.
 func (im *importer) readFile(ctx context.Context) error {
-	const rowsAtOnce = 500
+	im.items = export.NewItemSheets(im.layout, im.corrector.batch.Batch)
+	im.Source.ReadFirst = im.items.Claim
 	var rows []source.Row
 	for row, err := range source.Rows(im.Path, im.Source) {
-		if err != nil {
-			return errors.Join(im.importRows(ctx, rows), Invalid(err))
+		row.ID = export.Unescape(row.ID)
+		switch {
+		case err != nil:
+		case im.items.Has(row.Sheet):
+			err = im.items.Add(row.Sheet, row.Number, row.ID, row.Fields)
+		case im.counts.Rows()+im.counts.Elsewhere == 0 && rows == nil:
+			if err = im.checkColumns(export.NewCells(row.Fields)); err == nil {
+				rows = append(rows, row)
+			}
+		default:
+			rows = append(rows, row)
 		}
-		if rows = append(rows, row); len(rows) == rowsAtOnce {
-			if err := im.importRows(ctx, rows); err != nil {
+		if err != nil {
+			return errors.Join(im.importRows(ctx, rows, im.importRow), Invalid(err))
+		}
+		if len(rows) == rowsAtOnce {
+			if err := im.importRows(ctx, rows, im.importRow); err != nil {
 				return err
 			}
 			rows = nil
 		}
 	}
-	if im.counts.Rows()+im.counts.Elsewhere == 0 && rows == nil {
-		return Invalidf("%s has no rows", im.Path)
+	if err := im.importRows(ctx, rows, im.importRow); err != nil {
+		return err
 	}
-	return im.importRows(ctx, rows)
+	if err := im.checkStrays(ctx); err != nil || im.counts.Rows()+im.counts.Elsewhere > 0 {
+		return err
+	}
+	return Invalidf("%s has no rows of documents", im.Path)
 }
 
-func (im *importer) importRows(ctx context.Context, rows []source.Row) error {
+// checkColumns refuses the exports whose rows do not give a record back as it was.
+func (im *importer) checkColumns(cells export.Cells) error {
+	switch {
+	case im.layout.IsItem(cells):
+		return fmt.Errorf("%s has a row for each item of a list, which cannot be taken back alone; edit the list's sheet in an xlsx export", im.Path)
+	case im.layout.IsParquet(cells):
+		return fmt.Errorf("%s has the columns of a Parquet export, which cannot be taken back; edit an export in xlsx, CSV or JSON Lines", im.Path)
+	default:
+		return nil
+	}
+}
+
+// checkStrays refuses the edited items of documents whose own rows have been deleted.
+func (im *importer) checkStrays(ctx context.Context) error {
+	for strays := range slices.Chunk(im.items.Strays(), rowsAtOnce) {
+		var rows []source.Row
+		for _, s := range strays {
+			rows = append(rows, source.Row{Line: s.Row, Number: s.Row, Sheet: s.Sheet, ID: s.ID})
+		}
+		err := im.importRows(ctx, rows, func(_ context.Context, row source.Row, now report.LatestOutcome) error {
+			if now.ID == "" {
+				return unknownID(row.ID)
+			} else if err := im.items.CheckStray(now); err != nil {
+				return Invalidf("%s: %w", row.ID, err)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (im *importer) importRows(ctx context.Context, rows []source.Row, take func(context.Context, source.Row, report.LatestOutcome) error) error {
 	ids := make([]string, len(rows))
 	for i, row := range rows {
-		ids[i] = export.Unescape(row.ID)
+		ids[i] = row.ID
 	}
 	latest, err := im.corrector.ledger.Reports.LatestOutcomes(ctx, im.corrector.batch.ID, ids)
 	if err != nil {
 		return err
 	}
-	for i, row := range rows {
-		row.ID = ids[i]
-		switch err := im.importRow(ctx, row, latest[row.ID]); {
+	for _, row := range rows {
+		switch err := take(ctx, row, latest[row.ID]); {
 		case errors.Is(err, export.ErrStale), errors.Is(err, ErrChanged):
 			im.counts.Stale++
-			im.Note(RowNote{row.Line, row.Number, row.ID, StaleRow, err})
+			im.note(row, StaleRow, err)
 		case errors.As(err, new(InputError)):
 			im.counts.Refused++
-			im.Note(RowNote{row.Line, row.Number, row.ID, RefusedRow, err})
+			im.note(row, RefusedRow, err)
 		case err != nil:
 			return err
 		}
@@ -159,4 +218,12 @@ func (im *importer) importRows(ctx context.Context, rows []source.Row) error {
 		}
 	}
 	return nil
+}
+
+func (im *importer) note(row source.Row, kind NoteKind, err error) {
+	note := RowNote{Line: row.Line, Row: row.Number, ID: row.ID, Kind: kind, Err: err}
+	if im.items.Has(row.Sheet) {
+		note.Sheet = row.Sheet
+	}
+	im.Note(note)
 }

@@ -14,15 +14,19 @@ import (
 	"winnow/internal/store/report"
 )
 
+func unknownID(id string) error {
+	if strings.Trim(id, "0123456789") == "" {
+		return Invalidf("the batch has no document with the id %q; if a spreadsheet has dropped its zeros, edit an xlsx export", id)
+	}
+	return Invalidf("the batch has no document with the id %q", id)
+}
+
 // importRow counts a row, unless it returns an error.
 func (im *importer) importRow(ctx context.Context, row source.Row, now report.LatestOutcome) error {
 	if isElsewhere, err := im.isOfOtherBatch(row, now); isElsewhere || err != nil {
 		return err
-	}
-	if now.ID == "" && strings.Trim(row.ID, "0123456789") == "" {
-		return Invalidf("the batch has no document with the id %q; if a spreadsheet has dropped its zeros, edit an xlsx export", row.ID)
 	} else if now.ID == "" {
-		return Invalidf("the batch has no document with the id %q", row.ID)
+		return unknownID(row.ID)
 	}
 	decision, err := im.decide(row, now)
 	switch first, repeated := im.rowOf[row.ID]; {
@@ -53,7 +57,7 @@ func (im *importer) importRow(ctx context.Context, row source.Row, now report.La
 func (im *importer) isOfOtherBatch(row source.Row, now report.LatestOutcome) (bool, error) {
 	cells := export.NewCells(row.Fields)
 	record, _ := recordOf(row)
-	name, isNamed := im.layout.BatchOf(cells, record != nil || !im.layout.HasFields(cells))
+	name, isNamed := im.layout.BatchOf(cells, record != nil || !im.layout.HasFields(cells) && !im.items.Any())
 	switch {
 	case !isNamed, name == im.corrector.batch.Batch, now.Stamp != "" && cells.Stamp() == now.Stamp:
 		return false, nil
@@ -61,7 +65,7 @@ func (im *importer) isOfOtherBatch(row source.Row, now report.LatestOutcome) (bo
 		return false, Invalidf("%s: the row does not say which batch it is of", row.ID)
 	case !im.otherBatches[name]:
 		im.otherBatches[name] = true
-		im.Note(RowNote{row.Line, row.Number, row.ID, OtherBatch, export.Advise("give --batch to take them", "the rows of the batch %.70q are not read", name)})
+		im.note(row, OtherBatch, export.Advise("give --batch to take them", "the rows of the batch %.70q are not read", name))
 	}
 	im.counts.Elsewhere++
 	return true, nil
@@ -75,14 +79,14 @@ func (im *importer) decide(row source.Row, now report.LatestOutcome) (export.Dec
 	decision, err := export.Reconcile(now, returned, im.By)
 	for _, r := range decision.Retyped {
 		im.counts.Retyped++
-		im.Note(RowNote{row.Line, row.Number, row.ID, RetypedCell, fmt.Errorf("%s: %s: kept %q, since %q looks like %s", row.ID, r.Column, r.Stored, r.Found, r.Cause)})
+		im.note(row, RetypedCell, fmt.Errorf("%s: %s: kept %q, since %q looks like %s", row.ID, r.Column, r.Stored, r.Found, r.Cause))
 	}
 	return decision, err
 }
 
 // read tells a JSON line, which replaces a record, from a table's row, which changes its fields.
 func (im *importer) read(row source.Row, held []string) (export.Returned, error) {
-	cells := export.NewCells(row.Fields)
+	cells, layout := export.NewCells(row.Fields), im.items.LayoutFor(row.ID)
 	if cells.IsReplaced() {
 		return export.Returned{}, export.Advise("edit an export that was made without --replaced", "the row is of a revision that has been replaced")
 	}
@@ -90,7 +94,7 @@ func (im *importer) read(row source.Row, held []string) (export.Returned, error)
 		held = nil // an empty value is then meant, unless the row says that it was left out
 	}
 	record, err := recordOf(row)
-	if isLine := err == nil && record != nil; isLine || !im.layout.HasFields(cells) {
+	if isLine := err == nil && record != nil; isLine || !layout.HasFields(cells) && !im.items.Any() {
 		if _, hasStatus := cells.Get("status"); err == nil && !isLine && !hasStatus {
 			err = errors.New(`the row has no "record", and no column of a field`)
 		}
@@ -99,10 +103,10 @@ func (im *importer) read(row source.Row, held []string) (export.Returned, error)
 		}
 		return export.ReturnedLine(record, cells, held)
 	}
-	if unknown := im.layout.Unknown(cells); unknown != nil && im.counts.Rows() == 0 {
+	if unknown := append(layout.Unknown(cells), im.items.Unknown()...); unknown != nil && im.counts.Rows() == 0 {
 		im.UnknownColumns(unknown)
 	}
-	return im.layout.ReturnedRow(cells, held, im.AsTyped)
+	return layout.ReturnedRow(cells, held, im.AsTyped)
 }
 
 func (im *importer) correct(ctx context.Context, now report.LatestOutcome, d export.Decision) (changed bool, err error) {

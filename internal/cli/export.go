@@ -22,14 +22,16 @@ func (inv *invocation) exportCommand() *cobra.Command {
 	var f exportFlags
 	command := &cobra.Command{
 		Use:   "export [TASK]",
-		Short: "Write a batch's outcomes as JSON Lines, CSV or xlsx",
-		Long: `Write a batch's outcomes as JSON Lines, CSV or xlsx, in the order in which they were submitted.
+		Short: "Write a batch's outcomes as JSON Lines, CSV, xlsx or Parquet",
+		Long: `Write a batch's outcomes as JSON Lines, CSV, xlsx or Parquet, in the order in which they were submitted.
 The task can be left out if only one has this batch. ` + "`winnow correct`" + ` takes an edited export back.`,
 		Example: `  winnow export products --status succeeded > records.jsonl
   winnow export products --status rejected --for-review -o rejects.xlsx
   winnow export products --held --for-review --with-documents -o check.xlsx
   winnow export products --without-held -o delivery.csv
   winnow export products --all-batches --cursor-file products.cursor > changes.jsonl
+  winnow export invoices --list lines -o lines.csv
+  winnow export invoices -o invoices.parquet
   winnow export products --replaced -o earlier.csv
   winnow export products --format gold > gold.jsonl`,
 		Args: cobra.MaximumNArgs(1),
@@ -42,13 +44,14 @@ The task can be left out if only one has this batch. ` + "`winnow correct`" + ` 
 	}
 	flags := command.Flags()
 	flags.StringVarP(&f.output, "output", "o", "", "write to this `file`, not to standard output")
-	flags.StringVar(&f.Format, "format", "", "jsonl, csv, xlsx, or gold for the records that people vouch for (default: by the file's name, or jsonl)")
+	flags.StringVar(&f.Format, "format", "", "jsonl, csv, xlsx, parquet, or gold for the records that people vouch for (default: by the file's name, or jsonl)")
 	flags.BoolVar(&inv.asJSON, "json", false, "the same as --format jsonl")
+	flags.StringVar(&f.List, "list", "", "write a row for each item of the list at this `path`, such as lines or lines.taxes")
 	flags.StringSliceVar(&f.Statuses, "status", nil, "only the documents with this `status`, such as succeeded, rejected or "+app.JudgedWrong)
 	flags.BoolVar(&f.Corrected, "corrected", false, "only the documents that a person has corrected")
 	flags.BoolVar(&f.Held, "held", false, "only the records that have a held value")
 	flags.BoolVar(&f.Replaced, "replaced", false, "the earlier revisions that later submissions have replaced, in place of the latest")
-	flags.BoolVar(&f.Candidates, "candidates", false, "in CSV and xlsx, fill the fields of a reject or a waiting job with its nearest record")
+	flags.BoolVar(&f.Candidates, "candidates", false, "in a table, fill the fields of a reject or a waiting job with its nearest record")
 	flags.BoolVar(&f.ForReview, "for-review", false, "in CSV and xlsx, put the columns for checking and approving first; includes --candidates")
 	flags.BoolVar(&f.WithoutHeld, "without-held", false, "leave out the values that the batch's certificate holds, and mark their records as incomplete")
 	flags.BoolVar(&f.WithDocuments, "with-documents", false, "add each document's text; in gold also its meta, so that the file can serve as examples")
@@ -66,14 +69,16 @@ func (f *exportFlags) chooseFormat(asJSON, toTerminal bool) error {
 		f.output = ""
 	}
 	if extension := strings.ToLower(filepath.Ext(f.output)); f.Format == "" && !asJSON {
-		byExtension := map[string]string{"": "jsonl", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".csv": "csv", ".xlsx": "xlsx"}
+		byExtension := map[string]string{
+			"": "jsonl", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".csv": "csv", ".xlsx": "xlsx", ".parquet": "parquet",
+		}
 		if f.Format = byExtension[extension]; f.Format == "" {
-			return app.Invalidf("%s names no format: end the name in .jsonl, .csv or .xlsx, or give --format", extension)
+			return app.Invalidf("%s names no format: end the name in .jsonl, .csv, .xlsx or .parquet, or give --format", extension)
 		}
 	}
 	switch f.Format = cmp.Or(f.Format, "jsonl"); {
-	case f.Format == "xlsx" && f.output == "" && toTerminal:
-		return app.Invalidf("xlsx is not text: name a file with --output")
+	case (f.Format == "xlsx" || f.Format == "parquet") && f.output == "" && toTerminal:
+		return app.Invalidf("%s is not text: name a file with --output", f.Format)
 	case asJSON && f.Format != "jsonl":
 		return app.Invalidf("give --json or --format, not both")
 	default:

@@ -19,6 +19,12 @@ func (inv *invocation) sayExported(name string, queued int64, done app.Exported,
 	if done.Withdrawn > 0 {
 		inv.sayf("Marked as withdrawn: %s that your flags do not choose.", display.Count(done.Withdrawn, "other changed document"))
 	}
+	if f.List != "" {
+		inv.sayf("They have %s in %s.", display.Count(done.Items, "item"), f.List)
+	}
+	if done.Unlisted > 0 {
+		inv.sayf("Not among them: %s in which %s is no list. An export without --list has it.", display.Count(done.Unlisted, "record"), f.List)
+	}
 	if done.Wrong > 0 {
 		inv.sayf("%s", judgedWrongWarning(done.Wrong))
 	}
@@ -32,7 +38,7 @@ func (inv *invocation) sayExported(name string, queued int64, done app.Exported,
 		inv.sayf("The text of %s is too long for a cell, and ends in …[cut]. `winnow show` gives it whole.", display.Count(done.Cut, "document"))
 	}
 	if done.Unshown > 0 {
-		inv.sayf("Left empty: %s waiting for review. --for-review fills them in.", display.Count(done.Unshown, "record"))
+		inv.sayf("Left empty: %s waiting for review. --candidates fills them in.", display.Count(done.Unshown, "record"))
 	}
 	if queued > 0 && !f.Replaced {
 		inv.sayf("Not among them: about %s that no worker has taken from the queue yet.", display.Number(queued))

@@ -18,7 +18,13 @@ func (inv *invocation) correctFromFile(corrector *app.Corrector, address app.Add
 		Corrected: func(id string, record json.RawMessage) error {
 			return newEncoder(inv.stdout).Encode(map[string]any{"id": id, "record": record})
 		},
-		Note: func(note app.RowNote) { say(fmt.Sprintf("%s, line %d: %v", f.from, note.Line, note.Err)) },
+		Note: func(note app.RowNote) {
+			if note.Sheet != "" {
+				say(fmt.Sprintf("%s, sheet %q, row %d: %v", f.from, note.Sheet, note.Row, note.Err))
+			} else {
+				say(fmt.Sprintf("%s, line %d: %v", f.from, note.Line, note.Err))
+			}
+		},
 		UnknownColumns: func(columns []string) {
 			inv.sayf("note: these columns are not read: %s", display.Line(strings.Join(columns, ", ")))
 		},

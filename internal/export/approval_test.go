@@ -48,7 +48,7 @@ func layoutFor(properties, record string, options Options) *Layout {
 
 func exported(l *Layout, o report.Outcome) Cells {
 	cells := Cells{}
-	for i, cell := range l.Row(o).Cells {
+	for i, cell := range l.Rows(o)[0].Cells {
 		cells[l.Columns[i].Name] = jsonvalue.Text(cell)
 	}
 	return cells
@@ -143,7 +143,7 @@ func TestAWorkbookForReview(t *testing.T) {
 	w := must(NewXLSX(&file, layout))
 	defer w.Close()
 	for document, isCut := range []bool{false, true} {
-		row := layout.Row(report.Outcome{ID: "a", Document: []string{"=1+1\fPage 2", strings.Repeat("😀", 16_001)}[document]})
+		row := layout.Rows(report.Outcome{ID: "a", Document: []string{"=1+1\fPage 2", strings.Repeat("😀", 16_001)}[document]})[0]
 		if must(0, w.Write(row)); row.IsCut != isCut {
 			t.Errorf("document %d: IsCut is %t", document, row.IsCut)
 		}

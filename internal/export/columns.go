@@ -8,6 +8,7 @@ import (
 
 	"winnow/internal/jsonvalue"
 	"winnow/internal/store/report"
+	"winnow/internal/tabular"
 )
 
 // The columns that are read back. A JSON line has keys of the same names.
@@ -24,6 +25,9 @@ const (
 	approvedByColumn = "approved_by"
 	checksumColumn   = "row_checksum"
 	documentColumn   = "document_text"
+	// Only the table of a list has these.
+	positionColumn = "position"
+	itemPathColumn = "item_path"
 )
 
 // A position is where a column stands among those of the record and the meta.
@@ -41,6 +45,8 @@ type ownColumn struct {
 	Column
 	// inReview, if set, takes the place of at in a table for review.
 	at, inReview position
+	// inLists is set if the table of a list has the column too.
+	inLists position
 	// wanted is nil if every table has the column.
 	wanted func(Options) bool
 	// suffix, if set, is added to the name when a field has it. Otherwise the field's column is renamed.
@@ -49,30 +55,38 @@ type ownColumn struct {
 	isRead bool
 	// cell is nil if the column is empty, or is filled from the row's other cells.
 	cell func(report.Outcome) json.RawMessage
+	// ofItem takes the place of cell in a column that says where an item stands.
+	ofItem func(item) json.RawMessage
 }
 
-const ours = "_by_winnow"
+func (c ownColumn) isIn(o Options) bool { return c.wanted == nil || c.wanted(o) }
+
+const (
+	ours       = "_by_winnow"
+	costColumn = "cost_usd"
+)
 
 func isApprovable(o Options) bool { return !o.Replaced && !o.WithoutHeld }
 
 // ownColumns are in their order within each position.
 var ownColumns = []ownColumn{
 	{
-		Column: Column{Name: batchColumn, Text: true}, at: first, wanted: func(o Options) bool { return o.Batches }, suffix: ours, isRead: true,
+		Column: Column{Name: batchColumn, Text: true}, at: first, inLists: first,
+		wanted: func(o Options) bool { return o.Batches }, suffix: ours, isRead: true,
 		cell: func(o report.Outcome) json.RawMessage { return text(o.Batch) },
 	},
-	{Column: Column{Name: "id", Text: true}, at: first, cell: func(o report.Outcome) json.RawMessage { return text(o.ID) }},
+	{Column: Column{Name: "id", Text: true}, at: first, inLists: first, cell: func(o report.Outcome) json.RawMessage { return text(o.ID) }},
 	{
-		Column: Column{Name: statusColumn, Text: true, Width: 12}, at: beforeRecord,
+		Column: Column{Name: statusColumn, Text: true, Width: 12}, at: beforeRecord, inLists: afterRecord,
 		cell: func(o report.Outcome) json.RawMessage { return text(o.Status) },
 	},
 	{
-		Column: Column{Name: replacedColumn}, at: beforeRecord, wanted: func(o Options) bool { return o.Replaced },
+		Column: Column{Name: replacedColumn, Type: tabular.Integer}, at: beforeRecord, inLists: afterRecord, wanted: func(o Options) bool { return o.Replaced },
 		cell: func(o report.Outcome) json.RawMessage { return strconv.AppendInt(nil, o.ReplacedRevision, 10) },
 	},
 	{
-		Column: Column{Name: candidateColumn, Description: "True if the row shows a record that has not been accepted."},
-		at:     beforeRecord, inReview: afterMeta, wanted: func(o Options) bool { return o.Candidates }, cell: isCandidate,
+		Column: Column{Name: candidateColumn, Type: tabular.Boolean, Description: "True if the row shows a record that has not been accepted."},
+		at:     beforeRecord, inReview: afterMeta, inLists: afterRecord, wanted: func(o Options) bool { return o.Candidates }, cell: isCandidate,
 	},
 	{
 		Column: Column{Name: documentColumn, Text: true, Width: documentWidth, Description: "The document's text. Changes to it are ignored."},
@@ -84,34 +98,45 @@ var ownColumns = []ownColumn{
 		at:     afterMeta, inReview: afterRecord, cell: func(o report.Outcome) json.RawMessage { return text(o.Error) },
 	},
 	{Column: Column{Name: "model", Text: true}, at: afterMeta, cell: func(o report.Outcome) json.RawMessage { return text(o.Model) }},
-	{Column: Column{Name: "fallback"}, at: afterMeta, cell: func(o report.Outcome) json.RawMessage { return strconv.AppendBool(nil, o.Fallback) }},
+	{
+		Column: Column{Name: "fallback", Type: tabular.Boolean}, at: afterMeta,
+		cell: func(o report.Outcome) json.RawMessage { return strconv.AppendBool(nil, o.Fallback) },
+	},
 	{Column: Column{Name: "unchecked", Text: true}, at: afterMeta, cell: func(o report.Outcome) json.RawMessage { return o.Unchecked }},
 	{Column: Column{Name: "corrected_by", Text: true}, at: afterMeta, cell: func(o report.Outcome) json.RawMessage { return text(o.CorrectedBy) }},
-	{Column: Column{Name: "attempts"}, at: afterMeta, cell: func(o report.Outcome) json.RawMessage { return strconv.AppendInt(nil, o.Attempts, 10) }},
-	{Column: Column{Name: "cost_usd"}, at: afterMeta, cell: costOf},
+	{
+		Column: Column{Name: "attempts", Type: tabular.Integer}, at: afterMeta,
+		cell: func(o report.Outcome) json.RawMessage { return strconv.AppendInt(nil, o.Attempts, 10) },
+	},
+	{Column: Column{Name: costColumn, Type: tabular.Number}, at: afterMeta, cell: costOf},
 	{
 		Column: Column{Name: stampColumn, Text: true, Description: "Leave this as it is. It keeps the row from overwriting newer work."},
-		at:     afterMeta, cell: func(o report.Outcome) json.RawMessage { return text(o.Stamp) },
+		at:     afterMeta, inLists: afterMeta, cell: func(o report.Outcome) json.RawMessage { return text(o.Stamp) },
 	},
-	{Column: Column{Name: "audit_verdict", Text: true}, at: afterMeta, cell: func(o report.Outcome) json.RawMessage { return text(o.Verdict) }},
+	{
+		Column: Column{Name: "audit_verdict", Text: true}, at: afterMeta, inLists: afterMeta,
+		cell: func(o report.Outcome) json.RawMessage { return text(o.Verdict) },
+	},
 	{
 		Column: Column{Name: "unread", Text: true}, at: afterMeta, wanted: func(o Options) bool { return o.Unread }, suffix: "_in_file",
 		cell: func(o report.Outcome) json.RawMessage { return o.Unread },
 	},
 	{
-		Column: Column{Name: "lowest_confidence"}, at: afterMeta, wanted: func(o Options) bool { return o.Marks.Confidence }, suffix: ours,
-		cell: lowestConfidence,
+		Column: Column{Name: "lowest_confidence", Type: tabular.Number}, at: afterMeta, inLists: afterMeta,
+		wanted: func(o Options) bool { return o.Marks.Confidence }, suffix: ours, cell: lowestConfidence,
 	},
 	{
 		Column: Column{Name: heldColumn, Text: true, Description: "The values that nobody vouches for yet. Their cells are yellow, bold and boxed."},
-		at:     afterMeta, inReview: afterRecord, wanted: func(o Options) bool { return o.Marks.Held }, suffix: ours, cell: heldPaths,
+		at:     afterMeta, inReview: afterRecord, inLists: afterMeta, wanted: func(o Options) bool { return o.Marks.Held }, suffix: ours, cell: heldPaths,
 	},
 	{
-		Column: Column{Name: incompleteColumn}, at: afterMeta, wanted: func(o Options) bool { return o.Marks.Held && o.WithoutHeld }, suffix: ours,
+		Column: Column{Name: incompleteColumn, Type: tabular.Boolean}, at: afterMeta, inLists: afterMeta,
+		wanted: func(o Options) bool { return o.Marks.Held && o.WithoutHeld }, suffix: ours,
 		cell: func(o report.Outcome) json.RawMessage { return strconv.AppendBool(nil, o.Incomplete) },
 	},
 	{
-		Column: Column{Name: exportedAtColumn, Text: true}, at: afterMeta, wanted: func(o Options) bool { return o.Increment }, suffix: ours, isRead: true,
+		Column: Column{Name: exportedAtColumn, Type: tabular.Timestamp, Text: true}, at: afterMeta, inLists: afterMeta,
+		wanted: func(o Options) bool { return o.Increment }, suffix: ours, isRead: true,
 		cell: func(o report.Outcome) json.RawMessage { return text(o.ExportedAt) },
 	},
 	{

@@ -80,8 +80,13 @@ type Edit struct {
 // exact value. With asTyped, a cell is taken even if a spreadsheet seems to have changed it.
 func (l *Layout) Edit(record json.RawMessage, cells Cells, asTyped bool) (Edit, error) {
 	e := editor{cells: cells, asTyped: asTyped}
-	record, changed := e.apply(l.record, record)
-	return Edit{record, changed, e.retyped}, errors.Join(e.problems...)
+	edited, changed := e.apply(l.record, record)
+	if l.items != nil {
+		var inSheets bool
+		edited, inSheets = l.items.apply(&e, record, edited)
+		changed = changed || inSheets
+	}
+	return Edit{edited, changed, e.retyped}, errors.Join(e.problems...)
 }
 
 type editor struct {
@@ -144,10 +149,11 @@ func (p *place) object(members []jsonvalue.Member) json.RawMessage {
 // read returns a cell's value, if a person has changed it.
 func (e *editor) read(p *place, value json.RawMessage) (json.RawMessage, bool) {
 	cell, present := e.cells.Get(p.column.Name)
-	if !present || shows(cell, value) {
+	text := jsonvalue.Text(value)
+	if !present || shows(cell, value) || p.column.kindOf(value) == jsonvalue.Number && jsonvalue.SameNumber(cell, text) {
 		return nil, false
 	}
-	text, cell := jsonvalue.Text(value), Unescape(cell)
+	cell = Unescape(cell)
 	if cause := retyping(text, cell); cause != "" && !e.asTyped {
 		e.retyped = append(e.retyped, Retyped{p.column.Name, text, cell, cause})
 		return nil, false
@@ -155,7 +161,7 @@ func (e *editor) read(p *place, value json.RawMessage) (json.RawMessage, bool) {
 	typed, err := parseCell(cell, p.shape, jsonvalue.KindOf(value) == jsonvalue.String)
 	switch {
 	case strings.Contains(cell, cutMark) && strings.HasSuffix(fitCell(text), cutMark):
-		err = errors.New("the cell holds only the start of the value; correct it in CSV or JSON Lines")
+		err = errors.New("the cell holds only the start of the value; correct it in CSV or JSON Lines, or a list in its own sheet")
 	case scientific.MatchString(cell) && !e.asTyped:
 		err = Advise("type it as text, or give --as-typed", "%s looks like a long number that a spreadsheet has shortened", cell)
 	}

@@ -30,7 +30,7 @@ func layoutOfRecord(t *testing.T) *Layout {
 
 func TestARowHasAColumnForEachField(t *testing.T) {
 	layout := layoutOfRecord(t)
-	row := layout.Row(report.Outcome{ID: "a", Status: "succeeded", Record: json.RawMessage(storedRecord), Meta: json.RawMessage(`{"shop":"x"}`)})
+	row := layout.Rows(report.Outcome{ID: "a", Status: "succeeded", Record: json.RawMessage(storedRecord), Meta: json.RawMessage(`{"shop":"x"}`)})[0]
 	var cells []string
 	for i, column := range layout.Columns[:layout.indexOf("reason")] {
 		cells = append(cells, column.Name+"="+jsonvalue.Text(row.Cells[i]))

@@ -34,7 +34,7 @@ func heldLayout(t *testing.T, withoutHeld bool) *Layout {
 
 func cellsOf(l *Layout) Cells {
 	cells := Cells{}
-	for i, cell := range l.Row(heldOutcome).Cells {
+	for i, cell := range l.Rows(heldOutcome)[0].Cells {
 		cells[l.Columns[i].Name] = jsonvalue.Text(cell)
 	}
 	return cells
@@ -64,7 +64,7 @@ func TestHeldCellsAreColouredBoldAndBoxed(t *testing.T) {
 	layout := heldLayout(t, false)
 	w, err := NewXLSX(&file, layout)
 	must(err)
-	must(w.Write(layout.Row(heldOutcome)))
+	must(w.Write(layout.Rows(heldOutcome)[0]))
 	_, err = w.Finish()
 	must(err)
 	must(w.Close())

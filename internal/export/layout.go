@@ -1,19 +1,24 @@
-// Package export lays outcomes out as the rows of a spreadsheet, writes them as CSV
-// or xlsx, and finds what a person has changed or approved in such a row.
+// Package export lays outcomes out as the rows of tables, writes them as CSV, xlsx
+// or Parquet, and finds what a person has changed or approved in such a row.
 package export
 
 import (
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
 
+	"winnow/internal/jsonvalue"
 	"winnow/internal/store/report"
+	"winnow/internal/tabular"
 	"winnow/internal/task/schema"
 )
 
 // Column is one column of the table.
 type Column struct {
 	Name string
+	// Type is empty for plain text.
+	Type tabular.Type
 	// Text says that what is typed into it is not to be taken for a number or a date.
 	Text bool
 	// Description says what it holds, and Choices what may be typed into it, if that is one of a few values.
@@ -21,6 +26,19 @@ type Column struct {
 	Choices     []string
 	// Width is in characters, or 0 for the usual.
 	Width int
+	// hasSheet says that it holds a list whose items have a sheet too.
+	hasSheet bool
+}
+
+// kindOf is a value's kind, where a string that spells a number counts as one in a column of numbers.
+func (c Column) kindOf(value json.RawMessage) jsonvalue.Kind {
+	kind := jsonvalue.KindOf(value)
+	if kind == jsonvalue.String && c.Type == tabular.Number {
+		if _, isNumber := jsonvalue.ParseDecimal(jsonvalue.Text(value)); isNumber {
+			return jsonvalue.Number
+		}
+	}
+	return kind
 }
 
 // Options say which columns a table has.
@@ -41,11 +59,19 @@ type Options struct {
 	ForReview bool
 	// Batches names each row's batch, and Increment gives it the time of the export.
 	Batches, Increment bool
+	// EveryDocument gives a document with no items one row in a list's table, by which a reader knows to delete its old ones.
+	EveryDocument bool
 }
 
-// Layout is the columns of a batch's table.
+// Layout is the columns of a batch's table: of its records, or of the items of one list.
 type Layout struct {
-	Columns      []Column
+	Columns []Column
+	// Lists are the tables of the lists that were surveyed with the records.
+	Lists []*Layout
+	list  *List
+	sheet sheetName
+	// items is set by [ItemSheets.LayoutFor].
+	items        *returnedItems
 	record, meta *place
 	options      Options
 	own          []placedColumn
@@ -60,7 +86,25 @@ type placedColumn struct {
 
 // Layout ends the survey.
 func (s *Survey) Layout(options Options) *Layout {
-	l := &Layout{record: s.record, meta: s.meta, options: options, ownName: map[string]string{}}
+	l := newLayout(nil, recordsSheet, s.record, s.meta, options)
+	layoutOf := map[*List]*Layout{nil: l}
+	for i, sheet := range sheetNames(s.lists) {
+		list := s.lists[i]
+		layoutOf[list] = newLayout(list, sheet, s.items[i], &place{}, options)
+		l.Lists = append(l.Lists, layoutOf[list])
+		if outer := layoutOf[list.parent]; outer != nil {
+			if p := outer.record.find(list.table.Keys); p != nil && p.whole {
+				outer.Columns[p.index].hasSheet = true
+			}
+		}
+	}
+	return l
+}
+
+func (l *Layout) withLists() []*Layout { return append([]*Layout{l}, l.Lists...) }
+
+func newLayout(list *List, sheet sheetName, record, meta *place, options Options) *Layout {
+	l := &Layout{list: list, sheet: sheet, record: record, meta: meta, options: options, ownName: map[string]string{}}
 	l.nameColumns()
 	l.addOwn(first)
 	l.addOwn(beforeRecord)
@@ -83,8 +127,8 @@ func (l *Layout) add(p *place) {
 }
 
 func (l *Layout) addOwn(at position) {
-	for _, c := range ownColumns {
-		if l.positionOf(c) == at && (c.wanted == nil || c.wanted(l.options)) {
+	for _, c := range l.list.ownColumns() {
+		if l.positionOf(c) == at && c.isIn(l.options) {
 			l.own = append(l.own, placedColumn{c, len(l.Columns)})
 			c.Name = l.ownName[c.Name]
 			l.Columns = append(l.Columns, c.Column)
@@ -103,14 +147,14 @@ func (l *Layout) indexOf(name string) int {
 // nameColumns gives every column a name that differs from all others in more than case, whichever of them the table has.
 func (l *Layout) nameColumns() {
 	taken := map[string]bool{}
-	for _, c := range ownColumns {
-		taken[c.Name] = c.suffix == "" || c.isRead && !slices.ContainsFunc(l.record.shape.Names(), func(n string) bool { return fold(n) == c.Name })
+	for _, c := range l.list.ownColumns() {
+		taken[fold(c.Name)] = c.suffix == "" || c.isRead && !slices.ContainsFunc(l.record.shape.Names(), func(n string) bool { return fold(n) == c.Name })
 	}
 	l.name(l.record, "", taken)
 	l.name(l.meta, "meta", taken)
 	isField := map[string]bool{}
 	l.record.eachColumn(func(p *place) { isField[fold(p.column.Name)] = true })
-	for _, c := range ownColumns {
+	for _, c := range l.list.ownColumns() {
 		name := c.Name
 		for isField[name] {
 			name += c.suffix
@@ -123,15 +167,16 @@ func (l *Layout) name(p *place, path string, taken map[string]bool) {
 	if p.whole {
 		name := path
 		if p == l.record {
-			name = "record"
+			name = l.list.wholeColumn()
 		} else if taken[fold(name)] || fold(name) == "" {
-			name = "record." + path
+			name = l.list.noun() + "." + path
 		}
 		for n := 2; taken[fold(name)]; n++ {
-			name = "record." + path + "_" + strconv.Itoa(n)
+			name = l.list.noun() + "." + path + "_" + strconv.Itoa(n)
 		}
 		taken[fold(name)] = true
-		p.column = Column{Name: name, Text: p.shape.Allows(schema.String), Choices: choicesOf(p.shape)}
+		p.column = Column{Name: name, Type: tabular.TypeOf(p.shape), Choices: choicesOf(p.shape)}
+		p.column.Text = p.shape.Allows(schema.String) && p.column.Type != tabular.Number
 		if p.shape != nil {
 			p.column.Description = p.shape.Description
 		}

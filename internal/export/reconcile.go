@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"winnow/internal/extract"
+	"winnow/internal/jsonvalue"
 	"winnow/internal/store/report"
 )
 
@@ -43,6 +44,9 @@ type Decision struct {
 // Reconcile finds what a person has done in a row. The document may have been replayed,
 // corrected, approved or submitted anew since the export, and an old row must not undo that.
 func Reconcile(now report.LatestOutcome, row Returned, by string) (Decision, error) {
+	if row.inCells != nil && (!row.isOf(now) || row.cells.Stamp() == "") {
+		row = row.withListsSettled(now)
+	}
 	if !row.isOf(now) {
 		return reconcileOld(now, row, by)
 	}
@@ -80,6 +84,29 @@ func (r Returned) isOf(now report.LatestOutcome) bool {
 	isRefusedSince := r.cells.says(statusColumn, string(extract.Waiting)) && now.Status == extract.Rejected
 	return !isRefusedSince && !r.cells.says(statusColumn, string(report.Withdrawn)) &&
 		slices.Contains([]string{"", now.Stamp, incompleteStamp(now.Stamp), now.WholeStamp}, r.cells.Stamp())
+}
+
+// withListsSettled is for a row that may be older than its record. A list stands both in a cell and in a sheet, and only the
+// record that was exported tells which of them she has edited. If her edit of that one gives today's, it has been stored already.
+func (r Returned) withListsSettled(now report.LatestOutcome) Returned {
+	past := pastRecords(now)
+	if r.isUnedited {
+		var exported json.RawMessage
+		exported, r.isUnedited = r.inCells()
+		past = append(past, exported)
+	}
+	if now.Record != nil && slices.ContainsFunc(past, func(record json.RawMessage) bool {
+		edit, err := r.apply(record)
+		return err == nil && edit.Changed && jsonvalue.Equal(edit.Record, now.Record)
+	}) {
+		r.apply = Replacing(now.Record)
+	}
+	return r
+}
+
+// pastRecords lists what an export may have shown of a document before it got its record, including nothing.
+func pastRecords(now report.LatestOutcome) []json.RawMessage {
+	return append([]json.RawMessage{nil, now.Candidate, now.Review.Record}, now.Replaced...)
 }
 
 // missesAudit reports whether an audit has judged the record right since the export, which leaves its stamp as it was.

@@ -30,8 +30,10 @@ type Returned struct {
 	approvedBy string
 	// isHerOwn says that she has written the whole record, and not edited an export.
 	isHerOwn bool
-	// isUnedited is set only if the row's checksum proves it.
+	// isUnedited is set only if the row's checksum proves it. That does not cover the lists' sheets.
 	isUnedited bool
+	// inCells is set if there are such sheets. It returns the record that the row's own cells make up, and whether the sheets agree.
+	inCells func() (record json.RawMessage, agree bool)
 }
 
 // ReturnedLine reads a JSON line, which has a record or none. held lists the values that are held now.
@@ -46,6 +48,13 @@ func (l *Layout) ReturnedRow(cells Cells, held []string, asTyped bool) (r Return
 	r = Returned{cells: cells, apply: l.RowChange(cells, held, asTyped), approvedBy: Unescape(cells[l.ownName[approvedByColumn]])}
 	if checksum := fold(cells[l.ownName[checksumColumn]]); checksum != "" {
 		r.isUnedited = checksum == l.checksum(func(p *place) string { return cells[fold(p.column.Name)] })
+	}
+	if l.items != nil {
+		r.inCells = func() (json.RawMessage, bool) {
+			record, _ := (&editor{cells: cells, asTyped: true}).apply(l.record, nil)
+			edit, err := l.Edit(record, nil, asTyped)
+			return record, err == nil && !edit.Changed
+		}
 	}
 	return r, r.readMark(l.ownName[approveColumn])
 }

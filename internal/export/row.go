@@ -19,54 +19,59 @@ const (
 	DocumentCharsNeeded = 2*maxDocumentChars + 2
 )
 
-// Row is one outcome in a table.
+// Row is one outcome, or one item of its record, in a table.
 type Row struct {
 	// Cells has a value for each column, or nil where there is none.
 	Cells []json.RawMessage
 	// Held lists the columns in which a value is held.
 	Held []int
 	// IsCut says that the row has only the start of its document's text.
-	IsCut bool
+	IsCut  bool
+	layout *Layout
 }
 
-// Row lays an outcome out.
-func (l *Layout) Row(o report.Outcome) Row {
-	row := Row{Cells: l.fieldCells(o)}
+// Rows lays an outcome out, in this table and in those of its lists.
+func (l *Layout) Rows(o report.Outcome) (rows []Row) {
+	for _, table := range l.withLists() {
+		for _, e := range table.list.entriesOf(o, l.options) {
+			rows = append(rows, table.row(e))
+		}
+	}
+	return rows
+}
+
+func (l *Layout) row(e entry) Row {
+	o, row := e.outcome, Row{Cells: l.fieldCells(e.value), layout: l}
+	if l.list == nil {
+		l.meta.fill(row.Cells, o.Meta)
+	}
 	if o.Held != nil {
-		reduced := WithoutHeld(o)
-		whole, without := row.Cells, l.fieldCells(reduced)
+		whole, without := l.fieldCells(e.whole), l.fieldCells(e.without)
 		l.record.eachColumn(func(p *place) {
 			if !bytes.Equal(whole[p.index], without[p.index]) {
 				row.Held = append(row.Held, p.index)
 			}
 		})
-		if l.options.WithoutHeld {
-			o, row.Cells = reduced, without
-		}
 	}
 	for _, c := range l.own {
 		switch {
 		case c.isBlankIn(o):
-		case c.cell != nil:
-			row.Cells[c.index] = c.cell(o)
 		case c.Name == checksumColumn:
 			row.Cells[c.index] = text(l.checksum(func(p *place) string { return jsonvalue.Text(row.Cells[p.index]) }))
 		case c.Name == documentColumn:
 			whole := printable(strings.ReplaceAll(lineEnds.Replace(o.Document), "\f", "\n"))
 			shown := cutAt(whole, maxDocumentChars)
 			row.Cells[c.index], row.IsCut = text(shown), shown != whole
+		default:
+			row.Cells[c.index] = c.of(e)
 		}
 	}
 	return row
 }
 
-func (l *Layout) fieldCells(o report.Outcome) []json.RawMessage {
+func (l *Layout) fieldCells(value json.RawMessage) []json.RawMessage {
 	row := make([]json.RawMessage, len(l.Columns))
-	if l.options.Candidates && o.Record == nil {
-		o.Record = o.Candidate
-	}
-	l.record.fill(row, o.Record)
-	l.meta.fill(row, o.Meta)
+	l.record.fill(row, value)
 	return row
 }
 

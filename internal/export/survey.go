@@ -7,6 +7,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"winnow/internal/jsonvalue"
+	"winnow/internal/tabular"
 	"winnow/internal/task/schema"
 )
 
@@ -31,25 +32,31 @@ type place struct {
 // A Survey finds the columns for a batch: the schema's fields, and any others that its outcomes have.
 type Survey struct {
 	record, meta *place
-	places       int
+	lists        []*List
+	// items has the place of each list's items.
+	items  []*place
+	places int
 }
 
-// NewSurvey starts from the shape of the task's records.
-func NewSurvey(shape *schema.Shape) *Survey {
-	s := &Survey{record: &place{shape: shape}, meta: &place{spread: true}}
+// NewSurvey starts from the shape of the task's records. Each of the lists gets a table too.
+func NewSurvey(shape *schema.Shape, lists ...*List) *Survey {
+	s := &Survey{record: &place{shape: shape}, meta: &place{spread: true}, lists: lists}
 	if s.plan(s.record, 0); shape.Allows(schema.Object) {
 		s.record.spread, s.record.whole = true, false
+	}
+	for i, list := range lists {
+		s.items = append(s.items, &place{shape: list.item})
+		s.plan(s.items[i], 0)
 	}
 	return s
 }
 
 func (s *Survey) plan(p *place, depth int) {
-	names := p.shape.Names()
-	p.spread = len(names) > 0 && depth < maxDepth && !p.shape.Allows(^(schema.Object | schema.Null))
+	p.spread = depth < maxDepth && tabular.HasMembers(p.shape)
 	if p.whole = !p.spread; p.whole {
 		return
 	}
-	for _, name := range names {
+	for _, name := range p.shape.Names() {
 		if p.byName[name] == nil {
 			s.plan(s.addChild(p, name), depth+1)
 		}
@@ -70,6 +77,11 @@ func (s *Survey) addChild(p *place, name string) *place {
 func (s *Survey) Add(record, meta json.RawMessage) error {
 	s.addValue(s.record, record)
 	s.addValue(s.meta, meta)
+	for i, list := range s.lists {
+		for _, it := range list.itemsOf(record) {
+			s.addValue(s.items[i], it.value)
+		}
+	}
 	if room := excelize.MaxColumns - len(ownColumns); s.places > room {
 		return fmt.Errorf("the records and their meta have more than %d different fields, which no sheet has columns for; use JSON Lines", room)
 	}
@@ -88,6 +100,14 @@ func (s *Survey) addValue(p *place, value json.RawMessage) {
 		}
 		s.addValue(child, m.Value)
 	}
+}
+
+// find returns the place that some keys lead to, or nil.
+func (p *place) find(keys []string) *place {
+	if p == nil || len(keys) == 0 {
+		return p
+	}
+	return p.byName[keys[0]].find(keys[1:])
 }
 
 func (p *place) spreads(value json.RawMessage) bool {

@@ -2,7 +2,7 @@ package export
 
 import (
 	"archive/zip"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -22,93 +22,104 @@ const (
 )
 
 type xlsxWriter struct {
-	book    *excelize.File
-	columns []Column
-	styles  map[look]int
-	// choices has, by column, the cells that list its choices.
-	choices map[int]string
-	// frozen counts the columns that stay in view, and document is the index of the text's, or -1.
-	frozen, document int
-	forReview        bool
-
-	sheet                 *excelize.StreamWriter
-	sheets, rows, maxRows int
-	cells                 []any
-	altered               tally
+	book   *excelize.File
+	styles map[look]int
+	tables []*xlsxTable
+	// isWrapped says that the rows are made tall enough to read.
+	isWrapped, forReview bool
+	maxRows              int
+	// altered counts the cells that could not hold their value, apart from longLists, which their own sheets hold.
+	altered, longLists tally
 }
 
-// NewXLSX starts a workbook. Its rows gather in a temporary file until Finish.
+// An xlsxTable is the sheets of the records, or of one list.
+type xlsxTable struct {
+	*Layout
+	// choices has, by column, the cells that list its choices.
+	choices      map[int]string
+	stream       *excelize.StreamWriter
+	sheets, rows int
+	cells        []any
+}
+
+// NewXLSX starts a workbook, with a sheet for each of the layout's lists. The rows gather in temporary files until Finish.
 func NewXLSX(out io.Writer, layout *Layout) (_ Writer, err error) {
-	w := &xlsxWriter{
-		book: excelize.NewFile(), columns: layout.Columns, maxRows: excelize.TotalRows, cells: make([]any, len(layout.Columns)),
-		frozen: layout.indexOf(statusColumn), document: layout.indexOf(documentColumn), forReview: layout.options.ForReview,
-	}
+	w := &xlsxWriter{book: excelize.NewFile(), maxRows: excelize.TotalRows, forReview: layout.options.ForReview}
+	w.isWrapped = w.forReview || layout.options.Documents
 	// Left to itself, the library packs the whole workbook in memory.
 	w.book.SetZipWriter(func(io.Writer) excelize.ZipWriter { return zip.NewWriter(out) })
-	if w.styles, err = addStyles(w.book, w.isWrapped()); err != nil {
-		return w, err
+	w.styles, err = addStyles(w.book, w.isWrapped)
+	err = cmp.Or(err, w.book.SetSheetName(w.book.GetSheetName(0), string(layout.sheet)))
+	for _, l := range layout.withLists() {
+		w.tables = append(w.tables, &xlsxTable{Layout: l, cells: make([]any, len(l.Columns))})
 	}
-	if w.choices, err = addChoices(w.book, w.columns); err != nil {
-		return w, err
+	err = cmp.Or(err, w.addChoices())
+	for _, t := range w.tables {
+		if err == nil {
+			err = w.nextSheet(t)
+		}
 	}
-	return w, w.nextSheet()
+	return w, err
 }
 
-// isWrapped reports whether the rows are made tall enough to read.
-func (w *xlsxWriter) isWrapped() bool { return w.document >= 0 || w.forReview }
-
-func (w *xlsxWriter) nextSheet() (err error) {
-	name := "documents"
-	if w.sheets++; w.sheets == 1 {
-		err = w.book.SetSheetName(w.book.GetSheetName(0), name)
-	} else if err = w.sheet.Flush(); err == nil {
-		name += " " + strconv.Itoa(w.sheets)
+func (w *xlsxWriter) nextSheet(t *xlsxTable) (err error) {
+	if t.sheets++; t.sheets > 1 {
+		err = t.stream.Flush()
+	}
+	name := t.sheet.numbered(t.sheets)
+	if err == nil {
 		_, err = w.book.NewSheet(name)
 	}
 	if err == nil {
-		err = w.addHelp(name) // first, since a sheet cannot be changed once it is streamed
+		err = w.addHelp(t, name) // first, since a sheet cannot be changed once it is streamed
 	}
 	if err != nil {
 		return err
 	}
-	if w.sheet, err = w.book.NewStreamWriter(name); err != nil {
+	if t.stream, err = w.book.NewStreamWriter(name); err != nil {
 		return err
 	}
-	header := make([]any, len(w.columns))
-	for i, c := range w.columns {
+	header := make([]any, len(t.Columns))
+	for i, c := range t.Columns {
 		header[i] = excelize.Cell{StyleID: w.styles[look{format: textFormat, isHeader: true}], Value: fitCell(c.Name)}
 	}
-	w.rows = 1
-	panes := &excelize.Panes{Freeze: true, XSplit: w.frozen, YSplit: 1, TopLeftCell: cellName(w.frozen, 2), ActivePane: "bottomRight"}
-	return errors.Join(w.setWidths(), w.sheet.SetPanes(panes), w.sheet.SetRow("A1", header))
+	t.rows = 1
+	frozen := t.indexOf(statusColumn)
+	if t.list != nil {
+		frozen = t.indexOf(positionColumn) + 1
+	}
+	panes := &excelize.Panes{Freeze: true, XSplit: frozen, YSplit: 1, TopLeftCell: cellName(frozen, 2), ActivePane: "bottomRight"}
+	return errors.Join(t.setWidths(), t.stream.SetPanes(panes), t.stream.SetRow("A1", header))
 }
 
 func (w *xlsxWriter) Write(row Row) error {
-	if w.rows == w.maxRows {
-		if err := w.nextSheet(); err != nil {
+	t := w.tables[slices.IndexFunc(w.tables, func(t *xlsxTable) bool { return t.Layout == row.layout })]
+	if t.rows == w.maxRows {
+		if err := w.nextSheet(t); err != nil {
 			return err
 		}
 	}
 	var options excelize.RowOpts
-	for i := range row.Cells {
-		value, format := w.cell(row.Cells, i)
-		w.cells[i] = nil
+	for i, c := range t.Columns {
+		value, format := w.cell(row, i)
+		t.cells[i] = nil
 		if style := w.styles[look{format: format, isHeld: slices.Contains(row.Held, i)}]; value != nil || style != 0 {
-			w.cells[i] = excelize.Cell{StyleID: style, Value: value}
+			t.cells[i] = excelize.Cell{StyleID: style, Value: value}
 		}
-		if text, isText := value.(string); isText && w.isWrapped() {
-			options.Height = max(options.Height, heightOf(text, w.columns[i]))
+		if text, isText := value.(string); isText && w.isWrapped {
+			options.Height = max(options.Height, heightOf(text, c))
 		}
 	}
-	w.rows++
-	return w.sheet.SetRow("A"+strconv.Itoa(w.rows), w.cells, options)
+	t.rows++
+	return t.stream.SetRow("A"+strconv.Itoa(t.rows), t.cells, options)
 }
 
-func (w *xlsxWriter) cell(row []json.RawMessage, i int) (any, numberFormat) {
-	text := jsonvalue.Text(row[i])
-	switch kind := jsonvalue.KindOf(row[i]); kind {
+func (w *xlsxWriter) cell(row Row, i int) (any, numberFormat) {
+	c, text := row.layout.Columns[i], jsonvalue.Text(row.Cells[i])
+	kind := c.kindOf(row.Cells[i])
+	switch kind {
 	case jsonvalue.Null:
-		if w.columns[i].Text {
+		if c.Text {
 			return nil, textFormat // for what a person types here
 		}
 		return nil, generalFormat
@@ -124,19 +135,27 @@ func (w *xlsxWriter) cell(row []json.RawMessage, i int) (any, numberFormat) {
 		}
 	}
 	fitted := fitCell(text)
-	if fitted != text {
-		w.altered.add(row, w.columns[i])
+	switch {
+	case fitted == text:
+	case kind == jsonvalue.Array && c.hasSheet:
+		w.longLists.add(row.Cells, c)
+	default:
+		w.altered.add(row.Cells, c)
 	}
 	return fitted, textFormat
 }
 
 func (w *xlsxWriter) Finish() ([]string, error) {
-	if err := w.sheet.Flush(); err != nil {
-		return nil, err
-	}
-	notes := w.altered.notes("xlsx holds no control character and at most 32,767 characters in a cell, which altered %s. CSV and JSON Lines have them whole.")
-	if w.sheets > 1 {
-		notes = append(notes, fmt.Sprintf("The rows fill %d sheets.", w.sheets))
+	notes := slices.Concat(
+		w.altered.notes("xlsx holds no control character and at most 32,767 characters in a cell, which altered %s. CSV and JSON Lines have them whole."),
+		w.longLists.notes("A list is too long for %s. Its own sheet has it whole."))
+	for _, t := range w.tables {
+		if err := t.stream.Flush(); err != nil {
+			return nil, err
+		}
+		if t.sheets > 1 {
+			notes = append(notes, fmt.Sprintf("The rows of %s fill %d sheets.", t.sheet, t.sheets))
+		}
 	}
 	return notes, w.book.Write(io.Discard) // the zip writer has the real destination
 }

@@ -66,11 +66,11 @@ func addStyles(book *excelize.File, wrapped bool) (_ map[look]int, err error) {
 }
 
 // setWidths goes from the right, since the library puts the latest columns first, and a file must list them in order.
-func (w *xlsxWriter) setWidths() (err error) {
-	last := len(w.columns)
-	for i, c := range slices.Backward(w.columns) {
-		if i == 0 || w.columns[i-1].Width != c.Width {
-			err, last = cmp.Or(err, w.sheet.SetColWidth(i+1, last, float64(cmp.Or(c.Width, usualWidth)))), i
+func (t *xlsxTable) setWidths() (err error) {
+	last := len(t.Columns)
+	for i, c := range slices.Backward(t.Columns) {
+		if i == 0 || t.Columns[i-1].Width != c.Width {
+			err, last = cmp.Or(err, t.stream.SetColWidth(i+1, last, float64(cmp.Or(c.Width, usualWidth)))), i
 		}
 	}
 	return err
@@ -79,6 +79,9 @@ func (w *xlsxWriter) setWidths() (err error) {
 // heightOf estimates the points that a wrapped text needs. It keeps a row within one screen.
 func heightOf(text string, c Column) float64 {
 	const pointsPerLine, mostLines = 15, 24
+	if c.hasSheet { // which is where a person reads it
+		return pointsPerLine
+	}
 	lines := 0
 	for line := range strings.Lines(text) {
 		if lines += 1 + utf8.RuneCountInString(line)/cmp.Or(c.Width, usualWidth); lines >= mostLines {
@@ -88,35 +91,38 @@ func heightOf(text string, c Column) float64 {
 	return float64(pointsPerLine * min(lines, mostLines))
 }
 
-// addChoices lists the columns' choices in a sheet of their own, and returns where they stand.
-func addChoices(book *excelize.File, columns []Column) (map[int]string, error) {
-	if !slices.ContainsFunc(columns, func(c Column) bool { return c.Choices != nil }) {
-		return nil, nil
-	}
-	_, err := book.NewSheet(choicesSheet)
-	ranges, row := map[int]string{}, 0
-	for i, c := range columns {
-		for _, choice := range c.Choices {
-			row++
-			err = cmp.Or(err, book.SetCellStr(choicesSheet, cellName(0, row), fitCell(choice)))
-		}
-		if c.Choices != nil {
-			ranges[i] = fmt.Sprintf("%s!$A$%d:$A$%d", choicesSheet, row-len(c.Choices)+1, row)
+// addChoices lists the columns' choices in a sheet of their own, and tells each table where they stand.
+func (w *xlsxWriter) addChoices() (err error) {
+	var choices []string
+	for _, t := range w.tables {
+		t.choices = map[int]string{}
+		for i, c := range t.Columns {
+			if c.Choices != nil {
+				t.choices[i] = fmt.Sprintf("%s!$A$%d:$A$%d", choicesSheet, len(choices)+1, len(choices)+len(c.Choices))
+				choices = append(choices, c.Choices...)
+			}
 		}
 	}
-	return ranges, cmp.Or(err, book.SetSheetVisible(choicesSheet, false))
+	if choices == nil {
+		return nil
+	}
+	_, err = w.book.NewSheet(choicesSheet)
+	for i, choice := range choices {
+		err = cmp.Or(err, w.book.SetCellStr(choicesSheet, cellName(0, i+1), fitCell(choice)))
+	}
+	return cmp.Or(err, w.book.SetSheetVisible(choicesSheet, false))
 }
 
 // addHelp gives a sheet's header its descriptions as notes, and its columns their choices. A choice
 // is only offered: the import checks what is typed, against the schema as it is by then.
-func (w *xlsxWriter) addHelp(sheet string) (err error) {
-	for i, c := range w.columns {
+func (w *xlsxWriter) addHelp(t *xlsxTable, sheet string) (err error) {
+	for i, c := range t.Columns {
 		if c.Description != "" {
 			const longestNote = 2000
 			note := excelize.Comment{Cell: cellName(i, 1), Author: "Winnow", Text: cutAt(printable(c.Description), longestNote), Width: 320, Height: 120}
 			err = cmp.Or(err, w.book.AddComment(sheet, note))
 		}
-		if cells, ok := w.choices[i]; ok {
+		if cells, ok := t.choices[i]; ok {
 			list := excelize.NewDataValidation(true)
 			list.Sqref = cellName(i, 2) + ":" + cellName(i, excelize.TotalRows)
 			list.SetSqrefDropList(cells)
@@ -124,7 +130,7 @@ func (w *xlsxWriter) addHelp(sheet string) (err error) {
 		}
 	}
 	if w.forReview {
-		err = cmp.Or(err, w.book.AutoFilter(sheet, "A1:"+cellName(len(w.columns)-1, 1), nil))
+		err = cmp.Or(err, w.book.AutoFilter(sheet, "A1:"+cellName(len(t.Columns)-1, 1), nil))
 	}
 	return err
 }

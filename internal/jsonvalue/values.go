@@ -36,6 +36,9 @@ func (p Place) Item(index int) Place {
 // are left out. The SQL function values_of must give the same paths.
 func Values(record json.RawMessage) []Value { return appendValues(nil, Place{}, record) }
 
+// Values lists the values of something that stands at a place, with their paths in the record.
+func (p Place) Values(value json.RawMessage) []Value { return appendValues(nil, p, value) }
+
 func appendValues(values []Value, at Place, value json.RawMessage) []Value {
 	switch kind := KindOf(value); {
 	case kind == Object:

@@ -12,12 +12,13 @@ type items = iter.Seq2[item, error]
 
 // An item is a document as its format sees it, before it has its final id.
 type item struct {
-	line int    // 0 when the item is its whole file
-	row  int    // in a CSV file, whose cells may take several lines
-	unit string // what line counts; "" means lines
-	id   string // a row's own id, if it has a usable one
-	hash string // its id if it has none of its own; "" means the hash of its content
-	text []byte // the caller's to keep; unused with a problem
+	line  int    // 0 when the item is its whole file
+	row   int    // in a CSV file, whose cells may take several lines
+	unit  string // what line counts; "" means lines
+	sheet string // in a workbook
+	id    string // a row's own id, if it has a usable one
+	hash  string // its id if it has none of its own; "" means the hash of its content
+	text  []byte // the caller's to keep; unused with a problem
 	// mediaType and formerText are as MediaType and FormerBody in [Document].
 	mediaType  string
 	formerText []byte

@@ -86,8 +86,15 @@ func (e *missingFieldError) Error() string {
 // isOwnOutput reports whether an error is about rows that an earlier command printed.
 func isOwnOutput(err error) bool {
 	missing, ok := errors.AsType[*missingFieldError](err)
-	return ok && len(missing.present) > 2 && missing.present[0] == "id" && slices.Contains(missing.present, "status") &&
-		(slices.Contains(missing.present, "record") || slices.Contains(missing.present, "reason") && slices.Contains(missing.present, "error"))
+	return ok && len(missing.present) > 2 && (missing.present[0] == "id" || missing.present[0] == "batch" && missing.present[1] == "id") &&
+		slices.Contains(missing.present, "status") &&
+		(slices.Contains(missing.present, "record") || slices.Contains(missing.present, "reason") && slices.Contains(missing.present, "error") ||
+			isOwnItems(missing.present))
+}
+
+// isOwnItems reports whether columns are those of a list's table in an export.
+func isOwnItems(columns []string) bool {
+	return slices.Contains(columns, "position") && slices.Contains(columns, "stamp") && slices.Contains(columns, "item_path")
 }
 
 // maxListed keeps a message short when names are data, or there are thousands.

@@ -13,7 +13,9 @@ type Row struct {
 	Line int
 	// Number is the one that a spreadsheet shows for a row of [Rows]. It differs from Line after a cell of several lines.
 	Number int
-	ID     string
+	// Sheet is set for a row of [Rows] in a workbook.
+	Sheet string
+	ID    string
 	// Fields is the rest of the row, as a JSON object.
 	Fields json.RawMessage
 	// Problem says why a row of [WholeRows] cannot be read.
@@ -28,7 +30,7 @@ func Rows(path string, opts Options) iter.Seq2[Row, error] {
 			if err == nil {
 				err = it.rowError(path)
 			}
-			if !yield(Row{Line: it.line, Number: cmp.Or(it.row, it.line), ID: it.id, Fields: meta(it.others)}, err) || err != nil {
+			if !yield(Row{Line: it.line, Number: cmp.Or(it.row, it.line), Sheet: it.sheet, ID: it.id, Fields: meta(it.others)}, err) || err != nil {
 				return
 			}
 		}

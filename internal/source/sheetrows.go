@@ -52,7 +52,7 @@ func (r *sheetReader) read(name string, yield func(item, error) bool) bool {
 		}
 		line = row.Line
 		if it, ok := r.item(row); ok {
-			if it.line, it.unit = line, unit; !yield(it, nil) {
+			if it.line, it.unit, it.sheet = line, unit, r.Name; !yield(it, nil) {
 				return false
 			}
 		}

@@ -79,23 +79,36 @@ var errNoRows = unreadable("the workbook shows no rows")
 func findSheets(book *xlsx.Workbook, s *settings) (sheets []sheet, _ error) {
 	var names []string
 	var firstErr error
-	for _, candidate := range book.Sheets {
+	early := 0
+	for i, candidate := range book.Sheets {
 		if s.Sheet != "" && !strings.EqualFold(candidate.Name, s.Sheet) {
 			names = append(names, candidate.Name)
 			continue
 		}
 		sheet := sheet{Sheet: candidate}
-		switch sample, err := sampleSheet(candidate, s); {
-		case err != nil:
+		sample, err := sampleSheet(candidate, s)
+		if err != nil {
 			return nil, problemOf(err)
-		case len(sample) == 0:
+		} else if len(sample) == 0 {
+			continue
+		}
+		sheet.header, sheet.skip = findSheetHeader(sample, s)
+		isEarly, columns := false, sheet.header.names.cells
+		if s.ReadFirst != nil {
+			if isEarly, err = s.ReadFirst(sheet.Name, i == 0, columns); err != nil {
+				return nil, flagError{err}
+			}
+		}
+		switch {
+		case isEarly:
+			sheets, early = slices.Insert(sheets, early, sheet), early+1
 			continue
 		case s.Sheet == "" && sheet.Hidden:
 			sheet.skip = errors.New("it is hidden. To read it, give --sheet")
-		default:
-			if sheet.header, sheet.skip = findSheetHeader(sample, s); sheet.skip != nil && firstErr == nil {
-				firstErr = fmt.Errorf("sheet %q: %w", sheet.Name, sheet.skip)
-			}
+		case s.Sheet == "" && i > 0 && isOwnItems(columns):
+			sheet.skip = errors.New("it holds the items of an export's records. To read it, give --sheet")
+		case sheet.skip != nil && firstErr == nil:
+			firstErr = fmt.Errorf("sheet %q: %w", sheet.Name, sheet.skip)
 		}
 		sheets = append(sheets, sheet)
 	}

@@ -62,6 +62,9 @@ type Options struct {
 	ID string
 	// WholeFiles makes each file of rows one document. Without it, only a small one that has no text field may be.
 	WholeFiles bool
+	// ReadFirst, if set, chooses the sheets of a workbook that are read before the others, even if they are hidden.
+	// It may be asked about a sheet more than once. Its error stops the reading.
+	ReadFirst func(sheet string, isFirst bool, columns []string) (bool, error)
 	// aboutDocuments is set by Rows. Such rows count even if a filter hides them.
 	aboutDocuments bool
 

@@ -71,11 +71,11 @@ func (l *layout) addTable(t *Table, row *schema.Shape, at jsonvalue.Place, outer
 
 // add gives a value its column, or an object the columns of its members. The value lies inside the outer forms.
 func (l *layout) add(t *Table, c Column, at jsonvalue.Place, outer []*schema.Form) {
-	c.Field, c.Type = at.Field, typeOf(c.Shape)
+	c.Field, c.Type = at.Field, TypeOf(c.Shape)
 	if c.Shape != nil && l.columns < maxColumns && !recurs(c.Shape, outer) {
 		outer = slices.Concat(outer, c.Shape.Forms)
 		switch {
-		case isOnly(c.Shape, schema.Object) && c.Shape.Names() != nil:
+		case HasMembers(c.Shape):
 			l.addMembers(t, c, at, outer)
 			return
 		case isOnly(c.Shape, schema.Array) && !c.Shape.IsTuple() && len(l.tables) < maxTables:

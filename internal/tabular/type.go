@@ -25,7 +25,13 @@ const (
 	JSON Type = "json"
 )
 
-func typeOf(shape *schema.Shape) Type {
+// HasMembers reports whether a value is an object with named members, which then have columns of their own.
+func HasMembers(shape *schema.Shape) bool {
+	return isOnly(shape, schema.Object) && shape.Names() != nil
+}
+
+// TypeOf is the type of a column that holds a whole value.
+func TypeOf(shape *schema.Shape) Type {
 	const numbers = schema.Integer | schema.Number
 	switch {
 	case isOnly(shape, schema.Boolean):

@@ -37,6 +37,16 @@ func PythonWithNATS(t testing.TB) string {
 	return python
 }
 
+// DuckDB returns the path of its command line, or ends the test.
+func DuckDB(t testing.TB) string {
+	t.Helper()
+	path, err := exec.LookPath("duckdb")
+	if err != nil {
+		skipForMissing(t, "duckdb on PATH")
+	}
+	return path
+}
+
 // skipForMissing skips a test, except in CI, where a green run must mean that everything ran.
 func skipForMissing(t testing.TB, what string) {
 	t.Helper()
