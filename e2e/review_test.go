@@ -48,6 +48,8 @@ func TestTheEditorCautionsAgainstAValueThatIsNotInTheDocument(t *testing.T) {
 	p.run(p.listings(1)).ends("invalid_output")
 	newBrowser(t, p.review()+"/job?task=laptops&batch=default&id=d1").shows("1 not in the document").clicks("[data-save]")
 	p.awaitRows("SELECT record->>'weight_kg' FROM corrections", "9")
+	await(t, "the correction to be announced", func() bool { return len(p.announced()) == 2 })
+	p.wantAnnouncedAsExported("default")
 }
 
 func TestTheEditorHasNoCautionAboutAnImage(t *testing.T) {

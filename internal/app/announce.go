@@ -86,8 +86,10 @@ func (p *Project) Announce(ctx context.Context, change AnnounceSettings) (Announ
 			return Announcing{}, err
 		}
 	}
-	if err := p.ledger.SetAnnouncing(ctx, change.Off, change.MaxAge, change.MaxBytes); err != nil {
-		return Announcing{}, err
+	if change != (AnnounceSettings{}) {
+		if err := p.ledger.SetAnnouncing(ctx, change.Off, change.MaxAge, change.MaxBytes); err != nil {
+			return Announcing{}, err
+		}
 	}
 	state, err := p.ledger.Announcements(ctx)
 	if err != nil || turnsOff {

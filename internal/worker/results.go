@@ -100,10 +100,13 @@ func (a *Announcer) Purge(ctx context.Context) error {
 func (a *Announcer) catchUp(ctx context.Context, awaitsBacklog func(store.Announcements) bool) error {
 	defer a.disconnect()
 	var goal *int64
-	for began, said := time.Now(), false; ; {
+	for began, said, mayRetry := time.Now(), false, a.failures == 0; ; {
 		state, _, err := a.takeTurn(ctx)
 		isBusy := errors.Is(err, store.ErrAnnouncing)
-		if err != nil && !isBusy {
+		if err != nil && !isBusy && mayRetry { // it may be a stale connection
+			mayRetry = false
+			continue
+		} else if err != nil && !isBusy {
 			a.noteTrouble(ctx, err)
 			return err
 		}
