@@ -127,23 +127,29 @@ var natsPermissions = &server.Permissions{
 	Subscribe: &server.SubjectPermission{Allow: []string{"_INBOX.>", "winnow.workers.*"}},
 }
 
-func TestResultsWaitForAPermissionAndWorkGoesOn(t *testing.T) {
-	p := newProject(t, settings{})
-	limited := &server.Permissions{Subscribe: natsPermissions.Subscribe, Publish: &server.SubjectPermission{Allow: natsPermissions.Publish.Allow[:6]}}
-	options := &server.Options{
-		Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoLog: true, NoSigs: true, MaxPayload: 8 << 10,
-		Users: []*server.User{{Username: "early", Password: "secret", Permissions: limited}, {Username: "winnow", Password: "secret", Permissions: natsPermissions}},
+// serveNATS starts a server with some users, and returns a function that gives each one's URL.
+func (p *project) serveNATS(o *server.Options, users map[string]*server.Permissions) (as func(user string) string) {
+	p.t.Helper()
+	o.Host, o.Port, o.JetStream, o.StoreDir, o.NoLog, o.NoSigs = "127.0.0.1", server.RANDOM_PORT, true, p.t.TempDir(), true, true
+	for name, permissions := range users {
+		o.Users = append(o.Users, &server.User{Username: name, Password: "secret", Permissions: permissions})
 	}
-	s, err := server.NewServer(options)
-	must(t, err)
+	s, err := server.NewServer(o)
+	must(p.t, err)
 	s.Start()
-	t.Cleanup(func() {
+	p.t.Cleanup(func() {
 		p.close()
 		s.Shutdown()
 		s.WaitForShutdown()
 	})
-	await(t, "NATS to start", func() bool { return s.ReadyForConnections(time.Second) })
-	as := func(user string) string { return fmt.Sprintf("nats://%s:secret@%s", user, s.Addr()) }
+	await(p.t, "NATS to start", func() bool { return s.ReadyForConnections(time.Second) })
+	return func(user string) string { return fmt.Sprintf("nats://%s:secret@%s", user, s.Addr()) }
+}
+
+func TestResultsWaitForAPermissionAndWorkGoesOn(t *testing.T) {
+	p := newProject(t, settings{})
+	limited := &server.Permissions{Subscribe: natsPermissions.Subscribe, Publish: &server.SubjectPermission{Allow: natsPermissions.Publish.Allow[:6]}}
+	as := p.serveNATS(&server.Options{MaxPayload: 8 << 10}, map[string]*server.Permissions{"early": limited, "winnow": natsPermissions})
 	p.natsURL = as("winnow")
 
 	worker := p.worker("--nats-url", as("early"), "--listen", "0")

@@ -5,8 +5,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"winnow/internal/source/convert/sample"
@@ -135,4 +137,28 @@ func TestAnEmailWithNoExtensionIsConvertedAndReplayedForWhatWasUnread(t *testing
 	p.wantRows("SELECT document FROM jobs WHERE id = 'in/letter'", letter)
 	outcomes := p.winnow("replay", "laptops", "--unread", "--fresh").exits(0).ends("succeeded")
 	equal(t, "what is replayed", outcomes[0].ID, "in/1.")
+}
+
+func TestAClientNeedsFewRightsAndItsFileWaitsOutTheObjectStore(t *testing.T) {
+	p := newProject(t, settings{})
+	client := &server.Permissions{ // as docs/messages.md lists them
+		Publish: &server.SubjectPermission{Allow: []string{
+			"winnow.jobs.laptops.>", "$O.WINNOW.>", "$JS.API.STREAM.INFO.OBJ_WINNOW", "$JS.API.STREAM.MSG.GET.OBJ_WINNOW",
+			"$JS.API.STREAM.NAMES", "$JS.API.CONSUMER.CREATE.WINNOW+RESULTS", "$JS.FC.>",
+		}},
+		Subscribe: &server.SubjectPermission{Allow: []string{"_INBOX.>"}},
+	}
+	cutOff := &server.Permissions{Publish: &server.SubjectPermission{Deny: []string{"$JS.API.STREAM.MSG.GET.OBJ_WINNOW"}}}
+	as := p.serveNATS(&server.Options{}, map[string]*server.Permissions{"client": client, "cut-off": cutOff, "winnow": natsPermissions})
+	p.natsURL = as("winnow")
+
+	worker := p.worker("--nats-url", as("cut-off"))
+	p.env = append(p.env, "WINNOW_NATS_URL="+as("client"))
+	waiting := p.submit(p.write("a.pdf", largePDF(1)))
+	p.env = append(p.env, "WINNOW_NATS_URL="+p.natsURL)
+	p.awaitRows("SELECT state, reason LIKE 'the object store cannot be read%', queued FROM batches", "parked|t|1")
+	worker.signal(syscall.SIGTERM).exits(0)
+	p.worker()
+	waiting.exits(0).prints(record(1))
+	equal(t, "the client's complaints", waiting.stderr.String(), "")
 }

@@ -89,12 +89,13 @@ func (d *Delivery) Read(ctx context.Context, maxTextBytes int, stored StoredByte
 		SubmittedAt: place.Timestamp,
 		Sequence:    place.Sequence.Stream,
 	}
-	if c.fault != nil {
+	if c.fault == nil {
+		s.Digest = s.Message.Digest()
+	} else {
 		s.Fault, s.MediaType, s.ObjectIsGone = c.fault, "", len(c.body) == 0
 		s.Digest = cmp.Or(c.digest, Message{Body: append([]byte(c.fault.Message), c.body...), Fault: c.fault}.Digest())
-		return s, nil
 	}
-	if s.Digest = s.Message.Digest(); d.upload != nil {
+	if d.upload != nil {
 		address, _ := parseSubject(d.queue.prefix, d.msg.Subject()) // no other subject is delivered
 		d.upload.holder = &Holder{address, s.ID, s.Digest}
 	}

@@ -36,7 +36,7 @@ func (d *Delivery) LargeSize(ctx context.Context, maxTextBytes int) (int64, erro
 	if isPacked(d.msg.Headers()) {
 		return d.StatedSize(), nil
 	}
-	if err := d.findUpload(ctx, maxTextBytes); err != nil || d.upload.object == nil {
+	if err := d.findUpload(ctx, maxTextBytes); err != nil || d.upload.fault != nil {
 		return 0, err
 	}
 	return int64(d.upload.object.Size), nil
@@ -77,7 +77,7 @@ func (d *Delivery) fetchUpload(ctx context.Context, maxTextBytes int, stored Sto
 			return fetched{}, err
 		}
 		o := d.upload.object
-		if o == nil {
+		if d.upload.fault != nil {
 			return fetched{body: d.msg.Data(), fault: d.upload.fault}, nil
 		} else if o.sequence == tried {
 			return fetched{fault: damaged(o.Name)}, nil

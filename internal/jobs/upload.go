@@ -18,10 +18,10 @@ import (
 // So an object that is newer than its message is refused. And when an object is deleted, its marker
 // says under which document the ledger has its bytes, for the messages that come later.
 type upload struct {
-	// object is nil if there is a fault.
+	// object is nil unless it is the message's own, and so is to be deleted with it.
 	object *object
 	fault  *Fault
-	// holder is set once the object has been read.
+	// holder is set once the message has been read.
 	holder *Holder
 }
 
@@ -79,7 +79,7 @@ func (q *Queue) findUpload(ctx context.Context, name string, published time.Time
 			"give each object a new name, and publish the message when the put has finished")
 	}
 	if o.Size > uint64(maxBytes) {
-		return &upload{fault: &Fault{TooLong, fmt.Sprintf("the object %.200q is %d bytes, and the limit is %d", name, o.Size, maxBytes)}}, nil
+		return &upload{object: o, fault: &Fault{TooLong, fmt.Sprintf("the object %.200q is %d bytes, and the limit is %d", name, o.Size, maxBytes)}}, nil
 	}
 	return &upload{object: o}, nil
 }
@@ -108,7 +108,7 @@ func (q *Queue) isStoredAfter(ctx context.Context, o *object, published time.Tim
 	return gap > 0, nil
 }
 
-// removeUpload deletes an object whose bytes are in the ledger. An object that has taken its name since is left alone.
+// removeUpload deletes an object whose document is in the ledger. An object that has taken its name since is left alone.
 func (q *Queue) removeUpload(ctx context.Context, u *upload) error {
 	o := u.object
 	if o == nil || u.holder == nil && !o.Deleted {

@@ -142,7 +142,8 @@ func TestObjectsThatCannotBeRead(t *testing.T) {
 		digests[s.Digest] = true
 		ok(t, d.Ack(ctx))
 	}
-	equal(t, c.has("good"), true)
+	equal(t, []bool{c.has("good"), c.has("huge")}, []bool{true, false})
+	equal(t, digests[c.read(c.submit("a", "huge", "")).Digest], true) // a repeat is the same reject
 }
 
 func TestAFullObjectStoreStillGetsItsMarker(t *testing.T) {
