@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -137,6 +138,13 @@ func TestAnEmailWithNoExtensionIsConvertedAndReplayedForWhatWasUnread(t *testing
 	p.wantRows("SELECT document FROM jobs WHERE id = 'in/letter'", letter)
 	outcomes := p.winnow("replay", "laptops", "--unread", "--fresh").exits(0).ends("succeeded")
 	equal(t, "what is replayed", outcomes[0].ID, "in/1.")
+
+	// As the earlier release stored it.
+	email := "From: a@example.com\nMessage-Id: <1@example.com>\n\n" + listing(3)
+	p.run(p.write("row.jsonl", fmt.Sprintf(`{"id":"mail","text":%q}`, email))).givesRecords(1)
+	p.query("UPDATE winnow_private.ledger SET files_since = now()")
+	p.run(p.write("mail", email)).givesRecords(1)
+	p.provider.wantCalls(4)
 }
 
 func TestAClientNeedsFewRightsAndItsFileWaitsOutTheObjectStore(t *testing.T) {
