@@ -292,7 +292,7 @@ func mistakesSayWhatToDo(t *testing.T, p *project, b *bucket) {
 	dryRun(b.at("i")).exits(2).says(`no object has this key or lies under "i/"`)
 	dryRun("s3://" + testenv.S3AccessKey + ":" + testenv.S3SecretKey + "@mistakes/in").exits(2).says("s3://BUCKET/PREFIX")
 	dryRun(b.at("in"), noSecret+"wrong").exits(2).says("does not accept the AWS credentials (SignatureDoesNotMatch)")
-	dryRun(b.at("in"), noKey, noSecret).exits(2).says("no AWS credentials were found", "AWS_PROFILE")
+	dryRun(b.at("in"), noKey, noSecret).exits(2).says("no usable AWS credentials were found", "AWS_PROFILE")
 	dryRun(b.at("in"), noKey, noSecret, "AWS_PROFILE=work").exits(2).says("work", "Check AWS_PROFILE")
 	dryRun(b.at("in"), "AWS_ENDPOINT_URL="+refusingURL(t), "AWS_MAX_ATTEMPTS=1").exits(2).says("cannot be reached", "AWS_ENDPOINT_URL")
 	p.run(b.put("rows/a.csv", "id,body\n1,words\n")).exits(2).says("--text-field", "body")

@@ -59,7 +59,7 @@ func (b *Bucket) explain(ctx context.Context, err error, permission string) erro
 	case is("RequestTimeTooSkewed"):
 		return errors.New("this machine's clock is too far from the server's: set it right")
 	case status == http.StatusForbidden && b.anonymous, status == http.StatusUnauthorized && b.anonymous:
-		return errors.New("no AWS credentials were found, and the bucket is not public: " + credentialsAdvice)
+		return errors.New("no usable AWS credentials were found, and the bucket is not public: " + credentialsAdvice)
 	case status == http.StatusForbidden:
 		return fmt.Errorf("access is denied: check that the AWS credentials are the right ones, and have the permission %s", permission)
 	case status >= http.StatusMultipleChoices:
