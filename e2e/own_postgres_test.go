@@ -16,10 +16,12 @@ func (p *project) useDatabase(url string) {
 	p.t.Cleanup(p.close) // again, so as to come before a pooler stops
 }
 
-// asLimitedRole sets the database up as a company might, and returns a role that has only its two schemas.
+// asLimitedRole sets the database up as a company might, and returns a role that has only its three schemas.
 func (p *project) asLimitedRole() (role, url string) {
 	role, url = testenv.Role(p.t, p.databaseURL)
-	p.query("CREATE SCHEMA winnow AUTHORIZATION " + role + "; CREATE SCHEMA winnow_private AUTHORIZATION " + role)
+	for _, schema := range []string{"winnow", "winnow_private", "winnow_records"} {
+		p.query("CREATE SCHEMA " + schema + " AUTHORIZATION " + role)
+	}
 	for _, setting := range []string{"default_transaction_isolation = serializable", "synchronous_commit = off", "statement_timeout = '1min'"} {
 		p.query("ALTER ROLE " + role + " SET " + setting)
 	}

@@ -15,6 +15,7 @@ import (
 const (
 	insufficientPrivilege = "42501"
 	undefinedTable        = "42P01"
+	lockNotAvailable      = "55P03"
 )
 
 // failure is the kind of an error, which decides what is done about it.

@@ -12,7 +12,8 @@ import (
 	"winnow/migrations"
 )
 
-const privateSuffix = "_private"
+// A namespace's name is that of its schema of views. With these it names the schemas of its tables and its typed views.
+const privateSuffix, recordsSuffix = "_private", "_records"
 
 var (
 	namespacePattern = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,39}$`)
@@ -30,10 +31,10 @@ func CheckNamespace(name string) error {
 
 // migrate applies the missing migrations in one transaction. When none is
 // missing it writes nothing, so a role that may only read can open the ledger.
-func (s *Store) migrate(ctx context.Context) error {
+func (s *Store) migrate(ctx context.Context) (migrated bool, err error) {
 	names, err := fs.Glob(migrations.Files, "*.sql")
 	if err != nil {
-		return err
+		return false, err
 	}
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		applied, err := s.lockSchema(ctx, tx)
@@ -43,7 +44,7 @@ func (s *Store) migrate(ctx context.Context) error {
 		if applied > len(names) {
 			return fmt.Errorf("it is at version %d, and this program knows only %d: upgrade Winnow", applied, len(names))
 		}
-		if 0 < applied && applied < len(names) {
+		if migrated = applied < len(names); migrated && applied > 0 {
 			if _, err := s.checkAccess(ctx, tx); err != nil {
 				return err
 			}
@@ -56,9 +57,9 @@ func (s *Store) migrate(ctx context.Context) error {
 		return tx.QueryRow(ctx, s.sql(`SELECT id::text FROM winnow_private.ledger`)).Scan(&s.id)
 	})
 	if err != nil {
-		return fmt.Errorf("preparing the database: %w", s.withAdvice(err))
+		return false, fmt.Errorf("preparing the database: %w", s.withAdvice(err))
 	}
-	return nil
+	return migrated, nil
 }
 
 // lockSchema waits for any other process that is migrating, and returns how many migrations are applied.
@@ -88,6 +89,9 @@ func (s *Store) lockSchema(ctx context.Context, tx pgx.Tx) (applied int, err err
 
 // createSchemas makes those that an administrator has not made, and the table of migrations.
 func (s *Store) createSchemas(ctx context.Context, tx pgx.Tx) error {
+	if other, ok := strings.CutSuffix(s.namespace, recordsSuffix); ok {
+		return fmt.Errorf("a new namespace cannot end with %s, since the namespace %s would keep its typed views there", recordsSuffix, other)
+	}
 	a, err := s.checkAccess(ctx, tx)
 	if err != nil {
 		return err

@@ -13,6 +13,8 @@ type access struct {
 	role, database   string
 	mayCreateSchemas bool
 	schemas          []schemaAccess
+	// records is for the typed views, which Winnow can do without.
+	records schemaAccess
 	// otherOwner owns the ledger's tables, if they exist and the role does not have its privileges.
 	otherOwner string
 }
@@ -20,6 +22,18 @@ type access struct {
 type schemaAccess struct {
 	Name              string
 	Exists, MayCreate bool
+}
+
+// missing returns the statement that lets a role create things in the schema, or "" if it needs none.
+func (s schemaAccess) missing(role string, mayCreateSchemas bool) string {
+	switch {
+	case !s.Exists && !mayCreateSchemas:
+		return fmt.Sprintf("CREATE SCHEMA %s AUTHORIZATION %s;", quoted(s.Name), role)
+	case s.Exists && !s.MayCreate:
+		return fmt.Sprintf("GRANT USAGE, CREATE ON SCHEMA %s TO %s;", quoted(s.Name), role)
+	default:
+		return ""
+	}
 }
 
 // checkAccess fails if the role may not migrate.
@@ -35,12 +49,13 @@ func (s *Store) checkAccess(ctx context.Context, tx pgx.Tx) (access, error) {
 	}
 	rows, _ := tx.Query(ctx, `
 		SELECT name, n.oid IS NOT NULL, coalesce(has_schema_privilege(n.oid, 'USAGE') AND has_schema_privilege(n.oid, 'CREATE'), false)
-		FROM unnest($1::text[]) AS name LEFT JOIN pg_namespace n ON n.nspname = name ORDER BY name`,
-		[]string{s.namespace, s.namespace + privateSuffix})
-	a.schemas, err = pgx.CollectRows(rows, pgx.RowToStructByPos[schemaAccess])
+		FROM unnest($1::text[]) AS name LEFT JOIN pg_namespace n ON n.nspname = name ORDER BY name COLLATE "C"`,
+		[]string{s.namespace, s.namespace + privateSuffix, s.namespace + recordsSuffix})
+	schemas, err := pgx.CollectRows(rows, pgx.RowToStructByPos[schemaAccess])
 	if err != nil {
 		return a, err
 	}
+	a.schemas, a.records = schemas[:2], schemas[2]
 	return a, a.check()
 }
 
@@ -53,15 +68,15 @@ func (a access) check() error {
 	}
 	var statements []string
 	for _, schema := range a.schemas {
-		switch {
-		case !schema.Exists && !a.mayCreateSchemas:
-			statements = append(statements, fmt.Sprintf("CREATE SCHEMA %s AUTHORIZATION %s;", quoted(schema.Name), role))
-		case schema.Exists && !schema.MayCreate:
-			statements = append(statements, fmt.Sprintf("GRANT USAGE, CREATE ON SCHEMA %s TO %s;", quoted(schema.Name), role))
+		if missing := schema.missing(role, a.mayCreateSchemas); missing != "" {
+			statements = append(statements, missing)
 		}
 	}
 	if statements == nil {
 		return nil
+	}
+	if missing := a.records.missing(role, a.mayCreateSchemas); missing != "" {
+		statements = append(statements, missing)
 	}
 	return fmt.Errorf("the role %s may not create Winnow's tables in the database %s. %s", role, quoted(a.database), askAdministrator(statements...))
 }

@@ -82,8 +82,10 @@ func (s *Store) Query(ctx context.Context, text string, table Table) (status str
 // Schema is the quoted name of the schema that holds the views.
 func (s *Store) Schema() string { return quoted(s.namespace) }
 
-// SearchPath finds the views without their schema.
-func (s *Store) SearchPath() string { return s.Schema() + ",public" }
+// SearchPath finds the views without their schema. A task's name hides no table of the user's.
+func (s *Store) SearchPath() string {
+	return s.Schema() + ",public," + quoted(s.namespace+recordsSuffix)
+}
 
 // copyResults also reports whether the statements began a transaction and did not commit it.
 func copyResults(results *pgconn.MultiResultReader, table Table) (status string, leftOpen bool, err error) {

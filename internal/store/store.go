@@ -75,6 +75,8 @@ type Store struct {
 
 	// versions holds each *task.Version that has been saved or loaded, by its id.
 	versions sync.Map
+	// tables holds the []*tabular.Table of versions, by id, and viewFailures why a task's typed views are behind.
+	tables, viewFailures sync.Map
 
 	cacheConnections *semaphore.Weighted
 	// vectorSchema holds the quoted name of pgvector's schema, once that has been looked up.
@@ -98,9 +100,13 @@ func Open(ctx context.Context, url, namespace string, log *slog.Logger) (*Store,
 	if s.pool, err = db.Open(ctx, url, rename, s.noticeRefusal); err != nil {
 		return nil, err
 	}
-	if err := s.migrate(ctx); err != nil {
+	migrated, err := s.migrate(ctx)
+	if err != nil {
 		s.pool.Close()
 		return nil, err
+	}
+	if migrated {
+		s.startRecordViews(ctx)
 	}
 
 	s.Reports = report.NewReader(s.pool, s.Version)

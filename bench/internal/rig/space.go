@@ -182,6 +182,6 @@ func (s *Space) Remove(ctx context.Context) error {
 			errs = append(errs, err)
 		}
 	}
-	_, err := s.rig.DB.Exec(ctx, fmt.Sprintf("DROP SCHEMA IF EXISTS %s, %[1]s_private CASCADE", s.Name))
+	_, err := s.rig.DB.Exec(ctx, fmt.Sprintf("DROP SCHEMA IF EXISTS %s, %[1]s_private, %[1]s_records CASCADE", s.Name))
 	return errors.Join(append(errs, err)...)
 }
