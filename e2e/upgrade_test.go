@@ -125,6 +125,7 @@ func TestWhatTheReleaseStoredOpensWholeAndFinishes(t *testing.T) {
 
 	p.winnow("status").exits(0).prints("default", "files", "night", "later")
 	p.wantReleasedViews()
+	p.wantRows("SELECT name, weight_kg, corrected_by FROM winnow_records.laptops WHERE batch = 'default' AND id = 'd4'", "Acme-4|4.5|day shift")
 	p.wantReleasedExport()
 	p.winnow("show", "laptops", "d2").exits(0).prints("Extract the laptop.", listing(2), "heavy b", "spare")
 	p.winnow("show", "laptops", "d4").exits(0).prints("Acme-40", "day shift")

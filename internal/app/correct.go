@@ -20,6 +20,8 @@ type Corrector struct {
 	broken error
 	// isSaved says that the ledger has the configured version.
 	isSaved bool
+	// hasColumns says that the typed views have been updated since it gave a record that version.
+	hasColumns bool
 	// StillHeld counts the values that its corrections have left held.
 	StillHeld int
 }
@@ -69,6 +71,10 @@ func (c *Corrector) Correct(ctx context.Context, correction Correction) (changed
 	}
 	if changed, err = c.ledger.Correct(ctx, checked); !changed || correction.DryRun {
 		return changed, aboutDocument(correction.ID, err)
+	}
+	if !c.hasColumns {
+		c.ledger.UpdateRecordViews(ctx, c.batch.Task)
+		c.hasColumns = true
 	}
 	return true, c.recount(ctx, checked.Job)
 }

@@ -72,6 +72,7 @@ func (p *Project) Prune(ctx context.Context, plan PrunePlan, textOnly bool) erro
 			errs = append(errs, fmt.Errorf("%s: %w", AddressOf(b.BatchSummary), err))
 		}
 	}
+	p.ledger.UpdateAllRecordViews(ctx)
 	return errors.Join(append(errs, p.purgeResults(ctx))...)
 }
 

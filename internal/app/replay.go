@@ -166,7 +166,10 @@ func (r *Run) beginReplay(ctx context.Context) (held context.Context, list *mani
 		err = r.ledger.SaveVersion(ctx, r.task.Version)
 	}
 	list = &manifest{ledger: r.ledger, batch: batch, started: time.Now()}
-	return ctx, list, list.entries.close, err
+	return ctx, list, func() {
+		list.entries.close()
+		r.ledger.UpdateRecordViews(ctx, r.address.Task)
+	}, err
 }
 
 // checkReplay says why a replay's calls could not be made, or returns nil.

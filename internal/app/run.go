@@ -210,6 +210,7 @@ func (r *Run) begin(ctx context.Context, command string) (held context.Context, 
 	list = &manifest{ledger: r.ledger, batch: batch, started: started}
 	return held, list, func() {
 		list.entries.close()
+		r.ledger.UpdateRecordViews(held, r.address.Task) // the last record of an earlier version may be gone
 		endLease()
 	}, nil
 }

@@ -28,6 +28,7 @@ type services struct {
 	// natsURL and databaseURL are set for the services that run locally.
 	natsURL, databaseURL string
 	closers              []func()
+	recordViews          sync.Once
 	// startAnnouncer is nil unless the command announces results, and finishAnnouncing until that has begun.
 	startAnnouncer, finishAnnouncing func()
 }
@@ -96,6 +97,11 @@ func (s *services) natsOptions() jobs.Options {
 		return s.settings.NATS
 	}
 	return jobs.Options{URL: s.natsURL, Namespace: s.settings.NATS.Namespace}
+}
+
+// updateRecordViews makes up for any update of the typed views that has failed, once in a command.
+func (s *services) updateRecordViews(ctx context.Context) {
+	s.recordViews.Do(func() { s.ledger.UpdateAllRecordViews(ctx) })
 }
 
 func (s *services) ledgerURL() string { return cmp.Or(s.settings.DatabaseURL, s.databaseURL) }

@@ -61,6 +61,7 @@ func (r *Run) pinVersion(ctx context.Context, batch BatchSummary) (BatchSummary,
 	if err := r.ledger.PinVersion(ctx, batch.ID, version.ID); err != nil {
 		return batch, err
 	}
+	r.ledger.UpdateRecordViews(ctx, batch.Task)
 	keepsReplies, err := r.otherPendingVersions(ctx, batch)
 	if err != nil {
 		return batch, err

@@ -18,6 +18,7 @@ func (p *Project) Query(ctx context.Context, query string, table Table) (status 
 	if err := p.open(ctx, ledgerOnly); err != nil {
 		return "", err
 	}
+	p.updateRecordViews(ctx)
 	if status, err = p.ledger.Query(ctx, query, table); store.IsQueryError(err) {
 		err = Invalid(err)
 	}
@@ -29,6 +30,7 @@ func (p *Project) Psql(ctx context.Context) (psql *exec.Cmd, note string, err er
 	if err := p.open(ctx, ledgerOnly); err != nil {
 		return nil, "", err
 	}
+	p.updateRecordViews(ctx)
 	path, err := local.FindPsql()
 	if err != nil {
 		return nil, "", err

@@ -34,6 +34,7 @@ func (p *Project) statusAndFleet(ctx context.Context, match Address) ([]BatchSum
 	if err := p.Connect(ctx); err != nil {
 		return nil, nil, err
 	}
+	p.updateRecordViews(ctx)
 	batches, err := p.ledger.Reports.Batches(ctx, match.Task, match.Batch)
 	if err != nil {
 		return nil, nil, err

@@ -21,9 +21,10 @@ func (inv *invocation) sqlCommand() *cobra.Command {
 		Use:   "sql [QUERY]",
 		Short: "Run a query on the ledger's views, or open psql",
 		Long: `Run a query on the ledger's views: results, rejects, attempts, costs, batches and jobs.
+Each task also has a view of its own name, with a typed column for each field.
 With no query, open psql.`,
 		Example: `  winnow sql "SELECT reason, count(*) FROM rejects GROUP BY reason"
-  winnow sql --format csv "SELECT id, record->>'brand' AS brand FROM results"`,
+  winnow sql --format csv "SELECT id, brand, weight_kg FROM winnow_records.products"`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			switch {

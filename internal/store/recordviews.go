@@ -32,8 +32,15 @@ func (s *Store) UpdateRecordViews(ctx context.Context, task string) {
 	})
 	if err = cmp.Or(err, unreplaced); err == nil {
 		s.viewFailures.Delete(task)
-	} else if last, _ := s.viewFailures.Swap(task, err.Error()); last != err.Error() && ctx.Err() == nil {
-		s.log.Warn("the typed views are not up to date", "task", task, "error", err)
+	} else if last, _ := s.viewFailures.Swap(task, err.Error()); last != err.Error() {
+		s.warnOfViews(ctx, fmt.Errorf("%s: %w", task, err))
+	}
+}
+
+// warnOfViews leaves an outage to the statements that cannot do without the database.
+func (s *Store) warnOfViews(ctx context.Context, err error) {
+	if ctx.Err() == nil && classify(err) != outage {
+		s.log.Warn("the typed views are not up to date", "error", err)
 	}
 }
 
@@ -47,8 +54,8 @@ func (s *Store) RecordViewsAreBehind(task string) bool {
 func (s *Store) UpdateAllRecordViews(ctx context.Context) {
 	rows, _ := s.pool.Query(ctx, s.sql(selectTasks))
 	tasks, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	if err != nil && ctx.Err() == nil {
-		s.log.Warn("the typed views are not up to date", "error", err)
+	if err != nil {
+		s.warnOfViews(ctx, err)
 	}
 	for _, task := range tasks {
 		s.UpdateRecordViews(ctx, task)

@@ -9,7 +9,7 @@ import (
 // Type is what a column holds. Any value may also be null or absent, and a record of another task version may have anything.
 type Type string
 
-// The types. Their names are stored in the ledger.
+// The types.
 const (
 	// Text is a string. If the schema also allows other scalars, they are taken as JSON spells them.
 	Text Type = "text"
@@ -44,7 +44,7 @@ func TypeOf(shape *schema.Shape) Type {
 		return Date
 	case isOnly(shape, schema.String) && allStrings(shape, hasFormat("date-time")):
 		return Timestamp
-	case isOnly(shape, numbers|schema.String) && shape.Allows(schema.Number) && allStrings(shape, maySpellNumber):
+	case shape.IsDecimal() && allStrings(shape, maySpellNumber):
 		return Number
 	case isOnly(shape, numbers|schema.String|schema.Boolean):
 		return Text

@@ -22,6 +22,8 @@ type Report struct {
 	Tasks  []string                    `json:"tasks"`
 	// Batch is set for a worker that takes no other.
 	Batch string `json:"batch,omitempty"`
+	// Versions has each task's version, unless Batch is set. The ledger reads it, to give the typed views their columns.
+	Versions map[string]string `json:"versions,omitempty"`
 	// Age is the time since the heartbeat.
 	Age time.Duration `json:"-"`
 }

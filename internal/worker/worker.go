@@ -117,6 +117,7 @@ func (w *Worker) Run(stop, abort context.Context) error {
 	if err != nil {
 		return err
 	}
+	w.updateRecordViews(stages.fetching)
 	unannounce, err := w.queue.Announce(beat.report.Tasks, beat.report.Batch)
 	if err != nil {
 		return errors.Join(err, beat.stop())
@@ -129,6 +130,7 @@ func (w *Worker) Run(stop, abort context.Context) error {
 	upkeep.Go(func() { w.providerBatches.run(exec) })
 	upkeep.Go(func() { endWaits(stages.fetching, w.ledger, w.providerBatches.idleEvery, w.options.Log) })
 	upkeep.Go(func() { w.followCalibrations(stages.fetching, beat.calibrations) })
+	upkeep.Go(func() { w.followRecordViews(stages.fetching) })
 	upkeep.Go(func() { dropOrphans(stages.fetching, w.queue, w.options.Log) })
 	w.newDispatcher(exec, &wake.failure).run()
 	upkeep.Wait()
@@ -180,6 +182,11 @@ func (w *Worker) join(ctx context.Context) (*heartbeat, error) {
 	}
 	if only := w.options.Only; only != nil {
 		beat.report.Batch = only.Batch
+	} else {
+		beat.report.Versions = map[string]string{}
+		for name, t := range w.tasks {
+			beat.report.Versions[name] = t.config.Version.ID
+		}
 	}
 	alone, err := beat.start(ctx)
 	if alone {

@@ -83,17 +83,21 @@ func (v *View) detailColumns(in Schemas) []output {
 		output{"record", "v.value", "The whole record."})
 }
 
+// misfits first asks whether a row has any, since the subquery that lists them costs more than all its columns.
 func (v *View) misfits(in Schemas) string {
-	var values []string
+	var conditions, values []string
 	for _, c := range v.Columns {
 		if c.Type != "jsonb" {
-			values = append(values, fmt.Sprintf("(%s, CASE WHEN %s IS NULL THEN %s END)", literal(c.Name), v.typed(in, c), member(len(v.Lists), c.Keys)))
+			value := member(len(v.Lists), c.Keys)
+			isMisfit := fmt.Sprintf("%s IS NULL AND %s <> 'null'", v.typed(in, c), value)
+			conditions, values = append(conditions, isMisfit), append(values, fmt.Sprintf("(%s, %s, %s)", literal(c.Name), value, isMisfit))
 		}
 	}
 	if values == nil {
 		return "NULL::jsonb"
 	}
-	return fmt.Sprintf("(SELECT jsonb_object_agg(name, value) FROM (VALUES %s) m(name, value) WHERE value <> 'null')", strings.Join(values, ", "))
+	return fmt.Sprintf("CASE WHEN %s THEN (SELECT jsonb_object_agg(name, value) FROM (VALUES %s) m(name, value, misfit) WHERE misfit) END",
+		strings.Join(conditions, " OR "), strings.Join(values, ", "))
 }
 
 func (v *View) typed(in Schemas, c Column) string {
