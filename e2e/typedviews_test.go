@@ -19,7 +19,7 @@ func TestTypedViewsFollowATask(t *testing.T) {
 	}
 
 	weighIn("string")
-	p.run(p.listings(2)).succeedsWith(2)
+	p.run(p.listings(2)).ends("succeeded", "succeeded")
 	p.wantRows(types, "weight_kg|text")
 	weighIn("number")
 	p.run(p.listings(2), "--redo").succeedsWith(2)
@@ -39,5 +39,6 @@ func TestTypedViewsFollowATask(t *testing.T) {
 
 	p.query("DROP VIEW public.total")
 	p.winnow("prune", "laptops", "--batch", "later", "--yes").exits(0)
+	p.provider.log = p.provider.log[:4] // the books lose what the ledger has lost
 	p.wantRows(types, "weight_kg|numeric")
 }
