@@ -19,6 +19,7 @@ func (inv *invocation) enqueueCommand() *cobra.Command {
 		Use:   "enqueue TASK INPUT...",
 		Short: "Publish documents for workers to take",
 		Long: `Publish documents for workers to take. An input is a file, a folder, s3://BUCKET/PREFIX, or - for standard input.
+In place of inputs, --query reads rows from your own Postgres.
 It needs only NATS, and no config. Documents that have already ended cost nothing.`,
 		Example: `  enqueue products listings.csv --text-field title,description --dry-run
   enqueue invoices scans/ --wait`,

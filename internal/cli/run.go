@@ -31,6 +31,7 @@ func (inv *invocation) runCommand() *cobra.Command {
 		Short: "Enqueue documents, work until they have ended, and print them",
 		Long: `Enqueue documents, work until they have ended, and print one JSON line for each as they end, in input order.
 An input is a file, a folder, s3://BUCKET/PREFIX, or - for standard input.
+In place of inputs, --query reads rows from your own Postgres.
 The same command can always be run again: it calls no model for finished documents.`,
 		Example: `  winnow run products listings.jsonl --trial 100
   winnow run products listings.jsonl > records.jsonl
