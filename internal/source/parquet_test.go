@@ -197,6 +197,10 @@ func TestParquetOfFiles(t *testing.T) {
 	wantMentions(t, docs[0].MediaType, "application/pdf")
 	wantFault(t, docs[3], source.Unreadable, `a.parquet, row 4: the field "name" is not valid UTF-8`)
 	wantFault(t, readFile(t, "a.parquet", file, source.Options{TextField: source.WholeRow})[0], source.Unreadable, "holds a file")
+
+	const email = "From: a@example.com\r\nTo: b@example.com\r\nDate: Fri, 1 Mar 2024 12:00:00 +0000\r\nSubject: Order\r\nMIME-Version: 1.0\r\n\r\nTen nails."
+	docs = readFile(t, "a.parquet", parquetOf(t, []row{{File: []byte(email)}}), source.Options{TextField: "file"})
+	wantMentions(t, docs[0].MediaType, "message/rfc822")
 }
 
 func TestParquetReadsOnlyWhatItNeeds(t *testing.T) {

@@ -76,7 +76,7 @@ func (t *typedRows) fileItem(fields []field, at int) item {
 	var file item
 	if int64(len(data)) > t.MaxFileBytes {
 		file.problem = tooLong("the file", t.MaxFileBytes)
-	} else if mediaType := convert.TypeOfContent(data); mediaType != "" {
+	} else if mediaType := convert.TypeOfNameless(data); mediaType != "" {
 		file = original(mediaType, data, t.settings)
 	} else {
 		file.text, file.problem = decodeText(data, t.settings)
