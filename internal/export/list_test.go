@@ -216,6 +216,11 @@ func TestItemsContinueInTheNextSheet(t *testing.T) {
 		t.Errorf("notes: %q", notes)
 	}
 	f := must(excelize.OpenReader(&file))
+	for cell, want := range map[string]numberFormat{"A9": textFormat, "B9": generalFormat, "C9": textFormat, "D9": generalFormat} {
+		if got := must(f.GetStyle(must(f.GetCellStyle("lines", cell)))).NumFmt; got != int(want) {
+			t.Errorf("what is typed into %s has the format %d, want %d", cell, got, want)
+		}
+	}
 	for sheet, want := range map[string]string{
 		"lines":         "[[id position item.id price] [a 0 007 1.5] [a 1 b 2]]",
 		"lines 2":       "[[id position item.id price] [a 2 b 2]]",

@@ -89,7 +89,7 @@ func (w *xlsxWriter) nextSheet(t *xlsxTable) (err error) {
 		frozen = t.indexOf(positionColumn) + 1
 	}
 	panes := &excelize.Panes{Freeze: true, XSplit: frozen, YSplit: 1, TopLeftCell: cellName(frozen, 2), ActivePane: "bottomRight"}
-	return errors.Join(t.setWidths(), t.stream.SetPanes(panes), t.stream.SetRow("A1", header))
+	return errors.Join(t.setColumns(w.styles[look{format: textFormat}]), t.stream.SetPanes(panes), t.stream.SetRow("A1", header))
 }
 
 func (w *xlsxWriter) Write(row Row) error {

@@ -65,13 +65,19 @@ func addStyles(book *excelize.File, wrapped bool) (_ map[look]int, err error) {
 	return styles, nil
 }
 
-// setWidths goes from the right, since the library puts the latest columns first, and a file must list them in order.
-func (t *xlsxTable) setWidths() (err error) {
+// setColumns goes from the right, since the library puts the latest columns first, and a file must list them in order.
+func (t *xlsxTable) setColumns(textStyle int) (err error) {
+	// People add rows to a list's sheet, where 007 must not become 7.
+	isText := func(c Column) bool { return c.Text && t.list != nil }
 	last := len(t.Columns)
 	for i, c := range slices.Backward(t.Columns) {
-		if i == 0 || t.Columns[i-1].Width != c.Width {
-			err, last = cmp.Or(err, t.stream.SetColWidth(i+1, last, float64(cmp.Or(c.Width, usualWidth)))), i
+		if i > 0 && t.Columns[i-1].Width == c.Width && isText(t.Columns[i-1]) == isText(c) {
+			continue
 		}
+		if isText(c) {
+			err = cmp.Or(err, t.stream.SetColStyle(i+1, last, textStyle))
+		}
+		err, last = cmp.Or(err, t.stream.SetColWidth(i+1, last, float64(cmp.Or(c.Width, usualWidth)))), i
 	}
 	return err
 }
