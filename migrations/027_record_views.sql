@@ -14,27 +14,32 @@ CREATE TABLE winnow_private.record_view (
 CREATE INDEX job_version ON winnow_private.job (batch, version) WHERE latest AND status = 'succeeded' AND version <> '';
 
 -- Each as_ function gives NULL for a value that its type cannot hold exactly, where a cast would fail the whole query.
--- They run as the reader, so they name nothing in this schema.
+-- They run as the reader, so they name nothing in this schema. In the language sql they would be written out
+-- in each query, and give Postgres many times as much to compile for a wide view.
 
-CREATE FUNCTION winnow_private.as_text(value jsonb) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT CASE WHEN jsonb_typeof(value) NOT IN ('object', 'array') THEN value #>> '{}' END
-$$;
+CREATE FUNCTION winnow_private.as_text(value jsonb) RETURNS text LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 1 AS $$
+BEGIN
+    RETURN CASE WHEN jsonb_typeof(value) NOT IN ('object', 'array') THEN value #>> '{}' END;
+END $$;
 
-CREATE FUNCTION winnow_private.as_boolean(value jsonb) RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT CASE WHEN jsonb_typeof(value) = 'boolean' THEN value::boolean END
-$$;
+CREATE FUNCTION winnow_private.as_boolean(value jsonb) RETURNS boolean LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 1 AS $$
+BEGIN
+    RETURN CASE WHEN jsonb_typeof(value) = 'boolean' THEN value::boolean END;
+END $$;
 
-CREATE FUNCTION winnow_private.as_jsonb(value jsonb) RETURNS jsonb LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT nullif(value, 'null')
-$$;
+CREATE FUNCTION winnow_private.as_jsonb(value jsonb) RETURNS jsonb LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 1 AS $$
+BEGIN
+    RETURN nullif(value, 'null');
+END $$;
 
 -- A numeral in a string has the limits of a record's numbers.
-CREATE FUNCTION winnow_private.as_numeric(value jsonb) RETURNS numeric LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT CASE WHEN jsonb_typeof(value) = 'number' THEN value::numeric
+CREATE FUNCTION winnow_private.as_numeric(value jsonb) RETURNS numeric LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 1 AS $$
+BEGIN
+    RETURN CASE WHEN jsonb_typeof(value) = 'number' THEN value::numeric
                 WHEN octet_length(value #>> '{}') <= 1000
                  AND value #>> '{}' ~ '^[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][+-]?0*(?:[0-9]{1,3}|1000))?$'
-                THEN (value #>> '{}')::numeric END
-$$;
+                THEN (value #>> '{}')::numeric END;
+END $$;
 
 DO $do$
 DECLARE
@@ -44,9 +49,10 @@ DECLARE
     -- Postgres would move a leap second and round a part of a microsecond, and it refuses an offset of 16 hours.
     hour text := '[Tt](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:[.][0-9]{1,6}0{0,20})?(?:[Zz]|[+-](?:0[0-9]|1[0-5]):[0-5][0-9])';
     make text := $make$
-        CREATE FUNCTION winnow_private.as_%1$s(value jsonb) RETURNS %1$s LANGUAGE sql STABLE PARALLEL SAFE AS $$
-            SELECT CASE WHEN value #>> '{}' ~ '^%2$s$' THEN (value #>> '{}')::%1$s END
-        $$ $make$;
+        CREATE FUNCTION winnow_private.as_%1$s(value jsonb) RETURNS %1$s LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 1 AS $$
+        BEGIN
+            RETURN CASE WHEN value #>> '{}' ~ '^%2$s$' THEN (value #>> '{}')::%1$s END;
+        END $$ $make$;
 BEGIN
     EXECUTE format(make, 'date', day);
     EXECUTE format(make, 'timestamptz', day || hour);
