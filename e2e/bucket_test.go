@@ -139,9 +139,7 @@ func aRerunDownloadsOnlyWhatItNeeds(t *testing.T, p *project, b *bucket) {
 
 	p.checkBooks()
 	p.winnow("prune", "laptops", "--yes").exits(0)
-	p.provider.mu.Lock()
-	p.provider.log = nil // as the ledger has lost them
-	p.provider.mu.Unlock()
+	p.provider.forgetCalls()
 	p.wantRows("SELECT count(*) FROM winnow_private.object_part", "0")
 	run().exits(0).prints(record(7))
 	b.wantDownloads("in/1.txt", "in/2.html", "in/3.zip", "in/5.jsonl")

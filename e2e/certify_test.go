@@ -71,10 +71,7 @@ func TestCertifyWaitsForVerdictsAndThenStatesItsResult(t *testing.T) {
 
 	p.winnow("prune", "laptops", "--yes").exits(0)
 	p.wantRows(`SELECT (SELECT count(*) FROM winnow.certificates), (SELECT count(*) FROM winnow_private.covered)`, "0|0")
-	// The provider's books lose what the ledger has lost.
-	p.provider.mu.Lock()
-	defer p.provider.mu.Unlock()
-	p.provider.log = nil
+	p.provider.forgetCalls()
 }
 
 func TestCertifyFailsPlainlyAndDisclosesTheAttempt(t *testing.T) {

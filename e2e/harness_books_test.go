@@ -60,6 +60,13 @@ func (p *provider) bill() (total decimal.Decimal) {
 	return total
 }
 
+// forgetCalls has the provider's books lose what a prune has taken from the ledger.
+func (p *provider) forgetCalls() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.log = nil
+}
+
 // checkBooks pairs the provider's log with the ledger. A row that is not marked
 // as an estimate must match a request to the token and the last digit of its cost.
 func (p *project) checkBooks() {
