@@ -72,12 +72,14 @@ func TestIncrementsOfAllBatches(t *testing.T) {
 	p.winnow("prune", "laptops", "--batch", "may", "--yes").exits(0)
 	increment().exports("")
 	p.winnow("correct", "laptops", "--batch", "june", "d1", record(8)).exits(0)
-	p.provider.forgetCalls()
 	p.run(p.listings(1), "--batch", "july").succeedsWith(1)
 	p.winnow("prune", "laptops", "--batch", "june", "--yes").exits(0)
 	increment().exits(2).says("documents of the batch june changed after this cursor, and were then pruned", "--skip-pruned")
 	increment("--skip-pruned").exports("july/d1:succeeded")
-	increment().exports("")
+	p.winnow("prune", "laptops", "--yes").exits(0)
+	p.provider.forgetCalls()
+	increment("laptops").exports("")
+	p.winnow("export", "tablets", "--all-batches").exits(2).says("the task tablets has no batch")
 }
 
 func TestARoleThatOnlyReadsExportsIncrements(t *testing.T) {

@@ -111,6 +111,9 @@ func (p *Project) Export(ctx context.Context, batch BatchSummary, o ExportOption
 		}
 	}
 	cursor, err := p.snapshot(ctx, batch, o, func(s report.Snapshot) error {
+		if len(s.Batches) == 0 {
+			return Invalidf("the task %s has no batch; `winnow status` lists those there are", batch.Task)
+		}
 		if err := e.write(ctx, s); err != nil {
 			return err
 		}

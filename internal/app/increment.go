@@ -16,8 +16,10 @@ const FromStart = "start"
 // The task can be left out if the ledger has only one.
 func (p *Project) AllBatches(ctx context.Context, task string) (BatchSummary, error) {
 	batches, err := p.Batches(ctx, Address{Task: task})
-	if err != nil {
-		return BatchSummary{}, Invalid(err)
+	if errors.Is(err, ErrNotFound) && task != "" {
+		return BatchSummary{Task: task}, nil // they may all be pruned, which the snapshot tells from a wrong name
+	} else if err != nil {
+		return BatchSummary{}, err
 	}
 	all := BatchSummary{Task: batches[0].Task}
 	for _, b := range batches {
@@ -52,7 +54,8 @@ func (p *Project) snapshot(ctx context.Context, batch BatchSummary, o ExportOpti
 		return read(s)
 	})
 	if errors.Is(err, report.ErrUnknownPosition) {
-		return "", refuseCursor("is ahead of the ledger, which must have been restored from an older backup. Use a cursor from before that backup")
+		return "", Invalidf("the cursor is newer than the ledger, which must have been restored from a backup. "+
+			"What you have loaded may no longer be in it: replace that with an export that has --since %s", FromStart)
 	} else if err != nil {
 		return "", err
 	}

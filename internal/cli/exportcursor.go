@@ -15,7 +15,7 @@ import (
 
 // chooseCursor fills in Since for an increment. With no cursor yet, that is a first one.
 func (f *exportFlags) chooseCursor(hasSince bool) (err error) {
-	if f.cursorFile != "" && isSamePath(f.cursorFile, f.output) {
+	if f.cursorFile != "" && f.output != "" && isSamePath(f.cursorFile, f.output) {
 		return app.Invalidf("--cursor-file and --output name the same file")
 	}
 	if f.cursorFile != "" && !hasSince {

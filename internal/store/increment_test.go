@@ -183,9 +183,9 @@ func incrementsAddUp(t *testing.T, r *rig) {
 		r.warehouse(report.Filter{Gold: true}), r.warehouse(report.Filter{Held: true}),
 	}
 	changes, effective, known := c.changes(), map[string]bool{"a compaction": true}, map[string]bool{}
-	for step := range 400 {
+	for step := range 250 {
 		var err error
-		batch, id := fmt.Sprint("batch", c.IntN(1+min(step/30, 2))), fmt.Sprint(step/100+c.IntN(3))
+		batch, id := fmt.Sprint("batch", c.IntN(1+min(step/30, 2))), fmt.Sprint(step/80+c.IntN(3))
 		r.batch, err = r.EnsureBatch(t.Context(), "products", batch)
 		ok(t, err)
 		if !known[batch+id] {

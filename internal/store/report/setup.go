@@ -68,7 +68,8 @@ func (r *Reader) TaskVersions(ctx context.Context, name string) ([]*task.Version
 			(SELECT version FROM winnow_private.job WHERE batch = b.id AND latest ORDER BY document_id LIMIT 1),
 			(SELECT version FROM winnow_private.job WHERE id = (
 				SELECT jobs[size] FROM winnow_private.change WHERE batch = b.id ORDER BY position DESC LIMIT 1))] END) v(id)
-		WHERE b.task = $1 AND v.id IS NOT NULL GROUP BY v.id ORDER BY min(b.id), v.id`, name)
+		WHERE b.task = $1 AND v.id IS NOT NULL AND (NOT b.pruned OR EXISTS (SELECT FROM winnow_private.job WHERE batch = b.id AND latest OFFSET 0))
+		GROUP BY v.id ORDER BY min(b.id), v.id`, name)
 	versions := make([]*task.Version, len(ids))
 	for i := 0; i < len(ids) && err == nil; i++ {
 		versions[i], err = r.version(ctx, ids[i])
