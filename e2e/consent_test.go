@@ -51,7 +51,7 @@ func TestARecordThatAnEnumMayHaveForcedIsAskedForAgain(t *testing.T) {
 	schema(`"Acme-1", "Acme-2"`)
 	p.provider.script(right)
 	p.run(p.listingsFrom(2, 2)).exits(2).says("1 document ended under another version")
-	p.run(p.listingsFrom(2, 2), "--redo").exits(0).prints(record(2))
+	p.run(p.listingsFrom(2, 2), "--redo").exits(0).says("1 to be asked only for name").prints(record(2))
 	p.provider.wantCalls(2)
 }
 

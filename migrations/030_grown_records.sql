@@ -8,7 +8,7 @@ CREATE TABLE winnow_private.growth (
     round        integer NOT NULL,
     -- The round in which the document was last read whole.
     first_round  integer NOT NULL,
-    -- The job's outcome before. It gets that back unless the growth succeeds.
+    -- The job's outcome before. See end_growths.
     previous_finished_at  timestamptz NOT NULL,
     previous_fallback     boolean NOT NULL,
     previous_cached       boolean NOT NULL,
@@ -29,7 +29,7 @@ CREATE TABLE winnow_private.growth (
     asked        text,
     -- By path, what was known of each value that the record had, or had before a field was removed. See standing_before.
     standing     jsonb NOT NULL,
-    -- running, grown, failed or cancelled.
+    -- running, grown, failed, cancelled or rejected.
     outcome      text NOT NULL DEFAULT 'running',
     error        text,
     -- Of the grown record, and the entries of standing that hold for it.
@@ -124,7 +124,8 @@ BEGIN
       AND NOT EXISTS (SELECT FROM winnow_private.current_verdict c WHERE c.job = j.id AND c.path = k.key AND c.is_right = v."right");
 END $$;
 
--- end_growths follows any statement that may have ended some jobs. One that has ended without a record gets back the one that it had.
+-- end_growths follows any statement that may have ended some jobs. One that has ended without a record gets back the one that
+-- it had, unless that has a value which the task now refuses.
 CREATE FUNCTION winnow_private.end_growths(jobs bigint[]) RETURNS void
 LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
@@ -137,6 +138,8 @@ BEGIN
         CONTINUE WHEN NOT FOUND;
         IF j.status = 'succeeded' THEN
             PERFORM winnow_private.carry_over(j, g);
+        ELSIF j.status = 'rejected' AND g.plan -> 'invalid' IS NOT NULL THEN
+            UPDATE winnow_private.growth SET outcome = 'rejected', error = j.error, ended_at = now() WHERE job = j.id AND round = j.round;
         ELSE
             cause := coalesce(j.error, 'the work was stopped');
             UPDATE winnow_private.growth SET outcome = CASE j.status WHEN 'rejected' THEN 'failed' ELSE 'cancelled' END, error = cause, ended_at = now()

@@ -83,6 +83,7 @@ func (p *redoPlan) grow(ctx context.Context, jobs []*store.Job) error {
 		free  []store.Growth
 		whole []int64
 	)
+	slices.SortFunc(precedents, func(a, b report.Precedent) int { return cmp.Compare(a.Job, b.Job) })
 	for _, precedent := range precedents {
 		job := jobs[slices.Index(numbers, precedent.Job)]
 		past, hasRecord := pasts[job.Number]

@@ -98,13 +98,16 @@ func (p *redoPlan) reread(ctx context.Context, jobs []int64) error {
 			toReopen   []int64
 		)
 		for _, job := range stored {
-			if job.HasGrown {
+			if job.HasGrown && job.Record != nil {
 				toGrow = append(toGrow, job)
 				continue
 			}
 			oldVersion, err := p.ledger.Version(ctx, job.Version)
 			if err != nil {
 				return err
+			}
+			if job.HasGrown { // its replies give only some fields
+				job.History = extract.History{}
 			}
 			switch end, ok := extract.Revalidate(p.task.Task, job.Document, job.History, oldVersion); {
 			case !ok && job.Record != nil && p.grower.BlamesFields(job.Document, oldVersion, job.Record):

@@ -16,7 +16,7 @@ import (
 
 // A job whose document has a [task.Growth] keeps a record from an earlier version, and is asked for some fields alone.
 // [task.Version.Growing] makes a whole record of each reply, so parts, readers, re-asks, tools and the checker work as ever.
-// If the job ends with no record, the ledger gives it back the one that it had.
+// If the job ends with no record, the ledger gives it back the one that it had, unless that is [task.Growth.Invalid].
 
 // keptRecord returns the End of a growth that asks for nothing, or cannot be asked for. Otherwise it returns nil.
 func (j *job) keptRecord() Step {

@@ -21,6 +21,8 @@ type Growth struct {
 	Asked    []schema.FieldPath `json:"asked,omitempty"`
 	Removed  []schema.FieldPath `json:"removed,omitempty"`
 	Restored []schema.FieldPath `json:"restored,omitempty"`
+	// Invalid says that the task now refuses a value which a model gave, so the record must not stay if the growth fails.
+	Invalid bool `json:"invalid,omitempty"`
 	// Reviewed has the conditions for review that the record has been through.
 	Reviewed []string `json:"reviewed,omitempty"`
 	Origin

@@ -132,6 +132,7 @@ func (g *Grower) Plan(doc Document, past Past) (_ *Growth, personal []schema.Fie
 			return nil, nil, errors.New("the record does not pass the task as it is now")
 		}
 		growth.ask(field)
+		growth.Invalid = !past.Corrected
 	}
 	if !past.Corrected && growth.Asked != nil && len(jsonvalue.Members(growth.Kept))+len(jsonvalue.Items(growth.Kept)) == 0 {
 		return nil, nil, errors.New("no field stays as it was")
@@ -192,7 +193,7 @@ func (g *Grower) restore(growth *Growth, field schema.FieldPath, earlier []Past)
 			return jsonvalue.Items(source)
 		})
 		if isSame {
-			growth.Kept, growth.Restored = record, append(growth.Restored, field)
+			growth.Kept, growth.Restored = fields.InOrder(record, g.to.Schema().Shape(), only), append(growth.Restored, field)
 		}
 		return isSame
 	}

@@ -82,7 +82,7 @@ func (v *Version) checkAnswer(doc Document, reply Reply) ParsedReply {
 	record, problems := fields.Fill(doc.Growth.Kept, fields.Keyed(answer.Record, asked.fields), asked.fields)
 	parsed := ParsedReply{Problems: append(problems, strangers(answer.Record, v.Schema().Shape(), "")...)}
 	if parsed.Problems == nil {
-		parsed = v.CheckRecord(doc, record)
+		parsed = v.CheckRecord(doc, fields.InOrder(record, v.Schema().Shape(), asked.fields))
 	}
 	parsed.Repairs = answer.Repairs
 	return parsed
@@ -116,7 +116,7 @@ func (v *Version) mergeAnswers(doc Document, answers []json.RawMessage, choices 
 	for _, p := range problems {
 		merged.Missing = append(merged.Missing, p.Path)
 	}
-	merged.Record, merged.Undecided = record, append(merged.Undecided, twice...)
+	merged.Record, merged.Undecided = fields.InOrder(record, v.Schema().Shape(), asked.fields), append(merged.Undecided, twice...)
 	return merged
 }
 

@@ -80,7 +80,7 @@ func (r *Reader) Pasts(ctx context.Context, jobs []int64) (map[int64]Past, error
 type PastGrowth struct {
 	Round int       `json:"round"`
 	At    time.Time `json:"started_at"`
-	// Outcome is running, grown, failed, cancelled, or corrected if a person gave the record before it had ended.
+	// Outcome is running, grown, failed, cancelled, rejected, or corrected if a person gave the record before it had ended.
 	Outcome        string          `json:"outcome"`
 	Error          string          `json:"error,omitempty"`
 	PreviousRecord json.RawMessage `json:"previous_record"`
@@ -97,10 +97,16 @@ func (g PastGrowth) Summary() string {
 			text += " " + part[0] + ": " + part[1] + "."
 		}
 	}
-	if g.Error != "" {
+	switch g.Outcome {
+	case "grown":
+		return text + " Every other value was kept."
+	case "failed", "cancelled":
 		return text + " The record stayed as it was: " + g.Error
+	case "rejected":
+		return text + " The record did not pass, and was rejected: " + g.Error
+	default:
+		return text
 	}
-	return text + " Every other value was kept."
 }
 
 func (r *Reader) addGrowths(ctx context.Context, story *Story) (err error) {

@@ -1,4 +1,4 @@
-// Package fields takes some fields out of a record, or puts them in. Every other value keeps its bytes and its place.
+// Package fields takes some fields out of a record, or puts them in. Every other value keeps its bytes and its path.
 package fields
 
 import (
@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"winnow/internal/jsonvalue"
+	"winnow/internal/lists"
 	"winnow/internal/task/schema"
 )
 
@@ -88,6 +89,24 @@ func copyAt(at jsonvalue.Place, record, source json.RawMessage, fields []schema.
 			_, isWhole := schema.Inside(fields, m.Name)
 			return !isWhole
 		})...))
+	}
+	return record
+}
+
+// InOrder returns a record in which the objects that hold some fields have their members in the schema's order.
+func InOrder(record json.RawMessage, shape *schema.Shape, fields []schema.FieldPath) json.RawMessage {
+	switch kind := jsonvalue.KindOf(record); {
+	case len(fields) == 0:
+	case kind == jsonvalue.Array:
+		return jsonvalue.JoinItems(lists.Map(jsonvalue.Items(record), func(item json.RawMessage) json.RawMessage { return InOrder(item, shape.Item(0), fields) }))
+	case kind == jsonvalue.Object:
+		members, names := jsonvalue.Members(record), shape.Names()
+		for i, m := range members {
+			inner, _ := schema.Inside(fields, m.Name)
+			members[i].Value = InOrder(m.Value, shape.Member(m.Name), inner)
+		}
+		slices.SortStableFunc(members, func(a, b jsonvalue.Member) int { return slices.Index(names, a.Name) - slices.Index(names, b.Name) })
+		return jsonvalue.Join(members)
 	}
 	return record
 }
