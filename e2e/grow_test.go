@@ -132,7 +132,8 @@ func TestOneMoreFieldAfterADayOfReviewKeepsAllOfThatWork(t *testing.T) {
 	increment := []string{"--status", "succeeded", "--cursor-file", "cursor"}
 	p.export(increment...)
 	p.run(input, "--redo").exits(0).says("2 waiting")
-	p.export(increment...).exports("d1:succeeded d2:succeeded d3:succeeded d4:succeeded d5:succeeded d6:succeeded d7:withdrawn d8:succeeded").prints(`"unit":"tubes"`)
+	p.export(increment...).
+		exports("d3:withdrawn d7:withdrawn d1:succeeded d2:succeeded d4:succeeded d5:succeeded d6:succeeded d8:succeeded").prints(`"unit":"tubes"`)
 	p.provider.wantCalls(17)
 	for _, c := range p.provider.calls()[9:] {
 		equal(t, "whether a kept field is asked for", c.asksFor("weight_kg") || c.asksFor("count"), false)
@@ -145,7 +146,6 @@ func TestOneMoreFieldAfterADayOfReviewKeepsAllOfThatWork(t *testing.T) {
 		"d1|right|ann|name parts[].count parts[].item weight_kg", "d2|right|bob|name parts[].count parts[].item weight_kg", "d4|wrong|eve|name")
 	p.wantGold()
 	p.winnow("show", "d1").exits(0).prints("Asked for alone: colour, parts.unit.", "Every other value was kept.", "These items were read from it before")
-
 
 	p.winnow("answer", "laptops", "d7", "--approve", "--by", "ann").exits(0)
 	p.wantGold("d7")

@@ -296,3 +296,5 @@ LATERAL (
                                           ELSE coalesce(m.correction, m.audit) END) AS verdict
 ) r
 WHERE j.latest AND j.status = 'succeeded';
+
+COMMENT ON COLUMN winnow.jobs.error IS 'The reason for the reject, in words. Beside a record, why it did not get the task''s new fields.';
