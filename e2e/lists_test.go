@@ -107,6 +107,7 @@ func TestItemsOfSeveralBatchesAndOfIncrements(t *testing.T) {
 	p.correct("--from", edited).exits(0).says("0 corrected")
 	p.correct("--from", edited, "--batch", "june").exits(0).says("1 corrected")
 	increment().prints("\njune,d2,,,,succeeded,").says("Exported 1 new or changed document", "0 items")
+	p.winnow("export", "--all-batches", "--cursor-file", "cursor", "--list", "parts").exits(2).says("chose other records")
 }
 
 func TestDuckDBReadsParquetExportsTogether(t *testing.T) {

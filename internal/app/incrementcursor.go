@@ -36,7 +36,7 @@ func newCursor(ledger string, batch BatchSummary, o ExportOptions) cursor {
 	return cursor{
 		Ledger:    shortHashOf(ledger),
 		Batches:   shortHashOf(batch.Task, batch.Batch),
-		Selection: shortHashOf(slices.Compact(slices.Sorted(slices.Values(o.Statuses))), o.Corrected, o.Held, o.Gold, o.WithoutHeld),
+		Selection: shortHashOf(slices.Compact(slices.Sorted(slices.Values(o.Statuses))), o.Corrected, o.Held, o.Gold, o.WithoutHeld, o.List),
 	}
 }
 
@@ -59,7 +59,7 @@ func (c cursor) resume(text string) (*report.LogPosition, error) {
 	case earlier.Batches != c.Batches:
 		return nil, refuseCursor("is of an export of other batches. Give the same task, and the same --batch or --all-batches")
 	case earlier.Selection != c.Selection:
-		return nil, refuseCursor("is of an export that chose other records. Give the same --status, --corrected, --held, --without-held and --format gold")
+		return nil, refuseCursor("is of an export that chose other records. Give the same --status, --corrected, --held, --without-held, --list and --format gold")
 	default:
 		return &earlier.Position, nil
 	}

@@ -48,22 +48,15 @@ func (s Snapshot) from() (string, []any) {
 
 // Snapshot calls read with a snapshot, which is valid until read returns.
 func (r *Reader) Snapshot(ctx context.Context, e Extent, f Filter, read func(Snapshot) error) error {
-	return r.atOneMoment(ctx, func(tx pgx.Tx) error {
+	return pgx.BeginTxFunc(ctx, r.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, db.PlanByKey); err != nil {
+			return err
+		}
 		s := Snapshot{pool: r.pool, tx: tx, extent: e, filter: f}
 		if err := s.open(ctx); err != nil {
 			return err
 		}
 		return read(s)
-	})
-}
-
-// atOneMoment calls read with a transaction that sees no later commit, and finds its rows by key.
-func (r *Reader) atOneMoment(ctx context.Context, read func(pgx.Tx) error) error {
-	return pgx.BeginTxFunc(ctx, r.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, db.PlanByKey); err != nil {
-			return err
-		}
-		return read(tx)
 	})
 }
 
