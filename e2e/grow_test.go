@@ -140,6 +140,8 @@ func TestOneMoreFieldAfterADayOfReviewKeepsAllOfThatWork(t *testing.T) {
 	}
 	p.wantRecord("d1", `{"name":"Acme One","weight_kg":1.250,"colour":"grey","parts":[{"item":"paste","count":1,"unit":"tubes"},{"item":"cable","count":2,"unit":"metres"}]}`)
 	p.wantRecord("d6", `{"name":"Acme-6","weight_kg":6.50,"colour":"grey","parts":[{"item":"cable","count":2,"unit":"metres"},{"item":"screws","count":3,"unit":"boxes"}]}`)
+	p.wantRows(`SELECT colour, item, unit FROM winnow_records.laptops JOIN winnow_records.laptops__parts USING (batch, id) WHERE id = 'd1' ORDER BY position`,
+		"grey|paste|tubes", "grey|cable|metres")
 	p.wantRows(`SELECT id, prompt FROM questions ORDER BY id`, "d7|Grey is rare.", "d9|It is heavy.")
 	p.wantRows(`SELECT id, corrected_by, audit_verdict FROM results WHERE id < 'd4' ORDER BY id`, "d1|ann|NULL", "d2|NULL|NULL", "d3|NULL|wrong")
 	p.wantRows(`SELECT id, verdict, judged_by, string_agg(DISTINCT field, ' ') FROM field_values WHERE verdict IS NOT NULL GROUP BY 1, 2, 3 ORDER BY 1`,
@@ -245,6 +247,30 @@ func TestARecordThatCannotGetItsNewFieldStaysAsItWas(t *testing.T) {
 	p.winnow("prune", "laptops", "--text", "--yes").exits(0)
 	p.writeOrderSchema("", weightProperty, colourProperty, portsProperty, partsProperty)
 	p.run(input).exits(0).says("4 left with the fields of an earlier version (d", "since the document was pruned")
+}
+
+func TestPeopleHaveTheLastWordOnAGrowingRecord(t *testing.T) {
+	p := newOrders(t, settings{}, weightProperty)
+	input := p.orders(2)
+	p.run(input).exits(0)
+
+	p.writeOrderSchema("", weightProperty, colourProperty)
+	p.configure(settings{task: `review: [{when: "record.colour == 'grey'"}]`})
+	corrected := make(chan struct{})
+	p.provider.script(func(c call) reply {
+		c.waitFor(corrected)
+		return readingOrders(c)
+	})
+	run := p.run(input, "--redo")
+	p.provider.awaitCalls(4)
+	p.correctAs("d1", `{"name":"Acme-1","weight_kg":1.5,"colour":"slate"}`)
+	close(corrected)
+	run.ends("succeeded", "waiting")
+	p.wantRows(`SELECT value, judged_by FROM field_values WHERE id = 'd1' AND path = 'colour'`, `"slate"|ann`)
+	p.wantGold("d1")
+
+	p.winnow("answer", "laptops", "d2", "--refuse", "--by", "bob").exits(0).prints("did not get colour: refused in review by bob")
+	p.wantRecord("d2", `{"name":"Acme-2","weight_kg":2.50}`)
 }
 
 func TestACertificateCoversTheKeptValuesAndHoldsTheNewOnes(t *testing.T) {

@@ -29,7 +29,7 @@ CREATE TABLE winnow_private.growth (
     asked        text,
     -- By path, what was known of each value that the record had, or had before a field was removed. See standing_before.
     standing     jsonb NOT NULL,
-    -- running, grown, failed, cancelled or rejected.
+    -- running, grown, failed, cancelled, rejected, or corrected if a person gave the record first.
     outcome      text NOT NULL DEFAULT 'running',
     error        text,
     -- Of the grown record, and the entries of standing that hold for it.

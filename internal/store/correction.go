@@ -32,7 +32,7 @@ type Correction struct {
 	DryRun bool
 }
 
-// The job loses its claim, so a call in flight cannot end it, and any question that it was waiting
+// The job loses its claim, so a call in flight cannot end it, and any question or growth that it was waiting
 // on is closed. A record that differs only in spacing or in the order of its keys changes nothing.
 const correctJob = `
 	WITH wrong_job AS (
@@ -49,6 +49,8 @@ const correctJob = `
 			result = CASE kind WHEN 'review' THEN 'edited' ELSE 'refused' END, output = CASE kind WHEN 'review' THEN $2 END,
 			answered_by = $3, note = $6, ended_at = now()
 		WHERE job = (SELECT job FROM noted) AND result = 'waiting'
+	), overtaken AS (
+		UPDATE winnow_private.growth SET outcome = 'corrected', ended_at = now() WHERE job = (SELECT job FROM noted) AND outcome = 'running'
 	)
 	UPDATE winnow_private.job j SET
 		status = 'succeeded', correction = noted.id, record = noted.record, evidence = $4::text::json, version = $5,

@@ -41,7 +41,7 @@ const beginGrowths = `
 		       (job).unchecked, (job).fallback, (job).cached, (job).finished_at
 		FROM chosen
 		ON CONFLICT (job, round) DO UPDATE SET
-			outcome = 'running', error = NULL, ended_at = NULL, standing = excluded.standing, is_gold = excluded.is_gold,
+			outcome = 'running', started_at = now(), error = NULL, ended_at = NULL, standing = excluded.standing, is_gold = excluded.is_gold,
 			judged_wrong = excluded.judged_wrong, previous_finished_at = excluded.previous_finished_at
 		RETURNING job, round
 	), reopened AS (

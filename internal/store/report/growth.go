@@ -116,8 +116,6 @@ func (r *Reader) addGrowths(ctx context.Context, story *Story) (err error) {
 		g.Asked, g.Removed, g.Restored = task.FieldNames(plan.Asked), task.FieldNames(plan.Removed), task.FieldNames(plan.Restored)
 		return g, err
 	}, `
-		SELECT g.round, started_at, CASE WHEN outcome = 'running' AND (g.round < j.round OR j.status = 'succeeded') THEN 'corrected' ELSE outcome END,
-		       coalesce(g.error, ''), previous_record, plan
-		FROM winnow_private.growth g JOIN winnow_private.job j ON j.id = g.job WHERE job = $1 ORDER BY g.round`, story.Job)
+		SELECT round, started_at, outcome, coalesce(error, ''), previous_record, plan FROM winnow_private.growth WHERE job = $1 ORDER BY round`, story.Job)
 	return err
 }
