@@ -155,6 +155,12 @@ func TestWhatTheReleaseStoredOpensWholeAndFinishes(t *testing.T) {
 	p.wantRows("SELECT count(*) FROM winnow_private.job", jobs)
 	p.wantRows("SELECT count(*) FROM audits WHERE stands AND is_right", "1")
 	p.provider.wantCalls(bought + 6)
+
+	// Its records grow like any others. Only the reject is read whole.
+	p.write("winnow.yaml", strings.Replace(readReleased(t, "project/winnow.yaml"), "      required:", "        colour: {type: string}\n      required:", 1))
+	p.provider.script(readingOrders)
+	p.run("listings.jsonl", "--redo").exits(0).says("5 to be asked only for colour", "1 to be read again whole, since they were rejected")
+	p.wantRows("SELECT count(colour), max(corrected_by) FROM winnow_records.laptops WHERE batch = 'default'", "6|day shift")
 }
 
 func TestTheReleasesInterruptedRunIsFinishedByTheSameCommand(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"winnow/internal/llm"
+	"winnow/internal/task/rules"
 )
 
 // pydanticOrder is written as Pydantic writes one.
@@ -120,6 +121,27 @@ func TestAGrowthKeepsItsExamplesOnlyIfTheyDifferInTheChangedFieldsAlone(t *testi
 	for record, grows := range map[string]bool{good: true, invented: false} {
 		if err := NewGrower(mustCompile(t, Definition{Schema: laptopSchema, Examples: example(record)})).NeedsWhole(old); (err == nil) != grows {
 			t.Errorf("with the example %s: %v", record, err)
+		}
+	}
+}
+
+func TestAGrownRecordWaitsOnlyForWhatItsNewFieldMeets(t *testing.T) {
+	const list = `{"type":"object","properties":{"lines":{"type":"array","items":{"type":"object","properties":{"unit_price":{"type":"number"}}}}}}`
+	dear, odd := Rule{"record.lines.exists(l, l.unit_price > 100)", "Dear."}, Rule{"record.lines.exists(l, l.unit == 'ton')", "Odd."}
+	now := mustCompile(t, Definition{Schema: strings.Replace(list, `"unit_price":`, `"unit":{"type":"string"},"unit_price":`, 1), Review: []Rule{dear, odd}})
+	for _, corrected := range []bool{false, true} {
+		growth, _, err := NewGrower(now).Plan(Document{}, Past{
+			Version: mustCompile(t, Definition{Schema: list, Review: []Rule{dear}}),
+			Record:  json.RawMessage(`{"lines":[{"unit_price":200}]}`), Origin: Origin{Corrected: corrected},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for unit, want := range map[string]string{"kg": "", "ton": "Odd."} {
+			record := json.RawMessage(`{"lines":[{"unit":"` + unit + `","unit_price":200}]}`)
+			if got := now.GrownReviewReason(Document{Growth: growth}, record, rules.Signals{Readings: 1}, rules.Signals{Readings: 1}); got != want {
+				t.Errorf("%s, corrected %t: it waits for %q, want %q", unit, corrected, got, want)
+			}
 		}
 	}
 }

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
-	"strings"
 
 	"winnow/internal/jsonvalue"
 	"winnow/internal/parse"
@@ -172,5 +172,8 @@ func (g *Grower) problemsOfKept(doc Document, growth *Growth) []parse.Problem {
 
 // isReadBy reports whether an expression may read a field that is asked for. It goes by the field's name.
 func (g *Growth) isReadBy(expression string) bool {
-	return slices.ContainsFunc(g.Asked, func(field schema.FieldPath) bool { return strings.Contains(expression, field[len(field)-1]) })
+	return slices.ContainsFunc(g.Asked, func(field schema.FieldPath) bool {
+		isNamed, _ := regexp.MatchString(`(^|\W)`+regexp.QuoteMeta(field[len(field)-1])+`(\W|$)`, expression) // a quoted name always compiles
+		return isNamed
+	})
 }
