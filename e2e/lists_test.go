@@ -126,8 +126,8 @@ func TestDuckDBReadsParquetExportsTogether(t *testing.T) {
 	p.export("--status", "succeeded", "-o", "day2.parquet")
 	wantRows(`SELECT id, status, sold + 1, list_sum([part.price for part in parts]), parts[1].ports, held[1], candidate IS NOT NULL, cost_usd > 0
 		FROM read_parquet('day*.parquet') ORDER BY id`,
-		"d1|succeeded|2026-03-02|150.000000000|NULL|name|false|true",
-		"d2|succeeded|2026-03-03|24.990000000|[usb, hdmi]|name|false|true",
+		"d1|succeeded|2026-03-02|150.00000000000000000000|NULL|name|false|true",
+		"d2|succeeded|2026-03-03|24.99000000000000000000|[usb, hdmi]|name|false|true",
 		"d3|rejected|NULL|NULL|NULL|NULL|true|true")
 
 	p.export("--list", "parts", "--candidates", "--without-held", "-o", "parts.parquet").says("No column has the type for 1 value, such as parts[0].price of d3")

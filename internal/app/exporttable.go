@@ -88,17 +88,9 @@ func (e *exporter) writeCSV(ctx context.Context, s report.Snapshot) error {
 }
 
 func (e *exporter) writeParquet(ctx context.Context, s report.Snapshot) error {
-	options := e.tableOptions(s)
-	table := export.NewParquet(e.shape, e.list, options)
-	_, err := s.Contents(ctx, func(record, candidate, _ json.RawMessage) error {
-		table.Survey(options.Shown(record, candidate))
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	table.Start(e.out)
-	if err = e.eachInTable(ctx, s, table.Write); err == nil {
+	table := export.NewParquet(e.out, e.shape, e.list, e.tableOptions(s))
+	err := e.eachInTable(ctx, s, table.Write)
+	if err == nil {
 		e.counts.Notes, err = table.Finish()
 	}
 	return err

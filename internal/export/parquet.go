@@ -68,8 +68,8 @@ type parquetColumn struct {
 	field *field
 }
 
-// NewParquet plans a table of records, or of a list's items. Call Survey with every record, and then Start.
-func NewParquet(shape *schema.Shape, list *List, options Options) *Parquet {
+// NewParquet starts a table of records, or of a list's items.
+func NewParquet(out io.Writer, shape *schema.Shape, list *List, options Options) *Parquet {
 	options.Marks, options.Unread = report.MarkKinds{Confidence: true, Held: true}, true
 	p := &Parquet{list: list, options: options, row: &field{}}
 	if list == nil {
@@ -101,33 +101,19 @@ func NewParquet(shape *schema.Shape, list *List, options Options) *Parquet {
 			p.row.members = append(p.row.members, p.record.members...)
 		}
 	}
+	p.scalars = p.row.scalars()
+	// A page's header would repeat two whole texts, uncompressed. The index has their starts.
+	p.out = parquet.NewWriter(out, parquet.NewSchema("winnow", p.row.node()),
+		parquet.Compression(&parquet.Zstd), parquet.MaxRowsPerRowGroup(groupRows), parquet.DataPageStatistics(false))
 	return p
 }
 
 func ownField(c Column) *field {
-	f := scalarField(c.Name, c.Type)
-	switch c.Name {
-	case heldColumn:
+	f := &field{name: c.Name, scalar: c.Type}
+	if c.Name == heldColumn {
 		f.element = &field{}
-	case costColumn:
-		f.number = newNumberColumn(numberType{38, 20}) // a token's price has many places
 	}
 	return f
-}
-
-// Survey lets the columns of numbers make room for those of a record.
-func (p *Parquet) Survey(record json.RawMessage) {
-	for _, it := range p.list.itemsOf(record) {
-		p.record.survey(it.value)
-	}
-}
-
-// Start begins the file.
-func (p *Parquet) Start(out io.Writer) {
-	p.row.eachScalar(jsonvalue.Place{}, func(f *field, _ jsonvalue.Place) { p.scalars = append(p.scalars, f) })
-	// A page's header would repeat two whole texts, uncompressed. The index has their starts.
-	p.out = parquet.NewWriter(out, parquet.NewSchema("winnow", p.row.node()),
-		parquet.Compression(&parquet.Zstd), parquet.MaxRowsPerRowGroup(groupRows), parquet.DataPageStatistics(false))
 }
 
 // Write adds an outcome's rows.
@@ -175,12 +161,6 @@ func (p *Parquet) rowOf(e entry) parquet.Row {
 
 // Finish completes the file, and returns what its reader should be told.
 func (p *Parquet) Finish() (notes []string, err error) {
-	p.row.eachScalar(jsonvalue.Place{}, func(f *field, at jsonvalue.Place) {
-		if f.number != nil && f.number.chosen > 0 {
-			notes = append(notes, fmt.Sprintf("%s needs %s, and not the usual %s. To read this file with others, unite their types, as union_by_name does in DuckDB.",
-				at.Field, f.number.numberType(), f.number.types[0]))
-		}
-	})
 	if p.unfitValues > 0 {
 		notes = append(notes, fmt.Sprintf("No column has the type for %s, such as %s. The column %s has each, as JSON.",
 			display.Count(p.unfitValues, "value"), p.firstUnfit, unfitColumn))

@@ -21,11 +21,7 @@ import (
 
 func parquetOf(shape *schema.Shape, records ...string) (file []byte, notes []string) {
 	var out bytes.Buffer
-	p := NewParquet(shape, nil, Options{})
-	for _, record := range records {
-		p.Survey(json.RawMessage(record))
-	}
-	p.Start(&out)
+	p := NewParquet(&out, shape, nil, Options{})
 	for i, record := range records {
 		must(0, p.Write(report.Outcome{ID: fmt.Sprint(i), Record: json.RawMessage(record)}))
 	}
@@ -47,14 +43,13 @@ func duck(t *testing.T, file []byte, columns string) string {
 
 func TestAValueIsInItsColumnExactlyOrElseInUnfit(t *testing.T) {
 	const number, integer, moment = `{"type":"number"}`, `{"type":"integer"}`, `{"type":"string","format":"date-time"}`
-	nines := strings.Repeat("9", 38)
+	const decimal, most = "DECIMAL(38,20)", "999999999999999999.99999999999999999999" // whatever the values, so that files agree
 	for _, c := range []struct{ schema, values, wantType, want string }{
-		{number, `[0, -0.1, 1e3, "2.50", 123456789012345678.9]`, "DECIMAL(27,9)", "0.000000000 -0.100000000 1000.000000000 2.500000000 123456789012345678.900000000"},
-		{number, `[0.30000000000000004]`, "DECIMAL(38,20)", "0.30000000000000004000"},
-		{number, `[-` + nines + `]`, "DECIMAL(38,0)", "-" + nines},
-		{number, `[1.5, 9` + nines + `, 1e-999, "n/a"]`, "DECIMAL(27,9)", `1.500000000 {"v":9` + nines + `} {"v":1e-999} {"v":"n/a"}`},
+		{number, `[0, -0.1, 1e3, "2.50"]`, decimal, "0.00000000000000000000 -0.10000000000000000000 1000.00000000000000000000 2.50000000000000000000"},
+		{number, `[0.30000000000000004, 0.00012345678901234567, -` + most + `]`, decimal, "0.30000000000000004000 0.00012345678901234567 -" + most},
+		{number, `[1e18, 1e-21, 1e-999, "n/a"]`, decimal, `{"v":1e18} {"v":1e-21} {"v":1e-999} {"v":"n/a"}`},
 		{integer, `[9223372036854775807, -9223372036854775808, 2.0, 2.5, "3"]`, "BIGINT", `9223372036854775807 -9223372036854775808 2 {"v":2.5} {"v":"3"}`},
-		{integer, `[9223372036854775808]`, "DECIMAL(38,0)", "9223372036854775808"},
+		{integer, `[9223372036854775808, 0e99, 0.0]`, "BIGINT", `{"v":9223372036854775808} 0 0`},
 		{`{"type":"boolean"}`, `[true, false, "yes", null]`, "BOOLEAN", `true false {"v":"yes"} NULL`},
 		{`{"type":"string"}`, `["é", 1.50, ["x"]]`, "VARCHAR", `é 1.50 {"v":["x"]}`},
 		{`{"type":"string","format":"date"}`, `["1969-12-31", "2026-02-30"]`, "DATE", `1969-12-31 {"v":"2026-02-30"}`},
@@ -75,7 +70,7 @@ func TestAValueIsInItsColumnExactlyOrElseInUnfit(t *testing.T) {
 		if got, want := duck(t, file, "any_value(typeof(v)), string_agg(coalesce(unfit, v::text, 'NULL'), ' ')"), c.wantType+"|"+c.want; got != want {
 			t.Errorf("%s:\n got %s\nwant %s", c.values, got, want)
 		}
-		if isUnusual := strings.Contains(c.want, `{"v`) || strings.HasPrefix(c.wantType, "DECIMAL(38"); isUnusual != (notes != nil) {
+		if strings.Contains(c.want, `{"v`) != (notes != nil) {
 			t.Errorf("%s has the notes %q", c.values, notes)
 		}
 	}

@@ -1,13 +1,11 @@
 package export
 
 import (
-	"encoding/json"
 	"slices"
 	"strconv"
 
 	"github.com/parquet-go/parquet-go"
 
-	"winnow/internal/jsonvalue"
 	"winnow/internal/tabular"
 )
 
@@ -21,22 +19,10 @@ type field struct {
 	members   []*field
 	byKey     map[string]*field
 	element   *field
-	// scalar is empty for any value as text, and number is set for a number.
+	// scalar is empty for any value as text.
 	scalar tabular.Type
-	number *numberColumn
 	// values gathers a scalar's part of one row.
 	values []parquet.Value
-}
-
-func scalarField(name string, t tabular.Type) *field {
-	f := &field{name: name, scalar: t}
-	switch t {
-	case tabular.Integer:
-		f.number = newNumberColumn(integerTypes...)
-	case tabular.Number:
-		f.number = newNumberColumn(decimalTypes...)
-	}
-	return f
 }
 
 // fieldOf nests a table's columns again, and the tables of its lists in them.
@@ -53,7 +39,7 @@ func fieldOf(table *tabular.Table, depth int) *field {
 		case c.List != nil && depth+len(keys) < maxFieldDepth:
 			f.element = fieldOf(c.List, depth+len(keys)+1)
 		default:
-			f.scalar, f.number = c.Type, scalarField("", c.Type).number
+			f.scalar = c.Type
 		}
 	}
 	return root
@@ -87,37 +73,18 @@ func (f *field) nameMembers(prefix string, taken map[string]bool) {
 	}
 }
 
-// eachScalar goes in the order of the file's columns.
-func (f *field) eachScalar(at jsonvalue.Place, use func(*field, jsonvalue.Place)) {
+// scalars are in the order of the file's columns.
+func (f *field) scalars() (all []*field) {
 	switch {
 	case f.element != nil:
-		f.element.eachScalar(at.Item(0), use)
+		return f.element.scalars()
 	case f.members == nil:
-		use(f, at)
+		return []*field{f}
 	}
 	for _, m := range f.members {
-		m.eachScalar(at.Member(m.name), use)
+		all = append(all, m.scalars()...)
 	}
-}
-
-// survey shows a value's numbers to their columns.
-func (f *field) survey(value json.RawMessage) {
-	switch {
-	case f.number != nil:
-		if d, ok := jsonvalue.ParseDecimal(jsonvalue.Text(value)); ok {
-			f.number.add(d)
-		}
-	case f.element != nil:
-		for _, item := range jsonvalue.Items(value) {
-			f.element.survey(item)
-		}
-	case f.members != nil:
-		for _, m := range jsonvalue.Members(value) {
-			if member := f.byKey[m.Name]; member != nil {
-				member.survey(m.Value)
-			}
-		}
-	}
+	return all
 }
 
 func (f *field) node() parquet.Node {
@@ -126,8 +93,10 @@ func (f *field) node() parquet.Node {
 		return groupOf(f.members)
 	case f.element != nil:
 		return parquet.List(parquet.Optional(f.element.node()))
-	case f.number != nil:
-		return f.number.numberType().node()
+	case f.scalar == tabular.Integer:
+		return parquet.Int(64)
+	case f.scalar == tabular.Number:
+		return parquet.Decimal(decimalPlaces, decimalDigits, parquet.FixedLenByteArrayType(decimalBytes))
 	case f.scalar == tabular.Boolean:
 		return parquet.Leaf(parquet.BooleanType)
 	case f.scalar == tabular.Date:

@@ -17,12 +17,11 @@ import (
 func (f *field) convert(value json.RawMessage) (_ parquet.Value, fits bool) {
 	text, kind := jsonvalue.Text(value), jsonvalue.KindOf(value)
 	switch f.scalar {
-	case tabular.Integer, tabular.Number:
-		d, ok := jsonvalue.ParseDecimal(text)
-		if isAllowed := kind == jsonvalue.Number || f.scalar == tabular.Number; !ok || !isAllowed || !f.number.numberType().holds(d) {
-			return parquet.Value{}, false
-		}
-		return f.number.numberType().value(d), true
+	case tabular.Integer:
+		v, fits := integerValue(text)
+		return v, fits && kind == jsonvalue.Number
+	case tabular.Number:
+		return decimalValue(text)
 	case tabular.Boolean:
 		return parquet.BooleanValue(kind == jsonvalue.True), kind == jsonvalue.True || kind == jsonvalue.False
 	case tabular.Date:
