@@ -9,9 +9,54 @@ CREATE TABLE winnow_private.record_view (
     PRIMARY KEY (task, field)
 );
 
--- Finds the versions of a batch's records without reading them. The last condition is always
--- true, and keeps the planner from choosing this index for a query that does not repeat it.
-CREATE INDEX job_version ON winnow_private.job (batch, version) WHERE latest AND status = 'succeeded' AND version <> '';
+-- The jobs are now tallied by version too, which tells the versions that have records at no cost to a commit.
+LOCK winnow_private.job IN SHARE MODE;
+TRUNCATE winnow_private.job_tally;
+ALTER TABLE winnow_private.job_tally ADD COLUMN version text NOT NULL, DROP CONSTRAINT job_tally_pkey, ADD PRIMARY KEY (batch, backend, version);
+INSERT INTO winnow_private.job_tally
+SELECT batch, 0,
+       count(*) FILTER (WHERE status = 'pending'),
+       count(*) FILTER (WHERE shelved),
+       count(*) FILTER (WHERE status <> 'pending'),
+       count(*) FILTER (WHERE latest AND status = 'pending'),
+       count(*) FILTER (WHERE latest AND status = 'waiting'),
+       count(*) FILTER (WHERE latest AND status = 'succeeded'),
+       count(*) FILTER (WHERE latest AND status = 'succeeded' AND fallback),
+       count(*) FILTER (WHERE latest AND status = 'rejected'),
+       count(*) FILTER (WHERE latest AND status = 'cancelled'),
+       version
+FROM winnow_private.job GROUP BY batch, version;
+
+CREATE OR REPLACE FUNCTION winnow_private.tally_jobs() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    sign integer := TG_ARGV[0];
+BEGIN
+    INSERT INTO winnow_private.job_tally AS t
+    SELECT batch, pg_backend_pid(),
+           sign * count(*) FILTER (WHERE status = 'pending'),
+           sign * count(*) FILTER (WHERE shelved),
+           sign * count(*) FILTER (WHERE status <> 'pending'),
+           sign * count(*) FILTER (WHERE latest AND status = 'pending'),
+           sign * count(*) FILTER (WHERE latest AND status = 'waiting'),
+           sign * count(*) FILTER (WHERE latest AND status = 'succeeded'),
+           sign * count(*) FILTER (WHERE latest AND status = 'succeeded' AND fallback),
+           sign * count(*) FILTER (WHERE latest AND status = 'rejected'),
+           sign * count(*) FILTER (WHERE latest AND status = 'cancelled'),
+           version
+    FROM changed
+    GROUP BY batch, version
+    ON CONFLICT (batch, backend, version) DO UPDATE SET
+        open = t.open + excluded.open,
+        shelved = t.shelved + excluded.shelved,
+        ended = t.ended + excluded.ended,
+        pending = t.pending + excluded.pending,
+        waiting = t.waiting + excluded.waiting,
+        succeeded = t.succeeded + excluded.succeeded,
+        fallbacks = t.fallbacks + excluded.fallbacks,
+        rejected = t.rejected + excluded.rejected,
+        cancelled = t.cancelled + excluded.cancelled;
+    RETURN NULL;
+END $$;
 
 -- Each as_ function gives NULL for a value that its type cannot hold exactly, where a cast would fail the whole query.
 -- They run as the reader, so they name nothing in this schema. In the language sql they would be written out

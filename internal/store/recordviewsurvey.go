@@ -17,30 +17,16 @@ import (
 const selectTasks = `SELECT DISTINCT task FROM winnow_private.batch ORDER BY task`
 
 // A task uses the versions of its records, of each batch's latest run, and of its standing workers.
-// The first are found by stepping through the index job_version, whose conditions must be repeated.
 const selectVersionsInUse = `
-	WITH RECURSIVE batches AS (
-		SELECT id, version, pruned FROM winnow_private.batch WHERE task = $1
-	), recorded(batch, version) AS (
-		SELECT id, '' FROM batches
-		UNION ALL
-		SELECT r.batch, (
-			SELECT j.version FROM winnow_private.job j
-			WHERE j.batch = r.batch AND j.version > r.version AND j.latest AND j.status = 'succeeded' AND j.version <> ''
-			ORDER BY j.version LIMIT 1)
-		FROM recorded r WHERE r.version IS NOT NULL
-	), served AS (
-		SELECT report -> 'versions' ->> $1 AS version FROM winnow_private.worker
-	)
-	SELECT v.id, v.created_at, EXISTS (SELECT FROM served WHERE version = v.id), (
-		SELECT count(*) FROM (
-			SELECT FROM recorded r, LATERAL (
-				SELECT FROM winnow_private.job j
-				WHERE j.batch = r.batch AND j.version = r.version AND j.latest AND j.status = 'succeeded' AND j.version <> '' LIMIT 1000) j
-			WHERE r.version = v.id LIMIT 1000) some_records)
-	FROM winnow_private.version v
-	WHERE v.id IN (SELECT version FROM recorded UNION SELECT version FROM batches WHERE NOT pruned UNION SELECT version FROM served)
-	ORDER BY v.id`
+	SELECT v.id, v.created_at, bool_or(served), sum(records)::bigint
+	FROM (
+		SELECT t.version, false, sum(t.succeeded) FROM winnow_private.batch b JOIN winnow_private.job_tally t ON t.batch = b.id
+		WHERE b.task = $1 GROUP BY t.version HAVING sum(t.succeeded) > 0
+		UNION ALL SELECT version, false, 0 FROM winnow_private.batch WHERE task = $1 AND NOT pruned
+		UNION ALL SELECT report -> 'versions' ->> $1, true, 0 FROM winnow_private.worker
+	) used(version, served, records)
+	JOIN winnow_private.version v ON v.id = used.version
+	GROUP BY v.id ORDER BY v.id`
 
 // A view is in use if anything depends on it or on its row type, or if one of its columns has a grant of its own.
 const selectViewsInUse = `

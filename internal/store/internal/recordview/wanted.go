@@ -14,7 +14,6 @@ import (
 type Version struct {
 	Tables  []*tabular.Table
 	Created time.Time
-	// Records counts its records, up to some limit.
 	Records int
 	// Served says that a standing worker has it, and so may make a record at any moment.
 	Served bool
