@@ -31,7 +31,6 @@ func TestPauseAndCancelReachTheProviderWithNoWorker(t *testing.T) {
 	equal(t, "the provider batch after a pause", first.State(), apis.Cancelling)
 	status := p.winnow("status", "laptops").exits(0).prints("6 requests being cancelled at the provider")
 	equal(t, "a paused batch is said to go live", strings.Contains(status.stdout.String(), "goes live"), false)
-	p.winnow("status", "laptops", "--json").exits(0).prints(`"calls": 0,`)
 	first.Stop()
 	p.winnow("resume", "laptops").exits(0).says("1 provider batch (6 requests, 2 answered) has ended")
 
@@ -50,9 +49,14 @@ func TestPauseAndCancelReachTheProviderWithNoWorker(t *testing.T) {
 	p.configure(settings{})
 	p.winnow("resume", "laptops").exits(0)
 	p.run(input).succeedsWith(6).says("3 by provider batch, which saved $")
-	p.winnow("status", "laptops", "--json").exits(0).prints(`"calls": 6,`)
 	p.provider.wantTiers(3, 3)
 	p.provider.wantTidy()
+
+	// Seven requests did not run. Every figure counts them, and they do not keep the batch from being pruned.
+	p.winnow("status", "laptops", "--json").exits(0).prints(`"calls": 13,`)
+	p.winnow("cost").exits(0).prints("13 calls, cost", "7 requests for provider batches failed or did not run")
+	p.wantRows("SELECT calls FROM batches", "13")
+	p.winnow("prune", "laptops", "--text", "--yes").exits(0)
 }
 
 func TestAPauseLetsABatchFinishWhoseRepliesACancelWouldLose(t *testing.T) {

@@ -39,7 +39,7 @@ func (p *Project) statusAndFleet(ctx context.Context, match Address) ([]BatchSum
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := errors.Join(p.ledger.Reports.LeaveOutUnrun(ctx, batches), p.ledger.Reports.AddStandings(ctx, batches)); err != nil {
+	if err := p.ledger.Reports.AddStandings(ctx, batches); err != nil {
 		return nil, nil, err
 	}
 	if p.queue != nil {

@@ -1,13 +1,6 @@
 package report
 
-import (
-	"context"
-	"time"
-
-	"github.com/jackc/pgx/v5"
-
-	"winnow/internal/store/internal/db"
-)
+import "time"
 
 // WithProvider sums up the provider batches of a batch that have been sent, and have not ended.
 type WithProvider struct {
@@ -40,19 +33,3 @@ const unsent = `
 		OR EXISTS (SELECT FROM winnow_private.provider_batch WHERE batch = b.id AND state = 'preparing')),
 	coalesce((SELECT CASE WHEN stuck AND state = 'failed' THEN error END FROM winnow_private.provider_batch
 		WHERE batch = b.id AND t.shelved > 0 ORDER BY id DESC LIMIT 1), '')`
-
-// LeaveOutUnrun takes out of each batch's Calls the requests for provider batches that wait, or that the
-// provider did not run. One whose answer was lost stays, since it may have been billed.
-func (r *Reader) LeaveOutUnrun(ctx context.Context, batches []BatchSummary) error {
-	ids := make([]db.BatchID, len(batches))
-	for i, b := range batches {
-		ids[i] = b.ID
-	}
-	unrun, err := db.LookUp(ctx, r.pool, pgx.RowTo[int64], `
-		SELECT (SELECT coalesce(sum(calls - answered - lost), 0)::bigint FROM winnow_private.minute_tally WHERE batch = b.id AND batched)
-		FROM unnest($1::integer[]) WITH ORDINALITY AS b(id, place) ORDER BY place`, ids)
-	for i, n := range unrun {
-		batches[i].Calls = max(0, batches[i].Calls-n) // more may have begun since the summary was read
-	}
-	return db.Wrap("counting the requests for provider batches", err)
-}
