@@ -269,7 +269,10 @@ func TestResultsAreWhatLiveCallsWouldHaveGot(t *testing.T) {
 func TestResultsThatBreakOffAreAnError(t *testing.T) {
 	first := resultLine("a", succeeded)
 	for name, answer := range map[string]http.HandlerFunc{
-		"within a line": answering(200, first+first[:40]),
+		"within a line": func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Transfer-Encoding", "identity") // the response ends when the connection does
+			_, _ = io.WriteString(w, first+first[:40])
+		},
 		"with the connection": func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Length", "9999")
 			_, _ = io.WriteString(w, first)
@@ -282,8 +285,8 @@ func TestResultsThatBreakOffAreAnError(t *testing.T) {
 	}
 }
 
-func TestADamagedLineDoesNotHoldUpTheResultsAfterIt(t *testing.T) {
-	api := batchesOf(t, "", answering(200, `{"custom_id":"a","res`+"\n"+resultLine("b", succeeded)))
+func TestADamagedLineDoesNotHoldUpTheOtherResults(t *testing.T) {
+	api := batchesOf(t, "", answering(200, `{"custom_id":"a","res`+"\n"+resultLine("b", succeeded)+`{"custom_id":"c","res`))
 	for _, state := range []llm.BatchState{llm.BatchCompleted, llm.BatchCancelled} {
 		results, err := batchtest.Collect(api.Results(t.Context(), llm.BatchStatus{ID: "b", State: state, Finished: 2}))
 		if wantError(t, err, ""); len(results) != 1 {

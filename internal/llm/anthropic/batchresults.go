@@ -24,7 +24,7 @@ func (b *batches) Results(ctx context.Context, ended llm.BatchStatus) iter.Seq2[
 			return err
 		}
 		defer resp.Body.Close()
-		_, err = resultFormat.Read(resp.Body, emit)
+		_, err = resultFormat.Read(resp, emit)
 		return err
 	})
 }

@@ -364,7 +364,7 @@ func TestResultsInAFile(t *testing.T) {
 			{"key":"d"}`, "a: context_overflow; b: rate_limited; c: transient; d: transient maybe billed"},
 		{"cancelled with its batch", llm.BatchCancelled, "200 " + cancelled, "a: not run"},
 		{"cancelled alone", llm.BatchCompleted, "200 " + cancelled, "a: transient"},
-		{"cut inside a line", llm.BatchCompleted, "200 " + a + b[:20], "a: for a; error: transient"},
+		{"a damaged last line", llm.BatchCompleted, "200 " + a + b[:20], "a: for a"},
 		{"broken off", llm.BatchCompleted, "broken " + a, "a: for a; error: transient"},
 		{"unavailable", llm.BatchCompleted, "503 {}", "error: transient"},
 	} {

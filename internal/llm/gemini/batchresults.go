@@ -25,7 +25,7 @@ func (b *batches) Results(ctx context.Context, ended llm.BatchStatus) iter.Seq2[
 			return err
 		}
 		defer resp.Body.Close()
-		_, err = format.Read(resp.Body, emit)
+		_, err = format.Read(resp, emit)
 		return err
 	})
 }

@@ -33,8 +33,8 @@ func (b *batches) download(ctx context.Context, id string, emit batchhttp.Emit) 
 		return err
 	}
 	defer resp.Body.Close()
-	size, err := resultFormat.Read(resp.Body, emit)
-	if err != nil || !endsByClosing(resp) {
+	size, err := resultFormat.Read(resp, emit)
+	if err != nil || !batchhttp.EndsByClosing(resp) {
 		return err
 	}
 	var stored file
@@ -42,11 +42,6 @@ func (b *batches) download(ctx context.Context, id string, emit batchhttp.Emit) 
 		return batchhttp.Unusable("the results end before their file does")
 	}
 	return err
-}
-
-// endsByClosing reports whether a response that was cut between two lines would look whole.
-func endsByClosing(resp *http.Response) bool {
-	return resp.ProtoMajor == 1 && resp.ContentLength < 0 && resp.TransferEncoding == nil && !resp.Uncompressed
 }
 
 // resultLine is a line of a batch's output file or error file.

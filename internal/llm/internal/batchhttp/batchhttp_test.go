@@ -3,6 +3,7 @@ package batchhttp
 import (
 	"encoding/json"
 	"io"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -15,10 +16,10 @@ var format = ResultFormat{IDName: "id", Parse: func(line []byte) (result llm.Bat
 	return result
 }}
 
-// idsIn joins the ids in a file, and ends with "!" if reading it failed.
+// idsIn joins the ids in a file whose length is not stated, and ends with "!" if reading it failed.
 func idsIn(file io.Reader) (ids string) {
 	results, err := batchtest.Collect(Results(func(emit Emit) error {
-		_, err := format.Read(file, emit)
+		_, err := format.Read(&http.Response{ProtoMajor: 1, ContentLength: -1, Body: io.NopCloser(file)}, emit)
 		return err
 	}))
 	for _, result := range results {

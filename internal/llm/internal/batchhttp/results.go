@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"net/http"
 	"strconv"
 
 	"winnow/internal/llm"
@@ -46,10 +47,10 @@ type ResultFormat struct {
 }
 
 // Read emits the results in a file, and returns the file's size. It passes over a line that is damaged or
-// too long, which must not hold up the others. It fails if the file was cut inside a line, or is a proxy's page.
-func (f ResultFormat) Read(file io.Reader, emit Emit) (size int64, _ error) {
+// too long, which must not hold up the others. It fails if the file may have been cut inside a line, or is a proxy's page.
+func (f ResultFormat) Read(resp *http.Response, emit Emit) (size int64, _ error) {
 	var (
-		lines     = lineReader{source: bufio.NewReaderSize(file, 64<<10)}
+		lines     = lineReader{source: bufio.NewReaderSize(resp.Body, 64<<10)}
 		isResults bool
 		other     string // what the first line says that is no result
 	)
@@ -67,7 +68,7 @@ func (f ResultFormat) Read(file io.Reader, emit Emit) (size int64, _ error) {
 			if err := emit(result); err != nil {
 				return 0, err
 			}
-		case ended && line[0] == '{' && !json.Valid(line):
+		case ended && EndsByClosing(resp) && line[0] == '{' && !json.Valid(line):
 			return 0, Unusable("the results end inside a line")
 		case bytes.Contains(line, []byte(strconv.Quote(f.IDName))):
 			isResults = true
@@ -79,6 +80,11 @@ func (f ResultFormat) Read(file io.Reader, emit Emit) (size int64, _ error) {
 		return 0, Unusable("in place of the results came " + other)
 	}
 	return lines.size, nil
+}
+
+// EndsByClosing reports whether a response that was cut would look whole. To read any other that was cut fails.
+func EndsByClosing(resp *http.Response) bool {
+	return resp.ProtoMajor == 1 && resp.ContentLength < 0 && resp.TransferEncoding == nil && !resp.Uncompressed
 }
 
 // lineReader differs from bufio.Scanner in that it goes on after a line that is too long.
