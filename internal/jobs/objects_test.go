@@ -28,14 +28,18 @@ func TestDropOrphans(t *testing.T) {
 
 	body := bytes.Repeat([]byte("large "), 1<<18)
 	r.publish(products(), Message{ID: "a", Body: body})
-	ok(t, r.DropOrphans(ctx, 0))
+	// Its object is just young enough, counted from when the message was published. The orphans go, though the stream is not empty.
+	firstChunk := must(r.stream("OBJ_WINNOW").GetMsg(ctx, uint64(orphans)+1))
+	age := r.stream("WINNOW").CachedInfo().State.FirstTime.Sub(firstChunk.Time) + 1
+	ok(t, r.DropOrphans(ctx, age))
+	equal(t, r.stream("OBJ_WINNOW").CachedInfo().State.FirstSeq, firstChunk.Sequence)
 	delivery := r.pull(products(), 1)[0]
-	ok(t, r.DropOrphans(ctx, 0))
+	ok(t, r.DropOrphans(ctx, age))
 	equal(t, r.read(delivery).Body, body)
 
 	ok(t, delivery.Ack(ctx))
 	eventually(t, func() bool { return r.held("WINNOW") == 0 })
-	equal(t, r.held("OBJ_WINNOW"), orphans)
+	must(store.PutString(ctx, "unnamed", "text"))
 	ok(t, r.DropOrphans(ctx, 0))
 	equal(t, r.held("OBJ_WINNOW"), 0)
 

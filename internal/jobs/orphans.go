@@ -7,20 +7,23 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// DropOrphans removes what has been in the object store for some time, with the markers of deleted objects.
-// It does so only while the stream is empty, since it cannot tell cheaply which objects the messages name.
+// DropOrphans removes the objects, and the markers of deleted ones, that no message can name: those that had
+// been in the store for some time when the oldest message in the stream was published or, if there is none, by now.
 func (q *Queue) DropOrphans(ctx context.Context, age time.Duration) error {
 	return q.withBucket(ctx, 0, func(ctx context.Context, b bucket) error {
-		state, cutoff := b.CachedInfo().State, b.CachedInfo().TimeStamp.Add(-age)
-		if state.Msgs == 0 || state.FirstTime.After(cutoff) {
+		stream, err := q.jobStream(ctx)
+		if err != nil {
+			return err
+		}
+		cutoff := b.CachedInfo().TimeStamp.Add(-age)
+		if queued := stream.CachedInfo().State; queued.Msgs > 0 {
+			cutoff = queued.FirstTime.Add(-age)
+		}
+		if stored := b.CachedInfo().State; stored.Msgs == 0 || stored.FirstTime.After(cutoff) {
 			return nil
 		}
 		keep, err := b.firstAfter(ctx, cutoff)
 		if err != nil {
-			return err
-		}
-		stream, err := q.jobStream(ctx)
-		if err != nil || stream.CachedInfo().State.Msgs > 0 {
 			return err
 		}
 		return b.Purge(ctx, jetstream.WithPurgeSequence(keep))
