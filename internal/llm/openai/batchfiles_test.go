@@ -134,7 +134,6 @@ func TestResultsFailUnlessEverythingWasRead(t *testing.T) {
 		handler http.Handler
 		read    int
 	}{
-		"within a line":     {replies(line + line[:30]), 1},
 		"a page of a proxy": {replies("<html>\n<title>Sign in</title>\n"), 0},
 		"an error with 200": {replies(`{"error":"Try later"}`), 0},
 		"the second file":   {replies(line, "404 "), 1},
@@ -142,6 +141,10 @@ func TestResultsFailUnlessEverythingWasRead(t *testing.T) {
 			fmt.Fprint(w, line)
 			_ = http.NewResponseController(w).Flush()
 			panic(http.ErrAbortHandler)
+		}), 1},
+		"no length, within a line": {http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Transfer-Encoding", "identity")
+			fmt.Fprint(w, line+line[:30])
 		}), 1},
 		"no length, between two lines": {http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if strings.HasSuffix(r.URL.Path, "/content") {
