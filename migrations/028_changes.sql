@@ -256,3 +256,8 @@ CREATE TABLE winnow_private.announcer (
     trouble   text NOT NULL DEFAULT ''
 );
 INSERT INTO winnow_private.announcer DEFAULT VALUES;
+
+-- Under a publication of all tables, as tools for change data capture make, Postgres refuses to change a table that has no key.
+ALTER TABLE winnow_private.new_change REPLICA IDENTITY FULL;
+ALTER TABLE winnow_private.announcer REPLICA IDENTITY FULL;
+ALTER TABLE winnow_private.observed_billing REPLICA IDENTITY FULL;
