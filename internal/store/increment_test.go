@@ -13,6 +13,7 @@ import (
 	"winnow/internal/accuracy/confidence"
 	"winnow/internal/extract"
 	"winnow/internal/store/report"
+	"winnow/internal/task"
 )
 
 // warehouse upserts the increments of all the rig's batches.
@@ -125,6 +126,28 @@ func (c *changer) submit(id string) error {
 	return c.tryRecord(job, nil, ends[c.IntN(len(ends))])
 }
 
+// grow keeps a record's n. It drops the other fields for free or, through a worker that may fail, asks for m.
+func (c *changer) grow(number int64, asks bool) error {
+	ctx := c.t.Context()
+	var (
+		g    = Growth{Job: number, Plan: &task.Growth{}}
+		kept string
+	)
+	err := c.pool.QueryRow(ctx, c.sql(`SELECT round, record::text, format('"n":%s', record -> 'n') FROM winnow_private.job WHERE id = $1 AND status = 'succeeded'`),
+		number).Scan(&g.Round, (*[]byte)(&g.Plan.Before), &kept)
+	if err != nil {
+		return err
+	}
+	if g.Plan.Kept = []byte("{" + kept + "}"); !asks {
+		g.End = &extract.End{Record: g.Plan.Kept}
+		return c.Grow(ctx, []Growth{g}, "v1", "")
+	}
+	ok(c.t, c.Grow(ctx, []Growth{g}, "v1", ""))
+	job, err := c.Wake(ctx, us, c.batch, number)
+	ok(c.t, err)
+	return c.tryRecord(job, nil, []*Release{success("{" + kept + `,"m":1}`), reject(extract.InvalidOutput)}[c.IntN(3)/2])
+}
+
 type change struct {
 	name string
 	make func(report.LatestOutcome) error
@@ -166,6 +189,8 @@ func (c *changer) changes() []change {
 		{"a certificate", func(report.LatestOutcome) error {
 			return c.certify([]float64{0, 0.2, 0.5, 0.8}[c.IntN(4)], c.IntN(4) == 0)
 		}},
+		{"a field that is removed", func(s report.LatestOutcome) error { return c.grow(s.Job, false) }},
+		{"a field that is added", func(s report.LatestOutcome) error { return c.grow(s.Job, true) }},
 		{"a compaction", func(report.LatestOutcome) error { return c.compactChanges(ctx, c.batch) }},
 	}
 }
@@ -183,7 +208,7 @@ func incrementsAddUp(t *testing.T, r *rig) {
 		r.warehouse(report.Filter{Gold: true}), r.warehouse(report.Filter{Held: true}),
 	}
 	changes, effective, known := c.changes(), map[string]bool{"a compaction": true}, map[string]bool{}
-	for step := range 250 {
+	for step := range 300 {
 		var err error
 		batch, id := fmt.Sprint("batch", c.IntN(1+min(step/30, 2))), fmt.Sprint(step/80+c.IntN(3))
 		r.batch, err = r.EnsureBatch(t.Context(), "products", batch)
