@@ -1,7 +1,9 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"strconv"
 	"time"
@@ -35,7 +37,7 @@ type Result struct {
 
 func (r *Results) message(result Result) *nats.Msg {
 	change := strconv.FormatInt(result.Change, 10)
-	msg := &nats.Msg{Subject: r.subject(result.Address), Data: result.Body, Header: nats.Header{
+	msg := &nats.Msg{Subject: r.subject(result.Address), Reply: r.replies.Subject, Data: result.Body, Header: nats.Header{
 		headerID: {escape(result.ID)}, headerChange: {change}, jetstream.MsgIDHeader: {change + "-" + strconv.FormatInt(result.Job, 10)},
 		headerSequence: {strconv.FormatInt(result.Sequence, 10)},
 	}}
@@ -50,40 +52,46 @@ func (r *Results) Fits(result Result) bool {
 	return len(result.Body)+maxHeaderBytes <= r.maxBytes || r.message(result).Size() <= r.maxBytes // the first saves encoding the headers
 }
 
-// Publish sends a result. It is safe once [Results.Flush] has returned nil.
+// Publish sends a result, and does not keep its body. It is safe once [Results.Flush] has returned nil.
 func (r *Results) Publish(ctx context.Context, result Result) error {
-	if len(r.window) >= windowMessages || r.bytes >= windowBytes {
+	if r.unconfirmed >= windowMessages || r.bytes >= windowBytes {
 		if err := r.Flush(ctx); err != nil {
 			return err
 		}
 	}
 	err := r.denied.Err() // the server logs each message that it refuses
 	if err == nil {
-		var future jetstream.PubAckFuture
-		future, err = r.js.PublishMsgAsync(r.message(result))
-		r.window, r.bytes = append(r.window, future), r.bytes+len(result.Body)
+		err = r.conn.PublishMsg(r.message(result))
+		r.unconfirmed, r.bytes = r.unconfirmed+1, r.bytes+len(result.Body)
 	}
 	return r.withAdvice(err)
 }
 
-// Flush waits until the server has confirmed every result.
+// Flush waits until the server has confirmed every result. Since one failure fails them all, it need only
+// count. A subject for each confirmation, as the library would give it, is costly for the client and the server.
 func (r *Results) Flush(ctx context.Context) error {
-	silence := time.NewTimer(resultTimeout)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(r.denied, func() { cancel(nil) })()
+	silence := time.AfterFunc(resultTimeout, func() { cancel(errors.New("NATS does not confirm them")) })
 	defer silence.Stop()
-	for _, future := range r.window {
-		select {
-		case <-future.Ok():
-			silence.Reset(resultTimeout)
-		case err := <-future.Err():
-			return r.withAdvice(err)
-		case <-r.denied.Done():
-			return r.withAdvice(r.denied.Err())
-		case <-silence.C:
-			return errors.New("NATS does not confirm them")
-		case <-ctx.Done():
-			return context.Cause(ctx)
+	for r.unconfirmed > 0 {
+		reply, err := r.replies.NextMsgWithContext(ctx)
+		if err != nil {
+			return r.withAdvice(cmp.Or(context.Cause(ctx), err))
 		}
+		var ack struct {
+			Stream string              `json:"stream"`
+			Error  *jetstream.APIError `json:"error"`
+		}
+		if json.Unmarshal(reply.Data, &ack) != nil || ack.Error == nil && ack.Stream != r.stream {
+			continue // a plain subscriber has answered
+		} else if ack.Error != nil {
+			return r.withAdvice(ack.Error)
+		}
+		r.unconfirmed--
+		silence.Reset(resultTimeout)
 	}
-	r.window, r.bytes = nil, 0
+	r.bytes = 0
 	return nil
 }

@@ -26,11 +26,14 @@ type Results struct {
 	js      jetstream.JetStream
 	// denied ends when the server refuses a subject. No request or message on that subject is ever answered.
 	denied context.Context
+	// replies gets the confirmations of all results.
+	replies *nats.Subscription
 
-	// maxBytes bounds a message. It is 0 until [Results.Prepare] has succeeded.
+	// stream and maxBytes, which bounds a message, are set once [Results.Prepare] has succeeded.
+	stream   string
 	maxBytes int
-	window   []jetstream.PubAckFuture
-	bytes    int
+	// unconfirmed counts the results that await confirmation, and bytes is their size.
+	unconfirmed, bytes int
 }
 
 // OpenResults connects to the server that has a ledger's documents.
@@ -46,6 +49,9 @@ func OpenResults(ctx context.Context, o Options, ledgerID string) (*Results, err
 	}
 	r := &Results{options: o, conn: conn, denied: denied}
 	if r.js, err = jetstream.New(conn); err == nil {
+		r.replies, err = conn.SubscribeSync(conn.NewInbox())
+	}
+	if err == nil {
 		err = r.do(ctx, func(ctx context.Context) error {
 			stream, err := r.js.Stream(ctx, o.streamName())
 			if errors.Is(err, jetstream.ErrStreamNotFound) || err == nil && stream.CachedInfo().Config.Metadata[ledgerKey] != ledgerID {
@@ -88,8 +94,8 @@ func (r *Results) withAdvice(err error) error {
 	case err == nil:
 		return nil
 	case r.denied.Err() != nil:
-		return fmt.Errorf("%w. Let the NATS user publish on that subject, or run `winnow announce --off`", context.Cause(r.denied))
-	case errors.Is(err, jetstream.ErrNoStreamResponse):
+		return fmt.Errorf("%w. Let the NATS user publish on that subject and on all of %s, or run `winnow announce --off`", context.Cause(r.denied), r.subjects())
+	case errors.Is(err, nats.ErrNoResponders):
 		return fmt.Errorf("no stream takes them. If a stream of your own has some of %s, give it all", r.subjects())
 	case isRefusal(err):
 		return fmt.Errorf("%w. Make room in the stream of %s, or in its account", err, r.subjects())
@@ -114,7 +120,7 @@ func (r *Results) Prepare(ctx context.Context, keep Retention) error {
 				limit = min(limit, ofStream)
 			}
 		}
-		r.maxBytes = int(limit)
+		r.stream, r.maxBytes = config.Name, int(limit)
 		return nil
 	})
 }

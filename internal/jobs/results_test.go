@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -54,6 +55,18 @@ func TestTheStreamOfResults(t *testing.T) {
 	ok(t, r.js.DeleteStream(t.Context(), "WINNOW+RESULTS"))
 	mentions(t, r.announce(results, 4, nil), "no stream")
 	ok(t, r.announce(r.results(Retention{}), 4, nil))
+}
+
+func TestASubscriberThatAnswersConfirmsNothing(t *testing.T) {
+	r := newRig(t)
+	results := r.results(Retention{})
+	must(r.conn.Subscribe("winnow.results.>", func(m *nats.Msg) { _ = errors.Join(m.Ack(), m.Respond([]byte("{}"))) }))
+	ok(t, r.conn.Flush())
+	r.edit("WINNOW+RESULTS", func(c *jetstream.StreamConfig) { c.MaxMsgs, c.Discard = 10, jetstream.DiscardNew })
+	for change := range int64(10) {
+		ok(t, r.announce(results, change, nil))
+	}
+	mentions(t, r.announce(results, 10, nil), "Make room")
 }
 
 func TestAStreamOfOnesOwnTakesTheResults(t *testing.T) {

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"log/slog"
@@ -14,8 +15,9 @@ const (
 	// announceEvery is how often a process looks for changes that others have left. Its own wake it at once.
 	announceEvery = time.Second
 	// After a turn comes a gap that grows with the results that it sent, so that under load each turn serves many.
-	gapPerResult       = 500 * time.Microsecond
-	leastGap, mostGap  = 20 * time.Millisecond, 100 * time.Millisecond
+	gapPerResult       = time.Millisecond
+	leastGap, mostGap  = 20 * time.Millisecond, 200 * time.Millisecond
+	busyRetry          = 50 * time.Millisecond
 	firstRetry         = 200 * time.Millisecond
 	slowestRetry       = 5 * time.Second
 	longWaitForResults = 2 * time.Second
@@ -33,6 +35,8 @@ type Announcer struct {
 	Log    *slog.Logger
 
 	results *jobs.Results
+	// line holds the result that is being published.
+	line bytes.Buffer
 	// firstSeen is the log's last position when the announcer began. The changes after it may be this process's.
 	firstSeen *int64
 	// failures counts the turns that have failed in a row.
@@ -68,7 +72,7 @@ func (a *Announcer) next(ctx context.Context) (pause time.Duration, wake <-chan 
 	state, sent, err := a.takeTurn(ctx)
 	switch {
 	case errors.Is(err, store.ErrAnnouncing):
-		return mostGap / 2, nil
+		return busyRetry, nil
 	case err != nil:
 		if a.failures++; a.failures == 2 { // one may be a stale connection
 			a.warn(err)

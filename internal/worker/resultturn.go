@@ -17,11 +17,12 @@ const turnTimeout = time.Minute
 
 // takeTurn announces some of what is left, and returns how announcing then stands and how many results it sent.
 func (a *Announcer) takeTurn(ctx context.Context) (state store.Announcements, sent int, err error) {
-	ctx, cancel := context.WithTimeout(ctx, turnTimeout)
-	defer cancel()
+	// This has no time limit: to number a change to a very large batch would reach it at every try.
 	if state, err = a.Ledger.Announcements(ctx); err != nil {
 		return state, 0, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, turnTimeout)
+	defer cancel()
 	if a.firstSeen == nil {
 		a.firstSeen = new(state.Last)
 	}
@@ -103,25 +104,25 @@ func (a *Announcer) announce(ctx context.Context, state *store.Announcements, re
 
 func (a *Announcer) publish(ctx context.Context, c *report.Change) (err error) {
 	result := jobs.Result{Address: jobs.Address{Task: c.Task, Batch: c.BatchName}, ID: c.ID, Job: c.Job, Change: c.Position, Sequence: c.Sequence}
-	if result.Body, err = encodeLine(&c.Outcome); err != nil {
+	if result.Body, err = a.encode(&c.Outcome); err != nil {
 		return err
 	}
 	if !a.results.Fits(result) {
 		result.TooLarge = len(result.Body)
-		if result.Body, err = encodeLine(standIn{c.ID, c.Status, true, a.ShowCommand(result.Address, c.ID)}); err != nil {
+		if result.Body, err = a.encode(standIn{c.ID, c.Status, true, a.ShowCommand(result.Address, c.ID)}); err != nil {
 			return err
 		}
 	}
 	return a.results.Publish(ctx, result)
 }
 
-// encodeLine writes JSON as an export does.
-func encodeLine(value any) ([]byte, error) {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
+// encode writes JSON as an export does. The bytes hold until the next call.
+func (a *Announcer) encode(value any) ([]byte, error) {
+	a.line.Reset()
+	encoder := json.NewEncoder(&a.line)
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(value)
-	return bytes.TrimSuffix(line.Bytes(), []byte("\n")), err
+	return bytes.TrimSuffix(a.line.Bytes(), []byte("\n")), err
 }
 
 // standIn takes the place of a line that no message can hold.

@@ -35,18 +35,23 @@ const (
 	latestSequence = `CASE WHEN c.latest THEN c.sequence ELSE (
 		SELECT sequence FROM winnow_private.job WHERE batch = c.batch AND document_id = c.document_id AND latest) END`
 
-	selectChangedJobs = `
+	// OFFSET keeps Postgres from caching the jobs, which seldom come twice.
+	changedInSpan = `
+		SELECT l.batch, ` + latestRevision + ` AS job, l.position, ` + latestSequence + ` AS sequence
+		FROM winnow_private.change l, unnest(l.jobs) logged(id), LATERAL (SELECT * FROM winnow_private.job WHERE id = logged.id OFFSET 0) c
+		WHERE l.position > $1 AND l.position <= $2`
+	justEnded = ` AND c.finished_at > now() - interval '1 minute' ORDER BY c.finished_at DESC LIMIT 1000`
+
+	// The three arrays have one order, whichever it is.
+	byBatch = `
 		SELECT b.id, b.task, b.name, jobs, positions, sequences FROM (
-			SELECT batch, array_agg(job ORDER BY position, job) AS jobs, array_agg(position ORDER BY position, job) AS positions,
-			       array_agg(sequence ORDER BY position, job) AS sequences FROM (
-				SELECT batch, job, max(position) AS position, max(sequence) AS sequence FROM (
-					SELECT l.batch, ` + latestRevision + ` AS job, l.position, ` + latestSequence + ` AS sequence
-					FROM winnow_private.change l, unnest(l.jobs) logged(id), winnow_private.job c
-					WHERE l.position > $1 AND l.position <= $2 AND c.id = logged.id AND (NOT $3 OR c.finished_at > now() - interval '1 minute')
-					ORDER BY CASE WHEN $3 THEN c.finished_at END DESC LIMIT CASE WHEN $3 THEN 1000 END
-				) found WHERE job IS NOT NULL GROUP BY batch, job
-			) changed GROUP BY batch
-		) by_batch JOIN winnow_private.batch b ON b.id = by_batch.batch ORDER BY positions[1]`
+			SELECT batch, array_agg(job) AS jobs, array_agg(position) AS positions, array_agg(sequence) AS sequences, min(position) AS first
+			FROM (SELECT batch, job, max(position) AS position, max(sequence) AS sequence FROM found GROUP BY batch, job) changed
+			WHERE job IS NOT NULL GROUP BY batch
+		) by_batch JOIN winnow_private.batch b ON b.id = by_batch.batch ORDER BY first`
+
+	selectChangedJobs   = `WITH found AS (` + changedInSpan + `)` + byBatch
+	selectJustEndedJobs = `WITH found AS (` + changedInSpan + justEnded + `)` + byBatch
 
 	selectLinesOfJobs = `SELECT j.document_id, int4send($1) || j.digest, ` + lineColumns + fromJobsInOrder
 )
@@ -60,7 +65,11 @@ func (r *Reader) Changes(ctx context.Context, tx pgx.Tx, span Span, use func(*Ch
 		Task, Name                 string
 		Jobs, Positions, Sequences []int64
 	}
-	rows, _ := tx.Query(ctx, r.pool.SQL(selectChangedJobs), span.After, span.Through, span.JustEnded)
+	query := selectChangedJobs
+	if span.JustEnded {
+		query = selectJustEndedJobs
+	}
+	rows, _ := tx.Query(ctx, r.pool.SQL(query), span.After, span.Through)
 	batches, err := pgx.CollectRows(rows, pgx.RowToStructByPos[changedBatch])
 	if err != nil {
 		return db.Wrap("reading changes", err)

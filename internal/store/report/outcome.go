@@ -95,6 +95,8 @@ const (
 
 	// anyApproval is evaluated once for a query, and saves a ledger that has none two lookups for each job.
 	anyApproval = `(SELECT min(job) FROM winnow_private.event WHERE kind = 'review' AND result = 'approved') IS NOT NULL`
+	// anyAdoption saves one in the same way. Only an upgraded ledger has any.
+	anyAdoption = `(SELECT min(job) FROM winnow_private.adoption) IS NOT NULL`
 
 	// lineColumns are what [scanLine] reads after the id and the origin: of a job j, and of its outcomeDetails.
 	lineColumns = `
@@ -114,7 +116,7 @@ const (
 
 	outcomeDetails = `
 		LEFT JOIN LATERAL (SELECT meta, unread, lacks_images FROM winnow_private.document WHERE job = j.id LIMIT 1) d ON true
-		LEFT JOIN LATERAL (SELECT outdated, text_digest FROM winnow_private.adoption WHERE job = j.id LIMIT 1) o ON true,
+		LEFT JOIN LATERAL (SELECT outdated, text_digest FROM winnow_private.adoption WHERE job = j.id AND ` + anyAdoption + ` LIMIT 1) o ON true,
 		LATERAL (
 			SELECT count(*) AS calls,
 			       CASE WHEN count(*) = count(cost_usd) THEN coalesce(sum(cost_usd), 0) END AS cost,
