@@ -127,8 +127,8 @@ var natsPermissions = &server.Permissions{
 	Subscribe: &server.SubjectPermission{Allow: []string{"_INBOX.>", "winnow.workers.*"}},
 }
 
-// serveNATS starts a server with some users, and returns a function that gives each one's URL.
-func (p *project) serveNATS(o *server.Options, users map[string]*server.Permissions) (as func(user string) string) {
+// serveNATS starts a server with some users, and returns it with a function that gives each one's URL.
+func (p *project) serveNATS(o *server.Options, users map[string]*server.Permissions) (as func(user string) string, _ *server.Server) {
 	p.t.Helper()
 	o.Host, o.Port, o.JetStream, o.StoreDir, o.NoLog, o.NoSigs = "127.0.0.1", server.RANDOM_PORT, true, p.t.TempDir(), true, true
 	for name, permissions := range users {
@@ -143,13 +143,13 @@ func (p *project) serveNATS(o *server.Options, users map[string]*server.Permissi
 		s.WaitForShutdown()
 	})
 	await(p.t, "NATS to start", func() bool { return s.ReadyForConnections(time.Second) })
-	return func(user string) string { return fmt.Sprintf("nats://%s:secret@%s", user, s.Addr()) }
+	return func(user string) string { return fmt.Sprintf("nats://%s:secret@%s", user, s.Addr()) }, s
 }
 
 func TestResultsWaitForAPermissionAndWorkGoesOn(t *testing.T) {
 	p := newProject(t, settings{})
 	limited := &server.Permissions{Subscribe: natsPermissions.Subscribe, Publish: &server.SubjectPermission{Allow: natsPermissions.Publish.Allow[:6]}}
-	as := p.serveNATS(&server.Options{MaxPayload: 8 << 10}, map[string]*server.Permissions{"early": limited, "winnow": natsPermissions})
+	as, _ := p.serveNATS(&server.Options{MaxPayload: 8 << 10}, map[string]*server.Permissions{"early": limited, "winnow": natsPermissions})
 	p.natsURL = as("winnow")
 
 	worker := p.worker("--nats-url", as("early"), "--listen", "0")
@@ -168,4 +168,21 @@ func TestResultsWaitForAPermissionAndWorkGoesOn(t *testing.T) {
 		`{"id":"it's large","status":"succeeded","too_large":true,"command":"winnow show --json laptops --batch large 'it'\\''s large'"}`)
 	p.winnow("show", "--json", "laptops", "--batch", "large", "it's large").exits(0).prints("Acme-21", strings.Repeat("x", 20<<10))
 	lacks(t, "status", p.winnow("status", "--nats-url", p.natsURL).exits(0).stderr.String(), "warning")
+}
+
+func TestAnAccountWithOneStreamRunsAndPrunes(t *testing.T) {
+	p := newProject(t, settings{})
+	account := server.NewAccount("small")
+	o := &server.Options{Accounts: []*server.Account{account}, Users: []*server.User{{Username: "winnow", Password: "secret", Account: account}}}
+	as, s := p.serveNATS(o, nil)
+	account, err := s.LookupAccount("small")
+	must(t, err)
+	must(t, account.EnableJetStream(map[string]server.JetStreamAccountLimits{"": {MaxStore: -1, MaxStreams: 1}}, nil))
+	p.natsURL = as("winnow")
+
+	p.run(p.listings(3), "--nats-url", p.natsURL).succeedsWith(3).says("results are not being announced", "maximum number of streams")
+	p.winnow("prune", "laptops", "--yes", "--nats-url", p.natsURL).exits(0)
+	p.provider.mu.Lock()
+	p.provider.log = nil // the ledger has lost these
+	p.provider.mu.Unlock()
 }

@@ -157,7 +157,7 @@ func TestAClientNeedsFewRightsAndItsFileWaitsOutTheObjectStore(t *testing.T) {
 		Subscribe: &server.SubjectPermission{Allow: []string{"_INBOX.>"}},
 	}
 	cutOff := &server.Permissions{Publish: &server.SubjectPermission{Deny: []string{"$JS.API.STREAM.MSG.GET.OBJ_WINNOW"}}}
-	as := p.serveNATS(&server.Options{}, map[string]*server.Permissions{"client": client, "cut-off": cutOff, "winnow": natsPermissions})
+	as, _ := p.serveNATS(&server.Options{}, map[string]*server.Permissions{"client": client, "cut-off": cutOff, "winnow": natsPermissions})
 	p.natsURL = as("winnow")
 
 	worker := p.worker("--nats-url", as("cut-off"))

@@ -37,8 +37,9 @@ type Result struct {
 
 func (r *Results) message(result Result) *nats.Msg {
 	change := strconv.FormatInt(result.Change, 10)
+	unique := r.ledgerID + "-" + change + "-" + strconv.FormatInt(result.Job, 10)
 	msg := &nats.Msg{Subject: r.subject(result.Address), Reply: r.replies.Subject, Data: result.Body, Header: nats.Header{
-		headerID: {escape(result.ID)}, headerChange: {change}, jetstream.MsgIDHeader: {change + "-" + strconv.FormatInt(result.Job, 10)},
+		headerID: {escape(result.ID)}, headerChange: {change}, jetstream.MsgIDHeader: {unique},
 		headerSequence: {strconv.FormatInt(result.Sequence, 10)},
 	}}
 	if result.TooLarge > 0 {

@@ -24,6 +24,8 @@ type Results struct {
 	options Options
 	conn    *nats.Conn
 	js      jetstream.JetStream
+	// ledgerID is the start of the ledger's id. Without it, a stream that several share would drop one's results as repeats of another's.
+	ledgerID string
 	// denied ends when the server refuses a subject. No request or message on that subject is ever answered.
 	denied context.Context
 	// replies gets the confirmations of all results.
@@ -47,7 +49,7 @@ func OpenResults(ctx context.Context, o Options, ledgerID string) (*Results, err
 	if err != nil {
 		return nil, err
 	}
-	r := &Results{options: o, conn: conn, denied: denied}
+	r := &Results{options: o, conn: conn, ledgerID: fmt.Sprintf("%.8s", ledgerID), denied: denied}
 	if r.js, err = jetstream.New(conn); err == nil {
 		r.replies, err = conn.SubscribeSync(conn.NewInbox())
 	}

@@ -71,11 +71,22 @@ func TestASubscriberThatAnswersConfirmsNothing(t *testing.T) {
 
 func TestAStreamOfOnesOwnTakesTheResults(t *testing.T) {
 	r := newRig(t)
-	must(r.js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "OURS", Subjects: []string{"winnow.results.>", "orders"}, DenyPurge: true}))
+	must(r.js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "OURS", Subjects: []string{"winnow.results.>", "other.results.>"}, DenyPurge: true}))
 	results := r.results(Retention{})
 	ok(t, r.announce(results, 1, nil))
 	equal(t, *must(results.Stream(t.Context(), Retention{})), ResultStream{Name: "OURS", Subjects: "winnow.results.>", Messages: 1})
 	equal(t, errors.Is(results.Purge(t.Context(), products()), ErrKept), true)
+	_, err := results.Stream(t.Context(), Retention{Age: time.Minute})
+	mentions(t, err, "nats stream edit OURS")
+
+	// Another ledger has the same numbers for its changes and jobs.
+	options := Options{URL: r.conn.ConnectedUrl(), Namespace: "other"}
+	ok(t, connect(t, options).Bind(t.Context(), "another"))
+	other := must(OpenResults(t.Context(), options, "another"))
+	defer other.Close()
+	ok(t, other.Prepare(t.Context(), Retention{}))
+	ok(t, r.announce(other, 1, nil))
+	equal(t, r.held("OURS"), 2)
 }
 
 func TestResultsLeaveRoomForDocuments(t *testing.T) {

@@ -103,6 +103,9 @@ func (r *Results) Stream(ctx context.Context, change Retention) (described *Resu
 			return err
 		}
 		if change != (Retention{}) {
+			if name := stream.CachedInfo().Config.Name; name != r.streamName() {
+				return fmt.Errorf("the stream %s is your own, and may hold other messages: change its limits with `nats stream edit %[1]s`", name)
+			}
 			if stream, err = r.js.UpdateStream(ctx, change.applyTo(stream.CachedInfo().Config)); err != nil {
 				return fmt.Errorf("changing the stream's limits: %w", err)
 			}

@@ -48,10 +48,10 @@ func (r *rig) addEnded(count int) {
 func TestLogOfChanges(t *testing.T) {
 	inOneDatabase(t, map[string]func(*testing.T, *rig){
 		"works, as every table must, under a publication of all tables": func(t *testing.T, r *rig) {
-			equal(t, fmt.Sprint(r.rows(`
+			equal(t, r.rows(`
 				SELECT relname::text FROM pg_class c
 				WHERE relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = 'winnow_private.job'::regclass) AND relkind = 'r'
-				  AND relreplident <> 'f' AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary)`)), "[]")
+				  AND relreplident <> 'f' AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary)`), "")
 		},
 		"work in progress is no change, but an end and a late bill are": func(t *testing.T, r *rig) {
 			log := changeReader{rig: r}

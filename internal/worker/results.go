@@ -60,7 +60,9 @@ func (a *Announcer) Start(stop context.Context) (finish func()) {
 		defer context.AfterFunc(stop, func() { time.AfterFunc(finalWriteTimeout, cancel) })()
 		endWaits()
 		<-ended
-		err := a.catchUp(turns, func(state store.Announcements) bool { return stop.Err() == nil && hasBacklogAfter(state, *a.firstSeen) })
+		err := a.catchUp(turns, func(state store.Announcements, goal int64) bool {
+			return state.Position < goal || stop.Err() == nil && hasBacklogAfter(state, *a.firstSeen)
+		})
 		if err != nil && a.failures < 2 {
 			a.warn(err)
 		}
@@ -92,16 +94,18 @@ func (a *Announcer) next(ctx context.Context) (pause time.Duration, wake <-chan 
 
 // CatchUp announces all that has changed so far, for an announcer that has not been started.
 func (a *Announcer) CatchUp(ctx context.Context) error {
-	return a.catchUp(ctx, func(state store.Announcements) bool { return len(state.Backlog) > 0 })
+	return a.catchUp(ctx, func(state store.Announcements, goal int64) bool {
+		return state.Position < goal || len(state.Backlog) > 0
+	})
 }
 
 // Purge removes the results of pruned batches from the stream, for an announcer that has not been started.
 func (a *Announcer) Purge(ctx context.Context) error {
-	return a.catchUp(ctx, func(store.Announcements) bool { return false })
+	return a.catchUp(ctx, func(store.Announcements, int64) bool { return false })
 }
 
-// catchUp takes turns until the log's present end is reached, and for as long as the backlog is awaited.
-func (a *Announcer) catchUp(ctx context.Context, awaitsBacklog func(store.Announcements) bool) error {
+// catchUp takes turns until pruned batches are purged, and for as long as results are awaited. goal is the log's present end.
+func (a *Announcer) catchUp(ctx context.Context, awaits func(state store.Announcements, goal int64) bool) error {
 	defer a.disconnect()
 	var goal *int64
 	for began, said, mayRetry := time.Now(), false, a.failures == 0; ; {
@@ -117,7 +121,7 @@ func (a *Announcer) catchUp(ctx context.Context, awaitsBacklog func(store.Announ
 		if goal == nil {
 			goal = &state.Last
 		}
-		if len(state.Pruned) == 0 && (state.Off || state.Position >= *goal && !awaitsBacklog(state)) {
+		if len(state.Pruned) == 0 && (state.Off || !awaits(state, *goal)) {
 			return nil
 		}
 		if !said && time.Since(began) > longWaitForResults {

@@ -35,6 +35,9 @@ func (a *Announcer) takeTurn(ctx context.Context) (state store.Announcements, se
 	if hasWork && err == nil {
 		var after store.Announcements
 		after, err = a.Ledger.Announce(ctx, state.Last, func(state *store.Announcements, read store.ChangeReader) (err error) {
+			if len(state.Pruned) > 0 {
+				return a.purge(ctx, state)
+			}
 			sent, err = a.announce(ctx, state, read)
 			return err
 		})
@@ -56,7 +59,7 @@ func (a *Announcer) connect(ctx context.Context, state store.Announcements) (err
 			return err
 		}
 	}
-	if state.Off || state.Left() == 0 && len(state.Pruned) > 0 && !a.Ledger.HasWorker() { // to remove results needs no stream
+	if state.Off || len(state.Pruned) > 0 && !a.Ledger.HasWorker() { // to remove results needs no stream
 		return nil
 	}
 	return a.results.Prepare(ctx, retentionOf(state))
@@ -73,17 +76,22 @@ func (a *Announcer) disconnect() {
 	}
 }
 
-// announce returns nil only when the server has confirmed all that it notes in state as done.
-func (a *Announcer) announce(ctx context.Context, state *store.Announcements, read store.ChangeReader) (sent int, err error) {
-	for _, batch := range state.Pruned { // first, since the batch's name may be in use again
+// purge removes the results of pruned batches, and takes a turn of its own. A batch's name may be in use again, and
+// a turn that failed later would be taken again: it would remove the new results, and the server would drop their repeats.
+func (a *Announcer) purge(ctx context.Context, state *store.Announcements) error {
+	for _, batch := range state.Pruned {
 		if err := a.results.Purge(ctx, jobs.Address(batch)); errors.Is(err, jobs.ErrKept) {
 			a.Log.Warn("the announced results of a pruned batch stay in NATS", "batch", jobs.Address(batch).String(), "why", err)
 		} else if err != nil {
-			return 0, err
+			return err
 		}
 	}
 	state.Pruned = nil
+	return nil
+}
 
+// announce returns nil only when the server has confirmed all that it notes in state as done.
+func (a *Announcer) announce(ctx context.Context, state *store.Announcements, read store.ChangeReader) (sent int, err error) {
 	for _, span := range planTurn(state) {
 		if err := a.results.Prepare(ctx, retentionOf(*state)); err != nil {
 			return sent, err
