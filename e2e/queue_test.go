@@ -33,7 +33,7 @@ func TestEnqueueWaitFollowsTwoWorkers(t *testing.T) {
 	p.worker()
 	p.winnow("worker").awaitSaying("the worker is starting")
 
-	p.enqueue(p.listings(200), "--wait").says("They have all ended", "`winnow export laptops")
+	p.enqueue(p.listings(200), "--wait").says("They have all ended", "`winnow export laptops", "`winnow_records.laptops`")
 	p.wantRows("SELECT count(*) FROM results", "200")
 
 	p.enqueue(p.listings(200), "--wait")

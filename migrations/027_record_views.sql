@@ -88,15 +88,17 @@ END $$;
 
 DO $do$
 DECLARE
-    -- The days of the years 1 to 9999: those of every month, the 29th and 30th, the 31st, and leap days.
-    day  text := '(?!0000)(?:[0-9]{4}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)'
+    -- The days of a year: those of every month, the 29th and 30th, the 31st, and leap days.
+    day  text := '(?:[0-9]{4}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)'
                  '|(?:[0-9]{2}(?:0[48]|[2468][048]|[13579][26])|(?:[02468][048]|[13579][26])00)-02-29)';
     -- Postgres would move a leap second and round a part of a microsecond, and it refuses an offset of 16 hours.
-    hour text := '[Tt](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:[.][0-9]{1,6}0{0,20})?(?:[Zz]|[+-](?:0[0-9]|1[0-5]):[0-5][0-9])';
+    hour text := '[Tt](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:[.][0-9]{1,6}0*)?(?:[Zz]|[+-](?:0[0-9]|1[0-5]):[0-5][0-9])';
     make text := $make$
         CREATE FUNCTION winnow_private.as_%1$s(value jsonb) RETURNS %1$s LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 1 AS $$
+        DECLARE
+            spelt text COLLATE "C" := value #>> '{}';
         BEGIN
-            RETURN CASE WHEN value #>> '{}' ~ '^%2$s$' THEN (value #>> '{}')::%1$s END;
+            RETURN CASE WHEN spelt ~ '^%2$s$' AND NOT starts_with(spelt, '0000') AND octet_length(spelt) <= 60 THEN spelt::%1$s END;
         END $$ $make$;
 BEGIN
     EXECUTE format(make, 'date', day);

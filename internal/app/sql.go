@@ -25,6 +25,11 @@ func (p *Project) Query(ctx context.Context, query string, table Table) (status 
 	return status, err
 }
 
+// RecordView names the typed view of a task's records.
+func (p *Project) RecordView(task string) string {
+	return store.RecordView(p.settings.NATS.Namespace, task)
+}
+
 // Psql prepares a psql for the ledger's views, with a note for its user if there is something to know.
 func (p *Project) Psql(ctx context.Context) (psql *exec.Cmd, note string, err error) {
 	if err := p.open(ctx, ledgerOnly); err != nil {

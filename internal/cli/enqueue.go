@@ -77,7 +77,8 @@ func (inv *invocation) enqueue(task string, paths []string, f enqueueFlags) erro
 		return err
 	}
 	inv.console.Show("")
-	inv.sayf("They have all ended. `%s` prints their records, which are also in the ledger's view `winnow.results`.", app.Command("export", address)+inv.project.Flags())
+	inv.sayf("They have all ended. `%s` prints their records, which are also in the ledger's view `%s`.",
+		app.Command("export", address)+inv.project.Flags(), inv.project.RecordView(task))
 	if submission.HasLedger() {
 		return inv.printStatus(inv.console, address)
 	}

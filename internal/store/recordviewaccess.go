@@ -5,14 +5,17 @@ import (
 	"fmt"
 )
 
-// prepareSchema has the transaction act as the owner of the ledger, so that one role owns all
-// typed views, whichever made them. It makes their schema if need be, or says what stands in the way.
+// prepareSchema waits until no other process is changing the typed views. It has the transaction act as the owner of the
+// ledger, so that one role owns them all. It makes their schema if need be, or says what stands in the way.
 func (u *viewUpdate) prepareSchema(ctx context.Context) error {
 	var (
 		owner                            string
 		isOwner, isLedger, mayMakeSchema bool
 		schema                           = schemaAccess{Name: u.namespace + recordsSuffix}
 	)
+	if _, err := u.tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtext($1), 0)`, schema.Name); err != nil {
+		return err
+	}
 	err := u.tx.QueryRow(ctx, `
 		SELECT tableowner, pg_has_role(tableowner, 'USAGE'), EXISTS (SELECT FROM pg_namespace WHERE nspname = $3),
 		       has_database_privilege(tableowner, current_database(), 'CREATE'), n.oid IS NOT NULL,

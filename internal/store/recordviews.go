@@ -6,6 +6,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -16,25 +18,37 @@ import (
 // UpdateRecordViews makes the typed views of a task fit the versions that are in use.
 // No work depends on them, so a failure is only logged, once, and the next call tries again.
 func (s *Store) UpdateRecordViews(ctx context.Context, task string) {
-	var unreplaced error
-	err := s.inViewUpdate(ctx, func(ctx context.Context, u *viewUpdate) error {
-		changes, err := u.plan(ctx, task)
-		if err != nil || changes == nil {
-			return err
-		}
-		if err := u.prepareSchema(ctx); err != nil {
-			return err
-		}
-		for _, c := range changes { // one that is locked does not hold back the others
-			unreplaced = cmp.Or(unreplaced, u.replace(ctx, c))
-		}
-		return nil
-	})
-	if err = cmp.Or(err, unreplaced); err == nil {
+	if err := s.updateRecordViews(ctx, task); err == nil {
 		s.viewFailures.Delete(task)
 	} else if last, _ := s.viewFailures.Swap(task, err.Error()); last != err.Error() {
 		s.warnOfViews(ctx, fmt.Errorf("%s: %w", task, err))
 	}
+}
+
+// updateRecordViews takes no lock if the views fit. Each that does not has a transaction
+// of its own, since one that held several could deadlock with a user's query.
+func (s *Store) updateRecordViews(ctx context.Context, task string) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	var due []viewChange
+	failure := s.inViewUpdate(ctx, func(u *viewUpdate) (err error) {
+		due, err = u.plan(ctx, task)
+		return err
+	})
+	for _, c := range due {
+		var refusal error
+		err := s.inViewUpdate(ctx, func(u *viewUpdate) error {
+			if refusal = u.prepareSchema(ctx); refusal != nil {
+				return refusal
+			}
+			return u.update(ctx, task, c.next.Field)
+		})
+		if refusal != nil {
+			return refusal
+		}
+		failure = cmp.Or(failure, err) // one that is locked does not hold back the others
+	}
+	return failure
 }
 
 // warnOfViews leaves an outage to the statements that cannot do without the database.
@@ -64,39 +78,46 @@ func (s *Store) UpdateAllRecordViews(ctx context.Context) {
 
 // startRecordViews follows a migration. The schema is made even with no task, so that an administrator can grant it.
 func (s *Store) startRecordViews(ctx context.Context) {
-	_ = s.inViewUpdate(ctx, func(ctx context.Context, u *viewUpdate) error { return u.prepareSchema(ctx) }) // the first view reports a failure
+	_ = s.inViewUpdate(ctx, func(u *viewUpdate) error { return u.prepareSchema(ctx) }) // the first view reports a failure
 	s.UpdateAllRecordViews(ctx)
 }
 
-// A viewUpdate is a transaction that has the typed views to itself.
+// RecordView is the name, in SQL, of the typed view of a task's records, unless that was too long or taken.
+func RecordView(namespace, task string) string {
+	return quotedIfNeeded(namespace+recordsSuffix) + "." + quotedIfNeeded(task)
+}
+
+var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+
+func quotedIfNeeded(name string) string {
+	if plainName.MatchString(name) {
+		return name
+	}
+	return quoted(name)
+}
+
+// A viewUpdate is a transaction that reads the typed views, or changes them after [viewUpdate.prepareSchema].
 type viewUpdate struct {
 	*Store
 	tx      pgx.Tx
 	schemas recordview.Schemas
 }
 
-func (s *Store) inViewUpdate(ctx context.Context, update func(context.Context, *viewUpdate) error) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
+func (s *Store) inViewUpdate(ctx context.Context, update func(*viewUpdate) error) error {
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		b := &pgx.Batch{}
 		// A process that freezes must keep neither the others waiting nor a view locked.
-		b.Queue(`SELECT set_config('lock_timeout', '5s', true), set_config('idle_in_transaction_session_timeout', '20s', true), set_config('jit', 'off', true)`)
-		b.Queue(`SELECT pg_advisory_xact_lock(hashtext($1), 0)`, s.namespace+recordsSuffix)
-		// While a replacement waits for a long query, every later query of that view waits behind it.
-		b.Queue(`SELECT set_config('lock_timeout', '200ms', true)`)
-		if err := tx.SendBatch(ctx, b).Close(); err != nil {
+		_, err := tx.Exec(ctx, `SELECT set_config('lock_timeout', '5s', true), set_config('idle_in_transaction_session_timeout', '20s', true)`)
+		if err != nil {
 			return err
 		}
 		schemas := recordview.Schemas{Views: s.Schema(), Private: quoted(s.namespace + privateSuffix), Records: quoted(s.namespace + recordsSuffix)}
-		return update(ctx, &viewUpdate{s, tx, schemas})
+		return update(&viewUpdate{s, tx, schemas})
 	})
 }
 
 type viewChange struct {
 	old, next recordview.View
 	rebuild   bool
-	sql       string
 }
 
 // plan lists the views of a task that are missing or differ. The view of a list that no version has any more stays as it is.
@@ -107,42 +128,32 @@ func (u *viewUpdate) plan(ctx context.Context, task string) (changes []viewChang
 	}
 	for _, want := range recordview.Wanted(task, found.versions) {
 		c := viewChange{old: found.views[want.Field]}
-		if c.old.Name == "" {
-			want.GiveNames(found.taken, found.tasks)
-			c.old.Name, c.old.WithoutHeld = want.Name, want.WithoutHeld
-		}
 		inUse, exists := found.inUse[c.old.Name]
 		twinInUse, twinExists := found.inUse[c.old.WithoutHeld]
 		c.next, c.rebuild = recordview.Follow(c.old, want, !inUse && !twinInUse)
-		c.sql = c.next.SQL(u.schemas)
-		if c.next.Digest = fmt.Sprintf("%x", sha256.Sum256([]byte(c.sql))); c.next.Digest != c.old.Digest || !exists || !twinExists {
+		if !exists || !twinExists || digestOfSQL(c.next.SQL(u.schemas)) != c.old.Digest {
 			changes = append(changes, c)
 		}
 	}
 	return changes, nil
 }
 
-func (u *viewUpdate) replace(ctx context.Context, c viewChange) error {
-	err := pgx.BeginFunc(ctx, u.tx, func(tx pgx.Tx) error {
-		sql := c.sql
-		for _, name := range []string{c.next.Name, c.next.WithoutHeld} {
-			grants, err := u.grantsFor(ctx, name, c.rebuild)
-			if sql += grants; err != nil {
-				return err
-			}
-			if c.rebuild { // with no CASCADE, in case a user's view has come since the survey
-				sql = "DROP VIEW IF EXISTS " + u.schemas.Qualify(name) + ";\n" + sql
-			}
-		}
-		if err := tx.Conn().PgConn().Exec(ctx, sql).Close(); err != nil {
+func digestOfSQL(sql string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(sql))) }
+
+// update plans again, since another process may have made the change while this one waited for its turn.
+func (u *viewUpdate) update(ctx context.Context, task, field string) error {
+	changes, err := u.plan(ctx, task)
+	i := slices.IndexFunc(changes, func(c viewChange) bool { return c.next.Field == field })
+	if i < 0 {
+		return err
+	}
+	c := changes[i]
+	if c.next.Name == "" {
+		if err := u.giveNames(ctx, &c.next); err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, u.sql(`
-			INSERT INTO winnow_private.record_view VALUES ($1, $2, $3)
-			ON CONFLICT (task, field) DO UPDATE SET view = excluded.view`), c.next.Task, c.next.Field, c.next)
-		return err
-	})
-	if hasCode(err, lockNotAvailable) {
+	}
+	if err = u.replace(ctx, c); hasCode(err, lockNotAvailable) {
 		err = errors.New("a query is using it. A worker or a run tries again by itself, and so does `winnow status`")
 	}
 	if err != nil {
@@ -152,4 +163,26 @@ func (u *viewUpdate) replace(ctx context.Context, c viewChange) error {
 		u.log.Warn("a field has another type now, so its view has another column for it", "view", c.next.Name, "field", added.Field, "column", added.Name)
 	}
 	return nil
+}
+
+func (u *viewUpdate) replace(ctx context.Context, c viewChange) error {
+	sql := c.next.SQL(u.schemas)
+	c.next.Digest = digestOfSQL(sql)
+	for _, name := range []string{c.next.Name, c.next.WithoutHeld} {
+		grants, err := u.grantsFor(ctx, name, c.rebuild)
+		if sql += grants; err != nil {
+			return err
+		}
+		if c.rebuild { // with no CASCADE, in case a user's view has come since the survey
+			sql = "DROP VIEW IF EXISTS " + u.schemas.Qualify(name) + ";\n" + sql
+		}
+	}
+	// While this waits for a long query, every later query of the view waits behind it.
+	if err := u.tx.Conn().PgConn().Exec(ctx, "SET LOCAL lock_timeout = '200ms';\n"+sql).Close(); err != nil {
+		return err
+	}
+	_, err := u.tx.Exec(ctx, u.sql(`
+		INSERT INTO winnow_private.record_view VALUES ($1, $2, $3)
+		ON CONFLICT (task, field) DO UPDATE SET view = excluded.view`), c.next.Task, c.next.Field, c.next)
+	return err
 }

@@ -2,6 +2,8 @@ package store
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -206,6 +208,23 @@ func TestTypedViews(t *testing.T) {
 			r.UpdateRecordViews(t.Context(), "bills")
 			r.wantFields("bills", "total numeric, tags jsonb")
 			equal(t, r.RecordViewsAreBehind("bills"), false)
+		},
+		"views that fit wait for no other process": func(t *testing.T, r *rig) {
+			r.store("bills", "a", withFields(numberTotal), `{"total":5}`)
+			ok(t, r.inViewUpdate(t.Context(), func(u *viewUpdate) error {
+				return cmp.Or(u.prepareSchema(t.Context()), r.updateRecordViews(t.Context(), "bills"))
+			}))
+		},
+		"processes that race make each view once": func(t *testing.T, r *rig) {
+			batch, err := r.EnsureBatch(t.Context(), "bills", "a")
+			ok(t, err)
+			ok(t, r.PinVersion(t.Context(), batch, r.versionWith(withFields(`"a":{"items":{"items":{"type":"string"}}}`))))
+			failures := make(chan error)
+			for range 4 {
+				go func() { failures <- r.updateRecordViews(t.Context(), "bills") }()
+			}
+			ok(t, errors.Join(<-failures, <-failures, <-failures, <-failures))
+			r.want(`SELECT view ->> 'name' FROM winnow_private.record_view ORDER BY field DESC LIMIT 1`, "bills__a__items")
 		},
 		"held values can be left out": func(_ *testing.T, r *rig) {
 			r.store("bills", "a", withFields(numberTotal+`,"a.\"b":{"items":{"properties":{"0":{"type":"integer"}}}}`), `{"total":5,"a.\"b":[{"0":1},{"0":2}]}`)

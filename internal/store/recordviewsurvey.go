@@ -52,13 +52,11 @@ type viewSurvey struct {
 	views map[string]recordview.View
 	// inUse has an entry for each of those that exists, by its name.
 	inUse map[string]bool
-	taken map[string]bool
-	tasks []string
 }
 
 func (u *viewUpdate) survey(ctx context.Context, task string) (viewSurvey, error) {
 	var (
-		found = viewSurvey{views: map[string]recordview.View{}, inUse: map[string]bool{}, taken: map[string]bool{}}
+		found = viewSurvey{views: map[string]recordview.View{}, inUse: map[string]bool{}}
 		ids   []string
 		b     = &pgx.Batch{}
 	)
@@ -74,14 +72,11 @@ func (u *viewUpdate) survey(ctx context.Context, task string) (viewSurvey, error
 		version recordview.Version
 		views   []recordview.View
 	)
-	records := u.namespace + recordsSuffix
 	b.Queue(db.PlanByKey)
 	each(selectVersionsInUse, []any{task}, []any{&name, &version.Created, &version.Served, &version.Records}, func() {
 		ids, found.versions = append(ids, name), append(found.versions, version)
 	})
-	each(selectViewsInUse, []any{task, records}, []any{&name, &inUse}, func() { found.inUse[name] = inUse })
-	each(selectTakenNames, []any{records}, []any{&name}, func() { found.taken[name] = true })
-	b.Queue(u.sql(selectTasks)).Query(collectInto(&found.tasks, pgx.RowTo[string]))
+	each(selectViewsInUse, []any{task, u.namespace + recordsSuffix}, []any{&name, &inUse}, func() { found.inUse[name] = inUse })
 	b.Queue(u.sql(`SELECT view FROM winnow_private.record_view WHERE task = $1`), task).Query(collectInto(&views, pgx.RowTo[recordview.View]))
 	err := u.tx.SendBatch(ctx, b).Close()
 	for _, view := range views {
@@ -91,6 +86,18 @@ func (u *viewUpdate) survey(ctx context.Context, task string) (viewSurvey, error
 		found.versions[i].Tables, err = u.tablesOf(ctx, ids[i])
 	}
 	return found, err
+}
+
+func (u *viewUpdate) giveNames(ctx context.Context, view *recordview.View) error {
+	var (
+		taken, tasks []string
+		b            = &pgx.Batch{}
+	)
+	b.Queue(u.sql(selectTakenNames), u.namespace+recordsSuffix).Query(collectInto(&taken, pgx.RowTo[string]))
+	b.Queue(u.sql(selectTasks)).Query(collectInto(&tasks, pgx.RowTo[string]))
+	err := u.tx.SendBatch(ctx, b).Close()
+	view.GiveNames(taken, tasks)
+	return err
 }
 
 // tablesOf lays out a version's schema, once. Unlike [Store.Version], it needs no second connection and never waits out a failure.

@@ -11,21 +11,17 @@ import (
 // maxName is in bytes. Postgres would cut a longer name silently.
 const maxName = 63
 
-// GiveNames names a new view, and adds its names to those that are taken. A list's view leaves the names of tasks to them.
-func (v *View) GiveNames(taken map[string]bool, tasks []string) {
-	claim := func(base, suffix string) string {
-		name := firstFree(base, suffix, func(name string) bool {
-			return !taken[name] && (name == v.Task || !slices.Contains(tasks, name))
-		})
-		taken[name] = true
-		return name
+// GiveNames names a new view. A list's view leaves the names of tasks to them.
+func (v *View) GiveNames(taken, tasks []string) {
+	isFree := func(name string) bool {
+		return name != v.Name && !slices.Contains(taken, name) && (name == v.Task || !slices.Contains(tasks, name))
 	}
 	parts := []string{v.Task}
 	for _, keys := range v.Lists {
 		parts = append(parts, listName(keys))
 	}
-	v.Name = claim(strings.Join(parts, "__"), "")
-	v.WithoutHeld = claim(v.Name, "__without_held")
+	v.Name = firstFree(strings.Join(parts, "__"), "", isFree)
+	v.WithoutHeld = firstFree(v.Name, "__without_held", isFree)
 }
 
 func listName(keys []string) string { return cmp.Or(strings.Join(keys, "_"), "items") }

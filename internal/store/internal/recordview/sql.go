@@ -19,7 +19,7 @@ type Schemas struct{ Views, Private, Records string }
 func (s Schemas) Qualify(name string) string { return s.Records + "." + identifier(name) }
 
 // An output is a column as SQL has it. In its expression, r is the row of results,
-// v has that row's record and held paths, and l1, l2 and so on are the items of the lists.
+// v has that row's record, held paths and verdict, and l1, l2 and so on are the items of the lists.
 type output struct{ name, expression, comment string }
 
 // SQL creates or replaces the two views, with their comments.
@@ -32,8 +32,8 @@ func (v *View) SQL(in Schemas) string {
 	var sql strings.Builder
 	write := func(name, record, comment string) {
 		name = in.Qualify(name)
-		// OFFSET 0 has a record parsed once, and not for each column.
-		fmt.Fprintf(&sql, "CREATE OR REPLACE VIEW %s AS SELECT %s\nFROM %s.results r, LATERAL (SELECT %s AS value, r.held OFFSET 0) v%s\nWHERE r.task = %s;\n",
+		// OFFSET 0 has these found once for a record, and not for each column or item.
+		fmt.Fprintf(&sql, "CREATE OR REPLACE VIEW %s AS SELECT %s\nFROM %s.results r, LATERAL (SELECT %s AS value, r.held, r.audit_verdict OFFSET 0) v%s\nWHERE r.task = %s;\n",
 			name, selected, in.Views, record, v.items(), literal(v.Task))
 		fmt.Fprintf(&sql, "COMMENT ON VIEW %s IS %s;\n", name, literal(comment))
 		for _, o := range outputs {
@@ -69,7 +69,7 @@ func (v *View) detailColumns(in Schemas) []output {
 	}
 	columns := []output{
 		{"held", held, "The paths of the row's values that are held. NULL if none is."},
-		{"audit_verdict", "r.audit_verdict", "right or wrong, if an audit's verdict stands for the record."},
+		{"audit_verdict", "v.audit_verdict", "right or wrong, if an audit's verdict stands for the record."},
 		{"misfits", v.misfits(in), "By column, the values that are NULL there because its type cannot hold them. NULL if there are none."},
 	}
 	if len(v.Lists) > 0 {
@@ -83,13 +83,16 @@ func (v *View) detailColumns(in Schemas) []output {
 		output{"record", "v.value", "The whole record."})
 }
 
+// alwaysFits has the JSON type whose every value a column's type holds. It spares those a second conversion.
+var alwaysFits = map[string]string{"text": "string", "numeric": "number", "boolean": "boolean"}
+
 // misfits first asks whether a row has any, since the subquery that lists them costs more than all its columns.
 func (v *View) misfits(in Schemas) string {
 	var conditions, values []string
 	for _, c := range v.Columns {
 		if c.Type != "jsonb" {
 			value := member(len(v.Lists), c.Keys)
-			isMisfit := fmt.Sprintf("%s IS NULL AND %s <> 'null'", v.typed(in, c), value)
+			isMisfit := fmt.Sprintf("jsonb_typeof(%s) NOT IN ('null', '%s') AND %s IS NULL", value, alwaysFits[c.Type], v.typed(in, c))
 			conditions, values = append(conditions, isMisfit), append(values, fmt.Sprintf("(%s, %s, %s)", literal(c.Name), value, isMisfit))
 		}
 	}
