@@ -131,7 +131,7 @@ func TestDuckDBReadsParquetExportsTogether(t *testing.T) {
 		"d3|rejected|NULL|NULL|NULL|NULL|true|true")
 
 	p.export("--list", "parts", "--candidates", "--without-held", "-o", "parts.parquet").says("No column has the type for 1 value, such as parts[0].price of d3")
-	wantRows(`SELECT id, position, sku, price, incomplete, unfit FROM 'parts.parquet' WHERE id > 'd1'`,
+	wantRows(`SELECT id, position, sku, price, incomplete, misfits FROM 'parts.parquet' WHERE id > 'd1'`,
 		"d2|0|NULL|NULL|true|NULL", "d2|1|NULL|NULL|true|NULL", `d3|0|lid|NULL|false|{"parts[0].price":"ask us"}`)
 
 	p.correct("--from", "day2.parquet").exits(2).says("Parquet export, which cannot be taken back")

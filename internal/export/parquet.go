@@ -22,7 +22,7 @@ const (
 )
 
 const (
-	unfitColumn      = "unfit"
+	misfitsColumn    = "misfits"
 	confidenceColumn = "confidence"
 )
 
@@ -31,7 +31,7 @@ var parquetColumns = []ownColumn{
 	{Column: Column{Name: "meta"}, at: afterRecord, cell: func(o report.Outcome) json.RawMessage { return o.Meta }},
 	{Column: Column{Name: "candidate"}, at: afterMeta, cell: func(o report.Outcome) json.RawMessage { return o.Candidate }},
 	{Column: Column{Name: confidenceColumn}, at: afterMeta, inLists: afterMeta, cell: confidences},
-	{Column: Column{Name: unfitColumn}, at: afterMeta, inLists: afterMeta},
+	{Column: Column{Name: misfitsColumn}, at: afterMeta, inLists: afterMeta},
 }
 
 func confidences(o report.Outcome) json.RawMessage {
@@ -44,7 +44,7 @@ func confidences(o report.Outcome) json.RawMessage {
 // IsParquet reports whether a row has the columns of a Parquet export, and not of this table.
 func (l *Layout) IsParquet(cells Cells) bool {
 	_, hasCandidate := cells["candidate"]
-	return hasCandidate && l.isForeign(cells, unfitColumn)
+	return hasCandidate && l.isForeign(cells, misfitsColumn)
 }
 
 // Parquet writes a typed table. Its columns depend only on the schema and the flags, so that files can be read together.
@@ -59,8 +59,8 @@ type Parquet struct {
 	out         *parquet.Writer
 	values      parquet.Row
 	bytes       int
-	unfitValues int
-	firstUnfit  string
+	misfits     int
+	firstMisfit string
 }
 
 type parquetColumn struct {
@@ -133,7 +133,7 @@ func (p *Parquet) Write(o report.Outcome) (err error) {
 
 // rowOf is valid until the next call.
 func (p *Parquet) rowOf(e entry) parquet.Row {
-	var rest unfit
+	var rest misfits
 	if p.record.members == nil {
 		p.record.add(e.value, e.Place, levels{}, &rest)
 	} else if p.record.addMembers(e.value, e.Place, levels{}, &rest); jsonvalue.KindOf(e.value) != jsonvalue.Object {
@@ -141,9 +141,9 @@ func (p *Parquet) rowOf(e entry) parquet.Row {
 	}
 	for _, c := range p.own {
 		value := c.of(e)
-		if c.Name == unfitColumn && rest != nil { // it is the last
-			if p.unfitValues += len(rest); p.firstUnfit == "" {
-				p.firstUnfit = rest[0].Name + " of " + e.outcome.ID
+		if c.Name == misfitsColumn && rest != nil { // it is the last
+			if p.misfits += len(rest); p.firstMisfit == "" {
+				p.firstMisfit = rest[0].Name + " of " + e.outcome.ID
 			}
 			value = jsonvalue.Join(rest)
 		}
@@ -161,9 +161,9 @@ func (p *Parquet) rowOf(e entry) parquet.Row {
 
 // Finish completes the file, and returns what its reader should be told.
 func (p *Parquet) Finish() (notes []string, err error) {
-	if p.unfitValues > 0 {
+	if p.misfits > 0 {
 		notes = append(notes, fmt.Sprintf("No column has the type for %s, such as %s. The column %s has each, as JSON.",
-			display.Count(p.unfitValues, "value"), p.firstUnfit, unfitColumn))
+			display.Count(p.misfits, "value"), p.firstMisfit, misfitsColumn))
 	}
 	return notes, p.out.Close()
 }

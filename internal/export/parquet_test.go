@@ -41,7 +41,7 @@ func duck(t *testing.T, file []byte, columns string) string {
 	return strings.ReplaceAll(strings.TrimSpace(string(out)), "\n", " ")
 }
 
-func TestAValueIsInItsColumnExactlyOrElseInUnfit(t *testing.T) {
+func TestAValueIsInItsColumnExactlyOrElseInMisfits(t *testing.T) {
 	const number, integer, moment = `{"type":"number"}`, `{"type":"integer"}`, `{"type":"string","format":"date-time"}`
 	const decimal, most = "DECIMAL(38,20)", "999999999999999999.99999999999999999999" // whatever the values, so that files agree
 	for _, c := range []struct{ schema, values, wantType, want string }{
@@ -67,7 +67,7 @@ func TestAValueIsInItsColumnExactlyOrElseInUnfit(t *testing.T) {
 		}
 		file, notes := parquetOf(must(schema.Compile([]byte(`{"properties":{"v":`+c.schema+`}}`), nil)).Shape(), records...)
 		t.Setenv("TZ", "UTC")
-		if got, want := duck(t, file, "any_value(typeof(v)), string_agg(coalesce(unfit, v::text, 'NULL'), ' ')"), c.wantType+"|"+c.want; got != want {
+		if got, want := duck(t, file, "any_value(typeof(v)), string_agg(coalesce(misfits, v::text, 'NULL'), ' ')"), c.wantType+"|"+c.want; got != want {
 			t.Errorf("%s:\n got %s\nwant %s", c.values, got, want)
 		}
 		if strings.Contains(c.want, `{"v`) != (notes != nil) {
@@ -78,7 +78,7 @@ func TestAValueIsInItsColumnExactlyOrElseInUnfit(t *testing.T) {
 
 func TestARecordThatIsNoObjectHasOneColumn(t *testing.T) {
 	file, _ := parquetOf(must(schema.Compile([]byte(`{"type":"array","items":{"type":"string"}}`), nil)).Shape(), `["a","b"]`, `{"a":1}`)
-	if got := duck(t, file, "record, unfit"); got != `[a, b]|NULL NULL|{"record":{"a":1}}` {
+	if got := duck(t, file, "record, misfits"); got != `[a, b]|NULL NULL|{"record":{"a":1}}` {
 		t.Error(got)
 	}
 }

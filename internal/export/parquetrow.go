@@ -43,17 +43,17 @@ var finerThanMicroseconds = regexp.MustCompile(`[.,]\d{6}0*[1-9]`)
 // levels are Parquet's, by which a column of scalars says where each stands. depth counts the lists around it.
 type levels struct{ repetition, definition, depth int }
 
-// unfit gathers, by path, the values of one row that its columns cannot hold.
-type unfit []jsonvalue.Member
+// misfits gathers, by path, the values of one row that its columns cannot hold.
+type misfits []jsonvalue.Member
 
-func (u *unfit) add(at jsonvalue.Place, value json.RawMessage) {
+func (m *misfits) add(at jsonvalue.Place, value json.RawMessage) {
 	if jsonvalue.KindOf(value) != jsonvalue.Null {
-		*u = append(*u, jsonvalue.Member{Name: cmp.Or(at.Path, "record"), Value: value})
+		*m = append(*m, jsonvalue.Member{Name: cmp.Or(at.Path, "record"), Value: value})
 	}
 }
 
 // add spreads a value over the field's columns.
-func (f *field) add(value json.RawMessage, at jsonvalue.Place, l levels, rest *unfit) {
+func (f *field) add(value json.RawMessage, at jsonvalue.Place, l levels, rest *misfits) {
 	switch kind := jsonvalue.KindOf(value); {
 	case f.members != nil && kind == jsonvalue.Object:
 		l.definition++
@@ -80,7 +80,7 @@ func (f *field) add(value json.RawMessage, at jsonvalue.Place, l levels, rest *u
 	f.addNull(l)
 }
 
-func (f *field) addMembers(object json.RawMessage, at jsonvalue.Place, l levels, rest *unfit) {
+func (f *field) addMembers(object json.RawMessage, at jsonvalue.Place, l levels, rest *misfits) {
 	members := jsonvalue.Members(object)
 	for _, m := range f.members {
 		m.add(jsonvalue.Find(members, m.key), at.Member(m.key), l, rest)
