@@ -58,9 +58,15 @@ WHERE EXISTS (SELECT FROM judged) AND CASE
       OR id IN (SELECT job FROM winnow_private.adoption WHERE text_digest = ANY(ARRAY(SELECT digest FROM judged)))
     THEN latest AND correction IS NULL AND winnow_private.record_key(record) IN (SELECT record_key FROM judged) END;
 
-CREATE FUNCTION winnow_private.lock_changes() RETURNS void LANGUAGE sql AS $$
-    SELECT pg_advisory_xact_lock('winnow_private.change'::regclass::oid::integer, 0)
-$$;
+CREATE FUNCTION winnow_private.lock_changes(waits boolean DEFAULT true) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    key CONSTANT integer := 'winnow_private.change'::regclass::oid::integer;
+BEGIN
+    IF waits THEN
+        PERFORM pg_advisory_xact_lock(key, 0);
+    END IF;
+    RETURN pg_try_advisory_xact_lock(key, 0);
+END $$;
 
 -- compact_changes keeps only the last change of each of a batch's jobs. No reader can tell the difference.
 CREATE FUNCTION winnow_private.compact_changes(in_batch integer) RETURNS void
@@ -84,7 +90,8 @@ END $$;
 
 -- number_changes gives the committed changes their positions, and returns the last position.
 -- It runs as its owner, so that a role that may only read gets no change twice.
-CREATE FUNCTION winnow_private.number_changes() RETURNS bigint LANGUAGE plpgsql SECURITY DEFINER
+-- Unless it waits, it leaves the work to another session that is at it.
+CREATE FUNCTION winnow_private.number_changes(waits boolean DEFAULT true) RETURNS bigint LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     row_size      CONSTANT integer := 1000;
@@ -95,8 +102,9 @@ DECLARE
 BEGIN
     IF current_setting('transaction_read_only')::boolean OR NOT EXISTS (SELECT FROM winnow_private.new_change) THEN
         RETURN (SELECT max(last_position) FROM winnow_private.change_epoch);
+    ELSIF NOT winnow_private.lock_changes(waits) THEN
+        RETURN (SELECT max(last_position) FROM winnow_private.change_epoch);
     END IF;
-    PERFORM winnow_private.lock_changes();
     earlier := (SELECT max(last_position) FROM winnow_private.change_epoch);
 
     -- The view shows the rows that this statement deletes.

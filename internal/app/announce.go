@@ -140,7 +140,7 @@ func (p *Project) announcingWarning(ctx context.Context) string {
 	if p.ledger == nil {
 		return ""
 	}
-	state, err := p.ledger.Announcements(ctx)
+	state, err := p.ledger.AnnouncementsSoFar(ctx)
 	if err != nil || state.Left() == 0 && len(state.Pruned) == 0 {
 		return ""
 	}

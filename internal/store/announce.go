@@ -51,7 +51,16 @@ const announcementColumns = `position, backlog, pruned, trouble FROM winnow_priv
 
 // Announcements numbers the new changes, and reads how announcing stands. With no new change it writes nothing.
 func (s *Store) Announcements(ctx context.Context) (Announcements, error) {
-	rows, _ := s.pool.Query(ctx, s.sql(`SELECT is_off, max_age, max_bytes, winnow_private.number_changes(), `+announcementColumns))
+	return s.announcements(ctx, true)
+}
+
+// AnnouncementsSoFar leaves out the changes that another process is numbering, which can take seconds.
+func (s *Store) AnnouncementsSoFar(ctx context.Context) (Announcements, error) {
+	return s.announcements(ctx, false)
+}
+
+func (s *Store) announcements(ctx context.Context, waits bool) (Announcements, error) {
+	rows, _ := s.pool.Query(ctx, s.sql(`SELECT is_off, max_age, max_bytes, winnow_private.number_changes($1), `+announcementColumns), waits)
 	a, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Announcements])
 	return a, db.Wrap("reading what is to be announced", s.withAdvice(err))
 }

@@ -47,6 +47,23 @@ func (r *rig) addEnded(count int) {
 
 func TestLogOfChanges(t *testing.T) {
 	inOneDatabase(t, map[string]func(*testing.T, *rig){
+		"keeps no worker, reviewer or status waiting while it is numbered": func(t *testing.T, r *rig) {
+			r.withRecords(1, 2)
+			tx, err := r.pool.Begin(t.Context())
+			ok(t, err)
+			_, err = tx.Exec(t.Context(), r.sql(`SELECT winnow_private.number_changes()`))
+			ok(t, err)
+			r.withRecords(3, 3)
+			ok(t, r.audit(r.storyOf("1"), false, "bob"))
+			left := func() int64 {
+				a, err := r.AnnouncementsSoFar(t.Context())
+				ok(t, err)
+				return a.Left()
+			}
+			equal(t, left(), 0)
+			ok(t, tx.Commit(t.Context()))
+			equal(t, left(), 4)
+		},
 		"works, as every table must, under a publication of all tables": func(t *testing.T, r *rig) {
 			equal(t, r.rows(`
 				SELECT relname::text FROM pg_class c
