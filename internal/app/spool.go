@@ -7,12 +7,13 @@ import (
 	"io"
 	"iter"
 	"math"
-	"os"
+
+	"winnow/internal/tempfile"
 )
 
 // spool is a list kept in a temporary file, so that memory stays flat however long the input. Its zero value is empty.
 type spool[T any] struct {
-	file    *os.File
+	file    *tempfile.File
 	buffer  *bufio.Writer
 	encoder *gob.Encoder
 	length  int
@@ -24,10 +25,9 @@ type spool[T any] struct {
 
 func (s *spool[T]) add(item T) (err error) {
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "winnow-spool-"); err != nil {
+		if s.file, err = tempfile.New(); err != nil {
 			return fmt.Errorf("making a temporary file: %w", err)
 		}
-		_ = os.Remove(s.file.Name()) // where the system allows it, not even a crash leaves it behind
 		s.buffer = bufio.NewWriter(s.file)
 		s.encoder = gob.NewEncoder(s.buffer)
 	}
@@ -112,6 +112,5 @@ func (s *spool[T]) eachChunk(use func([]T) error) error {
 func (s *spool[T]) close() {
 	if s.file != nil {
 		_ = s.file.Close()
-		_ = os.Remove(s.file.Name())
 	}
 }

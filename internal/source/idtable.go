@@ -5,7 +5,8 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"io"
-	"os"
+
+	"winnow/internal/tempfile"
 )
 
 // An idEntry is what is remembered of the first document with some id.
@@ -161,15 +162,11 @@ func newStorage(size int64) (storage, error) {
 	if size <= memoryLimit {
 		return make(memory, size), nil
 	}
-	file, err := os.CreateTemp("", "winnow-ids-")
+	file, err := tempfile.New()
 	if err != nil {
 		return nil, err
 	}
-	// With no name, even a killed command leaves nothing behind.
-	if os.Remove(file.Name()) == nil {
-		return file, nil
-	}
-	return namedFile{file}, nil
+	return file, nil
 }
 
 type memory []byte
@@ -177,11 +174,3 @@ type memory []byte
 func (m memory) ReadAt(p []byte, offset int64) (int, error)  { return copy(p, m[offset:]), nil }
 func (m memory) WriteAt(p []byte, offset int64) (int, error) { return copy(m[offset:], p), nil }
 func (memory) Close() error                                  { return nil }
-
-// A namedFile is a temporary file on a system that cannot remove an open one.
-type namedFile struct{ *os.File }
-
-func (f namedFile) Close() error {
-	_ = f.File.Close()
-	return os.Remove(f.Name())
-}

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"strings"
 	"sync"
 
 	"winnow/internal/source/bucket"
 	"winnow/internal/source/convert/archive"
+	"winnow/internal/tempfile"
 )
 
 const (
@@ -31,7 +31,7 @@ type object struct {
 
 	fetching sync.Once
 	data     []byte
-	spilled  *os.File // holds the content in place of data
+	spilled  *tempfile.File // holds the content in place of data
 	err      error
 
 	// recalled is the first part of what it held, if it need not be downloaded since the batch has all that.
@@ -84,10 +84,9 @@ func (o *object) download(s *settings) error {
 			buffer = bytes.NewBuffer(make([]byte, 0, found.Size))
 			return buffer, nil
 		}
-		if o.spilled, err = os.CreateTemp("", "winnow-object-"); err != nil {
+		if o.spilled, err = tempfile.New(); err != nil {
 			return nil, fmt.Errorf("make a temporary file (see TMPDIR): %w", err)
 		}
-		_ = os.Remove(o.spilled.Name()) // where the system allows it, not even a crash leaves it behind
 		return o.spilled, nil
 	})
 	if o.ETag, o.Size, o.Modified = found.ETag, found.Size, found.Modified; buffer != nil {
@@ -164,7 +163,6 @@ func (o *object) release() {
 func (o *object) discard() {
 	if o.spilled != nil {
 		_ = o.spilled.Close()
-		_ = os.Remove(o.spilled.Name())
 	}
 	o.data, o.spilled = nil, nil
 }

@@ -6,12 +6,12 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"unicode/utf8"
 
 	"winnow/internal/source/convert"
+	"winnow/internal/tempfile"
 )
 
 // typedRows makes items of the rows of Parquet or of a query. They come as JSON objects, and follow the rules of JSON Lines.
@@ -94,14 +94,14 @@ func checkColumns(names []string, s *settings) error {
 	return err
 }
 
-// tempFile makes a file that lasts until f is closed. Not even a crash leaves it behind.
-func (f *file) tempFile() (*os.File, error) {
-	temp, err := os.CreateTemp("", "winnow-rows-")
+// tempFile makes a file that lasts until f is closed.
+func (f *file) tempFile() (*tempfile.File, error) {
+	temp, err := tempfile.New()
 	if err != nil {
 		return nil, tempFileError(err)
 	}
 	f.closers = append(f.closers, temp)
-	return temp, tempFileError(os.Remove(temp.Name()))
+	return temp, nil
 }
 
 func tempFileError(err error) error {

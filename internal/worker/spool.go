@@ -3,24 +3,23 @@ package worker
 import (
 	"bufio"
 	"io"
-	"os"
+
+	"winnow/internal/tempfile"
 )
 
-// spool is a temporary file of lines that only its owner can read. It has no name, so a crash leaves nothing behind.
+// spool is a temporary file of lines.
 type spool struct {
-	file   *os.File
+	file   *tempfile.File
 	writer *bufio.Writer
 	size   int64
-	// named is set on a system that cannot remove a file while it is open.
-	named bool
 }
 
 func newSpool() (*spool, error) {
-	file, err := os.CreateTemp("", "winnow-requests-")
+	file, err := tempfile.New()
 	if err != nil {
 		return nil, err
 	}
-	return &spool{file: file, writer: bufio.NewWriterSize(file, 64<<10), named: os.Remove(file.Name()) != nil}, nil
+	return &spool{file: file, writer: bufio.NewWriterSize(file, 64<<10)}, nil
 }
 
 // add writes a line and a line break. flush returns any error.
@@ -36,7 +35,7 @@ func (s *spool) reader() *io.SectionReader { return io.NewSectionReader(s.file, 
 
 // close may be repeated, and may be called on nil.
 func (s *spool) close() {
-	if s != nil && s.file.Close() == nil && s.named {
-		_ = os.Remove(s.file.Name())
+	if s != nil {
+		_ = s.file.Close()
 	}
 }
