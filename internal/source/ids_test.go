@@ -109,3 +109,17 @@ func BenchmarkMillionRows(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.N)*count/b.Elapsed().Seconds(), "rows/s")
 }
+
+func TestAnEmailOnStandardInputKeepsTheIDOfItsText(t *testing.T) {
+	const email = "From: a@example.com\nMessage-Id: <1@example.com>\n\nTen nails."
+	read := func(format string) source.Document {
+		return drain(t, open(t, source.Options{Stdin: strings.NewReader(email), Format: format}, "-"))[0]
+	}
+	row := readFile(t, "a.jsonl", fmt.Sprintf(`{"text":%q}`, email), source.Options{})[0]
+	if mail := read(""); mail.MediaType == "" || mail.ID != row.ID || string(mail.FormerBody) != email {
+		t.Errorf("got %+v, want an e-mail with the id %s", mail, row.ID)
+	}
+	if text := read("txt"); text.MediaType != "" {
+		t.Errorf("--format txt gives %s", text.MediaType)
+	}
+}

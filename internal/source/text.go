@@ -22,17 +22,23 @@ func openText(f *file, content io.Reader, s *settings) (items, error) {
 			return original(mediaType, raw, s)
 		}
 		text, problem := decodeText(raw, s)
-		if !isNamedAsText(f.name) && convert.TypeOfNameless(raw) == convert.Email {
+		if !f.isNamedAsText(s) && convert.TypeOfNameless(raw) == convert.Email {
 			f.format.kind = kindOf(convert.Email)
 			it := original(convert.Email, raw, s)
-			it.formerText = text
+			if it.formerText = text; problem == nil {
+				it.hash = contentID(text, nil) // the id that it had on standard input when it was read as text
+			}
 			return it
 		}
 		return item{text: text, problem: problem}
 	}), nil
 }
 
-func isNamedAsText(name string) bool {
+func (f *file) isNamedAsText(s *settings) bool {
+	name := f.name
+	if s.Format != "" && !f.listed {
+		name = "." + s.Format
+	}
 	return slices.Contains([]string{".txt", ".md", ".markdown"}, filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")))
 }
 
