@@ -61,7 +61,7 @@ func (m *objectMemory) Has(docs []source.Document) ([]bool, error) {
 	answer, err := m.ask(store.ObjectRequest{Compare: contents})
 	has := make([]bool, len(docs))
 	for i, latest := range answer.Latest {
-		latest.Woken = true // the skipper sees to that
+		latest.Woken = latest.Scheduled // a job that waits needs no download
 		found, sequence := m.queued.has(messages[i], contents[i].Digest, latest, m.noCache)
 		if sequence > m.lastSequence.Load() {
 			m.lastSequence.Store(sequence)

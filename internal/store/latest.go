@@ -32,6 +32,8 @@ type Latest struct {
 	Same, Pending bool
 	// Woken says that a wake message for it is due, or was sent lately.
 	Woken bool
+	// Scheduled says that workers will wake it sooner or later, even if no message stands for it.
+	Scheduled bool
 }
 
 const selectLatest = `
@@ -43,7 +45,8 @@ const selectLatest = `
 	                  AND d.meta::text IS NOT DISTINCT FROM c.meta
 	           FROM winnow_private.document d WHERE d.job = j.id), false),
 	       coalesce(j.status = 'pending', false),
-	       coalesce(j.due_at <= now() OR NOT j.shelved AND j.due_at >= now() + interval '15 minutes' - $8::interval, false)
+	       coalesce(j.due_at <= now() OR NOT j.shelved AND j.due_at >= now() + interval '15 minutes' - $8::interval, false),
+	       j.due_at IS NOT NULL
 	FROM unnest($1::text[], $2::bytea[], $3::text[], $4::integer[], $5::text[], $6::boolean[])
 	     WITH ORDINALITY AS c(id, digest, meta, bytes, path, is_file, place)
 	LEFT JOIN LATERAL (SELECT * FROM winnow_private.job WHERE batch = $7 AND document_id = c.id AND latest LIMIT 1) j ON true
