@@ -184,15 +184,19 @@ func whatIsQueuedOrStoredIsNotDownloaded(t *testing.T, p *project, b *bucket) {
 	p.provider.awaitCalls(3)
 	killed.kill()
 
-	// Jobs whose messages are lost are woken.
+	p.enqueue(b.at("in")).says("Enqueued 0 documents")
+	b.wantDownloads()
+
+	// Nothing else would bring back the jobs whose messages are lost.
 	p.withJetStream(func(ctx context.Context, js jetstream.JetStream) error {
 		stream, err := js.Stream(ctx, "WINNOW")
 		must(t, err)
 		return stream.Purge(ctx)
 	})
+	p.enqueue(b.at("in")).says("Enqueued 3 documents")
 	p.provider.script(right)
 	p.run(b.at("in")).ends("succeeded", "succeeded", "succeeded")
-	b.wantDownloads()
+	b.wantDownloads("in/1.txt", "in/2.jsonl")
 	p.provider.wantCalls(6)
 }
 
@@ -237,7 +241,7 @@ func aSecondPrefixTakesNoIDOfTheFirst(t *testing.T, p *project, b *bucket) {
 }
 
 func faultsOfTheServerRejectNothing(t *testing.T, p *project, b *bucket) {
-	for n, key := range []string{"archived", "cut", "deleted", "replaced", "replaced-midway"} {
+	for n, key := range []string{"archived", "cut", "deleted", "replaced", "replaced-midway", "denied"} {
 		b.put("in/"+key+".txt", listing(n+1))
 	}
 	var cut, replaced sync.Once
@@ -245,6 +249,8 @@ func faultsOfTheServerRejectNothing(t *testing.T, p *project, b *bucket) {
 		switch key {
 		case "in/archived.txt":
 			return r.Method == http.MethodGet && refuse(w, r, http.StatusForbidden, "InvalidObjectState")
+		case "in/denied.txt":
+			return refuse(w, r, http.StatusForbidden, "AccessDenied")
 		case "in/cut.txt":
 			cut.Do(func() { b.cut(w, r, func() {}) })
 		case "in/deleted.txt":
@@ -252,12 +258,13 @@ func faultsOfTheServerRejectNothing(t *testing.T, p *project, b *bucket) {
 		case "in/replaced.txt":
 			b.put(key, listing(44))
 		case "in/replaced-midway.txt":
-			replaced.Do(func() { b.cut(w, r, func() { b.put(key, listing(6)) }) })
+			replaced.Do(func() { b.cut(w, r, func() { b.put(key, listing(55)) }) })
 		}
 		return false
 	})
-	p.run(b.at("in")).exits(0).prints(record(2), record(44), record(6)).says("archived.txt", "restore it", "deleted.txt", "left out 2 objects")
-	p.wantRows("SELECT document FROM jobs ORDER BY id COLLATE \"C\"", listing(2), listing(6), listing(44))
+	p.run(b.at("in")).exits(1).prints(record(2), record(44), record(55)).
+		says("archived.txt", "restore it", "deleted.txt", "denied.txt", "permission s3:GetObject", "2 files could not be read")
+	p.wantRows("SELECT document FROM jobs ORDER BY id COLLATE \"C\"", listing(2), listing(55), listing(44))
 	p.run(b.at("in/archived.txt")).exits(1).says("restore it")
 
 	b.put("in/z.jsonl", row(7)+row(8))
@@ -265,7 +272,6 @@ func faultsOfTheServerRejectNothing(t *testing.T, p *project, b *bucket) {
 		"cut short":                func(w http.ResponseWriter, r *http.Request) { b.cut(w, r, func() {}) },
 		"status 503":               func(w http.ResponseWriter, r *http.Request) { refuse(w, r, http.StatusServiceUnavailable, "SlowDown") },
 		"credentials have expired": func(w http.ResponseWriter, r *http.Request) { refuse(w, r, http.StatusBadRequest, "ExpiredToken") },
-		"permission s3:GetObject":  func(w http.ResponseWriter, r *http.Request) { refuse(w, r, http.StatusForbidden, "AccessDenied") },
 	} {
 		b.fault(func(w http.ResponseWriter, r *http.Request, key string) bool {
 			if key == "in/z.jsonl" {
@@ -277,7 +283,14 @@ func faultsOfTheServerRejectNothing(t *testing.T, p *project, b *bucket) {
 	}
 	p.wantRows("SELECT count(*) FROM jobs WHERE status = 'rejected' OR id LIKE 'd_'", "0")
 	b.fault(nil)
-	p.run(b.at("in")).ends("succeeded", "succeeded", "succeeded", "succeeded", "succeeded", "succeeded")
+	p.run(b.at("in")).ends("succeeded", "succeeded", "succeeded", "succeeded", "succeeded", "succeeded", "succeeded")
+
+	// Rows that were never read are not forgotten when those before them are finished.
+	b.put("in/z.json", "["+row(9)+`,{"id":`)
+	p.run(b.at("in")).exits(1).prints(record(9)).says("part of the input is missing", "z.json")
+	p.command("enqueue", "laptops", b.at("in")).start().exits(1).says("part of the input is missing", "z.json")
+	b.put("in/z.json", "["+row(9)+"]")
+	p.run(b.at("in")).exits(0)
 }
 
 func mistakesSayWhatToDo(t *testing.T, p *project, b *bucket) {
@@ -319,13 +332,21 @@ func mistakesSayWhatToDo(t *testing.T, p *project, b *bucket) {
 }
 
 func aTrialAndADryRunDownloadASample(t *testing.T, p *project, b *bucket) {
-	const objects = 1050 // more than a page of the listing
-	for n := range objects {
-		key, content := fmt.Sprintf("in/%04d.txt", n), listing(1000+n)
-		b.put(key, content)
-		p.write(key, content)
+	// Hidden objects, which are cheap since they are empty, push the last documents to the second page of the listing.
+	const documents, hidden, uploaders = 300, 750, 10
+	var uploading sync.WaitGroup
+	for first := range uploaders {
+		uploading.Go(func() {
+			for n := first; n < hidden; n += uploaders {
+				b.put(fmt.Sprint("in/.hidden/", n), "")
+				if key := fmt.Sprintf("in/%04d.txt", n); n < documents {
+					b.put(p.write(key, listing(1000+n)), listing(1000+n))
+				}
+			}
+		})
 	}
-	remote := p.run(b.at("in"), "--trial", "5").exits(0).says("1,050")
+	uploading.Wait()
+	remote := p.run(b.at("in"), "--trial", "5").exits(0).says("300 documents")
 	if n := len(b.downloaded()); n > 50 {
 		t.Errorf("a trial of 5 downloaded %d objects", n)
 	}
@@ -333,7 +354,7 @@ func aTrialAndADryRunDownloadASample(t *testing.T, p *project, b *bucket) {
 	p.provider.wantCalls(5)
 
 	preview := p.enqueue(b.at("in"), "--dry-run").says("estimated from a random sample")
-	if n := len(b.downloaded()); n > 600 {
+	if n := len(b.downloaded()); n >= documents {
 		t.Errorf("a dry run downloaded %d objects", n)
 	}
 	equal(t, "the preview", preview.stdout.String(), p.enqueue("in", "--dry-run").stdout.String())

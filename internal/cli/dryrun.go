@@ -75,6 +75,9 @@ func (inv *invocation) dryRun(task string, reader *source.Reader, show int) erro
 		return err
 	}
 	inv.reportSkips(reader)
+	if err := reader.Incomplete(); err != nil {
+		inv.sayf("warning: %v", err)
+	}
 	inv.reportRepeats(p.repeats)
 	if p.estimated > 0 {
 		inv.sayf("The figures for %s are estimated from a random sample, so that those need not be downloaded.", display.Count(p.estimated, "object"))

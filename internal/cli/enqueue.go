@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"winnow/internal/app"
@@ -69,11 +71,14 @@ func (inv *invocation) enqueue(task string, paths []string, f enqueueFlags) erro
 	if !submission.HasWorker() {
 		inv.sayf("warning: no running worker serves %s. The documents wait until one does: check the task's name, or start `winnow worker%s`.", address, inv.project.Flags())
 	}
-	if !f.wait {
-		return nil
+	if f.wait {
+		err = inv.awaitSubmission(submission, address, meter.update)
 	}
+	return cmp.Or(err, requireWhole(reader))
+}
 
-	if err := submission.Wait(inv.stop, meter.update); err != nil {
+func (inv *invocation) awaitSubmission(submission *app.Submission, address app.Address, progress func(app.Progress)) error {
+	if err := submission.Wait(inv.stop, progress); err != nil {
 		return err
 	}
 	inv.console.Show("")

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -68,9 +69,14 @@ func (inv *invocation) reportSkips(reader *source.Reader) {
 	if n := reader.Skipped(); n > 0 {
 		inv.sayf("Skipped %s in folders: hidden, of the system, or Winnow's own.", display.Count(n, "item"))
 	}
-	if n := reader.Missing(); n > 0 {
-		inv.sayf("warning: left out %s that could not be downloaded: archived, or deleted meanwhile.", display.Count(n, "object"))
+}
+
+// requireWhole ends a command that has done all that it could read, if that was not all of its input.
+func requireWhole(reader *source.Reader) error {
+	if err := reader.Incomplete(); err != nil {
+		return fmt.Errorf("%w\nMend that, or take it out of the input, and run the same command again: nothing is done twice", err)
 	}
+	return nil
 }
 
 // taskAndInputs is the arguments of the commands that submit documents.

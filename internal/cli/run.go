@@ -103,6 +103,9 @@ func (inv *invocation) runTask(address app.Address, paths []string, f runFlags) 
 			return err
 		}
 	}
+	if err := requireWhole(reader); err != nil {
+		return err
+	}
 	if rate := summary.RejectRate(); f.maxRejectRate.isSet && rate > f.maxRejectRate.value {
 		return belowStandardError{fmt.Errorf("%s were rejected, which is above --max-reject-rate", display.Percent(rate))}
 	}

@@ -107,15 +107,18 @@ func (f *file) items(s *settings) items {
 			yield(item{}, err)
 			return
 		case err != nil:
-			yield(f.rejected(err, s), nil)
-			return
+			all = failing(asProblem(err))
 		}
 		count := 0
 		for it, err := range all {
-			if errors.As(err, new(*problem)) {
-				it, err = f.rejected(err, s), nil
+			if p, ok := errors.AsType[*problem](err); ok {
+				// A file of another format that has given no row may be one document.
+				it, err = item{raw: f.readForReject(s), problem: p, hidesRows: count > 0 || f.format.kind == parquetKind}, nil
 			} else if err != nil {
 				err = fmt.Errorf("read %s: %w", f.name, withoutPath(err))
+			}
+			if it.hidesRows {
+				s.omissions.add("read " + f.name + ": " + it.problem.cause)
 			}
 			if count++; !yield(it, err) {
 				return
@@ -127,12 +130,11 @@ func (f *file) items(s *settings) items {
 	}
 }
 
-func (f *file) rejected(err error, s *settings) item {
-	p, ok := errors.AsType[*problem](err)
-	if !ok {
-		p = unreadable("%v", withoutPath(err))
+func asProblem(err error) *problem {
+	if p, ok := errors.AsType[*problem](err); ok {
+		return p
 	}
-	return item{raw: f.readForReject(s), problem: p}
+	return unreadable("%v", withoutPath(err))
 }
 
 // readForReject returns the bytes that are stored with a rejected file, as far as they can be read.

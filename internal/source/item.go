@@ -10,6 +10,11 @@ import (
 // or a *problem with all the rest of the file.
 type items = iter.Seq2[item, error]
 
+// failing is the items of a file of which nothing can be read.
+func failing(err error) items {
+	return func(yield func(item, error) bool) { yield(item{}, err) }
+}
+
 // An item is a document as its format sees it, before it has its final id.
 type item struct {
 	line  int    // 0 when the item is its whole file
@@ -25,7 +30,9 @@ type item struct {
 	others     []field // a row's other fields; valid until the next item
 	raw        []byte  // what a problem is about; valid until the next item
 	problem    *problem
-	sum        uint64 // of its content, once that is worked out
+	// hidesRows says that the problem is also that of the rows after it, which cannot be read.
+	hidesRows bool
+	sum       uint64 // of its content, once that is worked out
 }
 
 // content is the bytes that identify an item.

@@ -127,7 +127,7 @@ func (v *valueReader) next() bool {
 // failure rejects the rest of the file as one item, because without lines the start of the next row cannot be found.
 func (v *valueReader) failure() (item, error) {
 	const lost = "; nothing after it was read"
-	it := item{line: v.number + 1, unit: "item", raw: v.decoder.UnreadBuffer()}
+	it := item{line: v.number + 1, unit: "item", raw: v.decoder.UnreadBuffer(), hidesRows: v.number > 0}
 	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](v.err)
 	switch {
 	case v.source.N == 0:

@@ -143,9 +143,9 @@ func (f *file) openObject(s *settings) (io.Reader, error) {
 	return io.NewSectionReader(content, 0, noLimit), err
 }
 
-// isMissing reports whether an error is about this object alone, so that the others can still be read.
-func (o *object) isMissing(err error) bool {
-	return !o.isNamed() && (errors.Is(err, bucket.ErrGone) || errors.Is(err, bucket.ErrArchived))
+// canGoOnWithout reports whether an error is about this object alone, so that the others can still be read.
+func (o *object) canGoOnWithout(err error) bool {
+	return !o.isNamed() && (errors.Is(err, bucket.ErrGone) || errors.Is(err, bucket.ErrArchived) || errors.Is(err, bucket.ErrDenied))
 }
 
 // isOneDocument reports whether the object's name says so. A text file nearly always is.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+
+	"winnow/internal/source/bucket"
 )
 
 // The limits on the objects that wait for their turn to be read. One that is larger than maxBytesAhead waits alone.
@@ -28,13 +30,14 @@ func (r *Reader) objectDocuments(in *input, ids *idAssigner) iter.Seq2[Document,
 			case err == nil:
 			case errors.Is(err, errStopped):
 				return
-			case o != nil && o.isMissing(err):
-				// A reject would take the place of the record that it may have from an earlier day.
-				s.missing.Add(1)
-				s.note("%v", err)
-			default:
+			case o == nil || !o.canGoOnWithout(err):
 				yield(Document{}, err)
 				return
+			default: // a reject would take the place of the record that it may have from an earlier day
+				s.note("%v", err)
+				if !errors.Is(err, bucket.ErrGone) { // which is no longer part of the input
+					s.omissions.add(err.Error())
+				}
 			}
 		}
 	}
@@ -125,9 +128,10 @@ func (r *Reader) readObject(o *object, ids *idAssigner, yield func(Document) boo
 
 	// Each document is held back until it is known whether it is the last.
 	var held *Document
-	index := -1
+	index, isWhole := -1, true
 	for f := range o.files(s, s.countSkipped) {
 		for it, err := range f.items(s) {
+			isWhole = isWhole && !it.hidesRows
 			if index++; err == nil && index < rest.index {
 				continue
 			}
@@ -155,7 +159,8 @@ func (r *Reader) readObject(o *object, ids *idAssigner, yield func(Document) boo
 		}
 	}
 	if held != nil {
-		if held.Trace.Last = true; !yield(*held) {
+		// An object with no last document is never recalled, so each run says that rows are missing.
+		if held.Trace.Last = isWhole; !yield(*held) {
 			return errStopped
 		}
 	}

@@ -139,11 +139,6 @@ func (f *file) randomAccess(content io.Reader) (_ io.ReaderAt, size int64, _ err
 	return temp, size, err
 }
 
-// failing is the items of a file that could not be read through no fault of its own.
-func failing(err error) items {
-	return func(yield func(item, error) bool) { yield(item{}, err) }
-}
-
 // A trackedReaderAt keeps the first failure of I/O, which a library would report as damage.
 type trackedReaderAt struct {
 	source io.ReaderAt

@@ -226,8 +226,8 @@ func TestDamagedParquet(t *testing.T) {
 		content[at] ^= 0x15
 		write(t, "a.parquet", string(content))
 		if r, err := source.Open([]string{"a.parquet"}, source.Options{}); err == nil {
-			if docs := drain(t, r); len(docs) != 3 && (len(docs) == 0 || docs[len(docs)-1].Fault == nil) {
-				t.Errorf("byte %d: %d documents, and no fault at the end", at, len(docs))
+			if docs := drain(t, r); len(docs) != 3 && (r.Incomplete() == nil || docs[len(docs)-1].Fault == nil) {
+				t.Errorf("byte %d: %d documents, and no word of the others", at, len(docs))
 			}
 		}
 	}

@@ -21,7 +21,7 @@ type settings struct {
 	textFields []string // none for the whole row
 	wantsRows  bool     // a flag that is about rows was given
 	skipped    atomic.Int64
-	missing    atomic.Int64
+	omissions  omissions
 	// ctx ends when the reader is closed, and with it any download.
 	ctx    context.Context
 	cancel context.CancelFunc

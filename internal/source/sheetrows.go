@@ -48,7 +48,7 @@ func (r *sheetReader) read(name string, yield func(item, error) bool) bool {
 	unit, line := fmt.Sprintf("sheet %q, row", r.Name), 0
 	for row, err := range r.Rows() {
 		if err != nil {
-			return yield(item{line: line + 1, unit: unit, problem: unreadable("the sheet cannot be read from here on: %v", err)}, nil)
+			return yield(item{line: line + 1, unit: unit, problem: unreadable("the sheet cannot be read from here on: %v", err), hidesRows: true}, nil)
 		}
 		line = row.Line
 		if it, ok := r.item(row); ok {

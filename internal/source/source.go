@@ -211,9 +211,6 @@ func (r *Reader) fileDocuments(in *input, ids *idAssigner) iter.Seq2[Document, e
 // folder that is left out counts once. It may be called from any goroutine.
 func (r *Reader) Skipped() int { return int(r.settings.skipped.Load()) }
 
-// Missing is how many objects Documents has left out so far, because they were archived or deleted.
-func (r *Reader) Missing() int { return int(r.settings.missing.Load()) }
-
 // Close ends the downloads, and releases the pipes that Open opened. Standard input stays open.
 func (r *Reader) Close() {
 	r.settings.cancel()

@@ -17,6 +17,7 @@ import (
 var (
 	ErrGone     = errors.New("the object is no longer there")
 	ErrArchived = errors.New("the object is archived: restore it first, as with `aws s3api restore-object`")
+	ErrDenied   = errors.New("access is denied")
 )
 
 const credentialsAdvice = "set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or sign in again, as with `aws sso login`"
@@ -59,9 +60,9 @@ func (b *Bucket) explain(ctx context.Context, err error, permission string) erro
 	case is("RequestTimeTooSkewed"):
 		return errors.New("this machine's clock is too far from the server's: set it right")
 	case status == http.StatusForbidden && b.anonymous, status == http.StatusUnauthorized && b.anonymous:
-		return errors.New("no usable AWS credentials were found, and the bucket is not public: " + credentialsAdvice)
+		return fmt.Errorf("%w, and no usable AWS credentials were found: %s", ErrDenied, credentialsAdvice)
 	case status == http.StatusForbidden:
-		return fmt.Errorf("access is denied: check that the AWS credentials are the right ones, and have the permission %s", permission)
+		return fmt.Errorf("%w: check that the AWS credentials are the right ones, and have the permission %s", ErrDenied, permission)
 	case status >= http.StatusMultipleChoices:
 		return fmt.Errorf("the server answered with status %d (%.60s): try again later, or check AWS_ENDPOINT_URL", status, cmp.Or(code, "no code"))
 	}
