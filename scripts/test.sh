@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# make test: installs Postgres, PgBouncer, DuckDB and Chromium if they are missing and runs every test,
+# make test: installs Postgres, PgBouncer, DuckDB, SeaweedFS and Chromium if they are missing and runs every test,
 # under the race detector wherever that can be built.
 set -euo pipefail
 cd "$(dirname "$0")/.."

@@ -13,7 +13,7 @@ import (
 const (
 	magic          = "PAR1"
 	encryptedMagic = "PARE"
-	// readSize keeps the requests few where the file is in a bucket. Each column that is read has such a buffer.
+	// readSize is the size of the buffer of each column that is read.
 	readSize = 256 << 10
 )
 
