@@ -83,7 +83,7 @@ func (inv *invocation) awaitSubmission(submission *app.Submission, address app.A
 	}
 	inv.console.Show("")
 	inv.sayf("They have all ended. `%s` prints their records, which are also in the ledger's view `%s`.",
-		app.Command("export", address)+inv.project.Flags(), inv.project.RecordView(task))
+		app.Command("export", address)+inv.project.Flags(), inv.project.RecordView(address.Task))
 	if submission.HasLedger() {
 		return inv.printStatus(inv.console, address)
 	}
