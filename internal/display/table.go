@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/rivo/uniseg"
+
+	"winnow/internal/lists"
 )
 
 // Table lines up rows of text under a header.
@@ -32,10 +34,7 @@ func (t *Table) Add(cells ...string) {
 
 // Write prints the table.
 func (t *Table) Write(w io.Writer) error {
-	header := make([]string, len(t.Header))
-	for i, name := range t.Header {
-		header[i] = Line(name)
-	}
+	header := lists.Map(t.Header, Line)
 	rows := append([][]string{header}, t.rows...)
 	widths := make([]int, len(header))
 	for _, row := range rows {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"winnow/internal/lists"
 	"winnow/internal/llm"
 	"winnow/internal/task"
 )
@@ -83,5 +84,5 @@ func (r *reading) parse(a *Attempt) (task.ParsedReply, bool) {
 
 // patchedBy returns the attempt that a patch goes into, or zero.
 func (r *reading) patchedBy(a *Attempt) Attempt {
-	return lastOrZero(filter(r.history.Attempts, func(earlier Attempt) bool { return earlier.N == a.Patch.Of }))
+	return lastOrZero(lists.Filter(r.history.Attempts, func(earlier Attempt) bool { return earlier.N == a.Patch.Of }))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"winnow/internal/lists"
 	"winnow/internal/llm"
 	"winnow/internal/task"
 )
@@ -33,7 +34,7 @@ func NeedsConfirmation(t task.Task, doc task.Document, h History, latest Attempt
 	case !nonAnswer && latest.Outcome != Syntax && latest.Outcome != Schema:
 		return false
 	}
-	alike := filter(h.Attempts, func(a Attempt) bool {
+	alike := lists.Filter(h.Attempts, func(a Attempt) bool {
 		return a.N != latest.N && a.Model == latest.Model && a.Outcome == latest.Outcome && a.Reply == latest.Reply
 	})
 	switch {

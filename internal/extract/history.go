@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"winnow/internal/lists"
 )
 
 // History is all that has happened to a job, oldest first.
@@ -34,10 +36,10 @@ func (h History) With(a Attempt) History {
 // DecidingModels returns the identities of the lead's models that a job's outcome came from, by stage. They are the
 // configured ones, unless the config has changed since another model gave a reply that decided the job.
 func (h History) DecidingModels(configured []string) []string {
-	answers := filter(h.Attempts, func(a Attempt) bool {
+	answers := lists.Filter(h.Attempts, func(a Attempt) bool {
 		return a.Outcome.Answered() && a.Purpose != Embed && a.Purpose != HealthCheck && !a.isByReader()
 	})
-	deciding := filter(answers, func(a Attempt) bool { return a.Outcome == Accepted && !a.sentBack })
+	deciding := lists.Filter(answers, func(a Attempt) bool { return a.Outcome == Accepted && !a.sentBack })
 	if len(deciding) == 0 && len(answers) > 0 {
 		deciding = answers[len(answers)-1:]
 	}
@@ -63,7 +65,7 @@ func (h History) lifetimeCalls() int {
 }
 
 func (h History) ofPart(part int) []Attempt {
-	return filter(h.Attempts, func(a Attempt) bool { return a.Part == part })
+	return lists.Filter(h.Attempts, func(a Attempt) bool { return a.Part == part })
 }
 
 func (h History) byPart() map[int][]Attempt {
@@ -72,15 +74,6 @@ func (h History) byPart() map[int][]Attempt {
 		byPart[a.Part] = append(byPart[a.Part], a)
 	}
 	return byPart
-}
-
-func filter[T any](items []T, keep func(T) bool) (kept []T) {
-	for _, item := range items {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
 }
 
 // lastOrZero returns the last item, or the zero value if there is none.
@@ -103,5 +96,5 @@ func lastOf(events []Event, kind EventKind) Event {
 
 // countOf counts the events that have one of the results.
 func countOf(events []Event, results ...Result) int {
-	return len(filter(events, func(e Event) bool { return slices.Contains(results, e.Result) }))
+	return lists.Count(events, func(e Event) bool { return slices.Contains(results, e.Result) })
 }

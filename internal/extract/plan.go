@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"winnow/internal/content"
+	"winnow/internal/lists"
 	"winnow/internal/parse"
 	"winnow/internal/task"
 )
@@ -32,7 +33,7 @@ func (r *reading) callTo(model task.Model, s stage, decline string) (*CallModel,
 	if len(call.images) > 0 && !model.SeesImages {
 		return nil, &giveUp{reason: Unreadable, message: "the document is or has an image, and " + task.ErrNoModelSeesImages.Error()}
 	}
-	failures := filter(s.failures, func(f Attempt) bool { return f.Model == model.Name })
+	failures := lists.Filter(s.failures, func(f Attempt) bool { return f.Model == model.Name })
 	r.chooseTier(&call, model, failures)
 	for _, f := range failures {
 		if f.Batched { // the rate limiter has not seen it

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"winnow/internal/lists"
 	"winnow/internal/llm"
 	"winnow/internal/task"
 )
@@ -130,16 +131,16 @@ func TestEveryJobEndsWithinItsLimits(t *testing.T) {
 		if !ok {
 			return
 		}
-		answers := filter(r.attempts, answered)
+		answers := lists.Filter(r.attempts, answered)
 		var spent time.Duration
 		for _, a := range answers {
 			spent += a.Duration
 		}
-		steps := len(filter(r.attempts, concernsTheDocument))
+		steps := lists.Count(r.attempts, concernsTheDocument)
 		if l := r.Policy.Limits; len(answers) >= l.Calls || steps >= l.Steps || spent >= l.Time {
 			t.Fatalf("another call after %d calls, %d steps and %s", len(answers), steps, spent)
 		}
-		if n := len(filter(answers, func(a Attempt) bool { return a.Stage == call.Stage })); n > r.Policy.MaxRetries {
+		if n := lists.Count(answers, func(a Attempt) bool { return a.Stage == call.Stage }); n > r.Policy.MaxRetries {
 			t.Fatalf("another call after %d answers in stage %d", n, call.Stage)
 		}
 		if r.now.Models[call.Model].Down {
@@ -150,13 +151,13 @@ func TestEveryJobEndsWithinItsLimits(t *testing.T) {
 
 func TestAnOutageNeverRejectsAndUsesNoReask(t *testing.T) {
 	forAllJobs(t, func(t *rapid.T, r *rig, step Step) {
-		withoutOutages := Next(r.Task, r.doc, History{Attempts: filter(r.attempts, concernsTheDocument)}, Conditions{Now: r.now.Now})
+		withoutOutages := Next(r.Task, r.doc, History{Attempts: lists.Filter(r.attempts, concernsTheDocument)}, Conditions{Now: r.now.Now})
 		_, ends := step.(End)
 		if _, endsWithoutOutages := withoutOutages.(End); (ends || endsWithoutOutages) && !reflect.DeepEqual(step, withoutOutages) {
 			t.Fatalf("got %s, but with no outage it is %s", r.describe(step), r.describe(withoutOutages))
 		}
 		if call, ok := step.(CallModel); ok {
-			failures := len(filter(r.attempts, func(a Attempt) bool { return answered(a) && a.Stage == call.Stage }))
+			failures := lists.Count(r.attempts, func(a Attempt) bool { return answered(a) && a.Stage == call.Stage })
 			isTold := strings.Contains(fmt.Sprint(call.Tail), fmt.Sprintf("failed %d time", failures))
 			if isReask := call.Purpose == Reask; isReask != (failures > 0) || isReask != isTold {
 				t.Fatalf("after %d bad replies: %s %v", failures, call.Purpose, call.Tail)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"winnow/internal/lists"
 	"winnow/internal/task"
 )
 
@@ -80,7 +81,7 @@ func (j *job) endsAllReadings(end End) bool {
 func (j *job) seenBy(n int) *job {
 	seen := *j
 	seen.Policy, seen.reader = j.Policy.ForReading(n), n
-	seen.history.Events = filter(j.history.Events, func(e Event) bool {
+	seen.history.Events = lists.Filter(j.history.Events, func(e Event) bool {
 		isVerdict := e.Kind == VerifyEvent || e.Kind == ReviewEvent
 		if n == task.LeadReading {
 			return !isVerdict || e.Attempt == 0 // a verdict on the combined record must not change the readings behind it
@@ -96,7 +97,7 @@ func (j *job) ownHistory() History {
 	if j.reader == task.LeadReading && !slices.ContainsFunc(h.Attempts, Attempt.isByReader) {
 		return h
 	}
-	h.Attempts = filter(h.Attempts, func(a Attempt) bool {
+	h.Attempts = lists.Filter(h.Attempts, func(a Attempt) bool {
 		// If the config has put another model in a reader's place, the earlier replies are not this reader's.
 		return a.Reading == j.reader && (!a.isByReader() || strings.HasPrefix(j.Policy.Models[0].Identity, a.ModelIdentity))
 	})

@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"winnow/internal/lists"
 	"winnow/internal/llm"
 	"winnow/internal/task"
 )
@@ -43,7 +44,7 @@ func (s scriptedJob) run(t *rapid.T, disorder bool) (End, []Attempt) {
 		}
 		if running = append(running, begun...); len(running) == 0 {
 			if end, ok := step.(End); ok {
-				return end, filter(r.attempts, answered)
+				return end, lists.Filter(r.attempts, answered)
 			}
 			r.now.Now = r.now.Now.Add(time.Hour)
 			continue
@@ -56,7 +57,7 @@ func (s scriptedJob) run(t *rapid.T, disorder bool) (End, []Attempt) {
 		}
 		switch c := running[i]; luck {
 		case "fine":
-			r.complete(c.Attempt, c.call, s.replies[c.Reading][len(filter(r.attempts, func(a Attempt) bool { return answered(a) && a.Reading == c.Reading }))])
+			r.complete(c.Attempt, c.call, s.replies[c.Reading][lists.Count(r.attempts, func(a Attempt) bool { return answered(a) && a.Reading == c.Reading })])
 		case "outage":
 			r.complete(c.Attempt, c.call, rapid.SampledFrom(outages).Draw(t, "outage"))
 			mishaps++
@@ -84,7 +85,7 @@ func (r *rig) restartAfterCrash(running []runningCall) {
 
 // checkIndependent compares a call with the one that its models would be sent if nobody else read the document.
 func (s scriptedJob) checkIndependent(t *rapid.T, r *rig, c runningCall) {
-	own := filter(r.attempts, func(a Attempt) bool { return a.Reading == c.Reading && a.N < c.N })
+	own := lists.Filter(r.attempts, func(a Attempt) bool { return a.Reading == c.Reading && a.N < c.N })
 	for i := range own {
 		own[i].Reading = task.LeadReading
 	}
@@ -110,8 +111,8 @@ func TestReadersGiveOneOutcomeForOnePriceWhateverHappens(t *testing.T) {
 		}
 		bounds := WorstCase(s.Task, listing)
 		for _, n := range s.Policy.Readings() {
-			calls := len(filter(gotCalls, func(a Attempt) bool { return a.Reading == n }))
-			if calls > len(filter(bounds, func(b RequestSize) bool { return b.Reading == n })) {
+			calls := lists.Count(gotCalls, func(a Attempt) bool { return a.Reading == n })
+			if calls > lists.Count(bounds, func(b RequestSize) bool { return b.Reading == n }) {
 				t.Fatalf("%v does not cover the %d calls of reading %d", bounds, calls, n)
 			}
 		}

@@ -3,6 +3,8 @@ package extract
 import (
 	"cmp"
 	"slices"
+
+	"winnow/internal/lists"
 )
 
 // A reading is the attempts that give one record: for a whole document, for one part of
@@ -71,6 +73,6 @@ func firstAccepted(attempts []Attempt) (End, bool) {
 // isFailing reports whether the reading's last call to have ended was live, and failed at the model's endpoint.
 // A reading that has since gone to a provider batch is not failing, or the others would wait for hours.
 func (r *reading) isFailing() bool {
-	last := lastOrZero(filter(r.attempts, func(a Attempt) bool { return !a.isRunningLive() && a.Purpose != HealthCheck }))
+	last := lastOrZero(lists.Filter(r.attempts, func(a Attempt) bool { return !a.isRunningLive() && a.Purpose != HealthCheck }))
 	return !last.Batched && (last.Outcome.countsInBackoff() || last.Outcome == Unconfirmed)
 }

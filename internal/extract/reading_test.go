@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"winnow/internal/lists"
 	"winnow/internal/llm"
 	"winnow/internal/task"
 )
@@ -182,7 +183,7 @@ func TestAnyOrderOfCompletionGivesTheOutcomeOfOneAtATime(t *testing.T) {
 			return rapid.IntRange(0, running-1).Draw(t, "complete")
 		})
 
-		if n := len(filter(r.attempts, answered)); lifetime > 0 && n > lifetime {
+		if n := lists.Count(r.attempts, answered); lifetime > 0 && n > lifetime {
 			t.Fatalf("%d calls were answered, with a limit of %d", n, lifetime)
 		}
 		if lifetime > 0 && want.Status == Rejected && got.Status == Rejected {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"winnow/internal/lists"
 	"winnow/internal/llm"
 	"winnow/internal/task"
 )
@@ -125,7 +126,7 @@ func (j *job) mayRunAnother(lifetimeCalls, unfinished int) bool {
 	if limit == 0 || !slices.ContainsFunc(j.history.Attempts, Attempt.isAwaited) {
 		return true
 	}
-	used := lifetimeCalls + j.history.EarlierWasted + len(filter(j.history.Attempts, Attempt.Wasted))
+	used := lifetimeCalls + j.history.EarlierWasted + lists.Count(j.history.Attempts, Attempt.Wasted)
 	return used+unfinished < limit
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"winnow/internal/lists"
 	"winnow/internal/task"
 )
 
@@ -97,7 +98,7 @@ func limitReachedByWaste(p task.Policy, h History, next Call) string {
 // resendPrompt gives the cause on its first line, and what to do on the second.
 func resendPrompt(h History, limit string) string {
 	cause := fmt.Sprintf("%s in earlier runs brought no usable answer, and the document has reached %s.", plural(h.EarlierWasted, "send"), limit)
-	if wasted := filter(h.Attempts, Attempt.Wasted); wasted != nil {
+	if wasted := lists.Filter(h.Attempts, Attempt.Wasted); wasted != nil {
 		last := lastOrZero(wasted)
 		cause = fmt.Sprintf("%s brought no usable answer and %s, and the document has reached %s. The last, to %s: %s.",
 			plural(len(wasted), "send"), describeCost(wasted), limit, last.Model, strings.TrimSuffix(last.Error, "."))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"winnow/internal/jsonvalue"
+	"winnow/internal/lists"
 	"winnow/internal/parse"
 	"winnow/internal/task"
 )
@@ -35,7 +36,7 @@ func Revalidate(t task.Task, doc task.Document, h History, old *task.Version) (E
 	now.history.Attempts = withoutForced(change, then, now)
 	if change.RelaxesAnything() {
 		// A record from a cache or an earlier round does not show what its model was told.
-		now.history.Events = filter(h.Events, func(e Event) bool { return e.Result != Hit })
+		now.history.Events = lists.Filter(h.Events, func(e Event) bool { return e.Result != Hit })
 	}
 
 	// A record that the checker has not objected to is preferred. If there is none, the checker is given one again.
@@ -44,7 +45,7 @@ func Revalidate(t task.Task, doc task.Document, h History, old *task.Version) (E
 			return end, true
 		}
 	}
-	now.history.Events = filter(now.history.Events, func(e Event) bool { return e.Kind != VerifyEvent })
+	now.history.Events = lists.Filter(now.history.Events, func(e Event) bool { return e.Kind != VerifyEvent })
 	return now.storedRecord()
 }
 

@@ -3,6 +3,7 @@ package extract
 import (
 	"time"
 
+	"winnow/internal/lists"
 	"winnow/internal/llm"
 	"winnow/internal/task"
 )
@@ -13,7 +14,7 @@ const probeDelay = 100 * time.Millisecond
 
 // route chooses among the stages that have a call ready, and says when to send it.
 func (r *reading) route(stages []stage) Step {
-	open := filter(stages, func(s stage) bool { return s.gaveUp == nil })
+	open := lists.Filter(stages, func(s stage) bool { return s.gaveUp == nil })
 	pastFirstModel := len(open) < len(stages) || open[0].next.Model != r.Policy.Models[0].Name || r.reader == task.TieBreakReading
 	if !r.Policy.FallbackOnUnavailable && !r.isSlow(open[0]) {
 		open = open[:1]

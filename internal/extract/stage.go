@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"winnow/internal/jsonvalue"
+	"winnow/internal/lists"
 	"winnow/internal/llm"
 )
 
@@ -117,7 +118,7 @@ func (r *reading) giveUpOnAnswers(s stage) *giveUp {
 	}
 	canFallBack := r.Policy.FallbackOnInvalid && s.index < len(r.Policy.Models)-1
 	// A record that a reviewer has sent back does not use up a re-ask.
-	outOfReasks := len(filter(s.answers, func(a Attempt) bool { return !a.sentBack })) > r.Policy.MaxRetries
+	outOfReasks := lists.Count(s.answers, func(a Attempt) bool { return !a.sentBack }) > r.Policy.MaxRetries
 	switch {
 	case declines(last) && (last.Problems == nil || outOfReasks || s.declinedBefore()):
 		// A decline is questioned only once, since a model that is pressed harder invents the value.
@@ -160,5 +161,5 @@ func declines(a Attempt) bool { return a.Outcome == Declined && !a.OmitsDocument
 
 // tries lists the failures that count in the backoff.
 func (s stage) tries() []Attempt {
-	return filter(s.failures, func(f Attempt) bool { return f.Outcome.countsInBackoff() })
+	return lists.Filter(s.failures, func(f Attempt) bool { return f.Outcome.countsInBackoff() })
 }

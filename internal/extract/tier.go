@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"winnow/internal/lists"
 	"winnow/internal/task"
 )
 
@@ -32,14 +33,14 @@ func (r *reading) chooseTier(call *CallModel, model task.Model, failures []Attem
 	if !model.Batches {
 		return
 	}
-	notRun := filter(r.attempts, func(a Attempt) bool { return a.Model == model.Name && a.Outcome == NotRun })
+	notRun := lists.Filter(r.attempts, func(a Attempt) bool { return a.Model == model.Name && a.Outcome == NotRun })
 	if !r.now.hasTimeForBatch(model.Name, min(lastOrZero(notRun).Duration, secondChance)) {
 		return
 	}
 	if slices.ContainsFunc(notRun, func(a Attempt) bool { return a.Isolated }) {
 		return // no provider batch can hold it
 	}
-	failures = filter(failures, func(f Attempt) bool { return !f.CapTooLarge && !r.mayBlameExamples(&f) }) // those change the request
+	failures = lists.Filter(failures, func(f Attempt) bool { return !f.CapTooLarge && !r.mayBlameExamples(&f) }) // those change the request
 	last, health := lastOrZero(failures), r.now.Models[model.Name]
 	switch {
 	case len(failures) > 1, len(failures) == 1 && (!last.Batched || last.Outcome == Unconfirmed):
@@ -93,7 +94,7 @@ func (h History) personHasAnswered() bool {
 
 // WithProvider lists the attempts that are running in a provider batch, overdue or not.
 func (h History) WithProvider() []Attempt {
-	return filter(h.Attempts, func(a Attempt) bool { return a.Batched && a.isRunning() })
+	return lists.Filter(h.Attempts, func(a Attempt) bool { return a.Batched && a.isRunning() })
 }
 
 // isAwaited reports whether an attempt is running, and its job waits for it.

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"winnow/internal/jsonvalue"
+	"winnow/internal/lists"
 	"winnow/internal/llm"
 	"winnow/internal/task"
 )
@@ -219,7 +220,7 @@ func (s scriptedJob) runBatched(t *rapid.T) (End, []Attempt) {
 		}
 		if len(running) == 0 {
 			if end, ok := step.(End); ok {
-				return end, filter(r.attempts, answered)
+				return end, lists.Filter(r.attempts, answered)
 			}
 			r.now.Now = r.now.Now.Add(time.Hour)
 			continue
@@ -237,7 +238,7 @@ func (s scriptedJob) runBatched(t *rapid.T) (End, []Attempt) {
 		}
 		switch c := running[i]; luck {
 		case "fine":
-			r.complete(c.Attempt, c.call, s.replies[c.Reading][len(filter(r.attempts, func(a Attempt) bool { return answered(a) && a.Reading == c.Reading }))])
+			r.complete(c.Attempt, c.call, s.replies[c.Reading][lists.Count(r.attempts, func(a Attempt) bool { return answered(a) && a.Reading == c.Reading })])
 			if c.Rival != 0 && rapid.Bool().Draw(t, "both answer") {
 				late := &r.attempts[c.Rival-1]
 				late.Outcome, late.Reply, late.Billed = Late, heavier, true

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"winnow/internal/jsonvalue"
+	"winnow/internal/lists"
 	"winnow/internal/task"
 )
 
@@ -29,7 +30,7 @@ func (r *reading) nextToolStep() Step {
 
 // resolve returns what the model is told about a call, or else the next step towards that.
 func (r *reading) resolve(c toolCall) (string, Step) {
-	own := filter(r.history.Events, func(e Event) bool { return e.isAboutToolCall() && e.Attempt == c.attempt && e.Slot == c.slot })
+	own := lists.Filter(r.history.Events, func(e Event) bool { return e.isAboutToolCall() && e.Attempt == c.attempt && e.Slot == c.slot })
 	switch {
 	case c.fault != "":
 		return "Error: " + c.fault, nil
@@ -90,7 +91,7 @@ func (r *reading) resolveFrom(c toolCall, own []Event) (string, Step) {
 
 // sameCalls lists the events of all rounds that have the same tool and arguments as a call.
 func (r *reading) sameCalls(c toolCall) []Event {
-	return filter(slices.Concat(r.history.EarlierEvents, r.history.Events), func(e Event) bool {
+	return lists.Filter(slices.Concat(r.history.EarlierEvents, r.history.Events), func(e Event) bool {
 		return e.isAboutToolCall() && e.Name == c.Name && jsonvalue.Equal(json.RawMessage(e.Input), json.RawMessage(c.arguments))
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"winnow/internal/jsonvalue"
+	"winnow/internal/lists"
 	"winnow/internal/parse"
 	"winnow/internal/task"
 )
@@ -76,7 +77,7 @@ func rejectRecord(record End, reason Reason, message string, problems []parse.Pr
 
 // verdictsOn lists the events in which a record was put to the checker or to a person.
 func (h History) verdictsOn(end End) []Event {
-	return filter(h.Events, func(e Event) bool {
+	return lists.Filter(h.Events, func(e Event) bool {
 		return (e.Kind == VerifyEvent || e.Kind == ReviewEvent) && e.Attempt == end.attempt &&
 			jsonvalue.Equal(json.RawMessage(e.Input), end.Record)
 	})

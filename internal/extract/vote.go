@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"winnow/internal/accuracy/vote"
+	"winnow/internal/lists"
 	"winnow/internal/task"
 )
 
@@ -26,8 +27,8 @@ func (j *job) readingsDiffer(ends []End) bool {
 // vote makes the job's outcome from those of its readings, which are in the order of [task.Policy.Readings].
 func (j *job) vote(ends []End) Step {
 	lead, readings := ends[0], j.describe(ends)
-	records := len(filter(ends, func(e End) bool { return e.Status == Succeeded }))
-	declines := len(filter(ends, func(e End) bool { return e.Reason == NotInDocument }))
+	records := lists.Count(ends, func(e End) bool { return e.Status == Succeeded })
+	declines := lists.Count(ends, func(e End) bool { return e.Reason == NotInDocument })
 	if records == 0 {
 		return lead
 	}
@@ -85,7 +86,7 @@ func (j *job) afterObjection(combined, lead End) Step {
 	}
 	alone := j.seenBy(task.LeadReading)
 	alone.history = j.history
-	objected := lastOrZero(filter(j.history.Events, func(e Event) bool { return e.Attempt == lead.attempt && e.Objections() != nil }))
+	objected := lastOrZero(lists.Filter(j.history.Events, func(e Event) bool { return e.Attempt == lead.attempt && e.Objections() != nil }))
 	if record := json.RawMessage(objected.Input); objected.Input != "" && !sameJSON(record, lead.Record) {
 		reply := j.history.Attempts[slices.IndexFunc(j.history.Attempts, func(a Attempt) bool { return a.N == lead.attempt })]
 		reply.Reply, reply.Record = objected.Input, record

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"winnow/internal/lists"
 	xlsx "winnow/internal/source/convert/sheet"
 )
 
@@ -19,10 +20,7 @@ type sheetHeader struct {
 // findSheetHeader finds the header as in any table, and then takes in the rows that belong to it.
 func findSheetHeader(sample []xlsx.Row, s *settings) (sheetHeader, error) {
 	const mostRows = 5
-	plain := make([]tableRow, len(sample))
-	for i, row := range sample {
-		plain[i] = plainRow(row)
-	}
+	plain := lists.Map(sample, plainRow)
 	at, err := findHeader(plain, s)
 	if s.HeaderRow > 0 && plain[at].line != s.HeaderRow {
 		return sheetHeader{}, err

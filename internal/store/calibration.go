@@ -11,6 +11,7 @@ import (
 	"winnow/internal/accuracy"
 	"winnow/internal/accuracy/confidence"
 	"winnow/internal/jsonvalue"
+	"winnow/internal/lists"
 	"winnow/internal/store/internal/db"
 	"winnow/internal/store/report"
 	"winnow/internal/task/rules"
@@ -125,12 +126,7 @@ const insertScoresOfReleases = `
 
 // queueScores stores the scores of the records that some releases have stored.
 func (s *Store) queueScores(b *pgx.Batch, releases []*releaseWrite) {
-	var scored []*releaseWrite
-	for _, r := range releases {
-		if r.End != nil && r.End.Score != nil {
-			scored = append(scored, r)
-		}
-	}
+	scored := lists.Filter(releases, func(r *releaseWrite) bool { return r.End != nil && r.End.Score != nil })
 	if scored != nil {
 		b.Queue(s.sql(insertScoresOfReleases), columns(scored, func(r *releaseWrite) []any {
 			return []any{r.job.Number, r.job.claim, r.End.Score.Calibration, jsonOrNull(jsonvalue.Encode(r.End.Score.Confidence))}

@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/shopspring/decimal"
 
+	"winnow/internal/lists"
 	"winnow/internal/store/internal/db"
 )
 
@@ -33,12 +34,7 @@ const replaceWaits = `
 	ON CONFLICT (job) DO UPDATE SET source = excluded.source, ceiling_usd = excluded.ceiling_usd, live = excluded.live, woken = false`
 
 func (s *Store) queueWaits(b *pgx.Batch, releases []*releaseWrite) {
-	var changed []*releaseWrite
-	for _, r := range releases {
-		if r.Wait != nil || r.job.hasWaited {
-			changed = append(changed, r)
-		}
-	}
+	changed := lists.Filter(releases, func(r *releaseWrite) bool { return r.Wait != nil || r.job.hasWaited })
 	if changed == nil {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 
 	"winnow/internal/extract"
 	"winnow/internal/jsonvalue"
+	"winnow/internal/lists"
 	"winnow/internal/store/internal/db"
 )
 
@@ -30,12 +31,7 @@ const insertReadings = `
 
 // queueReadings stores the readings behind the records that some releases have stored.
 func (s *Store) queueReadings(b *pgx.Batch, releases []*releaseWrite) {
-	var voted []*releaseWrite
-	for _, r := range releases {
-		if r.End != nil && r.End.Voting != nil {
-			voted = append(voted, r)
-		}
-	}
+	voted := lists.Filter(releases, func(r *releaseWrite) bool { return r.End != nil && r.End.Voting != nil })
 	if voted != nil {
 		b.Queue(s.sql(insertReadings), columns(voted, func(r *releaseWrite) []any {
 			return []any{r.job.Number, r.job.claim, votingOrNull(r.End.Voting)}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"winnow/internal/jsonvalue"
+	"winnow/internal/lists"
 	"winnow/internal/task/schema"
 )
 
@@ -12,10 +13,7 @@ import (
 // is a vote too. All objects count as one answer and all lists as another, and their parts are then voted on.
 // The result is nil if the place should be left out.
 func majority(given []json.RawMessage, shape *schema.Shape) json.RawMessage {
-	answers := make([]string, len(given))
-	for i, value := range given {
-		answers[i] = answerOf(value)
-	}
+	answers := lists.Map(given, answerOf)
 	first := earliestOfMost(answers)
 	winner, kind := given[first], jsonvalue.KindOf(given[first])
 	if answers[first] == noValue || kind != jsonvalue.Object && kind != jsonvalue.Array {

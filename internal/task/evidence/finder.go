@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"winnow/internal/jsonvalue"
+	"winnow/internal/lists"
 	"winnow/internal/task/evidence/date"
 	"winnow/internal/task/evidence/fold"
 	"winnow/internal/task/evidence/number"
@@ -38,7 +39,7 @@ func (f *finder) add(v *value, o fold.Occurrence) bool {
 // find looks for values, in looser spellings only for as long as they are missing.
 func (f *finder) find(values []*value) {
 	f.findNumbers(values, f.numbers.EachInDigits)
-	f.findNumbers(filter(values, func(v *value) bool { return !v.isSatisfied() }), f.numbers.EachInWords)
+	f.findNumbers(lists.Filter(values, func(v *value) bool { return !v.isSatisfied() }), f.numbers.EachInWords)
 	f.findDates(values)
 	f.findPhrases(values)
 	for _, v := range values {
@@ -48,7 +49,7 @@ func (f *finder) find(values []*value) {
 
 // findThoroughly looks again, in all spellings.
 func (f *finder) findThoroughly(values []*value) {
-	values = filter(values, func(v *value) bool {
+	values = lists.Filter(values, func(v *value) bool {
 		isNew := !v.isDoubted
 		v.isDoubted = true
 		return isNew
@@ -58,15 +59,6 @@ func (f *finder) findThoroughly(values []*value) {
 	for _, v := range values {
 		v.sort()
 	}
-}
-
-func filter(values []*value, keep func(*value) bool) (kept []*value) {
-	for _, v := range values {
-		if keep(v) {
-			kept = append(kept, v)
-		}
-	}
-	return kept
 }
 
 func (f *finder) findNumbers(values []*value, each func(visit func(number.Amount))) {
@@ -99,7 +91,7 @@ func (f *finder) findNumbers(values []*value, each func(visit func(number.Amount
 
 func (f *finder) findDates(values []*value) {
 	var dates []date.Value
-	values = filter(values, func(v *value) bool { return v.IsDate })
+	values = lists.Filter(values, func(v *value) bool { return v.IsDate })
 	for _, v := range values {
 		dates = append(dates, v.date)
 	}

@@ -13,6 +13,8 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
 	"cel.dev/cel-go/interpreter"
+
+	"winnow/internal/lists"
 )
 
 // exactCalls reroutes the calls that compute with numbers. CEL's standard
@@ -121,10 +123,7 @@ func typeMismatch(name string, args []ref.Val) ref.Val {
 	if symbol, ok := operators.FindReverse(name); ok {
 		name = symbol
 	}
-	names := make([]string, len(args))
-	for i, arg := range args {
-		names[i] = typeName(arg)
-	}
+	names := lists.Map(args, typeName)
 	return types.NewErr("%s does not work on %s", name, strings.Join(names, " and "))
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"winnow/internal/jsonvalue"
+	"winnow/internal/lists"
 )
 
 // ItemKey is the member by which an item of [Schema.Select] says which item of the record it is about, counting from 1.
@@ -68,10 +69,7 @@ func Inside(fields []FieldPath, member string) (inner []FieldPath, isWhole bool)
 
 // allOf joins copies of subschemas that can stand outside their schema, which must not be recursive.
 func allOf(schemas []*node) *node {
-	copies := make([]*node, len(schemas))
-	for i, n := range schemas {
-		copies[i] = standAlone(n)
-	}
+	copies := lists.Map(schemas, standAlone)
 	if len(copies) == 1 {
 		return copies[0]
 	}

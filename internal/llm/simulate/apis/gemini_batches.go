@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"winnow/internal/lists"
 )
 
 const (
@@ -79,7 +81,7 @@ func createAtGemini(c *call) *response {
 	if len(lines) == 0 || req.Batch.DisplayName == "" {
 		return c.refuse(http.StatusBadRequest, "A batch needs a display name and some requests.")
 	}
-	b := c.newBatch(gemini, generateContent, each(lines, func(l geminiLine) request { return request{id: l.Key, tag: l.Metadata, body: l.Request} }))
+	b := c.newBatch(gemini, generateContent, lists.Map(lines, func(l geminiLine) request { return request{id: l.Key, tag: l.Metadata, body: l.Request} }))
 	if b.model, b.label, b.input = c.name, req.Batch.DisplayName, input; !c.hasRoomFor(b) {
 		return c.refuse(http.StatusTooManyRequests, "You exceeded your current quota, please check your plan and billing details.")
 	}

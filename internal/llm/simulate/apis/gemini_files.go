@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"winnow/internal/lists"
 )
 
 const geminiFilePrefix = "files/"
@@ -122,7 +124,7 @@ func googlePage[T any](c *call, key string, all []T, id func(T) string, describe
 	items, more := page(c, all, id, c.r.URL.Query().Get("pageToken"), "pageSize", 10)
 	list := object{}
 	if len(items) > 0 {
-		list[key] = each(items, describe)
+		list[key] = lists.Map(items, describe)
 	}
 	if more {
 		list["nextPageToken"] = id(items[len(items)-1])

@@ -11,14 +11,6 @@ import (
 // object is a JSON object that is only written.
 type object = map[string]any
 
-func each[T, U any](items []T, convert func(T) U) []U {
-	converted := make([]U, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
 func newID(prefix string) string { return prefix + strings.ToLower(rand.Text()) }
 
 // encode is for values of this package's own making, which cannot fail.

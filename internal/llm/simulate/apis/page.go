@@ -3,6 +3,8 @@ package apis
 import (
 	"slices"
 	"strconv"
+
+	"winnow/internal/lists"
 )
 
 // page cuts one page from a list: the items after the one whose id is after. sizeKey names the size in the query.
@@ -20,7 +22,7 @@ func page[T any](c *call, all []T, id func(T) string, after, sizeKey string, def
 
 // listOf is a page as OpenAI and Anthropic write it.
 func listOf[T any](items []T, more bool, id func(T) string, describe func(T) object) object {
-	list := object{"data": each(items, describe), "has_more": more, "first_id": nil, "last_id": nil}
+	list := object{"data": lists.Map(items, describe), "has_more": more, "first_id": nil, "last_id": nil}
 	if len(items) > 0 {
 		list["first_id"], list["last_id"] = id(items[0]), id(items[len(items)-1])
 	}
