@@ -52,7 +52,7 @@ linters:
           deny:
             - {pkg: winnow/internal/jobs, desc: the ledger knows nothing of the queue}
         pure:
-          files: ["**/internal/{extract,deadline,providerbatch,task,tabular,form,nearest,content,parse,accuracy,cost,stats,lists,jsonvalue,charset,redact}/**", "!$test"]
+          files: ["**/internal/{extract,deadline,providerbatch,task,tabular,form,nearest,content,parse,accuracy,cost,stats,lists,texts,jsonvalue,charset,redact}/**", "!$test"]
           list-mode: lax
           allow:
             - winnow/internal/extract
@@ -63,6 +63,7 @@ linters:
             - winnow/internal/cost
             - winnow/internal/stats
             - winnow/internal/lists
+            - winnow/internal/texts
             - winnow/internal/jsonvalue
             - winnow/internal/charset
             - winnow/internal/llm$

@@ -7,6 +7,7 @@ import (
 
 	"winnow/internal/llm"
 	"winnow/internal/task"
+	"winnow/internal/texts"
 )
 
 // maxProblemBytes bounds the list of problems in one re-ask, and so its cost. It
@@ -112,10 +113,5 @@ func plural(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
-// truncate cuts text to about limit bytes, between characters.
-func truncate(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "… and more"
-}
+// truncate shortens text that is quoted to a model.
+func truncate(text string, size int) string { return texts.TruncateBytes(text, size, "… and more") }

@@ -10,6 +10,7 @@ import (
 
 	"winnow/internal/jsonvalue"
 	"winnow/internal/task/schema"
+	"winnow/internal/texts"
 )
 
 // Kind is the control that a field gets.
@@ -113,7 +114,7 @@ func (f *Field) MustBeFilled() bool {
 func (f *Field) Changed() bool { return f.HasControl() && !jsonvalue.Equal(f.value, f.stored) }
 
 // Was is the stored value in short, or nothing if there was none.
-func (f *Field) Was() string { return schema.Truncate(f.labelOf(f.stored), longestLine) }
+func (f *Field) Was() string { return texts.Truncate(f.labelOf(f.stored), longestLine) }
 
 // noValue is what an emptied field holds: null where the schema requires the field and allows that, and
 // otherwise nothing. A cell of a spreadsheet has the same rule.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"winnow/internal/task/schema"
+	"winnow/internal/texts"
 )
 
 // Labels gives, by name, the labels that a form has for the properties of a shape.
@@ -70,15 +70,7 @@ func humanise(name string) string {
 			words[i] = lower
 		}
 	}
-	return cmp.Or(capitalise(strings.Join(words, " ")), name)
-}
-
-func capitalise(text string) string {
-	if text == "" {
-		return ""
-	}
-	first, size := utf8.DecodeRuneInString(text)
-	return string(unicode.ToUpper(first)) + text[size:]
+	return cmp.Or(texts.Capitalise(strings.Join(words, " ")), name)
 }
 
 // FullLabel says where a field is in the whole record, such as "Lines, row 4, Quantity".

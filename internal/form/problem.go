@@ -7,6 +7,7 @@ import (
 	"winnow/internal/jsonvalue"
 	"winnow/internal/parse"
 	"winnow/internal/task/schema"
+	"winnow/internal/texts"
 )
 
 // Faults are the problems of typed text that could not be read. The record must not be saved while there is one,
@@ -45,7 +46,7 @@ func (f *Form) Explain(problems, cautions []parse.Problem) {
 	}
 	for _, p := range problems {
 		if field := fields.nearest(p.Path); field.fault == "" && (advice == nil || !isOfSchema(p)) {
-			field.Problems = append(field.Problems, capitalise(p.Message))
+			field.Problems = append(field.Problems, texts.Capitalise(p.Message))
 		}
 	}
 	for _, c := range cautions {

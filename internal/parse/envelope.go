@@ -6,6 +6,7 @@ import (
 
 	"winnow/internal/jsonvalue"
 	"winnow/internal/task/schema"
+	"winnow/internal/texts"
 )
 
 const (
@@ -163,8 +164,6 @@ func (r *reader) readDecline(n *node, details []*node) *Decline {
 
 // storable shortens a model's text and makes it valid for a Postgres text column.
 func storable(s string) string {
-	if len(s) > maxDeclineText {
-		s = strings.ToValidUTF8(s[:maxDeclineText], "") + "…"
-	}
+	s = texts.TruncateBytes(s, maxDeclineText, "…")
 	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
 }

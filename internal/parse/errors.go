@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 
 	"winnow/internal/jsonvalue"
-	"winnow/internal/task/schema"
+	"winnow/internal/texts"
 )
 
 const (
@@ -71,7 +71,7 @@ var tooDeep = "expected at most " + strconv.Itoa(jsonvalue.MaxNesting) + " level
 
 // excerpt quotes the start of a model's text, in a form that is safe to store and print.
 func excerpt(text string) string {
-	text = schema.Truncate(text, maxQuoted)
+	text = texts.Truncate(text, maxQuoted)
 	if strings.Contains(text, `"`) && strconv.CanBackquote(text) {
 		return "`" + text + "`"
 	}

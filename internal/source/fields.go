@@ -163,11 +163,3 @@ func appendCompact(dst []byte, value jsontext.Value) []byte {
 	}
 	return append(dst, value...)
 }
-
-// shorten cuts valid UTF-8 to at most size bytes, between characters.
-func shorten(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	return strings.ToValidUTF8(text[:size], "")
-}

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"winnow/internal/texts"
 )
 
 // idAssigner turns one command's items into documents with distinct ids.
@@ -234,7 +236,7 @@ func pathID(path string) string {
 // withDigest ends an id with size bytes of the content's hash, shortening it if need be.
 func withDigest(id string, content []byte, size int) string {
 	suffix := fmt.Sprintf("#%.*x", size, sha256.Sum256(content))
-	return shorten(id, MaxIDBytes-len(suffix)) + suffix
+	return texts.TruncateBytes(id, MaxIDBytes-len(suffix), "") + suffix
 }
 
 // printable spells out the bytes of a file's name that are not UTF-8, as in a URL.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"winnow/internal/texts"
 )
 
 // How much of a file of JSON is searched for a field before it is taken to be missing.
@@ -115,7 +117,7 @@ func listNames(names []string) string {
 	}
 	quoted := make([]string, min(len(names), maxListed))
 	for i := range quoted {
-		quoted[i] = strconv.Quote(shorten(names[i], 80))
+		quoted[i] = strconv.Quote(texts.TruncateBytes(names[i], 80, ""))
 	}
 	if len(names) > maxListed {
 		quoted = append(quoted, "and more")

@@ -4,10 +4,9 @@ import (
 	"errors"
 	"net/http"
 	"path"
-	"unicode"
-	"unicode/utf8"
 
 	"winnow/internal/app"
+	"winnow/internal/texts"
 )
 
 // trouble is an error in plain words. A page shows it, or submit.js does beside the form that failed.
@@ -48,7 +47,7 @@ func (s *server) troubleOf(err error) trouble {
 		t.status, t.Title, t.Detail, t.Passes = http.StatusServiceUnavailable, "The project's settings have a mistake", message, true
 		t.Advice = "Ask whoever runs Winnow to fix them, and then try again."
 	case errors.As(err, new(app.InputError)):
-		t.status, t.Title, t.Advice = http.StatusBadRequest, "This cannot be done", capitalised(message)
+		t.status, t.Title, t.Advice = http.StatusBadRequest, "This cannot be done", texts.Capitalise(message)
 	case app.IsOutage(err):
 		t.status, t.Title, t.Detail, t.Passes = http.StatusServiceUnavailable, "The database is not answering", message, true
 		t.Advice, t.Unsaved = "Try again in a moment. If it lasts, tell whoever runs Winnow.", errors.As(err, new(untouched))
@@ -57,14 +56,6 @@ func (s *server) troubleOf(err error) trouble {
 		t.Advice, t.Unsaved = "Try again. If it happens again, tell whoever runs Winnow.", errors.As(err, new(untouched))
 	}
 	return t
-}
-
-func capitalised(text string) string {
-	first, size := utf8.DecodeRuneInString(text)
-	if size == 0 {
-		return text
-	}
-	return string(unicode.ToUpper(first)) + text[size:]
 }
 
 type errorView struct {

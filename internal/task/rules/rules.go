@@ -17,6 +17,7 @@ import (
 	"cel.dev/cel-go/interpreter"
 
 	"winnow/internal/jsonvalue"
+	"winnow/internal/texts"
 )
 
 // Violation is a rule that a record breaks, or that cannot be evaluated on it.
@@ -196,8 +197,5 @@ func compileError(e *cel.Error) error {
 // oneLine joins the lines of a text. It also shortens the text, since an error may quote the whole document.
 func oneLine(text string) string {
 	const most = 300
-	if len(text) > most {
-		text = strings.ToValidUTF8(text[:most], "") + "…"
-	}
-	return strings.Join(strings.Fields(text), " ")
+	return strings.Join(strings.Fields(texts.TruncateBytes(text, most, "…")), " ")
 }

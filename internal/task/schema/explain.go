@@ -11,6 +11,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
 	"winnow/internal/jsonvalue"
+	"winnow/internal/texts"
 )
 
 // Messages go back to a model and into the ledger, so what they quote is bounded.
@@ -96,7 +97,7 @@ func (s *Schema) expectation(keyword *node, fallback string) (expected []string)
 			expected[0] += ", written like " + example
 		}
 	case "pattern", backtrackingKeyword:
-		expected = []string{matching + Truncate(s.patterns[keyword.Info.parent], 4*maxQuoted)}
+		expected = []string{matching + texts.Truncate(s.patterns[keyword.Info.parent], 4*maxQuoted)}
 	case "uniqueItems":
 		expected = []string{"no item twice (" + fallback + ")"}
 	case "oneOf":
@@ -135,7 +136,7 @@ func fieldFindings(keyword *node, object map[string]any, at []string) []finding 
 		maps.DeleteFunc(unknown, func(name string, _ any) bool { return pattern.MatchString(name) })
 		known = append(known, "names that match "+shorten(property.Info.written.Key))
 	}
-	expected := "only the schema's fields (" + Truncate(joinLimited(known, ", "), 4*maxQuoted) + ")"
+	expected := "only the schema's fields (" + texts.Truncate(joinLimited(known, ", "), 4*maxQuoted) + ")"
 	for name := range unknown {
 		add(name, expected, "this unknown field")
 	}
@@ -170,17 +171,7 @@ func describeValue(value any) string {
 	}
 }
 
-func shorten(text string) string { return Truncate(text, maxQuoted) }
-
-// Truncate cuts text after so many characters, and marks the cut with an ellipsis.
-func Truncate(text string, characters int) string {
-	for i := range text {
-		if characters--; characters < 0 {
-			return text[:i] + "…"
-		}
-	}
-	return text
-}
+func shorten(text string) string { return texts.Truncate(text, maxQuoted) }
 
 func joinLimited(items []string, separator string) string {
 	if extra := len(items) - maxListed; extra > 0 {
