@@ -122,7 +122,7 @@ func (f *Field) listOptions() {
 	}
 	f.Options = []Option{{}}
 	for _, option := range allowed {
-		f.Options = append(f.Options, Option{string(option.Value), cmp.Or(option.Title, plainValue(option.Value), "(empty text)")})
+		f.Options = append(f.Options, Option{string(option.Value), cmp.Or(option.Title, ValueText(option.Value), "(empty text)")})
 	}
 	if i := slices.IndexFunc(allowed, func(o schema.Option) bool { return jsonvalue.Equal(o.Value, f.base) }); i >= 0 {
 		f.Text = string(allowed[i].Value)
@@ -133,7 +133,7 @@ func (f *Field) listOptions() {
 }
 
 func (f *Field) offerAnyway(value json.RawMessage) {
-	f.Options = append(f.Options, Option{string(value), cmp.Or(plainValue(value), "Empty text") + " (not allowed)"})
+	f.Options = append(f.Options, Option{string(value), cmp.Or(ValueText(value), "Empty text") + " (not allowed)"})
 }
 
 // labelOf is a value as the field's control would show it.
@@ -143,10 +143,11 @@ func (f *Field) labelOf(value json.RawMessage) string {
 			return option.Title
 		}
 	}
-	return plainValue(value)
+	return ValueText(value)
 }
 
-func plainValue(value json.RawMessage) string {
+// ValueText is a single value as a person is shown it.
+func ValueText(value json.RawMessage) string {
 	switch jsonvalue.KindOf(value) {
 	case jsonvalue.True:
 		return "Yes"

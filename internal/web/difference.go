@@ -25,7 +25,7 @@ type differences struct {
 func differencesOf(s *schema.Schema, before, after json.RawMessage) (d differences) {
 	earlier, labels := map[string]json.RawMessage{}, labelsOf(s, before, after)
 	add := func(path string, before, after json.RawMessage) {
-		switch row := (difference{cmp.Or(labels[path], path), plainValue(before), plainValue(after)}); {
+		switch row := (difference{cmp.Or(labels[path], path), differenceText(before), differenceText(after)}); {
 		case row.Before == row.After, before != nil && after != nil && jsonvalue.Equal(before, after):
 		case len(d.Rows) < mostDifferences:
 			d.Rows = append(d.Rows, row)
@@ -60,7 +60,8 @@ func labelsOf(s *schema.Schema, records ...json.RawMessage) map[string]string {
 	return labels
 }
 
-func plainValue(value json.RawMessage) string {
+// differenceText is one side of a difference. All the ways to hold nothing read alike, so they do not differ.
+func differenceText(value json.RawMessage) string {
 	switch string(value) {
 	case "", "null", "[]", "{}":
 		return ""

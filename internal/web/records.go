@@ -10,6 +10,7 @@ import (
 
 	"winnow/internal/app"
 	"winnow/internal/display"
+	"winnow/internal/form"
 	"winnow/internal/jsonvalue"
 )
 
@@ -97,7 +98,7 @@ func cellOf(column field, values []jsonvalue.Value, held []string, search *regex
 	for _, value := range values {
 		if isWithin(value.Field, column.Name) {
 			c.IsHeld = c.IsHeld || slices.Contains(held, value.Path)
-			texts = append(texts, valueText(value))
+			texts = append(texts, form.ValueText(value.JSON))
 			items = append(items, itemIndex.FindString(strings.TrimPrefix(value.Path, column.Name)))
 		}
 	}
@@ -111,17 +112,6 @@ func cellOf(column field, values []jsonvalue.Value, held []string, search *regex
 	}
 	c.marked = mark(string(text), search)
 	return c
-}
-
-func valueText(value jsonvalue.Value) string {
-	switch jsonvalue.KindOf(value.JSON) {
-	case jsonvalue.True:
-		return "Yes"
-	case jsonvalue.False:
-		return "No"
-	default:
-		return jsonvalue.Text(value.JSON)
-	}
 }
 
 // leastSure rounds down, so that a value under a level is never shown at it.
