@@ -10,6 +10,7 @@ import (
 
 	"winnow/internal/llm"
 	"winnow/internal/llm/simulate/apis"
+	"winnow/internal/wait"
 )
 
 // callerHeader names the worker. All share one account, as they must to take over each other's provider batches.
@@ -101,7 +102,7 @@ func (n *night) settle(ctx context.Context) error {
 		}
 	}
 	return n.await(ctx, "the work to end", func() bool {
-		return sleep(ctx, 5*pollEvery) == nil && n.drained(ctx) && n.count(ctx, `SELECT
+		return wait.For(ctx, 5*pollEvery) == nil && n.drained(ctx) && n.count(ctx, `SELECT
 			(SELECT count(*) FROM winnow_private.job WHERE status NOT IN ('succeeded', 'rejected')) +
 			(SELECT count(*) FROM winnow.provider_batches WHERE NOT cleaned)`) == 0
 	})

@@ -8,6 +8,7 @@ import (
 
 	"winnow/internal/llm"
 	"winnow/internal/llm/simulate/apis"
+	"winnow/internal/wait"
 )
 
 // manyResults is so many that a worker books some before it has read half.
@@ -90,7 +91,7 @@ func (n *night) strike(ctx context.Context, s step, e apis.Event) {
 
 // awaitBooked gives the worker a moment to book some of a provider batch's results, and counts them.
 func (n *night) awaitBooked(ctx context.Context, b *apis.Batch) (booked int) {
-	for end := time.Now().Add(5 * time.Second); booked < 1 && time.Now().Before(end) && sleep(ctx, pollEvery) == nil; {
+	for end := time.Now().Add(5 * time.Second); booked < 1 && time.Now().Before(end) && wait.For(ctx, pollEvery) == nil; {
 		booked = n.count(ctx, `SELECT requests - (SELECT count(*) FROM winnow_private.batched_request WHERE provider_batch = p.id)
 			FROM winnow_private.provider_batch p WHERE provider_id LIKE '%`+b.ID+`'`)
 	}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"winnow/internal/wait"
 )
 
 // fault is something that goes wrong and is then put right.
@@ -101,7 +103,7 @@ func (w *world) cut(ctx context.Context, links []*link) error {
 		l.muted.Store(true)
 		defer l.mend()
 	}
-	err := sleep(ctx, 200*time.Millisecond)
+	err := wait.For(ctx, 200*time.Millisecond)
 	for _, l := range links {
 		l.cut()
 	}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"winnow/internal/llm/simulate/apis"
+	"winnow/internal/wait"
 )
 
 const badShare = 0.25
@@ -102,7 +103,7 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if m.delay != nil {
 		m.delay(r.Context(), c)
 	}
-	if sleep(r.Context(), latency) != nil || !m.admit(r.Context(), c) {
+	if wait.For(r.Context(), latency) != nil || !m.admit(r.Context(), c) {
 		panic(http.ErrAbortHandler)
 	}
 	type object = map[string]any

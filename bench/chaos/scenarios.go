@@ -15,6 +15,7 @@ import (
 	"winnow/bench/internal/rig"
 	"winnow/internal/llm"
 	"winnow/internal/local"
+	"winnow/internal/wait"
 )
 
 // rerunTarget is how soon a run that was killed must be calling the model again.
@@ -219,7 +220,7 @@ func (w *world) poison(ctx context.Context) error {
 func (w *world) slowCalls(ctx context.Context) error {
 	w.model.delay = func(ctx context.Context, c call) {
 		if c.depth == 0 {
-			_ = sleep(ctx, 3*w.ackWait) // the model sees for itself that a caller has gone
+			_ = wait.For(ctx, 3*w.ackWait) // the model sees for itself that a caller has gone
 		}
 	}
 	if err := w.startFleet(ctx, 1); err != nil {

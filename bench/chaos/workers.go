@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"winnow/bench/internal/rig"
+	"winnow/internal/wait"
 )
 
 // slot is one machine: a worker, or its successor, with its own links and temporary folder.
@@ -174,7 +175,7 @@ func (w *world) checkGoroutines(ctx context.Context) error {
 	err := w.await(ctx, "a worker to come to rest", func() bool {
 		w.server.CloseClientConnections()
 		n, batches = s.goroutines(ctx)
-		return sleep(ctx, 10*pollEvery) == nil && n > 0 && n <= s.atRest+spare+announcing+perBatch*batches && (batches == 0 || !w.awaitIdle)
+		return wait.For(ctx, 10*pollEvery) == nil && n > 0 && n <= s.atRest+spare+announcing+perBatch*batches && (batches == 0 || !w.awaitIdle)
 	})
 	counts := fmt.Sprintf("a worker had %d goroutines before the work, and %d after it", s.atRest, n)
 	if errors.Is(err, errStuck) {

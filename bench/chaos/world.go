@@ -18,6 +18,7 @@ import (
 
 	"winnow/bench/internal/rig"
 	"winnow/internal/llm/simulate/apis"
+	"winnow/internal/wait"
 )
 
 const (
@@ -202,7 +203,7 @@ func (w *world) await(ctx context.Context, what string, happened func() bool) er
 		} else if time.Since(moved) > patience {
 			return fmt.Errorf("waiting for %s: %w for %s", what, errStuck, patience)
 		}
-		if err := errors.Join(w.checkWorkers(), sleep(ctx, pollEvery)); err != nil {
+		if err := errors.Join(w.checkWorkers(), wait.For(ctx, pollEvery)); err != nil {
 			return err
 		}
 	}
@@ -227,13 +228,4 @@ func (w *world) advance(ctx context.Context) error {
 }
 
 // outlast waits for longer than an ack wait.
-func (w *world) outlast(ctx context.Context) error { return sleep(ctx, w.ackWait*3/2) }
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
+func (w *world) outlast(ctx context.Context) error { return wait.For(ctx, w.ackWait*3/2) }

@@ -10,6 +10,7 @@ import (
 	"winnow/internal/accuracy/confidence"
 	"winnow/internal/display"
 	"winnow/internal/store/report"
+	"winnow/internal/wait"
 	"winnow/internal/worker"
 )
 
@@ -79,12 +80,7 @@ func (s *services) awaitWorkers(ctx context.Context) error {
 	if len(workers) == 0 {
 		return err
 	}
-	select {
-	case <-time.After(worker.CalibrationDelay):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	return wait.For(ctx, worker.CalibrationDelay)
 }
 
 func (s *services) score(ctx context.Context, g report.RecordGroup, calibration int32, model *confidence.Model) error {

@@ -10,6 +10,7 @@ import (
 
 	"winnow/internal/config"
 	"winnow/internal/store"
+	"winnow/internal/wait"
 	"winnow/internal/worker"
 )
 
@@ -80,9 +81,7 @@ func (p *Project) watchBatches(ctx context.Context, cfg *config.Config, progress
 			}
 			progress(sumProgress(before, batches, p.Flags()))
 		}
-		select {
-		case <-time.After(max(time.Second, 20*time.Since(began))): // thousands of batches take a while to add up
-		case <-ctx.Done():
+		if wait.For(ctx, max(time.Second, 20*time.Since(began))) != nil { // thousands of batches take a while to add up
 			return
 		}
 	}

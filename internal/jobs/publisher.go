@@ -12,6 +12,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"winnow/internal/wait"
 )
 
 const (
@@ -174,10 +176,8 @@ func (p *Publisher) withRetries(ctx context.Context, try func() error) error {
 				return err
 			}
 		}
-		select {
-		case <-time.After(retryPause):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := wait.For(ctx, retryPause); err != nil {
+			return err
 		}
 	}
 }

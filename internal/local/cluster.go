@@ -12,6 +12,8 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+
+	"winnow/internal/wait"
 )
 
 // tuning is added to a new cluster's postgresql.conf, where its owner can change it.
@@ -153,7 +155,7 @@ func (c *cluster) serve(ctx context.Context, port int) (*process, error) {
 		if file := readPidFile(c.dir); file.ready && file.pid == server.cmd.Process.Pid {
 			return server, nil
 		}
-		if err := pause(ctx, pollEvery); err != nil {
+		if err := wait.For(ctx, pollEvery); err != nil {
 			server.stop()
 			return nil, err
 		}

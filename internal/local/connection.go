@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"winnow/internal/wait"
 )
 
 // A command sends one request and gets one reply. To release the services, it
@@ -69,7 +71,7 @@ func connect(ctx context.Context, dir layout, req request) (*supervisorConn, err
 		} else if !errors.Is(err, errLocked) {
 			return nil, err
 		}
-		if err := pause(ctx, pollEvery); err != nil {
+		if err := wait.For(ctx, pollEvery); err != nil {
 			return nil, err
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+
+	"winnow/internal/wait"
 )
 
 // database keeps the Postgres server running, from its first use until stop.
@@ -43,7 +45,7 @@ func (d *database) ensure(ctx context.Context, req request) (endpoint, error) {
 // restartOnExit starts the server again if it dies before ctx ends.
 func (d *database) restartOnExit(ctx context.Context, server *process, req request) {
 	err := server.wait(ctx)
-	for delay := minRetryDelay; pause(ctx, delay) == nil; delay = min(2*delay, maxRetryDelay) {
+	for delay := minRetryDelay; wait.For(ctx, delay) == nil; delay = min(2*delay, maxRetryDelay) {
 		d.log.Warn("starting again", "after", err)
 		if _, err = d.ensure(ctx, req); err == nil {
 			return

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"winnow/internal/local/disk"
+	"winnow/internal/wait"
 )
 
 // Open starts the needed services of dataDir, or joins them if they are
@@ -119,7 +120,7 @@ func (c *client) reconnect(ctx context.Context) *supervisorConn {
 		if ctx.Err() == nil {
 			c.log.Warn("the local services did not start; trying again", "error", err)
 		}
-		if pause(ctx, delay) != nil {
+		if wait.For(ctx, delay) != nil {
 			return nil
 		}
 	}
@@ -153,12 +154,3 @@ const (
 	minRetryDelay = 100 * time.Millisecond // after a failed restart, doubling
 	maxRetryDelay = 5 * time.Second
 )
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
-	}
-}

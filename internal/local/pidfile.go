@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"winnow/internal/wait"
 )
 
 var errForeignServer = errors.New("a Postgres server that Winnow did not start is using it")
@@ -69,7 +71,7 @@ func lockCluster(ctx context.Context, dir layout) (*os.File, error) {
 			signalled = orphan.pid
 			_ = syscall.Kill(orphan.pid, syscall.SIGINT) // it may just have exited
 		}
-		if err := pause(ctx, pollEvery); err != nil {
+		if err := wait.For(ctx, pollEvery); err != nil {
 			return nil, err
 		}
 	}

@@ -13,6 +13,8 @@ import (
 	"runtime"
 	"sync"
 	"time"
+
+	"winnow/internal/wait"
 )
 
 var (
@@ -48,7 +50,7 @@ func supervise(ctx context.Context, dir layout, listener net.Listener, log *slog
 	ourLock := statOrNil(dir.supervisorLock())
 	stillThere := func() bool { return os.SameFile(ourLock, statOrNil(dir.supervisorLock())) }
 	go s.accept(ctx, listener)
-	for pause(ctx, time.Second) == nil {
+	for wait.For(ctx, time.Second) == nil {
 		if !stillThere() {
 			quit(errDirGone)
 		}
@@ -78,7 +80,7 @@ func (s *supervisor) accept(ctx context.Context, listener net.Listener) {
 		switch {
 		case err != nil:
 			// Running out of file descriptors is temporary, and must not cut off the clients.
-			if pause(ctx, minRetryDelay) != nil {
+			if wait.For(ctx, minRetryDelay) != nil {
 				return
 			}
 			s.log.Warn("a command could not join", "error", err)

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"winnow/internal/store/internal/db"
+	"winnow/internal/wait"
 )
 
 // A group is bounded so that a commit stays short and a split stays cheap.
@@ -39,7 +40,7 @@ func (s *Store) commit(ctx context.Context, w *write) error {
 		}
 		// The write may hold a reply that is paid for. It waits here, where it holds up no other.
 		s.logThrottled("a job cannot be stored, and is kept until it can", err)
-		if err := sleep(ctx, slowRetryPause); err != nil {
+		if err := wait.For(ctx, slowRetryPause); err != nil {
 			return err
 		}
 	}

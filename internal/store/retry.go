@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"winnow/internal/wait"
 )
 
 const (
@@ -64,7 +66,7 @@ func (s *Store) retry(ctx context.Context, waitsFor func(failure) bool, try func
 			}
 			s.reportWaiting(f, s.withAdvice(err))
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := wait.For(ctx, pause); err != nil {
 			return err
 		}
 	}
@@ -100,13 +102,4 @@ func (s *Store) noticeRefusal(err *pgconn.PgError) {
 
 func (s *Store) logThrottled(what string, err error) {
 	s.throttle.Do(func() { s.log.Error(what, "error", err) })
-}
-
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-time.After(pause):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

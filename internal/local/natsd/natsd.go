@@ -23,6 +23,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"winnow/internal/local/disk"
+	"winnow/internal/wait"
 )
 
 // retryPause comes before another try at starting the server, or at accepting a client.
@@ -118,7 +119,7 @@ func (s *Server) keepRunning(ctx context.Context, current *instance) {
 
 // relaunch tries until an instance starts. It returns nil once ctx has ended.
 func (s *Server) relaunch(ctx context.Context) *instance {
-	for pause(ctx) {
+	for wait.For(ctx, retryPause) == nil {
 		next, err := launch(s.options)
 		if s.set(next, err); err == nil {
 			s.options.Log.Info("NATS is running again")
@@ -139,7 +140,7 @@ func (s *Server) accept(ctx context.Context) {
 		client, err := s.listener.Accept()
 		if err == nil {
 			go s.serve(client)
-		} else if !pause(ctx) { // Running out of file descriptors is temporary.
+		} else if wait.For(ctx, retryPause) != nil { // Running out of file descriptors is temporary.
 			return
 		}
 	}
@@ -154,15 +155,5 @@ func (s *Server) serve(client net.Conn) {
 		refuse(client, outage)
 	} else if server, err := current.server.InProcessConn(); err == nil {
 		relay(client, server, current.sync)
-	}
-}
-
-// pause reports whether ctx is still alive after retryPause.
-func pause(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(retryPause):
-		return true
 	}
 }

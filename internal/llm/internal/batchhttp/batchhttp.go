@@ -12,6 +12,7 @@ import (
 
 	"winnow/internal/jsonvalue"
 	"winnow/internal/llm"
+	"winnow/internal/wait"
 )
 
 // MaxObjectBytes bounds a response that is held in memory. A page of 10,000 files has 3 MB.
@@ -82,11 +83,9 @@ func ReadPages(read func(cursor string) (next string, err error)) error {
 
 // AwaitFile calls refresh, at growing intervals, for as long as the provider is processing an uploaded file.
 func AwaitFile(ctx context.Context, isProcessing func() bool, refresh func() error) error {
-	for wait := 100 * time.Millisecond; isProcessing(); wait = min(2*wait, 10*time.Second) {
-		select {
-		case <-ctx.Done():
+	for delay := 100 * time.Millisecond; isProcessing(); delay = min(2*delay, 10*time.Second) {
+		if wait.For(ctx, delay) != nil {
 			return &llm.Failure{Class: llm.Transient, Message: "the provider has not finished processing the uploaded file"}
-		case <-time.After(wait):
 		}
 		// A passing fault is no reason to upload it all again.
 		if err := refresh(); err != nil && !isPassing(FailureOf(err)) {

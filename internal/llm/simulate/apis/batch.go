@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"winnow/internal/wait"
 )
 
 // State is how far a batch has got, in no provider's words.
@@ -111,31 +113,22 @@ func (c *call) accept(b *Batch) {
 }
 
 // after does something later, unless the server is closed first. The caller holds the lock.
-func (s *Server) after(wait time.Duration, do func()) {
-	if wait == Never || s.ctx.Err() != nil {
+func (s *Server) after(delay time.Duration, do func()) {
+	if delay == Never || s.ctx.Err() != nil {
 		return
 	}
 	s.running.Go(func() {
-		if s.sleep(wait) {
+		if wait.For(s.ctx, delay) == nil {
 			do()
 		}
 	})
-}
-
-func (s *Server) sleep(wait time.Duration) bool {
-	select {
-	case <-time.After(wait):
-		return true
-	case <-s.ctx.Done():
-		return false
-	}
 }
 
 // work answers the requests evenly over some time, until the batch is cancelled.
 func (b *Batch) work(takes time.Duration) {
 	for i := range b.Len() {
 		due := b.created.Add(time.Duration(float64(takes) * float64(i+1) / float64(b.Len())))
-		if !b.server.sleep(time.Until(due)) || b.State() != Running {
+		if wait.For(b.server.ctx, time.Until(due)) != nil || b.State() != Running {
 			return
 		}
 		b.Answer(1)
