@@ -3,33 +3,9 @@ package schema
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"winnow/internal/jsonvalue"
 )
-
-// The members of the envelope in which a model answers.
-const (
-	RecordKey  = "record"
-	DeclineKey = "not_in_document"
-)
-
-// The limits of OpenAI's strict mode.
-const (
-	strictProperties = 5000
-	strictLevels     = 10
-	strictEnumValues = 1000
-	strictCharacters = 120_000
-)
-
-var strictFormats = []string{"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
-
-// Bounds go into a field's description and are not enforced on the wire. A grammar that enforces
-// one makes the model alter a true value until it fits, or ends a list early, and the record then looks valid.
-var describedBounds = []string{
-	"minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf",
-	"minLength", "maxLength", "minItems", "maxItems", "uniqueItems",
-}
 
 // wireWriter turns shapes into the plain subset of JSON Schema that endpoints can make a grammar from.
 type wireWriter struct {
@@ -50,20 +26,6 @@ func (s *Schema) newWireWriter() *wireWriter {
 	w := &wireWriter{patterns: s.patterns, uses: map[*Form]int{}, levels: map[*Form]int{}, names: map[*Form]string{}, defs: newObject()}
 	w.depth = 1 + w.survey(s.shape) // the envelope is a level too
 	return w
-}
-
-func (s *Schema) deriveWire() (wire string, strict bool) {
-	w := s.newWireWriter()
-	w.strict = true
-	if wire := w.envelope(s.shape); w.fitsStrictMode() {
-		return wire, true
-	}
-	return s.newWireWriter().envelope(s.shape), false
-}
-
-func (w *wireWriter) fitsStrictMode() bool {
-	return !w.needsNonStrict && w.properties <= strictProperties && w.enumValues <= strictEnumValues &&
-		w.characters <= strictCharacters && w.depth <= strictLevels
 }
 
 // survey counts the uses of each form, since those that are shared or recursive become definitions.
@@ -109,25 +71,6 @@ func closedObject(properties *node) *node {
 		required.Children = append(required.Children, newString(property.Key))
 	}
 	return typed("object").Set("properties", properties).Set("required", required).Set("additionalProperties", newLiteral("false"))
-}
-
-// envelope makes the record and the decline two alternatives of one member. If each
-// had a member of its own, small models would fill in both.
-func (w *wireWriter) envelope(record *Shape) string {
-	decline := closedObject(newObject().Set(DeclineKey, closedObject(newObject().
-		Set("field", described(typed("string"), "The required field that has no value.")).
-		Set("reason", typed("string")))))
-	described(decline, "In place of the record, only if the document lacks a value that the record requires.")
-
-	answer := w.shape(record, false)
-	if !answer.Has("anyOf") {
-		answer = anyOf(answer)
-	}
-	choices := answer.Get("anyOf")
-	choices.Children = append(choices.Children, decline)
-
-	w.properties += 4
-	return w.withDefinitions(closedObject(newObject().Set(RecordKey, answer)))
 }
 
 // withDefinitions returns the text of a whole schema.
@@ -177,41 +120,6 @@ func (w *wireWriter) shape(shape *Shape, orNull bool) *node {
 // takesTypeList reports whether null can join a branch's type. Anthropic refuses an enum that has a list of types.
 func (w *wireWriter) takesTypeList(branch *node) bool {
 	return !branch.Has("$ref") && (w.partial || !branch.Has("enum")) && !slices.Contains([]string{"object", "array"}, stringAt(branch, "type"))
-}
-
-// literal counts an enum's value or a property's name. Strict mode refuses one that JSON must escape, such as 15".
-func (w *wireWriter) literal(text string) {
-	w.characters += len(text)
-	w.needsNonStrict = w.needsNonStrict || strings.ContainsFunc(text, func(r rune) bool { return r == '"' || r == '\\' || r < ' ' })
-}
-
-func (w *wireWriter) describe(shape *Shape) string {
-	var notes []string
-	for _, form := range shape.Forms {
-		if w.partial {
-			break
-		}
-		for _, part := range form.parts {
-			for _, keyword := range part.Children {
-				if slices.Contains(describedBounds, keyword.Key) {
-					notes = append(notes, keyword.Key+": "+keyword.String())
-				}
-			}
-			if pattern, ok := w.patterns[part]; ok {
-				notes = append(notes, "pattern: "+pattern)
-			}
-		}
-		if format := form.keyword("format"); format != nil && !slices.Contains(strictFormats, format.Text) {
-			notes = append(notes, "format: "+format.Text)
-		}
-	}
-	if shape.examples != nil {
-		notes = append(notes, "examples: "+shape.examples.String())
-	}
-	if len(notes) == 0 {
-		return shape.Description
-	}
-	return strings.TrimSpace(shape.Description + " (" + strings.Join(slices.Compact(notes), "; ") + ")")
 }
 
 // anything spells out every type, because llama.cpp reads the empty schema as "an object".
