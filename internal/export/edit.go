@@ -173,8 +173,13 @@ func (e *editor) read(p *place, value json.RawMessage) (json.RawMessage, bool) {
 
 // parseCell reads a cell as its field's type, or says what was expected.
 func parseCell(cell string, shape *schema.Shape, wasText bool) (json.RawMessage, error) {
+	// The schema lets a decimal be any text, but an amount such as 2,50 must not be stored as one.
+	isAmount := shape.IsDecimal() && digit.MatchString(cell)
+	if isAmount {
+		cell = strings.TrimSpace(cell)
+	}
 	switch value, ok := shape.ReadTyped(cell, wasText); {
-	case ok:
+	case ok && (!isAmount || jsonvalue.KindOf(shape.WithNumbers(value)) == jsonvalue.Number):
 		return value, nil
 	case shape.Allows(schema.Integer | schema.Number):
 		return nil, fmt.Errorf("expected a number such as 1234.5, with a point and no separators or units, found %.80q", cell)

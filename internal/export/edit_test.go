@@ -92,3 +92,26 @@ func TestAnOldRowDoesNotUndoALaterRecord(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAmountThatIsNoNumberIsRefusedThoughADecimalMayBeText(t *testing.T) {
+	s, err := schema.Compile([]byte(`{"type":"object","properties":{"tax":{"anyOf":[{"type":"number"},{"type":"string"}]}}}`), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		cell    string
+		wasText bool
+		want    string
+	}{
+		{"2.50", false, `2.50`}, {" 2.50 ", true, `"2.50"`}, {"", true, ``}, {"exempt", false, `"exempt"`},
+		{"2,50", false, "refused"}, {"2,50", true, "refused"}, {"1,234.50", true, "refused"}, {"€2.50", false, "refused"},
+	} {
+		got, err := parseCell(c.cell, s.Shape().Member("tax"), c.wasText)
+		if err != nil {
+			got = json.RawMessage("refused")
+		}
+		if string(got) != c.want {
+			t.Errorf("%q gave %s, want %s", c.cell, got, c.want)
+		}
+	}
+}
