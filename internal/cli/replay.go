@@ -149,7 +149,7 @@ func replayText(plan app.ReplayPlan, f app.Replay) string {
 	}
 	add(plan.Corrected, "left alone, with a person's correction")
 	add(plan.NoDocument, "left alone, with no readable document in the ledger: mend the input and run it again, under another --batch if it was pruned")
-	if details := changeLines(plan.Changes); details != nil {
+	if details := changeLines(plan.Changes); len(details) > 0 {
 		lines = append(append(lines, "In detail:"), details...)
 	}
 	if asked := int64(len(slices.Compact(slices.Sorted(slices.Values(f.IDs))))); asked > plan.Selected {
