@@ -177,13 +177,13 @@ func TestASchemaShrinksAndGrowsBackForFree(t *testing.T) {
 	p.wantRecord("d1", corrected)
 
 	p.writeOrderSchema("", weightProperty, partsProperty)
-	p.run(input).exits(0).says("3 lost colour, for free")
+	p.run(input).exits(0).says("3 with colour removed, for free")
 	p.wantRecord("d1", `{"name":"Acme-1","weight_kg":1.50,"parts":[]}`)
 	p.wantGold("d1")
 	p.winnow("show", "d1").exits(0).prints("Removed: colour.", "was: "+corrected)
 
 	p.writeOrderSchema("", weightProperty, colourProperty, partsProperty)
-	p.run(input).exits(0).says("3 got back colour, for free")
+	p.run(input).exits(0).says("3 with colour restored, for free")
 	p.wantRows(`SELECT id, value, verdict, judged_by FROM field_values WHERE path = 'colour' ORDER BY id`,
 		`d1|"slate"|right|ann`, `d2|"grey"|wrong|eve`, `d3|"grey"|NULL|NULL`)
 	p.provider.wantCalls(3)
@@ -223,7 +223,7 @@ func TestARecordThatCannotGetItsNewFieldStaysAsItWas(t *testing.T) {
 		"1 left with the fields of an earlier version (d3), since they are corrected, and what a person gave does not pass").
 		prints("did not get colour: colour: it names none")
 	equal(t, "the records", p.query(records), before)
-	p.run(input, "--redo").exits(0).says("asking has failed before")
+	p.run(input, "--redo").exits(0).says("asking has failed before", "2 kept from an earlier version")
 	p.provider.wantCalls(7)
 
 	p.provider.script(readingOrders)
@@ -247,6 +247,24 @@ func TestARecordThatCannotGetItsNewFieldStaysAsItWas(t *testing.T) {
 	p.winnow("prune", "laptops", "--text", "--yes").exits(0)
 	p.writeOrderSchema("", weightProperty, colourProperty, portsProperty, partsProperty)
 	p.run(input).exits(0).says("4 left with the fields of an earlier version (d", "since the document was pruned")
+}
+
+func TestACorrectedRecordFollowsAFieldThatOnlyChangesItsType(t *testing.T) {
+	p := newOrders(t, settings{}, weightProperty)
+	input := p.orders(3)
+	p.run(input).exits(0)
+	p.correctAs("d1", `{"name":"Acme One","weight_kg":1.50}`)
+	p.correctAs("d2", `{"name":"Acme-2","weight_kg":2.25}`)
+	p.correctAs("d3", `{"name":"Acme-3","weight_kg":3}`)
+
+	p.writeOrderSchema("", strings.Replace(weightProperty, "number", "integer", 1))
+	p.provider.script(func(c call) reply { return giving(c, `{"weight_kg":2}`) })
+	p.run(input, "--redo").exits(0).says("1 to be asked only for weight_kg",
+		"1 left with the fields of an earlier version (d2), since they are corrected, and what a person gave does not pass")
+	p.provider.wantCalls(4)
+	p.wantRecord("d1", `{"name":"Acme One","weight_kg":2}`)
+	p.wantRecord("d2", `{"name":"Acme-2","weight_kg":2.25}`)
+	p.wantRecord("d3", `{"name":"Acme-3","weight_kg":3}`)
 }
 
 func TestPeopleHaveTheLastWordOnAGrowingRecord(t *testing.T) {

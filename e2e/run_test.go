@@ -114,6 +114,20 @@ func TestRunWorksOnItsOwnBatchOnly(t *testing.T) {
 	equal(t, "messages of the other batch", p.messages(), 5)
 }
 
+func TestRunOwnsUpToTheCallsForDocumentsThatWereQueuedAheadOfIt(t *testing.T) {
+	p := newProject(t, settings{})
+	p.enqueue(p.listings(3))
+	last := p.write("last.jsonl", `{"id":"d4","text":"`+listing(4)+`"}`+"\n")
+	p.provider.script(func(c call) reply {
+		if c.doc == 4 {
+			p.provider.awaitCalls(4)
+		}
+		return right(c)
+	})
+	p.run(last).exits(0).says("1 call, cost", "other documents of the batch had 3 calls")
+	lacks(t, "the summary", p.run(last).exits(0).stderr.String(), "other documents")
+}
+
 func TestATerminalShowsALiveLine(t *testing.T) {
 	p := newProject(t, settings{main: "breaker: {failures: 2, cooldown: 300ms}"})
 	p.provider.script(overloaded)

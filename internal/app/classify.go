@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"winnow/internal/extract"
+	"winnow/internal/store"
 	"winnow/internal/store/report"
 	"winnow/internal/task"
 	"winnow/internal/worker"
@@ -17,7 +18,7 @@ const jobsAtOnce = 100
 
 // classifyOutcomes leaves up-to-date outcomes alone, and finds the cheapest way to bring each of the others up to date.
 func (p *redoPlan) classifyOutcomes(ctx context.Context, outcomes []Outcome) error {
-	var readable, toGrow, toResume, toReopen []int64
+	var readable, corrected, toGrow, toResume, toReopen []int64
 	models, version := p.setup().Models, p.task.Version
 	for _, o := range outcomes {
 		if o.Job == 0 {
@@ -36,6 +37,8 @@ func (p *redoPlan) classifyOutcomes(ctx context.Context, outcomes []Outcome) err
 				toGrow = append(toGrow, o.Job)
 			case o.Status == extract.Waiting && changesFields:
 				p.changes.Left.add(leftWaiting, o.ID)
+			case o.CorrectedBy != "" && hasRecord && !isCurrent:
+				corrected = append(corrected, o.Job)
 			case o.CorrectedBy != "":
 				p.corrected++
 			}
@@ -78,7 +81,27 @@ func (p *redoPlan) classifyOutcomes(ctx context.Context, outcomes []Outcome) err
 			return err
 		}
 	}
-	return cmp.Or(p.reread(ctx, readable), p.addToResume(ctx, toResume), p.addToReopen(ctx, toReopen))
+	return cmp.Or(p.recheckCorrected(ctx, corrected), p.reread(ctx, readable), p.addToResume(ctx, toResume), p.addToReopen(ctx, toReopen))
+}
+
+// recheckCorrected leaves alone the corrected records that pass the task as it is now.
+// The others grow: they are asked for the model's values that fail, or are named if a person's do.
+func (p *redoPlan) recheckCorrected(ctx context.Context, numbers []int64) error {
+	for some := range slices.Chunk(numbers, jobsAtOnce) {
+		jobs, err := p.ledger.Jobs(ctx, some)
+		if err != nil {
+			return err
+		}
+		failing := slices.DeleteFunc(jobs, func(job *store.Job) bool {
+			_, problems := p.task.Version.CheckCorrection(job.Document, string(job.Record))
+			return problems == nil
+		})
+		p.corrected += int64(len(some) - len(failing))
+		if err := p.grow(ctx, failing); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // needsNewReading says why an outcome is out of date whatever its version is, or returns nil.

@@ -145,14 +145,14 @@ func (p *redoPlan) planGrowth(job *store.Job, past report.Past) (_ *store.Growth
 }
 
 func describeFree(plan *task.Growth) string {
-	removed, restored := "lost "+task.FieldNames(plan.Removed), "got back "+task.FieldNames(plan.Restored)
+	removed, restored := task.FieldNames(plan.Removed)+" removed", task.FieldNames(plan.Restored)+" restored"
 	switch {
 	case plan.Removed != nil && plan.Restored != nil:
-		return removed + " and " + restored
+		return "with " + removed + " and " + restored
 	case plan.Removed != nil:
-		return removed
+		return "with " + removed
 	case plan.Restored != nil:
-		return restored
+		return "with " + restored
 	default:
 		return "needed nothing"
 	}

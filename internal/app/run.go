@@ -169,6 +169,8 @@ func (r *Run) printAndSummarize(stop, abort context.Context, list *manifest, wor
 	summary.Took = time.Since(list.started)
 	if summary.Left > 0 || !list.complete.Load() {
 		summary.Unfinished = cmp.Or(whyStopped, errReopened)
+	} else if now, err := r.batchNow(ctx); err == nil {
+		summary.OtherCalls = max(0, now.Calls-list.batch.Calls-summary.CallsNow)
 	}
 	return summary, nil
 }

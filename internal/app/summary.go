@@ -24,7 +24,9 @@ type RunSummary struct {
 	Unread int64
 	// Empty counts the models' records that hold no value, and JudgedWrong those that an audit has judged wrong.
 	Empty, JudgedWrong int64
-	// NotGrown has the records that were asked for new fields, and stay as they were.
+	// Kept counts the records that were asked for new fields, and stay as they were. They are not in the Funnel.
+	Kept int64
+	// NotGrown has those of them that this run asked for.
 	NotGrown Groups
 	// Behind has those that have just ended under the earlier version that they were begun under.
 	Behind Groups
@@ -40,6 +42,8 @@ type RunSummary struct {
 	// Calls and Cost cover these documents' whole history, CallsNow and CostNow this run alone.
 	Calls, CallsNow int64
 	Cost, CostNow   cost.Money
+	// OtherCalls counts the calls that the batch had meanwhile for documents that are not the run's, such as queued ones.
+	OtherCalls int64
 	// Unsure is what Cost may leave out, and ExcessNow this run's part of its excess.
 	Unsure    cost.Unsure
 	ExcessNow decimal.Decimal
@@ -77,7 +81,11 @@ func (s *RunSummary) add(o Outcome, endedBefore bool) {
 		s.ByBatch, s.Saved = s.ByBatch+o.ByBatch, s.Saved.Add(o.Saved)
 	}
 
-	s.Add(o.Stage, 1)
+	if o.Status != extract.Succeeded || o.Error == "" {
+		s.Add(o.Stage, 1)
+	} else if s.Kept++; !endedBefore {
+		s.NotGrown.add("", o.ID)
+	}
 	switch o.Status {
 	case extract.Succeeded:
 		s.addRecord(o)
@@ -94,9 +102,6 @@ func (s *RunSummary) add(o Outcome, endedBefore bool) {
 
 func (s *RunSummary) addRecord(o Outcome) {
 	s.Succeeded++
-	if o.Error != "" {
-		s.NotGrown.add("", o.ID)
-	}
 	if o.Unchecked != nil {
 		s.Unchecked++
 	}

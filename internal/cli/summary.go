@@ -44,7 +44,8 @@ func summaryText(address app.Address, s app.RunSummary) string {
 	line(s.Succeeded, "succeeded", breakdown(
 		part{s.Cached, "from the cache"}, part{s.FirstTry, "at the first try"}, part{s.Repaired, "after a local repair"},
 		part{s.Reasked, "after a re-ask"}, part{s.Recovered, "recovered from a stored reply"},
-		part{s.Fallbacks, "from a fallback model"}, part{s.ByReader, "from the readers alone"}, part{s.Corrected, "corrected by a person"}))
+		part{s.Fallbacks, "from a fallback model"}, part{s.ByReader, "from the readers alone"}, part{s.Corrected, "corrected by a person"},
+		part{s.Kept, "kept from an earlier version"}))
 	var reasons []part
 	for _, reason := range slices.SortedFunc(maps.Keys(s.Reasons), func(a, b extract.Reason) int {
 		return cmp.Or(cmp.Compare(s.Reasons[b], s.Reasons[a]), cmp.Compare(a, b))
@@ -96,6 +97,7 @@ func summaryNotes(address app.Address, s app.RunSummary) (notes []string) {
 		}
 	}
 	note(s.EndedBefore, display.Number(s.EndedBefore)+" had ended in an earlier run, and needed no call.")
+	note(s.OtherCalls, "Meanwhile, other documents of the batch had "+display.Count(s.OtherCalls, "call")+". `winnow cost` includes them.")
 	note(s.Stale.Recovered, display.Number(s.Stale.Recovered)+" were read again under the task's new version, for free.")
 	if !s.Stale.Redone {
 		note(s.Stale.Outdated, display.Number(s.Stale.Outdated)+" keep an outcome of another version or of other models, which may not pass the task as it is now.")
