@@ -9,8 +9,8 @@ import (
 	"winnow/internal/worker"
 )
 
-// Controlled is what a pause, a resume or a cancel has done, beyond changing the batch's state.
-type Controlled struct {
+// ControlResult is what a pause, a resume or a cancel has done, beyond changing the batch's state.
+type ControlResult struct {
 	// ProviderBatches says, in sentences, what became of those that had not ended.
 	ProviderBatches []string
 	// Resent counts the documents that may now be sent again, which had stopped because their calls brought no answer.
@@ -21,7 +21,7 @@ type Controlled struct {
 
 // Pause lets no more calls start for a batch. Those in flight finish. Its provider batches
 // are cancelled where that loses no reply.
-func (p *Project) Pause(ctx context.Context, address Address) (done Controlled, err error) {
+func (p *Project) Pause(ctx context.Context, address Address) (done ControlResult, err error) {
 	batch, err := p.batchToControl(ctx, address)
 	if err != nil {
 		return done, err
@@ -34,7 +34,7 @@ func (p *Project) Pause(ctx context.Context, address Address) (done Controlled, 
 }
 
 // Resume lets a batch go on, with a new budget if one is given, and collects the provider batches that have ended.
-func (p *Project) Resume(ctx context.Context, address Address, budget decimal.NullDecimal) (done Controlled, err error) {
+func (p *Project) Resume(ctx context.Context, address Address, budget decimal.NullDecimal) (done ControlResult, err error) {
 	batch, err := p.batchToControl(ctx, address)
 	if err != nil {
 		return done, err
@@ -66,7 +66,7 @@ func (p *Project) Resume(ctx context.Context, address Address, budget decimal.Nu
 // Cancel ends a batch's unfinished documents as cancelled, with no more calls. Without
 // the task or the queue it can only mark the batch, and leaves the documents to a worker.
 // Its provider batches are cancelled too. With abandon, those that cannot be are given up.
-func (p *Project) Cancel(ctx context.Context, address Address, abandon bool, progress func(Progress)) (done Controlled, err error) {
+func (p *Project) Cancel(ctx context.Context, address Address, abandon bool, progress func(Progress)) (done ControlResult, err error) {
 	batch, err := p.batchToControl(ctx, address)
 	if err != nil {
 		return done, err

@@ -53,16 +53,16 @@ func (s *services) whyUnsettled(ctx context.Context, address Address) (string, e
 
 // describeProviderBatches has one sentence for all the provider batches that stand alike. It leaves out those that were never sent.
 func (s *services) describeProviderBatches(address Address, batches []worker.ReachedBatch) (notes []string) {
-	fateOf := func(b worker.ReachedBatch) fate { return providerFate(b, address, s.Flags()) }
+	endOf := func(b worker.ReachedBatch) sentenceEnd { return sentenceEndFor(b, address, s.Flags()) }
 	batches = slices.DeleteFunc(slices.Clone(batches), func(b worker.ReachedBatch) bool { return b.SubmittedAt.IsZero() })
-	fates := lists.Map(batches, fateOf)
-	for i, f := range fates {
-		if slices.Index(fates, f) < i {
+	ends := lists.Map(batches, endOf)
+	for i, f := range ends {
+		if slices.Index(ends, f) < i {
 			continue
 		}
 		var count, requests, answered int
 		for j, b := range batches {
-			if fates[j] == f {
+			if ends[j] == f {
 				count, requests, answered = count+1, requests+b.Requests, answered+b.Answered
 			}
 		}
@@ -76,10 +76,10 @@ func (s *services) describeProviderBatches(address Address, batches []worker.Rea
 	return notes
 }
 
-// fate is the end of a sentence about one provider batch or many.
-type fate struct{ one, many, rest string }
+// sentenceEnd says what has become of one provider batch or many.
+type sentenceEnd struct{ one, many, rest string }
 
-func providerFate(b worker.ReachedBatch, address Address, flags string) fate {
+func sentenceEndFor(b worker.ReachedBatch, address Address, flags string) sentenceEnd {
 	command := map[store.State]string{store.Paused: "pause", store.Cancelled: "cancel"}[b.BatchState]
 	later := "a worker or any later `winnow run`"
 	if command != "" {
@@ -87,21 +87,21 @@ func providerFate(b worker.ReachedBatch, address Address, flags string) fate {
 	}
 	switch {
 	case b.State.HasEnded() && b.Error != "":
-		return fate{"has", "have", " ended: " + b.Error}
+		return sentenceEnd{"has", "have", " ended: " + b.Error}
 	case b.State.HasEnded() && b.Answered > 0 && command != "":
-		return fate{"has", "have", " ended. The replies are kept, and `" + Command("resume", address) + flags + "` uses them without paying again"}
+		return sentenceEnd{"has", "have", " ended. The replies are kept, and `" + Command("resume", address) + flags + "` uses them without paying again"}
 	case b.State.HasEnded():
-		return fate{"has", "have", " ended"}
+		return sentenceEnd{"has", "have", " ended"}
 	case b.Unreachable:
-		return fate{"was", "were", " not reached, since the config here lacks the task, the model " + b.Model + " or its key. That waits for a worker that has them"}
+		return sentenceEnd{"was", "were", " not reached, since the config here lacks the task, the model " + b.Model + " or its key. That waits for a worker that has them"}
 	case b.Error != "":
-		return fate{"is", "are", " not settled: " + b.Error}
+		return sentenceEnd{"is", "are", " not settled: " + b.Error}
 	case b.State == providerbatch.Cancelling:
-		return fate{"is", "are", " being cancelled, which can take the provider ten minutes or more. " +
+		return sentenceEnd{"is", "are", " being cancelled, which can take the provider ten minutes or more. " +
 			"The bill is not settled until " + later + " has booked what the provider finished"}
 	case b.BatchState == store.Paused && b.State == providerbatch.Running:
-		return fate{"goes", "go", " on, since this provider may bill what is cancelled and keeps none of it. Later, " + later + " collects the replies"}
+		return sentenceEnd{"goes", "go", " on, since this provider may bill what is cancelled and keeps none of it. Later, " + later + " collects the replies"}
 	default:
-		return fate{"is", "are", " still with the provider, which goes on without Winnow. The bill is not settled until " + later + " has collected the replies"}
+		return sentenceEnd{"is", "are", " still with the provider, which goes on without Winnow. The bill is not settled until " + later + " has collected the replies"}
 	}
 }

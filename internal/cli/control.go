@@ -8,7 +8,7 @@ import (
 )
 
 // batchCommand makes a command that acts on one batch, and then shows it.
-func (inv *invocation) batchCommand(use, short string, act func(app.Address) (app.Controlled, error)) *cobra.Command {
+func (inv *invocation) batchCommand(use, short string, act func(app.Address) (app.ControlResult, error)) *cobra.Command {
 	return &cobra.Command{
 		Use:   use + " TASK",
 		Short: short,
@@ -17,7 +17,7 @@ func (inv *invocation) batchCommand(use, short string, act func(app.Address) (ap
 			address := inv.address(args[0])
 			done, err := act(address)
 			inv.console.Show("")
-			inv.sayControlled(done)
+			inv.sayControlResult(done)
 			if err != nil {
 				return err
 			}
@@ -26,7 +26,7 @@ func (inv *invocation) batchCommand(use, short string, act func(app.Address) (ap
 	}
 }
 
-func (inv *invocation) sayControlled(done app.Controlled) {
+func (inv *invocation) sayControlResult(done app.ControlResult) {
 	if done.Resent > 0 {
 		inv.sayf("%s whose calls brought no answer may be sent again.", display.Count(done.Resent, "document"))
 	}
@@ -40,13 +40,13 @@ func (inv *invocation) sayControlled(done app.Controlled) {
 
 func (inv *invocation) pauseCommand() *cobra.Command {
 	return inv.batchCommand("pause", "Start no more calls for a batch, and cancel its provider batches unless that loses replies",
-		func(address app.Address) (app.Controlled, error) { return inv.project.Pause(inv.stop, address) })
+		func(address app.Address) (app.ControlResult, error) { return inv.project.Pause(inv.stop, address) })
 }
 
 func (inv *invocation) resumeCommand() *cobra.Command {
 	var budget dollars
 	command := inv.batchCommand("resume", "Let a batch go on that is paused, out of budget or cancelled, or whose calls brought no answer",
-		func(address app.Address) (app.Controlled, error) {
+		func(address app.Address) (app.ControlResult, error) {
 			return inv.project.Resume(inv.stop, address, budget.NullDecimal)
 		})
 	command.Flags().Var(&budget, "budget", "a new budget for the whole batch (default: the config's, if that has changed)")
@@ -56,7 +56,7 @@ func (inv *invocation) resumeCommand() *cobra.Command {
 func (inv *invocation) cancelCommand() *cobra.Command {
 	var abandon bool
 	command := inv.batchCommand("cancel", "End a batch's unfinished documents as cancelled, and cancel its provider batches",
-		func(address app.Address) (app.Controlled, error) {
+		func(address app.Address) (app.ControlResult, error) {
 			return inv.project.Cancel(inv.stop, address, abandon, inv.newMeter(address.String()).update)
 		})
 	command.Flags().BoolVar(&abandon, "abandon", false, "give up on the provider batches that cannot be reached, and book them as perhaps billed")

@@ -20,10 +20,10 @@ const (
 // BatchResults sums up some results of one provider batch. The zero value holds none.
 type BatchResults struct {
 	accepted int
-	alike    map[likeness]int
+	alike    map[resultKey]int
 }
 
-type likeness struct {
+type resultKey struct {
 	outcome Outcome
 	reply   string
 }
@@ -35,9 +35,9 @@ func (b *BatchResults) Add(a *Attempt) {
 		return
 	}
 	if b.alike == nil {
-		b.alike = map[likeness]int{}
+		b.alike = map[resultKey]int{}
 	}
-	b.alike[likeness{a.Outcome, a.Reply}]++
+	b.alike[resultKey{a.Outcome, a.Reply}]++
 }
 
 // Confirm returns one of the attempts as it is to be stored, once all have been added.
@@ -47,7 +47,7 @@ func (b *BatchResults) Confirm(t task.Task, doc task.Document, h History, a Atte
 	wasHardBefore := isBadReply && slices.ContainsFunc(h.Attempts, func(earlier Attempt) bool {
 		return earlier.Model == a.Model && earlier.Isolated && earlier.Outcome.wasChecked()
 	})
-	isRare := b.alike[likeness{a.Outcome, a.Reply}] <= max(maxAlike, b.accepted/acceptedPerAlike)
+	isRare := b.alike[resultKey{a.Outcome, a.Reply}] <= max(maxAlike, b.accepted/acceptedPerAlike)
 	confirmed := isRare && (b.accepted > 0 || wasHardBefore)
 
 	switch needed := NeedsConfirmation(t, doc, h, a, response, Conditions{}); {

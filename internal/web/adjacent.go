@@ -8,8 +8,8 @@ import (
 	"winnow/internal/display"
 )
 
-// patienceView stands in for a page that takes longer than a visitor should wait without a word.
-type patienceView struct {
+// stillWorkingView stands in for a page that takes longer than a visitor should wait without a word.
+type stillWorkingView struct {
 	frame
 	Progress string
 	// Again asks for the page again, and Back gives it up.
@@ -43,7 +43,7 @@ func (s *server) adjacent(w http.ResponseWriter, r *http.Request, f frame) error
 	case to.search.IsPartial:
 		f.Title = "Looking for the next match"
 		progress := "Searched " + display.Count(to.search.Read, "document") + " so far."
-		return s.views.page(w, http.StatusOK, "patience", patienceView{f, progress, to.url, f.Here.ListURL()})
+		return s.views.page(w, http.StatusOK, "stillworking", stillWorkingView{f, progress, to.url, f.Here.ListURL()})
 	default:
 		return redirect(w, r, to.url)
 	}

@@ -50,8 +50,8 @@ func (r *recording) sendTo(w http.ResponseWriter) {
 	_, _ = r.body.WriteTo(w) // the visitor may have left
 }
 
-// onward tells submit.js where to go. Taken is false if the form is to be shown again.
-type onward struct {
+// postReply tells submit.js where to go. Taken is false if the form is to be shown again.
+type postReply struct {
 	To    string `json:"to"`
 	Taken bool   `json:"taken"`
 }
@@ -67,7 +67,7 @@ func sendJSON(w http.ResponseWriter, status int, value any) {
 // goOn answers a post that was taken. to has its prefix already.
 func goOn(w http.ResponseWriter, r *http.Request, to string) {
 	if isScripted(r) {
-		sendJSON(w, http.StatusOK, onward{To: to, Taken: true})
+		sendJSON(w, http.StatusOK, postReply{To: to, Taken: true})
 	} else {
 		http.Redirect(w, r, to, http.StatusSeeOther)
 	}
@@ -108,7 +108,7 @@ func (s *server) keepOutcome(w http.ResponseWriter, r *http.Request, next http.H
 		goOn(w, r, to.String())
 	case isScripted(r) && strings.HasPrefix(answer.header.Get("Content-Type"), "text/html"):
 		from, _ := url.Parse(prefixOf(w) + ownPage(r.Header.Get(pageHeader))) // ownPage has parsed it
-		sendJSON(w, http.StatusOK, onward{To: s.leave(from, outcome{reviewer: s.reviewer(r), page: answer}).String()})
+		sendJSON(w, http.StatusOK, postReply{To: s.leave(from, outcome{reviewer: s.reviewer(r), page: answer}).String()})
 	default:
 		answer.sendTo(w)
 	}

@@ -45,7 +45,7 @@ func (s *server) planReplay(w http.ResponseWriter, r *http.Request, f frame) err
 	wait := func(title, progress, plan string) error {
 		view.Title = title
 		again := view.Here.URL("replay", "model", view.Model, startParameter, start, "plan", plan)
-		return s.views.page(w, http.StatusOK, "patience", patienceView{view.frame, progress, again, view.Here.ListURL()})
+		return s.views.page(w, http.StatusOK, "stillworking", stillWorkingView{view.frame, progress, again, view.Here.ListURL()})
 	}
 	if start != "" {
 		isOver, failure := s.planner.Started(start)

@@ -87,7 +87,7 @@ func (w *Worker) newProviderBatches() *providerBatches {
 		p.scope.Batch = only.Batch
 	}
 	for name, m := range w.models {
-		p.models[m.key] = &batchModel{m, w.options.Config.Models[name], provider.Batches(m.client.Provider, punctual(m.client.HTTP()))}
+		p.models[m.key] = &batchModel{m, w.options.Config.Models[name], provider.Batches(m.client.Provider, withStrictDeadline(m.client.HTTP()))}
 	}
 	p.stall.Store(&Stall{})
 	return p

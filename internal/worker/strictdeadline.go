@@ -9,17 +9,17 @@ import (
 	"winnow/internal/llm"
 )
 
-// punctual returns a client that sends no part of a request after the deadline of its context. The context alone does
+// withStrictDeadline returns a client that sends no part of a request after the deadline of its context. The context alone does
 // not ensure that: its timer stands still while the machine sleeps, and may fire late in a process that was frozen.
 // A worker that wakes up must not create a provider batch that another has meanwhile given up and sent again.
-func punctual(client *http.Client) *http.Client {
-	client.Transport = punctualTransport{client.Transport}
+func withStrictDeadline(client *http.Client) *http.Client {
+	client.Transport = deadlineTransport{client.Transport}
 	return client
 }
 
-type punctualTransport struct{ next http.RoundTripper }
+type deadlineTransport struct{ next http.RoundTripper }
 
-func (t punctualTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+func (t deadlineTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Body == nil || req.Body == http.NoBody {
 		return t.next.RoundTrip(req)
 	}
@@ -28,16 +28,16 @@ func (t punctualTransport) RoundTrip(req *http.Request) (*http.Response, error) 
 		return nil, &llm.Failure{Class: llm.Transient, Unreached: true, Message: "the time for the call had passed before it could be sent"}
 	}
 	req = req.Clone(req.Context())
-	req.Body = punctualBody{req.Body, req}
+	req.Body = deadlineBody{req.Body, req}
 	return t.next.RoundTrip(req)
 }
 
-type punctualBody struct {
+type deadlineBody struct {
 	io.ReadCloser
 	req *http.Request
 }
 
-func (b punctualBody) Read(p []byte) (int, error) {
+func (b deadlineBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if n > 0 && isLate(b.req.Context()) {
 		return 0, context.DeadlineExceeded

@@ -46,7 +46,7 @@ func TestNoRequestArrivesWholeAfterItsDeadline(t *testing.T) {
 		}), strings.NewReader("second half"))
 
 		req, _ := http.NewRequestWithContext(overslept{t.Context(), &late}, http.MethodPost, server.URL, body)
-		resp, err := punctual(&http.Client{Transport: server.Client().Transport}).Do(req)
+		resp, err := withStrictDeadline(&http.Client{Transport: server.Client().Transport}).Do(req)
 		if err == nil {
 			_ = resp.Body.Close()
 		}
