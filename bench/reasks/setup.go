@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"winnow/internal/charset"
+	"winnow/bench/internal/rig"
 	"winnow/internal/jsonvalue"
 	"winnow/internal/task"
 )
@@ -32,8 +31,8 @@ type line struct {
 // prepare writes the sample into a folder, and returns a proxy that knows its task.
 func (o *options) prepare(dir string) (*proxy, error) {
 	schema, schemaErr := os.ReadFile(o.schema)
-	docs, docsErr := readLines(o.documents)
-	gold, goldErr := readLines(o.gold)
+	docs, docsErr := rig.ReadLines[line](o.documents)
+	gold, goldErr := rig.ReadLines[line](o.gold)
 	if err := errors.Join(schemaErr, docsErr, goldErr); err != nil {
 		return nil, fmt.Errorf("give -schema, -documents and -gold: %w", err)
 	}
@@ -69,15 +68,6 @@ func (o *options) writeConfig(dir, url string, v *task.Version, reasks int) erro
 		}},
 	}
 	return os.WriteFile(filepath.Join(dir, "winnow.yaml"), jsonvalue.Encode(config), 0o600)
-}
-
-func readLines(path string) (lines []line, err error) {
-	data, err := os.ReadFile(path)
-	for decoder := json.NewDecoder(charset.UTF8.NewReader(bytes.NewReader(data))); err == nil && decoder.More(); {
-		lines = append(lines, line{})
-		err = decoder.Decode(&lines[len(lines)-1])
-	}
-	return lines, err
 }
 
 func writeLines(dir, name string, lines []line) error {

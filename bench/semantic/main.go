@@ -6,7 +6,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -19,7 +18,7 @@ import (
 	"slices"
 	"text/tabwriter"
 
-	"winnow/internal/charset"
+	"winnow/bench/internal/rig"
 	"winnow/internal/extract"
 	"winnow/internal/jsonvalue"
 	"winnow/internal/llm"
@@ -63,8 +62,8 @@ func main() {
 }
 
 func load(textsPath, goldPath string) ([]document, error) {
-	docs, textsErr := readLines(textsPath)
-	gold, goldErr := readLines(goldPath)
+	docs, textsErr := rig.ReadLines[document](textsPath)
+	gold, goldErr := rig.ReadLines[document](goldPath)
 	if err := errors.Join(textsErr, goldErr); err != nil {
 		return nil, fmt.Errorf("give -documents and -gold: %w", err)
 	}
@@ -78,15 +77,6 @@ func load(textsPath, goldPath string) ([]document, error) {
 		}
 	}
 	return docs, nil
-}
-
-func readLines(path string) (docs []document, err error) {
-	data, err := os.ReadFile(path)
-	for lines := json.NewDecoder(charset.UTF8.NewReader(bytes.NewReader(data))); err == nil && lines.More(); {
-		docs = append(docs, document{})
-		err = lines.Decode(&docs[len(docs)-1])
-	}
-	return docs, err
 }
 
 func embed(client *transport.Client, docs []document) error {
