@@ -8,7 +8,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
+
+	"winnow/internal/accuracy"
+	"winnow/internal/testenv"
 )
 
 // The fields that the schema of an order can have, beside its name.
@@ -133,7 +137,8 @@ func TestOneMoreFieldAfterADayOfReviewKeepsAllOfThatWork(t *testing.T) {
 	p.export(increment...)
 	p.run(input, "--redo").exits(0).says("2 waiting")
 	p.export(increment...).
-		exports("d3:withdrawn d7:withdrawn d1:succeeded d2:succeeded d4:succeeded d5:succeeded d6:succeeded d8:succeeded").prints(`"unit":"tubes"`)
+		exports("d3:withdrawn d1:succeeded d2:succeeded d4:succeeded d5:succeeded d6:succeeded d7:succeeded d8:succeeded").prints(`"unit":"tubes"`)
+	p.export("--status", "waiting").exports("d7:waiting d9:waiting")
 	p.provider.wantCalls(17)
 	for _, c := range p.provider.calls()[9:] {
 		equal(t, "whether a kept field is asked for", c.asksFor("weight_kg") || c.asksFor("count"), false)
@@ -196,7 +201,8 @@ func TestASchemaShrinksAndGrowsBackForFree(t *testing.T) {
 
 	// A tighter constraint asks for the value that fails it.
 	p.writeOrderSchema(unitProperty, strings.Replace(weightProperty, "}", `, "maximum": 3}`, 1), strings.Replace(colourProperty, "case", "lid", 1), partsProperty)
-	p.run(input, "--redo").exits(0).says("1 to be asked only for weight_kg").ends("succeeded", "succeeded", "invalid_output")
+	p.run(input, "--redo").exits(0).says("1 to be asked only for weight_kg", "(d3): if no answer passes, the record is rejected").
+		ends("succeeded", "succeeded", "invalid_output")
 	p.winnow("replay", "laptops", "--dry-run").exits(0).prints("1 to be asked again")
 
 	p.desk().browser("Bob").opens(viewOf("job", "d1")).shows("ann corrected the record").shows("Removed: colour")
@@ -319,6 +325,118 @@ func TestACertificateCoversTheKeptValuesAndHoldsTheNewOnes(t *testing.T) {
 	p.wantRows(held, "colour|40", "ports|40")
 	p.winnow("judge", "laptops", "--held", "--json", "--limit", "100").exits(0).prints(`"id":"d1","path":"ports"`)
 	p.wantGold()
+}
+
+func TestAGrowingRecordIsShownAsItWas(t *testing.T) {
+	p := newOrders(t, settings{}, weightProperty)
+	p.run(p.orders(40)).exits(0)
+	p.certify("80%", "--sample", "30", "--gold", p.goldFor(1, 40)).exits(0)
+	p.run(p.orders(42)).exits(0) // which come too late for the sample
+	p.correctAs("d1", `{"name":"Acme One","weight_kg":1.25}`)
+	p.query(`INSERT INTO winnow_private.audit (job, round, record, digest, cached, is_right, audited_by)
+		SELECT id, round, record, digest, cached, document_id = 'd2', 'bob' FROM winnow_private.job WHERE document_id IN ('d2', 'd3')`)
+	shown := func() string {
+		return fmt.Sprint(p.query(`SELECT * FROM results ORDER BY id`), p.query(`SELECT id, name, weight_kg FROM winnow_records.laptops__without_held ORDER BY id`),
+			p.export().stdout.String(), p.export("--status", "succeeded", "--without-held").stdout.String())
+	}
+	before := shown()
+
+	p.writeOrderSchema("", weightProperty, colourProperty)
+	p.winnow("replay", "laptops", "--outdated", "--no-wait").exits(0)
+	p.wantRows(`SELECT DISTINCT status FROM jobs`, "pending")
+	equal(t, "the records", shown(), before)
+	p.wantRows(`SELECT id FROM results WHERE held IS NOT NULL AND id > 'd40' AND id < 'd5' ORDER BY id`, "d41", "d42")
+
+	p.query(`UPDATE winnow_private.certificate SET cutoff = cutoff + 1`)
+	p.wantRows(`SELECT id, held FROM results WHERE id IN ('d1', 'd2', 'd41') ORDER BY id`, "d1|NULL", "d2|NULL", `d41|["name", "weight_kg"]`)
+}
+
+func TestARecordThatIsCorrectedAfterTheSchemaHasChangedStillGetsItsField(t *testing.T) {
+	p := newOrders(t, settings{}, weightProperty)
+	input := p.orders(5)
+	p.provider.script(func(c call) reply {
+		if c.doc == 5 && !strings.Contains(c.text(), "heavy") && c.asksFor("name") {
+			return giving(c, `{"name":"Acme-5","weight_kg":"heavy"}`)
+		}
+		return readingOrders(c)
+	})
+	p.run(input).exits(0)
+	const stages = `SELECT stage, rescued FROM winnow_private.job_stage WHERE stage <> 'corrected'`
+	p.wantRows(stages, "reasked|t")
+	sheet := p.sheet()
+
+	withOptionalColour := func(description string) {
+		p.write("laptop.schema.json", `{`+description+`"type": "object", "required": ["name", "weight_kg"], "additionalProperties": false,
+			"properties": {"name": {"type": "string"}, `+weightProperty+`, "colour": {"type": ["string", "null"]}}}`)
+	}
+	withOptionalColour("")
+	p.returns("ann", typed(t, sheet, "d1 name=Acme One")).exits(0)
+	p.correctAs("d2", `{"name":"Acme Two","weight_kg":2.50}`)
+	p.correctAs("d3", `{"name":"Acme-3","weight_kg":3.50,"colour":null}`)
+	withOptionalColour(`"description": "An order.", `)
+	p.run(input).exits(2).says("2 to be asked only for colour", "2 to be read again whole, since the schema's own title or description")
+
+	withOptionalColour("")
+	p.winnow("replay", "laptops", "--outdated", "--no-wait").exits(0)
+	p.correctAs("d4", `{"name":"Acme Four","weight_kg":4.50}`)
+	p.run(input, "--redo").exits(0)
+	p.wantRows(`SELECT name, colour FROM winnow_records.laptops ORDER BY id`, "Acme One|grey", "Acme Two|grey", "Acme-3|NULL", "Acme Four|grey", "Acme-5|grey")
+	p.wantRows(stages, "reasked|t")
+
+	// The models' answer for d2 is their first record with their later colour, whatever people have made of either.
+	p.correctAs("d2", `{"name":"Acme Two","weight_kg":2.50,"colour":"slate"}`)
+	gold := p.write("gold.jsonl", `{"id":"d2","record":{"name":"Acme-2","weight_kg":2.5,"colour":"grey"}}`+"\n")
+	var report accuracy.Report
+	must(t, json.Unmarshal([]byte(p.winnow("eval", "laptops", "--gold", gold, "--json").exits(0).stdout.String()), &report))
+	equal(t, "the correct records", report.Batches[0].Correct.Count, 1)
+}
+
+func TestAValueCountsOnlyTheReadingsThatWereAskedForIt(t *testing.T) {
+	p := newOrders(t, settings{task: `readers: [main], tiebreak: spare`}, weightProperty)
+	input := p.orders(1)
+	p.run(input).exits(0)
+
+	p.writeOrderSchema("", weightProperty, colourProperty)
+	var calls atomic.Int32
+	p.provider.script(func(c call) reply {
+		if calls.Add(1) == 1 {
+			return giving(c, `{"colour":"gray"}`)
+		}
+		return readingOrders(c)
+	})
+	p.run(input, "--redo").exits(0)
+	p.winnow("show", "d1").exits(0).prints("which differ in 1 value")
+	p.writeOrderSchema("", weightProperty, colourProperty, portsProperty)
+	p.run(input, "--redo").exits(0)
+	p.wantRows(`SELECT path, agreed, readings FROM field_values ORDER BY 1`, "colour|2|3", "name|2|2", "ports|2|2", "weight_kg|2|2")
+}
+
+func TestQueuedDocumentsGrowUnderAnOldWorkerBehindAPoolerThroughAFallbackAndASpentBudget(t *testing.T) {
+	p := newOrders(t, settings{main: "max_output_tokens: 1000", spare: "max_output_tokens: 1000", task: twoModels + ", budget_usd: 0.06"}, weightProperty)
+	_, url := p.asLimitedRole()
+	p.useDatabase(testenv.PgBouncer(t, url, ""))
+	p.worker()
+	p.enqueue(p.orders(20), "--wait")
+	p.correctAs("d1", `{"name":"Acme One","weight_kg":1.25}`)
+
+	p.writeOrderSchema("", weightProperty, colourProperty)
+	p.provider.script(func(c call) reply {
+		r := readingOrders(c)
+		if r.usage = (usage{input: 200, output: 1000}); c.doc < 3 && c.model == "main" {
+			r.content = `{"colour":[]}`
+		}
+		return r
+	})
+	p.winnow("replay", "laptops", "--outdated", "--no-wait").exits(0)
+	p.awaitRows("SELECT state, (SELECT count(*) FROM attempts WHERE outcome = 'running') FROM batches", "out_of_budget|0")
+	p.wantRows(`SELECT count(name), count(colour) < 20 FROM winnow_records.laptops`, "20|t")
+
+	p.winnow("resume", "laptops", "--budget", "5").exits(0)
+	p.awaitRows(`SELECT count(colour) FROM winnow_records.laptops`, "20")
+	p.wantRows(`SELECT id, record ->> 'name', model, fallback FROM results WHERE id IN ('d1', 'd2', 'd3') ORDER BY id`,
+		"d1|Acme One|NULL|f", "d2|Acme-2|spare|t", "d3|Acme-3|main|f")
+	p.wantRows(`SELECT max(attempts) FROM results WHERE id NOT IN ('d1', 'd2')`, "2")
+	p.winnow("replay", "laptops", "--outdated", "--dry-run").exits(0)
 }
 
 func TestALongDocumentWithReadersGrowsPartByPart(t *testing.T) {

@@ -137,6 +137,6 @@ func (p *project) checkBooks() {
 	p.wantRows(`SELECT task, batch FROM batches b
 		WHERE calls <> (SELECT count(*) FROM attempts a WHERE (a.task, a.batch) = (b.task, b.batch))
 		   OR cost_usd <> (SELECT sum(cost_usd) FROM costs c WHERE (c.task, c.batch) = (b.task, b.batch))
-		   OR succeeded <> (SELECT count(*) FROM results r WHERE (r.task, r.batch) = (b.task, b.batch))
+		   OR succeeded <> (SELECT count(*) FROM results r JOIN jobs j USING (job) WHERE (r.task, r.batch, j.status) = (b.task, b.batch, 'succeeded'))
 		   OR rejected <> (SELECT count(*) FROM rejects r WHERE (r.task, r.batch) = (b.task, b.batch))`)
 }

@@ -19,10 +19,13 @@ CREATE TABLE winnow_private.growth (
     previous_replay_model text,
     previous_evidence     json,
     previous_unchecked    json,
+    previous_verdict      text,
+    -- Its held values, and the sample and the cutoff of the certificate that held them.
+    previous_held         jsonb,
+    sample                integer,
+    cutoff                double precision,
     -- Of the grown record: true if a person vouches for all that it has, and false if it has fields that nobody has seen.
     is_gold      boolean,
-    -- An audit has judged the record wrong.
-    judged_wrong boolean NOT NULL,
     version      text NOT NULL,
     plan         json NOT NULL, -- a task.Growth
     -- The names of the fields that are asked for.
@@ -155,8 +158,41 @@ BEGIN
         END IF;
         -- A doubt lapses with the job's next record, and this is still the same one.
         UPDATE winnow_private.doubt SET since = now() WHERE job = j.id AND since >= g.previous_finished_at;
+        DELETE FROM winnow_private.job_stage WHERE batch = j.batch AND job = j.id;
+        PERFORM winnow_private.note_stages(ARRAY[j.id]);
     END LOOP;
 END $$;
+
+-- A record that has grown, or has failed to, keeps the stage of its whole reading, unless a new field took more.
+CREATE OR REPLACE VIEW winnow_private.stage_from_attempts AS
+SELECT j.batch, j.id AS job, j.latest, j.correction IS NULL AND a.retry_accepted IS TRUE AS rescued, CASE
+    WHEN j.correction IS NOT NULL THEN 'corrected'
+    WHEN j.fallback THEN 'fallback'
+    WHEN j.cached THEN 'cached'
+    WHEN (SELECT without_lead FROM winnow_private.job_readings WHERE job = j.id AND round = j.round) THEN 'reader'
+    WHEN (a.turned_down OR a.accepted IS NOT TRUE) AND NOT EXISTS (
+        SELECT FROM winnow_private.attempt x WHERE x.job = j.id AND x.round = whole.round AND x.reading = 0 AND x.outcome = 'accepted'
+        AND (SELECT version FROM winnow_private.request_head WHERE id = x.head) = whole.version
+        OFFSET 0) THEN 'recovered' -- OFFSET keeps the planner from reading every attempt for this
+    WHEN a.reasked THEN 'reasked'
+    WHEN a.repaired THEN 'repaired'
+    ELSE 'first_try' END AS stage
+FROM winnow_private.job j,
+LATERAL (
+    SELECT coalesce(max(first_round), j.round) AS round, coalesce((array_agg(previous_version ORDER BY round))[1], j.version) AS version,
+           array_agg(round) FILTER (WHERE outcome = 'grown') AS grown
+    FROM winnow_private.growth
+    WHERE job = j.id AND first_round = (SELECT first_round FROM winnow_private.growth WHERE job = j.id AND round = j.round)
+) whole,
+LATERAL (
+    SELECT bool_or(reading = 0 AND purpose = 'reask') AS reasked,
+           bool_or(reading = 0 AND outcome = 'accepted' AND repairs <> '{}') AS repaired,
+           bool_or(reading = 0 AND outcome = 'accepted' AND round = whole.round) AS accepted,
+           bool_or(reading = 0 AND reply IS NOT NULL AND outcome NOT IN ('accepted', 'tool_call', 'embedded', 'late') AND round = whole.round) AS turned_down,
+           bool_or(outcome = 'accepted' AND (purpose = 'reask' OR after_bad_reply)) AS retry_accepted
+    FROM winnow_private.attempt WHERE job = j.id AND round = ANY(whole.round || whole.grown)
+) a
+WHERE j.status = 'succeeded';
 
 -- A record that was judged wrong stays so when it grows.
 CREATE OR REPLACE VIEW winnow_private.job_detail AS
@@ -177,8 +213,58 @@ SELECT j.*,
                AND (v.cached OR j.cached OR (SELECT meta::jsonb FROM winnow_private.document WHERE job = v.job)
                        IS NOT DISTINCT FROM (SELECT meta::jsonb FROM winnow_private.document WHERE job = j.id)))
            ORDER BY v.job = j.id DESC LIMIT 1
-       ), (SELECT 'wrong' FROM winnow_private.current_growth WHERE job = j.id AND judged_wrong)) END AS audit_verdict
+       ), (SELECT 'wrong' FROM winnow_private.current_growth WHERE job = j.id AND previous_verdict = 'wrong')) END AS audit_verdict
 FROM winnow_private.job j;
+
+-- held_before lists the held values of the record that a growing job had, or is NULL. A certificate that has changed
+-- since the growth began says nothing of that record, so it holds all that no person gave or judged right.
+CREATE FUNCTION winnow_private.held_before(job_id bigint) RETURNS jsonb
+LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1 SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+    RETURN (
+        SELECT CASE WHEN (c.sample, c.cutoff) IS NOT DISTINCT FROM (g.sample, g.cutoff) THEN g.previous_held ELSE (
+            SELECT jsonb_agg(path ORDER BY path) FROM winnow_private.values_of(g.previous_record::jsonb)
+            WHERE g.standing -> path -> 'person' IS NULL AND g.standing -> path -> 'verdict' -> 'right' IS DISTINCT FROM 'true') END
+        FROM winnow_private.job j
+        JOIN winnow_private.growth g ON g.job = j.id AND g.round = j.round AND g.outcome = 'running'
+        JOIN winnow_private.certificate c ON c.batch = j.batch AND c.in_force
+        WHERE j.id = job_id);
+END $$;
+
+-- The jobs as results, exports and announcements show them: one that is growing still has the outcome that it had.
+CREATE VIEW winnow_private.delivered_job AS
+SELECT j.id, j.batch, j.document_id, j.digest, j.round, j.latest, j.revision, j.submitted_at, j.sequence, j.correction, j.reason,
+       g.job IS NOT NULL AS is_growing,
+       CASE WHEN g.job IS NULL THEN j.status ELSE 'succeeded' END AS status,
+       coalesce(g.previous_record, j.record) AS record, coalesce(g.previous_evidence, j.evidence) AS evidence,
+       coalesce(g.previous_unchecked, j.unchecked) AS unchecked, coalesce(g.previous_version, j.version) AS version,
+       coalesce(g.previous_fallback, j.fallback) AS fallback, coalesce(g.previous_cached, j.cached) AS cached,
+       coalesce(g.previous_finished_at, j.finished_at) AS finished_at,
+       CASE WHEN g.job IS NULL THEN j.error END AS error, CASE WHEN g.job IS NULL THEN j.candidate END AS candidate,
+       CASE WHEN g.job IS NULL THEN j.models ELSE g.previous_models END AS models,
+       CASE WHEN g.job IS NULL THEN j.model ELSE g.previous_model END AS model,
+       CASE WHEN g.job IS NULL THEN j.audit_verdict ELSE g.previous_verdict END AS audit_verdict,
+       CASE WHEN g.job IS NULL THEN (SELECT confidence FROM winnow_private.current_score WHERE job = j.id)
+            WHEN j.correction IS NULL THEN (SELECT confidence FROM winnow_private.score WHERE job = j.id AND round >= j.round - 1) END AS confidence,
+       CASE WHEN j.batch NOT IN (SELECT batch FROM winnow_private.certificate) THEN NULL
+            WHEN g.job IS NULL THEN winnow_private.held_paths(j.id) ELSE winnow_private.held_before(j.id) END AS held
+FROM winnow_private.job_detail j
+-- CASE hides the statistics. From before a growth, they would have the planner compare every job with every growing one.
+LEFT JOIN winnow_private.growth g ON g.job = j.id AND g.round = j.round AND CASE WHEN g.outcome = 'running' THEN true END;
+
+CREATE OR REPLACE VIEW winnow.results AS
+SELECT b.task, b.name AS batch, j.document_id AS id, j.record::jsonb AS record, d.meta::jsonb AS meta, j.model, j.version AS task_version,
+       (SELECT count(*) FROM winnow_private.attempt a WHERE a.job = j.id) AS attempts,
+       (SELECT CASE WHEN count(*) = count(a.cost_usd) THEN coalesce(sum(a.cost_usd), 0) END
+        FROM winnow_private.attempt a WHERE a.job = j.id) AS cost_usd,
+       j.fallback, j.cached, j.finished_at, j.evidence::jsonb AS evidence, j.id AS job, j.unchecked::jsonb AS unchecked,
+       (SELECT corrected_by FROM winnow_private.correction WHERE id = j.correction) AS corrected_by,
+       j.audit_verdict, CASE WHEN j.correction IS NULL THEN d.unread::jsonb END AS unread, j.confidence, j.held
+FROM winnow_private.delivered_job j
+JOIN winnow_private.batch b ON b.id = j.batch
+LEFT JOIN winnow_private.document d ON d.job = j.id
+WHERE j.latest AND j.record IS NOT NULL;
 
 -- A value that a growth has kept has the rank that it had when the sample was drawn. A new one has none, so it is held.
 CREATE OR REPLACE FUNCTION winnow_private.standing_of(job_id bigint, sample_id integer, cutoff double precision)
@@ -207,7 +293,7 @@ BEGIN
     END IF;
     SELECT * INTO grown FROM winnow_private.growth
     WHERE job = j.id AND record_key = coalesce(model_key, winnow_private.record_key(j.record)) ORDER BY round DESC LIMIT 1;
-    IF j.correction IS NOT NULL AND grown.judged_wrong THEN
+    IF j.correction IS NOT NULL AND grown.previous_verdict = 'wrong' THEN
         audited := 'wrong';
     END IF;
     IF cutoff IS NOT NULL THEN
@@ -265,10 +351,18 @@ LATERAL (
 LATERAL (SELECT (approval.stands OR approval.carried -> v.path -> 'approved' IS NOT NULL) AND v.is_right IS NULL AS by_approval) released
 WHERE c.in_force;
 
+-- count_unasked gives, by path, how many of a grown record's readings were not asked for a value.
+CREATE FUNCTION winnow_private.count_unasked(readings json) RETURNS jsonb LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE COST 1 AS $$
+BEGIN
+    RETURN (SELECT jsonb_object_agg(path, n) FROM (
+        SELECT path, count(*) AS n FROM json_array_elements(readings) reading, json_array_elements_text(reading -> 'unasked') path GROUP BY path) counted);
+END $$;
+
 CREATE OR REPLACE VIEW winnow.field_values AS
 SELECT b.task, b.name AS batch, j.document_id AS id, v.path, v.value,
        (m.confidence ->> v.path)::double precision AS confidence,
-       coalesce((m.agreed ->> v.path)::integer, 1) AS agreed, coalesce(m.readings, 1) AS readings,
+       coalesce((m.agreed ->> v.path)::integer, 1) AS agreed,
+       coalesce(m.readings, 1) - coalesce((m.unasked ->> v.path)::integer, 0) AS readings,
        coalesce(m.held ? v.path, false) AS held,
        CASE (r.verdict ->> 0)::boolean WHEN true THEN 'right' WHEN false THEN 'wrong' END AS verdict, r.verdict ->> 1 AS judged_by,
        -- The first branch passes over a quoted name, which may look like an index.
@@ -281,6 +375,7 @@ LATERAL (
            (SELECT confidence FROM winnow_private.current_score WHERE job = j.id),
            (SELECT agreed FROM winnow_private.current_readings WHERE job = j.id),
            (SELECT count FROM winnow_private.current_readings WHERE job = j.id) AS readings,
+           (SELECT winnow_private.count_unasked(readings) FROM winnow_private.current_readings WHERE job = j.id) AS unasked,
            CASE WHEN j.batch IN (SELECT batch FROM winnow_private.certificate) THEN winnow_private.held_paths(j.id) END AS held,
            (SELECT jsonb_object_agg(path, jsonb_build_array(is_right, judged_by)) FROM winnow_private.current_verdict WHERE job = j.id) AS verdicts,
            (SELECT jsonb_build_array(true, audited_by) FROM winnow_private.verdict WHERE job = j.id AND stands AND is_right) AS audit,
@@ -297,4 +392,7 @@ LATERAL (
 ) r
 WHERE j.latest AND j.status = 'succeeded';
 
+COMMENT ON VIEW winnow.results IS 'One row for each document whose latest revision has a record. A record that is getting new fields is shown as it was.';
+COMMENT ON VIEW winnow.field_values IS 'One row for each value of each record in results, except those that are getting new fields. A value is a string, a number or a boolean, and is not empty.';
+COMMENT ON COLUMN winnow.batches.succeeded IS 'Documents that have a record, and are not being asked for new fields.';
 COMMENT ON COLUMN winnow.jobs.error IS 'The reason for the reject, in words. Beside a record, why it did not get the task''s new fields.';

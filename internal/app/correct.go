@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 
 	"winnow/internal/extract"
@@ -121,11 +122,28 @@ func (c *Corrector) prepare(ctx context.Context, correction Correction) (store.C
 		}
 		c.isSaved = true
 	}
+	if version, err = c.versionToStore(ctx, job, version, checked.Record, correction.Whole); err != nil {
+		return store.Correction{}, err
+	}
 	return store.Correction{
 		Job: job.Number, End: extract.End{Status: extract.Succeeded, Record: checked.Record, Evidence: checked.Evidence}, Version: version.ID,
 		By: correction.By, Whole: correction.Whole, Approves: correction.Approves,
 		Seen: correction.Seen, Wrong: correction.Wrong, Note: correction.Note, DryRun: correction.DryRun,
 	}, nil
+}
+
+// versionToStore is the version that a correction was checked under, unless its record has yet to get some fields of that version.
+// It then keeps the one that it had, so that the next run asks for them.
+func (c *Corrector) versionToStore(ctx context.Context, job *store.Job, checked *task.Version, record json.RawMessage, isWhole bool) (*task.Version, error) {
+	if job.Version == checked.ID && !job.HasGrown {
+		return checked, nil
+	}
+	before, err := c.ledger.Reports.ShownRecord(ctx, job.Number)
+	if err == nil && before.Record != nil &&
+		task.NewGrower(checked).LeavesUnasked(job.Document, before.Version, task.Edit{Before: before.Record, After: record}, isWhole) {
+		return before.Version, nil
+	}
+	return checked, err
 }
 
 // recount brings the certificate and StillHeld up to date after a write to a job.

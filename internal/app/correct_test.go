@@ -14,6 +14,7 @@ import (
 
 	"winnow/internal/extract"
 	"winnow/internal/source"
+	"winnow/internal/store/report"
 )
 
 func TestCorrect(t *testing.T) {
@@ -126,5 +127,5 @@ func TestPeoplesWritesNeedOneConnectionAndNoConfig(t *testing.T) {
 	equal(t, err, nil)
 	equal(t, must(p.Corrector(batch)).Judge(ctx, story, Verdict{Edit: `{"kg":6}`, By: "ann", Seen: story.Stamp}), nil)
 	must(p.Answer(ctx, batch, must(p.Questions(ctx, batch, nil, 0)), Answer{Result: extract.Approved, By: "ann"}))
-	must(p.Export(ctx, batch, ExportOptions{Format: "xlsx", ForReview: true, WithDocuments: true}, io.Discard))
+	must(p.Export(ctx, batch, ExportOptions{Format: "xlsx", Filter: report.Filter{ForReview: true}, WithDocuments: true}, io.Discard))
 }

@@ -29,8 +29,6 @@ type ExportOptions struct {
 	WithoutHeld bool
 	// WithDocuments gives each row its document's text. A line of gold also gets its meta, so that it can be an example.
 	WithDocuments bool
-	// ForReview lays a table out for a person who checks it, and shows candidates.
-	ForReview bool
 	// Since makes the export an increment. It is the cursor of an earlier one, or FromStart.
 	Since string
 	// SkipPruned goes on although changes after Since have been pruned.

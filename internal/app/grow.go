@@ -56,6 +56,8 @@ type Changes struct {
 	Left  Groups `json:"left,omitempty"`
 	// Personal are the records, among the first two, in which a field that has changed stays as a person gave it.
 	Personal Groups `json:"personal,omitempty"`
+	// Refused are those of Asked that have a value which the task now refuses. They become rejects if no answer passes.
+	Refused Groups `json:"refused,omitempty"`
 }
 
 // The reasons for which a document is left as it is.
@@ -135,6 +137,9 @@ func (p *redoPlan) planGrowth(job *store.Job, past report.Past) (_ *store.Growth
 	growth := &store.Growth{Job: job.Number, Round: job.Round(), Plan: plan}
 	if job.Document.Growth = plan; plan.Asked != nil {
 		p.changes.Asked.add(task.FieldNames(plan.Asked), id)
+		if plan.Invalid {
+			p.changes.Refused.add("a value that the task now refuses", id)
+		}
 		return growth, false
 	}
 	p.changes.Free.add(describeFree(plan), id)

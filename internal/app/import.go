@@ -103,7 +103,7 @@ func (c *Corrector) Import(ctx context.Context, options ImportOptions) (_ Import
 		}
 	}
 	im := &importer{ImportOptions: options, corrector: c, rowOf: map[string]int{}, otherBatches: map[string]bool{}}
-	err = c.ledger.Reports.Snapshot(ctx, report.Extent{Batch: c.batch.ID}, report.Filter{}, func(s report.Snapshot) (err error) {
+	err = c.ledger.Reports.Snapshot(ctx, report.Extent{Batch: c.batch.ID}, report.Filter{ForReview: true}, func(s report.Snapshot) (err error) {
 		shape := version.Schema().Shape()
 		im.layout, err = layoutOf(ctx, s, shape, export.Options{Candidates: true}, export.Lists(shape))
 		return err

@@ -37,6 +37,9 @@ func changeLines(c app.Changes) []string {
 		groupLines(c.Asked, func(n string, g app.Group) string {
 			return fmt.Sprintf("%s to be asked only for %s, keeping every other value", n, g.What)
 		}),
+		groupLines(c.Refused, func(n string, g app.Group) string {
+			return fmt.Sprintf("%s of those with %s (%s): if no answer passes, the record is rejected, and loses its verdicts and approval", n, g.What, namesOf(g))
+		}),
 		groupLines(c.Whole, func(n string, g app.Group) string {
 			return fmt.Sprintf("%s to be read again whole, since %s", n, g.What)
 		}),

@@ -24,11 +24,14 @@ func (w storyWriter) readings(s *app.Story) {
 		w.field("  ", fmt.Sprintf("%s (%s)", display.Line(r.Model), r.Role), cmp.Or(string(r.Record), "no record"))
 	}
 	for _, d := range s.Differences {
-		given := make([]string, len(d.Given))
+		given, asked := make([]string, len(d.Given)), len(s.Readings)
 		for i, value := range d.Given {
 			given[i] = s.Readings[i].Model + " " + cmp.Or(string(value), "nothing")
+			if !s.Readings[i].WasAsked(d.Path) {
+				given[i], asked = s.Readings[i].Model+" was not asked", asked-1
+			}
 		}
-		w.field("  ", display.Line(d.Path), fmt.Sprintf("%s, by %d of %d (%s)", cmp.Or(string(d.Value), "left out"), d.Agreed, len(s.Readings), strings.Join(given, ", ")))
+		w.field("  ", display.Line(d.Path), fmt.Sprintf("%s, by %d of %d (%s)", cmp.Or(string(d.Value), "left out"), d.Agreed, asked, strings.Join(given, ", ")))
 	}
 }
 

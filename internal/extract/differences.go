@@ -22,7 +22,7 @@ type Difference struct {
 // Differences lists the values of a record that not every reading gave, and then those that some gave and the record lacks.
 func (v *Voting) Differences(record json.RawMessage, shape *schema.Shape) (found []Difference) {
 	for _, b := range vote.Ballots(record, v.Readings, shape) {
-		if agreed := b.Agreed(); agreed < len(v.Readings) {
+		if agreed := b.Agreed(); agreed < vote.CountAsked(v.Readings, b.Path) {
 			found = append(found, Difference{b.Path, b.JSON, valuesOf(b.Votes), agreed})
 		}
 	}

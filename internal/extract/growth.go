@@ -12,6 +12,7 @@ import (
 	"winnow/internal/llm"
 	"winnow/internal/task"
 	"winnow/internal/task/fields"
+	"winnow/internal/task/schema"
 )
 
 // A job whose document has a [task.Growth] keeps a record from an earlier version, and is asked for some fields alone.
@@ -88,12 +89,55 @@ func (j *job) withKeptReadings(end *End) *Voting {
 		readings[i].Record = fields.Copy(readings[i].Record, r.Record, g.Asked, pairAsVotesDo)
 	}
 	agreed := vote.Count(end.Record, readings, shape)
+	for i := range readings {
+		readings[i].Unasked = j.unasked(end.Record, i, i < max(1, len(asked.Readings)))
+	}
+	for path := range agreed {
+		if vote.CountAsked(readings, path) == 1 {
+			agreed[path] = 1
+		}
+	}
 	for path, n := range asked.Agreed {
 		if !j.Version.IsKept(path) {
 			agreed[path] = n
 		}
 	}
 	return &Voting{readings, agreed}
+}
+
+// unasked lists the values of a grown record that a reading was never asked for. The tie-break model reads only where the others differ.
+func (j *job) unasked(record json.RawMessage, reading int, hasReadNow bool) (paths []string) {
+	g := j.doc.Growth
+	for _, value := range jsonvalue.Values(record) {
+		wasAsked := reading < len(g.Readings) && g.Readings[reading].WasAsked(value.Path)
+		if field := j.Version.Schema().FieldAt(value.Path); slices.ContainsFunc(g.Asked, field.IsWithin) {
+			wasAsked = hasReadNow
+		} else if slices.ContainsFunc(g.Restored, field.IsWithin) {
+			wasAsked = reading == 0 // the others' words went when it was removed
+		}
+		if !wasAsked {
+			paths = append(paths, value.Path)
+		}
+	}
+	return paths
+}
+
+// Grown is a growth with the record that it gave. Its JSON form is read from the ledger.
+type Grown struct {
+	Plan   task.Growth
+	Record json.RawMessage
+}
+
+// WithLaterFields gives a model's record the fields that models have since added to a person's correction of it, and takes away those that were removed.
+func WithLaterFields(record json.RawMessage, growths []Grown) json.RawMessage {
+	var removed []schema.FieldPath
+	for _, g := range growths {
+		record = fields.Copy(fields.Drop(record, g.Plan.Asked), g.Record, g.Plan.Asked, pairAsVotesDo)
+		removed = append(slices.DeleteFunc(removed, func(field schema.FieldPath) bool {
+			return slices.ContainsFunc(slices.Concat(g.Plan.Asked, g.Plan.Restored), field.IsWithin)
+		}), g.Plan.Removed...)
+	}
+	return fields.Drop(record, removed)
 }
 
 func pairAsVotesDo(_ jsonvalue.Place, items []json.RawMessage, source json.RawMessage) []json.RawMessage {

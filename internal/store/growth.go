@@ -23,26 +23,29 @@ type Growth struct {
 // A growth that was cancelled goes on in its round, so that its replies are not bought again.
 const beginGrowths = `
 	WITH chosen AS MATERIALIZED (
-		SELECT j AS job, u.plan, u.asked, u.restores, last.first_round,
+		SELECT j AS job, u.plan, u.asked, u.restores, last.first_round, cert.sample, cert.cutoff,
 		       j.round + CASE WHEN last.outcome = 'cancelled' AND last.version = $7 AND last.plan::text = u.plan THEN 0 ELSE 1 END AS round,
 		       ` + db.IsGold + ` AS is_gold, ` + db.GoldByGrowth + ` AS gold_by_growth, ` + db.IsApproved + ` AS is_approved
 		FROM unnest($1::bigint[], $2::integer[], $3::text[], $4::text[], $5::text[], $6::boolean[]) AS u(job, round, record, plan, asked, restores)
 		JOIN winnow_private.job j ON j.id = u.job AND j.round = u.round AND j.record::text = u.record
 		LEFT JOIN LATERAL (SELECT * FROM winnow_private.growth WHERE job = j.id AND round = j.round OFFSET 0) last ON true
+		LEFT JOIN winnow_private.certificate cert ON cert.batch = j.batch AND cert.in_force
 	), begun AS (
 		INSERT INTO winnow_private.growth (
-			job, round, first_round, version, plan, asked, standing, is_gold, judged_wrong,
+			job, round, first_round, version, plan, asked, standing, is_gold, previous_verdict, previous_held, sample, cutoff,
 			previous_version, previous_record, previous_models, previous_model, previous_replay_model, previous_evidence,
 			previous_unchecked, previous_fallback, previous_cached, previous_finished_at)
 		SELECT (job).id, round, coalesce(first_round, (job).round), $7, plan::json, asked, winnow_private.standing_before(job, is_approved),
 		       CASE WHEN asked IS NOT NULL OR NOT gold_by_growth THEN false WHEN is_gold AND NOT restores THEN true END,
-		       (SELECT audit_verdict IS NOT DISTINCT FROM 'wrong' FROM winnow_private.job_detail WHERE id = (job).id),
+		       (SELECT audit_verdict FROM winnow_private.job_detail WHERE id = (job).id),
+		       CASE WHEN sample IS NOT NULL THEN winnow_private.held_paths((job).id) END, sample, cutoff,
 		       (job).version, (job).record, (job).models, (job).model, (job).replay_model, (job).evidence,
 		       (job).unchecked, (job).fallback, (job).cached, (job).finished_at
 		FROM chosen
 		ON CONFLICT (job, round) DO UPDATE SET
 			outcome = 'running', started_at = now(), error = NULL, ended_at = NULL, standing = excluded.standing, is_gold = excluded.is_gold,
-			judged_wrong = excluded.judged_wrong, previous_finished_at = excluded.previous_finished_at
+			previous_verdict = excluded.previous_verdict, previous_held = excluded.previous_held, sample = excluded.sample,
+			cutoff = excluded.cutoff, previous_finished_at = excluded.previous_finished_at
 		RETURNING job, round
 	), reopened AS (
 		UPDATE winnow_private.job j SET round = begun.round, version = $7, replay_model = nullif($8, ''), ` + clearOutcome + `

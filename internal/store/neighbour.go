@@ -122,7 +122,7 @@ const (
 		JOIN winnow_private.document d ON d.job = nearest.job
 		WHERE 1 - distance >= $4 AND source.id <> $1 AND winnow_private.may_serve(source, $5) AND NOT source.cached
 		  AND (source.version = $6 AND winnow_private.same_models(source.models, $7) OR source.correction IS NOT NULL)
-		  AND NOT EXISTS (SELECT FROM winnow_private.growth WHERE job = source.id AND (source.correction IS NOT NULL OR judged_wrong))
+		  AND NOT EXISTS (SELECT FROM winnow_private.growth WHERE job = source.id AND (source.correction IS NOT NULL OR previous_verdict = 'wrong'))
 		  AND d.text <> ` + db.PrunedText + `
 		ORDER BY source.correction IS NULL, distance LIMIT 1`
 )

@@ -40,10 +40,14 @@ func (g *Grower) from(old *Version) *versionChange {
 			touched = slices.Concat(c.fields.Added, c.fields.Reworded, c.fields.Removed)
 		}
 		c.otherQuestion = otherQuestion(old, g.to, touched)
+		if c.fields != nil && c.fields.OtherDescription {
+			c.otherQuestion = "the schema's own title or description (a Pydantic class's name or docstring)"
+		}
 		rest := *old
 		rest.Definition.Schema = g.to.Definition.Schema
 		id, _ := rest.hash() // it has been encoded before
-		c.onlyReorders = id == g.to.ID && c.fields != nil && c.fields.IsEmpty() && !Change{old, g.to}.LoosensSchema() && !Change{g.to, old}.LoosensSchema()
+		c.onlyReorders = id == g.to.ID && c.otherQuestion == "" && c.fields != nil && c.fields.IsEmpty() &&
+			!Change{old, g.to}.LoosensSchema() && !Change{g.to, old}.LoosensSchema()
 		rest.Grounded = slices.DeleteFunc(slices.Clone(old.Grounded), func(path string) bool { _, stays := g.to.Schema().Field(path); return !stays })
 		change := Change{&rest, g.to}
 		c.relaxesChecks, g.changes[old.ID] = change.DropsChecker() || len(change.relaxedRules()) > 0 || change.groundsLess(), c
@@ -134,6 +138,17 @@ func (g *Grower) Plan(doc Document, past Past) (_ *Growth, personal []schema.Fie
 func (g *Grower) BlamesFields(doc Document, old *Version, record json.RawMessage) bool {
 	growth, _, err := g.Plan(doc, Past{Version: old, Record: record})
 	return err == nil && growth.Asked != nil
+}
+
+// LeavesUnasked reports whether a person's edit of a record of an old version leaves a new or reworded field that no model has been
+// asked for. If she gave the whole record, a new field that she has written out counts even if it is empty.
+func (g *Grower) LeavesUnasked(doc Document, old *Version, edit Edit, isWhole bool) bool {
+	growth, _, err := g.Plan(doc, Past{Origin: Origin{Corrected: true}, Version: old, Record: edit.After, Edits: []Edit{edit}})
+	return err == nil && slices.ContainsFunc(growth.Asked, func(field schema.FieldPath) bool {
+		only := []schema.FieldPath{field}
+		isNew := slices.ContainsFunc(g.from(old).fields.Added, field.IsWithin)
+		return !isWhole || !isNew || jsonvalue.Equal(fields.Drop(edit.After, only), edit.After)
+	})
 }
 
 func inField(field schema.FieldPath) string {

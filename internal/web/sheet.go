@@ -86,7 +86,8 @@ func (s *server) downloadSheet(w http.ResponseWriter, r *http.Request, f frame) 
 		return app.Invalidf("choose the rows and the format of the sheet")
 	}
 	rows := sheetChoices[i]
-	options := app.ExportOptions{Format: format, BOM: format == "csv", ForReview: true, WithDocuments: r.Form.Has("text")}
+	options := app.ExportOptions{Format: format, BOM: format == "csv", WithDocuments: r.Form.Has("text")}
+	options.ForReview = true
 	options.Statuses, options.Held = rows.statuses, rows.Name == "held"
 
 	file := &attachment{to: w, name: f.Batch.Task + "-" + f.Batch.Batch + "-" + rows.Name + "." + format, mediaType: sheetTypes[format]}

@@ -71,9 +71,14 @@ func observe(a *Answer) []*observation {
 }
 
 func opinionsOn(ballot vote.Ballot, readings []vote.Reading) []opinion {
-	opinions := make([]opinion, len(readings))
+	if vote.CountAsked(readings, ballot.Path) < 2 {
+		return nil
+	}
+	opinions := make([]opinion, 0, len(readings))
 	for i, v := range ballot.Votes {
-		opinions[i] = opinion{readings[i].Model, stanceOf(v, ballot.JSON)}
+		if readings[i].WasAsked(ballot.Path) {
+			opinions = append(opinions, opinion{readings[i].Model, stanceOf(v, ballot.JSON)})
+		}
 	}
 	return opinions
 }

@@ -5,7 +5,12 @@
 // and the decimals, for which "12.50" is 12.5.
 package vote
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"slices"
+
+	"winnow/internal/lists"
+)
 
 // Role says why a model read a document.
 type Role string
@@ -25,6 +30,16 @@ type Reading struct {
 	Model string `json:"model"`
 	// Record is nil if the reading ended without a valid one.
 	Record json.RawMessage `json:"record,omitempty"`
+	// Unasked has the paths of the values that it was not asked for, in a record that has got its fields at different times.
+	Unasked []string `json:"unasked,omitempty"`
+}
+
+// WasAsked reports whether the reading was asked for the value at a path.
+func (r Reading) WasAsked(path string) bool { return !slices.Contains(r.Unasked, path) }
+
+// CountAsked counts the readings that were asked for the value at a path.
+func CountAsked(readings []Reading, path string) int {
+	return lists.Count(readings, func(r Reading) bool { return r.WasAsked(path) })
 }
 
 // Agreement counts the readings that gave each value of a record, by its path in that record.

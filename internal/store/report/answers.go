@@ -20,6 +20,15 @@ const repliesBehind = `(
 	FROM winnow_private.attempt
 	WHERE job = t.job AND round = t.round AND reading = t.reading AND (n = t.n OR n < t.n AND t.patch IS NOT NULL))`
 
+// grownSinceCorrection lists each [extract.Grown] of a job j after its first correction c. What has replaced a grown record has a copy of it.
+const grownSinceCorrection = `(
+	SELECT json_agg(json_build_object('Plan', g.plan, 'Record', (
+		SELECT record FROM (
+			SELECT j.record UNION ALL SELECT previous_record FROM winnow_private.growth WHERE job = j.id
+			UNION ALL SELECT previous_record FROM winnow_private.correction WHERE job = j.id
+		) had WHERE winnow_private.record_key(record) = g.record_key LIMIT 1)) ORDER BY g.round)
+	FROM winnow_private.growth g WHERE g.job = j.id AND g.outcome = 'grown' AND g.started_at > c.corrected_at)`
+
 // selectAnswers gathers what [answerFacts.withoutPeople] decides from.
 const selectAnswers = `
 	SELECT j.id, j.document_id, c.id IS NOT NULL, j.round > 1, coalesce(c.previous_status, j.status),
@@ -29,7 +38,8 @@ const selectAnswers = `
 	       coalesce((SELECT max(source) FROM winnow_private.event WHERE job = j.id AND round = r.round AND result = 'hit'), 0),
 	       coalesce(a.replied, false), coalesce(a.replies, 0), coalesce(a.repaired, false),
 	       coalesce(a.reread, false) OR EXISTS (SELECT FROM winnow_private.event WHERE job = j.id AND round > r.round AND kind = 'recovery'),
-	       coalesce(a.calls, 0), CASE WHEN coalesce(a.unpriced, 0) = 0 THEN coalesce(a.cost, 0) END, coalesce(a.max_cost, 0)
+	       coalesce(a.calls, 0), CASE WHEN coalesce(a.unpriced, 0) = 0 THEN coalesce(a.cost, 0) END, coalesce(a.max_cost, 0),
+	       CASE WHEN c.id IS NOT NULL THEN ` + grownSinceCorrection + ` END
 	FROM winnow_private.job j
 	-- The round that counts is the latest that has had an answer, so that starting a replay hides none. A growth adds to its record's round.
 	CROSS JOIN LATERAL (
@@ -110,12 +120,14 @@ type answerFacts struct {
 	// source is the job whose record a cache offered, or 0. isCopy says that the record is that one.
 	source int64
 	isCopy bool
+	// grown is set if the record has grown since it was corrected.
+	grown []extract.Grown
 }
 
 func scanAnswerFacts(row pgx.CollectableRow) (f answerFacts, err error) {
 	err = row.Scan(&f.job, &f.id, &f.Corrected, &f.Replayed, &f.status, (*[]byte)(&f.Record),
 		&f.hint, &f.hinted, &f.latest.Kind, &f.latest.Result, &f.held, &f.version, &f.accepted, &f.source,
-		&f.Answered, &f.Replies, &f.Repaired, &f.Reread, &f.Calls, &f.Cost, &f.MaxCost)
+		&f.Answered, &f.Replies, &f.Repaired, &f.Reread, &f.Calls, &f.Cost, &f.MaxCost, &f.grown)
 	return f, err
 }
 
@@ -177,6 +189,9 @@ func (r *Reader) readAnswers(ctx context.Context, query string, args ...any) ([]
 				return nil, err
 			}
 			f.Pruned = f.Record == nil
+		}
+		if f.Record != nil && f.grown != nil {
+			f.Record = extract.WithLaterFields(f.Record, f.grown)
 		}
 	}
 	return found, nil

@@ -18,7 +18,7 @@ type Span struct {
 }
 
 // Change is the outcome of a changed document's latest revision, as it is now, with its marks.
-// It is pending if the document is being done again, or has a new revision.
+// It is pending if the document is being read again whole, or has a new revision.
 type Change struct {
 	Task, BatchName string
 	// Position is that of the document's last change in the span.
@@ -53,7 +53,7 @@ const (
 	selectChangedJobs   = `WITH found AS (` + changedInSpan + `)` + byBatch
 	selectJustEndedJobs = `WITH found AS (` + changedInSpan + justEnded + `)` + byBatch
 
-	selectLinesOfJobs = `SELECT j.document_id, int4send($1) || j.digest, ` + lineColumns + fromJobsInOrder
+	selectLinesOfJobs = `SELECT j.document_id, int4send($1) || j.digest, ` + lineColumns
 )
 
 // Changes calls use for each document that has changed in a span, in a transaction that sees one moment and plans by key.
@@ -82,7 +82,7 @@ func (r *Reader) Changes(ctx context.Context, tx pgx.Tx, span Span, use func(*Ch
 			_, err := pgx.CollectRows(rows, marks.scan)
 			return err
 		})
-		reads.Queue(r.pool.SQL(selectLinesOfJobs), b.ID, time.Now(), b.Jobs).Query(func(rows pgx.Rows) error {
+		reads.Queue(r.pool.SQL(selectLinesOfJobs+fromJobsInOrder(deliveredJobs)), b.ID, time.Now(), b.Jobs).Query(func(rows pgx.Rows) error {
 			c := &Change{Task: b.Task, BatchName: b.Name}
 			for i := 0; rows.Next(); i++ {
 				if err := scanLine(rows, &c.Outcome); err != nil {

@@ -119,7 +119,7 @@ func (s Snapshot) Withdrawals(ctx context.Context, use func(Outcome) error) erro
 	}
 	_, args := s.from()
 	rows, _ := s.tx.Query(ctx, s.pool.SQL(`
-		SELECT batch, document_id FROM winnow_private.job_detail j
+		SELECT batch, document_id FROM `+s.filter.jobs()+` j
 		WHERE `+isChanged+` AND (`+s.filter.condition()+`) IS NOT TRUE`+inOrder), args...)
 	var (
 		batch db.BatchID

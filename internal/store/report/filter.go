@@ -1,6 +1,11 @@
 package report
 
-import "winnow/internal/store/internal/db"
+import (
+	"slices"
+
+	"winnow/internal/extract"
+	"winnow/internal/store/internal/db"
+)
 
 // JudgedWrong is the name by which a Filter takes the records whose current verdict is wrong.
 const JudgedWrong = "judged_wrong"
@@ -17,11 +22,21 @@ type Filter struct {
 	Held bool
 	// Replaced takes the earlier revisions, in place of the latest.
 	Replaced bool
+	// ForReview narrows nothing. It has a table laid out for a person who checks it, with candidates.
+	ForReview bool
+}
+
+// jobs is the view to read. A growing job is shown with its earlier record, except to those who look for work to do or for gold.
+func (f Filter) jobs() string {
+	if f.ForReview || f.Gold || f.Held || slices.Contains(f.Statuses, string(extract.Pending)) || slices.Contains(f.Statuses, string(extract.Waiting)) {
+		return jobsAsTheyAre
+	}
+	return deliveredJobs
 }
 
 func (f Filter) takesAll() bool { return f.Statuses == nil && !f.Corrected && !f.Gold && !f.Held }
 
-// condition is all but Replaced, for a row j of job_detail. Statuses is $2, and Corrected $3.
+// condition is all but Replaced, for a row j of that view. Statuses is $2, and Corrected $3.
 func (f Filter) condition() string {
 	condition := `(NOT $3 OR j.correction IS NOT NULL)
 		AND ($2::text[] IS NULL OR CASE WHEN j.audit_verdict = 'wrong' THEN '` + JudgedWrong + `' ELSE j.status END = ANY($2))`

@@ -76,6 +76,19 @@ func (r *Reader) Pasts(ctx context.Context, jobs []int64) (map[int64]Past, error
 	return pasts, nil
 }
 
+// ShownRecord returns only the Version and the Record of a job: its record, or else the one that waits for review, or else the one that is growing.
+func (r *Reader) ShownRecord(ctx context.Context, job int64) (p task.Past, err error) {
+	var version string
+	err = r.pool.QueryRow(ctx, r.pool.SQL(`
+		SELECT CASE WHEN j.status = 'waiting' AND j.candidate IS NOT NULL THEN j.version ELSE d.version END,
+		       coalesce(CASE WHEN j.status = 'waiting' THEN j.candidate END, d.record)
+		FROM winnow_private.job j JOIN `+deliveredJobs+` d USING (id) WHERE id = $1`), job).Scan(&version, (*[]byte)(&p.Record))
+	if err == nil {
+		p.Version, err = r.version(ctx, version)
+	}
+	return p, db.Wrap("reading a record's version", err)
+}
+
 // PastGrowth is a round in a Story in which the job kept its record under a new version of the task.
 type PastGrowth struct {
 	Round int       `json:"round"`

@@ -35,9 +35,9 @@ const (
 
 	// The conditions are evaluated once, so a batch with no marks has none of its jobs looked up.
 	selectMarks = `
-		SELECT k.job, (SELECT confidence FROM winnow_private.current_score WHERE job = k.job),
-		       ARRAY(SELECT path FROM winnow_private.held_value WHERE job = k.job)
-		FROM unnest($2::bigint[]) AS k(job) WHERE ` + isCalibrated + ` OR ` + hasCertificate
+		SELECT id, confidence, CASE WHEN is_growing THEN ARRAY(SELECT jsonb_array_elements_text(held))
+		                            ELSE ARRAY(SELECT path FROM winnow_private.held_value WHERE job = j.id) END
+		FROM ` + deliveredJobs + ` j WHERE id = ANY($2) AND (` + isCalibrated + ` OR ` + hasCertificate + `)`
 )
 
 // marksByJob holds marks as the ledger has them: not rounded, and in no order.
@@ -51,6 +51,9 @@ func (m marksByJob) scan(row pgx.CollectableRow) (job int64, err error) {
 }
 
 func (m marksByJob) of(o Outcome) Marks {
+	if o.Record == nil { // a growing job's marks are those of its earlier record
+		return Marks{}
+	}
 	stored := m[o.Job]
 	marks := Marks{Confidence: stored.Confidence}
 	for path, p := range marks.Confidence {

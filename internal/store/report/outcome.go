@@ -90,8 +90,11 @@ const (
 	// jobColumns are what outcomeColumns need of a job. Only a replaced revision's number is worth counting.
 	jobColumns = `
 		id, batch, document_id, digest, round, status, record, reason, error, candidate, model, fallback, cached, unchecked, correction,
-		version, models, finished_at, audit_verdict, CASE WHEN NOT latest THEN revision END AS replaced
-		FROM winnow_private.job_detail`
+		version, models, finished_at, audit_verdict, CASE WHEN NOT latest THEN revision END AS replaced FROM `
+
+	// A job that is growing has no record in jobsAsTheyAre, and its earlier outcome in deliveredJobs.
+	jobsAsTheyAre = `winnow_private.job_detail`
+	deliveredJobs = `winnow_private.delivered_job`
 
 	// anyApproval is evaluated once for a query, and saves a ledger that has none two lookups for each job.
 	anyApproval = `(SELECT min(job) FROM winnow_private.event WHERE kind = 'review' AND result = 'approved') IS NOT NULL`
@@ -135,9 +138,9 @@ const (
 		SELECT k.id, int4send($1) || k.digest, ` + outcomeColumns + `
 		FROM unnest($3::text[], $4::bytea[]) WITH ORDINALITY AS k(id, digest, place)
 		LEFT JOIN LATERAL (
-			(SELECT ` + jobColumns + ` WHERE batch = $1 AND document_id = k.id AND latest AND digest = k.digest)
+			(SELECT ` + jobColumns + jobsAsTheyAre + ` WHERE batch = $1 AND document_id = k.id AND latest AND digest = k.digest)
 			UNION ALL
-			(SELECT ` + jobColumns + ` WHERE batch = $1 AND document_id = k.id AND NOT latest AND digest = k.digest ORDER BY id DESC)
+			(SELECT ` + jobColumns + jobsAsTheyAre + ` WHERE batch = $1 AND document_id = k.id AND NOT latest AND digest = k.digest ORDER BY id DESC)
 			LIMIT 1
 		) j ON true
 		` + outcomeDetails + `
@@ -162,7 +165,7 @@ func (r *Reader) OutcomesOfJobs(ctx context.Context, batch db.BatchID, jobs []in
 	if len(jobs) == 0 {
 		return nil, nil
 	}
-	outcomes, err := db.LookUp(ctx, r.pool, scanOutcome, selectOutcomesOfJobs, batch, since, jobs)
+	outcomes, err := db.LookUp(ctx, r.pool, scanOutcome, selectOutcomesOfJobs+fromJobsInOrder(jobsAsTheyAre), batch, since, jobs)
 	return outcomes, db.Wrap("reading outcomes", err)
 }
 

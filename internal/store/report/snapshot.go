@@ -43,7 +43,7 @@ func (s Snapshot) from() (string, []any) {
 	} else if s.extent.Since != nil {
 		chosen, args = isChanged, append(args, s.extent.Since.Number)
 	}
-	return ` FROM winnow_private.job_detail j WHERE ` + chosen + ` AND ` + s.filter.condition(), args
+	return ` FROM ` + s.filter.jobs() + ` j WHERE ` + chosen + ` AND ` + s.filter.condition(), args
 }
 
 // Snapshot calls read with a snapshot, which is valid until read returns.
@@ -116,17 +116,18 @@ func (s Snapshot) Outcomes(ctx context.Context, use func(Outcome) error) error {
 }
 
 const (
-	outcomesOfJobs  = `j.document_id, int4send($1) || j.digest, ` + outcomeColumns
-	fromJobsInOrder = `
+	selectOutcomesOfJobs = `SELECT j.document_id, int4send($1) || j.digest, ` + outcomeColumns
+	andText              = `, CASE WHEN $4 > 0 THEN (SELECT substr(text, 1, $4) FROM winnow_private.document WHERE job = j.id) END`
+)
+
+// fromJobsInOrder ends a query for the outcomes of the jobs $3, as a view of jobs has them.
+func fromJobsInOrder(view string) string {
+	return `
 		FROM unnest($3::bigint[]) WITH ORDINALITY AS k(job, place)
-		JOIN (SELECT ` + jobColumns + `) j ON j.id = k.job
+		JOIN (SELECT ` + jobColumns + view + `) j ON j.id = k.job
 		` + outcomeDetails + `
 		ORDER BY k.place`
-
-	selectOutcomesOfJobs   = `SELECT ` + outcomesOfJobs + fromJobsInOrder
-	selectOutcomesWithText = `SELECT ` + outcomesOfJobs + `,
-		CASE WHEN $4 > 0 THEN (SELECT substr(text, 1, $4) FROM winnow_private.document WHERE job = j.id) END` + fromJobsInOrder
-)
+}
 
 // withText reads a last column besides those that its user asks for.
 type withText struct {
@@ -144,7 +145,7 @@ func (s Snapshot) page(ctx context.Context, batch db.BatchID, jobs []int64, use 
 		return err
 	}
 	name := s.batchName(batch)
-	rows, _ := s.tx.Query(ctx, s.pool.SQL(selectOutcomesWithText), batch, time.Now(), jobs, s.DocumentChars)
+	rows, _ := s.tx.Query(ctx, s.pool.SQL(selectOutcomesOfJobs+andText+fromJobsInOrder(s.filter.jobs())), batch, time.Now(), jobs, s.DocumentChars)
 	defer rows.Close()
 	for rows.Next() {
 		var text pgtype.Text

@@ -18,6 +18,8 @@ func (p FieldPath) IsWithin(outer FieldPath) bool {
 
 // FieldChanges lists the fields in which a schema differs from an earlier one. It is not safe for concurrent use.
 type FieldChanges struct {
+	// OtherDescription says that the schema itself has another title, description or examples.
+	OtherDescription bool
 	// Reworded fields have another title, description or examples, or other fields inside that cannot be told apart.
 	Added, Reworded, Removed []FieldPath
 
@@ -56,7 +58,11 @@ func (c *FieldChanges) compare(path FieldPath, p, words place, was, now *Shape) 
 	before, wasList := was.fields()
 	after, isList := now.fields()
 	x, y := wordingOf(words.was), wordingOf(words.now)
-	if before == nil || after == nil || wasList != isList || !maps.Equal(x.text, y.text) ||
+	hasOtherText := !maps.Equal(x.text, y.text)
+	if path == nil {
+		c.OtherDescription, hasOtherText = hasOtherText, false
+	}
+	if before == nil || after == nil || wasList != isList || hasOtherText ||
 		len(x.properties) != len(before.Properties) || len(y.properties) != len(after.Properties) {
 		if !sameWording(words.was, words.now, map[string]bool{}) {
 			return nil
