@@ -181,6 +181,9 @@ func TestASchemaShrinksAndGrowsBackForFree(t *testing.T) {
 	p.run(input).exits(0)
 	p.wantRecord("d1", corrected)
 
+	p.writeOrderSchema("", weightProperty, strings.Replace(colourProperty, "colour", "shade", 1), partsProperty)
+	p.run(input).exits(2).says("3 to be asked only for shade and to lose colour", "1 with a person's value in colour, which goes with that field (d1)")
+
 	p.writeOrderSchema("", weightProperty, partsProperty)
 	p.run(input).exits(0).says("3 with colour removed, for free")
 	p.wantRecord("d1", `{"name":"Acme-1","weight_kg":1.50,"parts":[]}`)
@@ -379,7 +382,9 @@ func TestARecordThatIsCorrectedAfterTheSchemaHasChangedStillGetsItsField(t *test
 	withOptionalColour("")
 	p.winnow("replay", "laptops", "--outdated", "--no-wait").exits(0)
 	p.correctAs("d4", `{"name":"Acme Four","weight_kg":4.50}`)
+	p.returns("bob", typed(t, sheet, "d5 name=Acme Five")).exits(2) // a sheet from before is stale while its record grows, and after
 	p.run(input, "--redo").exits(0)
+	p.returns("bob", typed(t, sheet, "d5 name=Acme Five")).exits(2)
 	p.wantRows(`SELECT name, colour FROM winnow_records.laptops ORDER BY id`, "Acme One|grey", "Acme Two|grey", "Acme-3|NULL", "Acme Four|grey", "Acme-5|grey")
 	p.wantRows(stages, "reasked|t")
 

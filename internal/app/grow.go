@@ -56,6 +56,8 @@ type Changes struct {
 	Left  Groups `json:"left,omitempty"`
 	// Personal are the records, among the first two, in which a field that has changed stays as a person gave it.
 	Personal Groups `json:"personal,omitempty"`
+	// Dropped are those that lose a field which a person has corrected, as they do when it is renamed.
+	Dropped Groups `json:"dropped,omitempty"`
 	// Refused are those of Asked that have a value which the task now refuses. They become rejects if no answer passes.
 	Refused Groups `json:"refused,omitempty"`
 }
@@ -134,9 +136,12 @@ func (p *redoPlan) planGrowth(job *store.Job, past report.Past) (_ *store.Growth
 	case personal != nil:
 		p.changes.Personal.add(task.FieldNames(personal), id)
 	}
+	if dropped := past.Personal(plan.Removed); len(dropped) > 0 {
+		p.changes.Dropped.add(task.FieldNames(dropped), id)
+	}
 	growth := &store.Growth{Job: job.Number, Round: job.Round(), Plan: plan}
 	if job.Document.Growth = plan; plan.Asked != nil {
-		p.changes.Asked.add(task.FieldNames(plan.Asked), id)
+		p.changes.Asked.add(describeAsked(plan), id)
 		if plan.Invalid {
 			p.changes.Refused.add("a value that the task now refuses", id)
 		}
@@ -147,6 +152,13 @@ func (p *redoPlan) planGrowth(job *store.Job, past report.Past) (_ *store.Growth
 		growth.End = &end
 	}
 	return growth, false
+}
+
+func describeAsked(plan *task.Growth) string {
+	if plan.Removed != nil {
+		return task.FieldNames(plan.Asked) + " and to lose " + task.FieldNames(plan.Removed)
+	}
+	return task.FieldNames(plan.Asked)
 }
 
 func describeFree(plan *task.Growth) string {

@@ -56,6 +56,9 @@ func warningLines(c app.Changes) []string {
 		groupLines(c.Personal, func(n string, g app.Group) string {
 			return fmt.Sprintf("%s with a person's value in %s, which has changed and is not asked for again: check %s", n, g.What, namesOf(g))
 		}),
+		groupLines(c.Dropped, func(n string, g app.Group) string {
+			return fmt.Sprintf("%s with a person's value in %s, which goes with that field (%s); `winnow show ID` still has it", n, g.What, namesOf(g))
+		}),
 		groupLines(c.Left, func(n string, g app.Group) string {
 			return fmt.Sprintf("%s left with the fields of an earlier version (%s), since %s", n, namesOf(g), g.What)
 		}))

@@ -47,7 +47,7 @@ func TestAGrowthAsksForTheFieldsThatHaveChanged(t *testing.T) {
 		{strings.Replace(order, "5", "3", 1), `"maximum":5`, `"maximum":9`, ""},
 		{order, `"maxItems":2`, `"maxItems":9`, "lines"},
 		{order, `["number","lines"]`, `["lines"]`, "number"},
-		{order, `"title":"Order"`, `"title":"Offer"`, "whole: " + errNoFields.Error()},
+		{order, `"title":"Order"`, `"title":"Offer"`, "whole: the schema's own title or description (a Pydantic class's name or docstring) changed"},
 	} {
 		var got string
 		if _, growth, err := planOrder(t, tt.record, tt.from, tt.to); err != nil {

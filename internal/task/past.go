@@ -35,6 +35,11 @@ func (p *Past) isPersonal(field schema.FieldPath) bool {
 	})
 }
 
+// Personal returns those of some fields in which a person has given, changed or removed a value.
+func (p *Past) Personal(of []schema.FieldPath) []schema.FieldPath {
+	return slices.DeleteFunc(slices.Clone(of), func(field schema.FieldPath) bool { return !p.isPersonal(field) })
+}
+
 // restore gives a field the values that it had before it was removed, if it meant the same then, and any list around it is unchanged.
 func (g *Grower) restore(growth *Growth, field schema.FieldPath, earlier []Past) bool {
 	touches := func(other schema.FieldPath) bool { return field.IsWithin(other) || other.IsWithin(field) }
