@@ -274,6 +274,11 @@ func TestACorrectedRecordFollowsAFieldThatOnlyChangesItsType(t *testing.T) {
 	p.wantRecord("d1", `{"name":"Acme One","weight_kg":2}`)
 	p.wantRecord("d2", `{"name":"Acme-2","weight_kg":2.25}`)
 	p.wantRecord("d3", `{"name":"Acme-3","weight_kg":3}`)
+	// One that passes moves on too, or the typed views would keep the old type for its sake.
+	p.wantRows(`SELECT count(DISTINCT task_version), count(corrected_by) FROM results WHERE id <> 'd2'`, "1|2")
+
+	p.configure(settings{task: `rules: [{check: "record.name != 'Acme One'"}]`})
+	p.run(input).exits(0).says("(d1")
 }
 
 func TestPeopleHaveTheLastWordOnAGrowingRecord(t *testing.T) {

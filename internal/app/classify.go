@@ -33,7 +33,7 @@ func (p *redoPlan) classifyOutcomes(ctx context.Context, outcomes []Outcome) err
 		isCurrent := old.ID == version.ID && (!hasRecord || o.Error == "")
 		if report.ModelsOf(o) == nil { // it is never read whole again
 			switch changesFields := !isCurrent && p.grower.ChangesFields(old); {
-			case hasRecord && (changesFields || o.Error != ""):
+			case hasRecord && (changesFields || o.Error != "" || !isCurrent && p.grower.ChangesConstraints(old)):
 				toGrow = append(toGrow, o.Job)
 			case o.Status == extract.Waiting && changesFields:
 				p.changes.Left.add(leftWaiting, o.ID)

@@ -24,8 +24,8 @@ type versionChange struct {
 	// fields is nil if the schemas cannot be compared field by field.
 	fields *schema.FieldChanges
 	// otherQuestion says what else has changed that a model is shown, or is empty.
-	otherQuestion               string
-	relaxesChecks, onlyReorders bool
+	otherQuestion                                   string
+	relaxesChecks, changesConstraints, onlyReorders bool
 }
 
 // NewGrower returns a Grower for a version.
@@ -46,8 +46,8 @@ func (g *Grower) from(old *Version) *versionChange {
 		rest := *old
 		rest.Definition.Schema = g.to.Definition.Schema
 		id, _ := rest.hash() // it has been encoded before
-		c.onlyReorders = id == g.to.ID && c.otherQuestion == "" && c.fields != nil && c.fields.IsEmpty() &&
-			!Change{old, g.to}.LoosensSchema() && !Change{g.to, old}.LoosensSchema()
+		c.changesConstraints = c.fields != nil && (Change{old, g.to}.LoosensSchema() || Change{g.to, old}.LoosensSchema())
+		c.onlyReorders = id == g.to.ID && c.otherQuestion == "" && c.fields != nil && c.fields.IsEmpty() && !c.changesConstraints
 		rest.Grounded = slices.DeleteFunc(slices.Clone(old.Grounded), func(path string) bool { _, stays := g.to.Schema().Field(path); return !stays })
 		change := Change{&rest, g.to}
 		c.relaxesChecks, g.changes[old.ID] = change.DropsChecker() || len(change.relaxedRules()) > 0 || change.groundsLess(), c
@@ -62,6 +62,9 @@ func (g *Grower) ChangesFields(old *Version) bool {
 	}
 	return !schema.SameWording(old.Schema(), g.to.Schema())
 }
+
+// ChangesConstraints reports whether some field allows other values than in an old version, as when it has another type.
+func (g *Grower) ChangesConstraints(old *Version) bool { return g.from(old).changesConstraints }
 
 // OnlyReorders reports whether a version differs from an old one in nothing but the way in which its schema is written.
 func (g *Grower) OnlyReorders(old *Version) bool { return g.from(old).onlyReorders }
