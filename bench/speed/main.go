@@ -44,6 +44,7 @@ func (b *bench) parts() []part {
 		{"langchain", func(ctx context.Context) error { return b.measurePeer(ctx, "langchain") }},
 		{"enqueue", b.measureEnqueue},
 		{"inflight", b.measureInFlight},
+		{"workers", b.measureWorkers},
 		{"run", b.measureSmallRun},
 		{"pdf", b.measurePDFs},
 	}
@@ -61,7 +62,7 @@ func main() {
 	flag.DurationVar(&b.peerTime, "peer-time", 8*time.Second, "how long a peer runs at its best concurrency; each that it tries gets a quarter of this")
 	flag.IntVar(&b.enqueued, "enqueued", 200_000, "documents for enqueue")
 	flag.IntVar(&b.inFlight, "inflight", 5000, "calls in flight for inflight")
-	flag.IntVar(&b.waves, "waves", 20, "documents for inflight, as a multiple of its calls")
+	flag.IntVar(&b.waves, "waves", 20, "documents for inflight and workers, as a multiple of their calls")
 	flag.StringVar(&b.pdfs, "pdfs", "../shared/data", "a `folder` of real files for pdf")
 	rig.Main(func(ctx context.Context, r *rig.Rig) error {
 		chosen := strings.Split(strings.ReplaceAll(b.only, " ", ""), ",")

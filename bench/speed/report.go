@@ -30,7 +30,7 @@ type workerRun struct {
 type results struct {
 	calls, baseline    pipeline
 	winnow, slow       workerRun
-	peers              []pipeline
+	peers, fleets      []pipeline
 	enqueue, published pipeline
 	// slowGoal is the rate that the latency allows.
 	slowGoal           float64
@@ -49,7 +49,7 @@ func (r results) printRates() error {
 		return rig.Seconds(d)
 	}
 	table := rig.Table("Pipeline", "documents", "time", "a second", "CPU: itself", "Postgres", "NATS", "endpoint")
-	for _, p := range slices.Concat([]pipeline{r.calls, r.baseline, r.winnow.pipeline}, r.peers, []pipeline{r.slow.pipeline, r.published, r.enqueue}) {
+	for _, p := range slices.Concat([]pipeline{r.calls, r.baseline, r.winnow.pipeline}, r.peers, r.fleets, []pipeline{r.slow.pipeline, r.published, r.enqueue}) {
 		if p.ran() {
 			table.Add(p.name, rig.Whole(p.documents), rig.Seconds(p.elapsed), rig.Whole(p.rate()),
 				cpu(p.cpu.Worker), cpu(p.cpu.Postgres), cpu(p.cpu.NATS), cpu(p.cpu.Endpoint))
@@ -74,7 +74,10 @@ func (r results) printTargets() error {
 			atLeast("Winnow / the faster peer (aim: 15)", r.winnow.rate()/fasterPeer, 10)
 		}
 		if r.baseline.ran() {
-			atLeast("Winnow / the least durable pipeline (aim: 0.6)", r.winnow.rate()/r.baseline.rate(), 0.45)
+			atLeast("Winnow / the least durable pipeline (aim: 0.65)", r.winnow.rate()/r.baseline.rate(), 0.5)
+		}
+		if used := r.winnow.cpu.Postgres; used > 0 {
+			note("Documents a second that fill one core of Postgres", rig.Whole(rig.Rate(r.winnow.documents, used)))
 		}
 		note("Winnow: peak RSS", rig.Memory(r.winnow.peakRSS))
 	}
@@ -89,6 +92,9 @@ func (r results) printTargets() error {
 			table.Add("In flight: peak RSS", rig.Memory(rss), "<= 1,024 MiB", rig.Verdict(rss <= 1<<30))
 		}
 		table.Add("In flight: redeliveries", strconv.Itoa(r.slow.redeliveries), "0", rig.Verdict(r.slow.redeliveries == 0))
+	}
+	if n := len(r.fleets); n > 1 {
+		note("The most workers / one worker", fmt.Sprintf("%.2f", r.fleets[n-1].rate()/r.fleets[0].rate()))
 	}
 	if r.published.ran() {
 		table.Add("enqueue: documents a second", rig.Whole(r.enqueue.rate()), ">= 30,000", rig.Verdict(r.enqueue.rate() >= 30_000))

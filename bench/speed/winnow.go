@@ -18,10 +18,13 @@ import (
 // slowReply is the latency of the part with many calls in flight.
 const slowReply = time.Second
 
-// work has one worker empty a queue that was filled beforehand. The clock runs
-// from its first call until its last result is announced.
-func (b *bench) work(ctx context.Context, name string, endpoint *rig.Endpoint, concurrency int, input rig.Input) (w workerRun, err error) {
-	space, err := b.Space(ctx, "speed", rig.Setup{URL: endpoint.URL, Concurrency: concurrency})
+// fleet is a number of workers, and the calls that each has in flight.
+type fleet struct{ workers, calls int }
+
+// work has workers empty a queue that was filled beforehand. The clock runs
+// from the first call until the last result is announced.
+func (b *bench) work(ctx context.Context, name string, endpoint *rig.Endpoint, f fleet, input rig.Input) (w workerRun, err error) {
+	space, err := b.Space(ctx, "speed", rig.Setup{URL: endpoint.URL, Concurrency: f.calls})
 	if err != nil {
 		return w, err
 	}
@@ -34,28 +37,35 @@ func (b *bench) work(ctx context.Context, name string, endpoint *rig.Endpoint, c
 	}
 
 	before := b.CPU(0, endpoint.PID)
-	worker, err := space.StartWorker(ctx)
-	if err != nil {
-		return w, err
+	workers := make([]*rig.Process, f.workers)
+	for i := range workers {
+		if workers[i], err = space.StartWorker(ctx); err != nil {
+			return w, err
+		}
 	}
 	end, err := space.AwaitAnnounced(ctx, input.Count)
 	if err != nil {
 		return w, err
 	}
-	cpu := b.CPU(worker.PID, endpoint.PID).Since(before)
+	w.cpu = b.CPU(0, endpoint.PID).Since(before)
 
-	redeliveries, countErr := space.Redeliveries(ctx)
-	usage, stopErr := worker.Stop()
-	_, announcedErr := space.AwaitAnnounced(ctx, input.Count) // no more have come since
-	first, err := space.FirstCall(ctx)
-	if err := errors.Join(countErr, stopErr, announcedErr, err, space.CheckResults(ctx, input.Count)); err != nil {
-		return w, err
+	w.redeliveries, err = space.Redeliveries(ctx)
+	for _, worker := range workers {
+		w.cpu.Worker += b.CPU(worker.PID, 0).Worker
+		usage, stopErr := worker.Stop()
+		w.peakRSS, err = max(w.peakRSS, usage.PeakRSS), errors.Join(err, stopErr)
 	}
-	return workerRun{pipeline{name, input.Count, end.Sub(first), cpu}, usage.PeakRSS, redeliveries}, nil
+	_, announcedErr := space.AwaitAnnounced(ctx, input.Count) // no more have come since
+	first, firstErr := space.FirstCall(ctx)
+	if err := errors.Join(err, announcedErr, firstErr, space.CheckResults(ctx, input.Count)); err != nil {
+		return workerRun{}, err
+	}
+	w.name, w.documents, w.elapsed = name, input.Count, end.Sub(first)
+	return w, nil
 }
 
 func (b *bench) measureWinnow(ctx context.Context) (err error) {
-	b.winnow, err = b.work(ctx, "Winnow, full ledger, fsync on", b.endpoint, b.concurrency, b.input)
+	b.winnow, err = b.work(ctx, "Winnow, full ledger, fsync on", b.endpoint, fleet{1, b.concurrency}, b.input)
 	return err
 }
 
@@ -69,13 +79,36 @@ func (b *bench) measureInFlight(ctx context.Context) error {
 		return err
 	}
 	name := fmt.Sprintf("Winnow, %d calls of %s in flight", b.inFlight, slowReply)
-	if b.slow, err = b.work(ctx, name, endpoint, b.inFlight, input); err != nil {
+	if b.slow, err = b.work(ctx, name, endpoint, fleet{1, b.inFlight}, input); err != nil {
 		return err
 	}
 	counters, err := endpoint.Counters(ctx)
 	b.slowGoal, b.mostInFlight = rig.Rate(b.inFlight, slowReply), counters.MostInFlight
 	_, stopErr := endpoint.Stop()
 	return errors.Join(err, stopErr)
+}
+
+// measureWorkers adds workers while the model is the limit: each has too few slow calls in flight to use a core.
+func (b *bench) measureWorkers(ctx context.Context) error {
+	const calls = 250
+	endpoint, err := b.Simulate(ctx, "", "--latency", slowReply.String())
+	if err != nil {
+		return err
+	}
+	for _, workers := range []int{1, 2, 4} {
+		input, err := b.WriteInput(workers * calls * b.waves)
+		if err != nil {
+			return err
+		}
+		name := fmt.Sprintf("Winnow, %d × %d calls of %s in flight", workers, calls, slowReply)
+		run, err := b.work(ctx, name, endpoint, fleet{workers, calls}, input)
+		if err != nil {
+			return err
+		}
+		b.fleets = append(b.fleets, run.pipeline)
+	}
+	_, err = endpoint.Stop()
+	return err
 }
 
 // measureEnqueue times the whole command, and then bare publishing to the same stream, emptied.
