@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/shopspring/decimal"
 
 	"winnow/internal/store/internal/db"
@@ -97,7 +98,7 @@ func columns[T any](items []T, row func(T) []any) []any {
 	}
 	arrays := make([]any, len(cells))
 	for c := range cells {
-		arrays[c] = cells[c]
+		arrays[c] = pgtype.FlatArray[any](cells[c]) // pgx reads a plain slice by reflection
 	}
 	return arrays
 }
