@@ -21,6 +21,9 @@ CREATE TABLE winnow_private.change (
     -- 0 stands for jobs that have been pruned.
     jobs     bigint[] NOT NULL
 );
+-- Compressing these arrays would cost more time than it saves.
+ALTER TABLE winnow_private.new_change ALTER jobs SET STORAGE EXTERNAL;
+ALTER TABLE winnow_private.change ALTER jobs SET STORAGE EXTERNAL;
 CREATE INDEX change_batch ON winnow_private.change (batch, position);
 
 -- A ledger that is restored from a backup gives out positions a second time. It does so in another

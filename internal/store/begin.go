@@ -167,7 +167,7 @@ const insertAttempts = `
 		WHERE state = 'active' AND id = ANY(ARRAY(SELECT batch FROM judged WHERE verdict = 'over_budget'))
 	)
 	SELECT place, CASE
-		WHEN claim = ANY(ARRAY(SELECT claim FROM added)) THEN 'begun'
+		WHEN claim IN (SELECT claim FROM added) THEN 'begun'
 		WHEN verdict = 'claim_lost' THEN verdict
 		-- An earlier try was committed, but the client never heard so.
 		WHEN claim = (SELECT a.claim FROM winnow_private.attempt a WHERE a.job = judged.job AND a.n = judged.n) THEN 'begun'

@@ -168,7 +168,8 @@ const insertNewJobs = `
 		RETURNING claim, id, version
 	), documents AS (
 		INSERT INTO winnow_private.document (job, text, raw, meta, images, media_type)
-		SELECT id, text, raw, meta::json, images::json, media_type FROM given WHERE id = ANY(ARRAY(SELECT id FROM added))
+		SELECT id, text, raw, meta::json, images::json, media_type FROM given
+		WHERE (id IN (SELECT id FROM added)) IS TRUE -- so written, it is a hash table, whatever number of rows was planned for
 	), repeated AS (
 		UPDATE winnow_private.job j SET submitted_at = g.submitted_at, sequence = g.sequence
 		FROM given g

@@ -97,7 +97,7 @@ const releaseJobs = `
 		FROM outcomes WHERE b.id = outcomes.batch AND recent_window IS NOT NULL
 	)
 	SELECT claim FROM given u
-	WHERE claim = ANY(ARRAY(SELECT claim FROM released))
+	WHERE claim IN (SELECT claim FROM released)
 	   -- An earlier try was committed, but the client never heard so.
 	   OR (SELECT j.claim = u.claim AND j.worker IS NULL AND j.status = u.status AND j.shelved = (u.due_at IS NOT NULL)
 	       FROM winnow_private.job j WHERE j.id = u.job)`
