@@ -93,6 +93,14 @@ func (c CallModel) InputTokens() int {
 	return c.prompt.PreambleTokens + c.examples.Tokens() + llm.EstimateTokens(c.message) + rest.EstimateContent()
 }
 
+// SchemaTokens estimates the size of the schema that the call may send.
+func (c CallModel) SchemaTokens() int {
+	if c.Purpose == Embed {
+		return 0
+	}
+	return c.prompt.WireTokens
+}
+
 // beforeDocument is the role of a tail's first message if that is sent, as the user's, before the document.
 const beforeDocument llm.Role = "ahead"
 

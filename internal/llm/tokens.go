@@ -21,7 +21,9 @@ const (
 
 // EstimateInput guesses the input tokens that a provider will count for r. It
 // includes the schema, which servers that turn it into a grammar do not count.
-func (r Request) EstimateInput() int { return r.EstimateContent() + r.EstimateFraming() }
+func (r Request) EstimateInput() int {
+	return r.EstimateContent() + r.EstimateFraming(EstimateTokens(string(r.Schema)))
+}
 
 // EstimateContent is the part of EstimateInput that is in the messages, the images and the functions.
 func (r Request) EstimateContent() int {
@@ -38,11 +40,11 @@ func (r Request) EstimateContent() int {
 	return tokens
 }
 
-// EstimateFraming is the rest of EstimateInput.
-func (r Request) EstimateFraming() int {
+// EstimateFraming is the rest of EstimateInput, given the tokens of the schema, which many requests share.
+func (r Request) EstimateFraming(schemaTokens int) int {
 	tokens := typicalPerRequest + len(r.Messages)*typicalPerMessage
 	if r.sendsSchema() {
-		tokens += typicalPerSchema + EstimateTokens(string(r.Schema))
+		tokens += typicalPerSchema + schemaTokens
 	}
 	return tokens
 }

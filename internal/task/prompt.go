@@ -29,8 +29,8 @@ type Prompt struct {
 	Strict bool
 	// Preambles holds the messages that come before the document, for each output mode.
 	Preambles map[llm.Mode][]llm.Message
-	// PreambleTokens estimates the size of a preamble.
-	PreambleTokens int
+	// PreambleTokens estimates the size of a preamble, and WireTokens that of Wire.
+	PreambleTokens, WireTokens int
 	// Whole is the prompt for the whole record, if this one asks for a patch.
 	Whole *Prompt
 }
@@ -42,6 +42,7 @@ func newPrompt(text string) (*Prompt, error) {
 	}
 	p := &Prompt{Schema: s}
 	p.Wire, p.Strict = s.Wire()
+	p.WireTokens = llm.EstimateTokens(string(p.Wire))
 	return p, nil
 }
 

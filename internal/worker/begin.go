@@ -88,7 +88,7 @@ func gateCall(step *extract.CallModel, inputTokens int) ratelimit.Call {
 func (j *job) book(c *call, dialect llm.Dialect) (err error) {
 	ctx, ledger := j.exec.stages.writing, j.exec.ledger
 	c.request = c.step.Request(dialect)
-	c.inputTokens += c.request.EstimateFraming()
+	c.inputTokens += c.request.EstimateFraming(c.step.SchemaTokens())
 	if c.booking, err = c.model.booking(ctx, ledger, j.task.Version.ID, &c.step, &c.request, c.inputTokens); err != nil {
 		return err
 	}
