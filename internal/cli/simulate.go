@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -107,6 +108,7 @@ func (inv *invocation) simulate(taskName, listen string, options simulate.Option
 	inv.sayf("Its counters are at http://%s%s. Ctrl-C stops it. Its base_url is:", listener.Addr(), simulate.CountersPath)
 	fmt.Fprintf(inv.stdout, "http://%s/v1\n", listener.Addr())
 
+	debug.SetGCPercent(400) // the stand-in should leave the CPU to the workers that it tests
 	server := &http.Server{Handler: standIn}
 	defer context.AfterFunc(inv.stop, func() { _ = server.Close() })()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime/debug"
 	"strconv"
 	"syscall"
 
@@ -121,6 +122,7 @@ func MaybeSupervise() {
 func runSupervisor(dir layout, log *slog.Logger) error {
 	syscall.Umask(0o077)
 	closeInheritedFiles()
+	debug.SetGCPercent(300) // the NATS server keeps little, and allocates for every message
 
 	// The lock stays a bare descriptor, so that only our exit releases it.
 	syscall.CloseOnExec(lockFD)
