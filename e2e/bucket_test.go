@@ -200,7 +200,7 @@ func whatIsQueuedOrStoredIsNotDownloaded(t *testing.T, p *project, b *bucket) {
 	p.provider.wantCalls(6)
 }
 
-func enqueueWithNoLedgerAsksAWorker(t *testing.T, p *project, b *bucket) {
+func enqueueWithNoLedgerAsksAWorker(_ *testing.T, p *project, b *bucket) {
 	enqueue := func() *process {
 		return p.command("enqueue", "laptops", b.at("in"), "--wait").with("WINNOW_DATABASE_URL=").start()
 	}

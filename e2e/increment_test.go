@@ -23,9 +23,9 @@ func (c *process) exports(want string) *process {
 	return c
 }
 
-func (p *project) cursorIn(name string) string {
+func (p *project) savedCursor() string {
 	p.t.Helper()
-	text, err := os.ReadFile(filepath.Join(p.dir, name))
+	text, err := os.ReadFile(filepath.Join(p.dir, "cursor"))
 	must(p.t, err)
 	return strings.TrimSpace(string(text))
 }
@@ -37,22 +37,22 @@ func TestIncrementsOfAllBatches(t *testing.T) {
 	}
 	p.run(p.listings(2), "--batch", "may").succeedsWith(2)
 	increment().exports("may/d1:succeeded may/d2:succeeded").prints(`"exported_at":"20`)
-	first := p.cursorIn("cursor")
+	first := p.savedCursor()
 	increment().exports("").says("Exported 0 new or changed documents of all batches of laptops.")
 
 	p.run(p.listings(1), "--batch", "june").succeedsWith(1)
 	p.winnow("correct", "laptops", "--batch", "may", "d2", record(7)).exits(0)
 	increment("-o", "missing/out.jsonl").exits(2)
 	increment("--cursor-file", "missing/cursor").exits(2).says("cannot write missing/cursor")
-	equal(t, "the cursor after a failure", p.cursorIn("cursor"), first)
+	equal(t, "the cursor after a failure", p.savedCursor(), first)
 	increment().exports("may/d2:succeeded june/d1:succeeded").prints("Acme-7")
 	p.winnow("export", "--all-batches", "--status", "succeeded", "--since", first).
-		exports("may/d2:succeeded june/d1:succeeded").says("Next cursor: " + p.cursorIn("cursor"))
+		exports("may/d2:succeeded june/d1:succeeded").says("Next cursor: " + p.savedCursor())
 
 	// A record that is replaced by a reject must leave the warehouse.
 	p.provider.script(wrong)
 	p.run(p.write("new.jsonl", `{"id":"d1","text":"The Acme-9 weighs 9.5 kg."}`), "--batch", "may", "--redo").ends("invalid_output")
-	before := p.cursorIn("cursor")
+	before := p.savedCursor()
 	increment().exports("may/d1:withdrawn").says("Marked as withdrawn: 1 other changed document")
 	sheet := increment("--since", before, "--format", "csv").exits(0).prints("batch,id,status,name,", "\nmay,d1,withdrawn,,,,,,,,,,,,,20")
 	p.winnow("correct", "laptops", "--batch", "may", "--from", p.write("withdrawn.csv", sheet.stdout.String())).exits(0).says("1 unchanged")

@@ -56,7 +56,7 @@ type Parquet struct {
 	own         []parquetColumn
 	scalars     []*field
 
-	out         *parquet.Writer
+	out         *parquet.GenericWriter[any]
 	values      parquet.Row
 	bytes       int
 	misfits     int
@@ -103,7 +103,7 @@ func NewParquet(out io.Writer, shape *schema.Shape, list *List, options Options)
 	}
 	p.scalars = p.row.scalars()
 	// A page's header would repeat two whole texts, uncompressed. The index has their starts.
-	p.out = parquet.NewWriter(out, parquet.NewSchema("winnow", p.row.node()),
+	p.out = parquet.NewGenericWriter[any](out, parquet.NewSchema("winnow", p.row.node()),
 		parquet.Compression(&parquet.Zstd), parquet.MaxRowsPerRowGroup(groupRows), parquet.DataPageStatistics(false))
 	return p
 }

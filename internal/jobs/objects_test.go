@@ -29,7 +29,7 @@ func TestDropOrphans(t *testing.T) {
 	body := bytes.Repeat([]byte("large "), 1<<18)
 	r.publish(products(), Message{ID: "a", Body: body})
 	// Its object is just young enough, counted from when the message was published. The orphans go, though the stream is not empty.
-	firstChunk := must(r.stream("OBJ_WINNOW").GetMsg(ctx, uint64(orphans)+1))
+	firstChunk := must(r.stream("OBJ_WINNOW").GetMsg(ctx, orphans+1))
 	age := r.stream("WINNOW").CachedInfo().State.FirstTime.Sub(firstChunk.Time) + 1
 	ok(t, r.DropOrphans(ctx, age))
 	equal(t, r.stream("OBJ_WINNOW").CachedInfo().State.FirstSeq, firstChunk.Sequence)

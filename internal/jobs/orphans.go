@@ -38,7 +38,8 @@ func (b bucket) firstAfter(ctx context.Context, cutoff time.Time) (uint64, error
 		msg, err := nextMessage(ctx, b, "$O."+b.name+".>", middle)
 		if err != nil {
 			return 0, err
-		} else if msg == nil || msg.Time.After(cutoff) {
+		}
+		if msg == nil || msg.Time.After(cutoff) {
 			newer = middle
 		} else {
 			older = middle

@@ -34,7 +34,7 @@ func openParquet(f *file, content io.Reader, s *settings) (items, error) {
 	tracked := &trackedReaderAt{source: stored}
 	table, err := parquet.Open(tracked, size)
 	if tracked.err != nil {
-		return failing(tracked.err), nil
+		return failing(tracked.err), nil //nolint:nilerr // a failure to read ends the input, and is no reject
 	} else if err != nil {
 		return nil, err
 	}

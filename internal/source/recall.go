@@ -222,7 +222,7 @@ func (r *Reader) replay(o *object, ids *idAssigner, yield func(Document) bool) (
 			case err != nil:
 				return nil, err
 			case name.conflict != nil: // its id is then made from its body
-				return &remainder{index: part.First + i}, nil
+				return &remainder{index: part.First + i}, nil //nolint:nilerr // it is reported when the document is read
 			case t.Line != 0 && name.id != doc.ID, doc.Repeat && !name.repeat:
 				return &remainder{part.First + i, name, t.Hash, t.Sum}, nil
 			}

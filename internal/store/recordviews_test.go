@@ -246,7 +246,7 @@ func TestWhoMakesAndReadsTypedViews(t *testing.T) {
 	admin := newRig(t, testenv.DirectPostgres(t), "winnow")
 	role, url := testenv.Role(t, admin.url)
 
-	t.Run("readers of the other views see them", func(t *testing.T) {
+	t.Run("readers of the other views see them", func(*testing.T) {
 		admin.rows(`GRANT USAGE ON SCHEMA winnow TO ` + role + `; GRANT SELECT ON ALL TABLES IN SCHEMA winnow TO ` + role)
 		admin.store("bills", "a", withFields(numberTotal+`,"days":{"items":{"type":"string","format":"date"}}`), `{"total":5,"days":["2024-02-29"]}`)
 		for _, reader := range []string{role, admin.rows(`SELECT current_database() || '_winnow_reader'`)} {
