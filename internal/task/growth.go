@@ -58,6 +58,9 @@ func FieldNames(paths []schema.FieldPath) string {
 	return strings.Join(names, ", ")
 }
 
+// ItemsIntro comes before the line that has the items.
+const ItemsIntro = "These items were read from it before:\n"
+
 // KeptItems shows a model the items that it is asked about. It is empty unless the document's growth asks for a field in a list.
 func (d Document) KeptItems() string {
 	if d.Growth == nil {
@@ -71,7 +74,7 @@ func (d Document) KeptItems() string {
 	if d.Growth.wholeText != "" {
 		which = "each of them that is in this part"
 	}
-	return fmt.Sprintf("These items were read from it before:\n%s\nAnswer once for %s, with its %s, and for no other.", items, which, schema.ItemKey)
+	return fmt.Sprintf(ItemsIntro+"%s\nAnswer once for %s, with its %s, and for no other.", items, which, schema.ItemKey)
 }
 
 // mayHave is false if the document is a part, and an item's longest text is written only in other parts.

@@ -19,13 +19,20 @@ import (
 	"winnow/internal/llm/transport"
 	"winnow/internal/redact"
 	"winnow/internal/task"
+	"winnow/internal/task/fields"
+	"winnow/internal/task/schema"
 	"winnow/internal/testenv"
 )
 
 func modes() []llm.Mode { return []llm.Mode{llm.JSONSchema, llm.Tool, llm.JSONObject, llm.Text} }
 
 // attemptsAt asks for a document in each output mode, and judges the replies, as a worker does.
-func attemptsAt(t *testing.T, s http.Handler, version *task.Version, text string) (attempts []extract.Attempt) {
+func attemptsAt(t *testing.T, s http.Handler, version *task.Version, text string) []extract.Attempt {
+	t.Helper()
+	return attemptsFor(t, s, version, task.Document{ID: "1", Text: text})
+}
+
+func attemptsFor(t *testing.T, s http.Handler, version *task.Version, doc task.Document) (attempts []extract.Attempt) {
 	t.Helper()
 	server := httptest.NewServer(s)
 	defer server.Close()
@@ -33,7 +40,6 @@ func attemptsAt(t *testing.T, s http.Handler, version *task.Version, text string
 	client := transport.New(openai.New(endpoint), endpoint, redact.New())
 	defer client.Close()
 
-	doc := task.Document{ID: "1", Text: text}
 	task := task.Task{Version: version, Policy: task.Policy{
 		Models: []task.Model{{Name: "any", MaxOutputTokens: 4096}},
 		Limits: task.Limits{Calls: 1, Steps: 1, Time: time.Minute},
@@ -98,6 +104,40 @@ func TestRepliesFitTheSchema(t *testing.T) {
 	t.Run("array at the root", func(t *testing.T) {
 		checkSchema(t, compile(t, task.Definition{Schema: `{"type":"array","items":` + product + `}`}))
 	})
+}
+
+func TestRepliesGiveARecordItsNewFields(t *testing.T) {
+	const (
+		order = `{"type":"object","additionalProperties":false,"required":["name","colour","lines"],"properties":{
+			"name":{"type":"string"},"colour":{"$ref":"#/$defs/word"},"lines":{"type":"array","items":{
+				"type":"object","additionalProperties":false,"required":["sku","unit","boxes"],"properties":{
+					"sku":{"type":"string"},"unit":{"type":"string"},"boxes":{"type":["array","null"],"items":{
+						"type":"object","required":["size"],"properties":{"label":{"type":"string"},"size":{"type":"integer"}}}}}}}},
+			"$defs":{"word":{"type":"string"}}}`
+		record = `{"name":"Acme","colour":"grey","lines":[{"sku":"A","unit":"metres","boxes":[{"size":1},{"size":2}]},
+			{"sku":"B","unit":"metres","boxes":null},{"sku":"C","unit":"metres","boxes":[]}]}`
+	)
+	for name, def := range map[string]task.Definition{
+		"plain":                            {Schema: order},
+		"grounded":                         {Schema: order, Grounded: []string{"colour", "lines.unit"}},
+		"with an example that has no item": {Schema: order, Examples: []task.Example{{Document: "None.", Record: json.RawMessage(`{"name":"x","colour":"y","lines":[]}`)}}},
+	} {
+		version := compile(t, def)
+		for _, tasks := range []map[string]*task.Version{{"orders": version}, {"orders": version, "products": compile(t, task.Definition{Schema: product})}} {
+			s, err := simulate.New(tasks, simulate.Options{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, asked := range [][]schema.FieldPath{{{"colour"}}, {{"lines", "unit"}}, {{"colour"}, {"lines", "boxes", "size"}}} {
+				growth := &task.Growth{Kept: fields.Drop(json.RawMessage(record), asked), Asked: asked}
+				for _, a := range attemptsFor(t, s, version, task.Document{ID: "1", Text: "Acme sells grey cable in metres", Growth: growth}) {
+					if a.Outcome != extract.Accepted {
+						t.Errorf("%s, of %d tasks, %v, %s: %s %s, for %s", name, len(tasks), asked, a.Mode, a.Outcome, a.Error, a.Reply)
+					}
+				}
+			}
+		}
+	}
 }
 
 func TestRepliesFitRealSchemas(t *testing.T) {

@@ -74,7 +74,7 @@ func (s *Server) read(buffer *bytes.Buffer, body io.Reader) (req request, good r
 		return req, good, errors.New("the request has no list of messages")
 	case req.Stream:
 		return req, good, errors.New("it does not stream")
-	case len(s.tasks) == 1 && !t.version.GroundsAnything():
+	case len(s.tasks) == 1 && !t.version.GroundsAnything() && !bytes.Contains(req.Messages, []byte(schema.ItemKey)):
 		return req, t.replies[req.wrapping()], nil
 	}
 
@@ -98,10 +98,12 @@ func (s *Server) taskOf(messages []llm.Message) *knownTask {
 	if len(messages) == 0 {
 		return nil
 	}
-	if t := s.taskWhere((*knownTask).isShownIn, messages[0].Content); t != nil {
-		return t
+	for _, isShown := range []func(*knownTask, string) bool{(*knownTask).isShownIn, (*knownTask).isPartlyShownIn, (*knownTask).hasFieldsOf} {
+		if t := s.taskWhere(isShown, messages[0].Content); t != nil {
+			return t
+		}
 	}
-	return s.taskWhere((*knownTask).isPartlyShownIn, messages[0].Content)
+	return nil
 }
 
 func (s *Server) taskWhere(isShown func(*knownTask, string) bool, prompt string) (found *knownTask) {

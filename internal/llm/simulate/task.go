@@ -106,6 +106,9 @@ func containsAny(text string, parts []string) bool {
 
 // answer gives the whole record, even to a request for a patch.
 func (t *knownTask) answer(messages []llm.Message, w wrapping) reply {
+	if document, items := shownItems(messages); items != nil {
+		return w.around(t.answerForItems(document, items))
+	}
 	if !t.version.GroundsAnything() || len(messages) == 0 {
 		return t.replies[w]
 	}
