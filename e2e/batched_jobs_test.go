@@ -42,7 +42,7 @@ func TestAnUntriedTaskPassesALiveSampleAndThenUsesProviderBatches(t *testing.T) 
 	// A new process needs no sample, but must learn the dialect again. Identical documents wait for each other in the ledger.
 	p.provider.holdBatches()
 	bought := len(p.provider.apis.Batches())
-	p.run(p.listingsFrom(31, 31), "--batch", "trial", "--trial", "1").exits(0)
+	p.run(p.listingsFrom(31, 31), "--batch", "trial", "--trial", "1").exits(0).says("The sample was the whole input")
 	twins := ""
 	for n := range 6 {
 		twins += fmt.Sprintf(`{"id":"twin%d","text":%q}`+"\n", n, listing(40+n%3))

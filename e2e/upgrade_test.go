@@ -159,7 +159,7 @@ func TestWhatTheReleaseStoredOpensWholeAndFinishes(t *testing.T) {
 	// Its records grow like any others. Only the reject is read whole.
 	p.write("winnow.yaml", strings.Replace(readReleased(t, "project/winnow.yaml"), "      required:", "        colour: {type: string}\n      required:", 1))
 	p.provider.script(readingOrders)
-	p.run("listings.jsonl", "--redo").exits(0).says("5 to be asked only for colour", "1 to be read again whole, since they were rejected")
+	p.run("listings.jsonl", "--redo").exits(0).says("5 to be asked only for colour", "1 to be read again whole, since there is no record to keep")
 	p.wantRows("SELECT count(colour), max(corrected_by) FROM winnow_records.laptops WHERE batch = 'default'", "6|day shift")
 }
 

@@ -61,7 +61,7 @@ func (p *redoPlan) classifyOutcomes(ctx context.Context, outcomes []Outcome) err
 			readable = append(readable, o.Job)
 			continue
 		case !hasRecord:
-			why = errors.New("they were rejected")
+			why = errors.New("there is no record to keep")
 		default:
 			why = p.grower.NeedsWhole(old)
 		}

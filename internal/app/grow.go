@@ -65,7 +65,7 @@ type Changes struct {
 // The reasons for which a document is left as it is.
 const (
 	leftPruned  = "the document was pruned"
-	leftWaiting = "they wait for a person; run this again once they are answered"
+	leftWaiting = "a person has yet to answer; run this again after that"
 	leftFailed  = "asking has failed before; `winnow show ID` says why, and `winnow replay --outdated` tries again"
 )
 
@@ -128,7 +128,7 @@ func (p *redoPlan) planGrowth(job *store.Job, past report.Past) (_ *store.Growth
 	plan, personal, err := p.grower.Plan(job.Document, past.Past)
 	switch {
 	case err != nil && past.Corrected:
-		p.changes.Left.add("they are corrected, and "+err.Error(), id)
+		p.changes.Left.add("a corrected record is never read again whole, and "+err.Error(), id)
 		return nil, false
 	case err != nil:
 		p.changes.Whole.add(err.Error(), id)

@@ -108,5 +108,6 @@ func (inv *invocation) winnowCommand() *cobra.Command {
 	group("Act on a batch:", changes(inv.replayCommand()), changes(inv.correctCommand()), changes(inv.answerCommand()), changes(inv.judgeCommand()),
 		changes(inv.pauseCommand()), changes(inv.resumeCommand()), changes(inv.cancelCommand()), inv.pruneCommand(), inv.cacheCommand())
 	group("Test:", inv.simulateCommand())
+	root.AddCommand(versionCommand())
 	return root
 }

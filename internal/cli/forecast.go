@@ -14,6 +14,10 @@ func (inv *invocation) printForecast(run *app.Run) error {
 	if err != nil {
 		return err
 	}
+	if f.Sampled == f.Documents {
+		inv.sayf("\nThe sample was the whole input, so nothing is left to run or to forecast.")
+		return nil
+	}
 	cost, expected := "unknown, since a model has no price", f.Live
 	if f.Live != nil {
 		cost = rangeText(*f.Live, roundDollars)

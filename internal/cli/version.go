@@ -1,9 +1,27 @@
 package cli
 
-import "runtime/debug"
+import (
+	"fmt"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
 
 // release is in the source, so that a build from any copy of it knows its version. The Makefile reads this line.
 const release = "0.2.0-dev"
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version, as --version does",
+		Args:  cobra.NoArgs,
+		// It needs no project.
+		PersistentPreRun: func(*cobra.Command, []string) {},
+		Run: func(cmd *cobra.Command, _ []string) {
+			fmt.Fprintln(cmd.OutOrStdout(), cmd.Root().Name(), "version", programVersion())
+		},
+	}
+}
 
 // programVersion is the release, and the commit if Go has recorded one.
 func programVersion() string {

@@ -50,7 +50,8 @@ func (s *ItemSheets) Claim(sheet string, isFirst bool, columns []string) (bool, 
 	i := slices.IndexFunc(s.layout.Lists, func(l *Layout) bool { return l.sheet.covers(sheet) })
 	switch hasItems := s.layout.IsItem(header); {
 	case i < 0 && hasItems:
-		return false, fmt.Errorf("the sheet %q holds items, but is not named after a list%s; give it its name back, or delete it", sheet, s.names())
+		return false, fmt.Errorf("the sheet %q holds items, but is not named after a list%s; give it its name back, or delete it "+
+			"if the schema no longer has that list", sheet, s.names())
 	case i < 0, isFirst && !hasItems:
 		return false, nil
 	}
