@@ -130,7 +130,7 @@ func TestOneMoreFieldAfterADayOfReviewKeepsAllOfThatWork(t *testing.T) {
 	p.writeOrderSchema(unitProperty, weightProperty, colourProperty, partsProperty)
 	p.configure(settings{task: `grounded: [weight_kg], review: [` + heavy + `, {when: "record.name == 'Acme-7' && record.colour == 'grey'", message: Grey is rare.}]`})
 	p.run(input).exits(2).says("8 documents ended under another version", "8 to be asked only for colour, parts.unit, keeping every other value",
-		"1 left with the fields of an earlier version (d9), since they wait for a person", "--redo")
+		"1 left with the fields of an earlier version (d9), since a person has yet to answer", "--redo")
 	p.provider.wantCalls(9)
 
 	increment := []string{"--status", "succeeded", "--cursor-file", "cursor"}
@@ -229,11 +229,13 @@ func TestARecordThatCannotGetItsNewFieldStaysAsItWas(t *testing.T) {
 		return readingOrders(c)
 	})
 	p.run(input, "--redo").exits(0).says("2 did not get the new fields, and kept the earlier record (d1, d2)",
-		"1 left with the fields of an earlier version (d3), since they are corrected, and what a person gave does not pass").
+		"1 left with the fields of an earlier version (d3), since a corrected record is never read again whole, and what a person gave does not pass").
 		prints("did not get colour: colour: it names none")
 	equal(t, "the records", p.query(records), before)
 	p.run(input, "--redo").exits(0).says("asking has failed before", "2 kept from an earlier version")
 	p.provider.wantCalls(7)
+	contains(t, "the funnel", p.auditor().send("GET", "/overview?task=laptops&batch=default", nil), "Kept from an earlier version")
+	p.wantRows(`SELECT stage, count(*) FROM winnow_private.job_stage GROUP BY 1 ORDER BY 1`, "corrected|1", "kept|2")
 
 	p.provider.script(readingOrders)
 	p.winnow("replay", "laptops", "--outdated", "--dry-run").exits(0).prints("2 to be asked again", "2 to be asked only for colour")
@@ -269,7 +271,7 @@ func TestACorrectedRecordFollowsAFieldThatOnlyChangesItsType(t *testing.T) {
 	p.writeOrderSchema("", strings.Replace(weightProperty, "number", "integer", 1))
 	p.provider.script(func(c call) reply { return giving(c, `{"weight_kg":2}`) })
 	p.run(input, "--redo").exits(0).says("1 to be asked only for weight_kg",
-		"1 left with the fields of an earlier version (d2), since they are corrected, and what a person gave does not pass")
+		"1 left with the fields of an earlier version (d2), since a corrected record is never read again whole, and what a person gave does not pass")
 	p.provider.wantCalls(4)
 	p.wantRecord("d1", `{"name":"Acme One","weight_kg":2}`)
 	p.wantRecord("d2", `{"name":"Acme-2","weight_kg":2.25}`)
@@ -419,6 +421,11 @@ func TestAValueCountsOnlyTheReadingsThatWereAskedForIt(t *testing.T) {
 	p.writeOrderSchema("", weightProperty, colourProperty, portsProperty)
 	p.run(input, "--redo").exits(0)
 	p.wantRows(`SELECT path, agreed, readings FROM field_values ORDER BY 1`, "colour|2|3", "name|2|2", "ports|2|2", "weight_kg|2|2")
+	contains(t, "the readings", p.auditor().send("GET", viewOf("job", "d1"), nil), "gray")
+
+	p.writeOrderSchema("", weightProperty, colourProperty, portsProperty, partsProperty)
+	p.configure(settings{task: `readers: [main], tiebreak: spare, review: ["values.name.agreed < values.name.readings"]`})
+	p.run(input, "--redo").ends("succeeded")
 }
 
 func TestQueuedDocumentsGrowUnderAnOldWorkerBehindAPoolerThroughAFallbackAndASpentBudget(t *testing.T) {

@@ -45,6 +45,10 @@ CREATE TABLE winnow_private.growth (
 -- that a model has given since. They were in no record before, so their keys begin with [], as no path does.
 ALTER TABLE winnow_private.correction ADD COLUMN grown_kept jsonb;
 
+-- The job's version and round when its gold was given. Gold says nothing of the fields that came later.
+ALTER TABLE winnow_private.gold ADD COLUMN version text, ADD COLUMN round integer;
+UPDATE winnow_private.gold g SET version = j.version, round = j.round FROM winnow_private.job j WHERE j.id = g.job;
+
 CREATE OR REPLACE VIEW winnow_private.current_verdict AS
 SELECT DISTINCT ON (v.job, v.path) v.job, coalesce(coalesce(c.grown_kept, c.kept) ->> v.path, v.path) AS path, v.is_right, v.from_gold,
        v.judged_by, v.judged_at, v.id AS verdict_id
@@ -163,9 +167,10 @@ BEGIN
     END LOOP;
 END $$;
 
--- A record that has grown, or has failed to, keeps the stage of its whole reading, unless a new field took more.
+-- A record that has grown keeps the stage of its whole reading, unless a new field took more. One that has failed to has an error.
 CREATE OR REPLACE VIEW winnow_private.stage_from_attempts AS
 SELECT j.batch, j.id AS job, j.latest, j.correction IS NULL AND a.retry_accepted IS TRUE AS rescued, CASE
+    WHEN j.error IS NOT NULL THEN 'kept'
     WHEN j.correction IS NOT NULL THEN 'corrected'
     WHEN j.fallback THEN 'fallback'
     WHEN j.cached THEN 'cached'

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"winnow/internal/accuracy"
 	"winnow/internal/accuracy/confidence"
@@ -91,6 +93,10 @@ func (p *Project) Calibrate(ctx context.Context, address Address, gold *GoldFile
 		earlier, err := p.ledger.Reports.Calibrations(ctx, scope.Task)
 		c.KeptEarlier = slices.ContainsFunc(earlier, func(e report.Calibration) bool { return e.Scope == scope })
 		return c, err
+	}
+	if model.Unlabelled != nil {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("there is no confidence for %s: a field that is newer than the labels needs some of its own, in %d documents",
+			strings.Join(model.Unlabelled, ", "), confidence.Fewest.Documents))
 	}
 	if !fit.BeatsChance {
 		c.Warnings = append(c.Warnings, "these labels do not show that it ranks values better than chance, "+

@@ -12,6 +12,7 @@ import (
 	"winnow/internal/jsonvalue"
 	"winnow/internal/store/report"
 	"winnow/internal/task"
+	"winnow/internal/task/fields"
 )
 
 // LabelSources counts what a model of confidence was fitted to, by where it came from.
@@ -54,8 +55,6 @@ func (p *Project) gatherLabels(ctx context.Context, chosen report.RecordGroup, g
 	const mostJobs = 4 * confidence.MostDocuments
 	g := new(gatheredLabels)
 	err = p.ledger.Reports.EachLabelled(ctx, chosen.Scope, versions, mostJobs, func(l *report.Labelled) bool {
-		l.Shape = version.Schema().Shape()
-		l.Matching.Shape = l.Shape
 		g.add(l)
 		return !g.IsFull()
 	})
@@ -103,11 +102,14 @@ func (g *gatheredLabels) add(l *report.Labelled) {
 			verdicts[v.Path] = true
 		}
 	case l.Gold != nil:
-		source, truth, verdicts = &s.Gold, l.Gold, l.Matching.Judge(l.Gold, l.Record)
+		source, truth = &s.Gold, fields.Drop(l.Gold, l.AfterGold)
+		verdicts = l.Matching.Judge(truth, fields.Drop(l.Record, l.AfterGold))
 	default:
 		maps.Copy(verdicts, l.GoldVerdicts)
 		if l.PartlyCorrected {
 			source = &s.Corrections
+		} else if l.PassedBefore {
+			source = &s.Approvals
 		}
 	}
 	for path, right := range l.Verdicts {
@@ -116,11 +118,15 @@ func (g *gatheredLabels) add(l *report.Labelled) {
 		}
 		verdicts[path] = right
 	}
-	if len(verdicts) == 0 && truth == nil {
-		if l.JudgedWrong {
-			g.uncorrected++
-		}
+	isUnlabelled := len(verdicts) == 0 && truth == nil
+	if l.JudgedWrong && (isUnlabelled || source == &s.Approvals) {
+		g.uncorrected++
+	}
+	if isUnlabelled {
 		return
+	}
+	for _, field := range l.NewFields {
+		g.NoteNewField(field)
 	}
 	g.digests = append(g.digests, l.JobDigest)
 	source.Add(g.Add(&l.Answer, verdicts, truth))

@@ -24,9 +24,7 @@ type RunSummary struct {
 	Unread int64
 	// Empty counts the models' records that hold no value, and JudgedWrong those that an audit has judged wrong.
 	Empty, JudgedWrong int64
-	// Kept counts the records that were asked for new fields, and stay as they were. They are not in the Funnel.
-	Kept int64
-	// NotGrown has those of them that this run asked for.
+	// NotGrown has those of Kept that this run asked for.
 	NotGrown Groups
 	// Behind has those that have just ended under the earlier version that they were begun under.
 	Behind Groups
@@ -81,9 +79,8 @@ func (s *RunSummary) add(o Outcome, endedBefore bool) {
 		s.ByBatch, s.Saved = s.ByBatch+o.ByBatch, s.Saved.Add(o.Saved)
 	}
 
-	if o.Status != extract.Succeeded || o.Error == "" {
-		s.Add(o.Stage, 1)
-	} else if s.Kept++; !endedBefore {
+	s.Add(o.Stage, 1)
+	if o.Status == extract.Succeeded && o.Error != "" && !endedBefore {
 		s.NotGrown.add("", o.ID)
 	}
 	switch o.Status {

@@ -62,12 +62,12 @@ func (j *job) addOrigin(end *End) {
 	if g == nil {
 		return
 	}
+	if g.Readings != nil && !end.Cached {
+		end.Voting = j.withKeptReadings(end)
+	}
 	if g.Corrected {
 		end.Model, end.Fallback = "", false
 		return
-	}
-	if g.Readings != nil && !end.Cached {
-		end.Voting = j.withKeptReadings(end)
 	}
 	if !end.Fallback {
 		end.Model = cmp.Or(g.Model, end.Model)

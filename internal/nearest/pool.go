@@ -24,6 +24,8 @@ type Example struct {
 	Origin string
 	// Job is the job whose record a person vouches for, or 0 for an example from the file.
 	Job int64
+	// Version is the one that the job's record is of, or nil.
+	Version *task.Version
 	// Recency is larger for a later example. Of two that are equally near, the later is preferred.
 	Recency int64
 
@@ -51,6 +53,7 @@ type entry struct {
 // Pool holds a task's examples. Any number of goroutines may read it while none changes it.
 type Pool struct {
 	version    *task.Version
+	grower     *task.Grower
 	scopeField string
 	index      index
 	// entries is by slot, with nil in the free ones.
@@ -60,7 +63,7 @@ type Pool struct {
 
 // NewPool returns an empty pool, which keeps to the scope of the task's cache.
 func NewPool(t task.Task) *Pool {
-	return &Pool{version: t.Version, scopeField: t.Policy.ScopeField(), index: index{postings: map[term][]slot{}}}
+	return &Pool{version: t.Version, grower: task.NewGrower(t.Version), scopeField: t.Policy.ScopeField(), index: index{postings: map[term][]slot{}}}
 }
 
 // Add adds an example, or says why it can never be shown.
@@ -72,6 +75,8 @@ func (p *Pool) Add(e Example) error {
 	switch {
 	case strings.TrimSpace(e.Text) == "":
 		return errors.New("the document has no text")
+	case e.Version != nil && e.Version.ID != p.version.ID && len(p.grower.Fields(e.Version).Added) > 0:
+		return errors.New("its record is older than some fields, and would teach a model to leave them out")
 	case !hasScope && !isForAll:
 		return fmt.Errorf("its %q, which is the cache's scope, is empty", p.scopeField)
 	case e.Job == 0 && p.fileBytes+e.size() > MaxSourceBytes:

@@ -27,12 +27,13 @@ type GoldJob struct {
 
 const insertGold = `
 	WITH given AS (
-		SELECT j.id, u.id AS document_id, u.record, CASE WHEN ` + db.IsModelRecord + ` THEN j.record END AS answer
+		SELECT j.id, j.version, j.round, u.id AS document_id, u.record, CASE WHEN ` + db.IsModelRecord + ` THEN j.record END AS answer
 		FROM unnest($2::text[], $3::text[]) AS u(id, record)
 		JOIN winnow_private.job j ON j.batch = $1 AND j.document_id = u.id AND j.latest
 	), added AS (
-		INSERT INTO winnow_private.gold (job, loose, ordered, record) SELECT id, $4, $5, record::json FROM given
-		ON CONFLICT (job) DO UPDATE SET loose = excluded.loose, ordered = excluded.ordered, record = excluded.record
+		INSERT INTO winnow_private.gold (job, loose, ordered, record, version, round) SELECT id, $4, $5, record::json, version, round FROM given
+		ON CONFLICT (job) DO UPDATE SET
+			loose = excluded.loose, ordered = excluded.ordered, record = excluded.record, version = excluded.version, round = excluded.round
 	)
 	SELECT id, document_id, answer FROM given`
 

@@ -52,7 +52,7 @@ func (s *Store) PoolJobs(ctx context.Context, taskName string) (jobs []PoolJob, 
 }
 
 const selectPoolExamples = `
-	SELECT j.id, b.name, j.document_id, j.finished_at, coalesce(d.raw, convert_to(d.text, 'UTF8')), d.meta, j.record, d.images
+	SELECT j.id, b.name, j.document_id, j.finished_at, coalesce(d.raw, convert_to(d.text, 'UTF8')), d.meta, j.record, d.images, j.version
 	FROM winnow_private.job j
 	JOIN winnow_private.document d ON d.job = j.id
 	JOIN winnow_private.batch b ON b.id = j.batch
@@ -61,22 +61,34 @@ const selectPoolExamples = `
 // PoolExamples reads such jobs as examples.
 func (s *Store) PoolExamples(ctx context.Context, jobs []int64) (examples []nearest.Example, err error) {
 	err = s.withRetries(ctx, func(ctx context.Context) error {
-		examples, err = db.LookUp(ctx, s.pool, scanPoolExample, selectPoolExamples, jobs)
+		found, err := db.LookUp(ctx, s.pool, scanPoolExample, selectPoolExamples, jobs)
+		examples = nil
+		for _, e := range found {
+			if e.Version, err = s.Version(ctx, e.versionID); err != nil {
+				break
+			}
+			examples = append(examples, e.Example)
+		}
 		return err
 	})
 	return examples, db.Wrap("reading the records that people vouch for", err)
 }
 
+type poolExample struct {
+	nearest.Example
+	versionID string
+}
+
 // scanPoolExample gives no text, which keeps the example out of a pool, if the document has a picture that
 // its text does not stand for. Shown without that, its record would teach a model to make values up.
-func scanPoolExample(row pgx.CollectableRow) (e nearest.Example, err error) {
+func scanPoolExample(row pgx.CollectableRow) (e poolExample, err error) {
 	var (
 		batch      string
 		finishedAt time.Time
 		text       []byte
 		pictures   []content.Picture
 	)
-	err = row.Scan(&e.Job, &batch, &e.ID, &finishedAt, &text, (*[]byte)(&e.Meta), (*[]byte)(&e.Record), &pictures)
+	err = row.Scan(&e.Job, &batch, &e.ID, &finishedAt, &text, (*[]byte)(&e.Meta), (*[]byte)(&e.Record), &pictures, &e.versionID)
 	if e.Origin, e.Recency = batch+"/"+e.ID, finishedAt.UnixMicro(); task.TextSuffices(pictures) {
 		e.Text = string(text)
 	}

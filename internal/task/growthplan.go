@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -61,6 +62,11 @@ func (g *Grower) ChangesFields(old *Version) bool {
 		return !c.IsEmpty()
 	}
 	return !schema.SameWording(old.Schema(), g.to.Schema())
+}
+
+// Fields returns the fields in which the schema differs from an old version's. It is empty if they cannot be compared.
+func (g *Grower) Fields(old *Version) *schema.FieldChanges {
+	return cmp.Or(g.from(old).fields, &schema.FieldChanges{})
 }
 
 // ChangesConstraints reports whether some field allows other values than in an old version, as when it has another type.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -34,7 +35,7 @@ func (v *Version) ReviewReason(doc Document, record json.RawMessage, signals rul
 // new fields meet it. added are the signals as they would be if nothing spoke against any kept value.
 func (v *Version) GrownReviewReason(doc Document, record json.RawMessage, signals, added rules.Signals) string {
 	growth, after := doc.Growth, v.Schema().WithNumbers(jsonvalue.Decode(record))
-	flawless := rules.Signals{Readings: added.Readings, LeastAgreed: added.Readings, Agreed: maps.Clone(added.Agreed), Confidence: maps.Clone(added.Confidence)}
+	flawless := rules.Signals{Readings: added.Readings, Agreement: big.NewRat(1, 1), Agreed: maps.Clone(added.Agreed), Confidence: maps.Clone(added.Confidence)}
 	for path := range flawless.Agreed {
 		if flawless.Agreed[path] = added.Readings; flawless.Confidence != nil {
 			flawless.Confidence[path] = 1

@@ -147,6 +147,9 @@ func funnelStages(f app.Funnel) []funnelStage {
 	if f.ByReader > 0 {
 		stages = slices.Insert(stages, len(stages)-2, funnelStage{Name: "Readers alone", Meaning: "Only a second model gave one", Class: "fallback", Ended: f.ByReader})
 	}
+	if f.Kept > 0 {
+		stages = slices.Insert(stages, len(stages)-1, funnelStage{Name: "Kept", Meaning: "Kept from an earlier version", Class: "fallback", Ended: f.Kept})
+	}
 	if f.Cached > 0 {
 		stages = slices.Insert(stages, 0, funnelStage{Name: "Cache", Meaning: "It was read before", Class: "cached", Ended: f.Cached})
 	}

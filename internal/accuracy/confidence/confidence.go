@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"hash/fnv"
 	"math"
+	"slices"
 	"strings"
 
 	"winnow/internal/accuracy/vote"
@@ -51,6 +52,8 @@ func (a *Answer) key() documentKey {
 type Model struct {
 	Regression regression `json:"regression"`
 	Counts     counts     `json:"counts"`
+	// Unlabelled are the fields that get no confidence: see [Labels.NoteNewField].
+	Unlabelled []string `json:"unlabelled,omitempty"`
 }
 
 const (
@@ -66,7 +69,9 @@ func (m *Model) Score(a *Answer) map[string]float64 {
 	others := m.Counts.without(a.key())
 	scores := map[string]float64{}
 	for _, v := range observe(a) {
-		scores[v.path] = m.Regression.probability(describe(v, others))
+		if !slices.ContainsFunc(m.Unlabelled, v.isIn) {
+			scores[v.path] = m.Regression.probability(describe(v, others))
+		}
 	}
 	return scores
 }

@@ -25,7 +25,7 @@ func (l *Labels) Fit() (*Model, Report) {
 	}
 	chosen, predicted := l.crossValidate()
 	report.assess(l.values, predicted)
-	m := &Model{Counts: newCounts(l.facts)}
+	m := &Model{Counts: newCounts(l.facts), Unlabelled: l.unlabelled()}
 	rows := m.Counts.describe(l.values)
 	m.Regression = newProblem(rows, l.values).solve(chosen...)
 	report.Signals = m.Regression.explain(rows)

@@ -26,6 +26,7 @@ type Labels struct {
 	factCount int
 	// hasNoRoom says that some facts were left out.
 	hasNoRoom bool
+	newFields []string
 }
 
 // label is a model's value with its verdict.

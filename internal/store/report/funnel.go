@@ -9,7 +9,8 @@ import (
 )
 
 // Funnel counts the documents that have a record or a reject, by what it took to end them.
-type Funnel struct{ Cached, FirstTry, Repaired, Reasked, Recovered, Fallbacks, ByReader, Corrected, Rejected int64 }
+// Kept are those that were asked for new fields, and stay as they were.
+type Funnel struct{ Cached, FirstTry, Repaired, Reasked, Recovered, Fallbacks, ByReader, Corrected, Kept, Rejected int64 }
 
 // Stage names the count of a [Funnel] that a document belongs to. It is empty for one with no record and no reject.
 type Stage string
@@ -33,6 +34,8 @@ func (f *Funnel) Add(stage Stage, n int64) {
 		f.ByReader += n
 	case "corrected":
 		f.Corrected += n
+	case "kept":
+		f.Kept += n
 	case "rejected":
 		f.Rejected += n
 	}

@@ -21,10 +21,13 @@ type Past struct {
 	IsPruned bool
 }
 
-// A cached record was made by its source, so what that job's model was told counts too.
+// A cached record was made by its source, so what that job's model was told counts too. A corrected record keeps
+// the readings behind the model's, from which a calibration learns.
 const selectPasts = `
 	SELECT j.id, j.version, j.record, ` + db.IsCorrected + `, coalesce(j.model, ''), j.fallback, j.cached,
-	       (SELECT readings FROM winnow_private.current_readings WHERE job = j.id),
+	       coalesce((SELECT readings FROM winnow_private.job_readings WHERE job = j.id AND round = j.round), (
+	           SELECT voting -> 'readings' FROM winnow_private.event
+	           WHERE job = j.id AND j.correction IS NOT NULL AND round >= whole.round AND kind = 'review' AND result = 'edited' ORDER BY n LIMIT 1)),
 	       (SELECT json_agg(json_strip_nulls(json_build_object('Before', previous_record::text, 'After', record::text)))
 	        FROM winnow_private.correction WHERE job = j.id),
 	       (SELECT json_agg(json_build_object('Version', previous_version, 'Record', previous_record) ORDER BY round DESC)

@@ -11,6 +11,8 @@ import (
 	"winnow/internal/accuracy/confidence"
 	"winnow/internal/jsonvalue"
 	"winnow/internal/store/internal/db"
+	"winnow/internal/task"
+	"winnow/internal/task/schema"
 )
 
 // Scope is the records that one calibration holds for.
@@ -76,6 +78,10 @@ type Labelled struct {
 	Verdicts, GoldVerdicts map[string]bool
 	// PartlyCorrected says that a correction vouches only for its changes. They are then among Verdicts, and Correction is nil.
 	PartlyCorrected bool
+	// PassedBefore says that a person passed the whole record before it grew. The values that it has kept are among Verdicts.
+	PassedBefore bool
+	// NewFields are those that the record has got since it was first read, or since its gold was given. Gold says nothing of AfterGold.
+	NewFields, AfterGold []schema.FieldPath
 }
 
 // keepOnly turns a correction that has kept some of the model's values into verdicts on the model's record.
@@ -107,12 +113,12 @@ const (
 		LEFT JOIN LATERAL (
 			SELECT e.input, e.voting, (SELECT stage > 0 FROM winnow_private.attempt WHERE job = j.id AND n = e.attempt) AS fallback
 			FROM winnow_private.event e
-			WHERE delivered.record IS NULL AND e.job = j.id AND e.round = j.round AND e.kind = 'review' AND e.result IN ('waiting', 'edited', 'refused')
+			WHERE delivered.record IS NULL AND e.job = j.id AND e.kind = 'review' AND e.result IN ('waiting', 'edited', 'refused')
+			  AND e.round = coalesce((SELECT min(round) - 1 FROM winnow_private.growth WHERE job = j.id AND started_at > c.corrected_at), j.round)
 			ORDER BY e.n DESC LIMIT 1
 		) reviewed ON true`
 
-	// A corrected record that has grown says nothing of the model's answer under either version. Then the verdicts that the
-	// others have kept would be mostly the right ones, so those are left out too.
+	// A corrected record counts under the version that the models answered under until it grows, and under the one that it has now.
 	// The order of digests is as good as random, and the same each time.
 	selectLabelledJobs = `
 		SELECT j.id FROM winnow_private.job j` + firstCorrection + `
@@ -121,49 +127,57 @@ const (
 				UNION SELECT job FROM winnow_private.audit UNION SELECT job FROM winnow_private.value_verdict
 				UNION SELECT job FROM winnow_private.event WHERE kind = 'review' AND result = 'approved' AND approved_key IS NOT NULL)
 		  AND j.latest AND j.status IN ('succeeded', 'rejected', 'waiting') AND j.batch IN (SELECT id FROM winnow_private.batch WHERE task = $1)
-		  AND NOT EXISTS (SELECT FROM winnow_private.growth WHERE job = j.id AND c.id IS NOT NULL AND started_at > c.corrected_at)
-		  AND coalesce(c.previous_version, j.version) = ANY($2) AND winnow_private.lineup(j, coalesce(j.models, c.previous_models)) = $3
+		  AND (c.id IS NULL OR j.status = 'succeeded')
+		  AND (j.version = ANY($2) OR c.previous_version = ANY($2) AND ` + grownSinceCorrection + ` IS NULL)
+		  AND winnow_private.lineup(j, coalesce(j.models, c.previous_models)) = $3
 		ORDER BY j.digest, j.id DESC LIMIT $4`
 
 	selectLabelled = `
 		SELECT coalesce(delivered.record, reviewed.input::json),
 		       coalesce(reviewed.fallback, c.previous_fallback, j.fallback), coalesce(c.previous_unchecked, j.unchecked),
-		       coalesce(reviewed.voting -> 'readings', r.readings), ` + answerColumns + `,
+		       coalesce(r.readings, reviewed.voting -> 'readings'), ` + answerColumns + `,
 		       j.digest, CASE WHEN c.id IS NOT NULL THEN j.record END, g.record, coalesce(g.loose, false), coalesce(g.ordered, false),
-		       ` + db.IsVouchedFor + `, coalesce(NOT ` + db.LastAudit + `, false), v.by_people, v.by_gold,
-		       (SELECT kept FROM winnow_private.correction WHERE id = j.correction)
+		       ` + db.IsVouchedFor + ` AND ` + db.GoldByGrowth + ` IS NOT FALSE,
+		       coalesce(NOT ` + db.LastAudit + `, (SELECT previous_verdict = 'wrong' FROM winnow_private.current_growth WHERE job = j.id), false),
+		       coalesce(v.by_people, '{}'), v.by_gold, ` + labelledPastOfJob + `
 		FROM unnest($1::bigint[]) WITH ORDINALITY AS k(job, place)
 		JOIN winnow_private.job j ON j.id = k.job` + modelsRecord + answerDetails + `
 		LEFT JOIN winnow_private.gold g ON g.job = j.id
 		CROSS JOIN LATERAL (
 			SELECT json_object_agg(path, is_right) FILTER (WHERE NOT from_gold) AS by_people,
 			       json_object_agg(path, is_right) FILTER (WHERE from_gold) AS by_gold
-			FROM winnow_private.current_verdict
-			WHERE job = j.id AND judged_at >= ALL(SELECT started_at FROM winnow_private.growth WHERE job = j.id AND outcome = 'grown')
+			FROM winnow_private.current_verdict WHERE job = j.id
 		) v
 		ORDER BY k.place`
 )
 
-// EachLabelled calls use for at most limit labelled jobs of a scope, which were made
-// under one of some versions, until it returns false. Jobs whose text is pruned are left out.
+// EachLabelled calls use for at most limit labelled jobs of a scope, which were made under one of some
+// versions, or have grown to one, until it returns false. Jobs whose text is pruned are left out.
 func (r *Reader) EachLabelled(ctx context.Context, scope Scope, versions []string, limit int, use func(*Labelled) (more bool)) error {
+	version, err := r.version(ctx, versions[0]) // they differ only in their conditions for review
+	if err != nil {
+		return err
+	}
+	history := labelHistory{version: version, grower: task.NewGrower(version), versions: map[string]*task.Version{}}
 	jobs, err := db.Scan(ctx, r.pool, pgx.RowTo[int64], selectLabelledJobs, scope.Task, versions, scope.Lineup, limit)
 	more := true
 	for some := range slices.Chunk(jobs, JobsAtOnce) {
 		if err != nil || !more {
 			break
 		}
+		if err = history.loadVersions(ctx, r, some); err != nil {
+			break
+		}
 		_, err = db.LookUp(ctx, r.pool, func(row pgx.CollectableRow) (struct{}, error) {
 			var (
 				l    Labelled
-				kept map[string]string
+				past labelledPast
 			)
 			err := scanAnswer(row, &l.Answer, &l.JobDigest, (*[]byte)(&l.Correction), (*[]byte)(&l.Gold), &l.Matching.Loose, &l.Matching.Ordered,
-				&l.Vouched, &l.JudgedWrong, &l.Verdicts, &l.GoldVerdicts, &kept)
-			if kept != nil {
-				l.keepOnly(kept)
-			}
-			more = more && err == nil && use(&l)
+				&l.Vouched, &l.JudgedWrong, &l.Verdicts, &l.GoldVerdicts, &past)
+			l.Shape = version.Schema().Shape()
+			l.Matching.Shape = l.Shape
+			more = more && err == nil && (!history.bringUpToDate(&l, past) || use(&l))
 			return struct{}{}, err
 		}, selectLabelled, some)
 	}

@@ -63,8 +63,9 @@ const (
 		       coalesce(saved.calls, 0), CASE WHEN saved.unpriced > 0 THEN NULL ELSE coalesce(saved.usd, 0) END
 		FROM winnow_private.batch b JOIN winnow_private.batch_total t ON t.batch = b.id,
 		LATERAL (
-			SELECT count(*) FILTER (WHERE stage = 'corrected') AS corrected, count(*) FILTER (WHERE rescued) AS rescued
-			FROM winnow_private.job_stage WHERE batch = b.id AND latest
+			SELECT count(*) FILTER (WHERE CASE stage WHEN 'kept' THEN (SELECT correction IS NOT NULL FROM winnow_private.job WHERE id = s.job)
+			                              ELSE stage = 'corrected' END) AS corrected, count(*) FILTER (WHERE rescued) AS rescued
+			FROM winnow_private.job_stage s WHERE batch = b.id AND latest
 		) staged,
 		LATERAL (
 			SELECT sum(source_calls) AS calls, count(source_calls) - count(source_usd) AS unpriced, sum(source_usd) AS usd

@@ -14,9 +14,11 @@ import (
 type Signals struct {
 	// Readings counts those of the document, with a record or without.
 	Readings int
-	// LeastAgreed is the fewest readings that agree with the record in any place.
-	LeastAgreed int
-	Fallback    bool
+	// Unasked counts, by path, those of them that were not asked for a value of a grown record.
+	Unasked map[string]int
+	// Agreement is the lowest share of the readings that agree with the record in any place.
+	Agreement *big.Rat
+	Fallback  bool
 	// Agreed and Confidence are by path. Agreed has every value, and Confidence is nil without a calibration.
 	Agreed     map[string]int
 	Confidence map[string]float64
@@ -42,7 +44,7 @@ func CompileReview(check, message string) (*Program, error) {
 // CheckReview is [Check] for the programs of [CompileReview].
 func CheckReview(programs []*Program, record any, document string, meta json.RawMessage, s Signals) []Violation {
 	variables := recordVariables(record, document, meta)
-	variables["agreement"] = func() ref.Val { return fromRat(big.NewRat(int64(s.LeastAgreed), int64(s.Readings))) }
+	variables["agreement"] = func() ref.Val { return fromRat(s.Agreement) }
 	variables["confidence"] = s.lowestConfidence
 	variables["fallback"] = types.Bool(s.Fallback)
 	variables["values"] = s.values
@@ -55,12 +57,18 @@ const NotCalibrated = "there is no confidence until `winnow calibrate` has run f
 // errNotCalibrated makes a condition that reads a confidence fail, which sends the record to review.
 func errNotCalibrated() ref.Val { return types.NewErr(NotCalibrated) }
 
+func errUnlabelled() ref.Val { return types.NewErr(NotCalibrated + ", with labels for its new fields") }
+
 func (s Signals) lowestConfidence() ref.Val {
 	if s.Confidence == nil {
 		return errNotCalibrated()
 	}
 	lowest := 1.0
-	for _, confidence := range s.Confidence {
+	for path := range s.Agreed {
+		confidence, ok := s.Confidence[path]
+		if !ok {
+			return errUnlabelled()
+		}
 		lowest = min(lowest, confidence)
 	}
 	return types.Double(lowest)
@@ -72,8 +80,10 @@ func (s Signals) values() ref.Val {
 		confidence := errNotCalibrated()
 		if known, ok := s.Confidence[path]; ok {
 			confidence = types.Double(known)
+		} else if s.Confidence != nil {
+			confidence = errUnlabelled()
 		}
-		values[path] = map[string]any{"agreed": types.Int(agreed), "readings": types.Int(s.Readings), "confidence": confidence}
+		values[path] = map[string]any{"agreed": types.Int(agreed), "readings": types.Int(s.Readings - s.Unasked[path]), "confidence": confidence}
 	}
 	return types.NewStringInterfaceMap(types.DefaultTypeAdapter, values)
 }
