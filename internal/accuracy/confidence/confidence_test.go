@@ -104,7 +104,7 @@ func TestLabelledDocumentIsScoredWithoutItsLabels(t *testing.T) {
 	own := &documents[0].Answer
 	others := maps.Clone(model.Counts.byDocument)
 	delete(others, own.key())
-	without := Model{model.Regression, newCounts(others)}
+	without := Model{Regression: model.Regression, Counts: newCounts(others)}
 	if got, want := model.Score(own), without.Score(own); !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
