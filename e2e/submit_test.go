@@ -26,8 +26,8 @@ func (p *project) submit(args ...string) *process {
 	p.t.Helper()
 	script, err := filepath.Abs("../examples/submit/submit.py")
 	must(p.t, err)
-	c := p.command("submit.py", args...)
 	python := exec.Command(testenv.PythonWithNATS(p.t), append([]string{script, "laptops", "--timeout=170"}, args...)...)
+	c := p.command("submit.py", args...)
 	c.cmd.Path, c.cmd.Args = python.Path, python.Args
 	return c.start()
 }
