@@ -47,7 +47,7 @@ func (e *executor) completeBatched(ctx context.Context, t *servedTask, m *model,
 	var assessing, storing errgroup.Group
 	for _, c := range calls {
 		assessing.Go(func() error {
-			if err := e.parsers.do(c.assess); err != nil { // it goes live next, where a panic ends the job
+			if err := e.compute.do(c.assess); err != nil { // it goes live next, where a panic ends the job
 				c.completion.Attempt.Outcome, c.completion.Attempt.Error = extract.Outcome(llm.Unknown), "a fault in Winnow: "+err.Error()
 			}
 			return nil
@@ -61,7 +61,7 @@ func (e *executor) completeBatched(ctx context.Context, t *servedTask, m *model,
 	}
 	for _, c := range calls {
 		storing.Go(func() error {
-			_ = e.parsers.do(func() { c.confirm(&seen) })
+			_ = e.compute.do(func() { c.confirm(&seen) })
 			if err := e.ledger.CompleteAttempt(ctx, &c.completion); err != nil {
 				return err
 			}

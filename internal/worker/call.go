@@ -124,7 +124,7 @@ func (j *job) assess(c *call) error {
 	}
 
 	var needsConfirmation bool
-	err := j.exec.parsers.do(func() {
+	err := j.exec.compute.do(func() {
 		doc := j.stored.Document
 		*a = extract.Assess(j.task, doc, c.history.Attempts, *a, response)
 		needsConfirmation = a.Outcome != extract.Accepted &&

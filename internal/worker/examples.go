@@ -115,7 +115,7 @@ func (j *job) lookUpExamples() error {
 		panicked  error
 	)
 	err := j.batch.task.examples.Read(j.exec.stages.writing, j.exec.ledger, func(pool *nearest.Pool) {
-		panicked = j.exec.parsers.do(func() { selection = pool.Choose(j.task.Version, j.stored.Document) })
+		panicked = j.exec.compute.do(func() { selection = pool.Choose(j.task.Version, j.stored.Document) })
 	})
 	if err := cmp.Or(err, panicked); err != nil {
 		return err

@@ -18,7 +18,7 @@ type executor struct {
 	deadlines    *deadlines
 	quarantine   quarantine
 	converters   *semaphore.Weighted
-	parsers      pool
+	compute      pool
 	telemetry    *telemetry.Telemetry
 	stages       shutdown
 	memory       *memoryLimit

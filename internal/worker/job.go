@@ -82,7 +82,10 @@ func (j *job) takeSteps() (err error) {
 		if err := j.refreshDeadline(); err != nil {
 			return err
 		}
-		next := j.next()
+		var next extract.Step
+		if err := j.exec.compute.do(func() { next = j.next() }); err != nil {
+			return err
+		}
 		switch step := next.(type) { // these release the job, so the unsaved reply can share their commit
 		case extract.End:
 			return j.end(&step)

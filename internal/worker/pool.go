@@ -2,7 +2,7 @@ package worker
 
 import "runtime"
 
-// pool is the few goroutines that parse and validate replies. The validator needs a deep
+// pool is the few goroutines that check replies and decide the next steps. Both need a deep
 // stack, and growing one for every job is costly: docs/performance.md has the measurement.
 type pool chan func()
 

@@ -86,7 +86,7 @@ func ReachProviders(ctx context.Context, ledger *store.Store, o Options, abandon
 	stages, cancel := newShutdown(working, ctx)
 	defer cancel()
 	exec := w.newExecutor(stages)
-	defer exec.parsers.stop()
+	defer exec.compute.stop()
 	var loop sync.WaitGroup
 	defer loop.Wait()
 	defer stop()

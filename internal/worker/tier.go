@@ -110,7 +110,7 @@ func (j *job) refreshBatched() (changed bool, err error) {
 		}
 	}
 	if j.refreshedAt = time.Now(); changed {
-		err = errors.Join(err, j.exec.parsers.do(func() { j.history.Attempts = extract.Restore(j.task, j.stored.Document, j.history.Attempts) }))
+		err = errors.Join(err, j.exec.compute.do(func() { j.history.Attempts = extract.Restore(j.task, j.stored.Document, j.history.Attempts) }))
 	}
 	return changed, err
 }

@@ -104,7 +104,7 @@ func (w *Worker) Run(stop, abort context.Context) error {
 	defer w.services.close()
 	defer w.models.close()
 	exec := w.newExecutor(stages)
-	defer exec.parsers.stop()
+	defer exec.compute.stop()
 	tuneCollector(w.options)
 
 	if err := w.prepareTasks(stages.fetching); err != nil {
@@ -142,7 +142,7 @@ func (w *Worker) Run(stop, abort context.Context) error {
 func (w *Worker) newExecutor(stages shutdown) *executor {
 	return &executor{
 		ledger: w.ledger, models: w.models, deadlines: w.deadlines, telemetry: w.options.Telemetry, stages: stages,
-		quarantine: newQuarantine(), parsers: newPool(), converters: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
+		quarantine: newQuarantine(), compute: newPool(), converters: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
 		memory: newMemoryLimit(w.options.MaxHeldBytes), maxTextBytes: w.options.MaxTextBytes,
 	}
 }

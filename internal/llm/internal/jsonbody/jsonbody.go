@@ -26,7 +26,11 @@ func (o *Object) Add(name string, value any) {
 	if err != nil {
 		o.err = fmt.Errorf("encode the request: %w", err)
 	}
-	o.text = append(slices.Grow(o.text, len(quoted)+len(encoded)+len(",:}")), separator)
+	if size := len(quoted) + len(encoded) + len(",:}"); size > cap(o.text)-len(o.text) {
+		const spare = 32 // for a short member after the messages, which would have them copied again
+		o.text = slices.Grow(o.text, size+spare)
+	}
+	o.text = append(o.text, separator)
 	o.text = append(append(append(o.text, quoted...), ':'), encoded...)
 }
 
