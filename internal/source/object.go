@@ -53,13 +53,18 @@ func (o *object) isArchive(s *settings) bool {
 	return archive.IsZip(o.Key) && (s.Format == "" || !o.isNamed())
 }
 
-// content downloads the object, unless that has been done. One that is too large has no content.
-func (o *object) content(s *settings) (io.ReaderAt, error) {
+// fetch downloads the object, unless that has been done. Any goroutine may call it.
+func (o *object) fetch(s *settings) {
 	o.fetching.Do(func() {
 		if err := o.download(s); err != nil {
 			o.err = outage{fmt.Errorf("read %s: %w", printable(o.address()), err)}
 		}
 	})
+}
+
+// content waits for the download. An object that is too large has none.
+func (o *object) content(s *settings) (io.ReaderAt, error) {
+	o.fetch(s)
 	if o.spilled != nil {
 		return o.spilled, o.err
 	}

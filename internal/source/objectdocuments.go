@@ -88,7 +88,7 @@ func downloadAhead(s *settings, objects iter.Seq2[*object, error]) iter.Seq2[*ob
 			queue = append(queue, next)
 			total.downloads, total.bytes = total.downloads+next.downloads, total.bytes+next.bytes
 			if next.downloads > 0 {
-				go func() { _, _ = o.content(s) }()
+				go o.fetch(s)
 			}
 		}
 		for len(queue) > 0 {
