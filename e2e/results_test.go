@@ -73,7 +73,7 @@ func TestEveryCommandAnnouncesWhatItChanges(t *testing.T) {
 	// Without NATS the change waits, and status says so.
 	p.command("winnow", "correct", "laptops", "d1", record(7)).without("WINNOW_NATS_URL").start().exits(0)
 	p.winnow("status").exits(0).says("1 result is not announced yet", "winnow announce")
-	p.winnow("announce", "--max-age", "30d").exits(0).prints("keeps winnow.results.> for 30 days and up to 1.0 GiB, and holds 5 messages")
+	p.winnow("announce", "--max-age", "30d").exits(0).prints("keeps winnow.results.> for 30 days and up to ", "and holds 5 messages")
 	p.wantAnnouncedAsExported("default")
 
 	p.run(p.listingsFrom(4, 9), "--batch", "march.1").exits(0)

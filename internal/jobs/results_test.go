@@ -30,7 +30,9 @@ func (r rig) announce(results *Results, change int64, body []byte) error {
 }
 
 func TestTheStreamOfResults(t *testing.T) {
-	r := newRig(t)
+	// Without a limit of its own, the server takes one from the free disk space.
+	s := serve(t, &server.Options{Port: server.RANDOM_PORT, StoreDir: t.TempDir(), JetStreamMaxStore: 8 << 30})
+	r := connect(t, Options{URL: s.ClientURL(), Namespace: "winnow"})
 	_, err := OpenResults(t.Context(), Options{URL: r.conn.ConnectedUrl(), Namespace: "winnow"}, "ledger")
 	equal(t, err, ErrOtherLedger)
 	connect(t, Options{URL: r.conn.ConnectedUrl(), Namespace: "winnow_results"})
